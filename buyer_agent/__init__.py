@@ -1,0 +1,1 @@
+"""One purchase, from shortlist to payment."""

@@ -1,0 +1,1 @@
+"""Who sells what: OASF records, and search over them."""

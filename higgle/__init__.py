@@ -1,0 +1,1 @@
+"""A simulator of agent-to-agent markets."""

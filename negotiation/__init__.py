@@ -1,0 +1,1 @@
+"""Choosing and phrasing a move. Both sides use it, and it holds no authority."""

@@ -1,0 +1,1 @@
+"""The rules of a negotiation, and how its messages travel."""

@@ -1,0 +1,92 @@
+"""Hashes, keys and signatures, as A2CN defines them.
+
+A hash is the unpadded base64url SHA-256 of a value's RFC 8785 form. A signature is a compact JWS
+whose payload is that hash. Our parties are `did:key` identities, so a DID is its own public key.
+"""
+
+import hashlib
+import hmac
+from base64 import urlsafe_b64encode
+from functools import lru_cache
+from typing import Any, Self
+
+import base58
+import rfc8785
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from joserfc import jws
+from joserfc.errors import JoseError
+from joserfc.jwk import ECKey, OKPKey
+
+from protocol.errors import PeerError
+
+PublicKey = ECKey | OKPKey
+
+_ALGORITHMS = ["ES256", "EdDSA"]
+_DID_KEY = "did:key:z"
+_P256_MULTICODEC = b"\x80\x24"
+_ED25519_MULTICODEC = b"\xed\x01"
+_MAX_DID_CHARACTERS = 128
+
+
+def hash_bytes(data: bytes) -> str:
+    return urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+
+
+def hash_json(value: Any) -> str:
+    return hash_bytes(rfc8785.dumps(value))
+
+
+def key_id(did: str) -> str:
+    """The DID URL of a `did:key`'s one key."""
+    return f"{did}#{did.removeprefix('did:key:')}"
+
+
+class Identity:
+    """A party's private P-256 key, and the DID that names it."""
+
+    def __init__(self, key: ec.EllipticCurvePrivateKey) -> None:
+        point = key.public_key().public_bytes(Encoding.X962, PublicFormat.CompressedPoint)
+        self.did = _DID_KEY + base58.b58encode(_P256_MULTICODEC + point).decode()
+        self.key_id = key_id(self.did)
+        self.key = ECKey.import_key(key)
+
+    @classmethod
+    def generate(cls) -> Self:
+        return cls(ec.generate_private_key(ec.SECP256R1()))
+
+    @classmethod
+    def derive(cls, secret: bytes, label: str) -> Self:
+        """The same secret and label always give the same key, so only the secret is stored."""
+        # 248 bits always lie below the curve's order.
+        scalar = int.from_bytes(hmac.digest(secret, label.encode(), "sha256")[:31]) + 1
+        return cls(ec.derive_private_key(scalar, ec.SECP256R1()))
+
+    def sign(self, digest: str) -> str:
+        return jws.serialize_compact({"alg": "ES256", "kid": self.key_id}, digest, self.key)
+
+
+@lru_cache(maxsize=4096)
+def public_key(did: str) -> PublicKey:
+    """The key that a `did:key` spells out."""
+    try:
+        if did.startswith(_DID_KEY) and len(did) <= _MAX_DID_CHARACTERS:
+            raw = base58.b58decode(did.removeprefix(_DID_KEY))
+            if raw[:2] == _P256_MULTICODEC:
+                point = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), raw[2:])
+                return ECKey.import_key(point)
+            if raw[:2] == _ED25519_MULTICODEC:
+                return OKPKey.import_key(ed25519.Ed25519PublicKey.from_public_bytes(raw[2:]))
+    except ValueError as error:
+        raise PeerError("bad_signature", "The DID does not hold a valid key.") from error
+    raise PeerError("bad_signature", "The DID is not a P-256 or Ed25519 did:key.")
+
+
+def check_signature(signature: str, digest: str, key: PublicKey) -> None:
+    """Raise `PeerError` unless `signature` is `key`'s signature of `digest`."""
+    try:
+        signed = jws.deserialize_compact(signature, key, algorithms=_ALGORITHMS)
+    except (JoseError, ValueError, TypeError) as error:
+        raise PeerError("bad_signature", "The signature does not match the key.") from error
+    if signed.payload != digest.encode():
+        raise PeerError("bad_signature", "The signature covers other content.")

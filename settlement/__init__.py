@@ -1,0 +1,1 @@
+"""Releasing money: the record match, approvals, the gate and the rails."""

@@ -1,0 +1,1 @@
+"""One seller: its floor, its stock and its side of each negotiation."""
