@@ -1,0 +1,39 @@
+"""A rail for sweeps and tests: no I/O, and no call ever suspends."""
+
+from protocol.money import MAX_AMOUNT_MINOR
+from settlement.rails.rail import RailError, Receipt, Status, Transfer, check_amount
+
+
+class MemoryRail:
+    """Pays at once. `paid` holds each transfer that was paid, by reference."""
+
+    name = "memory"
+    description = "In-memory rail: no money moved"
+
+    def __init__(
+        self, min_transfer_minor: int = 1, max_transfer_minor: int = MAX_AMOUNT_MINOR
+    ) -> None:
+        self.min_transfer_minor = min_transfer_minor
+        self.max_transfer_minor = max_transfer_minor
+        self.paid: dict[str, Transfer] = {}
+        self._opened: dict[str, Transfer] = {}
+
+    async def open(self, transfer: Transfer) -> str:
+        check_amount(self, transfer)
+        reference = f"mem_{transfer.key}"
+        if self._opened.setdefault(reference, transfer) != transfer:
+            raise RailError(f"Key {transfer.key} was already used for another transfer.")
+        return reference
+
+    async def fund(self, transfer: Transfer, reference: str) -> Receipt:
+        if self._opened.get(reference) != transfer:
+            raise RailError(f"{reference} was not opened for this transfer, so it was not paid.")
+        self.paid[reference] = transfer
+        return Receipt("paid", reference, transfer.amount_minor, transfer.payee)
+
+    async def look_up(self, reference: str, payee: str | None = None) -> Receipt | None:
+        transfer = self._opened.get(reference)
+        if transfer is None:
+            return None
+        status: Status = "paid" if reference in self.paid else "open"
+        return Receipt(status, reference, transfer.amount_minor, transfer.payee)

@@ -1,0 +1,87 @@
+"""What the payer needs from any way of moving money."""
+
+from typing import Literal, Protocol
+
+import msgspec
+
+from protocol.errors import HiggleError
+from protocol.money import format_money
+
+Status = Literal["open", "processing", "paid", "failed"]
+
+
+class Transfer(msgspec.Struct, frozen=True):
+    """One attempt to pay one numbered part of a deal, in US cents.
+
+    `key` is a random ledger id, stored before it is used. `payee` is a connected account
+    (`acct_...`) or a supplier's DID.
+    """
+
+    key: str
+    deal_id: str
+    part: int
+    parts: int
+    amount_minor: int
+    payee: str
+    record_hash: str
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    """What the rail says of a transfer. "paid" and "failed" are final."""
+
+    status: Status
+    reference: str
+    amount_minor: int
+    payee: str
+    network: str | None = None
+    address: str | None = None
+    transaction_hash: str | None = None
+    detail: str = ""
+
+
+class RailError(HiggleError):
+    """The rail refused, or its answer is unknown.
+
+    Money may have moved: repeat the call with the same transfer, never with a new key.
+    """
+
+
+class Rail(Protocol):
+    """Moves money once for each reference, however often it is asked."""
+
+    name: str
+    description: str
+    min_transfer_minor: int
+    max_transfer_minor: int
+
+    async def open(self, transfer: Transfer) -> str:
+        """Have the payee ask for the money, and return the reference of that request.
+
+        Moves nothing, so it is safe to repeat. A repeat may return another reference: store
+        one, and only ever fund that one.
+        """
+        ...
+
+    async def fund(self, transfer: Transfer, reference: str) -> Receipt:
+        """Pay the request if it matches the transfer and is unpaid. Safe to repeat or race.
+
+        The receipt is "processing" if the rail has not decided by its deadline.
+        """
+        ...
+
+    async def look_up(self, reference: str, payee: str | None = None) -> Receipt | None:
+        """Report on a request, or None if there is none.
+
+        A connected account's requests are visible only to a call that names that payee.
+        """
+        ...
+
+
+def check_amount(rail: Rail, transfer: Transfer) -> None:
+    """Refuse a transfer that the rail cannot carry."""
+    if not rail.min_transfer_minor <= transfer.amount_minor <= rail.max_transfer_minor:
+        raise RailError(
+            f"Deal {transfer.deal_id}: cannot pay {format_money(transfer.amount_minor)} at once. "
+            f"A transfer must be from {format_money(rail.min_transfer_minor)} "
+            f"to {format_money(rail.max_transfer_minor)}."
+        )
