@@ -1,0 +1,203 @@
+"""Whether a draft may be sent: an allow-list of characters, figures, names and words.
+
+The sanitizer knows no secret, and it refuses a draft whole. One that blanked only the true limit
+would answer "is it 93, 94 or 95?" by what it blanked.
+"""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+
+import msgspec
+
+from negotiation.phrases import phrase_objection
+from negotiation.vocabulary import load_vocabulary
+from protocol.money import CURRENCY_SIGNS, MINOR_PER_UNIT
+from protocol.text import MAX_TEXT_CHARACTERS
+
+# Stands in for a name while the rest is read. No draft that holds one of its own gets that far.
+_NAME = "\0"
+_PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\n", "''\"\"\u2014 ")
+
+_CURRENCY_WORDS = {
+    "dollar": ("USD", "AUD", "CAD"),
+    "euro": ("EUR",),
+    "pound": ("GBP",),
+    "rupee": ("INR",),
+    "franc": ("CHF",),
+}
+_CURRENCIES_BY_MARK: dict[str, tuple[str, ...]] = {
+    **{code.lower(): (code,) for code in CURRENCY_SIGNS},
+    **{sign.strip().lower(): (code,) for code, sign in CURRENCY_SIGNS.items()},
+    **{word + plural: codes for word, codes in _CURRENCY_WORDS.items() for plural in ("", "s")},
+    "$": _CURRENCY_WORDS["dollar"],
+}
+_MARK = "|".join(map(re.escape, sorted(_CURRENCIES_BY_MARK, key=len, reverse=True)))
+
+_TOKEN = re.compile(
+    rf"(?:(?P<before>{_MARK}) ?)?(?P<digits>[0-9]+(?:[.,][0-9]+)*)"
+    rf"(?: ?(?P<after>{_MARK})(?![a-z]| ?[0-9]))?"
+    rf"|(?P<word>[a-z]+|{_NAME})(?P<clitic>'(?:s|t|d|m|ll|re|ve)(?![a-z]))?"
+)
+_WRITTEN_NUMBER = re.compile(
+    r"(?:0|[1-9][0-9]{0,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5})(?:\.\d\d?)?"
+)
+_FOREIGN_CHARACTER = re.compile(rf"[^A-Za-z0-9 .,;:!?'\"()/&$€£₹\u2014\u2026{_NAME}-]")
+_OPERATOR = re.compile(r"[%+*=^\u00d7\u00f7]")
+_ODD_CAPITAL = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]")
+# What prose puts between words. Anything else, such as "!!!!" or ". . .", could be a tally.
+_PUNCTUATION = re.compile(
+    r"""["')]?(?:\.\.\.|\.?[,;:]|[.!?\u2026])?["')]?(?: {1,2}(?:(?:--?|[\u2014&]) )?["'(]?)?"""
+    r"|--?|[\u2014/]"
+)
+_CLITICS = {"'s": "is", "'d": "would", "'m": "am", "'ll": "will", "'re": "are", "'ve": "have"}
+_NEGATED_STEMS = {"can": "can", "won": "will", "shan": "shall"}
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """What both parties already know, or learn from this message's own terms."""
+
+    amounts_minor: tuple[int, ...]
+    counts: tuple[int, ...]
+    names: tuple[str, ...]
+    currency: str
+
+
+class _Figure(msgspec.Struct, frozen=True):
+    amount_minor: int
+    # None when it is written as money, with a currency or with decimals.
+    count: int | None
+    currencies: frozenset[str]
+
+    def is_among(self, facts: Facts) -> bool:
+        if self.amount_minor in facts.amounts_minor and facts.currency in self.currencies:
+            return True
+        return self.count in facts.counts
+
+
+class _Reading(msgspec.Struct, frozen=True):
+    """All that can be said of a draft without the facts."""
+
+    objection: str | None
+    figures: tuple[_Figure, ...] = ()
+
+
+def objection(draft: str, facts: Facts) -> str | None:
+    """None when the draft may be sent exactly as it is, or else a fixed word for why not.
+
+    The words are "too_long", "characters", "figure", "arithmetic", "limit_talk", "unknown_word"
+    and "repetition". None of them quotes the draft.
+    """
+    if len(draft) > MAX_TEXT_CHARACTERS:
+        return "too_long"
+    if _NAME in draft:
+        return "characters"
+    reading = _read(_without_names(draft, facts.names))
+    for figure in reading.figures:
+        if not figure.is_among(facts):
+            return "figure"
+    return reading.objection
+
+
+def _without_names(draft: str, names: tuple[str, ...]) -> str:
+    lowered = draft.lower()
+    mentioned = [name for name in names if name.lower() in lowered]
+    # Longest first, since one name may contain another.
+    for name in sorted(mentioned, key=len, reverse=True):
+        if pattern := _name_pattern(name):
+            draft = pattern.sub(_NAME, draft)
+    return draft
+
+
+@lru_cache(maxsize=1024)
+def _name_pattern(name: str) -> re.Pattern[str] | None:
+    """None for a name that must be read as ordinary text, lest it hide what it spells.
+
+    A party called "94", "Budget" or "go" would otherwise unlock that figure or that word.
+    """
+    lowered = name.lower()
+    if (
+        not name.isprintable()
+        or not any(map(str.isalpha, name))
+        or lowered in load_vocabulary().barred
+        or _read(name).objection is None
+    ):
+        return None
+    whole_phrase = rf"(?<!\w)(?<![0-9][.,]){re.escape(name)}(?!\w|[.,][0-9])"
+    return re.compile(whole_phrase, re.IGNORECASE)
+
+
+@lru_cache(maxsize=4096)
+def _read(draft: str) -> _Reading:
+    text = draft.translate(_PLAIN_MARKS)
+    if _FOREIGN_CHARACTER.search(text):
+        return _Reading("arithmetic" if _OPERATOR.search(text) else "characters")
+    text = text.lower()
+    outline: list[str] = []
+    figures: list[_Figure] = []
+    previous: re.Match[str] | None = None
+    for token in _TOKEN.finditer(text):
+        gap = text[previous.end() if previous else 0 : token.start()]
+        if why := _gap_objection(previous, gap, token):
+            return _Reading(why)
+        if any(mark in gap for mark in ".!?"):
+            outline.append(".")
+        if token["word"]:
+            outline.extend(_spelled_out(token["word"], token["clitic"]))
+        elif _WRITTEN_NUMBER.fullmatch(token["digits"]):
+            outline.append("#")
+            figures.append(_figure(token))
+        else:
+            return _Reading("figure")
+        previous = token
+    if not _PUNCTUATION.fullmatch(text, previous.end() if previous else 0):
+        return _Reading("characters")
+    why = _wording_objection(" ".join(outline))
+    return _Reading(why or ("characters" if _ODD_CAPITAL.search(draft) else None), tuple(figures))
+
+
+def _gap_objection(previous: re.Match[str] | None, gap: str, token: re.Match[str]) -> str | None:
+    """Punctuation must not join allowed pieces into a new figure, or count something out."""
+    if token["digits"]:
+        if previous and previous["digits"] and not (token["before"] and " " in gap):
+            return "figure"
+        if gap.endswith(("-", "/", ".", ",")):
+            return "figure"
+    if previous is None:
+        return None if gap in ("", " ", '"', "'", "(") else "characters"
+    if not gap and (token["digits"] or previous["digits"]):
+        return "figure"
+    return None if gap and _PUNCTUATION.fullmatch(gap) else "characters"
+
+
+def _figure(token: re.Match[str]) -> _Figure:
+    digits = token["digits"].replace(",", "")
+    marks = [mark for mark in token.group("before", "after") if mark]
+    return _Figure(
+        amount_minor=int(Decimal(digits) * MINOR_PER_UNIT),
+        count=None if marks or "." in digits else int(digits),
+        currencies=frozenset(CURRENCY_SIGNS).intersection(
+            *map(_CURRENCIES_BY_MARK.__getitem__, marks)
+        ),
+    )
+
+
+def _spelled_out(word: str, clitic: str | None) -> tuple[str, ...]:
+    """Contractions are opened up, so that a phrase needs only one pattern."""
+    if word == _NAME:
+        word = "@"
+    if clitic == "'t":
+        return _NEGATED_STEMS.get(word, word.removesuffix("n")), "not"
+    if clitic:
+        return word, _CLITICS[clitic]
+    return ("can", "not") if word == "cannot" else (word,)
+
+
+def _wording_objection(outline: str) -> str | None:
+    vocabulary = load_vocabulary()
+    words = vocabulary.idioms.sub("", outline).split()
+    strangers = [word for word in words if word.isalpha() and word not in vocabulary.allowed]
+    for word in strangers:
+        if word in vocabulary.barred:
+            return vocabulary.barred[word]
+    return phrase_objection(outline) or ("unknown_word" if strangers else None)
