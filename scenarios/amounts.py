@@ -1,0 +1,149 @@
+"""Amounts, counts and names as people type them. A `ValueError` here says what to write instead."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from typing import Literal
+
+from protocol.money import CURRENCY_SIGNS, MAX_AMOUNT_MINOR, MINOR_PER_UNIT, format_money
+from scenarios.limits import MAX_NUMBER_LENGTH
+from scenarios.problems import quoted
+
+DecimalMark = Literal[".", ","]
+
+_CURRENCIES_BY_SIGN = {
+    **{code: {code} for code in CURRENCY_SIGNS},
+    **{sign.strip(): {code} for code, sign in CURRENCY_SIGNS.items()},
+    "$": {"USD", "AUD", "CAD"},
+    "US$": {"USD"},
+    "AU$": {"AUD"},
+    "CA$": {"CAD"},
+    "RS": {"INR"},
+}
+_SIGNED = re.compile(r"([^\d.,]*)([\d.,](?:[\d.,' _]*\d)?)(\D*)", re.ASCII)
+# Thousands come in threes, or in India's twos before a last three.
+_WHOLE = r"\d*|[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+|[1-9]\d?(?:[{0}]\d\d)+[{0}]\d{{3}}"
+_NUMBERS: dict[DecimalMark, re.Pattern[str]] = {
+    ".": re.compile(rf"({_WHOLE.format(', _')})(?:\.(\d+))?"),
+    ",": re.compile(rf"({_WHOLE.format('. _')})(?:,(\d+))?"),
+}
+_FLOAT_NOISE_PLACES = 9
+
+
+class AmbiguousNumberError(ValueError):
+    """The number has two readings, as `1.250` has, and nothing says which is meant."""
+
+
+def parse_amount(text: str, currency: str, mark: DecimalMark | None = None) -> int:
+    """`USD 5,000.00` becomes 500000. `mark` settles a number that has two readings."""
+    before, digits, after = _split(text, "an amount, such as 88.00 or 5,000")
+    for sign in (before, after):
+        check_currency(sign, currency, text)
+    minor = _number(digits, mark, text) * MINOR_PER_UNIT
+    if minor > MAX_AMOUNT_MINOR:
+        raise ValueError(
+            f"{quoted(text)} is over the limit of {format_money(MAX_AMOUNT_MINOR, currency)}."
+        )
+    if minor != int(minor):
+        raise ValueError(
+            f"{quoted(text)} has a fraction of a cent. Round it to two decimal places, "
+            "or price a pack of several."
+        )
+    return int(minor)
+
+
+def parse_count(text: str, low: int, high: int, mark: DecimalMark | None = None) -> int:
+    wanted = f"a whole number from {low:,} to {high:,}"
+    before, digits, after = _split(text, wanted)
+    number = _number(digits, mark, text)
+    if before or after or not low <= number <= high or number != int(number):
+        raise ValueError(f"{quoted(text)} is not {wanted}.")
+    return int(number)
+
+
+def parse_ratio(text: str) -> Decimal:
+    """`0.8`, `0,8` and `80%` are the same ratio."""
+    wanted = "a ratio above 0 and at most 1, such as 0.8 or 80%"
+    before, digits, after = _split(text, wanted)
+    ratio = _number(digits, ".", text) / (100 if after == "%" else 1)
+    if before or after not in ("", "%") or not 0 < ratio <= 1:
+        raise ValueError(f"{quoted(text)} is not {wanted}.")
+    return ratio
+
+
+def parse_text(text: str, max_length: int) -> str:
+    """One line of text, with single spaces and none of the invisible marks that pasting adds."""
+    line = " ".join(text.replace("\u200b", "").replace("\ufeff", "").split())
+    if len(line) > max_length:
+        raise ValueError(f"{quoted(line)} is over the limit of {max_length:,} characters.")
+    if not line.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in line):
+        raise ValueError(f"{quoted(line)} has a control character. Remove it.")
+    return line
+
+
+def shown_mark(text: str) -> DecimalMark | None:
+    """The decimal mark that this number proves its writer to use, if it proves one."""
+    try:
+        readings = _readings(_split(text, "")[1])
+    except ValueError:
+        return None
+    return next(iter(readings)) if len(readings) == 1 else None
+
+
+def names_currency(sign: str) -> bool:
+    return sign.upper() in _CURRENCIES_BY_SIGN or (
+        len(sign) == 1 and unicodedata.category(sign) == "Sc"
+    )
+
+
+def check_currency(sign: str, currency: str, text: str) -> None:
+    """Refuse a sign or code, found in `text`, unless it stands for `currency`."""
+    for word in re.findall(r"[A-Z]{1,2}\$|[A-Z]+|\S", sign.upper().replace(f"{currency}$", "$")):
+        if currency in _CURRENCIES_BY_SIGN.get(word, ()):
+            continue
+        if names_currency(word):
+            raise ValueError(
+                f"{quoted(text)} is not in {currency}, the scenario's currency. "
+                "Convert it, or set 'currency'."
+            )
+        raise ValueError(f"{quoted(text)} is not an amount in {currency}, such as 88.00 or 5,000.")
+
+
+def _split(text: str, wanted: str) -> tuple[str, str, str]:
+    """The digits, and whatever stands on either side of them."""
+    plain = unicodedata.normalize("NFKC", text).replace("\u2019", "'").replace("Rs.", "Rs").strip()
+    # A leading apostrophe is how a spreadsheet marks a number that it keeps as text.
+    match = _SIGNED.fullmatch(plain.lstrip("'+")) if len(plain) <= MAX_NUMBER_LENGTH else None
+    if not match:
+        raise ValueError(f"{quoted(text)} is not {wanted}.")
+    before, digits, after = (part.strip() for part in match.groups())
+    if after == "-" or set(before) & set("-\u2212("):
+        raise ValueError(f"{quoted(text)} is negative. Give {wanted}.")
+    return before, digits.replace("'", " "), after
+
+
+def _readings(digits: str) -> dict[DecimalMark, Decimal]:
+    readings = {}
+    for mark, pattern in _NUMBERS.items():
+        if match := pattern.fullmatch(digits):
+            whole, fraction = re.sub(r"\D", "", match[1]), match[2] or ""
+            number = Decimal(f"{whole or 0}.{fraction}")
+            # A program that held 12.30 in a float may write 12.299999999999999.
+            if len(fraction) >= _FLOAT_NOISE_PLACES and 0 < number < MAX_AMOUNT_MINOR:
+                number = round(number, _FLOAT_NOISE_PLACES - 1) or number
+            readings[mark] = number
+    return readings
+
+
+def _number(digits: str, mark: DecimalMark | None, text: str) -> Decimal:
+    readings = _readings(digits)
+    numbers = sorted(set(readings.values()))
+    if not numbers:
+        raise ValueError(f"{quoted(text)} is not a number. Write it like 1250.50 or 1,250.50.")
+    if len(numbers) == 1:
+        return numbers[0]
+    if mark:
+        return readings[mark]
+    raise AmbiguousNumberError(
+        f"{quoted(text)} is ambiguous: it could mean {numbers[1]} or {numbers[0].normalize():f}."
+    )

@@ -1,0 +1,212 @@
+"""The scenario file as users type it. A new key is a field here and a field in `schema`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
+
+from protocol.money import MAX_QUANTITY
+from scenarios import limits, schema
+from scenarios.document import key_form
+from scenarios.values import (
+    Account,
+    Amount,
+    Currency,
+    Item,
+    Mark,
+    Name,
+    Price,
+    Ratio,
+    Reference,
+    Situation,
+    count,
+)
+
+# Pydantic puts a union's tag in an error's path. These cannot be mistaken for keys.
+ONE, LIST, MAPPING = SHAPES = ("<one>", "<list>", "<mapping>")
+
+
+@dataclass(frozen=True)
+class UnknownKey:
+    """Stands in for an unknown key's value, to carry the known keys to the error message."""
+
+    known: tuple[str, ...]
+    has_value: bool
+
+
+class _Form(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell_keys(cls, typed: Any) -> Any:
+        if not isinstance(typed, dict):
+            return typed
+        known = tuple(field.alias or name for name, field in cls.model_fields.items())
+        respelled = {}
+        for key, value in typed.items():
+            if key_form(key) not in known:
+                is_open = cls.model_config["extra"] == "allow"
+                respelled[key] = value if is_open else UnknownKey(known, value is not None)
+            elif value is not None:
+                respelled[key_form(key)] = value
+        return respelled
+
+
+class NegotiatorForm(_Form):
+    """A negotiator with options, which are the keys beside `kind`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: Reference = Field(description="A built-in's name, file.py:Class or package.module:Class.")
+
+
+Negotiator = Annotated[
+    NegotiatorForm,
+    BeforeValidator(
+        lambda typed: {"kind": typed} if isinstance(typed, str) else typed,
+        json_schema_input_type=str | NegotiatorForm,
+    ),
+]
+
+
+def _two_ends(typed: Any) -> Any:
+    if not isinstance(typed, list) or len(typed) != 2:
+        raise ValueError("give two amounts with a comma and a space between them, as in [76, 92].")
+    return typed
+
+
+class UniformForm(_Form):
+    """A cost that each run draws from its seed."""
+
+    uniform: Annotated[tuple[Price, Price], BeforeValidator(_two_ends)] = Field(
+        description="The lowest and the highest cost."
+    )
+
+
+def _cost_shape(typed: Any) -> str:
+    if isinstance(typed, list):
+        return ""
+    return MAPPING if isinstance(typed, dict) else ONE
+
+
+Cost = Annotated[
+    Annotated[Price, Tag(ONE)] | Annotated[UniformForm, Tag(MAPPING)],
+    Discriminator(
+        _cost_shape,
+        custom_error_type="shape",
+        custom_error_message="give an amount, or a range as in {uniform: [76, 92]}.",
+    ),
+]
+
+
+class BuyerForm(_Form):
+    """Who buys, how many, and within which limits."""
+
+    name: Name = Field("Buyer", description="The buyer's name, which suppliers see.")
+    quantity: Annotated[int, count(1, MAX_QUANTITY)] = Field(description="How many units to buy.")
+    target_price: Price | None = Field(None, description="Per unit; where the buyer opens.")
+    reservation_price: Price = Field(description="Per unit; the limit that the negotiator knows.")
+    budget: Price | None = Field(None, description="The most that the whole purchase may cost.")
+    hard_cap: Price = Field(description="Per unit, landed; the limit that only code knows.")
+    approval_threshold: Amount = Field(description="A total above this needs a person's approval.")
+    approval_window_hours: Annotated[int, count(0, limits.MAX_WINDOW_HOURS)] = Field(
+        schema.DEFAULT_WINDOW_HOURS,
+        description="How long unapproved spend on the item counts towards the threshold.",
+    )
+    shortlist: Annotated[int, count(1, limits.MAX_SHORTLIST)] = Field(
+        schema.DEFAULT_SHORTLIST, description="How many suppliers to negotiate with."
+    )
+    negotiator: Negotiator | None = Field(None, description="Who bids; adaptive if left out.")
+
+
+class SupplierForm(_Form):
+    """One supplier, selling one item."""
+
+    name: Name = Field(description="The supplier's name, unlike any other's.")
+    item: Item | None = Field(None, description="What it sells; the scenario's item if left out.")
+    list_price: Price = Field(description="Per unit; public, and where the supplier opens.")
+    cost: Cost = Field(description="Per unit; private. The supplier never sells below it.")
+    stock: Annotated[int, count(0, MAX_QUANTITY)] | None = Field(
+        None, description="Units in stock; unlimited if left out."
+    )
+    shipping: Amount = Field(0, description="A flat charge per order.")
+    delivery_days: Annotated[int, count(0, limits.MAX_DELIVERY_DAYS)] = Field(
+        schema.DEFAULT_DELIVERY_DAYS, description="Days from order to delivery."
+    )
+    situation: Situation = Field("", description="Its private circumstances, in plain words.")
+    negotiator: Negotiator | None = Field(None, description="Who asks; linear if left out.")
+    stripe_account: Account | None = Field(None, description="The Stripe account that is paid.")
+
+
+class ColumnsForm(_Form):
+    """Which header of the price list holds what."""
+
+    name: Name | None = Field(None, description="The supplier's name.")
+    item: Name | None = Field(None, description="What the row prices.")
+    price: Name | None = Field(None, description="The price per unit.")
+    cost: Name | None = Field(None, description="The supplier's cost per unit.")
+    stock: Name | None = Field(None, description="Units in stock.")
+    shipping: Name | None = Field(None, description="A flat charge per order.")
+    delivery_days: Name | None = Field(None, description="Days from order to delivery.")
+    currency: Name | None = Field(None, description="The row's currency.")
+
+
+class PriceListForm(_Form):
+    """Suppliers from a price list or a purchase history."""
+
+    file: Reference = Field(alias="from", description="A CSV or xlsx file.")
+    sheet: Name | None = Field(None, description="Which sheet of a workbook to read.")
+    columns: ColumnsForm | None = Field(None, description="Needed unless the headers are usual.")
+    exclude: Annotated[
+        tuple[Name, ...],
+        BeforeValidator(
+            lambda typed: typed if isinstance(typed, list) else [typed],
+            json_schema_input_type=str | list[str],
+        ),
+    ] = Field((), description="Suppliers to leave out.")
+    cost_ratio: Ratio | None = Field(
+        None, description="Cost over price, where one row is all there is; 0.8 if left out."
+    )
+    decimal: Mark | None = Field(None, description="The decimal mark, for numbers such as 1,250.")
+    negotiator: Negotiator | None = Field(None, description="For all of them; linear if left out.")
+
+
+def _suppliers_shape(typed: Any) -> str:
+    if isinstance(typed, dict):
+        # A supplier's keys, with no dash before them, are a list gone wrong.
+        return "" if "list_price" in map(key_form, typed) else MAPPING
+    return LIST if isinstance(typed, list) and typed else ""
+
+
+class ScenarioForm(_Form):
+    """One purchase: what is bought, by whom, and who might sell it."""
+
+    model_config = ConfigDict(title="higgle scenario")
+
+    name: Name | None = Field(None, description="The scenario's name; the file's if left out.")
+    currency: Currency = Field("USD", description="The currency of every amount.")
+    item: Item = Field(description="What the buyer searches the directory for.")
+    rounds: Annotated[int, count(1, limits.MAX_ROUNDS)] = Field(
+        schema.DEFAULT_ROUNDS, description="The most rounds that a negotiation may take."
+    )
+    buyer: BuyerForm
+    suppliers: Annotated[
+        Annotated[list[SupplierForm], Field(max_length=limits.MAX_SUPPLIERS), Tag(LIST)]
+        | Annotated[PriceListForm, Tag(MAPPING)],
+        Discriminator(
+            _suppliers_shape,
+            custom_error_type="shape",
+            custom_error_message=(
+                "list the suppliers, each beginning '- name:', or write 'from: prices.csv' below."
+            ),
+        ),
+    ] = Field(description="A list of suppliers, or the price list that they come from.")

@@ -1,0 +1,28 @@
+"""How large a scenario may be. Each limit is well above real use, and is listed in the docs."""
+
+MEGABYTE = 1_000_000
+
+MAX_YAML_BYTES = 1 * MEGABYTE
+MAX_YAML_DEPTH = 32
+# Counted with every alias expanded, so that a small file cannot stand for a huge one.
+MAX_YAML_VALUES = 100_000
+MAX_YAML_CHARACTERS = 10_000_000
+
+MAX_CSV_BYTES = 100 * MEGABYTE
+MAX_XLSX_BYTES = 50 * MEGABYTE
+MAX_XLSX_UNZIPPED_BYTES = 250 * MEGABYTE
+MAX_ROWS = 1_048_576  # a full Excel sheet
+MAX_COLUMNS = 1_000
+MAX_HEADER_ROW = 100
+
+MAX_ROUNDS = 1_000
+MAX_SUPPLIERS = 10_000
+MAX_SHORTLIST = 100
+MAX_WINDOW_HOURS = 87_600  # ten years
+MAX_DELIVERY_DAYS = 3_650
+
+MAX_NAME_LENGTH = 200
+MAX_ITEM_LENGTH = 500
+MAX_SITUATION_LENGTH = 4_000
+MAX_PATH_LENGTH = 1_000
+MAX_NUMBER_LENGTH = 60

@@ -1,0 +1,79 @@
+"""A scenario once it is read and checked. What users type is described in `scenarios.form`."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+DEFAULT_ROUNDS = 20
+DEFAULT_SHORTLIST = 3
+DEFAULT_WINDOW_HOURS = 24
+DEFAULT_DELIVERY_DAYS = 14
+DEFAULT_BUYER_NEGOTIATOR = "adaptive"
+DEFAULT_SUPPLIER_NEGOTIATOR = "linear"
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class NegotiatorSpec(_Frozen):
+    """Which negotiator to build. Built-in names and options are checked by whoever builds it."""
+
+    kind: str
+    """A built-in's name, `/absolute/file.py:Class` or `package.module:Class`."""
+    options: dict[str, Any] = {}
+    where: str = ""
+    """`file:line`, or the override that chose it, to begin an error message with."""
+
+
+class Uniform(_Frozen):
+    """A cost that each run draws from its seed, between two inclusive ends."""
+
+    low_minor: int
+    high_minor: int
+
+
+class Listing(_Frozen):
+    """One item that one supplier sells."""
+
+    item: str
+    list_price_minor: int
+    cost: int | Uniform
+    """Per unit, in minor units, and never above the list price."""
+    stock: int | None = None
+    shipping_minor: int = 0
+    """Flat, per order. It counts in the landed cost."""
+    delivery_days: int = DEFAULT_DELIVERY_DAYS
+
+
+class Supplier(_Frozen):
+    name: str
+    listings: tuple[Listing, ...]
+    situation: str = ""
+    negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_SUPPLIER_NEGOTIATOR)
+    stripe_account: str | None = None
+
+
+class Buyer(_Frozen):
+    name: str
+    quantity: int
+    target_price_minor: int | None = None
+    reservation_price_minor: int
+    budget_minor: int | None = None
+    hard_cap_minor: int
+    approval_threshold_minor: int
+    approval_window_hours: int = DEFAULT_WINDOW_HOURS
+    """How long unapproved spend on the item counts towards the threshold; 0 for not at all."""
+    shortlist: int = DEFAULT_SHORTLIST
+    negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_BUYER_NEGOTIATOR)
+
+
+class Scenario(_Frozen):
+    name: str
+    currency: str = "USD"
+    item: str
+    rounds: int = DEFAULT_ROUNDS
+    buyer: Buyer
+    suppliers: tuple[Supplier, ...]
+    notices: tuple[str, ...] = ()
+    """Warnings from loading, as plain text."""
