@@ -35,7 +35,9 @@ def negotiator_spec(
     node = owner.at("negotiator")
     options = python_value(form.model_extra or {})
     # An error about the options should name the override that set one, if any did.
-    where = next((node.at(key) for key in options if node.at(key).overridden), node.at("kind")).where
+    where = next(
+        (node.at(key) for key in options if node.at(key).overridden), node.at("kind")
+    ).where
     return NegotiatorSpec(
         kind=_resolve(form.kind, node.at("kind"), folder), options=options, where=where
     )

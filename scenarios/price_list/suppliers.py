@@ -1,11 +1,161 @@
+"""From a price list's rows to each supplier's listings."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from decimal import ROUND_CEILING, Decimal
+from functools import cache
 from pathlib import Path
 
 from protocol.errors import InputError
+from protocol.money import format_money
+from protocol.names import name_key
+from scenarios.consistency import cost_above_price, oversized_order
 from scenarios.form import PriceListForm, ScenarioForm
-from scenarios.schema import Listing
+from scenarios.limits import MAX_SUPPLIERS
+from scenarios.price_list import delimited
+from scenarios.price_list.header import Header, find_header
+from scenarios.price_list.rows import Findings, PriceRow, RowReader
+from scenarios.problems import counted, printable, quoted, refuse
+from scenarios.schema import DEFAULT_DELIVERY_DAYS, Listing
+
+DEFAULT_COST_RATIO = Decimal("0.8")
+# A lowest price under a tenth of the highest is more often a slip or a sample than a cost.
+_IMPLAUSIBLE_SPREAD = 10
+_WORKBOOKS = (".xlsx", ".xlsm")
+_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
 def read_price_list(
     path: Path, source: PriceListForm, scenario: ScenarioForm
 ) -> tuple[dict[str, list[Listing]], list[str]]:
-    raise InputError("Price lists cannot be read yet.")
+    """Every supplier's listings, by its name as first spelled, and the notices."""
+    with _open_at_header(path, source) as header:
+        findings = Findings(header, scenario.item)
+        reader = RowReader(findings, source, scenario)
+        histories = _group(reader.read(), header)
+    listings: dict[str, list[Listing]] = {}
+    notices = [] if "item" in reader.positions else ["No item column: every row prices the item."]
+    for name, rows in histories:
+        listing = _listing(rows, source.cost_ratio or DEFAULT_COST_RATIO)
+        if cause := _fault(listing, scenario):
+            findings.fault(max(rows, key=lambda row: row.price).line, listing.item, cause)
+            continue
+        listings.setdefault(name, []).append(listing)
+    refuse(findings.errors)
+    if not listings:
+        raise InputError(
+            f"{header.table.where(header.line)}: no row below this header has a supplier and a "
+            "price. If the prices are formulas, save the file from a spreadsheet program. "
+            + " ".join(findings.notices())
+        )
+    wanted = [rows for _, rows in histories if name_key(rows[0].item) == name_key(scenario.item)]
+    notices += [*findings.notices(), *_cost_notices(wanted, source, scenario.currency)]
+    return listings, [f"{printable(path.name)}: {notice}" for notice in notices]
+
+
+@contextmanager
+def _open_at_header(path: Path, source: PriceListForm) -> Iterator[Header]:
+    file = printable(str(path))
+    if path.suffix.casefold() in _OTHER_SPREADSHEETS:
+        raise InputError(f"{file}: this format is not read. Save it as xlsx or CSV.")
+    if path.suffix.casefold() not in _WORKBOOKS:
+        if source.sheet:
+            raise InputError(f"{file}: only a workbook has sheets. Remove 'sheet'.")
+        yield _header_of_csv(path, source)
+        return
+    from scenarios.price_list.workbook import open_sheets
+
+    with open_sheets(path, source.sheet) as tables:
+        headers = [header for table in tables if (header := find_header(table, source.columns))]
+        complete = [header for header in headers if header.is_complete]
+        if len(complete) > 1:
+            sheets = ", ".join(quoted(header.table.sheet) for header in complete)
+            raise InputError(f"{file}: several sheets hold prices: {sheets}. Name one as 'sheet'.")
+        yield complete[0] if complete else _likeliest(headers, file)
+
+
+def _header_of_csv(path: Path, source: PriceListForm) -> Header:
+    headers, errors = [], []
+    for table in delimited.readings(path):
+        try:
+            header = find_header(table, source.columns)
+        except InputError as error:  # the wrong separator can make good quoting look broken
+            errors.append(error)
+            continue
+        if header and header.is_complete:
+            return header
+        headers += [header] if header else []
+    if errors and not any(header.likeness[0] for header in headers):
+        raise errors[0]
+    return _likeliest(headers, printable(str(path)))
+
+
+def _likeliest(headers: list[Header], file: str) -> Header:
+    """With no true header, the row that makes for the most useful error."""
+    if not headers:
+        raise InputError(f"{file}: this is empty. It needs a header, such as Supplier,Item,Price.")
+    return max(headers, key=lambda header: header.likeness)
+
+
+def _group(rows: Iterable[PriceRow], header: Header) -> list[tuple[str, list[PriceRow]]]:
+    """The rows for each supplier and item, beside the supplier's name."""
+    key = cache(name_key)
+    names: dict[str, str] = {}
+    groups: dict[tuple[str, str], list[PriceRow]] = {}
+    for row in rows:
+        name = names.setdefault(key(row.name), row.name)
+        if len(names) > MAX_SUPPLIERS:
+            raise InputError(
+                f"{header.table.where(row.line)}: over the limit of {MAX_SUPPLIERS:,} suppliers. "
+                "Check that the 'name' column is the right one, or shorten the list."
+            )
+        groups.setdefault((name, key(row.item)), []).append(row)
+    return [(name, group) for (name, _), group in groups.items()]
+
+
+def _listing(rows: list[PriceRow], cost_ratio: Decimal) -> Listing:
+    list_price_minor = max(row.price for row in rows)
+    if costs := [row.cost for row in rows if row.cost]:
+        cost_minor = min(costs)
+    elif len(rows) > 1:
+        cost_minor = min(row.price for row in rows)
+    else:
+        cost_minor = int((list_price_minor * cost_ratio).to_integral_value(ROUND_CEILING))
+    delivery_days = [row.delivery_days for row in rows if row.delivery_days is not None]
+    return Listing(
+        item=rows[0].item,
+        list_price_minor=list_price_minor,
+        cost=cost_minor,
+        stock=max((row.stock for row in rows if row.stock is not None), default=None),
+        shipping_minor=max(row.shipping or 0 for row in rows),
+        delivery_days=max(delivery_days, default=DEFAULT_DELIVERY_DAYS),
+    )
+
+
+def _fault(listing: Listing, scenario: ScenarioForm) -> str:
+    price_minor, currency = listing.list_price_minor, scenario.currency
+    cost_minor = listing.cost if isinstance(listing.cost, int) else listing.cost.high_minor
+    return cost_above_price(cost_minor, price_minor, currency) or oversized_order(
+        price_minor, scenario.buyer.quantity, listing.shipping_minor, currency
+    )
+
+
+def _cost_notices(
+    histories: list[list[PriceRow]], source: PriceListForm, currency: str
+) -> Iterator[str]:
+    """Where the cost of the item being bought is a guess that the user should know of."""
+    uncosted = [rows for rows in histories if not any(row.cost for row in rows)]
+    if (single := sum(len(rows) == 1 for rows in uncosted)) and source.cost_ratio is None:
+        yield (
+            f"For {counted(single, 'supplier')} with one price and no cost, the cost is taken to "
+            f"be {DEFAULT_COST_RATIO:.0%} of the price. Set 'cost_ratio' to change that."
+        )
+    for rows in uncosted:
+        lowest = min(rows, key=lambda row: row.price)
+        highest_minor = max(row.price for row in rows)
+        if lowest.price * _IMPLAUSIBLE_SPREAD < highest_minor:
+            yield (
+                f"{lowest.name} lists at {format_money(highest_minor, currency)}, but its lowest "
+                f"price, {format_money(lowest.price, currency)} at line {lowest.line}, is taken "
+                "as its cost. Remove that row if it is not a real price."
+            )
