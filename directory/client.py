@@ -1,0 +1,165 @@
+"""A directory across the network. Neither it nor its records are taken on trust."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import TypeVar
+
+import httpx
+import msgspec
+
+from directory import limits
+from directory.content import Record, cid
+from directory.errors import STATUS_OF_CODE, InvalidRecord, Refusal
+from directory.listing import Listing, NoSuchItem, cheapest_first
+from directory.messages import RECORDS_PATH, Failure, Page, Receipt
+from directory.oasf import fault
+from directory.proof import MICROSECONDS, Action, Claim, Entry, Proof, prove, verified_listings
+from protocol.errors import PeerError
+from protocol.names import name_key
+from protocol.signing import Identity
+
+_Reply = TypeVar("_Reply")
+
+_log = logging.getLogger(__name__)
+
+# A compressed reply could unpack past the limit in a single chunk.
+_HEADERS = {"accept-encoding": "identity", "content-type": "application/json"}
+
+
+class DirectoryClient:
+    """A `Directory` at a URL. A failure or refusal is a `PeerError`."""
+
+    def __init__(
+        self, url: str, http: httpx.AsyncClient, *, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._url = url.rstrip("/")
+        self._http = http
+        self._clock = clock
+        self._last_issued_at_us = 0
+
+    async def publish(
+        self,
+        record: Record,
+        identity: Identity,
+        lifetime_seconds: int = limits.DEFAULT_LIFETIME_SECONDS,
+    ) -> str:
+        """Publish, update or renew a record, and return its CID."""
+        proof = self._prove("directory.publish", cid(record), identity, lifetime_seconds)
+        await self._post(RECORDS_PATH, Entry(record, proof))
+        return proof.claim.cid
+
+    async def withdraw(self, cid: str, identity: Identity) -> None:
+        proof = self._prove("directory.withdraw", cid, identity, limits.MAX_CLOCK_GAP_SECONDS)
+        await self._post(f"{RECORDS_PATH}/{cid}/withdrawal", proof)
+
+    async def find(self, item: str, currency: str) -> list[Listing]:
+        # For each DID, when its newest record was issued, and that record's listing of the item.
+        newest: dict[str, tuple[int, list[Listing]]] = {}
+        wanted = (name_key(item), currency)
+        faults: list[str] = []
+        async with self._call():
+            async for page in self._pages({"item": item, "currency": currency}):
+                for raw in page.entries:
+                    try:
+                        claim, listings = self._verify(raw)
+                    except (InvalidRecord, Refusal, ValueError, RecursionError) as error:
+                        faults.append(fault(error))
+                        continue
+                    if listings and claim.issued_at_us > newest.get(claim.owner, (-1,))[0]:
+                        matches = [x for x in listings if (name_key(x.item), x.currency) == wanted]
+                        newest[claim.owner] = (claim.issued_at_us, matches)
+        found = cheapest_first(listing for _, matches in newest.values() for listing in matches)
+        if faults:
+            problem = f"sent {len(faults)} record(s) that failed verification. First: {faults[0]}"
+            if not found:
+                raise self._error("bad_signature", problem)
+            _log.warning("The directory at %s %s", self._url, problem)
+        if not found:
+            raise NoSuchItem(item, currency, page.nearest, sorted(set(page.currencies)))
+        return found
+
+    def _verify(self, raw: msgspec.Raw) -> tuple[Claim, list[Listing]]:
+        entry = msgspec.json.decode(raw, type=Entry)
+        if entry.proof.claim.expires_at_us <= self._clock() * MICROSECONDS:
+            raise Refusal("stale_proof", "The record has expired.")
+        return entry.proof.claim, verified_listings(entry)
+
+    def _prove(self, action: Action, cid: str, identity: Identity, lifetime_seconds: int) -> Proof:
+        # Claims are ordered by their time, so two must differ even on a coarse clock.
+        issued_at_us = max(int(self._clock() * MICROSECONDS), self._last_issued_at_us + 1)
+        self._last_issued_at_us = issued_at_us
+        expires_at_us = issued_at_us + lifetime_seconds * MICROSECONDS
+        return prove(Claim(action, cid, identity.did, issued_at_us, expires_at_us), identity)
+
+    async def _pages(self, query: dict[str, str]) -> AsyncIterator[Page]:
+        size = 0
+        for _ in range(limits.MAX_CALL_PAGES):
+            body = await self._send("GET", RECORDS_PATH, query=query)
+            size += len(body)
+            if size > limits.MAX_CALL_BYTES:
+                break
+            page = self._parse(body, Page)
+            yield page
+            if page.next is None:
+                return
+            if page.next <= query.get("after", ""):
+                raise self._error("malformed", "sent pages that do not advance.")
+            query = query | {"after": page.next}
+        raise self._error("too_large", "sent more results than a directory can hold.")
+
+    async def _post(self, path: str, message: Entry | Proof) -> None:
+        body = msgspec.json.encode(message)
+        if len(body) > limits.MAX_BODY_BYTES:
+            raise InvalidRecord(
+                f"The signed record takes {len(body):,} bytes, and a directory accepts "
+                f"{limits.MAX_BODY_BYTES:,}. List fewer items."
+            )
+        async with self._call():
+            self._parse(await self._send("POST", path, body=body), Receipt)
+
+    @asynccontextmanager
+    async def _call(self) -> AsyncIterator[None]:
+        """httpx times each read apart, so a reply that trickles in needs a deadline of its own."""
+        try:
+            async with asyncio.timeout(limits.MAX_CALL_SECONDS):
+                yield
+        except (TimeoutError, httpx.TimeoutException) as error:
+            raise self._error("timeout", "did not answer in time.") from error
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            problem = f"cannot be reached ({fault(error)}). Check the URL, and that it is running."
+            raise self._error("unreachable", problem) from error
+
+    async def _send(
+        self, method: str, path: str, query: dict[str, str] | None = None, body: bytes | None = None
+    ) -> bytearray:
+        url = self._url + path
+        async with self._http.stream(
+            method, url, params=query, content=body, headers=_HEADERS, follow_redirects=False
+        ) as response:
+            if response.is_redirect:
+                raise self._error("malformed", "sent a redirect. Give its final URL instead.")
+            if response.headers.get("content-encoding", "identity") != "identity":
+                raise self._error("malformed", "compressed its reply, though asked not to.")
+            reply = bytearray()
+            async for chunk in response.aiter_bytes():
+                reply += chunk
+                if len(reply) > limits.MAX_REPLY_BYTES:
+                    raise self._error("too_large", f"sent over {limits.MAX_REPLY_BYTES:,} bytes.")
+        if response.is_success:
+            return reply
+        failure = self._parse(reply, Failure, response.status_code)
+        code = failure.code if failure.code in STATUS_OF_CODE else "malformed"
+        raise self._error(code, f"refused the request: {fault(failure.message)}")
+
+    def _parse(self, body: bytearray, shape: type[_Reply], status: int = 200) -> _Reply:
+        try:
+            return msgspec.json.decode(body, type=shape)
+        except (ValueError, RecursionError) as error:
+            problem = f"did not answer as a directory (HTTP {status}: {fault(error)})."
+            raise self._error("malformed", f"{problem} Check the URL.") from error
+
+    def _error(self, code: str, problem: str) -> PeerError:
+        return PeerError(code, f"The directory at {self._url} {problem}")

@@ -1,0 +1,114 @@
+"""The directory over HTTP."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from directory.errors import STATUS_OF_CODE, InvalidRecord, Refusal
+from directory.limits import MAX_BODY_BYTES, MAX_NESTING
+from directory.messages import RECORDS_PATH, Failure, Health, Query, Receipt
+from directory.oasf import fault
+from directory.openapi import describe
+from directory.proof import Entry, Proof
+from directory.store import Store
+
+_Body = TypeVar("_Body")
+
+
+def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.time) -> Starlette:
+    """A directory that keeps its records in the SQLite file at `path`, or else in memory."""
+    store = Store(path, clock)
+
+    async def health(request: Request) -> Response:
+        return _json(Health("ok", store.count()))
+
+    async def openapi(request: Request) -> Response:
+        return _json(describe())
+
+    async def records(request: Request) -> Response:
+        if request.method != "POST":
+            return _json(await store.search(_query(request)))
+        entry = await _body(request, Entry)
+        store.publish(entry)
+        return _json(Receipt(entry.proof.claim.cid))
+
+    async def record(request: Request) -> Response:
+        return _json(store.get(request.path_params["cid"]))
+
+    async def withdrawal(request: Request) -> Response:
+        store.withdraw(request.path_params["cid"], await _body(request, Proof))
+        return _json(Receipt(request.path_params["cid"]))
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        yield
+        store.close()
+
+    routes = [
+        Route("/health", health),
+        Route("/openapi.json", openapi),
+        Route(RECORDS_PATH, records, methods=["GET", "POST"]),
+        Route(RECORDS_PATH + "/{cid}", record),
+        Route(RECORDS_PATH + "/{cid}/withdrawal", withdrawal, methods=["POST"]),
+    ]
+    failures = (Refusal, InvalidRecord, HTTPException, Exception)
+    return Starlette(
+        routes=routes, exception_handlers=dict.fromkeys(failures, _failure), lifespan=lifespan
+    )
+
+
+def _query(request: Request) -> Query:
+    if len(request.query_params.multi_items()) != len(request.query_params):
+        raise Refusal("bad_request", "Give each query parameter once.")
+    try:
+        return msgspec.convert(dict(request.query_params), Query, strict=False)
+    except msgspec.ValidationError as error:
+        raise Refusal("bad_request", f"The query is not valid: {fault(error)}.") from error
+
+
+async def _body(request: Request, shape: type[_Body]) -> _Body:
+    too_large = Refusal("too_large", f"A request's body may take {MAX_BODY_BYTES:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise too_large
+        return msgspec.json.decode(body, type=shape)
+    except ClientDisconnect as error:
+        raise Refusal("bad_request", "The body ended early.") from error
+    except RecursionError as error:
+        raise InvalidRecord(f"The record is nested more than {MAX_NESTING} levels deep.") from error
+    except ValueError as error:
+        raise Refusal("bad_request", f"The body is not valid: {fault(error)}.") from error
+
+
+async def _failure(request: Request, error: Exception) -> Response:
+    match error:
+        case Refusal():
+            failure = Failure(error.code, str(error))
+        case InvalidRecord():
+            failure = Failure("invalid_record", str(error))
+        case HTTPException():
+            code = "method_not_allowed" if error.status_code == 405 else "not_found"
+            failure = Failure(code, "There is no such route. /openapi.json lists them.")
+        case _:
+            failure = Failure("internal_error", "The directory failed. Its log has the cause.")
+    response = _json(failure, STATUS_OF_CODE[failure.code])
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
+
+
+def _json(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")
