@@ -1,0 +1,174 @@
+"""A Stripe PaymentIntent: how to ask for one, and whether the one we got is safe to pay."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from settlement.rails.rail import RailError, Receipt, Status, Transfer
+
+NETWORK = "base"
+TOKEN = "usdc"
+
+# USDC on Base Sepolia and on Base. Stripe does not document which of them a sandbox names.
+_USDC_CONTRACTS = {
+    "0x036cbd53842c5426634e7929541ec2318f3dcf7e",
+    "0x833589fcd6edb6e08f4c7c32d4f71b54bda02913",
+}
+
+# Intents are confirmed as they are created, so one that wants a payment method has failed.
+_STATUSES: dict[str, Status] = {
+    "requires_action": "open",
+    "processing": "processing",
+    "succeeded": "paid",
+    "requires_payment_method": "failed",
+    "canceled": "failed",
+}
+
+
+class _Token(msgspec.Struct):
+    token_currency: str
+    token_contract_address: str
+
+
+class _DepositAddress(msgspec.Struct):
+    address: str
+    supported_tokens: list[_Token]
+
+
+class _DisplayDetails(msgspec.Struct):
+    deposit_addresses: dict[str, _DepositAddress | None]
+
+
+class _NextAction(msgspec.Struct):
+    crypto_display_details: _DisplayDetails | None = None
+
+
+class _Deposit(msgspec.Struct):
+    network: str | None = None
+    token_currency: str | None = None
+    transaction_hash: str | None = None
+
+
+class _MethodDetails(msgspec.Struct):
+    crypto: _Deposit | None = None
+
+
+class _Charge(msgspec.Struct):
+    payment_method_details: _MethodDetails | None = None
+
+
+class _PaymentError(msgspec.Struct):
+    message: str | None = None
+
+
+class Intent(msgspec.Struct):
+    """The fields that we read. The stable SDK has no types for those in preview."""
+
+    id: str
+    status: str
+    amount: int
+    amount_received: int
+    currency: str
+    livemode: bool
+    metadata: dict[str, str]
+    next_action: _NextAction | None = None
+    latest_charge: _Charge | None = None
+    last_payment_error: _PaymentError | None = None
+
+    @property
+    def deposit_address(self) -> _DepositAddress | None:
+        """Where to pay. Stripe shows it only while it waits for the deposit."""
+        details = self.next_action.crypto_display_details if self.next_action else None
+        return details.deposit_addresses.get(NETWORK) if details else None
+
+    @property
+    def deposit(self) -> _Deposit:
+        details = self.latest_charge.payment_method_details if self.latest_charge else None
+        return details.crypto if details and details.crypto else _Deposit()
+
+
+def connected_account(payee: str | None) -> str | None:
+    """The account to act as, or None for the key's own."""
+    return payee if payee and payee.startswith("acct_") else None
+
+
+def creation_params(transfer: Transfer) -> dict[str, Any]:
+    return {
+        "amount": transfer.amount_minor,
+        "currency": "usd",
+        "confirm": True,
+        "payment_method_types": ["crypto"],
+        "payment_method_data": {"type": "crypto"},
+        "payment_method_options": {
+            "crypto": {"mode": "deposit", "deposit_options": {"networks": [NETWORK]}}
+        },
+        "metadata": _metadata(transfer),
+    }
+
+
+def check_intent(intent: Intent, transfer: Transfer) -> None:
+    """Refuse an intent that differs from the transfer in anything that Stripe shows."""
+    matches = {
+        "amount": intent.amount == transfer.amount_minor,
+        "currency": intent.currency == "usd",
+        "mode": not intent.livemode,
+        **{name: intent.metadata.get(name) == value for name, value in _metadata(transfer).items()},
+    }
+    if intent.status == "requires_action":
+        matches |= _address_matches(intent.deposit_address)
+    elif intent.status == "succeeded":
+        matches["amount received"] = intent.amount_received == transfer.amount_minor
+        matches["network"] = intent.deposit.network == NETWORK
+        matches["token"] = intent.deposit.token_currency == TOKEN
+    if wrong := [name.replace("_", " ") for name, right in matches.items() if not right]:
+        raise RailError(
+            f"PaymentIntent {intent.id} ({intent.status}) does not match part {transfer.part} of "
+            f"deal {transfer.deal_id}: wrong {', '.join(wrong)}. Inspect it before paying again."
+        )
+
+
+def to_receipt(intent: Intent, account: str | None) -> Receipt:
+    status = _STATUSES.get(intent.status)
+    if status is None:
+        raise RailError(
+            f"PaymentIntent {intent.id} is {intent.status!r}, which a deposit never is. "
+            "Inspect it before paying again."
+        )
+    error = intent.last_payment_error
+    failure = error.message if error and error.message else f"The intent is {intent.status}."
+    return Receipt(
+        status=status,
+        reference=intent.id,
+        amount_minor=intent.amount_received if status == "paid" else intent.amount,
+        payee=account or intent.metadata.get("payee", ""),
+        network=intent.deposit.network or NETWORK,
+        address=intent.deposit_address.address if intent.deposit_address else None,
+        transaction_hash=intent.deposit.transaction_hash,
+        detail=failure if status == "failed" else "",
+    )
+
+
+def _metadata(transfer: Transfer) -> dict[str, str]:
+    return {
+        "transfer_key": transfer.key,
+        "deal_id": transfer.deal_id,
+        "part": f"{transfer.part}/{transfer.parts}",
+        "payee": transfer.payee,
+        "record_hash": transfer.record_hash,
+    }
+
+
+def _address_matches(target: _DepositAddress | None) -> dict[str, bool]:
+    if target is None:
+        return {"network": False}
+    contracts = {
+        token.token_contract_address.lower()
+        for token in target.supported_tokens
+        if token.token_currency == TOKEN
+    }
+    return {
+        "deposit address": re.fullmatch(r"0x[0-9a-fA-F]{40}", target.address) is not None,
+        "token": bool(contracts),
+        "token contract": contracts <= _USDC_CONTRACTS,
+    }

@@ -1,0 +1,146 @@
+"""The simulator's HTTP interface."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from settlement.rails.rail import RailError
+from settlement.rails.stripe_sim import objects, params
+from settlement.rails.stripe_sim.call import Call, read_call
+from settlement.rails.stripe_sim.faults import Fault, Faults, Operation
+from settlement.rails.stripe_sim.replies import Json, Refusal, Reply, server_error
+from settlement.rails.stripe_sim.state import State
+
+_INTENTS = "/v1/payment_intents"
+_DEPOSIT = "/v1/test_helpers/payment_intents/{intent}/simulate_crypto_deposit"
+
+
+class Simulator:
+    """Serve `app` on loopback, in the thread that built this. Any sandbox key is accepted."""
+
+    def __init__(
+        self, path: Path, processing_seconds: float = 0.04, clock: Callable[[], float] = time.time
+    ) -> None:
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.state = State(path, clock)
+        except (OSError, sqlite3.Error) as error:
+            raise RailError(
+                f"Cannot open the Stripe simulator's state, {path}: {error}. "
+                "Check the file and its disk, or use another state folder."
+            ) from error
+        self.processing_seconds = processing_seconds
+        self.clock = clock
+        self.faults = Faults()
+        # Not stored, or a killed process would hold its keys for ever. Between processes the
+        # database's lock does the job: the later request waits, and gets the replay.
+        self._in_flight: set[tuple[str, str]] = set()
+        routes = [
+            self._route("POST", _INTENTS, "create"),
+            self._route("GET", _INTENTS, "list"),
+            self._route("GET", _INTENTS + "/{intent}", "retrieve"),
+            self._route("POST", _DEPOSIT, "deposit"),
+        ]
+        self.app = Starlette(routes=routes, exception_handlers={404: _no_route, 405: _no_route})
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.state.close()
+
+    def _route(self, method: str, path: str, operation: Operation) -> Route:
+        async def endpoint(request: Request) -> Response:
+            fault = self.faults.take(operation)
+            if fault == "lost_request":
+                return _Dropped()
+            try:
+                reply = await self._admit(operation, await read_call(request), fault)
+            except Refusal as refusal:
+                reply = refusal.reply
+            except sqlite3.Error as error:
+                reply = server_error(f"Cannot use the simulator's state: {error}")
+            except ClientDisconnect:
+                return Response()
+            return _Dropped() if fault == "lost_reply" else _respond(reply)
+
+        return Route(path, endpoint, methods=[method])
+
+    async def _admit(self, operation: Operation, call: Call, fault: Fault | None) -> Reply:
+        if fault == "rate_limit":
+            raise Refusal("Too many requests.", 429, code="rate_limit")
+        claim = (call.account, call.idempotency_key or objects.new_id("unkeyed"))
+        if claim in self._in_flight:
+            message = "Another request with this idempotency key is in progress."
+            raise Refusal(message, 409, code="idempotency_key_in_use")
+        self._in_flight.add(claim)
+        try:
+            if fault == "stall":
+                await asyncio.sleep(self.faults.stall_seconds)
+            with self.state.transaction():
+                return self._answer_once(operation, call, fault)
+        finally:
+            self._in_flight.remove(claim)
+
+    def _answer_once(self, operation: Operation, call: Call, fault: Fault | None) -> Reply:
+        key = call.idempotency_key
+        if key and (replay := self.state.recall(call.account, key, call.fingerprint)):
+            return replay
+        reply = Reply(200, {} if fault == "error_before" else self._perform(operation, call, fault))
+        if fault in ("error_before", "error_after"):
+            reply = server_error("An unknown error occurred")
+        if key:
+            self.state.remember(call.account, key, call.fingerprint, reply)
+        return reply
+
+    def _perform(self, operation: Operation, call: Call, fault: Fault | None) -> Json:
+        if operation == "list":
+            return self._list(call)
+        expand = call.form.expands("latest_charge")
+        if operation == "create":
+            request = params.read_new_intent(call.form, call.version, self.faults.preview_access)
+            intent = self.state.create(call.account, request)
+        elif operation == "deposit":
+            deposit = params.read_deposit(call.form)
+            will_fail = deposit.transaction_hash == params.FAILS or fault == "failed_deposit"
+            intent = self.state.deposit(
+                call.account, call.intent_id, deposit, self.processing_seconds, will_fail
+            )
+        else:
+            call.form.allow("expand")
+            intent = self.state.retrieve(call.account, call.intent_id)
+        return objects.shown(intent, expand)
+
+    def _list(self, call: Call) -> Json:
+        limit, after = params.read_page(call.form)
+        expand = call.form.expands("data.latest_charge")
+        intents = self.state.newest(call.account, limit + 1, after)
+        data = [objects.shown(intent, expand) for intent in intents[:limit]]
+        return {"object": "list", "url": _INTENTS, "has_more": len(intents) > limit, "data": data}
+
+
+class _Dropped(Response):
+    """ASGI cannot hang up, but a server does so when a promised body never comes."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = [(b"content-length", b"1")]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+
+
+def _respond(reply: Reply) -> Response:
+    headers = reply.headers | {"Request-Id": objects.new_id("req")}
+    return JSONResponse(reply.body, reply.status, headers)
+
+
+async def _no_route(request: Request, _: Exception) -> Response:
+    message = f"Unrecognized request URL ({request.method}: {request.url.path})."
+    return _respond(Refusal(message, 404).reply)

@@ -1,0 +1,60 @@
+"""Turn an HTTP request into an authenticated API call."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from starlette.requests import Request
+
+from settlement.rails.stripe_sim.params import Form
+from settlement.rails.stripe_sim.replies import Refusal
+
+MAX_BODY_BYTES = 512 * 1024
+
+# A call that names no version gets its account's default, which is never a preview.
+_DEFAULT_VERSION = "2025-09-30.clover"
+
+
+@dataclass(frozen=True)
+class Call:
+    path: str
+    intent_id: str
+    account: str
+    version: str
+    idempotency_key: str | None
+    form: Form
+
+    @property
+    def fingerprint(self) -> str:
+        """What must stay the same when an idempotency key is used again."""
+        return json.dumps([self.path, self.form.values, self.form.metadata], sort_keys=True)
+
+
+async def read_call(request: Request) -> Call:
+    headers = request.headers
+    if not re.fullmatch(r"Bearer [sr]k_test_\w+", headers.get("Authorization", "")):
+        raise Refusal("Invalid API key. Send 'Authorization: Bearer sk_test_...'.", 401)
+    account = headers.get("Stripe-Account", "")
+    if account and not re.fullmatch(r"acct_\w+", account):
+        raise Refusal(f"This key has no access to {account!r}.", 403, code="account_invalid")
+    version = headers.get("Stripe-Version", _DEFAULT_VERSION)
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d(\.[a-z]+)?", version):
+        raise Refusal(f"Invalid Stripe API version: {version}")
+    posted = request.method == "POST"
+    key = headers.get("Idempotency-Key") if posted else None
+    if key and len(key) > 255:
+        raise Refusal("An idempotency key has at most 255 characters.")
+    form = Form(await _read_body(request) if posted else request.url.query)
+    intent_id = request.path_params.get("intent", "")
+    return Call(request.url.path, intent_id, account, version, key, form)
+
+
+async def _read_body(request: Request) -> str:
+    if not request.headers.get("Content-Type", "").startswith("application/x-www-form-urlencoded"):
+        raise Refusal("Send the body as application/x-www-form-urlencoded.")
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise Refusal(f"A request has at most {MAX_BODY_BYTES} bytes.", 413)
+    return body.decode(errors="replace")

@@ -1,0 +1,134 @@
+"""The JSON of intents, charges and events, with the preview API's field names."""
+
+import secrets
+
+import base58
+
+from settlement.rails.stripe_sim.params import Deposit, NewIntent
+from settlement.rails.stripe_sim.replies import Json
+
+_EVENT_VERSION = "2026-07-29.preview"
+_USDC_CONTRACTS = {
+    "base": "0x036CbD53842c5426634e7929541eC2318f3dCF7e",
+    "solana": "4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU",
+    "tempo": "0x20c0000000000000000000000000000000000000",
+}
+_FAILURE_CODE = "payment_intent_payment_attempt_failed"
+_FAILURE_MESSAGE = "The crypto deposit failed."
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(12)}"
+
+
+def new_intent(request: NewIntent, now: float) -> Json:
+    intent_id = new_id("pi")
+    addresses = {network: _deposit_address(network) for network in request.networks}
+    return {
+        "id": intent_id,
+        "object": "payment_intent",
+        "amount": request.amount_minor,
+        "amount_capturable": 0,
+        "amount_received": 0,
+        "capture_method": "automatic_async",
+        "client_secret": new_id(f"{intent_id}_secret"),
+        "confirmation_method": "automatic",
+        "created": int(now),
+        "currency": "usd",
+        "description": request.description,
+        "last_payment_error": None,
+        "latest_charge": None,
+        "livemode": False,
+        "metadata": request.metadata,
+        "next_action": {
+            "type": "crypto_display_details",
+            "crypto_display_details": {"deposit_addresses": addresses},
+        },
+        "payment_method": new_id("pm"),
+        "payment_method_options": {
+            "crypto": {"mode": "deposit", "deposit_options": {"networks": request.networks}}
+        },
+        "payment_method_types": ["crypto"],
+        "status": "requires_action",
+    }
+
+
+def new_charge(intent: Json, deposit: Deposit, now: float) -> Json:
+    return {
+        "id": new_id("py"),
+        "object": "charge",
+        "amount": intent["amount"],
+        "amount_captured": 0,
+        "captured": False,
+        "created": int(now),
+        "currency": intent["currency"],
+        "failure_code": None,
+        "failure_message": None,
+        "livemode": False,
+        "paid": False,
+        "payment_intent": intent["id"],
+        "payment_method_details": {
+            "type": "crypto",
+            "crypto": {
+                "buyer_address": deposit.buyer_wallet,
+                "network": deposit.network,
+                "token_currency": "usdc",
+                "transaction_hash": deposit.transaction_hash,
+            },
+        },
+        "status": "pending",
+    }
+
+
+def succeeded(intent: Json) -> Json:
+    amount = intent["amount"]
+    charge = {"status": "succeeded", "paid": True, "captured": True, "amount_captured": amount}
+    return intent | {
+        "status": "succeeded",
+        "amount_received": amount,
+        "latest_charge": intent["latest_charge"] | charge,
+    }
+
+
+def failed(intent: Json) -> Json:
+    error = {"type": "invalid_request_error", "code": _FAILURE_CODE, "message": _FAILURE_MESSAGE}
+    charge = {
+        "status": "failed",
+        "failure_code": _FAILURE_CODE,
+        "failure_message": _FAILURE_MESSAGE,
+    }
+    return intent | {
+        "status": "requires_payment_method",
+        "payment_method": None,
+        "last_payment_error": error,
+        "latest_charge": intent["latest_charge"] | charge,
+    }
+
+
+def shown(intent: Json, expand: bool) -> Json:
+    """An intent is kept with its charge inside it, which the API shows only when asked."""
+    charge = intent["latest_charge"]
+    return intent if expand or charge is None else intent | {"latest_charge": charge["id"]}
+
+
+def new_event(happening: str, intent: Json, account: str, now: float) -> Json:
+    return {
+        "id": new_id("evt"),
+        "object": "event",
+        **({"account": account} if account else {}),
+        "api_version": _EVENT_VERSION,
+        "created": int(now),
+        "data": {"object": shown(intent, expand=False)},
+        "livemode": False,
+        "pending_webhooks": 1,
+        "type": f"payment_intent.{happening}",
+    }
+
+
+def _deposit_address(network: str) -> Json:
+    if network == "solana":
+        address = base58.b58encode(secrets.token_bytes(32)).decode()
+    else:
+        address = "0x" + secrets.token_hex(20)
+    token = {"token_currency": "usdc", "token_contract_address": _USDC_CONTRACTS[network]}
+    return {"address": address, "supported_tokens": [token]}

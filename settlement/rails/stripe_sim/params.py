@@ -1,0 +1,130 @@
+"""Read and validate Stripe's bracketed form encoding."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
+
+from settlement.rails.stripe_sim.replies import Refusal
+
+MIN_AMOUNT_MINOR = 50
+MAX_AMOUNT_MINOR = 1_000_000
+NETWORKS = ("base", "solana", "tempo")
+SUCCEEDS = "0x" + "testsuccess".rjust(64, "0")
+FAILS = "0x" + "testfailed".rjust(64, "0")
+
+_MODE = "payment_method_options[crypto][mode]"
+_NETWORKS = "payment_method_options[crypto][deposit_options][networks]"
+_TYPES_RENAMED_IN = "2026-08-26"
+
+
+class Form:
+    """A request's parameters. The items of a list share its name, without their index."""
+
+    def __init__(self, encoded: str) -> None:
+        self.values: dict[str, list[str]] = {}
+        self.metadata: dict[str, str] = {}
+        for name, value in parse_qsl(encoded, keep_blank_values=True):
+            if entry := re.fullmatch(r"metadata\[([^\[\]]+)\]", name):
+                self.metadata[entry[1]] = value
+            else:
+                self.values.setdefault(re.sub(r"\[[0-9]*\]$", "", name), []).append(value)
+
+    def allow(self, *names: str) -> None:
+        for name in [*self.values, *(["metadata"] if self.metadata else [])]:
+            if name not in names:
+                message = f"Received unknown parameter: {name}"
+                raise Refusal(message, code="parameter_unknown", param=name)
+
+    def optional(self, name: str) -> str | None:
+        return self.values[name][-1] if name in self.values else None
+
+    def several(self, name: str, choices: Collection[str] | None = None) -> list[str]:
+        if not self.optional(name):
+            raise Refusal(f"Missing required param: {name}.", code="parameter_missing", param=name)
+        if choices is not None and not set(self.values[name]) <= set(choices):
+            raise Refusal(f"Invalid {name}: must be one of {', '.join(choices)}", param=name)
+        return self.values[name]
+
+    def one(self, name: str, choices: Collection[str] | None = None) -> str:
+        return self.several(name, choices)[-1]
+
+    def integer(self, name: str) -> int:
+        text = self.one(name)
+        if not re.fullmatch(r"-?[0-9]{1,18}", text):
+            raise Refusal(f"Invalid integer: {text}", code="parameter_invalid_integer", param=name)
+        return int(text)
+
+    def expands(self, field: str) -> bool:
+        return "expand" in self.values and bool(self.several("expand", [field]))
+
+
+@dataclass(frozen=True)
+class NewIntent:
+    amount_minor: int
+    networks: list[str]
+    description: str | None
+    metadata: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Deposit:
+    network: str
+    buyer_wallet: str
+    transaction_hash: str
+
+
+def read_new_intent(form: Form, version: str, preview_access: bool) -> NewIntent:
+    renamed = version >= _TYPES_RENAMED_IN
+    types = "allowed_payment_method_types" if renamed else "payment_method_types"
+    preview = (_MODE, _NETWORKS) if preview_access and version.endswith(".preview") else ()
+    general = ("amount", "currency", "confirm", "description", "expand", "metadata")
+    form.allow(*general, types, "payment_method_data[type]", *preview)
+    form.one("currency", ["usd"])
+    form.one("confirm", ["true"])
+    form.several(types, ["crypto"])
+    form.one("payment_method_data[type]", ["crypto"])
+    form.one(_MODE, ["deposit"])
+    return NewIntent(
+        _amount(form),
+        form.several(_NETWORKS, NETWORKS),
+        form.optional("description"),
+        _metadata(form),
+    )
+
+
+def read_deposit(form: Form) -> Deposit:
+    form.allow("network", "token_currency", "buyer_wallet", "transaction_hash", "expand")
+    form.one("token_currency", ["usdc"])
+    return Deposit(
+        form.one("network", NETWORKS),
+        form.one("buyer_wallet"),
+        form.one("transaction_hash", [SUCCEEDS, FAILS]),
+    )
+
+
+def read_page(form: Form) -> tuple[int, str | None]:
+    form.allow("limit", "starting_after", "expand")
+    limit = form.integer("limit") if "limit" in form.values else 10
+    if not 1 <= limit <= 100:
+        raise Refusal("Invalid limit: must be from 1 to 100", param="limit")
+    return limit, form.optional("starting_after")
+
+
+def _amount(form: Form) -> int:
+    amount_minor = form.integer("amount")
+    if amount_minor < MIN_AMOUNT_MINOR:
+        raise Refusal("Amount must be at least $0.50 usd", code="amount_too_small", param="amount")
+    if amount_minor > MAX_AMOUNT_MINOR:
+        message = "Amount must be no more than $10,000.00 usd"
+        raise Refusal(message, code="amount_too_large", param="amount")
+    return amount_minor
+
+
+def _metadata(form: Form) -> dict[str, str]:
+    entries = form.metadata
+    if len(entries) > 50 or any(len(key) > 40 or len(text) > 500 for key, text in entries.items()):
+        message = "Metadata holds up to 50 keys of 40 characters, with values of 500."
+        raise Refusal(message, param="metadata")
+    # An empty value is how the API unsets a key.
+    return {key: text for key, text in entries.items() if text}

@@ -1,0 +1,27 @@
+"""What the simulator answers, errors included."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: Json
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+class Refusal(Exception):
+    """A request that was turned down before it changed anything. It is never replayed."""
+
+    def __init__(self, message: str, status: int = 400, **fields: str) -> None:
+        super().__init__(message)
+        error = {"type": "invalid_request_error", "message": message, **fields}
+        self.reply = Reply(status, {"error": error})
+
+
+def server_error(message: str) -> Reply:
+    body = {"error": {"type": "api_error", "message": message}}
+    return Reply(500, body, {"Stripe-Should-Retry": "false"})

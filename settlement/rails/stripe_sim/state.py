@@ -1,0 +1,152 @@
+"""The simulator's memory, in one SQLite file that many processes may share."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from settlement.rails.stripe_sim import objects
+from settlement.rails.stripe_sim.params import Deposit, NewIntent
+from settlement.rails.stripe_sim.replies import Json, Refusal, Reply
+
+KEY_LIFETIME_SECONDS = 24 * 60 * 60
+
+# `account` is empty for the key's own account.
+_SCHEMA = """
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS intents (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, account TEXT NOT NULL,
+    body TEXT NOT NULL, settles_at REAL, will_fail INTEGER);
+CREATE INDEX IF NOT EXISTS intents_by_account ON intents (account, number);
+CREATE INDEX IF NOT EXISTS intents_due ON intents (settles_at) WHERE settles_at IS NOT NULL;
+CREATE TABLE IF NOT EXISTS replies (
+    account TEXT NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL,
+    created REAL NOT NULL, PRIMARY KEY (account, key));
+CREATE INDEX IF NOT EXISTS replies_by_age ON replies (created);
+CREATE TABLE IF NOT EXISTS unsent_events (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL);
+COMMIT;
+"""
+
+
+class State:
+    """Call the methods inside `transaction`, so that a change and its reply are stored as one."""
+
+    def __init__(self, path: Path, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        # No WAL: switching to it fails at once, without waiting, when processes start together.
+        self._db = sqlite3.connect(path, timeout=20, isolation_level=None)
+        try:
+            self._db.executescript(_SCHEMA)
+        except sqlite3.Error:
+            self._db.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Time catches up first. No timer runs, so a deposit outlives the process that took it."""
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            self._settle_due()
+            expired = self._clock() - KEY_LIFETIME_SECONDS
+            self._db.execute("DELETE FROM replies WHERE created < ?", (expired,))
+            yield
+
+    def create(self, account: str, request: NewIntent) -> Json:
+        intent = objects.new_intent(request, self._clock())
+        self._db.execute(
+            "INSERT INTO intents (id, account, body) VALUES (?, ?, ?)",
+            (intent["id"], account, json.dumps(intent)),
+        )
+        self._announce("created", intent, account)
+        self._announce("requires_action", intent, account)
+        return intent
+
+    def retrieve(self, account: str, intent_id: str) -> Json:
+        intent: Json = json.loads(self._find(account, intent_id)[1])
+        return intent
+
+    def newest(self, account: str, limit: int, after: str | None = None) -> list[Json]:
+        before = self._find(account, after)[0] if after else 2**63 - 1
+        rows = self._db.execute(
+            "SELECT body FROM intents WHERE account = ? AND number < ? "
+            "ORDER BY number DESC LIMIT ?",
+            (account, before, limit),
+        )
+        return [json.loads(body) for (body,) in rows]
+
+    def deposit(
+        self, account: str, intent_id: str, deposit: Deposit, delay_seconds: float, will_fail: bool
+    ) -> Json:
+        intent = self.retrieve(account, intent_id)
+        if intent["status"] != "requires_action":
+            message = f"This PaymentIntent takes no deposit: its status is {intent['status']}."
+            raise Refusal(message, code="payment_intent_unexpected_state")
+        networks = intent["payment_method_options"]["crypto"]["deposit_options"]["networks"]
+        if deposit.network not in networks:
+            message = f"This PaymentIntent has no deposit address on {deposit.network}."
+            raise Refusal(message, param="network")
+        now = self._clock()
+        charge = objects.new_charge(intent, deposit, now)
+        intent |= {"status": "processing", "next_action": None, "latest_charge": charge}
+        self._db.execute(
+            "UPDATE intents SET body = ?, settles_at = ?, will_fail = ? WHERE id = ?",
+            (json.dumps(intent), now + delay_seconds, will_fail, intent_id),
+        )
+        self._announce("processing", intent, account)
+        return intent
+
+    def recall(self, account: str, key: str, request: str) -> Reply | None:
+        """The first reply given under an idempotency key."""
+        row = self._db.execute(
+            "SELECT request, reply FROM replies WHERE account = ? AND key = ?", (account, key)
+        ).fetchone()
+        if row is None:
+            return None
+        if row[0] != request:
+            message = f"The idempotency key {key!r} was first used with other parameters."
+            raise Refusal(message, type="idempotency_error")
+        status, body, headers = json.loads(row[1])
+        return Reply(status, body, headers | {"Idempotent-Replayed": "true"})
+
+    def remember(self, account: str, key: str, request: str, reply: Reply) -> None:
+        stored = json.dumps([reply.status, reply.body, reply.headers])
+        self._db.execute(
+            "INSERT INTO replies VALUES (?, ?, ?, ?, ?)",
+            (account, key, request, stored, self._clock()),
+        )
+
+    def unsent_events(self) -> list[tuple[int, str]]:
+        return self._db.execute("SELECT number, body FROM unsent_events ORDER BY number").fetchall()
+
+    def mark_sent(self, number: int) -> None:
+        self._db.execute("DELETE FROM unsent_events WHERE number = ?", (number,))
+
+    def _find(self, account: str, intent_id: str) -> tuple[int, str]:
+        row = self._db.execute(
+            "SELECT number, body FROM intents WHERE account = ? AND id = ?", (account, intent_id)
+        ).fetchone()
+        if row is None:
+            message = f"No such payment_intent: {intent_id!r}"
+            raise Refusal(message, 404, code="resource_missing", param="intent")
+        return row[0], row[1]
+
+    def _settle_due(self) -> None:
+        due = self._db.execute(
+            "SELECT account, body, will_fail FROM intents WHERE settles_at <= ?", (self._clock(),)
+        )
+        for account, body, will_fail in due.fetchall():
+            intent = (objects.failed if will_fail else objects.succeeded)(json.loads(body))
+            self._db.execute(
+                "UPDATE intents SET body = ?, settles_at = NULL WHERE id = ?",
+                (json.dumps(intent), intent["id"]),
+            )
+            self._announce("payment_failed" if will_fail else "succeeded", intent, account)
+
+    def _announce(self, happening: str, intent: Json, account: str) -> None:
+        event = objects.new_event(happening, intent, account, self._clock())
+        self._db.execute("INSERT INTO unsent_events (body) VALUES (?)", (json.dumps(event),))
