@@ -8,7 +8,7 @@ so a search is linear.
 import re
 from functools import cache
 
-_SOME_WORDS = r"(?:[^ .]+ ){0,6}"
+_SOME_WORDS = r"(?:(?!but |so |please |(?:can|could|would) you )[^ .]+ ){0,6}"
 _FEW_WORDS = r"(?:[^ .]+ ){0,3}"
 _WE = r"(?:i|we|they|he|she|management|finance|boss|manager|team|company|client)"
 _ABLE = r"(?:can|could|able|willing|prepared|ready|dare|may|might)"
@@ -18,8 +18,29 @@ _MORE = r"(?:more|less|higher|lower|further|greater|bigger|larger|smaller|cheape
 _PAY = r"(?:pay|spend|go|offer|bid|sell|take|accept|charge|quote|give|come|do|manage|settle)"
 _PER_UNIT = r"(?:(?:a|per) [a-z]+ |each |apiece )?"
 _PERIOD = r"(?:minute|hour|day|week|month|year)"
+_AMOUNT = r"#(?! (?:[a-z]+ )?(?:days?|units?|@) )"
+_REST_OF_SENTENCE = r"(?:[^ .]+ ){0,10}"
+
+# Harmless elsewhere, but in a sentence with an amount they present it as more than an offer.
+_LOADED = (
+    r"(?:only|nothing|never|barely|hardly|absolute|ultimate|extreme|true|real|peak|ends?|stops?"
+    r"|walk|worth|values? (?:it|this|them)|valued|cleared|release|reserved|spare|expenses?|outlay"
+    r"|covers?|ourselves|finance|boss|management|board|pushed|pressed|forced|a push|worst|go to"
+    r"|live with|that is it|all (?:i|we|there)|buy (?:them|it|these) in|if (?:needed|necessary)"
+    r"|spend|spending|spent|paid|stay|earn|money|(?:charges?|bills?) (?:us|me)|little|comes? to it"
+    r"|came to it|still be|would still|told|gave (?:me|us)|(?:was|were|been) given"
+    r"|if (?:i|we) (?:must|have to|had to)|if need be|not (?:able to )?(?:move|go|come))"
+)
 
 _LIMIT_TALK = (
+    rf"{_LOADED} {_REST_OF_SENTENCE}{_AMOUNT}|{_AMOUNT} {_REST_OF_SENTENCE}{_LOADED}",
+    rf"{_WE} (?:only )?(?:have|has|have got) {_AMOUNT}",
+    r"all the money|(?:end|edge|peak|extent) of (?:what|the road|our|my)",
+    rf"{_MORE} {_FEW_WORDS}(?:is|would be|will) (?:not|impossible|out of)",
+    rf"(?:{_MORE}|{_PAST}) {_FEW_WORDS}(?:i|we) {_FEW_WORDS}(?:walk|leave|are out|am out)",
+    r"(?:my|our) walk away|in reserve|point (?:where|at which)|(?:plenty|lots?) of (?:money|cash)",
+    rf"(?:{_PAST}|within) (?:what (?:it|they)|(?:the|that) range)|(?:i|we) (?:was|were) given",
+    rf"(?:will|shall) not (?:be )?(?:raise|raising|lowering|move|moving|go) {_FEW_WORDS}again",
     # "can't go above", "no higher", "won't budge"
     rf"{_NOT} {_SOME_WORDS}(?:{_PAST}|{_MORE}|budge)",
     rf"{_WE} {_FEW_WORDS}{_NOT} {_FEW_WORDS}(?:(?:do|any) better|(?:go|come) (?:up|down))",
@@ -29,7 +50,7 @@ _LIMIT_TALK = (
     rf"(?:{_PAST}|{_MORE}(?: than)?) (?:that|this|it|here|there)(?: price| figure| level)?"
     rf" (?:and|{_WE}|is|would|will|means)",
     # "under $70", "$70 or less", "up to"
-    rf"(?:{_PAST}|{_MORE} than|within|until|as [a-z]+ as) #(?! (?:[a-z]+ )?(?:day|unit)s? )",
+    rf"(?:{_PAST}|{_MORE} than|within|until|as [a-z]+ as) {_AMOUNT}",
     rf"# {_PER_UNIT}(?:or (?:{_PAST}|{_MORE}|better|nothing|no|{_WE})|and (?:no|not))",
     r"up to(?! (?:you|date|standard) )",
     # "as high as we can go", "more than I can pay", "all we have"
@@ -53,34 +74,34 @@ _LIMIT_TALK = (
     r"where (?:i|we) (?:[a-z]+ )?(?:stop|walk|leave)",
     # "I was told to stay under", "signed off on $70"
     rf"(?:told|gave|given|asked) {_FEW_WORDS}(?:stay|keep|spend|stop|{_PAST})",
-    r"(?:gave|given) (?:me|us) #|(?:was|were|been) given #",
     rf"(?:sign|signs|signed) off|set aside {_FEW_WORDS}#|# {_FEW_WORDS}set aside",
     # a seller's cost
     r"break(?:s|ing)? even|(?:lose|loses|losing|lost|make|making) (?:any )?money",
     rf"costs {_FEW_WORDS}#|cost (?:to )?(?:us|me)|(?:{_PAST}|covers?|at) {_FEW_WORDS}costs",
-    rf"{_WE} (?:[a-z]+ )?(?:paid|bought|spent) {_FEW_WORDS}#|# {_FEW_WORDS}to (?:make|produce)",
+    rf"{_WE} (?:[a-z]+ )?bought {_FEW_WORDS}#|# {_FEW_WORDS}to (?:make|produce)",
 )
 
 _ARITHMETIC = (
     # "$70 more", "$70 off the list price", "take $70 from"
-    rf"# {_PER_UNIT}(?:{_MORE}|{_PAST}|off|extra|short|away|apart|again|up|down|times)",
+    rf"# {_PER_UNIT}(?:{_MORE}|{_PAST}|off|extra|short|away|apart|again|up|down)",
     rf"(?:{_MORE}|up|down|raise|raised|increase|increased|reduce|reduced|cut|drop|dropped"
     rf"|lowered|off|short) {_FEW_WORDS}by #",
-    rf"(?:take|taking|remove|knock|cut|put|drop) (?:away |off |on )?# {_FEW_WORDS}"
+    rf"(?:take|taking|remove|knock|cut|put|drop) (?:away |off |on )?{_AMOUNT} {_FEW_WORDS}"
     r"(?:from|away|off|out|onto|(?:on|to|with) (?:#|it|that))",
-    r"(?:another|extra|further|additional|times) #(?! (?:day|unit)s? )",
+    rf"(?:another|extra|further|additional) {_AMOUNT}",
     # "70 and 100", "between $70 and $100"
-    r"# (?:and|or|by|of|from|into|then|with|on|onto) #(?! (?:[a-z]+ )?(?:day|unit)s? )",
+    rf"# (?:and|or|by|of|from|into|then|with|on|onto) {_AMOUNT}",
     r"(?<!from )# to #",
     rf"between {_FEW_WORDS}#|(?:somewhere|right|exactly|lies|is) (?:in )?between(?! us )",
     rf"# {_SOME_WORDS}# {_FEW_WORDS}together|(?:total|difference|product) of # {_FEW_WORDS}and #"
     r"(?! days? )",
-    r"(?:number|total|difference|product) of (?:the |both |these |those )?(?:prices|figures|offers)",
+    rf"(?:number|total|product|mean) of {_FEW_WORDS}(?:prices|figures|offers|letters|words)",
+    r"(?:price|offer|total|bid|quote) less (?:the|our|your|my)",
     # "the days in a year"
     rf"{_PERIOD}s (?:are )?(?:there )?(?:in|of) (?:a|an|the) (?:[a-z]+ )?{_PERIOD}",
 )
 
-_REPETITION = (r"([a-z]+) \1", r"((?:[^ ]+ ){1,8})\2\2(?:[^ ]+)")
+_REPETITION = (r"(?!win win )([a-z]+) \1", r"((?:[^ ]+ ){0,7}[^ ]+) \2 \2")
 
 
 def phrase_objection(outline: str) -> str | None:

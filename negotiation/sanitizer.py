@@ -13,7 +13,7 @@ import msgspec
 from negotiation.phrases import phrase_objection
 from negotiation.vocabulary import load_vocabulary
 from protocol.money import CURRENCY_SIGNS, MINOR_PER_UNIT
-from protocol.text import MAX_TEXT_CHARACTERS
+from protocol.text import MAX_TEXT_CHARACTERS, clean
 
 # Stands in for a name while the rest is read. No draft that holds one of its own gets that far.
 _NAME = "\0"
@@ -31,6 +31,7 @@ _CURRENCIES_BY_MARK: dict[str, tuple[str, ...]] = {
     **{sign.strip().lower(): (code,) for code, sign in CURRENCY_SIGNS.items()},
     **{word + plural: codes for word, codes in _CURRENCY_WORDS.items() for plural in ("", "s")},
     "$": _CURRENCY_WORDS["dollar"],
+    "us$": ("USD",),
 }
 _MARK = "|".join(map(re.escape, sorted(_CURRENCIES_BY_MARK, key=len, reverse=True)))
 
@@ -115,16 +116,17 @@ def _name_pattern(name: str) -> re.Pattern[str] | None:
 
     A party called "94", "Budget" or "go" would otherwise unlock that figure or that word.
     """
-    lowered = name.lower()
-    if (
-        not name.isprintable()
-        or not any(map(str.isalpha, name))
-        or lowered in load_vocabulary().barred
-        or _read(name).objection is None
-    ):
+    reading = _read(name)
+    has_figure_and_word = bool(reading.figures) and any(map(str.isalpha, name))
+    if reading.objection is None and not has_figure_and_word:
         return None
-    whole_phrase = rf"(?<!\w)(?<![0-9][.,]){re.escape(name)}(?!\w|[.,][0-9])"
-    return re.compile(whole_phrase, re.IGNORECASE)
+    if name.lower() in load_vocabulary().barred:
+        return None
+    if name != clean(name) or not any(map(str.isalnum, name)):
+        return None
+    cases = (name, name.lower(), name.upper(), name.title(), name.capitalize())
+    spellings = "|".join(map(re.escape, cases))
+    return re.compile(rf"(?<!\w)(?<![0-9][.,])(?:{spellings})(?:e?s)?(?!\w|[.,][0-9])")
 
 
 @lru_cache(maxsize=4096)
@@ -140,7 +142,7 @@ def _read(draft: str) -> _Reading:
         gap = text[previous.end() if previous else 0 : token.start()]
         if why := _gap_objection(previous, gap, token):
             return _Reading(why)
-        if any(mark in gap for mark in ".!?"):
+        if any(mark in gap for mark in ".!?;"):
             outline.append(".")
         if token["word"]:
             outline.extend(_spelled_out(token["word"], token["clitic"]))
@@ -159,7 +161,7 @@ def _read(draft: str) -> _Reading:
 def _gap_objection(previous: re.Match[str] | None, gap: str, token: re.Match[str]) -> str | None:
     """Punctuation must not join allowed pieces into a new figure, or count something out."""
     if token["digits"]:
-        if previous and previous["digits"] and not (token["before"] and " " in gap):
+        if previous and previous["digits"] and not _stand_apart(previous, gap, token):
             return "figure"
         if gap.endswith(("-", "/", ".", ",")):
             return "figure"
@@ -168,6 +170,12 @@ def _gap_objection(previous: re.Match[str] | None, gap: str, token: re.Match[str
     if not gap and (token["digits"] or previous["digits"]):
         return "figure"
     return None if gap and _PUNCTUATION.fullmatch(gap) else "characters"
+
+
+def _stand_apart(left: re.Match[str], gap: str, right: re.Match[str]) -> bool:
+    """Whether neighbouring figures read as two, like "$70, 14 days" and unlike "9, 4"."""
+    has_currency = any(left.group("before", "after") + right.group("before", "after"))
+    return has_currency and gap.startswith((", ", ". ", "; ", ": ", " (", "), ", "). "))
 
 
 def _figure(token: re.Match[str]) -> _Figure:
