@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
+from urllib.parse import quote
 
 import httpx
 import msgspec
@@ -15,9 +16,9 @@ from directory.content import Record, cid
 from directory.errors import STATUS_OF_CODE, InvalidRecord, Refusal
 from directory.listing import Listing, NoSuchItem, cheapest_first
 from directory.messages import RECORDS_PATH, Failure, Page, Receipt
-from directory.oasf import fault
+from directory.oasf import JSON_ERRORS, fault
 from directory.proof import MICROSECONDS, Action, Claim, Entry, Proof, prove, verified_listings
-from protocol.errors import PeerError
+from protocol.errors import InputError, PeerError
 from protocol.names import name_key
 from protocol.signing import Identity
 
@@ -29,13 +30,24 @@ _log = logging.getLogger(__name__)
 _HEADERS = {"accept-encoding": "identity", "content-type": "application/json"}
 
 
+def _base_url(url: str) -> str:
+    problem = f"{url!r} is not a directory's URL. Write one such as http://127.0.0.1:8700."
+    try:
+        parts = httpx.URL(url)
+    except httpx.InvalidURL as error:
+        raise InputError(problem) from error
+    if parts.scheme not in ("http", "https") or not parts.host or (parts.port or 0) >= 2**16:
+        raise InputError(problem)
+    return url.rstrip("/")
+
+
 class DirectoryClient:
     """A `Directory` at a URL. A failure or refusal is a `PeerError`."""
 
     def __init__(
         self, url: str, http: httpx.AsyncClient, *, clock: Callable[[], float] = time.time
     ) -> None:
-        self._url = url.rstrip("/")
+        self._url = _base_url(url)
         self._http = http
         self._clock = clock
         self._last_issued_at_us = 0
@@ -53,7 +65,7 @@ class DirectoryClient:
 
     async def withdraw(self, cid: str, identity: Identity) -> None:
         proof = self._prove("directory.withdraw", cid, identity, limits.MAX_CLOCK_GAP_SECONDS)
-        await self._post(f"{RECORDS_PATH}/{cid}/withdrawal", proof)
+        await self._post(f"{RECORDS_PATH}/{quote(cid, safe='')}/withdrawal", proof)
 
     async def find(self, item: str, currency: str) -> list[Listing]:
         # For each DID, when its newest record was issued, and that record's listing of the item.
@@ -65,7 +77,7 @@ class DirectoryClient:
                 for raw in page.entries:
                     try:
                         claim, listings = self._verify(raw)
-                    except (InvalidRecord, Refusal, ValueError, RecursionError) as error:
+                    except (InvalidRecord, Refusal, *JSON_ERRORS) as error:
                         faults.append(fault(error))
                         continue
                     if listings and claim.issued_at_us > newest.get(claim.owner, (-1,))[0]:
@@ -128,7 +140,7 @@ class DirectoryClient:
                 yield
         except (TimeoutError, httpx.TimeoutException) as error:
             raise self._error("timeout", "did not answer in time.") from error
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except httpx.HTTPError as error:
             problem = f"cannot be reached ({fault(error)}). Check the URL, and that it is running."
             raise self._error("unreachable", problem) from error
 
@@ -157,7 +169,7 @@ class DirectoryClient:
     def _parse(self, body: bytearray, shape: type[_Reply], status: int = 200) -> _Reply:
         try:
             return msgspec.json.decode(body, type=shape)
-        except (ValueError, RecursionError) as error:
+        except JSON_ERRORS as error:
             problem = f"did not answer as a directory (HTTP {status}: {fault(error)})."
             raise self._error("malformed", f"{problem} Check the URL.") from error
 

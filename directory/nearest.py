@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import cache
+from itertools import pairwise
 
 MAX_NEAREST = 5
 
@@ -33,9 +34,11 @@ def nearest(wanted: str, names: Iterable[str]) -> list[str]:
         other = _words(name)
         asked, offered = coverage(words, other), coverage(other, words)
         if max(asked, offered) >= _MIN_COVERAGE:
-            # Having what was asked for counts most; having little else settles the close calls.
-            ranked.append((-(4 * asked + offered), name))
-    return [name for _, name in sorted(ranked)[:MAX_NEAREST]]
+            # Having what was asked for counts most, and then having little else. Shared neighbours
+            # settle a tie, as between "m8 x 20mm" and "m20 x 8mm".
+            neighbours = set(pairwise(words)) & set(pairwise(other))
+            ranked.append((-(4 * asked + offered), -len(neighbours), name))
+    return [name for *_, name in sorted(ranked)[:MAX_NEAREST]]
 
 
 def _words(name: str) -> list[str]:

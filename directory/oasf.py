@@ -15,10 +15,29 @@ Url = Annotated[str, Meta(max_length=2000, pattern=r"^[A-Za-z][A-Za-z0-9+.-]*:\S
 # A class's id takes two digits for each of a taxonomy's levels, of which there are three.
 ClassId = Annotated[int, Meta(ge=1, le=999_999)]
 
+# All that decoding JSON can raise: bad syntax or shape, bad UTF-8, and very deep nesting.
+JSON_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
 A2A_MODULE = "integration/a2a"
 A2A_MODULE_ID = 203
 
 _MAX_FAULT_CHARACTERS = 300
+
+# The modules of every release that is accepted, with their ids.
+_MODULE_IDS = {
+    "core/observability": 101,
+    "core/evaluation": 102,
+    "core/llm": 102,
+    "core/llm/model": 10201,
+    "core/llm/prompt": 10202,
+    "core/language_model": 103,
+    "core/language_model/prompt": 10301,
+    "core/language_model/agentskills": 10302,
+    "integration/acp": 201,
+    "integration/mcp": 202,
+    A2A_MODULE: A2A_MODULE_ID,
+    "integration/agentspec": 204,
+}
 
 
 class _Object(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -45,6 +64,10 @@ class _Module(_Object):
     artifact: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
+        if self.name not in _MODULE_IDS:
+            raise ValueError(f"There is no module {self.name!r}")
+        if self.id and self.id != _MODULE_IDS[self.name]:
+            raise ValueError(f"The id of {self.name} is {_MODULE_IDS[self.name]}")
         if self.name == A2A_MODULE and not isinstance(self.data.get("card_data"), dict):
             raise ValueError("Expected the agent's card in `data.card_data`")
 
@@ -82,7 +105,6 @@ class _Record(_Common):
 class _EarlyRecord(_Common):
     locators: list[_EarlyLocator]
     previous_record_cid: Annotated[str, Meta(pattern=r"^[A-Za-z0-9+/=]{46,120}\Z")] = ""
-    signature: dict[str, Any] = {}
 
 
 _SHAPES: dict[str, type[_Common]] = {"0.8": _EarlyRecord, "1.0": _Record, "1.1": _Record}

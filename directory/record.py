@@ -10,7 +10,7 @@ from directory.content import Record, cid
 from directory.errors import InvalidRecord
 from directory.limits import MAX_ITEM_CHARACTERS
 from directory.listing import Listing
-from directory.oasf import A2A_MODULE, A2A_MODULE_ID, check_structure, fault
+from directory.oasf import A2A_MODULE, A2A_MODULE_ID, JSON_ERRORS, check_structure, fault
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.names import name_key
 
@@ -86,7 +86,7 @@ def _items(annotations: dict[str, str]) -> list[_Item]:
     for key in sorted(key for key in annotations if key.startswith(_ITEM)):
         try:
             item = msgspec.json.decode(annotations[key], type=_Item)
-        except (ValueError, RecursionError) as error:
+        except JSON_ERRORS as error:
             raise InvalidRecord(f"Annotation {key!r} is not an item: {fault(error)}.") from error
         if items.setdefault((name_key(item.item), item.currency), item) is not item:
             raise InvalidRecord(f"{item.item!r} is listed twice in {item.currency}. Keep one.")

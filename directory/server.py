@@ -16,7 +16,7 @@ from starlette.routing import Route
 from directory.errors import STATUS_OF_CODE, InvalidRecord, Refusal
 from directory.limits import MAX_BODY_BYTES, MAX_NESTING
 from directory.messages import RECORDS_PATH, Failure, Health, Query, Receipt
-from directory.oasf import fault
+from directory.oasf import JSON_ERRORS, fault
 from directory.openapi import describe
 from directory.proof import Entry, Proof
 from directory.store import Store
@@ -90,7 +90,7 @@ async def _body(request: Request, shape: type[_Body]) -> _Body:
         raise Refusal("bad_request", "The body ended early.") from error
     except RecursionError as error:
         raise InvalidRecord(f"The record is nested more than {MAX_NESTING} levels deep.") from error
-    except ValueError as error:
+    except JSON_ERRORS as error:
         raise Refusal("bad_request", f"The body is not valid: {fault(error)}.") from error
 
 
