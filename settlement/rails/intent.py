@@ -10,7 +10,7 @@ from settlement.rails.rail import RailError, Receipt, Status, Transfer
 NETWORK = "base"
 TOKEN = "usdc"
 
-# USDC on Base Sepolia and on Base. Stripe does not document which of them a sandbox names.
+# USDC on Base's test network, which a sandbox might name, and on Base, which Stripe documents.
 _USDC_CONTRACTS = {
     "0x036cbd53842c5426634e7929541ec2318f3dcf7e",
     "0x833589fcd6edb6e08f4c7c32d4f71b54bda02913",

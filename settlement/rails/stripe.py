@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote
 
 import httpx
 import msgspec
@@ -33,7 +32,7 @@ _KEY = re.compile(r"[sr]k_(test|live)_[\w*]+")
 _SANDBOX_DEPOSIT = {
     "network": NETWORK,
     "token_currency": TOKEN,
-    "buyer_wallet": "0x" + "b".rjust(40, "0"),
+    "buyer_wallet": "0x" + "0" * 40,
     "transaction_hash": "0x" + "testsuccess".rjust(64, "0"),
 }
 
@@ -162,10 +161,10 @@ class StripeRail:
         raise self._keeps_failing(transfer)
 
     async def _retrieve(self, reference: str, payee: str | None) -> Intent | None:
-        if not reference.startswith("pi_"):
+        if not re.fullmatch(r"pi_[A-Za-z0-9_]+", reference):
             return None
         try:
-            return await self._request("get", f"{_INTENTS}/{quote(reference, safe='')}", payee, {})
+            return await self._request("get", f"{_INTENTS}/{reference}", payee, {})
         except stripe.StripeError as error:
             if error.code == "resource_missing":
                 return None
@@ -234,7 +233,8 @@ def read_event(payload: bytes, signature: str | None, secret: str) -> str | None
     """
     try:
         event = stripe.Webhook.construct_event(payload, signature, secret)
-    except (stripe.SignatureVerificationError, ValueError):
+    except (stripe.SignatureVerificationError, ValueError, TypeError):
+        # The SDK lets the last two out for a body that is not UTF-8 or a header that is not ASCII.
         raise RailError(
             "The webhook is not an event signed with this secret in the last five minutes. "
             "Check the endpoint's signing secret, and pass the body unchanged."
@@ -257,8 +257,5 @@ def _key_is_spoiled(error: stripe.StripeError) -> bool:
 
 
 def _lacks_preview(error: stripe.StripeError) -> bool:
-    return (
-        isinstance(error, stripe.InvalidRequestError)
-        and error.code == "parameter_unknown"
-        and str(error.param).startswith("payment_method_options[crypto]")
-    )
+    # The wording is what users report; Stripe documents no code for this case.
+    return re.search(r"unknown parameters?: payment_method_options\[crypto", str(error)) is not None

@@ -1,5 +1,6 @@
 """Turn an HTTP request into an authenticated API call."""
 
+import base64
 import json
 import re
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Call:
 
 async def read_call(request: Request) -> Call:
     headers = request.headers
-    if not re.fullmatch(r"Bearer [sr]k_test_\w+", headers.get("Authorization", "")):
+    if not re.fullmatch(r"[sr]k_test_\w+", _api_key(headers.get("Authorization", ""))):
         raise Refusal("Invalid API key. Send 'Authorization: Bearer sk_test_...'.", 401)
     account = headers.get("Stripe-Account", "")
     if account and not re.fullmatch(r"acct_\w+", account):
@@ -47,6 +48,17 @@ async def read_call(request: Request) -> Call:
     form = Form(await _read_body(request) if posted else request.url.query)
     intent_id = request.path_params.get("intent", "")
     return Call(request.url.path, intent_id, account, version, key, form)
+
+
+def _api_key(authorization: str) -> str:
+    """The SDKs send a bearer token; Stripe's curl examples send the key as a user name."""
+    scheme, _, credentials = authorization.partition(" ")
+    if scheme == "Basic":
+        try:
+            return base64.b64decode(credentials).decode().partition(":")[0]
+        except ValueError:
+            return ""
+    return credentials if scheme == "Bearer" else ""
 
 
 async def _read_body(request: Request) -> str:

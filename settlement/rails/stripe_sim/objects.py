@@ -9,9 +9,9 @@ from settlement.rails.stripe_sim.replies import Json
 
 _EVENT_VERSION = "2026-07-29.preview"
 _USDC_CONTRACTS = {
-    "base": "0x036CbD53842c5426634e7929541eC2318f3dCF7e",
-    "solana": "4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU",
-    "tempo": "0x20c0000000000000000000000000000000000000",
+    "base": "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913",
+    "solana": "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",
+    "tempo": "0x20c000000000000000000000b9537d11c60e8b50",
 }
 _FAILURE_CODE = "payment_intent_payment_attempt_failed"
 _FAILURE_MESSAGE = "The crypto deposit failed."

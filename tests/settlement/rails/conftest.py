@@ -1,0 +1,63 @@
+import time
+
+import pytest
+
+from protocol.transports.loopback import http_client, serve
+from settlement.rails.connect import SIMULATOR_KEY
+from settlement.rails.rail import Transfer
+from settlement.rails.stripe import StripeRail
+from settlement.rails.stripe_sim.app import Simulator
+
+
+class Clock:
+    """Stands still until a test moves it."""
+
+    def __init__(self):
+        self.now = time.time()
+
+    def __call__(self):
+        return self.now
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def transfer():
+    return Transfer("k7f3", "deal-1", 1, 2, 885_000, "did:key:zAlder", "ab" * 32)
+
+
+@pytest.fixture
+async def simulator(tmp_path, clock):
+    with Simulator(tmp_path / "stripe.sqlite", processing_seconds=0, clock=clock) as simulator:
+        yield simulator
+
+
+@pytest.fixture
+async def url(simulator):
+    async with serve(simulator.app) as url:
+        yield url
+
+
+@pytest.fixture
+async def http():
+    async with http_client() as http:
+        yield http
+
+
+@pytest.fixture
+def rail(http, url):
+    return StripeRail(http, SIMULATOR_KEY, url)
+
+
+@pytest.fixture
+def deposits(simulator):
+    """How many deposits the simulator has taken, by its own events."""
+
+    def count():
+        events = simulator.state.unsent_events()
+        return sum('"payment_intent.processing"' in body for _, body in events)
+
+    return count
