@@ -27,6 +27,7 @@ _NUMBERS: dict[DecimalMark, re.Pattern[str]] = {
     ".": re.compile(rf"({_WHOLE.format(', _')})(?:\.(\d+))?"),
     ",": re.compile(rf"({_WHOLE.format('. _')})(?:,(\d+))?"),
 }
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d{1,20})?[eE][-+]?\d\d?", re.ASCII)
 _FLOAT_NOISE_PLACES = 9
 
 
@@ -112,6 +113,10 @@ def check_currency(sign: str, currency: str, text: str) -> None:
 def _split(text: str, wanted: str) -> tuple[str, str, str]:
     """The digits, and whatever stands on either side of them."""
     plain = unicodedata.normalize("NFKC", text).replace("\u2019", "'").replace("Rs.", "Rs").strip()
+    if _SCIENTIFIC.fullmatch(plain):
+        # Padded, so that 1.234E+00 is not then taken for a number with a thousands mark.
+        number = Decimal(plain.replace(",", "."))
+        plain = f"{number:f}" + ("0" if number.as_tuple().exponent == -3 else "")
     # A leading apostrophe is how a spreadsheet marks a number that it keeps as text.
     match = _SIGNED.fullmatch(plain.lstrip("'+")) if len(plain) <= MAX_NUMBER_LENGTH else None
     if not match:

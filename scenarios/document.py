@@ -41,7 +41,10 @@ class Node:
     def key(self, name: str) -> str | None:
         """How this mapping spells the key, if it has it."""
         keys = self.value if isinstance(self.value, dict) else {}
-        return next((key for key in keys if key_form(key) == key_form(name)), None)
+        if name in keys:
+            return name
+        wanted = key_form(name)
+        return next((key for key in keys if key_form(key) == wanted), None)
 
     def child(self, step: str | int) -> Node | None:
         if isinstance(self.value, list) and isinstance(step, int):
@@ -165,7 +168,8 @@ class _Builder:
         if isinstance(event, events.SequenceStartEvent):
             return self._sequence(depth + 1, is_range=key_form(key) == "uniform")
         if event.style or event.tag == "tag:yaml.org,2002:str":
-            return str(event.value)
+            # JSON, which is also YAML, escapes an emoji as two halves that must be joined.
+            return str(event.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return None if event.value in ("", "~", "null") else Unquoted(event.value)
 
     def _sequence(self, depth: int, *, is_range: bool) -> list[Node]:

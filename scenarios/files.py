@@ -11,8 +11,11 @@ from scenarios.problems import printable
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
     try:
+        if (size := path.stat().st_size) > limit_bytes:
+            raise too_large(path, limit_bytes)
         with path.open("rb") as file:
-            content = file.read(limit_bytes + 1)
+            # A pipe has no size until it is read.
+            content = file.read((size or limit_bytes) + 1)
     except OSError as error:
         raise InputError(f"{printable(str(path))}: cannot be read: {error.strerror}.") from error
     if len(content) > limit_bytes:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from protocol.errors import InputError
 from protocol.money import MAX_QUANTITY
 from protocol.names import name_key
 from scenarios import limits
@@ -26,7 +27,7 @@ from scenarios.amounts import (
 from scenarios.form import PriceListForm, ScenarioForm
 from scenarios.price_list.header import Header, assign_columns
 from scenarios.price_list.table import Figure
-from scenarios.problems import counted, quoted, refuse, suggest
+from scenarios.problems import counted, nearest, quoted
 
 _AMOUNTS = ("price", "cost", "shipping")
 _COUNT_LIMITS = {"stock": MAX_QUANTITY, "delivery_days": limits.MAX_DELIVERY_DAYS}
@@ -62,6 +63,7 @@ class Findings:
     header: Header
     item: str
     errors: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     first_skips: dict[str, str] = field(default_factory=dict)
 
@@ -76,7 +78,7 @@ class Findings:
             self.skip("of other items that could not be read", line, cause)
 
     def notices(self) -> list[str]:
-        return [
+        return self.remarks + [
             f"Skipped {counted(count, 'row')} {reason}, first at {self.first_skips[reason]}"
             for reason, count in self.skipped.items()
         ]
@@ -112,43 +114,47 @@ class RowReader:
     def _entries(self) -> list[_Entry]:
         excluded = {name_key(name) for name in self._source.exclude}
         names, entries = set(), []
+        # A row with no item may continue the one above it, as merged cells do.
+        last_item = "" if "item" in self.positions else self._findings.item
         for line, cells in self._header.table.rows:
             if not "".join(cells).strip():
                 continue
             cells += [""] * (len(self._header.cells) - len(cells))
             names.add(name := cells[self.positions["name"]])
+            item = cells[self.positions["item"]] if "item" in self.positions else None
+            last_item = (item or "").strip() or last_item
             if self._key(name) in excluded:
                 continue
-            item = cells[self.positions["item"]] if "item" in self.positions else None
             try:
                 if entry := self._entry(line, name, item, cells):
                     entries.append(entry)
             except ValueError as error:
-                self._findings.fault(
-                    line, self._findings.item if item is None else item, str(error)
-                )
-        # A misspelt exclusion would quietly leave that supplier free to win.
-        known = set(map(self._key, names))
-        refuse(
-            [
-                f"{self._header.table.file}: 'exclude' names {quoted(name)}, which is not in this "
-                f"list. {suggest(name, sorted(filter(None, names))[: limits.MAX_SUPPLIERS])}"
-                for name in self._source.exclude
-                if name_key(name) not in known
-            ]
-        )
+                self._findings.fault(line, last_item, str(error))
+        self._check_exclusions(names)
         return entries
+
+    def _check_exclusions(self, names: set[str]) -> None:
+        """A misspelt exclusion would quietly leave that supplier free to win."""
+        known = set(map(self._key, names))
+        for name in self._source.exclude:
+            if name_key(name) in known:
+                continue
+            absence = f"'exclude' names {quoted(name)}, which is not in this list."
+            if match := nearest(name, sorted(names)[: limits.MAX_SUPPLIERS]):
+                file = self._header.table.file
+                raise InputError(f"{file}: {absence} Did you mean {quoted(match)}?")
+            self._findings.remarks.append(absence)
 
     def _entry(self, line: int, name: str, item: str | None, cells: list[str]) -> _Entry | None:
         name = self._text(name, limits.MAX_NAME_LENGTH)
         item = item and self._text(item, limits.MAX_ITEM_LENGTH)
         if not (name and item) and _is_furniture(cells):
+            self._findings.skip("of totals or notes", line)
             return None
         if self._key(name) == self._key(self._header.cells[self.positions["name"]]):
             return None  # the header again, at the top of another page
         if item == "":
-            self._findings.skip("with no item", line)
-            return None
+            raise ValueError("the row has no item. Fill it in on every row, unmerging any cells.")
         if any(map(str.strip, cells[len(self._header.cells) :])):
             raise ValueError(
                 "the row has more cells than the header. Put quotes around a value that holds "

@@ -45,8 +45,8 @@ def read_price_list(
     if not listings:
         raise InputError(
             f"{header.table.where(header.line)}: no row below this header has a supplier and a "
-            "price. If the prices are formulas, save the file from a spreadsheet program. "
-            + " ".join(findings.notices())
+            "price. If the prices are formulas, save the file from a spreadsheet program."
+            + "".join(f" {notice}" for notice in findings.notices())
         )
     wanted = [rows for _, rows in histories if name_key(rows[0].item) == name_key(scenario.item)]
     notices += [*findings.notices(), *_cost_notices(wanted, source, scenario.currency)]

@@ -88,7 +88,8 @@ def _text(cell: Any) -> str:
 @lru_cache(maxsize=256)
 def _currency_shown(number_format: str) -> str:
     """The sign in a format such as `[$€-407]#,##0.00` or `"£"0.00`, which the value lacks."""
-    literal = re.sub(r"\[\$([^\]-]*)[^\]]*\]", r" \1 ", number_format)
-    literal = re.sub(r"_.|\\", "", literal)
+    if bracketed := re.search(r"\[\$([^\]-]+)", number_format):
+        return bracketed[1]
+    literal = re.sub(r"\[[^\]]*\]|_.|\\", "", number_format)
     words: list[str] = re.findall(r"[A-Z]{0,2}\$|[A-Z]{3}|\S", literal)
     return next((word for word in words if names_currency(word)), "")
