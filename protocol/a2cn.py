@@ -1,0 +1,204 @@
+"""Acts as A2CN messages, and back. `docs/protocol.md` shows each shape.
+
+A2CN has no hold, and lets whoever receives an offer bind it. So each of our offers, counters, holds
+and provisional accepts is an A2CN offer whose signed `custom_terms` name the move and say whether
+it binds. The item and the payee are in the terms too, because no other field is signed.
+"""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from protocol.acts import Act, Proof, Reference
+from protocol.errors import PeerError
+from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY
+from protocol.rulebook import ACCEPT, WALK_AWAY, Move, Side
+from protocol.signing import hash_json, key_id
+from protocol.terms import Opening, Terms
+
+Message = dict[str, Any]
+_T = TypeVar("_T")
+
+PROTOCOL_VERSION = "0.3"
+DEAL_TYPE = "goods_procurement"
+AGENT_ID = "higgle"
+EXTENSION_URI = "https://a2cn.io/extensions/commercial-negotiation/v1"
+
+# Every withdrawal gives this reason, so that a veto cannot be told from a negotiator's choice.
+_WITHDRAWAL_REASON = "STRATEGY_DECISION"
+
+_SIGNED_BY_ALL = (
+    "session_id",
+    "round_number",
+    "sequence_number",
+    "message_type",
+    "sender_did",
+    "timestamp",
+)
+# For each type of message: its own signed fields, and the field that holds its signature.
+SIGNED_FIELDS = {
+    "offer": (("expires_at", "terms"), "protocol_act_signature"),
+    "counteroffer": (("expires_at", "terms"), "protocol_act_signature"),
+    "acceptance": (("accepted_offer_id", "accepted_protocol_act_hash"), "acceptance_signature"),
+    "withdrawal": (("reason_code",), "withdrawal_signature"),
+}
+
+Id = Annotated[str, Meta(min_length=1, max_length=200)]
+Name = Annotated[str, Meta(min_length=1, max_length=1000)]
+Quantity = Annotated[int, Meta(ge=1, le=MAX_QUANTITY)]
+_Amount = Annotated[int, Meta(ge=0, le=MAX_AMOUNT_MINOR)]
+Time = Annotated[datetime, Meta(tz=True)]
+
+
+class _LineItem(Struct):
+    quantity: Quantity
+    unit_price_minor: _Amount
+
+
+class _CustomTerms(Struct):
+    shipping_minor: _Amount
+    payment_terms: Id
+    move: Move | None = None
+    binding: bool = False
+
+
+class _Terms(Struct):
+    line_items: tuple[_LineItem]
+    delivery_days: Annotated[int, Meta(ge=0, le=100_000)]
+    custom_terms: _CustomTerms
+
+    def typed(self) -> Terms:
+        (line,), custom = self.line_items, self.custom_terms
+        return Terms(
+            line.unit_price_minor,
+            line.quantity,
+            custom.shipping_minor,
+            self.delivery_days,
+            custom.payment_terms,
+        )
+
+
+class _Act(Struct):
+    message_type: Id
+    message_id: Id
+    session_id: Id
+    sequence_number: Annotated[int, Meta(ge=1, le=1_000_000)]
+    timestamp: Time
+    expires_at: Time | None = None
+    terms: _Terms | None = None
+    accepted_offer_id: Id = ""
+    accepted_protocol_act_hash: Id = ""
+
+
+def parse(value: object, shape: type[_T]) -> _T:
+    """Check what a peer sent against the shape that it should have."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise PeerError("malformed", f"Malformed message: {error}") from error
+
+
+def timestamp(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def write_terms(opening: Opening, terms: Terms, **custom: object) -> Message:
+    line = {
+        "description": opening.item,
+        "quantity": terms.quantity,
+        "unit_price_minor": terms.unit_price_minor,
+        "total_minor": terms.unit_price_minor * terms.quantity,
+    }
+    return {
+        "total_value": terms.total_minor,
+        "currency": opening.currency,
+        "line_items": [line],
+        "delivery_days": terms.delivery_days,
+        "custom_terms": {
+            "payee": opening.payee,
+            "shipping_minor": terms.shipping_minor,
+            "payment_terms": terms.payment_terms,
+            **custom,
+        },
+    }
+
+
+def read_terms(terms: object) -> Terms:
+    return parse(terms, _Terms).typed()
+
+
+def signed_content(opening: Opening, act: Act) -> Message:
+    """The object whose hash the sender signs."""
+    sender = opening.buyer if act.sender is Side.BUYER else opening.supplier
+    content: Message = {
+        "protocol_version": PROTOCOL_VERSION,
+        "session_id": opening.session_id,
+        # Each offer is an A2CN round. An acceptance or a withdrawal belongs to the round before.
+        "round_number": act.sequence if act.terms else max(act.sequence - 1, 1),
+        "sequence_number": act.sequence,
+        "sender_did": sender.did,
+        "timestamp": timestamp(act.at),
+    }
+    if act.terms is not None:
+        content["message_type"] = "offer" if act.sequence == 1 else "counteroffer"
+        content["expires_at"] = timestamp(act.expires_at)
+        content["terms"] = write_terms(opening, act.terms, move=act.move.value, binding=act.firm)
+    elif act.accepts is not None:
+        content["message_type"] = "acceptance"
+        content["accepted_offer_id"] = act.accepts.id
+        content["accepted_protocol_act_hash"] = act.accepts.digest
+    else:
+        content["message_type"] = "withdrawal"
+        content["reason_code"] = _WITHDRAWAL_REASON
+    return content
+
+
+def write_act(content: Message, reference: Reference, signature: str, reply_to: str) -> Message:
+    """The message as sent: the signed content, its signature and the unsigned routing fields."""
+    message = content | {
+        "message_id": reference.id,
+        "sender_agent_id": AGENT_ID,
+        "sender_verification_method": key_id(content["sender_did"]),
+        SIGNED_FIELDS[content["message_type"]][1]: signature,
+    }
+    del message["protocol_version"]
+    if reply_to:
+        message["in_reply_to"] = reply_to
+    if "terms" in content:
+        message["protocol_act_hash"] = reference.digest
+    return message
+
+
+def digest_of(message: Message) -> str:
+    """The hash that a message's signature must cover. A stored message states its own version."""
+    try:
+        own_fields, _ = SIGNED_FIELDS[message["message_type"]]
+        content = {field: message[field] for field in (*_SIGNED_BY_ALL, *own_fields)}
+        content["protocol_version"] = message.get("protocol_version", PROTOCOL_VERSION)
+        return hash_json(content)
+    except (KeyError, TypeError, ValueError) as error:
+        raise PeerError("malformed", f"Malformed message: check {error}") from error
+
+
+def signature_of(message: Message) -> str:
+    return parse(message.get(SIGNED_FIELDS[message["message_type"]][1]), str)
+
+
+def read_act(message: Message, sender: Side, text: str = "") -> Act:
+    """Type a peer's message. Its signature is not checked yet: the notary does that."""
+    wire = parse(message, _Act)
+    proof = Proof(Reference(wire.message_id, digest_of(message)), message)
+    sequence, at = wire.sequence_number, int(wire.timestamp.timestamp())
+    if wire.message_type == "withdrawal":
+        return Act(sender, WALK_AWAY, sequence, at, text=text, proof=proof)
+    if wire.message_type == "acceptance":
+        accepts = Reference(wire.accepted_offer_id, wire.accepted_protocol_act_hash)
+        return Act(sender, ACCEPT, sequence, at, text=text, accepts=accepts, proof=proof)
+    custom = wire.terms.custom_terms if wire.terms else None
+    if not (wire.terms and wire.expires_at and custom and custom.move not in (None, WALK_AWAY)):
+        raise PeerError("malformed", "An offer needs terms, an expiry and custom_terms.move.")
+    expires_at = int(wire.expires_at.timestamp())
+    move, terms = Move(str(custom.move)), wire.terms.typed()
+    return Act(sender, move, sequence, at, terms, expires_at, custom.binding, text, None, proof)

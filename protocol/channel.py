@@ -1,0 +1,22 @@
+"""What a buyer can ask of a supplier, whatever carries the messages."""
+
+from typing import Protocol
+
+from protocol.acts import Act
+from protocol.record import Record
+from protocol.terms import Enquiry, Opening
+
+
+class Channel(Protocol):
+    """A supplier implements this itself, so in memory the supplier is the channel.
+
+    Every call raises `PeerError` when it fails, and is safe to repeat.
+    """
+
+    async def open(self, enquiry: Enquiry) -> Opening: ...
+
+    async def send(self, session_id: str, act: Act) -> Act | None:
+        """The supplier's answer. None acknowledges a binding acceptance or a withdrawal."""
+
+    async def record(self, session_id: str) -> Record:
+        """The record that the supplier derived for a committed session."""

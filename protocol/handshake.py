@@ -1,0 +1,154 @@
+"""An enquiry and its opening as A2CN's `session_init` and `session_ack`, and back."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from protocol.a2cn import (
+    AGENT_ID,
+    DEAL_TYPE,
+    PROTOCOL_VERSION,
+    Id,
+    Message,
+    Name,
+    Quantity,
+    Time,
+    parse,
+    read_terms,
+    timestamp,
+    write_terms,
+)
+from protocol.errors import PeerError
+from protocol.money import MAX_AMOUNT_MINOR
+from protocol.rulebook import MAX_WIRE_OFFERS, MAX_WIRE_ROUNDS, OFFER_LIFETIME_SECONDS
+from protocol.signing import key_id
+from protocol.terms import Enquiry, Opening, Party
+
+_SESSION_TIMEOUT_SECONDS = 7 * 24 * 3600
+
+
+class _Party(Struct):
+    organization_name: Name
+    did: Id
+
+
+class _Parameters(Struct):
+    currency: Id
+    subject: Name
+
+
+class _Order(Struct):
+    quantity: Quantity
+    rounds: Annotated[int, Meta(ge=1, le=MAX_WIRE_ROUNDS)]
+
+
+class _Init(Struct):
+    message_id: Id
+    protocol_version: Id
+    session_params: _Parameters
+    initiator: _Party
+    metadata: _Order
+
+
+class _Quote(Struct):
+    payee: Id
+    list_terms: Message
+
+
+class _Ack(Struct):
+    session_id: Id
+    session_created_at: Time
+    responder: _Party
+    metadata: _Quote
+
+
+def write_party(party: Party) -> Message:
+    return {
+        "organization_name": party.name,
+        "did": party.did,
+        "agent_id": AGENT_ID,
+        "verification_method": key_id(party.did),
+    }
+
+
+def write_enquiry(enquiry: Enquiry) -> Message:
+    return {
+        "message_type": "session_init",
+        "message_id": enquiry.id,
+        "protocol_version": PROTOCOL_VERSION,
+        "session_params": _parameters(enquiry.currency) | {"subject": enquiry.item},
+        "initiator": write_party(enquiry.buyer),
+        "initiator_mandate": _declared_mandate(enquiry.buyer, enquiry.currency),
+        "metadata": {"quantity": enquiry.quantity, "rounds": enquiry.rounds},
+    }
+
+
+def read_enquiry(message: Message) -> Enquiry:
+    init = parse(message, _Init)
+    if init.protocol_version != PROTOCOL_VERSION:
+        raise PeerError("wrong_version", f"Only A2CN {PROTOCOL_VERSION} is spoken.")
+    return Enquiry(
+        init.message_id,
+        Party(init.initiator.organization_name, init.initiator.did),
+        init.session_params.subject,
+        init.metadata.quantity,
+        init.session_params.currency,
+        init.metadata.rounds,
+    )
+
+
+def write_opening(opening: Opening, enquiry: Enquiry) -> Message:
+    return {
+        "message_type": "session_ack",
+        "message_id": opening.session_id,
+        "session_id": opening.session_id,
+        "in_reply_to": enquiry.id,
+        "protocol_version": PROTOCOL_VERSION,
+        "session_params_accepted": _parameters(opening.currency),
+        "responder": write_party(opening.supplier),
+        "responder_mandate": _declared_mandate(opening.supplier, opening.currency),
+        "session_created_at": timestamp(opening.created_at),
+        "current_turn": "initiator",
+        "metadata": {
+            "payee": opening.payee,
+            "list_terms": write_terms(opening, opening.list_terms),
+        },
+    }
+
+
+def read_opening(message: Message, enquiry: Enquiry) -> Opening:
+    ack = parse(message, _Ack)
+    return Opening(
+        ack.session_id,
+        int(ack.session_created_at.timestamp()),
+        enquiry.buyer,
+        Party(ack.responder.organization_name, ack.responder.did),
+        ack.metadata.payee,
+        enquiry.item,
+        enquiry.currency,
+        enquiry.rounds,
+        read_terms(ack.metadata.list_terms),
+    )
+
+
+def _parameters(currency: str) -> Message:
+    return {
+        "deal_type": DEAL_TYPE,
+        "currency": currency,
+        "max_rounds": MAX_WIRE_OFFERS,
+        "session_timeout_seconds": _SESSION_TIMEOUT_SECONDS,
+        "round_timeout_seconds": OFFER_LIFETIME_SECONDS,
+    }
+
+
+def _declared_mandate(party: Party, currency: str) -> Message:
+    """The other side reads this, so every party declares the same ceiling: the protocol's own."""
+    return {
+        "mandate_type": "declared",
+        "agent_id": AGENT_ID,
+        "principal_organization": party.name,
+        "principal_did": party.did,
+        "authorized_deal_types": [DEAL_TYPE],
+        "max_commitment_value": MAX_AMOUNT_MINOR,
+        "max_commitment_currency": currency,
+    }

@@ -1,0 +1,133 @@
+"""The A2CN transaction record. Each side derives its own, and they must be the same bytes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+from uuid import UUID, uuid5
+
+from protocol.a2cn import (
+    DEAL_TYPE,
+    PROTOCOL_VERSION,
+    Message,
+    digest_of,
+    signature_of,
+    timestamp,
+)
+from protocol.errors import PeerError
+from protocol.handshake import write_party
+from protocol.signing import PublicKey, check_signature, hash_json, public_key
+from protocol.terms import Opening
+
+Record = dict[str, Any]
+KeyFinder = Callable[[str, str], PublicKey]
+"""Gives the public key for a DID and one of its verification methods."""
+
+RECORD_VERSION = "0.4"
+
+_RECORD_NAMESPACE = UUID("f4a2c1e0-8b3d-4f7a-9c2e-1d5b6a8f3e7c")
+_ACT_FIELDS = (
+    "message_id",
+    "message_type",
+    "round_number",
+    "sequence_number",
+    "sender_did",
+    "timestamp",
+)
+_OFFER_FIELDS = (*_ACT_FIELDS, "expires_at", "protocol_act_hash", "protocol_act_signature")
+_ACCEPTANCE_FIELDS = (
+    *_ACT_FIELDS,
+    "accepted_offer_id",
+    "accepted_protocol_act_hash",
+    "acceptance_signature",
+)
+
+
+def derive_record(opening: Opening, messages: Sequence[Message]) -> Record:
+    """The record of a session whose last message is the acceptance. It reads no clock."""
+    *offers, acceptance = messages
+    record = {
+        "record_type": "a2cn_transaction_record",
+        "record_version": RECORD_VERSION,
+        "record_id": str(uuid5(_RECORD_NAMESPACE, opening.session_id)),
+        "session_id": opening.session_id,
+        "generated_at": acceptance["timestamp"],
+        "parties": {
+            "initiator": write_party(opening.buyer) | {"mandate_type": "declared"},
+            "responder": write_party(opening.supplier) | {"mandate_type": "declared"},
+        },
+        "deal_type": DEAL_TYPE,
+        "currency": opening.currency,
+        "subject": opening.item,
+        "subject_reference": None,
+        "agreed_terms": offers[-1]["terms"],
+        "negotiation_summary": {
+            "total_rounds": acceptance["round_number"],
+            "total_messages": len(messages),
+            "session_created_at": timestamp(opening.created_at),
+            "first_offer_at": offers[0]["timestamp"],
+            "accepted_at": acceptance["timestamp"],
+            "initiating_party_did": opening.buyer.did,
+            "accepting_party_did": acceptance["sender_did"],
+        },
+        "final_offer": _stored(offers[-1], _OFFER_FIELDS),
+        "final_acceptance": _stored(acceptance, _ACCEPTANCE_FIELDS),
+        "offer_chain_hash": hash_json([offer["protocol_act_hash"] for offer in offers]),
+    }
+    return record | {"record_hash": record_hash(record)}
+
+
+def record_hash(record: Record) -> str:
+    return hash_json(record | {"record_hash": ""})
+
+
+def verify_record(record: Record, find_key: KeyFinder = lambda did, _: public_key(did)) -> None:
+    """Raise `PeerError` unless both parties signed what the record says that they agreed.
+
+    `offer_chain_hash` cannot be checked from the record alone.
+    """
+    try:
+        _verify(record, find_key)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise PeerError("bad_record", f"The record is malformed: check {error}.") from error
+
+
+def _verify(record: Record, find_key: KeyFinder) -> None:
+    _require(record["record_version"] == RECORD_VERSION, f"its version is not {RECORD_VERSION}")
+    _require(record["record_hash"] == record_hash(record), "record_hash does not match it")
+    terms, summary = record["agreed_terms"], record["negotiation_summary"]
+    offer = record["final_offer"] | {"session_id": record["session_id"], "terms": terms}
+    acceptance = record["final_acceptance"] | {"session_id": record["session_id"]}
+    parties = [record["parties"][role] for role in ("initiator", "responder")]
+    keys = {party["did"]: find_key(party["did"], party["verification_method"]) for party in parties}
+    _require(len({key.thumbprint() for key in keys.values()}) == 2, "the parties share a key")
+    signers = {offer["sender_did"], acceptance["sender_did"]}
+    _require(signers == keys.keys(), "its signers are not its two parties")
+    for message in (offer, acceptance):
+        check_signature(signature_of(message), digest_of(message), keys[message["sender_did"]])
+    _require(
+        acceptance["accepted_offer_id"] == offer["message_id"]
+        and acceptance["accepted_protocol_act_hash"] == offer["protocol_act_hash"]
+        and offer["protocol_act_hash"] == digest_of(offer),
+        "the acceptance names another offer",
+    )
+    _require(
+        record["currency"] == terms["currency"]
+        and record.get("basis") == terms.get("basis")
+        and summary["initiating_party_did"] == parties[0]["did"]
+        and summary["accepting_party_did"] == acceptance["sender_did"],
+        "its summary disagrees with the signed acts",
+    )
+    amounts = [terms["total_value"]] + [
+        line.get(field, 0)
+        for line in terms.get("line_items", ())
+        for field in ("unit_price_minor", "total_minor")
+    ]
+    _require(all(type(amount) is int for amount in amounts), "an amount is not a whole number")
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise PeerError("bad_record", f"The record is not valid: {problem}.")
+
+
+def _stored(message: Message, fields: Sequence[str]) -> Message:
+    return {field: message[field] for field in fields} | {"protocol_version": PROTOCOL_VERSION}

@@ -1,0 +1,19 @@
+"""Randomness that belongs to an entity, and not to the order in which things are drawn.
+
+Each draw is a hash of the run's seed and the entity's path. Adding a supplier or changing a ceiling
+therefore leaves every other draw alone, and runs with one seed pair up across scenarios.
+"""
+
+from hashlib import blake2b
+
+_BITS = 48
+
+
+def derive_seed(seed: int, *path: str) -> int:
+    key = "\0".join((str(seed), *path)).encode()
+    return int.from_bytes(blake2b(key, digest_size=_BITS // 8).digest())
+
+
+def draw_between(low: int, high: int, seed: int, *path: str) -> int:
+    """A uniform whole number from `low` to `high`, both included."""
+    return low + (derive_seed(seed, *path) * (high - low + 1) >> _BITS)

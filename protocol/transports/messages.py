@@ -1,0 +1,128 @@
+"""A `Channel` as JSON messages, for any transport that can carry one and bring back the reply."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from weakref import WeakValueDictionary
+
+from msgspec import Struct
+
+from protocol import a2cn, handshake
+from protocol.a2cn import Id, Message, parse
+from protocol.acts import Act
+from protocol.channel import Channel
+from protocol.errors import LocalRuleError, PeerError
+from protocol.record import Record
+from protocol.rulebook import BUYER, SUPPLIER
+from protocol.terms import Enquiry, Opening
+
+MAX_MESSAGE_BYTES = 64 * 1024
+
+# All that an error tells a peer. An exception's own text could hold a secret, and never travels.
+ERRORS = {
+    "malformed": "The message does not have the documented shape.",
+    "wrong_version": f"This agent speaks A2CN {a2cn.PROTOCOL_VERSION}.",
+    "not_sold": "This supplier does not sell that item in that currency.",
+    "out_of_stock": "This supplier cannot fill that quantity.",
+    "busy": "This supplier has too many open sessions.",
+    "unknown_session": "There is no such session.",
+    "bad_signature": "The signature is missing or wrong.",
+    "out_of_turn": "That move is not allowed now.",
+    "wrong_sequence": "The sequence number is not the next one.",
+    "invalid_terms": "The terms do not fit the session or the move.",
+    "too_many_offers": "The session has no offers left.",
+    "stale_offer": "An acceptance must name the latest offer and its hash.",
+    "offer_expired": "The offer has expired.",
+    "no_record": "The session has no deal.",
+    "internal_error": "The supplier could not handle the message.",
+}
+
+_log = logging.getLogger(__name__)
+
+
+class Envelope(Struct, frozen=True):
+    """A typed message, and the words that go with it."""
+
+    message: Message
+    text: str = ""
+
+
+class _Routing(Struct):
+    message_type: Id
+    session_id: Id = ""
+
+
+class _Error(Struct):
+    code: Id
+
+
+class MessageChannel:
+    """The buyer's end. `carry` delivers an envelope and returns the reply."""
+
+    def __init__(self, carry: Callable[[Envelope], Awaitable[Envelope]]) -> None:
+        self._carry = carry
+
+    async def open(self, enquiry: Enquiry) -> Opening:
+        reply = await self._ask(Envelope(handshake.write_enquiry(enquiry)))
+        return handshake.read_opening(reply.message, enquiry)
+
+    async def send(self, session_id: str, act: Act) -> Act | None:
+        reply = await self._ask(_envelope(act))
+        if reply.message.get("message_type") == "ack":
+            return None
+        return a2cn.read_act(reply.message, SUPPLIER, reply.text)
+
+    async def record(self, session_id: str) -> Record:
+        request = {"message_type": "record_request", "session_id": session_id}
+        return (await self._ask(Envelope(request))).message
+
+    async def _ask(self, request: Envelope) -> Envelope:
+        reply = await self._carry(request)
+        if "error" in reply.message:
+            code = parse(reply.message["error"], _Error).code
+            code = code if code in ERRORS else "internal_error"
+            raise PeerError(code, ERRORS[code])
+        return reply
+
+
+class Responder:
+    """The supplier's end. It answers every envelope, and never raises."""
+
+    def __init__(self, supplier: Channel) -> None:
+        self._supplier = supplier
+        # A retry can arrive while a slow negotiator still thinks about the first copy.
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def answer(self, request: Envelope) -> Envelope:
+        try:
+            return await self._dispatch(request)
+        except PeerError as error:
+            return refusal(error.code)
+        except Exception:
+            _log.exception("The supplier failed to handle a message.")
+            return refusal("internal_error")
+
+    async def _dispatch(self, request: Envelope) -> Envelope:
+        routing = parse(request.message, _Routing)
+        if routing.message_type == "session_init":
+            enquiry = handshake.read_enquiry(request.message)
+            return Envelope(handshake.write_opening(await self._supplier.open(enquiry), enquiry))
+        if routing.message_type == "record_request":
+            return Envelope(await self._supplier.record(routing.session_id))
+        act = a2cn.read_act(request.message, BUYER, request.text)
+        async with self._turns.setdefault(routing.session_id, asyncio.Lock()):
+            reply = await self._supplier.send(routing.session_id, act)
+        if reply is None:
+            return Envelope({"message_type": "ack", "in_reply_to": act.reference.id})
+        return _envelope(reply)
+
+
+def refusal(code: str) -> Envelope:
+    code = code if code in ERRORS else "internal_error"
+    return Envelope({"error": {"code": code, "message": ERRORS[code]}})
+
+
+def _envelope(act: Act) -> Envelope:
+    if act.proof is None:
+        raise LocalRuleError("Only a signed act may leave the process.")
+    return Envelope(act.proof.message, act.text)
