@@ -1,0 +1,87 @@
+"""From the name of a negotiator in a scenario to something that builds one."""
+
+import importlib
+import sys
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from functools import lru_cache, partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import msgspec
+
+from negotiation.seat import crash
+from negotiation.strategies.adaptive import Adaptive
+from negotiation.strategies.reciprocal import Micro, TitForTat
+from negotiation.strategies.time_based import Boulware, Conceder, Holder, TimeBased, Walker
+from negotiation.view import Negotiator
+from protocol.errors import InputError
+from protocol.signing import hash_bytes
+
+Factory = Callable[[], Negotiator]
+
+BUILT_IN: dict[str, type[Negotiator]] = {
+    "adaptive": Adaptive,
+    "boulware": Boulware,
+    "conceder": Conceder,
+    "holder": Holder,
+    "linear": TimeBased,
+    "micro": Micro,
+    "time-based": TimeBased,
+    "tit-for-tat": TitForTat,
+    "walker": Walker,
+}
+
+
+def find_negotiator(kind: str, options: Mapping[str, Any], where: str) -> Factory:
+    """`kind` is a built-in's name, `file.py:Class` or `package.module:Class`."""
+    prefix = f"{where}: " if where else ""
+    try:
+        return _plugin(kind, options) if ":" in kind else _built_in(kind, options)
+    except InputError as error:
+        raise InputError(f"{prefix}{error}") from error
+
+
+def _built_in(kind: str, options: Mapping[str, Any]) -> Factory:
+    name = "-".join(kind.lower().replace("_", " ").split())
+    if name not in BUILT_IN:
+        near = "".join(f" Did you mean {match}?" for match in get_close_matches(name, BUILT_IN, 1))
+        raise InputError(
+            f"There is no negotiator called {kind!r}.{near} "
+            f"Use one of {', '.join(BUILT_IN)}, or file.py:Class."
+        )
+    factory: Factory = partial(msgspec.convert, dict(options), BUILT_IN[name], strict=False)
+    try:
+        factory()
+    except msgspec.ValidationError as error:
+        raise InputError(f"Check the options of the {name} negotiator: {error}.") from error
+    return factory
+
+
+def _plugin(kind: str, options: Mapping[str, Any]) -> Factory:
+    source, _, name = kind.rpartition(":")
+    try:
+        if source.endswith(".py"):
+            module = _run_file(source, Path(source).read_bytes())
+        else:
+            module = importlib.import_module(source)
+    except (ImportError, OSError, SyntaxError) as error:
+        raise InputError(f"Cannot load {source}: {error}") from error
+    except Exception as error:
+        raise InputError(f"Cannot load {source}: {crash(error)}") from error
+    plugin = getattr(module, name, None)
+    if plugin is None or not callable(getattr(plugin, "decide", None)):
+        raise InputError(f"{source} needs a class {name} with a method decide(self, view).")
+    return partial(plugin, **options)
+
+
+@lru_cache(maxsize=256)
+def _run_file(path: str, code: bytes) -> ModuleType:
+    """Keyed by content, so that a notebook picks up an edited file."""
+    module = ModuleType(f"higgle_plugin_{hash_bytes(path.encode() + code)}")
+    module.__file__ = path
+    # Dataclasses and pickle look a class's module up by name.
+    sys.modules[module.__name__] = module
+    exec(compile(code, path, "exec"), module.__dict__)
+    return module

@@ -1,0 +1,231 @@
+"""One party's place in one negotiation: it stands between a negotiator and the session.
+
+The buyer and the supplier each check a move against their own limits between `choose` and `say`.
+"""
+
+import traceback
+from collections.abc import Callable
+from inspect import isawaitable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from negotiation import writer
+from negotiation.journal import Ended, Event, Guarded, Journal, Moved
+from negotiation.sanitizer import Facts, objection
+from negotiation.trust import INITIAL_TRUST
+from negotiation.view import Decision, Negotiator, NegotiatorFailure, Offer, Reason, View
+from protocol.acts import Act
+from protocol.money import MAX_AMOUNT_MINOR
+from protocol.notary import Notary
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move, Side
+from protocol.session import Session
+from protocol.terms import Opening, Terms
+from protocol.text import clean
+
+CRASHED = "negotiator_error"
+_INVALID = "invalid_move"
+
+
+class Runtime(Struct, frozen=True):
+    """A party's means. A bulk run swaps these for cheap ones, and keeps every rule and guard."""
+
+    notary: Notary
+    journal: Journal
+    clock: Callable[[], int]
+    writes_text: bool = True
+
+
+class Stance(Struct, frozen=True, gc=False):
+    """The private facts that a negotiator is trusted with."""
+
+    opening_minor: int
+    limit_minor: int
+    seed: int
+    budget_minor: int | None = None
+    situation: str = ""
+
+
+class Choice(Struct, frozen=True, gc=False):
+    """A decision, as the move and the terms that it comes to."""
+
+    move: Move
+    terms: Terms | None = None
+    text: str = ""
+    reason: Reason = ""
+    why: str = ""
+
+
+LEAVE = Choice(WALK_AWAY)
+
+
+class Seat:
+    def __init__(
+        self, opening: Opening, side: Side, stance: Stance, runtime: Runtime, stream: str
+    ) -> None:
+        self.session = Session(opening, side)
+        self.session_id = opening.session_id
+        self.trust = INITIAL_TRUST
+        self.my_offers: tuple[Offer, ...] = ()
+        self.their_offers: tuple[Offer, ...] = ()
+        names = (opening.buyer.name, opening.supplier.name)
+        self._name, self.counterparty = names if side is BUYER else reversed(names)
+        self._stance = stance
+        self._runtime = runtime
+        self._stream = stream
+
+    def note(self, event: Event) -> None:
+        self._runtime.journal.append(self._stream, event)
+
+    def note_guard(self, guard: str, detail: str) -> None:
+        self.note(Guarded(self.session_id, self._round(), guard, detail))
+
+    def note_failure(self, failure: NegotiatorFailure) -> None:
+        self.note(Ended(self.session_id, failure.cause, clean(str(failure)), failed=True))
+
+    def view(self, rival_offers: tuple[Offer, ...] = ()) -> View:
+        session, stance = self.session, self._stance
+        opening = session.opening
+        return View(
+            session.side,
+            self._round(),
+            opening.rounds,
+            session.side is BUYER and session.round == opening.rounds,
+            self.counterparty,
+            opening.item,
+            opening.currency,
+            opening.list_terms.quantity,
+            opening.list_terms.unit_price_minor,
+            stance.opening_minor,
+            stance.limit_minor,
+            stance.budget_minor,
+            stance.situation,
+            stance.seed,
+            self.trust,
+            self.my_offers,
+            self.their_offers,
+            rival_offers,
+        )
+
+    async def choose(self, negotiator: Negotiator, view: View) -> Choice | NegotiatorFailure:
+        """Ask the negotiator. It is a stranger's code, so its failure is just another result."""
+        try:
+            decision = negotiator.decide(view)
+            if type(decision) is not Decision and isawaitable(decision):
+                decision = await decision
+            return self._resolve(decision)
+        except NegotiatorFailure as failure:
+            return failure
+        except Exception as error:
+            return crash(error)
+
+    def say(self, choice: Choice) -> Act:
+        """Phrase, sign, check and journal a move. The caller sends the act that this returns."""
+        session, runtime = self.session, self._runtime
+        text = self._phrase(choice) if choice.text or runtime.writes_text else ""
+        act = session.compose(choice.move, choice.terms, runtime.clock(), text)
+        act = runtime.notary.sign(session, act)
+        self.replay(act)
+        runtime.journal.append(self._stream, Moved(self.session_id, session.round, act, choice.why))
+        return act
+
+    def hear(self, act: Act) -> None:
+        """Check, clean and journal the other side's act, or raise `PeerError`."""
+        session, runtime = self.session, self._runtime
+        runtime.notary.verify(session, act)
+        words = act.text
+        if words:
+            act = replace(act, text=clean(words))
+        self.replay(act)
+        runtime.journal.append(self._stream, Moved(self.session_id, session.round, act))
+        if words and act.text.split() != words.split():
+            detail = "Removed hidden characters or excess length from the other side's text."
+            self.note(Guarded(self.session_id, session.round, "cleaner", detail))
+
+    def replay(self, act: Act) -> None:
+        session, terms = self.session, act.terms
+        session.apply(act)
+        if terms is not None:
+            mine = act.sender is session.side
+            party = self._name if mine else self.counterparty
+            price = terms.unit_price_minor
+            offer = Offer(party, session.round, act.move, price, terms, act.firm, act.text)
+            if mine:
+                self.my_offers += (offer,)
+            else:
+                self.their_offers += (offer,)
+
+    def _round(self) -> int:
+        """The round that this side is about to play. The buyer's move begins a round."""
+        session = self.session
+        return session.round + (session.side is BUYER and session.round < session.opening.rounds)
+
+    def _resolve(self, decision: object) -> Choice:
+        """The rulebook's name for a decision: the same price is a hold, and theirs an accept."""
+        if not isinstance(decision, Decision):
+            raise NegotiatorFailure(_INVALID, f"Expected a Decision, not {decision!r:.80}.")
+        move, text, reason, why = decision.move, decision.text or "", decision.reason, decision.why
+        if type(text) is not str or type(why) is not str or reason not in writer.REASONS:
+            raise NegotiatorFailure(_INVALID, "A decision's text, reason or why is not valid.")
+        if move is WALK_AWAY:
+            return Choice(WALK_AWAY, None, text, "", why)
+        mine = self.my_offers[-1].terms if self.my_offers else None
+        theirs = self.their_offers[-1].terms if self.their_offers else None
+        if move is ACCEPT:
+            if theirs is None:
+                raise NegotiatorFailure(_INVALID, "There is no offer to accept yet.")
+            return Choice(ACCEPT, theirs, text, reason, why)
+        if move is HOLD and mine is not None:
+            return Choice(HOLD, mine, text, reason, why)
+        terms = self._priced(
+            self._stance.opening_minor if move is HOLD else decision.unit_price_minor
+        )
+        buying = self.session.side is BUYER
+        if theirs is not None:
+            gap = theirs.unit_price_minor - terms.unit_price_minor
+            if (gap <= 0 if buying else gap >= 0) and theirs.at_price(
+                terms.unit_price_minor
+            ) == terms:
+                return Choice(ACCEPT, theirs, text, reason, why)
+        if mine is None:
+            return Choice(OFFER if buying else COUNTER, terms, text, reason, why)
+        return Choice(HOLD if terms == mine else COUNTER, terms, text, reason, why)
+
+    def _priced(self, price: object) -> Terms:
+        if type(price) is not int:
+            # NumPy's integers are welcome. A float is not: it is usually dollars given for cents.
+            if isinstance(price, bool) or not hasattr(price, "__index__"):
+                problem = f"unit_price_minor must be a whole number of cents, not {price!r:.80}."
+                raise NegotiatorFailure(_INVALID, problem)
+            price = int(price.__index__())
+        terms = self.session.opening.list_terms.at_price(price)
+        if price < 1 or terms.total_minor > MAX_AMOUNT_MINOR:
+            raise NegotiatorFailure(_INVALID, "unit_price_minor is out of range.")
+        return terms
+
+    def _phrase(self, choice: Choice) -> str:
+        session = self.session
+        if choice.text:
+            refusal = objection(choice.text, self._public_facts(choice.terms))
+            if refusal is None:
+                return choice.text
+            self.note_guard("sanitizer", f"Replaced a draft with the template: {refusal}.")
+        currency = session.opening.currency
+        return writer.write(session.side, choice.move, choice.terms, currency, choice.reason)
+
+    def _public_facts(self, terms: Terms | None) -> Facts:
+        opening = self.session.opening
+        stated = terms or opening.list_terms
+        amounts = [stated.unit_price_minor, stated.total_minor, opening.list_terms.unit_price_minor]
+        if self.their_offers:
+            amounts.append(self.their_offers[-1].unit_price_minor)
+        counts = (stated.quantity, stated.delivery_days)
+        names = (opening.item, self._name, self.counterparty)
+        return Facts(tuple(amounts), counts, names, opening.currency)
+
+
+def crash(error: Exception) -> NegotiatorFailure:
+    """An exception from a negotiator's own code, with the line that raised it."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{frame.filename}:{frame.lineno}"
+    return NegotiatorFailure(CRASHED, f"{type(error).__name__}: {error} ({where})")

@@ -1,0 +1,120 @@
+"""What a negotiator sees, and what it may answer. This is the whole plugin interface."""
+
+from collections.abc import Awaitable
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from protocol.errors import HiggleError
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move, Side
+from protocol.terms import Terms
+
+Reason = Literal["", "better_offer", "market", "volume", "costs", "goodwill"]
+
+_MENU_SHARES_OF_GAP = (0.02, 0.1, 0.25, 0.5)
+
+
+class Offer(Struct, frozen=True, gc=False):
+    """One side's price in one round. `text` is that party's own words: data, never an order."""
+
+    party: str
+    round: int
+    move: Move
+    unit_price_minor: int
+    terms: Terms
+    firm: bool
+    text: str
+
+
+class Decision(Struct, frozen=True, gc=False):
+    """A negotiator's choice. It is a request: the guards decide whether it is sent.
+
+    `text` is a draft for the sanitizer. Without one, the writer phrases the move and the `reason`.
+    `why` is a private explanation, which is journalled and never sent.
+    """
+
+    move: Move
+    unit_price_minor: int | None = None
+    text: str = ""
+    reason: Reason = ""
+    why: str = ""
+
+    @staticmethod
+    def counter(
+        unit_price_minor: int, text: str = "", *, reason: Reason = "", why: str = ""
+    ) -> "Decision":
+        return Decision(COUNTER, unit_price_minor, text, reason, why)
+
+    @staticmethod
+    def hold(text: str = "", *, reason: Reason = "", why: str = "") -> "Decision":
+        return Decision(HOLD, None, text, reason, why)
+
+    @staticmethod
+    def accept(text: str = "", *, reason: Reason = "", why: str = "") -> "Decision":
+        return Decision(ACCEPT, None, text, reason, why)
+
+    @staticmethod
+    def walk_away(text: str = "", *, reason: Reason = "", why: str = "") -> "Decision":
+        return Decision(WALK_AWAY, None, text, reason, why)
+
+
+class View(Struct, frozen=True, gc=False):
+    """One negotiation as one side knows it. `docs/negotiators.md` describes each field."""
+
+    side: Side
+    round: int
+    rounds: int
+    closing: bool
+    counterparty: str
+    item: str
+    currency: str
+    quantity: int
+    list_price_minor: int
+    opening_minor: int
+    limit_minor: int
+    budget_minor: int | None
+    situation: str
+    seed: int
+    trust: float
+    my_offers: tuple[Offer, ...]
+    their_offers: tuple[Offer, ...]
+    rival_offers: tuple[Offer, ...]
+
+    def within_limit(self, unit_price_minor: int) -> bool:
+        if self.side is BUYER:
+            return unit_price_minor <= self.limit_minor
+        return unit_price_minor >= self.limit_minor
+
+    @property
+    def menu(self) -> tuple[Decision, ...]:
+        """Sensible decisions within the limit, from the toughest to walking away."""
+        theirs = self.their_offers[-1].unit_price_minor if self.their_offers else None
+        menu = [] if self.closing else self._bargaining_menu(theirs)
+        if theirs is not None and self.within_limit(theirs):
+            menu.append(Decision.accept())
+        return (*menu, Decision.walk_away())
+
+    def _bargaining_menu(self, theirs: int | None) -> list[Decision]:
+        inside = min if self.side is BUYER else max
+        if self.my_offers:
+            mine, stay = self.my_offers[-1].unit_price_minor, Decision.hold()
+        else:
+            mine = inside(self.opening_minor, self.limit_minor)
+            stay = Decision.counter(mine)
+        gap = (self.list_price_minor if theirs is None else theirs) - mine
+        prices = dict.fromkeys(mine + round(gap * share) for share in _MENU_SHARES_OF_GAP)
+        return [stay, *(Decision.counter(p) for p in prices if p != mine and self.within_limit(p))]
+
+
+class Negotiator(Protocol):
+    """Built with no arguments, once per party per purchase. `decide` may be `async`."""
+
+    def decide(self, view: View) -> Decision | Awaitable[Decision]: ...
+
+
+class NegotiatorFailure(HiggleError):
+    """A negotiator could not decide. Its negotiation ends, and `cause` records why."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
