@@ -1,0 +1,28 @@
+"""What a supplier will sell, and on which terms. Code checks this, whatever a negotiator says."""
+
+from msgspec import Struct
+
+from protocol.terms import Terms
+
+
+class Product(Struct, frozen=True, gc=False):
+    """`stock` is None when there is no limit to it."""
+
+    item: str
+    currency: str
+    list_price_minor: int
+    cost_minor: int
+    stock: int | None = None
+    shipping_minor: int = 0
+    delivery_days: int = 14
+
+    def list_terms(self, quantity: int) -> Terms:
+        return Terms(self.list_price_minor, quantity, self.shipping_minor, self.delivery_days)
+
+    def veto(self, terms: Terms, list_terms: Terms) -> str | None:
+        """Why the supplier must not offer these terms, or None if it may."""
+        if terms.unit_price_minor < self.cost_minor:
+            return "Stopped a price below cost."
+        if terms != list_terms.at_price(terms.unit_price_minor):
+            return "Stopped terms that the supplier does not offer."
+        return None
