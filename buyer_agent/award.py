@@ -1,0 +1,153 @@
+"""From the agreed offers to one binding acceptance, and from there to payment."""
+
+from collections.abc import Sequence
+
+from buyer_agent.bargaining import exchange
+from buyer_agent.negotiation import Negotiation
+from negotiation.journal import Awarded, Finished, Guarded, Matched
+from negotiation.seat import Choice, Runtime
+from protocol.acts import Act
+from protocol.errors import LocalRuleError, PeerError
+from protocol.rulebook import ACCEPT, HOLD, State
+from settlement.deal import Deal
+from settlement.gate import Gate, Refusal
+from settlement.payer import Payer
+from settlement.rails.rail import RailError
+
+# An offer this close to its expiry is renewed first, so that it does not lapse on the way.
+_RENEW_WITHIN_SECONDS = 60
+_ACCEPTANCE_TRIES = 3
+
+
+class Award:
+    """Every step is safe to repeat, so a later process can run it again from the journal."""
+
+    def __init__(
+        self,
+        deal_id: str,
+        negotiations: Sequence[Negotiation],
+        gate: Gate,
+        payer: Payer,
+        runtime: Runtime,
+        concurrent: bool,
+    ) -> None:
+        self._deal_id = deal_id
+        self._negotiations = negotiations
+        self._gate = gate
+        self._payer = payer
+        self._runtime = runtime
+        self._concurrent = concurrent
+
+    async def close(self) -> Finished | None:
+        """How the purchase stands, or None if no agreed offer is left."""
+        while agreed := [one for one in self._negotiations if one.agreed]:
+            if (finished := await self._try(min(agreed, key=_rank))) is not None:
+                return finished
+        await self.release_all("outbid")
+        return None
+
+    async def release_all(self, cause: str, winner: Negotiation | None = None) -> None:
+        """Withdraw from everyone but the winner."""
+        others = [one for one in self._negotiations if one is not winner]
+        for one in others:
+            if not one.ended:
+                one.leave(cause)
+        await exchange(others, self._concurrent)
+        if winner is None:
+            self._gate.release(self._deal_id)
+
+    async def _try(self, winner: Negotiation) -> Finished | None:
+        """None means that the winner is known to be out, and the runner-up may be tried."""
+        seat = winner.seat
+        deal = Deal(self._deal_id, seat.session.opening, seat.their_offers[-1].terms)
+        if seat.session.state is not State.COMMITTED:
+            finished = await self._commit(winner, deal)
+            if finished is not None or winner.ended:
+                return finished
+        if not await self._await_acknowledgement(winner):
+            detail = f"{seat.counterparty} has not acknowledged the acceptance."
+            return Finished("failed", "in_doubt", detail)
+        if winner.ended:
+            return None
+        await self.release_all("outbid", winner)
+        return await self._settle(winner, deal)
+
+    async def _commit(self, winner: Negotiation, deal: Deal) -> Finished | None:
+        if (obstacle := self._payer.obstacle(deal.terms.total_minor)) is not None:
+            winner.leave("unpayable", obstacle)
+            return None
+        try:
+            admission = self._gate.admit(deal)
+        except Refusal as refusal:
+            self._note_guard(winner, refusal)
+            winner.leave(refusal.guard)
+            return None
+        winner.seat.note(Awarded(winner.seat.session_id))
+        if admission.status == "pending":
+            return Finished("awaiting_approval", "approval_threshold", admission.why)
+        if admission.status != "approved":
+            cause = f"approval_{admission.status}"
+            await self.release_all(cause)
+            return Finished("no_deal", cause, f"The request for approval was {admission.status}.")
+        await self._renew_if_lapsed(winner, deal)
+        if not winner.ended:
+            winner.say(Choice(ACCEPT))
+        return None
+
+    async def _renew_if_lapsed(self, winner: Negotiation, deal: Deal) -> None:
+        """The rulebook lets the supplier answer with the very same terms, or leave."""
+        if winner.seat.session.acts[-1].expires_at - self._runtime.clock() > _RENEW_WITHIN_SECONDS:
+            return
+        try:
+            winner.say(Choice(HOLD, deal.terms))
+        except LocalRuleError:
+            winner.leave("offer_expired", "The session has no room for another renewal.")
+        await exchange([winner], self._concurrent)
+        if not winner.ended and winner.seat.session.acts[-1].expires_at <= self._runtime.clock():
+            winner.leave("offer_expired", "The renewed offer had already expired.")
+
+    async def _await_acknowledgement(self, winner: Negotiation) -> bool:
+        """False means in doubt: the winner may hold the acceptance, so no error frees us."""
+        offer = winner.seat.session.acts[-2]
+        for _ in range(_ACCEPTANCE_TRIES):
+            reply = await winner.deliver()
+            if isinstance(reply, PeerError):
+                continue
+            if isinstance(reply, Act):
+                try:
+                    winner.seat.hear(reply)
+                except PeerError:
+                    continue
+                in_time = self._runtime.clock() <= offer.expires_at
+                if in_time:
+                    winner.breach("reneged")
+                winner.leave("reneged" if in_time else "offer_expired")
+            winner.unsent = None
+            return True
+        return False
+
+    async def _settle(self, winner: Negotiation, deal: Deal) -> Finished:
+        seat = winner.seat
+        try:
+            ours = self._runtime.notary.record(seat.session)
+            theirs = await winner.channel.record(seat.session_id)
+            seat.note(Matched(ours == theirs, ours, theirs))
+            await self._payer.pay(self._gate.clear(deal, ours, theirs))
+        except PeerError as error:
+            return Finished("failed", "no_record", f"The supplier gave no record. {error}")
+        except Refusal as refusal:
+            self._note_guard(winner, refusal)
+            return Finished("failed", refusal.guard, f"{refusal} Nothing was paid.")
+        except RailError as error:
+            return Finished("failed", "payment", str(error))
+        return Finished("settled")
+
+    def _note_guard(self, winner: Negotiation, refusal: Refusal) -> None:
+        seat = winner.seat
+        seat.note(Guarded(seat.session_id, seat.session.round, refusal.guard, str(refusal)))
+
+
+def _rank(one: Negotiation) -> tuple[bool, int, float]:
+    """An acceptance already sent comes first, then the lowest landed cost, then trust."""
+    uncommitted = one.seat.session.state is not State.COMMITTED
+    return uncommitted, one.seat.their_offers[-1].terms.total_minor, -one.seat.trust

@@ -1,0 +1,135 @@
+"""The buyer's side of one negotiation: the mandate on the way out, and trust on the way in."""
+
+from buyer_agent.mandate import Mandate
+from negotiation import trust
+from negotiation.journal import Agreed, Breached, Ended, Event, Moved
+from negotiation.seat import LEAVE, Choice, Seat
+from negotiation.view import NegotiatorFailure
+from protocol.acts import Act
+from protocol.channel import Channel
+from protocol.errors import PeerError
+from protocol.money import format_money
+from protocol.rulebook import ACCEPT, BUYER, SUPPLIER, WALK_AWAY, State
+
+Reply = Act | PeerError | None
+
+_SILENCES = frozenset({"unreachable", "timeout"})
+
+
+class Negotiation:
+    """It is *bargaining* until it has ended, or is *agreed*: a firm offer that the buyer likes."""
+
+    def __init__(self, seat: Seat, channel: Channel, mandate: Mandate) -> None:
+        self.seat = seat
+        self.channel = channel
+        self.agreed = False
+        self.ended = False
+        # The journalled act that the supplier has not answered yet.
+        self.unsent: Act | None = None
+        self._mandate = mandate
+
+    def replay(self, event: Event) -> None:
+        match event:
+            case Moved(act=act):
+                self.seat.replay(act)
+                self.unsent = act if act.sender is BUYER else None
+            case Breached():
+                self.seat.trust = event.trust
+            case Agreed():
+                self.agreed = True
+            case Ended():
+                self.agreed, self.ended = False, True
+
+    def catch_up(self) -> None:
+        """After a replay, do what a crash between two journal entries left undone."""
+        session = self.seat.session
+        if self.ended:
+            self._withdraw(LEAVE)
+        elif session.acts and session.acts[-1].sender is SUPPLIER:
+            self._conclude(session.acts[-1])
+
+    def play(self, choice: Choice | NegotiatorFailure) -> None:
+        """Make the negotiator's move, if the mandate allows it."""
+        seat = self.seat
+        if isinstance(choice, NegotiatorFailure):
+            seat.note_failure(choice)
+            self._withdraw(LEAVE)
+            return
+        closing = seat.session.state is State.FIRM
+        if choice.terms is None:
+            self.leave("deadline" if closing else "walked_away", choice=choice)
+        elif closing and choice.move is not ACCEPT:
+            self.leave("deadline")
+        elif (limit := self._mandate.veto(choice.terms)) is not None:
+            price = format_money(choice.terms.unit_price_minor, seat.session.opening.currency)
+            seat.note_guard(limit, f"Vetoed the negotiator's {choice.move} at {price}.")
+            self.leave(limit)
+        elif closing:
+            self._agree(choice.why)
+        else:
+            self.say(choice)
+
+    def say(self, choice: Choice) -> None:
+        self.unsent = self.seat.say(choice)
+
+    def leave(self, cause: str, detail: str = "", choice: Choice = LEAVE) -> None:
+        """End it. Whatever the cause, the supplier sees the same ordinary withdrawal."""
+        self.seat.note(Ended(self.seat.session_id, cause, detail))
+        self._withdraw(choice)
+
+    async def deliver(self) -> Reply:
+        """Send the unsent act. The reply is returned, so that replies can be taken in order."""
+        if self.unsent is None:
+            return None
+        try:
+            return await self.channel.send(self.seat.session_id, self.unsent)
+        except PeerError as error:
+            return error
+
+    def take(self, reply: Reply) -> None:
+        """Take the reply to an offer. A supplier's fault costs this negotiation and no other."""
+        self.unsent = None
+        if self.ended:
+            return
+        if isinstance(reply, PeerError):
+            self.leave(reply.code, str(reply))
+            if reply.code in _SILENCES:
+                self.unsent = None
+        elif reply is None:
+            self.leave("malformed", "The supplier answered an offer with no move.")
+        else:
+            self._hear(reply)
+
+    def breach(self, breach: str) -> None:
+        seat = self.seat
+        seat.trust = trust.after_breach(seat.trust, breach)
+        seat.note(Breached(seat.session_id, breach, seat.trust))
+
+    def _hear(self, act: Act) -> None:
+        try:
+            self.seat.hear(act)
+        except PeerError as error:
+            self.breach("broke_rule")
+            self.leave(error.code, str(error))
+            return
+        acts = self.seat.session.acts
+        if len(acts) > 2 and act.move is not ACCEPT and trust.raised_price(acts[-3], act):
+            self.breach("raised_price")
+        self._conclude(act)
+
+    def _conclude(self, act: Act) -> None:
+        if act.move is WALK_AWAY:
+            self.leave("supplier_left")
+        elif self.seat.trust <= trust.LEAVE_AT_TRUST:
+            self.leave("trust")
+        elif act.move is ACCEPT and not self.agreed:
+            self._agree()
+
+    def _agree(self, why: str = "") -> None:
+        self.seat.note(Agreed(self.seat.session_id, why))
+        self.agreed = True
+
+    def _withdraw(self, choice: Choice) -> None:
+        self.agreed, self.ended = False, True
+        if self.seat.session.state is not State.ENDED:
+            self.say(choice)

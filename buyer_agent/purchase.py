@@ -1,0 +1,147 @@
+"""One purchase, from the directory to payment. Running it again carries on from its journal."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from buyer_agent.award import Award
+from buyer_agent.bargaining import bargain, each, exchange
+from buyer_agent.brief import Brief
+from buyer_agent.mandate import Mandate
+from buyer_agent.negotiation import Negotiation
+from buyer_agent.shortlist import open_session, ranked
+from directory.listing import Directory, Listing
+from negotiation.catalogue import Factory
+from negotiation.journal import Declined, Ended, Event, Finished, Moved, Opened
+from negotiation.seat import Runtime, Seat, crash
+from negotiation.view import NegotiatorFailure
+from protocol.channel import Channel
+from protocol.errors import PeerError
+from protocol.rulebook import BUYER, State
+from protocol.seeds import derive_seed
+from protocol.signing import hash_bytes
+from protocol.terms import Enquiry, Opening, Party
+from settlement.gate import Gate
+from settlement.ledger import Ledger
+from settlement.payer import Payer
+from settlement.rails.rail import Rail
+
+
+class Network(Struct, frozen=True):
+    """How the buyer reaches suppliers. `concurrent` is worth setting when replies wait on I/O."""
+
+    directory: Directory
+    connect: Callable[[Listing], Channel]
+    concurrent: bool
+
+
+class Buyer(Struct, frozen=True):
+    brief: Brief
+    mandate: Mandate
+    make_negotiator: Factory
+    runtime: Runtime
+    ledger: Ledger
+    rail: Rail
+
+
+class Purchase:
+    """`id` names its journal stream and its deal. Run one purchase in one process at a time."""
+
+    def __init__(self, id: str, buyer: Buyer, network: Network, seed: int) -> None:
+        self.id = id
+        self._buyer = buyer
+        self._network = network
+        self._seed = seed
+        self._journal = buyer.runtime.journal
+
+    async def run(self) -> Finished:
+        events = list(self._journal.read(self.id))
+        last = events[-1] if events else None
+        if isinstance(last, Finished) and last.outcome in ("settled", "no_deal"):
+            return last
+        finished = await self._finish(await self._seat_all(events))
+        self._journal.append(self.id, finished)
+        return finished
+
+    async def _finish(self, negotiations: list[Negotiation]) -> Finished:
+        buyer, concurrent = self._buyer, self._network.concurrent
+        gate = Gate(buyer.mandate, buyer.ledger, buyer.runtime.notary, buyer.runtime.clock)
+        payer = Payer(buyer.ledger, buyer.rail)
+        award = Award(self.id, negotiations, gate, payer, buyer.runtime, concurrent)
+        unbound = [one for one in negotiations if one.seat.session.state is not State.COMMITTED]
+        await exchange(unbound, concurrent)
+        if (failure := await self._bargain(negotiations)) is not None:
+            await award.release_all(failure.cause)
+            return Finished("failed", failure.cause, str(failure))
+        return await award.close() or self._explain_no_deal(negotiations)
+
+    async def _bargain(self, negotiations: list[Negotiation]) -> NegotiatorFailure | None:
+        if all(one.ended or one.agreed for one in negotiations):
+            return None
+        try:
+            negotiator = self._buyer.make_negotiator()
+        except Exception as error:
+            return crash(error)
+        return await bargain(negotiations, negotiator, self._network.concurrent)
+
+    def _explain_no_deal(self, negotiations: list[Negotiation]) -> Finished:
+        if not negotiations:
+            return Finished("no_deal", "no_supplier", "No supplier could take the order.")
+        for event in self._journal.read(self.id):
+            if isinstance(event, Ended) and (event.failed or event.cause == "unpayable"):
+                return Finished("failed", event.cause, event.detail)
+        return Finished("no_deal", "no_agreement", "No supplier agreed within the buyer's limits.")
+
+    async def _seat_all(self, events: Sequence[Event]) -> list[Negotiation]:
+        brief = self._buyer.brief
+        listings = ranked(
+            await self._network.directory.find(brief.item, brief.currency), self._seed
+        )
+        openings = [event.opening for event in events if isinstance(event, Opened)]
+        if not any(isinstance(event, Moved) for event in events):
+            openings += await self._open(listings, openings)
+        lowest = min((opening.list_terms.unit_price_minor for opening in openings), default=0)
+        seated = {o.session_id: self._seat(o, listings, lowest) for o in openings}
+        for event in events:
+            if (session_id := getattr(event, "session_id", None)) is not None:
+                seated[session_id].replay(event)
+        for one in seated.values():
+            one.catch_up()
+        return list(seated.values())
+
+    async def _open(self, listings: list[Listing], already: list[Opening]) -> list[Opening]:
+        """Go down the ranking until the shortlist is full."""
+        brief, network = self._buyer.brief, self._network
+        seated = {opening.supplier.did for opening in already}
+        waiting = [listing for listing in listings if listing.did not in seated]
+        openings: dict[str, Opening] = {opening.session_id: opening for opening in already}
+        while waiting and (room := brief.shortlist - len(openings)) > 0:
+            batch, waiting = waiting[:room], waiting[room:]
+            calls = [open_session(network.connect(one), one, self._enquiry(one)) for one in batch]
+            for listing, answer in zip(batch, await each(calls, network.concurrent), strict=True):
+                if isinstance(answer, PeerError):
+                    self._journal.append(self.id, Declined(listing.supplier, answer.code))
+                elif answer.session_id in openings:
+                    self._journal.append(self.id, Declined(listing.supplier, "wrong_identity"))
+                else:
+                    self._journal.append(self.id, Opened(answer))
+                    openings[answer.session_id] = answer
+        return list(openings.values())[len(already) :]
+
+    def _enquiry(self, listing: Listing) -> Enquiry:
+        # A session's id follows from this id, so one supplier must not be able to guess another's.
+        id, brief = hash_bytes(f"{self.id} {listing.did}".encode()), self._buyer.brief
+        buyer = Party(brief.buyer, self._buyer.runtime.notary.did)
+        return Enquiry(id, buyer, brief.item, brief.quantity, brief.currency, brief.rounds)
+
+    def _seat(self, opening: Opening, listings: list[Listing], lowest_minor: int) -> Negotiation:
+        buyer, supplier = self._buyer, opening.supplier
+        stance = buyer.brief.stance(
+            opening.list_terms, lowest_minor, derive_seed(self._seed, "buyer")
+        )
+        # An address may have changed since the session opened. The pinned key has not.
+        listing = next((one for one in listings if one.did == supplier.did), None) or Listing(
+            supplier.name, supplier.did, opening.payee, "", opening.item, opening.currency, 0
+        )
+        seat = Seat(opening, BUYER, stance, buyer.runtime, self.id)
+        return Negotiation(seat, self._network.connect(listing), buyer.mandate)
