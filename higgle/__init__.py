@@ -1,1 +1,46 @@
-"""A simulator of agent-to-agent markets."""
+"""A simulator of agent-to-agent markets. Only the names in `__all__` are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from higgle.api import run
+    from higgle.result import Result
+    from negotiation.view import Decision, Negotiator, Offer, View
+    from protocol.errors import HiggleError, InputError
+    from scenarios.load import load_scenario
+
+__all__ = [
+    "Decision",
+    "HiggleError",
+    "InputError",
+    "Negotiator",
+    "Offer",
+    "Result",
+    "View",
+    "load_scenario",
+    "run",
+]
+
+# Each is imported on first use, so that `higgle --help` does not wait for the engine.
+_HOMES = {
+    "Decision": "negotiation.view",
+    "HiggleError": "protocol.errors",
+    "InputError": "protocol.errors",
+    "Negotiator": "negotiation.view",
+    "Offer": "negotiation.view",
+    "Result": "higgle.result",
+    "View": "negotiation.view",
+    "load_scenario": "scenarios.load",
+    "run": "higgle.api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'higgle' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

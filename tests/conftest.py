@@ -1,7 +1,13 @@
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+ROOT = Path(__file__).resolve().parents[1]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -15,7 +21,54 @@ def anyio_backend():
 @pytest.fixture
 def public_data():
     """Public data lives beside the checkout, and is never copied into it."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the public data folder is absent")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    """No test may reach a real service with a developer's key, or touch their state folder."""
+    for name in list(os.environ):
+        if name.startswith(("STRIPE_", "ANTHROPIC_", "OPENAI_", "HIGGLE_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find a program that pip cannot install. Without it a test skips, or in `.ci/run` fails."""
+
+    def find(name, hint):
+        path = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+        if path is None:
+            missing = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
+            missing(f"{name} is not installed: {hint}")
+        return path
+
+    return find
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Run `higgle` as a process of its own, in an empty folder."""
+
+    def run(*arguments, **options):
+        line = [sys.executable, "-m", "higgle", *map(str, arguments)]
+        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, **options)
+
+    return run
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run `higgle` inside this process, in an empty folder, which is much quicker."""
+    from typer.testing import CliRunner
+
+    from higgle.cli import app
+
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: CliRunner().invoke(
+        app, [*map(str, arguments)], catch_exceptions=False
+    )

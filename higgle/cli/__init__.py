@@ -1,1 +1,45 @@
-"""The command line."""
+"""The command line. Each command imports the engine when it runs, so that help is quick."""
+
+from typing import Annotated
+
+import typer
+
+from higgle.cli import approvals, payments, run, scenario
+from higgle.cli.output import reports_errors
+
+app = typer.Typer(
+    help="Simulate a market in which agents find each other, haggle and pay, within hard limits.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich's help takes longer to import than the rest of start-up, and its tracebacks show locals.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+app.command()(reports_errors(run.run))
+app.command()(reports_errors(scenario.init))
+app.command()(reports_errors(scenario.check))
+app.command()(reports_errors(scenario.schema))
+app.command()(reports_errors(payments.payments))
+app.add_typer(approvals.app, name="approvals")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"higgle {version('higgle')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="higgle")

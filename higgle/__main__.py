@@ -1,0 +1,3 @@
+from higgle.cli import main
+
+main()

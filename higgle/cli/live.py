@@ -1,0 +1,111 @@
+"""A purchase as it happens: side by side in a terminal, and line by line anywhere else."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from higgle.cli.output import is_terminal, say
+from higgle.cli.receipt import describe, money
+from higgle.market import Watcher
+from higgle.result import Ending, Line
+from higgle.story import Story
+from negotiation.journal import Event, Moved
+from protocol.rulebook import BUYER, Move
+from protocol.text import clean
+from scenarios.schema import Scenario
+
+_PANEL_WIDTH = 26
+_MOST_ROUNDS_SHOWN = 8
+_MOVE_STYLES = {Move.HOLD: "yellow", Move.ACCEPT: "bold green", Move.WALK_AWAY: "red"}
+_BORDER_STYLES = {"open": "blue", "agreed": "cyan", "won": "green"}
+
+
+@contextmanager
+def watcher(scenario: Scenario, pace_seconds: float) -> Iterator[Watcher]:
+    story = Story()
+    say(f"{scenario.buyer.name} wants {scenario.buyer.quantity:,} of {scenario.item}.")
+    if not is_terminal():
+        yield lambda event: _say_move(story, event, scenario.currency)
+        say()
+        return
+    console, shown = Console(), 0
+    with Live(console=console, auto_refresh=False) as live:
+
+        def watch(event: Event) -> None:
+            nonlocal shown
+            if not isinstance(event, Moved) or event.round > shown:
+                live.update(board(story, scenario, console), refresh=True)
+            if isinstance(event, Moved) and event.round > shown:
+                shown = event.round
+                time.sleep(pace_seconds)
+            story.add(event)
+
+        yield watch
+        live.update(board(story, scenario, console))
+
+
+def board(story: Story, scenario: Scenario, console: Console) -> RenderableType:
+    endings = list(story.endings.values())
+    across = max(min(len(endings), console.width // _PANEL_WIDTH), 1)
+    bands = [endings[start : start + across] for start in range(0, len(endings), across)]
+    rounds = max(min((console.height - 4) // max(len(bands), 1) - 8, _MOST_ROUNDS_SHOWN), 1)
+    grid = Table.grid(expand=True)
+    for _ in range(across):
+        grid.add_column(ratio=1)
+    for band in bands:
+        grid.add_row(*(_panel(story, ending, scenario.currency, rounds) for ending in band))
+    return grid
+
+
+def _panel(story: Story, ending: Ending, currency: str, rounds: int) -> Panel:
+    lines = [line for line in story.transcript if line.supplier == ending.supplier]
+    by_round: dict[int, dict[bool, Line]] = {}
+    for line in lines:
+        # A round's first move by each side is the bargaining; what follows only closes it.
+        by_round.setdefault(line.round, {}).setdefault(line.sender is BUYER, line)
+    table = Table(box=None, expand=True, padding=0, header_style="dim")
+    for heading in ("", "bid", "ask"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    recent = list(by_round.items())[-rounds:]
+    for number, moves in recent:
+        table.add_row(Text(str(number), "dim"), _price(moves.get(True)), _price(moves.get(False)))
+    for _ in range(rounds - len(recent)):
+        table.add_row(" ")
+    said = next((line.text for line in reversed(lines) if line.sender is not BUYER), "")
+    footer = Group(
+        _one_line(said, "italic"),
+        _one_line(f"list {money(ending.list_price, currency)}", "dim"),
+        _one_line(f"trust {ending.trust}", "dim"),
+        _one_line(describe(ending.cause), "bold"),
+    )
+    style = _BORDER_STYLES.get(ending.cause, "bright_black")
+    return Panel(
+        Group(table, footer), title=Text(clean(ending.supplier), "bold"), border_style=style
+    )
+
+
+def _one_line(text: str, style: str) -> Text:
+    return Text(clean(text), style, no_wrap=True, overflow="ellipsis")
+
+
+def _price(line: Line | None) -> Text:
+    if line is None:
+        return Text("")
+    shown = f"{line.unit_price:,}" if isinstance(line.unit_price, Decimal) else "left"
+    return Text(shown, _MOVE_STYLES.get(line.move, ""))
+
+
+def _say_move(story: Story, event: Event, currency: str) -> None:
+    story.add(event)
+    if isinstance(event, Moved):
+        line = story.transcript[-1]
+        who = f"buyer to {line.supplier}" if line.sender is BUYER else line.supplier
+        price = f" {money(line.unit_price, currency)}" if line.unit_price else ""
+        say(f'round {line.round}, {who}: {line.move}{price} "{line.text}"')

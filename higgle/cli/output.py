@@ -1,0 +1,80 @@
+"""How commands speak: JSON, plain lines, errors and exit statuses.
+
+Text is cleaned on its way out, and never read as markup, whoever wrote it.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
+from functools import wraps
+from typing import ParamSpec
+
+import typer
+
+from protocol.errors import HiggleError, InputError
+from protocol.text import clean
+
+_P = ParamSpec("_P")
+
+
+def say(line: str = "") -> None:
+    print(_printable(line), flush=True)
+
+
+def warn(message: str, label: str = "Note") -> None:
+    lines = [_printable(line) for line in f"{label}: {message}".split("\n")]
+    print("\n".join(lines), file=sys.stderr)
+
+
+def say_fields(fields: Iterable[tuple[str, str]]) -> None:
+    say_table([(label, value) for label, value in fields])
+
+
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    """Columns padded with spaces, and never cut short, so that ids can be copied."""
+    from rich.cells import cell_len
+
+    cells = [[clean(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = [cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True)]
+        print("  ".join(padded).rstrip())
+
+
+def say_json(document: object) -> None:
+    import json
+
+    import msgspec
+
+    # ASCII escapes keep control and direction characters off a terminal.
+    print(json.dumps(msgspec.to_builtins(document), indent=2))
+
+
+def quietly() -> AbstractContextManager[object]:
+    """Around users' code: what a plugin prints must not land inside the JSON."""
+    return redirect_stdout(sys.stderr)
+
+
+def is_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def reports_errors(command: Callable[_P, None]) -> Callable[_P, None]:
+    """Turn an error meant for the user into its message and its exit status."""
+
+    @wraps(command)
+    def reporting(*arguments: _P.args, **options: _P.kwargs) -> None:
+        try:
+            command(*arguments, **options)
+        except HiggleError as error:
+            warn(str(error), "Error")
+            if options.get("json"):
+                say_json({"error": str(error)})
+            raise typer.Exit(2 if isinstance(error, InputError) else 1) from error
+
+    return reporting
+
+
+def _printable(line: str) -> str:
+    indent = len(line) - len(line.lstrip(" "))
+    return " " * indent + clean(line)

@@ -1,0 +1,118 @@
+"""What a purchase came to, for a person to read."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+
+import typer
+
+from higgle.cli.options import DEFAULT_STATE
+from higgle.cli.output import say, say_fields, say_json
+from higgle.result import Payment, Result
+from higgle.store.store import Store
+from protocol.money import MINOR_PER_UNIT, format_money
+from protocol.rulebook import BUYER
+
+_HEADLINES = {
+    "settled": "Settled.",
+    "awaiting_approval": "Awaiting approval.",
+    "no_deal": "No deal.",
+    "handed_off": "Handed to a person.",
+    "failed": "Failed.",
+}
+_CAUSES = {
+    "open": "bargaining",
+    "deadline": "no agreement in time",
+    "walked_away": "the buyer left",
+    "supplier_left": "the supplier left",
+    "hard_cap": "stopped by the hard cap",
+    "budget": "stopped by the budget",
+    "floor": "stopped by its floor",
+    "trust": "trust was lost",
+}
+RAILS = {
+    "stripe-simulator": "the bundled Stripe simulator (no real money moved)",
+    "stripe-sandbox": "a Stripe sandbox (test funds)",
+}
+
+
+def money(amount: Decimal | None, currency: str) -> str:
+    return "" if amount is None else format_money(int(amount * MINOR_PER_UNIT), currency)
+
+
+def describe(cause: str) -> str:
+    return _CAUSES.get(cause, cause.replace("_", " "))
+
+
+def finish(store: Store, result: Result, json: bool) -> None:
+    """Print the result, and exit with 1 if the purchase failed."""
+    if json:
+        say_json(result)
+    else:
+        say(f"{_HEADLINES[result.outcome]} {result.detail}")
+        say_fields(_fields(store, result))
+    if result.outcome == "failed":
+        raise typer.Exit(1)
+
+
+def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
+    if result.unit_price and result.list_price and result.supplier:
+        currency, saving = result.currency, 1 - result.unit_price / result.list_price
+        against = f"{abs(saving):.1%} {'under' if saving >= 0 else 'over'} the list price"
+        shipping = f", with {money(result.shipping, currency)} shipping" if result.shipping else ""
+        yield "Winner", result.supplier
+        price = f"{money(result.unit_price, currency)} each"
+        yield "Price", f"{price}, {against} of {money(result.list_price, currency)}"
+        yield "Total", f"{money(result.total, currency)} for {result.quantity:,}{shipping}"
+    yield from _labelled("Others" if result.supplier else "Suppliers", _others(result))
+    yield from _labelled("Guards", list(_guards(store, result)) or ["none had to act"])
+    if result.records_match is not None:
+        verdict = "both sides match" if result.records_match else "THE TWO SIDES DIFFER"
+        yield "Records", f"{verdict}: {result.record_hash}"
+    if result.payment is not None:
+        yield from _labelled("Payment", _payment(result.payment))
+    yield "Deal" if result.deal_id else "Purchase", f"{result.purchase_id} (seed {result.seed})"
+    if result.outcome == "awaiting_approval":
+        state = (
+            "" if store.folder == DEFAULT_STATE else f" --state {shlex.quote(str(store.folder))}"
+        )
+        yield "Next", f"higgle approvals approve {result.approval_id}{state}"
+
+
+def _labelled(label: str, lines: list[str]) -> Iterator[tuple[str, str]]:
+    for index, line in enumerate(lines):
+        yield "" if index else label, line
+
+
+def _others(result: Result) -> list[str]:
+    lines = []
+    for ending in result.negotiations:
+        if ending.supplier != result.supplier:
+            price = money(ending.last_price, result.currency)
+            asked = f", last asked {price}" if price else ""
+            detail = f". {ending.detail}" if ending.detail not in ("", result.detail) else ""
+            lines.append(f"{ending.supplier}: {describe(ending.cause)}{asked}{detail}")
+    return lines
+
+
+def _guards(store: Store, result: Result) -> Iterator[str]:
+    actions = Counter((one.guard, one.side, one.supplier, one.detail) for one in result.guards)
+    for (guard, side, supplier, detail), count in actions.items():
+        name = guard.replace("_", " ")
+        whose = f"{name}, with {supplier}" if side is BUYER else f"{supplier}'s {name}"
+        yield f"{whose}: {detail}" + (f" ({count} times)" if count > 1 else "")
+    approval = store.ledger.approval(result.approval_id) if result.approval_id else None
+    if approval is not None:
+        by = f" by {approval.decided_by}" if approval.decided_by else ""
+        yield f"approval threshold: {approval.id} is {approval.status}{by}"
+
+
+def _payment(payment: Payment) -> list[str]:
+    parts = f" in {payment.parts} parts" if payment.parts > 1 else ""
+    status = "" if payment.status == "paid" else f" so far ({describe(payment.status)})"
+    return [
+        f"{payment.paid:,} USDC paid{parts}{status}: {', '.join(payment.references[:3])}"
+        + (", ..." if len(payment.references) > 3 else ""),
+        f"through {RAILS.get(payment.rail, payment.rail)}",
+    ]

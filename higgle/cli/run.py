@@ -1,0 +1,50 @@
+"""`higgle run`: one purchase."""
+
+import sys
+from contextlib import nullcontext
+from typing import Annotated, Literal
+
+import typer
+
+from higgle.cli import approvals, options
+from higgle.cli.output import is_terminal, quietly, warn
+
+
+def run(
+    file: options.ScenarioFile = "demo",
+    seed: options.Seed = 0,
+    settings: options.Settings = None,
+    transport: Annotated[
+        Literal["a2a", "local"], typer.Option(help="A2A on loopback, or the same moves in memory.")
+    ] = "a2a",
+    pace: Annotated[
+        float, typer.Option(min=0, max=10, metavar="SECONDS", help="The live view's pause a round.")
+    ] = 0.15,
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Find suppliers, haggle with them at once, and pay the winner."""
+    import asyncio
+
+    from higgle import market
+    from higgle.cli import receipt
+    from higgle.cli.live import watcher
+    from higgle.store.store import Store
+    from scenarios.load import load_scenario
+
+    scenario = load_scenario(file, options.overrides(settings))
+    with quietly():
+        scenario = asyncio.run(market.prepare(scenario, transport))
+    for notice in scenario.notices:
+        warn(notice)
+    with Store(state) as store:
+        watching = nullcontext() if json else watcher(scenario, pace)
+        with watching as watch, quietly() if json else nullcontext():
+            result = asyncio.run(market.start(store, scenario, seed, transport, watch))
+        attended = not json and is_terminal() and sys.stdin.isatty()
+        while attended and result.outcome == "awaiting_approval":
+            ruled = approvals.ask(store, result)
+            if ruled is None:
+                break
+            result = ruled
+        receipt.finish(store, result, json)

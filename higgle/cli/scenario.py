@@ -1,0 +1,61 @@
+"""`higgle init`, `check` and `schema`: write, validate and describe a scenario."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from higgle.cli import options
+from higgle.cli.output import quietly, say, say_json, warn
+from protocol.errors import InputError
+
+
+def init(
+    file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("scenario.yaml"),
+    json: options.Json = False,
+) -> None:
+    """Write a commented scenario to start from."""
+    from scenarios.load import bundled_path
+
+    try:
+        with file.open("xb") as target:
+            target.write(bundled_path("demo").read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from error
+    if json:
+        say_json({"file": str(file)})
+    else:
+        say(f"Wrote {file}. Edit it, then: higgle run {file}")
+
+
+def check(
+    file: options.ScenarioFile, settings: options.Settings = None, json: options.Json = False
+) -> None:
+    """Check a scenario, and say who sells its item."""
+    import asyncio
+
+    from higgle import market
+    from protocol.money import to_decimal
+    from scenarios.load import load_scenario
+
+    with quietly():
+        scenario = asyncio.run(market.check(load_scenario(file, options.overrides(settings))))
+    notices = list(filter(None, [*scenario.notices, market.obstacle(scenario, "a2a")]))
+    prices = {one.name: to_decimal(one.listings[0].list_price_minor) for one in scenario.suppliers}
+    if json:
+        suppliers = [{"name": name, "list_price": price} for name, price in prices.items()]
+        document = {"name": scenario.name, "item": scenario.item, "suppliers": suppliers}
+        say_json(document | {"notices": notices})
+        return
+    for notice in notices:
+        warn(notice)
+    say(f"{file} is valid. Suppliers of {scenario.item}, with list prices in {scenario.currency}:")
+    for name, price in sorted(prices.items(), key=lambda pair: pair[1]):
+        say(f"  {name}: {price:,}")
+
+
+def schema(json: options.Json = False) -> None:
+    """Print the JSON Schema of a scenario file, for editors."""
+    from scenarios.load import scenario_json_schema
+
+    say_json(scenario_json_schema())

@@ -1,0 +1,115 @@
+"""Wire a stored purchase to its suppliers, its directory and its rail, and run it."""
+
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+
+from buyer_agent.purchase import Buyer, Network, Purchase
+from higgle import parties
+from higgle.networks import a2a_network, local_network
+from higgle.result import Result
+from higgle.store.inventory import StoredInventory
+from higgle.store.journal import StoredJournal
+from higgle.store.store import Order, Store, Transport
+from higgle.summary import summarise
+from negotiation.journal import Event
+from negotiation.seat import Runtime
+from protocol.errors import InputError
+from protocol.notary import SigningNotary
+from protocol.rulebook import BUYER, MAX_WIRE_ROUNDS, SUPPLIER
+from protocol.signing import Identity
+from scenarios.schema import Scenario
+from settlement.rails.connect import open_rail
+from settlement.rails.rail import Rail
+
+Watcher = Callable[[Event], None]
+
+
+async def check(scenario: Scenario) -> Scenario:
+    """Check what the loader cannot, and return the part of the scenario that a purchase needs."""
+    scenario = await parties.for_its_item(scenario)
+    parties.resolve(scenario.buyer.negotiator)
+    for supplier in scenario.suppliers:
+        parties.resolve(supplier.negotiator)
+    return scenario
+
+
+def obstacle(scenario: Scenario, transport: Transport) -> str | None:
+    """Why a valid scenario cannot be run and paid for over this transport."""
+    if scenario.currency != "USD":
+        return (
+            f"A purchase is paid in USDC, and higgle has no exchange rate for {scenario.currency}. "
+            "Give the prices in US dollars, with `currency: USD`."
+        )
+    if transport != "local" and scenario.rounds > MAX_WIRE_ROUNDS:
+        return (
+            f"A2CN allows {MAX_WIRE_ROUNDS} rounds on the wire, and this scenario has "
+            f"{scenario.rounds}. Lower `rounds`, or use --transport local."
+        )
+    return None
+
+
+async def prepare(scenario: Scenario, transport: Transport) -> Scenario:
+    """Refuse bad input before anything is stored or served."""
+    if (problem := obstacle(scenario, transport)) is not None:
+        raise InputError(problem)
+    return await check(scenario)
+
+
+async def start(
+    store: Store, scenario: Scenario, seed: int, transport: Transport, watch: Watcher | None = None
+) -> Result:
+    """Make a new purchase from a scenario that `prepare` returned."""
+    async with stripe_rail(store) as rail:
+        return await run_order(store, store.add_order(scenario, seed, transport), rail, watch)
+
+
+async def resume(store: Store, purchase_id: str) -> Result:
+    """Carry a purchase on from wherever it stopped."""
+    async with stripe_rail(store) as rail:
+        return await run_order(store, store.order(purchase_id), rail)
+
+
+def stripe_rail(store: Store) -> AbstractAsyncContextManager[Rail]:
+    return open_rail(store.folder, os.environ.get("STRIPE_SECRET_KEY"))
+
+
+async def run_order(store: Store, order: Order, rail: Rail, watch: Watcher | None = None) -> Result:
+    scenario = order.scenario
+    buyer = Buyer(
+        parties.brief_of(scenario),
+        parties.mandate_of(scenario),
+        parties.on_demand(scenario.buyer.negotiator),
+        _runtime(store, store.identity(BUYER, scenario.buyer.name), watch),
+        store.ledger,
+        rail,
+    )
+    async with store.lock(order), _host_suppliers(store, order) as network:
+        await Purchase(order.id, buyer, network, order.seed).run()
+        return summarise(store, order)
+
+
+@asynccontextmanager
+async def _host_suppliers(store: Store, order: Order) -> AsyncIterator[Network]:
+    hosted = []
+    for spec in order.scenario.suppliers:
+        identity = store.identity(SUPPLIER, spec.name)
+        supplier = parties.build_supplier(
+            spec,
+            order.scenario.currency,
+            order.seed,
+            parties.on_demand(spec.negotiator),
+            StoredInventory(store.database, identity.did),
+            _runtime(store, identity),
+        )
+        hosted.append((supplier, identity))
+    if order.transport == "local":
+        yield local_network([supplier for supplier, _ in hosted], concurrent=True)
+    else:
+        async with a2a_network(hosted, store.clock()) as network:
+            yield network
+
+
+def _runtime(store: Store, identity: Identity, watch: Watcher | None = None) -> Runtime:
+    journal = StoredJournal(store.database, identity.did, watch)
+    return Runtime(SigningNotary(identity), journal, store.clock)

@@ -1,0 +1,104 @@
+"""From a scenario to its buyer and suppliers. Here the buyer's secrets are split in two."""
+
+from buyer_agent.brief import Brief
+from buyer_agent.mandate import Mandate
+from directory.index import Index
+from directory.listing import Listing
+from negotiation.catalogue import Factory, find_negotiator
+from negotiation.seat import Runtime
+from protocol.names import name_key
+from protocol.seeds import derive_seed, draw_between
+from scenarios import schema
+from scenarios.schema import NegotiatorSpec, Scenario
+from supplier_agents.inventory import Inventory
+from supplier_agents.policy import Product
+from supplier_agents.supplier import Profile, Supplier
+
+
+def brief_of(scenario: Scenario) -> Brief:
+    buyer = scenario.buyer
+    return Brief(
+        buyer=buyer.name,
+        item=scenario.item,
+        currency=scenario.currency,
+        quantity=buyer.quantity,
+        rounds=scenario.rounds,
+        shortlist=buyer.shortlist,
+        reservation_price_minor=buyer.reservation_price_minor,
+        target_price_minor=buyer.target_price_minor,
+        budget_minor=buyer.budget_minor,
+    )
+
+
+def mandate_of(scenario: Scenario) -> Mandate:
+    buyer = scenario.buyer
+    return Mandate(
+        hard_cap_minor=buyer.hard_cap_minor,
+        approval_threshold_minor=buyer.approval_threshold_minor,
+        approval_window_seconds=buyer.approval_window_hours * 3600,
+        budget_minor=buyer.budget_minor,
+    )
+
+
+def resolve(spec: NegotiatorSpec) -> Factory:
+    return find_negotiator(spec.kind, spec.options, spec.where)
+
+
+def on_demand(spec: NegotiatorSpec) -> Factory:
+    """Paying an approved deal needs no negotiator, so a plugin's file may be gone by then."""
+    return lambda: resolve(spec)()
+
+
+def build_supplier(
+    spec: schema.Supplier,
+    currency: str,
+    seed: int,
+    make_negotiator: Factory,
+    inventory: Inventory,
+    runtime: Runtime,
+) -> Supplier:
+    payee = spec.stripe_account or runtime.notary.did
+    profile = Profile(spec.name, payee, spec.situation, derive_seed(seed, "supplier", spec.name))
+    products = [_product(spec, listing, currency, seed) for listing in spec.listings]
+    return Supplier(profile, products, make_negotiator, inventory, runtime)
+
+
+def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:
+    party, payee = supplier.party, supplier.profile.payee
+    return [
+        Listing(party.name, party.did, payee, url, one.item, one.currency, one.list_price_minor)
+        for one in supplier.products.values()
+    ]
+
+
+async def for_its_item(scenario: Scenario) -> Scenario:
+    """The scenario without the listings of other items. Raises `NoSuchItem` if none is left."""
+    key = name_key(scenario.item)
+    sellers = tuple(
+        spec.model_copy(update={"listings": listings})
+        for spec in scenario.suppliers
+        if (listings := tuple(one for one in spec.listings if name_key(one.item) == key))
+    )
+    if not sellers:
+        everything = Index(
+            Listing(spec.name, spec.name, "", "", one.item, scenario.currency, one.list_price_minor)
+            for spec in scenario.suppliers
+            for one in spec.listings
+        )
+        await everything.find(scenario.item, scenario.currency)
+    return scenario.model_copy(update={"suppliers": sellers})
+
+
+def _product(spec: schema.Supplier, listing: schema.Listing, currency: str, seed: int) -> Product:
+    cost = listing.cost
+    if isinstance(cost, schema.Uniform):
+        cost = draw_between(cost.low_minor, cost.high_minor, seed, "cost", spec.name, listing.item)
+    return Product(
+        listing.item,
+        currency,
+        listing.list_price_minor,
+        cost,
+        listing.stock,
+        listing.shipping_minor,
+        listing.delivery_days,
+    )

@@ -1,0 +1,84 @@
+"""What a purchase came to. `higgle run --json` prints these fields."""
+
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Struct
+
+from negotiation.journal import Outcome
+from protocol.rulebook import Move, Side
+from settlement.payer import PaymentStatus
+
+
+class Line(Struct, frozen=True):
+    """One move. Only the buyer's final acceptance is `binding`."""
+
+    round: int
+    supplier: str
+    sender: Side
+    move: Move
+    unit_price: Decimal | None
+    text: str
+    binding: bool
+
+
+class GuardAction(Struct, frozen=True):
+    """`side` is the party whose guard it was."""
+
+    guard: str
+    side: Side
+    supplier: str
+    round: int
+    detail: str
+
+
+class Ending(Struct, frozen=True):
+    """How one negotiation stands, with the supplier's last price and the buyer's trust in it."""
+
+    supplier: str
+    cause: str
+    detail: str = ""
+    list_price: Decimal | None = None
+    last_price: Decimal | None = None
+    trust: float | None = None
+
+
+class Payment(Struct, frozen=True):
+    deal_id: str
+    supplier: str
+    total: Decimal
+    paid: Decimal
+    status: PaymentStatus
+    rail: str
+    parts: int
+    references: tuple[str, ...]
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """The fields of a deal are None until there is one."""
+
+    outcome: Outcome
+    cause: str
+    detail: str
+    purchase_id: str
+    scenario: str
+    seed: int
+    transport: str
+    item: str
+    quantity: int
+    currency: str
+    deal_id: str | None = None
+    supplier: str | None = None
+    list_price: Decimal | None = None
+    unit_price: Decimal | None = None
+    shipping: Decimal | None = None
+    total: Decimal | None = None
+    approval_id: str | None = None
+    records_match: bool | None = None
+    record_hash: str | None = None
+    payment: Payment | None = None
+    negotiations: tuple[Ending, ...] = ()
+    guards: tuple[GuardAction, ...] = ()
+    notices: tuple[str, ...] = ()
+    transcript: tuple[Line, ...] = ()
+    record: dict[str, Any] | None = None

@@ -1,0 +1,1 @@
+"""A state folder: one SQLite database that any number of processes may share."""

@@ -1,0 +1,48 @@
+"""One supplier's reservations and sales, in the store. A sale is a row with no `held_until`."""
+
+from higgle.store.database import Database
+from protocol.names import name_key
+from supplier_agents.policy import Product
+
+
+class StoredInventory:
+    def __init__(self, database: Database, supplier_did: str) -> None:
+        self._database = database
+        self._supplier = supplier_did
+
+    def has(self, product: Product, quantity: int, now: int) -> bool:
+        if product.stock is None:
+            return True
+        ((taken,),) = self._database.run(
+            "SELECT coalesce(sum(quantity), 0) FROM stock"
+            " WHERE supplier = ? AND item = ? AND (held_until IS NULL OR held_until >= ?)",
+            self._supplier,
+            name_key(product.item),
+            now,
+        )
+        return bool(taken + quantity <= product.stock)
+
+    def reserve(
+        self, session_id: str, product: Product, quantity: int, now: int, until: int
+    ) -> bool:
+        with self._database.transaction():
+            self.release(session_id)
+            if not self.has(product, quantity, now):
+                return False
+            row = (session_id, self._supplier, name_key(product.item), quantity, until)
+            self._database.run("INSERT INTO stock VALUES (?, ?, ?, ?, ?)", *row)
+            return True
+
+    def sell(self, session_id: str, now: int) -> bool:
+        sold = self._database.run(
+            "UPDATE stock SET held_until = NULL"
+            " WHERE session_id = ? AND (held_until IS NULL OR held_until >= ?) RETURNING 1",
+            session_id,
+            now,
+        )
+        return bool(sold)
+
+    def release(self, session_id: str) -> None:
+        self._database.run(
+            "DELETE FROM stock WHERE session_id = ? AND held_until IS NOT NULL", session_id
+        )

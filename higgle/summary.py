@@ -1,0 +1,75 @@
+"""Read a purchase's result, or its payment, out of the store."""
+
+from msgspec.structs import replace
+
+from higgle.result import Payment, Result
+from higgle.store.journal import StoredJournal
+from higgle.store.store import Order, Store
+from higgle.story import Story
+from protocol.money import to_decimal
+from protocol.rulebook import BUYER
+from settlement.payer import payment_status
+
+
+def read_story(store: Store, order: Order) -> Story:
+    buyer = store.identity(BUYER, order.scenario.buyer.name)
+    story = Story(StoredJournal(store.database, buyer.did).read(order.id))
+    for session_id, opening in story.openings.items():
+        theirs = StoredJournal(store.database, opening.supplier.did)
+        story.add_suppliers_side(session_id, theirs.read(session_id))
+    return story
+
+
+def summarise(store: Store, order: Order) -> Result:
+    story, scenario = read_story(store, order), order.scenario
+    approval = store.ledger.last_approval(order.id)
+    result = Result(
+        outcome=story.finished.outcome,
+        cause=story.finished.cause,
+        detail=story.finished.detail,
+        purchase_id=order.id,
+        scenario=scenario.name,
+        seed=order.seed,
+        transport=order.transport,
+        item=scenario.item,
+        quantity=scenario.buyer.quantity,
+        currency=scenario.currency,
+        approval_id=approval.id if approval and approval.status != "superseded" else None,
+        negotiations=(*story.endings.values(), *story.declined),
+        guards=tuple(story.guards),
+        notices=scenario.notices,
+        transcript=tuple(story.transcript),
+    )
+    if story.winner is None:
+        return result
+    ending, terms, matched = story.endings[story.winner], story.asks[story.winner], story.matched
+    return replace(
+        result,
+        deal_id=order.id,
+        supplier=ending.supplier,
+        list_price=ending.list_price,
+        unit_price=ending.last_price,
+        shipping=to_decimal(terms.shipping_minor),
+        total=to_decimal(terms.total_minor),
+        records_match=matched.match if matched else None,
+        record_hash=matched.ours["record_hash"] if matched else None,
+        record=matched.ours if matched else None,
+        payment=read_payment(store, order.id),
+    )
+
+
+def read_payment(store: Store, deal_id: str) -> Payment | None:
+    attempts, reservation = store.ledger.attempts(deal_id), store.ledger.reservation(deal_id)
+    if not attempts or reservation is None:
+        return None
+    paid = [one.receipt for one in attempts if one.receipt and one.receipt.status == "paid"]
+    return Payment(
+        deal_id=deal_id,
+        supplier=reservation.deal.opening.supplier.name,
+        total=to_decimal(reservation.deal.terms.total_minor),
+        paid=to_decimal(sum(receipt.amount_minor for receipt in paid)),
+        status=payment_status(attempts),
+        rail=attempts[0].rail,
+        parts=attempts[0].transfer.parts,
+        references=tuple(one.reference for one in attempts if one.reference),
+    )
