@@ -1,0 +1,96 @@
+"""A negotiator with a dial for each habit, and a population that draws the dials from the seed."""
+
+from functools import lru_cache
+from random import Random
+
+from msgspec import Struct
+
+from negotiation.strategies.tactic import direction, position, progress, propose
+from negotiation.strategies.time_based import Beta, Share
+from negotiation.view import Decision, View
+from protocol.seeds import derive_seed, draw_between
+
+_THOUSAND = 1000
+
+
+class Blend(Struct, forbid_unknown_fields=True):
+    """Concedes by the clock and in answer to concessions. Its *room* is from opening to limit."""
+
+    beta: Beta = 1.0
+    clock: Share = 1.0
+    """The share of its room that time alone wins from it."""
+    mirror: Share = 0.0
+    """The share of the other side's concessions that it returns."""
+    keep: Share = 0.0
+    """The share of its room that its own offers never give away."""
+    bluff: Share = 0.0
+    """How much of the rest of its room it gives up to accept an offer, by the last round."""
+    noise: Share = 0.0
+    """The largest slip in an offer, as a share of its room."""
+    insult: Share = 1.0
+    """It leaves at an offer that misses its limit by more than this share of the limit."""
+    token: Share = 0.0
+    """It leaves when three concessions add up to less than this share of the list price."""
+    hazard: Share = 0.0
+    """About the chance that it leaves for no reason, over the whole negotiation."""
+
+    def decide(self, view: View) -> Decision:
+        if not view.their_offers or view.closing:
+            return propose(view, view.opening_minor)
+        if self._leaves(view):
+            return Decision.walk_away()
+        sign, theirs = direction(view), view.their_offers[-1].unit_price_minor
+        room = max(sign * (view.limit_minor - view.opening_minor), 0)
+        received = sign * (view.their_offers[0].unit_price_minor - theirs)
+        given = self.clock * room * progress(view) ** (1 / self.beta) + self.mirror * received
+        given += self.noise * room * (2 * _chance(view, "noise") - 1)
+        given = max(
+            min(given, (1 - self.keep) * room), sign * (position(view) - view.opening_minor)
+        )
+        acceptable = given + self.bluff * (room - given) * progress(view) ** 2
+        if sign * (theirs - view.opening_minor) <= acceptable and view.within_limit(theirs):
+            return Decision.accept()
+        return propose(view, view.opening_minor + sign * round(given))
+
+    def _leaves(self, view: View) -> bool:
+        sign, offers = direction(view), view.their_offers
+        theirs = offers[-1].unit_price_minor
+        if sign * (theirs - view.limit_minor) > self.insult * view.limit_minor:
+            return True
+        if self.token and len(offers) >= 4:
+            received = sign * (offers[-4].unit_price_minor - theirs)
+            if received < self.token * view.list_price_minor:
+                return True
+        return self.hazard > 0 and _chance(view, "leave") < self.hazard / view.rounds
+
+
+class Generated(Struct, forbid_unknown_fields=True):
+    """A `Blend` whose dials are drawn from the run's seed."""
+
+    def decide(self, view: View) -> Decision:
+        return _generate(view.seed).decide(view)
+
+
+@lru_cache(maxsize=256)
+def _generate(seed: int) -> Blend:
+    random = Random(derive_seed(seed, "blend"))
+
+    def sometimes(chance: float, low: float, high: float, otherwise: float = 0.0) -> float:
+        return random.uniform(low, high) if random.random() < chance else otherwise
+
+    mirror = sometimes(0.4, 0.3, 1.0)
+    return Blend(
+        beta=2 ** random.uniform(-3, 2),
+        clock=sometimes(0.8 if mirror else 0.2, 0.0, 0.5, otherwise=1.0),
+        mirror=mirror,
+        keep=sometimes(0.5, 0.0, 0.3),
+        bluff=sometimes(0.4, 0.3, 1.0),
+        noise=sometimes(0.4, 0.0, 0.05),
+        insult=sometimes(0.3, 0.25, 0.4, otherwise=1.0),
+        token=sometimes(0.3, 0.002, 0.015),
+        hazard=sometimes(0.3, 0.0, 0.5),
+    )
+
+
+def _chance(view: View, purpose: str) -> float:
+    return draw_between(0, _THOUSAND - 1, view.seed, purpose, str(view.round)) / _THOUSAND
