@@ -1,0 +1,1 @@
+"""Each party as a process of its own, and the buyer's way to reach those that others run."""
