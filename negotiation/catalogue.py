@@ -13,6 +13,8 @@ import msgspec
 
 from negotiation.seat import crash
 from negotiation.strategies.adaptive import Adaptive
+from negotiation.strategies.blend import Blend, Generated
+from negotiation.strategies.mixed import Mixed
 from negotiation.strategies.reciprocal import Micro, TitForTat
 from negotiation.strategies.time_based import Boulware, Conceder, Holder, TimeBased, Walker
 from negotiation.view import Negotiator
@@ -23,11 +25,14 @@ Factory = Callable[[], Negotiator]
 
 BUILT_IN: dict[str, type[Negotiator]] = {
     "adaptive": Adaptive,
+    "blend": Blend,
     "boulware": Boulware,
     "conceder": Conceder,
+    "generated": Generated,
     "holder": Holder,
     "linear": TimeBased,
     "micro": Micro,
+    "mixed": Mixed,
     "time-based": TimeBased,
     "tit-for-tat": TitForTat,
     "walker": Walker,
