@@ -1,0 +1,157 @@
+import asyncio
+
+import pytest
+from msgspec.structs import replace
+
+from higgle import Decision
+from negotiation.journal import MemoryJournal
+from protocol.errors import PeerError
+from tests.world import Tap, World, accepts_anything, causes, following, playing, winner
+
+
+def test_the_cheapest_agreed_offer_wins_even_if_another_agreed_first():
+    world = World()
+    world.add_supplier(80_00, following([Decision.counter(87_00), Decision.hold()]))
+    world.add_supplier(70_00, playing(lambda view: Decision.counter(100_00 - 4_00 * view.round)))
+
+    def decide(view):
+        good = view.their_offers and view.their_offers[-1].unit_price_minor <= 87_00
+        return Decision.accept() if good else Decision.hold()
+
+    story = world.buy(playing(decide))
+    assert causes(story) == {"Mill A": "outbid", "Mill B": "won"}
+    assert world.paid() == [84_00 * 100]
+
+
+def test_shipping_counts_when_offers_are_compared():
+    world = World()
+    world.add_supplier(70_00, following([Decision.counter(80_00)]), shipping_minor=500_00)
+    world.add_supplier(70_00, following([Decision.counter(82_00)]))
+    assert winner(world.buy(accepts_anything)).supplier == "Mill B"
+
+
+def test_a_negotiator_sees_the_live_offers_of_the_other_suppliers():
+    world, seen = World(), {}
+    world.add_supplier(70_00, following([Decision.counter(95_00)]))
+    world.add_supplier(70_00, following([Decision.counter(97_00), Decision.walk_away()]))
+
+    def decide(view):
+        if view.counterparty == "Mill A":
+            seen[view.round] = [(one.party, one.unit_price_minor) for one in view.rival_offers]
+        return Decision.hold()
+
+    world.buy(playing(decide), rounds=3)
+    assert seen == {1: [], 2: [("Mill B", 97_00)], 3: []}
+
+
+def test_suppliers_are_asked_at_once():
+    class Meeting(Tap):
+        async def send(self, session_id, act):
+            if act.sequence == 1:
+                await asyncio.wait_for(everyone.wait(), 5)
+            return await super().send(session_id, act)
+
+    world, everyone = World(), asyncio.Barrier(3)
+    for _ in range(3):
+        world.add_supplier(80_00, tap=Meeting)
+    assert world.buy().finished.outcome == "settled"
+
+
+def test_the_shortlist_is_the_cheapest_suppliers_that_have_the_stock():
+    world = World()
+    for list_price, stock in [(99_00, 99), (103_00, None), (101_00, None), (102_00, 100)]:
+        world.add_supplier(80_00, list_price=list_price, stock=stock)
+    story = world.buy(shortlist=2)
+    assert list(causes(story)) == ["Mill C", "Mill D"]
+    assert [(one.supplier, one.cause) for one in story.declined] == [("Mill A", "out_of_stock")]
+
+
+def test_an_agent_that_names_another_payee_than_the_directory_is_not_bargained_with():
+    class Redirecting(Tap):
+        async def open(self, enquiry):
+            return replace(await super().open(enquiry), payee="acct_other")
+
+    world = World()
+    tap = world.add_supplier(60_00, tap=Redirecting)
+    assert [one.cause for one in world.buy().declined] == ["wrong_identity"]
+    assert tap.received == []
+
+
+def test_a_dead_supplier_costs_only_its_own_negotiation():
+    class Dead(Tap):
+        async def send(self, session_id, act):
+            raise PeerError("unreachable")
+
+    world = World([80_00])
+    world.add_supplier(60_00, tap=Dead)
+    assert causes(world.buy()) == {"Mill A": "won", "Mill B": "unreachable"}
+
+
+def test_an_offer_changed_after_signing_ends_the_negotiation():
+    class Forging(Tap):
+        async def send(self, session_id, act):
+            reply = await super().send(session_id, act)
+            return reply and replace(reply, terms=reply.terms.at_price(1_00))
+
+    world = World(signed=True)
+    world.add_supplier(80_00, tap=Forging)
+    assert causes(world.buy()) == {"Mill A": "invalid_terms"}
+
+
+@pytest.mark.parametrize(
+    "decision",
+    [
+        None,
+        88,
+        Decision.accept(),
+        Decision.counter(88.0),
+        Decision.counter("88"),
+        Decision.counter(True),
+        Decision.counter(0),
+        Decision.counter(10**30),
+        Decision.counter(80_00, text=b"hello"),
+    ],
+    ids=repr,
+)
+def test_an_invalid_decision_is_a_named_failure(decision):
+    story = World([80_00]).buy(playing(lambda view: decision))
+    assert (story.finished.outcome, story.finished.cause) == ("failed", "invalid_move")
+
+
+def test_a_buyers_negotiator_that_raises_fails_the_purchase_and_tells_suppliers_nothing():
+    def decide(view):
+        if view.round == 3:
+            raise ValueError(f"my limit is {view.limit_minor}")
+        return Decision.hold()
+
+    world = World()
+    tap = world.add_supplier(80_00)
+    story = world.buy(playing(decide))
+    assert (story.finished.outcome, story.finished.cause) == ("failed", "negotiator_error")
+    assert "test_purchase.py" in story.finished.detail
+    assert tap.received[-1].move == "walk_away"
+    assert "8800" not in repr(tap.received)
+
+
+class Crash(BaseException):
+    pass
+
+
+def test_a_purchase_stopped_at_any_journal_entry_carries_on_to_the_same_deal(monkeypatch):
+    whole = World([80_00, 83_00])
+    expected = whole.buy(rounds=3)
+    entries = sum(len(whole.journal.read(s)) for s in (whole.last.id, *expected.openings))
+    append = MemoryJournal.append
+    for stop_at in range(entries):
+        world, left = World([80_00, 83_00]), iter(range(stop_at, -entries * 9, -1))
+
+        def crashing(self, stream, event, left=left):
+            if next(left) == 0:
+                raise Crash
+            append(self, stream, event)
+
+        monkeypatch.setattr(MemoryJournal, "append", crashing)
+        with pytest.raises(Crash):
+            world.buy(rounds=3)
+        assert world.carry_on().finished.outcome == "settled"
+        assert world.paid() == whole.paid()

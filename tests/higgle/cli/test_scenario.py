@@ -1,0 +1,30 @@
+import json
+
+
+def test_init_writes_a_scenario_that_checks_and_never_overwrites_one(cli, tmp_path):
+    assert cli("init").exit_code == 0
+    assert len(json.loads(cli("check", "scenario.yaml", "--json").stdout)["suppliers"]) == 3
+    (tmp_path / "scenario.yaml").write_text("mine")
+    assert cli("init").exit_code == 2
+    assert (tmp_path / "scenario.yaml").read_text() == "mine"
+
+
+def test_check_names_the_file_and_line_of_a_mistake(cli, tmp_path):
+    cli("init")
+    path = tmp_path / "scenario.yaml"
+    lines = path.read_text().replace("negotiator: holder", "negotiator: hodler").splitlines()
+    path.write_text("\n".join(lines))
+    number = next(n for n, line in enumerate(lines, 1) if "hodler" in line)
+    done = cli("check", "scenario.yaml")
+    assert done.exit_code == 2
+    assert f"scenario.yaml:{number}" in done.stderr
+
+
+def test_check_warns_of_a_reservation_price_above_the_cap(cli):
+    done = cli("check", "demo", "--set", "buyer.reservation_price=94")
+    assert done.exit_code == 0
+    assert "cap" in done.stderr
+
+
+def test_schema_describes_the_keys_that_users_type(cli):
+    assert {"item", "buyer", "suppliers"} <= json.loads(cli("schema").stdout)["properties"].keys()

@@ -1,0 +1,157 @@
+"""A small market in memory, whose negotiators, clock and channels a test can take over."""
+
+import asyncio
+from itertools import count
+
+from hypothesis import strategies as st
+
+from buyer_agent.brief import Brief
+from buyer_agent.mandate import Mandate
+from buyer_agent.purchase import Buyer, Network, Purchase
+from directory.index import Index
+from higgle import Decision
+from higgle.parties import listings_of
+from higgle.story import Story
+from negotiation.journal import MemoryJournal
+from negotiation.seat import Runtime
+from negotiation.strategies.time_based import TimeBased
+from protocol.notary import SigningNotary, TrustingNotary
+from protocol.signing import Identity
+from settlement.ledger import MemoryLedger
+from settlement.rails.memory import MemoryRail
+from supplier_agents.inventory import MemoryInventory
+from supplier_agents.policy import Product
+from supplier_agents.supplier import Profile, Supplier
+
+ITEM = "Canvas tote bags"
+LIST_PRICE = 104_00
+NO_LIMIT = 10**12
+
+
+def playing(decide):
+    """A negotiator's factory, from a function of the view."""
+    return type("Scripted", (), {"decide": staticmethod(decide)})
+
+
+def following(script):
+    """Plays the script's decisions round by round, and its last one from then on."""
+
+    def decide(view):
+        decision = script[min(view.round - 1 + view.closing, len(script) - 1)]
+        if decision == Decision.accept() and not view.their_offers:
+            return Decision.hold()
+        return decision
+
+    return playing(decide)
+
+
+accepts_anything = following([Decision.accept()])
+
+any_decision = st.one_of(
+    st.integers(50_00, 120_00).map(Decision.counter),
+    st.sampled_from([Decision.hold(), Decision.hold(), Decision.accept()]),
+)
+any_negotiator = st.lists(any_decision, min_size=1, max_size=8).map(following)
+any_costs = st.lists(st.integers(60_00, 100_00), min_size=1, max_size=4)
+
+
+class Tap:
+    """A channel that notes what the buyer sends. Subclass it to tamper with a supplier."""
+
+    def __init__(self, supplier):
+        self.supplier = supplier
+        self.received = []
+
+    async def open(self, enquiry):
+        return await self.supplier.open(enquiry)
+
+    async def send(self, session_id, act):
+        self.received.append(act)
+        return await self.supplier.send(session_id, act)
+
+    async def record(self, session_id):
+        return await self.supplier.record(session_id)
+
+
+class World:
+    def __init__(self, costs=(), *, signed=False):
+        self.now = 1_800_000_000
+        self.ledger = MemoryLedger()
+        self.rail = MemoryRail()
+        self.journal = MemoryJournal()
+        self.taps = {}
+        self._signed = signed
+        self._ids = count(1)
+        self._purchases = {}
+        for cost in costs:
+            self.add_supplier(cost)
+
+    def runtime(self, name):
+        notary = SigningNotary(Identity.derive(b"", name)) if self._signed else TrustingNotary(name)
+        return Runtime(notary, self.journal, lambda: self.now)
+
+    def add_supplier(self, cost, negotiator=TimeBased, tap=Tap, list_price=LIST_PRICE, **product):
+        name = f"Mill {'ABCDEFGH'[len(self.taps)]}"
+        runtime = self.runtime(name)
+        profile = Profile(name, runtime.notary.did, "", 0)
+        products = [Product(ITEM, "USD", list_price, cost, **product)]
+        supplier = Supplier(profile, products, negotiator, MemoryInventory(), runtime)
+        self.taps[supplier.party.did] = tap(supplier)
+        return self.taps[supplier.party.did]
+
+    def purchase(
+        self,
+        negotiator=TimeBased,
+        *,
+        quantity=100,
+        rounds=6,
+        shortlist=4,
+        reservation=88_00,
+        cap=NO_LIMIT,
+        budget=None,
+        threshold=NO_LIMIT,
+        window_hours=24,
+    ):
+        brief = Brief(
+            buyer="Corner Shop",
+            item=ITEM,
+            currency="USD",
+            quantity=quantity,
+            rounds=rounds,
+            shortlist=shortlist,
+            reservation_price_minor=reservation,
+            target_price_minor=70_00,
+            budget_minor=budget,
+        )
+        mandate = Mandate(cap, threshold, window_hours * 3600, budget)
+        buyer = Buyer(brief, mandate, negotiator, self.runtime("buyer"), self.ledger, self.rail)
+        index = Index(one for tap in self.taps.values() for one in listings_of(tap.supplier))
+        network = Network(index, lambda listing: self.taps[listing.did], True)
+        self.last = Purchase(f"deal_{next(self._ids)}", buyer, network, 0)
+        return self.last
+
+    def buy(self, *arguments, **limits):
+        return self.carry_on(self.purchase(*arguments, **limits))
+
+    def carry_on(self, purchase=None):
+        purchase = purchase or self.last
+        asyncio.run(purchase.run())
+        return self.story(purchase)
+
+    def story(self, purchase):
+        story = Story(self.journal.read(purchase.id))
+        for session_id in story.openings:
+            story.add_suppliers_side(session_id, self.journal.read(session_id))
+        return story
+
+    def paid(self):
+        """The amount of each payment that the rail made."""
+        return [transfer.amount_minor for transfer in self.rail.paid.values()]
+
+
+def causes(story):
+    return {ending.supplier: ending.cause for ending in story.endings.values()}
+
+
+def winner(story):
+    return story.endings[story.winner]
