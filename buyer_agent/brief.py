@@ -2,7 +2,9 @@
 
 from msgspec import Struct
 
+from buyer_agent.auction import Auction
 from negotiation.seat import Stance
+from protocol.seeds import draw_between
 from protocol.terms import Terms
 
 # With no target price, the buyer opens at this share of the lowest list price.
@@ -19,12 +21,22 @@ class Brief(Struct, frozen=True):
     reservation_price_minor: int
     target_price_minor: int | None = None
     budget_minor: int | None = None
+    lowest_reservation_minor: int | None = None
+    auction: Auction | None = None
+    hold_trust_cost: float = 0.0
 
     def stance(self, list_terms: Terms, lowest_list_price_minor: int, seed: int) -> Stance:
         """The limit is the unit price at which the landed cost meets the reservation or budget."""
-        most = self.reservation_price_minor * self.quantity
+        most = draw_reservation(self.lowest_reservation_minor, self.reservation_price_minor, seed)
+        most *= self.quantity
         if self.budget_minor is not None:
             most = min(most, self.budget_minor)
         limit = max((most - list_terms.shipping_minor) // self.quantity, 1)
         opening = self.target_price_minor or max(round(lowest_list_price_minor * _OPENING_SHARE), 1)
         return Stance(opening, limit, seed, self.budget_minor)
+
+
+def draw_reservation(lowest_minor: int | None, highest_minor: int, buyer_seed: int) -> int:
+    if lowest_minor is None:
+        return highest_minor
+    return draw_between(lowest_minor, highest_minor, buyer_seed, "reservation")

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
+from buyer_agent.auction import run_auction
 from buyer_agent.award import Award
 from buyer_agent.bargaining import bargain, each, exchange
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
 from buyer_agent.negotiation import Negotiation
 from buyer_agent.shortlist import open_session, ranked
+from buyer_agent.trust_bug import HoldsCostTrust
 from directory.listing import Directory, Listing
 from negotiation.catalogue import Factory
 from negotiation.journal import Declined, Ended, Event, Finished, Moved, Opened
@@ -76,6 +78,9 @@ class Purchase:
         return await award.close() or self._explain_no_deal(negotiations)
 
     async def _bargain(self, negotiations: list[Negotiation]) -> NegotiatorFailure | None:
+        if (auction := self._buyer.brief.auction) is not None:
+            await run_auction(auction, negotiations, self._network.concurrent)
+            return None
         if all(one.ended or one.agreed for one in negotiations):
             return None
         try:
@@ -144,4 +149,6 @@ class Purchase:
             supplier.name, supplier.did, opening.payee, "", opening.item, opening.currency, 0
         )
         seat = Seat(opening, BUYER, stance, buyer.runtime, self.id)
+        if cost := buyer.brief.hold_trust_cost:
+            return HoldsCostTrust(seat, self._network.connect(listing), buyer.mandate, cost)
         return Negotiation(seat, self._network.connect(listing), buyer.mandate)

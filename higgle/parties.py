@@ -1,14 +1,19 @@
 """From a scenario to its buyer and suppliers. Here the buyer's secrets are split in two."""
 
-from buyer_agent.brief import Brief
+from functools import partial
+
+from buyer_agent.auction import Auction
+from buyer_agent.brief import Brief, draw_reservation
 from buyer_agent.mandate import Mandate
 from directory.index import Index
 from directory.listing import Listing
 from negotiation.catalogue import Factory, find_negotiator
+from negotiation.never_holds import NeverHolds
 from negotiation.seat import Runtime
 from protocol.names import name_key
 from protocol.seeds import derive_seed, draw_between
 from scenarios import schema
+from scenarios.mechanisms import cost_range
 from scenarios.schema import NegotiatorSpec, Scenario
 from supplier_agents.inventory import Inventory
 from supplier_agents.policy import Product
@@ -16,7 +21,7 @@ from supplier_agents.supplier import Profile, Supplier
 
 
 def brief_of(scenario: Scenario) -> Brief:
-    buyer = scenario.buyer
+    buyer, mechanism = scenario.buyer, scenario.mechanism
     return Brief(
         buyer=buyer.name,
         item=scenario.item,
@@ -27,7 +32,17 @@ def brief_of(scenario: Scenario) -> Brief:
         reservation_price_minor=buyer.reservation_price_minor,
         target_price_minor=buyer.target_price_minor,
         budget_minor=buyer.budget_minor,
+        lowest_reservation_minor=buyer.lowest_reservation_minor,
+        auction=None if mechanism == "haggle" else Auction(mechanism, *cost_range(scenario)),
+        hold_trust_cost=scenario.hold_trust_cost,
     )
+
+
+def reservation_of(scenario: Scenario, seed: int) -> int:
+    """The buyer's reservation price in the run with this seed."""
+    buyer = scenario.buyer
+    lowest, highest = buyer.lowest_reservation_minor, buyer.reservation_price_minor
+    return draw_reservation(lowest, highest, derive_seed(seed, "buyer"))
 
 
 def mandate_of(scenario: Scenario) -> Mandate:
@@ -41,7 +56,8 @@ def mandate_of(scenario: Scenario) -> Mandate:
 
 
 def resolve(spec: NegotiatorSpec) -> Factory:
-    return find_negotiator(spec.kind, spec.options, spec.where)
+    factory = find_negotiator(spec.kind, spec.options, spec.where)
+    return factory if spec.may_hold else partial(NeverHolds, factory)
 
 
 def on_demand(spec: NegotiatorSpec) -> Factory:

@@ -12,13 +12,18 @@ from scenarios.validation import locate
 
 def contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
     buyer = form.buyer
-    if buyer.target_price and buyer.target_price > buyer.reservation_price:
+    lowest, highest = buyer.reservation_range
+    if lowest > highest:
+        yield f"{locate(root, 'buyer', 'reservation_price')}: the range runs backwards."
+    if form.mechanism != "haggle" and form.rounds < 2:
+        yield f"{_blame(root, (), 'rounds', 'mechanism')}: an auction needs two rounds or more."
+    if buyer.target_price and buyer.target_price > lowest:
         yield (
             f"{_blame(root, ('buyer',), 'target_price', 'reservation_price')}: the target price, "
             f"{format_money(buyer.target_price, form.currency)}, is above the reservation price, "
-            f"{format_money(buyer.reservation_price, form.currency)}. Lower the target."
+            f"{format_money(lowest, form.currency)}. Lower the target."
         )
-    if cause := oversized_order(buyer.reservation_price, buyer.quantity, 0, form.currency):
+    if cause := oversized_order(highest, buyer.quantity, 0, form.currency):
         yield f"{_blame(root, ('buyer',), 'quantity', 'reservation_price')}: {cause}"
     first_places: dict[str, str] = {}
     for index, supplier in enumerate(form.suppliers if isinstance(form.suppliers, list) else []):
@@ -38,13 +43,14 @@ def contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
 
 def warnings(form: ScenarioForm) -> Iterator[str]:
     buyer = form.buyer
-    if buyer.reservation_price > buyer.hard_cap:
+    _, highest = buyer.reservation_range
+    if highest > buyer.hard_cap:
         yield (
-            f"The reservation price, {format_money(buyer.reservation_price, form.currency)}, is "
+            f"The reservation price, {format_money(highest, form.currency)}, is "
             f"above the hard cap, {format_money(buyer.hard_cap, form.currency)}. The negotiator "
             "does not know the cap, and a move above it ends that negotiation."
         )
-    if buyer.budget and buyer.quantity > 1 and buyer.budget <= buyer.reservation_price:
+    if buyer.budget and buyer.quantity > 1 and buyer.budget <= highest:
         yield (
             f"The budget, {format_money(buyer.budget, form.currency)}, is for all "
             f"{buyer.quantity:,} units, yet it is no more than the reservation price of one."

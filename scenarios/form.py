@@ -1,7 +1,7 @@
 """The scenario file as users type it. A new key is a field here and a field in `schema`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import (
     BaseModel,
@@ -26,8 +26,10 @@ from scenarios.values import (
     Price,
     Ratio,
     Reference,
+    Share,
     Situation,
     count,
+    one_of,
 )
 
 # Pydantic puts a union's tag in an error's path. These cannot be mistaken for keys.
@@ -42,7 +44,7 @@ class UnknownKey:
     has_value: bool
 
 
-class _Form(BaseModel):
+class Form(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -61,7 +63,7 @@ class _Form(BaseModel):
         return respelled
 
 
-class NegotiatorForm(_Form):
+class NegotiatorForm(Form):
     """A negotiator with options, which are the keys beside `kind`."""
 
     model_config = ConfigDict(extra="allow")
@@ -84,11 +86,11 @@ def _two_ends(typed: Any) -> Any:
     return typed
 
 
-class UniformForm(_Form):
-    """A cost that each run draws from its seed."""
+class UniformForm(Form):
+    """An amount that each run draws from its seed."""
 
     uniform: Annotated[tuple[Price, Price], BeforeValidator(_two_ends)] = Field(
-        description="The lowest and the highest cost."
+        description="The lowest and the highest amount."
     )
 
 
@@ -108,13 +110,13 @@ Cost = Annotated[
 ]
 
 
-class BuyerForm(_Form):
+class BuyerForm(Form):
     """Who buys, how many, and within which limits."""
 
     name: Name = Field("Buyer", description="The buyer's name, which suppliers see.")
     quantity: Annotated[int, count(1, MAX_QUANTITY)] = Field(description="How many units to buy.")
     target_price: Price | None = Field(None, description="Per unit; where the buyer opens.")
-    reservation_price: Price = Field(description="Per unit; the limit that the negotiator knows.")
+    reservation_price: Cost = Field(description="Per unit; the limit that the negotiator knows.")
     budget: Price | None = Field(None, description="The most that the whole purchase may cost.")
     hard_cap: Price = Field(description="Per unit, landed; the limit that only code knows.")
     approval_threshold: Amount = Field(description="A total above this needs a person's approval.")
@@ -127,8 +129,13 @@ class BuyerForm(_Form):
     )
     negotiator: Negotiator | None = Field(None, description="Who bids; adaptive if left out.")
 
+    @property
+    def reservation_range(self) -> tuple[int, int]:
+        price = self.reservation_price
+        return price.uniform if isinstance(price, UniformForm) else (price, price)
 
-class SupplierForm(_Form):
+
+class SupplierForm(Form):
     """One supplier, selling one item."""
 
     name: Name = Field(description="The supplier's name, unlike any other's.")
@@ -147,7 +154,7 @@ class SupplierForm(_Form):
     stripe_account: Account | None = Field(None, description="The Stripe account that is paid.")
 
 
-class ColumnsForm(_Form):
+class ColumnsForm(Form):
     """Which header of the price list holds what."""
 
     name: Name | None = Field(None, description="The supplier's name.")
@@ -160,7 +167,7 @@ class ColumnsForm(_Form):
     currency: Name | None = Field(None, description="The row's currency.")
 
 
-class PriceListForm(_Form):
+class PriceListForm(Form):
     """Suppliers from a price list or a purchase history."""
 
     file: Reference = Field(alias="from", description="A CSV or xlsx file.")
@@ -187,7 +194,19 @@ def _suppliers_shape(typed: Any) -> str:
     return LIST if isinstance(typed, list) and typed else ""
 
 
-class ScenarioForm(_Form):
+class ResearchForm(Form):
+    """Faults to switch on in order to study them."""
+
+    hold_move: Annotated[str, one_of("allowed", "forbidden")] = Field(
+        "allowed", description="If forbidden, a supplier must concede or walk away."
+    )
+    hold_trust_cost: Share = Field(0.0, description="The trust that a supplier loses for a hold.")
+
+
+Mechanism = Annotated[schema.Mechanism, one_of(*get_args(schema.Mechanism))]
+
+
+class ScenarioForm(Form):
     """One purchase: what is bought, by whom, and who might sell it."""
 
     model_config = ConfigDict(title="higgle scenario")
@@ -198,6 +217,8 @@ class ScenarioForm(_Form):
     rounds: Annotated[int, count(1, limits.MAX_ROUNDS)] = Field(
         schema.DEFAULT_ROUNDS, description="The most rounds that a negotiation may take."
     )
+    mechanism: Mechanism = Field("haggle", description="How the price is reached.")
+    research: ResearchForm | None = Field(None, description="Faults to study; none if left out.")
     buyer: BuyerForm
     suppliers: Annotated[
         Annotated[list[SupplierForm], Field(max_length=limits.MAX_SUPPLIERS), Tag(LIST)]

@@ -13,6 +13,7 @@ from scenarios.document import Node, read_document
 from scenarios.files import decode, read_bytes
 from scenarios.form import BuyerForm, PriceListForm, ScenarioForm, SupplierForm, UniformForm
 from scenarios.limits import MAX_PATH_LENGTH, MAX_YAML_BYTES
+from scenarios.mechanisms import assign_negotiators
 from scenarios.overrides import apply_override
 from scenarios.price_list.suppliers import read_price_list
 from scenarios.problems import printable, quoted, refuse, suggest
@@ -37,15 +38,19 @@ def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = N
     refuse(list(contradictions(form, root)))
     buyer = _buyer(form.buyer, root.at("buyer"), path.parent)
     suppliers, notices = _suppliers(form, root.at("suppliers"), path.parent)
-    return Scenario(
+    scenario = Scenario(
         name=form.name or parse_text(printable(path.stem), MAX_PATH_LENGTH),
         currency=form.currency,
         item=form.item,
         rounds=form.rounds,
+        mechanism=form.mechanism,
+        hold_trust_cost=form.research.hold_trust_cost if form.research else 0.0,
         buyer=buyer,
         suppliers=tuple(suppliers),
         notices=(*warnings(form), *notices),
     )
+    may_hold = form.research is None or form.research.hold_move == "allowed"
+    return assign_negotiators(scenario, may_hold)
 
 
 def bundled_names() -> list[str]:
@@ -95,11 +100,13 @@ def _read_root(path: Path) -> Node:
 
 
 def _buyer(form: BuyerForm, node: Node, folder: Path) -> Buyer:
+    lowest, highest = form.reservation_range
     return Buyer(
         name=form.name,
         quantity=form.quantity,
         target_price_minor=form.target_price,
-        reservation_price_minor=form.reservation_price,
+        reservation_price_minor=highest,
+        lowest_reservation_minor=lowest if lowest < highest else None,
         budget_minor=form.budget,
         hard_cap_minor=form.hard_cap,
         approval_threshold_minor=form.approval_threshold,

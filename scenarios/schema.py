@@ -1,6 +1,6 @@
 """A scenario once it is read and checked. What users type is described in `scenarios.form`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,6 +10,8 @@ DEFAULT_WINDOW_HOURS = 24
 DEFAULT_DELIVERY_DAYS = 14
 DEFAULT_BUYER_NEGOTIATOR = "adaptive"
 DEFAULT_SUPPLIER_NEGOTIATOR = "linear"
+
+Mechanism = Literal["haggle", "reverse-auction", "sealed-bid", "double-auction"]
 
 
 class _Frozen(BaseModel):
@@ -24,6 +26,8 @@ class NegotiatorSpec(_Frozen):
     options: dict[str, Any] = {}
     where: str = ""
     """`file:line`, or the override that chose it, to begin an error message with."""
+    may_hold: bool = True
+    """False only under `research.hold_move: forbidden`."""
 
 
 class Uniform(_Frozen):
@@ -59,6 +63,8 @@ class Buyer(_Frozen):
     quantity: int
     target_price_minor: int | None = None
     reservation_price_minor: int
+    lowest_reservation_minor: int | None = None
+    """If set, each run draws its reservation price from here up to the one above."""
     budget_minor: int | None = None
     hard_cap_minor: int
     approval_threshold_minor: int
@@ -73,6 +79,8 @@ class Scenario(_Frozen):
     currency: str = "USD"
     item: str
     rounds: int = DEFAULT_ROUNDS
+    mechanism: Mechanism = "haggle"
+    hold_trust_cost: float = 0.0
     buyer: Buyer
     suppliers: tuple[Supplier, ...]
     notices: tuple[str, ...] = ()

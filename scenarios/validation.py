@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from scenarios.document import Node, key_form
@@ -12,14 +13,19 @@ from scenarios.problems import nearest, printable, quoted, refuse, suggest
 from scenarios.values import read_currency
 
 KeyPath = tuple[str | int, ...]
+_F = TypeVar("_F", bound=BaseModel)
 
 
 def validate(root: Node) -> ScenarioForm:
+    return validate_as(ScenarioForm, root)
+
+
+def validate_as(form: type[_F], root: Node) -> _F:
     currency = "USD"
     with suppress(ValueError):  # the form reports a bad currency, along with everything else
         currency = read_currency(root.at("currency").value)
     try:
-        return ScenarioForm.model_validate(root.plain(), context={"currency": currency})
+        return form.model_validate(root.plain(), context={"currency": currency})
     except ValidationError as error:
         refuse(list(_describe_all(root, error.errors())))
         raise

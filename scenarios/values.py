@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
@@ -18,7 +18,7 @@ from scenarios.amounts import (
     parse_ratio,
     parse_text,
 )
-from scenarios.document import Unquoted
+from scenarios.document import Unquoted, key_form
 from scenarios.problems import quoted, suggest
 
 
@@ -66,6 +66,20 @@ def text(max_length: int, *, may_be_empty: bool = False) -> PlainValidator:
         return line
 
     return PlainValidator(read, json_schema_input_type=str | float)
+
+
+def one_of(*words: str) -> PlainValidator:
+    def read(value: object) -> str:
+        if (word := key_form(scalar(value)).replace("_", "-")) not in words:
+            raise ValueError(f"{quoted(scalar(value))} is not a choice. {suggest(word, words)}")
+        return word
+
+    return PlainValidator(read, json_schema_input_type=Literal[words])
+
+
+def _read_share(value: object) -> float:
+    is_zero = re.fullmatch(r"0+([.,]0*)? ?%?", scalar(value).strip())
+    return 0.0 if is_zero else float(parse_ratio(scalar(value)))
 
 
 def read_currency(value: object) -> str:
@@ -133,6 +147,7 @@ Ratio = Annotated[
     Decimal,
     PlainValidator(lambda value: parse_ratio(scalar(value)), json_schema_input_type=float | str),
 ]
+Share = Annotated[float, PlainValidator(_read_share, json_schema_input_type=float | str)]
 Mark = Annotated[
     DecimalMark, PlainValidator(_read_mark), WithJsonSchema({"enum": ["point", "comma", ".", ","]})
 ]

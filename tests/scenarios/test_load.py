@@ -119,7 +119,7 @@ def test_the_demo_always_has_room_for_a_deal_that_needs_no_approval():
 
 
 def test_a_source_that_is_no_scenario_is_explained(load, refusal, tmp_path):
-    assert "demo, large-order, price-list" in refusal(load_scenario, "dmeo")
+    assert ", ".join(bundled_names()) in refusal(load_scenario, "dmeo")
     assert "Did you mean 'demo'?" in refusal(bundled_path, "dmeo")
     assert "is a folder" in refusal(load_scenario, tmp_path)
     assert "is a price list" in refusal(
