@@ -2,7 +2,9 @@
 
 import importlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from functools import lru_cache, partial
 from pathlib import Path
@@ -39,6 +41,19 @@ BUILT_IN: dict[str, type[Negotiator]] = {
 }
 
 
+_given_files: ContextVar[Mapping[str, bytes]] = ContextVar("given_files")
+
+
+@contextmanager
+def files_from(code_by_path: Mapping[str, bytes]) -> Iterator[None]:
+    """Take these plugin files as given, on a machine that lacks them or after they have changed."""
+    token = _given_files.set(code_by_path)
+    try:
+        yield
+    finally:
+        _given_files.reset(token)
+
+
 def find_negotiator(kind: str, options: Mapping[str, Any], where: str) -> Factory:
     """`kind` is a built-in's name, `file.py:Class` or `package.module:Class`."""
     prefix = f"{where}: " if where else ""
@@ -68,7 +83,8 @@ def _plugin(kind: str, options: Mapping[str, Any]) -> Factory:
     source, _, name = kind.rpartition(":")
     try:
         if source.endswith(".py"):
-            module = _run_file(source, Path(source).read_bytes())
+            code = _given_files.get({}).get(source) or Path(source).read_bytes()
+            module = _run_file(source, code)
         else:
             module = importlib.import_module(source)
     except (ImportError, OSError, SyntaxError) as error:

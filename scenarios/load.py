@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from protocol.errors import InputError
 from scenarios import schema
@@ -50,7 +49,9 @@ def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = N
         notices=(*warnings(form), *notices),
     )
     may_hold = form.research is None or form.research.hold_move == "allowed"
-    return assign_negotiators(scenario, may_hold)
+    scenario = assign_negotiators(scenario, may_hold)
+    scenario.origin.path, scenario.origin.overrides = path.absolute(), dict(overrides or {})
+    return scenario
 
 
 def bundled_names() -> list[str]:

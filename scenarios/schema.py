@@ -1,8 +1,11 @@
 """A scenario once it is read and checked. What users type is described in `scenarios.form`."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 DEFAULT_ROUNDS = 20
 DEFAULT_SHORTLIST = 3
@@ -74,6 +77,14 @@ class Buyer(_Frozen):
     negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_BUYER_NEGOTIATOR)
 
 
+@dataclass
+class Origin:
+    """How a scenario was loaded, so that it can be loaded again with more overrides."""
+
+    path: Path | None = field(default=None, compare=False)
+    overrides: Mapping[str, object] = field(default_factory=dict, compare=False)
+
+
 class Scenario(_Frozen):
     name: str
     currency: str = "USD"
@@ -85,3 +96,8 @@ class Scenario(_Frozen):
     suppliers: tuple[Supplier, ...]
     notices: tuple[str, ...] = ()
     """Warnings from loading, as plain text."""
+    _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
