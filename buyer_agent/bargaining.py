@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Coroutine, Sequence
-from inspect import iscoroutinefunction
-from typing import Any, TypeVar
+from types import CoroutineType
+from typing import Any, TypeVar, cast
 
 from buyer_agent.negotiation import Negotiation
-from negotiation.seat import CRASHED
+from negotiation.failures import CRASHED
+from negotiation.seat import Choice, Verdict
 from negotiation.view import Negotiator, NegotiatorFailure
 
 _T = TypeVar("_T")
@@ -21,8 +22,13 @@ async def each(calls: Sequence[Coroutine[Any, Any, _T]], concurrent: bool) -> li
 
 async def exchange(negotiations: Sequence[Negotiation], concurrent: bool) -> None:
     """Send all that is unsent. Replies are taken in shortlist order, whichever came first."""
+    if not concurrent:
+        for one in negotiations:
+            while one.unsent is not None:
+                one.take(await one.deliver())
+        return
     while sending := [one for one in negotiations if one.unsent is not None]:
-        replies = await each([one.deliver() for one in sending], concurrent)
+        replies = await asyncio.gather(*[one.deliver() for one in sending])
         for one, reply in zip(sending, replies, strict=True):
             one.take(reply)
 
@@ -34,19 +40,36 @@ async def bargain(
 
     An agreed offer waits while the others go on, so the quickest supplier has no advantage.
     """
-    thinks = iscoroutinefunction(negotiator.decide)
-    while playing := [one for one in negotiations if not (one.ended or one.agreed)]:
-        live = [one for one in negotiations if not one.ended and one.seat.their_offers]
-        views = [
-            one.seat.view(
-                tuple([rival.seat.their_offers[-1] for rival in live if rival is not one])
-            )
-            for one in playing
-        ]
-        asking = [one.seat.choose(negotiator, v) for one, v in zip(playing, views, strict=True)]
-        for one, choice in zip(playing, await each(asking, thinks), strict=True):
-            if isinstance(choice, NegotiatorFailure) and choice.cause == CRASHED:
-                return choice
-            one.play(choice)
+    while True:
+        playing, verdicts = _ask(negotiations, negotiator)
+        if not playing:
+            return None
+        if CoroutineType in map(type, verdicts):
+            verdicts = await asyncio.gather(*map(_awaited, verdicts))
+        for one, verdict in zip(playing, verdicts):  # noqa: B905 (strict is slow, and they match)
+            if type(verdict) is not Choice and verdict.cause == CRASHED:
+                return cast(NegotiatorFailure, verdict)
+            one.play(verdict)
         await exchange(playing, concurrent)
-    return None
+
+
+def _ask(
+    negotiations: Sequence[Negotiation], negotiator: Negotiator
+) -> tuple[list[Negotiation], list[Any]]:
+    """Those still bargaining, and the verdict or its coroutine for each, from the same offers."""
+    live = [one for one in negotiations if not one.ended]
+    asks = tuple([one.seat.their_offers[-1] for one in live if one.seat.their_offers])
+    if len(asks) < len(live):
+        # Rivals show once every supplier has answered the opening offer.
+        asks = ()
+    playing, verdicts = [], []
+    for place, one in enumerate(live):
+        if not one.agreed:
+            seat = one.seat
+            playing.append(one)
+            verdicts.append(seat.decide(negotiator, seat.view(asks[:place] + asks[place + 1 :])))
+    return playing, verdicts
+
+
+async def _awaited(verdict: Verdict | Coroutine[Any, Any, Verdict]) -> Verdict:
+    return await verdict if isinstance(verdict, Coroutine) else verdict

@@ -9,7 +9,7 @@ from protocol.acts import Act
 from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.money import format_money
-from protocol.rulebook import ACCEPT, BUYER, SUPPLIER, WALK_AWAY, State
+from protocol.rulebook import ACCEPT, BUYER, ENDED, FIRM, SUPPLIER, WALK_AWAY
 
 Reply = Act | PeerError | None
 
@@ -55,7 +55,7 @@ class Negotiation:
             seat.note_failure(choice)
             self._withdraw(LEAVE)
             return
-        closing = seat.session.state is State.FIRM
+        closing = seat.session.state is FIRM
         if choice.terms is None:
             self.leave("deadline" if closing else "walked_away", choice=choice)
         elif closing and choice.move is not ACCEPT:
@@ -67,7 +67,7 @@ class Negotiation:
         elif closing:
             self._agree(choice.why)
         else:
-            self.say(choice)
+            self.unsent = seat.say(choice)
 
     def say(self, choice: Choice) -> None:
         self.unsent = self.seat.say(choice)
@@ -91,14 +91,14 @@ class Negotiation:
         self.unsent = None
         if self.ended:
             return
-        if isinstance(reply, PeerError):
-            self.leave(reply.code, str(reply))
-            if reply.code in _SILENCES:
-                self.unsent = None
+        if isinstance(reply, Act):
+            self._hear(reply)
         elif reply is None:
             self.leave("malformed", "The supplier answered an offer with no move.")
         else:
-            self._hear(reply)
+            self.leave(reply.code, str(reply))
+            if reply.code in _SILENCES:
+                self.unsent = None
 
     def breach(self, breach: str) -> None:
         seat = self.seat
@@ -131,5 +131,5 @@ class Negotiation:
 
     def _withdraw(self, choice: Choice) -> None:
         self.agreed, self.ended = False, True
-        if self.seat.session.state is not State.ENDED:
+        if self.seat.session.state is not ENDED:
             self.say(choice)

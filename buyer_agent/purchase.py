@@ -14,8 +14,9 @@ from buyer_agent.shortlist import open_session, ranked
 from buyer_agent.trust_bug import HoldsCostTrust
 from directory.listing import Directory, Listing
 from negotiation.catalogue import Factory
+from negotiation.failures import build
 from negotiation.journal import Declined, Ended, Event, Finished, Moved, Opened
-from negotiation.seat import Runtime, Seat, crash
+from negotiation.seat import Runtime, Seat
 from negotiation.view import NegotiatorFailure
 from protocol.channel import Channel
 from protocol.errors import PeerError
@@ -83,10 +84,7 @@ class Purchase:
             return None
         if all(one.ended or one.agreed for one in negotiations):
             return None
-        try:
-            negotiator = self._buyer.make_negotiator()
-        except Exception as error:
-            return crash(error)
+        negotiator = build(self._buyer.make_negotiator)
         return await bargain(negotiations, negotiator, self._network.concurrent)
 
     def _explain_no_deal(self, negotiations: list[Negotiation]) -> Finished:

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from negotiation.seat import crash
+from negotiation.failures import failure_from
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.blend import Blend, Generated
 from negotiation.strategies.mixed import Mixed
@@ -90,7 +90,7 @@ def _plugin(kind: str, options: Mapping[str, Any]) -> Factory:
     except (ImportError, OSError, SyntaxError) as error:
         raise InputError(f"Cannot load {source}: {error}") from error
     except Exception as error:
-        raise InputError(f"Cannot load {source}: {crash(error)}") from error
+        raise InputError(f"Cannot load {source}: {failure_from(error)}") from error
     plugin = getattr(module, name, None)
     if plugin is None or not callable(getattr(plugin, "decide", None)):
         raise InputError(f"{source} needs a class {name} with a method decide(self, view).")

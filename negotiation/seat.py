@@ -3,18 +3,20 @@
 The buyer and the supplier each check a move against their own limits between `choose` and `say`.
 """
 
-import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from inspect import isawaitable
+from operator import index
+from typing import Any, SupportsIndex
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from negotiation import writer
+from negotiation.failures import failure_from
 from negotiation.journal import Ended, Event, Guarded, Journal, Moved
 from negotiation.sanitizer import Facts, objection
 from negotiation.trust import INITIAL_TRUST
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, Offer, Reason, View
+from negotiation.writer import REASONS, write
 from protocol.acts import Act
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.notary import Notary
@@ -23,7 +25,6 @@ from protocol.session import Session
 from protocol.terms import Opening, Terms
 from protocol.text import clean
 
-CRASHED = "negotiator_error"
 _INVALID = "invalid_move"
 
 
@@ -58,6 +59,8 @@ class Choice(Struct, frozen=True, gc=False):
 
 LEAVE = Choice(WALK_AWAY)
 
+Verdict = Choice | NegotiatorFailure
+
 
 class Seat:
     def __init__(
@@ -70,6 +73,8 @@ class Seat:
         self.their_offers: tuple[Offer, ...] = ()
         names = (opening.buyer.name, opening.supplier.name)
         self._name, self.counterparty = names if side is BUYER else reversed(names)
+        self._list_terms = terms = opening.list_terms
+        self._highest_price_minor = (MAX_AMOUNT_MINOR - terms.shipping_minor) // terms.quantity
         self._stance = stance
         self._runtime = runtime
         self._stream = stream
@@ -78,24 +83,26 @@ class Seat:
         self._runtime.journal.append(self._stream, event)
 
     def note_guard(self, guard: str, detail: str) -> None:
-        self.note(Guarded(self.session_id, self._round(), guard, detail))
+        self.note(Guarded(self.session_id, self.view().round, guard, detail))
 
     def note_failure(self, failure: NegotiatorFailure) -> None:
         self.note(Ended(self.session_id, failure.cause, clean(str(failure)), failed=True))
 
     def view(self, rival_offers: tuple[Offer, ...] = ()) -> View:
         session, stance = self.session, self._stance
-        opening = session.opening
+        opening, buying = session.opening, session.side is BUYER
+        closing = buying and session.round == opening.rounds
         return View(
             session.side,
-            self._round(),
+            # The buyer's move begins a round.
+            session.round + 1 if buying and not closing else session.round,
             opening.rounds,
-            session.side is BUYER and session.round == opening.rounds,
+            closing,
             self.counterparty,
             opening.item,
             opening.currency,
-            opening.list_terms.quantity,
-            opening.list_terms.unit_price_minor,
+            self._list_terms.quantity,
+            self._list_terms.unit_price_minor,
             stance.opening_minor,
             stance.limit_minor,
             stance.budget_minor,
@@ -107,17 +114,31 @@ class Seat:
             rival_offers,
         )
 
-    async def choose(self, negotiator: Negotiator, view: View) -> Choice | NegotiatorFailure:
-        """Ask the negotiator. It is a stranger's code, so its failure is just another result."""
+    def decide(self, negotiator: Negotiator, view: View) -> Verdict | Coroutine[Any, Any, Verdict]:
+        """Ask the negotiator. It is a stranger's code, so its failure is just another verdict.
+
+        Only an async negotiator's verdict is a coroutine, since making one costs more than a move.
+        """
         try:
             decision = negotiator.decide(view)
-            if type(decision) is not Decision and isawaitable(decision):
-                decision = await decision
-            return self._resolve(decision)
-        except NegotiatorFailure as failure:
-            return failure
+            if type(decision) is Decision:
+                return self._resolve(decision)
         except Exception as error:
-            return crash(error)
+            return failure_from(error)
+        return self._wait_for(decision)
+
+    async def choose(self, negotiator: Negotiator, view: View) -> Verdict:
+        verdict = self.decide(negotiator, view)
+        return await verdict if isinstance(verdict, Coroutine) else verdict
+
+    async def _wait_for(self, answer: object) -> Verdict:
+        try:
+            decision = await answer if isawaitable(answer) else answer
+            if not isinstance(decision, Decision):
+                raise NegotiatorFailure(_INVALID, f"Expected a Decision, not {decision!r:.80}.")
+            return self._resolve(decision)
+        except Exception as error:
+            return failure_from(error)
 
     def say(self, choice: Choice) -> Act:
         """Phrase, sign, check and journal a move. The caller sends the act that this returns."""
@@ -131,13 +152,13 @@ class Seat:
 
     def hear(self, act: Act) -> None:
         """Check, clean and journal the other side's act, or raise `PeerError`."""
-        session, runtime = self.session, self._runtime
-        runtime.notary.verify(session, act)
+        session = self.session
+        self._runtime.notary.verify(session, act)
         words = act.text
         if words:
             act = replace(act, text=clean(words))
         self.replay(act)
-        runtime.journal.append(self._stream, Moved(self.session_id, session.round, act))
+        self._runtime.journal.append(self._stream, Moved(self.session_id, session.round, act))
         if words and act.text.split() != words.split():
             detail = "Removed hidden characters or excess length from the other side's text."
             self.note(Guarded(self.session_id, session.round, "cleaner", detail))
@@ -155,53 +176,43 @@ class Seat:
             else:
                 self.their_offers += (offer,)
 
-    def _round(self) -> int:
-        """The round that this side is about to play. The buyer's move begins a round."""
-        session = self.session
-        return session.round + (session.side is BUYER and session.round < session.opening.rounds)
-
-    def _resolve(self, decision: object) -> Choice:
+    def _resolve(self, decision: Decision) -> Choice:
         """The rulebook's name for a decision: the same price is a hold, and theirs an accept."""
-        if not isinstance(decision, Decision):
-            raise NegotiatorFailure(_INVALID, f"Expected a Decision, not {decision!r:.80}.")
         move, text, reason, why = decision.move, decision.text or "", decision.reason, decision.why
-        if type(text) is not str or type(why) is not str or reason not in writer.REASONS:
+        if type(text) is not str or type(why) is not str or reason not in REASONS:
             raise NegotiatorFailure(_INVALID, "A decision's text, reason or why is not valid.")
-        if move is WALK_AWAY:
-            return Choice(WALK_AWAY, None, text, "", why)
         mine = self.my_offers[-1].terms if self.my_offers else None
         theirs = self.their_offers[-1].terms if self.their_offers else None
+        price = decision.unit_price_minor
+        if move is WALK_AWAY:
+            return Choice(WALK_AWAY, None, text, "", why)
         if move is ACCEPT:
             if theirs is None:
                 raise NegotiatorFailure(_INVALID, "There is no offer to accept yet.")
             return Choice(ACCEPT, theirs, text, reason, why)
-        if move is HOLD and mine is not None:
-            return Choice(HOLD, mine, text, reason, why)
-        terms = self._priced(
-            self._stance.opening_minor if move is HOLD else decision.unit_price_minor
-        )
-        buying = self.session.side is BUYER
-        if theirs is not None:
-            gap = theirs.unit_price_minor - terms.unit_price_minor
-            if (gap <= 0 if buying else gap >= 0) and theirs.at_price(
-                terms.unit_price_minor
-            ) == terms:
-                return Choice(ACCEPT, theirs, text, reason, why)
+        if move is HOLD:
+            price = mine.unit_price_minor if mine else self._stance.opening_minor
+        if type(price) is not int or not 0 < price <= self._highest_price_minor:
+            price = self._whole_price(price)
+        terms, buying = self._list_terms.at_price(price), self.session.side is BUYER
+        if (
+            theirs is not None
+            and (price >= theirs.unit_price_minor if buying else price <= theirs.unit_price_minor)
+            and theirs.at_price(price) == terms
+        ):
+            return Choice(ACCEPT, theirs, text, reason, why)
         if mine is None:
             return Choice(OFFER if buying else COUNTER, terms, text, reason, why)
         return Choice(HOLD if terms == mine else COUNTER, terms, text, reason, why)
 
-    def _priced(self, price: object) -> Terms:
-        if type(price) is not int:
-            # NumPy's integers are welcome. A float is not: it is usually dollars given for cents.
-            if isinstance(price, bool) or not hasattr(price, "__index__"):
-                problem = f"unit_price_minor must be a whole number of cents, not {price!r:.80}."
-                raise NegotiatorFailure(_INVALID, problem)
-            price = int(price.__index__())
-        terms = self.session.opening.list_terms.at_price(price)
-        if price < 1 or terms.total_minor > MAX_AMOUNT_MINOR:
+    def _whole_price(self, price: object) -> int:
+        # NumPy's integers are welcome. A float is not: it is usually dollars given for cents.
+        if isinstance(price, bool) or not isinstance(price, SupportsIndex):
+            problem = f"unit_price_minor must be a whole number of cents, not {price!r:.80}."
+            raise NegotiatorFailure(_INVALID, problem)
+        if not 0 < index(price) <= self._highest_price_minor:
             raise NegotiatorFailure(_INVALID, "unit_price_minor is out of range.")
-        return terms
+        return index(price)
 
     def _phrase(self, choice: Choice) -> str:
         session = self.session
@@ -211,7 +222,7 @@ class Seat:
                 return choice.text
             self.note_guard("sanitizer", f"Replaced a draft with the template: {refusal}.")
         currency = session.opening.currency
-        return writer.write(session.side, choice.move, choice.terms, currency, choice.reason)
+        return write(session.side, choice.move, choice.terms, currency, choice.reason)
 
     def _public_facts(self, terms: Terms | None) -> Facts:
         opening = self.session.opening
@@ -222,10 +233,3 @@ class Seat:
         counts = (stated.quantity, stated.delivery_days)
         names = (opening.item, self._name, self.counterparty)
         return Facts(tuple(amounts), counts, names, opening.currency)
-
-
-def crash(error: Exception) -> NegotiatorFailure:
-    """An exception from a negotiator's own code, with the line that raised it."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    where = f"{frame.filename}:{frame.lineno}"
-    return NegotiatorFailure(CRASHED, f"{type(error).__name__}: {error} ({where})")

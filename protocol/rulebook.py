@@ -32,50 +32,54 @@ class State(StrEnum):
     ENDED = "ended"
 
 
+# Plain names, because a look-up on an enum class costs more than most rules do.
 BUYER, SUPPLIER = Side.BUYER, Side.SUPPLIER
 OFFER, COUNTER, HOLD = Move.OFFER, Move.COUNTER, Move.HOLD
 ACCEPT, WALK_AWAY = Move.ACCEPT, Move.WALK_AWAY
+NEW, BUYER_TURN, SUPPLIER_TURN = State.NEW, State.BUYER_TURN, State.SUPPLIER_TURN
+LAST_TURN, CONFIRMING, FIRM = State.LAST_TURN, State.CONFIRMING, State.FIRM
+COMMITTED, ENDED = State.COMMITTED, State.ENDED
 
-_EITHER_LEAVES = {(BUYER, WALK_AWAY): State.ENDED, (SUPPLIER, WALK_AWAY): State.ENDED}
+_EITHER_LEAVES = {(BUYER, WALK_AWAY): ENDED, (SUPPLIER, WALK_AWAY): ENDED}
 
 # In the last round, a move that leads to SUPPLIER_TURN leads to LAST_TURN.
 TRANSITIONS: dict[State, dict[tuple[Side, Move], State]] = {
-    State.NEW: {
-        (BUYER, OFFER): State.SUPPLIER_TURN,
+    NEW: {
+        (BUYER, OFFER): SUPPLIER_TURN,
         **_EITHER_LEAVES,
     },
-    State.BUYER_TURN: {
-        (BUYER, COUNTER): State.SUPPLIER_TURN,
-        (BUYER, HOLD): State.SUPPLIER_TURN,
-        (BUYER, ACCEPT): State.CONFIRMING,
+    BUYER_TURN: {
+        (BUYER, COUNTER): SUPPLIER_TURN,
+        (BUYER, HOLD): SUPPLIER_TURN,
+        (BUYER, ACCEPT): CONFIRMING,
         **_EITHER_LEAVES,
     },
-    State.SUPPLIER_TURN: {
-        (SUPPLIER, COUNTER): State.BUYER_TURN,
-        (SUPPLIER, HOLD): State.BUYER_TURN,
-        (SUPPLIER, ACCEPT): State.FIRM,
+    SUPPLIER_TURN: {
+        (SUPPLIER, COUNTER): BUYER_TURN,
+        (SUPPLIER, HOLD): BUYER_TURN,
+        (SUPPLIER, ACCEPT): FIRM,
         **_EITHER_LEAVES,
     },
-    State.LAST_TURN: {
-        (SUPPLIER, COUNTER): State.FIRM,
-        (SUPPLIER, HOLD): State.FIRM,
-        (SUPPLIER, ACCEPT): State.FIRM,
+    LAST_TURN: {
+        (SUPPLIER, COUNTER): FIRM,
+        (SUPPLIER, HOLD): FIRM,
+        (SUPPLIER, ACCEPT): FIRM,
         **_EITHER_LEAVES,
     },
-    State.CONFIRMING: {
-        (SUPPLIER, ACCEPT): State.FIRM,
+    CONFIRMING: {
+        (SUPPLIER, ACCEPT): FIRM,
         **_EITHER_LEAVES,
     },
-    State.FIRM: {
-        (BUYER, ACCEPT): State.COMMITTED,
+    FIRM: {
+        (BUYER, ACCEPT): COMMITTED,
         # Asks the supplier to renew a firm offer that lapsed, as when it waited for a person.
-        (BUYER, HOLD): State.CONFIRMING,
+        (BUYER, HOLD): CONFIRMING,
         **_EITHER_LEAVES,
     },
     # An acceptance can reach the supplier after the offer lapsed. Its signed withdrawal is the
     # only proof that the buyer is free again.
-    State.COMMITTED: {(SUPPLIER, WALK_AWAY): State.ENDED},
-    State.ENDED: {},
+    COMMITTED: {(SUPPLIER, WALK_AWAY): ENDED},
+    ENDED: {},
 }
 
 MEANINGS = {

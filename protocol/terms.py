@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+PREPAID = "prepaid"
+
 
 class Terms(Struct, frozen=True, gc=False):
     """The commercial content of an offer."""
@@ -10,7 +12,7 @@ class Terms(Struct, frozen=True, gc=False):
     quantity: int
     shipping_minor: int = 0
     delivery_days: int = 14
-    payment_terms: str = "prepaid"
+    payment_terms: str = PREPAID
 
     @property
     def total_minor(self) -> int:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from protocol.terms import Terms
+from protocol.terms import PREPAID, Terms
 
 
 class Product(Struct, frozen=True, gc=False):
@@ -19,10 +19,14 @@ class Product(Struct, frozen=True, gc=False):
     def list_terms(self, quantity: int) -> Terms:
         return Terms(self.list_price_minor, quantity, self.shipping_minor, self.delivery_days)
 
-    def veto(self, terms: Terms, list_terms: Terms) -> str | None:
+    def veto(self, terms: Terms) -> str | None:
         """Why the supplier must not offer these terms, or None if it may."""
         if terms.unit_price_minor < self.cost_minor:
             return "Stopped a price below cost."
-        if terms != list_terms.at_price(terms.unit_price_minor):
+        if (
+            terms.shipping_minor != self.shipping_minor
+            or terms.delivery_days != self.delivery_days
+            or terms.payment_terms != PREPAID
+        ):
             return "Stopped terms that the supplier does not offer."
         return None

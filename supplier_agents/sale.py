@@ -1,13 +1,26 @@
 """The supplier's side of one negotiation."""
 
+from types import CoroutineType
+from typing import cast
+
 from negotiation.catalogue import Factory
+from negotiation.failures import build
 from negotiation.journal import Ended
-from negotiation.seat import LEAVE, Choice, Runtime, Seat, crash
+from negotiation.seat import LEAVE, Choice, Runtime, Seat
 from negotiation.view import Negotiator, NegotiatorFailure
 from protocol.acts import Act
 from protocol.errors import PeerError
 from protocol.record import Record
-from protocol.rulebook import ACCEPT, OFFER_LIFETIME_SECONDS, SUPPLIER, WALK_AWAY, State
+from protocol.rulebook import (
+    ACCEPT,
+    COMMITTED,
+    CONFIRMING,
+    ENDED,
+    LAST_TURN,
+    OFFER_LIFETIME_SECONDS,
+    SUPPLIER,
+    SUPPLIER_TURN,
+)
 from supplier_agents.inventory import Inventory
 from supplier_agents.policy import Product
 
@@ -33,57 +46,55 @@ class Sale:
 
     async def answer(self, act: Act) -> Act | None:
         """Take the buyer's act and reply. A repeated act gets the first reply."""
-        session = self.seat.session
+        seat = self.seat
+        session = seat.session
         acts = session.acts
-        if session.state is State.ENDED:
+        if session.state is ENDED:
             self._runtime.notary.verify(session, act)
             return acts[-1] if acts[-1].sender is SUPPLIER else None
-        if act.move is WALK_AWAY or not self._is_repeat(act):
-            self.seat.hear(act)
+        if act.sequence > len(acts) or not self._is_repeat(act):
+            seat.hear(act)
         elif act.sequence < len(acts):
             return acts[act.sequence]
-        match session.state:
-            case State.SUPPLIER_TURN | State.LAST_TURN:
-                return await self._negotiate()
-            case State.CONFIRMING:
-                # The buyer took our own offer. Asking the negotiator would let it renege.
-                return self._offer(Choice(ACCEPT, acts[-1].terms))
-            case State.COMMITTED:
-                return None if self._sell() else self._leave("offer_expired")
-        self._inventory.release(self.seat.session_id)
-        return None
+        if session.state is not SUPPLIER_TURN and session.state is not LAST_TURN:
+            return self._close()
+        verdict = seat.decide(self._negotiator or self._hire(), seat.view())
+        if type(verdict) is CoroutineType:
+            verdict = await verdict
+        if type(verdict) is Choice:
+            return self._offer(verdict)
+        seat.note_failure(cast(NegotiatorFailure, verdict))
+        return seat.say(LEAVE)
 
     def record(self) -> Record:
-        if self.seat.session.state is not State.COMMITTED or not self._sell():
+        if self.seat.session.state is not COMMITTED or not self._sell():
             raise PeerError("no_record")
         return self._runtime.notary.record(self.seat.session)
 
     def _is_repeat(self, act: Act) -> bool:
-        acts = self.seat.session.acts
-        if not 0 < act.sequence <= len(acts):
-            return False
-        self._runtime.notary.verify(self.seat.session, act)
-        return acts[act.sequence - 1].reference == act.reference
+        session = self.seat.session
+        self._runtime.notary.verify(session, act)
+        return act.sequence > 0 and session.acts[act.sequence - 1].reference == act.reference
 
-    async def _negotiate(self) -> Act:
-        seat = self.seat
-        try:
-            if self._negotiator is None:
-                self._negotiator = self._make_negotiator()
-        except Exception as error:
-            choice: Choice | NegotiatorFailure = crash(error)
-        else:
-            choice = await seat.choose(self._negotiator, seat.view())
-        if isinstance(choice, NegotiatorFailure):
-            seat.note_failure(choice)
-            return seat.say(LEAVE)
-        return self._offer(choice)
+    def _hire(self) -> Negotiator:
+        self._negotiator = build(self._make_negotiator)
+        return self._negotiator
+
+    def _close(self) -> Act | None:
+        """Answer an accept or a withdrawal. No negotiator is asked, since it could renege."""
+        session = self.seat.session
+        if session.state is CONFIRMING:
+            return self._offer(Choice(ACCEPT, session.acts[-1].terms))
+        if session.state is COMMITTED:
+            return None if self._sell() else self._leave("offer_expired")
+        self._inventory.release(self.seat.session_id)
+        return None
 
     def _offer(self, choice: Choice) -> Act:
         seat, terms = self.seat, choice.terms
         if terms is None:
             return self._leave("walked_away", choice)
-        veto = self._product.veto(terms, seat.session.opening.list_terms)
+        veto = self._product.veto(terms)
         if veto is not None:
             seat.note_guard("floor", veto)
             return self._leave("floor")
