@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from protocol.terms import Terms
+from settlement.policy import Policy
 
 
 class Mandate(Struct, frozen=True):
@@ -10,6 +11,7 @@ class Mandate(Struct, frozen=True):
     approval_threshold_minor: int
     approval_window_seconds: int
     budget_minor: int | None = None
+    policy: Policy = Policy()
 
     def veto(self, terms: Terms) -> str | None:
         """The limit that the landed cost is over, or None.

@@ -15,6 +15,7 @@ from protocol.seeds import derive_seed, draw_between
 from scenarios import schema
 from scenarios.mechanisms import cost_range
 from scenarios.schema import NegotiatorSpec, Scenario
+from settlement.policy import Policy, SharedBudget
 from supplier_agents.inventory import Inventory
 from supplier_agents.policy import Product
 from supplier_agents.supplier import Profile, Supplier
@@ -46,12 +47,18 @@ def reservation_of(scenario: Scenario, seed: int) -> int:
 
 
 def mandate_of(scenario: Scenario) -> Mandate:
-    buyer = scenario.buyer
+    buyer, shared = scenario.buyer, scenario.buyer.shared_budget
     return Mandate(
         hard_cap_minor=buyer.hard_cap_minor,
         approval_threshold_minor=buyer.approval_threshold_minor,
         approval_window_seconds=buyer.approval_window_hours * 3600,
         budget_minor=buyer.budget_minor,
+        policy=Policy(
+            second_threshold_minor=buyer.second_approval_threshold_minor,
+            roles=buyer.approver_roles,
+            lifetime_seconds=buyer.approval_lifetime_hours * 3600,
+            shared_budget=SharedBudget(shared.name, shared.limit_minor) if shared else None,
+        ),
     )
 
 

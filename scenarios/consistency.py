@@ -23,6 +23,13 @@ def contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
             f"{format_money(buyer.target_price, form.currency)}, is above the reservation price, "
             f"{format_money(lowest, form.currency)}. Lower the target."
         )
+    second = buyer.second_approval_threshold
+    if second is not None and second < buyer.approval_threshold:
+        yield (
+            f"{_blame(root, ('buyer',), 'second_approval_threshold', 'approval_threshold')}: the "
+            f"second approval threshold, {format_money(second, form.currency)}, is below the "
+            f"first, {format_money(buyer.approval_threshold, form.currency)}. Raise it."
+        )
     if cause := oversized_order(highest, buyer.quantity, 0, form.currency):
         yield f"{_blame(root, ('buyer',), 'quantity', 'reservation_price')}: {cause}"
     first_places: dict[str, str] = {}

@@ -110,6 +110,22 @@ Cost = Annotated[
 ]
 
 
+class SharedBudgetForm(Form):
+    """Money that every purchase naming it, in one state folder, draws on."""
+
+    name: Name = Field(description="The budget's name.")
+    limit: Amount = Field(description="The most that all those purchases may cost together.")
+
+
+Roles = Annotated[
+    list[Name],
+    BeforeValidator(
+        lambda typed: typed.split(",") if isinstance(typed, str) else typed,
+        json_schema_input_type=str | list[str],
+    ),
+]
+
+
 class BuyerForm(Form):
     """Who buys, how many, and within which limits."""
 
@@ -123,6 +139,16 @@ class BuyerForm(Form):
     approval_window_hours: Annotated[int, count(0, limits.MAX_WINDOW_HOURS)] = Field(
         schema.DEFAULT_WINDOW_HOURS,
         description="How long unapproved spend on the item counts towards the threshold.",
+    )
+    second_approval_threshold: Amount | None = Field(
+        None, description="A total above this needs two people's approval."
+    )
+    approver_roles: Roles = Field([], description="The roles that may rule; any if left out.")
+    approval_lifetime_hours: Annotated[int, count(1, limits.MAX_WINDOW_HOURS)] = Field(
+        schema.DEFAULT_LIFETIME_HOURS, description="How long a request waits for a person."
+    )
+    shared_budget: SharedBudgetForm | None = Field(
+        None, description="A named budget that several purchases draw on."
     )
     shortlist: Annotated[int, count(1, limits.MAX_SHORTLIST)] = Field(
         schema.DEFAULT_SHORTLIST, description="How many suppliers to negotiate with."

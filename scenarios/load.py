@@ -103,6 +103,7 @@ def _read_root(path: Path) -> Node:
 
 def _buyer(form: BuyerForm, node: Node, folder: Path) -> Buyer:
     lowest, highest = form.reservation_range
+    shared = form.shared_budget
     return Buyer(
         name=form.name,
         quantity=form.quantity,
@@ -113,6 +114,10 @@ def _buyer(form: BuyerForm, node: Node, folder: Path) -> Buyer:
         hard_cap_minor=form.hard_cap,
         approval_threshold_minor=form.approval_threshold,
         approval_window_hours=form.approval_window_hours,
+        second_approval_threshold_minor=form.second_approval_threshold,
+        approver_roles=tuple(form.approver_roles),
+        approval_lifetime_hours=form.approval_lifetime_hours,
+        shared_budget=shared and schema.SharedBudget(name=shared.name, limit_minor=shared.limit),
         shortlist=form.shortlist,
         negotiator=negotiator_spec(form.negotiator, node, folder, schema.DEFAULT_BUYER_NEGOTIATOR),
     )

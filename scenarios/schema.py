@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr
 DEFAULT_ROUNDS = 20
 DEFAULT_SHORTLIST = 3
 DEFAULT_WINDOW_HOURS = 24
+DEFAULT_LIFETIME_HOURS = 72
 DEFAULT_DELIVERY_DAYS = 14
 DEFAULT_BUYER_NEGOTIATOR = "adaptive"
 DEFAULT_SUPPLIER_NEGOTIATOR = "linear"
@@ -61,6 +62,11 @@ class Supplier(_Frozen):
     stripe_account: str | None = None
 
 
+class SharedBudget(_Frozen):
+    name: str
+    limit_minor: int
+
+
 class Buyer(_Frozen):
     name: str
     quantity: int
@@ -73,6 +79,10 @@ class Buyer(_Frozen):
     approval_threshold_minor: int
     approval_window_hours: int = DEFAULT_WINDOW_HOURS
     """How long unapproved spend on the item counts towards the threshold; 0 for not at all."""
+    second_approval_threshold_minor: int | None = None
+    approver_roles: tuple[str, ...] = ()
+    approval_lifetime_hours: int = DEFAULT_LIFETIME_HOURS
+    shared_budget: SharedBudget | None = None
     shortlist: int = DEFAULT_SHORTLIST
     negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_BUYER_NEGOTIATOR)
 
