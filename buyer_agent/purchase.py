@@ -12,7 +12,7 @@ from buyer_agent.mandate import Mandate
 from buyer_agent.negotiation import Negotiation
 from buyer_agent.shortlist import open_session, ranked
 from buyer_agent.trust_bug import HoldsCostTrust
-from directory.listing import Directory, Listing
+from directory.listing import Directory, Listing, NoSuchItem
 from negotiation.catalogue import Factory
 from negotiation.failures import build
 from negotiation.journal import Declined, Ended, Event, Finished, Moved, Opened
@@ -23,7 +23,7 @@ from protocol.errors import PeerError
 from protocol.rulebook import BUYER, State
 from protocol.seeds import derive_seed
 from protocol.signing import hash_bytes
-from protocol.terms import Enquiry, Opening, Party
+from protocol.terms import Enquiry, Party
 from settlement.gate import Gate
 from settlement.ledger import Ledger
 from settlement.payer import Payer
@@ -96,15 +96,12 @@ class Purchase:
         return Finished("no_deal", "no_agreement", "No supplier agreed within the buyer's limits.")
 
     async def _seat_all(self, events: Sequence[Event]) -> list[Negotiation]:
-        brief = self._buyer.brief
-        listings = ranked(
-            await self._network.directory.find(brief.item, brief.currency), self._seed
-        )
-        openings = [event.opening for event in events if isinstance(event, Opened)]
+        opened = [event for event in events if isinstance(event, Opened)]
+        listings = await self._find(required=not opened)
         if not any(isinstance(event, Moved) for event in events):
-            openings += await self._open(listings, openings)
-        lowest = min((opening.list_terms.unit_price_minor for opening in openings), default=0)
-        seated = {o.session_id: self._seat(o, listings, lowest) for o in openings}
+            opened += await self._open(listings, opened)
+        lowest = min((one.opening.list_terms.unit_price_minor for one in opened), default=0)
+        seated = {one.opening.session_id: self._seat(one, listings, lowest) for one in opened}
         for event in events:
             if (session_id := getattr(event, "session_id", None)) is not None:
                 seated[session_id].replay(event)
@@ -112,12 +109,22 @@ class Purchase:
             one.catch_up()
         return list(seated.values())
 
-    async def _open(self, listings: list[Listing], already: list[Opening]) -> list[Opening]:
+    async def _find(self, required: bool) -> list[Listing]:
+        """Open sessions go on at their pinned addresses, whatever has become of the directory."""
+        brief, directory = self._buyer.brief, self._network.directory
+        try:
+            return ranked(await directory.find(brief.item, brief.currency), self._seed)
+        except (NoSuchItem, PeerError):
+            if required:
+                raise
+            return []
+
+    async def _open(self, listings: list[Listing], already: list[Opened]) -> list[Opened]:
         """Go down the ranking until the shortlist is full."""
         brief, network = self._buyer.brief, self._network
-        seated = {opening.supplier.did for opening in already}
+        seated = {one.opening.supplier.did for one in already}
         waiting = [listing for listing in listings if listing.did not in seated]
-        openings: dict[str, Opening] = {opening.session_id: opening for opening in already}
+        openings = {one.opening.session_id: one for one in already}
         while waiting and (room := brief.shortlist - len(openings)) > 0:
             batch, waiting = waiting[:room], waiting[room:]
             calls = [open_session(network.connect(one), one, self._enquiry(one)) for one in batch]
@@ -127,8 +134,8 @@ class Purchase:
                 elif answer.session_id in openings:
                     self._journal.append(self.id, Declined(listing.supplier, "wrong_identity"))
                 else:
-                    self._journal.append(self.id, Opened(answer))
-                    openings[answer.session_id] = answer
+                    openings[answer.session_id] = Opened(answer, listing.url)
+                    self._journal.append(self.id, openings[answer.session_id])
         return list(openings.values())[len(already) :]
 
     def _enquiry(self, listing: Listing) -> Enquiry:
@@ -137,14 +144,20 @@ class Purchase:
         buyer = Party(brief.buyer, self._buyer.runtime.notary.did)
         return Enquiry(id, buyer, brief.item, brief.quantity, brief.currency, brief.rounds)
 
-    def _seat(self, opening: Opening, listings: list[Listing], lowest_minor: int) -> Negotiation:
-        buyer, supplier = self._buyer, opening.supplier
+    def _seat(self, opened: Opened, listings: list[Listing], lowest_minor: int) -> Negotiation:
+        buyer, opening, supplier = self._buyer, opened.opening, opened.opening.supplier
         stance = buyer.brief.stance(
             opening.list_terms, lowest_minor, derive_seed(self._seed, "buyer")
         )
         # An address may have changed since the session opened. The pinned key has not.
         listing = next((one for one in listings if one.did == supplier.did), None) or Listing(
-            supplier.name, supplier.did, opening.payee, "", opening.item, opening.currency, 0
+            supplier.name,
+            supplier.did,
+            opening.payee,
+            opened.url,
+            opening.item,
+            opening.currency,
+            0,
         )
         seat = Seat(opening, BUYER, stance, buyer.runtime, self.id)
         if cost := buyer.brief.hold_trust_cost:

@@ -45,8 +45,15 @@ class DirectoryClient:
     """A `Directory` at a URL. A failure or refusal is a `PeerError`."""
 
     def __init__(
-        self, url: str, http: httpx.AsyncClient, *, clock: Callable[[], float] = time.time
+        self,
+        url: str,
+        http: httpx.AsyncClient,
+        *,
+        clock: Callable[[], float] = time.time,
+        role: str = "directory",
     ) -> None:
+        """`role` is what errors call the server: a supplier answers searches too."""
+        self._role = role
         self._url = _base_url(url)
         self._http = http
         self._clock = clock
@@ -88,7 +95,7 @@ class DirectoryClient:
             problem = f"sent {len(faults)} record(s) that failed verification. First: {faults[0]}"
             if not found:
                 raise self._error("bad_signature", problem)
-            _log.warning("The directory at %s %s", self._url, problem)
+            _log.warning("The %s at %s %s", self._role, self._url, problem)
         if not found:
             raise NoSuchItem(item, currency, page.nearest, sorted(set(page.currencies)))
         return found
@@ -170,8 +177,8 @@ class DirectoryClient:
         try:
             return msgspec.json.decode(body, type=shape)
         except JSON_ERRORS as error:
-            problem = f"did not answer as a directory (HTTP {status}: {fault(error)})."
+            problem = f"did not answer as a {self._role} (HTTP {status}: {fault(error)})."
             raise self._error("malformed", f"{problem} Check the URL.") from error
 
     def _error(self, code: str, problem: str) -> PeerError:
-        return PeerError(code, f"The directory at {self._url} {problem}")
+        return PeerError(code, f"The {self._role} at {self._url} {problem}")

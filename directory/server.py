@@ -29,24 +29,24 @@ def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.ti
     store = Store(path, clock)
 
     async def health(request: Request) -> Response:
-        return _json(Health("ok", store.count()))
+        return json_response(Health("ok", store.count()))
 
     async def openapi(request: Request) -> Response:
-        return _json(describe())
+        return json_response(describe())
 
     async def records(request: Request) -> Response:
         if request.method != "POST":
-            return _json(await store.search(_query(request)))
+            return json_response(await store.search(read_query(request)))
         entry = await _body(request, Entry)
         store.publish(entry)
-        return _json(Receipt(entry.proof.claim.cid))
+        return json_response(Receipt(entry.proof.claim.cid))
 
     async def record(request: Request) -> Response:
-        return _json(store.get(request.path_params["cid"]))
+        return json_response(store.get(request.path_params["cid"]))
 
     async def withdrawal(request: Request) -> Response:
         store.withdraw(request.path_params["cid"], await _body(request, Proof))
-        return _json(Receipt(request.path_params["cid"]))
+        return json_response(Receipt(request.path_params["cid"]))
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -62,11 +62,13 @@ def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.ti
     ]
     failures = (Refusal, InvalidRecord, HTTPException, Exception)
     return Starlette(
-        routes=routes, exception_handlers=dict.fromkeys(failures, _failure), lifespan=lifespan
+        routes=routes,
+        exception_handlers=dict.fromkeys(failures, failure_response),
+        lifespan=lifespan,
     )
 
 
-def _query(request: Request) -> Query:
+def read_query(request: Request) -> Query:
     if len(request.query_params.multi_items()) != len(request.query_params):
         raise Refusal("bad_request", "Give each query parameter once.")
     try:
@@ -94,7 +96,7 @@ async def _body(request: Request, shape: type[_Body]) -> _Body:
         raise Refusal("bad_request", f"The body is not valid: {fault(error)}.") from error
 
 
-async def _failure(request: Request, error: Exception) -> Response:
+async def failure_response(request: Request, error: Exception) -> Response:
     match error:
         case Refusal():
             failure = Failure(error.code, str(error))
@@ -105,10 +107,10 @@ async def _failure(request: Request, error: Exception) -> Response:
             failure = Failure(code, "There is no such route. /openapi.json lists them.")
         case _:
             failure = Failure("internal_error", "The directory failed. Its log has the cause.")
-    response = _json(failure, STATUS_OF_CODE[failure.code])
+    response = json_response(failure, STATUS_OF_CODE[failure.code])
     response.headers.update(getattr(error, "headers", None) or {})
     return response
 
 
-def _json(value: object, status: int = 200) -> Response:
+def json_response(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")

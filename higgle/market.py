@@ -27,7 +27,8 @@ Watcher = Callable[[Event], None]
 
 async def check(scenario: Scenario) -> Scenario:
     """Check what the loader cannot, and return the part of the scenario that a purchase needs."""
-    scenario = await parties.for_its_item(scenario)
+    if scenario.remote is None:
+        scenario = await parties.for_its_item(scenario)
     parties.resolve(scenario.buyer.negotiator)
     for supplier in scenario.suppliers:
         parties.resolve(supplier.negotiator)
@@ -41,6 +42,10 @@ def obstacle(scenario: Scenario, transport: Transport) -> str | None:
             f"A purchase is paid in USDC, and higgle has no exchange rate for {scenario.currency}. "
             "Give the prices in US dollars, with `currency: USD`."
         )
+    if scenario.remote is not None and transport in ("local", "mqtt"):
+        return f"These suppliers are reached by their URLs. Leave out --transport {transport}."
+    if scenario.remote is not None and scenario.mechanism != "haggle":
+        return "Suppliers that others run haggle. Remove `mechanism`, or list the suppliers."
     if transport != "local" and scenario.rounds > MAX_WIRE_ROUNDS:
         return (
             f"A2CN allows {MAX_WIRE_ROUNDS} rounds on the wire, and this scenario has "
@@ -53,7 +58,19 @@ async def prepare(scenario: Scenario, transport: Transport) -> Scenario:
     """Refuse bad input before anything is stored or served."""
     if (problem := obstacle(scenario, transport)) is not None:
         raise InputError(problem)
-    return await check(scenario)
+    scenario = await check(scenario)
+    _, notices = await sellers(scenario)
+    return scenario.model_copy(update={"notices": (*scenario.notices, *notices)})
+
+
+async def sellers(scenario: Scenario) -> tuple[list[tuple[str, int]], list[str]]:
+    """Each seller's name and list price, and notices, for a scenario that `check` returned."""
+    if scenario.remote is None:
+        return [(one.name, one.listings[0].list_price_minor) for one in scenario.suppliers], []
+    from higgle.services.remote import survey
+
+    listings, notices = await survey(scenario, scenario.remote)
+    return [(one.supplier, one.list_price_minor) for one in listings], notices
 
 
 async def start(
@@ -71,7 +88,8 @@ async def resume(store: Store, purchase_id: str) -> Result:
 
 
 def stripe_rail(store: Store) -> AbstractAsyncContextManager[Rail]:
-    return open_rail(store.folder, os.environ.get("STRIPE_SECRET_KEY"))
+    key, url = os.environ.get("STRIPE_SECRET_KEY"), os.environ.get("HIGGLE_STRIPE_URL")
+    return open_rail(store.folder, key, url)
 
 
 async def run_order(store: Store, order: Order, rail: Rail, watch: Watcher | None = None) -> Result:
@@ -84,13 +102,22 @@ async def run_order(store: Store, order: Order, rail: Rail, watch: Watcher | Non
         store.ledger,
         rail,
     )
-    async with store.lock(order), _host_suppliers(store, order) as network:
+    async with store.lock(order), _network(store, order) as network:
         await Purchase(order.id, buyer, network, order.seed).run()
         return summarise(store, order)
 
 
+def _network(store: Store, order: Order) -> AbstractAsyncContextManager[Network]:
+    buyer = store.identity(BUYER, order.scenario.buyer.name)
+    if order.scenario.remote is None:
+        return _host_suppliers(store, order, buyer)
+    from higgle.services.remote import remote_network
+
+    return remote_network(order.scenario.remote, buyer)
+
+
 @asynccontextmanager
-async def _host_suppliers(store: Store, order: Order) -> AsyncIterator[Network]:
+async def _host_suppliers(store: Store, order: Order, buyer: Identity) -> AsyncIterator[Network]:
     hosted = []
     for spec in order.scenario.suppliers:
         identity = store.identity(SUPPLIER, spec.name)
@@ -106,7 +133,7 @@ async def _host_suppliers(store: Store, order: Order) -> AsyncIterator[Network]:
     if order.transport == "local":
         yield local_network([supplier for supplier, _ in hosted], concurrent=True)
     else:
-        async with a2a_network(hosted, store.clock()) as network:
+        async with a2a_network(hosted, buyer, store.clock()) as network:
             yield network
 
 

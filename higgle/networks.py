@@ -8,6 +8,7 @@ from directory.index import Index
 from higgle.parties import listings_of
 from protocol.a2cn import timestamp
 from protocol.signing import Identity
+from protocol.urls import HostPolicy, host_of
 from supplier_agents.supplier import Supplier
 
 
@@ -19,7 +20,7 @@ def local_network(suppliers: Sequence[Supplier], concurrent: bool) -> Network:
 
 @asynccontextmanager
 async def a2a_network(
-    suppliers: Sequence[tuple[Supplier, Identity]], now: int
+    suppliers: Sequence[tuple[Supplier, Identity]], buyer: Identity, now: int
 ) -> AsyncIterator[Network]:
     """The directory has a port, and the suppliers share another, each under its own path."""
     from starlette.routing import Router
@@ -37,11 +38,12 @@ async def a2a_network(
         directory_url, agents_url = await enter(serve(create_app())), await enter(serve(agents))
         directory = DirectoryClient(directory_url, await enter(http_client()))
         for number, (supplier, identity) in enumerate(suppliers):
-            name, url = supplier.party.name, f"{agents_url}/{number}/"
-            agents.mount(f"/{number}", supplier_app(supplier, name, url))
-            record = supplier_record(
-                listings_of(supplier, url), card_json(name, url), timestamp(now)
-            )
+            party, url = supplier.party, f"{agents_url}/{number}/"
+            agents.mount(f"/{number}", supplier_app(supplier, party, url))
+            card = card_json(party.name, url, party.did)
+            record = supplier_record(listings_of(supplier, url), card, timestamp(now))
             await directory.publish(record, identity)
-        connector = A2AConnector(await enter(http_client()))
-        yield Network(directory, lambda one: connector.connect(one.supplier, one.url), True)
+        connector = A2AConnector(
+            await enter(http_client()), buyer, HostPolicy((host_of(agents_url),))
+        )
+        yield Network(directory, lambda one: connector.connect(one.did, one.url), True)

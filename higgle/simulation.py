@@ -11,6 +11,7 @@ from higgle.networks import local_network
 from negotiation.catalogue import Factory
 from negotiation.journal import Event, Finished, MemoryJournal
 from negotiation.seat import Runtime
+from protocol.errors import InputError
 from protocol.notary import TrustingNotary
 from scenarios.schema import Scenario
 from settlement.ledger import MemoryLedger
@@ -35,6 +36,11 @@ class Simulation:
     """One scenario, ready to run with any seed. Pass it what `market.check` returned."""
 
     def __init__(self, scenario: Scenario, *, writes_text: bool = False) -> None:
+        if scenario.remote is not None:
+            raise InputError(
+                "Suppliers that others run cannot be simulated: their costs are their own. "
+                "List the suppliers in the scenario, or make one purchase with `higgle run`."
+            )
         self.scenario = scenario
         self.buyer_negotiator = parties.resolve(scenario.buyer.negotiator)
         self.supplier_negotiators = [parties.resolve(one.negotiator) for one in scenario.suppliers]

@@ -21,7 +21,10 @@ class _Event(Struct, frozen=True, gc=False, tag_field="event", tag=str.lower):
 
 
 class Opened(_Event, frozen=True):
+    """`url` is where the buyer reached the supplier."""
+
     opening: Opening
+    url: str = ""
 
 
 class Moved(_Event, frozen=True):

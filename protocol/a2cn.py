@@ -6,6 +6,7 @@ it binds. The item and the payee are in the terms too, because no other field is
 """
 
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -44,6 +45,20 @@ SIGNED_FIELDS = {
     "acceptance": (("accepted_offer_id", "accepted_protocol_act_hash"), "acceptance_signature"),
     "withdrawal": (("reason_code",), "withdrawal_signature"),
 }
+
+_KNOWN_FIELDS = frozenset(
+    (
+        *_SIGNED_BY_ALL,
+        *(field for own, signature in SIGNED_FIELDS.values() for field in (*own, signature)),
+        "protocol_version",
+        "protocol_act_hash",
+        "message_id",
+        "in_reply_to",
+        "sender_agent_id",
+        "sender_verification_method",
+    )
+)
+_YEAR_3000 = 32_503_680_000
 
 Id = Annotated[str, Meta(min_length=1, max_length=200)]
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
@@ -90,6 +105,10 @@ class _Act(Struct):
     terms: _Terms | None = None
     accepted_offer_id: Id = ""
     accepted_protocol_act_hash: Id = ""
+    reason_code: Id = ""
+    in_reply_to: Id | None = None
+    sender_agent_id: Id = ""
+    sender_verification_method: Name = ""
 
 
 def parse(value: object, shape: type[_T]) -> _T:
@@ -100,6 +119,14 @@ def parse(value: object, shape: type[_T]) -> _T:
         raise PeerError("malformed", f"Malformed message: {error}") from error
 
 
+def read_time(time: datetime) -> int:
+    """Unix seconds, within the range that `timestamp` can write back."""
+    if not 0 <= (seconds := int(time.timestamp())) < _YEAR_3000:
+        raise PeerError("malformed", "Malformed message: a time is out of range.")
+    return seconds
+
+
+@lru_cache(maxsize=64)
 def timestamp(seconds: int) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -189,8 +216,11 @@ def signature_of(message: Message) -> str:
 def read_act(message: Message, sender: Side, text: str = "") -> Act:
     """Type a peer's message. Its signature is not checked yet: the notary does that."""
     wire = parse(message, _Act)
+    if not message.keys() <= _KNOWN_FIELDS:
+        # No signature covers the rest, and every message of an open session is kept in memory.
+        message = {field: value for field, value in message.items() if field in _KNOWN_FIELDS}
     proof = Proof(Reference(wire.message_id, digest_of(message)), message)
-    sequence, at = wire.sequence_number, int(wire.timestamp.timestamp())
+    sequence, at = wire.sequence_number, read_time(wire.timestamp)
     if wire.message_type == "withdrawal":
         return Act(sender, WALK_AWAY, sequence, at, text=text, proof=proof)
     if wire.message_type == "acceptance":
@@ -199,6 +229,6 @@ def read_act(message: Message, sender: Side, text: str = "") -> Act:
     custom = wire.terms.custom_terms if wire.terms else None
     if not (wire.terms and wire.expires_at and custom and custom.move not in (None, WALK_AWAY)):
         raise PeerError("malformed", "An offer needs terms, an expiry and custom_terms.move.")
-    expires_at = int(wire.expires_at.timestamp())
+    expires_at = read_time(wire.expires_at)
     move, terms = Move(str(custom.move)), wire.terms.typed()
     return Act(sender, move, sequence, at, terms, expires_at, custom.binding, text, None, proof)

@@ -15,6 +15,7 @@ from protocol.a2cn import (
     Time,
     parse,
     read_terms,
+    read_time,
     timestamp,
     write_terms,
 )
@@ -24,7 +25,7 @@ from protocol.rulebook import MAX_WIRE_OFFERS, MAX_WIRE_ROUNDS, OFFER_LIFETIME_S
 from protocol.signing import key_id
 from protocol.terms import Enquiry, Opening, Party
 
-_SESSION_TIMEOUT_SECONDS = 7 * 24 * 3600
+_SESSION_TIMEOUT_SECONDS = 24 * 3600  # The longest that A2CN allows.
 
 
 class _Party(Struct):
@@ -118,16 +119,19 @@ def write_opening(opening: Opening, enquiry: Enquiry) -> Message:
 
 def read_opening(message: Message, enquiry: Enquiry) -> Opening:
     ack = parse(message, _Ack)
+    terms = read_terms(ack.metadata.list_terms)
+    if terms.unit_price_minor < 1 or terms.total_minor > MAX_AMOUNT_MINOR:
+        raise PeerError("invalid_terms", "The list price is out of range.")
     return Opening(
         ack.session_id,
-        int(ack.session_created_at.timestamp()),
+        read_time(ack.session_created_at),
         enquiry.buyer,
         Party(ack.responder.organization_name, ack.responder.did),
         ack.metadata.payee,
         enquiry.item,
         enquiry.currency,
         enquiry.rounds,
-        read_terms(ack.metadata.list_terms),
+        terms,
     )
 
 
@@ -151,4 +155,7 @@ def _declared_mandate(party: Party, currency: str) -> Message:
         "authorized_deal_types": [DEAL_TYPE],
         "max_commitment_value": MAX_AMOUNT_MINOR,
         "max_commitment_currency": currency,
+        # Constants, so that a repeated request is the same request.
+        "valid_from": "2026-01-01T00:00:00Z",
+        "valid_until": "9999-12-31T23:59:59Z",
     }

@@ -52,6 +52,9 @@ class SigningNotary:
         for field in ("session_id", "sender_did", "message_type", "round_number", "terms"):
             if message.get(field) != expected.get(field):
                 raise PeerError("invalid_terms", f"The signed `{field}` does not fit the session.")
+        # The record states this version for each act, so one signed under another would void it.
+        if message.get("protocol_version", a2cn.PROTOCOL_VERSION) != a2cn.PROTOCOL_VERSION:
+            raise PeerError("wrong_version", "The message is signed for another version of A2CN.")
         if act.terms is not None and message.get("protocol_act_hash") != digest:
             raise PeerError("bad_signature", "protocol_act_hash does not match the offer.")
 

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any, Self
 
 import base58
+import msgspec
 import rfc8785
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -28,13 +29,34 @@ _P256_MULTICODEC = b"\x80\x24"
 _ED25519_MULTICODEC = b"\xed\x01"
 _MAX_DID_CHARACTERS = 128
 
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+_decode_without_floats = msgspec.json.Decoder(float_hook=lambda _: None).decode
+# Marks each digit "0", and the first byte of each character beyond U+FFFF "!".
+_MARKS = bytes(48 if 48 <= byte <= 57 else 33 if byte >= 0xF0 else 32 for byte in range(256))
+
 
 def hash_bytes(data: bytes) -> str:
     return urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
 
 
 def hash_json(value: Any) -> str:
-    return hash_bytes(rfc8785.dumps(value))
+    return hash_bytes(canonical(value))
+
+
+def canonical(value: Any) -> bytes:
+    """RFC 8785. Raises `ValueError` for what it cannot hold.
+
+    Key-sorted JSON is the same bytes, and many times quicker, unless it has a float, an integer
+    near 2**53, or a character that UTF-16 sorts differently. Our own messages have no such number.
+    """
+    try:
+        data = _encode_sorted(value)
+    except (TypeError, ValueError):
+        return rfc8785.dumps(value)
+    marks = data.translate(_MARKS)
+    if b"!" in marks or b"0" * 16 in marks or _decode_without_floats(data) != value:
+        return rfc8785.dumps(value)
+    return data
 
 
 def key_id(did: str) -> str:

@@ -16,10 +16,12 @@ from pydantic import (
 from protocol.money import MAX_QUANTITY
 from scenarios import limits, schema
 from scenarios.document import key_form
+from scenarios.problems import nearest
 from scenarios.values import (
     Account,
     Amount,
     Currency,
+    Host,
     Item,
     Mark,
     Name,
@@ -28,12 +30,13 @@ from scenarios.values import (
     Reference,
     Share,
     Situation,
+    Url,
     count,
     one_of,
 )
 
 # Pydantic puts a union's tag in an error's path. These cannot be mistaken for keys.
-ONE, LIST, MAPPING = SHAPES = ("<one>", "<list>", "<mapping>")
+ONE, LIST, MAPPING, REMOTE = SHAPES = ("<one>", "<list>", "<mapping>", "<remote>")
 
 
 @dataclass(frozen=True)
@@ -193,19 +196,21 @@ class ColumnsForm(Form):
     currency: Name | None = Field(None, description="The row's currency.")
 
 
+_ONE_OR_MANY = BeforeValidator(
+    lambda typed: typed if isinstance(typed, list) else [typed],
+    json_schema_input_type=str | list[str],
+)
+
+
 class PriceListForm(Form):
     """Suppliers from a price list or a purchase history."""
 
     file: Reference = Field(alias="from", description="A CSV or xlsx file.")
     sheet: Name | None = Field(None, description="Which sheet of a workbook to read.")
     columns: ColumnsForm | None = Field(None, description="Needed unless the headers are usual.")
-    exclude: Annotated[
-        tuple[Name, ...],
-        BeforeValidator(
-            lambda typed: typed if isinstance(typed, list) else [typed],
-            json_schema_input_type=str | list[str],
-        ),
-    ] = Field((), description="Suppliers to leave out.")
+    exclude: Annotated[tuple[Name, ...], _ONE_OR_MANY] = Field(
+        (), description="Suppliers to leave out."
+    )
     cost_ratio: Ratio | None = Field(
         None, description="Cost over price, where one row is all there is; 0.8 if left out."
     )
@@ -213,10 +218,35 @@ class PriceListForm(Form):
     negotiator: Negotiator | None = Field(None, description="For all of them; linear if left out.")
 
 
+class RemoteForm(Form):
+    """Suppliers that others run."""
+
+    directory: Url | None = Field(None, description="A directory to search for the item.")
+    urls: Annotated[list[Url], Field(max_length=limits.MAX_URLS), _ONE_OR_MANY] = Field(
+        [], description="Suppliers to ask directly."
+    )
+    allowed_hosts: Annotated[list[Host], Field(max_length=limits.MAX_URLS), _ONE_OR_MANY] = Field(
+        [], description="Where a directory's records may lead; its own host if left out."
+    )
+    timeout_seconds: Annotated[int, count(1, limits.MAX_TIMEOUT_SECONDS)] = Field(
+        schema.DEFAULT_TIMEOUT_SECONDS, description="How long to wait for each reply."
+    )
+
+    @model_validator(mode="after")
+    def _names_a_source(self) -> "RemoteForm":
+        if not (self.directory or self.urls):
+            raise ValueError("give 'directory: URL', or the suppliers' own 'urls: [URL, ...]'.")
+        return self
+
+
 def _suppliers_shape(typed: Any) -> str:
     if isinstance(typed, dict):
+        keys = set(map(key_form, typed))
         # A supplier's keys, with no dash before them, are a list gone wrong.
-        return "" if "list_price" in map(key_form, typed) else MAPPING
+        if "list_price" in keys:
+            return ""
+        remote = "from" not in keys and any(nearest(key, RemoteForm.model_fields) for key in keys)
+        return REMOTE if remote else MAPPING
     return LIST if isinstance(typed, list) and typed else ""
 
 
@@ -248,12 +278,14 @@ class ScenarioForm(Form):
     buyer: BuyerForm
     suppliers: Annotated[
         Annotated[list[SupplierForm], Field(max_length=limits.MAX_SUPPLIERS), Tag(LIST)]
-        | Annotated[PriceListForm, Tag(MAPPING)],
+        | Annotated[PriceListForm, Tag(MAPPING)]
+        | Annotated[RemoteForm, Tag(REMOTE)],
         Discriminator(
             _suppliers_shape,
             custom_error_type="shape",
             custom_error_message=(
-                "list the suppliers, each beginning '- name:', or write 'from: prices.csv' below."
+                "list the suppliers, each beginning '- name:', or write 'from: prices.csv' below, "
+                "or 'directory: URL', or 'urls: [URL, ...]'."
             ),
         ),
-    ] = Field(description="A list of suppliers, or the price list that they come from.")
+    ] = Field(description="A list of suppliers, a price list, or where on a network they are.")

@@ -11,14 +11,21 @@ from scenarios.amounts import parse_text
 from scenarios.consistency import contradictions, warnings
 from scenarios.document import Node, read_document
 from scenarios.files import decode, read_bytes
-from scenarios.form import BuyerForm, PriceListForm, ScenarioForm, SupplierForm, UniformForm
+from scenarios.form import (
+    BuyerForm,
+    PriceListForm,
+    RemoteForm,
+    ScenarioForm,
+    SupplierForm,
+    UniformForm,
+)
 from scenarios.limits import MAX_PATH_LENGTH, MAX_YAML_BYTES
 from scenarios.mechanisms import assign_negotiators
 from scenarios.overrides import apply_override
 from scenarios.price_list.suppliers import read_price_list
 from scenarios.problems import printable, quoted, refuse, suggest
 from scenarios.references import find_file, negotiator_spec
-from scenarios.schema import Buyer, Listing, Scenario, Supplier, Uniform
+from scenarios.schema import Buyer, Listing, Remote, Scenario, Supplier, Uniform
 from scenarios.validation import validate
 
 _BUNDLED = Path(__file__).parent / "bundled"
@@ -47,6 +54,7 @@ def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = N
         hold_trust_cost=form.research.hold_trust_cost if form.research else 0.0,
         buyer=buyer,
         suppliers=tuple(suppliers),
+        remote=Remote(**dict(form.suppliers)) if isinstance(form.suppliers, RemoteForm) else None,
         notices=(*warnings(form), *notices),
     )
     may_hold = form.research is None or form.research.hold_move == "allowed"
@@ -124,6 +132,8 @@ def _buyer(form: BuyerForm, node: Node, folder: Path) -> Buyer:
 
 
 def _suppliers(form: ScenarioForm, node: Node, folder: Path) -> tuple[list[Supplier], list[str]]:
+    if isinstance(form.suppliers, RemoteForm):
+        return [], []
     if not isinstance(form.suppliers, PriceListForm):
         return [
             _supplier(supplier, form.item, node.at(index), folder)

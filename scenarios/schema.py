@@ -12,6 +12,7 @@ DEFAULT_SHORTLIST = 3
 DEFAULT_WINDOW_HOURS = 24
 DEFAULT_LIFETIME_HOURS = 72
 DEFAULT_DELIVERY_DAYS = 14
+DEFAULT_TIMEOUT_SECONDS = 120
 DEFAULT_BUYER_NEGOTIATOR = "adaptive"
 DEFAULT_SUPPLIER_NEGOTIATOR = "linear"
 
@@ -67,6 +68,15 @@ class SharedBudget(_Frozen):
     limit_minor: int
 
 
+class Remote(_Frozen):
+    """Suppliers that others run. It has a directory, URLs or both."""
+
+    directory: str | None = None
+    urls: tuple[str, ...] = ()
+    allowed_hosts: tuple[str, ...] = ()
+    timeout_seconds: int = DEFAULT_TIMEOUT_SECONDS
+
+
 class Buyer(_Frozen):
     name: str
     quantity: int
@@ -104,6 +114,8 @@ class Scenario(_Frozen):
     hold_trust_cost: float = 0.0
     buyer: Buyer
     suppliers: tuple[Supplier, ...]
+    """Those that the run hosts itself: none, if `remote` is set."""
+    remote: Remote | None = None
     notices: tuple[str, ...] = ()
     """Warnings from loading, as plain text."""
     _origin: Origin = PrivateAttr(default_factory=Origin)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
 from protocol.money import CURRENCY_SIGNS
+from protocol.urls import read_host, read_url
 from scenarios import limits
 from scenarios.amounts import (
     AmbiguousNumberError,
@@ -142,6 +143,12 @@ Currency = Annotated[
 ]
 Account = Annotated[
     str, PlainValidator(_read_account), WithJsonSchema({"type": "string", "pattern": "^acct_"})
+]
+Url = Annotated[
+    str, PlainValidator(lambda value: read_url(scalar(value)), json_schema_input_type=str)
+]
+Host = Annotated[
+    str, PlainValidator(lambda value: read_host(scalar(value)), json_schema_input_type=str)
 ]
 Ratio = Annotated[
     Decimal,

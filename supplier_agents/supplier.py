@@ -13,13 +13,14 @@ from protocol.errors import PeerError
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.names import name_key
 from protocol.record import Record
-from protocol.rulebook import SUPPLIER, WALK_AWAY
+from protocol.rulebook import SUPPLIER, State
 from protocol.terms import Enquiry, Opening, Party
 from supplier_agents.inventory import Inventory
 from supplier_agents.policy import Product
 from supplier_agents.sale import Sale
 
 _SESSION_NAMESPACE = UUID("6d0c5f0e-3b0a-4c59-9a55-0b8f4a7e21d3")
+_FINISHED = (State.COMMITTED, State.ENDED)
 
 
 class Profile(Struct, frozen=True):
@@ -49,10 +50,14 @@ class Supplier:
         # Only live sessions stay in memory. Any other is read back from the journal.
         self._sales: dict[str, Sale] = {}
 
+    def session_id(self, enquiry: Enquiry) -> str:
+        """The buyer's DID is part of it, so that nobody can take another buyer's id."""
+        return str(uuid5(_SESSION_NAMESPACE, f"{self.party.did} {enquiry.buyer.did} {enquiry.id}"))
+
     async def open(self, enquiry: Enquiry) -> Opening:
-        session_id = str(uuid5(_SESSION_NAMESPACE, f"{self.party.did} {enquiry.id}"))
+        session_id = self.session_id(enquiry)
         if self._runtime.journal.read(session_id):
-            return self._find(session_id).seat.session.opening
+            return _repeated(self._find(session_id).seat.session.opening, enquiry)
         product = self.products.get(name_key(enquiry.item))
         if product is None or product.currency != enquiry.currency:
             raise PeerError("not_sold")
@@ -78,19 +83,29 @@ class Supplier:
 
     async def send(self, session_id: str, act: Act) -> Act | None:
         # Out of the table while it works, so that one that fails midway is read back afresh.
-        sale = self._sales.pop(session_id, None) or self._find(session_id)
+        live = self._sales.pop(session_id, None)
+        sale = live or self._find(session_id)
         try:
             reply = await sale.answer(act)
         except PeerError:
             # A refused act changes nothing, and must not cost the negotiator its memory.
-            self._sales[session_id] = sale
+            if live is not None:
+                self._sales[session_id] = live
             raise
-        if reply is not None and reply.move is not WALK_AWAY:
+        if sale.seat.session.state not in _FINISHED:
             self._sales[session_id] = sale
         return reply
 
     async def record(self, session_id: str) -> Record:
         return self._find(session_id).record()
+
+    def holds(self, session_id: str) -> bool:
+        """Whether the session is in memory, which it is from its opening until it finishes."""
+        return session_id in self._sales
+
+    def forget(self, session_id: str) -> None:
+        """Free an idle session's memory. Its next message reads it back from the journal."""
+        self._sales.pop(session_id, None)
 
     def _find(self, session_id: str) -> Sale:
         if session_id in self._sales:
@@ -107,9 +122,20 @@ class Supplier:
         return sale
 
     def _start(self, opening: Opening) -> Sale:
-        product, profile = self.products[name_key(opening.item)], self.profile
+        product, profile = self.products.get(name_key(opening.item)), self.profile
+        if product is None or product.currency != opening.currency:
+            # Delisted since the session opened. A firm offer or a deal stands; nothing new is sold.
+            price = opening.list_terms.unit_price_minor
+            product = Product(opening.item, opening.currency, price, price, stock=0)
         stance = Stance(
             product.list_price_minor, product.cost_minor, profile.seed, None, profile.situation
         )
         seat = Seat(opening, SUPPLIER, stance, self._runtime, opening.session_id)
         return Sale(seat, product, self._inventory, self._make_negotiator, self._runtime)
+
+
+def _repeated(opening: Opening, enquiry: Enquiry) -> Opening:
+    first = (opening.item, opening.list_terms.quantity, opening.currency, opening.rounds)
+    if first != (enquiry.item, enquiry.quantity, enquiry.currency, enquiry.rounds):
+        raise PeerError("reused_id")
+    return opening

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from higgle.cli import approvals, payments, run, scenario
+from higgle.cli import approvals, payments, run, scenario, serve
 from higgle.cli.output import reports_errors
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(reports_errors(scenario.check))
 app.command()(reports_errors(scenario.schema))
 app.command()(reports_errors(payments.payments))
 app.add_typer(approvals.app, name="approvals")
+app.add_typer(serve.app, name="serve")
 
 
 def _print_version(wanted: bool) -> None:

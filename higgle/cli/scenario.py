@@ -40,17 +40,18 @@ def check(
 
     with quietly():
         scenario = asyncio.run(market.check(load_scenario(file, options.overrides(settings))))
-    notices = list(filter(None, [*scenario.notices, market.obstacle(scenario, "a2a")]))
-    prices = {one.name: to_decimal(one.listings[0].list_price_minor) for one in scenario.suppliers}
+    sellers, missing = asyncio.run(market.sellers(scenario))
+    notices = list(filter(None, [*scenario.notices, *missing, market.obstacle(scenario, "a2a")]))
+    prices = [(name, to_decimal(price_minor)) for name, price_minor in sellers]
     if json:
-        suppliers = [{"name": name, "list_price": price} for name, price in prices.items()]
+        suppliers = [{"name": name, "list_price": price} for name, price in prices]
         document = {"name": scenario.name, "item": scenario.item, "suppliers": suppliers}
         say_json(document | {"notices": notices})
         return
     for notice in notices:
         warn(notice)
     say(f"{file} is valid. Suppliers of {scenario.item}, with list prices in {scenario.currency}:")
-    for name, price in sorted(prices.items(), key=lambda pair: pair[1]):
+    for name, price in sorted(prices, key=lambda pair: pair[1]):
         say(f"  {name}: {price:,}")
 
 

@@ -2,12 +2,16 @@
 
 import asyncio
 import socket
+import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from functools import cache
 
 import httpx
 import uvicorn
 from starlette.types import ASGIApp
+
+from protocol.errors import InputError
 
 _HOST = "127.0.0.1"
 
@@ -49,6 +53,16 @@ async def serve(app: ASGIApp) -> AsyncIterator[str]:
 
 def http_client(timeout_seconds: float = 30) -> httpx.AsyncClient:
     """A client that ignores proxy settings, follows no redirect and keeps few connections."""
-    return httpx.AsyncClient(
-        timeout=timeout_seconds, trust_env=False, limits=httpx.Limits(max_connections=16)
-    )
+    # The pool scans every connection it keeps, so it keeps few. It never queues a request, or slow
+    # suppliers could make a quick one time out.
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=16)
+    return httpx.AsyncClient(timeout=timeout_seconds, trust_env=False, limits=limits, verify=_tls())
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """It trusts SSL_CERT_FILE if that is set. Reading the certificates is slow, so it is shared."""
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        raise InputError(f"SSL_CERT_FILE must name a file of PEM certificates: {error}") from error

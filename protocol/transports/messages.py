@@ -14,6 +14,7 @@ from protocol.channel import Channel
 from protocol.errors import LocalRuleError, PeerError
 from protocol.record import Record
 from protocol.rulebook import BUYER, SUPPLIER
+from protocol.signing import Identity, check_signature, hash_json, public_key
 from protocol.terms import Enquiry, Opening
 
 MAX_MESSAGE_BYTES = 64 * 1024
@@ -25,6 +26,8 @@ ERRORS = {
     "not_sold": "This supplier does not sell that item in that currency.",
     "out_of_stock": "This supplier cannot fill that quantity.",
     "busy": "This supplier has too many open sessions.",
+    "rate_limited": "Too many requests. Wait a second, and send it again.",
+    "reused_id": "That message id already opened a different session.",
     "unknown_session": "There is no such session.",
     "bad_signature": "The signature is missing or wrong.",
     "out_of_turn": "That move is not allowed now.",
@@ -33,7 +36,7 @@ ERRORS = {
     "too_many_offers": "The session has no offers left.",
     "stale_offer": "An acceptance must name the latest offer and its hash.",
     "offer_expired": "The offer has expired.",
-    "no_record": "The session has no deal.",
+    "no_record": "The sender has no deal in that session.",
     "internal_error": "The supplier could not handle the message.",
 }
 
@@ -52,6 +55,14 @@ class _Routing(Struct):
     session_id: Id = ""
 
 
+class _Signed(Struct):
+    """A request that is not an act. Its signature covers all its other fields."""
+
+    sender_did: Id
+    recipient_did: Id
+    request_signature: str
+
+
 class _Error(Struct):
     code: Id
 
@@ -59,11 +70,15 @@ class _Error(Struct):
 class MessageChannel:
     """The buyer's end. `carry` delivers an envelope and returns the reply."""
 
-    def __init__(self, carry: Callable[[Envelope], Awaitable[Envelope]]) -> None:
+    def __init__(
+        self, carry: Callable[[Envelope], Awaitable[Envelope]], buyer: Identity, supplier_did: str
+    ) -> None:
         self._carry = carry
+        self._buyer = buyer
+        self._supplier_did = supplier_did
 
     async def open(self, enquiry: Enquiry) -> Opening:
-        reply = await self._ask(Envelope(handshake.write_enquiry(enquiry)))
+        reply = await self._ask(self._sign(handshake.write_enquiry(enquiry)))
         return handshake.read_opening(reply.message, enquiry)
 
     async def send(self, session_id: str, act: Act) -> Act | None:
@@ -74,7 +89,11 @@ class MessageChannel:
 
     async def record(self, session_id: str) -> Record:
         request = {"message_type": "record_request", "session_id": session_id}
-        return (await self._ask(Envelope(request))).message
+        return (await self._ask(self._sign(request))).message
+
+    def _sign(self, request: Message) -> Envelope:
+        request = request | {"sender_did": self._buyer.did, "recipient_did": self._supplier_did}
+        return Envelope(request | {"request_signature": self._buyer.sign(hash_json(request))})
 
     async def _ask(self, request: Envelope) -> Envelope:
         reply = await self._carry(request)
@@ -88,33 +107,62 @@ class MessageChannel:
 class Responder:
     """The supplier's end. It answers every envelope, and never raises."""
 
-    def __init__(self, supplier: Channel) -> None:
+    def __init__(self, supplier: Channel, did: str) -> None:
         self._supplier = supplier
+        self._did = did
         # A retry can arrive while a slow negotiator still thinks about the first copy.
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def answer(self, request: Envelope) -> Envelope:
+    async def answer(self, request: Envelope, caller: str | None = None) -> Envelope:
+        """`caller` is the sender's DID, when the transport has proved it already."""
         try:
-            return await self._dispatch(request)
+            return await self._dispatch(request, caller)
         except PeerError as error:
             return refusal(error.code)
         except Exception:
             _log.exception("The supplier failed to handle a message.")
             return refusal("internal_error")
 
-    async def _dispatch(self, request: Envelope) -> Envelope:
+    async def _dispatch(self, request: Envelope, caller: str | None) -> Envelope:
         routing = parse(request.message, _Routing)
         if routing.message_type == "session_init":
             enquiry = handshake.read_enquiry(request.message)
+            if enquiry.buyer.did != (caller or self._signer(request.message)):
+                raise PeerError("bad_signature")
             return Envelope(handshake.write_opening(await self._supplier.open(enquiry), enquiry))
         if routing.message_type == "record_request":
-            return Envelope(await self._supplier.record(routing.session_id))
+            caller = caller or self._signer(request.message)
+            return Envelope(await self._record(routing.session_id, caller))
         act = a2cn.read_act(request.message, BUYER, request.text)
         async with self._turns.setdefault(routing.session_id, asyncio.Lock()):
             reply = await self._supplier.send(routing.session_id, act)
         if reply is None:
             return Envelope({"message_type": "ack", "in_reply_to": act.reference.id})
         return _envelope(reply)
+
+    def _signer(self, request: Message) -> str:
+        """No clock or nonce is needed: a repeated request opens nothing, and tells nothing new."""
+        if "request_signature" not in request:
+            raise PeerError("bad_signature")
+        signed = parse(request, _Signed)
+        try:
+            digest = hash_json({k: v for k, v in request.items() if k != "request_signature"})
+        except ValueError as error:
+            raise PeerError("malformed") from error
+        check_signature(signed.request_signature, digest, public_key(signed.sender_did))
+        if signed.recipient_did != self._did:
+            raise PeerError("bad_signature")
+        return signed.sender_did
+
+    async def _record(self, session_id: str, caller: str) -> Record:
+        """A stranger gets the same answer whether the session is unknown, open or a deal."""
+        try:
+            record = await self._supplier.record(session_id)
+        except PeerError as error:
+            raise PeerError("no_record") from error
+        if record["parties"]["initiator"]["did"] != caller:
+            raise PeerError("no_record")
+        return record
 
 
 def refusal(code: str) -> Envelope:

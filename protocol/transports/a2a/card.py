@@ -5,20 +5,33 @@ from typing import Any
 from a2a.types import AgentCapabilities, AgentCard, AgentExtension, AgentInterface, AgentSkill
 from google.protobuf.json_format import MessageToDict
 
-from protocol.a2cn import EXTENSION_URI
+from protocol.a2cn import EXTENSION_URI, PROTOCOL_VERSION
+
+# The SDK's REST routes end in a catch-all, so they get a prefix of their own.
+REST_PATH = "/rest"
 
 
-def agent_card(name: str, url: str) -> AgentCard:
+def agent_card(name: str, url: str, did: str = "") -> AgentCard:
+    """`did` names the key that signs the supplier's offers."""
+    base = url.rstrip("/")
     return AgentCard(
         name=name,
         description="A supplier's agent that negotiates signed offers.",
         version="1.0.0",
         supported_interfaces=[
-            AgentInterface(url=url, protocol_binding="JSONRPC", protocol_version="1.0")
+            AgentInterface(url=base + path, protocol_binding=binding, protocol_version=version)
+            for version in ("1.0", "0.3")
+            for binding, path in (("JSONRPC", "/"), ("HTTP+JSON", REST_PATH))
         ],
         capabilities=AgentCapabilities(
             streaming=False,
-            extensions=[AgentExtension(uri=EXTENSION_URI, description="A2CN acts as data parts")],
+            extensions=[
+                AgentExtension(
+                    uri=EXTENSION_URI,
+                    description="Each message is one signed A2CN message, as a data part.",
+                    params={"protocol_version": PROTOCOL_VERSION, "did": did},
+                )
+            ],
         ),
         default_input_modes=["application/json", "text/plain"],
         default_output_modes=["application/json", "text/plain"],
@@ -33,5 +46,5 @@ def agent_card(name: str, url: str) -> AgentCard:
     )
 
 
-def card_json(name: str, url: str) -> dict[str, Any]:
-    return MessageToDict(agent_card(name, url))
+def card_json(name: str, url: str, did: str = "") -> dict[str, Any]:
+    return MessageToDict(agent_card(name, url, did))

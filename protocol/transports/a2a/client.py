@@ -1,22 +1,27 @@
 """A supplier's A2A agent as a `Channel`."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
+from functools import partial
 
 import httpx
-from a2a.client import ClientCallContext, ClientConfig, ClientFactory
-from a2a.client.errors import A2AClientTimeoutError
+from a2a.client import A2ACardResolver, Client, ClientCallContext, ClientConfig, ClientFactory
 from a2a.client.service_parameters import ServiceParametersFactory, with_a2a_extensions
-from a2a.types import Role, SendMessageRequest
+from a2a.types import AgentCard, Role, SendMessageRequest
 
 from protocol.a2cn import EXTENSION_URI
 from protocol.channel import Channel
 from protocol.errors import PeerError
-from protocol.transports.a2a.card import agent_card
+from protocol.signing import Identity
+from protocol.text import clean
 from protocol.transports.a2a.parts import pack, unpack
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Envelope, MessageChannel
+from protocol.urls import HostPolicy
 
 REPLY_TIMEOUT_SECONDS = 120.0
+RETRY_PAUSES_SECONDS = (0.2, 0.8, 2.0)
+
+_BINDINGS = ["JSONRPC", "HTTP+JSON"]
 
 
 class _BoundedStream(httpx.AsyncByteStream):
@@ -35,7 +40,14 @@ class _BoundedStream(httpx.AsyncByteStream):
         await self._stream.aclose()
 
 
-async def _bound_reply(response: httpx.Response) -> None:
+async def _screen_reply(response: httpx.Response) -> None:
+    """Runs before the body is read, and before httpx could follow a redirect."""
+    if response.is_redirect:
+        raise PeerError("redirect", "The supplier sent a redirect, and none is followed.")
+    if response.status_code == 429:
+        raise PeerError("rate_limited", "The supplier takes no more requests for now.")
+    if response.status_code in (502, 503, 504):
+        raise PeerError("unreachable", f"The supplier is down (HTTP {response.status_code}).")
     # A small compressed body can unpack to any size, and we never ask for one.
     if response.headers.get("content-encoding", "identity") != "identity":
         raise PeerError("malformed", "The reply is compressed.")
@@ -44,15 +56,27 @@ async def _bound_reply(response: httpx.Response) -> None:
 
 
 class A2AConnector:
-    """Makes channels that share one HTTP client, which it sets up to read bounded replies."""
+    """Makes one buyer's channels. It sets `http` up to screen replies, so give it its own."""
 
     def __init__(
-        self, http: httpx.AsyncClient, timeout_seconds: float = REPLY_TIMEOUT_SECONDS
+        self,
+        http: httpx.AsyncClient,
+        buyer: Identity,
+        policy: HostPolicy,
+        timeout_seconds: float = REPLY_TIMEOUT_SECONDS,
+        pauses_seconds: Sequence[float] = RETRY_PAUSES_SECONDS,
     ) -> None:
         http.headers["accept-encoding"] = "identity"
-        http.event_hooks["response"].append(_bound_reply)
-        self._factory = ClientFactory(ClientConfig(streaming=False, httpx_client=http))
+        http.event_hooks["response"].append(_screen_reply)
+        self._http = http
+        self._buyer = buyer
+        self._policy = policy
         self._timeout_seconds = timeout_seconds
+        self._pauses_seconds = pauses_seconds
+        self._clients: dict[str, Client] = {}
+        self._factory = ClientFactory(
+            ClientConfig(streaming=False, httpx_client=http, supported_protocol_bindings=_BINDINGS)
+        )
         self._context = ClientCallContext(
             timeout=timeout_seconds,
             service_parameters=ServiceParametersFactory.create(
@@ -60,23 +84,61 @@ class A2AConnector:
             ),
         )
 
-    def connect(self, name: str, url: str) -> Channel:
-        client = self._factory.create(agent_card(name, url))
+    def connect(self, did: str, url: str) -> Channel:
+        """Nothing is sent, or looked up, until the channel is used."""
+        return MessageChannel(partial(self._carry, url), self._buyer, did)
 
-        async def carry(envelope: Envelope) -> Envelope:
-            request = SendMessageRequest(message=pack(envelope, Role.ROLE_USER))
+    async def _carry(self, url: str, envelope: Envelope) -> Envelope:
+        """Every message is safe to repeat, so a supplier that restarts loses nothing."""
+        for pause in self._pauses_seconds:
             try:
-                async with asyncio.timeout(self._timeout_seconds):
-                    replies = [r async for r in client.send_message(request, context=self._context)]
-            except PeerError:
-                raise
-            except (TimeoutError, A2AClientTimeoutError) as error:
-                raise PeerError("timeout", "The supplier did not answer in time.") from error
-            except Exception as error:
-                # The SDK lets many kinds of error through when a peer's reply is not A2A.
-                if isinstance(error.__cause__, httpx.RequestError):
-                    raise PeerError("unreachable", "The supplier cannot be reached.") from error
-                raise PeerError("malformed", "The reply is not an A2A message.") from error
-            return unpack(replies[0].message)
+                return await self._try(url, envelope)
+            except PeerError as error:
+                if error.code not in ("unreachable", "rate_limited"):
+                    raise
+            await asyncio.sleep(pause)
+        return await self._try(url, envelope)
 
-        return MessageChannel(carry)
+    async def _try(self, url: str, envelope: Envelope) -> Envelope:
+        request = SendMessageRequest(message=pack(envelope, Role.ROLE_USER))
+        try:
+            async with asyncio.timeout(self._timeout_seconds):
+                client = self._clients.get(url) or await self._discover(url)
+                (reply,) = [r async for r in client.send_message(request, context=self._context)]
+        except PeerError:
+            raise
+        except Exception as error:
+            raise _diagnose(error) from error
+        return unpack(reply.message)
+
+    async def _discover(self, url: str) -> Client:
+        """Read the agent's card, and take the first interface on it that we speak and may call."""
+        self._policy.check(url)
+        resolver = A2ACardResolver(self._http, url)
+        card = await resolver.get_agent_card(http_kwargs={"timeout": self._timeout_seconds})
+        if all(extension.uri != EXTENSION_URI for extension in card.capabilities.extensions):
+            raise PeerError("not_a2cn", "The agent's card does not declare the A2CN extension.")
+        refusal = PeerError("not_a2cn", "The agent's card offers neither JSON-RPC nor REST.")
+        for interface in card.supported_interfaces:
+            if interface.protocol_binding not in _BINDINGS:
+                continue
+            try:
+                self._policy.check(interface.url)
+            except PeerError as error:
+                refusal = error
+            else:
+                self._clients[url] = self._factory.create(
+                    AgentCard(supported_interfaces=[interface])
+                )
+                return self._clients[url]
+        raise refusal
+
+
+def _diagnose(error: Exception) -> PeerError:
+    """The SDK wraps what httpx raises, and lets many kinds through when a reply is not A2A."""
+    cause = error.__cause__
+    if isinstance(error, TimeoutError) or isinstance(cause, httpx.TimeoutException):
+        return PeerError("timeout", "The supplier did not answer in time.")
+    if isinstance(cause, httpx.RequestError):
+        return PeerError("unreachable", f"The supplier cannot be reached. {clean(str(cause), 200)}")
+    return PeerError("malformed", "The reply is not an A2A message.")

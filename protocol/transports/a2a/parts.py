@@ -4,6 +4,7 @@ from typing import Any
 
 from a2a.helpers import get_data_parts, get_text_parts, new_data_part, new_message, new_text_part
 from a2a.types import Message, Role
+from google.protobuf import json_format
 
 from protocol.a2cn import EXTENSION_URI
 from protocol.errors import PeerError
@@ -20,10 +21,14 @@ def pack(envelope: Envelope, role: "Role") -> Message:
     return message
 
 
+def is_plain_text(message: Message) -> bool:
+    return not any(part.HasField("data") for part in message.parts)
+
+
 def unpack(message: Message) -> Envelope:
     try:
         (data,) = get_data_parts(message.parts)
-    except ValueError as error:
+    except (ValueError, json_format.Error) as error:
         raise PeerError("malformed", "A message needs exactly one JSON data part.") from error
     if not isinstance(data, dict):
         raise PeerError("malformed", "The data part is not a JSON object.")

@@ -1,20 +1,28 @@
 """A supplier as an A2A agent."""
 
+from collections.abc import Sequence
+
+from a2a.helpers import new_message, new_text_part
 from a2a.server.agent_execution import AgentExecutor, RequestContext
 from a2a.server.context import ServerCallContext
 from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler
-from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import InMemoryTaskStore
 from a2a.types import AgentCard, Message, Role, SendMessageRequest
 from a2a.utils.errors import UnsupportedOperationError
 from starlette.applications import Starlette
+from starlette.routing import BaseRoute, Mount
 
+from protocol.a2cn import PROTOCOL_VERSION
 from protocol.channel import Channel
 from protocol.errors import PeerError
-from protocol.transports.a2a.card import agent_card
-from protocol.transports.a2a.parts import pack, unpack
+from protocol.terms import Party
+from protocol.transports.a2a.card import REST_PATH, agent_card
+from protocol.transports.a2a.parts import is_plain_text, pack, unpack
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder, refusal
+
+_ITEMS_NAMED = 5
 
 
 class _NoTasks(AgentExecutor):
@@ -28,22 +36,56 @@ class _NoTasks(AgentExecutor):
 class _Handler(DefaultRequestHandler):
     """Answers with messages alone. A stored task would show its history to anyone who lists it."""
 
-    def __init__(self, supplier: Channel, card: AgentCard) -> None:
+    def __init__(self, responder: Responder, card: AgentCard, guidance: str) -> None:
         super().__init__(_NoTasks(), InMemoryTaskStore(), card)
-        self._responder = Responder(supplier)
+        self._responder = responder
+        self._guidance = guidance
 
     async def on_message_send(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> Message:
-        try:
-            reply = await self._responder.answer(unpack(params.message))
-        except PeerError as error:
-            reply = refusal(error.code)
-        return pack(reply, Role.ROLE_AGENT)
+        return await answer_message(self._responder, params.message, self._guidance)
 
 
-def supplier_app(supplier: Channel, name: str, url: str) -> Starlette:
-    """`url` is where the app will be reached; its card says so."""
-    card = agent_card(name, url)
-    routes = create_agent_card_routes(card) + create_jsonrpc_routes(_Handler(supplier, card), "/")
+async def answer_message(responder: Responder, message: Message, guidance: str) -> Message:
+    """The reply to any A2A message, on any binding."""
+    if is_plain_text(message):
+        parts = [new_text_part(guidance)]
+        return new_message(parts, context_id=message.context_id or None, role=Role.ROLE_AGENT)
+    try:
+        reply = await responder.answer(unpack(message))
+    except PeerError as error:
+        reply = refusal(error.code)
+    return pack(reply, Role.ROLE_AGENT)
+
+
+def supplier_routes(
+    responder: Responder, party: Party, url: str, items: Sequence[str] = ()
+) -> list[BaseRoute]:
+    """`url` is where they will be reached; the card says so. `items` are what it sells."""
+    card = agent_card(party.name, url, party.did)
+    handler = _Handler(responder, card, guidance_for(party, items))
+    return [
+        *create_agent_card_routes(card),
+        *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
+        Mount(REST_PATH, routes=create_rest_routes(handler, enable_v0_3_compat=True)),
+    ]
+
+
+def supplier_app(supplier: Channel, party: Party, url: str) -> Starlette:
+    routes = supplier_routes(Responder(supplier, party.did), party, url)
     return Starlette(routes=routes, max_body_size=MAX_MESSAGE_BYTES)
+
+
+def guidance_for(party: Party, items: Sequence[str] = ()) -> str:
+    """The one answer to words. No negotiator sees them, so they can draw nothing out."""
+    more = f" and {len(items) - _ITEMS_NAMED:,} more" if len(items) > _ITEMS_NAMED else ""
+    sells = f" We sell: {'; '.join(items[:_ITEMS_NAMED])}{more}." if items else ""
+    return (
+        f"This is the sales agent of {party.name}.{sells} I negotiate in signed A2CN "
+        f"{PROTOCOL_VERSION} messages, and take no offer from plain text. To begin, send one data "
+        'part with "message_type": "session_init", the item as session_params.subject, and '
+        f"metadata.quantity, signed by your did:key for the recipient {party.did}. Then send an "
+        "offer, trade counteroffers, and accept my firm offer. Each message is described in "
+        "higgle's docs/protocol.md, and `higgle run` can negotiate for you."
+    )

@@ -1,0 +1,123 @@
+"""The buyer's way to suppliers that others run: through a directory, by their URLs, or both."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import httpx
+from msgspec.structs import replace
+
+from buyer_agent.purchase import Network
+from directory.client import DirectoryClient
+from directory.listing import Listing, NoSuchItem, cheapest_first
+from directory.nearest import MAX_NEAREST
+from protocol.channel import Channel
+from protocol.errors import PeerError
+from protocol.signing import Identity
+from protocol.transports.a2a.client import A2AConnector
+from protocol.transports.loopback import http_client
+from protocol.transports.messages import Envelope, MessageChannel
+from protocol.urls import HostPolicy, host_of, is_loopback
+from scenarios.schema import Remote, Scenario
+
+_LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+
+
+def host_policy(remote: Remote) -> HostPolicy:
+    """The hosts of the suppliers that the user named, and `allowed_hosts` or the directory's."""
+    named = list(remote.urls)
+    if remote.directory and not remote.allowed_hosts:
+        named.append(remote.directory)
+    hosts = [host_of(url) for url in named]
+    if any(map(is_loopback, hosts)):
+        hosts += _LOOPBACK_NAMES
+    return HostPolicy((*hosts, *remote.allowed_hosts))
+
+
+class RemoteDirectory:
+    """Asks every source at once. One that fails costs only its own listings."""
+
+    def __init__(self, remote: Remote, http: httpx.AsyncClient) -> None:
+        self._remote = remote
+        self._http = http
+        self.failures: dict[str, PeerError] = {}
+        """Why each source gave no answer to the last search, by its URL."""
+
+    async def find(self, item: str, currency: str) -> list[Listing]:
+        """A failed source is listed under its URL, so that the purchase's outcome names it."""
+        remote = self._remote
+        # Last, so that a supplier's own answer replaces the directory's.
+        urls = [*filter(None, [remote.directory]), *remote.urls]
+        answers = await asyncio.gather(*(self._ask(url, item, currency) for url in urls))
+        self.failures = {
+            url: one for url, one in zip(urls, answers, strict=True) if isinstance(one, PeerError)
+        }
+        found = {one.did: one for answer in answers if isinstance(answer, list) for one in answer}
+        if not found:
+            raise self._explain([one for one in answers if isinstance(one, NoSuchItem)])
+        silent = [Listing(url, url, "", url, item, currency, 0) for url in self.failures]
+        return cheapest_first([*found.values(), *silent])
+
+    async def _ask(
+        self, url: str, item: str, currency: str
+    ) -> list[Listing] | NoSuchItem | PeerError:
+        is_supplier = url != self._remote.directory
+        role = "supplier" if is_supplier else "directory"
+        try:
+            async with asyncio.timeout(self._remote.timeout_seconds):
+                listings = await DirectoryClient(url, self._http, role=role).find(item, currency)
+        except TimeoutError:
+            return PeerError("timeout", f"The {role} at {url} did not answer in time.")
+        except (NoSuchItem, PeerError) as error:
+            return error
+        if not is_supplier:
+            return listings
+        if len(listings) > 1:
+            return PeerError("malformed", f"{url} lists several suppliers. Name it as `directory`.")
+        # The user's URL reaches the supplier, whatever it believes its address to be.
+        return [replace(listings[0], url=url)]
+
+    def _explain(self, misses: list[NoSuchItem]) -> Exception:
+        if self.failures:
+            first = next(iter(self.failures.values()))
+            return PeerError(first.code, "\n".join(map(str, self.failures.values())))
+        nearest = list(dict.fromkeys(name for miss in misses for name in miss.nearest))
+        currencies = sorted({currency for miss in misses for currency in miss.currencies})
+        return NoSuchItem(misses[0].item, misses[0].currency, nearest[:MAX_NEAREST], currencies)
+
+
+async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], list[str]]:
+    """Who sells the scenario's item now, and a notice for each supplier that cannot be called."""
+    async with http_client(remote.timeout_seconds) as http:
+        directory = RemoteDirectory(remote, http)
+        listings = await directory.find(scenario.item, scenario.currency)
+    policy, reachable = host_policy(remote), []
+    notices = [str(failure) for failure in directory.failures.values()]
+    for listing in listings:
+        if listing.did in directory.failures:
+            continue
+        try:
+            policy.check(listing.url)
+        except PeerError as error:
+            notices.append(f"{listing.supplier!r} is left out: {error}")
+        else:
+            reachable.append(listing)
+    return reachable, notices
+
+
+@asynccontextmanager
+async def remote_network(remote: Remote, buyer: Identity) -> AsyncIterator[Network]:
+    async with http_client(remote.timeout_seconds) as searching, http_client() as bargaining:
+        directory = RemoteDirectory(remote, searching)
+        connector = A2AConnector(bargaining, buyer, host_policy(remote), remote.timeout_seconds)
+
+        def connect(listing: Listing) -> Channel:
+            if (failure := directory.failures.get(listing.did)) is None:
+                return connector.connect(listing.did, listing.url)
+
+            async def fail(envelope: Envelope) -> Envelope:
+                raise failure
+
+            return MessageChannel(fail, buyer, listing.did)
+
+        yield Network(directory, connect, True)
