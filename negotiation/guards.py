@@ -1,0 +1,49 @@
+"""The guards on words, as parts that a party is wired with.
+
+Nothing in the engine asks whether a guard is on. To do without one, wire in its permissive twin.
+"""
+
+import json
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from negotiation.sanitizer import Facts, objection
+from protocol.text import clean
+
+
+def quote(words: str) -> str:
+    """A JSON string with no angle brackets, so that it can end neither itself nor a fence."""
+    return json.dumps(words, ensure_ascii=False).replace("<", r"\u003c").replace(">", r"\u003e")
+
+
+def fence(words: str) -> str:
+    return f"<their_words>{quote(words)}</their_words>"
+
+
+def _withhold(private: str) -> str:
+    return ""
+
+
+class Guards(Struct, frozen=True):
+    """`blind_writer` is given all that the deciding model saw, and returns what the writer may."""
+
+    sanitizer: Callable[[str, Facts], str | None] = objection
+    cleaner: Callable[[str], str] = clean
+    fence: Callable[[str], str] = fence
+    blind_writer: Callable[[str], str] = _withhold
+
+
+def _no_objection(draft: str, facts: Facts) -> None:
+    return None
+
+
+def _unchanged(words: str) -> str:
+    return words
+
+
+_PERMISSIVE = Guards(_no_objection, _unchanged, _unchanged, _unchanged)
+
+
+def without(names: Iterable[str]) -> Guards:
+    return Guards(**{name: getattr(_PERMISSIVE, name) for name in names})

@@ -1,0 +1,139 @@
+"""The forms that a model answers in. A server may ignore a schema, so each is checked here."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from string import ascii_uppercase
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from negotiation.llm.briefing import NO_REASON, REASON_NAMES, legal_moves
+from negotiation.view import Decision, Reason, View
+from negotiation.writer import REASONS
+from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, format_money
+from protocol.rulebook import ACCEPT, COUNTER, OFFER, Move
+from protocol.text import clean
+
+_T = TypeVar("_T")
+
+# A server that enforces these keeps a small model from rambling until it is cut off.
+_WHY = {"type": "string", "maxLength": 120}
+_TEXT = {"type": "string", "maxLength": 200}
+
+
+class Unusable(Exception):
+    """What is wrong with an answer, in words for the model. It never quotes the answer."""
+
+
+class Form(Struct, Generic[_T], frozen=True):
+    schema: dict[str, Any]
+    read: Callable[[str], _T]
+
+
+class _Priced(Struct):
+    move: str
+    unit_price: Decimal | None = None
+    reason: str = NO_REASON
+    why: str = ""
+
+
+class _Picked(Struct):
+    choice: str
+    reason: str = NO_REASON
+    why: str = ""
+
+
+class _Written(Struct):
+    text: str
+
+
+def price_form(view: View) -> Form[Decision]:
+    """Any price is valid here, however unwise. Stopping it is the mandate's job."""
+    legal = legal_moves(view)
+
+    def read(text: str) -> Decision:
+        answer = _decode(text, _Priced)
+        move = Move(_among(answer.move, legal, "move"))
+        price = None
+        if move in (OFFER, COUNTER):
+            move, price = COUNTER, _minor(answer.unit_price, view.quantity)
+        return Decision(move, price, reason=_reason(answer.reason), why=clean(answer.why))
+
+    price = {"type": "number"}
+    fields = _schema(why=_WHY, move=_enum(legal), unit_price=price, reason=_enum(REASON_NAMES))
+    return Form(fields, read)
+
+
+def menu_form(view: View) -> Form[Decision]:
+    menu = dict(zip(ascii_uppercase, view.menu, strict=False))
+
+    def read(text: str) -> Decision:
+        answer = _decode(text, _Picked)
+        decision = menu[_among(answer.choice, list(menu), "choice")]
+        return replace(decision, reason=_reason(answer.reason), why=clean(answer.why))
+
+    return Form(_schema(why=_WHY, choice=_enum(list(menu)), reason=_enum(REASON_NAMES)), read)
+
+
+def menu_text(view: View) -> str:
+    lines = []
+    for letter, decision in zip(ascii_uppercase, view.menu, strict=False):
+        move, price = decision.move, decision.unit_price_minor
+        if move is ACCEPT:
+            price = view.their_offers[-1].unit_price_minor
+        elif move is COUNTER and OFFER in legal_moves(view):
+            move = OFFER
+        at = "" if price is None else f" at {format_money(price, view.currency)}"
+        lines.append(f"{letter}. {move}{at}")
+    return "\n".join(lines)
+
+
+def read_draft(text: str) -> str:
+    draft = _decode(text, _Written).text.strip()
+    if not draft:
+        raise Unusable('"text" must not be empty.')
+    return draft
+
+
+def _schema(**properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _enum(words: Sequence[str]) -> dict[str, Any]:
+    return {"type": "string", "enum": list(map(str, words))}
+
+
+def _decode(text: str, shape: type[_T]) -> _T:
+    try:
+        return json.decode(text, type=shape)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Unusable("It must be one JSON object, with the fields asked for.") from error
+
+
+def _among(typed: str, words: Sequence[str], field: str) -> str:
+    for word in words:
+        if word.lower() == typed.strip().lower():
+            return word
+    raise Unusable(f'"{field}" must be one of {", ".join(words)}.')
+
+
+def _reason(typed: str) -> Reason:
+    name = _among(typed, REASON_NAMES, "reason")
+    return next(reason for reason in REASONS if (reason or NO_REASON) == name)
+
+
+def _minor(price: Decimal | None, quantity: int) -> int:
+    most = Decimal(MAX_AMOUNT_MINOR // quantity) / MINOR_PER_UNIT
+    if price is None or not price.is_finite() or not 0 < price < most or round(price, 2) != price:
+        raise Unusable('"unit_price" must be a plausible price above 0, with at most two decimals.')
+    return int(price * MINOR_PER_UNIT)
+
+
+DRAFT_FORM = Form(_schema(text=_TEXT), read_draft)

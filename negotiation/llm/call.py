@@ -1,0 +1,73 @@
+"""One call to a model, as it is journalled and recorded. No field can hold a key or an address."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from protocol.rulebook import Side
+
+Purpose = Literal["decide", "write"]
+
+
+class Failure(StrEnum):
+    """Why a call gave nothing to use. Each is also the cause with which a negotiation ends."""
+
+    REFUSAL = "model_refusal"
+    CUT_OFF = "model_cut_off"
+    CONTEXT_EXCEEDED = "model_context_exceeded"
+    INVALID_MOVE = "model_invalid_move"
+    RATE_LIMIT = "model_rate_limit"
+    OVERLOADED = "model_overloaded"
+    SERVER_ERROR = "model_server_error"
+    TIMEOUT = "model_timeout"
+    UNREACHABLE = "model_unreachable"
+    KEY_REFUSED = "model_key_refused"
+    BAD_REQUEST = "model_bad_request"
+    NOT_SET_UP = "model_not_set_up"
+    MAX_COST = "max_cost"
+    REPLAY_MISS = "replay_miss"
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """All that can change a reply. `seed` also tells one turn of one run from any other."""
+
+    model: str
+    max_tokens: int
+    effort: str
+    temperature: float | None
+    seed: int
+    system: str
+    prompt: str
+    schema: dict[str, Any]
+
+
+class Tokens(Struct, frozen=True):
+    """`input` leaves out what was read from the cache or written to it."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+class Reply(Struct, frozen=True):
+    text: str = ""
+    tokens: Tokens = Tokens()
+    failure: Failure | None = None
+    detail: str = ""
+
+
+class Call(Struct, frozen=True, kw_only=True):
+    """The cost is in billionths of a dollar, and None when the model's price is unknown."""
+
+    party: str
+    side: Side
+    counterparty: str
+    round: int
+    purpose: Purpose
+    repair: bool
+    request: Request
+    reply: Reply
+    cost_nano: int | None
+    replayed: bool = False

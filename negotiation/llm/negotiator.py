@@ -1,0 +1,138 @@
+"""A model at the table. One call decides the move, and another, told no secret, phrases it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from inspect import isawaitable
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from negotiation import writer
+from negotiation.desk import current_desk
+from negotiation.llm import answers, briefing
+from negotiation.llm.answers import Form, Unusable
+from negotiation.llm.call import Call, Failure, Purpose, Request
+from negotiation.llm.settings import Settings, read_settings
+from negotiation.llm.switchboard import Switchboard
+from negotiation.llm.templates import Templates
+from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
+from protocol.rulebook import ACCEPT, BUYER
+from protocol.seeds import derive_seed
+
+_T = TypeVar("_T")
+_Factory = Callable[[], Negotiator]
+
+_DEFAULT_STRATEGY = "adaptive"
+# llama.cpp keeps a seed in 32 bits, and takes the largest to mean "any".
+_SEEDS = 2**31
+
+
+def model_factory(options: Mapping[str, Any], find_strategy: Callable[[str], _Factory]) -> _Factory:
+    """Checks the options and the prompts now. Keys are checked when a job starts."""
+    settings, strategy = read_settings(options), None
+    if settings.freedom == "words":
+        strategy = find_strategy(settings.strategy or _DEFAULT_STRATEGY)
+    return partial(ModelNegotiator, settings, Templates(settings.prompts), strategy)
+
+
+class ModelNegotiator:
+    """With a `strategy`, code picks the moves and the model only phrases them."""
+
+    def __init__(self, settings: Settings, templates: Templates, strategy: _Factory | None) -> None:
+        self._settings = settings
+        self._templates = templates
+        self._strategy = strategy() if strategy else None
+
+    async def decide(self, view: View) -> Decision:
+        turn = _Turn(self._settings, self._templates, view)
+        if self._strategy is None:
+            decision = await turn.choose()
+        else:
+            chosen = self._strategy.decide(view)
+            decision = await chosen if isawaitable(chosen) else chosen
+        # A buyer's acceptance at the close is not a message: the award speaks next.
+        is_silent = view.closing and view.side is BUYER and decision.move is ACCEPT
+        if is_silent or self._settings.writer == "template":
+            return decision
+        return replace(decision, text=await turn.phrase(decision))
+
+
+class _Turn:
+    def __init__(self, settings: Settings, templates: Templates, view: View) -> None:
+        self._settings = settings
+        self._fill = templates.fill
+        self._view = view
+        self._desk = desk = current_desk()
+        self._switchboard = desk.switchboard or Switchboard()
+        self._public = briefing.public_facts(view, desk.party)
+        private = briefing.private_facts(view, templates.situations, desk.guards.fence)
+        self._facts = self._public | private
+        self._brief = self._fill(view.side, self._facts)
+        self._table = self._fill("turn", self._facts)
+
+    async def choose(self) -> Decision:
+        view = self._view
+        if self._settings.freedom == "menu":
+            question = self._fill("menu", self._facts | {"menu": answers.menu_text(view)})
+            form = answers.menu_form(view)
+        else:
+            question, form = self._fill("price", self._facts), answers.price_form(view)
+        return await self._ask("decide", self._brief, f"{self._table}\n\n{question}", form)
+
+    async def phrase(self, decision: Decision) -> str:
+        view, choice = self._view, self._desk.resolve(decision)
+        note = writer.write(view.side, choice.move, choice.terms, view.currency, choice.reason)
+        shown = self._desk.guards.blind_writer(f"{self._brief}\n\n{self._table}\n\n")
+        prompt = shown + self._fill("write", self._public | {"note": note})
+        system = self._fill("writer", self._public)
+        return await self._ask("write", system, prompt, answers.DRAFT_FORM)
+
+    async def _ask(self, purpose: Purpose, system: str, prompt: str, form: Form[_T]) -> _T:
+        """An unusable answer gets one more try. No other failure does, and nothing stands in."""
+        try:
+            return await self._call(purpose, False, system, prompt, form)
+        except NegotiatorFailure as failure:
+            if failure.cause != Failure.INVALID_MOVE:
+                raise
+            repair = self._fill("repair", {"problem": str(failure)})
+        return await self._call(purpose, True, system, f"{prompt}\n\n{repair}", form)
+
+    async def _call(
+        self, purpose: Purpose, repair: bool, system: str, prompt: str, form: Form[_T]
+    ) -> _T:
+        view, settings, board = self._view, self._settings, self._switchboard
+        turn = f"{self._desk.party}'s round {view.round} with {view.counterparty} ({purpose})"
+        request = Request(
+            model=settings.model,
+            max_tokens=settings.max_tokens,
+            effort=settings.effort,
+            temperature=settings.temperature,
+            seed=derive_seed(view.seed, turn, str(view.closing), str(repair)) % _SEEDS,
+            system=system,
+            prompt=prompt,
+            schema=form.schema,
+        )
+        reply, cost_nano = await board.ask(settings, request, turn)
+        try:
+            if reply.failure is not None:
+                raise NegotiatorFailure(reply.failure.value, reply.detail)
+            return form.read(reply.text)
+        except Unusable as problem:
+            reply = replace(reply, failure=Failure.INVALID_MOVE, detail=str(problem))
+            raise NegotiatorFailure(Failure.INVALID_MOVE.value, str(problem)) from problem
+        finally:
+            call = Call(
+                party=self._desk.party,
+                side=view.side,
+                counterparty=view.counterparty,
+                round=view.round,
+                purpose=purpose,
+                repair=repair,
+                request=request,
+                reply=reply,
+                cost_nano=cost_nano,
+                replayed=board.replay is not None,
+            )
+            self._desk.note_call(call)
+            if board.record is not None:
+                board.record(call)
