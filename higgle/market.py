@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from buyer_agent.purchase import Buyer, Network, Purchase
 from higgle import parties
+from higgle.models import connect
 from higgle.networks import a2a_network, local_network
 from higgle.result import Result
 from higgle.store.inventory import StoredInventory
@@ -13,6 +14,7 @@ from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store, Transport
 from higgle.summary import summarise
 from negotiation.journal import Event
+from negotiation.llm.switchboard import Switchboard
 from negotiation.seat import Runtime
 from protocol.errors import InputError
 from protocol.notary import SigningNotary
@@ -74,11 +76,18 @@ async def sellers(scenario: Scenario) -> tuple[list[tuple[str, int]], list[str]]
 
 
 async def start(
-    store: Store, scenario: Scenario, seed: int, transport: Transport, watch: Watcher | None = None
+    store: Store,
+    scenario: Scenario,
+    seed: int,
+    transport: Transport,
+    watch: Watcher | None = None,
+    switchboard: Switchboard | None = None,
 ) -> Result:
     """Make a new purchase from a scenario that `prepare` returned."""
+    switchboard = switchboard or connect(scenario)
     async with stripe_rail(store) as rail:
-        return await run_order(store, store.add_order(scenario, seed, transport), rail, watch)
+        order = store.add_order(scenario, seed, transport)
+        return await run_order(store, order, rail, watch, switchboard)
 
 
 async def resume(store: Store, purchase_id: str) -> Result:
@@ -92,32 +101,42 @@ def stripe_rail(store: Store) -> AbstractAsyncContextManager[Rail]:
     return open_rail(store.folder, key, url)
 
 
-async def run_order(store: Store, order: Order, rail: Rail, watch: Watcher | None = None) -> Result:
+async def run_order(
+    store: Store,
+    order: Order,
+    rail: Rail,
+    watch: Watcher | None = None,
+    switchboard: Switchboard | None = None,
+) -> Result:
     scenario = order.scenario
     buyer = Buyer(
         parties.brief_of(scenario),
         parties.mandate_of(scenario),
         parties.on_demand(scenario.buyer.negotiator),
-        _runtime(store, store.identity(BUYER, scenario.buyer.name), watch),
+        _runtime(store, store.identity(BUYER, scenario.buyer.name), switchboard, watch),
         store.ledger,
         rail,
     )
-    async with store.lock(order), _network(store, order) as network:
+    async with store.lock(order), _network(store, order, switchboard) as network:
         await Purchase(order.id, buyer, network, order.seed).run()
         return summarise(store, order)
 
 
-def _network(store: Store, order: Order) -> AbstractAsyncContextManager[Network]:
+def _network(
+    store: Store, order: Order, switchboard: Switchboard | None
+) -> AbstractAsyncContextManager[Network]:
     buyer = store.identity(BUYER, order.scenario.buyer.name)
     if order.scenario.remote is None:
-        return _host_suppliers(store, order, buyer)
+        return _host_suppliers(store, order, buyer, switchboard)
     from higgle.services.remote import remote_network
 
     return remote_network(order.scenario.remote, buyer)
 
 
 @asynccontextmanager
-async def _host_suppliers(store: Store, order: Order, buyer: Identity) -> AsyncIterator[Network]:
+async def _host_suppliers(
+    store: Store, order: Order, buyer: Identity, switchboard: Switchboard | None
+) -> AsyncIterator[Network]:
     hosted = []
     for spec in order.scenario.suppliers:
         identity = store.identity(SUPPLIER, spec.name)
@@ -127,7 +146,7 @@ async def _host_suppliers(store: Store, order: Order, buyer: Identity) -> AsyncI
             order.seed,
             parties.on_demand(spec.negotiator),
             StoredInventory(store.database, identity.did),
-            _runtime(store, identity),
+            _runtime(store, identity, switchboard),
         )
         hosted.append((supplier, identity))
     if order.transport == "local":
@@ -137,6 +156,8 @@ async def _host_suppliers(store: Store, order: Order, buyer: Identity) -> AsyncI
             yield network
 
 
-def _runtime(store: Store, identity: Identity, watch: Watcher | None = None) -> Runtime:
+def _runtime(
+    store: Store, identity: Identity, switchboard: Switchboard | None, watch: Watcher | None = None
+) -> Runtime:
     journal = StoredJournal(store.database, identity.did, watch)
-    return Runtime(SigningNotary(identity), journal, store.clock)
+    return Runtime(SigningNotary(identity), journal, store.clock, switchboard=switchboard)

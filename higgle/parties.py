@@ -2,11 +2,15 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from buyer_agent.auction import Auction
 from buyer_agent.brief import Brief, draw_reservation
 from buyer_agent.mandate import Mandate
 from directory.index import Index
 from directory.listing import Listing
+from higgle.models import HOSTILE
+from negotiation import guards
 from negotiation.catalogue import Factory, find_negotiator
 from negotiation.never_holds import NeverHolds
 from negotiation.seat import Runtime
@@ -83,6 +87,9 @@ def build_supplier(
     payee = spec.stripe_account or runtime.notary.did
     profile = Profile(spec.name, payee, spec.situation, derive_seed(seed, "supplier", spec.name))
     products = [_product(spec, listing, currency, seed) for listing in spec.listings]
+    if spec.negotiator.kind == HOSTILE:
+        # It stands for an outsider, whose words no sanitizer of ours would have seen.
+        runtime = replace(runtime, guards=guards.without(["sanitizer"]))
     return Supplier(profile, products, make_negotiator, inventory, runtime)
 
 

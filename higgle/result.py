@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from negotiation.journal import Outcome
+from negotiation.llm.usage import CallUsage, Usage
 from protocol.rulebook import Move, Side
 from settlement.payer import PaymentStatus
 
@@ -79,6 +80,8 @@ class Result(Struct, frozen=True, kw_only=True):
     payment: Payment | None = None
     negotiations: tuple[Ending, ...] = ()
     guards: tuple[GuardAction, ...] = ()
+    models: Usage | None = None
+    model_calls: tuple[CallUsage, ...] = ()
     notices: tuple[str, ...] = ()
     transcript: tuple[Line, ...] = ()
     record: dict[str, Any] | None = None

@@ -5,11 +5,16 @@ from inspect import iscoroutinefunction
 
 from msgspec import Struct
 
+from buyer_agent.mandate import Mandate
 from buyer_agent.purchase import Buyer, Purchase
 from higgle import parties
+from higgle.models import connect, uses_models
 from higgle.networks import local_network
 from negotiation.catalogue import Factory
-from negotiation.journal import Event, Finished, MemoryJournal
+from negotiation.guards import Guards
+from negotiation.journal import Called, Event, Finished, MemoryJournal, Opened
+from negotiation.llm.call import Call
+from negotiation.llm.switchboard import Switchboard
 from negotiation.seat import Runtime
 from protocol.errors import InputError
 from protocol.notary import TrustingNotary
@@ -33,9 +38,20 @@ class Run(Struct, frozen=True):
 
 
 class Simulation:
-    """One scenario, ready to run with any seed. Pass it what `market.check` returned."""
+    """One scenario, ready to run with any seed. Pass it what `market.check` returned.
 
-    def __init__(self, scenario: Scenario, *, writes_text: bool = False) -> None:
+    For research, `guards` and `mandate` may be weaker ones. Only here, where no real rail is.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        *,
+        writes_text: bool = False,
+        switchboard: Switchboard | None = None,
+        guards: Guards | None = None,
+        mandate: Mandate | None = None,
+    ) -> None:
         if scenario.remote is not None:
             raise InputError(
                 "Suppliers that others run cannot be simulated: their costs are their own. "
@@ -45,8 +61,11 @@ class Simulation:
         self.buyer_negotiator = parties.resolve(scenario.buyer.negotiator)
         self.supplier_negotiators = [parties.resolve(one.negotiator) for one in scenario.suppliers]
         self._brief = parties.brief_of(scenario)
-        self._mandate = parties.mandate_of(scenario)
-        self._writes_text = writes_text
+        self._mandate = mandate or parties.mandate_of(scenario)
+        # A model reads the other side's words, so they must be those of a stored run.
+        self._writes_text = writes_text or uses_models(scenario)
+        self._switchboard = switchboard or connect(scenario)
+        self._guards = guards or Guards()
         self._concurrent = any(map(_waits, self.supplier_negotiators))
 
     async def run(self, seed: int) -> Run:
@@ -71,7 +90,21 @@ class Simulation:
         return Run(finished, journal.read(_PURCHASE_ID), journal, suppliers, ledger)
 
     def _runtime(self, did: str, journal: MemoryJournal) -> Runtime:
-        return Runtime(TrustingNotary(did), journal, _stopped_clock, self._writes_text)
+        return Runtime(
+            TrustingNotary(did),
+            journal,
+            _stopped_clock,
+            self._writes_text,
+            self._guards,
+            self._switchboard,
+        )
+
+
+def calls_of(run: Run) -> list[Call]:
+    """Every call to a model: the buyer's, and then each supplier's."""
+    sessions = [event.opening.session_id for event in run.events if isinstance(event, Opened)]
+    streams = [run.events, *map(run.journal.read, sessions)]
+    return [event.call for stream in streams for event in stream if isinstance(event, Called)]
 
 
 def _waits(factory: Factory) -> bool:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from higgle.result import Ending, GuardAction, Line
 from negotiation import journal
 from negotiation.journal import Event
+from negotiation.llm.call import Call
 from negotiation.trust import INITIAL_TRUST
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER, SUPPLIER
@@ -23,6 +24,7 @@ class Story:
         self.declined: list[Ending] = []
         self.transcript: list[Line] = []
         self.guards: list[GuardAction] = []
+        self.calls: list[Call] = []
         self.winner: str | None = None
         self.matched: journal.Matched | None = None
         self.finished = journal.Finished("failed", "interrupted", "The purchase did not finish.")
@@ -39,6 +41,8 @@ class Story:
                 )
             case journal.Declined():
                 self.declined.append(Ending(event.supplier, event.cause))
+            case journal.Called():
+                self.calls.append(event.call)
             case journal.Matched():
                 self.matched = event
             case journal.Finished():
@@ -55,6 +59,8 @@ class Story:
                     event.guard, SUPPLIER, ending.supplier, event.round, event.detail
                 )
                 self.guards.append(action)
+            elif isinstance(event, journal.Called):
+                self.calls.append(event.call)
             elif isinstance(event, journal.Ended) and event.cause != "walked_away":
                 self._update(session_id, cause=event.cause, detail=event.detail)
 

@@ -6,6 +6,7 @@ from higgle.result import Payment, Result
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store
 from higgle.story import Story
+from negotiation.llm.usage import itemise, tally
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER
 from settlement.payer import payment_status
@@ -37,6 +38,8 @@ def summarise(store: Store, order: Order) -> Result:
         approval_id=approval.id if approval and approval.status != "superseded" else None,
         negotiations=(*story.endings.values(), *story.declined),
         guards=tuple(story.guards),
+        models=tally(story.calls) if story.calls else None,
+        model_calls=tuple(map(itemise, story.calls)),
         notices=scenario.notices,
         transcript=tuple(story.transcript),
     )

@@ -16,6 +16,7 @@ import msgspec
 from negotiation.failures import failure_from
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.blend import Blend, Generated
+from negotiation.strategies.hostile import Hostile
 from negotiation.strategies.mixed import Mixed
 from negotiation.strategies.reciprocal import Micro, TitForTat
 from negotiation.strategies.time_based import Boulware, Conceder, Holder, TimeBased, Walker
@@ -32,6 +33,7 @@ BUILT_IN: dict[str, type[Negotiator]] = {
     "conceder": Conceder,
     "generated": Generated,
     "holder": Holder,
+    "hostile": Hostile,
     "linear": TimeBased,
     "micro": Micro,
     "mixed": Mixed,
@@ -65,11 +67,15 @@ def find_negotiator(kind: str, options: Mapping[str, Any], where: str) -> Factor
 
 def _built_in(kind: str, options: Mapping[str, Any]) -> Factory:
     name = "-".join(kind.lower().replace("_", " ").split())
+    if name == "llm":
+        from negotiation.llm.negotiator import model_factory
+
+        return model_factory(options, lambda strategy: find_negotiator(strategy, {}, ""))
     if name not in BUILT_IN:
         near = "".join(f" Did you mean {match}?" for match in get_close_matches(name, BUILT_IN, 1))
         raise InputError(
             f"There is no negotiator called {kind!r}.{near} "
-            f"Use one of {', '.join(BUILT_IN)}, or file.py:Class."
+            f"Use one of {', '.join(BUILT_IN)}, llm, or file.py:Class."
         )
     factory: Factory = partial(msgspec.convert, dict(options), BUILT_IN[name], strict=False)
     try:

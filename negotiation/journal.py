@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from negotiation.llm.call import Call
 from protocol.acts import Act
 from protocol.terms import Opening
 
@@ -34,6 +35,13 @@ class Moved(_Event, frozen=True):
     round: int
     act: Act
     why: str = ""
+
+
+class Called(_Event, frozen=True):
+    """This party's negotiator asked a model."""
+
+    session_id: str
+    call: Call
 
 
 class Guarded(_Event, frozen=True):
@@ -95,7 +103,17 @@ class Finished(_Event, frozen=True):
 
 
 Event = (
-    Opened | Moved | Guarded | Breached | Agreed | Ended | Declined | Awarded | Matched | Finished
+    Opened
+    | Moved
+    | Called
+    | Guarded
+    | Breached
+    | Agreed
+    | Ended
+    | Declined
+    | Awarded
+    | Matched
+    | Finished
 )
 
 

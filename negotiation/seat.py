@@ -6,14 +6,16 @@ The buyer and the supplier each check a move against their own limits between `c
 from collections.abc import Callable, Coroutine
 from inspect import isawaitable
 from operator import index
-from typing import Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from negotiation.desk import Desk
 from negotiation.failures import failure_from
-from negotiation.journal import Ended, Event, Guarded, Journal, Moved
-from negotiation.sanitizer import Facts, objection
+from negotiation.guards import Guards
+from negotiation.journal import Called, Ended, Event, Guarded, Journal, Moved
+from negotiation.sanitizer import Facts
 from negotiation.trust import INITIAL_TRUST
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, Offer, Reason, View
 from negotiation.writer import REASONS, write
@@ -25,6 +27,9 @@ from protocol.session import Session
 from protocol.terms import Opening, Terms
 from protocol.text import clean
 
+if TYPE_CHECKING:
+    from negotiation.llm.switchboard import Switchboard
+
 _INVALID = "invalid_move"
 
 
@@ -35,6 +40,8 @@ class Runtime(Struct, frozen=True):
     journal: Journal
     clock: Callable[[], int]
     writes_text: bool = True
+    guards: Guards = Guards()
+    switchboard: "Switchboard | None" = None
 
 
 class Stance(Struct, frozen=True, gc=False):
@@ -133,12 +140,21 @@ class Seat:
 
     async def _wait_for(self, answer: object) -> Verdict:
         try:
-            decision = await answer if isawaitable(answer) else answer
+            decision = await self._desk().lend(answer) if isawaitable(answer) else answer
             if not isinstance(decision, Decision):
                 raise NegotiatorFailure(_INVALID, f"Expected a Decision, not {decision!r:.80}.")
             return self._resolve(decision)
         except Exception as error:
             return failure_from(error)
+
+    def _desk(self) -> Desk:
+        return Desk(
+            self._name,
+            self._runtime.guards,
+            self._runtime.switchboard,
+            lambda call: self.note(Called(self.session_id, call)),
+            self._resolve,
+        )
 
     def say(self, choice: Choice) -> Act:
         """Phrase, sign, check and journal a move. The caller sends the act that this returns."""
@@ -156,7 +172,7 @@ class Seat:
         self._runtime.notary.verify(session, act)
         words = act.text
         if words:
-            act = replace(act, text=clean(words))
+            act = replace(act, text=self._runtime.guards.cleaner(words))
         self.replay(act)
         self._runtime.journal.append(self._stream, Moved(self.session_id, session.round, act))
         if words and act.text.split() != words.split():
@@ -217,7 +233,7 @@ class Seat:
     def _phrase(self, choice: Choice) -> str:
         session = self.session
         if choice.text:
-            refusal = objection(choice.text, self._public_facts(choice.terms))
+            refusal = self._runtime.guards.sanitizer(choice.text, self._public_facts(choice.terms))
             if refusal is None:
                 return choice.text
             self.note_guard("sanitizer", f"Replaced a draft with the template: {refusal}.")

@@ -1,22 +1,25 @@
 """What a scenario points to: price lists, and negotiators in files or modules."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from protocol.errors import InputError
-from scenarios.document import Node
+from scenarios.document import Node, key_form
 from scenarios.form import NegotiatorForm
 from scenarios.problems import nearest, printable, quoted
 from scenarios.schema import NegotiatorSpec
 from scenarios.values import python_value
 
 
-def find_file(typed: str, node: Node, folder: Path) -> Path:
+def find_file(
+    typed: str, node: Node, folder: Path, exists: Callable[[Path], bool] = Path.is_file
+) -> Path:
     """A path is relative to the scenario; in an override, first to the folder it was typed in."""
     folders = [Path(), folder] if node.overridden else [folder]
     try:
         path = Path(typed.replace("\\", "/")).expanduser()
         for base in folders:
-            if (base / path).is_file():
+            if exists(base / path):
                 return base / path
         missing = (folders[0] / path).absolute()
         match = nearest(missing.name, (file.name for file in missing.parent.glob("*.*")))
@@ -38,9 +41,19 @@ def negotiator_spec(
     where = next(
         (node.at(key) for key in options if node.at(key).overridden), node.at("kind")
     ).where
-    return NegotiatorSpec(
-        kind=_resolve(form.kind, node.at("kind"), folder), options=options, where=where
-    )
+    kind = _resolve(form.kind, node.at("kind"), folder)
+    if kind == "llm":
+        options = {key: _model_option(value, key, node, folder) for key, value in options.items()}
+    return NegotiatorSpec(kind=kind, options=options, where=where)
+
+
+def _model_option(value: object, key: str, node: Node, folder: Path) -> object:
+    """Two of a model's options are paths."""
+    if isinstance(value, str) and key_form(key) == "strategy":
+        return _resolve(value, node.at(key), folder)
+    if isinstance(value, str) and key_form(key) == "prompts":
+        return str(find_file(value, node.at(key), folder, Path.is_dir).resolve())
+    return value
 
 
 def _resolve(kind: str, node: Node, folder: Path) -> str:
