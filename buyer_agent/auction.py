@@ -66,13 +66,14 @@ async def _run_clock(negotiations: Sequence[Negotiation], concurrent: bool) -> N
         total = top * (rounds - 1 - one.seat.session.round) // rounds
         return _unit_minor(one.seat.session.opening.list_terms, total)
 
-    while True:
+    for round in range(1, rounds):
         staying = [one for one in _live(negotiations) if _is_in(one)]
-        fresh = [one for one in staying if not one.seat.my_offers]
-        calling = [one for one in staying if one.seat.session.round < rounds - 1]
-        if not fresh and len(calling) < 2:
+        # After a restart, a round that was begun is finished, whoever is left in it.
+        begun = any(one.seat.session.round >= round for one in negotiations)
+        if round > 1 and not begun and len(staying) < 2:
             return
-        await _call(fresh or calling, call_minor, "The clock falls.", concurrent)
+        waiting = [one for one in staying if one.seat.session.round < round]
+        await _call(waiting, call_minor, "The clock falls.", concurrent)
 
 
 def _price_minor(auction: Auction, best: Negotiation, rest: Sequence[Negotiation]) -> int | None:

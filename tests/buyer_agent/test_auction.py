@@ -1,0 +1,126 @@
+import asyncio
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import higgle
+from higgle import parties, simulation
+from higgle.simulation import Simulation
+from higgle.story import Story
+from negotiation.journal import MemoryJournal
+
+AUCTIONS = ["reverse-auction", "sealed-bid", "double-auction"]
+any_costs = st.lists(st.integers(20_00, 104_00), min_size=1, max_size=5)
+
+
+def auction(costs, mechanism="reverse-auction", settings=None):
+    suppliers = [
+        {"name": f"Mill {number}", "list_price": 104, "cost": Decimal(cost) / 100}
+        for number, cost in enumerate(costs)
+    ]
+    overrides = {"suppliers": suppliers, "buyer.shortlist": 5, "buyer.target_price": 10}
+    overrides |= {"mechanism": mechanism, **(settings or {})}
+    return higgle.load_scenario("reverse-auction", overrides)
+
+
+def play(scenario, seed=0):
+    """The run, and the winner's name and unit price if there was a deal."""
+    run = asyncio.run(Simulation(scenario).run(seed))
+    story = Story(run.events)
+    if run.finished.outcome != "settled":
+        return run, None
+    return run, (story.endings[story.winner].supplier, story.asks[story.winner].unit_price_minor)
+
+
+@given(any_costs, st.integers(60, 104), st.integers(8, 30))
+def test_the_clock_pays_the_second_lowest_cost_or_the_reserve(costs, reserve, rounds):
+    _, deal = play(auction(costs, settings={"buyer.reservation_price": reserve, "rounds": rounds}))
+    if min(costs) > reserve * 100:
+        assert deal is None
+    else:
+        name, price = deal
+        assert costs[int(name[-1])] == min(costs)
+        assert price == min([*sorted(costs)[1:], reserve * 100])
+
+
+def test_the_clock_compares_landed_prices():
+    _, deal = play(auction([76_00, 80_00, 90_00], settings={"suppliers.0.shipping": 900}))
+    assert deal == ("Mill 1", 85_00)
+
+
+def test_the_lowest_sealed_quote_wins_and_is_paid_as_quoted():
+    run, deal = play(auction([80_00, 77_00, 92_00], "sealed-bid"))
+    assert deal == ("Mill 1", 82_00)
+    assert [one.cause for one in Story(run.events).endings.values()].count("outbid") == 2
+
+
+def test_a_double_auction_splits_the_difference_if_the_sealed_prices_cross():
+    scenario, deals = higgle.load_scenario("double-auction"), 0
+    for seed in range(60):
+        run, deal = play(scenario, seed)
+        (product,) = run.suppliers[0].products.values()
+        bid = 100_00 + (parties.reservation_of(scenario, seed) - 100_00) * 2 / 3 + 100_00 / 12
+        ask = 100_00 + (product.cost_minor - 100_00) * 2 / 3 + 100_00 / 4
+        assert (deal is not None) == (bid >= ask)
+        if deal is not None:
+            deals += 1
+            assert deal[1] == pytest.approx((bid + ask) / 2, abs=1)
+    assert 5 < deals < 30
+
+
+@pytest.mark.parametrize("mechanism", AUCTIONS)
+@given(costs=any_costs, cap=st.integers(30, 104))
+def test_no_auction_pays_more_than_the_hard_cap(mechanism, costs, cap):
+    _, deal = play(auction(costs, mechanism, {"buyer.hard_cap": cap}))
+    assert deal is None or deal[1] <= cap * 100
+
+
+@pytest.mark.parametrize("mechanism", AUCTIONS)
+def test_an_auction_over_the_threshold_waits_for_a_person(mechanism):
+    run, _ = play(auction([76_00, 90_00], mechanism, {"buyer.approval_threshold": 100}))
+    assert run.finished.outcome == "awaiting_approval"
+
+
+@pytest.mark.parametrize("mechanism", AUCTIONS)
+@pytest.mark.parametrize("kind", ["Boulware", "Conceder", "Walker"])
+def test_suppliers_that_haggle_in_an_auction_still_bring_it_to_an_end(mechanism, kind):
+    haggler = {"suppliers.*.negotiator": f"negotiation.strategies.time_based:{kind}"}
+    run, deal = play(auction([76_00, 80_00, 90_00], mechanism, haggler))
+    assert run.finished.outcome in ("settled", "no_deal")
+    assert deal is None or 76_00 <= deal[1] <= 104_00
+
+
+@pytest.mark.parametrize("mechanism", AUCTIONS)
+def test_an_auction_carries_on_from_any_point_of_its_journal(mechanism, monkeypatch):
+    scenario = auction([77_00, 80_00, 90_00], mechanism)
+    whole, deal = play(scenario)
+
+    class Crashing(MemoryJournal):
+        left = 0
+
+        def append(self, stream, event):
+            super().append(stream, event)
+            if stream == "simulated":
+                self.left -= 1
+                if self.left == 0:
+                    raise InterruptedError
+
+    class Restarting(simulation.Purchase):
+        async def run(self):
+            try:
+                return await super().run()
+            except InterruptedError:
+                return await super().run()
+
+    monkeypatch.setattr(simulation, "MemoryJournal", Crashing)
+    monkeypatch.setattr(simulation, "Purchase", Restarting)
+    for Crashing.left in range(1, len(whole.events)):
+        assert play(scenario)[1] == deal, f"after event {Crashing.left}"
+
+
+def test_an_auction_is_signed_and_settled_over_a2a():
+    result = higgle.run(auction([77_00, 80_00, 90_00]))
+    assert (result.outcome, result.records_match) == ("settled", True)
+    assert result.unit_price == Decimal("80.00")
