@@ -1,0 +1,106 @@
+"""A sweep's findings on a terminal."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from higgle.cli.output import say, say_table
+from higgle.experiments.figures import KINDS, Kind
+from higgle.experiments.intervals import Estimate
+from higgle.experiments.summary import Summary
+from higgle.experiments.tally import CellSummary, Occurrence
+
+_HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
+_FORMATS: Mapping[Kind, str] = {
+    "rate": ".1%",
+    "share": ".3f",
+    "money": ",.2f",
+    "number": ".1f",
+    "cost": ".4f",
+}
+# More cells than this do not fit side by side, so each gets a row with the headline figures.
+_SIDE_BY_SIDE = 3
+_MOST_LISTED = 10
+
+
+def say_summary(summary: Summary, out: Path) -> None:
+    cells = summary.cells
+    runs, currency = sum(cell.runs for cell in cells), cells[0].cell.scenario.currency
+    say(f"{runs:,} purchases, {summary.offers:,} offers. Amounts in {currency}; 95% intervals.")
+    say()
+    say_table(_columns(cells) if len(cells) <= _SIDE_BY_SIDE else _rows(cells))
+    if summary.comparisons:
+        say()
+        say("Paired differences (* where the interval excludes zero)")
+        say_table(_differences(summary))
+    say_notes(summary, out)
+
+
+def say_notes(summary: Summary, out: Path) -> None:
+    """What a table of averages would hide: failed runs, deals not yet approved, and faults."""
+    cells = summary.cells
+    if waiting := sum(cell.outcomes.get("awaiting_approval", 0) for cell in cells):
+        say()
+        say(f"{waiting:,} deals would wait for a person's approval. They count as deals.")
+    notes = [_failure(cell) for cell in cells if cell.failures]
+    notes += [(one.cell, one.run, one.message) for one in summary.diagnoses]
+    for cell, run, message in notes[:_MOST_LISTED]:
+        say()
+        say(f"Cell {cell} ({cells[cell].cell.label})")
+        say(f"  {message}")
+        say(f"  higgle replay {shlex.quote(str(out))} --cell {cell} --run {run}")
+    if len(notes) > _MOST_LISTED:
+        say()
+        say(f"There are {len(notes) - _MOST_LISTED:,} more notes, which --json lists.")
+
+
+def with_interval(estimate: Estimate, kind: Kind, *, signed: bool = False) -> str:
+    if estimate.value is None:
+        return "-"
+    form = ("+z" if signed else "z") + _FORMATS[kind]
+    ends = "" if estimate.low is None else f" [{estimate.low:{form}}, {estimate.high:{form}}]"
+    return f"{estimate.value:{form}}{ends}{'*' if signed and estimate.excludes_zero else ''}"
+
+
+def _columns(cells: Sequence[CellSummary]) -> list[list[str]]:
+    rows = [["cell", *(str(cell.index) for cell in cells)]]
+    rows += [[path, *(str(c.cell.params[path]) for c in cells)] for path in cells[0].cell.params]
+    rows.append(["runs", *(f"{cell.runs:,}" for cell in cells)])
+    rows.append(["runs without a deal", *(f"{cell.runs - cell.deals:,}" for cell in cells)])
+    for name, kind in KINDS.items():
+        if name in _HEADLINES or any(cell.figures[name].value for cell in cells):
+            rows.append([name, *(with_interval(cell.figures[name], kind) for cell in cells)])
+    rows.append(["distinct_prices", *(f"{len(cell.prices):,}" for cell in cells)])
+    rows += _occurrences("endings", [cell.endings for cell in cells])
+    return rows + _occurrences("guards", [cell.guards for cell in cells])
+
+
+def _occurrences(group: str, cells: Sequence[Mapping[str, Occurrence]]) -> list[list[str]]:
+    words = dict.fromkeys(word for found in cells for word in found if word != "won")
+    return [
+        [f"{group}.{w}", *(with_interval(c[w].rate, "rate") if w in c else "never" for c in cells)]
+        for w in words
+    ]
+
+
+def _rows(cells: Sequence[CellSummary]) -> list[list[str]]:
+    rows = [["cell", *cells[0].cell.params, *_HEADLINES]]
+    for cell in cells:
+        figures = (with_interval(cell.figures[name], KINDS[name]) for name in _HEADLINES)
+        rows.append([str(cell.index), *map(str, cell.cell.params.values()), *figures])
+    return rows
+
+
+def _differences(summary: Summary) -> list[list[str]]:
+    names = _HEADLINES[:3]
+    rows = [["cells", *names]]
+    for one in summary.comparisons:
+        figures = (with_interval(one.figures[name], KINDS[name], signed=True) for name in names)
+        rows.append([f"{one.cell} less {one.baseline}", *figures])
+    return rows
+
+
+def _failure(cell: CellSummary) -> tuple[int, int, str]:
+    causes = ", ".join(f"{found.count:,} {cause}" for cause, found in cell.failures.items())
+    message = f"Failed runs, which count as no deal: {causes}. The first: {cell.first_failure}"
+    return cell.index, min(found.run for found in cell.failures.values()), message

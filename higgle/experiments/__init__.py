@@ -1,0 +1,1 @@
+"""Many purchases, and what can be learnt from them."""

@@ -1,0 +1,82 @@
+"""A sweep from Python."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from shutil import rmtree
+from tempfile import mkdtemp
+from typing import Any
+from weakref import finalize
+
+from higgle.experiments.document import document
+from higgle.experiments.grid import build_cells
+from higgle.experiments.progress import show_progress
+from higgle.experiments.results import Results
+from higgle.experiments.summary import summarise
+from higgle.experiments.sweep import Execution, run_cells
+from scenarios.schema import Scenario
+
+
+class Sweep(Results):
+    """A sweep's results, with the fields of `higgle sweep --json`. `Sweep(folder)` reads one."""
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        return document(summarise(self))
+
+    @property
+    def offers(self) -> int:
+        return int(self._document["offers"])
+
+    @property
+    def cells(self) -> list[dict[str, Any]]:
+        return list(self._document["cells"])
+
+    @property
+    def comparisons(self) -> list[dict[str, Any]]:
+        return list(self._document["comparisons"])
+
+    @property
+    def diagnoses(self) -> list[dict[str, Any]]:
+        return list(self._document["diagnoses"])
+
+    def __repr__(self) -> str:
+        lines = [
+            f"  {cell.label}: {found['deals']:,} deals in {found['runs']:,} runs, "
+            f"mean unit price {found['mean_unit_price']}"
+            for cell, found in zip(self.manifest.cells, self.cells, strict=True)
+        ]
+        return "\n".join([f"Sweep in {self.path}", *lines])
+
+
+def sweep(
+    scenario: Scenario | str | Path = "demo",
+    *,
+    vary: Mapping[str, Iterable[object]] | None = None,
+    runs: int = 1000,
+    seed: int = 0,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    progress: bool = True,
+) -> Sweep:
+    """Make `runs` purchases for each combination of the values in `vary`.
+
+    `scenario` is a loaded one, a path or a bundled name. The same call with the same `out` folder
+    resumes. Without one, the files last as long as the result does.
+    """
+    cells = build_cells(scenario, vary or {}, {})
+    folder = Path(mkdtemp(prefix="higgle-sweep-") if out is None else out)
+    try:
+        with show_progress(sys.stderr if progress else None) as report:
+            run_cells(cells, runs, seed, folder, Execution(workers, scheduler, timeout, report))
+    except BaseException:
+        if out is None:
+            rmtree(folder)
+        raise
+    results = Sweep(folder)
+    if out is None:
+        finalize(results, rmtree, folder, ignore_errors=True)
+    return results

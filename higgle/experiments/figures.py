@@ -1,0 +1,67 @@
+"""The figures of a cell, each defined once: its name, its kind, and what a run adds to it."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct
+
+from higgle.experiments.intervals import Difference, Estimate, Measure, Ratio
+from higgle.experiments.sample import Sample
+from protocol.money import MINOR_PER_UNIT
+
+# A rate counts runs, a share divides amounts, and a cost is in US dollars whatever the currency.
+Kind = Literal["rate", "share", "money", "number", "cost"]
+
+
+class Figure(Struct, frozen=True):
+    kind: Kind
+    above: Callable[[Sample], Any]
+    below: Callable[[Sample], Any] = lambda sample: np.ones(sample.size)
+
+    def measure(self, sample: Sample) -> Measure:
+        above = np.asarray(self.above(sample), np.float64)
+        scale = MINOR_PER_UNIT if self.kind == "money" else 1
+        return above / scale, np.asarray(self.below(sample), np.float64)
+
+    def estimate(self, sums: Ratio | Difference) -> Estimate:
+        return sums.rate() if self.kind == "rate" else sums.estimate()
+
+
+def _buyer_surplus(sample: Sample) -> Any:
+    return sample.deal * sample.value - sample.total
+
+
+def _gains(sample: Sample) -> Any:
+    return sample.deal * sample.value - sample.winner_cost
+
+
+def _possible_gains(sample: Sample) -> Any:
+    return np.maximum(sample.value - sample.lowest_cost, 0)
+
+
+def _deal(sample: Sample) -> Any:
+    return sample.deal
+
+
+FIGURES = {
+    "deal_rate": Figure("rate", _deal),
+    "approval_rate": Figure("rate", lambda s: s.outcome == "awaiting_approval"),
+    "failure_rate": Figure("rate", lambda s: s.outcome == "failed"),
+    "mean_unit_price": Figure("money", lambda s: s.price, _deal),
+    "mean_rounds": Figure("number", lambda s: s.numbers("round"), _deal),
+    "buyer_surplus": Figure("money", _buyer_surplus),
+    "supplier_surplus": Figure("money", lambda s: s.total - s.winner_cost),
+    "surplus_share": Figure("share", _buyer_surplus, _possible_gains),
+    "efficiency": Figure("share", _gains, _possible_gains),
+    "cheapest_win_rate": Figure("rate", lambda s: s.deal & (s.winner_cost <= s.lowest_cost), _deal),
+    "model_cost": Figure("cost", lambda s: s.numbers("model_cost", missing=np.nan)),
+}
+
+PRICE_QUANTILES = {"p10_unit_price": 0.1, "median_unit_price": 0.5, "p90_unit_price": 0.9}
+
+KINDS: dict[str, Kind] = {
+    **{name: figure.kind for name, figure in FIGURES.items()},
+    **dict.fromkeys(PRICE_QUANTILES, "money"),
+    "top_price_rate": "rate",
+}

@@ -1,0 +1,78 @@
+"""The three tables of a sweep. docs/sweeps.md describes each column."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+TableName = Literal["runs", "negotiations", "offers"]
+Tables = Mapping[TableName, pa.Table]
+Encoded = Mapping[TableName, bytes]
+
+_WORD = pa.dictionary(pa.int32(), pa.string())
+
+# In the order of writing: a chunk is finished once its `runs` file is there.
+SCHEMAS: dict[TableName, pa.Schema] = {
+    "offers": pa.schema(
+        {
+            "cell": pa.int32(),
+            "run": pa.int64(),
+            "supplier": _WORD,
+            "round": pa.int32(),
+            "sender": _WORD,
+            "move": _WORD,
+            "unit_price_minor": pa.int64(),
+        }
+    ),
+    "negotiations": pa.schema(
+        {
+            "cell": pa.int32(),
+            "run": pa.int64(),
+            "supplier": pa.string(),
+            "position": pa.int32(),
+            "list_price_minor": pa.int64(),
+            "cost_minor": pa.int64(),
+            "shipping_minor": pa.int64(),
+            "cause": pa.string(),
+            "trust": pa.float64(),
+            "breached": pa.bool_(),
+            "guards": pa.list_(pa.string()),
+            "asks": pa.int32(),
+            "holds": pa.int32(),
+            "ended_on_hold": pa.bool_(),
+            "last_ask_minor": pa.int64(),
+        }
+    ),
+    "runs": pa.schema(
+        {
+            "cell": pa.int32(),
+            "run": pa.int64(),
+            "seed": pa.int64(),
+            "outcome": pa.string(),
+            "cause": pa.string(),
+            "detail": pa.string(),
+            "deal": pa.bool_(),
+            "offers": pa.int32(),
+            "quantity": pa.int64(),
+            "value_minor": pa.int64(),
+            "lowest_cost_minor": pa.int64(),
+            "model_cost": pa.float64(),
+            "supplier": pa.string(),
+            "round": pa.int32(),
+            "unit_price_minor": pa.int64(),
+            "total_minor": pa.int64(),
+            "winner_cost_minor": pa.int64(),
+        }
+    ),
+}
+
+
+def encode(pieces: Sequence[Tables]) -> Encoded:
+    """Consecutive pieces of one chunk, as one Parquet file for each table."""
+    files = {}
+    for name in SCHEMAS:
+        sink = pa.BufferOutputStream()
+        pq.write_table(pa.concat_tables(piece[name] for piece in pieces), sink)
+        files[name] = sink.getvalue().to_pybytes()
+    return files

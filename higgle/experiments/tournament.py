@@ -1,0 +1,94 @@
+"""Every buyer against every mix of suppliers, on the same draws, and the ranking that results."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from higgle.experiments.figures import FIGURES
+from higgle.experiments.grid import MAX_CELLS, build_cell
+from higgle.experiments.intervals import Difference, Estimate, Ratio
+from higgle.experiments.manifest import Cell, Param
+from higgle.experiments.results import Results
+from higgle.experiments.values import split
+from protocol.errors import InputError
+from scenarios.schema import Supplier
+
+BUYER_PATH = "buyer.negotiator"
+SUPPLIERS_PATH = "suppliers.*.negotiator"
+MAX_BUYERS = 100
+
+
+class Standing(Struct, frozen=True):
+    """`rank` is one more than the number of buyers that are surely better, so ties share it.
+
+    `lead` is the paired difference from the next buyer in the list.
+    """
+
+    rank: int
+    buyer: str
+    surplus_share: Estimate
+    lead: Estimate
+
+
+def tournament_cells(
+    source: str | Path, buyers: Sequence[str], mixes: Sequence[str], settings: Mapping[str, object]
+) -> list[Cell]:
+    """A mix is a negotiator for every supplier, or several joined by `+`, dealt out in turn."""
+    if len(buyers) > MAX_BUYERS or len(buyers) * len(mixes) > MAX_CELLS:
+        raise InputError(f"A tournament has at most {MAX_BUYERS} buyers and {MAX_CELLS:,} cells.")
+    fields = {mix: _field(source, mix, settings) for mix in mixes}
+    cells = []
+    for buyer in buyers:
+        scenario = build_cell(source, settings, {BUYER_PATH: buyer}, "--buyers").scenario
+        for mix, suppliers in fields.items():
+            params: dict[str, Param] = {BUYER_PATH: buyer, SUPPLIERS_PATH: mix}
+            cells.append(
+                Cell(params=params, scenario=scenario.model_copy(update={"suppliers": suppliers}))
+            )
+    return cells
+
+
+def rank(results: Results) -> list[Standing]:
+    """By `surplus_share` over all mixes. A run's mixes share their draws, so they count once."""
+    names = [str(cell.params[BUYER_PATH]) for cell in results.manifest.cells]
+    scores = {name: Ratio() for name in names}
+    gaps = {pair: Difference() for pair in combinations(scores, 2)}
+    for block in results.manifest.blocks():
+        sums = {name: np.zeros((2, len(block))) for name in scores}
+        for index, sample in results.samples(block):
+            sums[names[index]] += FIGURES["surplus_share"].measure(sample)
+        measures = {name: (above, below) for name, (above, below) in sums.items()}
+        for name, score in scores.items():
+            score.add(measures[name])
+        for (one, other), gap in gaps.items():
+            gap.add(measures[one], measures[other])
+    leads = {pair: gap.estimate() for pair, gap in gaps.items()}
+    leads |= {(other, one): _negated(lead) for (one, other), lead in leads.items()}
+    shares = {name: score.estimate() for name, score in scores.items()}
+    order = sorted(shares, key=lambda name: -(shares[name].value or 0.0))
+    standings = []
+    for place, name in enumerate(order):
+        better = sum(leads[other, name].excludes_zero for other in order[:place])
+        lead = leads[name, order[place + 1]] if place + 1 < len(order) else Estimate()
+        standings.append(Standing(better + 1, name, shares[name], lead))
+    return standings
+
+
+def _field(source: str | Path, mix: str, settings: Mapping[str, object]) -> tuple[Supplier, ...]:
+    versions = [
+        build_cell(source, settings, {SUPPLIERS_PATH: kind}, "--suppliers").scenario.suppliers
+        for kind in split(mix, "+")
+    ]
+    if len(versions) > (count := len(versions[0])):
+        raise InputError(
+            f"--suppliers: a mix of {len(versions)} is too many for {count} suppliers."
+        )
+    return tuple(versions[place % len(versions)][place] for place in range(count))
+
+
+def _negated(estimate: Estimate) -> Estimate:
+    ends = (estimate.value, estimate.high, estimate.low)
+    return Estimate(*(None if end is None else -end for end in ends))
