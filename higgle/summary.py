@@ -61,6 +61,12 @@ def summarise(store: Store, order: Order) -> Result:
     )
 
 
+def read_payments(store: Store, *, before: str | None = None, limit: int = 50) -> list[Payment]:
+    """Newest first. `before` is the last deal id of the previous page."""
+    deal_ids = store.ledger.deals_with_attempts(before=before, limit=limit)
+    return [payment for id in deal_ids if (payment := read_payment(store, id)) is not None]
+
+
 def read_payment(store: Store, deal_id: str) -> Payment | None:
     attempts, reservation = store.ledger.attempts(deal_id), store.ledger.reservation(deal_id)
     if not attempts or reservation is None:

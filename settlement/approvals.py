@@ -1,38 +1,88 @@
 """When a deal needs a person, and how that person's ruling is taken."""
 
 import secrets
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from protocol.errors import HiggleError, InputError
 from protocol.money import format_money
+from protocol.names import name_key
+from protocol.signing import hash_json
+from protocol.text import clean
 from settlement.deal import Deal, Limits
-from settlement.ledger import Approval, ApprovalStatus, Ledger
+from settlement.ledger import Approval, ApprovalStatus, Ledger, Ruling
+from settlement.policy import DEFAULT_LIFETIME_SECONDS, Policy
 
-APPROVAL_LIFETIME_SECONDS = 72 * 3600
+APPROVAL_LIFETIME_SECONDS = DEFAULT_LIFETIME_SECONDS
+
+# A ruling made in a request's last moments must still leave time to act on it.
+_GRACE_SECONDS = 15 * 60
+_MAX_NAME_CHARACTERS = 200
+
+
+class RulingRefused(HiggleError):
+    """Nothing was stored. `cause` is `changed`, `role` or `closed`."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+def policy_version(limits: Limits) -> str:
+    """Changes whenever a rule of approval does. The hard cap is no part of it."""
+    return _version(limits.approval_threshold_minor, limits.approval_window_seconds, limits.policy)
+
+
+@lru_cache(maxsize=256)
+def _version(threshold_minor: int, window_seconds: int, policy: Policy) -> str:
+    rules = [threshold_minor, policy.second_threshold_minor, window_seconds, policy.roles]
+    return hash_json([*rules, policy.lifetime_seconds])[:12]
 
 
 def request_if_needed(ledger: Ledger, deal: Deal, limits: Limits, now: int) -> Approval | None:
-    """Recent unapproved spend on the item counts too, so that splitting an order evades nothing."""
+    policy = limits.policy
+    for needed, threshold in (
+        (2, policy.second_threshold_minor),
+        (1, limits.approval_threshold_minor),
+    ):
+        if threshold is not None and (why := _why(ledger, deal, limits, now, needed, threshold)):
+            approval = Approval(
+                f"apr_{secrets.token_hex(6)}",
+                deal,
+                why,
+                now,
+                now + policy.lifetime_seconds,
+                needed=needed,
+                roles=policy.roles,
+                policy_version=policy_version(limits),
+            )
+            ledger.save_approval(approval)
+            return approval
+    return None
+
+
+def _why(
+    ledger: Ledger, deal: Deal, limits: Limits, now: int, needed: int, threshold_minor: int
+) -> str | None:
+    """Recent spend that fewer people saw counts too, so that splitting an order evades nothing."""
     opening, total, earlier = deal.opening, deal.terms.total_minor, 0
     if limits.approval_window_seconds:
         after = now - limits.approval_window_seconds
-        earlier = ledger.unapproved_spend_minor(opening.buyer.did, opening.item, after)
-    if total + earlier <= limits.approval_threshold_minor:
+        earlier = ledger.unapproved_spend_minor(opening.buyer.did, opening.item, after, needed)
+    if total + earlier <= threshold_minor:
         return None
     why = f"The total of {format_money(total, opening.currency)}"
-    if total <= limits.approval_threshold_minor:
+    if total <= threshold_minor:
         why += (
-            f", with {format_money(earlier, opening.currency)} spent on this item without approval"
+            f", with {format_money(earlier, opening.currency)} spent on this item without"
+            f" {'approval' if needed == 1 else 'a second approval'}"
             f" in the last {limits.approval_window_seconds // 3600} hours,"
         )
-    threshold = format_money(limits.approval_threshold_minor, opening.currency)
-    why += f" is over the approval threshold of {threshold}."
-    approval = Approval(
-        f"apr_{secrets.token_hex(5)}", deal, why, now, now + APPROVAL_LIFETIME_SECONDS
-    )
-    ledger.save_approval(approval)
-    return approval
+    threshold = format_money(threshold_minor, opening.currency)
+    if needed == 1:
+        return f"{why} is over the approval threshold of {threshold}."
+    return f"{why} is over the second approval threshold of {threshold}, so it needs two people."
 
 
 def status_at(approval: Approval, now: int) -> ApprovalStatus:
@@ -40,6 +90,21 @@ def status_at(approval: Approval, now: int) -> ApprovalStatus:
     if approval.status == "pending" and now > approval.expires_at:
         return "expired"
     return approval.status
+
+
+def has_lapsed(approval: Approval, now: int) -> bool:
+    """Whether it was approved, but too long ago to commit to the deal on its strength."""
+    if approval.status != "approved":
+        return False
+    return now > max(approval.expires_at, (approval.decided_at or 0) + _GRACE_SECONDS)
+
+
+def expire_overdue(ledger: Ledger, now: int) -> None:
+    """Free the money that is held for requests that nobody answered."""
+    with ledger.transaction():
+        for approval in ledger.overdue(now):
+            ledger.save_approval(replace(approval, status="expired"))
+            ledger.release(approval.deal.id)
 
 
 def find(ledger: Ledger, approval_id: str) -> Approval:
@@ -50,18 +115,54 @@ def find(ledger: Ledger, approval_id: str) -> Approval:
 
 
 def rule(
-    ledger: Ledger, approval_id: str, *, approve: bool, by: str, reason: str, now: int
+    ledger: Ledger,
+    approval_id: str,
+    *,
+    approve: bool,
+    by: str,
+    reason: str,
+    now: int,
+    role: str = "",
+    digest: str | None = None,
 ) -> Approval:
-    """Record a ruling. The first one stands, and repeating it changes nothing."""
-    ruling: ApprovalStatus = "approved" if approve else "rejected"
+    """Record one person's ruling on the `digest` that they saw. Repeating it changes nothing.
+
+    The request stays pending until enough different people approve. One rejection ends it.
+    """
+    by, role = clean(by, _MAX_NAME_CHARACTERS), clean(role, _MAX_NAME_CHARACTERS)
+    if not by:
+        raise InputError("A ruling needs the name of the person who makes it.")
+    outcome: ApprovalStatus = "approved" if approve else "rejected"
     with ledger.transaction():
         approval = find(ledger, approval_id)
+        _check_ruler(approval, role, digest)
         status = status_at(approval, now)
-        if status == "pending":
-            approval = replace(
-                approval, status=ruling, decided_by=by, decided_at=now, reason=reason
-            )
-            ledger.save_approval(approval)
-        elif status != ruling:
-            raise HiggleError(f"Approval {approval_id} is {status}, and cannot now be {ruling}.")
+        if status not in ("pending", outcome):
+            problem = f"Approval {approval_id} is {status}, and cannot now be {outcome}."
+            raise RulingRefused("closed", problem)
+        repeated = approve and name_key(by) in {name_key(one.by) for one in approval.rulings}
+        if status == outcome or repeated:
+            return approval
+        rulings = (*approval.rulings, Ruling(approve, by, role, clean(reason), now))
+        decided = not approve or len(rulings) >= approval.needed
+        approval = replace(approval, status=outcome if decided else "pending", rulings=rulings)
+        ledger.save_approval(approval)
+        if not approve:
+            ledger.release(approval.deal.id)
     return approval
+
+
+def may_rule(approval: Approval, role: str) -> bool:
+    return not approval.roles or name_key(role) in map(name_key, approval.roles)
+
+
+def _check_ruler(approval: Approval, role: str, digest: str | None) -> None:
+    if digest is not None and digest != approval.digest:
+        raise RulingRefused(
+            "changed",
+            f"The terms that you saw are not those of approval {approval.id}. Look at it again.",
+        )
+    if not may_rule(approval, role):
+        given = f"the role given is {role}" if role else "no role was given"
+        roles = " or ".join(approval.roles)
+        raise RulingRefused("role", f"Approval {approval.id} needs the role {roles}, and {given}.")

@@ -6,6 +6,7 @@ from msgspec import Struct, json
 
 from protocol.signing import hash_bytes
 from protocol.terms import Opening, Terms
+from settlement.policy import Policy
 
 
 class Deal(Struct, frozen=True):
@@ -29,6 +30,9 @@ class Limits(Protocol):
 
     @property
     def approval_window_seconds(self) -> int: ...
+
+    @property
+    def policy(self) -> Policy: ...
 
     def veto(self, terms: Terms) -> str | None:
         """The name of the limit that these terms break, or None."""

@@ -7,11 +7,15 @@ from msgspec.structs import replace
 
 from protocol import a2cn
 from protocol.errors import HiggleError, PeerError
+from protocol.money import format_money
 from protocol.notary import Notary
 from protocol.record import Record
 from settlement import approvals
+from settlement.books import paying_account
 from settlement.deal import Deal, Limits
 from settlement.ledger import ApprovalStatus, Ledger, Reservation
+
+_REFUSED = ("rejected", "expired")
 
 
 class Refusal(HiggleError):
@@ -48,25 +52,36 @@ class Gate:
     def admit(self, deal: Deal) -> Admission:
         """Before the buyer commits: reserve the money, and ask for a person if one is needed."""
         self._check_limits(deal)
-        ledger, now = self._ledger, self._clock()
+        ledger = self._ledger
         with ledger.transaction():
+            now = self._clock()
+            approvals.expire_overdue(ledger, now)
+            approval = ledger.last_approval(deal.id)
+            if approval and approval.deal == deal and approval.status in _REFUSED:
+                return Admission(approval.status, approval.why)
             reservation = ledger.reservation(deal.id)
-            if reservation is None or reservation.deal != deal:
-                self.release(deal.id)
-                approval = approvals.request_if_needed(ledger, deal, self._limits, now)
-                reservation = Reservation(deal, now, approval.id if approval else None)
-                ledger.reserve(reservation)
+            if reservation is None or not self._still_holds(reservation, deal, now):
+                reservation = self._reserve(deal, now)
             return self._standing(reservation)
+
+    def refusal(self, deal_id: str) -> ApprovalStatus | None:
+        """`rejected` or `expired`, if that is what became of the purchase's last request."""
+        approval = self._ledger.last_approval(deal_id)
+        status = approvals.status_at(approval, self._clock()) if approval else None
+        return status if status in _REFUSED else None
 
     def release(self, deal_id: str) -> None:
         """Free the money of a deal that will not happen, and take its request off the queue."""
         ledger = self._ledger
         with ledger.transaction():
-            reservation = ledger.reservation(deal_id)
-            if reservation is not None and reservation.approval_id is not None:
-                approval = approvals.find(ledger, reservation.approval_id)
-                if approvals.status_at(approval, self._clock()) == "pending":
-                    ledger.save_approval(replace(approval, status="superseded"))
+            if ledger.attempts(deal_id):
+                raise Refusal("payment_begun", f"The payment of {deal_id} has already begun.")
+            approval = ledger.last_approval(deal_id)
+            if approval is not None and approval.status == "pending":
+                waiting = approvals.status_at(approval, self._clock()) == "pending"
+                ledger.save_approval(
+                    replace(approval, status="superseded" if waiting else "expired")
+                )
             ledger.release(deal_id)
 
     def clear(self, deal: Deal, ours: Record, theirs: Record) -> Clearance:
@@ -75,6 +90,42 @@ class Gate:
         self._check_limits(deal)
         self._check_approval(deal)
         return Clearance(deal, ours["record_hash"])
+
+    def _reserve(self, deal: Deal, now: int) -> Reservation:
+        ledger, limits = self._ledger, self._limits
+        self.release(deal.id)
+        account = paying_account(deal.opening, limits.policy.shared_budget)
+        self._check_shared_budget(deal, account)
+        approval = approvals.request_if_needed(ledger, deal, limits, now)
+        approval_id, approvers = (approval.id, approval.needed) if approval else (None, 0)
+        version = approvals.policy_version(limits)
+        reservation = Reservation(deal, now, approval_id, approvers, account, version)
+        ledger.reserve(reservation)
+        return reservation
+
+    def _is_for(self, reservation: Reservation, deal: Deal) -> bool:
+        version = approvals.policy_version(self._limits)
+        return reservation.deal == deal and reservation.policy_version == version
+
+    def _still_holds(self, reservation: Reservation, deal: Deal, now: int) -> bool:
+        if not self._is_for(reservation, deal):
+            return False
+        return reservation.approval_id is None or not approvals.has_lapsed(
+            approvals.find(self._ledger, reservation.approval_id), now
+        )
+
+    def _check_shared_budget(self, deal: Deal, account: str) -> None:
+        budget = self._limits.policy.shared_budget
+        if budget is None:
+            return
+        left = budget.limit_minor - self._ledger.balance(account).committed_minor
+        if deal.terms.total_minor > left:
+            total, left_over = (
+                format_money(amount, deal.opening.currency)
+                for amount in (deal.terms.total_minor, max(left, 0))
+            )
+            problem = f"The total of {total} is over the {left_over} left in {budget.name}."
+            raise Refusal("shared_budget", problem)
 
     def _check_records(self, deal: Deal, ours: Record, theirs: Record) -> None:
         if ours != theirs:
@@ -94,8 +145,8 @@ class Gate:
 
     def _check_approval(self, deal: Deal) -> None:
         reservation = self._ledger.reservation(deal.id)
-        if reservation is None or reservation.deal != deal:
-            raise Refusal("approval", "This exact deal was never admitted.")
+        if reservation is None or not self._is_for(reservation, deal):
+            raise Refusal("approval", "This exact deal is not admitted under this policy.")
         if self._standing(reservation).status != "approved":
             raise Refusal("approval", "No person has approved this exact deal.")
 
@@ -103,7 +154,10 @@ class Gate:
         if reservation.approval_id is None:
             return Admission("approved")
         approval = approvals.find(self._ledger, reservation.approval_id)
-        return Admission(approvals.status_at(approval, self._clock()), approval.why)
+        status, why = approvals.status_at(approval, self._clock()), approval.why
+        if status == "pending" and approval.rulings:
+            why += f" {approval.rulings[0].by} has approved it."
+        return Admission(status, why)
 
 
 def _states(record: Record, deal: Deal) -> bool:

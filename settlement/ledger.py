@@ -1,27 +1,48 @@
-"""What settlement remembers: the spend that is reserved, the approvals and the payments."""
+"""What settlement remembers: reservations and their books, approvals, and payments."""
 
+from bisect import insort
+from collections import defaultdict
 from contextlib import AbstractContextManager, nullcontext
+from heapq import heappop, heappush
 from typing import Literal, Protocol
 
 from msgspec import Struct
 
 from protocol.names import name_key
+from protocol.rulebook import BUYER, Side
+from protocol.signing import hash_json
+from settlement.books import Balance, Phase, Posting, payee_account
 from settlement.deal import Deal
-from settlement.rails.rail import Receipt, Transfer
+from settlement.rails.rail import Receipt, Status, Transfer
 
 ApprovalStatus = Literal["pending", "approved", "rejected", "expired", "superseded"]
 
 
 class Reservation(Struct, frozen=True):
-    """Money set aside for a deal. `approval_id` is None when no person had to see it."""
+    """Money set aside in `account` for a deal, which `approvers` people have to approve."""
 
     deal: Deal
     at: int
     approval_id: str | None
+    approvers: int = 0
+    account: str = ""
+    policy_version: str = ""
+
+    def posting(self, phase: Phase, amount_minor: int) -> Posting:
+        deal = self.deal
+        return Posting(deal.id, phase, self.account, payee_account(deal.opening), amount_minor)
+
+
+class Ruling(Struct, frozen=True):
+    approve: bool
+    by: str
+    role: str
+    reason: str
+    at: int
 
 
 class Approval(Struct, frozen=True):
-    """A request for a person's ruling on one exact deal."""
+    """A request that `needed` people of one `side` rule on one exact deal."""
 
     id: str
     deal: Deal
@@ -29,9 +50,33 @@ class Approval(Struct, frozen=True):
     requested_at: int
     expires_at: int
     status: ApprovalStatus = "pending"
-    decided_by: str = ""
-    decided_at: int | None = None
-    reason: str = ""
+    needed: int = 1
+    roles: tuple[str, ...] = ()
+    policy_version: str = ""
+    side: Side = BUYER
+    rulings: tuple[Ruling, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """All that a ruling binds: the deal's every term, the expiry and the policy."""
+        return hash_json([self.deal.digest, self.side, self.expires_at, self.policy_version])
+
+    @property
+    def decided_by(self) -> str:
+        return " and ".join(ruling.by for ruling in self._deciding())
+
+    @property
+    def decided_at(self) -> int | None:
+        return max((ruling.at for ruling in self._deciding()), default=None)
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(ruling.reason for ruling in self._deciding() if ruling.reason)
+
+    def _deciding(self) -> tuple[Ruling, ...]:
+        if self.status == "rejected":
+            return self.rulings[-1:]
+        return self.rulings if self.status == "approved" else ()
 
 
 class Attempt(Struct, frozen=True):
@@ -42,20 +87,40 @@ class Attempt(Struct, frozen=True):
     reference: str | None = None
     receipt: Receipt | None = None
 
+    @property
+    def status(self) -> Status:
+        return self.receipt.status if self.receipt else "open"
+
 
 class Ledger(Protocol):
+    """No method's cost grows with the number of past deals."""
+
     def transaction(self) -> AbstractContextManager[object]:
         """Inside it, no other process reads or writes a half-made change."""
 
     def reservation(self, deal_id: str) -> Reservation | None: ...
 
-    def reserve(self, reservation: Reservation) -> None: ...
+    def reserve(self, reservation: Reservation) -> None:
+        """Keep it, and enter its total as pending."""
 
-    def release(self, deal_id: str) -> None: ...
+    def release(self, deal_id: str) -> None:
+        """Drop the deal's reservation, if it has one, and void its total."""
 
-    def unapproved_spend_minor(self, buyer_did: str, item: str, after: int) -> int: ...
+    def enter(self, posting: Posting) -> None: ...
+
+    def balance(self, account: str) -> Balance: ...
+
+    def unapproved_spend_minor(
+        self, buyer_did: str, item: str, after: int, approvers: int = 1
+    ) -> int:
+        """What was reserved since `after` with fewer than `approvers` people's approval."""
 
     def approval(self, approval_id: str) -> Approval | None: ...
+
+    def last_approval(self, deal_id: str) -> Approval | None: ...
+
+    def overdue(self, now: int) -> list[Approval]:
+        """Those still pending past their expiry. The caller must mark each one."""
 
     def save_approval(self, approval: Approval) -> None: ...
 
@@ -65,10 +130,43 @@ class Ledger(Protocol):
     def save_attempt(self, attempt: Attempt) -> None: ...
 
 
+class _RollingSum:
+    """A sum over a window whose start moves little from one question to the next."""
+
+    def __init__(self) -> None:
+        self._times: list[int] = []
+        self._amounts: dict[int, int] = {}
+        self._start = 0
+        self._total = 0
+
+    def add(self, at: int, amount: int) -> None:
+        if self._start and at <= self._times[self._start - 1]:
+            self.since(at - 1)
+        if at not in self._amounts:
+            insort(self._times, at)
+        self._amounts[at] = self._amounts.get(at, 0) + amount
+        self._total += amount
+
+    def since(self, after: int) -> int:
+        times = self._times
+        while self._start and times[self._start - 1] > after:
+            self._start -= 1
+            self._total += self._amounts[times[self._start]]
+        while self._start < len(times) and times[self._start] <= after:
+            self._total -= self._amounts[times[self._start]]
+            self._start += 1
+        return self._total
+
+
 class MemoryLedger:
     def __init__(self) -> None:
+        self.postings: list[Posting] = []
+        self._balances: dict[str, Balance] = {}
         self._reservations: dict[str, Reservation] = {}
+        self._spend: defaultdict[tuple[str, str, int], _RollingSum] = defaultdict(_RollingSum)
         self._approvals: dict[str, Approval] = {}
+        self._last_approvals: dict[str, str] = {}
+        self._expiries: list[tuple[int, str]] = []
         self._attempts: dict[str, dict[str, Attempt]] = {}
 
     def transaction(self) -> AbstractContextManager[object]:
@@ -79,24 +177,47 @@ class MemoryLedger:
 
     def reserve(self, reservation: Reservation) -> None:
         self._reservations[reservation.deal.id] = reservation
+        self._count(reservation, "pending")
 
     def release(self, deal_id: str) -> None:
-        self._reservations.pop(deal_id, None)
+        if (reservation := self._reservations.pop(deal_id, None)) is not None:
+            self._count(reservation, "voided")
 
-    def unapproved_spend_minor(self, buyer_did: str, item: str, after: int) -> int:
-        return sum(
-            held.deal.terms.total_minor
-            for held in self._reservations.values()
-            if held.approval_id is None
-            and held.at > after
-            and held.deal.opening.buyer.did == buyer_did
-            and name_key(held.deal.opening.item) == name_key(item)
-        )
+    def enter(self, posting: Posting) -> None:
+        self.postings.append(posting)
+        self._balances[posting.debit] = self.balance(posting.debit).after(posting, 1)
+        self._balances[posting.credit] = self.balance(posting.credit).after(posting, -1)
+
+    def balance(self, account: str) -> Balance:
+        return self._balances.get(account) or Balance()
+
+    def unapproved_spend_minor(
+        self, buyer_did: str, item: str, after: int, approvers: int = 1
+    ) -> int:
+        total = 0
+        for fewer in range(approvers if self._spend else 0):
+            if (spend := self._spend.get((buyer_did, name_key(item), fewer))) is not None:
+                total += spend.since(after)
+        return total
 
     def approval(self, approval_id: str) -> Approval | None:
         return self._approvals.get(approval_id)
 
+    def last_approval(self, deal_id: str) -> Approval | None:
+        return self._approvals.get(self._last_approvals.get(deal_id, ""))
+
+    def overdue(self, now: int) -> list[Approval]:
+        found = []
+        while self._expiries and self._expiries[0][0] < now:
+            approval = self._approvals[heappop(self._expiries)[1]]
+            if approval.status == "pending":
+                found.append(approval)
+        return found
+
     def save_approval(self, approval: Approval) -> None:
+        if approval.id not in self._approvals:
+            self._last_approvals[approval.deal.id] = approval.id
+            heappush(self._expiries, (approval.expires_at, approval.id))
         self._approvals[approval.id] = approval
 
     def attempts(self, deal_id: str) -> list[Attempt]:
@@ -104,3 +225,10 @@ class MemoryLedger:
 
     def save_attempt(self, attempt: Attempt) -> None:
         self._attempts.setdefault(attempt.transfer.deal_id, {})[attempt.transfer.key] = attempt
+
+    def _count(self, reservation: Reservation, phase: Phase) -> None:
+        opening = reservation.deal.opening
+        posting = reservation.posting(phase, reservation.deal.terms.total_minor)
+        key = (opening.buyer.did, name_key(opening.item), reservation.approvers)
+        self._spend[key].add(reservation.at, posting.pending_minor)
+        self.enter(posting)

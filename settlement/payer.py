@@ -9,11 +9,13 @@ from msgspec.structs import replace
 from protocol.money import format_money
 from settlement.gate import Clearance
 from settlement.ledger import Attempt, Ledger
-from settlement.rails.rail import Rail, RailError, Transfer
+from settlement.rails.rail import Rail, RailError, Receipt, Transfer
 
 PaymentStatus = Literal["paid", "partly_paid", "processing", "failed"]
 
 MAX_PARTS = 100
+
+_FINAL = ("paid", "failed")
 
 
 class Payer:
@@ -48,7 +50,7 @@ class Payer:
                     f"{self._rail.name}. Set STRIPE_SECRET_KEY as it was then."
                 )
             for attempt in attempts:
-                if attempt.transfer.part == part and _status(attempt) != "failed":
+                if attempt.transfer.part == part and attempt.status != "failed":
                     return attempt
             key, payee = secrets.token_hex(16), deal.opening.payee
             transfer = Transfer(
@@ -59,24 +61,51 @@ class Payer:
             return attempt
 
     async def _complete(self, attempt: Attempt) -> None:
-        if _status(attempt) == "paid":
+        if attempt.status == "paid":
             return
         transfer = attempt.transfer
         reference = attempt.reference or self._pin(transfer, await self._rail.open(transfer))
-        receipt = await self._rail.fund(transfer, reference)
-        self._ledger.save_attempt(replace(attempt, reference=reference, receipt=receipt))
+        receipt = self._record(transfer, await self._rail.fund(transfer, reference))
         if receipt.status != "paid":
             part = f"Part {transfer.part} of {transfer.parts}"
             raise RailError(f"{part} is {receipt.status}. {receipt.detail}".strip())
 
+    async def refresh(self, attempt: Attempt) -> bool:
+        """Store what the rail now says of an attempt, and move nothing. True if newly paid."""
+        transfer, reference = attempt.transfer, attempt.reference
+        if reference is None or attempt.status in _FINAL or attempt.rail != self._rail.name:
+            return False
+        receipt = await self._rail.look_up(reference, transfer.payee)
+        if receipt is None or receipt.status == "open":
+            return False
+        if receipt.status == "paid":
+            # For a paid request, `fund` only checks it against the transfer, as `look_up` cannot.
+            receipt = await self._rail.fund(transfer, reference)
+        return self._record(transfer, receipt).status == "paid"
+
     def _pin(self, transfer: Transfer, reference: str) -> str:
         """Store the reference before it is funded. If a racing payer stored one, use that."""
         with self._ledger.transaction():
-            attempts = self._ledger.attempts(transfer.deal_id)
-            stored = next(one for one in attempts if one.transfer.key == transfer.key)
+            stored = self._stored(transfer)
             if stored.reference is None:
                 self._ledger.save_attempt(replace(stored, reference=reference))
             return stored.reference or reference
+
+    def _record(self, transfer: Transfer, receipt: Receipt) -> Receipt:
+        """A final receipt stands against late or repeated news, so a part is posted once."""
+        ledger = self._ledger
+        with ledger.transaction():
+            stored = self._stored(transfer)
+            if stored.receipt and (stored.status in _FINAL or stored.receipt == receipt):
+                return stored.receipt
+            ledger.save_attempt(replace(stored, receipt=receipt))
+            if receipt.status == "paid" and (held := ledger.reservation(transfer.deal_id)):
+                ledger.enter(held.posting("posted", transfer.amount_minor))
+            return receipt
+
+    def _stored(self, transfer: Transfer) -> Attempt:
+        attempts = self._ledger.attempts(transfer.deal_id)
+        return next(one for one in attempts if one.transfer.key == transfer.key)
 
 
 def split(total_minor: int, most_minor: int) -> list[int]:
@@ -87,11 +116,7 @@ def split(total_minor: int, most_minor: int) -> list[int]:
 
 
 def payment_status(attempts: Sequence[Attempt]) -> PaymentStatus:
-    paid = {attempt.transfer.part for attempt in attempts if _status(attempt) == "paid"}
+    paid = {attempt.transfer.part for attempt in attempts if attempt.status == "paid"}
     if paid:
         return "paid" if len(paid) == attempts[0].transfer.parts else "partly_paid"
-    return "failed" if _status(attempts[-1]) == "failed" else "processing"
-
-
-def _status(attempt: Attempt) -> str:
-    return attempt.receipt.status if attempt.receipt else "open"
+    return "failed" if attempts[-1].status == "failed" else "processing"

@@ -31,7 +31,7 @@ def list_(
     from higgle.store.store import Store
 
     with Store(state) as store:
-        rows = [_describe(store, one) for one in store.ledger.approvals(pending_only=not all)]
+        rows = [_describe(store, one) for one in store.ledger.approvals(limit=-1)[::-1]]
     rows = [row for row in rows if all or row["status"] == "pending"]
     columns = ("id", "status", "supplier", "item", "quantity", "total", "expires_at")
     if json:

@@ -10,7 +10,10 @@ def payments(state: options.State = options.DEFAULT_STATE, json: options.Json = 
     from higgle.summary import read_payment
 
     with Store(state) as store:
-        read = [read_payment(store, deal_id) for deal_id in store.ledger.deals_with_attempts()]
+        read = [
+            read_payment(store, deal_id)
+            for deal_id in store.ledger.deals_with_attempts(limit=-1)[::-1]
+        ]
     found = [payment for payment in read if payment is not None]
     if json:
         say_json(found)

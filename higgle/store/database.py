@@ -1,48 +1,26 @@
-"""The connection, the schema and its version."""
+"""The connection: transactions, errors, and bringing an older format up to date."""
 
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 from filelock import FileLock
 
+from higgle.store.schema import MIGRATIONS, statements
 from protocol.errors import HiggleError
 
-_BUSY_TIMEOUT_SECONDS = 60
+_T = TypeVar("_T")
 
-# Entry n takes a store from format n to format n + 1. Never edit one that has been released.
-MIGRATIONS = (
-    """
-    CREATE TABLE secret (value BLOB NOT NULL);
-    CREATE TABLE purchases (
-        id TEXT PRIMARY KEY, created_at INTEGER NOT NULL, seed TEXT NOT NULL,
-        transport TEXT NOT NULL, scenario TEXT NOT NULL
-    );
-    CREATE TABLE journal (
-        position INTEGER PRIMARY KEY, owner TEXT NOT NULL, stream TEXT NOT NULL, event TEXT NOT NULL
-    );
-    CREATE INDEX journal_by_stream ON journal (stream, owner);
-    CREATE TABLE stock (
-        session_id TEXT PRIMARY KEY, supplier TEXT NOT NULL, item TEXT NOT NULL,
-        quantity INTEGER NOT NULL, held_until INTEGER
-    );
-    CREATE INDEX stock_by_item ON stock (supplier, item);
-    CREATE TABLE reservations (
-        deal_id TEXT PRIMARY KEY, buyer TEXT NOT NULL, item TEXT NOT NULL, at INTEGER NOT NULL,
-        unapproved_minor INTEGER NOT NULL, body TEXT NOT NULL
-    );
-    CREATE INDEX reservations_by_item ON reservations (buyer, item, at);
-    CREATE TABLE approvals (
-        id TEXT PRIMARY KEY, deal_id TEXT NOT NULL, status TEXT NOT NULL, body TEXT NOT NULL
-    );
-    CREATE INDEX approvals_by_deal ON approvals (deal_id);
-    CREATE INDEX approvals_by_status ON approvals (status);
-    CREATE TABLE attempts (key TEXT PRIMARY KEY, deal_id TEXT NOT NULL, body TEXT NOT NULL);
-    CREATE INDEX attempts_by_deal ON attempts (deal_id)
-    """,
-)
+_BUSY_TIMEOUT_SECONDS = 60
+_OWNER_ONLY = 0o600
+
+
+def wall_clock() -> int:
+    return int(time.time())
 
 
 class StoreError(HiggleError):
@@ -50,17 +28,28 @@ class StoreError(HiggleError):
 
 
 class Database:
-    """Outside `transaction`, each statement commits, and is on disk when it returns."""
+    """Outside `transaction`, each statement commits, and is on disk when it returns.
 
-    def __init__(self, path: Path) -> None:
+    With no path it is empty and in memory.
+    """
+
+    def __init__(self, path: Path | None, clock: Callable[[], int] = wall_clock) -> None:
+        self.clock = clock
         self._path = path
-        # It holds the secret from which every party's key is derived.
-        path.touch(mode=0o600)
-        self._connection = sqlite3.connect(path, _BUSY_TIMEOUT_SECONDS, isolation_level=None)
+        if path is not None:
+            _keep_private(path)
         try:
-            # SQLite does not wait its turn when two processes switch a new file to WAL at once.
-            with FileLock(path.with_suffix(".lock")):
-                self.run("PRAGMA journal_mode = WAL")
+            self._connection = sqlite3.connect(
+                path or ":memory:", _BUSY_TIMEOUT_SECONDS, isolation_level=None
+            )
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+        try:
+            if path is not None:
+                # SQLite does not wait its turn when two processes switch a new file to WAL at once.
+                with FileLock(path.with_suffix(".lock")):
+                    self._version()
+                    self.run("PRAGMA journal_mode = WAL")
             self.run("PRAGMA synchronous = FULL")
             self._migrate()
         except BaseException:
@@ -74,7 +63,32 @@ class Database:
         try:
             return self._connection.execute(statement, values).fetchall()
         except sqlite3.DatabaseError as error:
-            raise StoreError(f"Cannot use the store {self._path}: {error}.") from error
+            raise self._explain(error) from error
+
+    def scan(self, query: str, *values: object) -> Iterator[Any]:
+        """Row by row, for a result of any size."""
+        try:
+            yield from self._connection.execute(query, values)
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
+    def read(self, shape: type[_T], query: str, *values: object) -> list[_T]:
+        """Decode a query's one column of JSON."""
+        try:
+            return [msgspec.json.decode(body, type=shape) for (body,) in self.run(query, *values)]
+        except msgspec.DecodeError as error:
+            raise StoreError(
+                f"The store {self._path} is damaged: {error}. Restore it from a backup."
+            ) from error
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside it see one moment, and hold up no writer. It must not span an `await`."""
+        self.run("BEGIN")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -88,6 +102,15 @@ class Database:
             self.run("COMMIT")
         finally:
             self._connection.rollback()
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        problem = f"Cannot use the store {self._path}: {error}."
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            problem += (
+                " Nothing already stored is lost. Check that the disk has room, then run"
+                " `higgle resume`."
+            )
+        return StoreError(problem)
 
     def _version(self) -> int:
         version: int = self.run("PRAGMA user_version")[0][0]
@@ -103,6 +126,14 @@ class Database:
             return
         with self.transaction():
             for migration in MIGRATIONS[self._version() :]:
-                for statement in migration.split(";"):
+                for statement in statements(migration):
                     self.run(statement)
             self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _keep_private(path: Path) -> None:
+    """It holds the secret behind every key, and a copy or a backup may have loosened its mode."""
+    if not path.exists():
+        path.touch(mode=_OWNER_ONLY)
+    elif path.stat().st_mode & 0o077:
+        path.chmod(_OWNER_ONLY)

@@ -14,8 +14,9 @@ class StoredInventory:
         if product.stock is None:
             return True
         ((taken,),) = self._database.run(
-            "SELECT coalesce(sum(quantity), 0) FROM stock"
-            " WHERE supplier = ? AND item = ? AND (held_until IS NULL OR held_until >= ?)",
+            "SELECT coalesce(sum(quantity), 0) FROM ("
+            " SELECT quantity FROM stock WHERE supplier = ?1 AND item = ?2 AND held_until >= ?3"
+            " UNION ALL SELECT quantity FROM sold WHERE supplier = ?1 AND item = ?2)",
             self._supplier,
             name_key(product.item),
             now,
@@ -34,13 +35,21 @@ class StoredInventory:
             return True
 
     def sell(self, session_id: str, now: int) -> bool:
-        sold = self._database.run(
-            "UPDATE stock SET held_until = NULL"
-            " WHERE session_id = ? AND (held_until IS NULL OR held_until >= ?) RETURNING 1",
-            session_id,
-            now,
-        )
-        return bool(sold)
+        run = self._database.run
+        with self._database.transaction():
+            for sale in run(
+                "UPDATE stock SET held_until = NULL WHERE session_id = ? AND held_until >= ?"
+                " RETURNING supplier, item, quantity",
+                session_id,
+                now,
+            ):
+                run(
+                    "INSERT INTO sold VALUES (?, ?, ?)"
+                    " ON CONFLICT DO UPDATE SET quantity = quantity + excluded.quantity",
+                    *sale,
+                )
+            query = "SELECT 1 FROM stock WHERE session_id = ? AND held_until IS NULL"
+            return bool(run(query, session_id))
 
     def release(self, session_id: str) -> None:
         self._database.run(

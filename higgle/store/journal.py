@@ -1,13 +1,15 @@
-"""One party's journal, in the store."""
+"""One party's journal, in the store. Every event also enters the audit trail."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 from msgspec import json
 
+from higgle.store import wording
+from higgle.store.audit import Audit, hash_event
 from higgle.store.database import Database
-from negotiation.journal import Event
-
-_DECODER: json.Decoder[Event] = json.Decoder(Event)
+from negotiation.journal import Event, Finished, Opened
+from protocol.terms import Opening
 
 
 class StoredJournal:
@@ -17,23 +19,42 @@ class StoredJournal:
         self, database: Database, owner: str, watch: Callable[[Event], None] | None = None
     ) -> None:
         self._database = database
+        self._audit = Audit(database)
         self._owner = owner
         self._watch = watch
 
     def append(self, stream: str, event: Event) -> None:
-        self._database.run(
-            "INSERT INTO journal (owner, stream, event) VALUES (?, ?, ?)",
-            self._owner,
-            stream,
-            json.encode(event).decode(),
-        )
+        database, row = self._database, (self._owner, stream, json.encode(event).decode())
+        with database.transaction():
+            ((position,),) = database.run(
+                "INSERT INTO journal (owner, stream, event) VALUES (?, ?, ?) RETURNING position",
+                *row,
+            )
+            kind, actor, detail = wording.of_event(event, self._owner, self._opening(event))
+            self._audit.append(kind, stream, actor, detail, position, hash_event(*row))
+            if isinstance(event, Finished):
+                database.run(
+                    "UPDATE purchases SET finished = ?"
+                    " OR NOT EXISTS (SELECT 1 FROM reservations WHERE deal_id = purchases.id)"
+                    " AND ? WHERE id = ?",
+                    event.outcome == "settled",
+                    event.outcome != "awaiting_approval",
+                    stream,
+                )
         if self._watch is not None:
             self._watch(event)
 
     def read(self, stream: str) -> Sequence[Event]:
-        rows = self._database.run(
-            "SELECT event FROM journal WHERE stream = ? AND owner = ? ORDER BY position",
-            stream,
-            self._owner,
-        )
-        return [_DECODER.decode(event) for (event,) in rows]
+        query = "SELECT event FROM journal WHERE stream = ? AND owner = ? ORDER BY position"
+        return self._database.read(cast("type[Event]", Event), query, stream, self._owner)
+
+    def _opening(self, event: Event) -> Opening | None:
+        """The session that an event belongs to, kept so that the trail can name its parties."""
+        if isinstance(event, Opened):
+            opening = event.opening
+            row = (opening.session_id, self._owner, json.encode(opening).decode())
+            self._database.run("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", *row)
+            return opening
+        query = "SELECT opening FROM sessions WHERE id = ? AND owner = ?"
+        found = self._database.read(Opening, query, getattr(event, "session_id", ""), self._owner)
+        return found[0] if found else None

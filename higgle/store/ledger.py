@@ -1,91 +1,184 @@
-"""The ledger, in the store."""
+"""The ledger, in the store. Every change also enters the audit trail.
 
+A page's `limit` of -1 means all of it.
+"""
+
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from msgspec import json
+from msgspec.structs import astuple
 
+from higgle.store import wording
+from higgle.store.audit import Audit
 from higgle.store.database import Database
+from protocol.money import to_decimal
 from protocol.names import name_key
+from settlement.books import Balance, Posting
 from settlement.ledger import Approval, Attempt, Reservation
 
 _T = TypeVar("_T")
+
+_PENDING = "FROM approvals WHERE status = 'pending'"
+_LAST = 2**63 - 1
 
 
 class StoredLedger:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._audit = Audit(database)
 
     def transaction(self) -> AbstractContextManager[object]:
         return self._database.transaction()
 
     def reservation(self, deal_id: str) -> Reservation | None:
-        found = self._read(Reservation, "SELECT body FROM reservations WHERE deal_id = ?", deal_id)
-        return found[0] if found else None
+        return self._one(Reservation, "SELECT body FROM reservations WHERE deal_id = ?", deal_id)
 
     def reserve(self, reservation: Reservation) -> None:
         deal = reservation.deal
-        self._database.run(
-            "INSERT INTO reservations VALUES (?, ?, ?, ?, ?, ?)",
-            deal.id,
-            deal.opening.buyer.did,
-            name_key(deal.opening.item),
-            reservation.at,
-            0 if reservation.approval_id else deal.terms.total_minor,
-            json.encode(reservation).decode(),
-        )
+        with self.transaction():
+            self._database.run(
+                "INSERT INTO reservations VALUES (?, ?, ?, ?, ?, ?, ?)",
+                deal.id,
+                deal.opening.buyer.did,
+                name_key(deal.opening.item),
+                reservation.at,
+                reservation.approvers,
+                deal.terms.total_minor,
+                json.encode(reservation).decode(),
+            )
+            self.enter(reservation.posting("pending", deal.terms.total_minor))
 
     def release(self, deal_id: str) -> None:
-        self._database.run("DELETE FROM reservations WHERE deal_id = ?", deal_id)
+        query = "DELETE FROM reservations WHERE deal_id = ? RETURNING body"
+        with self.transaction():
+            if (held := self._one(Reservation, query, deal_id)) is not None:
+                self.enter(held.posting("voided", held.deal.terms.total_minor))
 
-    def unapproved_spend_minor(self, buyer_did: str, item: str, after: int) -> int:
+    def enter(self, posting: Posting) -> None:
+        run = self._database.run
+        with self.transaction():
+            run("INSERT INTO postings VALUES (NULL, ?, ?, ?, ?, ?)", *astuple(posting))
+            for account, sign in ((posting.debit, 1), (posting.credit, -1)):
+                balance = self.balance(account).after(posting, sign)
+                run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?)", account, *astuple(balance))
+            amount, route = to_decimal(posting.amount_minor), f"{posting.debit} to {posting.credit}"
+            detail = f"{posting.phase.capitalize()}: {amount:,} from {route}."
+            self._audit.append("books", posting.deal_id, "higgle", detail)
+
+    def balance(self, account: str) -> Balance:
+        query = "SELECT pending_minor, posted_minor FROM accounts WHERE name = ?"
+        rows = self._database.run(query, account)
+        return Balance(*rows[0]) if rows else Balance()
+
+    def balances(self) -> dict[str, Balance]:
+        rows = self._database.run("SELECT * FROM accounts ORDER BY name")
+        return {name: Balance(pending, posted) for name, pending, posted in rows}
+
+    def postings(self, deal_id: str) -> list[Posting]:
+        query = "SELECT * FROM postings WHERE deal_id = ? ORDER BY position"
+        return [Posting(*row[1:]) for row in self._database.run(query, deal_id)]
+
+    def deal_ids(self) -> Iterator[str]:
+        """Every deal of which the books, a reservation or a payment knows."""
+        tables = ("postings", "reservations", "attempts")
+        query = " UNION ".join(f"SELECT deal_id FROM {table}" for table in tables)
+        return (deal_id for (deal_id,) in self._database.scan(query))
+
+    def unapproved_spend_minor(
+        self, buyer_did: str, item: str, after: int, approvers: int = 1
+    ) -> int:
         ((total,),) = self._database.run(
-            "SELECT coalesce(sum(unapproved_minor), 0) FROM reservations"
-            " WHERE buyer = ? AND item = ? AND at > ?",
+            "SELECT coalesce(sum(total_minor), 0) FROM reservations"
+            " WHERE buyer = ? AND item = ? AND at > ? AND approvers < ?",
             buyer_did,
             name_key(item),
             after,
+            approvers,
         )
         return int(total)
 
     def approval(self, approval_id: str) -> Approval | None:
-        found = self._read(Approval, "SELECT body FROM approvals WHERE id = ?", approval_id)
-        return found[0] if found else None
-
-    def approvals(self, *, pending_only: bool) -> list[Approval]:
-        where = "WHERE status = 'pending'" if pending_only else ""
-        return self._read(Approval, f"SELECT body FROM approvals {where} ORDER BY rowid")
+        return self._one(Approval, "SELECT body FROM approvals WHERE id = ?", approval_id)
 
     def last_approval(self, deal_id: str) -> Approval | None:
-        query = "SELECT body FROM approvals WHERE deal_id = ? ORDER BY rowid DESC LIMIT 1"
-        found = self._read(Approval, query, deal_id)
-        return found[0] if found else None
+        query = "SELECT body FROM approvals WHERE deal_id = ? ORDER BY position DESC LIMIT 1"
+        return self._one(Approval, query, deal_id)
+
+    def overdue(self, now: int) -> list[Approval]:
+        return self._database.read(Approval, f"SELECT body {_PENDING} AND expires_at < ?", now)
+
+    def waiting(self, now: int, *, after: str | None = None, limit: int = 50) -> list[Approval]:
+        """The queue, soonest to expire first. `after` is the last id of the previous page."""
+        rows = self._database.run("SELECT expires_at, position FROM approvals WHERE id = ?", after)
+        start = max([(now, 0), *rows])
+        query = (
+            f"SELECT body {_PENDING} AND (expires_at, position) > (?, ?)"
+            " ORDER BY expires_at, position LIMIT ?"
+        )
+        return self._database.read(Approval, query, *start, limit)
+
+    def waiting_count(self, now: int) -> int:
+        return int(self._database.run(f"SELECT count(*) {_PENDING} AND expires_at >= ?", now)[0][0])
+
+    def approvals(self, *, before: str | None = None, limit: int = 50) -> list[Approval]:
+        """Decided or not, newest first. `before` is the last id of the previous page."""
+        query = (
+            "SELECT body FROM approvals"
+            " WHERE position < coalesce((SELECT position FROM approvals WHERE id = ?), ?)"
+            " ORDER BY position DESC LIMIT ?"
+        )
+        return self._database.read(Approval, query, before, _LAST, limit)
 
     def save_approval(self, approval: Approval) -> None:
-        self._database.run(
-            "INSERT INTO approvals VALUES (?, ?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET status = excluded.status, body = excluded.body",
-            approval.id,
-            approval.deal.id,
-            approval.status,
-            json.encode(approval).decode(),
-        )
+        deal_id, append = approval.deal.id, self._audit.append
+        with self.transaction():
+            old = self.approval(approval.id)
+            self._database.run(
+                "INSERT INTO approvals VALUES (NULL, ?, ?, ?, ?, ?)"
+                " ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body",
+                approval.id,
+                deal_id,
+                approval.status,
+                approval.expires_at,
+                json.encode(approval).decode(),
+            )
+            for ruling in approval.rulings[len(old.rulings) if old else 0 :]:
+                append("ruling", deal_id, ruling.by, wording.of_ruling(approval, ruling))
+            if old is None or old.status != approval.status:
+                append("approval", deal_id, "higgle", wording.of_approval(approval))
 
     def attempts(self, deal_id: str) -> list[Attempt]:
-        query = "SELECT body FROM attempts WHERE deal_id = ? ORDER BY rowid"
-        return self._read(Attempt, query, deal_id)
+        query = "SELECT body FROM attempts WHERE deal_id = ? ORDER BY position"
+        return self._database.read(Attempt, query, deal_id)
 
-    def deals_with_attempts(self) -> list[str]:
-        query = "SELECT deal_id FROM attempts GROUP BY deal_id ORDER BY min(rowid)"
-        return [deal_id for (deal_id,) in self._database.run(query)]
+    def attempt_with(self, reference: str) -> Attempt | None:
+        return self._one(Attempt, "SELECT body FROM attempts WHERE reference = ?", reference)
+
+    def deals_with_attempts(self, *, before: str | None = None, limit: int = 50) -> list[str]:
+        """Newest first. `before` is the last id of the previous page."""
+        query = (
+            "SELECT deal_id FROM payments"
+            " WHERE position < coalesce((SELECT position FROM payments WHERE deal_id = ?), ?)"
+            " ORDER BY position DESC LIMIT ?"
+        )
+        return [deal_id for (deal_id,) in self._database.run(query, before, _LAST, limit)]
 
     def save_attempt(self, attempt: Attempt) -> None:
-        self._database.run(
-            "INSERT INTO attempts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
-            attempt.transfer.key,
-            attempt.transfer.deal_id,
-            json.encode(attempt).decode(),
-        )
+        deal_id = attempt.transfer.deal_id
+        with self.transaction():
+            self._database.run("INSERT OR IGNORE INTO payments (deal_id) VALUES (?)", deal_id)
+            self._database.run(
+                "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?) ON CONFLICT (key)"
+                " DO UPDATE SET reference = excluded.reference, body = excluded.body",
+                attempt.transfer.key,
+                deal_id,
+                attempt.reference,
+                json.encode(attempt).decode(),
+            )
+            self._audit.append("payment", deal_id, attempt.rail, wording.of_attempt(attempt))
 
-    def _read(self, shape: type[_T], query: str, *values: object) -> list[_T]:
-        return [json.decode(body, type=shape) for (body,) in self._database.run(query, *values)]
+    def _one(self, shape: type[_T], query: str, *values: object) -> _T | None:
+        found = self._database.read(shape, query, *values)
+        return found[0] if found else None

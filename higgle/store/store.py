@@ -1,16 +1,16 @@
 """An open state folder."""
 
 import secrets
-import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Literal, Self
 
-from filelock import AsyncFileLock
+from filelock import AsyncFileLock, FileLock, Timeout
 from msgspec import Struct
 
-from higgle.store.database import Database, StoreError
+from higgle.store.audit import Audit
+from higgle.store.database import Database, StoreError, wall_clock
 from higgle.store.ledger import StoredLedger
 from protocol.errors import InputError
 from protocol.names import name_key
@@ -18,7 +18,7 @@ from protocol.rulebook import Side
 from protocol.signing import Identity
 from scenarios.schema import Scenario
 
-Transport = Literal["a2a", "local"]
+Transport = Literal["a2a", "a2cn", "mqtt", "local"]
 
 DATABASE_FILE = "higgle.sqlite"
 
@@ -32,22 +32,23 @@ class Order(Struct, frozen=True):
     transport: Transport
 
 
-def wall_clock() -> int:
-    return int(time.time())
-
-
 class Store:
-    def __init__(self, folder: Path, clock: Callable[[], int] = wall_clock) -> None:
+    """Without `create`, a folder that holds no store reads as empty, and nothing is made."""
+
+    def __init__(
+        self, folder: Path, clock: Callable[[], int] = wall_clock, *, create: bool = True
+    ) -> None:
         self.folder = folder
         self.clock = clock
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.database = Database(folder / DATABASE_FILE)
+            if create:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.exists = create or (folder / DATABASE_FILE).exists()
+            self.database = Database(folder / DATABASE_FILE if self.exists else None, clock)
         except OSError as error:
-            raise StoreError(
-                f"Cannot keep state in {folder}: {error.strerror}. Name a folder with --state."
-            ) from error
+            raise self._unusable(error) from error
         self.ledger = StoredLedger(self.database)
+        self.audit = Audit(self.database)
 
     def __enter__(self) -> Self:
         return self
@@ -62,7 +63,8 @@ class Store:
     def add_order(self, scenario: Scenario, seed: int, transport: Transport) -> Order:
         order = Order(f"deal_{secrets.token_hex(8)}", scenario, seed, transport)
         self.database.run(
-            "INSERT INTO purchases VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO purchases (id, created_at, seed, transport, scenario)"
+            " VALUES (?, ?, ?, ?, ?)",
             order.id,
             self.clock(),
             str(seed),
@@ -78,11 +80,49 @@ class Store:
         scenario, seed, transport = rows[0]
         return Order(id, Scenario.model_validate_json(scenario), int(seed), transport)
 
+    def unfinished(self) -> list[str]:
+        """The purchases that were cut short, or that hold money not yet paid. Oldest first."""
+        rows = self.database.run("SELECT id FROM purchases WHERE NOT finished ORDER BY created_at")
+        return [id for (id,) in rows]
+
+    def revision(self) -> int:
+        """Grows with every move, ruling and payment, in any process. It costs one row's read."""
+        return self.audit.head().number
+
     @asynccontextmanager
     async def lock(self, order: Order) -> AsyncIterator[None]:
         """One process at a time works on a purchase. The system frees a dead process's lock."""
-        async with AsyncFileLock(self.folder / "locks" / order.id):
+        lock = AsyncFileLock(self._lock_file(order.id))
+        try:
+            await lock.acquire()
+        except OSError as error:
+            raise self._unusable(error) from error
+        try:
             yield
+        finally:
+            await lock.release()
+        # Removing a lock's file can let two holders in, which is safe once nothing is left to do.
+        if self.database.run("SELECT 1 FROM purchases WHERE id = ? AND finished", order.id):
+            with suppress(OSError):
+                self._lock_file(order.id).unlink()
+
+    def is_running(self, purchase_id: str) -> bool:
+        try:
+            with FileLock(self._lock_file(purchase_id), blocking=False):
+                return False
+        except Timeout:
+            return True
+        except OSError as error:
+            raise self._unusable(error) from error
+
+    def _lock_file(self, purchase_id: str) -> Path:
+        return self.folder / "locks" / purchase_id
+
+    def _unusable(self, error: OSError) -> StoreError:
+        return StoreError(
+            f"Cannot keep state in {self.folder}: {error.strerror}. "
+            "Check the folder and its disk, or name another with --state."
+        )
 
     def _secret(self) -> bytes:
         query = "SELECT value FROM secret"

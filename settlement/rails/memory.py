@@ -31,7 +31,7 @@ class MemoryRail:
         self.paid[reference] = transfer
         return Receipt("paid", reference, transfer.amount_minor, transfer.payee)
 
-    async def look_up(self, reference: str, payee: str | None = None) -> Receipt | None:
+    async def look_up(self, reference: str, payee: str) -> Receipt | None:
         transfer = self._opened.get(reference)
         if transfer is None:
             return None

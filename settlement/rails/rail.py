@@ -69,7 +69,7 @@ class Rail(Protocol):
         """
         ...
 
-    async def look_up(self, reference: str, payee: str | None = None) -> Receipt | None:
+    async def look_up(self, reference: str, payee: str) -> Receipt | None:
         """Report on a request, or None if there is none.
 
         A connected account's requests are visible only to a call that names that payee.

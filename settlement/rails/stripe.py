@@ -130,7 +130,7 @@ class StripeRail:
                 break
         return msgspec.structs.replace(receipt, address=address)
 
-    async def look_up(self, reference: str, payee: str | None = None) -> Receipt | None:
+    async def look_up(self, reference: str, payee: str) -> Receipt | None:
         intent = await self._retrieve(reference, payee)
         return to_receipt(intent, connected_account(payee)) if intent else None
 

@@ -45,7 +45,7 @@ async def test_a_reference_pays_only_the_transfer_it_was_opened_for(any_rail, tr
     for name, value in changes.items():
         with pytest.raises(RailError):
             await any_rail.fund(replace(transfer, **{name: value}), reference)
-    assert (await any_rail.look_up(reference)).status == "open"
+    assert (await any_rail.look_up(reference, transfer.payee)).status == "open"
 
 
 async def test_a_key_cannot_be_used_for_another_amount(any_rail, transfer):
@@ -65,6 +65,6 @@ async def test_the_limits_are_inclusive(any_rail, transfer):
 
 async def test_an_unknown_reference_is_neither_found_nor_paid(any_rail, transfer):
     for reference in ("pi_missing", "", "pi_a/b?c"):
-        assert await any_rail.look_up(reference) is None
+        assert await any_rail.look_up(reference, "did:key:zAlder") is None
         with pytest.raises(RailError):
             await any_rail.fund(transfer, reference)

@@ -30,7 +30,7 @@ async def persist(call, *args):
 
 async def test_the_receipt_says_where_the_deposit_went(rail, transfer):
     reference = await rail.open(transfer)
-    address = (await rail.look_up(reference)).address
+    address = (await rail.look_up(reference, transfer.payee)).address
     receipt = await rail.fund(transfer, reference)
     assert address.startswith("0x")
     assert (receipt.network, receipt.address) == ("base", address)
@@ -41,7 +41,7 @@ async def test_an_intent_on_another_account_is_not_paid(rail, transfer, deposits
     reference = await rail.open(replace(transfer, payee="acct_1Birch"))
     with pytest.raises(RailError, match=r"no PaymentIntent .* for acct_1Alder"):
         await rail.fund(replace(transfer, payee="acct_1Alder"), reference)
-    assert await rail.look_up(reference) is None
+    assert await rail.look_up(reference, "did:key:zAlder") is None
     assert deposits() == 0
 
 
@@ -168,7 +168,7 @@ async def test_no_answer_is_not_taken_for_no_intent(http):
         deaf.bind(("127.0.0.1", 0))
         rail = StripeRail(http, SIMULATOR_KEY, f"http://127.0.0.1:{deaf.getsockname()[1]}")
         with pytest.raises(RailError, match="did not answer"):
-            await rail.look_up("pi_1")
+            await rail.look_up("pi_1", "did:key:zAlder")
 
 
 @pytest.mark.parametrize(
@@ -184,6 +184,6 @@ async def test_no_answer_is_not_taken_for_no_intent(http):
 async def test_a_bad_reply_is_explained_without_the_key(http, reply, told):
     async with serve(reply) as url:
         with pytest.raises(RailError, match=told) as raised:
-            await StripeRail(http, "sk_test_hush", url).look_up("pi_1")
+            await StripeRail(http, "sk_test_hush", url).look_up("pi_1", "did:key:zAlder")
     assert "hush" not in str(raised.value)
     assert raised.value.__cause__ is None

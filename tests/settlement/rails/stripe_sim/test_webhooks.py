@@ -24,7 +24,7 @@ async def test_repeated_and_reversed_events_all_lead_to_the_present(rail, simula
         request = Request(scope, receive)
         intent_id = read_event(await request.body(), request.headers["Stripe-Signature"], SECRET)
         types.append((await request.json())["type"].removeprefix("payment_intent."))
-        found.add((intent_id, (await rail.look_up(intent_id)).status))
+        found.add((intent_id, (await rail.look_up(intent_id, transfer.payee)).status))
         await Response()(scope, receive, send)
 
     async with serve(Response(status_code=503)) as down:

@@ -1,0 +1,84 @@
+"""The store's tables, as the migrations that make them."""
+
+import sqlite3
+from collections.abc import Iterator
+
+# Entry n takes a store from format n to format n + 1. Never edit one that has been released.
+MIGRATIONS = [
+    """
+    CREATE TABLE secret (value BLOB NOT NULL);
+    CREATE TABLE purchases (
+        id TEXT PRIMARY KEY, created_at INTEGER NOT NULL, seed TEXT NOT NULL,
+        transport TEXT NOT NULL, scenario TEXT NOT NULL, finished INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX purchases_unfinished ON purchases (created_at) WHERE NOT finished;
+    CREATE TABLE journal (
+        position INTEGER PRIMARY KEY, owner TEXT NOT NULL, stream TEXT NOT NULL, event TEXT NOT NULL
+    );
+    CREATE INDEX journal_by_stream ON journal (stream, owner);
+    CREATE TABLE sessions (
+        id TEXT NOT NULL, owner TEXT NOT NULL, opening TEXT NOT NULL, PRIMARY KEY (id, owner)
+    );
+    CREATE TABLE stock (
+        session_id TEXT PRIMARY KEY, supplier TEXT NOT NULL, item TEXT NOT NULL,
+        quantity INTEGER NOT NULL, held_until INTEGER
+    );
+    CREATE INDEX stock_by_item ON stock (supplier, item, held_until, quantity);
+    CREATE TABLE sold (
+        supplier TEXT NOT NULL, item TEXT NOT NULL, quantity INTEGER NOT NULL,
+        PRIMARY KEY (supplier, item)
+    );
+
+    CREATE TABLE reservations (
+        deal_id TEXT PRIMARY KEY, buyer TEXT NOT NULL, item TEXT NOT NULL, at INTEGER NOT NULL,
+        approvers INTEGER NOT NULL, total_minor INTEGER NOT NULL, body TEXT NOT NULL
+    );
+    CREATE INDEX reservations_by_item ON reservations (buyer, item, at, approvers, total_minor);
+    CREATE TABLE postings (
+        position INTEGER PRIMARY KEY, deal_id TEXT NOT NULL, phase TEXT NOT NULL,
+        debit TEXT NOT NULL, credit TEXT NOT NULL,
+        amount_minor INTEGER NOT NULL CHECK (amount_minor > 0)
+    );
+    CREATE INDEX postings_by_deal ON postings (deal_id);
+    CREATE TABLE accounts (
+        name TEXT PRIMARY KEY, pending_minor INTEGER NOT NULL, posted_minor INTEGER NOT NULL
+    );
+    CREATE TABLE approvals (
+        position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, deal_id TEXT NOT NULL,
+        status TEXT NOT NULL, expires_at INTEGER NOT NULL, body TEXT NOT NULL
+    );
+    CREATE INDEX approvals_by_deal ON approvals (deal_id);
+    CREATE INDEX approvals_pending ON approvals (expires_at) WHERE status = 'pending';
+    CREATE TABLE payments (position INTEGER PRIMARY KEY, deal_id TEXT NOT NULL UNIQUE);
+    CREATE TABLE attempts (
+        position INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, deal_id TEXT NOT NULL,
+        reference TEXT, body TEXT NOT NULL
+    );
+    CREATE INDEX attempts_by_deal ON attempts (deal_id);
+    CREATE INDEX attempts_by_reference ON attempts (reference);
+
+    CREATE TABLE audit (
+        number INTEGER PRIMARY KEY, at INTEGER NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,
+        actor TEXT NOT NULL, detail TEXT NOT NULL, event INTEGER, event_hash TEXT NOT NULL,
+        hash TEXT NOT NULL
+    );
+    CREATE INDEX audit_by_subject ON audit (subject);
+    CREATE INDEX audit_by_kind ON audit (kind);
+    CREATE TABLE audit_head (number INTEGER NOT NULL, hash TEXT NOT NULL);
+    INSERT INTO audit_head VALUES (0, '');
+    CREATE TRIGGER audit_is_not_edited BEFORE UPDATE ON audit
+        BEGIN SELECT raise(ABORT, 'the audit trail is append-only'); END;
+    CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit
+        BEGIN SELECT raise(ABORT, 'the audit trail is append-only'); END;
+    """,
+]
+
+
+def statements(script: str) -> Iterator[str]:
+    """One at a time, because `executescript` would commit the migration's transaction."""
+    statement = ""
+    for piece in script.split(";"):
+        statement += piece + ";"
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
