@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from higgle.api import run
+    from higgle.experiments.api import Sweep, sweep
     from higgle.result import Result
     from negotiation.view import Decision, Negotiator, Offer, View
     from protocol.errors import HiggleError, InputError
@@ -17,9 +18,11 @@ __all__ = [
     "Negotiator",
     "Offer",
     "Result",
+    "Sweep",
     "View",
     "load_scenario",
     "run",
+    "sweep",
 ]
 
 # Each is imported on first use, so that `higgle --help` does not wait for the engine.
@@ -30,9 +33,11 @@ _HOMES = {
     "Negotiator": "negotiation.view",
     "Offer": "negotiation.view",
     "Result": "higgle.result",
+    "Sweep": "higgle.experiments.api",
     "View": "negotiation.view",
     "load_scenario": "scenarios.load",
     "run": "higgle.api",
+    "sweep": "higgle.experiments.api",
 }
 
 
