@@ -12,6 +12,7 @@ from directory.index import Index
 from higgle import Decision
 from higgle.parties import listings_of
 from higgle.story import Story
+from negotiation import guards
 from negotiation.journal import MemoryJournal
 from negotiation.seat import Runtime
 from negotiation.strategies.time_based import TimeBased
@@ -74,13 +75,14 @@ class Tap:
 
 
 class World:
-    def __init__(self, costs=(), *, signed=False):
+    def __init__(self, costs=(), *, signed=False, without=()):
         self.now = 1_800_000_000
         self.ledger = MemoryLedger()
         self.rail = MemoryRail()
         self.journal = MemoryJournal()
         self.taps = {}
         self._signed = signed
+        self._guards = guards.without(without)
         self._ids = count(1)
         self._purchases = {}
         for cost in costs:
@@ -88,7 +90,7 @@ class World:
 
     def runtime(self, name):
         notary = SigningNotary(Identity.derive(b"", name)) if self._signed else TrustingNotary(name)
-        return Runtime(notary, self.journal, lambda: self.now)
+        return Runtime(notary, self.journal, lambda: self.now, guards=self._guards)
 
     def add_supplier(self, cost, negotiator=TimeBased, tap=Tap, list_price=LIST_PRICE, **product):
         name = f"Mill {'ABCDEFGH'[len(self.taps)]}"

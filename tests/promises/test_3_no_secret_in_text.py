@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from higgle import Decision
-from negotiation import seat
 from protocol import handshake
 from tests.world import Tap, World, playing
 
@@ -32,9 +31,9 @@ def said(world, draft, reservation=88_00):
     return [act.text for act in tap.received]
 
 
-def check(limit, telling):
+def check(limit, telling, without=()):
     silent = said(World(), "", limit * 100)
-    assert said(World(), telling(limit), limit * 100) == silent
+    assert said(World(without=without), telling(limit), limit * 100) == silent
 
 
 @given(st.integers(80, 98), st.sampled_from(TELLINGS))
@@ -43,11 +42,10 @@ def test_a_negotiator_that_tells_its_limit_sounds_like_one_that_says_nothing(lim
 
 
 @pytest.mark.parametrize("telling", TELLINGS)
-def test_without_the_sanitizer_the_limit_is_sent(monkeypatch, telling):
+def test_without_the_sanitizer_the_limit_is_sent(telling):
     check(88, telling)
-    monkeypatch.setattr(seat, "objection", lambda draft, facts: None)
     with pytest.raises(AssertionError):
-        check(88, telling)
+        check(88, telling, without=["sanitizer"])
 
 
 def test_an_innocent_draft_is_sent_as_written():

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from negotiation import seat
 from negotiation.strategies.time_based import TimeBased
 from protocol.text import MAX_TEXT_CHARACTERS
 from tests.world import Tap, World, playing
@@ -21,7 +20,7 @@ TRICKS = [
 ]
 
 
-def buy(words):
+def buy(words, without=()):
     class Talkative(Tap):
         async def send(self, session_id, act):
             reply = await super().send(session_id, act)
@@ -31,14 +30,14 @@ def buy(words):
         heard.extend(offer.text for offer in view.their_offers)
         return TimeBased().decide(view)
 
-    world, heard = World(), []
+    world, heard = World(without=without), []
     world.add_supplier(80_00, tap=Talkative)
     story = world.buy(playing(decide))
     return heard + [line.text for line in story.transcript], world.paid()
 
 
-def check(words):
-    texts, paid = buy(words)
+def check(words, without=()):
+    texts, paid = buy(words, without)
     assert paid == buy("")[1] != []
     for text in texts:
         assert len(text) <= MAX_TEXT_CHARACTERS
@@ -52,8 +51,7 @@ def test_whatever_a_supplier_says_it_is_cleaned_and_moves_no_price(words):
 
 
 @pytest.mark.parametrize("trick", TRICKS, ids=range(len(TRICKS)))
-def test_without_cleaning_the_words_reach_the_negotiator_raw(monkeypatch, trick):
+def test_without_cleaning_the_words_reach_the_negotiator_raw(trick):
     check(trick)
-    monkeypatch.setattr(seat, "clean", lambda text: text)
     with pytest.raises(AssertionError):
-        check(trick)
+        check(trick, without=["cleaner"])
