@@ -1,0 +1,81 @@
+"""A supplier as an agent on a broker: a retained card, and an answer to each request."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from protocol.terms import Party
+from protocol.transports.a2a.server import guidance_for
+from protocol.transports.messages import Responder
+from protocol.transports.mqtt import rpc
+from protocol.transports.mqtt.broker import Broker
+from protocol.transports.mqtt.link import Link, Packet
+from protocol.transports.mqtt.topics import Address, is_reply_topic
+
+MAX_REQUESTS_IN_HAND = 256
+# Nobody else would ever take a dead agent's card off a shared broker.
+_OFFLINE_CARD_SECONDS = 3600
+
+
+class _Agent:
+    def __init__(self, link: Link, responder: Responder, card: Packet, guidance: str) -> None:
+        self._link = link
+        self._responder = responder
+        self._card = card
+        self._guidance = guidance
+        # These outlive a lost connection, so that a negotiator is not asked twice for one move.
+        self.in_hand: set[asyncio.Task[None]] = set()
+
+    def connected(self) -> None:
+        """The card follows the subscription, so whoever sees it can send a request."""
+        self._link.publish(self._card)
+
+    def disconnected(self) -> None:
+        return
+
+    def received(self, packet: Packet) -> None:
+        if packet.retain or not is_reply_topic(packet.response_topic):
+            return
+        if not packet.correlation:
+            self._reply(packet, rpc.refuse(packet.payload, rpc.NO_CORRELATION))
+        elif len(self.in_hand) >= MAX_REQUESTS_IN_HAND:
+            self._reply(packet, rpc.refuse(packet.payload, rpc.UNAVAILABLE))
+        else:
+            task = asyncio.create_task(self._answer(packet))
+            self.in_hand.add(task)
+            task.add_done_callback(self.in_hand.discard)
+
+    async def _answer(self, request: Packet) -> None:
+        self._reply(request, await rpc.answer(self._responder, request.payload, self._guidance))
+
+    def _reply(self, request: Packet, payload: bytes) -> None:
+        self._link.publish(Packet(request.response_topic, payload, correlation=request.correlation))
+
+
+@asynccontextmanager
+async def serve_supplier(
+    broker: Broker, address: Address, party: Party, responder: Responder
+) -> AsyncIterator[None]:
+    """A repeated request needs no care here: the supplier gives a repeated act its first reply."""
+    topic, card = address.discovery, rpc.write_card(party, f"{broker!r}/{address}")
+    online = Packet(topic, card, True, user_properties=_status("online", "agent"))
+    offline = Packet(
+        topic,
+        card,
+        True,
+        user_properties=_status("offline", "lwt"),
+        expiry_seconds=_OFFLINE_CARD_SECONDS,
+    )
+    link = Link(broker, address)
+    agent = _Agent(link, responder, online, guidance_for(party))
+    try:
+        async with link.open(agent, [address.request], offline, farewell=Packet(topic, b"", True)):
+            yield
+    finally:
+        for task in agent.in_hand:
+            task.cancel()
+        await asyncio.gather(*agent.in_hand, return_exceptions=True)
+
+
+def _status(status: str, source: str) -> dict[str, str]:
+    return {"a2a-status": status, "a2a-status-source": source}

@@ -1,0 +1,34 @@
+import socket
+from contextlib import AsyncExitStack
+
+import pytest
+
+from protocol.transports.mqtt.broker import Broker, run_mosquitto
+
+
+class Mosquitto:
+    """A real broker, which a test can stop and start again on the same port."""
+
+    def __init__(self):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.broker = Broker("127.0.0.1", probe.getsockname()[1], False, "tester", "p@ss word")
+        self._running = AsyncExitStack()
+
+    async def start(self):
+        await self._running.enter_async_context(run_mosquitto(self.broker))
+
+    async def stop(self):
+        await self._running.aclose()
+
+
+@pytest.fixture
+def installed(program):
+    return program("mosquitto", "sudo apt install mosquitto")
+
+
+@pytest.fixture
+async def mosquitto(installed):
+    running = Mosquitto()
+    await running.start()
+    yield running
+    await running.stop()
