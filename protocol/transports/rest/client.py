@@ -1,0 +1,156 @@
+"""An A2CN responder as a `Channel`. The responder's acts are fetched, so a buyer needs no port."""
+
+import asyncio
+from collections.abc import Callable
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from protocol.a2cn import PROTOCOL_VERSION, Message, parse
+from protocol.channel import Channel
+from protocol.errors import PeerError
+from protocol.signing import Identity
+from protocol.transports.messages import Envelope, MessageChannel
+from protocol.transports.rest.bodies import read_body
+from protocol.transports.rest.discovery import DISCOVERY_PATH, MEDIA_TYPE, read_endpoint
+from protocol.transports.rest.errors import read_error
+from protocol.transports.rest.resources import with_text, without_text
+from protocol.transports.rest.tokens import write_token
+
+REPLY_TIMEOUT_SECONDS = 120.0
+
+_RETRY_PAUSES_SECONDS = (0.2, 1.0)
+_FIRST_POLL_SECONDS = 0.05
+_LONGEST_POLL_SECONDS = 2.0
+# The token does their work here, and A2CN's `session_init` has no such fields.
+_SIGNATURE_FIELDS = ("sender_did", "recipient_did", "request_signature")
+_ACKNOWLEDGED = Envelope({"message_type": "ack"})
+# A small compressed body can unpack to any size, so none is asked for or unpacked.
+_HEADERS = {"accept": MEDIA_TYPE, "accept-encoding": "identity"}
+
+
+class _Page(msgspec.Struct):
+    messages: list[Message]
+
+
+class RestConnector:
+    """Makes one buyer's channels, which share an HTTP client."""
+
+    def __init__(
+        self,
+        http: httpx.AsyncClient,
+        identity: Identity,
+        clock: Callable[[], int],
+        timeout_seconds: float = REPLY_TIMEOUT_SECONDS,
+    ) -> None:
+        self.http = http
+        self.identity = identity
+        self.clock = clock
+        self.timeout_seconds = timeout_seconds
+
+    def connect(self, did: str, url: str) -> Channel:
+        """`url` is the base of the discovery document, which must name `did`."""
+        return MessageChannel(_Initiator(self, did, url).carry, self.identity, did)
+
+
+class _Initiator:
+    def __init__(self, connector: RestConnector, did: str, url: str) -> None:
+        self._connector = connector
+        self._did = did
+        self._url = url.rstrip("/")
+        self._endpoint = ""
+
+    async def carry(self, envelope: Envelope) -> Envelope:
+        message = envelope.message
+        try:
+            async with asyncio.timeout(self._connector.timeout_seconds):
+                # Nothing is sent to an agent that has not said that it honours a non-binding offer.
+                if not self._endpoint:
+                    document = await self._request(self._url + DISCOVERY_PATH, lambda: _HEADERS)
+                    self._endpoint = read_endpoint(document, self._did, self._url)
+                if message["message_type"] == "session_init":
+                    return Envelope(await self._open(message))
+                if message["message_type"] == "record_request":
+                    return Envelope(await self._call(message["session_id"], "/record"))
+                return await self._send(with_text(message, envelope.text))
+        except TimeoutError as error:
+            raise PeerError("timeout", "The supplier did not answer in time.") from error
+
+    async def _open(self, init: Message) -> Message:
+        init = {name: value for name, value in init.items() if name not in _SIGNATURE_FIELDS}
+        ack = await self._call(None, "", init)
+        if ack.get("protocol_version") != PROTOCOL_VERSION:
+            raise PeerError("wrong_version", f"The session is not in A2CN {PROTOCOL_VERSION}.")
+        accepted = parse(ack.get("session_params_accepted"), Message)
+        asked = {name: value for name, value in init["session_params"].items() if name != "subject"}
+        if "basis" in accepted or not asked.items() <= accepted.items():
+            raise PeerError("invalid_terms", "The supplier changed the session's parameters.")
+        return ack
+
+    async def _send(self, act: Message) -> Envelope:
+        try:
+            state = (await self._call(act["session_id"], "/messages", act)).get("state")
+        except PeerError as error:
+            if error.code != "session_over":
+                raise
+            # The supplier left first. Its signed withdrawal is what frees the buyer.
+            if (withdrawal := await self._fetch_reply(act)) is None:
+                raise
+            return withdrawal
+        kind = act["message_type"]
+        if kind == "withdrawal" or (kind, state) == ("acceptance", "COMPLETED"):
+            return _ACKNOWLEDGED
+        pause = _FIRST_POLL_SECONDS
+        while (reply := await self._fetch_reply(act)) is None:
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_POLL_SECONDS)
+        return reply
+
+    async def _fetch_reply(self, act: Message) -> Envelope | None:
+        """The reply follows the act, or took its place if the supplier withdrew first."""
+        query = f"/messages?after_sequence={act['sequence_number'] - 1}&limit=2"
+        for message in parse(await self._call(act["session_id"], query), _Page).messages:
+            if message.get("sender_did") != act["sender_did"]:
+                return Envelope(*without_text(message))
+        return None
+
+    async def _call(
+        self, session_id: str | None, path: str, body: Message | None = None
+    ) -> Message:
+        connector = self._connector
+
+        def headers() -> dict[str, str]:
+            token = write_token(connector.identity, self._did, session_id, connector.clock())
+            posting = body and {"content-type": MEDIA_TYPE, "idempotency-key": body["message_id"]}
+            return _HEADERS | {"authorization": f"Bearer {token}"} | (posting or {})
+
+        # The supplier chose the session's id, and ".." must not climb the path.
+        segment = "" if session_id is None else "/" + quote(session_id, "").replace(".", "%2E")
+        return await self._request(f"{self._endpoint}/sessions{segment}{path}", headers, body)
+
+    async def _request(
+        self, url: str, headers: Callable[[], dict[str, str]], body: Message | None = None
+    ) -> Message:
+        """A retry is the same message with a new token."""
+        for pause in (*_RETRY_PAUSES_SECONDS, None):
+            try:
+                return await self._exchange(url, headers(), body)
+            except (httpx.TransportError, httpx.InvalidURL):
+                if pause is not None:
+                    await asyncio.sleep(pause)
+        raise PeerError("unreachable", "The supplier cannot be reached.")
+
+    async def _exchange(self, url: str, headers: dict[str, str], body: Message | None) -> Message:
+        method, content = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
+        async with self._connector.http.stream(
+            method, url, headers=headers, content=content, follow_redirects=False, timeout=None
+        ) as response:
+            if response.headers.get("content-encoding", "identity") != "identity":
+                raise PeerError("malformed", "The reply is compressed.")
+            if response.is_redirect:
+                raise PeerError("malformed", "The reply is a redirect, which is never followed.")
+            reply = await read_body(response.aiter_bytes())
+        if not response.is_success:
+            raise read_error(reply)
+        return reply
