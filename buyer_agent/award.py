@@ -1,6 +1,7 @@
 """From the agreed offers to one binding acceptance, and from there to payment."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from buyer_agent.bargaining import exchange
 from buyer_agent.negotiation import Negotiation
@@ -8,6 +9,7 @@ from negotiation.journal import Awarded, Finished, Guarded, Matched
 from negotiation.seat import Choice, Runtime
 from protocol.acts import Act
 from protocol.errors import LocalRuleError, PeerError
+from protocol.record import Record
 from protocol.rulebook import ACCEPT, HOLD, State
 from settlement.deal import Deal
 from settlement.gate import Gate, Refusal
@@ -16,7 +18,8 @@ from settlement.rails.rail import RailError
 
 # An offer this close to its expiry is renewed first, so that it does not lapse on the way.
 _RENEW_WITHIN_SECONDS = 60
-_ACCEPTANCE_TRIES = 3
+_TRIES = 3
+_SILENCES = ("unreachable", "timeout")
 
 
 class Award:
@@ -40,6 +43,10 @@ class Award:
 
     async def close(self) -> Finished | None:
         """How the purchase stands, or None if no agreed offer is left."""
+        # Asked first, or a crash amid the withdrawals would bring the runner-up forward.
+        refusal = self._gate.refusal(self._deal_id)
+        if refusal is not None and not any(map(_is_committed, self._negotiations)):
+            return await self._give_up(refusal)
         while agreed := [one for one in self._negotiations if one.agreed]:
             if (finished := await self._try(min(agreed, key=_rank))) is not None:
                 return finished
@@ -60,17 +67,28 @@ class Award:
         """None means that the winner is known to be out, and the runner-up may be tried."""
         seat = winner.seat
         deal = Deal(self._deal_id, seat.session.opening, seat.their_offers[-1].terms)
-        if seat.session.state is not State.COMMITTED:
+        if not _is_committed(winner):
             finished = await self._commit(winner, deal)
             if finished is not None or winner.ended:
                 return finished
+        elif (matched := self._matched()) is not None:
+            return await self._pay(winner, deal, matched)
         if not await self._await_acknowledgement(winner):
             detail = f"{seat.counterparty} has not acknowledged the acceptance."
-            return Finished("failed", "in_doubt", detail)
+            return Finished("failed", "in_doubt", f"{detail} Run `higgle resume` to ask again.")
         if winner.ended:
             return None
         await self.release_all("outbid", winner)
-        return await self._settle(winner, deal)
+        try:
+            return await self._pay(winner, deal, await self._match(winner))
+        except PeerError as error:
+            return Finished("failed", "no_record", f"The supplier gave no record. {error}")
+
+    async def _give_up(self, refusal: str) -> Finished:
+        cause = f"approval_{refusal}"
+        await self.release_all(cause)
+        detail = "was rejected" if refusal == "rejected" else "expired with no answer"
+        return Finished("no_deal", cause, f"The request for approval {detail}.")
 
     async def _commit(self, winner: Negotiation, deal: Deal) -> Finished | None:
         if (obstacle := self._payer.obstacle(deal.terms.total_minor)) is not None:
@@ -86,30 +104,39 @@ class Award:
         if admission.status == "pending":
             return Finished("awaiting_approval", "approval_threshold", admission.why)
         if admission.status != "approved":
-            cause = f"approval_{admission.status}"
-            await self.release_all(cause)
-            return Finished("no_deal", cause, f"The request for approval was {admission.status}.")
-        await self._renew_if_lapsed(winner, deal)
+            return await self._give_up(admission.status)
+        if not await self._renew_if_lapsed(winner, deal):
+            detail = f"{winner.seat.counterparty} did not answer the request to renew its offer."
+            return Finished("failed", "unreachable", f"{detail} Run `higgle resume` to ask again.")
         if not winner.ended:
             winner.say(Choice(ACCEPT))
         return None
 
-    async def _renew_if_lapsed(self, winner: Negotiation, deal: Deal) -> None:
-        """The rulebook lets the supplier answer with the very same terms, or leave."""
-        if winner.seat.session.acts[-1].expires_at - self._runtime.clock() > _RENEW_WITHIN_SECONDS:
-            return
+    async def _renew_if_lapsed(self, winner: Negotiation, deal: Deal) -> bool:
+        """False if the supplier is silent. Any answer but the very same terms puts it out."""
+        acts = winner.seat.session.acts
+        if acts[-1].expires_at - self._runtime.clock() > _RENEW_WITHIN_SECONDS:
+            return True
         try:
             winner.say(Choice(HOLD, deal.terms))
         except LocalRuleError:
             winner.leave("offer_expired", "The session has no room for another renewal.")
-        await exchange([winner], self._concurrent)
-        if not winner.ended and winner.seat.session.acts[-1].expires_at <= self._runtime.clock():
+            return True
+        for _ in range(_TRIES):
+            reply = await winner.deliver()
+            if not (isinstance(reply, PeerError) and reply.code in _SILENCES):
+                break
+        else:
+            return False
+        winner.take(reply)
+        if not winner.ended and acts[-1].expires_at <= self._runtime.clock():
             winner.leave("offer_expired", "The renewed offer had already expired.")
+        return True
 
     async def _await_acknowledgement(self, winner: Negotiation) -> bool:
         """False means in doubt: the winner may hold the acceptance, so no error frees us."""
         offer = winner.seat.session.acts[-2]
-        for _ in range(_ACCEPTANCE_TRIES):
+        for _ in range(_TRIES):
             reply = await winner.deliver()
             if isinstance(reply, PeerError):
                 continue
@@ -126,15 +153,20 @@ class Award:
             return True
         return False
 
-    async def _settle(self, winner: Negotiation, deal: Deal) -> Finished:
-        seat = winner.seat
+    def _matched(self) -> Matched | None:
+        """Once the records have matched, paying needs nothing more of the supplier."""
+        events = reversed(self._runtime.journal.read(self._deal_id))
+        return next((one for one in events if isinstance(one, Matched) and one.match), None)
+
+    async def _match(self, winner: Negotiation) -> Matched:
+        ours, theirs = self._runtime.notary.record(winner.seat.session), await _record_of(winner)
+        matched = Matched(ours == theirs, ours, theirs)
+        winner.seat.note(matched)
+        return matched
+
+    async def _pay(self, winner: Negotiation, deal: Deal, matched: Matched) -> Finished:
         try:
-            ours = self._runtime.notary.record(seat.session)
-            theirs = await winner.channel.record(seat.session_id)
-            seat.note(Matched(ours == theirs, ours, theirs))
-            await self._payer.pay(self._gate.clear(deal, ours, theirs))
-        except PeerError as error:
-            return Finished("failed", "no_record", f"The supplier gave no record. {error}")
+            await self._payer.pay(self._gate.clear(deal, matched.ours, matched.theirs))
         except Refusal as refusal:
             self._note_guard(winner, refusal)
             return Finished("failed", refusal.guard, f"{refusal} Nothing was paid.")
@@ -147,7 +179,17 @@ class Award:
         seat.note(Guarded(seat.session_id, seat.session.round, refusal.guard, str(refusal)))
 
 
+async def _record_of(winner: Negotiation) -> Record:
+    for _ in range(_TRIES - 1):
+        with suppress(PeerError):
+            return await winner.channel.record(winner.seat.session_id)
+    return await winner.channel.record(winner.seat.session_id)
+
+
+def _is_committed(one: Negotiation) -> bool:
+    return one.seat.session.state is State.COMMITTED
+
+
 def _rank(one: Negotiation) -> tuple[bool, int, float]:
     """An acceptance already sent comes first, then the lowest landed cost, then trust."""
-    uncommitted = one.seat.session.state is not State.COMMITTED
-    return uncommitted, one.seat.their_offers[-1].terms.total_minor, -one.seat.trust
+    return not _is_committed(one), one.seat.their_offers[-1].terms.total_minor, -one.seat.trust

@@ -5,7 +5,7 @@ import os
 from higgle.store.store import Store
 from settlement import approvals
 from settlement.ledger import Approval
-from settlement.rails.connect import check_key
+from settlement.rails.connect import check_key, check_url
 
 
 def rule(
@@ -21,6 +21,8 @@ def rule(
     """An unusable Stripe key is refused first, or the ruling could not be acted on."""
     if key := os.environ.get("STRIPE_SECRET_KEY"):
         check_key(key)
+    if url := os.environ.get("HIGGLE_STRIPE_URL"):
+        check_url(url)
     return approvals.rule(
         store.ledger,
         approval_id,

@@ -1,6 +1,8 @@
 """The A2CN transaction record. Each side derives its own, and they must be the same bytes."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any
 from uuid import UUID, uuid5
 
@@ -23,6 +25,7 @@ KeyFinder = Callable[[str, str], PublicKey]
 
 RECORD_VERSION = "0.4"
 
+_RECORD_TYPE = "a2cn_transaction_record"
 _RECORD_NAMESPACE = UUID("f4a2c1e0-8b3d-4f7a-9c2e-1d5b6a8f3e7c")
 _ACT_FIELDS = (
     "message_id",
@@ -45,7 +48,7 @@ def derive_record(opening: Opening, messages: Sequence[Message]) -> Record:
     """The record of a session whose last message is the acceptance. It reads no clock."""
     *offers, acceptance = messages
     record = {
-        "record_type": "a2cn_transaction_record",
+        "record_type": _RECORD_TYPE,
         "record_version": RECORD_VERSION,
         "record_id": str(uuid5(_RECORD_NAMESPACE, opening.session_id)),
         "session_id": opening.session_id,
@@ -93,35 +96,56 @@ def verify_record(record: Record, find_key: KeyFinder = lambda did, _: public_ke
 def _verify(record: Record, find_key: KeyFinder) -> None:
     _require(record["record_version"] == RECORD_VERSION, f"its version is not {RECORD_VERSION}")
     _require(record["record_hash"] == record_hash(record), "record_hash does not match it")
-    terms, summary = record["agreed_terms"], record["negotiation_summary"]
+    terms = record["agreed_terms"]
     offer = record["final_offer"] | {"session_id": record["session_id"], "terms": terms}
     acceptance = record["final_acceptance"] | {"session_id": record["session_id"]}
+    _require(
+        offer["message_type"] in ("offer", "counteroffer")
+        and acceptance["message_type"] == "acceptance",
+        "its final acts are not an offer and an acceptance",
+    )
     parties = [record["parties"][role] for role in ("initiator", "responder")]
     keys = {party["did"]: find_key(party["did"], party["verification_method"]) for party in parties}
     _require(len({key.thumbprint() for key in keys.values()}) == 2, "the parties share a key")
     signers = {offer["sender_did"], acceptance["sender_did"]}
     _require(signers == keys.keys(), "its signers are not its two parties")
-    for message in (offer, acceptance):
-        check_signature(signature_of(message), digest_of(message), keys[message["sender_did"]])
+    for name, message in (("final_offer", offer), ("final_acceptance", acceptance)):
+        try:
+            check_signature(signature_of(message), digest_of(message), keys[message["sender_did"]])
+        except PeerError as error:
+            raise PeerError(error.code, f"The record's {name} is not valid. {error}") from error
     _require(
         acceptance["accepted_offer_id"] == offer["message_id"]
         and acceptance["accepted_protocol_act_hash"] == offer["protocol_act_hash"]
         and offer["protocol_act_hash"] == digest_of(offer),
         "the acceptance names another offer",
     )
-    _require(
-        record["currency"] == terms["currency"]
-        and record.get("basis") == terms.get("basis")
-        and summary["initiating_party_did"] == parties[0]["did"]
-        and summary["accepting_party_did"] == acceptance["sender_did"],
-        "its summary disagrees with the signed acts",
-    )
+    for path, expected in implied_fields(record).items():
+        *parents, field = path.split(".")
+        stated = reduce(getitem, parents, record).get(field)
+        _require(stated == expected, f"its {path} disagrees with the signed acts")
+    initiator = record["negotiation_summary"]["initiating_party_did"]
+    _require(initiator == parties[0]["did"], "its summary names another initiator")
     amounts = [terms["total_value"]] + [
         line.get(field, 0)
         for line in terms.get("line_items", ())
         for field in ("unit_price_minor", "total_minor")
     ]
     _require(all(type(amount) is int for amount in amounts), "an amount is not a whole number")
+
+
+def implied_fields(record: Record) -> dict[str, object]:
+    """The fields that nobody signs but that follow from what is signed, with their due values."""
+    terms, acceptance = record["agreed_terms"], record["final_acceptance"]
+    return {
+        "record_type": _RECORD_TYPE,
+        "record_id": str(uuid5(_RECORD_NAMESPACE, record["session_id"])),
+        "generated_at": acceptance["timestamp"],
+        "currency": terms["currency"],
+        "basis": terms.get("basis"),
+        "negotiation_summary.accepted_at": acceptance["timestamp"],
+        "negotiation_summary.accepting_party_did": acceptance["sender_did"],
+    }
 
 
 def _require(condition: bool, problem: str) -> None:

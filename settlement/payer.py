@@ -68,7 +68,8 @@ class Payer:
         receipt = self._record(transfer, await self._rail.fund(transfer, reference))
         if receipt.status != "paid":
             part = f"Part {transfer.part} of {transfer.parts}"
-            raise RailError(f"{part} is {receipt.status}. {receipt.detail}".strip())
+            problem = f"{part} is {receipt.status}. {receipt.detail}".strip()
+            raise RailError(f"{problem} Run `higgle resume` to carry on.")
 
     async def refresh(self, attempt: Attempt) -> bool:
         """Store what the rail now says of an attempt, and move nothing. True if newly paid."""

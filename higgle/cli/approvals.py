@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import reports_errors, say, say_fields, say_json, say_table
+from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
+from protocol.errors import HiggleError, InputError
 
 if TYPE_CHECKING:
     from higgle.result import Result
@@ -17,6 +18,10 @@ app = typer.Typer(help="Decide on the deals that wait for a person.", no_args_is
 
 _Id = Annotated[str, typer.Argument(metavar="ID", help="From `higgle approvals list`.")]
 _By = Annotated[str, typer.Option(metavar="NAME", help="Who decides. By default, your login name.")]
+_Role = Annotated[str, typer.Option(metavar="NAME", help="The role in which you decide.")]
+_Digest = Annotated[
+    str | None, typer.Option(metavar="HASH", help="Refuse unless this is the digest of the terms.")
+]
 _Reason = Annotated[str, typer.Option(metavar="TEXT", help="Kept with the ruling.")]
 
 
@@ -30,9 +35,10 @@ def list_(
     """List the deals that are waiting."""
     from higgle.store.store import Store
 
-    with Store(state) as store:
-        rows = [_describe(store, one) for one in store.ledger.approvals(limit=-1)[::-1]]
-    rows = [row for row in rows if all or row["status"] == "pending"]
+    with Store(state, create=False) as store:
+        ledger = store.ledger
+        found = ledger.approvals(limit=-1)[::-1] if all else ledger.waiting(store.clock(), limit=-1)
+        rows = [_describe(store, one) for one in found]
     columns = ("id", "status", "supplier", "item", "quantity", "total", "expires_at")
     if json:
         say_json(rows)
@@ -50,7 +56,7 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
     from higgle.summary import summarise
     from settlement.approvals import find
 
-    with Store(state) as store:
+    with Store(state, create=False) as store:
         approval = find(store.ledger, id)
         result = summarise(store, store.order(approval.deal.id))
         if json:
@@ -66,15 +72,18 @@ def _ruling_command(name: str, approve: bool, summary: str) -> None:
     def command(
         id: _Id,
         by: _By = "",
+        role: _Role = "",
         reason: _Reason = "",
+        digest: _Digest = None,
         state: options.State = options.DEFAULT_STATE,
         json: options.Json = False,
     ) -> None:
         from higgle.cli import receipt
         from higgle.store.store import Store
 
-        with Store(state) as store:
-            receipt.finish(store, _rule(store, id, approve, by, reason), json)
+        with Store(state, create=False) as store:
+            result = _rule(store, id, approve, by, role, reason, digest)
+            receipt.finish(store, result, json)
 
 
 _ruling_command("approve", True, "Approve a deal, and carry it on to payment.")
@@ -88,30 +97,54 @@ def ask(store: "Store", result: "Result") -> "Result | None":
     from settlement.approvals import find
 
     approval = find(store.ledger, str(result.approval_id))
+    if approval.rulings:
+        return None
     _say_approval(store, approval, result)
     try:
         answer = Prompt.ask(
             "Pay it?", choices=["yes", "no", "later"], default="later", case_sensitive=False
         )
+        role = ""
+        if approval.roles and answer != "later":
+            role = Prompt.ask("Your role", choices=list(approval.roles), case_sensitive=False)
     except EOFError:
         answer = "later"
     say()
-    return None if answer == "later" else _rule(store, approval.id, answer == "yes", "", "")
+    if answer == "later":
+        return None
+    return _rule(store, approval.id, answer == "yes", "", role, "", approval.digest)
 
 
-def _rule(store: "Store", id: str, approve: bool, by: str, reason: str) -> "Result":
+def _rule(
+    store: "Store", id: str, approve: bool, by: str, role: str, reason: str, digest: str | None
+) -> "Result":
     import asyncio
 
-    from higgle import market
-    from protocol.text import clean
-    from settlement.approvals import rule
+    from higgle import market, rulings
+    from settlement.approvals import RulingRefused
 
-    by, reason = clean(by or getuser()), clean(reason)
-    approval = rule(store.ledger, id, approve=approve, by=by, reason=reason, now=store.clock())
-    return asyncio.run(market.resume(store, approval.deal.id))
+    try:
+        approval = rulings.rule(
+            store, id, approve=approve, by=by or _login(), role=role, reason=reason, digest=digest
+        )
+    except RulingRefused as refusal:
+        if refusal.cause == "role":
+            raise HiggleError(f"{refusal} State yours with --role.") from refusal
+        raise
+    with quietly():
+        return asyncio.run(market.resume(store, approval.deal.id))
+
+
+def _login() -> str:
+    try:
+        return getuser()
+    except (KeyError, OSError) as error:
+        raise InputError("This account has no login name. Say who decides with --by.") from error
 
 
 def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
+    from msgspec.structs import asdict
+
     from protocol.a2cn import timestamp
     from protocol.money import to_decimal
     from settlement.approvals import status_at
@@ -133,8 +166,12 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
         "currency": opening.currency,
         "delivery_days": terms.delivery_days,
         "payment_terms": terms.payment_terms,
-        "digest": approval.deal.digest,
+        "policy_version": approval.policy_version,
+        "digest": approval.digest,
         "expires_at": timestamp(approval.expires_at),
+        "approvers_needed": approval.needed,
+        "roles": approval.roles,
+        "rulings": [asdict(ruling) | {"at": timestamp(ruling.at)} for ruling in approval.rulings],
         "decided_by": approval.decided_by or None,
         "reason": approval.reason or None,
     }
@@ -144,7 +181,13 @@ def _say_approval(store: "Store", approval: "Approval", result: "Result") -> Non
     from higgle.cli.receipt import money
 
     described = _describe(store, approval)
+    described |= {"roles": ", ".join(approval.roles) or None}
+    described |= dict.fromkeys(("rulings", "decided_by", "reason"))
     fields = [(k.replace("_", " "), str(v)) for k, v in described.items() if v is not None]
+    for ruling in approval.rulings:
+        role, reason = ruling.role and f" ({ruling.role})", ruling.reason and f": {ruling.reason}"
+        label = "approved by" if ruling.approve else "rejected by"
+        fields.append((label, f"{ruling.by}{role}{reason}"))
     for rival in result.negotiations:
         if rival.supplier != described["supplier"] and rival.last_price:
             fields.append(

@@ -1,24 +1,77 @@
-"""`higgle payments`."""
+"""`higgle payments`, `higgle resume` and `higgle reconcile`."""
+
+from typing import Annotated
+
+import typer
 
 from higgle.cli import options
-from higgle.cli.output import say, say_json, say_table
+from higgle.cli.output import quietly, say, say_json, say_table
+
+_RESUMED_FIELDS = ("purchase_id", "outcome", "cause", "detail", "deal_id", "total", "approval_id")
 
 
 def payments(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the payments, one for each deal."""
     from higgle.store.store import Store
-    from higgle.summary import read_payment
+    from higgle.summary import read_payments
 
-    with Store(state) as store:
-        read = [
-            read_payment(store, deal_id)
-            for deal_id in store.ledger.deals_with_attempts(limit=-1)[::-1]
-        ]
-    found = [payment for payment in read if payment is not None]
+    with Store(state, create=False) as store:
+        found = read_payments(store, limit=-1)[::-1]
     if json:
         say_json(found)
     elif found:
-        rows = [(p.deal_id, p.supplier, f"{p.total:,}", p.status, p.rail) for p in found]
-        say_table([("deal", "supplier", "total", "status", "rail"), *rows])
+        rows = [
+            (p.deal_id, p.supplier, f"{p.total:,}", f"{p.paid:,}", p.status, p.rail) for p in found
+        ]
+        say_table([("deal", "supplier", "total", "paid", "status", "rail"), *rows])
     else:
         say(f"There are no payments in {state}.")
+
+
+def resume(
+    id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="One purchase. By default, all.")
+    ] = None,
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Finish whatever was interrupted. Nothing is paid twice."""
+    import asyncio
+
+    from higgle.resume import resume_all
+    from higgle.store.store import Store
+
+    with Store(state, create=False) as store, quietly():
+        results = asyncio.run(resume_all(store, None if id is None else [id]))
+    if json:
+        say_json([{field: getattr(one, field) for field in _RESUMED_FIELDS} for one in results])
+    elif results:
+        rows = [(one.purchase_id, one.outcome, one.supplier or "", one.detail) for one in results]
+        say_table([("purchase", "outcome", "supplier", "detail"), *rows])
+    else:
+        say(f"There is nothing to resume in {state}.")
+    if any(one.outcome == "failed" for one in results):
+        raise typer.Exit(1)
+
+
+def reconcile(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
+    """Compare the ledger with the rail and with its own books. Changes nothing."""
+    import asyncio
+
+    from higgle.reconcile import reconcile_store
+    from higgle.store.store import Store
+
+    with Store.existing(state) as store:
+        report = asyncio.run(reconcile_store(store))
+    if json:
+        say_json(report)
+    else:
+        for one in report.differences:
+            say(f"{one.subject}: {one.detail}")
+        if report.accounts:
+            rows = [(f"{a.pending:,}", f"{a.posted:,}", a.name) for a in report.accounts]
+            say_table([("pending", "posted", "account"), *rows])
+        checked = f"Deals checked: {report.deals:,}. Transfers checked: {report.transfers:,}."
+        say(f"{checked} Differences: {len(report.differences) or 'none'}.")
+    if report.differences:
+        raise typer.Exit(1)

@@ -1,12 +1,12 @@
 """The audit trail. Each entry's hash covers the one before, and is stored with what it tells of."""
 
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct, json
 
 from higgle.store.database import Database
-from protocol.signing import hash_bytes
 
 Kind = Literal["transition", "guard", "approval", "ruling", "books", "payment", "operator"]
 
@@ -114,11 +114,11 @@ class Audit:
 
 
 def hash_event(owner: str, stream: str, event: str) -> str:
-    return hash_bytes(json.encode((owner, stream, event)))
+    return sha256(json.encode((owner, stream, event))).hexdigest()
 
 
 def _link(previous: str, row: object) -> str:
-    return hash_bytes(json.encode((previous, row)))
+    return sha256(json.encode((previous, row))).hexdigest()
 
 
 def _missing(first: int, last: int) -> str:

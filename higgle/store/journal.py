@@ -33,20 +33,20 @@ class StoredJournal:
             kind, actor, detail = wording.of_event(event, self._owner, self._opening(event))
             self._audit.append(kind, stream, actor, detail, position, hash_event(*row))
             if isinstance(event, Finished):
-                database.run(
-                    "UPDATE purchases SET finished = ?"
-                    " OR NOT EXISTS (SELECT 1 FROM reservations WHERE deal_id = purchases.id)"
-                    " AND ? WHERE id = ?",
-                    event.outcome == "settled",
-                    event.outcome != "awaiting_approval",
-                    stream,
-                )
+                self._mark(stream, event)
         if self._watch is not None:
             self._watch(event)
 
     def read(self, stream: str) -> Sequence[Event]:
         query = "SELECT event FROM journal WHERE stream = ? AND owner = ? ORDER BY position"
         return self._database.read(cast("type[Event]", Event), query, stream, self._owner)
+
+    def _mark(self, purchase_id: str, finished: Finished) -> None:
+        """A failed purchase is over too, unless it still holds money for a deal."""
+        run, outcome = self._database.run, finished.outcome
+        holds_money = run("SELECT 1 FROM reservations WHERE deal_id = ?", purchase_id)
+        over = outcome == "settled" or not (holds_money or outcome == "awaiting_approval")
+        run("UPDATE purchases SET finished = ? WHERE id = ?", over, purchase_id)
 
     def _opening(self, event: Event) -> Opening | None:
         """The session that an event belongs to, kept so that the trail can name its parties."""

@@ -50,6 +50,15 @@ class Store:
         self.ledger = StoredLedger(self.database)
         self.audit = Audit(self.database)
 
+    @classmethod
+    def existing(cls, folder: Path) -> Self:
+        """For a check, which must not pass because a mistyped folder is empty."""
+        store = cls(folder, create=False)
+        if not store.exists:
+            store.database.close()
+            raise InputError(f"There is no store in {folder}. Name its folder with --state.")
+        return store
+
     def __enter__(self) -> Self:
         return self
 

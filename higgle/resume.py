@@ -1,0 +1,39 @@
+"""Carry on every purchase that was cut short, or whose approval has been decided."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from higgle import market
+from higgle.result import Result
+from higgle.store.database import StoreError
+from higgle.store.store import Order, Store
+from higgle.summary import summarise
+from protocol.errors import HiggleError
+from settlement.approvals import expire_overdue
+from settlement.rails.rail import Rail
+
+
+async def resume_all(store: Store, purchase_ids: Sequence[str] | None = None) -> list[Result]:
+    """Unless named, a purchase that another process is working on is left to it."""
+    expire_overdue(store.ledger, store.clock())
+    if purchase_ids is None:
+        purchase_ids = [id for id in store.unfinished() if not store.is_running(id)]
+    orders = [store.order(id) for id in purchase_ids]
+    if not orders:
+        return []
+    async with market.stripe_rail(store) as rail:
+        return [await _carry_on(store, order, rail) for order in orders]
+
+
+async def _carry_on(store: Store, order: Order, rail: Rail) -> Result:
+    """One purchase's trouble must not hold up the rest."""
+    result, approval = summarise(store, order), store.ledger.last_approval(order.id)
+    if result.outcome == "awaiting_approval" and approval and approval.status == "pending":
+        return result
+    try:
+        return await market.run_order(store, order, rail)
+    except StoreError:
+        raise
+    except HiggleError as error:
+        return replace(result, outcome="failed", cause="interrupted", detail=str(error))
