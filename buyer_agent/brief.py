@@ -8,7 +8,7 @@ from protocol.seeds import draw_between
 from protocol.terms import Terms
 
 # With no target price, the buyer opens at this share of the lowest list price.
-_OPENING_SHARE = 2 / 3
+_OPENING_SHARE = 0.6
 
 
 class Brief(Struct, frozen=True):

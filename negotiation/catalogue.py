@@ -18,6 +18,7 @@ from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.blend import Blend, Generated
 from negotiation.strategies.hostile import Hostile
 from negotiation.strategies.mixed import Mixed
+from negotiation.strategies.negmas_adapter import Negmas
 from negotiation.strategies.reciprocal import Micro, TitForTat
 from negotiation.strategies.time_based import Boulware, Conceder, Holder, TimeBased, Walker
 from negotiation.view import Negotiator
@@ -37,6 +38,7 @@ BUILT_IN: dict[str, type[Negotiator]] = {
     "linear": TimeBased,
     "micro": Micro,
     "mixed": Mixed,
+    "negmas": Negmas,
     "time-based": TimeBased,
     "tit-for-tat": TitForTat,
     "walker": Walker,
