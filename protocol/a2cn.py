@@ -30,7 +30,7 @@ EXTENSION_URI = "https://a2cn.io/extensions/commercial-negotiation/v1"
 # Every withdrawal gives this reason, so that a veto cannot be told from a negotiator's choice.
 _WITHDRAWAL_REASON = "STRATEGY_DECISION"
 
-_SIGNED_BY_ALL = (
+SIGNED_BY_ALL = (
     "session_id",
     "round_number",
     "sequence_number",
@@ -48,7 +48,7 @@ SIGNED_FIELDS = {
 
 _KNOWN_FIELDS = frozenset(
     (
-        *_SIGNED_BY_ALL,
+        *SIGNED_BY_ALL,
         *(field for own, signature in SIGNED_FIELDS.values() for field in (*own, signature)),
         "protocol_version",
         "protocol_act_hash",
@@ -202,7 +202,7 @@ def digest_of(message: Message) -> str:
     """The hash that a message's signature must cover. A stored message states its own version."""
     try:
         own_fields, _ = SIGNED_FIELDS[message["message_type"]]
-        content = {field: message[field] for field in (*_SIGNED_BY_ALL, *own_fields)}
+        content = {field: message[field] for field in (*SIGNED_BY_ALL, *own_fields)}
         content["protocol_version"] = message.get("protocol_version", PROTOCOL_VERSION)
         return hash_json(content)
     except (KeyError, TypeError, ValueError) as error:
