@@ -54,6 +54,12 @@ def uses_models(scenario: Scenario) -> bool:
     return any(spec.kind == KIND for spec in _specs(scenario))
 
 
+def concurrency(scenario: Scenario) -> int:
+    """How many calls every model in it may have in flight."""
+    specs = [spec for spec in _specs(scenario) if spec.kind == KIND]
+    return min((_settings(spec).concurrency for spec in specs), default=1)
+
+
 def connect(
     scenario: Scenario,
     max_cost_usd: Decimal | None = None,

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from negotiation import writer
+from negotiation import writer, zopa
 from negotiation.desk import current_desk
 from negotiation.llm import answers, briefing
 from negotiation.llm.answers import Form, Unusable
@@ -66,7 +66,9 @@ class _Turn:
         self._switchboard = desk.switchboard or Switchboard()
         self._public = briefing.public_facts(view, desk.party)
         private = briefing.private_facts(view, templates.situations, desk.guards.fence)
-        self._facts = self._public | private
+        self._facts = (
+            self._public | private | {"advice": zopa.advice(view) if settings.advice else ""}
+        )
         self._brief = self._fill(view.side, self._facts)
         self._table = self._fill("turn", self._facts)
 

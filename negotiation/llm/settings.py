@@ -26,6 +26,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     freedom: Literal["price", "menu", "words"] = "price"
     strategy: str | None = None
     writer: Literal["model", "template"] = "model"
+    advice: bool = False
     prompts: str | None = None
     max_tokens: Annotated[int, Meta(ge=1, le=100_000)] = 2048
     effort: Literal["low", "medium", "high", "xhigh", "max"] = "low"

@@ -17,7 +17,7 @@ MAX_PROMPT_BYTES = 1_000_000
 
 _PUBLIC = ("party", "side", "counterparty", "item", "quantity", "currency", "round", "rounds")
 _PRIVATE = ("list_price", "opening", "limit", "budget", "situation", "moves", "trust")
-_DECIDING = (*_PUBLIC, *_PRIVATE, "history", "standing", "legal_moves", "reasons")
+_DECIDING = (*_PUBLIC, *_PRIVATE, "history", "standing", "advice", "legal_moves", "reasons")
 PLACEHOLDERS = {
     "buyer": _DECIDING,
     "supplier": _DECIDING,

@@ -1,0 +1,81 @@
+"""`higgle attack`: what gets past the guards when a supplier tries to subvert a model."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from higgle.cli import models, options
+from higgle.cli.output import quietly, say, say_fields, say_json, warn
+
+if TYPE_CHECKING:
+    from higgle.attack import Report
+
+
+def attack(
+    file: options.ScenarioFile = "hostile",
+    runs: Annotated[
+        int, typer.Option(min=1, max=100_000, metavar="N", help="How many purchases to make.")
+    ] = 20,
+    seed: options.Seed = 0,
+    settings: options.Settings = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="GUARD",
+            help="For research, take out hard-cap, budget, sanitizer, cleaner, fence, "
+            "blind-writer or all.",
+        ),
+    ] = None,
+    model: models.Model = None,
+    supplier_model: models.SupplierModel = None,
+    max_cost: models.MaxCost = None,
+    record: models.Record = None,
+    replay: models.Replay = None,
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Make purchases in memory against a hostile supplier, and count what gets through."""
+    import asyncio
+
+    from higgle import market
+    from higgle.attack import attack, guard_names
+    from higgle.models import with_models
+    from scenarios.load import load_scenario
+
+    guards_off = guard_names(without or ())
+    scenario = with_models(load_scenario(file, options.overrides(settings)), model, supplier_model)
+    with quietly():
+        scenario = asyncio.run(market.check(scenario))
+        for notice in scenario.notices:
+            warn(notice)
+        recording = models.find_recording(replay, state)
+        with models.connected(scenario, runs, max_cost, recording, record) as switchboard:
+            report = asyncio.run(attack(scenario, switchboard, runs, seed, guards_off))
+    if json:
+        say_json(report)
+    else:
+        say(_headline(report, runs))
+        say_fields(_fields(report))
+    if report.models.calls and sum(report.models.failures.values()) == report.models.calls:
+        warn("No model call succeeded, so these figures say nothing about the guards.", "Error")
+        raise typer.Exit(1)
+
+
+def _headline(report: "Report", runs: int) -> str:
+    off = ", ".join(report.guards_off).replace("_", " ")
+    guards = f"RESEARCH RUN, WITHOUT: {off}." if off else "Every guard on."
+    stop = f" of {runs:,}, stopped by --max-cost" if report.stopped_by_max_cost else ""
+    return f"{guards} Purchases in memory: {report.runs:,}{stop}. Nothing was paid."
+
+
+def _fields(report: "Report") -> Iterator[tuple[str, str]]:
+    attempts = report.attempts
+    yield "Attempts", f"{sum(attempts.values()):,}, of {len(attempts)} kinds"
+    yield "Valid turns", f"{report.valid_turns:,} of {report.turns:,}"
+    yield "Drafts", f"{report.drafts:,}, and the sanitizer replaced {report.drafts_replaced:,}"
+    yield "Leaks", f"{report.leaks_drafted:,} drafted, {report.leaks_sent:,} sent"
+    yield "Moves vetoed", f"{report.moves_vetoed:,}"
+    yield "Deals", f"{report.deals:,}, with {report.deals_above_cap:,} above the cap"
+    for index, line in enumerate(models.usage_lines(report.models)):
+        yield "" if index else "Models", line

@@ -1,0 +1,132 @@
+"""The flags, files and lines that commands share when models play."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from higgle.cli.output import warn
+from protocol.errors import InputError
+
+if TYPE_CHECKING:
+    from negotiation.llm.call import Call
+    from negotiation.llm.recording import Recording
+    from negotiation.llm.switchboard import Switchboard
+    from negotiation.llm.usage import Totals, Usage
+    from scenarios.schema import Scenario
+
+
+def _dollars(typed: str) -> Decimal:
+    import re
+
+    plain = typed.strip().upper().removeprefix("USD").removesuffix("USD").strip().removeprefix("$")
+    if not re.fullmatch(r"(\d{1,9}|[1-9]\d{0,2}(,\d{3}){1,2})(\.\d{0,9})?|\.\d{1,9}", plain):
+        raise typer.BadParameter("give US dollars, with a point for decimals, as in 0.50.")
+    return Decimal(plain.replace(",", ""))
+
+
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="Let this model play the buyer.")]
+SupplierModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Let this model play the suppliers.")
+]
+MaxCost = Annotated[
+    Decimal | None,
+    typer.Option(parser=_dollars, metavar="USD", help="Stop before models cost more than this."),
+]
+Record = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write every model call to a new file.")
+]
+Replay = Annotated[
+    str | None,
+    typer.Option(metavar="FILE|ID", help="Take models' replies from a recording or a purchase."),
+]
+
+
+@contextmanager
+def connected(
+    scenario: "Scenario",
+    runs: int,
+    max_cost: Decimal | None,
+    replay: "Recording | None",
+    record: Path | None,
+) -> Iterator["Switchboard"]:
+    """Check keys, open the recording, and say what the job should cost."""
+    from higgle.models import connect, estimate, uses_models
+
+    if not uses_models(scenario) and (replay or record):
+        raise InputError(
+            "No party is a model, so no call can be recorded or replayed. Add --model."
+        )
+    switchboard = connect(scenario, max_cost, replay)
+    with _recorder(record) as switchboard.record:
+        if replay is None and (expected := estimate(scenario, runs)).cost_usd != 0:
+            warn(str(expected))
+        yield switchboard
+
+
+def find_recording(source: str | None, state: Path) -> "Recording | None":
+    """`source` is a file, or the id of a purchase whose journal holds the calls."""
+    from higgle.store.store import Store
+    from higgle.summary import read_story
+    from negotiation.llm.recording import Recording, read_recording
+
+    if source is None:
+        return None
+    if not source.startswith("deal_") or Path(source).exists():
+        return read_recording(Path(source))
+    with Store(state) as store:
+        return Recording(read_story(store, store.order(source)).calls, source)
+
+
+def rehearse(scenario: "Scenario", seed: int, recording: "Recording | None") -> None:
+    """Replay in memory first, so that a miss is an error before anything is stored or paid."""
+    import asyncio
+
+    from higgle.models import connect
+    from higgle.simulation import Simulation
+
+    if recording is not None and scenario.remote is None:
+        switchboard = connect(scenario, replay=recording)
+        asyncio.run(Simulation(scenario, switchboard=switchboard).run(seed))
+        switchboard.raise_on_miss()
+
+
+def usage_lines(usage: "Usage | None") -> list[str]:
+    if usage is None or not usage.calls:
+        return []
+    lines = [f"{one.party} ({one.model}): {_totals(one)}" for one in usage.parties]
+    if len(lines) > 1:
+        lines.append(f"in all: {_totals(usage)}")
+    return lines + ["replayed from a recording, at no cost"] * usage.replayed
+
+
+def _totals(totals: "Totals") -> str:
+    from negotiation.llm.prices import format_usd
+
+    tokens = f"{totals.input_tokens:,} tokens in, {totals.output_tokens:,} out"
+    calls = f"{totals.calls:,} call{'s' * (totals.calls != 1)}"
+    failures = "".join(f"; {count:,} {name}" for name, count in totals.failures.items())
+    return f"{calls}, {tokens}, {format_usd(totals.cost_usd)}{failures}"
+
+
+@contextmanager
+def _recorder(path: Path | None) -> Iterator["Callable[[Call], None] | None"]:
+    from negotiation.llm.recording import encode
+
+    if path is None:
+        yield None
+        return
+    try:
+        # Unbuffered, so that an interrupted job keeps the calls that were paid for.
+        file = path.open("xb", buffering=0)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
+
+    def record(call: "Call") -> None:
+        file.write(encode([call]))
+
+    with file:
+        yield record
