@@ -3,9 +3,11 @@
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 
 from buyer_agent.purchase import Buyer, Network, Purchase
 from higgle import parties
+from higgle.bindings import a2cn_network, check_mqtt, mqtt_network
 from higgle.models import connect
 from higgle.networks import a2a_network, local_network
 from higgle.result import Result
@@ -61,6 +63,8 @@ async def prepare(scenario: Scenario, transport: Transport) -> Scenario:
     if (problem := obstacle(scenario, transport)) is not None:
         raise InputError(problem)
     scenario = await check(scenario)
+    if transport == "mqtt":
+        await check_mqtt()
     _, notices = await sellers(scenario)
     return scenario.model_copy(update={"notices": (*scenario.notices, *notices)})
 
@@ -149,8 +153,16 @@ async def _host_suppliers(
             _runtime(store, identity, switchboard),
         )
         hosted.append((supplier, identity))
+    suppliers = [supplier for supplier, _ in hosted]
     if order.transport == "local":
-        yield local_network([supplier for supplier, _ in hosted], concurrent=True)
+        yield local_network(suppliers, concurrent=True)
+    elif order.transport == "mqtt":
+        async with mqtt_network(suppliers, buyer) as network:
+            yield network
+    elif order.transport == "a2cn":
+        journal_of = partial(StoredJournal, store.database)
+        async with a2cn_network(suppliers, buyer, journal_of, store.clock) as network:
+            yield network
     else:
         async with a2a_network(hosted, buyer, store.clock()) as network:
             yield network

@@ -1,5 +1,6 @@
 """`higgle run`: one purchase."""
 
+import os
 import sys
 from contextlib import nullcontext
 from typing import Annotated, Literal
@@ -8,6 +9,7 @@ import typer
 
 from higgle.cli import approvals, options
 from higgle.cli.output import is_terminal, quietly, warn
+from protocol.errors import InputError
 
 
 def run(
@@ -15,8 +17,12 @@ def run(
     seed: options.Seed = 0,
     settings: options.Settings = None,
     transport: Annotated[
-        Literal["a2a", "local"], typer.Option(help="A2A on loopback, or the same moves in memory.")
+        Literal["a2a", "mqtt", "a2cn", "local"],
+        typer.Option(help="A2A over HTTP or MQTT, A2CN's REST, or memory. The moves are the same."),
     ] = "a2a",
+    broker: Annotated[
+        str | None, typer.Option(metavar="URL", help="An MQTT broker, in place of a private one.")
+    ] = None,
     pace: Annotated[
         float, typer.Option(min=0, max=10, metavar="SECONDS", help="The live view's pause a round.")
     ] = 0.15,
@@ -32,6 +38,11 @@ def run(
     from higgle.store.store import Store
     from scenarios.load import load_scenario
 
+    if broker is not None:
+        if transport != "mqtt":
+            raise InputError("--broker is for MQTT. Add --transport mqtt.")
+        # It may hold a password, so it is never stored. An approval in this run reads it again.
+        os.environ["HIGGLE_BROKER"] = broker
     scenario = load_scenario(file, options.overrides(settings))
     with quietly():
         scenario = asyncio.run(market.prepare(scenario, transport))
