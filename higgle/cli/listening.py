@@ -7,8 +7,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from higgle.cli.output import say
-
 DEFAULT_HOST = "127.0.0.1"
 
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
@@ -28,12 +26,12 @@ def announcer(service: str, json: bool, **facts: str) -> Callable[[str], None]:
     """Prints one line, so that a script can read it while the service runs on."""
     from json import dumps
 
+    # Taken now: a service may send standard output elsewhere, for what a plugin prints.
     stdout = sys.stdout
 
     def announce(url: str) -> None:
-        if json:
-            print(dumps({"service": service, "url": url, **facts}), file=stdout, flush=True)
-        else:
-            say(f"The {service} is listening on {url}")
+        document = dumps({"service": service, "url": url, **facts})
+        line = document if json else f"The {service} is listening on {url}"
+        print(line, file=stdout, flush=True)
 
     return announce

@@ -1,12 +1,15 @@
 """`higgle serve`: one party as a service of its own."""
 
 from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from higgle.cli import listening, options
 from higgle.cli.listening import DEFAULT_HOST, announcer
-from higgle.cli.output import reports_errors
+from higgle.cli.output import quietly, reports_errors
+from protocol.errors import InputError
 
 app = typer.Typer(help="Run one service, on loopback by default.", no_args_is_help=True)
 
@@ -35,6 +38,45 @@ def directory(
         announcer("directory", json),
         adds_health=False,
     )
+
+
+@app.command()
+@reports_errors
+def supplier(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The supplier's own YAML file.")],
+    directory: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where to publish, in place of the file's.")
+    ] = None,
+    host: listening.Host = DEFAULT_HOST,
+    port: listening.Port = 8701,
+    public_url: listening.PublicUrl = None,
+    tls_cert: listening.TlsCert = None,
+    tls_key: listening.TlsKey = None,
+    log_level: listening.LogLevel = "info",
+    seed: options.Seed = 0,
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Sell to any buyer that speaks A2CN, with a key and a store of its own."""
+    from higgle.services.endpoint import Endpoint
+    from higgle.services.logs import log_as_json
+    from higgle.services.runner import run_service
+    from higgle.services.supplier import SupplierService, own_store
+    from protocol.urls import check_url
+    from scenarios.supplier_file import load_supplier
+
+    loaded, endpoint = load_supplier(file), Endpoint(host, port, public_url, tls_cert, tls_key)
+    if directory is not None:
+        loaded = loaded.model_copy(update={"directory": check_url(directory, "--directory")})
+    if endpoint.is_wildcard and public_url is None:
+        raise InputError(f"Buyers cannot call {host!r}. Give their address for it as --public-url.")
+    log_as_json("supplier", log_level)
+    with own_store(state, loaded.supplier.name) as store:
+        with quietly():
+            service = SupplierService(loaded, store, seed)
+        announce = announcer("supplier", json, did=service.identity.did)
+        with quietly():
+            run_service(service.serve, endpoint, announce, adds_health=False)
 
 
 @app.command("stripe-sim")

@@ -118,6 +118,7 @@ class Responder:
         try:
             return await self._dispatch(request, caller)
         except PeerError as error:
+            _log.info("refused", extra={"fields": {"code": error.code, "detail": str(error)[:300]}})
             return refusal(error.code)
         except Exception:
             _log.exception("The supplier failed to handle a message.")

@@ -1,0 +1,129 @@
+"""One supplier as a service, with a store and a key of its own."""
+
+import logging
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from directory.client import DirectoryClient
+from directory.record import supplier_record
+from directory.shopfront import shopfront_route
+from higgle import parties
+from higgle.services.logs import log_event
+from higgle.services.publishing import published
+from higgle.services.reception import Reception
+from higgle.services.runner import HEALTH_PATH
+from higgle.services.throttle import Throttle
+from higgle.store.inventory import StoredInventory
+from higgle.store.journal import StoredJournal
+from higgle.store.store import Store
+from negotiation.journal import Ended, Event, Guarded, Moved, Opened
+from negotiation.seat import Runtime
+from protocol.a2cn import timestamp
+from protocol.errors import HiggleError
+from protocol.money import to_decimal
+from protocol.names import name_key
+from protocol.notary import SigningNotary
+from protocol.rulebook import SUPPLIER, WALK_AWAY
+from protocol.signing import hash_bytes
+from protocol.transports.a2a.card import card_json
+from protocol.transports.a2a.server import supplier_routes
+from protocol.transports.loopback import http_client
+from protocol.transports.messages import Responder
+from scenarios.supplier_file import SupplierFile
+
+_DIRECTORY_TIMEOUT_SECONDS = 10
+
+
+@contextmanager
+def own_store(state: Path, name: str) -> Iterator[Store]:
+    """A folder for each name, so that parties started in one place share no secret or journal."""
+    key = name_key(name)
+    readable = "-".join(re.findall("[a-z0-9]+", key))[:40] or "supplier"
+    with Store(state / "suppliers" / f"{readable}-{hash_bytes(key.encode())[:8]}") as store:
+        try:
+            # Two processes would each answer from their own memory of one session.
+            held = FileLock(store.folder / "serving.lock").acquire(timeout=0)
+        except Timeout as error:
+            raise HiggleError(
+                f"Another process is serving {name} from {store.folder}. Stop that one first."
+            ) from error
+        with held:
+            yield store
+
+
+class SupplierService:
+    def __init__(self, file: SupplierFile, store: Store, seed: int) -> None:
+        spec = file.supplier
+        self.identity = store.identity(SUPPLIER, spec.name)
+        self._file = file
+        self._clock = store.clock
+        self._journal = StoredJournal(store.database, self.identity.did, _log_journal_entry)
+        self._supplier = parties.build_supplier(
+            spec,
+            file.currency,
+            seed,
+            parties.resolve(spec.negotiator),
+            StoredInventory(store.database, self.identity.did),
+            Runtime(SigningNotary(self.identity), self._journal, store.clock),
+        )
+        self._reception = Reception(self._supplier, file.limits)
+
+    @asynccontextmanager
+    async def serve(self, url: str) -> AsyncIterator[ASGIApp]:
+        party, file = self._supplier.party, self._file
+        listings = parties.listings_of(self._supplier, url)
+        card = card_json(party.name, url, party.did)
+        record = supplier_record(listings, card, timestamp(self._clock()))
+        # One for every binding, since it makes a session's messages take turns.
+        responder = Responder(self._reception, party.did)
+        routes = [
+            *supplier_routes(responder, party, url, [one.item for one in listings]),
+            shopfront_route(record, self.identity),
+            Route(HEALTH_PATH, self._health),
+        ]
+        async with AsyncExitStack() as stack:
+            enter = stack.enter_async_context
+            if file.directory is not None:
+                http = await enter(http_client(_DIRECTORY_TIMEOUT_SECONDS))
+                await enter(published(DirectoryClient(file.directory, http), record, self.identity))
+            yield Throttle(Starlette(routes=routes), file.limits.requests_per_second)
+
+    async def _health(self, request: Request) -> JSONResponse:
+        """Fails if the store does. It omits the load, which would tell a buyer how to bargain."""
+        self._journal.read("")
+        return JSONResponse({"status": "ok"})
+
+
+def _log_journal_entry(event: Event) -> None:
+    match event:
+        case Opened(opening=opening):
+            log_event(
+                "opened",
+                session_id=opening.session_id,
+                buyer=opening.buyer.name,
+                buyer_did=opening.buyer.did,
+                item=opening.item,
+                quantity=opening.list_terms.quantity,
+            )
+        case Moved(act=act) if act.firm and act.terms:
+            total = to_decimal(act.terms.total_minor)
+            log_event("firm offer", session_id=event.session_id, total=total)
+        case Moved(act=act) if act.accepts:
+            log_event("accepted", session_id=event.session_id)
+        case Moved(act=act) if act.move is WALK_AWAY:
+            log_event("walked away", session_id=event.session_id, by=act.sender)
+        case Guarded():
+            log_event("guard", session_id=event.session_id, guard=event.guard, detail=event.detail)
+        case Ended():
+            level = logging.ERROR if event.failed else logging.INFO
+            fields = {"session_id": event.session_id, "cause": event.cause, "detail": event.detail}
+            log_event("ended", level, **fields)
