@@ -55,7 +55,9 @@ def estimate(view: View) -> Estimate:
         theirs.insert(0, view.list_price_minor)
     first, latest, now = theirs[0], theirs[-1], len(theirs) - 1
     answer = _answer(theirs, mine)
-    holds = now - theirs.index(latest) if now and theirs[-2] == latest else 0
+    holds = 0
+    while holds < now and theirs[now - holds - 1] == latest:
+        holds += 1
     curve, likely, most = _by_the_clock(theirs, mine, answer, left)
     # The less they have shown, the more the prior bounds what is still to come.
     prior = _WIDEST_ROOM * view.list_price_minor
