@@ -36,7 +36,7 @@ async def exchange(negotiations: Sequence[Negotiation], concurrent: bool) -> Non
 async def bargain(
     negotiations: Sequence[Negotiation], negotiator: Negotiator, concurrent: bool
 ) -> NegotiatorFailure | None:
-    """Play until each negotiation is agreed or has ended. Stop early if the negotiator crashes.
+    """Play until each negotiation is agreed, ended or waiting. Stop if the negotiator crashes.
 
     An agreed offer waits while the others go on, so the quickest supplier has no advantage.
     """
@@ -59,15 +59,14 @@ def _ask(
     """Those still bargaining, and the verdict or its coroutine for each, from the same offers."""
     live = [one for one in negotiations if not one.ended]
     asks = tuple([one.seat.their_offers[-1] for one in live if one.seat.their_offers])
-    if len(asks) < len(live):
-        # Rivals show once every supplier has answered the opening offer.
-        asks = ()
-    playing, verdicts = [], []
-    for place, one in enumerate(live):
-        if not one.agreed:
-            seat = one.seat
+    playing, verdicts, place = [], [], 0
+    for one in live:
+        seat = one.seat
+        after = place + 1 if seat.their_offers else place
+        if not (one.agreed or one.waiting):
             playing.append(one)
-            verdicts.append(seat.decide(negotiator, seat.view(asks[:place] + asks[place + 1 :])))
+            verdicts.append(seat.decide(negotiator, seat.view(asks[:place] + asks[after:])))
+        place = after
     return playing, verdicts
 
 

@@ -4,9 +4,9 @@ from buyer_agent.mandate import Mandate
 from negotiation import trust
 from negotiation.journal import Agreed, Breached, Ended, Event, Moved
 from negotiation.seat import LEAVE, Choice, Seat
-from negotiation.view import NegotiatorFailure
+from negotiation.view import NegotiatorFailure, NotYet
 from protocol.acts import Act
-from protocol.channel import Channel
+from protocol.channel import PENDING, Channel
 from protocol.errors import PeerError
 from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, ENDED, FIRM, SUPPLIER, WALK_AWAY
@@ -24,6 +24,8 @@ class Negotiation:
         self.channel = channel
         self.agreed = False
         self.ended = False
+        # Why this run can take it no further: a person, on either side, has yet to answer.
+        self.waiting: NotYet | None = None
         # The journalled act that the supplier has not answered yet.
         self.unsent: Act | None = None
         self._mandate = mandate
@@ -52,8 +54,7 @@ class Negotiation:
         """Make the negotiator's move, if the mandate allows it."""
         seat = self.seat
         if isinstance(choice, NegotiatorFailure):
-            seat.note_failure(choice)
-            self._withdraw(LEAVE)
+            self._fail(choice)
             return
         closing = seat.session.state is FIRM
         if choice.terms is None:
@@ -95,6 +96,8 @@ class Negotiation:
             self._hear(reply)
         elif reply is None:
             self.leave("malformed", "The supplier answered an offer with no move.")
+        elif reply.code == PENDING:
+            self.waiting = NotYet("awaiting_reply", f"{self.seat.counterparty} has yet to answer.")
         else:
             self.leave(reply.code, str(reply))
             if reply.code in _SILENCES:
@@ -104,6 +107,13 @@ class Negotiation:
         seat = self.seat
         seat.trust = trust.after_breach(seat.trust, breach)
         seat.note(Breached(seat.session_id, breach, seat.trust))
+
+    def _fail(self, failure: NegotiatorFailure) -> None:
+        if isinstance(failure, NotYet):
+            self.waiting = failure
+        else:
+            self.seat.note_failure(failure)
+            self._withdraw(LEAVE)
 
     def _hear(self, act: Act) -> None:
         try:
@@ -130,6 +140,6 @@ class Negotiation:
         self.agreed = True
 
     def _withdraw(self, choice: Choice) -> None:
-        self.agreed, self.ended = False, True
+        self.agreed, self.ended, self.waiting = False, True, None
         if self.seat.session.state is not ENDED:
             self.say(choice)

@@ -76,13 +76,16 @@ class Purchase:
         if (failure := await self._bargain(negotiations)) is not None:
             await award.release_all(failure.cause)
             return Finished("failed", failure.cause, str(failure))
+        if waits := [one.waiting for one in negotiations if one.waiting]:
+            # The agreed offers wait too, so that a slow answer can still be the best one.
+            return Finished("handed_off", waits[0].cause, " ".join(dict.fromkeys(map(str, waits))))
         return await award.close() or self._explain_no_deal(negotiations)
 
     async def _bargain(self, negotiations: list[Negotiation]) -> NegotiatorFailure | None:
         if (auction := self._buyer.brief.auction) is not None:
             await run_auction(auction, negotiations, self._network.concurrent)
             return None
-        if all(one.ended or one.agreed for one in negotiations):
+        if all(one.ended or one.agreed or one.waiting for one in negotiations):
             return None
         negotiator = build(self._buyer.make_negotiator)
         return await bargain(negotiations, negotiator, self._network.concurrent)

@@ -118,3 +118,7 @@ class NegotiatorFailure(HiggleError):
     def __init__(self, cause: str, message: str) -> None:
         super().__init__(message)
         self.cause = cause
+
+
+class NotYet(NegotiatorFailure):
+    """The decision waits for a person. Nothing ends: a later run of the purchase asks again."""

@@ -6,6 +6,9 @@ from protocol.acts import Act
 from protocol.record import Record
 from protocol.terms import Enquiry, Opening
 
+# The code of a `PeerError` which says that a person has yet to answer: send the same act later.
+PENDING = "pending"
+
 
 class Channel(Protocol):
     """A supplier implements this itself, so in memory the supplier is the channel.

@@ -7,8 +7,9 @@ from negotiation.catalogue import Factory
 from negotiation.failures import build
 from negotiation.journal import Ended
 from negotiation.seat import LEAVE, Choice, Runtime, Seat
-from negotiation.view import Negotiator, NegotiatorFailure
+from negotiation.view import Negotiator, NegotiatorFailure, NotYet
 from protocol.acts import Act
+from protocol.channel import PENDING
 from protocol.errors import PeerError
 from protocol.record import Record
 from protocol.rulebook import (
@@ -63,6 +64,9 @@ class Sale:
             verdict = await verdict
         if type(verdict) is Choice:
             return self._offer(verdict)
+        if isinstance(verdict, NotYet):
+            # The act is journalled, so its repeat comes straight back to the negotiator.
+            raise PeerError(PENDING)
         seat.note_failure(cast(NegotiatorFailure, verdict))
         return seat.say(LEAVE)
 

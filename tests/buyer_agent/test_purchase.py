@@ -5,6 +5,8 @@ from msgspec.structs import replace
 
 from higgle import Decision
 from negotiation.journal import MemoryJournal
+from negotiation.strategies.time_based import TimeBased
+from negotiation.view import NotYet
 from protocol.errors import PeerError
 from tests.world import Tap, World, accepts_anything, causes, following, playing, winner
 
@@ -131,6 +133,23 @@ def test_a_buyers_negotiator_that_raises_fails_the_purchase_and_tells_suppliers_
     assert "test_purchase.py" in story.finished.detail
     assert tap.received[-1].move == "walk_away"
     assert "8800" not in repr(tap.received)
+
+
+@pytest.mark.parametrize("side", ["buyer", "supplier"])
+def test_a_purchase_waits_for_a_slow_answer_while_the_other_negotiations_go_on(side):
+    def decide(view):
+        if view.counterparty != "Mill A" and not answered:
+            raise NotYet("awaiting_reply", "Someone is out.")
+        return TimeBased().decide(view)
+
+    world, answered = World([84_00]), False
+    world.add_supplier(75_00, playing(decide) if side == "supplier" else TimeBased)
+    story = world.buy(playing(decide) if side == "buyer" else TimeBased)
+    assert (story.finished.outcome, story.finished.cause) == ("handed_off", "awaiting_reply")
+    assert causes(story) == {"Mill A": "agreed", "Mill B": "open"}
+    assert world.carry_on().transcript == story.transcript
+    world.now, answered = world.now + 3 * 24 * 3600, True
+    assert causes(world.carry_on()) == {"Mill A": "outbid", "Mill B": "won"}
 
 
 class Crash(BaseException):
