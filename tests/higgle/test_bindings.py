@@ -1,0 +1,63 @@
+import asyncio
+import json
+import socket
+
+import pytest
+
+import higgle
+from protocol.transports.mqtt import broker as brokers
+
+SHORT = ("--set", "rounds=4", "--json")
+
+
+@pytest.fixture
+def _mosquitto(program):
+    program("mosquitto", "sudo apt install mosquitto")
+
+
+@pytest.mark.usefixtures("_mosquitto")
+def test_one_seed_gives_the_same_moves_on_every_transport():
+    local = higgle.run("demo", seed=7, transport="local")
+    assert (local.outcome, len(local.transcript) > 40) == ("settled", True)
+    assert higgle.run("demo", seed=8, transport="local").transcript != local.transcript
+    for transport in ("a2a", "mqtt", "a2cn"):
+        wire = higgle.run("demo", seed=7, transport=transport)
+        assert (wire.transport, wire.outcome, wire.records_match) == (transport, "settled", True)
+        assert (wire.transcript, wire.negotiations) == (local.transcript, local.negotiations)
+
+
+@pytest.mark.usefixtures("_mosquitto")
+@pytest.mark.parametrize("transport", ["mqtt", "a2cn"])
+def test_a_deal_that_waited_for_a_person_is_finished_over_its_transport(cli, transport):
+    low = ("--set", "buyer.approval_threshold=100")
+    waiting = json.loads(cli("run", "--transport", transport, *low, *SHORT).stdout)
+    assert waiting["outcome"] == "awaiting_approval"
+    assert cli("approvals", "approve", waiting["approval_id"]).exit_code == 0
+    assert [one["status"] for one in json.loads(cli("payments", "--json").stdout)] == ["paid"]
+
+
+@pytest.mark.anyio
+@pytest.mark.usefixtures("_mosquitto")
+async def test_a_named_broker_needs_no_mosquitto_here(cli, monkeypatch):
+    async with brokers.private_broker() as broker:
+        monkeypatch.setattr(brokers.shutil, "which", lambda *_, **__: None)
+        url = f"mqtt://{broker.username}:{broker.password}@127.0.0.1:{broker.port}"
+        run = await asyncio.to_thread(cli, "run", "--transport", "mqtt", "--broker", url, *SHORT)
+    assert json.loads(run.stdout)["outcome"] == "settled"
+
+
+def test_a_broker_that_is_down_is_named_before_anything_is_stored(cli, tmp_path, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        monkeypatch.setenv("HIGGLE_BROKER", f"mqtt://ann:hunter2@{address}")
+        run = cli("run", "--transport", "mqtt")
+    assert (run.exit_code, list(tmp_path.iterdir())) == (1, [])
+    assert f"mqtt://{address}" in run.stderr
+    assert "hunter2" not in run.output
+
+
+def test_a_broker_without_mqtt_is_bad_input(cli):
+    run = cli("run", "--broker", "mqtt://127.0.0.1")
+    assert run.exit_code == 2
+    assert "--transport mqtt" in run.stderr
