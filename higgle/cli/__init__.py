@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from higgle.cli import approvals, payments, run, scenario, serve, sweep, tournament
+from higgle.cli import approvals, audit, payments, run, scenario, serve, sweep, tournament, verify
 from higgle.cli.output import reports_errors
 
 app = typer.Typer(
@@ -21,9 +21,13 @@ app.command()(reports_errors(scenario.init))
 app.command()(reports_errors(scenario.check))
 app.command()(reports_errors(scenario.schema))
 app.command()(reports_errors(payments.payments))
+app.command()(reports_errors(payments.resume))
+app.command()(reports_errors(payments.reconcile))
+app.command()(reports_errors(verify.verify))
 app.command()(reports_errors(sweep.sweep))
 app.command()(reports_errors(tournament.tournament))
 app.add_typer(approvals.app, name="approvals")
+app.add_typer(audit.app, name="audit")
 app.add_typer(serve.app, name="serve")
 
 
