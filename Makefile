@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks real-model
 
 demo: .venv/installed
 	@$(BIN)/higgle run demo
@@ -18,6 +18,15 @@ lint: .venv/installed-dev
 benchmarks: .venv/installed-dev
 	$(BIN)/python benchmarks/purchase.py
 	$(BIN)/python benchmarks/price_list.py
+	$(BIN)/python benchmarks/model_round.py
+
+# Opt-in: downloads a 270 MB model, and llama.cpp if it is not on the PATH.
+real-model: .venv/installed-real-model
+	$(BIN)/python benchmarks/model_real.py
+
+.venv/installed-real-model: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[openai]' gguf huggingface-hub safetensors
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "higgle needs Python 3.11 or later: try make PYTHON=python3.11")'

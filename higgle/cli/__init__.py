@@ -4,7 +4,18 @@ from typing import Annotated
 
 import typer
 
-from higgle.cli import approvals, audit, payments, run, scenario, serve, sweep, tournament, verify
+from higgle.cli import (
+    approvals,
+    attack,
+    audit,
+    payments,
+    run,
+    scenario,
+    serve,
+    sweep,
+    tournament,
+    verify,
+)
 from higgle.cli.output import reports_errors
 
 app = typer.Typer(
@@ -17,6 +28,7 @@ app = typer.Typer(
 )
 
 app.command()(reports_errors(run.run))
+app.command()(reports_errors(attack.attack))
 app.command()(reports_errors(scenario.init))
 app.command()(reports_errors(scenario.check))
 app.command()(reports_errors(scenario.schema))

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import typer
 
+from higgle.cli.models import usage_lines
 from higgle.cli.options import DEFAULT_STATE
 from higgle.cli.output import say, say_fields, say_json
 from higgle.result import Payment, Result
@@ -67,6 +68,7 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
         yield "Total", f"{money(result.total, currency)} for {result.quantity:,}{shipping}"
     yield from _labelled("Others" if result.supplier else "Suppliers", _others(result))
     yield from _labelled("Guards", list(_guards(store, result)) or ["none had to act"])
+    yield from _labelled("Models", usage_lines(result.models))
     if result.records_match is not None:
         verdict = "both sides match" if result.records_match else "THE TWO SIDES DIFFER"
         yield "Records", f"{verdict}: {result.record_hash}"

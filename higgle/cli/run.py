@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from higgle.cli import approvals, options
+from higgle.cli import approvals, models, options
 from higgle.cli.output import is_terminal, quietly, warn
 from protocol.errors import InputError
 
@@ -26,6 +26,11 @@ def run(
     pace: Annotated[
         float, typer.Option(min=0, max=10, metavar="SECONDS", help="The live view's pause a round.")
     ] = 0.15,
+    model: models.Model = None,
+    supplier_model: models.SupplierModel = None,
+    max_cost: models.MaxCost = None,
+    record: models.Record = None,
+    replay: models.Replay = None,
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
@@ -35,6 +40,7 @@ def run(
     from higgle import market
     from higgle.cli import receipt
     from higgle.cli.live import watcher
+    from higgle.models import with_models
     from higgle.store.store import Store
     from scenarios.load import load_scenario
 
@@ -43,15 +49,19 @@ def run(
             raise InputError("--broker is for MQTT. Add --transport mqtt.")
         # It may hold a password, so it is never stored. An approval in this run reads it again.
         os.environ["HIGGLE_BROKER"] = broker
-    scenario = load_scenario(file, options.overrides(settings))
+    scenario = with_models(load_scenario(file, options.overrides(settings)), model, supplier_model)
     with quietly():
         scenario = asyncio.run(market.prepare(scenario, transport))
+        recording = models.find_recording(replay, state)
+        models.rehearse(scenario, seed, recording)
     for notice in scenario.notices:
         warn(notice)
-    with Store(state) as store:
+    connection = models.connected(scenario, 1, max_cost, recording, record)
+    with connection as switchboard, Store(state) as store:
         watching = nullcontext() if json else watcher(scenario, pace)
         with watching as watch, quietly() if json else nullcontext():
-            result = asyncio.run(market.start(store, scenario, seed, transport, watch))
+            result = asyncio.run(market.start(store, scenario, seed, transport, watch, switchboard))
+        switchboard.raise_on_miss()
         attended = not json and is_terminal() and sys.stdin.isatty()
         while attended and result.outcome == "awaiting_approval":
             ruled = approvals.ask(store, result)
