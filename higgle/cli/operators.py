@@ -1,0 +1,109 @@
+"""`higgle operators`: who may sign in to the console."""
+
+import sys
+from getpass import getpass, getuser
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from higgle.cli import options
+from higgle.cli.output import reports_errors, say, say_json, say_table
+from higgle.console.roles import read_roles
+from protocol.errors import InputError
+
+if TYPE_CHECKING:
+    from higgle.console.operators import Operator
+
+app = typer.Typer(help="Say who may sign in to the console.", no_args_is_help=True)
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="Rulings are kept under this name.")]
+_Roles = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--role",
+        metavar="ROLE",
+        help="viewer (the default) or approver. Repeat it for a scenario's approver_roles.",
+    ),
+]
+
+
+@app.command()
+@reports_errors
+def add(
+    name: _Name,
+    roles: _Roles = None,
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Add an operator. The password is asked for, or read from standard input."""
+    from higgle.console.operators import Operators
+
+    operators, (role, policy_roles) = Operators(state), read_roles(roles or ())
+    operator = operators.add(operators.check_new_name(name), role, _read_password(), policy_roles)
+    _report(state, operator, f"can now sign in, as {' and '.join(operator.roles)}.", json)
+
+
+@app.command("list")
+@reports_errors
+def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
+    """List the operators and their roles."""
+    from higgle.console.operators import Operators
+
+    operators = Operators(state).all()
+    if json:
+        say_json([_describe(one) for one in operators])
+    elif operators:
+        say_table([("name", "roles"), *((one.name, ", ".join(one.roles)) for one in operators)])
+    else:
+        say(f"There are no operators in {state}. Add one with `higgle operators add`.")
+
+
+@app.command()
+@reports_errors
+def password(
+    name: _Name, state: options.State = options.DEFAULT_STATE, json: options.Json = False
+) -> None:
+    """Give an operator a new password, which signs them out."""
+    from higgle.console.operators import Operators
+
+    operators = Operators(state)
+    operator = operators.existing(name)
+    operators.set_password(name, _read_password())
+    _report(state, operator, "has a new password, and is signed out.", json)
+
+
+@app.command()
+@reports_errors
+def remove(
+    name: _Name, state: options.State = options.DEFAULT_STATE, json: options.Json = False
+) -> None:
+    """Remove an operator, which signs them out. Their past rulings stand."""
+    from higgle.console.operators import Operators
+
+    _report(state, Operators(state).remove(name), "is removed, and signed out.", json)
+
+
+def _read_password() -> str:
+    """Never from an argument, which other users and the shell's history can read."""
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    typed = getpass("Password: ")
+    if getpass("Once more: ") != typed:
+        raise InputError("The two passwords differ. Nothing was changed.")
+    return typed
+
+
+def _report(state: Path, operator: "Operator", news: str, json: bool) -> None:
+    from higgle.store.store import Store
+
+    with Store(state) as store:
+        store.audit.append("operator", operator.name, getuser(), f"{operator.name} {news}")
+    if json:
+        say_json(_describe(operator))
+    else:
+        say(f"{operator.name} {news}")
+
+
+def _describe(operator: "Operator") -> dict[str, object]:
+    return {"name": operator.name, "roles": operator.roles}

@@ -1,0 +1,1 @@
+"""The web console, where operators inspect deals and rule on them."""

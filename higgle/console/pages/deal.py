@@ -1,0 +1,74 @@
+"""One deal, with all that a person needs in order to rule on it."""
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from higgle.console import chart, records
+from higgle.console.negotiations import read_negotiations
+from higgle.console.visit import Visit, page
+from higgle.store.journal import StoredJournal
+from higgle.store.store import Order, Store
+from higgle.story import Story
+from higgle.summary import read_payment
+from protocol.errors import InputError
+from protocol.names import name_key
+from protocol.rulebook import BUYER
+from settlement.approvals import status_at
+
+
+def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
+    order = order_of(visit)
+    # Terms, digest and transcript must all be of one moment.
+    with visit.store.database.snapshot():
+        values = _standing(visit, order) | _bargaining(visit.store, order)
+    buyer, currency = order.scenario.buyer, order.scenario.currency
+    return visit.render(
+        "deal.html", status, problem=problem, order=order, buyer=buyer, currency=currency, **values
+    )
+
+
+def order_of(visit: Visit) -> Order:
+    try:
+        return visit.store.order(visit.request.path_params["id"])
+    except InputError as error:
+        raise HTTPException(404, "There is no such deal in this console's store.") from error
+
+
+def _standing(visit: Visit, order: Order) -> dict[str, object]:
+    store, operator = visit.store, visit.operator
+    reservation, approval = store.ledger.reservation(order.id), store.ledger.last_approval(order.id)
+    if reservation is not None and reservation.approval_id is None:
+        approval = None
+    source = approval or reservation
+    ruled = [name_key(ruling.by) for ruling in approval.rulings] if approval else []
+    return {
+        "deal": source.deal if source else None,
+        "is_reserved": reservation is not None,
+        "approval": approval,
+        "approval_status": status_at(approval, store.clock()) if approval else None,
+        "role": operator.role_for(approval) if approval else None,
+        "has_ruled": name_key(operator.name) in ruled,
+        "payment": read_payment(store, order.id),
+        "attempts": store.ledger.attempts(order.id),
+    }
+
+
+def _bargaining(store: Store, order: Order) -> dict[str, object]:
+    """From the buyer's journal alone: what a supplier kept to itself is not the buyer's to see."""
+    buyer = order.scenario.buyer
+    events = StoredJournal(store.database, store.identity(BUYER, buyer.name).did).read(order.id)
+    story = Story(events)
+    negotiations, matched = read_negotiations(story, events), story.matched
+    paths = [path for one in negotiations for path in (one.asks, one.bids)]
+    offer = next((one.last_offer for one in negotiations if one.is_winner), None)
+    return {
+        "story": story,
+        "negotiations": negotiations,
+        "chart": chart.fit(paths, buyer.reservation_price_minor),
+        "record_rows": records.compare(matched.ours, matched.theirs) if matched else [],
+        "offer": offer,
+        "signed_offer": records.flatten(offer.proof.message) if offer and offer.proof else [],
+    }
+
+
+ROUTES = [page("/deals/{id}", show)]

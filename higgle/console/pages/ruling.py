@@ -1,0 +1,57 @@
+"""Approve or reject a deal, and carry it on."""
+
+import asyncio
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from higgle import market, rulings
+from higgle.console.pages import deal
+from higgle.console.roles import Role
+from higgle.console.visit import Visit, action, redirect
+from protocol.errors import HiggleError
+from protocol.text import clean
+from settlement.approvals import RulingRefused
+
+_CHANGED = (
+    "The terms changed after you opened the page, so your ruling was not recorded. "
+    "These are the current terms."
+)
+
+
+def decide(visit: Visit) -> Response:
+    """The form goes to the deal's own address, so that a refusal is shown on a live page."""
+    deal_id, choice = deal.order_of(visit).id, visit.form.get("choice")
+    if choice not in ("approve", "reject", "resume"):
+        raise HTTPException(400, "The form does not say whether to approve or to reject.")
+    if choice == "reject" and not clean(visit.form.get("reason", "")):
+        return deal.show(visit, 400, "To reject a deal, give a reason.")
+    try:
+        if choice == "resume" or _rule(visit, deal_id, approve=choice == "approve"):
+            asyncio.run(market.resume(visit.store, deal_id))
+    except RulingRefused as refusal:
+        status = 403 if refusal.cause == "role" else 409
+        return deal.show(visit, status, _CHANGED if refusal.cause == "changed" else str(refusal))
+    except HiggleError as error:
+        return deal.show(visit, 500, str(error))
+    return redirect(f"/deals/{deal_id}")
+
+
+def _rule(visit: Visit, deal_id: str, *, approve: bool) -> bool:
+    """Whether that decides it. The digest is the one that the operator's page showed."""
+    approval, operator = visit.store.ledger.last_approval(deal_id), visit.operator
+    if approval is None:
+        raise RulingRefused("closed", "This deal never needed a person's ruling.")
+    ruled = rulings.rule(
+        visit.store,
+        approval.id,
+        approve=approve,
+        by=operator.name,
+        role=operator.role_for(approval) or operator.role,
+        reason=visit.form.get("reason", ""),
+        digest=visit.form.get("digest", ""),
+    )
+    return ruled.status != "pending"
+
+
+ROUTES = [action("/deals/{id}", decide, Role.APPROVER)]
