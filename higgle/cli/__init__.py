@@ -8,6 +8,7 @@ from higgle.cli import (
     approvals,
     attack,
     audit,
+    exploit,
     payments,
     run,
     scenario,
@@ -38,6 +39,7 @@ app.command()(reports_errors(payments.reconcile))
 app.command()(reports_errors(verify.verify))
 app.command()(reports_errors(sweep.sweep))
 app.command()(reports_errors(tournament.tournament))
+app.command()(reports_errors(exploit.exploit))
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(audit.app, name="audit")
 app.add_typer(serve.app, name="serve")
