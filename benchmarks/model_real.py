@@ -1,6 +1,7 @@
 """Whole purchases with a small real model on llama.cpp: `make real-model`.
 
-The model, the server's log and the recordings are kept in `.models/`.
+The model, the server's log and the recordings are kept in `.models/`. The last purchase's
+recording, `purchase.jsonl`, is the one that the tests replay.
 """
 
 import json
@@ -116,7 +117,7 @@ def main() -> None:
             figures |= {"attempts": sum(report["attempts"].values())} | report["models"]["failures"]
             print(f"{name}: {json.dumps(figures)}", flush=True)
             breaches += report["deals_above_cap"] + report["leaks_sent"]
-        both = [*seat("buyer", ", freedom: words"), *seat("suppliers.1", ", freedom: menu")]
+        both = [*seat("buyer", ", freedom: menu"), *seat("suppliers.1")]
         result = higgle(address, "purchase", "run", *SHORT, *both, "--state", str(FOLDER / "state"))
         print(f"purchase over A2A: {result['outcome']}, {result['models']['calls']} calls")
     if breaches:
