@@ -9,6 +9,7 @@ from higgle.cli import (
     attack,
     audit,
     exploit,
+    operators,
     payments,
     run,
     scenario,
@@ -42,6 +43,7 @@ app.command()(reports_errors(tournament.tournament))
 app.command()(reports_errors(exploit.exploit))
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(audit.app, name="audit")
+app.add_typer(operators.app, name="operators")
 app.add_typer(serve.app, name="serve")
 
 
