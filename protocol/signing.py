@@ -6,6 +6,7 @@ whose payload is that hash. Our parties are `did:key` identities, so a DID is it
 
 import hashlib
 import hmac
+import warnings
 from base64 import urlsafe_b64encode
 from functools import lru_cache
 from typing import Any, Self
@@ -16,14 +17,19 @@ import rfc8785
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from joserfc import jws
-from joserfc.errors import JoseError
+from joserfc.errors import JoseError, SecurityWarning
 from joserfc.jwk import ECKey, OKPKey
+from joserfc.util import urlsafe_b64decode
 
 from protocol.errors import PeerError
 
 PublicKey = ECKey | OKPKey
 
-_ALGORITHMS = ["ES256", "EdDSA"]
+# A2CN requires this name for Ed25519, which JOSE has since replaced.
+warnings.filterwarnings("ignore", "EdDSA is deprecated", SecurityWarning)
+
+_ALGORITHMS = jws.JWSRegistry(algorithms=["ES256", "EdDSA"])
+_ES256 = _ALGORITHMS.get_alg("ES256")
 _DID_KEY = "did:key:z"
 _P256_MULTICODEC = b"\x80\x24"
 _ED25519_MULTICODEC = b"\xed\x01"
@@ -35,8 +41,12 @@ _decode_without_floats = msgspec.json.Decoder(float_hook=lambda _: None).decode
 _MARKS = bytes(48 if 48 <= byte <= 57 else 33 if byte >= 0xF0 else 32 for byte in range(256))
 
 
+def _base64url(data: bytes) -> str:
+    return urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
 def hash_bytes(data: bytes) -> str:
-    return urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+    return _base64url(hashlib.sha256(data).digest())
 
 
 def hash_json(value: Any) -> str:
@@ -72,6 +82,7 @@ class Identity:
         self.did = _DID_KEY + base58.b58encode(_P256_MULTICODEC + point).decode()
         self.key_id = key_id(self.did)
         self.key = ECKey.import_key(key)
+        self._header = _base64url(_encode_sorted({"alg": "ES256", "kid": self.key_id}))
 
     @classmethod
     def generate(cls) -> Self:
@@ -85,10 +96,12 @@ class Identity:
         return cls(ec.derive_private_key(scalar, ec.SECP256R1()))
 
     def sign(self, digest: str) -> str:
-        return jws.serialize_compact({"alg": "ES256", "kid": self.key_id}, digest, self.key)
+        """A compact JWS. Its header never changes, so it is not encoded and checked each time."""
+        signed = f"{self._header}.{_base64url(digest.encode())}"
+        return f"{signed}.{_base64url(_ES256.sign(signed.encode(), self.key))}"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def public_key(did: str) -> PublicKey:
     """The key that a `did:key` spells out."""
     try:
@@ -107,8 +120,24 @@ def public_key(did: str) -> PublicKey:
 def check_signature(signature: str, digest: str, key: PublicKey) -> None:
     """Raise `PeerError` unless `signature` is `key`'s signature of `digest`."""
     try:
-        signed = jws.deserialize_compact(signature, key, algorithms=_ALGORITHMS)
+        header, payload, mark = signature.split(".")
+        algorithm = _algorithm_of(header)
+        algorithm.check_key(key)
+        signed = f"{header}.{payload}".encode()
+        valid = algorithm.verify(signed, urlsafe_b64decode(mark.encode()), key)
     except (JoseError, ValueError, TypeError) as error:
-        raise PeerError("bad_signature", "The signature does not match the key.") from error
-    if signed.payload != digest.encode():
+        raise PeerError("bad_signature", "The signature is not a JWS for this key.") from error
+    if not valid:
+        raise PeerError("bad_signature", "The signature does not match the key.")
+    if payload != _base64url(digest.encode()):
         raise PeerError("bad_signature", "The signature covers other content.")
+
+
+@lru_cache(maxsize=1024)
+def _algorithm_of(header: str) -> jws.JWSAlgModel:
+    """A party's header is the same on every message, so the library checks it once."""
+    fields = jws.extract_compact(f"{header}..".encode(), registry=_ALGORITHMS).headers()
+    _ALGORITHMS.check_header(fields)
+    if "crit" in fields:
+        raise ValueError("No JWS extension is understood.")
+    return _ALGORITHMS.get_alg(fields["alg"])

@@ -22,14 +22,14 @@ LogLevel = Annotated[
 ]
 
 
-def announcer(service: str, json: bool, **facts: str) -> Callable[[str], None]:
+def announcer(service: str, json: bool) -> Callable[..., None]:
     """Prints one line, so that a script can read it while the service runs on."""
     from json import dumps
 
     # Taken now: a service may send standard output elsewhere, for what a plugin prints.
     stdout = sys.stdout
 
-    def announce(url: str) -> None:
+    def announce(url: str, **facts: str) -> None:
         document = dumps({"service": service, "url": url, **facts})
         line = document if json else f"The {service} is listening on {url}"
         print(line, file=stdout, flush=True)

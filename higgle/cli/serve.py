@@ -1,17 +1,19 @@
 """`higgle serve`: one party as a service of its own."""
 
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from higgle.cli import listening, options
+from higgle.cli import console, listening, models, options
 from higgle.cli.listening import DEFAULT_HOST, announcer
 from higgle.cli.output import quietly, reports_errors
 from protocol.errors import InputError
 
 app = typer.Typer(help="Run one service, on loopback by default.", no_args_is_help=True)
+app.command()(reports_errors(console.console))
 
 
 @app.command()
@@ -47,6 +49,9 @@ def supplier(
     directory: Annotated[
         str | None, typer.Option(metavar="URL", help="Where to publish, in place of the file's.")
     ] = None,
+    broker: Annotated[
+        str | None, typer.Option(metavar="URL", help="An MQTT broker to answer on as well.")
+    ] = None,
     host: listening.Host = DEFAULT_HOST,
     port: listening.Port = 8701,
     public_url: listening.PublicUrl = None,
@@ -54,6 +59,7 @@ def supplier(
     tls_key: listening.TlsKey = None,
     log_level: listening.LogLevel = "info",
     seed: options.Seed = 0,
+    max_cost: models.MaxCost = None,
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
@@ -62,6 +68,7 @@ def supplier(
     from higgle.services.logs import log_as_json
     from higgle.services.runner import run_service
     from higgle.services.supplier import SupplierService, own_store
+    from protocol.transports.mqtt.broker import parse_broker
     from protocol.urls import check_url
     from scenarios.supplier_file import load_supplier
 
@@ -70,13 +77,12 @@ def supplier(
         loaded = loaded.model_copy(update={"directory": check_url(directory, "--directory")})
     if endpoint.is_wildcard and public_url is None:
         raise InputError(f"Buyers cannot call {host!r}. Give their address for it as --public-url.")
+    mqtt, announce = parse_broker(broker) if broker else None, announcer("supplier", json)
     log_as_json("supplier", log_level)
-    with own_store(state, loaded.supplier.name) as store:
-        with quietly():
-            service = SupplierService(loaded, store, seed)
-        announce = announcer("supplier", json, did=service.identity.did)
-        with quietly():
-            run_service(service.serve, endpoint, announce, adds_health=False)
+    with quietly(), own_store(state, loaded.supplier.name) as store:
+        service = SupplierService(loaded, store, seed, mqtt, max_cost)
+        did = service.identity.did
+        run_service(service.serve, endpoint, partial(announce, did=did), adds_health=False)
 
 
 @app.command("stripe-sim")

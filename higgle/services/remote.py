@@ -11,12 +11,15 @@ from buyer_agent.purchase import Network
 from directory.client import DirectoryClient
 from directory.listing import Listing, NoSuchItem, cheapest_first
 from directory.nearest import MAX_NEAREST
+from higgle.store.database import wall_clock
+from higgle.store.store import Transport
 from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.signing import Identity
 from protocol.transports.a2a.client import A2AConnector
 from protocol.transports.loopback import http_client
 from protocol.transports.messages import Envelope, MessageChannel
+from protocol.transports.rest.client import RestConnector
 from protocol.urls import HostPolicy, host_of, is_loopback
 from scenarios.schema import Remote, Scenario
 
@@ -96,23 +99,29 @@ async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], lis
     for listing in listings:
         if listing.did in directory.failures:
             continue
-        try:
-            policy.check(listing.url)
-        except PeerError as error:
-            notices.append(f"{listing.supplier!r} is left out: {error}")
+        if (objection := _objection(policy, listing)) is not None:
+            notices.append(f"{listing.supplier!r} is left out: {objection}")
         else:
             reachable.append(listing)
     return reachable, notices
 
 
 @asynccontextmanager
-async def remote_network(remote: Remote, buyer: Identity) -> AsyncIterator[Network]:
+async def remote_network(
+    remote: Remote, buyer: Identity, transport: Transport = "a2a"
+) -> AsyncIterator[Network]:
     async with http_client(remote.timeout_seconds) as searching, http_client() as bargaining:
         directory = RemoteDirectory(remote, searching)
-        connector = A2AConnector(bargaining, buyer, host_policy(remote), remote.timeout_seconds)
+        policy, timeout = host_policy(remote), remote.timeout_seconds
+        connector = (
+            RestConnector(bargaining, buyer, wall_clock, timeout)
+            if transport == "a2cn"
+            else A2AConnector(bargaining, buyer, policy, timeout)
+        )
 
         def connect(listing: Listing) -> Channel:
-            if (failure := directory.failures.get(listing.did)) is None:
+            failure = directory.failures.get(listing.did) or _objection(policy, listing)
+            if failure is None:
                 return connector.connect(listing.did, listing.url)
 
             async def fail(envelope: Envelope) -> Envelope:
@@ -121,3 +130,11 @@ async def remote_network(remote: Remote, buyer: Identity) -> AsyncIterator[Netwo
             return MessageChannel(fail, buyer, listing.did)
 
         yield Network(directory, connect, True)
+
+
+def _objection(policy: HostPolicy, listing: Listing) -> PeerError | None:
+    try:
+        policy.check(listing.url)
+    except PeerError as error:
+        return error
+    return None

@@ -4,6 +4,8 @@ import logging
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -17,6 +19,7 @@ from directory.client import DirectoryClient
 from directory.record import supplier_record
 from directory.shopfront import shopfront_route
 from higgle import parties
+from higgle.bindings import read_session
 from higgle.services.logs import log_event
 from higgle.services.publishing import published
 from higgle.services.reception import Reception
@@ -26,6 +29,8 @@ from higgle.store.inventory import StoredInventory
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
 from negotiation.journal import Ended, Event, Guarded, Moved, Opened
+from negotiation.llm.settings import KIND, read_settings
+from negotiation.llm.switchboard import Switchboard
 from negotiation.seat import Runtime
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError
@@ -38,6 +43,9 @@ from protocol.transports.a2a.card import card_json
 from protocol.transports.a2a.server import supplier_routes
 from protocol.transports.loopback import http_client
 from protocol.transports.messages import Responder
+from protocol.transports.mqtt.broker import Broker
+from protocol.transports.mqtt.topics import Address
+from protocol.transports.rest.server import rest_routes
 from scenarios.supplier_file import SupplierFile
 
 _DIRECTORY_TIMEOUT_SECONDS = 10
@@ -61,19 +69,32 @@ def own_store(state: Path, name: str) -> Iterator[Store]:
 
 
 class SupplierService:
-    def __init__(self, file: SupplierFile, store: Store, seed: int) -> None:
-        spec = file.supplier
+    def __init__(
+        self,
+        file: SupplierFile,
+        store: Store,
+        seed: int,
+        broker: Broker | None = None,
+        max_cost_usd: Decimal | None = None,
+    ) -> None:
+        spec, switchboard = file.supplier, Switchboard(max_cost_usd)
+        make_negotiator = parties.resolve(spec.negotiator)
+        if spec.negotiator.kind == KIND:
+            switchboard.check(read_settings(spec.negotiator.options))
         self.identity = store.identity(SUPPLIER, spec.name)
         self._file = file
+        self._broker = broker
         self._clock = store.clock
         self._journal = StoredJournal(store.database, self.identity.did, _log_journal_entry)
         self._supplier = parties.build_supplier(
             spec,
             file.currency,
             seed,
-            parties.resolve(spec.negotiator),
+            make_negotiator,
             StoredInventory(store.database, self.identity.did),
-            Runtime(SigningNotary(self.identity), self._journal, store.clock),
+            Runtime(
+                SigningNotary(self.identity), self._journal, store.clock, switchboard=switchboard
+            ),
         )
         self._reception = Reception(self._supplier, file.limits)
 
@@ -87,11 +108,17 @@ class SupplierService:
         responder = Responder(self._reception, party.did)
         routes = [
             *supplier_routes(responder, party, url, [one.item for one in listings]),
+            *rest_routes(responder, partial(read_session, self._journal), party, url, self._clock),
             shopfront_route(record, self.identity),
             Route(HEALTH_PATH, self._health),
         ]
         async with AsyncExitStack() as stack:
             enter = stack.enter_async_context
+            if self._broker is not None:
+                from protocol.transports.mqtt.server import serve_supplier
+
+                address = Address.of("higgle", "suppliers", party.did)
+                await enter(serve_supplier(self._broker, address, party, responder))
             if file.directory is not None:
                 http = await enter(http_client(_DIRECTORY_TIMEOUT_SECONDS))
                 await enter(published(DirectoryClient(file.directory, http), record, self.identity))
