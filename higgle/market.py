@@ -134,7 +134,7 @@ def _network(
         return _host_suppliers(store, order, buyer, switchboard)
     from higgle.services.remote import remote_network
 
-    return remote_network(order.scenario.remote, buyer)
+    return remote_network(order.scenario.remote, buyer, order.transport)
 
 
 @asynccontextmanager
