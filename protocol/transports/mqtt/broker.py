@@ -92,14 +92,17 @@ async def private_broker() -> AsyncIterator[Broker]:
 async def run_mosquitto(broker: Broker) -> AsyncIterator[None]:
     """Serve the broker's port and credentials, on loopback alone."""
     program = find_mosquitto()
-    with TemporaryDirectory(prefix="higgle-mqtt-") as folder:
-        command = (sys.executable, "-IS", _KEEPER, program, "-c", _configure(broker, Path(folder)))
+    folder = TemporaryDirectory(prefix="higgle-mqtt-")
+    with folder as path:
+        command = (sys.executable, "-IS", _KEEPER, program, "-c", _configure(broker, Path(path)))
         # In a session of its own it does not see Ctrl-C, so the agents can still sign off.
         keeper = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, start_new_session=True
         )
         try:
             await _await_start(keeper.stderr)
+            # It has read its files, and a run that is killed later could not remove them.
+            folder.cleanup()
             yield
         finally:
             if keeper.stdin is not None:

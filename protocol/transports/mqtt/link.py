@@ -26,9 +26,9 @@ _FAREWELL_SECONDS = 2.0
 _MAX_PACKET_BYTES = 2 * MAX_MESSAGE_BYTES
 
 _log = logging.getLogger(__name__)
-# aiomqtt warns of more than ten unacknowledged messages, which is usual here.
+# aiomqtt would print each socket error, and warn of ten messages in flight, which is usual here.
 _client_log = logging.getLogger(f"{__name__}.aiomqtt")
-_client_log.setLevel(logging.ERROR)
+_client_log.setLevel(logging.CRITICAL)
 
 
 class Packet(Struct, frozen=True):
@@ -146,7 +146,7 @@ def jitter(seconds: float) -> float:
 def _unusable(broker: Broker, error: aiomqtt.MqttError) -> BrokerError:
     return BrokerError(
         f"Cannot use the MQTT broker at {broker!r}: {error}. "
-        "Check its address and your credentials, and that it speaks MQTT 5."
+        "Check its address (mqtts:// for TLS) and your credentials, and that it speaks MQTT 5."
     )
 
 

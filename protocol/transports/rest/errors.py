@@ -25,7 +25,7 @@ _CODES = {
     "NOT_SESSION_PARTY": (403, ("not_a_party",)),
     "SESSION_NOT_FOUND": (404, ("unknown_session",)),
     "NOT_YOUR_TURN": (409, ("out_of_turn",)),
-    "SESSION_WRONG_STATE": (409, ("session_over", "session_open", "no_record")),
+    "SESSION_WRONG_STATE": (409, ("session_over", "session_open", "no_record", "pending")),
     "SEQUENCE_ERROR": (422, ("wrong_sequence", "reused_id")),
     "ROUND_LIMIT_EXCEEDED": (422, ("too_many_offers",)),
     "WRONG_MESSAGE_TYPE": (422, ("wrong_type",)),
@@ -85,5 +85,7 @@ def read_error(body: Message) -> PeerError:
     """None of the peer's own words are kept."""
     error = parse(body.get("error"), _Error)
     _, codes = _CODES.get(error.code, _CODES["INTERNAL_ERROR"])
-    code = error.detail if isinstance(error.detail, str) and error.detail in _TEXTS else codes[0]
+    # A refusal from in front of the routes, such as a rate limit, has our code in `code`.
+    named = (error.detail, error.code)
+    code = next((one for one in named if isinstance(one, str) and one in _TEXTS), codes[0])
     return PeerError(code, _TEXTS[code])

@@ -72,7 +72,7 @@ class _Endpoints:
         await self._ask(envelope, opening.buyer.did)
         acts = self._find(opening.session_id).acts
         if (place := _place(acts, act)) is None:
-            raise PeerError("session_over" if acts[-1].terms is None else "wrong_sequence")
+            raise PeerError("session_over")
         answered = place + 1 < len(acts) and acts[place + 1].sender is SUPPLIER
         return _session_object(opening, acts[: place + 1 + answered])
 

@@ -76,7 +76,8 @@ async def test_the_private_broker_lets_no_stranger_in(installed, login):
     assert "guess" not in str(refusal.value)
 
 
-async def test_a_killed_run_leaves_no_broker_behind(installed):
+async def test_a_killed_run_leaves_no_broker_or_file_behind(installed, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     script = """
 import asyncio
 from protocol.transports.mqtt.broker import private_broker
@@ -96,6 +97,7 @@ asyncio.run(main())
     async with asyncio.timeout(20):
         while listeners(port):  # noqa: ASYNC110  (another process gives no event to wait for)
             await asyncio.sleep(0.02)
+    assert list(tmp_path.iterdir()) == []
 
 
 async def test_a_port_that_something_else_took_is_never_mistaken_for_the_broker(installed):

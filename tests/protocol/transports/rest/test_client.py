@@ -186,6 +186,7 @@ def refuse_to_connect(*_):
         (always(404, text="<html>"), "malformed"),
         (always(200, text=" " * (MAX_MESSAGE_BYTES + 1)), "oversized"),
         (always(429, json={"error": {"code": "RATE_LIMITED", "detail": "Slow down"}}), "busy"),
+        (always(429, json={"error": {"code": "rate_limited"}}), "rate_limited"),
         (always(403, json={"error": {"code": "NEW", "detail": []}}), "internal_error"),
         (refuse_to_connect, "unreachable"),
     ],
