@@ -128,23 +128,23 @@ def row(label, supplier, runs, rivals=SIMPLE, *, with_rivals=False, **market):
 
 def families():
     for name, supplier in FAMILIES.items():
-        row(name, supplier, 2000, with_rivals=True)
+        row(name, supplier, 1500, with_rivals=True)
 
 
 def kinds():
     for kind in KINDS:
-        row(kind, kind, 300)
+        row(kind, kind, 200)
 
 
 def conditions():
     for name in ("mixed", "untuned"):
         for label, market in CONDITIONS.items():
-            row(f"{name}, {label}", FAMILIES[name], 400, **market)
+            row(f"{name}, {label}", FAMILIES[name], 500, {"creep": SIMPLE["creep"]}, **market)
 
 
 def untuned():
     for asking in ASKING:
-        row(asking, {"kind": UNTUNED, "asking": asking}, 200)
+        row(asking, {"kind": UNTUNED, "asking": asking}, 150)
 
 
 def hard():
@@ -155,7 +155,7 @@ def hard():
 
 def negmas():
     for name, supplier in FAMILIES.items():
-        row(name, supplier, 100, NEGMAS, with_rivals=True)
+        row(name, supplier, 60, NEGMAS, with_rivals=True)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from protocol.rulebook import BUYER
 _WINDOW = 10
 # An answer counts when it is this many standard errors from none, and large enough to matter.
 _STANDARD_ERRORS, _LEAST_ANSWER, _MOST_ANSWER = 2.0, 0.15, 2.0
+_ROUNDING_VARIANCE = 0.5
 # The curve goes through their latest offer, and the one at this share of the time gone by.
 _ANCHOR = 0.75
 _STEEPEST = 12.0
@@ -94,6 +95,8 @@ def _answer(theirs: list[int], mine: list[int]) -> float:
         return 0.0
     slope = product / ours_squared
     variance = (theirs_squared / ours_squared - slope * slope) / max(now - start - 1, 1)
+    # On a cheap item, rounding to cents alone can look like an answer.
+    variance = max(variance, _ROUNDING_VARIANCE / ours_squared)
     given = mine[now - 1] - mine[now - 3]
     if slope * slope < _STANDARD_ERRORS**2 * variance or given <= 0:
         return 0.0

@@ -63,7 +63,7 @@ def _aim(view: View, them: Estimate, mine: int, best_ask: int) -> tuple[float, s
     opening, left = view.my_offers[0].unit_price_minor, view.rounds - view.round + 1
     goodwill = _goodwill(view.list_price_minor, opening)
     least = mine + _LEAST_PACE * goodwill * left / view.rounds
-    aim = max(min(opening + goodwill, them.last_minor), min(least, opening + goodwill))
+    aim = max(min(opening + goodwill, them.last_minor), least)
     if left > max(_ENDGAME * view.rounds, 1):
         return aim, "concessions buy nothing, so give only enough to keep it talking"
     best = min(best_ask, them.last_minor)

@@ -31,5 +31,7 @@ class Micro(Struct, forbid_unknown_fields=True):
             return propose(view, view.opening_minor)
         concession = their_concession(view)
         earned = concession is None or concession > 0
-        step = max(round(self.step * view.list_price_minor), 1) if earned else 0
-        return propose(view, position(view) + direction(view) * step)
+        # Counted from the opening, so that rounding to cents does not add up on a cheap item.
+        step = max(self.step * view.list_price_minor, 1)
+        steps = round(abs(position(view) - view.opening_minor) / step) + earned
+        return propose(view, view.opening_minor + direction(view) * round(steps * step))
