@@ -1,0 +1,90 @@
+"""Offers per CPU-second: one sweep worker against tuned NegMAS, taking turns in one process.
+
+Both play one buyer against three suppliers for 20 rounds, everyone conceding along (t/T)^4.
+higgle runs every guard, awards and pays a deal, and turns its journals into result tables. NegMAS
+has its callbacks and state copies switched off, and negotiators that compute a price directly.
+"""
+
+import asyncio
+import gc
+import random
+import time
+from statistics import median
+
+from negmas import ResponseType, SAOMechanism, SAOResponse, make_issue, make_os
+from negmas.sao import SAOCallNegotiator
+
+from higgle.experiments.chunk import Chunk, play_chunk
+from higgle.experiments.grid import build_cells
+
+ROUNDS, PURCHASES, TURNS = 20, 200, 9
+TARGET, RESERVATION, LIST_PRICE, COSTS = 70_00, 88_00, 104_00, (76_00, 92_00)
+
+
+class Boulware(SAOCallNegotiator):
+    def __init__(self, name, opening, limit):
+        super().__init__(name=name, id=name)
+        self.opening, self.room, self.offers = opening, limit - opening, 0
+
+    def __call__(self, state, dest=None):
+        price = self.opening + int(self.room * (state.step / (ROUNDS - 1)) ** 4)
+        theirs = state.current_offer
+        if theirs is not None and (price - theirs[0]) * self.room >= 0:
+            return SAOResponse(ResponseType.ACCEPT_OFFER, theirs)
+        self.offers += 1
+        return SAOResponse(ResponseType.REJECT_OFFER, (price,))
+
+
+class Forgetful(SAOMechanism):
+    """The stock mechanism deep-copies its state at every step, for its history."""
+
+    @property
+    def state4history(self):
+        return {"step": self.state.step, "new_offers": self.state.new_offers}
+
+
+def negmas_offers(seed):
+    draws, offers = random.Random(seed), 0
+    prices = make_os([make_issue((TARGET, LIST_PRICE), "price")])
+    for _ in range(3 * PURCHASES):
+        session = Forgetful(
+            outcome_space=prices,
+            n_steps=ROUNDS,
+            extra_callbacks=False,
+            sync_calls=True,
+            name="session",
+            id="session",
+        )
+        buyer = Boulware("buyer", TARGET, RESERVATION)
+        supplier = Boulware("supplier", LIST_PRICE, draws.randint(*COSTS))
+        session.add(buyer)
+        session.add(supplier)
+        if session.run().has_error:
+            raise RuntimeError(session.state.error_details)
+        offers += buyer.offers + supplier.offers
+    return offers
+
+
+def higgle_offers(seed):
+    chunk = Chunk(0, CELL, seed, range(PURCHASES), {}, 60)
+    return len(asyncio.run(play_chunk(chunk, lambda number: None))["offers"])
+
+
+def rate(play, seed):
+    start = time.process_time()
+    return play(seed) / (time.process_time() - start)
+
+
+(CELL,) = build_cells(
+    "ceiling", {}, {"buyer.negotiator": "boulware", "suppliers.*.negotiator": "boulware"}
+)
+
+if __name__ == "__main__":
+    gc.freeze()
+    turns = [(rate(higgle_offers, n), rate(negmas_offers, n)) for n in range(TURNS + 1)][1:]
+    ratios = sorted(ours / theirs for ours, theirs in turns)
+    print(f"higgle  {median(ours for ours, _ in turns):9,.0f} offers per CPU-second")
+    print(f"NegMAS  {median(theirs for _, theirs in turns):9,.0f}")
+    print(
+        f"ratio   {median(ratios):9.2f}  ({ratios[0]:.2f} to {ratios[-1]:.2f} over {TURNS} turns)"
+    )
