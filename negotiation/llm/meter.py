@@ -28,10 +28,14 @@ class Meter:
         self._in_flight_nano = 0
         self._waiting: list[asyncio.Event] = []
 
+    @property
+    def committed_nano(self) -> int:
+        return self.spent_nano + self._in_doubt_nano
+
     async def admit(self, worst_nano: int) -> bool:
         """Calls in flight usually cost far less than their worst, so wait before saying no."""
         while self.limit_nano is not None and not self.stopped:
-            room = self.limit_nano - self.spent_nano - self._in_doubt_nano
+            room = self.limit_nano - self.committed_nano
             if worst_nano + self._in_flight_nano <= room:
                 break
             if worst_nano > room:

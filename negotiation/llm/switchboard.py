@@ -42,6 +42,11 @@ class Switchboard:
     def spent_usd(self) -> Decimal:
         return to_usd(self._meter.spent_nano)
 
+    @property
+    def committed_usd(self) -> Decimal:
+        """What was spent, and the most that the calls which got no answer could have cost."""
+        return to_usd(self._meter.committed_nano)
+
     def check(self, settings: Settings) -> None:
         """Raise `InputError` now for whatever would stop the first call."""
         if self.replay is not None:
