@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from joserfc import jws
 from joserfc.errors import JoseError, SecurityWarning
+from joserfc.jwa import JWSAlgModel
 from joserfc.jwk import ECKey, OKPKey
 from joserfc.util import urlsafe_b64decode
 
@@ -134,7 +135,7 @@ def check_signature(signature: str, digest: str, key: PublicKey) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _algorithm_of(header: str) -> jws.JWSAlgModel:
+def _algorithm_of(header: str) -> JWSAlgModel:
     """A party's header is the same on every message, so the library checks it once."""
     fields = jws.extract_compact(f"{header}..".encode(), registry=_ALGORITHMS).headers()
     _ALGORITHMS.check_header(fields)
