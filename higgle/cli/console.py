@@ -29,7 +29,8 @@ def console(
     tls_cert: listening.TlsCert = None,
     tls_key: listening.TlsKey = None,
     webhook: _Webhook = None,
-    log_level: listening.LogLevel = "info",
+    # Each open page asks for news every second, which would fill a log of requests.
+    log_level: listening.LogLevel = "warning",
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from higgle.console.chart import Prices
 from higgle.result import Ending
 from higgle.story import Story
-from negotiation.journal import Agreed, Event, Guarded, Moved
+from negotiation.journal import Agreed, Awarded, Event, Guarded, Moved
 from protocol.acts import Act
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from protocol.terms import Opening, Terms
@@ -19,6 +19,7 @@ class Negotiation(Struct):
     opening: Opening
     ending: Ending
     is_winner: bool
+    was_awarded: bool = False
     entries: list[Moved | Guarded | Agreed] = field(default_factory=list)
 
     @property
@@ -61,4 +62,6 @@ def read_negotiations(story: Story, events: Sequence[Event]) -> list[Negotiation
     for event in events:
         if isinstance(event, Moved | Guarded | Agreed):
             found[event.session_id].entries.append(event)
+        elif isinstance(event, Awarded):
+            found[event.session_id].was_awarded = True
     return sorted(found.values(), key=lambda one: (not one.is_winner, one.last_terms.total_minor))

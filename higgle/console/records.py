@@ -26,12 +26,16 @@ class Row(Struct, frozen=True):
 def compare(ours: Mapping[str, object], theirs: Mapping[str, object]) -> list[Row]:
     """Differences come first."""
     left, right = dict(_leaves(ours)), dict(_leaves(theirs))
-    rows = [Row(".".join(path), left.get(path), right.get(path)) for path in left | right]
+    rows = [Row(_name(path), left.get(path), right.get(path)) for path in left | right]
     return sorted(rows, key=lambda row: not row.differs)
 
 
 def flatten(document: Mapping[str, object]) -> list[tuple[str, str]]:
-    return [(".".join(path), value) for path, value in _leaves(document)]
+    return [(_name(path), value) for path, value in _leaves(document)]
+
+
+def _name(path: tuple[str, ...]) -> str:
+    return ".".join(path).replace(".[", "[")
 
 
 def _leaves(value: object, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:

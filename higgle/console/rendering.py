@@ -32,8 +32,8 @@ def _moment(seconds: int) -> Markup:
 
 def _duration(seconds: int) -> str:
     """Rounded down, since it tells how long is left."""
-    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * length:
+    for unit, length, least in (("days", 86400, 4), ("hours", 3600, 2), ("minutes", 60, 2)):
+        if seconds >= least * length:
             return f"{seconds // length} {unit}"
     return "under 2 minutes"
 

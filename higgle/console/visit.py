@@ -28,15 +28,20 @@ _MAX_DIGITS = 15
 
 
 class Visit(Struct, frozen=True):
-    """One request by a signed-in operator. `form` is empty for a GET."""
+    """One request by a signed-in operator. `form` is empty for a GET.
+
+    `revision` is the store's before anything was read, so that a live page misses no change.
+    """
 
     request: Request
     operator: Operator
     store: Store
     form: Mapping[str, str]
+    revision: int
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
-        return render(self.request, template, status, now=self.store.clock(), **values)
+        now = self.store.clock()
+        return render(self.request, template, status, now=now, revision=self.revision, **values)
 
     def query(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None
@@ -93,7 +98,7 @@ def _route(method: str, path: str, handler: Handler, role: Role) -> Route:
         if not operator.role.covers(role):
             raise HTTPException(403, f"This needs the {role} role, and yours is {operator.role}.")
         return await context_of(request).with_store(
-            lambda store: handler(Visit(request, operator, store, form))
+            lambda store: handler(Visit(request, operator, store, form, store.revision()))
         )
 
     return Route(path, endpoint, methods=[method], name=handler.__name__)

@@ -6,7 +6,7 @@ from higgle.console.visit import Visit, page
 
 
 def changes(visit: Visit) -> Response:
-    return PlainTextResponse(str(visit.store.revision()))
+    return PlainTextResponse(str(visit.revision))
 
 
 ROUTES = [page("/changes", changes)]

@@ -6,7 +6,7 @@ const POLL_MS = 1000;
 const REFRESH_ANYWAY_MS = 60_000;
 const LOCAL_TIME = new Intl.DateTimeFormat(undefined, {
   day: "numeric", month: "short", year: "numeric",
-  hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+  hour: "numeric", minute: "2-digit", timeZoneName: "short",
 });
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -69,8 +69,9 @@ async function refresh() {
 }
 
 async function watch() {
-  let seen = null;
-  let refreshedAt = 0;
+  let seen = document.querySelector("main").dataset.revision;
+  let refreshedAt = Date.now();
+  showConnection("on", "Live");
   for (;;) {
     await new Promise((wake) => setTimeout(wake, POLL_MS));
     try {

@@ -1,0 +1,48 @@
+from higgle.store.journal import StoredJournal
+from negotiation.journal import Matched
+from protocol.rulebook import BUYER
+
+EXPLAINER = """
+from higgle import Decision
+
+class Explainer:
+    def decide(self, view):
+        if view.their_offers:
+            return Decision.accept()
+        return Decision.counter(7000, why="Open <b>low</b>.\\u202e")
+"""
+
+
+def test_the_transcript_shows_a_buyers_private_reason_as_visible_text(site, visitor):
+    (site.file.parent / "explainer.py").write_text(EXPLAINER)
+    result = site.buy(buyer__negotiator="explainer.py:Explainer")
+    why = visitor("guest").words(f"/deals/{result.deal_id}", "#transcript .buyer .why")
+    assert why == "Private: Open <b>low</b>."
+
+
+def test_before_acceptance_there_is_a_signed_offer_and_no_record(site, visitor):
+    words = visitor("guest").words(f"/deals/{site.buy().deal_id}", "#records")
+    assert "There are none yet" in words
+    assert "terms.total_value1600000" in words
+
+
+def test_a_viewer_is_offered_no_form(site, visitor):
+    assert visitor("guest").read(f"/deals/{site.buy().deal_id}").select("main form") == []
+
+
+def test_records_that_differ_show_where(site, visitor):
+    result = site.buy(buyer__approval_threshold=20000)
+    matched = Matched(False, result.record, result.record | {"currency": "EUR"})
+    with site.store() as store:
+        journal = StoredJournal(store.database, store.identity(BUYER, "Northgate").did)
+        journal.append(result.deal_id, matched)
+    client, path = visitor("guest"), f"/deals/{result.deal_id}"
+    assert client.words(path, "#records .badge") == "The two sides differ"
+    assert client.words(path, "#records .differs") == '≠ currency "USD" "EUR"'
+
+
+def test_a_purchase_that_came_to_nothing_has_a_page(site, visitor):
+    client = visitor("guest")
+    for settings in ({"buyer__hard_cap": 71}, {"buyer__reservation_price": 71}):
+        result = site.buy(**settings)
+        assert "No supplier agreed" in client.words(f"/deals/{result.purchase_id}")

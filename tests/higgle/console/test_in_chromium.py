@@ -1,0 +1,127 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from protocol.rulebook import OFFER_LIFETIME_SECONDS
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+
+
+@pytest.fixture
+def signed_in(open_page, site):
+    def sign_in(url, **options):
+        page = open_page(url, **options)
+        page.get_by_label("Name").fill("one")
+        page.get_by_label("Password").fill(site.password)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+        return page
+
+    return sign_in
+
+
+@pytest.fixture
+def served_by_the_command(site):
+    line = ["serve", "console", "--port", "0", "--json", "--state", site.folder]
+    with subprocess.Popen(
+        [sys.executable, "-m", "higgle", *line], stdout=subprocess.PIPE
+    ) as server:
+        try:
+            yield json.loads(server.stdout.readline())["url"]
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+
+
+def test_an_operator_signs_in_inspects_approves_and_sees_it_paid(
+    site, signed_in, served_by_the_command
+):
+    result = site.buy()
+    page = signed_in(served_by_the_command)
+    page.get_by_role("link", name="200 × Denim jeans").click()  # noqa: RUF001
+
+    expect(page.locator("#terms")).to_contain_text("over the approval threshold of $10,000.00")
+    expect(page.locator("#rivals")).to_contain_text("$1,000.00 more")
+    expect(page.locator("#chart polyline")).to_have_count(4)
+    expect(page.locator("#signed-offer")).to_contain_text("protocol_act_signature")
+    page.locator("#transcript summary").first.click()
+    expect(page.locator("#transcript li").first).to_be_visible()
+    assert site.paid_minor(result) == 0
+
+    page.get_by_label("Reason").fill("Within the season's plan.")
+    page.get_by_role("button", name="Approve and pay $16,000.00").click()
+    expect(page.locator("#heading .badge")).to_have_text("Paid")
+    expect(page.locator("#records")).to_contain_text("Both sides match")
+    assert site.paid_minor(result) == 1_600_000
+
+    page.get_by_role("link", name="Payments").click()
+    expect(page.locator("tbody .badge")).to_have_text("Paid")
+    page.get_by_role("link", name="Audit").click()
+    page.get_by_role("link", name="Ruling").click()
+    expect(page.locator("tbody")).to_contain_text("Within the season's plan.")
+
+
+def test_a_stale_page_cannot_approve_changed_terms(site, url, signed_in):
+    result = site.buy()
+    site.skipped_seconds += OFFER_LIFETIME_SECONDS + 60
+    address = f"{url}/deals/{result.deal_id}"
+    offline, live = signed_in(address, java_script_enabled=False), signed_in(address)
+    site.lose_the_winner(result)
+
+    expect(live.locator("#stale")).to_be_visible()
+    expect(live.locator("#terms")).to_contain_text("Alder")
+    expect(live.locator("#approve:enabled")).to_have_count(0)
+
+    offline.get_by_role("button", name="Approve and pay $16,000.00").click()
+    expect(offline.get_by_role("alert")).to_contain_text("The terms changed")
+    expect(offline.locator("#terms")).to_contain_text("$17,000.00")
+    expect(offline.locator("#terms")).to_contain_text("The deal with Alder fell through")
+    assert (site.approval(result).rulings, site.paid_minor(result)) == ((), 0)
+
+
+def test_a_supplier_named_script_stays_text_and_every_page_fits_a_phone(site, url, signed_in):
+    name = "<script>alert(1)</script><img/src=x/onerror=alert(2)>"
+    site.file.write_text(site.file.read_text().replace("Alder", json.dumps(name)))
+    waiting = site.buy(suppliers__0__stock=400)
+    paid = site.buy(suppliers__0__stock=400, buyer__approval_threshold=20000)
+    page = signed_in(url, **PHONE)
+
+    deals = [f"/deals/{one.deal_id}" for one in (waiting, paid)]
+    for path in ("/", "/history", "/payments", "/audit", *deals):
+        page.goto(url + path)
+        expect(page.locator("main")).to_contain_text(name)
+        assert page.locator("main script, main img").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+
+
+def test_a_deal_arrives_live_and_is_rejected_by_keyboard_alone(site, url, signed_in):
+    page = signed_in(url)
+    expect(page.locator("main")).to_contain_text("Nothing is waiting")
+    result = site.buy()
+    expect(page).to_have_title("(1) Queue · higgle")
+
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{url}/deals/{result.deal_id}")
+    for _ in range(12):
+        if page.evaluate("document.activeElement.id") != "reason":
+            page.keyboard.press("Tab")
+    page.keyboard.type("Not this month, just keep looking.")
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#heading .badge")).to_have_text("Rejected")
+    assert site.approval(result).reason == "Not this month, just keep looking."
+
+
+def test_a_live_update_keeps_what_is_being_typed(site, url, signed_in, visitor):
+    path = f"/deals/{site.buy(buyer__second_approval_threshold=15000).deal_id}"
+    page = signed_in(url + path)
+    page.get_by_label("Reason").fill("Half a thou")
+    visitor("two").submit(path, choice="approve")
+
+    expect(page.locator("#ruling")).to_contain_text("Approved by two")
+    expect(page.get_by_label("Reason")).to_have_value("Half a thou")
+    expect(page.get_by_label("Reason")).to_be_focused()
