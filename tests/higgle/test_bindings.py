@@ -1,13 +1,24 @@
 import asyncio
 import json
 import socket
+import sys
+from subprocess import PIPE
 
 import pytest
 
 import higgle
+from protocol.signing import Identity
+from protocol.terms import Enquiry, Party
 from protocol.transports.mqtt import broker as brokers
+from protocol.transports.mqtt.client import open_connector
 
 SHORT = ("--set", "rounds=4", "--json")
+SUPPLIER = "{name: Mill, item: Twine, list_price: 10, cost: 6}"
+BUYER = "{name: Shop, quantity: 5, reservation_price: 9, hard_cap: 9, approval_threshold: 99}"
+
+
+def url_of(broker):
+    return f"mqtt://{broker.username}:{broker.password}@127.0.0.1:{broker.port}"
 
 
 @pytest.fixture
@@ -41,9 +52,36 @@ def test_a_deal_that_waited_for_a_person_is_finished_over_its_transport(cli, tra
 async def test_a_named_broker_needs_no_mosquitto_here(cli, monkeypatch):
     async with brokers.private_broker() as broker:
         monkeypatch.setattr(brokers.shutil, "which", lambda *_, **__: None)
-        url = f"mqtt://{broker.username}:{broker.password}@127.0.0.1:{broker.port}"
+        url = url_of(broker)
         run = await asyncio.to_thread(cli, "run", "--transport", "mqtt", "--broker", url, *SHORT)
     assert json.loads(run.stdout)["outcome"] == "settled"
+
+
+@pytest.mark.anyio
+@pytest.mark.usefixtures("_mosquitto")
+async def test_a_supplier_in_its_own_process_answers_on_both_bindings(cli, tmp_path):
+    (tmp_path / "mill.yaml").write_text(SUPPLIER)
+    buyer = Identity.generate()
+    async with brokers.private_broker() as broker:
+        serve = ("serve", "supplier", "mill.yaml", "--port=0", "--json", "--broker", url_of(broker))
+        mill = await asyncio.create_subprocess_exec(
+            sys.executable, "-m", "higgle", *serve, stdout=PIPE
+        )
+        try:
+            service = json.loads(await mill.stdout.readline())
+            async with open_connector(broker, "higgle", "suppliers", buyer) as connector:
+                enquiry = Enquiry("e1", Party("Shop", buyer.did), "Twine", 5, "USD", 4)
+                opening = await connector.connect(service["did"]).open(enquiry)
+            urls = json.dumps({"urls": [service["url"]]})
+            scenario = f"name: twine\nitem: Twine\nbuyer: {BUYER}\nsuppliers: {urls}"
+            (tmp_path / "shop.yaml").write_text(scenario)
+            run = await asyncio.to_thread(cli, "run", "shop.yaml", "--transport", "a2cn", *SHORT)
+        finally:
+            mill.terminate()
+            await mill.wait()
+    result = json.loads(run.stdout)
+    assert opening.list_terms.total_minor == 50_00
+    assert (result["outcome"], result["records_match"], mill.returncode) == ("settled", True, 0)
 
 
 def test_a_broker_that_is_down_is_named_before_anything_is_stored(cli, tmp_path, monkeypatch):
