@@ -47,7 +47,8 @@ class Negmas(Struct, forbid_unknown_fields=True, dict=True):
         if view.closing:
             return propose(view, view.limit_minor)
         if view.counterparty not in self._sessions:
-            self._sessions[view.counterparty] = _Session(self.agent, view)
+            with _seeded(view.seed):
+                self._sessions[view.counterparty] = _Session(self.agent, view)
         return self._sessions[view.counterparty].answer(view)
 
 
@@ -81,12 +82,12 @@ class _Session:
 
     def answer(self, view: View) -> Decision:
         """Play NegMAS's turn. A purchase that was resumed has earlier turns to catch up on."""
+        negmas = _negmas()
         for heard in self._unheard(view):
-            if heard is not None:
-                negmas = _negmas()
-                response = negmas.SAOResponse(negmas.ResponseType.REJECT_OFFER, (heard,))
-                self._mechanism.step({"puppet": response})
             with _seeded(derive_seed(view.seed, view.counterparty, str(self._turns))):
+                if heard is not None:
+                    response = negmas.SAOResponse(negmas.ResponseType.REJECT_OFFER, (heard,))
+                    self._mechanism.step({"puppet": response})
                 self._mechanism.step()
             self._turns += 1
         state = self._mechanism.state

@@ -1,0 +1,27 @@
+"""What an offer costs in a sweep with the adaptive buyer, over its cost with a fixed tactic."""
+
+import asyncio
+from time import process_time
+
+from higgle.experiments.chunk import Chunk, play_chunk
+from higgle.experiments.grid import build_cells
+from higgle.experiments.intervals import mean
+from higgle.experiments.tables import encode
+
+REPEATS, RUNS = 8, 100
+
+
+def seconds_per_offer(cell):
+    """All that a sweep's worker does for one chunk."""
+    start = process_time()
+    tables = asyncio.run(play_chunk(Chunk(0, cell, 0, range(RUNS), {}, 10), lambda run: None))
+    encode([tables])
+    return (process_time() - start) / len(tables["offers"])
+
+
+for rounds in (20, 50):
+    cells = build_cells("panel", {"buyer.negotiator": ["adaptive", "linear"]}, {"rounds": rounds})
+    # The first pair warms up.
+    _, *pairs = [[seconds_per_offer(cell) for cell in cells] for _ in range(REPEATS + 1)]
+    ratio = mean([adaptive / fixed for adaptive, fixed in pairs])
+    print(f"{rounds} rounds: {ratio.value:.2f} times [{ratio.low:.2f}, {ratio.high:.2f}]")
