@@ -12,7 +12,6 @@ from msgspec import Struct
 from buyer_agent.bargaining import exchange
 from buyer_agent.negotiation import Negotiation
 from negotiation.seat import Choice
-from negotiation.view import Offer
 from protocol.rulebook import ACCEPT, COUNTER, HOLD, OFFER, State
 from protocol.terms import Terms
 
@@ -28,18 +27,18 @@ class Auction(Struct, frozen=True):
 async def run_auction(
     auction: Auction, negotiations: Sequence[Negotiation], concurrent: bool
 ) -> None:
-    """Leave one negotiation agreed, or all of them ended."""
+    """Go on until the lowest bidder is agreed, all have ended, or one has yet to answer.
+
+    The others stay open until the award releases them. If the winner falls out, run it again.
+    """
     if auction.mechanism == "reverse-auction":
         await _run_clock(negotiations, concurrent)
     else:
         asked = [one for one in _live(negotiations) if not one.seat.my_offers]
         await _call(asked, _opening_minor, "A request for one sealed quote.", concurrent)
-    while bids := sorted(_live(negotiations), key=_rank):
-        best, rest = bids[0], bids[1:]
+    while (live := _live(negotiations)) and not _awaited(live):
+        best, *rest = sorted(live, key=_rank)
         if best.agreed:
-            for one in rest:
-                one.leave("outbid")
-            await exchange(rest, concurrent)
             return
         if (price := _price_minor(auction, best, rest)) is None:
             best.leave("walked_away", "The bid is more than the buyer will pay.")
@@ -67,13 +66,15 @@ async def _run_clock(negotiations: Sequence[Negotiation], concurrent: bool) -> N
         return _unit_minor(one.seat.session.opening.list_terms, total)
 
     for round in range(1, rounds):
+        if _awaited(negotiations):
+            return
         staying = [one for one in _live(negotiations) if _is_in(one)]
         # After a restart, a round that was begun is finished, whoever is left in it.
         begun = any(one.seat.session.round >= round for one in negotiations)
         if round > 1 and not begun and len(staying) < 2:
             return
-        waiting = [one for one in staying if one.seat.session.round < round]
-        await _call(waiting, call_minor, "The clock falls.", concurrent)
+        due = [one for one in staying if one.seat.session.round < round]
+        await _call(due, call_minor, "The clock falls.", concurrent)
 
 
 def _price_minor(auction: Auction, best: Negotiation, rest: Sequence[Negotiation]) -> int | None:
@@ -128,14 +129,14 @@ def _is_in(one: Negotiation) -> bool:
 
 
 def _rank(one: Negotiation) -> tuple[int, bool]:
-    """By the lowest ask so far: a winner that has taken the auction's price is still the winner."""
+    """A winner that has accepted a price above its own bid is still ranked by that bid."""
     asks = one.seat.their_offers
-    bid = min(asks[-2:], key=_landed) if one.agreed else asks[-1]
-    return _landed(bid), not one.agreed
+    own = next((ask for ask in reversed(asks) if ask.move is not ACCEPT), asks[-1])
+    return min(own.terms.total_minor, asks[-1].terms.total_minor), not one.agreed
 
 
-def _landed(offer: Offer) -> int:
-    return offer.terms.total_minor
+def _awaited(negotiations: Sequence[Negotiation]) -> bool:
+    return any(one.waiting for one in negotiations)
 
 
 def _live(negotiations: Sequence[Negotiation]) -> list[Negotiation]:

@@ -34,7 +34,7 @@ def cost_range(scenario: Scenario) -> tuple[int, int]:
 
 
 def is_users_own(spec: NegotiatorSpec) -> bool:
-    return ":" in spec.kind or spec.kind == "llm"
+    return ":" in spec.kind or spec.kind in ("llm", "hostile")
 
 
 def bidder(

@@ -17,12 +17,12 @@ suppliers:
   - name: Alder Mills
     list_price: 104.00
     cost: {uniform: [76, 92]}
-    negotiator: boulware
+    negotiator: mixed
   - name: Brightwater Denim
     list_price: 104.00
     cost: {uniform: [76, 92]}
-    negotiator: linear
+    negotiator: mixed
   - name: Cinder Loom Works
     list_price: 104.00
     cost: {uniform: [76, 92]}
-    negotiator: holder
+    negotiator: mixed

@@ -14,7 +14,8 @@ buyer:
   approval_threshold: 20,000
   approval_window_hours: 0
 
+# `negotiator` is for haggling. In an auction, each bids as theory says it should.
 suppliers:
-  - {name: Alder Mills, list_price: 104.00, cost: {uniform: [76, 92]}}
-  - {name: Brightwater Denim, list_price: 104.00, cost: {uniform: [76, 92]}}
-  - {name: Cinder Loom Works, list_price: 104.00, cost: {uniform: [76, 92]}}
+  - {name: Alder Mills, list_price: 104.00, cost: {uniform: [76, 92]}, negotiator: mixed}
+  - {name: Brightwater Denim, list_price: 104.00, cost: {uniform: [76, 92]}, negotiator: mixed}
+  - {name: Cinder Loom Works, list_price: 104.00, cost: {uniform: [76, 92]}, negotiator: mixed}

@@ -10,6 +10,9 @@ from higgle import parties, simulation
 from higgle.simulation import Simulation
 from higgle.story import Story
 from negotiation.journal import MemoryJournal
+from protocol.channel import PENDING
+from protocol.errors import PeerError
+from supplier_agents.supplier import Supplier
 
 AUCTIONS = ["reverse-auction", "sealed-bid", "double-auction"]
 any_costs = st.lists(st.integers(20_00, 104_00), min_size=1, max_size=5)
@@ -118,6 +121,20 @@ def test_an_auction_carries_on_from_any_point_of_its_journal(mechanism, monkeypa
     monkeypatch.setattr(simulation, "Purchase", Restarting)
     for Crashing.left in range(1, len(whole.events)):
         assert play(scenario)[1] == deal, f"after event {Crashing.left}"
+
+
+@pytest.mark.parametrize("mechanism", AUCTIONS)
+def test_an_auction_waits_for_a_supplier_that_has_yet_to_answer(mechanism, monkeypatch):
+    send = Supplier.send
+
+    async def slow(self, session_id, act):
+        if self.party.name == "Mill 0":
+            raise PeerError(PENDING)
+        return await send(self, session_id, act)
+
+    monkeypatch.setattr(Supplier, "send", slow)
+    run, _ = play(auction([77_00, 80_00, 90_00], mechanism))
+    assert (run.finished.outcome, run.finished.cause) == ("handed_off", "awaiting_reply")
 
 
 def test_an_auction_is_signed_and_settled_over_a2a():
