@@ -1,0 +1,1 @@
+"""Many buyers and suppliers over many periods, each purchase made by the one engine."""
