@@ -86,7 +86,7 @@ def build_supplier(
 ) -> Supplier:
     payee = spec.stripe_account or runtime.notary.did
     profile = Profile(spec.name, payee, spec.situation, derive_seed(seed, "supplier", spec.name))
-    products = [_product(spec, listing, currency, seed) for listing in spec.listings]
+    products = [product_of(spec, listing, currency, seed) for listing in spec.listings]
     if spec.negotiator.kind == HOSTILE:
         # It stands for an outsider, whose words no sanitizer of ours would have seen.
         runtime = replace(runtime, guards=guards.without(["sanitizer"]))
@@ -119,7 +119,7 @@ async def for_its_item(scenario: Scenario) -> Scenario:
     return scenario.model_copy(update={"suppliers": sellers})
 
 
-def _product(spec: schema.Supplier, listing: schema.Listing, currency: str, seed: int) -> Product:
+def product_of(spec: schema.Supplier, listing: schema.Listing, currency: str, seed: int) -> Product:
     cost = listing.cost
     if isinstance(cost, schema.Uniform):
         cost = draw_between(cost.low_minor, cost.high_minor, seed, "cost", spec.name, listing.item)

@@ -9,11 +9,15 @@ from higgle.cli import (
     attack,
     audit,
     exploit,
+    market,
     operators,
     payments,
+    replay,
+    report,
     run,
     scenario,
     serve,
+    study,
     sweep,
     tournament,
     verify,
@@ -40,6 +44,10 @@ app.command()(reports_errors(payments.reconcile))
 app.command()(reports_errors(verify.verify))
 app.command()(reports_errors(sweep.sweep))
 app.command()(reports_errors(tournament.tournament))
+app.command()(reports_errors(study.study))
+app.command()(reports_errors(market.market))
+app.command()(reports_errors(report.report))
+app.command()(reports_errors(replay.replay))
 app.command()(reports_errors(exploit.exploit))
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(audit.app, name="audit")

@@ -1,0 +1,109 @@
+"""`higgle replay`: one run of a sweep, or one stored purchase, move by move."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from higgle.cli import options
+from higgle.cli.output import quietly, say, say_fields, say_json
+from protocol.errors import InputError
+
+if TYPE_CHECKING:
+    from higgle.experiments.replay import Replay, Secrets
+
+
+def replay(
+    source: Annotated[
+        str, typer.Argument(metavar="DIR|ID", help="A sweep's folder, or a stored purchase's id.")
+    ],
+    run: Annotated[int, typer.Option(metavar="N", help="Which run of the sweep, from 0.")] = 0,
+    cell: Annotated[int, typer.Option(metavar="N", help="Which cell of the sweep, from 0.")] = 0,
+    reveal: Annotated[
+        bool, typer.Option("--reveal", help="Show limits, costs and each move's private reason.")
+    ] = False,
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Show a run of a sweep, or a stored purchase, move by move."""
+    import asyncio
+    import os.path
+
+    from higgle.experiments.replay import replay_purchase, replay_run
+    from higgle.store.store import DATABASE_FILE, Store
+
+    if os.path.isdir(source):  # noqa: PTH112 (it answers for any string, however long or odd)
+        from higgle.experiments.results import Results
+
+        with quietly():
+            shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal))
+        check = "Played again from its seed, and the same as the stored rows."
+    elif (state / DATABASE_FILE).is_file():
+        with Store(state) as store:
+            shown = replay_purchase(store, source, reveal)
+        check = "Read from the journals."
+    else:
+        raise InputError(
+            f"{source!r} is not a folder, and {state} holds no purchases. "
+            "Give the folder that `higgle sweep --out` wrote, or a purchase's id with --state."
+        )
+    if json:
+        say_json(shown)
+        return
+    say(f"{shown.title} (seed {shown.seed}). {check}")
+    if shown.private is not None:
+        say()
+        say_fields(_secrets(shown.private, shown.currency))
+    for line in _moves(shown):
+        say(line)
+    say()
+    say_fields(_ending(shown))
+
+
+def _secrets(private: "Secrets", currency: str) -> Iterator[tuple[str, str]]:
+    from higgle.cli.receipt import money
+
+    budget = f", budget {money(private.budget, currency)}" if private.budget else ""
+    limits = f"reservation price {money(private.reservation_price, currency)}"
+    limits += f", hard cap {money(private.hard_cap, currency)}{budget}"
+    yield "Buyer", f"{limits}; {private.negotiator}"
+    for one in private.suppliers:
+        situation = f"; {one.situation}" if one.situation else ""
+        yield one.supplier, f"cost {money(one.cost, currency)}; {one.negotiator}{situation}"
+
+
+def _moves(shown: "Replay") -> Iterator[str]:
+    from higgle.cli.receipt import money
+
+    round = 0
+    for step in shown.transcript:
+        if step.round > round:
+            round = step.round
+            yield from ("", f"Round {round}")
+        who = f"buyer to {step.supplier}" if step.sender == "buyer" else step.supplier
+        move = "binding accept" if step.binding else step.move.replace("_", " ")
+        said = f'"{step.text}"' if step.text else ""
+        yield f"  {who}: {move} {money(step.unit_price, shown.currency)} {said}"
+        if step.why:
+            yield f"      privately: {step.why}"
+
+
+def _ending(shown: "Replay") -> Iterator[tuple[str, str]]:
+    from higgle.cli.receipt import describe, money
+
+    price = money(shown.unit_price, shown.currency)
+    deal = f" with {shown.supplier} at {price} each" if shown.supplier else ""
+    yield "Outcome", f"{describe(shown.outcome)}{deal}. {shown.detail}"
+    whys = (
+        {one.supplier: one.agreed_why for one in shown.private.suppliers} if shown.private else {}
+    )
+    for one in shown.negotiations:
+        asked = f", last asked {money(one.last_price, shown.currency)}" if one.last_price else ""
+        trust = f", trust {one.trust}" if one.trust is not None else ""
+        yield one.supplier, f"{describe(one.cause)}{asked}{trust}. {one.detail}"
+        if why := whys.get(one.supplier):
+            yield "", f"the buyer agreed, privately: {why}"
+    for guard in shown.guards:
+        whose = f"{guard.side}'s {guard.guard.replace('_', ' ')}"
+        yield "Guard", f"{whose}, round {guard.round} with {guard.supplier}: {guard.detail}"

@@ -1,0 +1,200 @@
+"""One purchase again, move by move, with what each side kept to itself if that is asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from higgle import parties
+from higgle.result import Ending, GuardAction, Line
+from higgle.store.journal import StoredJournal
+from higgle.store.store import Store
+from higgle.story import Story
+from negotiation.journal import Agreed, Event, Moved, Outcome
+from protocol.errors import HiggleError, InputError
+from protocol.money import to_decimal
+from protocol.rulebook import BUYER, SUPPLIER
+from scenarios.schema import Scenario
+
+if TYPE_CHECKING:
+    from higgle.experiments.results import Results
+    from higgle.experiments.tables import Tables
+
+
+class Step(Line, frozen=True):
+    """`why` is the mover's private reason, and None unless private values are revealed."""
+
+    why: str | None = None
+
+
+class SupplierSecrets(Struct, frozen=True):
+    """`agreed_why` is the buyer's reason for taking this supplier's last word."""
+
+    supplier: str
+    cost: Decimal
+    negotiator: str
+    situation: str
+    agreed_why: str
+
+
+class Secrets(Struct, frozen=True):
+    reservation_price: Decimal
+    hard_cap: Decimal
+    budget: Decimal | None
+    negotiator: str
+    suppliers: tuple[SupplierSecrets, ...]
+
+
+class Replay(Struct, frozen=True, kw_only=True):
+    title: str
+    seed: int
+    currency: str
+    outcome: Outcome
+    cause: str
+    detail: str
+    supplier: str | None
+    unit_price: Decimal | None
+    negotiations: tuple[Ending, ...]
+    guards: tuple[GuardAction, ...]
+    transcript: tuple[Step, ...]
+    private: Secrets | None = None
+
+
+async def replay_run(results: "Results", cell: int, run: int, reveal: bool) -> Replay:
+    """Play a sweep's run again from its seed. Raise unless that gives the rows that were stored."""
+    from higgle.experiments.manifest import run_seed
+    from higgle.experiments.rows import Rows
+
+    stored, setting = _stored(results, cell, run), results.manifest.cells[cell]
+    seed = run_seed(results.manifest.seed, run)
+    (row,) = stored["runs"].to_pylist()
+    if row["cause"] in ("timeout", "process_exit") and not row["offers"]:
+        # It hung, or ended its worker, and would do the same to this process.
+        raise HiggleError(f"Run {run} failed, and has no moves to show. {row['detail']}")
+    played = await results.player(cell).play(seed)
+    rows = Rows(cell, setting)
+    rows.add(run, seed, played)
+    if (difference := _difference(stored, rows.tables())) is not None:
+        raise HiggleError(
+            f"Run {run} did not come out as it was stored: {difference}. Either a negotiator does "
+            "not draw its randomness from `view.seed`, or higgle has changed since the sweep. "
+            "The moves that were made are in the sweep's `offers` table."
+        )
+    title = f"{setting.label}, run {run}"
+    return _tell(title, setting.scenario, seed, played.events, played.journal.read, reveal)
+
+
+def replay_purchase(store: Store, purchase_id: str, reveal: bool) -> Replay:
+    """Read a stored purchase from its journals. Nothing is run."""
+    order = store.order(purchase_id)
+    buyer = store.identity(BUYER, order.scenario.buyer.name)
+    events = StoredJournal(store.database, buyer.did).read(order.id)
+    openings = Story(events).openings
+
+    def theirs(session_id: str) -> Sequence[Event]:
+        return StoredJournal(store.database, openings[session_id].supplier.did).read(session_id)
+
+    title = f"{order.scenario.name}, {order.id}"
+    return _tell(title, order.scenario, order.seed, events, theirs, reveal)
+
+
+def _stored(results: "Results", cell: int, run: int) -> "Tables":
+    from higgle.experiments.lookup import rows_of
+
+    manifest = results.manifest
+    if not 0 <= cell < len(manifest.cells):
+        raise InputError(f"There is no cell {cell}. Give --cell 0 to {len(manifest.cells) - 1}.")
+    if not 0 <= run < manifest.runs:
+        raise InputError(f"There is no run {run}. Give --run 0 to {manifest.runs - 1}.")
+    tables = rows_of(results, cell, [run])
+    if not len(tables["runs"]):
+        raise InputError(f"Run {run} has not been played yet. Run the sweep's command again.")
+    return tables
+
+
+def _difference(stored: "Tables", played: "Tables") -> str | None:
+    for name in ("runs", "negotiations", "offers"):
+        before, now = stored[name].to_pylist(), played[name].to_pylist()
+        if len(before) != len(now):
+            return f"it had {len(before)} {name}, and now has {len(now)}"
+        for old, new in zip(before, now, strict=True):
+            # A replay pays for no model, and a crash's detail names a line of a file.
+            for column in sorted(old.keys() - {"model_cost", "detail"}):
+                if old[column] != new.get(column):
+                    return f"{name}.{column} was {old[column]}, and is now {new.get(column)}"
+    return None
+
+
+def _tell(
+    title: str,
+    scenario: Scenario,
+    seed: int,
+    events: Sequence[Event],
+    theirs: Callable[[str], Sequence[Event]],
+    reveal: bool,
+) -> Replay:
+    story = Story(events)
+    sides = {session_id: theirs(session_id) for session_id in story.openings}
+    for session_id, side in sides.items():
+        story.add_suppliers_side(session_id, side)
+    winner = story.endings[story.winner] if story.winner else None
+    steps = [Step(*(getattr(line, f) for f in Line.__struct_fields__)) for line in story.transcript]
+    if reveal:
+        whys = _reasons(events, sides)
+        steps = [replace(step, why=why) for step, why in zip(steps, whys, strict=True)]
+    return Replay(
+        title=title,
+        seed=seed,
+        currency=scenario.currency,
+        outcome=story.finished.outcome,
+        cause=story.finished.cause,
+        detail=story.finished.detail,
+        supplier=winner.supplier if winner else None,
+        unit_price=winner.last_price if winner else None,
+        negotiations=(*story.endings.values(), *story.declined),
+        guards=tuple(story.guards),
+        transcript=tuple(steps),
+        private=_secrets(scenario, seed, story, events) if reveal else None,
+    )
+
+
+def _reasons(events: Sequence[Event], sides: dict[str, Sequence[Event]]) -> Iterator[str]:
+    """One for each move. A supplier's reason is in its own journal, and never in the buyer's."""
+    suppliers = {
+        (session_id, event.act.sequence): event.why
+        for session_id, side in sides.items()
+        for event in side
+        if isinstance(event, Moved) and event.act.sender is SUPPLIER
+    }
+    for event in events:
+        if isinstance(event, Moved):
+            key = (event.session_id, event.act.sequence)
+            yield event.why if event.act.sender is BUYER else suppliers.get(key, "")
+
+
+def _secrets(scenario: Scenario, seed: int, story: Story, events: Sequence[Event]) -> Secrets:
+    """Only of the suppliers that the scenario describes: others' costs are their own."""
+    agreed = {event.session_id: event.why for event in events if isinstance(event, Agreed)}
+    sessions = {opening.supplier.name: id for id, opening in story.openings.items()}
+    buyer = scenario.buyer
+    return Secrets(
+        to_decimal(parties.reservation_of(scenario, seed)),
+        to_decimal(buyer.hard_cap_minor),
+        None if buyer.budget_minor is None else to_decimal(buyer.budget_minor),
+        buyer.negotiator.kind,
+        tuple(
+            SupplierSecrets(
+                spec.name,
+                to_decimal(
+                    parties.product_of(spec, spec.listings[0], scenario.currency, seed).cost_minor
+                ),
+                spec.negotiator.kind,
+                spec.situation,
+                agreed.get(sessions[spec.name], ""),
+            )
+            for spec in scenario.suppliers
+            if spec.name in sessions
+        ),
+    )
