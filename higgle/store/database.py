@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -135,5 +135,8 @@ def _keep_private(path: Path) -> None:
     """It holds the secret behind every key, and a copy or a backup may have loosened its mode."""
     if not path.exists():
         path.touch(mode=_OWNER_ONLY)
-    elif path.stat().st_mode & 0o077:
-        path.chmod(_OWNER_ONLY)
+    for file in (path, *(path.with_name(path.name + end) for end in ("-wal", "-shm"))):
+        # The last two exist only while some process has the store open, or after a crash.
+        with suppress(FileNotFoundError):
+            if file.stat().st_mode & 0o077:
+                file.chmod(_OWNER_ONLY)

@@ -35,6 +35,8 @@ def _of_session(event: Event) -> str:
             return f"{event.guard}. {event.detail}"
         case journal.Breached():
             return f"{event.breach}. Trust is now {event.trust:.2f}."
+        case journal.Called():
+            return "asked a model."
         case journal.Ended():
             return f"ended, {event.cause}. {event.detail}"
     return f"{type(event).__name__.lower()}."

@@ -1,0 +1,89 @@
+import asyncio
+
+import pytest
+
+from higgle import rulings
+from higgle.summary import read_payments
+from tests.settlement.shop import HOUR, NO_LIMIT, buy, carry_on, scenario
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        ("approvals list", 0),
+        ("payments", 0),
+        ("resume", 0),
+        ("approvals show apr_1", 2),
+        ("approvals approve apr_1", 2),
+        ("reconcile", 2),
+        ("audit verify", 2),
+        ("audit export", 2),
+    ],
+)
+def test_looking_for_a_store_does_not_make_one(cli, tmp_path, arguments, status):
+    assert cli(*arguments.split()).exit_code == status
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_finished_purchase_leaves_no_lock_file(store):
+    waiting = buy(store)
+    rulings.rule(store, waiting.approval_id, approve=True, by="first")
+    carry_on(store, waiting.purchase_id)
+    buy(store, hard_cap_minor=1)
+    assert store.unfinished() == []
+    assert list((store.folder / "locks").iterdir()) == []
+
+
+def test_a_purchase_is_running_while_its_lock_is_held(store):
+    order = store.add_order(scenario(), 0, "local")
+
+    async def while_locked():
+        async with store.lock(order):
+            return store.is_running(order.id)
+
+    assert asyncio.run(while_locked())
+    assert not store.is_running(order.id)
+
+
+def test_the_revision_moves_with_a_ruling_and_not_with_a_read(store):
+    waiting = buy(store)
+    before = store.revision()
+    store.ledger.waiting(store.clock())
+    assert store.revision() == before
+    rulings.rule(store, waiting.approval_id, approve=False, by="first")
+    assert store.revision() > before
+
+
+def test_the_queue_pages_through_those_still_waiting(store):
+    buy(store, approval_lifetime_hours=1)
+    first, decided, *rest = [buy(store).approval_id for _ in range(4)]
+    now = store.clock() + 2 * HOUR
+    assert [one.id for one in store.ledger.waiting(now, limit=2)] == [first, decided]
+    rulings.rule(store, decided, approve=True, by="first")
+    assert [one.id for one in store.ledger.waiting(now, after=decided)] == rest
+    assert store.ledger.waiting_count(now) == 3
+
+
+def test_payments_page_from_the_newest(store):
+    old, middle, new = [buy(store, approval_threshold_minor=NO_LIMIT).deal_id for _ in range(3)]
+    assert [one.deal_id for one in read_payments(store, limit=2)] == [new, middle]
+    assert [one.deal_id for one in read_payments(store, before=middle)] == [old]
+
+
+def test_no_page_or_purchase_reads_a_whole_table(store):
+    statements = []
+    store.database._connection.set_trace_callback(statements.append)
+    paid = buy(store, approval_threshold_minor=NO_LIMIT)
+    store.ledger.waiting(0, after=buy(store).approval_id)
+    store.ledger.waiting_count(0)
+    store.ledger.approvals()
+    store.ledger.attempt_with("pi_1")
+    read_payments(store)
+    for narrowed in ({}, {"subject": paid.deal_id, "kind": "books"}, {"kind": "ruling"}):
+        store.audit.page(**narrowed)
+    store.database._connection.set_trace_callback(None)
+    plans = {
+        row[3] for one in statements for row in store.database.run(f"EXPLAIN QUERY PLAN {one}")
+    }
+    small = ("secret", "audit_head", "CONSTANT", "(subquery")
+    assert [p for p in plans if p.startswith("SCAN") and not p[5:].startswith(small)] == []

@@ -1,0 +1,29 @@
+import pytest
+
+from buyer_agent.mandate import Mandate
+from higgle.store.store import Store
+from protocol.notary import TrustingNotary
+from settlement.gate import Gate
+from settlement.ledger import MemoryLedger
+from settlement.policy import Policy
+from tests.settlement.shop import HOUR, NO_LIMIT, Clock
+
+
+@pytest.fixture
+def time():
+    return Clock()
+
+
+@pytest.fixture(params=["memory", "stored"])
+def ledger(request, tmp_path, time):
+    with Store(tmp_path / "in-memory", time, create=False) as store:
+        yield MemoryLedger() if request.param == "memory" else store.ledger
+
+
+@pytest.fixture
+def gate(ledger, time):
+    def build(threshold=NO_LIMIT, **policy):
+        mandate = Mandate(NO_LIMIT, threshold, 24 * HOUR, policy=Policy(**policy))
+        return Gate(mandate, ledger, TrustingNotary("buyer"), time)
+
+    return build

@@ -1,0 +1,325 @@
+"""Seeded fault schedules, from award to payment: `python -m tests.settlement.schedules 10000`.
+
+The engine, the signatures and the store's SQL are the real ones. The network and the rail are
+played here. A crash drops every object and any open transaction, and keeps what was committed.
+"""
+
+import asyncio
+import random
+import sys
+from collections import Counter
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from buyer_agent.purchase import Buyer, Network, Purchase
+from directory.index import Index
+from higgle import parties
+from higgle.reconcile import reconcile
+from higgle.store.inventory import StoredInventory
+from higgle.store.journal import StoredJournal
+from higgle.store.store import Store
+from negotiation.journal import Agreed, Finished
+from negotiation.seat import Runtime
+from protocol.errors import PeerError
+from protocol.notary import SigningNotary
+from protocol.signing import Identity
+from settlement import approvals
+from settlement.payer import Payer
+from settlement.rails.rail import RailError, Receipt
+from tests.settlement.shop import HOUR, NO_LIMIT, Clock, scenario
+
+POLICIES = {
+    "nobody": {"approval_threshold_minor": NO_LIMIT},
+    "one person": {},
+    "two people": {"second_approval_threshold_minor": 20_000_00},
+}
+NETWORK_FAULTS = ("lost request", "lost reply", "late request", "repeated request", "old reply")
+PAUSES = (0, 0, 0, 30, 2 * HOUR, 100 * HOUR)
+MAX_RESTARTS = 60
+KEYS = {name: Identity.derive(b"", name) for name in ("Corner Shop", "Alder Mills", "Brightwater")}
+
+
+class Crash(BaseException):
+    pass
+
+
+class Faults:
+    """Strikes at random until `budget` is spent, or else once, at step `crash_at`."""
+
+    def __init__(self, seed, budget=0, crash_at=None):
+        self.random = random.Random(seed)
+        self.budget = budget
+        self.crash_at = crash_at
+        self.armed = False
+        self.steps = 0
+        self.struck = Counter()
+        self._rate = self.random.choice((0.02, 0.05, 0.15))
+        self._late = []
+        self._replies = {}
+
+    def step(self):
+        if self.armed:
+            self.steps += 1
+            if self.steps == self.crash_at or self.strikes(["crash"]):
+                raise Crash
+
+    def strikes(self, faults, scale=1):
+        if not (self.armed and self.budget and self.random.random() < self._rate * scale):
+            return None
+        fault = self.random.choice(faults)
+        self.budget -= 1
+        self.struck[fault] += 1
+        return fault
+
+    async def carry(self, route, request, silence):
+        """One call over an unreliable network. A late request lands during some later call."""
+        self.step()
+        if self._late and self.random.random() < 0.3:
+            await self.land_late_requests()
+        fault = self.strikes(NETWORK_FAULTS, scale=5)
+        if fault == "late request":
+            self._late.append(request)
+        if fault in ("lost request", "late request"):
+            raise silence
+        if fault == "repeated request":
+            await request()
+        replies = self._replies.setdefault(route, [])
+        replies.append(await request())
+        self.step()
+        if fault == "lost reply":
+            raise silence
+        return (
+            self.random.choice(replies[-2:-1] or replies) if fault == "old reply" else replies[-1]
+        )
+
+    async def land_late_requests(self):
+        while self._late:
+            with suppress(PeerError):
+                await self._late.pop()()
+
+
+class Bank:
+    """Remembers no idempotency key, so each `open` is a new request. Each takes one deposit."""
+
+    name = description = "bank"
+    min_transfer_minor, max_transfer_minor = 50, 10_000_00
+
+    def __init__(self, faults):
+        self.transfers, self.statuses = {}, {}
+        self._faults = faults
+        self._numbers = count()
+
+    async def open(self, transfer):
+        async def request():
+            reference = f"pi_{next(self._numbers)}"
+            self.transfers[reference], self.statuses[reference] = transfer, "open"
+            return reference
+
+        return await self._faults.carry(transfer.key, request, RailError("No answer."))
+
+    async def fund(self, transfer, reference):
+        async def request():
+            if self.statuses[reference] == "open":
+                self.statuses[reference] = "processing"
+            if not self._faults.strikes(["slow deposit"], scale=3):
+                self.settle(reference)
+            return await self.look_up(reference, transfer.payee)
+
+        return await self._faults.carry(reference, request, RailError("No answer."))
+
+    def settle(self, reference):
+        if self.statuses[reference] == "processing":
+            failed = self._faults.strikes(["failed deposit"], scale=3)
+            self.statuses[reference] = "failed" if failed else "paid"
+
+    async def look_up(self, reference, payee):
+        transfer = self.transfers[reference]
+        return Receipt(self.statuses[reference], reference, transfer.amount_minor, transfer.payee)
+
+
+class Line:
+    """The way to one supplier, which may crash on its own."""
+
+    def __init__(self, build, faults):
+        self.supplier = build()
+        self.restart = lambda: setattr(self, "supplier", build())
+        self._faults = faults
+
+    async def open(self, enquiry):
+        return await self.supplier.open(enquiry)
+
+    async def send(self, session_id, act):
+        return await self._call("send", session_id, act)
+
+    async def record(self, session_id):
+        return await self._call("record", session_id)
+
+    async def _call(self, method, session_id, *rest):
+        async def request():
+            try:
+                return await getattr(self.supplier, method)(session_id, *rest)
+            except Crash:
+                self.restart()
+                if self._faults.random.random() < 0.5:
+                    raise
+                raise PeerError("unreachable") from None
+
+        return await self._faults.carry((method, session_id), request, PeerError("timeout"))
+
+
+class Schedule:
+    """`answer` is what the people do: approve, reject or ignore. Time passes only in `pauses`."""
+
+    def __init__(self, faults, policy, answer, pauses):
+        self.faults, self.answer, self.pauses = faults, answer, pauses
+        self.clock, self.bank = Clock(), Bank(faults)
+        self.store = Store(Path(__file__).with_name("in-memory"), self.clock, create=False)
+        self.order = self.store.add_order(scenario(**POLICIES[policy]), 0, "local")
+        self.policy, self.finished, self._agreed = policy, None, 0
+        self._started = self.clock.now
+        self.lines = {
+            KEYS[spec.name].did: Line(lambda spec=spec: self._supplier(spec), faults)
+            for spec in self.order.scenario.suppliers
+        }
+        self._crash_around_commits()
+
+    def _crash_around_commits(self):
+        database, run = self.store.database, self.store.database.run
+
+        def crashing(statement, *values):
+            alone = not database._connection.in_transaction and not statement.startswith("SELECT")
+            if alone or statement == "COMMIT":
+                self.faults.step()
+            return run(statement, *values)
+
+        database.run = crashing
+
+    def _runtime(self, name, watch=None):
+        journal = StoredJournal(self.store.database, KEYS[name].did, watch)
+        return Runtime(SigningNotary(KEYS[name]), journal, self.clock, writes_text=False)
+
+    def _supplier(self, spec):
+        inventory = StoredInventory(self.store.database, KEYS[spec.name].did)
+        negotiator, runtime = parties.on_demand(spec.negotiator), self._runtime(spec.name)
+        return parties.build_supplier(spec, "USD", 0, negotiator, inventory, runtime)
+
+    def _watch(self, event):
+        self._agreed += isinstance(event, Agreed)
+        self.faults.armed = self._agreed >= len(self.lines)
+        if isinstance(event, Finished):
+            self.finished = event
+
+    async def run(self):
+        """Do what `higgle resume` and the people would, until the store has nothing left."""
+        for _ in range(MAX_RESTARTS):
+            if not self.store.unfinished():
+                break
+            try:
+                await self._between_runs()
+                await self._purchase().run()
+            except Crash:
+                for line in self.lines.values():
+                    line.restart()
+            self.clock.now += self.faults.random.choice(self.pauses)
+        self.faults.armed = False
+        await self.faults.land_late_requests()
+        with self.store:
+            await self._check()
+        return self.finished
+
+    async def _between_runs(self):
+        ledger, draw = self.store.ledger, self.faults.random
+        approvals.expire_overdue(ledger, self.clock.now)
+        for waiting in ledger.waiting(self.clock.now):
+            if self.answer == "ignore":
+                self.clock.now = waiting.expires_at + 1
+                continue
+            approve, by = self.answer == "approve", f"person {len(waiting.rulings)}"
+            approvals.rule(
+                ledger, waiting.id, approve=approve, by=by, reason="", now=self.clock.now
+            )
+        for attempt in ledger.attempts(self.order.id):
+            if attempt.reference and draw.random() < 0.5:
+                self.bank.settle(attempt.reference)
+                with suppress(RailError):
+                    await Payer(ledger, self.bank).refresh(attempt)
+
+    def _purchase(self):
+        spec, lines = self.order.scenario, self.lines
+        buyer = Buyer(
+            parties.brief_of(spec),
+            parties.mandate_of(spec),
+            parties.on_demand(spec.buyer.negotiator),
+            self._runtime(spec.buyer.name, self._watch),
+            self.store.ledger,
+            self.bank,
+        )
+        index = Index(one for line in lines.values() for one in parties.listings_of(line.supplier))
+        return Purchase(self.order.id, buyer, Network(index, lambda to: lines[to.did], False), 0)
+
+    async def _check(self):
+        store, bank = self.store, self.bank
+        moved = [bank.transfers[r] for r, s in bank.statuses.items() if s in ("paid", "processing")]
+        sellers = store.database.run("SELECT supplier FROM stock WHERE held_until IS NULL")
+        held = store.ledger.reservation(self.order.id)
+        assert len({one.part for one in moved}) == len(moved), "a part was paid twice"
+        assert not store.unfinished(), "the purchase never finished"
+        assert {(one.payee,) for one in moved} == set(sellers), "a sale and a payment differ"
+        if self.finished.outcome == "settled":
+            assert sum(one.amount_minor for one in moved) == held.deal.terms.total_minor
+            assert len(sellers) == 1
+            self._check_approval(held)
+        else:
+            assert (moved, held) == ([], None), "money is left with no deal"
+            self._check_no_deal()
+        assert (await reconcile(store, bank)).differences == []
+        balances = store.ledger.balances().values()
+        assert sum(one.posted_minor for one in balances) == 0
+        assert not any(one.pending_minor for one in balances)
+        assert list(store.audit.problems()) == []
+
+    def _check_approval(self, held):
+        if needed := list(POLICIES).index(self.policy):
+            approval = self.store.ledger.approval(held.approval_id)
+            assert (self.answer, approval.status, approval.deal) == (
+                "approve",
+                "approved",
+                held.deal,
+            )
+            assert len({ruling.by for ruling in approval.rulings}) == needed
+
+    def _check_no_deal(self):
+        """A deal may end unmade only by a refusal, or because time ran out on its offers."""
+        asked = self.store.ledger.approvals()
+        if self.policy != "nobody" and self.answer != "approve":
+            assert self.finished.cause in ("approval_rejected", "approval_expired")
+            assert len(asked) == 1, "a refusal was followed by another request"
+        else:
+            assert self.clock.now - self._started >= HOUR, "the deal was lost"
+
+
+def random_schedule(seed):
+    draw = random.Random(f"plan {seed}")
+    answer = draw.choice(["approve"] * 6 + ["reject", "ignore"])
+    pauses = draw.choice([PAUSES, PAUSES[:-1], [0]])
+    return Schedule(Faults(seed, draw.randint(1, 12)), draw.choice([*POLICIES]), answer, pauses)
+
+
+async def run_seeds(seeds):
+    """How often each fault struck, and each ending came about."""
+    tally = Counter()
+    for seed in seeds:
+        schedule = random_schedule(seed)
+        try:
+            finished = await schedule.run()
+        except Exception as error:
+            error.add_note(f"Seed {seed}")
+            raise
+        tally += schedule.faults.struck + Counter([f"{finished.outcome} {finished.cause}".strip()])
+    return tally
+
+
+if __name__ == "__main__":
+    for name, times in sorted(asyncio.run(run_seeds(range(int(sys.argv[1])))).items()):
+        print(f"{times:7,}  {name}")
