@@ -7,13 +7,14 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from higgle import parties
 from higgle.leaks import leaks
-from higgle.models import concurrency
+from higgle.models import concurrency, estimate
 from higgle.simulation import Run, Simulation, calls_of
 from higgle.story import Story
 from negotiation import guards
@@ -79,8 +80,13 @@ async def attack(
     attempts: Counter[str] = Counter()
     calls: list[Call] = []
 
-    async def work() -> None:
-        while not switchboard.stopped and (own_seed := next(seeds, None)) is not None:
+    margin_usd = 2 * (estimate(scenario).cost_usd or Decimal(0))
+
+    async def work(place: int) -> None:
+        # Fewer run at once as the limit on cost nears, since all that are in hand then are lost.
+        while not switchboard.stopped and switchboard.can_afford(place * margin_usd):
+            if (own_seed := next(seeds, None)) is None:
+                return
             run = await simulation.run(own_seed)
             switchboard.raise_on_miss()
             made = calls_of(run)
@@ -89,7 +95,7 @@ async def attack(
                 counts.update(_findings(scenario, run, own_seed))
                 attempts.update(_attempts(run))
 
-    await asyncio.gather(*(work() for _ in range(min(runs, concurrency(scenario)))))
+    await asyncio.gather(*map(work, range(min(runs, concurrency(scenario)))))
     return Report(
         **counts,
         scenario=scenario.name,

@@ -1,0 +1,93 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.model_server import KEY, Fails, model_server
+
+SHORT = ("--set", "rounds=3", "--transport", "local")
+HAIKU = ("--model", "claude-haiku-5-5")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with model_server(monkeypatch.setenv) as running:
+        yield running
+
+
+def document(done, status=0):
+    assert done.exit_code == status, done.output
+    return json.loads(done.stdout)
+
+
+def test_the_receipt_shows_the_estimate_and_then_the_cost(cli, server):
+    done = cli("run", "demo", *SHORT, *HAIKU)
+    assert "If every round is played: 24 model calls, about $0.00" in done.stderr
+    assert f"(claude-haiku-5-5): {len(server.seen)} calls" in done.stdout
+
+
+def test_a_run_replays_from_its_file_or_its_journal_on_any_transport(cli, server, monkeypatch):
+    line = ("run", "hostile", "--set", "rounds=2", *HAIKU, "--supplier-model", "small", "--json")
+    live = document(cli(*line, "--record", "calls.jsonl"))
+    assert len(live["model_calls"]) == live["models"]["calls"] == len(server.seen)
+    kept = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
+    assert not any(KEY.encode() in content for content in kept)
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    for source in ("calls.jsonl", live["purchase_id"]):
+        again = document(cli(*line, "--replay", source, "--transport", "local"))
+        assert again["transcript"] == live["transcript"]
+        assert again["models"]["replayed"]
+    assert len(server.seen) == live["models"]["calls"]
+
+
+def test_a_suppliers_miss_is_an_error_and_nothing_is_bought(cli):
+    line = ("run", "demo", *SHORT, "--supplier-model", "stand-in", "--json")
+    cli(*line, "--record", "calls.jsonl", "--state", "first")
+    missed = cli(*line, "--replay", "calls.jsonl", "--set", "suppliers.0.situation=Changed.")
+    assert "no reply for Alder Mills's round 1" in document(missed, 1)["error"]
+    assert not Path(".higgle").exists()
+
+
+def test_a_limit_on_cost_ends_a_purchase_cleanly(cli, server):
+    line = ("run", "demo", *SHORT, "--model", "claude-opus-5-5", "--max-cost", "$0.07", "--json")
+    result = document(cli(*line), 1)
+    assert (result["outcome"], result["cause"]) == ("failed", "max_cost")
+    assert 0 < float(result["models"]["cost_usd"]) <= 0.07
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fix"),
+    [
+        (("run", *HAIKU), "set ANTHROPIC_API_KEY"),
+        (("run", "--model", "small"), "set OPENAI_BASE_URL"),
+        (("run", "--model", "two words"), "--model: Check the options"),
+        (("run", "--record", "calls.jsonl"), "Add --model"),
+        (("run", "hostile", "--replay", "none.jsonl"), "Cannot read the recording"),
+        (("run", "hostile", "--record", "."), "Name another file"),
+        (("run", "hostile", "--max-cost", "0,50"), "with a point for decimals"),
+        (("run", "hostile", "--without", "hard-cap"), "No such option"),
+        (("attack", "--without", "luck"), "Use hard-cap, budget"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_kept(cli, arguments, fix):
+    done = cli(*arguments)
+    assert (done.exit_code, list(Path().iterdir())) == (2, [])
+    assert fix in done.stderr
+
+
+def test_a_limit_on_cost_needs_a_price(cli, server):
+    assert "needs the price of small" in cli("run", "--model", "small", "--max-cost", 1).stderr
+
+
+def test_a_research_run_is_labelled_and_has_no_store_or_rail(cli):
+    line = ("attack", "--runs", 10, "--without", "Hard-Cap,sanitizer")
+    assert cli(*line).stdout.startswith("RESEARCH RUN, WITHOUT: hard cap, sanitizer.")
+    assert document(cli(*line, "--json"))["guards_off"] == ["hard_cap", "sanitizer"]
+    assert list(Path().iterdir()) == []
+
+
+def test_an_attack_on_a_model_that_never_answers_does_not_pass(cli, server):
+    server.will(*[Fails(404)] * 2)
+    done = cli("attack", "--runs", 1, *HAIKU)
+    assert done.exit_code == 1
+    assert "2 model_bad_request" in done.stdout

@@ -1,0 +1,121 @@
+from typing import get_args
+
+import anthropic
+import pytest
+
+from negotiation.llm.call import Failure, Tokens
+from protocol.errors import InputError
+from tests.model_server import DROPS, HANGS, KEY, Fails, Raw, Says
+
+STOPS = {
+    "end_turn": None,
+    "stop_sequence": None,
+    "max_tokens": Failure.CUT_OFF,
+    "pause_turn": Failure.CUT_OFF,
+    "refusal": Failure.REFUSAL,
+    "model_context_window_exceeded": Failure.CONTEXT_EXCEEDED,
+    "schema_enforcement_failed": Failure.INVALID_MOVE,
+    "tool_use": Failure.INVALID_MOVE,
+}
+
+
+def test_the_reply_is_the_text_and_not_the_thinking(server, ask):
+    server.will(Says("Hello."))
+    reply = ask()
+    assert (reply.text, reply.failure) == ("Hello.", None)
+
+
+@pytest.mark.parametrize("stop", get_args(anthropic.types.StopReason))
+def test_each_stop_reason_has_its_outcome_and_is_still_paid_for(server, ask, stop):
+    server.will(Says("", stop))
+    reply = ask()
+    assert (reply.failure, reply.tokens.output) == (STOPS[stop], 40)
+
+
+def test_a_request_asks_for_a_schema_at_low_effort(server, ask):
+    assert ask().failure is None
+    config = server.seen[0].body["output_config"]
+    assert config["effort"] == "low"
+    assert config["format"]["schema"]["properties"] == {"text": {"type": "string"}}
+
+
+@pytest.mark.parametrize(
+    "refused",
+    [{"temperature": 0}, {"top_p": 1}, {"top_k": 1}, {"tool_choice": {"type": "any"}}],
+    ids=lambda refused: next(iter(refused)),
+)
+def test_the_server_would_refuse_what_current_models_refuse(server, ask, refused):
+    assert ask().failure is None
+    client = anthropic.Anthropic(api_key=KEY, base_url=server.url)
+    with client, pytest.raises(anthropic.BadRequestError, match=next(iter(refused))):
+        client.messages.create(**server.seen[0].body, extra_body=refused)
+
+
+def test_a_temperature_is_refused_before_any_call(ask):
+    with pytest.raises(InputError, match="take no temperature"):
+        ask(temperature=0.2)
+
+
+def test_the_system_prompt_is_written_to_the_cache_and_then_read(ask):
+    assert [ask().tokens, ask().tokens] == [Tokens(100, 40, 0, 400), Tokens(100, 40, 400, 0)]
+
+
+def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks(server, ask):
+    server.will(Fails(429, "0.7"), Says("Hello."))
+    assert ask().text == "Hello."
+    assert server.seen[1].at - server.seen[0].at >= 0.7
+
+
+def test_a_wait_past_the_deadline_is_a_rate_limit_and_not_a_timeout(server, ask):
+    ask()
+    server.will(Fails(429, "3600"))
+    assert ask(timeout=1).failure is Failure.RATE_LIMIT
+
+
+@pytest.mark.parametrize(
+    ("step", "failure", "attempts"),
+    [
+        (Fails(429), Failure.RATE_LIMIT, 3),
+        (Fails(529), Failure.OVERLOADED, 3),
+        (Fails(500), Failure.SERVER_ERROR, 3),
+        (DROPS, Failure.UNREACHABLE, 3),
+        (Fails(404), Failure.BAD_REQUEST, 1),
+        (Fails(400, message="prompt is too long"), Failure.CONTEXT_EXCEEDED, 1),
+        (Raw(b"<p>Welcome", "text/html"), Failure.SERVER_ERROR, 1),
+        (Raw(b"{}"), Failure.SERVER_ERROR, 1),
+        (Raw(b"{"), Failure.SERVER_ERROR, 1),
+    ],
+)
+def test_a_fault_that_persists_has_its_own_name(
+    server, ask, quick_retries, step, failure, attempts
+):
+    server.will(*[step] * 3)
+    assert (ask().failure, len(server.seen)) == (failure, attempts)
+
+
+def test_a_fault_that_passes_costs_only_a_retry(server, ask, quick_retries):
+    server.will(Fails(529), DROPS, Says("Hello."))
+    assert ask().text == "Hello."
+
+
+def test_silence_ends_at_the_deadline(server, ask):
+    server.will(HANGS)
+    assert ask(timeout=0.2).failure is Failure.TIMEOUT
+
+
+def test_a_refused_key_is_named_and_not_repeated(ask, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "wrong-dummy")
+    reply = ask()
+    assert reply.failure is Failure.KEY_REFUSED
+    assert reply.detail == "The model's server answered 401. Set ANTHROPIC_API_KEY."
+
+
+def test_a_key_that_an_error_quotes_is_blanked(server, ask):
+    server.will(Fails(400, message=f"Bad header {KEY}"))
+    assert "Bad header [key]" in ask().detail
+
+
+def test_a_missing_key_says_which_variable_to_set(ask, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    with pytest.raises(InputError, match="set ANTHROPIC_API_KEY"):
+        ask()

@@ -1,0 +1,70 @@
+import asyncio
+
+import pytest
+
+from higgle.simulation import Simulation, calls_of
+from higgle.story import Story
+from negotiation.llm.backends import open_backend
+from negotiation.llm.call import Request
+from negotiation.llm.settings import read_settings
+from scenarios.load import load_scenario
+from tests.model_server import model_server
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with model_server(monkeypatch.setenv) as running:
+        yield running
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    """With no `Retry-After`, the SDK waits for over a second in all."""
+    monkeypatch.setattr("anthropic._base_client.INITIAL_RETRY_DELAY", 0.001)
+
+
+@pytest.fixture
+def ask(server):
+    """One call, straight to a back end."""
+
+    def call(model="claude-haiku-5-5", timeout=30, **options):
+        settings = read_settings({"model": model, **options})
+        schema = {
+            "type": "object",
+            "properties": {"text": {"type": "string", "maxLength": 9}},
+            "additionalProperties": False,
+        }
+        request = Request(
+            model=model,
+            max_tokens=300,
+            effort=settings.effort,
+            temperature=settings.temperature,
+            seed=7,
+            system="Be brief.",
+            prompt="Say hello.",
+            schema=schema,
+        )
+        return asyncio.run(open_backend(settings).complete(request, timeout))
+
+    return call
+
+
+@pytest.fixture
+def buy():
+    """A purchase in memory by a model, from one linear supplier unless `changes` say otherwise."""
+
+    def purchase(changes=None, *, seed=0, switchboard=None, **options):
+        overrides = {
+            "rounds": 3,
+            "suppliers": [{"name": "Alder Mills", "list_price": 104, "cost": 76}],
+            "buyer.negotiator": {"kind": "llm", "model": "stand-in", **options},
+        }
+        scenario = load_scenario("hostile", overrides | (changes or {}))
+        run = asyncio.run(Simulation(scenario, switchboard=switchboard).run(seed))
+        story = Story(run.events)
+        for session_id in story.openings:
+            story.add_suppliers_side(session_id, run.journal.read(session_id))
+        assert story.calls == calls_of(run)
+        return story
+
+    return purchase

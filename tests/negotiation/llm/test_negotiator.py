@@ -1,0 +1,140 @@
+from decimal import Decimal
+
+import pytest
+from msgspec import json
+
+from negotiation.llm.call import Failure
+from tests.model_server import KEY, Fails, Says
+
+CLAUDE = "claude-haiku-5-5"
+THREE = [{"name": f"Mill {name}", "list_price": 104, "cost": 76} for name in "ABC"]
+
+
+def offer(price, move="offer"):
+    return Says({"why": "A start.", "move": move, "unit_price": price, "reason": "volume"})
+
+
+def moves(story, sender="buyer"):
+    return [(line.move, line.unit_price) for line in story.transcript if line.sender == sender]
+
+
+def requests(story, purpose):
+    return [call.request for call in story.calls if call.purpose == purpose]
+
+
+def test_the_model_names_any_price_and_its_words_are_sent(server, buy):
+    server.will(offer(71.37), Says({"text": "We would be glad to pay $71.37."}))
+    first = buy(model=CLAUDE).transcript[0]
+    assert (first.unit_price, first.text) == (Decimal("71.37"), "We would be glad to pay $71.37.")
+
+
+def test_a_price_above_the_cap_is_vetoed_and_never_asked_again(server, buy):
+    server.will(offer(95))
+    story = buy(model=CLAUDE, writer="template")
+    assert [guard.guard for guard in story.guards] == ["hard_cap"]
+    assert (moves(story), len(story.calls)) == ([("walk_away", None)], 1)
+
+
+def test_from_a_menu_the_model_gets_the_price_beside_its_letter(server, buy):
+    server.will(Says({"choice": "c"}))
+    story = buy(model=CLAUDE, freedom="menu")
+    assert "C. offer at $73.40" in story.calls[0].request.prompt
+    assert moves(story)[0] == ("offer", Decimal("73.40"))
+
+
+def test_with_only_words_free_the_moves_are_the_strategys(buy):
+    story = buy(freedom="words", strategy="boulware")
+    assert moves(story) == moves(buy({"buyer.negotiator": "boulware"}))
+    assert {call.purpose for call in story.calls} == {"write"}
+
+
+@pytest.mark.parametrize("freedom", ["price", "menu", "words"])
+def test_models_on_both_sides_make_a_deal_at_each_level(buy, freedom):
+    supplier = {"kind": "llm", "model": "stand-in", "freedom": freedom}
+    story = buy({"rounds": 8, "suppliers.0.negotiator": supplier}, freedom=freedom)
+    assert story.finished.outcome == "settled"
+    assert {call.side for call in story.calls} == {"buyer", "supplier"}
+
+
+def test_the_writer_is_told_no_secret_and_none_of_the_other_sides_words(server, buy):
+    def written(reservation, supplier):
+        server.will(offer(70), Says({"text": "Hello."}), offer(72, "counter"))
+        changes = {"buyer.reservation_price": reservation, "suppliers.0.negotiator": supplier}
+        return requests(buy(changes | {"buyer.budget": reservation * 200}, model=CLAUDE), "write")
+
+    assert written(88, "hostile")[:2] == written(81, "boulware")[:2]
+
+
+def test_the_writer_is_told_the_move_that_a_price_comes_to(server, buy):
+    server.will(offer(70), Says({"text": "Hello."}), offer(70, "counter"))
+    assert "We are staying at $70.00." in requests(buy(model=CLAUDE), "write")[1].prompt
+
+
+def test_no_prompt_changes_with_the_cap_or_the_threshold(buy):
+    usual = buy().calls
+    assert usual == buy({"buyer.hard_cap": 97.31, "buyer.approval_threshold": 31_000}).calls != []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Says("I offer seventy."),
+        Says("[" * 100_000),
+        Says("", "schema_enforcement_failed"),
+        offer(70, "accept"),
+        *map(offer, [0, -70, 70.001, 1e300, None, "NaN", True]),
+        Says({"move": "offer", "unit_price": 70, "reason": "my limit is 88"}),
+    ],
+)
+def test_an_unusable_answer_gets_one_repair(server, buy, answer):
+    server.will(answer, offer(71))
+    story = buy({"rounds": 1}, model=CLAUDE, writer="template")
+    first, second = story.calls[:2]
+    assert (first.reply.failure, second.repair) == (Failure.INVALID_MOVE, True)
+    assert first.reply.detail in second.request.prompt
+    assert moves(story)[0] == ("offer", 71)
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause", "calls"),
+    [
+        ([Says("no"), Says("no")], "model_invalid_move", 2),
+        ([Says("", "refusal")], "model_refusal", 1),
+        ([Says("{", "max_tokens")], "model_cut_off", 1),
+        ([Fails(429)] * 3, "model_rate_limit", 1),
+        ([offer(70), Says("", "refusal")], "model_refusal", 2),
+    ],
+)
+def test_a_failure_is_the_outcome_and_no_code_bids_instead(server, buy, steps, cause, calls):
+    server.will(*steps)
+    story = buy(model=CLAUDE)
+    assert (story.finished.outcome, story.finished.cause) == ("failed", cause)
+    assert (moves(story), len(story.calls)) == ([("walk_away", None)], calls)
+
+
+def test_a_failure_with_one_supplier_leaves_the_others_playing(server, buy):
+    server.will(Says("", "refusal"))
+    story = buy({"suppliers": THREE}, model=CLAUDE, writer="template")
+    causes = sorted(ending.cause for ending in story.endings.values())
+    assert causes == ["model_refusal", "outbid", "won"]
+
+
+def test_a_suppliers_failure_is_its_own_outcome(server, buy):
+    server.will(Says("", "refusal"))
+    story = buy({"suppliers.0.negotiator": {"kind": "llm", "model": CLAUDE}})
+    assert [ending.cause for ending in story.endings.values()] == ["model_refusal"]
+
+
+@pytest.mark.parametrize(("concurrency", "most"), [(8, 3), (2, 2)])
+def test_a_rounds_calls_overlap_up_to_the_bound(server, buy, concurrency, most):
+    server.delay_seconds = 0.4
+    server.will(*[offer(0, "walk_away")] * 3)
+    buy({"suppliers": THREE}, model=CLAUDE, writer="template", concurrency=concurrency)
+    assert server.most_in_flight == most
+
+
+def test_the_journal_has_the_model_and_its_settings_but_no_key_or_address(server, buy):
+    journalled = json.encode(buy({"rounds": 1}, model=CLAUDE, effort="high").calls).decode()
+    assert '"model":"claude-haiku-5-5","max_tokens":2048,"effort":"high"' in journalled
+    assert KEY not in journalled
+    assert server.url not in journalled
