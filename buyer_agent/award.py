@@ -1,6 +1,6 @@
 """From the agreed offers to one binding acceptance, and from there to payment."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from buyer_agent.bargaining import exchange
@@ -41,8 +41,13 @@ class Award:
         self._runtime = runtime
         self._concurrent = concurrent
 
-    async def close(self) -> Finished | None:
-        """How the purchase stands, or None if no agreed offer is left."""
+    async def close(
+        self, promote: Callable[[], Awaitable[object]] | None = None
+    ) -> Finished | None:
+        """How the purchase stands, or None if no agreed offer is left.
+
+        `promote` may bring another offer to agreement once a winner is known to be out.
+        """
         # Asked first, or a crash amid the withdrawals would bring the runner-up forward.
         refusal = self._gate.refusal(self._deal_id)
         if refusal is not None and not any(map(_is_committed, self._negotiations)):
@@ -50,6 +55,8 @@ class Award:
         while agreed := [one for one in self._negotiations if one.agreed]:
             if (finished := await self._try(min(agreed, key=_rank))) is not None:
                 return finished
+            if promote is not None:
+                await promote()
         await self.release_all("outbid")
         return None
 
@@ -129,7 +136,9 @@ class Award:
         else:
             return False
         winner.take(reply)
-        if not winner.ended and acts[-1].expires_at <= self._runtime.clock():
+        if winner.waiting:
+            winner.leave("offer_expired", "The supplier would not renew its offer at once.")
+        elif not winner.ended and acts[-1].expires_at <= self._runtime.clock():
             winner.leave("offer_expired", "The renewed offer had already expired.")
         return True
 

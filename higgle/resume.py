@@ -1,4 +1,4 @@
-"""Carry on every purchase that was cut short, or whose approval has been decided."""
+"""Carry on every purchase that was cut short, or that waited for a person."""
 
 from collections.abc import Sequence
 

@@ -45,7 +45,8 @@ class StoredJournal:
         """A failed purchase is over too, unless it still holds money for a deal."""
         run, outcome = self._database.run, finished.outcome
         holds_money = run("SELECT 1 FROM reservations WHERE deal_id = ?", purchase_id)
-        over = outcome == "settled" or not (holds_money or outcome == "awaiting_approval")
+        ended = outcome in ("no_deal", "failed")
+        over = outcome == "settled" or (ended and not holds_money)
         run("UPDATE purchases SET finished = ? WHERE id = ?", over, purchase_id)
 
     def _opening(self, event: Event) -> Opening | None:

@@ -90,7 +90,7 @@ class Store:
         return Order(id, Scenario.model_validate_json(scenario), int(seed), transport)
 
     def unfinished(self) -> list[str]:
-        """The purchases that were cut short, or that hold money not yet paid. Oldest first."""
+        """The purchases that were cut short, wait for a person, or hold unpaid money."""
         rows = self.database.run("SELECT id FROM purchases WHERE NOT finished ORDER BY created_at")
         return [id for (id,) in rows]
 

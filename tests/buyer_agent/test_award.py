@@ -1,6 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
+from protocol.channel import PENDING
 from protocol.errors import PeerError
 from protocol.rulebook import HOLD
 from settlement import approvals
@@ -50,6 +51,20 @@ def test_a_supplier_that_is_down_at_renewal_keeps_its_approved_deal():
     assert world.carry_on().finished.cause == "unreachable"
     supplier.renewing = False
     assert world.carry_on().finished.outcome == "settled"
+
+
+def test_a_supplier_that_puts_off_its_renewal_is_out():
+    class PutsOff(Tap):
+        renewing = False
+
+        async def send(self, session_id, act):
+            if self.renewing and act.move is HOLD:
+                raise PeerError(PENDING)
+            return await super().send(session_id, act)
+
+    world, _ = approved_after_the_offer_lapsed(PutsOff)
+    assert causes(world.carry_on()) == {"Mill A": "offer_expired"}
+    assert world.paid() == []
 
 
 def test_once_the_records_match_paying_needs_no_supplier(monkeypatch):

@@ -16,8 +16,9 @@ async def crash_at_every_step(policy, answer, pause):
         faults = Faults(step, crash_at=step)
         finished = await Schedule(faults, policy, answer, [pause]).run()
         if faults.steps < step:
-            return endings
+            break
         endings.append((finished.outcome, finished.cause))
+    return endings
 
 
 @pytest.mark.parametrize(

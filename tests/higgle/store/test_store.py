@@ -3,7 +3,9 @@ import asyncio
 import pytest
 
 from higgle import rulings
+from higgle.store.journal import StoredJournal
 from higgle.summary import read_payments
+from negotiation.journal import Finished
 from tests.settlement.shop import HOUR, NO_LIMIT, buy, carry_on, scenario
 
 
@@ -32,6 +34,13 @@ def test_a_finished_purchase_leaves_no_lock_file(store):
     buy(store, hard_cap_minor=1)
     assert store.unfinished() == []
     assert list((store.folder / "locks").iterdir()) == []
+
+
+@pytest.mark.parametrize(("outcome", "left"), [("handed_off", 1), ("failed", 0), ("no_deal", 0)])
+def test_of_purchases_that_hold_no_money_only_a_hand_off_is_resumed(store, outcome, left):
+    order = store.add_order(scenario(), 0, "local")
+    StoredJournal(store.database, "buyer").append(order.id, Finished(outcome))
+    assert len(store.unfinished()) == left
 
 
 def test_a_purchase_is_running_while_its_lock_is_held(store):
