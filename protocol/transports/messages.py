@@ -11,7 +11,7 @@ from protocol import a2cn, handshake
 from protocol.a2cn import Id, Message, parse
 from protocol.acts import Act
 from protocol.channel import Channel
-from protocol.errors import LocalRuleError, PeerError
+from protocol.errors import HiggleError, LocalRuleError, PeerError
 from protocol.record import Record
 from protocol.rulebook import BUYER, SUPPLIER
 from protocol.signing import Identity, check_signature, hash_json, public_key
@@ -121,6 +121,9 @@ class Responder:
         except PeerError as error:
             _log.info("refused", extra={"fields": {"code": error.code, "detail": str(error)[:300]}})
             return refusal(error.code)
+        except HiggleError as error:
+            _log.error("The supplier failed to handle a message. %s", error)
+            return refusal("internal_error")
         except Exception:
             _log.exception("The supplier failed to handle a message.")
             return refusal("internal_error")
