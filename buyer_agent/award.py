@@ -19,7 +19,7 @@ from settlement.rails.rail import RailError
 # An offer this close to its expiry is renewed first, so that it does not lapse on the way.
 _RENEW_WITHIN_SECONDS = 60
 _TRIES = 3
-_SILENCES = ("unreachable", "timeout")
+_OUTAGES = ("unreachable", "timeout", "internal_error")
 
 
 class Award:
@@ -120,7 +120,7 @@ class Award:
         return None
 
     async def _renew_if_lapsed(self, winner: Negotiation, deal: Deal) -> bool:
-        """False if the supplier is silent. Any answer but the very same terms puts it out."""
+        """False if the supplier is down. Any answer but the very same terms puts it out."""
         acts = winner.seat.session.acts
         if acts[-1].expires_at - self._runtime.clock() > _RENEW_WITHIN_SECONDS:
             return True
@@ -131,7 +131,7 @@ class Award:
             return True
         for _ in range(_TRIES):
             reply = await winner.deliver()
-            if not (isinstance(reply, PeerError) and reply.code in _SILENCES):
+            if not (isinstance(reply, PeerError) and reply.code in _OUTAGES):
                 break
         else:
             return False
