@@ -1,6 +1,7 @@
 """One purchase, from the directory to payment. Running it again carries on from its journal."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec import Struct
 
@@ -79,7 +80,9 @@ class Purchase:
         if waits := [one.waiting for one in negotiations if one.waiting]:
             # The agreed offers wait too, so that a slow answer can still be the best one.
             return Finished("handed_off", waits[0].cause, " ".join(dict.fromkeys(map(str, waits))))
-        return await award.close() or self._explain_no_deal(negotiations)
+        # In an auction only the winner is agreed, so a runner-up has to be brought to that.
+        promote = partial(self._bargain, negotiations) if buyer.brief.auction else None
+        return await award.close(promote) or self._explain_no_deal(negotiations)
 
     async def _bargain(self, negotiations: list[Negotiation]) -> NegotiatorFailure | None:
         if (auction := self._buyer.brief.auction) is not None:
