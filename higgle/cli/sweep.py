@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from higgle.cli import options
+from higgle.cli import models, options
 from higgle.cli.output import quietly, say, say_json, warn
 from protocol.errors import InputError
 
@@ -31,7 +31,9 @@ Scheduler = Annotated[
 ]
 Timeout = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="A run that takes longer fails.  [default: 10]"),
+    typer.Option(
+        metavar="SECONDS", help="A run that takes longer fails.  [default: 10; 3600 with models]"
+    ),
 ]
 Vary = Annotated[
     list[str] | None,
@@ -56,13 +58,16 @@ def sweep(
     workers: Workers = None,
     scheduler: Scheduler = None,
     timeout: Timeout = None,
+    model: models.Model = None,
+    supplier_model: models.SupplierModel = None,
+    max_cost: models.MaxCost = None,
     json: options.Json = False,
 ) -> None:
     """Make many purchases over a grid of values, and give figures with intervals."""
     from higgle.cli.figures import say_summary
     from higgle.experiments.assertions import Assertion
     from higgle.experiments.document import document
-    from higgle.experiments.grid import build_cells
+    from higgle.experiments.grid import build_cells, seat_models
     from higgle.experiments.summary import summarise
     from higgle.experiments.sweep import Execution
     from higgle.experiments.values import read_vary
@@ -70,9 +75,11 @@ def sweep(
     checks = [Assertion(text) for text in assertions or ()]
     with quietly():
         cells = build_cells(file, read_vary(vary or ()), options.overrides(settings))
+    cells = seat_models(cells, model, supplier_model)
     if len(cells) == 1 and any(check.compares_cells for check in checks):
         raise InputError("--assert: a change needs two cells. Give --vary two values or more.")
-    summary = summarise(play(cells, runs, seed, out, Execution(workers, scheduler, timeout)))
+    execution = Execution(workers, scheduler, timeout, max_cost_usd=max_cost)
+    summary = summarise(play(cells, runs, seed, out, execution))
     verdicts = [verdict for check in checks for verdict in check.verdicts(summary)]
     if json:
         say_json({"out": str(out), **document(summary), "assertions": verdicts})
@@ -94,12 +101,25 @@ def play(
 
     for notice in dict.fromkeys(notice for cell in cells for notice in cell.scenario.notices):
         warn(notice)
+    _warn_of_cost(cells, runs)
     try:
-        with show_progress(sys.stderr) as progress:
+        with quietly(), show_progress(sys.stderr) as progress:
             return run_cells(cells, runs, seed, out, replace(execution, progress=progress))
     except KeyboardInterrupt:
         warn(f"the finished runs are in {out}, and the same command resumes.", "Stopped")
         raise typer.Exit(_INTERRUPTED) from None
+
+
+def _warn_of_cost(cells: Sequence["Cell"], runs: int) -> None:
+    from decimal import Decimal
+
+    from higgle.models import Estimate, estimate
+
+    each = [estimate(cell.scenario, runs) for cell in cells]
+    costs = [one.cost_usd for one in each if one.cost_usd is not None]
+    cost = sum(costs, Decimal(0)) if len(costs) == len(each) else None
+    if cost != 0:
+        warn(str(Estimate(sum(one.calls for one in each), cost)))
 
 
 def _say_verdicts(verdicts: Sequence["Verdict"]) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from higgle.cli import options, sweep
+from higgle.cli import models, options, sweep
 from higgle.cli.output import quietly, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def tournament(
     workers: sweep.Workers = None,
     scheduler: sweep.Scheduler = None,
     timeout: sweep.Timeout = None,
+    max_cost: models.MaxCost = None,
     json: options.Json = False,
 ) -> None:
     """Play every buyer against every mix of suppliers, and rank the buyers."""
@@ -49,7 +50,8 @@ def tournament(
     mixes = _names(suppliers or [_MIXES], "--suppliers")
     with quietly():
         cells = tournament_cells(file, names, mixes, options.overrides(settings))
-    results = sweep.play(cells, runs, seed, out, Execution(workers, scheduler, timeout))
+    execution = Execution(workers, scheduler, timeout, max_cost_usd=max_cost)
+    results = sweep.play(cells, runs, seed, out, execution)
     standings, summary = rank(results), summarise(results)
     if json:
         ranking = [

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from shutil import rmtree
@@ -60,18 +61,23 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
+    max_cost: Decimal | float | None = None,
     progress: bool = True,
 ) -> Sweep:
     """Make `runs` purchases for each combination of the values in `vary`.
 
     `scenario` is a loaded one, a path or a bundled name. The same call with the same `out` folder
-    resumes. Without one, the files last as long as the result does.
+    resumes. Without one, the files last as long as the result does. `timeout` is in seconds for
+    each run, and `max_cost` in US dollars for this call's models.
     """
     cells = build_cells(scenario, vary or {}, {})
+    limit = None if max_cost is None else Decimal(str(max_cost))
     folder = Path(mkdtemp(prefix="higgle-sweep-") if out is None else out)
     try:
         with show_progress(sys.stderr if progress else None) as report:
-            run_cells(cells, runs, seed, folder, Execution(workers, scheduler, timeout, report))
+            run_cells(
+                cells, runs, seed, folder, Execution(workers, scheduler, timeout, report, limit)
+            )
     except BaseException:
         if out is None:
             rmtree(folder)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from uuid import uuid4
 
-from higgle.experiments.chunk import Chunk
+from higgle.experiments.chunk import Chunk, Played
 from higgle.experiments.pool import Pool
 from higgle.experiments.supervisor import Supervisor
 from higgle.experiments.tables import Encoded
@@ -51,7 +51,7 @@ def dask_pool(address: str) -> Iterator[Pool]:
             executor.shutdown(wait=False)
 
 
-def _play(chunk: Chunk, sweep: str, wanted: str) -> Encoded:
+def _play(chunk: Chunk, sweep: str, wanted: str) -> Played[Encoded]:
     """Runs in a thread of a Dask worker, which a plugin's hang or exit must not take down."""
     if (installed := version("higgle")) != wanted:
         raise HiggleError(f"A Dask worker has higgle {installed}. Install {wanted} there.")

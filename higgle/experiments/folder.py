@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
+from higgle.experiments.chunk import Played
 from higgle.experiments.manifest import FORMAT, Manifest
 from higgle.experiments.tables import SCHEMAS, Encoded, TableName
 from protocol.errors import HiggleError, InputError
@@ -54,9 +55,14 @@ class Folder:
     def has(self, cell: int, block: range) -> bool:
         return all(self._file(name, cell, block).is_file() for name in SCHEMAS)
 
-    def write(self, cell: int, block: range, files: Encoded) -> None:
+    def write(self, cell: int, block: range, played: Played[Encoded]) -> None:
+        for seed, calls in played.recordings.items():
+            _write(self.recording(cell, seed), calls)
         for name in SCHEMAS:
-            _write(self._file(name, cell, block), files[name])
+            _write(self._file(name, cell, block), played.tables[name])
+
+    def recording(self, cell: int, seed: int) -> Path:
+        return self.path / "recordings" / f"{cell:04}-{seed}.jsonl"
 
     def read(
         self, name: TableName, cell: int, block: range, columns: Sequence[str] | None = None
@@ -82,7 +88,7 @@ class Folder:
     def _refuse_other_files(self) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
         names = [file.name for file in self.path.iterdir() if not file.name.startswith(".")]
-        if _MANIFEST not in names and {*SCHEMAS, "plugins"}.intersection(names):
+        if _MANIFEST not in names and {*SCHEMAS, "plugins", "recordings"}.intersection(names):
             raise InputError(f"{self.path} holds other results. Choose a new or empty folder.")
 
     def _begin(self, manifest: Manifest, plugins: Mapping[str, bytes]) -> Manifest:

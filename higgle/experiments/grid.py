@@ -9,6 +9,7 @@ from pathlib import Path
 from higgle import market
 from higgle.api import block_on
 from higgle.experiments.manifest import Cell, Param, substance
+from higgle.models import with_models
 from protocol.errors import InputError
 from scenarios.load import load_scenario
 from scenarios.schema import Scenario
@@ -51,6 +52,26 @@ def build_cell(
             message = message.replace(f"--set {path}:", f"{where}:")
         raise InputError(message) from error
     return Cell(params={path: _param(value) for path, value in choice.items()}, scenario=scenario)
+
+
+def seat_models(cells: list[Cell], buyer: str | None, suppliers: str | None) -> list[Cell]:
+    """`--model` and `--supplier-model`, in every cell."""
+    if buyer is None and suppliers is None:
+        return cells
+    seated = [
+        Cell(params=cell.params, scenario=with_models(cell.scenario, buyer, suppliers))
+        for cell in cells
+    ]
+    if _count_distinct(seated) < _count_distinct(cells):
+        raise InputError(
+            "The model would replace the negotiator that --vary changes. Name it among the "
+            "values instead, as in 'buyer.negotiator=linear,{kind: llm, model: NAME}'."
+        )
+    return seated
+
+
+def _count_distinct(cells: list[Cell]) -> int:
+    return len({str(substance(cell.scenario)) for cell in cells})
 
 
 def _file_of(scenario: Scenario) -> Path:

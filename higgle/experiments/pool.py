@@ -8,7 +8,7 @@ from queue import LifoQueue
 
 from msgspec import Struct
 
-from higgle.experiments.chunk import Chunk
+from higgle.experiments.chunk import Chunk, Played
 from higgle.experiments.supervisor import Supervisor
 from higgle.experiments.tables import Encoded
 
@@ -16,7 +16,7 @@ from higgle.experiments.tables import Encoded
 class Pool(Struct, frozen=True):
     """Somewhere to play chunks. `size` is how many it can play at once just now."""
 
-    submit: Callable[[Chunk], Future[Encoded]]
+    submit: Callable[[Chunk], Future[Played[Encoded]]]
     size: Callable[[], int]
 
 
@@ -27,7 +27,7 @@ def local_pool(workers: int) -> Iterator[Pool]:
     for supervisor in supervisors:
         idle.put(supervisor)
 
-    def play(chunk: Chunk) -> Encoded:
+    def play(chunk: Chunk) -> Played[Encoded]:
         supervisor = idle.get()
         try:
             return supervisor.play(chunk)

@@ -7,8 +7,12 @@ import pyarrow as pa
 
 from higgle.experiments.chunk import Player
 from higgle.experiments.folder import Folder
+from higgle.experiments.manifest import Manifest
 from higgle.experiments.sample import Sample
 from higgle.experiments.tables import SCHEMAS, TableName
+from higgle.models import connect, uses_models
+from higgle.simulation import Run
+from negotiation.llm.recording import read_recording
 
 
 class Results:
@@ -40,7 +44,22 @@ class Results:
                 tables = read("runs", index, block), read("negotiations", index, block)
                 yield index, Sample(cell.scenario, *tables)
 
-    def player(self, cell: int) -> Player:
-        """What plays that cell's runs again, with the plugins as they were, and with text."""
-        plugins = self._folder.plugins(self.manifest)
-        return Player(self.manifest.cells[cell], plugins, writes_text=True)
+    def player(self, cell: int) -> "Replayer":
+        return Replayer(self._folder, self.manifest, cell)
+
+
+class Replayer:
+    """Plays a cell's runs again, with the plugins as they were and the models' recorded replies."""
+
+    def __init__(self, folder: Folder, manifest: Manifest, cell: int) -> None:
+        self._folder, self._index, self._cell = folder, cell, manifest.cells[cell]
+        self._plugins = folder.plugins(manifest)
+
+    async def play(self, seed: int) -> Run:
+        scenario, file = self._cell.scenario, self._folder.recording(self._index, seed)
+        recording = read_recording(file) if uses_models(scenario) else None
+        switchboard = connect(scenario, replay=recording)
+        player = Player(self._cell, self._plugins, writes_text=True, switchboard=switchboard)
+        run = await player.play(seed)
+        switchboard.raise_on_miss()
+        return run

@@ -34,7 +34,7 @@ class Rows:
         # negotiation's row, its round, its move (negated less one for the buyer's) and its price.
         self._offers: list[int] = []
 
-    def add(self, number: int, seed: int, run: Run, model_cost: float = 0.0) -> None:
+    def add(self, number: int, seed: int, run: Run, model_cost: float | None = 0.0) -> None:
         before = len(self._offers)
         events, last_offers = self._take_offers(run.events)
         story = Story(events)

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from struct import Struct as Layout
 from tempfile import NamedTemporaryFile
@@ -12,7 +13,7 @@ from threading import Lock
 
 from msgspec.structs import replace
 
-from higgle.experiments.chunk import Chunk
+from higgle.experiments.chunk import Chunk, Played
 from higgle.experiments.tables import Encoded, Tables, encode
 from protocol.errors import HiggleError
 
@@ -48,17 +49,17 @@ class _Process:
             stdout=subprocess.PIPE,
             env=environment,
             # Ctrl-C is for the parent, which then ends its workers.
-            start_new_session=True,
+            process_group=0,
         )
 
-    def ask(self, chunk: Chunk) -> Tables:
+    def ask(self, chunk: Chunk) -> Played[Tables]:
         requests, replies = self._child.stdin, self._child.stdout
         if requests is None or replies is None:
             raise HiggleError("The worker process has no pipes.")
         try:
             pickle.dump(chunk, requests)
             requests.flush()
-            reply: Tables | HiggleError = pickle.load(replies)
+            reply: Played[Tables] | HiggleError = pickle.load(replies)
         except (OSError, EOFError, pickle.UnpicklingError):
             status, pulse = self._child.wait(), self._pulse.read_bytes()
             raise _Died(PULSE.unpack_from(pulse)[0], len(pulse) > PULSE.size, status) from None
@@ -83,13 +84,15 @@ class Supervisor:
         self._stopped = False
         self._lock = Lock()
 
-    def play(self, chunk: Chunk) -> Encoded:
+    def play(self, chunk: Chunk) -> Played[Encoded]:
         """When a run takes the worker down, the runs on either side of it go to a new one."""
-        pieces, waiting, suspects = [], [chunk], set()
+        played, waiting = [], [chunk]
+        # A second try would spend an allowance twice.
+        suspects = set() if chunk.allowance_usd is None else set(chunk.runs)
         while waiting:
             piece = waiting.pop()
             try:
-                pieces.append(self._ask(piece))
+                played.append(self._ask(piece))
             except _Died as death:
                 # The first death may be the doing of something else, such as a lack of memory.
                 if not death.hung and death.run not in suspects:
@@ -101,7 +104,12 @@ class Supervisor:
                     ) from None
                 else:
                     waiting += reversed(_around(piece, death.run, _verdict(death, piece)))
-        return encode(pieces)
+        return Played(
+            encode([one.tables for one in played]),
+            {seed: calls for one in played for seed, calls in one.recordings.items()},
+            sum((one.spent_usd for one in played), Decimal(0)),
+            any(one.cut_short for one in played),
+        )
 
     def stop(self) -> None:
         """Make `play` give up at once."""
@@ -116,7 +124,7 @@ class Supervisor:
                 self._process.close()
             self._process = None
 
-    def _ask(self, chunk: Chunk) -> Tables:
+    def _ask(self, chunk: Chunk) -> Played[Tables]:
         with self._lock:
             if self._stopped:
                 raise HiggleError("The sweep was stopped.")

@@ -1,13 +1,16 @@
 """A sweep: every cell of a grid, many times over, written to a folder as it goes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from itertools import islice
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from higgle.experiments.chunk import Chunk, Player
+from higgle.experiments.budget import Budget
+from higgle.experiments.chunk import Chunk, Played, Player
 from higgle.experiments.cluster import dask_pool
 from higgle.experiments.folder import Folder
 from higgle.experiments.manifest import Cell, Manifest, versions
@@ -15,12 +18,16 @@ from higgle.experiments.plugins import digest, read_plugins
 from higgle.experiments.pool import Pool, local_pool, usable_cores
 from higgle.experiments.results import Results
 from higgle.experiments.tables import Encoded
-from protocol.errors import InputError
+from higgle.models import connect, estimate, uses_models
+from negotiation.llm.prices import format_usd
+from protocol.errors import HiggleError, InputError
 
 MAX_RUNS = 10**9
 MAX_WORKERS = 1024
 MAX_TIMEOUT_SECONDS = 86_400
-DEFAULT_TIMEOUT_SECONDS = 10.0
+
+_TIMEOUT_SECONDS = 10
+_MODEL_TIMEOUT_SECONDS = 3600
 
 # A chunk is big enough to be worth its files, and small enough to share out and to lose.
 _CHUNKS_WANTED = 32
@@ -39,12 +46,18 @@ class Execution(Struct, frozen=True):
     scheduler: str | None = None
     timeout_seconds: float | None = None
     progress: Progress | None = None
+    max_cost_usd: Decimal | None = None
 
     def __post_init__(self) -> None:
         if self.workers is not None:
             _check_count("workers", self.workers, MAX_WORKERS)
             if self.scheduler is not None:
                 raise InputError("A Dask scheduler has its own workers. Leave out --workers.")
+        if self.max_cost_usd is not None and self.scheduler is not None:
+            raise InputError(
+                "Dask plays a lost worker's runs again, so --max-cost cannot be kept there. "
+                "Models gain little from a cluster: use more --workers instead."
+            )
         if self.timeout_seconds is not None and not 0 < self.timeout_seconds <= MAX_TIMEOUT_SECONDS:
             raise InputError(f"The timeout must be above 0 and at most {MAX_TIMEOUT_SECONDS:,}.")
 
@@ -57,7 +70,7 @@ def run_cells(
     plugins = read_plugins(cell.scenario for cell in cells)
     for cell in cells:
         # Whatever a worker would refuse is refused before anything is written.
-        Player(cell, plugins)
+        Player(cell, plugins, switchboard=connect(cell.scenario, execution.max_cost_usd))
     wanted = Manifest(
         versions=versions(),
         seed=seed,
@@ -66,45 +79,77 @@ def run_cells(
         plugins={name: digest(code) for name, code in plugins.items()},
         cells=tuple(cells),
     )
-    folder, timeout = Folder(out), execution.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
+    folder, progress = Folder(out), execution.progress or (lambda done, total: None)
     with folder.claim(wanted, plugins) as manifest:
-
-        def missing() -> Iterator[Chunk]:
-            # Block by block, so that an unfinished sweep has the same runs in every cell.
-            for block in manifest.blocks():
-                for index, cell in enumerate(cells):
-                    if not folder.has(index, block):
-                        yield Chunk(index, cell, manifest.seed, block, plugins, timeout)
-
         total = runs * len(cells)
+        missing = partial(_missing, folder, manifest, plugins, execution.timeout_seconds)
         done = total - sum(len(chunk.runs) for chunk in missing())
-        progress = execution.progress or (lambda done, total: None)
         progress(done, total)
         if done < total:
             address, workers = execution.scheduler, execution.workers or usable_cores()
             with local_pool(workers) if address is None else dask_pool(address) as pool:
-                for chunk, files in _play(pool, missing()):
-                    folder.write(chunk.index, chunk.runs, files)
+                for chunk, played in _play(pool, missing(), _budget(cells, execution)):
+                    folder.write(chunk.index, chunk.runs, played)
                     done += len(chunk.runs)
                     progress(done, total)
     return Results(out)
 
 
-def _play(pool: Pool, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Encoded]]:
+def _missing(
+    folder: Folder, manifest: Manifest, plugins: Mapping[str, bytes], timeout: float | None
+) -> Iterator[Chunk]:
+    """Block by block, so that an unfinished sweep has the same runs in every cell."""
+    for block in manifest.blocks():
+        for index, cell in enumerate(manifest.cells):
+            if not folder.has(index, block):
+                usual = _MODEL_TIMEOUT_SECONDS if uses_models(cell.scenario) else _TIMEOUT_SECONDS
+                yield Chunk(index, cell, manifest.seed, block, plugins, timeout or usual)
+
+
+def _play(
+    pool: Pool, chunks: Iterator[Chunk], budget: Budget | None
+) -> Iterator[tuple[Chunk, Played[Encoded]]]:
     """Chunks as they finish. Few are in hand at once, so memory does not grow with the sweep."""
-    playing: dict[Future[Encoded], Chunk] = {}
+    playing: dict[Future[Played[Encoded]], Chunk] = {}
+    upcoming, cut_short = next(chunks, None), False
     while True:
-        for chunk in islice(chunks, max(2 * pool.size() - len(playing), 0)):
+        room = 2 * pool.size()
+        while upcoming is not None and not cut_short and len(playing) < room:
+            allowance = None if budget is None else budget.allow(room)
+            if budget is not None and allowance is None:
+                break
+            chunk, upcoming = replace(upcoming, allowance_usd=allowance), next(chunks, None)
             playing[pool.submit(chunk)] = chunk
         if not playing:
-            return
+            break
         finished = wait(playing, return_when=FIRST_COMPLETED).done
         for future in sorted(finished, key=lambda one: one.exception() is not None):
-            yield playing.pop(future), future.result()
+            chunk, played = playing.pop(future), future.result()
+            if budget is not None and chunk.allowance_usd is not None:
+                budget.settle(chunk.allowance_usd, played.spent_usd)
+            cut_short |= played.cut_short
+            if not played.cut_short:
+                yield chunk, played
+    if budget is not None and cut_short:
+        raise HiggleError(
+            f"Stopped after {format_usd(budget.spent_usd)}, as another run could have passed "
+            "--max-cost. The finished runs are kept. The same command resumes, and may spend "
+            "as much again."
+        )
+
+
+def _budget(cells: Sequence[Cell], execution: Execution) -> Budget | None:
+    if execution.max_cost_usd is None or not any(uses_models(cell.scenario) for cell in cells):
+        return None
+    dearest = max(estimate(cell.scenario).cost_usd or Decimal(0) for cell in cells)
+    return Budget(execution.max_cost_usd, dearest)
 
 
 def _chunk_runs(cells: Sequence[Cell], runs: int) -> int:
     scenarios = [cell.scenario for cell in cells]
+    if any(map(uses_models, scenarios)):
+        # A run that was paid for is written at once.
+        return 1
     offers = max(2 * one.rounds * min(one.buyer.shortlist, len(one.suppliers)) for one in scenarios)
     share = max(runs * len(cells) // _CHUNKS_WANTED, _MIN_CHUNK_RUNS)
     return max(min(share, _MAX_CHUNK_RUNS, _MAX_CHUNK_OFFERS // offers), 1)

@@ -1,0 +1,64 @@
+import asyncio
+import textwrap
+from concurrent.futures import Future
+from contextlib import nullcontext
+from itertools import count
+
+import pytest
+from msgspec.structs import replace
+
+import higgle
+from higgle.experiments.chunk import play_chunk
+from higgle.experiments.pool import Pool
+from higgle.experiments.tables import encode
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Chunks are played here, which saves starting a worker. Gives the chunks that were played."""
+    chunks = []
+
+    def submit(chunk):
+        chunks.append(chunk)
+        played, future = asyncio.run(play_chunk(chunk, lambda run: None)), Future()
+        future.set_result(replace(played, tables=encode([played.tables])))
+        return future
+
+    pool = nullcontext(Pool(submit, lambda: 1))
+    monkeypatch.setattr("higgle.experiments.sweep.local_pool", lambda workers: pool)
+    return chunks
+
+
+@pytest.fixture
+def sweep_panel(in_process, tmp_path, monkeypatch):
+    """Sweep the panel with a linear buyer, in this process and in few chunks."""
+    monkeypatch.setattr("higgle.experiments.sweep._CHUNKS_WANTED", 3)
+    numbers = count()
+
+    def run(settings=None, **options):
+        base = {"buyer.negotiator": "linear", "rounds": 6}
+        scenario = higgle.load_scenario("panel", base | (settings or {}))
+        defaults = {"runs": 60, "out": tmp_path / f"sweep-{next(numbers)}"}
+        return higgle.sweep(scenario, **defaults | options)
+
+    return run
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """Write a negotiator that does this, and then plays as `linear` does."""
+
+    def write(body, name="mine"):
+        path = tmp_path / f"{name}.py"
+        path.write_text(
+            "import os, random, sys, time\n"
+            "from higgle import Decision\n"
+            "from negotiation.strategies.time_based import TimeBased\n"
+            "class Mine:\n"
+            "    def decide(self, view):\n"
+            f"{textwrap.indent(textwrap.dedent(body), ' ' * 8)}\n"
+            "        return TimeBased().decide(view)\n"
+        )
+        return f"{path}:Mine"
+
+    return write

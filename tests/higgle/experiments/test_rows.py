@@ -1,0 +1,66 @@
+import higgle
+
+FIXED = {
+    "rounds": 1,
+    "suppliers.*.negotiator": "holder",
+    "suppliers.0.cost": 80,
+    "suppliers.0.shipping": 50,
+    "suppliers.1.cost": 87,
+    "suppliers.2.cost": 70,
+    "suppliers.2.stock": 5,
+}
+
+
+def test_a_run_s_rows_are_the_purchase_that_its_seed_gives(sweep_panel):
+    results = sweep_panel(runs=12)
+    row = results.table().to_pylist()[11]
+    alone = higgle.run(results.manifest.cells[0].scenario, seed=row["seed"], transport="local")
+    assert (row["supplier"], row["total_minor"]) == (alone.supplier, alone.total * 100)
+    offers = [
+        (one["round"], one["supplier"], one["sender"], one["move"], one["unit_price_minor"])
+        for one in results.table("offers").to_pylist()
+        if one["run"] == 11
+    ]
+    assert len(offers) == row["offers"]
+    assert offers == [
+        (line.round, line.supplier, line.sender, line.move, line.unit_price * 100)
+        for line in alone.transcript
+        if line.unit_price and not line.binding
+    ]
+
+
+def test_surplus_counts_shipping_and_only_suppliers_that_have_the_stock(sweep_panel):
+    (cell,) = sweep_panel(FIXED, runs=2).cells
+    assert (cell["mean_unit_price"], cell["buyer_surplus"]) == (82, 8800 - 8250)
+    assert (cell["supplier_surplus"], cell["efficiency"], cell["cheapest_win_rate"]) == (200, 1, 1)
+    assert cell["surplus_share"] == 550 / 750
+    assert {cause: one["count"] for cause, one in cell["endings"].items()} == {
+        "won": 2,
+        "deadline": 2,
+    }
+
+
+def test_a_deal_that_waits_for_approval_is_a_deal(sweep_panel):
+    (cell,) = sweep_panel(FIXED | {"buyer.approval_threshold": 100}, runs=3).cells
+    assert cell["outcomes"] == {"awaiting_approval": 3}
+    assert (cell["deal_rate"], cell["approval_rate"], cell["mean_unit_price"]) == (1, 1, 82)
+
+
+def test_a_purchase_in_which_nobody_negotiates_still_has_its_row(sweep_panel):
+    results = sweep_panel({"suppliers.*.stock": 1}, runs=3)
+    assert results.table()["cause"].to_pylist() == ["no_supplier"] * 3
+    (cell,) = results.cells
+    assert (cell["deal_rate"], cell["mean_unit_price"], cell["surplus_share"]) == (0, None, None)
+
+
+def test_both_sides_guards_are_counted(sweep_panel, plugin):
+    dumping = plugin("return Decision.counter(7000)")
+    settings = {"buyer.hard_cap": 75, "suppliers.0.negotiator": dumping, "buyer.target_price": 65}
+    guards = sweep_panel(settings, runs=5).cells[0]["guards"]
+    assert (guards["floor"]["count"], guards["hard_cap"]["rate"]) == (5, 1)
+
+
+def test_a_suppliers_failure_fails_the_run_though_another_could_sell(sweep_panel, plugin):
+    (cell,) = sweep_panel({"suppliers.0.negotiator": plugin("1 / 0")}, runs=5).cells
+    assert (cell["outcomes"], cell["deals"]) == ({"failed": 5}, 0)
+    assert cell["failures"]["negotiator_error"]["count"] == 5
