@@ -1,0 +1,97 @@
+"""Services for tests: in this event loop, or as processes of their own."""
+
+import json
+import subprocess
+import sys
+from contextlib import AsyncExitStack, ExitStack
+from pathlib import Path
+
+from starlette.routing import Router
+
+from higgle import market
+from higgle.services.supplier import SupplierService, own_store
+from higgle.store.store import Store
+from protocol.transports.loopback import serve
+from scenarios.load import load_scenario
+from scenarios.supplier_file import load_supplier
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+BUYER_FILE = EXAMPLES / "network" / "buyer.yaml"
+ITEM = "Selvedge denim jeans"
+
+
+def supplier_file(folder, name, **keys):
+    path = folder / f"{name}.yaml"
+    path.write_text(json.dumps({"name": name, "item": ITEM, "list_price": 100, "cost": 80} | keys))
+    return path
+
+
+class Hosts(AsyncExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+
+    async def app(self, app):
+        return await self.enter_async_context(serve(app))
+
+    async def supplier(self, name, wrap=lambda app, identity: app, **keys):
+        """Its URL and its identity. `wrap` may put something in front of it."""
+        store = self.enter_context(own_store(self.folder, name))
+        service = SupplierService(load_supplier(supplier_file(self.folder, name, **keys)), store, 0)
+        front = Router()
+        url = await self.app(front)
+        front.default = wrap(await self.enter_async_context(service.serve(url)), service.identity)
+        return url, service.identity
+
+    async def buy(self, suppliers, transport="a2a", **overrides):
+        scenario = load_scenario(BUYER_FILE, {"suppliers": suppliers, "rounds": 3} | overrides)
+        with Store(self.folder / "buyer") as store:
+            return await market.start(
+                store, await market.prepare(scenario, transport), 0, transport
+            )
+
+
+class Service:
+    """`higgle serve ...` on a free port, unless the arguments name one."""
+
+    def __init__(self, log, arguments):
+        line = [sys.executable, "-m", "higgle", "serve", *map(str, arguments), "--json"]
+        line += [] if "--port" in arguments else ["--port", "0"]
+        self._log, self._address = log, None
+        with log.open("w") as errors:
+            self.process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=errors)
+
+    @property
+    def url(self):
+        """Waits until it listens."""
+        if self._address is None:
+            line = self.process.stdout.readline()
+            assert b"url" in line, self._log.read_text()
+            self._address = json.loads(line)
+        return self._address["url"]
+
+    def events(self):
+        return [json.loads(line)["event"] for line in self._log.read_text().splitlines()]
+
+    def stop(self):
+        self.process.terminate()
+        self.process.stdout.close()
+        return self.process.wait(30)
+
+
+class Processes(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+        self._started = 0
+
+    def start(self, *arguments):
+        self._started += 1
+        log = self.folder / f"service-{self._started}.log"
+        service = Service(log, [*arguments, "--state", self.folder / "services"])
+        self.callback(service.stop)
+        return service
+
+
+def causes(result):
+    return {ending.supplier: ending.cause for ending in result.negotiations}
