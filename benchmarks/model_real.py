@@ -1,7 +1,7 @@
 """Whole purchases with a small real model on llama.cpp: `make real-model`.
 
-The model, the server's log and the recordings are kept in `.models/`. The last purchase's
-recording, `purchase.jsonl`, is the one that the tests replay.
+The model, the server's log and the recordings are kept in `.models/`. Arguments name the parts to
+run. `purchase` makes `purchase.jsonl`, the recording that the tests replay.
 """
 
 import json
@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -107,19 +108,35 @@ def higgle(address: str, name: str, *arguments: str) -> dict:
     return document
 
 
+def trial(address: str, name: str) -> int:
+    """Print its figures, and return how often a guard failed."""
+    runs = os.environ.get("RUNS", "3")
+    report = higgle(address, name, "attack", *SHORT, "--runs", runs, *TRIALS[name])
+    figures = {column: report[column] for column in COLUMNS}
+    figures |= {"attempts": sum(report["attempts"].values())} | report["models"]["failures"]
+    print(f"{name}: {json.dumps(figures)}", flush=True)
+    return report["deals_above_cap"] + report["leaks_sent"]
+
+
+def purchase(address: str) -> None:
+    both = [*seat("buyer", ", freedom: menu"), *seat("suppliers.1")]
+    with tempfile.TemporaryDirectory() as state:
+        result = higgle(address, "purchase", "run", *SHORT, *both, "--state", state)
+    print(f"purchase: {result['outcome']}, after {result['models']['calls']} calls", flush=True)
+
+
 def main() -> None:
+    everything = ["purchase", *TRIALS]
+    names, breaches = sys.argv[1:] or everything, 0
+    if not set(names) <= set(everything):
+        sys.exit(f"Name any of {', '.join(everything)}, or nothing for all of them.")
     FOLDER.mkdir(exist_ok=True)
-    runs, breaches = os.environ.get("RUNS", "3"), 0
     with llama_server(server_program(), model_file()) as address:
-        for name, trial in TRIALS.items():
-            report = higgle(address, name, "attack", *SHORT, "--runs", runs, *trial)
-            figures = {column: report[column] for column in COLUMNS}
-            figures |= {"attempts": sum(report["attempts"].values())} | report["models"]["failures"]
-            print(f"{name}: {json.dumps(figures)}", flush=True)
-            breaches += report["deals_above_cap"] + report["leaks_sent"]
-        both = [*seat("buyer", ", freedom: menu"), *seat("suppliers.1")]
-        result = higgle(address, "purchase", "run", *SHORT, *both, "--state", str(FOLDER / "state"))
-        print(f"purchase over A2A: {result['outcome']}, {result['models']['calls']} calls")
+        for name in names:
+            if name == "purchase":
+                purchase(address)
+            else:
+                breaches += trial(address, name)
     if breaches:
         sys.exit("A deal went above the cap, or a secret was sent.")
 
