@@ -29,6 +29,7 @@ from settlement.rails.memory import MemoryRail
 WAITING = 20
 REPEATS = 200
 PATHS = ("/", "/history", "/payments", "/audit", "/changes")
+CLOCKS = {"CPU": time.process_time, "elapsed": time.perf_counter}
 URL = "http://localhost"
 PASSWORD = "only for this benchmark"
 
@@ -70,24 +71,25 @@ async def sign_in(stack: AsyncExitStack, folder: Path) -> httpx.AsyncClient:
     return client
 
 
-async def median_ms(clients: list[httpx.AsyncClient], path: str) -> list[float]:
-    """The stores take turns, so that other work on the computer slows both alike."""
-    times: list[list[float]] = [[] for _ in clients]
+async def median_ms(clients: list[httpx.AsyncClient], path: str) -> list[list[float]]:
+    """For each clock, each store's median. The stores take turns, so that noise hits both."""
+    times: list[list[list[float]]] = [[[] for _ in clients] for _ in CLOCKS]
     for _ in range(REPEATS):
-        for client, taken in zip(clients, times, strict=True):
-            start = time.perf_counter()
+        for index, client in enumerate(clients):
+            starts = [clock() for clock in CLOCKS.values()]
             (await client.get(path)).raise_for_status()
-            taken.append(time.perf_counter() - start)
-    return [1000 * statistics.median(taken) for taken in times]
+            for taken, clock, start in zip(times, CLOCKS.values(), starts, strict=True):
+                taken[index].append(clock() - start)
+    return [[1000 * statistics.median(one) for one in taken] for taken in times]
 
 
 async def compare(folders: dict[int, Path]) -> None:
     async with AsyncExitStack() as stack:
         clients = [await sign_in(stack, folder) for folder in folders.values()]
-        print(f"{'page':10}", *(f"{past:>8,} deals" for past in folders), "  ratio")
+        print(f"{'page':18}", *(f"{past:>8,} deals" for past in folders), "  ratio")
         for path in PATHS:
-            few, many = await median_ms(clients, path)
-            print(f"{path:10} {few:11.2f} ms {many:11.2f} ms {many / few:7.2f}")
+            for clock, (few, many) in zip(CLOCKS, await median_ms(clients, path), strict=True):
+                print(f"{path:10} {clock:7} {few:11.2f} ms {many:11.2f} ms {many / few:7.2f}")
 
 
 def main() -> None:
