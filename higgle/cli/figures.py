@@ -33,6 +33,9 @@ def say_summary(summary: Summary, out: Path) -> None:
         say()
         say("Paired differences (* where the interval excludes zero)")
         say_table(_differences(summary))
+    for leak in summary.leaks[:_MOST_LISTED]:
+        say()
+        say(f"Cell{'s' * (len(leak.cells) > 1)} {', '.join(map(str, leak.cells))}: {leak.sentence}")
     say_notes(summary, out)
 
 

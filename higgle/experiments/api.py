@@ -42,6 +42,10 @@ class Sweep(Results):
     def diagnoses(self) -> list[dict[str, Any]]:
         return list(self._document["diagnoses"])
 
+    @property
+    def leaks(self) -> list[dict[str, Any]]:
+        return list(self._document["leaks"])
+
     def __repr__(self) -> str:
         lines = [
             f"  {cell.label}: {found['deals']:,} deals in {found['runs']:,} runs, "

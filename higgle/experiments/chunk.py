@@ -106,5 +106,5 @@ async def play_chunk(chunk: Chunk, on_run: Callable[[int | None], None]) -> Play
             cost_usd = None if chunk.lost else tally(calls).cost_usd
         rows.add(number, seed, run, None if cost_usd is None else float(cost_usd))
     on_run(None)
-    spent_usd = (chunk.lost and has_models and chunk.allowance_usd) or switchboard.spent_usd
+    spent_usd = (chunk.lost and has_models and chunk.allowance_usd) or switchboard.committed_usd
     return Played(rows.tables(), recordings, spent_usd, switchboard.stopped)

@@ -20,6 +20,7 @@ _TOO_OFTEN = 0.02
 _PASSED_ON = 0.5
 _NEAR_CEILING = 0.01
 _HOLD_RISK = 3
+_PRICES_NOTED = 100
 # The endings that the buyer chose. A veto, or losing the award, is no choice of its negotiator's.
 _LEFT_EARLY = ("walked_away", "trust")
 
@@ -70,8 +71,10 @@ class Examination:
         self._add_holds(sample, everyone)
         self._add_first(sample)
         # A price that nearly every deal has is sure to be among the first few.
-        for place in np.flatnonzero(sample.deal)[: 1000 * (not self._first_run_at)]:
-            self._first_run_at.setdefault(int(sample.price[place]), sample.first_run + int(place))
+        if len(self._first_run_at) < _PRICES_NOTED:
+            runs = (np.flatnonzero(sample.deal) + sample.first_run).tolist()
+            for price, run in zip(sample.price[sample.deal], runs, strict=True):
+                self._first_run_at.setdefault(int(price), run)
         if len(self._stakes) < 2:
             self._stakes.update(zip(sample.value, sample.lowest_cost, strict=True))
 

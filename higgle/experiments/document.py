@@ -23,6 +23,13 @@ def document(summary: Summary) -> dict[str, Any]:
             for one in summary.comparisons
         ],
         "diagnoses": [asdict(one) for one in summary.diagnoses],
+        "leaks": [
+            {"cells": list(one.cells)}
+            | fields("leak", one.leak, "share")
+            | fields("error_with_bids", one.error_with_bids, "money")
+            | fields("error_without_bids", one.error_without_bids, "money")
+            for one in summary.leaks
+        ],
     }
 
 

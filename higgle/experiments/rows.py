@@ -14,6 +14,7 @@ from higgle.simulation import Run
 from higgle.story import Story
 from negotiation.journal import Breached, Ended, Event, Finished, Moved, Opened
 from protocol.rulebook import BUYER, HOLD, SUPPLIER, Move
+from protocol.text import clean
 from supplier_agents.policy import Product
 
 _MOVES = {move: code for code, move in enumerate(Move)}
@@ -54,7 +55,7 @@ class Rows:
         able = [p for p in products.values() if p.stock is None or p.stock >= self._quantity]
         lowest = min(map(self._landed_cost, able), default=None)
         offers = (len(self._offers) - before) // 4
-        ending = (finished.outcome, finished.cause, finished.detail, deal is not _NO_DEAL)
+        ending = (finished.outcome, finished.cause, clean(finished.detail), deal is not _NO_DEAL)
         value = reservation_of(self._cell.scenario, seed) * self._quantity
         stakes = (self._quantity, value, lowest, model_cost)
         self._runs.append((self._index, number, seed, *ending, offers, *stakes, *deal))

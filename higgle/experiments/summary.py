@@ -7,6 +7,7 @@ from msgspec import Struct
 from higgle.experiments.diagnoses import Diagnosis, Examination, PassThrough
 from higgle.experiments.figures import FIGURES
 from higgle.experiments.intervals import Difference, Estimate, Measure
+from higgle.experiments.leak import Leak, audit
 from higgle.experiments.manifest import Cell
 from higgle.experiments.results import Results
 from higgle.experiments.sample import Sample
@@ -26,6 +27,7 @@ class Summary(Struct, frozen=True):
     cells: list[CellSummary]
     comparisons: list[Comparison]
     diagnoses: list[Diagnosis]
+    leaks: list[Leak]
 
     @property
     def offers(self) -> int:
@@ -65,7 +67,7 @@ def summarise(results: Results) -> Summary:
             figures = {n: known(FIGURES[n].estimate(sums)) for n, sums in pair.differences.items()}
             comparisons.append(Comparison(cell.index, pair.baseline, pair.path, figures))
             diagnoses += pair.pass_through.diagnoses(cell, summaries[pair.baseline])
-    return Summary(summaries, comparisons, diagnoses)
+    return Summary(summaries, comparisons, diagnoses, audit(results))
 
 
 def _baselines(cells: Sequence[Cell]) -> Iterator[list[tuple[int, str]]]:

@@ -28,6 +28,12 @@ def test_cells_share_their_draws_which_narrows_their_difference(sweep_panel):
     assert width(results.comparisons[0]["mean_unit_price_interval"]) < 0.6 * alone
 
 
+def test_varying_the_reservation_price_audits_what_the_bids_give_away(sweep_panel):
+    (found,) = sweep_panel(vary={"buyer.reservation_price": [88, 94]}, runs=20).leaks
+    assert (found["cells"], found["error_without_bids"]) == ([0, 1], 3)
+    assert found["leak"] > 0.9
+
+
 def test_each_comparison_changes_one_path_from_its_first_value(sweep_panel):
     results = sweep_panel(vary={"rounds": [1, 2], "buyer.quantity": [1, 2]}, runs=1)
     assert [(one["cell"], one["baseline"], one["path"]) for one in results.comparisons] == [
