@@ -16,7 +16,7 @@ from settlement.payer import Payer
 from settlement.policy import Policy, SharedBudget
 from settlement.rails.memory import MemoryRail
 
-PAST_DEALS = (1_000, 100_000)
+PAST_DEALS = (1_000, 20_000)
 TIMED_DEALS = 200
 REPEATS = 5
 SECONDS_APART = 600

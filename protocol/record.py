@@ -95,7 +95,8 @@ def verify_record(record: Record, find_key: KeyFinder = lambda did, _: public_ke
 
 def _verify(record: Record, find_key: KeyFinder) -> None:
     _require(record["record_version"] == RECORD_VERSION, f"its version is not {RECORD_VERSION}")
-    _require(record["record_hash"] == record_hash(record), "record_hash does not match it")
+    unchanged = record["record_hash"] == record_hash(record)
+    _require(unchanged, "record_hash does not match it, so a value has been changed")
     terms = record["agreed_terms"]
     offer = record["final_offer"] | {"session_id": record["session_id"], "terms": terms}
     acceptance = record["final_acceptance"] | {"session_id": record["session_id"]}

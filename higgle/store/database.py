@@ -11,7 +11,7 @@ import msgspec
 from filelock import FileLock
 
 from higgle.store.schema import MIGRATIONS, statements
-from protocol.errors import HiggleError
+from protocol.errors import HiggleError, InputError
 
 _T = TypeVar("_T")
 
@@ -62,6 +62,8 @@ class Database:
     def run(self, statement: str, *values: object) -> list[Any]:
         try:
             return self._connection.execute(statement, values).fetchall()
+        except UnicodeEncodeError as error:
+            raise InputError(f"{error.object!a:.100} is not valid text.") from error
         except sqlite3.DatabaseError as error:
             raise self._explain(error) from error
 

@@ -17,6 +17,7 @@ from tests.settlement.shop import HOUR, NO_LIMIT, buy, carry_on, scenario
         ("resume", 0),
         ("approvals show apr_1", 2),
         ("approvals approve apr_1", 2),
+        ("resume deal_\udcff", 2),
         ("reconcile", 2),
         ("audit verify", 2),
         ("audit export", 2),
