@@ -3,7 +3,7 @@
 In one round a `holder` asks its cost plus 2.00, and the buyer takes the lowest ask within its
 limit. Every figure then follows exactly from the distribution of the lowest of three costs.
 
-    python benchmarks/sweep_coverage.py [--sweeps 1000] [--runs 100]
+    python benchmarks/sweep_coverage.py [--sweeps 500] [--runs 50]
 """
 
 import argparse
@@ -69,8 +69,8 @@ def coverage(sweeps, runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--sweeps", type=int, default=1000)
-    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--sweeps", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=50)
     arguments = parser.parse_args()
     for name, share in coverage(arguments.sweeps, arguments.runs).items():
         print(f"{name:<26}{share:.1%}")

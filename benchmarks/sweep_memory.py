@@ -1,9 +1,10 @@
 """Peak memory of `higgle sweep` at a million purchases, against 100,000.
 
-Purchases are one round long unless --rounds says otherwise, so that it takes minutes. The figure
-is the sum of the kernel's high-water marks for the command and its worker, so it needs Linux.
+So that it takes minutes, a purchase is one round with one supplier, unless --rounds and --suppliers
+say otherwise. The figure is the sum of the kernel's high-water marks for the command and its
+worker, so it needs Linux.
 
-    python benchmarks/sweep_memory.py [--rounds 1]
+    python benchmarks/sweep_memory.py [--rounds 1] [--suppliers 1]
 """
 
 import argparse
@@ -17,15 +18,20 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from time import sleep
 
 
+def supplier(number):
+    return {"name": f"Mill {number}", "list_price": 104, "cost": {"uniform": [76, 92]}}
+
+
 def family(pid):
     yield pid
     for file in Path(f"/proc/{pid}/task").glob("*/children"):
         yield from map(int, file.read_text().split())
 
 
-def peak_megabytes(runs, rounds):
+def peak_megabytes(runs, rounds, suppliers):
     command = [sys.executable, "-m", "higgle", "sweep", "panel", "--json", "--workers=1"]
     command += ["--set", "buyer.negotiator=linear", f"--set=rounds={rounds}", f"--runs={runs}"]
+    command += ["--set", f"suppliers={json.dumps([supplier(n) for n in range(suppliers)])}"]
     peaks = {}
     with TemporaryDirectory() as out, TemporaryFile() as output:
         process = subprocess.Popen([*command, "--out", out], stdout=output)
@@ -46,6 +52,7 @@ def peak_megabytes(runs, rounds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--rounds", type=int, default=1)
-    rounds = parser.parse_args().rounds
-    small, large = peak_megabytes(100_000, rounds), peak_megabytes(1_000_000, rounds)
+    parser.add_argument("--suppliers", type=int, default=1)
+    size = vars(parser.parse_args())
+    small, large = peak_megabytes(100_000, **size), peak_megabytes(1_000_000, **size)
     print(f"Ten times the purchases take {large / small:.2f} times the memory.")

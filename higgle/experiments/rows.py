@@ -1,18 +1,25 @@
-"""From the journals of finished purchases to rows."""
+"""From the journals of finished purchases to rows.
 
-from collections.abc import Mapping, Sequence
+This reads a journal as `Story` does, but runs for every offer of a sweep, so it builds nothing that
+a row does not need.
+"""
+
+from collections.abc import Sequence
+from struct import Struct as Layout
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from higgle.experiments.manifest import Cell
 from higgle.experiments.tables import SCHEMAS, Tables
 from higgle.parties import reservation_of
 from higgle.simulation import Run
-from higgle.story import Story
-from negotiation.journal import Breached, Ended, Event, Finished, Moved, Opened
+from negotiation import journal
+from negotiation.journal import Event, Finished, Moved
+from negotiation.trust import INITIAL_TRUST
 from protocol.rulebook import BUYER, HOLD, SUPPLIER, Move
 from protocol.text import clean
 from supplier_agents.policy import Product
@@ -20,6 +27,44 @@ from supplier_agents.policy import Product
 _MOVES = {move: code for code, move in enumerate(Move)}
 _NO_DEAL = (None,) * 5
 _DEALS = ("settled", "awaiting_approval")
+
+# An offer: its negotiation's row, its round, whether it is an ask, its move and its price.
+_OFFER = Layout("=iiiiq")
+_OFFER_FIELDS = np.dtype("i4,i4,i4,i4,i8")
+
+
+class _Negotiation(Struct):
+    row: int
+    supplier: str
+    guards: list[str]
+    cause: str = "open"
+    trust: float = INITIAL_TRUST
+    breached: bool = False
+    failure: Finished | None = None
+    last_offer: Moved | None = None
+
+    def note(self, event: Event) -> None:
+        if type(event) is journal.Ended:
+            self.cause = event.cause
+            if event.failed:
+                self.failure = Finished("failed", event.cause, event.detail)
+        elif type(event) is journal.Agreed:
+            self.cause = "agreed"
+        elif type(event) is journal.Awarded:
+            self.cause = "won"
+        elif type(event) is journal.Guarded:
+            self.guards.append(event.guard)
+        elif type(event) is journal.Breached:
+            self.trust = event.trust
+            # A study can make a hold cost trust, which does not make the hold dishonest.
+            self.breached |= event.breach != "held"
+
+    def note_suppliers_side(self, events: Sequence[Event]) -> None:
+        for event in [one for one in events if type(one) is not Moved]:
+            if type(event) is journal.Guarded or (
+                type(event) is journal.Ended and event.cause != "walked_away"
+            ):
+                self.note(event)
 
 
 class Rows:
@@ -31,50 +76,48 @@ class Rows:
         self._quantity = cell.scenario.buyer.quantity
         self._runs: list[tuple[Any, ...]] = []
         self._negotiations: list[tuple[Any, ...]] = []
-        # Offers outnumber all else, so each is four whole numbers in one flat list: its
-        # negotiation's row, its round, its move (negated less one for the buyer's) and its price.
-        self._offers: list[int] = []
+        self._offers = bytearray()
 
     def add(self, number: int, seed: int, run: Run, model_cost: float | None = 0.0) -> None:
-        before = len(self._offers)
-        events, last_offers = self._take_offers(run.events)
-        story = Story(events)
-        for session_id in story.openings:
-            theirs = [one for one in run.journal.read(session_id) if type(one) is not Moved]
-            story.add_suppliers_side(session_id, theirs)
-            events += theirs
+        before, finished, winner = len(self._offers), run.finished, None
         products = {one.party.name: next(iter(one.products.values())) for one in run.suppliers}
-        self._add_negotiations(number, story, products, events)
-        finished = _standing(run.finished, events)
+        for position, (session_id, one) in enumerate(self._read(run.events).items()):
+            one.note_suppliers_side(run.journal.read(session_id))
+            product = products[one.supplier]
+            prices = (product.list_price_minor, product.cost_minor, product.shipping_minor)
+            standing = (one.cause, one.trust, one.breached, tuple(one.guards))
+            who = (self._index, number, one.supplier, position)
+            self._negotiations.append(who + prices + standing)
+            # A purchase survives one negotiator's failure, but its result then measures nothing.
+            finished = one.failure or finished
+            winner = one if one.cause == "won" else winner
         deal: tuple[Any, ...] = _NO_DEAL
-        won = last_offers.get(story.winner or "") if finished.outcome in _DEALS else None
-        if won is not None and (terms := won.act.terms) is not None:
-            name = story.openings[won.session_id].supplier.name
-            cost = self._landed_cost(products[name])
-            deal = (name, won.round, terms.unit_price_minor, terms.total_minor, cost)
+        if winner is not None and finished.outcome in _DEALS:
+            deal = self._deal(winner, products[winner.supplier])
         able = [p for p in products.values() if p.stock is None or p.stock >= self._quantity]
         lowest = min(map(self._landed_cost, able), default=None)
-        offers = (len(self._offers) - before) // 4
+        offers = (len(self._offers) - before) // _OFFER.size
         ending = (finished.outcome, finished.cause, clean(finished.detail), deal is not _NO_DEAL)
         value = reservation_of(self._cell.scenario, seed) * self._quantity
         stakes = (self._quantity, value, lowest, model_cost)
         self._runs.append((self._index, number, seed, *ending, offers, *stakes, *deal))
 
     def tables(self) -> Tables:
-        row, round, move, price = np.array(self._offers, np.int64).reshape(-1, 4).T
-        asked = move >= 0
+        packed = np.frombuffer(self._offers, _OFFER_FIELDS)
+        row, round, is_ask, move, price = (packed[f"f{field}"].copy() for field in range(5))
+        asks = np.flatnonzero(is_ask)
         negotiations = _table(
             SCHEMAS["negotiations"],
             self._negotiations,
-            _asking(len(self._negotiations), row[asked], move[asked], price[asked]),
+            _asking(len(self._negotiations), row[asks], move[asks], price[asks]),
         )
         offers = [
             negotiations["cell"].take(row),
             negotiations["run"].take(row),
             negotiations["supplier"].dictionary_encode().take(row),
             round,
-            _words(asked, [BUYER, SUPPLIER]),
-            _words(np.where(asked, move, ~move), list(Move)),
+            pa.DictionaryArray.from_arrays(is_ask, [BUYER.value, SUPPLIER.value]),
+            pa.DictionaryArray.from_arrays(move, [one.value for one in Move]),
             price,
         ]
         runs = _table(SCHEMAS["runs"], self._runs, [])
@@ -86,53 +129,38 @@ class Rows:
             "runs": runs,
         }
 
-    def _take_offers(self, events: Sequence[Event]) -> tuple[list[Event], dict[str, Moved]]:
-        """Return the events that are not moves, and each session's last offer."""
-        others: list[Event] = []
-        last: dict[str, Moved] = {}
-        rows: dict[str, int] = {}
-        put = self._offers.extend
+    def _read(self, events: Sequence[Event]) -> dict[str, _Negotiation]:
+        """Keep the buyer's journal's offers, and return how each session stands."""
+        sessions: dict[str, _Negotiation] = {}
+        offers, pack = self._offers, _OFFER.pack
         for event in events:
             if type(event) is Moved:
                 act = event.act
                 if (terms := act.terms) is not None:
-                    session_id = event.session_id
-                    move = _MOVES[act.move] if act.sender is SUPPLIER else ~_MOVES[act.move]
-                    put((rows[session_id], event.round, move, terms.unit_price_minor))
-                    last[session_id] = event
-            else:
-                others.append(event)
-                if type(event) is Opened:
-                    rows[event.opening.session_id] = len(self._negotiations) + len(rows)
-        return others, last
+                    one = sessions[event.session_id]
+                    one.last_offer = event
+                    is_ask, move = act.sender is SUPPLIER, _MOVES[act.move]
+                    offers += pack(one.row, event.round, is_ask, move, terms.unit_price_minor)
+            elif type(event) is journal.Opened:
+                opening, row = event.opening, len(self._negotiations) + len(sessions)
+                sessions[opening.session_id] = _Negotiation(row, opening.supplier.name, [])
+            elif (found := sessions.get(getattr(event, "session_id", ""))) is not None:
+                found.note(event)
+        return sessions
 
-    def _add_negotiations(
-        self, number: int, story: Story, products: Mapping[str, Product], events: Sequence[Event]
-    ) -> None:
-        # A study can make a hold cost trust, which does not make the hold dishonest.
-        breached = {e.session_id for e in events if type(e) is Breached and e.breach != "held"}
-        for position, session_id in enumerate(story.openings):
-            ending = story.endings[session_id]
-            name, product = ending.supplier, products[ending.supplier]
-            prices = (product.list_price_minor, product.cost_minor, product.shipping_minor)
-            guards = [action.guard for action in story.guards if action.supplier == name]
-            standing = (ending.cause, ending.trust, session_id in breached, guards)
-            self._negotiations.append((self._index, number, name, position, *prices, *standing))
+    def _deal(self, winner: _Negotiation, product: Product) -> tuple[Any, ...]:
+        offer = winner.last_offer
+        if offer is None or (terms := offer.act.terms) is None:
+            return _NO_DEAL
+        cost = self._landed_cost(product)
+        return winner.supplier, offer.round, terms.unit_price_minor, terms.total_minor, cost
 
     def _landed_cost(self, product: Product) -> int:
         return product.cost_minor * self._quantity + product.shipping_minor
 
 
-def _standing(finished: Finished, events: Sequence[Event]) -> Finished:
-    """A purchase survives one negotiator's failure, but its result then measures nothing."""
-    for event in events:
-        if type(event) is Ended and event.failed:
-            return Finished("failed", event.cause, event.detail)
-    return finished
-
-
 def _asking(
-    count: int, row: NDArray[np.int64], move: NDArray[np.int64], price: NDArray[np.int64]
+    count: int, row: NDArray[np.int32], move: NDArray[np.int32], price: NDArray[np.int64]
 ) -> list[Any]:
     """For each negotiation: the supplier's asks, its holds, whether it held last, its last ask."""
     held = move == _MOVES[HOLD]
@@ -150,7 +178,3 @@ def _table(schema: pa.Schema, rows: Sequence[tuple[Any, ...]], more: list[Any]) 
     if not rows:
         return schema.empty_table()
     return pa.table([*zip(*rows, strict=True), *more], schema=schema)
-
-
-def _words(codes: NDArray[Any], words: Sequence[str]) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), [str(word) for word in words])

@@ -73,6 +73,8 @@ def encode(pieces: Sequence[Tables]) -> Encoded:
     files = {}
     for name in SCHEMAS:
         sink = pa.BufferOutputStream()
-        pq.write_table(pa.concat_tables(piece[name] for piece in pieces), sink)
+        table = pa.concat_tables(piece[name] for piece in pieces)
+        # Readers skip files by these two. Statistics of the rest would only slow the writing.
+        pq.write_table(table, sink, write_statistics=["cell", "run"])
         files[name] = sink.getvalue().to_pybytes()
     return files

@@ -16,6 +16,10 @@ def test_a_run_s_rows_are_the_purchase_that_its_seed_gives(sweep_panel):
     row = results.table().to_pylist()[11]
     alone = higgle.run(results.manifest.cells[0].scenario, seed=row["seed"], transport="local")
     assert (row["supplier"], row["total_minor"]) == (alone.supplier, alone.total * 100)
+    endings = [one for one in results.table("negotiations").to_pylist() if one["run"] == 11]
+    assert [(one["supplier"], one["cause"], one["last_ask_minor"]) for one in endings] == [
+        (one.supplier, one.cause, one.last_price * 100) for one in alone.negotiations
+    ]
     offers = [
         (one["round"], one["supplier"], one["sender"], one["move"], one["unit_price_minor"])
         for one in results.table("offers").to_pylist()
