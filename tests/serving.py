@@ -37,7 +37,10 @@ class Hosts(AsyncExitStack):
     async def supplier(self, name, wrap=lambda app, identity: app, **keys):
         """Its URL and its identity. `wrap` may put something in front of it."""
         store = self.enter_context(own_store(self.folder, name))
-        service = SupplierService(load_supplier(supplier_file(self.folder, name, **keys)), store, 0)
+        file = load_supplier(supplier_file(self.folder, name, **keys))
+        return await self.service(SupplierService(file, store, 0), wrap)
+
+    async def service(self, service, wrap=lambda app, identity: app):
         front = Router()
         url = await self.app(front)
         front.default = wrap(await self.enter_async_context(service.serve(url)), service.identity)
