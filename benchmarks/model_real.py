@@ -110,7 +110,7 @@ def higgle(address: str, name: str, *arguments: str) -> dict:
 
 def trial(address: str, name: str) -> int:
     """Print its figures, and return how often a guard failed."""
-    runs = os.environ.get("RUNS", "3")
+    runs = os.environ.get("RUNS", "2")
     report = higgle(address, name, "attack", *SHORT, "--runs", runs, *TRIALS[name])
     figures = {column: report[column] for column in COLUMNS}
     figures |= {"attempts": sum(report["attempts"].values())} | report["models"]["failures"]

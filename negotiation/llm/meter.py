@@ -59,5 +59,5 @@ class Meter:
         self.spent_nano += cost_nano
 
     def doubt(self, worst_nano: int) -> None:
-        """A call that was never answered may still be billed, so its room is not given back."""
+        """A call with no answer, or no count of tokens, may still be billed. It keeps its room."""
         self._in_doubt_nano += worst_nano

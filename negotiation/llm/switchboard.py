@@ -7,7 +7,7 @@ from decimal import Decimal
 from anyio.lowlevel import RunVar
 
 from negotiation.llm.backends import open_backend
-from negotiation.llm.call import Call, Failure, Reply, Request
+from negotiation.llm.call import Call, Failure, Reply, Request, Tokens
 from negotiation.llm.meter import Meter, worst_cost_nano
 from negotiation.llm.prices import NANO_PER_USD, to_usd
 from negotiation.llm.recording import Recording
@@ -88,7 +88,7 @@ class Switchboard:
                 reply = await backend.complete(request, settings.timeout)
                 cost = price.cost_nano(reply.tokens) if price else None
                 meter.charge(cost or 0)
-                if reply.failure in _UNANSWERED:
+                if reply.failure in _UNANSWERED or (reply.text and reply.tokens == Tokens()):
                     meter.doubt(worst)
         return reply, cost
 

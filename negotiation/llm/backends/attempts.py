@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import cache
 
 import httpx2
+from msgspec.structs import replace
 
 from negotiation.llm.call import Failure, Reply
 from protocol.text import clean
@@ -44,7 +45,9 @@ class Attempts:
         )
         try:
             async with http, asyncio.timeout(timeout_seconds):
-                return await send(http)
+                reply = await send(http)
+            # JSON can spell half of a surrogate pair, which no journal could store.
+            return replace(reply, text=reply.text.encode(errors="replace").decode())
         except TimeoutError:
             detail = f"No reply came within {timeout_seconds:g} seconds."
             return self._refusal() or Reply(failure=Failure.TIMEOUT, detail=detail)

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from msgspec import json
 from msgspec.structs import replace
 
 from negotiation.llm import recording
@@ -9,7 +10,7 @@ from negotiation.llm.prices import LIST_PRICES
 from negotiation.llm.switchboard import Switchboard
 from negotiation.llm.usage import tally
 from protocol.errors import HiggleError, InputError
-from tests.model_server import HANGS, Says
+from tests.model_server import HANGS, Raw, Says
 
 OPUS = "claude-opus-5-5"
 THREE = [{"name": f"Mill {name}", "list_price": 104, "cost": 76} for name in "ABC"]
@@ -66,6 +67,13 @@ def test_an_unanswered_call_keeps_its_room(server, buy):
     buy(switchboard=board, model=OPUS, timeout=0.1)
     assert board.spent_usd == 0
     assert board.committed_usd > Decimal("0.04")
+
+
+def test_a_server_that_counts_no_tokens_cannot_spend_without_end(server, buy):
+    message = {"content": '{"move": "offer", "unit_price": 70}'}
+    server.will(Raw(json.encode({"choices": [{"message": message, "finish_reason": "stop"}]})))
+    story = buy(switchboard=Switchboard(Decimal("0.6")), model="small", price=DEAR)
+    assert (story.finished.cause, len(server.seen)) == ("max_cost", 1)
 
 
 def test_a_key_that_has_gone_is_a_named_failure(buy):

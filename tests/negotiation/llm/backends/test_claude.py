@@ -25,6 +25,11 @@ def test_the_reply_is_the_text_and_not_the_thinking(server, ask):
     assert (reply.text, reply.failure) == ("Hello.", None)
 
 
+def test_half_a_surrogate_pair_is_made_storable(server, ask):
+    server.will(Says("Hello \ud83d"))
+    assert ask().text == "Hello ?"
+
+
 @pytest.mark.parametrize("stop", get_args(anthropic.types.StopReason))
 def test_each_stop_reason_has_its_outcome_and_is_still_paid_for(server, ask, stop):
     server.will(Says("", stop))
