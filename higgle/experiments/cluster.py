@@ -23,9 +23,12 @@ _thread = threading.local()
 def dask_pool(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import get_address_host_port
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install 'higgle[dask]'.") from error
     try:
+        # A client given an address with no port fails, and then cannot close itself.
+        get_address_host_port(address)
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
@@ -45,7 +48,8 @@ def dask_pool(address: str) -> Iterator[Pool]:
             )
         except (OSError, CancelledError, KilledWorker) as error:
             raise HiggleError(
-                f"The cluster at {address} failed: {error}. The same command resumes the sweep."
+                f"The cluster at {address} was lost ({type(error).__name__}). "
+                "The finished runs are kept, and the same command resumes."
             ) from error
         finally:
             executor.shutdown(wait=False)

@@ -68,3 +68,9 @@ def test_killing_a_worker_mid_sweep_leaves_the_same_tables(cluster, plugin, in_p
     assert set(remote.table()["outcome"].to_pylist()) == {"settled"}
     for name in ("runs", "negotiations", "offers"):
         assert remote.table(name) == local.table(name)
+
+
+def test_an_address_with_no_port_is_explained(cli):
+    pytest.importorskip("distributed")
+    done = cli("sweep", "panel", "--out=out", "--scheduler=127.0.0.1")
+    assert (done.exit_code, "as in tcp://127.0.0.1:8786" in done.stderr) == (2, True)
