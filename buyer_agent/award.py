@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from buyer_agent.bargaining import exchange
-from buyer_agent.negotiation import Negotiation
+from buyer_agent.negotiation import Negotiation, Reply
 from negotiation.journal import Awarded, Finished, Guarded, Matched
 from negotiation.seat import Choice, Runtime
 from protocol.acts import Act
@@ -131,7 +131,7 @@ class Award:
             return True
         for _ in range(_TRIES):
             reply = await winner.deliver()
-            if not (isinstance(reply, PeerError) and reply.code in _OUTAGES):
+            if _is_answer(reply, acts):
                 break
         else:
             return False
@@ -193,6 +193,13 @@ async def _record_of(winner: Negotiation) -> Record:
         with suppress(PeerError):
             return await winner.channel.record(winner.seat.session_id)
     return await winner.channel.record(winner.seat.session_id)
+
+
+def _is_answer(reply: Reply, acts: Sequence[Act]) -> bool:
+    """An outage is none, and nor is a late copy of something that the supplier said before."""
+    if isinstance(reply, Act):
+        return all(act.reference != reply.reference for act in acts)
+    return reply is None or reply.code not in _OUTAGES
 
 
 def _is_committed(one: Negotiation) -> bool:

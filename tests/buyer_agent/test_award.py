@@ -53,6 +53,20 @@ def test_a_supplier_that_is_down_at_renewal_keeps_its_approved_deal():
     assert world.carry_on().finished.outcome == "settled"
 
 
+def test_a_late_copy_of_the_old_offer_is_not_taken_for_the_renewal():
+    class Echoes(Tap):
+        renewing = False
+
+        async def send(self, session_id, act):
+            if not self.renewing:
+                self.last_reply = await super().send(session_id, act)
+            self.renewing = False
+            return self.last_reply
+
+    world, _ = approved_after_the_offer_lapsed(Echoes)
+    assert world.carry_on().finished.outcome == "settled"
+
+
 def test_a_supplier_that_puts_off_its_renewal_is_out():
     class PutsOff(Tap):
         renewing = False
