@@ -50,7 +50,10 @@ def supplier(
         str | None, typer.Option(metavar="URL", help="Where to publish, in place of the file's.")
     ] = None,
     broker: Annotated[
-        str | None, typer.Option(metavar="URL", help="An MQTT broker to answer on as well.")
+        str | None,
+        typer.Option(
+            metavar="URL", envvar="HIGGLE_BROKER", help="An MQTT broker to answer on too."
+        ),
     ] = None,
     host: listening.Host = DEFAULT_HOST,
     port: listening.Port = 8701,

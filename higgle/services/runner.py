@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
@@ -22,6 +23,7 @@ MAX_CONNECTIONS = 1000
 SHUTDOWN_GRACE_SECONDS = 10
 # Longer than a client keeps an idle connection, so that none is closed under a request.
 _KEEP_ALIVE_SECONDS = 30
+_FLUSH_SECONDS = 0.5
 
 
 class _Observed:
@@ -65,6 +67,22 @@ class _Server(uvicorn.Server):
         finally:
             for stop, handler in zip(stops, before, strict=True):
                 signal.signal(stop, handler)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        hanging_up = asyncio.create_task(self._hang_up())
+        try:
+            await super().shutdown(sockets)
+        finally:
+            hanging_up.cancel()
+
+    async def _hang_up(self) -> None:
+        """Closing a TLS connection waits for the peer's farewell, which an idle one never sends."""
+        state = self.server_state
+        while state.tasks:
+            await asyncio.wait(state.tasks)
+        await asyncio.sleep(_FLUSH_SECONDS)
+        for connection in list(state.connections):
+            connection.transport.abort()
 
 
 def run_service(

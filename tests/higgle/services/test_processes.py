@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import sqlite3
+import ssl
 from contextlib import closing
 
 import httpx
@@ -117,12 +118,17 @@ def test_a_buyer_reaches_a_tls_supplier_only_if_it_trusts_the_certificate(
 ):
     cert, key = self_signed(tmp_path)
     file = supplier_file(tmp_path, "Mill")
-    url = processes.start("supplier", file, "--tls-cert", cert, "--tls-key", key).url
+    supplier = processes.start("supplier", file, "--tls-cert", cert, "--tls-key", key)
+    url = supplier.url
     arguments = ("run", BUYER_FILE, "--set", f"suppliers={{urls: {url!r}}}", "--set", "rounds=2")
 
     assert url.startswith("https://")
     assert "CERTIFICATE_VERIFY_FAILED" in cli(*arguments).stderr
     assert "Settled." in command(*arguments, env=os.environ | {"SSL_CERT_FILE": str(cert)}).stdout
+    with httpx.Client(verify=ssl.create_default_context(cafile=cert), trust_env=False) as idle:
+        idle.get(f"{url}/health")
+        assert supplier.stop() == 0
+    assert supplier.events()[-2:] == ["request", "stopped"], "an idle client must not hold it up"
 
 
 @pytest.mark.parametrize(
