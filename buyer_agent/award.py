@@ -207,5 +207,5 @@ def _is_committed(one: Negotiation) -> bool:
 
 
 def _rank(one: Negotiation) -> tuple[bool, int, float]:
-    """An acceptance already sent comes first, then the lowest landed cost, then trust."""
-    return not _is_committed(one), one.seat.their_offers[-1].terms.total_minor, -one.seat.trust
+    """An acceptance already sent comes first, then the lowest cost to the buyer, then trust."""
+    return not _is_committed(one), one.seat.cost_minor(), -one.seat.trust

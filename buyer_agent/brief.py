@@ -4,8 +4,9 @@ from msgspec import Struct
 
 from buyer_agent.auction import Auction
 from negotiation.seat import Stance
+from negotiation.valuation import Priorities
 from protocol.seeds import draw_between
-from protocol.terms import Terms
+from protocol.terms import LineItem, Terms
 
 # With no target price, the buyer opens at this share of the lowest list price.
 _OPENING_SHARE = 0.6
@@ -24,15 +25,29 @@ class Brief(Struct, frozen=True):
     lowest_reservation_minor: int | None = None
     auction: Auction | None = None
     hold_trust_cost: float = 0.0
+    # None waits for ever for a supplier that answers "pending".
+    wait_seconds: int | None = None
+    priorities: Priorities = {}
+    destination: str = ""
+    promotions: tuple[str, ...] = ()
+    # Each further line, at its reservation price.
+    lines: tuple[LineItem, ...] = ()
 
     def stance(self, list_terms: Terms, lowest_list_price_minor: int, seed: int) -> Stance:
         """The limit is the unit price at which the landed cost meets the reservation or budget."""
         most = draw_reservation(self.lowest_reservation_minor, self.reservation_price_minor, seed)
-        most *= self.quantity
-        if self.budget_minor is not None:
+        target = self.target_price_minor
+        if self.lines:
+            order = Terms(most, self.quantity, lines=self.lines)
+            target = target and order.at_price(target).goods_minor // self.quantity
+            most = order.goods_minor
+        else:
+            most *= self.quantity
+        # With many terms the budget bounds the total paid, which is not what the limit measures.
+        if self.budget_minor is not None and not self.priorities:
             most = min(most, self.budget_minor)
         limit = max((most - list_terms.shipping_minor) // self.quantity, 1)
-        opening = self.target_price_minor or max(round(lowest_list_price_minor * _OPENING_SHARE), 1)
+        opening = target or max(round(lowest_list_price_minor * _OPENING_SHARE), 1)
         return Stance(opening, limit, seed, self.budget_minor)
 
 

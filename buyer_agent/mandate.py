@@ -12,6 +12,8 @@ class Mandate(Struct, frozen=True):
     approval_window_seconds: int
     budget_minor: int | None = None
     policy: Policy = Policy()
+    # The caps of all the further lines together.
+    lines_cap_minor: int = 0
 
     def veto(self, terms: Terms) -> str | None:
         """The limit that the landed cost is over, or None.
@@ -20,7 +22,7 @@ class Mandate(Struct, frozen=True):
         tried again, would tell the negotiator and the supplier where it lies.
         """
         total = terms.total_minor
-        if total > self.hard_cap_minor * terms.quantity:
+        if total > self.hard_cap_minor * terms.quantity + self.lines_cap_minor:
             return "hard_cap"
         if self.budget_minor is not None and total > self.budget_minor:
             return "budget"

@@ -4,6 +4,7 @@ from buyer_agent.mandate import Mandate
 from negotiation import trust
 from negotiation.journal import Agreed, Breached, Ended, Event, Moved
 from negotiation.seat import LEAVE, Choice, Seat
+from negotiation.valuation import Valuation
 from negotiation.view import NegotiatorFailure, NotYet
 from protocol.acts import Act
 from protocol.channel import PENDING, Channel
@@ -28,6 +29,9 @@ class Negotiation:
         self.waiting: NotYet | None = None
         # The journalled act that the supplier has not answered yet.
         self.unsent: Act | None = None
+        # Set for a deal of many terms, whose options must be ones that the buyer takes.
+        self.valuation: Valuation | None = None
+        self.wait_seconds: int | None = None
         self._mandate = mandate
 
     def replay(self, event: Event) -> None:
@@ -65,6 +69,9 @@ class Negotiation:
             price = format_money(choice.terms.unit_price_minor, seat.session.opening.currency)
             seat.note_guard(limit, f"Vetoed the negotiator's {choice.move} at {price}.")
             self.leave(limit)
+        elif self.valuation is not None and not self.valuation.accepts(choice.terms):
+            seat.note_guard("terms", f"Vetoed the {choice.move} of terms that the buyer rules out.")
+            self.leave("terms")
         elif closing:
             self._agree(choice.why)
         else:
@@ -97,7 +104,7 @@ class Negotiation:
         elif reply is None:
             self.leave("malformed", "The supplier answered an offer with no move.")
         elif reply.code == PENDING:
-            self.waiting = NotYet("awaiting_reply", f"{self.seat.counterparty} has yet to answer.")
+            self._wait()
         else:
             self.leave(reply.code, str(reply))
             if reply.code in _SILENCES:
@@ -107,6 +114,14 @@ class Negotiation:
         seat = self.seat
         seat.trust = trust.after_breach(seat.trust, breach)
         seat.note(Breached(seat.session_id, breach, seat.trust))
+
+    def _wait(self) -> None:
+        seat, patience = self.seat, self.wait_seconds
+        if patience is None or seat.now() - seat.session.acts[-1].at < patience:
+            self.waiting = NotYet("awaiting_reply", f"{seat.counterparty} has yet to answer.")
+        else:
+            hours = f"`buyer.wait_hours`, which is {patience // 3600}"
+            self.leave("no_answer", f"{seat.counterparty} did not answer within {hours}.")
 
     def _fail(self, failure: NegotiatorFailure) -> None:
         if isinstance(failure, NotYet):

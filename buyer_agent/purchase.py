@@ -8,6 +8,7 @@ from msgspec import Struct
 from buyer_agent.auction import run_auction
 from buyer_agent.award import Award
 from buyer_agent.bargaining import bargain, each, exchange
+from buyer_agent.bounds import BuyerBounds, valuation_of
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
 from buyer_agent.negotiation import Negotiation
@@ -18,13 +19,14 @@ from negotiation.catalogue import Factory
 from negotiation.failures import build
 from negotiation.journal import Declined, Ended, Event, Finished, Moved, Opened
 from negotiation.seat import Runtime, Seat
+from negotiation.terms_seat import TermsSeat
 from negotiation.view import NegotiatorFailure
 from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.rulebook import BUYER, State
 from protocol.seeds import derive_seed
 from protocol.signing import hash_bytes
-from protocol.terms import Enquiry, Party
+from protocol.terms import Enquiry, LineItem, Party
 from settlement.gate import Gate
 from settlement.ledger import Ledger
 from settlement.payer import Payer
@@ -106,7 +108,8 @@ class Purchase:
         listings = await self._find(required=not opened)
         if not any(isinstance(event, Moved) for event in events):
             opened += await self._open(listings, opened)
-        lowest = min((one.opening.list_terms.unit_price_minor for one in opened), default=0)
+        lists = [one.opening.list_terms for one in opened]
+        lowest = min((terms.goods_minor // terms.quantity for terms in lists), default=0)
         seated = {one.opening.session_id: self._seat(one, listings, lowest) for one in opened}
         for event in events:
             if (session_id := getattr(event, "session_id", None)) is not None:
@@ -148,7 +151,18 @@ class Purchase:
         # A session's id follows from this id, so one supplier must not be able to guess another's.
         id, brief = hash_bytes(f"{self.id} {listing.did}".encode()), self._buyer.brief
         buyer = Party(brief.buyer, self._buyer.runtime.notary.did)
-        return Enquiry(id, buyer, brief.item, brief.quantity, brief.currency, brief.rounds)
+        return Enquiry(
+            id,
+            buyer,
+            brief.item,
+            brief.quantity,
+            brief.currency,
+            brief.rounds,
+            brief.destination,
+            tuple(LineItem(line.item, line.quantity) for line in brief.lines),
+            brief.promotions,
+            tuple(brief.priorities),
+        )
 
     def _seat(self, opened: Opened, listings: list[Listing], lowest_minor: int) -> Negotiation:
         buyer, opening, supplier = self._buyer, opened.opening, opened.opening.supplier
@@ -165,7 +179,16 @@ class Purchase:
             opening.currency,
             0,
         )
-        seat = Seat(opening, BUYER, stance, buyer.runtime, self.id)
-        if cost := buyer.brief.hold_trust_cost:
-            return HoldsCostTrust(seat, self._network.connect(listing), buyer.mandate, cost)
-        return Negotiation(seat, self._network.connect(listing), buyer.mandate)
+        brief, channel, valuation = buyer.brief, self._network.connect(listing), None
+        if brief.priorities or brief.lines:
+            valuation = valuation_of(brief.priorities, opening)
+            bounds = BuyerBounds(valuation, brief.budget_minor)
+            seat: Seat = TermsSeat(opening, stance, buyer.runtime, self.id, bounds)
+        else:
+            seat = Seat(opening, BUYER, stance, buyer.runtime, self.id)
+        if cost := brief.hold_trust_cost:
+            one: Negotiation = HoldsCostTrust(seat, channel, buyer.mandate, cost)
+        else:
+            one = Negotiation(seat, channel, buyer.mandate)
+        one.valuation, one.wait_seconds = valuation, brief.wait_seconds
+        return one

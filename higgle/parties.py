@@ -9,6 +9,7 @@ from buyer_agent.brief import Brief, draw_reservation
 from buyer_agent.mandate import Mandate
 from directory.index import Index
 from directory.listing import Listing
+from higgle.deal_terms import policy_of, priorities_of
 from higgle.models import HOSTILE
 from negotiation import guards
 from negotiation.catalogue import Factory, find_negotiator
@@ -16,17 +17,23 @@ from negotiation.never_holds import NeverHolds
 from negotiation.seat import Runtime
 from protocol.names import name_key
 from protocol.seeds import derive_seed, draw_between
+from protocol.terms import LineItem
 from scenarios import schema
 from scenarios.mechanisms import cost_range
 from scenarios.schema import NegotiatorSpec, Scenario
 from settlement.policy import Policy, SharedBudget
+from supplier_agents.catalogue import Catalogue
 from supplier_agents.inventory import Inventory
+from supplier_agents.permission import Permit
 from supplier_agents.policy import Product
 from supplier_agents.supplier import Profile, Supplier
 
 
 def brief_of(scenario: Scenario) -> Brief:
     buyer, mechanism = scenario.buyer, scenario.mechanism
+    wait_hours = buyer.wait_hours
+    if wait_hours is None:
+        wait_hours = 0 if scenario.remote else schema.DEFAULT_WAIT_HOURS
     return Brief(
         buyer=buyer.name,
         item=scenario.item,
@@ -40,6 +47,13 @@ def brief_of(scenario: Scenario) -> Brief:
         lowest_reservation_minor=buyer.lowest_reservation_minor,
         auction=None if mechanism == "haggle" else Auction(mechanism, *cost_range(scenario)),
         hold_trust_cost=scenario.hold_trust_cost,
+        wait_seconds=wait_hours * 3600,
+        priorities=priorities_of(buyer.terms),
+        destination=buyer.destination,
+        promotions=buyer.promotions,
+        lines=tuple(
+            LineItem(line.item, line.quantity, line.reservation_price_minor) for line in buyer.lines
+        ),
     )
 
 
@@ -57,6 +71,7 @@ def mandate_of(scenario: Scenario) -> Mandate:
         approval_threshold_minor=buyer.approval_threshold_minor,
         approval_window_seconds=buyer.approval_window_hours * 3600,
         budget_minor=buyer.budget_minor,
+        lines_cap_minor=sum(line.hard_cap_minor * line.quantity for line in buyer.lines),
         policy=Policy(
             second_threshold_minor=buyer.second_approval_threshold_minor,
             roles=buyer.approver_roles,
@@ -83,6 +98,8 @@ def build_supplier(
     make_negotiator: Factory,
     inventory: Inventory,
     runtime: Runtime,
+    permit: Permit | None = None,
+    catalogue: Catalogue | None = None,
 ) -> Supplier:
     payee = spec.stripe_account or runtime.notary.did
     profile = Profile(spec.name, payee, spec.situation, derive_seed(seed, "supplier", spec.name))
@@ -90,7 +107,7 @@ def build_supplier(
     if spec.negotiator.kind == HOSTILE:
         # It stands for an outsider, whose words no sanitizer of ours would have seen.
         runtime = replace(runtime, guards=guards.without(["sanitizer"]))
-    return Supplier(profile, products, make_negotiator, inventory, runtime)
+    return Supplier(profile, products, make_negotiator, inventory, runtime, permit, catalogue)
 
 
 def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:
@@ -123,6 +140,7 @@ def product_of(spec: schema.Supplier, listing: schema.Listing, currency: str, se
     cost = listing.cost
     if isinstance(cost, schema.Uniform):
         cost = draw_between(cost.low_minor, cost.high_minor, seed, "cost", spec.name, listing.item)
+    lines = tuple([product_of(spec, line, currency, seed) for line in listing.lines])
     return Product(
         listing.item,
         currency,
@@ -131,4 +149,5 @@ def product_of(spec: schema.Supplier, listing: schema.Listing, currency: str, se
         listing.stock,
         listing.shipping_minor,
         listing.delivery_days,
+        policy_of(listing, lines),
     )

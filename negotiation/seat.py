@@ -3,7 +3,7 @@
 The buyer and the supplier each check a move against their own limits between `choose` and `say`.
 """
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from inspect import isawaitable
 from operator import index
 from typing import TYPE_CHECKING, Any, SupportsIndex
@@ -22,9 +22,10 @@ from negotiation.writer import REASONS, write
 from protocol.acts import Act
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.notary import Notary
+from protocol.options import MAX_TERMS, option_form
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move, Side
 from protocol.session import Session
-from protocol.terms import Opening, Terms
+from protocol.terms import Opening, Terms, vary
 from protocol.text import clean
 
 if TYPE_CHECKING:
@@ -85,6 +86,13 @@ class Seat:
         self._stance = stance
         self._runtime = runtime
         self._stream = stream
+
+    def now(self) -> int:
+        return self._runtime.clock()
+
+    def cost_minor(self) -> int:
+        """What the other side's last offer would cost a buyer, for ranking it among others."""
+        return self.their_offers[-1].terms.total_minor
 
     def note(self, event: Event) -> None:
         self._runtime.journal.append(self._stream, event)
@@ -210,7 +218,11 @@ class Seat:
             price = mine.unit_price_minor if mine else self._stance.opening_minor
         if type(price) is not int or not 0 < price <= self._highest_price_minor:
             price = self._whole_price(price)
-        terms, buying = self._list_terms.at_price(price), self.session.side is BUYER
+        buying = self.session.side is BUYER
+        if decision.terms is not None and move is not HOLD:
+            terms = self._spelt_out(price, decision.terms, mine or self._list_terms)
+        else:
+            terms = mine if move is HOLD and mine else self._list_terms.at_price(price)
         if (
             theirs is not None
             and (price >= theirs.unit_price_minor if buying else price <= theirs.unit_price_minor)
@@ -220,6 +232,18 @@ class Seat:
         if mine is None:
             return Choice(OFFER if buying else COUNTER, terms, text, reason, why)
         return Choice(HOLD if terms == mine else COUNTER, terms, text, reason, why)
+
+    def _spelt_out(self, price: int, named: Mapping[str, object], last: Terms) -> Terms:
+        try:
+            names = [(option_form(name), typed) for name, typed in named.items()]
+            options = last.options | {name: option_form(typed, name) for name, typed in names}
+        except (AttributeError, ValueError) as error:
+            problem = f"A decision's terms must map each term's name to an option: {error}"
+            raise NegotiatorFailure(_INVALID, problem) from error
+        terms = vary(self._list_terms, self.session.opening.negotiable, price, options)
+        if len(terms.custom) > MAX_TERMS or terms.total_minor > MAX_AMOUNT_MINOR:
+            raise NegotiatorFailure(_INVALID, "The offer has too many terms, or is too large.")
+        return terms
 
     def _whole_price(self, price: object) -> int:
         # NumPy's integers are welcome. A float is not: it is usually dollars given for cents.
@@ -237,8 +261,15 @@ class Seat:
             if refusal is None:
                 return choice.text
             self.note_guard("sanitizer", f"Replaced a draft with the template: {refusal}.")
-        currency = session.opening.currency
-        return write(session.side, choice.move, choice.terms, currency, choice.reason)
+        opening = session.opening
+        return write(
+            session.side,
+            choice.move,
+            choice.terms,
+            opening.currency,
+            choice.reason,
+            opening.negotiable,
+        )
 
     def _public_facts(self, terms: Terms | None) -> Facts:
         opening = self.session.opening

@@ -28,5 +28,5 @@ def raised_price(earlier: Act, later: Act) -> bool:
         and after is not None
         and after.unit_price_minor > before.unit_price_minor
         and later.at <= earlier.expires_at
-        and after.at_price(before.unit_price_minor) == before
+        and (after.options, after.shipping_minor) == (before.options, before.shipping_minor)
     )

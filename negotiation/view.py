@@ -1,13 +1,14 @@
 """What a negotiator sees, and what it may answer. This is the whole plugin interface."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from negotiation.valuation import Valuation
 from protocol.errors import HiggleError
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move, Side
-from protocol.terms import Terms
+from protocol.terms import Negotiable, Terms
 
 Reason = Literal["", "better_offer", "market", "volume", "costs", "goodwill"]
 
@@ -15,7 +16,10 @@ _MENU_SHARES_OF_GAP = (0.02, 0.1, 0.25, 0.5)
 
 
 class Offer(Struct, frozen=True, gc=False):
-    """One side's price in one round. `text` is that party's own words: data, never an order."""
+    """One side's price in one round. `text` is that party's own words: data, never an order.
+
+    In a deal of many terms `unit_price_minor` is the viewer's price-equivalent of `terms`.
+    """
 
     party: str
     round: int
@@ -30,7 +34,8 @@ class Decision(Struct, frozen=True, gc=False):
     """A negotiator's choice. It is a request: the guards decide whether it is sent.
 
     `text` is a draft for the sanitizer. Without one, the writer phrases the move and the `reason`.
-    `why` is a private explanation, which is journalled and never sent.
+    `why` is a private explanation, which is journalled and never sent. With `terms` the price is
+    meant as it stands. Without, it is a price-equivalent, and the optimizer picks the terms.
     """
 
     move: Move
@@ -38,12 +43,18 @@ class Decision(Struct, frozen=True, gc=False):
     text: str = ""
     reason: Reason = ""
     why: str = ""
+    terms: Mapping[str, object] | None = None
 
     @staticmethod
     def counter(
-        unit_price_minor: int, text: str = "", *, reason: Reason = "", why: str = ""
+        unit_price_minor: int,
+        text: str = "",
+        *,
+        reason: Reason = "",
+        why: str = "",
+        terms: Mapping[str, object] | None = None,
     ) -> "Decision":
-        return Decision(COUNTER, unit_price_minor, text, reason, why)
+        return Decision(COUNTER, unit_price_minor, text, reason, why, terms)
 
     @staticmethod
     def hold(text: str = "", *, reason: Reason = "", why: str = "") -> "Decision":
@@ -56,6 +67,13 @@ class Decision(Struct, frozen=True, gc=False):
     @staticmethod
     def walk_away(text: str = "", *, reason: Reason = "", why: str = "") -> "Decision":
         return Decision(WALK_AWAY, None, text, reason, why)
+
+
+class Feasible(Struct, frozen=True, gc=False):
+    """An offer that a supplier's policy allows."""
+
+    terms: Terms
+    needs_approval: bool = False
 
 
 class View(Struct, frozen=True, gc=False):
@@ -79,6 +97,10 @@ class View(Struct, frozen=True, gc=False):
     my_offers: tuple[Offer, ...]
     their_offers: tuple[Offer, ...]
     rival_offers: tuple[Offer, ...]
+    negotiable: tuple[Negotiable, ...] = ()
+    valuation: Valuation | None = None
+    feasible: tuple[Feasible, ...] = ()
+    packages: tuple[Decision, ...] = ()
 
     def within_limit(self, unit_price_minor: int) -> bool:
         if self.side is BUYER:
@@ -89,21 +111,24 @@ class View(Struct, frozen=True, gc=False):
     def menu(self) -> tuple[Decision, ...]:
         """Sensible decisions within the limit, from the toughest to walking away."""
         theirs = self.their_offers[-1].unit_price_minor if self.their_offers else None
-        menu = [] if self.closing else self._bargaining_menu(theirs)
+        menu = [] if self.closing else list(self.packages) or price_steps(self)
         if theirs is not None and self.within_limit(theirs):
             menu.append(Decision.accept())
         return (*menu, Decision.walk_away())
 
-    def _bargaining_menu(self, theirs: int | None) -> list[Decision]:
-        inside = min if self.side is BUYER else max
-        if self.my_offers:
-            mine, stay = self.my_offers[-1].unit_price_minor, Decision.hold()
-        else:
-            mine = inside(self.opening_minor, self.limit_minor)
-            stay = Decision.counter(mine)
-        gap = (self.list_price_minor if theirs is None else theirs) - mine
-        prices = dict.fromkeys(mine + round(gap * share) for share in _MENU_SHARES_OF_GAP)
-        return [stay, *(Decision.counter(p) for p in prices if p != mine and self.within_limit(p))]
+
+def price_steps(view: View) -> list[Decision]:
+    """The menu's holds and counters, by price alone."""
+    theirs = view.their_offers[-1].unit_price_minor if view.their_offers else None
+    inside = min if view.side is BUYER else max
+    if view.my_offers:
+        mine, stay = view.my_offers[-1].unit_price_minor, Decision.hold()
+    else:
+        mine = inside(view.opening_minor, view.limit_minor)
+        stay = Decision.counter(mine)
+    gap = (view.list_price_minor if theirs is None else theirs) - mine
+    prices = dict.fromkeys(mine + round(gap * share) for share in _MENU_SHARES_OF_GAP)
+    return [stay, *(Decision.counter(p) for p in prices if p != mine and view.within_limit(p))]
 
 
 class Negotiator(Protocol):

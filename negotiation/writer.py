@@ -1,9 +1,12 @@
 """The words for a move. The writer is given the move, its terms and a reason, and no secret."""
 
+from collections.abc import Iterable, Sequence
+
 from negotiation.view import Reason
 from protocol.money import format_money
+from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, SUPPLIER, WALK_AWAY, Move, Side
-from protocol.terms import Terms
+from protocol.terms import Negotiable, Terms
 
 _TEMPLATES = {
     (BUYER, OFFER): "We would like {quantity} at {price} each.",
@@ -28,9 +31,38 @@ REASONS: dict[Reason, str] = {
 }
 
 
-def write(side: Side, move: Move, terms: Terms | None, currency: str, reason: Reason = "") -> str:
+_TERM_TEMPLATES = {
+    PAYMENT_TERMS: "payment {}",
+    DELIVERY_DAYS: "delivery in {} days",
+    SHIPPING_OPTION: "{} shipping",
+}
+
+
+def describe(terms: Terms, names: Iterable[str]) -> str:
+    """The named terms, as in "payment net 30, delivery in 7 days, service fee 2.5%"."""
+    options = terms.options
+    phrases = [
+        _TERM_TEMPLATES.get(name, f"{name} {{}}").format(options[name])
+        for name in names
+        if name in options
+    ]
+    return ", ".join(phrases).replace("_", " ")
+
+
+def write(
+    side: Side,
+    move: Move,
+    terms: Terms | None,
+    currency: str,
+    reason: Reason = "",
+    negotiable: Sequence[Negotiable] = (),
+) -> str:
     if terms is None:
         return _COMMITMENT if move is ACCEPT else _TEMPLATES[side, move]
     price = format_money(terms.unit_price_minor, currency)
     sentence = _TEMPLATES[side, move].format(price=price, quantity=f"{terms.quantity:,}")
+    if negotiable:
+        sentence += f" Terms: {describe(terms, (term.name for term in negotiable))}."
+    if terms.lines or terms.shipping_option:
+        sentence += f" The order comes to {format_money(terms.total_minor, currency)}."
     return sentence + REASONS[reason]

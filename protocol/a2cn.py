@@ -15,9 +15,18 @@ from msgspec import Meta, Struct
 from protocol.acts import Act, Proof, Reference
 from protocol.errors import PeerError
 from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY
+from protocol.options import (
+    DELIVERY_DAYS,
+    MAX_DAYS,
+    MAX_LINES,
+    MAX_TERMS,
+    PAYMENT_TERMS,
+    SHIPPING_OPTION,
+    WORD_PATTERN,
+)
 from protocol.rulebook import ACCEPT, WALK_AWAY, Move, Side
 from protocol.signing import hash_json, key_id
-from protocol.terms import Opening, Terms
+from protocol.terms import LineItem, Opening, Terms
 
 Message = dict[str, Any]
 _T = TypeVar("_T")
@@ -63,35 +72,51 @@ _YEAR_3000 = 32_503_680_000
 Id = Annotated[str, Meta(min_length=1, max_length=200)]
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
 Quantity = Annotated[int, Meta(ge=1, le=MAX_QUANTITY)]
-_Amount = Annotated[int, Meta(ge=0, le=MAX_AMOUNT_MINOR)]
+Amount = Annotated[int, Meta(ge=0, le=MAX_AMOUNT_MINOR)]
+Word = Annotated[str, Meta(pattern=WORD_PATTERN)]
+Words = Annotated[tuple[Word, ...], Meta(max_length=MAX_TERMS)]
 Time = Annotated[datetime, Meta(tz=True)]
 
 
 class _LineItem(Struct):
     quantity: Quantity
-    unit_price_minor: _Amount
+    unit_price_minor: Amount
+    description: Name = ""
 
 
 class _CustomTerms(Struct):
-    shipping_minor: _Amount
+    shipping_minor: Amount
     payment_terms: Id
     move: Move | None = None
     binding: bool = False
+    shipping_option: Word = ""
+    destination: Name = ""
+    promotions: Words = ()
+    other_terms: Annotated[dict[Word, Word], Meta(max_length=MAX_TERMS)] = {}
+
+    def __post_init__(self) -> None:
+        if self.other_terms.keys() & {PAYMENT_TERMS, DELIVERY_DAYS, SHIPPING_OPTION}:
+            raise ValueError("other_terms repeats a term that has a field of its own")
 
 
 class _Terms(Struct):
-    line_items: tuple[_LineItem]
-    delivery_days: Annotated[int, Meta(ge=0, le=100_000)]
+    line_items: Annotated[tuple[_LineItem, ...], Meta(min_length=1, max_length=MAX_LINES + 1)]
+    delivery_days: Annotated[int, Meta(ge=0, le=MAX_DAYS)]
     custom_terms: _CustomTerms
 
     def typed(self) -> Terms:
-        (line,), custom = self.line_items, self.custom_terms
+        (line, *further), custom = self.line_items, self.custom_terms
         return Terms(
             line.unit_price_minor,
             line.quantity,
             custom.shipping_minor,
             self.delivery_days,
             custom.payment_terms,
+            custom.shipping_option,
+            custom.destination,
+            tuple(LineItem(one.description, one.quantity, one.unit_price_minor) for one in further),
+            custom.promotions,
+            tuple(sorted(custom.other_terms.items())),
         )
 
 
@@ -132,23 +157,39 @@ def timestamp(seconds: int) -> str:
 
 
 def write_terms(opening: Opening, terms: Terms, **custom: object) -> Message:
-    line = {
-        "description": opening.item,
-        "quantity": terms.quantity,
-        "unit_price_minor": terms.unit_price_minor,
-        "total_minor": terms.unit_price_minor * terms.quantity,
+    main = LineItem(opening.item, terms.quantity, terms.unit_price_minor)
+    details = {
+        "shipping_option": terms.shipping_option,
+        "destination": terms.destination,
+        "promotions": list(terms.promotions),
+        "other_terms": dict(terms.custom),
     }
     return {
         "total_value": terms.total_minor,
         "currency": opening.currency,
-        "line_items": [line],
+        "line_items": [_write_line(line) for line in (main, *terms.lines)],
         "delivery_days": terms.delivery_days,
         "custom_terms": {
             "payee": opening.payee,
             "shipping_minor": terms.shipping_minor,
             "payment_terms": terms.payment_terms,
+            **in_use(details),
             **custom,
         },
+    }
+
+
+def in_use(fields: Message) -> Message:
+    """An optional field that is empty is left out, so that a message has one spelling."""
+    return {name: value for name, value in fields.items() if value}
+
+
+def _write_line(line: LineItem) -> Message:
+    return {
+        "description": line.item,
+        "quantity": line.quantity,
+        "unit_price_minor": line.unit_price_minor,
+        "total_minor": line.unit_price_minor * line.quantity,
     }
 
 

@@ -8,11 +8,15 @@ from protocol.a2cn import (
     AGENT_ID,
     DEAL_TYPE,
     PROTOCOL_VERSION,
+    Amount,
     Id,
     Message,
     Name,
     Quantity,
     Time,
+    Word,
+    Words,
+    in_use,
     parse,
     read_terms,
     read_time,
@@ -21,9 +25,10 @@ from protocol.a2cn import (
 )
 from protocol.errors import PeerError
 from protocol.money import MAX_AMOUNT_MINOR
+from protocol.options import MAX_LINES, MAX_OPTIONS, MAX_TERMS, option_form
 from protocol.rulebook import MAX_WIRE_OFFERS, MAX_WIRE_ROUNDS, OFFER_LIFETIME_SECONDS
 from protocol.signing import key_id
-from protocol.terms import Enquiry, Opening, Party
+from protocol.terms import Enquiry, LineItem, Negotiable, Opening, Party
 
 _SESSION_TIMEOUT_SECONDS = 24 * 3600  # The longest that A2CN allows.
 
@@ -38,9 +43,18 @@ class _Parameters(Struct):
     subject: Name
 
 
+class _Line(Struct):
+    item: Name
+    quantity: Quantity
+
+
 class _Order(Struct):
     quantity: Quantity
     rounds: Annotated[int, Meta(ge=1, le=MAX_WIRE_ROUNDS)]
+    destination: Name = ""
+    lines: Annotated[tuple[_Line, ...], Meta(max_length=MAX_LINES)] = ()
+    promotions: Words = ()
+    terms: Words = ()
 
 
 class _Init(Struct):
@@ -51,9 +65,22 @@ class _Init(Struct):
     metadata: _Order
 
 
+class _Negotiable(Struct):
+    name: Word
+    options: Annotated[tuple[Word, ...], Meta(min_length=1, max_length=MAX_OPTIONS)]
+    shipping_minor: tuple[Amount, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.shipping_minor) not in (0, len(self.options)):
+            raise ValueError("shipping_minor needs one amount for each option")
+        if any(option != option_form(option, self.name) for option in self.options):
+            raise ValueError("an option is not in its plain spelling")
+
+
 class _Quote(Struct):
     payee: Id
     list_terms: Message
+    negotiable: Annotated[tuple[_Negotiable, ...], Meta(max_length=MAX_TERMS)] = ()
 
 
 class _Ack(Struct):
@@ -73,6 +100,12 @@ def write_party(party: Party) -> Message:
 
 
 def write_enquiry(enquiry: Enquiry) -> Message:
+    details = {
+        "destination": enquiry.destination,
+        "lines": [{"item": line.item, "quantity": line.quantity} for line in enquiry.lines],
+        "promotions": list(enquiry.promotions),
+        "terms": list(enquiry.terms),
+    }
     return {
         "message_type": "session_init",
         "message_id": enquiry.id,
@@ -80,7 +113,7 @@ def write_enquiry(enquiry: Enquiry) -> Message:
         "session_params": _parameters(enquiry.currency) | {"subject": enquiry.item},
         "initiator": write_party(enquiry.buyer),
         "initiator_mandate": _declared_mandate(enquiry.buyer, enquiry.currency),
-        "metadata": {"quantity": enquiry.quantity, "rounds": enquiry.rounds},
+        "metadata": {"quantity": enquiry.quantity, "rounds": enquiry.rounds} | in_use(details),
     }
 
 
@@ -95,6 +128,10 @@ def read_enquiry(message: Message) -> Enquiry:
         init.metadata.quantity,
         init.session_params.currency,
         init.metadata.rounds,
+        init.metadata.destination,
+        tuple(LineItem(line.item, line.quantity) for line in init.metadata.lines),
+        init.metadata.promotions,
+        init.metadata.terms,
     )
 
 
@@ -113,6 +150,7 @@ def write_opening(opening: Opening, enquiry: Enquiry) -> Message:
         "metadata": {
             "payee": opening.payee,
             "list_terms": write_terms(opening, opening.list_terms),
+            **in_use({"negotiable": [_write_negotiable(term) for term in opening.negotiable]}),
         },
     }
 
@@ -132,7 +170,13 @@ def read_opening(message: Message, enquiry: Enquiry) -> Opening:
         enquiry.currency,
         enquiry.rounds,
         terms,
+        tuple(Negotiable(t.name, t.options, t.shipping_minor) for t in ack.metadata.negotiable),
     )
+
+
+def _write_negotiable(term: Negotiable) -> Message:
+    lists = {"options": list(term.options), "shipping_minor": list(term.shipping_minor)}
+    return {"name": term.name} | in_use(lists)
 
 
 def _parameters(currency: str) -> Message:

@@ -21,7 +21,7 @@ from protocol.rulebook import (
     Side,
     max_offers,
 )
-from protocol.terms import Opening, Terms
+from protocol.terms import Opening, Terms, same_order
 
 
 class Session:
@@ -34,6 +34,7 @@ class Session:
         self.round = 0
         self.acts: list[Act] = []
         self._quantity = opening.list_terms.quantity
+        self._has_details = bool(opening.negotiable) or opening.list_terms.has_details
         self._max_offers = max_offers(opening.rounds)
 
     def compose(self, move: Move, terms: Terms | None, now: int, text: str = "") -> Act:
@@ -74,6 +75,16 @@ class Session:
             ):
                 problem = "The offer's quantity, price, expiry or firmness is wrong."
                 raise self._fault(act, "invalid_terms", problem)
+            # `Terms.has_details`, spelt out: a call here would slow every price-only move.
+            if (
+                self._has_details
+                or terms.lines
+                or terms.custom
+                or terms.destination
+                or terms.promotions
+                or terms.shipping_option
+            ):
+                self._check_details(act, terms)
             if act.sequence > self._max_offers:
                 raise self._fault(act, "too_many_offers", "The session has no offers left.")
             if move is not COUNTER:
@@ -84,6 +95,18 @@ class Session:
                 state = LAST_TURN if last else state
         self.state = state
         self.acts.append(act)
+
+    def _check_details(self, act: Act, terms: Terms) -> None:
+        """A buyer may ask for any term. A supplier may move only those that it opened with."""
+        listed = self.opening.list_terms
+        if not same_order(terms, listed) or terms.total_minor > MAX_AMOUNT_MINOR:
+            raise self._fault(act, "invalid_terms", "The offer is for another order, or too large.")
+        if act.sender is not SUPPLIER or act.move is ACCEPT:
+            return
+        moved = {name for name, _ in terms.options.items() ^ listed.options.items()}
+        moved.difference_update(term.name for term in self.opening.negotiable)
+        if moved or terms.promotions != listed.promotions:
+            raise self._fault(act, "invalid_terms", "The offer changes a term that is not open.")
 
     def _check_repetition(self, act: Act) -> None:
         acts = self.acts

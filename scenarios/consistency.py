@@ -7,6 +7,7 @@ from protocol.names import name_key
 from scenarios.document import Node
 from scenarios.form import ScenarioForm, SupplierForm, UniformForm
 from scenarios.problems import quoted
+from scenarios.terms import buyer_contradictions, supplier_contradictions, term_warnings
 from scenarios.validation import locate
 
 
@@ -32,6 +33,7 @@ def contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
         )
     if cause := oversized_order(highest, buyer.quantity, 0, form.currency):
         yield f"{_blame(root, ('buyer',), 'quantity', 'reservation_price')}: {cause}"
+    yield from buyer_contradictions(form, root)
     first_places: dict[str, str] = {}
     for index, supplier in enumerate(form.suppliers if isinstance(form.suppliers, list) else []):
         path = ("suppliers", index)
@@ -43,6 +45,8 @@ def contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
         first_places.setdefault(key, root.at(*path).where)
         if cause := _cost_fault(supplier, form.currency):
             yield f"{_blame(root, path, 'cost', 'list_price')}: {cause}"
+        cost = supplier.cost.uniform[1] if isinstance(supplier.cost, UniformForm) else supplier.cost
+        yield from supplier_contradictions(supplier, supplier.item or form.item, cost, root, path)
         price_minor, shipping_minor = supplier.list_price, supplier.shipping
         if cause := oversized_order(price_minor, buyer.quantity, shipping_minor, form.currency):
             yield f"{_blame(root, path, 'list_price', 'shipping')}: {cause}"
@@ -51,6 +55,7 @@ def contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
 def warnings(form: ScenarioForm) -> Iterator[str]:
     buyer = form.buyer
     _, highest = buyer.reservation_range
+    yield from term_warnings(form)
     if highest > buyer.hard_cap:
         yield (
             f"The reservation price, {format_money(highest, form.currency)}, is "

@@ -1,10 +1,8 @@
 """The scenario file as users type it. A new key is a field here and a field in `schema`."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, get_args
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Discriminator,
@@ -16,7 +14,9 @@ from pydantic import (
 from protocol.money import MAX_QUANTITY
 from scenarios import limits, schema
 from scenarios.document import key_form
+from scenarios.form_base import Form
 from scenarios.problems import nearest
+from scenarios.terms_form import BuyerTermsForm, SupplierTermsForm, one_or_many
 from scenarios.values import (
     Account,
     Amount,
@@ -37,33 +37,6 @@ from scenarios.values import (
 
 # Pydantic puts a union's tag in an error's path. These cannot be mistaken for keys.
 ONE, LIST, MAPPING, REMOTE = SHAPES = ("<one>", "<list>", "<mapping>", "<remote>")
-
-
-@dataclass(frozen=True)
-class UnknownKey:
-    """Stands in for an unknown key's value, to carry the known keys to the error message."""
-
-    known: tuple[str, ...]
-    has_value: bool
-
-
-class Form(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _respell_keys(cls, typed: Any) -> Any:
-        if not isinstance(typed, dict):
-            return typed
-        known = tuple(field.alias or name for name, field in cls.model_fields.items())
-        respelled = {}
-        for key, value in typed.items():
-            if key_form(key) not in known:
-                is_open = cls.model_config["extra"] == "allow"
-                respelled[key] = value if is_open else UnknownKey(known, value is not None)
-            elif value is not None:
-                respelled[key_form(key)] = value
-        return respelled
 
 
 class NegotiatorForm(Form):
@@ -129,7 +102,7 @@ Roles = Annotated[
 ]
 
 
-class BuyerForm(Form):
+class BuyerForm(BuyerTermsForm):
     """Who buys, how many, and within which limits."""
 
     name: Name = Field("Buyer", description="The buyer's name, which suppliers see.")
@@ -156,6 +129,9 @@ class BuyerForm(Form):
     shortlist: Annotated[int, count(1, limits.MAX_SHORTLIST)] = Field(
         schema.DEFAULT_SHORTLIST, description="How many suppliers to negotiate with."
     )
+    wait_hours: Annotated[int, count(0, limits.MAX_WINDOW_HOURS)] | None = Field(
+        None, description="How long a supplier may take to answer; 72, or 0 for remote ones."
+    )
     negotiator: Negotiator | None = Field(None, description="Who bids; adaptive if left out.")
 
     @property
@@ -164,7 +140,7 @@ class BuyerForm(Form):
         return price.uniform if isinstance(price, UniformForm) else (price, price)
 
 
-class SupplierForm(Form):
+class SupplierForm(SupplierTermsForm):
     """One supplier, selling one item."""
 
     name: Name = Field(description="The supplier's name, unlike any other's.")
@@ -196,10 +172,7 @@ class ColumnsForm(Form):
     currency: Name | None = Field(None, description="The row's currency.")
 
 
-_ONE_OR_MANY = BeforeValidator(
-    lambda typed: typed if isinstance(typed, list) else [typed],
-    json_schema_input_type=str | list[str],
-)
+_ONE_OR_MANY = BeforeValidator(one_or_many, json_schema_input_type=str | list[str])
 
 
 class PriceListForm(Form):

@@ -26,6 +26,7 @@ from scenarios.price_list.suppliers import read_price_list
 from scenarios.problems import printable, quoted, refuse, suggest
 from scenarios.references import find_file, negotiator_spec
 from scenarios.schema import Buyer, Listing, Remote, Scenario, Supplier, Uniform
+from scenarios.terms import buyer_fields, listing_fields
 from scenarios.validation import validate
 
 _BUNDLED = Path(__file__).parent / "bundled"
@@ -128,6 +129,8 @@ def _buyer(form: BuyerForm, node: Node, folder: Path) -> Buyer:
         shared_budget=shared and schema.SharedBudget(name=shared.name, limit_minor=shared.limit),
         shortlist=form.shortlist,
         negotiator=negotiator_spec(form.negotiator, node, folder, schema.DEFAULT_BUYER_NEGOTIATOR),
+        wait_hours=form.wait_hours,
+        **buyer_fields(form),
     )
 
 
@@ -161,6 +164,7 @@ def _supplier(form: SupplierForm, item: str, node: Node, folder: Path) -> Suppli
         stock=form.stock,
         shipping_minor=form.shipping,
         delivery_days=form.delivery_days,
+        **listing_fields(form),
     )
     return Supplier(
         name=form.name,

@@ -15,7 +15,8 @@ from scenarios import limits, schema, values
 from scenarios.consistency import cost_above_price, oversized_order
 from scenarios.document import Node, key_form, read_document
 from scenarios.files import decode, read_bytes
-from scenarios.form import Form, Mechanism, Negotiator, ResearchForm
+from scenarios.form import Mechanism, Negotiator, ResearchForm
+from scenarios.form_base import Form
 from scenarios.overrides import apply_override
 from scenarios.problems import printable, quoted, refuse
 from scenarios.references import negotiator_spec

@@ -7,10 +7,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
+from scenarios.terms_schema import BuyerLine, Option, Policy
+
 DEFAULT_ROUNDS = 20
 DEFAULT_SHORTLIST = 3
 DEFAULT_WINDOW_HOURS = 24
 DEFAULT_LIFETIME_HOURS = 72
+DEFAULT_WAIT_HOURS = 72
 DEFAULT_DELIVERY_DAYS = 14
 DEFAULT_TIMEOUT_SECONDS = 120
 DEFAULT_BUYER_NEGOTIATOR = "adaptive"
@@ -53,6 +56,11 @@ class Listing(_Frozen):
     shipping_minor: int = 0
     """Flat, per order. It counts in the landed cost."""
     delivery_days: int = DEFAULT_DELIVERY_DAYS
+    terms: dict[str, tuple[Option, ...]] = {}
+    policy: Policy | None = None
+    breaks: tuple[tuple[int, int], ...] = ()
+    """A least quantity, with its list price."""
+    lines: tuple["Listing", ...] = ()
 
 
 class Supplier(_Frozen):
@@ -94,6 +102,12 @@ class Buyer(_Frozen):
     approval_lifetime_hours: int = DEFAULT_LIFETIME_HOURS
     shared_budget: SharedBudget | None = None
     shortlist: int = DEFAULT_SHORTLIST
+    wait_hours: int | None = None
+    """None for the default, which depends on who runs the suppliers."""
+    terms: dict[str, tuple[Option, ...]] = {}
+    destination: str = ""
+    promotions: tuple[str, ...] = ()
+    lines: tuple[BuyerLine, ...] = ()
     negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_BUYER_NEGOTIATOR)
 
 

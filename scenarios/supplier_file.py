@@ -13,9 +13,12 @@ from scenarios import limits, schema
 from scenarios.consistency import cost_above_price
 from scenarios.document import Node, key_form, read_document
 from scenarios.files import decode, read_bytes
-from scenarios.form import Cost, Form, Negotiator, UniformForm
+from scenarios.form import Cost, Negotiator, UniformForm
+from scenarios.form_base import Form
 from scenarios.problems import printable, quoted, refuse
 from scenarios.references import negotiator_spec
+from scenarios.terms import listing_fields, supplier_contradictions
+from scenarios.terms_form import SupplierTermsForm
 from scenarios.validation import locate, validate_as
 from scenarios.values import Account, Amount, Currency, Item, Name, Price, Situation, Url, count
 
@@ -33,7 +36,7 @@ class Limits(Form):
     idle_seconds: _Limit = 300
 
 
-class _ItemForm(Form):
+class _ItemForm(SupplierTermsForm):
     item: Item
     list_price: Price
     cost: Cost
@@ -128,6 +131,7 @@ def _contradictions(
             yield f"{where}: {quoted(one.item)} is already at {first_places[key]}. Keep one."
         first_places.setdefault(key, root.at(*path).where)
         low, high = one.cost_range
+        yield from supplier_contradictions(one, one.item, high, root, path)
         if low > high:
             yield f"{locate(root, *path, 'cost')}: the range runs backwards."
         elif cause := cost_above_price(high, one.list_price, currency):
@@ -143,4 +147,5 @@ def _listing(form: _ItemForm) -> schema.Listing:
         stock=form.stock,
         shipping_minor=form.shipping,
         delivery_days=form.delivery_days,
+        **listing_fields(form),
     )

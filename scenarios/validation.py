@@ -8,11 +8,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from scenarios.document import Node, key_form
-from scenarios.form import SHAPES, ScenarioForm, UnknownKey
+from scenarios.form import SHAPES, ScenarioForm
+from scenarios.form_base import UnknownKey
 from scenarios.problems import nearest, printable, quoted, refuse, suggest
 from scenarios.values import read_currency
 
 KeyPath = tuple[str | int, ...]
+_TAGS = (*SHAPES, "[key]")
 _F = TypeVar("_F", bound=BaseModel)
 
 
@@ -48,7 +50,7 @@ def _describe_all(root: Node, faults: list[ErrorDetails]) -> Iterator[str]:
     }
     for fault in faults:
         if fault["type"] != "missing" or fault["loc"] not in misspelt:
-            yield _describe(root, tuple(step for step in fault["loc"] if step not in SHAPES), fault)
+            yield _describe(root, tuple(step for step in fault["loc"] if step not in _TAGS), fault)
 
 
 def _describe(root: Node, path: KeyPath, fault: ErrorDetails) -> str:

@@ -41,13 +41,13 @@ def _read_number(value: object, parse: Callable[[str, DecimalMark | None], int])
         ) from error
 
 
-def _read_amount(value: object, info: ValidationInfo) -> int:
+def read_amount(value: object, info: ValidationInfo) -> int:
     currency = (info.context or {})["currency"]
     return _read_number(value, lambda text, mark: parse_amount(text, currency, mark))
 
 
 def _read_price(value: object, info: ValidationInfo) -> int:
-    if amount_minor := _read_amount(value, info):
+    if amount_minor := read_amount(value, info):
         return amount_minor
     raise ValueError("give an amount above zero.")
 
@@ -132,7 +132,7 @@ _AMOUNT_SCHEMA = WithJsonSchema(
     {"type": ["number", "string"], "minimum": 0, "examples": [88, "$88.00", "USD 5,000.00"]}
 )
 
-Amount = Annotated[int, PlainValidator(_read_amount), _AMOUNT_SCHEMA]
+Amount = Annotated[int, PlainValidator(read_amount), _AMOUNT_SCHEMA]
 Price = Annotated[int, PlainValidator(_read_price), _AMOUNT_SCHEMA]
 Name = Annotated[str, text(limits.MAX_NAME_LENGTH)]
 Item = Annotated[str, text(limits.MAX_ITEM_LENGTH)]

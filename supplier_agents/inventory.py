@@ -5,7 +5,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from protocol.rulebook import OFFER_LIFETIME_SECONDS
+from protocol.terms import Terms
 from supplier_agents.policy import Product
+
+# The offer is stamped just after the stock is reserved, and must not outlive the reservation.
+_RESERVATION_SECONDS = OFFER_LIFETIME_SECONDS + 30
 
 
 class Inventory(Protocol):
@@ -24,7 +29,7 @@ class Inventory(Protocol):
     def release(self, session_id: str) -> None: ...
 
 
-class _Reservation(Struct, frozen=True, gc=False):
+class _Held(Struct, frozen=True, gc=False):
     item: str
     quantity: int
     until: int
@@ -32,7 +37,7 @@ class _Reservation(Struct, frozen=True, gc=False):
 
 class MemoryInventory:
     def __init__(self) -> None:
-        self._held: dict[str, _Reservation] = {}
+        self._held: dict[str, _Held] = {}
         self._sold: Counter[str] = Counter()
         self._sales: set[str] = set()
 
@@ -48,7 +53,7 @@ class MemoryInventory:
         self.release(session_id)
         if not self.has(product, quantity, now):
             return False
-        self._held[session_id] = _Reservation(product.item, quantity, until)
+        self._held[session_id] = _Held(product.item, quantity, until)
         return True
 
     def sell(self, session_id: str, now: int) -> bool:
@@ -60,3 +65,36 @@ class MemoryInventory:
 
     def release(self, session_id: str) -> None:
         self._held.pop(session_id, None)
+
+
+class Reservation:
+    """One session's claim on stock, across all the lines of its order."""
+
+    def __init__(self, inventory: Inventory, session_id: str, order: Terms) -> None:
+        self._inventory = inventory
+        self._order = order
+        self._ids = [session_id, *(f"{session_id}/{n}" for n in range(len(order.lines)))]
+
+    def make(self, product: Product, now: int) -> bool:
+        """False if any line is short. The caller then releases the rest."""
+        until = now + _RESERVATION_SECONDS
+        return all(
+            self._inventory.reserve(id, one, quantity, now, until)
+            for id, (one, quantity) in zip(self._ids, goods_of(product, self._order), strict=True)
+        )
+
+    def is_covered(self, product: Product, now: int) -> bool:
+        """Whether the stock still meets all that is reserved and sold, this order included."""
+        return all(self._inventory.has(one, 0, now) for one, _ in goods_of(product, self._order))
+
+    def sell(self, now: int) -> bool:
+        return all(self._inventory.sell(id, now) for id in self._ids)
+
+    def release(self) -> None:
+        for id in self._ids:
+            self._inventory.release(id)
+
+
+def goods_of(product: Product, order: Terms) -> list[tuple[Product, int]]:
+    further = [(product.line(line.item), line.quantity) for line in order.lines]
+    return [(product, order.quantity), *further]

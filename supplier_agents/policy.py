@@ -1,12 +1,77 @@
 """What a supplier will sell, and on which terms. Code checks this, whatever a negotiator says."""
 
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from math import ceil
+
 from msgspec import Struct
 
-from protocol.terms import PREPAID, Terms
+from negotiation.valuation import Priorities
+from protocol.errors import PeerError
+from protocol.names import name_key
+from protocol.options import SHIPPING_OPTION
+from protocol.terms import PREPAID, Enquiry, LineItem, Negotiable, Terms
+
+
+class Promotion(Struct, frozen=True, gc=False):
+    discount: Fraction
+    stacks: bool = False
+
+
+class Shipping(Struct, frozen=True, gc=False):
+    """A shipping option's public charge, and where it goes: anywhere, if nowhere is named."""
+
+    charge_minor: int = 0
+    destinations: tuple[str, ...] = ()
+
+
+class Policy(Struct, frozen=True):
+    """`costs` has each allowed option's private cost. The first option is the listed one.
+
+    `breaks` pairs a least quantity with its list price. `lines` may be ordered with the product.
+    """
+
+    costs: Priorities = {}
+    shipping: Mapping[str, Shipping] = {}
+    min_margin: Fraction = Fraction(0)
+    max_discount: Fraction = Fraction(1)
+    max_discount_with_approval: Fraction | None = None
+    destinations: tuple[str, ...] = ()
+    promotions: Mapping[str, Promotion] = {}
+    breaks: tuple[tuple[int, int], ...] = ()
+    lines: tuple["Product", ...] = ()
+
+    def negotiable(self, destination: str, shipping_minor: int) -> tuple[Negotiable, ...]:
+        """Every term with the options that are open for this destination."""
+        terms = {name: Negotiable(name, tuple(costs)) for name, costs in self.costs.items()}
+        if SHIPPING_OPTION in terms:
+            ways = {o: self.shipping.get(o, Shipping()) for o in terms[SHIPPING_OPTION].options}
+            charges = {
+                option: shipping_minor + way.charge_minor
+                for option, way in ways.items()
+                if reaches(way.destinations, destination)
+            }
+            terms[SHIPPING_OPTION] = Negotiable(
+                SHIPPING_OPTION, tuple(charges), tuple(charges.values())
+            )
+        return tuple(terms.values())
+
+    def best_promotions(self, claimed: Sequence[str]) -> tuple[tuple[str, ...], Fraction]:
+        """All that stack or one that does not, whichever is better, and the share left to pay."""
+        known = {code: self.promotions[code] for code in sorted(claimed) if code in self.promotions}
+        stack, left = tuple(code for code, one in known.items() if one.stacks), Fraction(1)
+        for code in stack:
+            left *= 1 - known[code].discount
+        alone = [((code,), 1 - one.discount) for code, one in known.items() if not one.stacks]
+        return min([(stack, left), *alone], key=lambda choice: choice[1])
+
+
+def reaches(destinations: Sequence[str], destination: str) -> bool:
+    return not destinations or name_key(destination) in map(name_key, destinations)
 
 
 class Product(Struct, frozen=True, gc=False):
-    """`stock` is None when there is no limit to it."""
+    """`stock` is None when there is no limit to it. With no `policy`, only the price can move."""
 
     item: str
     currency: str
@@ -15,18 +80,67 @@ class Product(Struct, frozen=True, gc=False):
     stock: int | None = None
     shipping_minor: int = 0
     delivery_days: int = 14
+    policy: Policy | None = None
 
-    def list_terms(self, quantity: int) -> Terms:
-        return Terms(self.list_price_minor, quantity, self.shipping_minor, self.delivery_days)
+    def list_terms(
+        self,
+        quantity: int,
+        destination: str = "",
+        lines: Sequence[LineItem] = (),
+        promotions: Sequence[str] = (),
+    ) -> Terms:
+        """Raises `PeerError` for an order that the supplier does not take."""
+        policy, shipping, days = self.policy, self.shipping_minor, self.delivery_days
+        if policy is None and not lines:
+            return Terms(self.list_price_minor, quantity, shipping, days, PREPAID, "", destination)
+        policy = policy or Policy()
+        products = [self.line(line.item) for line in lines]
+        terms = policy.negotiable(destination, shipping)
+        if not reaches(policy.destinations, destination) or not all(t.options for t in terms):
+            raise PeerError("not_sold", "The supplier does not deliver there.")
+        if not all(product.list_price_minor for product in products):
+            raise PeerError("not_sold", "The supplier does not sell one of the lines.")
+        codes, left = policy.best_promotions(promotions)
+        priced = tuple(
+            LineItem(line.item, line.quantity, ceil(left * product.price_for(line.quantity)))
+            for line, product in zip(lines, products, strict=True)
+        )
+        shipping = next((t.shipping_minor[0] for t in terms if t.shipping_minor), shipping)
+        price = ceil(left * self.price_for(quantity))
+        listed = Terms(price, quantity, shipping, days, PREPAID, "", destination, priced, codes)
+        return listed.with_options({term.name: term.options[0] for term in terms})
+
+    def quote(self, enquiry: Enquiry) -> tuple[Terms, tuple[Negotiable, ...]]:
+        """The list terms for an enquiry, and those of them that both sides will discuss."""
+        place = enquiry.destination
+        listed = self.list_terms(enquiry.quantity, place, enquiry.lines, enquiry.promotions)
+        if self.policy is None:
+            return listed, ()
+        terms = self.policy.negotiable(place, self.shipping_minor)
+        return listed, tuple(t for t in terms if t.name in enquiry.terms and len(t.options) > 1)
+
+    def price_for(self, quantity: int) -> int:
+        breaks = self.policy.breaks if self.policy else ()
+        return max([(0, self.list_price_minor), *(b for b in breaks if b[0] <= quantity)])[1]
+
+    def line(self, item: str) -> "Product":
+        """One that is not sold, or no longer, has no price and no stock."""
+        for product in self.policy.lines if self.policy else ():
+            if name_key(product.item) == name_key(item):
+                return product
+        return Product(item, self.currency, 0, 0, stock=0)
 
     def veto(self, terms: Terms) -> str | None:
-        """Why the supplier must not offer these terms, or None if it may."""
+        """Why a supplier with no policy must not offer these terms, or None if it may."""
         if terms.unit_price_minor < self.cost_minor:
             return "Stopped a price below cost."
         if (
             terms.shipping_minor != self.shipping_minor
             or terms.delivery_days != self.delivery_days
             or terms.payment_terms != PREPAID
+            or terms.custom
+            or terms.promotions
+            or terms.shipping_option
         ):
             return "Stopped terms that the supplier does not offer."
         return None

@@ -3,10 +3,13 @@
 from types import CoroutineType
 from typing import cast
 
+from msgspec import Struct
+
 from negotiation.catalogue import Factory
 from negotiation.failures import build
 from negotiation.journal import Ended
-from negotiation.seat import LEAVE, Choice, Runtime, Seat
+from negotiation.seat import LEAVE, Choice, Runtime, Seat, Stance
+from negotiation.terms_seat import TermsSeat
 from negotiation.view import Negotiator, NegotiatorFailure, NotYet
 from protocol.acts import Act
 from protocol.channel import PENDING
@@ -16,34 +19,48 @@ from protocol.rulebook import (
     ACCEPT,
     COMMITTED,
     CONFIRMING,
+    COUNTER,
     ENDED,
     LAST_TURN,
-    OFFER_LIFETIME_SECONDS,
     SUPPLIER,
     SUPPLIER_TURN,
 )
-from supplier_agents.inventory import Inventory
+from protocol.terms import Opening, Terms
+from supplier_agents.catalogue import Catalogue, refreshed
+from supplier_agents.feasible import Region
+from supplier_agents.inventory import Inventory, Reservation
+from supplier_agents.permission import Permit, Request
 from supplier_agents.policy import Product
 
-# The offer is stamped just after the stock is reserved, and must not outlive the reservation.
-_RESERVATION_SECONDS = OFFER_LIFETIME_SECONDS + 30
+
+class Shop(Struct, frozen=True):
+    """What all of one supplier's sales share."""
+
+    seed: int
+    situation: str
+    inventory: Inventory
+    make_negotiator: Factory
+    runtime: Runtime
+    permit: Permit | None = None
+    catalogue: Catalogue | None = None
 
 
 class Sale:
-    def __init__(
-        self,
-        seat: Seat,
-        product: Product,
-        inventory: Inventory,
-        make_negotiator: Factory,
-        runtime: Runtime,
-    ) -> None:
-        self.seat = seat
+    def __init__(self, opening: Opening, product: Product, shop: Shop) -> None:
         self._product = product
-        self._inventory = inventory
-        self._make_negotiator = make_negotiator
+        self._shop = shop
+        self._runtime = runtime = shop.runtime
         self._negotiator: Negotiator | None = None
-        self._runtime = runtime
+        self._reservation = Reservation(shop.inventory, opening.session_id, opening.list_terms)
+        self._region: Region | None = None
+        if product.policy is None:
+            price = opening.list_terms.unit_price_minor
+            stance = Stance(price, product.cost_minor, shop.seed, None, shop.situation)
+            self.seat = Seat(opening, SUPPLIER, stance, runtime, opening.session_id)
+        else:
+            self._region = region = self._region_of(product, opening)
+            stance = region.stance(shop.seed, shop.situation)
+            self.seat = TermsSeat(opening, stance, runtime, opening.session_id, region)
 
     async def answer(self, act: Act) -> Act | None:
         """Take the buyer's act and reply. A repeated act gets the first reply."""
@@ -53,20 +70,26 @@ class Sale:
         if session.state is ENDED:
             self._runtime.notary.verify(session, act)
             return acts[-1] if acts[-1].sender is SUPPLIER else None
-        if act.sequence > len(acts) or not self._is_repeat(act):
-            seat.hear(act)
-        elif act.sequence < len(acts):
+        is_new = act.sequence > len(acts) or not self._is_repeat(act)
+        if not is_new and act.sequence < len(acts):
             return acts[act.sequence]
-        if session.state is not SUPPLIER_TURN and session.state is not LAST_TURN:
-            return self._close()
-        verdict = seat.decide(self._negotiator or self._hire(), seat.view())
-        if type(verdict) is CoroutineType:
-            verdict = await verdict
-        if type(verdict) is Choice:
-            return self._offer(verdict)
-        if isinstance(verdict, NotYet):
-            # The act is journalled, so its repeat comes straight back to the negotiator.
-            raise PeerError(PENDING)
+        try:
+            # Looked up first, so that an acceptance is never left half answered.
+            is_short = act.accepts is not None and is_new and self._is_short()
+            if is_new:
+                seat.hear(act)
+            if session.state is not SUPPLIER_TURN and session.state is not LAST_TURN:
+                return self._close(is_short)
+            verdict = seat.decide(self._negotiator or self._hire(), seat.view())
+            if type(verdict) is CoroutineType:
+                verdict = await verdict
+            if type(verdict) is Choice:
+                return self._offer(verdict)
+            if isinstance(verdict, NotYet):
+                raise verdict
+        except NotYet:
+            # The buyer will send the same act again, and its repeat comes straight back here.
+            raise PeerError(PENDING) from None
         seat.note_failure(cast(NegotiatorFailure, verdict))
         return seat.say(LEAVE)
 
@@ -75,47 +98,96 @@ class Sale:
             raise PeerError("no_record")
         return self._runtime.notary.record(self.seat.session)
 
+    def _region_of(self, product: Product, opening: Opening) -> Region:
+        can_ask = self._shop.permit is not None
+        return Region(product, opening.list_terms, opening.negotiable, can_ask)
+
     def _is_repeat(self, act: Act) -> bool:
         session = self.seat.session
         self._runtime.notary.verify(session, act)
         return act.sequence > 0 and session.acts[act.sequence - 1].reference == act.reference
 
     def _hire(self) -> Negotiator:
-        self._negotiator = build(self._make_negotiator)
+        self._negotiator = build(self._shop.make_negotiator)
         return self._negotiator
 
-    def _close(self) -> Act | None:
+    def _close(self, is_short: bool) -> Act | None:
         """Answer an accept or a withdrawal. No negotiator is asked, since it could renege."""
         session = self.seat.session
         if session.state is CONFIRMING:
             return self._offer(Choice(ACCEPT, session.acts[-1].terms))
         if session.state is COMMITTED:
+            if is_short:
+                return self._leave("out_of_stock")
             return None if self._sell() else self._leave("offer_expired")
-        self._inventory.release(self.seat.session_id)
+        self._reservation.release()
         return None
 
     def _offer(self, choice: Choice) -> Act:
-        seat, terms = self.seat, choice.terms
+        seat, terms, region = self.seat, choice.terms, self._region
         if terms is None:
             return self._leave("walked_away", choice)
-        veto = self._product.veto(terms)
+        veto = self._product.veto(terms) if region is None else region.assess(terms).veto
         if veto is not None:
             seat.note_guard("floor", veto)
             return self._leave("floor")
-        if seat.session.is_firm(choice.move):
-            now = self._runtime.clock()
-            until = now + _RESERVATION_SECONDS
-            if not self._inventory.reserve(
-                seat.session_id, self._product, terms.quantity, now, until
-            ):
-                return self._leave("out_of_stock")
+        firm, product = seat.session.is_firm(choice.move), self._product
+        if firm and self._shop.catalogue is not None:
+            live = refreshed(product, self._shop.catalogue)
+            if live is None:
+                return self._leave("delisted")
+            if (cause := self._what_changed(live, terms)) is not None:
+                return self._leave(cause)
+            product = live
+        if self._shop.permit is not None:
+            request = self._request(choice, terms, firm)
+            if (cause := self._shop.permit(request)) is not None:
+                return self._after_refusal(request, cause)
+        if firm and not self._reservation.make(product, self._runtime.clock()):
+            return self._leave("out_of_stock")
         return seat.say(choice)
 
+    def _request(self, choice: Choice, terms: Terms, firm: bool) -> Request:
+        session = self.seat.session
+        found = (self._region or self._region_of(self._product, session.opening)).assess(terms)
+        sequence, discount = len(session.acts) + 1, found.discount
+        return Request(
+            session.opening, terms, choice.move, firm, sequence, discount, found.needs_approval
+        )
+
+    def _after_refusal(self, request: Request, cause: str) -> Act:
+        """A person's no to a deeper discount leaves what the agent may give alone."""
+        seat, region = self.seat, self._region
+        seat.note_guard(cause, "The offer was not permitted.")
+        if region is None or not request.needs_approval or seat.session.state is CONFIRMING:
+            return self._leave(cause)
+        unaided = region.offers(request.terms)[0].terms
+        return self._offer(Choice(COUNTER, unaided))
+
+    def _what_changed(self, live: Product, terms: Terms) -> str | None:
+        """The change that stops a firm offer. A new list price is noted, and stops nothing."""
+        seat, opening = self.seat, self.seat.session.opening
+        if live.price_for(terms.quantity) != self._product.price_for(terms.quantity):
+            seat.note_guard("catalogue", "The list price has changed. This session keeps its own.")
+        if not self._region_of(live, opening).covers_floor(terms):
+            return "cost_rose"
+        if live.delivery_days > max(terms.delivery_days, self._product.delivery_days):
+            return "delivery_slipped"
+        return None
+
+    def _is_short(self) -> bool:
+        """A firm offer binds whatever has become of prices, but goods that are gone are gone."""
+        catalogue = self._shop.catalogue
+        if catalogue is None or self.seat.session.state is COMMITTED:
+            return False
+        live = refreshed(self._product, catalogue)
+        return live is not None and not self._reservation.is_covered(live, self._runtime.clock())
+
     def _sell(self) -> bool:
-        return self._inventory.sell(self.seat.session_id, self._runtime.clock())
+        return self._reservation.sell(self._runtime.clock())
 
     def _leave(self, cause: str, choice: Choice = LEAVE) -> Act:
         self.seat.note(Ended(self.seat.session_id, cause))
         act = self.seat.say(choice)
-        self._inventory.release(self.seat.session_id)
+        self._reservation.release()
         return act

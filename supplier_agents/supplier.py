@@ -7,17 +7,20 @@ from msgspec import Struct
 
 from negotiation.catalogue import Factory
 from negotiation.journal import Moved, Opened
-from negotiation.seat import Runtime, Seat, Stance
+from negotiation.seat import Runtime
+from negotiation.view import NotYet
 from protocol.acts import Act
 from protocol.errors import PeerError
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.names import name_key
 from protocol.record import Record
-from protocol.rulebook import SUPPLIER, State
-from protocol.terms import Enquiry, Opening, Party
-from supplier_agents.inventory import Inventory
+from protocol.rulebook import State
+from protocol.terms import Enquiry, Opening, Party, same_order
+from supplier_agents.catalogue import Catalogue, refreshed
+from supplier_agents.inventory import Inventory, goods_of
+from supplier_agents.permission import Permit
 from supplier_agents.policy import Product
-from supplier_agents.sale import Sale
+from supplier_agents.sale import Sale, Shop
 
 _SESSION_NAMESPACE = UUID("6d0c5f0e-3b0a-4c59-9a55-0b8f4a7e21d3")
 _FINISHED = (State.COMMITTED, State.ENDED)
@@ -40,12 +43,15 @@ class Supplier:
         make_negotiator: Factory,
         inventory: Inventory,
         runtime: Runtime,
+        permit: Permit | None = None,
+        catalogue: Catalogue | None = None,
     ) -> None:
         self.profile = profile
         self.party = Party(profile.name, runtime.notary.did)
         self.products = {name_key(product.item): product for product in products}
-        self._make_negotiator = make_negotiator
-        self._inventory = inventory
+        self._shop = Shop(
+            profile.seed, profile.situation, inventory, make_negotiator, runtime, permit, catalogue
+        )
         self._runtime = runtime
         # Only live sessions stay in memory. Any other is read back from the journal.
         self._sales: dict[str, Sale] = {}
@@ -58,12 +64,11 @@ class Supplier:
         session_id = self.session_id(enquiry)
         if self._runtime.journal.read(session_id):
             return _repeated(self._find(session_id).seat.session.opening, enquiry)
-        product = self.products.get(name_key(enquiry.item))
-        if product is None or product.currency != enquiry.currency:
-            raise PeerError("not_sold")
-        now, terms = self._runtime.clock(), product.list_terms(enquiry.quantity)
-        if terms.total_minor > MAX_AMOUNT_MINOR or not self._inventory.has(
-            product, enquiry.quantity, now
+        product = self._on_sale(enquiry)
+        now, (terms, negotiable) = self._runtime.clock(), product.quote(enquiry)
+        if terms.total_minor > MAX_AMOUNT_MINOR or not all(
+            self._shop.inventory.has(one, quantity, now)
+            for one, quantity in goods_of(product, terms)
         ):
             raise PeerError("out_of_stock")
         opening = Opening(
@@ -76,9 +81,10 @@ class Supplier:
             enquiry.currency,
             enquiry.rounds,
             terms,
+            negotiable,
         )
         self._runtime.journal.append(session_id, Opened(opening))
-        self._sales[session_id] = self._start(opening)
+        self._sales[session_id] = Sale(opening, product, self._shop)
         return opening
 
     async def send(self, session_id: str, act: Act) -> Act | None:
@@ -107,6 +113,17 @@ class Supplier:
         """Free an idle session's memory. Its next message reads it back from the journal."""
         self._sales.pop(session_id, None)
 
+    def _on_sale(self, enquiry: Enquiry) -> Product:
+        product = self.products.get(name_key(enquiry.item))
+        if product is not None and self._shop.catalogue is not None:
+            try:
+                product = refreshed(product, self._shop.catalogue)
+            except NotYet:
+                raise PeerError("busy") from None
+        if product is None or product.currency != enquiry.currency:
+            raise PeerError("not_sold")
+        return product
+
     def _find(self, session_id: str) -> Sale:
         if session_id in self._sales:
             return self._sales[session_id]
@@ -122,20 +139,17 @@ class Supplier:
         return sale
 
     def _start(self, opening: Opening) -> Sale:
-        product, profile = self.products.get(name_key(opening.item)), self.profile
+        product = self.products.get(name_key(opening.item))
         if product is None or product.currency != opening.currency:
             # Delisted since the session opened. A firm offer or a deal stands; nothing new is sold.
             price = opening.list_terms.unit_price_minor
             product = Product(opening.item, opening.currency, price, price, stock=0)
-        stance = Stance(
-            product.list_price_minor, product.cost_minor, profile.seed, None, profile.situation
-        )
-        seat = Seat(opening, SUPPLIER, stance, self._runtime, opening.session_id)
-        return Sale(seat, product, self._inventory, self._make_negotiator, self._runtime)
+        return Sale(opening, product, self._shop)
 
 
 def _repeated(opening: Opening, enquiry: Enquiry) -> Opening:
-    first = (opening.item, opening.list_terms.quantity, opening.currency, opening.rounds)
-    if first != (enquiry.item, enquiry.quantity, enquiry.currency, enquiry.rounds):
+    first = (opening.item, opening.currency, opening.rounds)
+    again = (enquiry.item, enquiry.currency, enquiry.rounds)
+    if first != again or not same_order(opening.list_terms, enquiry):
         raise PeerError("reused_id")
     return opening

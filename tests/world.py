@@ -92,12 +92,24 @@ class World:
         notary = SigningNotary(Identity.derive(b"", name)) if self._signed else TrustingNotary(name)
         return Runtime(notary, self.journal, lambda: self.now, guards=self._guards)
 
-    def add_supplier(self, cost, negotiator=TimeBased, tap=Tap, list_price=LIST_PRICE, **product):
+    def add_supplier(
+        self,
+        cost,
+        negotiator=TimeBased,
+        tap=Tap,
+        list_price=LIST_PRICE,
+        *,
+        permit=None,
+        catalogue=None,
+        **product,
+    ):
         name = f"Mill {'ABCDEFGH'[len(self.taps)]}"
         runtime = self.runtime(name)
         profile = Profile(name, runtime.notary.did, "", 0)
         products = [Product(ITEM, "USD", list_price, cost, **product)]
-        supplier = Supplier(profile, products, negotiator, MemoryInventory(), runtime)
+        supplier = Supplier(
+            profile, products, negotiator, MemoryInventory(), runtime, permit, catalogue
+        )
         self.taps[supplier.party.did] = tap(supplier)
         return self.taps[supplier.party.did]
 
@@ -113,6 +125,7 @@ class World:
         budget=None,
         threshold=NO_LIMIT,
         window_hours=24,
+        **wants,
     ):
         brief = Brief(
             buyer="Corner Shop",
@@ -124,6 +137,7 @@ class World:
             reservation_price_minor=reservation,
             target_price_minor=70_00,
             budget_minor=budget,
+            **wants,
         )
         mandate = Mandate(cap, threshold, window_hours * 3600, budget)
         buyer = Buyer(brief, mandate, negotiator, self.runtime("buyer"), self.ledger, self.rail)
