@@ -22,6 +22,7 @@ _COLOURS = {"buyer": "#1f6fb2", "supplier": "#c8641b"}
 _ACCENT, _MUTED, _LINE = "#17665a", "#5b6561", "#e2e0d9"
 _SERIES = (_ACCENT, "#7b4fa3", "#b8860b", "#ad2b22", "#1f6fb2", "#5b6561")
 _BINS = 40
+_LEAST_RATE_SPAN = 0.06
 _MOST_TICKS = 8
 _LONGEST_TICK = 16
 _LEVEL_CHARACTERS = 36
@@ -106,6 +107,10 @@ def effect(values: Sequence[str], series: Sequence[Sequence[Estimate]], is_rate:
             axes.set_xticks(ticks, labels)
         axes.set_xlim(-0.4, len(values) - 0.6)
         if is_rate:
+            low, high = axes.get_ylim()
+            # Without a least span, a rate that hardly moves would fill the plot.
+            low = max(min(low, high - _LEAST_RATE_SPAN), -0.002)
+            axes.set_ylim(low, max(high, low + _LEAST_RATE_SPAN))
             axes.yaxis.set_major_formatter(PercentFormatter(1))
     return _inline(svg)
 
