@@ -97,7 +97,7 @@ def effect(values: Sequence[str], series: Sequence[Sequence[Estimate]], is_rate:
             # Side by side, so that one interval does not hide another.
             places = np.arange(len(values)) + 0.12 * (number - (len(series) - 1) / 2) / len(series)
             colour = series_colour(number)
-            axes.plot(places, points[:, 0], color=colour, marker="o", markersize=4, linewidth=1)
+            axes.plot(places, points[:, 0], "o-", color=colour, markersize=4, lw=1, clip_on=False)
             axes.vlines(places, points[:, 1], points[:, 2], color=colour, linewidth=2)
         ticks = range(0, len(values), -(-len(values) // _MOST_TICKS))
         labels = [_short(values[tick]) for tick in ticks]
