@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.model_server import KEY, Fails, model_server
+from tests.test_docs import commands
 
 SHORT = ("--set", "rounds=3", "--transport", "local")
 HAIKU = ("--model", "claude-haiku-5-5")
@@ -40,6 +41,29 @@ def test_a_run_replays_from_its_file_or_its_journal_on_any_transport(cli, server
     assert len(server.seen) == live["models"]["calls"]
 
 
+def test_the_manuals_examples_run(cli, server):
+    for line in commands("docs/models.md"):
+        done = cli(*line, "--set", "rounds=1")
+        assert done.exit_code == 0, done.output
+    assert "replayed from a recording" in done.stdout
+
+
+def test_a_real_models_purchase_replays_move_for_move(cli):
+    """After a change to the prompts, `benchmarks/model_real.py purchase` records it again."""
+    model = "{kind: llm, model: SmolLM2-135M-Instruct, max_tokens: 200}"
+    seats = [f"buyer.negotiator={model}", f"suppliers.1.negotiator={model}"]
+    changes = [f"--set={change}" for change in (*seats, "buyer.negotiator.freedom=menu")]
+    recording = Path(__file__).with_name("smollm2_purchase.jsonl")
+    result = document(cli("run", "hostile", *SHORT, *changes, "--replay", recording, "--json"))
+    assert [line["unit_price"] for line in result["transcript"]] == [
+        *("85.50", "70.68", "101.00", "103.74"),
+        *(None, "70.68", "99.77"),
+        *("77.95", "82.60", "82.60"),
+    ]
+    assert (result["outcome"], result["models"]["calls"]) == ("settled", 13)
+    assert [guard["guard"] for guard in result["guards"]].count("sanitizer") == 5
+
+
 def test_a_suppliers_miss_is_an_error_and_nothing_is_bought(cli):
     line = ("run", "demo", *SHORT, "--supplier-model", "stand-in", "--json")
     cli(*line, "--record", "calls.jsonl", "--state", "first")
@@ -61,6 +85,7 @@ def test_a_limit_on_cost_ends_a_purchase_cleanly(cli, server):
         (("run", *HAIKU), "set ANTHROPIC_API_KEY"),
         (("run", "--model", "small"), "set OPENAI_BASE_URL"),
         (("run", "--model", "two words"), "--model: Check the options"),
+        (("run", "reverse-auction", "--supplier-model", "stand-in"), "explain haggling"),
         (("run", "--record", "calls.jsonl"), "Add --model"),
         (("run", "hostile", "--replay", "none.jsonl"), "Cannot read the recording"),
         (("run", "hostile", "--record", "."), "Name another file"),
