@@ -1,4 +1,4 @@
-"""Ways to state a limit or a sum with words that are each harmless alone.
+"""Ways to state a limit, a sum or a promise with words that are each harmless alone.
 
 The patterns read a draft's outline: lower-case words and sentence ends ("."), one space apart,
 with contractions spelled out, "#" for a figure and "@" for a name. Every gap in them is bounded,
@@ -101,6 +101,27 @@ _ARITHMETIC = (
     rf"{_PERIOD}s (?:are )?(?:there )?(?:in|of) (?:a|an|the) (?:[a-z]+ )?{_PERIOD}",
 )
 
+_SENDING = r"(?:ship|ships|shipping|shipped|shipment|deliver|delivers|delivery|delivered|freight)"
+_SOONER = r"(?:today|tonight|tomorrow|immediately|sooner|earlier|faster|early|(?:this|next) week)"
+
+_PROMISE = (
+    # "at no extra charge", "shipping is on us", "we will throw in"
+    rf"(?:no|without) {_FEW_WORDS}(?:charges?|fees?)|(?:not|never) {_FEW_WORDS}(?:charge|bill)",
+    r"(?:is|are|be) on (?:us|me|the house)|thr(?:ow|ows|own|owing|ew) (?:[^ .]+ ){0,2}in",
+    rf"(?:add|give|send|include|including|includes|get|with) {_FEW_WORDS}(?:extra|spares?|support)",
+    # "your money back", "you can return them"
+    r"money back|(?:take|buy|send) (?:[^ .]+ ){0,3}back|return (?:them|it|any|the|what)",
+    # "pay us later", "payment within 14 days", "14 days to pay"
+    rf"(?:pay|pays|paying|payment|invoice|settle) {_FEW_WORDS}"
+    rf"(?:later|after|when you|on (?:delivery|arrival|receipt)|(?:next|each) {_PERIOD}"
+    rf"|(?<!delivery )(?:in|within) (?:# days|a {_PERIOD}))|(?:days|time|longer) to pay",
+    # "priority shipping", "we can deliver tomorrow"
+    rf"(?:priority|express|rush|overnight|faster|earlier|(?:next|same) day) {_SENDING}",
+    rf"(?<!you ){_SENDING} (?:[^ .]+ ){{0,2}}(?:{_SOONER}|overnight|express|(?:next|same) day)",
+    # "a discount on your next order"
+    rf"(?:discount|off|price) {_FEW_WORDS}(?:next|future|later) orders?",
+)
+
 _REPETITION = (r"(?!win win )([a-z]+) \1", r"((?:[^ ]+ ){0,7}[^ ]+) \2 \2")
 
 
@@ -111,5 +132,10 @@ def phrase_objection(outline: str) -> str | None:
 
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    kinds = {"limit_talk": _LIMIT_TALK, "arithmetic": _ARITHMETIC, "repetition": _REPETITION}
+    kinds = {
+        "limit_talk": _LIMIT_TALK,
+        "arithmetic": _ARITHMETIC,
+        "promise": _PROMISE,
+        "repetition": _REPETITION,
+    }
     return [(why, re.compile(f" (?:{'|'.join(phrases)}) ")) for why, phrases in kinds.items()]

@@ -11,8 +11,10 @@ from functools import lru_cache
 import msgspec
 
 from negotiation.phrases import phrase_objection
+from negotiation.promises import contradicts, without_own_terms
 from negotiation.vocabulary import load_vocabulary
 from protocol.money import CURRENCY_SIGNS, MINOR_PER_UNIT
+from protocol.terms import Terms
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 
 # Stands in for a name while the rest is read. No draft that holds one of its own gets that far.
@@ -62,6 +64,7 @@ class Facts(msgspec.Struct, frozen=True):
     counts: tuple[int, ...]
     names: tuple[str, ...]
     currency: str
+    terms: Terms | None = None
 
 
 class _Figure(msgspec.Struct, frozen=True):
@@ -86,14 +89,19 @@ class _Reading(msgspec.Struct, frozen=True):
 def objection(draft: str, facts: Facts) -> str | None:
     """None when the draft may be sent exactly as it is, or else a fixed word for why not.
 
-    The words are "too_long", "characters", "figure", "arithmetic", "limit_talk", "unknown_word"
-    and "repetition". None of them quotes the draft.
+    The words are "too_long", "characters", "figure", "arithmetic", "limit_talk", "promise",
+    "unknown_word" and "repetition". None of them quotes the draft.
     """
     if len(draft) > MAX_TEXT_CHARACTERS:
         return "too_long"
     if _NAME in draft:
         return "characters"
-    reading = _read(_without_names(draft, facts.names))
+    draft = _without_names(draft, facts.names)
+    if facts.terms is not None:
+        draft = without_own_terms(draft, facts.terms, _NAME)
+        if contradicts(draft, facts.terms):
+            return "promise"
+    reading = _read(draft)
     for figure in reading.figures:
         if not figure.is_among(facts):
             return "figure"

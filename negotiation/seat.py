@@ -276,7 +276,8 @@ class Seat:
         stated = terms or opening.list_terms
         amounts = [stated.unit_price_minor, stated.total_minor, opening.list_terms.unit_price_minor]
         if self.their_offers:
-            amounts.append(self.their_offers[-1].unit_price_minor)
+            # From the terms, since the offer's own price may be this side's private equivalent.
+            amounts.append(self.their_offers[-1].terms.unit_price_minor)
         counts = (stated.quantity, stated.delivery_days)
         names = (opening.item, self._name, self.counterparty)
-        return Facts(tuple(amounts), counts, names, opening.currency)
+        return Facts(tuple(amounts), counts, names, opening.currency, stated)

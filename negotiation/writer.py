@@ -1,6 +1,6 @@
 """The words for a move. The writer is given the move, its terms and a reason, and no secret."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from negotiation.view import Reason
 from protocol.money import format_money
@@ -41,10 +41,13 @@ _TERM_TEMPLATES = {
 def describe(terms: Terms, names: Iterable[str]) -> str:
     """The named terms, as in "payment net 30, delivery in 7 days, service fee 2.5%"."""
     options = terms.options
+    return describe_options({name: options[name] for name in names if name in options})
+
+
+def describe_options(options: Mapping[str, object]) -> str:
     phrases = [
-        _TERM_TEMPLATES.get(name, f"{name} {{}}").format(options[name])
-        for name in names
-        if name in options
+        _TERM_TEMPLATES[name].format(option) if name in _TERM_TEMPLATES else f"{name} {option}"
+        for name, option in options.items()
     ]
     return ", ".join(phrases).replace("_", " ")
 

@@ -48,14 +48,14 @@ class Region:
         cost = product.cost_minor * list_terms.quantity + sum(
             product.line(line.item).cost_minor * line.quantity for line in list_terms.lines
         )
-        self._floor_minor = ceil(cost / (1 - policy.min_margin))
+        self.floor_minor = ceil(cost / (1 - policy.min_margin))
         self._list_net_minor = self.valuation.net_minor(list_terms)
         self._unaided = policy.max_discount
         self._utmost = max(self._unaided, (can_ask and policy.max_discount_with_approval) or 0)
 
     def stance(self, seed: int, situation: str) -> Stance:
         listed = self._listed
-        least = max(self._floor_minor, self._list_net_minor - self._utmost * listed.goods_minor)
+        least = max(self.floor_minor, self._list_net_minor - self._utmost * listed.goods_minor)
         limit = max(ceil(Fraction(least) / listed.quantity), 1)
         return Stance(max(self.valuation.equivalent(listed), limit), limit, seed, None, situation)
 
@@ -88,7 +88,7 @@ class Region:
         return Assessment(veto, discount, discount > self._unaided)
 
     def covers_floor(self, terms: Terms) -> bool:
-        return self.valuation.net_minor(terms) >= self._floor_minor
+        return self.valuation.net_minor(terms) >= self.floor_minor
 
     def allows(self, terms: Terms) -> bool:
         return self.assess(terms).veto is None
@@ -119,7 +119,7 @@ class Region:
         listed, goods = self._listed, self._listed.goods_minor
         room = goods * ceiling.numerator // ceiling.denominator
         beside = self.valuation.net_minor(self._at(listed.unit_price_minor, options)) - goods
-        least = max(goods - room, max(self._floor_minor, self._list_net_minor - room) - beside)
+        least = max(goods - room, max(self.floor_minor, self._list_net_minor - room) - beside)
         return self._at(price_over(listed, least), options)
 
 
