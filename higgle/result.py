@@ -12,7 +12,7 @@ from settlement.payer import PaymentStatus
 
 
 class Line(Struct, frozen=True):
-    """One move. Only the buyer's final acceptance is `binding`."""
+    """One move. Only the buyer's final acceptance is `binding`. `terms` has those in play."""
 
     round: int
     supplier: str
@@ -21,6 +21,15 @@ class Line(Struct, frozen=True):
     unit_price: Decimal | None
     text: str
     binding: bool
+    terms: dict[str, str] = {}
+
+
+class OrderLine(Struct, frozen=True):
+    """A further item in the order."""
+
+    item: str
+    quantity: int
+    unit_price: Decimal
 
 
 class GuardAction(Struct, frozen=True):
@@ -74,6 +83,8 @@ class Result(Struct, frozen=True, kw_only=True):
     unit_price: Decimal | None = None
     shipping: Decimal | None = None
     total: Decimal | None = None
+    terms: dict[str, str] | None = None
+    lines: tuple[OrderLine, ...] = ()
     approval_id: str | None = None
     records_match: bool | None = None
     record_hash: str | None = None

@@ -93,8 +93,10 @@ class Story:
             self._update(event.session_id, last_price=price)
         # A withdrawal before any offer still belongs to the first round.
         round = max(event.round, 1)
+        negotiable = self.openings[event.session_id].negotiable
+        named = {t.name: terms.option(t.name) or "" for t in negotiable} if terms else {}
         self.transcript.append(
-            Line(round, supplier, act.sender, act.move, price, act.text, binding)
+            Line(round, supplier, act.sender, act.move, price, act.text, binding, named)
         )
 
     def _update(self, session_id: str, **changes: object) -> None:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from higgle.result import Payment, Result
+from higgle.result import OrderLine, Payment, Result
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store
 from higgle.story import Story
@@ -54,6 +54,11 @@ def summarise(store: Store, order: Order) -> Result:
         unit_price=ending.last_price,
         shipping=to_decimal(terms.shipping_minor),
         total=to_decimal(terms.total_minor),
+        terms=terms.options,
+        lines=tuple(
+            OrderLine(one.item, one.quantity, to_decimal(one.unit_price_minor))
+            for one in terms.lines
+        ),
         records_match=matched.match if matched else None,
         record_hash=matched.ours["record_hash"] if matched else None,
         record=matched.ours if matched else None,

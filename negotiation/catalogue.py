@@ -88,7 +88,12 @@ def _built_in(kind: str, options: Mapping[str, Any]) -> Factory:
 
 
 def _plugin(kind: str, options: Mapping[str, Any]) -> Factory:
-    source, _, name = kind.rpartition(":")
+    return partial(load_class(kind, "decide", "view"), **options)
+
+
+def load_class(reference: str, method: str, argument: str) -> Callable[..., Any]:
+    """The class at `file.py:Class` or `package.module:Class`, which must have this method."""
+    source, _, name = reference.rpartition(":")
     try:
         if source.endswith(".py"):
             code = _given_files.get({}).get(source) or Path(source).read_bytes()
@@ -99,10 +104,10 @@ def _plugin(kind: str, options: Mapping[str, Any]) -> Factory:
         raise InputError(f"Cannot load {source}: {error}") from error
     except Exception as error:
         raise InputError(f"Cannot load {source}: {failure_from(error)}") from error
-    plugin = getattr(module, name, None)
-    if plugin is None or not callable(getattr(plugin, "decide", None)):
-        raise InputError(f"{source} needs a class {name} with a method decide(self, view).")
-    return partial(plugin, **options)
+    plugin: Callable[..., Any] | None = getattr(module, name, None)
+    if plugin is None or not callable(getattr(plugin, method, None)):
+        raise InputError(f"{source} needs a class {name} with a method {method}(self, {argument}).")
+    return plugin
 
 
 @lru_cache(maxsize=256)

@@ -12,6 +12,7 @@ from higgle.cli.options import DEFAULT_STATE
 from higgle.cli.output import say, say_fields, say_json
 from higgle.result import Payment, Result
 from higgle.store.store import Store
+from negotiation.writer import describe_options
 from protocol.money import MINOR_PER_UNIT, format_money
 from protocol.rulebook import BUYER
 
@@ -31,6 +32,7 @@ _CAUSES = {
     "budget": "stopped by the budget",
     "floor": "stopped by its floor",
     "trust": "trust was lost",
+    "terms": "stopped by the buyer's terms",
 }
 RAILS = {
     "stripe-simulator": "the bundled Stripe simulator (no real money moved)",
@@ -65,7 +67,11 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
         yield "Winner", result.supplier
         price = f"{money(result.unit_price, currency)} each"
         yield "Price", f"{price}, {against} of {money(result.list_price, currency)}"
-        yield "Total", f"{money(result.total, currency)} for {result.quantity:,}{shipping}"
+        yield from _labelled("Also", _lines(result))
+        if result.terms and (result.lines or any(line.terms for line in result.transcript)):
+            yield "Terms", describe_options(result.terms)
+        goods = "the order" if result.lines else f"{result.quantity:,}"
+        yield "Total", f"{money(result.total, currency)} for {goods}{shipping}"
     yield from _labelled("Others" if result.supplier else "Suppliers", _others(result))
     yield from _labelled("Guards", list(_guards(store, result)) or ["none had to act"])
     yield from _labelled("Models", usage_lines(result.models))
@@ -85,6 +91,13 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
 def _labelled(label: str, lines: list[str]) -> Iterator[tuple[str, str]]:
     for index, line in enumerate(lines):
         yield "" if index else label, line
+
+
+def _lines(result: Result) -> list[str]:
+    return [
+        f"{one.quantity:,} of {one.item}, at {money(one.unit_price, result.currency)} each"
+        for one in result.lines
+    ]
 
 
 def _others(result: Result) -> list[str]:
