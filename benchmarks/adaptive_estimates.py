@@ -32,7 +32,7 @@ for family, supplier in FAMILIES.items():
         sellers = asyncio.run(simulation.run(seed)).suppliers
         costs = {one.party.name: next(iter(one.products.values())).cost_minor for one in sellers}
         for (round, name), them in estimates.items():
-            low, high = them.furthest_minor, them.last_minor
+            low, high = them.furthest_minor, them.nearest_minor
             found[round].append((low <= costs[name] <= high, (high - low) / 100))
     for round, rows in found.items():
         hits, widths = zip(*rows, strict=True)

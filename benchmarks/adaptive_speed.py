@@ -8,15 +8,15 @@ from higgle.experiments.grid import build_cells
 from higgle.experiments.intervals import mean
 from higgle.experiments.tables import encode
 
-REPEATS, RUNS = 8, 100
+REPEATS, RUNS = 6, 100
 
 
 def seconds_per_offer(cell):
     """All that a sweep's worker does for one chunk."""
     start = process_time()
-    tables = asyncio.run(play_chunk(Chunk(0, cell, 0, range(RUNS), {}, 10), lambda run: None))
-    encode([tables])
-    return (process_time() - start) / len(tables["offers"])
+    played = asyncio.run(play_chunk(Chunk(0, cell, 0, range(RUNS), {}, 10), lambda run: None))
+    encode([played.tables])
+    return (process_time() - start) / len(played.tables["offers"])
 
 
 for rounds in (20, 50):

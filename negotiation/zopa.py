@@ -29,8 +29,10 @@ _WIDEST_ROOM = 0.3
 
 
 class Estimate(Struct, frozen=True, gc=False):
-    """The other side's limit lies between `last_minor` and `furthest_minor`, most probably."""
+    """The other side's limit probably lies between `nearest_minor` and `furthest_minor`."""
 
+    nearest_minor: int
+    """Its limit, if that stops it a quarter of the way to its likely last offer."""
     last_minor: int
     """Its likely last offer, if we concede no more."""
     reach_minor: int
@@ -67,6 +69,7 @@ def estimate(view: View) -> Estimate:
     likely, most = min(likely, bound), min(most, bound)
     furthest = min(latest - most, latest - unshown)
     return Estimate(
+        max(sign * round(latest - likely / 4), 1),
         max(sign * round(latest - likely), 1),
         max(sign * round(latest - most), 1),
         max(sign * round(furthest), 1),
@@ -155,7 +158,7 @@ def advice(view: View) -> str:
     def money(amount_minor: int) -> str:
         return format_money(amount_minor, view.currency)
 
-    low, high = sorted((them.last_minor, them.furthest_minor))
+    low, high = sorted((them.nearest_minor, them.furthest_minor))
     lines = [
         f"If you concede no more, their last offer will be about {money(them.last_minor)}.",
         f"Their limit is probably between {money(low)} and {money(high)}.",

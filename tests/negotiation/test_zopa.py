@@ -70,5 +70,5 @@ def test_any_history_gives_either_side_an_ordered_estimate_and_advice(buyer, sup
         assert bool(advice(view)) == (bool(view.their_offers) and not view.closing)
         if view.their_offers:
             them = estimate(view)
-            prices = [them.furthest_minor, them.reach_minor, them.last_minor]
+            prices = [them.furthest_minor, them.reach_minor, them.last_minor, them.nearest_minor]
             assert prices == sorted(prices, reverse=view.side == "supplier")
