@@ -44,6 +44,9 @@ def negotiator_spec(
     kind = _resolve(form.kind, node.at("kind"), folder)
     if kind == "llm":
         options = {key: _model_option(value, key, node, folder) for key, value in options.items()}
+    if kind == "person" and isinstance(sources := options.get("sources"), str):
+        found = find_file(sources, node.at("sources"), folder, Path.is_dir)
+        options["sources"] = str(found.resolve())
     return NegotiatorSpec(kind=kind, options=options, where=where)
 
 

@@ -1,0 +1,1 @@
+"""Conversations with people: where they are kept, and the ways to reach one."""

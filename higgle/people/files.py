@@ -1,0 +1,120 @@
+"""One versioned file for each conversation, in the state folder."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+
+from filelock import FileLock
+from msgspec import Struct, field, json
+
+from higgle.console.files import Versioned, read_file, write_file
+from higgle.store.database import StoreError
+from higgle.store.store import Store
+from negotiation.people.conversation import (
+    Confirmed,
+    Conversation,
+    Entry,
+    HandedBack,
+    HandedOff,
+    Said,
+    TakenOver,
+)
+from protocol.rulebook import BUYER, Side
+
+_ID = re.compile(r"chat_[0-9a-f]{16}")
+_FOLDER = "conversations"
+_FLAG = ".handed-off"
+
+
+class Place(Struct, frozen=True):
+    """Where a person sits: on `side` of one purchase's negotiation with `supplier`."""
+
+    purchase_id: str
+    supplier: str
+    side: Side
+
+    @property
+    def id(self) -> str:
+        """A hash, since a supplier that knew the purchase's id could name its rivals' sessions."""
+        return f"chat_{sha256(json.encode(self)).hexdigest()[:16]}"
+
+
+class Link(Struct, frozen=True):
+    digest: str
+    expires_at: int
+
+
+class Kept(Versioned):
+    place: Place | None = None
+    link: Link | None = None
+    conversation: Conversation = field(default_factory=Conversation)
+
+
+def read(store: Store, id: str) -> Kept:
+    """It has no `place` if there is no such conversation. `id` may be a stranger's text."""
+    return read_file(_path(store, id), Kept) if _ID.fullmatch(id) else Kept()
+
+
+@contextmanager
+def editing(store: Store, place: Place) -> Iterator[Kept]:
+    """One writer at a time, in any process. An error inside the block stores nothing."""
+    path = _path(store, place.id)
+    try:
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            kept = read_file(path, Kept)
+            before, known = json.encode(kept), len(kept.conversation.entries)
+            kept.place = place
+            yield kept
+            if json.encode(kept) != before:
+                _write(path, kept)
+            _audit(store, place, kept.conversation.entries[known:])
+    except OSError as error:
+        raise StoreError(f"Cannot keep {path}: {error.strerror}.") from error
+
+
+def handed_off(store: Store) -> list[Place]:
+    """Those that the agent does not have. A person may ask for a human after the deal, too."""
+    flags = sorted((store.folder / _FOLDER).glob(f"*{_FLAG}"))
+    found = [read(store, flag.stem) for flag in flags]
+    return [kept.place for kept in found if kept.place and kept.conversation.control]
+
+
+def _write(path: Path, kept: Kept) -> None:
+    """The flag spares reading every file. A crash may leave one too many, but never too few."""
+    if kept.conversation.control:
+        path.with_suffix(_FLAG).touch()
+    write_file(path, kept)
+    if not kept.conversation.control:
+        path.with_suffix(_FLAG).unlink(missing_ok=True)
+
+
+def _audit(store: Store, place: Place, entries: list[Entry]) -> None:
+    """This also tells open console pages that there is news."""
+    person = "the buyer" if place.side is BUYER else place.supplier
+    with store.database.transaction():
+        for entry in entries:
+            match entry:
+                case TakenOver(operator=actor):
+                    deed = "took over"
+                case HandedBack(operator=actor):
+                    deed = "handed back"
+                case HandedOff():
+                    actor, deed = "agent", f"handed off ({entry.cause})"
+                case Confirmed(author=author):
+                    actor, deed = author, f"confirmed a move ({entry.move})"
+                case Said(author="person" | "operator" as author):
+                    actor, deed = author, "wrote"
+                case _:
+                    continue
+            detail = f"In {place.id}, with {person}: {deed}."
+            if isinstance(entry, TakenOver | HandedBack):
+                store.audit.append("operator", place.purchase_id, actor, detail)
+            else:
+                store.audit.append("transition", place.purchase_id, actor, detail)
+
+
+def _path(store: Store, id: str) -> Path:
+    return store.folder / _FOLDER / f"{id}.json"

@@ -1,0 +1,1 @@
+"""A person in a negotiator's seat, and the agent that talks with them."""

@@ -1,0 +1,148 @@
+"""All that was said and decided around one negotiation. It only grows; the rest is derived."""
+
+from typing import Literal, TypeVar
+
+from msgspec import Struct, field
+
+from negotiation.valuation import Valuation
+from negotiation.view import Decision, View
+from protocol.rulebook import Move
+from protocol.terms import Terms
+
+Author = Literal["person", "agent", "operator"]
+Cause = Literal["asked", "deadlock", "outside_mandate", "no_reason"]
+
+
+class _Entry(Struct, frozen=True, tag_field="entry", tag=str.lower):
+    """`step` is the number of offers that had been made by then."""
+
+    at: int
+    step: int
+
+
+class Said(_Entry, frozen=True):
+    """The only entry whose text reaches the person. `source` names the passage that it quotes."""
+
+    author: Author
+    text: str
+    source: str = ""
+
+
+class Noticed(_Entry, frozen=True):
+    """What a person's message showed besides its terms."""
+
+    constraints: tuple[str, ...] = ()
+    urgent: bool = False
+    mood: str = ""
+
+
+class Proposed(_Entry, frozen=True):
+    """A reading of the person's words. It binds nobody until they confirm it."""
+
+    move: Move
+    terms: Terms | None
+
+
+class Dropped(_Entry, frozen=True):
+    """The person did not mean what was proposed."""
+
+
+class Confirmed(_Entry, frozen=True):
+    """A move for the engine to play at this step, if its guards allow."""
+
+    author: Author
+    move: Move
+    terms: Terms | None
+
+    def decision(self) -> Decision:
+        why = f"The {self.author} confirmed it."
+        if self.terms is None or self.move is not Move.COUNTER:
+            return Decision(self.move, why=why)
+        return Decision.counter(self.terms.unit_price_minor, terms=self.terms.options, why=why)
+
+
+class HandedOff(_Entry, frozen=True):
+    cause: Cause
+    detail: str = ""
+
+
+class TakenOver(_Entry, frozen=True):
+    operator: str
+
+
+class HandedBack(_Entry, frozen=True):
+    operator: str
+
+
+Entry = Said | Noticed | Proposed | Dropped | Confirmed | HandedOff | TakenOver | HandedBack
+
+_E = TypeVar("_E", bound=_Entry)
+
+
+class Stake(Struct, frozen=True):
+    """What the agent's negotiator privately knew at its last turn. Never the hard cap."""
+
+    opening_minor: int
+    limit_minor: int
+    valuation: Valuation | None = None
+    best_rival_minor: int | None = None
+    precedent_minor: int | None = None
+
+    @staticmethod
+    def of(view: View, precedent_minor: int | None = None) -> "Stake":
+        rival = min((offer.unit_price_minor for offer in view.rival_offers), default=None)
+        return Stake(view.opening_minor, view.limit_minor, view.valuation, rival, precedent_minor)
+
+    def equivalent(self, terms: Terms) -> int:
+        return self.valuation.equivalent(terms) if self.valuation else terms.unit_price_minor
+
+
+class Conversation(Struct):
+    """There is no `stake` until an agent that we run has had a turn in it."""
+
+    entries: list[Entry] = field(default_factory=list)
+    stake: Stake | None = None
+
+    def all(self, kind: type[_E]) -> list[_E]:
+        return [entry for entry in self.entries if isinstance(entry, kind)]
+
+    def confirmed(self, author: Author, step: int) -> Confirmed | None:
+        found = (one for one in self.all(Confirmed) if (one.author, one.step) == (author, step))
+        return next(found, None)
+
+    def pending(self, step: int) -> tuple[int, Proposed] | None:
+        """The proposal that awaits confirmation, with the number that a confirmation must name."""
+        for number, entry in reversed(list(enumerate(self.entries))):
+            if isinstance(entry, Proposed) and entry.step == step:
+                return number, entry
+            if isinstance(entry, Dropped | Confirmed):
+                break
+        return None
+
+    @property
+    def control(self) -> HandedOff | TakenOver | None:
+        """None while the agent has the floor."""
+        for entry in reversed(self.entries):
+            if isinstance(entry, HandedOff | TakenOver | HandedBack):
+                return None if isinstance(entry, HandedBack) else entry
+        return None
+
+    @property
+    def operator(self) -> str | None:
+        return control.operator if isinstance(control := self.control, TakenOver) else None
+
+    def hand_off(self, at: int, step: int, cause: Cause, detail: str = "") -> None:
+        if self.control is None:
+            self.entries += [
+                HandedOff(at, step, cause, detail),
+                Said(at, step, "agent", _TOLD[cause]),
+            ]
+
+
+# A deadlock's wording is the same whether or not the agent's limit is the cause.
+_TOLD: dict[Cause, str] = {
+    "asked": "Of course. I have asked a colleague to join, and they will answer you here.",
+    "deadlock": "We seem to be stuck, so I have asked a colleague to take a look.",
+    "outside_mandate": "That is not something I can decide, so I have asked a colleague to join.",
+    "no_reason": "I have no source that answers that, so I have asked a colleague to explain.",
+}

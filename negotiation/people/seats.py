@@ -1,0 +1,123 @@
+"""A person is a negotiator whose decisions come from a conversation, and so is an operator.
+
+Whatever they decide meets the same cap, floor and gate as any other negotiator's decision.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from negotiation.people.advised import Advised, board_of
+from negotiation.people.conversation import Conversation, HandedBack, Noticed, Stake
+from negotiation.view import Decision, Negotiator, NotYet, View
+from protocol.errors import InputError
+from protocol.rulebook import WALK_AWAY
+
+PERSON = "person"
+
+Find = Callable[[str], AbstractContextManager[Conversation | None]]
+"""Lends the conversation of the negotiation with this counterparty, if it has one."""
+
+_STUCK_ROUNDS = 3
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`sources` is the folder that the other side's agent may quote to this person."""
+
+    sources: str = ""
+
+
+def read_settings(options: Mapping[str, Any]) -> Settings:
+    try:
+        return msgspec.convert(dict(options), Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"Check the options of the person's seat: {error}.") from error
+
+
+def person_factory(options: Mapping[str, Any]) -> Callable[[], Negotiator]:
+    """With no store to keep a conversation in, as in a sweep, a person never answers."""
+    read_settings(options)
+    return partial(Person, None)
+
+
+class Person:
+    def __init__(self, find: Find | None) -> None:
+        self._find = find
+
+    def decide(self, view: View) -> Decision:
+        if self._find is not None:
+            with self._find(view.counterparty) as conversation:
+                if conversation and (move := conversation.confirmed("person", _step(view))):
+                    return move.decision()
+        raise NotYet("awaiting_person", f"A person has yet to answer {view.counterparty}.")
+
+
+class Attended:
+    """An agent that may face a person. It yields to an operator, and calls one when stuck."""
+
+    def __init__(self, agent: Negotiator, find: Find, clock: Callable[[], int]) -> None:
+        self._agent = agent
+        self._find = find
+        self._clock = clock
+
+    def decide(self, view: View) -> Decision | Awaitable[Decision]:
+        agent, step = self._agent, _step(view)
+        with self._find(view.counterparty) as conversation:
+            if conversation is not None:
+                stake = agent.stake(view) if isinstance(agent, Advised) else Stake.of(view)
+                conversation.stake = stake
+                if _is_stuck(view, stake, conversation):
+                    detail = f"Their position has not improved in {_STUCK_ROUNDS} rounds."
+                    conversation.hand_off(self._clock(), step, "deadlock", detail)
+        if conversation is None:
+            return agent.decide(view)
+        if move := conversation.confirmed("operator", step):
+            return move.decision()
+        if conversation.control is not None:
+            raise _waits_for_operator(view)
+        if isinstance(agent, Advised):
+            return self._unless_leaving(view, agent.decide(view, conversation.all(Noticed)))
+        decision = agent.decide(view)
+        if isinstance(decision, Awaitable):
+            return self._later(view, decision)
+        return self._unless_leaving(view, decision)
+
+    async def _later(self, view: View, decision: Awaitable[Decision]) -> Decision:
+        return self._unless_leaving(view, await decision)
+
+    def _unless_leaving(self, view: View, decision: Decision) -> Decision:
+        """An agent walks out on a person only after an operator has seen the case."""
+        if not isinstance(decision, Decision) or decision.move is not WALK_AWAY:
+            return decision
+        step = _step(view)
+        with self._find(view.counterparty) as conversation:
+            if conversation is None or _handed_back_at(conversation) == step:
+                return decision
+            conversation.hand_off(self._clock(), step, "deadlock", "The agent would walk away.")
+        raise _waits_for_operator(view)
+
+
+def _is_stuck(view: View, stake: Stake, conversation: Conversation) -> bool:
+    """Counted afresh after a hand-back, or the agent would give the case straight back."""
+    step = _step(view)
+    if view.closing or conversation.confirmed("operator", step):
+        return False
+    if step - _handed_back_at(conversation) < 2 * _STUCK_ROUNDS:
+        return False
+    recent = board_of(view, stake, ()).their_concessions[-_STUCK_ROUNDS:]
+    return len(recent) == _STUCK_ROUNDS and max(recent) <= 0
+
+
+def _handed_back_at(conversation: Conversation) -> int:
+    return max((entry.step for entry in conversation.all(HandedBack)), default=-1)
+
+
+def _waits_for_operator(view: View) -> NotYet:
+    return NotYet("awaiting_operator", f"An operator has yet to answer {view.counterparty}.")
+
+
+def _step(view: View) -> int:
+    return len(view.my_offers) + len(view.their_offers)
