@@ -10,6 +10,7 @@ from higgle import parties
 from higgle.bindings import a2cn_network, check_mqtt, mqtt_network
 from higgle.models import connect
 from higgle.networks import a2a_network, local_network
+from higgle.people import seating
 from higgle.result import Result
 from higgle.store.inventory import StoredInventory
 from higgle.store.journal import StoredJournal
@@ -116,7 +117,7 @@ async def run_order(
     buyer = Buyer(
         parties.brief_of(scenario),
         parties.mandate_of(scenario),
-        parties.on_demand(scenario.buyer.negotiator),
+        seating.buyers_negotiator(store, order),
         _runtime(store, store.identity(BUYER, scenario.buyer.name), switchboard, watch),
         store.ledger,
         rail,
@@ -148,7 +149,7 @@ async def _host_suppliers(
             spec,
             order.scenario.currency,
             order.seed,
-            parties.on_demand(spec.negotiator),
+            seating.suppliers_negotiator(store, order, spec),
             StoredInventory(store.database, identity.did),
             _runtime(store, identity, switchboard),
         )

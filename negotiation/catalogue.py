@@ -14,6 +14,8 @@ from typing import Any
 import msgspec
 
 from negotiation.failures import failure_from
+from negotiation.people.advised import Advised
+from negotiation.people.seats import PERSON, person_factory
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.blend import Blend, Generated
 from negotiation.strategies.hostile import Hostile
@@ -29,6 +31,7 @@ Factory = Callable[[], Negotiator]
 
 BUILT_IN: dict[str, type[Negotiator]] = {
     "adaptive": Adaptive,
+    "advised": Advised,
     "blend": Blend,
     "boulware": Boulware,
     "conceder": Conceder,
@@ -73,11 +76,13 @@ def _built_in(kind: str, options: Mapping[str, Any]) -> Factory:
         from negotiation.llm.negotiator import model_factory
 
         return model_factory(options, lambda strategy: find_negotiator(strategy, {}, ""))
+    if name == PERSON:
+        return person_factory(options)
     if name not in BUILT_IN:
         near = "".join(f" Did you mean {match}?" for match in get_close_matches(name, BUILT_IN, 1))
         raise InputError(
             f"There is no negotiator called {kind!r}.{near} "
-            f"Use one of {', '.join(BUILT_IN)}, llm, or file.py:Class."
+            f"Use one of {', '.join(BUILT_IN)}, llm, person, or file.py:Class."
         )
     factory: Factory = partial(msgspec.convert, dict(options), BUILT_IN[name], strict=False)
     try:

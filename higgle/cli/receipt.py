@@ -10,6 +10,7 @@ import typer
 from higgle.cli.models import usage_lines
 from higgle.cli.options import DEFAULT_STATE
 from higgle.cli.output import say, say_fields, say_json
+from higgle.people.seating import has_people
 from higgle.result import Payment, Result
 from higgle.store.store import Store
 from negotiation.writer import describe_options
@@ -81,10 +82,10 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
     if result.payment is not None:
         yield from _labelled("Payment", _payment(result.payment))
     yield "Deal" if result.deal_id else "Purchase", f"{result.purchase_id} (seed {result.seed})"
+    state = "" if store.folder == DEFAULT_STATE else f" --state {shlex.quote(str(store.folder))}"
+    if result.outcome == "handed_off" and has_people(store.order(result.purchase_id).scenario):
+        yield "Next", f"higgle chat{state}, or to send a link: higgle conversations link{state}"
     if result.outcome == "awaiting_approval":
-        state = (
-            "" if store.folder == DEFAULT_STATE else f" --state {shlex.quote(str(store.folder))}"
-        )
         yield "Next", f"higgle approvals approve {result.approval_id}{state}"
 
 
