@@ -1,0 +1,1 @@
+"""A person's message, read into a typed proposal or a question."""

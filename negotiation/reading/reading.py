@@ -1,0 +1,59 @@
+"""What a reader is told, and what it hands back."""
+
+from enum import StrEnum
+
+from msgspec import Struct, field
+
+from protocol.rulebook import Side
+from protocol.terms import Negotiable, Terms
+
+MAX_MESSAGE_CHARACTERS = 20_000
+
+
+class Intent(StrEnum):
+    OFFER = "offer"
+    ACCEPT = "accept"
+    HOLD = "hold"
+    LEAVE = "leave"
+    WHY = "why"
+    HUMAN = "human"
+    NONE = "none"
+
+
+class Mood(StrEnum):
+    NEUTRAL = "neutral"
+    WARM = "warm"
+    FRUSTRATED = "frustrated"
+
+
+class Context(Struct, frozen=True, kw_only=True):
+    """What both parties know. `side` and `mine` are the writer's, and `theirs` the other side's."""
+
+    side: Side | None = None
+    currency: str | None = None
+    quantity: int | None = None
+    mine: Terms | None = None
+    theirs: Terms | None = None
+    list_terms: Terms | None = None
+    negotiable: tuple[Negotiable, ...] = ()
+
+
+class Reading(Struct, frozen=True, kw_only=True):
+    """Only an offer has a price or terms, and it has just those that the message names.
+
+    A reading with a `question` proposes nothing. `outside` lists what the writer asked for that
+    is no term of this deal, and `constraints` quotes the writer, so both are untrusted text.
+    """
+
+    intent: Intent = Intent.NONE
+    unit_price_minor: int | None = None
+    terms: dict[str, str] = field(default_factory=dict)
+    question: str | None = None
+    outside: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    urgent: bool = False
+    mood: Mood = Mood.NEUTRAL
+
+
+class Unclear(Exception):
+    """The message has no single meaning. The argument is the question to ask its writer."""
