@@ -24,11 +24,12 @@ class Index:
             CREATE VIRTUAL TABLE passage_stem USING fts5vocab(passage, row);
             CREATE VIRTUAL TABLE word USING fts5(text, {_TOKENIZER});
             CREATE VIRTUAL TABLE word_stem USING fts5vocab(word, instance);
-            BEGIN;
         """)
         rows = enumerate(f"{one.title} {one.text}" for one in self.passages)
+        self._db.execute("BEGIN")
         self._db.executemany("INSERT INTO passage(rowid, text) VALUES (?, ?)", rows)
-        self._db.executescript("COMMIT; INSERT INTO passage(passage) VALUES ('optimize');")
+        self._db.execute("INSERT INTO passage(passage) VALUES ('optimize')")
+        self._db.execute("COMMIT")
         self._counts = dict(self._db.execute("SELECT term, doc FROM passage_stem"))
 
     def search(
