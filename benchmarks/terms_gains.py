@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from higgle import load_scenario, parties
 from higgle.experiments import intervals
-from higgle.frontier import surplus_of
+from higgle.frontier import Pair
 from higgle.simulation import Simulation
 from higgle.story import Story
 
@@ -81,7 +81,8 @@ async def play(folder, seed, pair, all_terms):
     (product,) = run.suppliers[0].products.values()
     opening, terms = story.openings[story.winner], story.asks[story.winner]
     reservation = scenario.buyer.reservation_price_minor
-    surplus = surplus_of(parties.brief_of(scenario), reservation, product, opening, terms)
+    sides = Pair(parties.brief_of(scenario), product, opening.list_terms, opening.negotiable)
+    surplus = sides.surplus(reservation, terms)
     if all_terms and surplus.best_minor != best:
         raise RuntimeError(f"Seed {seed}: the frontier is not where the generator put it.")
     return surplus.buyer_minor / best, surplus.supplier_minor / best

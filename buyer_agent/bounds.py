@@ -3,19 +3,20 @@
 from negotiation.valuation import Priorities, Valuation, price_under, worths_of
 from negotiation.view import Feasible
 from protocol.rulebook import BUYER
-from protocol.terms import Opening, Terms, vary
+from protocol.terms import Negotiable, Terms, vary
 
 
-def valuation_of(priorities: Priorities, opening: Opening) -> Valuation:
-    listed = opening.list_terms
+def valuation_of(
+    priorities: Priorities, listed: Terms, negotiable: tuple[Negotiable, ...]
+) -> Valuation:
     offered = {name: (option,) for name, option in listed.options.items()} | {
-        term.name: term.options for term in opening.negotiable
+        term.name: term.options for term in negotiable
     }
     worths = {
         name: worths_of(own, offered.get(name, ()), listed.goods_minor)
         for name, own in priorities.items()
     }
-    return Valuation(BUYER, listed, opening.negotiable, worths, listed.shipping_minor)
+    return Valuation(BUYER, listed, negotiable, worths, listed.shipping_minor)
 
 
 class BuyerBounds:

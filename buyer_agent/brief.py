@@ -6,7 +6,7 @@ from buyer_agent.auction import Auction
 from negotiation.seat import Stance
 from negotiation.valuation import Priorities
 from protocol.seeds import draw_between
-from protocol.terms import LineItem, Terms
+from protocol.terms import Enquiry, LineItem, Party, Terms
 
 # With no target price, the buyer opens at this share of the lowest list price.
 _OPENING_SHARE = 0.6
@@ -33,16 +33,26 @@ class Brief(Struct, frozen=True):
     # Each further line, at its reservation price.
     lines: tuple[LineItem, ...] = ()
 
+    def enquiry(self, id: str, buyer: Party) -> Enquiry:
+        """It names the lines and the terms, and holds nothing of what they are worth."""
+        lines = tuple([LineItem(line.item, line.quantity) for line in self.lines])
+        order = (self.item, self.quantity, self.currency, self.rounds, self.destination, lines)
+        return Enquiry(id, buyer, *order, self.promotions, tuple(self.priorities))
+
+    def most_minor(self, reservation_price_minor: int) -> int:
+        """The reservation for the whole order."""
+        further = sum([line.unit_price_minor * line.quantity for line in self.lines])
+        return reservation_price_minor * self.quantity + further
+
     def stance(self, list_terms: Terms, lowest_list_price_minor: int, seed: int) -> Stance:
         """The limit is the unit price at which the landed cost meets the reservation or budget."""
-        most = draw_reservation(self.lowest_reservation_minor, self.reservation_price_minor, seed)
+        price = draw_reservation(self.lowest_reservation_minor, self.reservation_price_minor, seed)
+        most = self.most_minor(price)
         target = self.target_price_minor
-        if self.lines:
-            order = Terms(most, self.quantity, lines=self.lines)
-            target = target and order.at_price(target).goods_minor // self.quantity
-            most = order.goods_minor
-        else:
-            most *= self.quantity
+        if target and self.lines:
+            # Each line opens as far under its reservation price as the main item does.
+            highest = self.reservation_price_minor
+            target = target * self.most_minor(highest) // (highest * self.quantity)
         # With many terms the budget bounds the total paid, which is not what the limit measures.
         if self.budget_minor is not None and not self.priorities:
             most = min(most, self.budget_minor)

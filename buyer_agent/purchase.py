@@ -26,7 +26,7 @@ from protocol.errors import PeerError
 from protocol.rulebook import BUYER, State
 from protocol.seeds import derive_seed
 from protocol.signing import hash_bytes
-from protocol.terms import Enquiry, LineItem, Party
+from protocol.terms import Enquiry, Party
 from settlement.gate import Gate
 from settlement.ledger import Ledger
 from settlement.payer import Payer
@@ -150,19 +150,7 @@ class Purchase:
     def _enquiry(self, listing: Listing) -> Enquiry:
         # A session's id follows from this id, so one supplier must not be able to guess another's.
         id, brief = hash_bytes(f"{self.id} {listing.did}".encode()), self._buyer.brief
-        buyer = Party(brief.buyer, self._buyer.runtime.notary.did)
-        return Enquiry(
-            id,
-            buyer,
-            brief.item,
-            brief.quantity,
-            brief.currency,
-            brief.rounds,
-            brief.destination,
-            tuple(LineItem(line.item, line.quantity) for line in brief.lines),
-            brief.promotions,
-            tuple(brief.priorities),
-        )
+        return brief.enquiry(id, Party(brief.buyer, self._buyer.runtime.notary.did))
 
     def _seat(self, opened: Opened, listings: list[Listing], lowest_minor: int) -> Negotiation:
         buyer, opening, supplier = self._buyer, opened.opening, opened.opening.supplier
@@ -181,7 +169,7 @@ class Purchase:
         )
         brief, channel, valuation = buyer.brief, self._network.connect(listing), None
         if brief.priorities or brief.lines:
-            valuation = valuation_of(brief.priorities, opening)
+            valuation = valuation_of(brief.priorities, opening.list_terms, opening.negotiable)
             bounds = BuyerBounds(valuation, brief.budget_minor)
             seat: Seat = TermsSeat(opening, stance, buyer.runtime, self.id, bounds)
         else:

@@ -4,13 +4,16 @@ Price moves surplus one for one, so the Pareto frontier is the line on which the
 to the best joint surplus, and the Nash point is its middle. Caps and ceilings are left out.
 """
 
+from collections.abc import Iterable
+from contextlib import suppress
 from math import hypot
 
 from msgspec import Struct
 
 from buyer_agent.bounds import valuation_of
 from buyer_agent.brief import Brief
-from protocol.terms import Opening, Terms
+from protocol.errors import PeerError
+from protocol.terms import Negotiable, Party, Terms
 from supplier_agents.feasible import Region
 from supplier_agents.policy import Product
 
@@ -34,17 +37,55 @@ class Surplus(Struct, frozen=True):
         return hypot(self.buyer_minor - half, self.supplier_minor - half) / max(self.best_minor, 1)
 
 
-def surplus_of(
-    brief: Brief, reservation_minor: int, product: Product, opening: Opening, terms: Terms
-) -> Surplus:
-    buying = valuation_of(brief.priorities, opening)
-    region = Region(product, opening.list_terms, opening.negotiable)
-    most = Terms(reservation_minor, brief.quantity, lines=brief.lines).goods_minor
-    buyer = most - buying.net_minor(terms) - buying.carriage_minor
-    supplier = region.valuation.net_minor(terms) - region.floor_minor
-    missed, agreed = 0, terms.options
-    for term in opening.negotiable:
-        worths, costs = buying.worths[term.name], region.valuation.worths[term.name]
-        joint = {option: worths[option] + costs[option] for option in costs if option in worths}
-        missed += max(joint.values()) - joint[agreed[term.name]]
-    return Surplus(buyer, supplier, buyer + supplier + missed)
+class Pair:
+    """The buyer and one supplier, with both sides' private values on the table."""
+
+    def __init__(
+        self, brief: Brief, product: Product, listed: Terms, negotiable: tuple[Negotiable, ...]
+    ) -> None:
+        self._brief = brief
+        self._region = Region(product, listed, negotiable)
+        self._buying = valuation_of(brief.priorities, listed, negotiable)
+        costs, worths = self._region.valuation.worths, self._buying.worths
+        self._joint = {
+            name: {o: worths[name][o] + costs[name][o] for o in costs[name] if o in worths[name]}
+            for name in (term.name for term in negotiable)
+        }
+
+    def worth_minor(self, terms: Terms) -> int:
+        return self._buying.worth(terms.options)
+
+    def cost_minor(self, terms: Terms) -> int:
+        """The supplier's, for the goods, the shipping and the terms."""
+        region = self._region
+        return region.cost_minor + terms.total_minor - region.valuation.net_minor(terms)
+
+    def missed_minor(self, terms: Terms) -> int:
+        """The joint surplus that the best options would add."""
+        options = terms.options
+        return sum(max(one.values()) - one[options[name]] for name, one in self._joint.items())
+
+    def surplus(self, reservation_minor: int, terms: Terms) -> Surplus:
+        region, most = self._region, self._brief.most_minor(reservation_minor)
+        buyer = most + self.worth_minor(terms) - terms.total_minor
+        supplier = region.valuation.net_minor(terms) - region.floor_minor
+        return Surplus(buyer, supplier, buyer + supplier + self.missed_minor(terms))
+
+    def lowest_cost_minor(self) -> int | None:
+        """The cost less the worth of the best terms, or None if no terms suit both sides."""
+        if not all(self._joint.values()):
+            return None
+        best = {name: max(one, key=one.__getitem__) for name, one in self._joint.items()}
+        terms = self._buying.list_terms.with_options(best)
+        if not self._buying.accepts(terms):
+            return None
+        return self.cost_minor(terms) - self.worth_minor(terms)
+
+
+def lowest_cost(brief: Brief, products: Iterable[Product]) -> int | None:
+    """Over the suppliers that would take the order."""
+    enquiry, costs = brief.enquiry("", Party("", "")), []
+    for product in products:
+        with suppress(PeerError):
+            costs.append(Pair(brief, product, *product.quote(enquiry)).lowest_cost_minor())
+    return min((cost for cost in costs if cost is not None), default=None)

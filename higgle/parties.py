@@ -10,6 +10,7 @@ from buyer_agent.mandate import Mandate
 from directory.index import Index
 from directory.listing import Listing
 from higgle.deal_terms import policy_of, priorities_of
+from higgle.live_catalogue import LiveCatalogue, find_catalogue
 from higgle.models import HOSTILE
 from negotiation import guards
 from negotiation.catalogue import Factory, find_negotiator
@@ -22,7 +23,6 @@ from scenarios import schema
 from scenarios.mechanisms import cost_range
 from scenarios.schema import NegotiatorSpec, Scenario
 from settlement.policy import Policy, SharedBudget
-from supplier_agents.catalogue import Catalogue
 from supplier_agents.inventory import Inventory
 from supplier_agents.permission import Permit
 from supplier_agents.policy import Product
@@ -99,7 +99,6 @@ def build_supplier(
     inventory: Inventory,
     runtime: Runtime,
     permit: Permit | None = None,
-    catalogue: Catalogue | None = None,
 ) -> Supplier:
     payee = spec.stripe_account or runtime.notary.did
     profile = Profile(spec.name, payee, spec.situation, derive_seed(seed, "supplier", spec.name))
@@ -107,6 +106,7 @@ def build_supplier(
     if spec.negotiator.kind == HOSTILE:
         # It stands for an outsider, whose words no sanitizer of ours would have seen.
         runtime = replace(runtime, guards=guards.without(["sanitizer"]))
+    catalogue = LiveCatalogue(spec.catalogue) if spec.catalogue else None
     return Supplier(profile, products, make_negotiator, inventory, runtime, permit, catalogue)
 
 
@@ -126,6 +126,8 @@ async def for_its_item(scenario: Scenario) -> Scenario:
         for spec in scenario.suppliers
         if (listings := tuple(one for one in spec.listings if name_key(one.item) == key))
     )
+    for reference in {spec.catalogue for spec in sellers if spec.catalogue}:
+        find_catalogue(reference)
     if not sellers:
         everything = Index(
             Listing(spec.name, spec.name, "", "", one.item, scenario.currency, one.list_price_minor)

@@ -156,6 +156,7 @@ class SupplierForm(SupplierTermsForm):
     )
     situation: Situation = Field("", description="Its private circumstances, in plain words.")
     negotiator: Negotiator | None = Field(None, description="Who asks; linear if left out.")
+    catalogue: Reference | None = Field(None, description="A class with live prices and stock.")
     stripe_account: Account | None = Field(None, description="The Stripe account that is paid.")
 
 

@@ -24,7 +24,7 @@ from scenarios.mechanisms import assign_negotiators
 from scenarios.overrides import apply_override
 from scenarios.price_list.suppliers import read_price_list
 from scenarios.problems import printable, quoted, refuse, suggest
-from scenarios.references import find_file, negotiator_spec
+from scenarios.references import catalogue_reference, find_file, negotiator_spec
 from scenarios.schema import Buyer, Listing, Remote, Scenario, Supplier, Uniform
 from scenarios.terms import buyer_fields, listing_fields
 from scenarios.validation import validate
@@ -174,4 +174,5 @@ def _supplier(form: SupplierForm, item: str, node: Node, folder: Path) -> Suppli
             form.negotiator, node, folder, schema.DEFAULT_SUPPLIER_NEGOTIATOR
         ),
         stripe_account=form.stripe_account,
+        catalogue=catalogue_reference(form.catalogue, node, folder),
     )

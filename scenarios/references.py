@@ -50,6 +50,17 @@ def negotiator_spec(
     return NegotiatorSpec(kind=kind, options=options, where=where)
 
 
+def catalogue_reference(typed: str | None, owner: Node, folder: Path) -> str | None:
+    node = owner.at("catalogue")
+    reference = typed and _class_at(typed, node, folder)
+    if typed and not reference:
+        raise InputError(
+            f"{node.where}: {quoted(typed)} does not name a catalogue. "
+            "Write file.py:Class or package.module:Class."
+        )
+    return reference
+
+
 def _model_option(value: object, key: str, node: Node, folder: Path) -> object:
     """Two of a model's options are paths."""
     if isinstance(value, str) and key_form(key) == "strategy":
@@ -60,15 +71,21 @@ def _model_option(value: object, key: str, node: Node, folder: Path) -> object:
 
 
 def _resolve(kind: str, node: Node, folder: Path) -> str:
-    source, colon, class_name = (part.strip() for part in kind.rpartition(":"))
-    if not colon and not kind.endswith(".py"):
+    if ":" not in kind and not kind.endswith(".py"):
         return "-".join(kind.casefold().replace("_", " ").split())
+    if reference := _class_at(kind, node, folder):
+        return reference
+    raise InputError(
+        f"{node.where}: {quoted(kind)} does not name a negotiator. "
+        "Write a built-in's name, file.py:Class or package.module:Class."
+    )
+
+
+def _class_at(typed: str, node: Node, folder: Path) -> str | None:
+    source, _, class_name = (part.strip() for part in typed.rpartition(":"))
     if class_name.isidentifier():
         if source.endswith(".py"):
             return f"{find_file(source, node, folder).resolve()}:{class_name}"
         if all(part.isidentifier() for part in source.split(".")):
             return f"{source}:{class_name}"
-    raise InputError(
-        f"{node.where}: {quoted(kind)} does not name a negotiator. "
-        "Write a built-in's name, file.py:Class or package.module:Class."
-    )
+    return None

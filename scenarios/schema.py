@@ -69,6 +69,8 @@ class Supplier(_Frozen):
     situation: str = ""
     negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_SUPPLIER_NEGOTIATOR)
     stripe_account: str | None = None
+    catalogue: str | None = None
+    """`/absolute/file.py:Class` or `package.module:Class`."""
 
 
 class SharedBudget(_Frozen):

@@ -16,11 +16,22 @@ from scenarios.files import decode, read_bytes
 from scenarios.form import Cost, Negotiator, UniformForm
 from scenarios.form_base import Form
 from scenarios.problems import printable, quoted, refuse
-from scenarios.references import negotiator_spec
+from scenarios.references import catalogue_reference, negotiator_spec
 from scenarios.terms import listing_fields, supplier_contradictions
 from scenarios.terms_form import SupplierTermsForm
 from scenarios.validation import locate, validate_as
-from scenarios.values import Account, Amount, Currency, Item, Name, Price, Situation, Url, count
+from scenarios.values import (
+    Account,
+    Amount,
+    Currency,
+    Item,
+    Name,
+    Price,
+    Reference,
+    Situation,
+    Url,
+    count,
+)
 
 MAX_ITEMS = 10_000
 
@@ -55,6 +66,7 @@ class _SellerForm(Form):
     situation: Situation = ""
     negotiator: Negotiator | None = None
     stripe_account: Account | None = None
+    catalogue: Reference | None = None
     directory: Url | None = None
     limits: Limits = Field(default_factory=Limits)
 
@@ -101,6 +113,7 @@ def load_supplier(path: Path) -> SupplierFile:
         situation=form.situation,
         negotiator=negotiator_spec(form.negotiator, root, path.parent, default),
         stripe_account=form.stripe_account,
+        catalogue=catalogue_reference(form.catalogue, root, path.parent),
     )
     return SupplierFile(
         supplier=supplier, currency=form.currency, directory=form.directory, limits=form.limits

@@ -1,23 +1,27 @@
 """Live prices and stock. A pricing system fills `Catalogue`, and a sale asks before it commits."""
 
-from typing import Protocol
+from typing import Annotated, Protocol
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from protocol.money import MAX_AMOUNT_MINOR
+from protocol.options import MAX_DAYS
 from supplier_agents.policy import Product
 
+_Count = Annotated[int, Meta(ge=0, le=MAX_AMOUNT_MINOR)]
 
-class Entry(Struct, frozen=True):
+
+class Entry(Struct, frozen=True, forbid_unknown_fields=True):
     """An item as it stands now. None leaves a figure as the supplier's file has it.
 
     `stock` counts as that file's does: before what higgle has itself reserved and sold.
     """
 
-    list_price_minor: int | None = None
-    cost_minor: int | None = None
-    stock: int | None = None
-    delivery_days: int | None = None
+    list_price_minor: Annotated[int, Meta(ge=1, le=MAX_AMOUNT_MINOR)] | None = None
+    cost_minor: _Count | None = None
+    stock: _Count | None = None
+    delivery_days: Annotated[int, Meta(ge=0, le=MAX_DAYS)] | None = None
 
 
 class Catalogue(Protocol):

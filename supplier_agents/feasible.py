@@ -45,10 +45,10 @@ class Region:
         }
         self.valuation = Valuation(SUPPLIER, list_terms, negotiable, costs, product.shipping_minor)
         self._open = {term.name for term in negotiable} & costs.keys()
-        cost = product.cost_minor * list_terms.quantity + sum(
+        self.cost_minor = product.cost_minor * list_terms.quantity + sum(
             product.line(line.item).cost_minor * line.quantity for line in list_terms.lines
         )
-        self.floor_minor = ceil(cost / (1 - policy.min_margin))
+        self.floor_minor = ceil(self.cost_minor / (1 - policy.min_margin))
         self._list_net_minor = self.valuation.net_minor(list_terms)
         self._unaided = policy.max_discount
         self._utmost = max(self._unaided, (can_ask and policy.max_discount_with_approval) or 0)

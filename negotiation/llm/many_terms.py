@@ -1,0 +1,69 @@
+"""What a model is told, and may answer, when a deal has terms beyond price."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from negotiation.guards import quote
+from negotiation.view import View
+from negotiation.writer import describe_options
+from protocol.money import format_money
+from protocol.rulebook import BUYER
+from protocol.terms import Terms
+
+# A longer scale is shown by evenly spaced options, so that a call's cost stays bounded.
+_OPTIONS_SHOWN = 12
+
+_HOW_TO_READ = (
+    "This deal has terms beyond price. Your limit and the first figure of each offer are "
+    "price-equivalents: what the whole offer comes to for you, for one unit, with its terms "
+    "counted in. The stated price follows in brackets. A price that you give with terms is a "
+    "stated price. Give way on terms that matter little to you, and charge for those that do."
+)
+
+
+def stated(price_minor: int, options: Mapping[str, object], currency: str) -> str:
+    return f" (stated: {format_money(price_minor, currency)}, {quote(describe_options(options))})"
+
+
+def in_brackets(terms: Terms, view: View) -> str:
+    return stated(terms.unit_price_minor, terms.options, view.currency) if view.valuation else ""
+
+
+def choices(view: View) -> dict[str, dict[str, int]]:
+    """Each open term's options that this side takes, with what each gains it."""
+    worths = view.valuation.worths if view.valuation else {}
+    shown = {}
+    for term in view.negotiable:
+        own = worths.get(term.name, {})
+        if options := [option for option in term.options if option in own]:
+            stride = -(-len(options) // _OPTIONS_SHOWN)
+            shown[term.name] = {o: own[o] for o in (*options[::stride], options[-1])}
+    return shown
+
+
+def guidance(view: View) -> list[str]:
+    if view.valuation is None:
+        return []
+    buying = view.side is BUYER
+    heading = "is worth to you" if buying else "costs you"
+    lines = [_HOW_TO_READ, f"What each option {heading} for the whole order, which only you know:"]
+    for name, own in choices(view).items():
+        amounts = [
+            f"{option} {format_money(gain if buying else -gain, view.currency)}"
+            for option, gain in own.items()
+        ]
+        lines.append(f"- {name}: {'; '.join(amounts)}")
+    for offer in view.feasible:
+        how = "with a person's approval" if offer.needs_approval else "unaided"
+        lines.append(f"Your policy allows this answer {how}:{in_brackets(offer.terms, view)}")
+    return lines
+
+
+def schema(view: View) -> dict[str, Any]:
+    options = {name: {"type": "string", "enum": list(own)} for name, own in choices(view).items()}
+    return {
+        "type": "object",
+        "properties": options,
+        "required": list(options),
+        "additionalProperties": False,
+    }
