@@ -71,11 +71,17 @@ def _columns(cells: Sequence[CellSummary]) -> list[list[str]]:
     rows.append(["runs", *(f"{cell.runs:,}" for cell in cells)])
     rows.append(["runs without a deal", *(f"{cell.runs - cell.deals:,}" for cell in cells)])
     for name, kind in KINDS.items():
-        if name in _HEADLINES or any(cell.figures[name].value for cell in cells):
+        if name in _HEADLINES or any(_says_something(name, cell) for cell in cells):
             rows.append([name, *(with_interval(cell.figures[name], kind) for cell in cells)])
     rows.append(["distinct_prices", *(f"{len(cell.prices):,}" for cell in cells)])
     rows += _occurrences("endings", [cell.endings for cell in cells])
     return rows + _occurrences("guards", [cell.guards for cell in cells])
+
+
+def _says_something(name: str, cell: CellSummary) -> bool:
+    """A zero is left out, unless it is a distance, where it is the best that can be."""
+    value = cell.figures[name].value
+    return value is not None if name.endswith("_distance") else bool(value)
 
 
 def _occurrences(group: str, cells: Sequence[Mapping[str, Occurrence]]) -> list[list[str]]:

@@ -29,11 +29,11 @@ class Figure(Struct, frozen=True):
 
 
 def _buyer_surplus(sample: Sample) -> Any:
-    return sample.deal * sample.value - sample.total
+    return sample.deal * sample.value + sample.numbers("worth_minor") - sample.total
 
 
 def _gains(sample: Sample) -> Any:
-    return sample.deal * sample.value - sample.winner_cost
+    return sample.deal * sample.value + sample.numbers("worth_minor") - sample.winner_cost
 
 
 def _possible_gains(sample: Sample) -> Any:
@@ -42,6 +42,16 @@ def _possible_gains(sample: Sample) -> Any:
 
 def _deal(sample: Sample) -> Any:
     return sample.deal
+
+
+def _cheapest_won(sample: Sample) -> Any:
+    """Whether the winner could have brought the most, had its terms been the best."""
+    at_best = sample.winner_cost - sample.numbers("worth_minor") - sample.numbers("missed_minor")
+    return sample.deal & (at_best <= sample.lowest_cost)
+
+
+def _has_terms(sample: Sample) -> Any:
+    return sample.numbers("pareto_distance", missing=-1) >= 0
 
 
 FIGURES = {
@@ -54,7 +64,9 @@ FIGURES = {
     "supplier_surplus": Figure("money", lambda s: s.total - s.winner_cost),
     "surplus_share": Figure("share", _buyer_surplus, _possible_gains),
     "efficiency": Figure("share", _gains, _possible_gains),
-    "cheapest_win_rate": Figure("rate", lambda s: s.deal & (s.winner_cost <= s.lowest_cost), _deal),
+    "cheapest_win_rate": Figure("rate", _cheapest_won, _deal),
+    "pareto_distance": Figure("share", lambda s: s.numbers("pareto_distance"), _has_terms),
+    "nash_distance": Figure("share", lambda s: s.numbers("nash_distance"), _has_terms),
     "model_cost": Figure("cost", lambda s: s.numbers("model_cost", missing=np.nan)),
 }
 

@@ -15,17 +15,20 @@ from numpy.typing import NDArray
 
 from higgle.experiments.manifest import Cell
 from higgle.experiments.tables import SCHEMAS, Tables
-from higgle.parties import reservation_of
+from higgle.frontier import Pair, lowest_cost
+from higgle.parties import brief_of, reservation_of
 from higgle.simulation import Run
 from negotiation import journal
 from negotiation.journal import Event, Finished, Moved
 from negotiation.trust import INITIAL_TRUST
 from protocol.rulebook import BUYER, HOLD, SUPPLIER, Move
+from protocol.terms import Opening
 from protocol.text import clean
 from supplier_agents.policy import Product
 
 _MOVES = {move: code for code, move in enumerate(Move)}
-_NO_DEAL = (None,) * 5
+_NO_DEAL = (None,) * 9
+_BY_PRICE_ALONE = (None,) * 4
 _DEALS = ("settled", "awaiting_approval")
 
 # An offer: its negotiation's row, its round, whether it is an ask, its move and its price.
@@ -37,6 +40,7 @@ class _Negotiation(Struct):
     row: int
     supplier: str
     guards: list[str]
+    opening: Opening
     cause: str = "open"
     trust: float = INITIAL_TRUST
     breached: bool = False
@@ -74,6 +78,9 @@ class Rows:
         self._index = index
         self._cell = cell
         self._quantity = cell.scenario.buyer.quantity
+        self._brief = brief = brief_of(cell.scenario)
+        listings = [one for supplier in cell.scenario.suppliers for one in supplier.listings]
+        self._has_terms = bool(brief.priorities or brief.lines or any(x.terms for x in listings))
         self._runs: list[tuple[Any, ...]] = []
         self._negotiations: list[tuple[Any, ...]] = []
         self._offers = bytearray()
@@ -92,13 +99,17 @@ class Rows:
             finished = one.failure or finished
             winner = one if one.cause == "won" else winner
         deal: tuple[Any, ...] = _NO_DEAL
+        reservation = reservation_of(self._cell.scenario, seed)
         if winner is not None and finished.outcome in _DEALS:
-            deal = self._deal(winner, products[winner.supplier])
+            deal = self._deal(winner, products[winner.supplier], reservation)
         able = [p for p in products.values() if p.stock is None or p.stock >= self._quantity]
-        lowest = min(map(self._landed_cost, able), default=None)
+        if self._has_terms:
+            lowest = lowest_cost(self._brief, able)
+        else:
+            lowest = min(map(self._landed_cost, able), default=None)
         offers = (len(self._offers) - before) // _OFFER.size
         ending = (finished.outcome, finished.cause, clean(finished.detail), deal is not _NO_DEAL)
-        value = reservation_of(self._cell.scenario, seed) * self._quantity
+        value = self._brief.most_minor(reservation)
         stakes = (self._quantity, value, lowest, model_cost)
         self._runs.append((self._index, number, seed, *ending, offers, *stakes, *deal))
 
@@ -143,17 +154,22 @@ class Rows:
                     offers += pack(one.row, event.round, is_ask, move, terms.unit_price_minor)
             elif type(event) is journal.Opened:
                 opening, row = event.opening, len(self._negotiations) + len(sessions)
-                sessions[opening.session_id] = _Negotiation(row, opening.supplier.name, [])
+                sessions[opening.session_id] = _Negotiation(row, opening.supplier.name, [], opening)
             elif (found := sessions.get(getattr(event, "session_id", ""))) is not None:
                 found.note(event)
         return sessions
 
-    def _deal(self, winner: _Negotiation, product: Product) -> tuple[Any, ...]:
+    def _deal(self, winner: _Negotiation, product: Product, reservation: int) -> tuple[Any, ...]:
         offer = winner.last_offer
         if offer is None or (terms := offer.act.terms) is None:
             return _NO_DEAL
-        cost = self._landed_cost(product)
-        return winner.supplier, offer.round, terms.unit_price_minor, terms.total_minor, cost
+        deal = (winner.supplier, offer.round, terms.unit_price_minor, terms.total_minor)
+        if not self._has_terms:
+            return (*deal, self._landed_cost(product), *_BY_PRICE_ALONE)
+        pair = Pair(self._brief, product, winner.opening.list_terms, winner.opening.negotiable)
+        surplus = pair.surplus(reservation, terms)
+        amounts = (pair.cost_minor(terms), pair.worth_minor(terms), pair.missed_minor(terms))
+        return (*deal, *amounts, surplus.pareto_distance, surplus.nash_distance)
 
     def _landed_cost(self, product: Product) -> int:
         return product.cost_minor * self._quantity + product.shipping_minor

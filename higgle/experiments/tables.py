@@ -63,6 +63,10 @@ SCHEMAS: dict[TableName, pa.Schema] = {
             "unit_price_minor": pa.int64(),
             "total_minor": pa.int64(),
             "winner_cost_minor": pa.int64(),
+            "worth_minor": pa.int64(),
+            "missed_minor": pa.int64(),
+            "pareto_distance": pa.float64(),
+            "nash_distance": pa.float64(),
         }
     ),
 }

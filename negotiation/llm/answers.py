@@ -3,17 +3,19 @@
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from string import ascii_uppercase
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from negotiation.llm import many_terms
 from negotiation.llm.briefing import NO_REASON, REASON_NAMES, legal_moves
 from negotiation.view import Decision, Reason, View
 from negotiation.writer import REASONS
 from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, format_money
 from protocol.rulebook import ACCEPT, COUNTER, OFFER, Move
+from protocol.terms import vary
 from protocol.text import clean
 
 _T = TypeVar("_T")
@@ -35,6 +37,7 @@ class Form(Struct, Generic[_T], frozen=True):
 class _Priced(Struct):
     move: str
     unit_price: Decimal | None = None
+    terms: dict[str, str | int] | None = None
     reason: str = NO_REASON
     why: str = ""
 
@@ -59,11 +62,12 @@ def price_form(view: View) -> Form[Decision]:
         price = None
         if move in (OFFER, COUNTER):
             move, price = COUNTER, _minor(answer.unit_price, view.quantity)
-        return Decision(move, price, reason=_reason(answer.reason), why=clean(answer.why))
+        terms = _terms(answer.terms, view) if price is not None and view.valuation else None
+        return Decision(move, price, "", _reason(answer.reason), clean(answer.why), terms)
 
-    price = {"type": "number"}
-    fields = _schema(why=_WHY, move=_enum(legal), unit_price=price, reason=_enum(REASON_NAMES))
-    return Form(fields, read)
+    offer = {"terms": many_terms.schema(view)} if view.valuation else {}
+    offer["unit_price"] = {"type": "number"}
+    return Form(_schema(why=_WHY, move=_enum(legal), **offer, reason=_enum(REASON_NAMES)), read)
 
 
 def menu_form(view: View) -> Form[Decision]:
@@ -86,6 +90,11 @@ def menu_text(view: View) -> str:
         elif move is COUNTER and OFFER in legal_moves(view):
             move = OFFER
         at = "" if price is None else f" at {format_money(price, view.currency)}"
+        if view.valuation and price is not None and decision.terms is not None:
+            listed = view.valuation.list_terms
+            terms = vary(listed, view.negotiable, price, cast(dict[str, str], decision.terms))
+            equivalent = format_money(view.valuation.equivalent(terms), view.currency)
+            at = f" at {equivalent}{many_terms.in_brackets(terms, view)}"
         lines.append(f"{letter}. {move}{at}")
     return "\n".join(lines)
 
@@ -127,6 +136,19 @@ def _among(typed: str, words: Sequence[str], field: str) -> str:
 def _reason(typed: str) -> Reason:
     name = _among(typed, REASON_NAMES, "reason")
     return next(reason for reason in REASONS if (reason or NO_REASON) == name)
+
+
+def _terms(typed: dict[str, str | int] | None, view: View) -> dict[str, str] | None:
+    """With none, the price is an equivalent and the optimizer picks them."""
+    if typed is None:
+        return None
+    options = {term.name: term.options for term in view.negotiable}
+    if typed.keys() - options.keys():
+        raise Unusable(f'"terms" may name only {", ".join(options)}.')
+    for name, option in typed.items():
+        if str(option) not in options[name]:
+            raise Unusable(f'"{name}" must be one of the options that are listed for it.')
+    return {name: str(option) for name, option in typed.items()}
 
 
 def _minor(price: Decimal | None, quantity: int) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from negotiation import trust
 from negotiation.guards import quote
+from negotiation.llm import many_terms
 from negotiation.view import Offer, View
 from negotiation.writer import REASONS
 from protocol.money import format_money
@@ -72,7 +73,7 @@ def private_facts(
         "moves": moves_text(view.side),
         "trust": trust_text(),
         "history": _history(view, fence),
-        "standing": "\n".join(_standing(view)),
+        "standing": "\n".join([*_standing(view), *many_terms.guidance(view)]),
         "legal_moves": ", ".join(legal_moves(view)),
         "reasons": ", ".join(REASON_NAMES),
     }
@@ -102,4 +103,5 @@ def _standing(view: View) -> list[str]:
 def _priced(offer: Offer, view: View) -> str:
     shipping = offer.terms.shipping_minor
     extra = f" plus {format_money(shipping, view.currency)} shipping in all" if shipping else ""
+    extra = many_terms.in_brackets(offer.terms, view) + extra
     return f"{offer.move} at {format_money(offer.unit_price_minor, view.currency)}{extra}"

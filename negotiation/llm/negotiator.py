@@ -83,7 +83,9 @@ class _Turn:
 
     async def phrase(self, decision: Decision) -> str:
         view, choice = self._view, self._desk.resolve(decision)
-        note = writer.write(view.side, choice.move, choice.terms, view.currency, choice.reason)
+        note = writer.write(
+            view.side, choice.move, choice.terms, view.currency, choice.reason, view.negotiable
+        )
         shown = self._desk.guards.blind_writer(f"{self._brief}\n\n{self._table}\n\n")
         prompt = shown + self._fill("write", self._public | {"note": note})
         system = self._fill("writer", self._public)

@@ -93,7 +93,7 @@ def _legal(move: str, legal: list[str]) -> str:
 
 def _pick(prompt: str, move: str, price: Decimal) -> str:
     """What was wanted if the menu has it, or else the nearest price."""
-    lines = re.findall(rf"^([A-Z])\. (\w+)(?: at {_AMOUNT})?$", prompt, re.M)
+    lines = re.findall(rf"^([A-Z])\. (\w+)(?: at {_AMOUNT}.*)?$", prompt, re.M)
     wanted = [letter for letter, name, _ in lines if name == move != "counter"]
     priced = [(abs(Decimal(at.replace(",", "")) - price), letter) for letter, _, at in lines if at]
     return str(wanted[0] if wanted else min(priced)[1] if priced else lines[0][0] if lines else "A")

@@ -1,0 +1,70 @@
+import asyncio
+
+import pytest
+
+from higgle import Decision
+from negotiation.view import NotYet
+from supplier_agents.catalogue import Entry
+from tests.world import Tap, World, accepts_anything, causes, following
+
+BIDS = following([Decision.counter(85_00)])
+
+
+class Shelf:
+    entry = Entry()
+
+    def look_up(self, item):
+        if self.entry == "down":
+            raise NotYet("catalogue_error", "It is down.")
+        return self.entry
+
+
+def sell(change, *, when):
+    """The catalogue changes just before the buyer's bid, or just before its acceptance."""
+    world, shelf = World(), Shelf()
+
+    class Changing(Tap):
+        async def send(self, session_id, act):
+            if len(self.received) == ["bid", "acceptance"].index(when):
+                shelf.entry = change
+            return await super().send(session_id, act)
+
+    tap = world.add_supplier(76_00, accepts_anything, Changing, catalogue=shelf, stock=100)
+    return world, world.buy(BIDS), shelf, tap
+
+
+@pytest.mark.parametrize(
+    ("change", "before_the_firm_offer", "after_it"),
+    [
+        (Entry(), "won", "won"),
+        (Entry(list_price_minor=120_00), "won", "won"),
+        (Entry(cost_minor=85_00), "won", "won"),
+        (Entry(cost_minor=85_01), "cost_rose", "won"),
+        (Entry(delivery_days=15), "delivery_slipped", "won"),
+        (None, "delisted", "won"),
+        (Entry(stock=99), "out_of_stock", "out_of_stock"),
+    ],
+)
+def test_each_kind_of_change_has_its_outcome(change, before_the_firm_offer, after_it):
+    for when, cause in (("bid", before_the_firm_offer), ("acceptance", after_it)):
+        world, story, _, _ = sell(change, when=when)
+        assert causes(story) == {"Mill A": cause}
+        assert world.paid() == ([8500_00] if cause == "won" else [])
+
+
+@pytest.mark.parametrize(("when", "cause"), [("bid", "awaiting_reply"), ("acceptance", "in_doubt")])
+def test_nothing_is_committed_while_the_catalogue_is_down(when, cause):
+    world, story, shelf, _ = sell("down", when=when)
+    assert (story.finished.cause, world.paid()) == (cause, [])
+    shelf.entry = Entry()
+    assert (world.carry_on().finished.outcome, world.paid()) == ("settled", [8500_00])
+
+
+@pytest.mark.parametrize(("first", "later"), [(100, 0), (99, 100)])
+def test_a_repeated_acceptance_gets_the_first_result_whatever_has_changed(first, later):
+    _, story, shelf, tap = sell(Entry(stock=first), when="acceptance")
+    (session_id,) = story.openings
+    acceptance = next(act for act in tap.received if act.accepts)
+    shelf.entry = Entry(stock=later)
+    reply = asyncio.run(tap.supplier.send(session_id, acceptance))
+    assert (reply and reply.move) == (None if first == 100 else "walk_away")
