@@ -23,8 +23,8 @@ from scenarios import schema
 from scenarios.mechanisms import cost_range
 from scenarios.schema import NegotiatorSpec, Scenario
 from settlement.policy import Policy, SharedBudget
+from supplier_agents.authority.authority import Authority, MeteredInventory
 from supplier_agents.inventory import Inventory
-from supplier_agents.permission import Permit
 from supplier_agents.policy import Product
 from supplier_agents.supplier import Profile, Supplier
 
@@ -98,11 +98,15 @@ def build_supplier(
     make_negotiator: Factory,
     inventory: Inventory,
     runtime: Runtime,
-    permit: Permit | None = None,
+    authority: Authority | None = None,
 ) -> Supplier:
     payee = spec.stripe_account or runtime.notary.did
     profile = Profile(spec.name, payee, spec.situation, derive_seed(seed, "supplier", spec.name))
     products = [product_of(spec, listing, currency, seed) for listing in spec.listings]
+    permit = None
+    if authority is not None:
+        permit, inventory = authority.permit, MeteredInventory(inventory, authority)
+        products = [authority.narrow(product) for product in products]
     if spec.negotiator.kind == HOSTILE:
         # It stands for an outsider, whose words no sanitizer of ours would have seen.
         runtime = replace(runtime, guards=guards.without(["sanitizer"]))

@@ -15,6 +15,7 @@ from protocol.money import MAX_QUANTITY
 from scenarios import limits, schema
 from scenarios.document import key_form
 from scenarios.form_base import Form
+from scenarios.mandate_form import MandateForm
 from scenarios.problems import nearest
 from scenarios.terms_form import BuyerTermsForm, SupplierTermsForm, one_or_many
 from scenarios.values import (
@@ -158,6 +159,7 @@ class SupplierForm(SupplierTermsForm):
     negotiator: Negotiator | None = Field(None, description="Who asks; linear if left out.")
     catalogue: Reference | None = Field(None, description="A class with live prices and stock.")
     stripe_account: Account | None = Field(None, description="The Stripe account that is paid.")
+    mandate: MandateForm | None = Field(None, description="What its agent may do, and until when.")
 
 
 class ColumnsForm(Form):

@@ -20,6 +20,7 @@ from scenarios.form import (
     UniformForm,
 )
 from scenarios.limits import MAX_PATH_LENGTH, MAX_YAML_BYTES
+from scenarios.mandate_form import mandates_of
 from scenarios.mechanisms import assign_negotiators
 from scenarios.overrides import apply_override
 from scenarios.price_list.suppliers import read_price_list
@@ -174,5 +175,6 @@ def _supplier(form: SupplierForm, item: str, node: Node, folder: Path) -> Suppli
             form.negotiator, node, folder, schema.DEFAULT_SUPPLIER_NEGOTIATOR
         ),
         stripe_account=form.stripe_account,
+        mandates=mandates_of(form.mandate, node),
         catalogue=catalogue_reference(form.catalogue, node, folder),
     )

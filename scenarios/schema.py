@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
+from scenarios.mandate_schema import Mandate
 from scenarios.terms_schema import BuyerLine, Option, Policy
 
 DEFAULT_ROUNDS = 20
@@ -69,6 +70,8 @@ class Supplier(_Frozen):
     situation: str = ""
     negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_SUPPLIER_NEGOTIATOR)
     stripe_account: str | None = None
+    mandates: tuple[Mandate, ...] = ()
+    """From the owner's grant down to that of the agent that sells."""
     catalogue: str | None = None
     """`/absolute/file.py:Class` or `package.module:Class`."""
 

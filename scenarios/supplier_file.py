@@ -15,6 +15,7 @@ from scenarios.document import Node, key_form, read_document
 from scenarios.files import decode, read_bytes
 from scenarios.form import Cost, Negotiator, UniformForm
 from scenarios.form_base import Form
+from scenarios.mandate_form import MandateForm, mandates_of
 from scenarios.problems import printable, quoted, refuse
 from scenarios.references import catalogue_reference, negotiator_spec
 from scenarios.terms import listing_fields, supplier_contradictions
@@ -67,6 +68,7 @@ class _SellerForm(Form):
     negotiator: Negotiator | None = None
     stripe_account: Account | None = None
     catalogue: Reference | None = None
+    mandate: MandateForm | None = None
     directory: Url | None = None
     limits: Limits = Field(default_factory=Limits)
 
@@ -113,6 +115,7 @@ def load_supplier(path: Path) -> SupplierFile:
         situation=form.situation,
         negotiator=negotiator_spec(form.negotiator, root, path.parent, default),
         stripe_account=form.stripe_account,
+        mandates=mandates_of(form.mandate, root),
         catalogue=catalogue_reference(form.catalogue, root, path.parent),
     )
     return SupplierFile(

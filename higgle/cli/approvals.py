@@ -8,6 +8,7 @@ import typer
 from higgle.cli import options
 from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
 from protocol.errors import HiggleError, InputError
+from protocol.rulebook import BUYER
 
 if TYPE_CHECKING:
     from higgle.result import Result
@@ -39,7 +40,7 @@ def list_(
         ledger = store.ledger
         found = ledger.approvals(limit=-1)[::-1] if all else ledger.waiting(store.clock(), limit=-1)
         rows = [_describe(store, one) for one in found]
-    columns = ("id", "status", "supplier", "item", "quantity", "total", "expires_at")
+    columns = ("id", "status", "side", "supplier", "item", "quantity", "total", "expires_at")
     if json:
         say_json(rows)
     elif rows:
@@ -58,12 +59,15 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
 
     with Store(state, create=False) as store:
         approval = find(store.ledger, id)
-        result = summarise(store, store.order(approval.deal.id))
-        if json:
+        # What a buyer heard from its other suppliers is not a seller's to see.
+        result = summarise(store, store.order(approval.deal.id)) if approval.side is BUYER else None
+        if not json:
+            _say_approval(store, approval, result)
+        elif result is None:
+            say_json(_describe(store, approval))
+        else:
             context = {"negotiations": result.negotiations, "transcript": result.transcript}
             say_json(_describe(store, approval) | context)
-        else:
-            _say_approval(store, approval, result)
 
 
 def _ruling_command(name: str, approve: bool, summary: str) -> None:
@@ -82,12 +86,17 @@ def _ruling_command(name: str, approve: bool, summary: str) -> None:
         from higgle.store.store import Store
 
         with Store(state, create=False) as store:
-            result = _rule(store, id, approve, by, role, reason, digest)
-            receipt.finish(store, result, json)
+            approval = _rule(store, id, approve, by, role, reason, digest)
+            if (result := _carry_on(store, approval)) is not None:
+                receipt.finish(store, result, json)
+            elif json:
+                say_json(_describe(store, approval))
+            else:
+                say(f"{id} is {approval.status}. The buyer gets its answer when it next asks.")
 
 
 _ruling_command("approve", True, "Approve a deal, and carry it on to payment.")
-_ruling_command("reject", False, "Reject a deal, and release its suppliers.")
+_ruling_command("reject", False, "Reject a deal, or a discount that a seller's agent asks for.")
 
 
 def ask(store: "Store", result: "Result") -> "Result | None":
@@ -112,27 +121,36 @@ def ask(store: "Store", result: "Result") -> "Result | None":
     say()
     if answer == "later":
         return None
-    return _rule(store, approval.id, answer == "yes", "", role, "", approval.digest)
+    ruled = _rule(store, approval.id, answer == "yes", "", role, "", approval.digest)
+    return _carry_on(store, ruled)
 
 
 def _rule(
     store: "Store", id: str, approve: bool, by: str, role: str, reason: str, digest: str | None
-) -> "Result":
-    import asyncio
-
-    from higgle import market, rulings
+) -> "Approval":
+    from higgle import rulings
     from settlement.approvals import RulingRefused
 
     try:
-        approval = rulings.rule(
+        return rulings.rule(
             store, id, approve=approve, by=by or _login(), role=role, reason=reason, digest=digest
         )
     except RulingRefused as refusal:
         if refusal.cause == "role":
             raise HiggleError(f"{refusal} State yours with --role.") from refusal
         raise
+
+
+def _carry_on(store: "Store", approval: "Approval") -> "Result | None":
+    """None for a served supplier's request, since its buyer runs elsewhere."""
+    import asyncio
+
+    from higgle import market
+
+    if (purchase_id := store.purchase_of(approval)) is None:
+        return None
     with quietly():
-        return asyncio.run(market.resume(store, approval.deal.id))
+        return asyncio.run(market.resume(store, purchase_id))
 
 
 def _login() -> str:
@@ -152,7 +170,8 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
     opening, terms = approval.deal.opening, approval.deal.terms
     return {
         "id": approval.id,
-        "deal_id": approval.deal.id,
+        "side": approval.side,
+        "deal_id": store.purchase_of(approval),
         "status": status_at(approval, store.clock()),
         "why": approval.why,
         "buyer": opening.buyer.name,
@@ -166,6 +185,14 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
         "currency": opening.currency,
         "delivery_days": terms.delivery_days,
         "payment_terms": terms.payment_terms,
+        "shipping_option": terms.shipping_option or None,
+        "destination": terms.destination or None,
+        "promotions": terms.promotions,
+        "custom_terms": dict(terms.custom),
+        "lines": [
+            {"item": o.item, "quantity": o.quantity, "unit_price": to_decimal(o.unit_price_minor)}
+            for o in terms.lines
+        ],
         "policy_version": approval.policy_version,
         "digest": approval.digest,
         "expires_at": timestamp(approval.expires_at),
@@ -177,20 +204,23 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
     }
 
 
-def _say_approval(store: "Store", approval: "Approval", result: "Result") -> None:
+def _say_approval(store: "Store", approval: "Approval", result: "Result | None") -> None:
     from higgle.cli.receipt import money
 
     described = _describe(store, approval)
-    described |= {"roles": ", ".join(approval.roles) or None}
-    described |= dict.fromkeys(("rulings", "decided_by", "reason"))
-    fields = [(k.replace("_", " "), str(v)) for k, v in described.items() if v is not None]
+    lines, custom = described["lines"], described["custom_terms"]
+    described |= {key: ", ".join(described[key]) or None for key in ("roles", "promotions")}
+    described |= dict.fromkeys(("rulings", "decided_by", "reason", "lines", "custom_terms"))
+    named = [*described.items(), *custom.items()]
+    fields = [(k.replace("_", " "), str(v)) for k, v in named if v is not None]
+    fields += [("line", "{quantity} of {item} at {unit_price}".format(**line)) for line in lines]
     for ruling in approval.rulings:
         role, reason = ruling.role and f" ({ruling.role})", ruling.reason and f": {ruling.reason}"
         label = "approved by" if ruling.approve else "rejected by"
         fields.append((label, f"{ruling.by}{role}{reason}"))
-    for rival in result.negotiations:
+    for rival in result.negotiations if result else ():
         if rival.supplier != described["supplier"] and rival.last_price:
             fields.append(
-                ("rival", f"{rival.supplier}, {money(rival.last_price, result.currency)}")
+                ("rival", f"{rival.supplier}, {money(rival.last_price, described['currency'])}")
             )
     say_fields(fields)

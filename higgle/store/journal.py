@@ -30,7 +30,7 @@ class StoredJournal:
                 "INSERT INTO journal (owner, stream, event) VALUES (?, ?, ?) RETURNING position",
                 *row,
             )
-            kind, actor, detail = wording.of_event(event, self._owner, self._opening(event))
+            kind, actor, detail = wording.of_event(event, self._owner, self._opening(stream, event))
             self._audit.append(kind, stream, actor, detail, position, hash_event(*row))
             if isinstance(event, Finished):
                 self._mark(stream, event)
@@ -49,12 +49,12 @@ class StoredJournal:
         over = outcome == "settled" or (ended and not holds_money)
         run("UPDATE purchases SET finished = ? WHERE id = ?", over, purchase_id)
 
-    def _opening(self, event: Event) -> Opening | None:
+    def _opening(self, stream: str, event: Event) -> Opening | None:
         """The session that an event belongs to, kept so that the trail can name its parties."""
         if isinstance(event, Opened):
             opening = event.opening
-            row = (opening.session_id, self._owner, json.encode(opening).decode())
-            self._database.run("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", *row)
+            row = (opening.session_id, self._owner, json.encode(opening).decode(), stream)
+            self._database.run("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)", *row)
             return opening
         query = "SELECT opening FROM sessions WHERE id = ? AND owner = ?"
         found = self._database.read(Opening, query, getattr(event, "session_id", ""), self._owner)

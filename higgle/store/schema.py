@@ -17,7 +17,8 @@ MIGRATIONS = [
     );
     CREATE INDEX journal_by_stream ON journal (stream, owner);
     CREATE TABLE sessions (
-        id TEXT NOT NULL, owner TEXT NOT NULL, opening TEXT NOT NULL, PRIMARY KEY (id, owner)
+        id TEXT NOT NULL, owner TEXT NOT NULL, opening TEXT NOT NULL, stream TEXT NOT NULL,
+        PRIMARY KEY (id, owner)
     );
     CREATE TABLE stock (
         session_id TEXT PRIMARY KEY, supplier TEXT NOT NULL, item TEXT NOT NULL,
@@ -28,6 +29,13 @@ MIGRATIONS = [
         supplier TEXT NOT NULL, item TEXT NOT NULL, quantity INTEGER NOT NULL,
         PRIMARY KEY (supplier, item)
     );
+    CREATE TABLE claims (
+        session_id TEXT NOT NULL, supplier TEXT NOT NULL, account TEXT NOT NULL,
+        amount INTEGER NOT NULL, at INTEGER NOT NULL, held_until INTEGER,
+        PRIMARY KEY (session_id, account)
+    );
+    CREATE INDEX claims_by_account
+        ON claims (supplier, account, at, held_until, amount, session_id);
 
     CREATE TABLE reservations (
         deal_id TEXT PRIMARY KEY, buyer TEXT NOT NULL, item TEXT NOT NULL, at INTEGER NOT NULL,
@@ -56,6 +64,12 @@ MIGRATIONS = [
     );
     CREATE INDEX attempts_by_deal ON attempts (deal_id);
     CREATE INDEX attempts_by_reference ON attempts (reference);
+
+    CREATE TABLE quotes (
+        position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, status TEXT NOT NULL,
+        revision INTEGER NOT NULL, body TEXT NOT NULL
+    );
+    CREATE INDEX quotes_by_status ON quotes (status, position);
 
     CREATE TABLE audit (
         number INTEGER PRIMARY KEY, at INTEGER NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,

@@ -14,9 +14,10 @@ from higgle.store.database import Database, StoreError, wall_clock
 from higgle.store.ledger import StoredLedger
 from protocol.errors import InputError
 from protocol.names import name_key
-from protocol.rulebook import Side
+from protocol.rulebook import BUYER, Side
 from protocol.signing import Identity
 from scenarios.schema import Scenario
+from settlement.ledger import Approval
 
 Transport = Literal["a2a", "a2cn", "mqtt", "local"]
 
@@ -69,6 +70,10 @@ class Store:
         """In one state folder, a name always has the same key."""
         return Identity.derive(self._secret(), f"{side} {name_key(name)}")
 
+    def grantor(self, supplier: str, mandate: str) -> Identity:
+        """The key of whoever holds a supplier's mandate. With no mandate named, its owner's."""
+        return Identity.derive(self._secret(), f"grantor {name_key(supplier)}\n{name_key(mandate)}")
+
     def add_order(self, scenario: Scenario, seed: int, transport: Transport) -> Order:
         order = Order(f"deal_{secrets.token_hex(8)}", scenario, seed, transport)
         self.database.run(
@@ -88,6 +93,14 @@ class Store:
             raise InputError(f"There is no purchase {id!r} in {self.folder}.")
         scenario, seed, transport = rows[0]
         return Order(id, Scenario.model_validate_json(scenario), int(seed), transport)
+
+    def purchase_of(self, approval: Approval) -> str | None:
+        """The purchase that waits on it. None if the buyer keeps its state elsewhere."""
+        if approval.side is BUYER:
+            return approval.deal.id
+        query = "SELECT stream FROM sessions WHERE id = ? AND owner = ?"
+        rows = self.database.run(query, approval.deal.id, approval.deal.opening.buyer.did)
+        return str(rows[0][0]) if rows else None
 
     def unfinished(self) -> list[str]:
         """The purchases that were cut short, wait for a person, or hold unpaid money."""
