@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from buyer_agent.auction import Auction
-from negotiation.seat import Stance
+from negotiation.stance import Stance
 from negotiation.valuation import Priorities
 from protocol.seeds import draw_between
 from protocol.terms import Enquiry, LineItem, Party, Terms

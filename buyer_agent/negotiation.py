@@ -11,6 +11,7 @@ from protocol.channel import PENDING, Channel
 from protocol.errors import PeerError
 from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, ENDED, FIRM, SUPPLIER, WALK_AWAY
+from protocol.terms import Terms
 
 Reply = Act | PeerError | None
 
@@ -69,7 +70,7 @@ class Negotiation:
             price = format_money(choice.terms.unit_price_minor, seat.session.opening.currency)
             seat.note_guard(limit, f"Vetoed the negotiator's {choice.move} at {price}.")
             self.leave(limit)
-        elif self.valuation is not None and not self.valuation.accepts(choice.terms):
+        elif (self.valuation or choice.move is ACCEPT) and not self._suits(choice.terms):
             seat.note_guard("terms", f"Vetoed the {choice.move} of terms that the buyer rules out.")
             self.leave("terms")
         elif closing:
@@ -114,6 +115,12 @@ class Negotiation:
         seat = self.seat
         seat.trust = trust.after_breach(seat.trust, breach)
         seat.note(Breached(seat.session_id, breach, seat.trust))
+
+    def _suits(self, terms: Terms) -> bool:
+        """A buyer that named no terms takes only the listed ones, since it cannot weigh others."""
+        if self.valuation is None:
+            return terms.options == self.seat.session.opening.list_terms.options
+        return self.valuation.accepts(terms)
 
     def _wait(self) -> None:
         seat, patience = self.seat, self.wait_seconds

@@ -16,6 +16,7 @@ from negotiation.failures import failure_from
 from negotiation.guards import Guards
 from negotiation.journal import Called, Ended, Event, Guarded, Journal, Moved
 from negotiation.sanitizer import Facts
+from negotiation.stance import Stance, first_view
 from negotiation.trust import INITIAL_TRUST
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, Offer, Reason, View
 from negotiation.writer import REASONS, write
@@ -43,16 +44,6 @@ class Runtime(Struct, frozen=True):
     writes_text: bool = True
     guards: Guards = Guards()
     switchboard: "Switchboard | None" = None
-
-
-class Stance(Struct, frozen=True, gc=False):
-    """The private facts that a negotiator is trusted with."""
-
-    opening_minor: int
-    limit_minor: int
-    seed: int
-    budget_minor: int | None = None
-    situation: str = ""
 
 
 class Choice(Struct, frozen=True, gc=False):
@@ -86,6 +77,8 @@ class Seat:
         self._stance = stance
         self._runtime = runtime
         self._stream = stream
+        self._buying = side is BUYER
+        self._first_view = first_view(opening, side, self.counterparty, stance)
 
     def now(self) -> int:
         return self._runtime.clock()
@@ -104,29 +97,17 @@ class Seat:
         self.note(Ended(self.session_id, failure.cause, clean(str(failure)), failed=True))
 
     def view(self, rival_offers: tuple[Offer, ...] = ()) -> View:
-        session, stance = self.session, self._stance
-        opening, buying = session.opening, session.side is BUYER
-        closing = buying and session.round == opening.rounds
-        return View(
-            session.side,
+        first, round = self._first_view, self.session.round
+        closing = self._buying and round == first.rounds
+        return replace(
+            first,
             # The buyer's move begins a round.
-            session.round + 1 if buying and not closing else session.round,
-            opening.rounds,
-            closing,
-            self.counterparty,
-            opening.item,
-            opening.currency,
-            self._list_terms.quantity,
-            self._list_terms.unit_price_minor,
-            stance.opening_minor,
-            stance.limit_minor,
-            stance.budget_minor,
-            stance.situation,
-            stance.seed,
-            self.trust,
-            self.my_offers,
-            self.their_offers,
-            rival_offers,
+            round=round + 1 if self._buying and not closing else round,
+            closing=closing,
+            trust=self.trust,
+            my_offers=self.my_offers,
+            their_offers=self.their_offers,
+            rival_offers=rival_offers,
         )
 
     def decide(self, negotiator: Negotiator, view: View) -> Verdict | Coroutine[Any, Any, Verdict]:
@@ -190,15 +171,17 @@ class Seat:
     def replay(self, act: Act) -> None:
         session, terms = self.session, act.terms
         session.apply(act)
-        if terms is not None:
-            mine = act.sender is session.side
-            party = self._name if mine else self.counterparty
-            price = terms.unit_price_minor
-            offer = Offer(party, session.round, act.move, price, terms, act.firm, act.text)
-            if mine:
-                self.my_offers += (offer,)
-            else:
-                self.their_offers += (offer,)
+        if terms is None:
+            return
+        round, price = session.round, terms.unit_price_minor
+        if act.sender is session.side:
+            self.my_offers += (
+                Offer(self._name, round, act.move, price, terms, act.firm, act.text),
+            )
+        else:
+            self.their_offers += (
+                Offer(self.counterparty, round, act.move, price, terms, act.firm, act.text),
+            )
 
     def _resolve(self, decision: Decision) -> Choice:
         """The rulebook's name for a decision: the same price is a hold, and theirs an accept."""
@@ -218,7 +201,7 @@ class Seat:
             price = mine.unit_price_minor if mine else self._stance.opening_minor
         if type(price) is not int or not 0 < price <= self._highest_price_minor:
             price = self._whole_price(price)
-        buying = self.session.side is BUYER
+        buying = self._buying
         if decision.terms is not None and move is not HOLD:
             terms = self._spelt_out(price, decision.terms, mine or self._list_terms)
         else:

@@ -9,11 +9,12 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from negotiation.optimizer import Optimizer
-from negotiation.seat import Choice, Runtime, Seat, Stance
+from negotiation.seat import Choice, Runtime, Seat
+from negotiation.stance import Stance
 from negotiation.valuation import Valuation
 from negotiation.view import Decision, Feasible, Offer, View, price_steps
 from protocol.acts import Act
-from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD
+from protocol.rulebook import ACCEPT, COUNTER, HOLD
 from protocol.terms import Opening, Terms
 
 _LEANINGS = (0.5, 0.0)
@@ -42,7 +43,6 @@ class TermsSeat(Seat):
     ) -> None:
         self._valuation = valuation = bounds.valuation
         super().__init__(opening, valuation.side, stance, runtime, stream)
-        self._buying = valuation.side is BUYER
         self._bounds = bounds
         self._optimizer = Optimizer(valuation, opening.rounds)
         self._chosen: dict[float, dict[str, str]] = {}

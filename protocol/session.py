@@ -35,6 +35,7 @@ class Session:
         self.acts: list[Act] = []
         self._quantity = opening.list_terms.quantity
         self._has_details = bool(opening.negotiable) or opening.list_terms.has_details
+        self._rounds = opening.rounds
         self._max_offers = max_offers(opening.rounds)
 
     def compose(self, move: Move, terms: Terms | None, now: int, text: str = "") -> Act:
@@ -59,7 +60,7 @@ class Session:
             problem = f"The {act.sender} may not {move} in state {before}."
             raise self._fault(act, "out_of_turn", problem) from None
         # A withdrawal can cross another message, so its place in the sequence does not matter.
-        if state is not ENDED and act.sequence != len(self.acts) + 1:
+        if act.sequence != len(self.acts) + 1 and state is not ENDED:
             raise self._fault(act, "wrong_sequence", f"Expected act {len(self.acts) + 1}.")
         if state is COMMITTED:
             self._check_acceptance(act)
@@ -91,7 +92,7 @@ class Session:
                 self._check_repetition(act)
             if before is BUYER_TURN or before is NEW:
                 self.round += 1
-                last = self.round == self.opening.rounds and state is SUPPLIER_TURN
+                last = self.round == self._rounds and state is SUPPLIER_TURN
                 state = LAST_TURN if last else state
         self.state = state
         self.acts.append(act)

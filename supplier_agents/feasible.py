@@ -5,7 +5,7 @@ from math import ceil
 
 from msgspec import Struct
 
-from negotiation.seat import Stance
+from negotiation.stance import Stance
 from negotiation.valuation import Valuation, price_over
 from negotiation.view import Feasible
 from protocol.options import as_number

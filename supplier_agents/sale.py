@@ -8,7 +8,8 @@ from msgspec import Struct
 from negotiation.catalogue import Factory
 from negotiation.failures import build
 from negotiation.journal import Ended
-from negotiation.seat import LEAVE, Choice, Runtime, Seat, Stance
+from negotiation.seat import LEAVE, Choice, Runtime, Seat
+from negotiation.stance import Stance
 from negotiation.terms_seat import TermsSeat
 from negotiation.view import Negotiator, NegotiatorFailure, NotYet
 from protocol.acts import Act
@@ -127,10 +128,6 @@ class Sale:
         seat, terms, region = self.seat, choice.terms, self._region
         if terms is None:
             return self._leave("walked_away", choice)
-        veto = self._product.veto(terms) if region is None else region.assess(terms).veto
-        if veto is not None:
-            seat.note_guard("floor", veto)
-            return self._leave("floor")
         firm, product = seat.session.is_firm(choice.move), self._product
         if firm and self._shop.catalogue is not None:
             live = refreshed(product, self._shop.catalogue)
@@ -139,6 +136,10 @@ class Sale:
             if (cause := self._what_changed(live, terms)) is not None:
                 return self._leave(cause)
             product = live
+        veto = self._product.veto(terms) if region is None else region.assess(terms).veto
+        if veto is not None:
+            seat.note_guard("floor", veto)
+            return self._leave("floor")
         if self._shop.permit is not None:
             request = self._request(choice, terms, firm)
             if (cause := self._shop.permit(request)) is not None:
@@ -169,7 +170,10 @@ class Sale:
         seat, opening = self.seat, self.seat.session.opening
         if live.price_for(terms.quantity) != self._product.price_for(terms.quantity):
             seat.note_guard("catalogue", "The list price has changed. This session keeps its own.")
-        if not self._region_of(live, opening).covers_floor(terms):
+        before, now = (self._region_of(one, opening) for one in (self._product, live))
+        # Terms that were offered before were sound then, though a restart has forgotten that cost.
+        was_sound = before.covers_floor(terms) or seat.session.state is CONFIRMING
+        if was_sound and not now.covers_floor(terms):
             return "cost_rose"
         if live.delivery_days > max(terms.delivery_days, self._product.delivery_days):
             return "delivery_slipped"

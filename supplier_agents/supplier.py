@@ -1,9 +1,11 @@
 """One seller. It is a `Channel`: a buyer in the same process calls it, and a server wraps it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from uuid import UUID, uuid5
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from negotiation.catalogue import Factory
 from negotiation.journal import Moved, Opened
@@ -144,6 +146,11 @@ class Supplier:
             # Delisted since the session opened. A firm offer or a deal stands; nothing new is sold.
             price = opening.list_terms.unit_price_minor
             product = Product(opening.item, opening.currency, price, price, stock=0)
+        elif self._shop.catalogue is not None:
+            # If it is down or has dropped the item, the sale finds that out before it commits.
+            with suppress(NotYet):
+                product = refreshed(product, self._shop.catalogue) or product
+            product = replace(product, delivery_days=opening.list_terms.delivery_days)
         return Sale(opening, product, self._shop)
 
 

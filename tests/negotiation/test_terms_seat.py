@@ -146,15 +146,19 @@ def test_no_private_value_is_in_a_message():
     assert [n for n in (b"61300", b"15700", b"21100", b"61900") if b":" + n in sent] == []
 
 
-def test_a_supplier_cannot_slip_in_a_term_that_it_did_not_open_with():
+@pytest.mark.parametrize(
+    ("slipped", "cause"),
+    [({"late_fee": "50%"}, "invalid_terms"), ({"delivery_days": "900"}, "terms")],
+)
+def test_a_supplier_cannot_slip_in_a_term_that_it_did_not_open_with(slipped, cause):
     class Sly(Tap):
         async def send(self, session_id, act):
             reply = await super().send(session_id, act)
-            return reply and replace(reply, terms=reply.terms.with_options({"late_fee": "50%"}))
+            return reply and reply.terms and replace(reply, terms=reply.terms.with_options(slipped))
 
     world = World()
     world.add_supplier(76_00, tap=Sly)
-    assert causes(world.buy()) == {"Mill A": "invalid_terms"}
+    assert causes(world.buy(accepts_anything)) == {"Mill A": cause}
 
 
 def test_further_lines_share_one_discount_and_each_uses_up_its_own_stock():

@@ -4,6 +4,7 @@ import pytest
 
 from higgle import Decision
 from negotiation.view import NotYet
+from settlement import approvals
 from supplier_agents.catalogue import Entry
 from tests.world import Tap, World, accepts_anything, causes, following
 
@@ -68,3 +69,17 @@ def test_a_repeated_acceptance_gets_the_first_result_whatever_has_changed(first,
     shelf.entry = Entry(stock=later)
     reply = asyncio.run(tap.supplier.send(session_id, acceptance))
     assert (reply and reply.move) == (None if first == 100 else "walk_away")
+
+
+@pytest.mark.parametrize(("cost", "cause"), [(60_00, "won"), (80_00, "cost_rose")])
+def test_a_renewal_after_a_restart_is_judged_by_the_live_figures(cost, cause):
+    world, shelf = World(), Shelf()
+    shelf.entry = Entry(cost_minor=60_00, delivery_days=21)
+    tap = world.add_supplier(76_00, accepts_anything, catalogue=shelf)
+    (session_id,) = world.buy(following([Decision.counter(70_00)]), threshold=0).openings
+    approval = world.ledger.last_approval(world.last.id)
+    approvals.rule(world.ledger, approval.id, approve=True, by="ops", reason="", now=world.now)
+    tap.supplier.forget(session_id)
+    world.now += 7200
+    shelf.entry = Entry(cost_minor=cost, delivery_days=21)
+    assert causes(world.carry_on()) == {"Mill A": cause}
