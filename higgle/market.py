@@ -8,6 +8,7 @@ from functools import partial
 from buyer_agent.purchase import Buyer, Network, Purchase
 from higgle import parties
 from higgle.bindings import a2cn_network, check_mqtt, mqtt_network
+from higgle.mandates import scopes_of, stored_authority
 from higgle.models import connect
 from higgle.networks import a2a_network, local_network
 from higgle.people import seating
@@ -37,6 +38,7 @@ async def check(scenario: Scenario) -> Scenario:
     parties.resolve(scenario.buyer.negotiator)
     for supplier in scenario.suppliers:
         parties.resolve(supplier.negotiator)
+        scopes_of(supplier, scenario.currency)
     return scenario
 
 
@@ -152,6 +154,7 @@ async def _host_suppliers(
             seating.suppliers_negotiator(store, order, spec),
             StoredInventory(store.database, identity.did),
             _runtime(store, identity, switchboard),
+            stored_authority(store, spec, order.scenario.currency, identity.did),
         )
         hosted.append((supplier, identity))
     suppliers = [supplier for supplier, _ in hosted]

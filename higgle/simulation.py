@@ -8,6 +8,7 @@ from msgspec import Struct
 from buyer_agent.mandate import Mandate
 from buyer_agent.purchase import Buyer, Purchase
 from higgle import parties
+from higgle.mandates import simulated_warrant
 from higgle.models import connect, uses_models
 from higgle.networks import local_network
 from negotiation.catalogue import Factory
@@ -21,6 +22,8 @@ from protocol.notary import TrustingNotary
 from scenarios.schema import Scenario
 from settlement.ledger import MemoryLedger
 from settlement.rails.memory import MemoryRail
+from supplier_agents.authority.authority import Authority
+from supplier_agents.authority.claims import MemoryClaims
 from supplier_agents.inventory import MemoryInventory
 from supplier_agents.supplier import Supplier
 
@@ -60,6 +63,10 @@ class Simulation:
         self.scenario = scenario
         self.buyer_negotiator = parties.resolve(scenario.buyer.negotiator)
         self.supplier_negotiators = [parties.resolve(one.negotiator) for one in scenario.suppliers]
+        self._warrants = [
+            simulated_warrant(one, scenario, f"supplier {one.name}", "buyer")
+            for one in scenario.suppliers
+        ]
         self._brief = parties.brief_of(scenario)
         self._mandate = mandate or parties.mandate_of(scenario)
         # A model reads the other side's words, so they must be those of a stored run.
@@ -78,8 +85,11 @@ class Simulation:
                 negotiator,
                 MemoryInventory(),
                 self._runtime(f"supplier {spec.name}", journal),
+                Authority(warrant, MemoryClaims(), None, _stopped_clock) if warrant else None,
             )
-            for spec, negotiator in zip(scenario.suppliers, self.supplier_negotiators, strict=True)
+            for spec, negotiator, warrant in zip(
+                scenario.suppliers, self.supplier_negotiators, self._warrants, strict=True
+            )
         ]
         runtime = self._runtime("buyer", journal)
         buyer = Buyer(

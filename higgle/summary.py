@@ -9,6 +9,7 @@ from higgle.story import Story
 from negotiation.llm.usage import itemise, tally
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER
+from settlement.ledger import Approval
 from settlement.payer import payment_status
 
 
@@ -23,7 +24,7 @@ def read_story(store: Store, order: Order) -> Story:
 
 def summarise(store: Store, order: Order) -> Result:
     story, scenario = read_story(store, order), order.scenario
-    approval = store.ledger.last_approval(order.id)
+    approval = store.ledger.last_approval(order.id) or _sellers_request(store, story)
     result = Result(
         outcome=story.finished.outcome,
         cause=story.finished.cause,
@@ -64,6 +65,14 @@ def summarise(store: Store, order: Order) -> Result:
         record=matched.ours if matched else None,
         payment=read_payment(store, order.id),
     )
+
+
+def _sellers_request(store: Store, story: Story) -> Approval | None:
+    """Of the suppliers that we host, the winner's request for a person, or one that waits."""
+    if story.winner is not None:
+        return store.ledger.last_approval(story.winner)
+    requests = map(store.ledger.last_approval, story.openings)
+    return next((one for one in requests if one and one.status == "pending"), None)
 
 
 def read_payments(store: Store, *, before: str | None = None, limit: int = 50) -> list[Payment]:

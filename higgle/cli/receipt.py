@@ -85,7 +85,7 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
     state = "" if store.folder == DEFAULT_STATE else f" --state {shlex.quote(str(store.folder))}"
     if result.outcome == "handed_off" and has_people(store.order(result.purchase_id).scenario):
         yield "Next", f"higgle chat{state}, or to send a link: higgle conversations link{state}"
-    if result.outcome == "awaiting_approval":
+    if result.outcome in ("awaiting_approval", "handed_off") and result.approval_id:
         yield "Next", f"higgle approvals approve {result.approval_id}{state}"
 
 
@@ -121,7 +121,9 @@ def _guards(store: Store, result: Result) -> Iterator[str]:
     approval = store.ledger.approval(result.approval_id) if result.approval_id else None
     if approval is not None:
         by = f" by {approval.decided_by}" if approval.decided_by else ""
-        yield f"approval threshold: {approval.id} is {approval.status}{by}"
+        seller = approval.deal.opening.supplier.name
+        name = "approval threshold" if approval.side is BUYER else f"{seller}'s authority"
+        yield f"{name}: {approval.id} is {approval.status}{by}"
 
 
 def _payment(payment: Payment) -> list[str]:

@@ -20,6 +20,7 @@ from directory.record import supplier_record
 from directory.shopfront import shopfront_route
 from higgle import parties
 from higgle.bindings import read_session
+from higgle.mandates import stored_authority
 from higgle.services.logs import log_event
 from higgle.services.publishing import published
 from higgle.services.reception import Reception
@@ -95,6 +96,7 @@ class SupplierService:
             Runtime(
                 SigningNotary(self.identity), self._journal, store.clock, switchboard=switchboard
             ),
+            stored_authority(store, spec, file.currency, self.identity.did, served=True),
         )
         self._reception = Reception(self._supplier, file.limits)
 
