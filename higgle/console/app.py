@@ -20,7 +20,17 @@ from starlette.types import ASGIApp
 from higgle.console.announcer import Announcer, Receiver
 from higgle.console.context import Context, Link
 from higgle.console.headers import StrictHeaders
-from higgle.console.pages import audit, changes, deal, payments, queue, ruling, sign_in, stripe
+from higgle.console.pages import (
+    audit,
+    changes,
+    conversations,
+    deal,
+    payments,
+    queue,
+    ruling,
+    sign_in,
+    stripe,
+)
 from higgle.console.rendering import render
 from higgle.services.logs import log_event
 from higgle.store.database import wall_clock
@@ -30,10 +40,11 @@ from protocol.urls import host_of, is_loopback
 
 MAX_BODY_BYTES = 256 * 1024
 
-_PAGES = (sign_in, queue, deal, ruling, payments, audit, changes, stripe)
+_PAGES = (sign_in, queue, deal, ruling, conversations, payments, audit, changes, stripe)
 ROUTES = [route for module in _PAGES for route in module.ROUTES]
 _NAVIGATION = (
     Link("/", "Queue"),
+    Link("/conversations", "Conversations"),
     Link("/history", "History"),
     Link("/payments", "Payments"),
     Link("/audit", "Audit"),

@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from negotiation.people.board import Board
+from negotiation.reading.reading import Mood
 
-FRUSTRATED = "frustrated"
 _LAST_ROUNDS = 2
 
 
@@ -22,7 +22,7 @@ def advise(board: Board) -> Advice:
     stake, theirs = board.stake, board.their_minor
     if theirs is None:
         return Advice("match", "They have named no terms yet.")
-    if board.mood == FRUSTRATED:
+    if board.mood == Mood.FRUSTRATED:
         return Advice("give", "They sound frustrated, and may leave.")
     if board.rounds_left <= _LAST_ROUNDS:
         return Advice("give", "The rounds are running out.")

@@ -4,6 +4,7 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct, field
 
+from negotiation.people.table import Table
 from negotiation.valuation import Valuation
 from negotiation.view import Decision, View
 from protocol.rulebook import Move
@@ -21,11 +22,15 @@ class _Entry(Struct, frozen=True, tag_field="entry", tag=str.lower):
 
 
 class Said(_Entry, frozen=True):
-    """The only entry whose text reaches the person. `source` names the passage that it quotes."""
+    """The only entry whose text reaches the person.
+
+    A quotation has its passage's title as `source`, and for the operator its `place` in a file.
+    """
 
     author: Author
     text: str
     source: str = ""
+    place: str = ""
 
 
 class Noticed(_Entry, frozen=True):
@@ -80,7 +85,7 @@ _E = TypeVar("_E", bound=_Entry)
 
 
 class Stake(Struct, frozen=True):
-    """What the agent's negotiator privately knew at its last turn. Never the hard cap."""
+    """What one side's negotiator privately knew at its last turn. Never the hard cap."""
 
     opening_minor: int
     limit_minor: int
@@ -98,10 +103,11 @@ class Stake(Struct, frozen=True):
 
 
 class Conversation(Struct):
-    """There is no `stake` until an agent that we run has had a turn in it."""
+    """`stake` is the agent's, once one that we run has had a turn. `own_stake` is the person's."""
 
     entries: list[Entry] = field(default_factory=list)
     stake: Stake | None = None
+    own_stake: Stake | None = None
 
     def all(self, kind: type[_E]) -> list[_E]:
         return [entry for entry in self.entries if isinstance(entry, kind)]
@@ -109,6 +115,9 @@ class Conversation(Struct):
     def confirmed(self, author: Author, step: int) -> Confirmed | None:
         found = (one for one in self.all(Confirmed) if (one.author, one.step) == (author, step))
         return next(found, None)
+
+    def awaits_person(self, table: Table) -> bool:
+        return table.turn is table.side and not self.confirmed("person", table.step)
 
     def pending(self, step: int) -> tuple[int, Proposed] | None:
         """The proposal that awaits confirmation, with the number that a confirmation must name."""

@@ -50,8 +50,10 @@ class Person:
     def decide(self, view: View) -> Decision:
         if self._find is not None:
             with self._find(view.counterparty) as conversation:
-                if conversation and (move := conversation.confirmed("person", _step(view))):
-                    return move.decision()
+                if conversation is not None:
+                    conversation.own_stake = Stake.of(view)
+                    if move := conversation.confirmed("person", _step(view)):
+                        return move.decision()
         raise NotYet("awaiting_person", f"A person has yet to answer {view.counterparty}.")
 
 

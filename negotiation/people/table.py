@@ -57,6 +57,15 @@ class Table(Struct, frozen=True):
             return offered[-1]
         return self.opening.list_terms if side is SUPPLIER else None
 
+    def disputed(self) -> list[str]:
+        """The names of what the two sides differ on, the price first."""
+        bid, ask = self.last(BUYER), self.last(SUPPLIER)
+        if bid is None or ask is None:
+            return []
+        names = [name for name, option in bid.options.items() if option != ask.option(name)]
+        differs = bid.unit_price_minor != ask.unit_price_minor
+        return ["price"] * differs + [name.replace("_", " ") for name in names]
+
     def spell(self, terms: Terms) -> str:
         opening = self.opening
         price = f"{format_money(terms.unit_price_minor, opening.currency)} each"
@@ -70,5 +79,6 @@ class Table(Struct, frozen=True):
         stated = [opening.list_terms, *(offer.terms for offer in self.offers[-2:])]
         amounts = [a for terms in stated for a in (terms.unit_price_minor, terms.total_minor)]
         counts = (opening.list_terms.quantity, *(terms.delivery_days for terms in stated))
-        names = (opening.item, opening.buyer.name, opening.supplier.name)
-        return Facts(tuple(amounts), counts, names, opening.currency)
+        names: tuple[str, ...] = (opening.item, opening.buyer.name, opening.supplier.name)
+        names += tuple(term.name.replace("_", " ") for term in opening.negotiable)
+        return Facts(tuple(amounts), counts, names, opening.currency, self.last(self.agents_side))

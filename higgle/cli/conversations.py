@@ -1,0 +1,163 @@
+"""`higgle chat`, `higgle conversations` and `higgle serve chat`: negotiating with people."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from higgle.cli import listening, options
+from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
+from protocol.errors import InputError
+
+if TYPE_CHECKING:
+    from higgle.people.room import Room
+    from higgle.store.store import Store
+
+CHAT_PORT = 8704
+
+app = typer.Typer(help="Negotiations in which a person has a seat.", no_args_is_help=True)
+
+_Id = Annotated[
+    str | None, typer.Argument(metavar="ID", help="A conversation. Needless if only one is open.")
+]
+
+
+def chat(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
+    """Take a person's seat in a purchase, and negotiate in your own words."""
+    from higgle.people.terminal import converse
+    from higgle.store.store import Store
+
+    with Store.existing(state) as store:
+        converse(store, _choose(store, id).place)
+
+
+@app.command("list")
+@reports_errors
+def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
+    """List the open conversations."""
+    from higgle.people.briefing import standing, summary
+    from higgle.people.room import current
+    from higgle.store.store import Store
+
+    with Store(state, create=False) as store:
+        rows = [
+            {
+                "id": room.place.id,
+                "purchase_id": room.order.id,
+                "person": room.table.name(room.table.side),
+                "counterparty": room.table.name(room.table.agents_side),
+                "standing": standing(room),
+                "summary": " ".join(summary(room)),
+            }
+            for room in current(store)
+        ]
+    if json:
+        say_json(rows)
+    elif rows:
+        columns = ("id", "person", "counterparty", "standing")
+        say_table([[c.upper() for c in columns], *([row[c] for c in columns] for row in rows)])
+    else:
+        say("No conversation is open. To start one, run: higgle run vendor-rates")
+
+
+@app.command()
+@reports_errors
+def link(
+    id: _Id = None,
+    url: Annotated[
+        str, typer.Option("--url", metavar="URL", help="Where the person reaches `serve chat`.")
+    ] = f"http://{listening.DEFAULT_HOST}:{CHAT_PORT}",
+    hours: Annotated[
+        int, typer.Option(min=1, max=2160, metavar="N", help="How long it works.")
+    ] = 168,
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Make a link to one conversation's chat page. Any earlier link to it stops working."""
+    from higgle.people import links
+    from higgle.people.chat import check_url
+    from higgle.store.store import Store
+    from protocol.a2cn import timestamp
+
+    check_url(url)
+    with Store.existing(state) as store:
+        place = _choose(store, id).place
+        token, expires_at = links.issue(store, place, hours * 3600)
+    address = f"{url.rstrip('/')}/#{token}"
+    if json:
+        say_json({"id": place.id, "url": address, "expires_at": timestamp(expires_at)})
+    else:
+        say_fields([("Link", address), ("Expires", timestamp(expires_at))])
+
+
+@app.command()
+@reports_errors
+def revoke(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
+    """Stop a conversation's link from working."""
+    from higgle.people import links
+    from higgle.store.store import Store
+
+    with Store.existing(state) as store:
+        place = _choose(store, id).place
+        links.revoke(store, place)
+    say(f"No link opens {place.id} now.")
+
+
+@app.command()
+@reports_errors
+def simulate(
+    file: options.ScenarioFile = "vendor-rates",
+    runs: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Vendors.")] = 200,
+    seed: options.Seed = 0,
+    settings: options.Settings = None,
+    json: options.Json = False,
+) -> None:
+    """Sweep simulated vendors, who write in words, through the scenario's seat for a person."""
+    import asyncio
+
+    from higgle.people.rehearsal import rehearse
+    from scenarios.load import load_scenario
+
+    scenario = load_scenario(file, options.overrides(settings))
+    with quietly():
+        report = asyncio.run(rehearse(scenario, runs, seed))
+    if json:
+        say_json(report)
+    else:
+        say(f"{runs:,} SIMULATED vendors. These figures say nothing of real people.")
+        say_fields(report.fields())
+
+
+def serve_chat(
+    host: listening.Host = listening.DEFAULT_HOST,
+    port: listening.Port = CHAT_PORT,
+    public_url: listening.PublicUrl = None,
+    tls_cert: listening.TlsCert = None,
+    tls_key: listening.TlsKey = None,
+    # Each open page asks for news every two seconds, which would fill a log of requests.
+    log_level: listening.LogLevel = "warning",
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Serve the chat page that `higgle conversations link` points to."""
+    from higgle.people.chat import chat_service
+    from higgle.services.endpoint import Endpoint
+    from higgle.services.logs import log_as_json
+    from higgle.services.runner import run_service
+
+    log_as_json("chat", log_level)
+    endpoint = Endpoint(host, port, public_url, tls_cert, tls_key)
+    run_service(lambda url: chat_service(state, url), endpoint, listening.announcer("chat", json))
+
+
+def _choose(store: "Store", id: str | None) -> "Room":
+    from higgle.people.room import current, find
+
+    if id is not None:
+        return find(store, id.strip())
+    rooms = [room for room in current(store) if room.table.stage == "bargaining"]
+    if len(rooms) == 1:
+        return rooms[0]
+    if not rooms:
+        raise InputError("No conversation is open. To start one, run: higgle run vendor-rates")
+    choices = "".join(f"\n  {room.place.id}  {room.place.supplier}" for room in rooms)
+    raise InputError(f"Several conversations are open. Name one:{choices}")

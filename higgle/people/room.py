@@ -1,0 +1,101 @@
+"""A stored conversation together with its negotiation, and the ways to find one."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from higgle.people import files
+from higgle.people.files import Place
+from higgle.people.seating import has_people, person_at
+from higgle.store.journal import StoredJournal
+from higgle.store.store import Order, Store
+from negotiation.journal import Agreed, Ended, Event, Finished, Moved, Opened
+from negotiation.people.board import Board
+from negotiation.people.conversation import Conversation, HandedOff, Noticed
+from negotiation.people.table import Stage, Table
+from negotiation.view import Offer
+from protocol.errors import InputError
+from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY, Side
+
+
+class Room(Struct, frozen=True):
+    place: Place
+    order: Order
+    table: Table
+    conversation: Conversation
+
+    @property
+    def is_persons_turn(self) -> bool:
+        return self.conversation.awaits_person(self.table)
+
+    @property
+    def needs_operator(self) -> bool:
+        return isinstance(self.conversation.control, HandedOff)
+
+    @property
+    def board(self) -> Board | None:
+        table, stake = self.table, self.conversation.stake
+        if stake is None:
+            return None
+        listed = [table.opening.list_terms] if table.side is SUPPLIER else []
+        ours, theirs = table.terms_of(table.agents_side), listed + table.terms_of(table.side)
+        noticed = self.conversation.all(Noticed)
+        return Board(table.agents_side, table.opening.rounds, stake, ours, theirs, noticed)
+
+
+def enter(store: Store, place: Place) -> Room:
+    rooms = rooms_of(store, store.order(place.purchase_id))
+    return next(room for room in rooms if room.place == place)
+
+
+def find(store: Store, id: str) -> Room:
+    if (place := files.read(store, id).place) is not None:
+        return enter(store, place)
+    # Nothing is written for a conversation until something happens in it.
+    for room in current(store):
+        if room.place.id == id:
+            return room
+    raise InputError(f"There is no conversation {id!r:.60}. See `higgle conversations list`.")
+
+
+def current(store: Store) -> list[Room]:
+    """Those of unfinished purchases, oldest first, and any other that an operator still owes."""
+    rooms = [room for id in store.unfinished() for room in rooms_of(store, store.order(id))]
+    listed = {room.place for room in rooms}
+    return rooms + [enter(store, p) for p in files.handed_off(store) if p not in listed]
+
+
+def rooms_of(store: Store, order: Order) -> Iterator[Room]:
+    if not has_people(order.scenario):
+        return
+    buyer = store.identity(BUYER, order.scenario.buyer.name)
+    events = StoredJournal(store.database, buyer.did).read(order.id)
+    for opened in (event for event in events if isinstance(event, Opened)):
+        supplier = opened.opening.supplier.name
+        for side in Side:
+            if person_at(order.scenario, supplier, side) is not None:
+                place = Place(order.id, supplier, side)
+                conversation = files.read(store, place.id).conversation
+                yield Room(place, order, table_of(opened, side, events), conversation)
+
+
+def table_of(opened: Opened, side: Side, events: Sequence[Event]) -> Table:
+    """Of the buyer's private journal, only this session's signed acts and its stage come out."""
+    opening, offers = opened.opening, []
+    stage: Stage = "bargaining"
+    for event in events:
+        if isinstance(event, Finished) and event.outcome == "settled" and stage == "ordered":
+            stage = "paid"
+        if getattr(event, "session_id", None) != opening.session_id:
+            continue
+        if isinstance(event, Ended) or (isinstance(event, Moved) and event.act.move is WALK_AWAY):
+            stage = "ended"
+        elif isinstance(event, Agreed):
+            stage = "agreed"
+        elif isinstance(event, Moved) and (terms := (act := event.act).terms) is not None:
+            party = (opening.buyer if act.sender is BUYER else opening.supplier).name
+            price = terms.unit_price_minor
+            offers.append(Offer(party, event.round, act.move, price, terms, act.firm, act.text))
+        elif isinstance(event, Moved):
+            stage = "ordered"
+    return Table(opening, side, tuple(offers), stage)

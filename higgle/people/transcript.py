@@ -1,0 +1,139 @@
+"""All that a person is shown. Nothing reaches their page or terminal except through here."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from higgle.people.room import Room
+from negotiation.people.conversation import Author, Proposed, Said
+from negotiation.people.table import Table
+from negotiation.view import Offer
+from protocol.money import format_money
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move
+from protocol.terms import Terms
+
+Rows = list[tuple[str, str]]
+
+_MOVES = {OFFER: "Offer", COUNTER: "Offer", HOLD: "Same offer", ACCEPT: "Accepted"}
+_ASKS = {
+    COUNTER: "Send this offer?",
+    HOLD: "Stay at these terms?",
+    ACCEPT: "Accept these terms?",
+    WALK_AWAY: "End this negotiation for good?",
+}
+_STAGES = {
+    "ordered": "The order is placed, and payment is on its way.",
+    "paid": "The deal is done and paid.",
+    "ended": "This negotiation has ended without a deal.",
+}
+
+
+class Line(Struct, frozen=True, omit_defaults=True):
+    """A message, or with `move` and `terms` a signed offer."""
+
+    author: Author
+    text: str = ""
+    source: str = ""
+    move: str = ""
+    terms: Rows = []
+
+
+class Proposal(Struct, frozen=True):
+    number: int
+    question: str
+    terms: Rows
+    warning: str
+
+
+class Transcript(Struct, frozen=True):
+    you: str
+    them: str
+    subject: str
+    state: Literal["your_turn", "waiting", "done", "ended"]
+    status: str
+    human: Literal["", "asked", "here"]
+    lines: list[Line]
+    proposal: Proposal | None
+
+
+def transcript_of(room: Room) -> Transcript:
+    table, conversation = room.table, room.conversation
+    pending = conversation.pending(table.step) if room.is_persons_turn else None
+    state, status = _status(room)
+    return Transcript(
+        table.name(table.side),
+        table.name(table.agents_side),
+        f"{table.opening.list_terms.quantity:,} \u00d7 {table.opening.item}",
+        state,
+        status,
+        "here" if conversation.operator else "asked" if conversation.control else "",
+        _lines(room),
+        _proposal(table, *pending) if pending else None,
+    )
+
+
+def rows_of(table: Table, terms: Terms) -> Rows:
+    opening = table.opening
+    options = [(term.name, terms.option(term.name) or "") for term in opening.negotiable]
+    return [
+        ("Unit price", format_money(terms.unit_price_minor, opening.currency)),
+        *((label(name), option.replace("_", " ")) for name, option in options),
+        ("Total", format_money(terms.total_minor, opening.currency)),
+    ]
+
+
+def label(term: str) -> str:
+    return term.replace("_", " ").capitalize()
+
+
+def _lines(room: Room) -> list[Line]:
+    table = room.table
+    placed = [((step, 1), _offer_line(room, step, one)) for step, one in enumerate(table.offers)]
+    for said in room.conversation.all(Said):
+        placed.append(((said.step, 0), Line(said.author, said.text, said.source)))
+    return [_greeting(table), *(line for _, line in sorted(placed, key=lambda pair: pair[0]))]
+
+
+def _greeting(table: Table) -> Line:
+    return Line(
+        "agent",
+        f"Hello. I am an automated agent, negotiating for {table.name(table.agents_side)}. "
+        f"The list terms are {table.spell(table.opening.list_terms)}. Answer in your own words. "
+        "Nothing binds you until you confirm it, and you can ask why, or for a human, at any time.",
+    )
+
+
+def _offer_line(room: Room, step: int, offer: Offer) -> Line:
+    table = room.table
+    move, rows = _MOVES[offer.move], rows_of(table, offer.terms)
+    if (step % 2 == 0) == (table.side is BUYER):
+        return Line("person", move=move, terms=rows)
+    author: Author = "operator" if room.conversation.confirmed("operator", step) else "agent"
+    # The rows already give the terms that a template would spell out.
+    return Line(author, offer.text.partition(" Terms: ")[0], move=move, terms=rows)
+
+
+def _proposal(table: Table, number: int, proposed: Proposed) -> Proposal:
+    rows = rows_of(table, proposed.terms) if proposed.terms else []
+    return Proposal(number, _ASKS[proposed.move], rows, _warning(table, proposed.move))
+
+
+def _warning(table: Table, move: Move) -> str:
+    if move is WALK_AWAY:
+        return "It cannot be reopened."
+    if table.side is BUYER:
+        return "If these terms are agreed and are your best offer, the order is placed and paid."
+    return f"If {table.name(BUYER)} takes these terms, you are bound to them."
+
+
+def _status(room: Room) -> tuple[Literal["your_turn", "waiting", "done", "ended"], str]:
+    table = room.table
+    if table.stage in _STAGES:
+        return "ended" if table.stage == "ended" else "done", _STAGES[table.stage]
+    if any(offer.move is ACCEPT for offer in table.offers):
+        return "waiting", "The terms are agreed. No order has been placed yet."
+    if not room.is_persons_turn:
+        return "waiting", f"Waiting for {table.name(table.agents_side)}."
+    if table.closing:
+        return "your_turn", "That was their last offer. Accept it, or leave."
+    return "your_turn", f"Your turn, in round {table.round} of {table.opening.rounds}."

@@ -1,0 +1,46 @@
+"""Take what a person or an operator did, store it, and let the purchase go on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from higgle import market
+from higgle.api import block_on
+from higgle.people import files
+from higgle.people.files import Place
+from higgle.people.room import Room, enter
+from higgle.people.seating import person_at
+from higgle.store.store import Store
+from negotiation.people.conversation import Conversation
+from negotiation.people.seats import read_settings
+from negotiation.people.supervisor import Supervisor
+from negotiation.people.table import Table
+
+
+@contextmanager
+def editing(store: Store, place: Place) -> Iterator[tuple[Conversation, Table]]:
+    """The table is read under the conversation's lock, so that two writers see one order."""
+    with files.editing(store, place) as kept:
+        yield kept.conversation, enter(store, place).table
+
+
+@contextmanager
+def supervising(store: Store, place: Place) -> Iterator[Supervisor]:
+    spec = person_at(store.order(place.purchase_id).scenario, place.supplier, place.side)
+    sources = read_settings(spec.options if spec else {}).sources
+    with editing(store, place) as (conversation, table):
+        yield Supervisor(conversation, table, store.clock(), sources)
+
+
+def carry_on(store: Store, place: Place) -> None:
+    """Run the purchase if someone has decided, or if the agent has the floor and the turn."""
+    if _is_engines_turn(enter(store, place)):
+        block_on(market.resume(store, place.purchase_id))
+
+
+def _is_engines_turn(room: Room) -> bool:
+    table, conversation = room.table, room.conversation
+    if table.turn is None:
+        return False
+    if table.turn is table.side:
+        return not room.is_persons_turn
+    return conversation.control is None or bool(conversation.confirmed("operator", table.step))

@@ -1,0 +1,137 @@
+from decimal import Decimal
+
+import pytest
+
+from higgle.people import room
+from higgle.people.briefing import summary
+from higgle.people.transcript import transcript_of
+from negotiation.people import operator
+from protocol.errors import HiggleError, InputError
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, SUPPLIER
+
+HUMAN = "Let me speak to a human"
+
+
+def prices(one, side):
+    return [terms.unit_price_minor for terms in one.table.terms_of(side)]
+
+
+def test_a_person_who_answers_days_later_beats_an_agent_whose_offer_waited(office):
+    (place,) = office.start()
+    waiting = office.result(place)
+    assert waiting.outcome == "handed_off"
+    assert [one.cause for one in waiting.negotiations] == ["open", "agreed"]
+
+    office.skipped_seconds = 2 * 86400
+    answered = office.say(place, "We can do 95", "confirm")
+    assert (prices(answered, SUPPLIER), len(prices(answered, BUYER))) == ([95_00], 2)
+    assert office.say(place, "Deal", "yes").table.stage == "paid"
+
+    result = office.result(place)
+    assert (result.supplier, result.unit_price * 100) == ("Alder", prices(answered, BUYER)[1])
+    assert (result.records_match, result.payment.status) == (True, "paid")
+
+
+def test_when_the_person_leaves_the_rivals_lapsed_offer_is_renewed_and_paid(office):
+    (place,) = office.start()
+    office.skipped_seconds = 2 * 86400
+    assert office.say(place, "We walk away", "confirm").table.stage == "ended"
+    assert (office.result(place).outcome, office.result(place).supplier) == ("settled", "Birch")
+
+
+def test_nothing_moves_until_it_is_confirmed(office):
+    (place,) = office.start()
+    assert office.say(place, "We can do 95", "cancel", "Deal").table.step == 1
+
+
+def test_a_person_who_buys_has_a_conversation_with_each_supplier(office):
+    alder, birch = office.start(buyer__negotiator="person", suppliers__0__negotiator="linear")
+    assert prices(office.say(alder, "We offer 75", "confirm"), BUYER) == [75_00]
+    office.say(birch, "We walk away", "confirm")
+    office.say(alder, "We offer 80", "confirm", "We offer 82", "confirm", "Deal", "confirm")
+    assert (office.result(alder).outcome, office.result(alder).supplier) == ("settled", "Alder")
+
+
+def test_the_cap_stops_a_person_who_buys(office):
+    alder, _ = office.start(buyer__negotiator="person", suppliers__0__negotiator="linear")
+    assert office.say(alder, "We offer 91.54", "confirm").table.stage == "ended"
+    assert [one.guard for one in office.result(alder).guards] == ["hard_cap"]
+
+
+def test_a_person_is_warned_of_their_own_floor_and_then_held_to_it(office):
+    (place,) = office.start(buyer__target_price=60)
+    assert "under the floor" in transcript_of(office.say(place, "We can do 71")).lines[-1].text
+    assert office.say(place, "confirm").table.stage == "ended"
+
+
+def test_the_agent_is_silent_from_a_hand_off_until_the_hand_back(office):
+    (place,) = office.start()
+    waiting = office.say(place, HUMAN, "We can do 95", "confirm")
+    assert (waiting.table.step, summary(waiting)[0]) == (2, "They asked for a human.")
+    assert office.operate(place, operator.take_over).table.step == 2
+    assert office.operate(place, operator.hand_back).table.step == 3
+
+
+@pytest.mark.parametrize(("price", "supplier"), [("91.53", "Alder"), ("91.54", None)])
+def test_the_cap_binds_an_operator(office, price, supplier):
+    (place,) = office.start(suppliers__1__cost=100)
+    office.say(place, HUMAN, f"We can do {price}", "confirm")
+    office.operate(place, operator.take_over)
+    office.operate(place, operator.move, ACCEPT, None)
+    result = office.result(place)
+    assert (result.supplier, result.unit_price) == (supplier, supplier and Decimal(price))
+
+
+def test_an_operators_deal_over_the_threshold_still_waits_for_approval(office):
+    (place,) = office.start(buyer__approval_threshold=5000)
+    office.say(place, HUMAN, "We can do 80", "confirm")
+    office.operate(place, operator.take_over)
+    agreed = office.operate(place, operator.move, ACCEPT, None)
+    assert office.result(place).outcome == "awaiting_approval"
+    assert transcript_of(agreed).status == "The terms are agreed. No order has been placed yet."
+
+
+def test_an_operator_needs_the_floor_the_turn_and_the_sanitizers_leave(office):
+    (place,) = office.start()
+    terms = office.room(place).table.opening.list_terms.at_price(80_00)
+    with pytest.raises(InputError, match="Take the conversation over"):
+        office.operate(place, operator.write, "Hello.")
+    office.operate(place, operator.take_over)
+    before = office.state()
+    with pytest.raises(InputError, match="not our turn"):
+        office.operate(place, operator.move, COUNTER, terms)
+    with pytest.raises(InputError, match="sanitizer"):
+        office.operate(place, operator.write, "We could go to 88.37.")
+    assert office.state() == before
+
+
+def test_a_deadlock_is_handed_off_and_not_again_at_the_hand_back(office):
+    (place,) = office.start()
+    stuck = office.say(place, *["We can do 100", "confirm"] * 3)
+    assert (stuck.conversation.control.cause, stuck.table.step) == ("deadlock", 6)
+    resumed = office.operate(place, operator.hand_back)
+    assert (resumed.conversation.control, resumed.table.step) == (None, 7)
+
+
+def test_the_agent_walks_out_only_once_an_operator_has_seen_the_case(office):
+    (place,) = office.start(rounds=1)
+    assert office.say(place, "We can do 99", "confirm").needs_operator
+    assert office.operate(place, operator.hand_back).table.stage == "ended"
+
+
+def test_a_human_can_be_asked_for_after_the_deal(office):
+    (place,) = office.start(buyer__target_price=80)
+    assert office.say(place, "Deal", "confirm", HUMAN).table.stage == "paid"
+    with office.store() as store:
+        assert [one.place for one in room.current(store)] == [place]
+        office.operate(place, operator.hand_back)
+        assert room.current(store) == []
+
+
+def test_a_conversation_of_a_later_format_is_refused_and_left_alone(office):
+    (place,) = office.start()
+    file = office.folder / "conversations" / f"{place.id}.json"
+    file.write_text('{"format": 2}')
+    with pytest.raises(HiggleError, match="Upgrade higgle"):
+        office.say(place, "Hello")
+    assert file.read_text() == '{"format": 2}'

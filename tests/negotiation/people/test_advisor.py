@@ -1,0 +1,39 @@
+import pytest
+from msgspec.structs import replace
+
+from negotiation.people.advisor import advise
+from negotiation.people.board import Board
+from negotiation.people.conversation import Noticed, Stake
+from protocol.rulebook import BUYER, SUPPLIER
+from protocol.terms import Terms
+
+STAKE = Stake(70_00, 90_00)
+BIDS, ASKS = [Terms(70_00, 1), Terms(74_00, 1)], [Terms(100_00, 1), Terms(92_00, 1)]
+BOARD = Board(BUYER, 10, STAKE, BIDS, ASKS)
+HURRY = Noticed(0, 0, urgent=True)
+
+
+@pytest.mark.parametrize(
+    ("changes", "stance"),
+    [
+        ({}, "match"),
+        ({"noticed": [HURRY]}, "press"),
+        ({"noticed": [HURRY, Noticed(0, 0, mood="frustrated")]}, "give"),
+        ({"noticed": [HURRY], "rounds": 4}, "give"),
+        ({"stake": replace(STAKE, best_rival_minor=91_00)}, "press"),
+        ({"stake": replace(STAKE, best_rival_minor=93_00)}, "match"),
+        ({"stake": replace(STAKE, precedent_minor=92_00)}, "give"),
+        ({"stake": replace(STAKE, precedent_minor=74_00)}, "press"),
+    ],
+)
+def test_it_presses_with_leverage_and_gives_to_keep_a_deal_alive(changes, stance):
+    assert advise(replace(BOARD, **changes)).stance == stance
+
+
+def test_the_board_measures_from_either_side():
+    selling = Board(SUPPLIER, 10, Stake(100_00, 73_00), ASKS, BIDS)
+    assert (BOARD.our_concessions, BOARD.their_concessions) == ([4_00], [8_00])
+    assert (selling.our_concessions, selling.their_concessions) == ([8_00], [4_00])
+    assert BOARD.distance_minor == selling.distance_minor == 18_00
+    assert BOARD.share_closed == 0.4
+    assert (BOARD.is_within_reach, selling.is_within_reach) == (False, True)
