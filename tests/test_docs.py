@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -36,3 +37,18 @@ def test_every_link_leads_to_a_page_and_a_heading_that_exist(page):
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
             slugs = [re.sub(r"[^\w\- ]", "", one).lower().replace(" ", "-") for one in headings]
             assert anchor in slugs, target
+
+
+def test_the_run_command_and_its_python_twin_make_the_same_deal(cli):
+    result, names = json.loads(cli(*commands("docs/commands.md")[0]).stdout), {}
+    exec(blocks("docs/commands.md", "python")[0], names)
+    assert str(names["result"].unit_price) == result["unit_price"]
+    page = (ROOT / "docs/commands.md").read_text()
+    assert [field for field in result if f"`{field}`" not in page] == []
+
+
+def test_the_manual_lists_every_command(cli):
+    listed = re.findall(r"^  ([a-z-]+)  ", cli("--help").stdout.partition("Commands:")[2], re.M)
+    page = (ROOT / "docs/commands.md").read_text()
+    assert "run" in listed
+    assert [name for name in listed if f"`{name}" not in page] == []
