@@ -8,6 +8,7 @@ from higgle.cli import (
     approvals,
     attack,
     audit,
+    conversations,
     exploit,
     market,
     operators,
@@ -49,6 +50,9 @@ app.command()(reports_errors(market.market))
 app.command()(reports_errors(report.report))
 app.command()(reports_errors(replay.replay))
 app.command()(reports_errors(exploit.exploit))
+app.command()(reports_errors(conversations.chat))
+app.add_typer(conversations.app, name="conversations")
+serve.app.command("chat")(reports_errors(conversations.serve_chat))
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(audit.app, name="audit")
 app.add_typer(operators.app, name="operators")
