@@ -130,7 +130,9 @@ def _status(room: Room) -> tuple[Literal["your_turn", "waiting", "done", "ended"
     table = room.table
     if table.stage in _STAGES:
         return "ended" if table.stage == "ended" else "done", _STAGES[table.stage]
-    if any(offer.move is ACCEPT for offer in table.offers):
+    # That a buyer is content with a last offer is its own business until it orders.
+    is_content = table.side is BUYER and table.stage == "agreed"
+    if is_content or any(offer.move is ACCEPT for offer in table.offers):
         return "waiting", "The terms are agreed. No order has been placed yet."
     if not room.is_persons_turn:
         return "waiting", f"Waiting for {table.name(table.agents_side)}."

@@ -64,7 +64,11 @@ function show(transcript) {
     byId("warning").textContent = proposal.warning;
     fillTerms(byId("proposed"), proposal.terms);
   }
-  if (grew) byId("scroll").scrollTop = byId("scroll").scrollHeight;
+  if (grew) scrollToEnd();
+}
+
+function scrollToEnd() {
+  byId("scroll").scrollTop = byId("scroll").scrollHeight;
 }
 
 function complain(message) {
@@ -139,6 +143,8 @@ byId("text").addEventListener("keydown", (event) => {
 byId("human").addEventListener("click", () => act({ action: "human" }));
 byId("confirm").addEventListener("click", () => act({ action: "confirm", number: proposal.number }));
 byId("drop").addEventListener("click", () => act({ action: "drop" }));
+// A phone's keyboard must not cover the terms that wait to be confirmed.
+addEventListener("resize", scrollToEnd);
 addEventListener("hashchange", () => location.reload());
 
 watch();

@@ -46,3 +46,16 @@ def test_a_purchase_that_came_to_nothing_has_a_page(site, visitor):
     for settings in ({"buyer__hard_cap": 71}, {"buyer__reservation_price": 71}):
         result = site.buy(**settings)
         assert "No supplier agreed" in client.words(f"/deals/{result.purchase_id}")
+
+
+def test_an_approver_sees_every_line_and_term(site, visitor):
+    result = site.buy(
+        buyer__destination="Leeds",
+        buyer__lines="[{item: Belt, quantity: 7, reservation_price: 9, hard_cap: 9}]",
+        buyer__terms="{service_fee: {2%: 0}}",
+        suppliers__0__lines="[{item: Belt, list_price: 8, cost: 8}]",
+        suppliers__0__terms="{service_fee: {2%: 0}}",
+    )
+    shown = visitor("one").words(f"/deals/{result.deal_id}", "#terms")
+    for fact in ("Belt7 at $8.00 each", "DestinationLeeds", "Service fee2%"):
+        assert fact in shown
