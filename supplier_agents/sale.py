@@ -162,7 +162,7 @@ class Sale:
         seat.note_guard(cause, "The offer was not permitted.")
         if region is None or not request.needs_approval or seat.session.state is CONFIRMING:
             return self._leave(cause)
-        unaided = region.offers(request.terms)[0].terms
+        unaided = region.offers(seat.their_offers[-1].terms)[0].terms
         return self._offer(Choice(COUNTER, unaided))
 
     def _what_changed(self, live: Product, terms: Terms) -> str | None:

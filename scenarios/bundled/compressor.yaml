@@ -1,9 +1,10 @@
 # A buyer asks for 18% off and net 45. The supplier's policy allows 8% on net 30 unaided, and 11%
 # prepaid with a person's approval: credit costs it 3%, and its margin stops at 11% off, net.
+# The run waits for that person. Approve for the one offer, or reject for the other.
 
 name: compressor
 item: Compressor, 14 kW
-rounds: 8
+rounds: 1   # one ask and one answer; raise it to watch them haggle
 
 buyer:
   name: Maas Cold Storage

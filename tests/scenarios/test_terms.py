@@ -1,3 +1,4 @@
+import json
 import re
 from decimal import Decimal
 from pathlib import Path
@@ -88,3 +89,22 @@ def test_the_documented_scenario_settles_over_the_wire_with_its_catalogue(tmp_pa
     custom = result.record["agreed_terms"]["custom_terms"]
     assert custom["other_terms"] == {"restocking_fee": result.terms["restocking_fee"]}
     assert custom["destination"] == "Leeds"
+
+
+@pytest.mark.parametrize(
+    ("ruling", "price", "payment"),
+    [("approve", "3560.00", "prepaid"), ("reject", "3680.00", "net_30")],
+)
+def test_the_compressor_sells_at_11_off_prepaid_if_approved_and_else_8_off_on_net_30(
+    cli, tmp_path, ruling, price, payment
+):
+    def call(*arguments):
+        return json.loads(cli(*arguments, "--state", str(tmp_path), "--json").stdout)
+
+    waiting = call("run", "compressor", "--transport", "local")
+    (asked,) = waiting["transcript"]
+    assert (asked["unit_price"], asked["terms"]) == ("3280.00", {"payment_terms": "net_45"})
+    (approval,) = call("approvals", "list")
+    deal = call("approvals", ruling, approval["id"])
+    assert (deal["outcome"], deal["unit_price"]) == ("settled", price)
+    assert deal["terms"]["payment_terms"] == payment
