@@ -61,8 +61,9 @@ class Confirmed(_Entry, frozen=True):
 
     def decision(self) -> Decision:
         why = f"The {self.author} confirmed it."
-        if self.terms is None or self.move is not Move.COUNTER:
+        if self.terms is None or self.move is Move.ACCEPT:
             return Decision(self.move, why=why)
+        # A hold is spelt out too, or the optimizer would choose the terms of a first one.
         return Decision.counter(self.terms.unit_price_minor, terms=self.terms.options, why=why)
 
 

@@ -45,6 +45,8 @@ def caution(own: Stake | None, table: Table, move: Move, terms: Terms | None) ->
     """Of the person's own limit, which their side's negotiator may know. Never of a hard cap."""
     if own is None or terms is None or move is HOLD:
         return ""
+    if own.valuation is not None and not own.valuation.accepts(terms):
+        return "Those terms are ruled out for your side, so confirming ends the negotiation. "
     if table.side is BUYER:
         over = own.equivalent(terms) > own.limit_minor
         return "That is over the reservation price set for your side. " if over else ""

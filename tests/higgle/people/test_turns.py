@@ -135,3 +135,9 @@ def test_a_conversation_of_a_later_format_is_refused_and_left_alone(office):
     with pytest.raises(HiggleError, match="Upgrade higgle"):
         office.say(place, "Hello")
     assert file.read_text() == '{"format": 2}'
+
+
+def test_a_first_hold_plays_the_very_terms_that_were_confirmed(office):
+    (place,) = office.start("vendor-rates")
+    table = office.say(place, "No", "confirm").table
+    assert table.terms_of(SUPPLIER) == [table.opening.list_terms]
