@@ -114,7 +114,7 @@ def _check_run(result: dict[str, Any], keys: KeyFinder) -> Verdict:
     """The figures that a person reads at the top must be those that were signed."""
     verdict = _check_record(result["record"], keys)
     terms = verdict.terms
-    (line,) = terms["line_items"]
+    line, *further = terms["line_items"]
     amounts = {
         "total": terms["total_value"],
         "unit_price": line["unit_price_minor"],
@@ -129,7 +129,21 @@ def _check_run(result: dict[str, Any], keys: KeyFinder) -> Verdict:
     for field, value in signed.items():
         if (Decimal(result[field]) if field in amounts else result[field]) != value:
             raise PeerError("bad_record", f"Its {field} is not the record's, which is {value}.")
-    outside = [field for field in result if field not in (*signed, "record")]
+    details = {
+        "terms": a2cn.read_terms(terms).options,
+        "lines": [
+            {
+                "item": one["description"],
+                "quantity": one["quantity"],
+                "unit_price": str(to_decimal(one["unit_price_minor"])),
+            }
+            for one in further
+        ],
+    }
+    for field, detail in details.items():
+        if result.get(field, detail) != detail:
+            raise PeerError("bad_record", f"Its {field} are not the record's, which are {detail}.")
+    outside = [field for field in result if field not in (*signed, *details, "record")]
     inside = [f"record.{path}" for path in verdict.unsigned]
     return replace(verdict, kind="run", unsigned=(*outside, *inside))
 
