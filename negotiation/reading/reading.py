@@ -37,6 +37,11 @@ class Context(Struct, frozen=True, kw_only=True):
     list_terms: Terms | None = None
     negotiable: tuple[Negotiable, ...] = ()
 
+    @property
+    def knows_the_deal(self) -> bool:
+        """Otherwise any term may be proposed, since none is known to be fixed."""
+        return any((self.mine, self.theirs, self.list_terms, self.negotiable))
+
 
 class Reading(Struct, frozen=True, kw_only=True):
     """Only an offer has a price or terms, and it has just those that the message names.

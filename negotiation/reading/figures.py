@@ -1,0 +1,152 @@
+"""The figures of a message, each with its unit and the words on either side."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from enum import Enum, auto
+
+from msgspec import Struct
+from price_parser.parser import parse_number
+
+from negotiation.reading.patterns import either
+
+# Cues lie close to their figure. Looking no further keeps time linear in the message.
+_REACH = 100
+_MAX_DIGITS = 18
+
+
+class Unit(Enum):
+    BARE = auto()
+    MONEY = auto()
+    PERCENT = auto()
+    DAYS = auto()
+    COUNT = auto()
+    PAYMENT = auto()
+
+
+_DOLLARS = ("USD", "AUD", "CAD")
+_CURRENCIES = {
+    r"us\$|usd": ("USD",),
+    r"au?\$|aud": ("AUD",),
+    r"ca?\$|cad": ("CAD",),
+    r"\$|dollars?|bucks?": _DOLLARS,
+    r"€|euros?|eur": ("EUR",),
+    r"£|gbp|pounds?|quid|pence": ("GBP",),
+    r"₹|inr|rs|rupees?": ("INR",),
+    r"chf|francs?": ("CHF",),
+    r"cents?|¢": (*_DOLLARS, "EUR"),
+    r"¥|yen|yuan|jpy|cny|rmb|pesos?|mxn|kr|sek|nok|dkk|pln|nzd|sgd|hkd|zar|brl": ("other",),
+}
+_CURRENCY = "|".join(_CURRENCIES)
+_DAYS = {"day": 1, "week": 7, "month": 30}
+_SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "m": 10**6, "million": 10**6, "lakh": 10**5}
+_COUNTED = either("units?; pieces?; pcs; pairs?; items?; sets?; cases?; box(?:es)?; packs?; x")
+_PREPAID = either(r"""
+    pre-?pa(?:y|id|yment|ying); up.?front; in advance; advance payment; cash with order
+""")
+_FIGURE = re.compile(
+    rf"(?<![a-z])(?P<prepaid>{_PREPAID})(?![a-z])"
+    rf"|(?:(?<![a-z])(?P<net>net )|(?<![a-z])(?P<sign>{_CURRENCY}) ?|(?<![\w.,#]))"
+    r"(?P<digits>\d{1,3}(?:[ ']\d{3}(?!\d))++(?:[.,]\d+)?|\d++(?:[.,]\d++)*+|\.\d++)"
+    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})(?![a-z]))?"
+    rf"(?:[ -]?(?:(?P<percent>%|bps|basis points?)|(?P<currency>{_CURRENCY})(?! ?\d)"
+    rf"|(?P<working>business |working )?(?P<period>day|week|month)s?|(?P<count>{_COUNTED}))"
+    r"(?![a-z]))?",
+    re.ASCII,
+)
+_WELL_FORMED = re.compile(
+    r"\d*(?:[.,]\d{1,2})?|0?\.\d+|0,\d+|\d+\.\d{4,}"
+    r"|[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?"
+    r"|(?:\.\d{3})+(?:,\d+)?|(?:[ ']\d{3})+(?:[.,]\d+)?)"
+)
+_TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+# Dates, times and telephone numbers.
+_NOT_FIGURES = re.compile(
+    r"(?<![\d.,])(?:\d{1,4}([/.-])\d{1,2}\1\d{2,4}|\d\d?:\d\d|\d\d?/\d\d?|(?:\d{3}[ -])?\d{3}-\d{4}"
+    r"|\+\d[\d -]{6,16}\d)(?!\d)"
+)
+# "85? No." refuses the figure that it echoes.
+_BRUSH_OFF = re.compile(
+    r"(?:\?|, but) (?:no(?:pe| way| chance| thanks)?|never|not a chance|not possible)(?=[.,!]|$)"
+    r"|\?(?= (?:that|it) (?:is (?:too|not)|does not|will not))"
+)
+_CLAUSE_END = re.compile(
+    r"(?:[!?;\n\u2014]|\.(?!\d)|,(?!\d)|(?<!\d),| - )+"
+    r"| (?=(?:but|so|however|though|although|whereas|which|because|since|if|provided|unless)\b)"
+    r"| and (?=(?:i|we|you|that|it|the|for|on|can|could|will|would)\b|\W?\d)"
+    r"| or (?=(?:i|we)\b)"
+)
+
+
+class Figure(Struct, frozen=True):
+    """`value` is None when the digits are no number, and `other` is a second way to read them."""
+
+    value: Decimal | None
+    other: Decimal | None
+    unit: Unit
+    currencies: tuple[str, ...]
+    before: str
+    after: str
+    working_days: bool = False
+
+
+class Clause(Struct, frozen=True):
+    text: str
+    figures: tuple[Figure, ...]
+
+
+def clauses_of(text: str) -> Iterator[Clause]:
+    text = re.sub(r"\bbetween (\S{1,20}) and ", r"\1 or ", _NOT_FIGURES.sub("date", text))
+    for piece in _CLAUSE_END.split(_BRUSH_OFF.sub(" is not ok", text)):
+        if clause := piece.strip():
+            yield Clause(clause, tuple(_figures(clause)))
+
+
+def _figures(clause: str) -> Iterator[Figure]:
+    found = list(_FIGURE.finditer(clause))
+    starts = [match.start() for match in found[1:]] + [len(clause)]
+    ends = [0] + [match.end() for match in found]
+    for match, start, end in zip(found, ends, starts, strict=False):
+        before = clause[start : match.start()][-_REACH:].strip()
+        after = clause[match.end() : end][:_REACH].strip()
+        marks = filter(None, match.group("sign", "currency"))
+        currencies = next(map(_currencies, marks), ())
+        unit = _unit(match)
+        values = [None, None] if match["prepaid"] else _values(match, unit)
+        yield Figure(values[0], values[1], unit, currencies, before, after, bool(match["working"]))
+
+
+def _currencies(mark: str) -> tuple[str, ...]:
+    return next(codes for marks, codes in _CURRENCIES.items() if re.fullmatch(marks, mark))
+
+
+def _unit(match: re.Match[str]) -> Unit:
+    groups = {
+        Unit.PAYMENT: ("prepaid", "net"),
+        Unit.PERCENT: ("percent",),
+        Unit.MONEY: ("sign", "currency", "scale"),
+        Unit.DAYS: ("period",),
+        Unit.COUNT: ("count",),
+    }
+    return next((unit for unit, names in groups.items() if any(match[n] for n in names)), Unit.BARE)
+
+
+def _values(match: re.Match[str], unit: Unit) -> list[Decimal | None]:
+    digits = match["digits"]
+    if len(digits) > _MAX_DIGITS or not _WELL_FORMED.fullmatch(digits):
+        return [None, None]
+    marks: list[str | None] = [None]
+    if _TWO_READINGS.fullmatch(digits):
+        # In English a comma groups thousands. A point before three digits may do either.
+        decimal, grouping = ("," if "," in digits else "."), ("." if "," in digits else ",")
+        if unit is Unit.PERCENT:
+            marks = [decimal]
+        else:
+            marks = [grouping] if "," in digits else [grouping, decimal]
+    elif re.fullmatch(r"0?[.,]\d+|\d{4,}\.\d+", digits):
+        marks = ["," if "," in digits else "."]
+    factor = Decimal(_SCALES.get(match["scale"], 1) * _DAYS.get(match["period"], 1))
+    if match["percent"] not in (None, "%") or re.match("cent|pence|¢", match["currency"] or ""):
+        factor /= 100
+    numbers = [parse_number(digits.replace("'", ""), mark) for mark in marks]
+    return [None if number is None else number * factor for number in [*numbers, None]]

@@ -1,0 +1,118 @@
+"""The one unit price that a message's amounts, totals and discounts come to."""
+
+import re
+from decimal import Decimal
+
+from negotiation.reading.figures import Figure, Unit
+from negotiation.reading.patterns import either, phrases
+from negotiation.reading.reading import Context, Unclear
+from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT
+from protocol.rulebook import Side
+from protocol.terms import Terms
+
+WHICH_PRICE = "What price per unit do you propose? Please give a single figure."
+# A price further than this factor from every price on the table is more likely a slip.
+_PLAUSIBLE_FACTOR = 3
+
+_EACH = re.compile(r"(?:/|(?:per|each|ea|apiece|an? (?!total)\w+)\b)")
+_TOTAL = phrases(r"""
+    total; altogether; overall; the (?:whole |entire |full )?(?:lot|order|batch|shipment)
+    everything; for all; all of (?:them|it); lump sum; =$
+""")
+_LESS = either("off; discount; less; lower; cheaper; reduction; rebate; cut; below; under")
+_DOWN_AFTER = re.compile(rf"(?:price )?{_LESS}\b")
+_DOWN_BEFORE = phrases(r"""
+    (?:discount|reduction|cut)(?: of| is|:)?$; (?:knock|take|shave)(?: \w+)? off$
+    (?:down|drop|dropping|lower|reduce|cut|shave)(?: it| \w+ price)?(?: by)?(?: another)?$
+""")
+_UP_AFTER = re.compile(r"(?:more|higher|extra|increase|on top|above|over)\b")
+_UP_BEFORE = phrases(r"""
+    (?:up|raise|increase|add)(?: (?:it|(?:the|my|our) \w+))?(?: by| of)?(?: another)?$; an extra$
+""")
+
+
+def direction(figure: Figure) -> int:
+    """-1 for so much off, 1 for so much more, and 0 for a figure that stands by itself."""
+    if _DOWN_AFTER.match(figure.after) or _DOWN_BEFORE.search(figure.before):
+        return -1
+    return 1 if _UP_AFTER.match(figure.after) or _UP_BEFORE.search(figure.before) else 0
+
+
+def stated_price(figure: Figure, context: Context, quantity: int | None) -> int:
+    """An amount as a unit price. `quantity` is what a total is for."""
+    check_currency(figure, context)
+    values = [value for value in (figure.value, figure.other) if value is not None]
+    if figure.before.endswith("-"):
+        raise Unclear(WHICH_PRICE)
+    prices = [_per_unit(value * MINOR_PER_UNIT, figure, context, quantity) for value in values]
+    likely = [price for price in prices if is_plausible(price, context)]
+    if len(likely) != 1:
+        raise Unclear(WHICH_PRICE)
+    if likely[0] != int(likely[0]):
+        raise Unclear("That comes to a fraction of a cent. What price per unit do you propose?")
+    return int(likely[0])
+
+
+def moved_price(figure: Figure, context: Context, base_minor: int | None) -> int | None:
+    """The price after so much off, or more. None when nothing says what it is taken from."""
+    check_currency(figure, context)
+    if base_minor is None and (base := _base(figure, context)):
+        base_minor = base.unit_price_minor
+    if base_minor is None:
+        return None
+    is_off_the_total = figure.unit is not Unit.PERCENT and _TOTAL.search(figure.after)
+    if figure.value is None or figure.other is not None or is_off_the_total:
+        raise Unclear(WHICH_PRICE)
+    step = figure.value * (Decimal(base_minor) / 100 if figure.unit is Unit.PERCENT else 100)
+    price = round(base_minor + direction(figure) * step)
+    if not is_plausible(price, context):
+        raise Unclear(WHICH_PRICE)
+    return price
+
+
+def is_plausible(price_minor: Decimal | int, context: Context) -> bool:
+    known = [t.unit_price_minor for t in (context.mine, context.theirs, context.list_terms) if t]
+    if not 0 < price_minor <= MAX_AMOUNT_MINOR // (context.quantity or 1):
+        return False
+    return not known or (
+        min(known) <= price_minor * _PLAUSIBLE_FACTOR
+        and price_minor <= max(known) * _PLAUSIBLE_FACTOR
+    )
+
+
+def check_currency(figure: Figure, context: Context) -> None:
+    if figure.currencies and context.currency and context.currency not in figure.currencies:
+        raise Unclear(f"This deal is in {context.currency}. What is that in {context.currency}?")
+
+
+def _per_unit(minor: Decimal, figure: Figure, context: Context, quantity: int | None) -> Decimal:
+    if re.match(r"(?:/|per|a) ?(?:dozen|gross|$)", figure.after):
+        raise Unclear(WHICH_PRICE)
+    is_at = re.search(r"(?:\bat|@|unit price\W*\w*)$", figure.before)
+    if _EACH.match(figure.after) or (is_at and not _TOTAL.search(figure.after)):
+        return minor
+    is_called_total = _TOTAL.search(figure.before) or _TOTAL.search(figure.after[:30])
+    may_be_total = figure.after in ("for", "all in") or figure.before == "for"
+    if not (is_called_total or may_be_total):
+        return minor
+    if quantity is None:
+        raise Unclear("Is that for the whole order? What is the price per unit?")
+    # "90 for the whole order" is a unit price where 90 cents a unit would be absurd.
+    if not is_plausible(minor / quantity, context):
+        return minor
+    terms = context.mine or context.theirs or context.list_terms
+    if terms and (terms.shipping_minor or terms.lines):
+        raise Unclear("That total may cover more than this item. What is the price per unit?")
+    return minor / quantity
+
+
+def _base(figure: Figure, context: Context) -> Terms | None:
+    if re.search(r"\blist\b", figure.after):
+        return context.list_terms
+    if re.search(r"\byour\b", f"{figure.before[-20:]} {figure.after}"):
+        return context.theirs
+    if re.search(r"\b(?:my|our)\b", f"{figure.before[-20:]} {figure.after}"):
+        return context.mine or (context.list_terms if context.side is Side.SUPPLIER else None)
+    if context.side is Side.BUYER:
+        return context.mine if direction(figure) > 0 else context.theirs or context.list_terms
+    return context.mine or context.list_terms

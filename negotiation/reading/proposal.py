@@ -1,0 +1,251 @@
+"""A message's clauses, gathered into at most one value for each term."""
+
+import re
+from decimal import Decimal
+
+from negotiation.reading import price
+from negotiation.reading.figures import Clause, Figure, Unit
+from negotiation.reading.intents import NEGATION, WHY
+from negotiation.reading.names import Names
+from negotiation.reading.patterns import phrases
+from negotiation.reading.reading import Context, Unclear
+from negotiation.reading.stance import Stance, could_be_a_price, is_a_range, stances
+from protocol.options import DELIVERY_DAYS, MAX_DAYS, PAYMENT_TERMS, as_number, write_number
+from protocol.terms import PREPAID
+
+# What a percentage is called when nothing at all is known about the deal.
+UNNAMED_RATE = "rate"
+
+_HALFWAY = phrases("half.?way; split(?:ting)? (?:the difference|it); (?:in|down) the middle")
+_CORRECTION = phrases("(?:i|we) meant?; make that; scratch that; correction; actually; typo")
+_SOME_MOVEMENT = phrases(r"""
+    (?:down|up|move|budge|lower|higher|cheaper)(?: by)? (?:a (?:bit|little|touch|tad)|slightly|some)
+    a (?:bit|little|touch) (?:less|more|lower|higher|off); (?:a|some)(?: small)? discount
+""")
+_STRIKING_OUT = re.compile(r"(?:please |can you |let us )?(?:no|drop|remove|waive|lower) (?!way)")
+_EVERY_RATE = phrases(r"across the board; (?:on|for) (?:all|each|every\w*|both); all (?:3|rates)")
+_PAYING = phrases(r"pay\w*; paid; credit; terms; invoice; net")
+_DELIVERING = phrases(r"deliver\w*; ship\w*; lead.?time; arriv\w+; dispatch\w*; turnaround")
+_ORDERING = phrases(r"take; order\w*; buy; purchase; commit; for; minimum; moq; at; make it; do")
+_OUTSIDE = {
+    "exclusivity": phrases("exclusiv(?:e|ity); sole supplier"),
+    "a longer contract": phrases(r"(?:\d+|multi).year (?:contract|deal|commitment|agreement)"),
+    "consignment": phrases("on consignment; sale or return"),
+}
+
+
+class Proposal:
+    """Raises `Unclear` as soon as the clauses disagree, or one of them cannot be placed."""
+
+    def __init__(self, clauses: list[Clause], context: Context) -> None:
+        self.price_minor: int | None = None
+        self.terms: dict[str, str] = {}
+        self.outside: list[str] = []
+        self.refuses = False
+        self.hints = False
+        self.doubt: str | None = None
+        self._context, self._names = context, Names(context)
+        self._quantity = context.quantity or _quantity_in(clauses)
+        self._topic: list[str] = []
+        self._halfway: list[str] | None = None
+        self._contested: list[Decimal | None] = []
+        self._unnamed: list[Figure] = []
+        self._is_correcting = False
+        for clause in clauses:
+            self._add(clause)
+        self._name_the_rest()
+        if self._halfway is not None:
+            self._meet_halfway(self._halfway)
+
+    def _add(self, clause: Clause) -> None:
+        text = clause.text
+        self._is_correcting = self._is_correcting or bool(_CORRECTION.search(text))
+        named = self._names.rates_in(text)
+        if named or self._names.is_vague(text):
+            self._topic = named
+        if named and not clause.figures and _STRIKING_OUT.match(text):
+            raise Unclear(f"What should the {_spoken(named[0])} be, as a percentage?")
+        is_refusal = bool(NEGATION.search(re.sub(r"why (?:do )?not|not (?:we|you)", "", text)))
+        if _HALFWAY.search(text):
+            self.refuses |= is_refusal
+            self._halfway = self._halfway if is_refusal else named
+        if not is_refusal and not WHY.search(text):
+            self.hints |= bool(_SOME_MOVEMENT.search(text))
+            self.outside += [name for name, cue in _OUTSIDE.items() if cue.search(text)]
+            for name, option in self._names.worded_choices(text):
+                self._set(name, option)
+        found = stances(clause)
+        if is_a_range(clause, found):
+            raise Unclear("That is more than one figure. Which one do you propose?")
+        for number, stance in enumerate(found):
+            figure = clause.figures[number]
+            if stance in (Stance.PROPOSED, Stance.UNSURE):
+                self._place(clause, number, stance)
+                continue
+            self.refuses |= stance is Stance.REFUSED and (
+                figure.unit is not Unit.BARE or could_be_a_price(figure)
+            )
+            if figure.unit is Unit.PERCENT:
+                self._contested.append(figure.value)
+
+    def _place(self, clause: Clause, number: int, stance: Stance) -> None:
+        figure = clause.figures[number]
+        around = f"{figure.before} {figure.after}"
+        is_priced = figure.unit is Unit.MONEY or re.search(r"price|\b(?:per|each)\b", around)
+        value = figure.value or Decimal(0)
+        numbers = [value, value / 30] if figure.unit is Unit.DAYS else [value]
+        if figure.unit is Unit.PAYMENT:
+            self._set(PAYMENT_TERMS, PREPAID if figure.value is None else f"net_{_days(figure)}")
+        elif figure.unit in (Unit.BARE, Unit.DAYS) and (
+            choice := self._names.numbered_choice(around, numbers)
+        ):
+            self._set(*choice)
+        elif figure.unit is Unit.DAYS:
+            self._place_days(figure)
+        elif figure.unit is Unit.COUNT:
+            is_another = self._quantity is not None and value != self._quantity
+            if is_another and _ORDERING.search(around):
+                self.outside.append(f"a quantity of {value:,f}")
+        elif figure.unit is Unit.PERCENT or (
+            not is_priced and value < 20 and self._names.rates_in(around)
+        ):
+            self._place_percentage(clause, number, stance)
+        elif could_be_a_price(figure) or (figure.unit is Unit.BARE and price.direction(figure)):
+            self._place_amount(clause, number, stance)
+        elif re.match(r"each|apiece|per unit", figure.after):
+            self.doubt = price.WHICH_PRICE
+
+    def _place_days(self, figure: Figure) -> None:
+        nearest_first = (" ".join(figure.after.split()[:2]), figure.before, figure.after)
+        for words in nearest_first:
+            if _DELIVERING.search(words):
+                return self._set(DELIVERY_DAYS, str(_days(figure)))
+            if _PAYING.search(words):
+                return self._set(PAYMENT_TERMS, f"net_{_days(figure)}")
+        return None
+
+    def _place_amount(self, clause: Clause, number: int, stance: Stance) -> None:
+        figure = clause.figures[number]
+        if number and figure.before in ("off", "off of", "discount on"):
+            return
+        if (
+            figure.unit is Unit.BARE
+            and figure.value == self._quantity
+            and figure.before[-3:]
+            in (
+                "for",
+                "all",
+            )
+        ):
+            return
+        if price.direction(figure):
+            self._move_price(clause, number)
+        elif stance is Stance.PROPOSED:
+            self._set_price(price.stated_price(figure, self._context, self._quantity))
+        elif figure.value and price.is_plausible(figure.value * 100, self._context):
+            self.doubt = price.WHICH_PRICE
+
+    def _move_price(self, clause: Clause, number: int) -> None:
+        base = None
+        for following in clause.figures[number + 1 : number + 2]:
+            if following.before in ("off", "off of", "discount on") and could_be_a_price(following):
+                base = price.stated_price(following, self._context, self._quantity)
+        moved = price.moved_price(clause.figures[number], self._context, base)
+        if moved is None:
+            self.doubt = price.WHICH_PRICE
+        else:
+            self._set_price(moved)
+
+    def _place_percentage(self, clause: Clause, number: int, stance: Stance) -> None:
+        figure, rates_in = clause.figures[number], self._names.rates_in
+        # "Digital 2% markdown 3%" and "2% digital 3% markdown" differ only in what comes first.
+        first = next(one for one in clause.figures if one.unit is figure.unit)
+        sides = (figure.before, figure.after)
+        near, far = sides if rates_in(first.before) else sides[::-1]
+        names = rates_in(near) or rates_in(far)
+        is_step = price.direction(figure) or figure.before.endswith("by")
+        if is_step and names:
+            raise Unclear(f"What should the {_spoken(names[0])} be, as a percentage?")
+        if is_step:
+            self._move_price(clause, number)
+        elif not names and self._names.rates and _EVERY_RATE.search(clause.text):
+            self._set_rates(self._names.rates, figure)
+        elif names or (self._topic and stance is Stance.PROPOSED):
+            self._set_rates(names or self._topic, figure)
+        elif stance is Stance.PROPOSED or self._names.is_vague(clause.text):
+            self._unnamed.append(figure)
+
+    def _name_the_rest(self) -> None:
+        """A rate with no name is the only one, or the one whose present figure was turned down."""
+        rates, theirs = self._names.rates, self._context.theirs
+        if len(rates) > 1 and theirs:
+            disputed = {write_number(value, "%") for value in self._contested if value}
+            rates = [name for name in rates if theirs.option(name) in disputed]
+        elif not rates and not self._context.knows_the_deal:
+            rates = [UNNAMED_RATE]
+        for figure in self._unnamed:
+            if len(rates) != 1:
+                choice = " or ".join(map(_spoken, self._names.rates))
+                raise Unclear(f"Which rate is that for: {choice}?" if choice else price.WHICH_PRICE)
+            self._set_rates(rates, figure)
+
+    def _meet_halfway(self, named: list[str]) -> None:
+        """A figure given alongside says what the writer takes halfway to be."""
+        mine, theirs = self._context.mine or self._context.list_terms, self._context.theirs
+        if not named and self.price_minor is not None:
+            return
+        if mine is None or theirs is None or mine == theirs:
+            raise Unclear("Halfway between which figures? Please give the one that you propose.")
+        if not named:
+            self.price_minor = (mine.unit_price_minor + theirs.unit_price_minor) // 2
+        for name in named or self._names.rates:
+            ends = [as_number(terms.option(name) or "") for terms in (mine, theirs)]
+            if name not in self.terms and ends[0] and ends[1]:
+                middle, own = (ends[0][0] + ends[1][0]) / 2, ends[0][0]
+                numbers = [n[0] for n in map(as_number, self._names.options[name]) if n]
+                nearest = min(numbers, key=lambda n: (abs(n - middle), abs(n - own)))
+                self.terms[name] = write_number(nearest, "%")
+
+    def _set_rates(self, names: list[str], figure: Figure) -> None:
+        if figure.value is None or figure.value > 100 or figure.before.endswith("-"):
+            raise Unclear(f"What should the {_spoken(names[0])} be? Please give one percentage.")
+        for name in names:
+            self._set(name, write_number(round(figure.value, 6), "%"))
+
+    def _set_price(self, price_minor: int) -> None:
+        if self.price_minor not in (None, price_minor) and not self._is_correcting:
+            raise Unclear(price.WHICH_PRICE)
+        self.price_minor = price_minor
+
+    def _set(self, name: str, option: str) -> None:
+        if self.terms.get(name, option) != option and not self._is_correcting:
+            raise Unclear(
+                f"You name more than one choice of {_spoken(name)}. Which do you propose?"
+            )
+        self.terms[name] = option
+
+
+def _quantity_in(clauses: list[Clause]) -> int | None:
+    """The message's own quantity, as in "$8,500 for 100 units" or "$5,000 for 200"."""
+    counts = {
+        int(figure.value)
+        for clause in clauses
+        for number, figure in enumerate(clause.figures)
+        if figure.value
+        and (
+            figure.unit is Unit.COUNT
+            or (number and figure.unit is Unit.BARE and figure.before in ("for", "for all"))
+        )
+    }
+    return (counts.pop() or None) if len(counts) == 1 else None
+
+
+def _days(figure: Figure) -> int:
+    value = figure.value
+    if value is None or value != int(value) or value > MAX_DAYS or figure.working_days:
+        raise Unclear("How many calendar days is that?")
+    return int(value)
+
+
+def _spoken(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,159 @@
+"""Whether the writer proposes a figure, refuses it or only mentions it."""
+
+import re
+from enum import Enum, auto
+
+from negotiation.reading.figures import Clause, Figure, Unit
+from negotiation.reading.intents import NEGATION, WHY
+from negotiation.reading.patterns import either, phrases, within
+from negotiation.reading.price import direction
+
+
+class Stance(Enum):
+    PROPOSED = auto()
+    REFUSED = auto()
+    MENTIONED = auto()
+    UNSURE = auto()
+
+
+_BEYOND = either(r"below; above; under; over; past; beyond; (?:\w+er|less|more) than")
+# Negative in form only. "I can't go below 89" names the price at which the writer would deal.
+_NOT_A_REFUSAL = phrases(rf"""
+    (?:not|no|never|nothing){within(4)}{_BEYOND}$
+    (?:can|could|would|will) not you; why (?:do )?not; not mind; no (?:problem|worries); not only
+""")
+_REFUSED_BEFORE = phrases("""
+    decline; reject; refuse; wish; forget; impossible; instead of; rather than; than$; doubt
+    crazy; mad; foolish; (?:lose|losing) money; if (?:i|we) (?:did|went|took|sold|paid)
+    (?:hard|difficult|struggle) to; too (?:low|high|much) at
+""")
+_REFUSED_AFTER = re.compile(
+    r"(?:[\w/'-]+ ){0,7}?"
+    + either(r"""
+    (?:is|are|does|do|will|would|can|could)(?: just| \w+ly| still)? (?:not|never|no)\b(?! prob)
+    too \w+; impossible; out of the question; unacceptable; unrealistic; unworkable; ridiculous
+    insult\w*; a joke; lose; loss; (?:is|seems|feels)(?: a bit| very| rather)? (?:steep|low|high)$
+    below (?:our|my) cost; (?:over|above|beyond) (?:our|my); non.?starter; off the table; no way
+    barely; kill; bankrupt; no good; not (?:possible|ok|okay|enough|acceptable|feasible)
+    """)
+    + r"\b"
+)
+_CHARGE = either("freight; shipping; postage; tax; vat; duty; deposit; setup; tooling; samples?")
+_MENTIONED_BEFORE = phrases(rf"""
+    said; asked; offered; wrote; mentioned; quoted; proposed; suggested; paid; sold; charged; spent
+    (?:was|were)(?! thinking| hoping); did you; thank(?:s| you) for; moq; minimum order; quantity
+    your offer; used to; normally; usually; previously; earlier; originally
+    last (?:year|time|month|quarter|season|order); your(?! (?:\w+ )?to$)(?: \w+){{0,3}}$; from$
+    (?<!if )you (?:want|are (?:asking|offering|at)|offer|ask); competitors?; others?
+    another(?! \w+ at$|$)
+    elsewhere; rivals?; list(?: price)?(?: is| of)?$; retail\w*; msrp; market; currently
+    (?:our|my|production) costs?; costs? (?:us|me); margins?; rose; risen; fell; fallen; grew
+    inflation
+    (?:is|are|gone|went) (?:up|down)(?: by)?$; increased; lost; saved?; (?:i am|we are)$
+    {_CHARGE}{within(2)}(?:is|are|be|costs?|adds?|of|at)$
+    plus(?: an?)?$; in stock; have$
+""")
+_MENTIONED_AFTER = re.compile(
+    r"(?:[\w/]+ ){0,3}?"
+    + either("""
+    last (?:year|time|month|quarter|season); earlier; previously; elsewhere; ago; was; sure; certain
+    in stock; you (?:offered|quoted|proposed|mentioned); of (?:our|the|my); since; deposit; vat; tax
+    """)
+    + r"\b|(?:for |in )?(?:shipping|freight)$|(?:\w+ )?(?:fee|charge|surcharge)\b"
+)
+# A fresh proposal starts here, whatever the clause said before it.
+_TURN = re.compile(r".*\b(?=(?:i|we) (?:can|could|will|would) (?!not)|how about|let us |now\b)")
+_PROPOSING = phrases("""
+    do; offer; offering; propose; suggest; accept; agree; take; pay; give; go; come; meet; say; make
+    settle; sell; supply; manage; stretch; live with; consider; about; price; quote; requote
+    counter
+    bid; need; want; like; best; lowest; highest; final; deal; works?; fine; ok; okay; doable
+    possible
+    acceptable; sound; can; could; would; will; let; willing; prepared; happy; thinking; meant; mean
+    each; apiece; per; ea; total; comes to; make it; makes it; it is; try; now; only; call it
+    down for
+    low as; high as; appropriate; fair; reasonable; most; looking; asking; does; is$; then; unit
+    lot
+    hoping; dropping; lower; raise; move; holding; staying; altogether; overall; everything; order
+    piece
+""")
+_LEADS_TO_PRICE = phrases("""
+    do; offer; offering; propose; suggest; accept; take; pay; you; me; us; to; at; for; of; say
+    about
+    is; be; it; with; on; manage; consider; need; want; like; price; total; bid; quote; counter
+    meant
+    mean; mind; now; only; just; maybe; perhaps; around; ok; okay; fine; so; but; then; or; than
+    not
+    below; above; under; over; go; match; try; thinking; between; asking; charge; no; yes; nor; and
+    does; would; will; pay; get; sell; spend; least; most; make
+""")
+_FOLLOWS_PRICE = phrases("""
+    per; each; ea; apiece; a; an; is; it; works?; would; will; does; for; if; and; or; to; with; on
+    at
+    in; then; ok; okay; please; pls; instead; total; altogether; overall; all; delivered; flat; firm
+    final; sounds?; seems?; not; now; today; as; i; we; you; max; tops; rather; off; less; more
+    even
+    later; this; that; should; could; might; can; fine; deal; plus; including; incl; nor; by; when
+    net
+    from
+""")
+_NAMES_A_NUMBER = phrases(r"""
+    (?:me|us) (?:on|at)$; as of$
+    (?:open|call|talk|speak|chat|meeting|back|arrive)s?(?: is)? (?:at|on)$
+""")
+
+
+def stances(clause: Clause) -> list[Stance]:
+    """One for each figure. Those joined by a bare "or" share a refusal."""
+    found = [_stance(figure, clause.text) for figure in clause.figures]
+    joined = [n for n, one in enumerate(clause.figures) if n and one.before in ("or", "nor", "-")]
+    for number in [*joined, *reversed(joined)]:
+        for shared in (Stance.REFUSED, Stance.MENTIONED):
+            if shared in found[number - 1 : number + 1]:
+                found[number - 1] = found[number] = shared
+    return found
+
+
+def is_a_range(clause: Clause, found: list[Stance]) -> bool:
+    """Whether it offers a span or a choice, as in "85 to 90" or "2% or 3%"."""
+    return any(
+        figure.before in ("or", "to", "-", "/", "or maybe", "or even")
+        and found[number - 1] in (Stance.PROPOSED, Stance.UNSURE)
+        and {figure.unit, clause.figures[number - 1].unit} <= {Unit.BARE, Unit.MONEY, Unit.PERCENT}
+        and not direction(clause.figures[number - 1])
+        for number, figure in enumerate(clause.figures)
+        if number
+    )
+
+
+def could_be_a_price(figure: Figure) -> bool:
+    """A number with no unit is a price only between words that go with prices."""
+    if figure.unit is not Unit.BARE:
+        return figure.unit is Unit.MONEY
+    if re.match(r"[a-z]", figure.after) and not _FOLLOWS_PRICE.match(figure.after):
+        return False
+    last = figure.before.rpartition(" ")[2]
+    if _NAMES_A_NUMBER.search(figure.before):
+        return False
+    return not last[-1:].isalpha() or bool(_LEADS_TO_PRICE.fullmatch(last))
+
+
+def _stance(figure: Figure, clause: str) -> Stance:
+    before = re.sub(r"^(?:but|so|however|though|and)\b ?", "", figure.before)
+    if WHY.search(clause[:200]):
+        return Stance.MENTIONED
+    if not (NEGATION.search(before) or _REFUSED_BEFORE.search(before)):
+        before = _TURN.sub("", before, count=1)
+    is_limit = _NOT_A_REFUSAL.search(before)
+    if not is_limit and (NEGATION.search(before) or _REFUSED_BEFORE.search(before)):
+        return Stance.REFUSED
+    if _REFUSED_AFTER.match(figure.after):
+        return Stance.REFUSED
+    if _MENTIONED_BEFORE.search(before) or _MENTIONED_AFTER.match(figure.after):
+        return Stance.MENTIONED
+    stands_alone = len(f"{before} {figure.after}".split()) <= 1 or (
+        not before and re.match(r"(?:an?|with|on|for|and|in|all|or|to)\b|/", figure.after)
+    )
+    if is_limit or stands_alone or _PROPOSING.search(before) or _PROPOSING.search(figure.after):
+        return Stance.PROPOSED
+    return Stance.UNSURE

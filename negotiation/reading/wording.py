@@ -1,0 +1,94 @@
+"""A message reduced to its writer's own words, in one spelling."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+from protocol.text import clean
+
+# From any of these lines down, the text is earlier mail or a signature.
+_END = re.compile(
+    r"--$|_{5,}$|-{2,} ?(?:original|forwarded)|begin forwarded|sent from my |from: "
+    r"|(?:(?:best|kind|warm) )?(?:regards|wishes),?$|(?:yours )?sincerely,?$",
+    re.IGNORECASE,
+)
+_ATTRIBUTION = re.compile(r"(?:on|am|le) .{0,200}(?:wrote|schrieb|écrit).{0,100}:$", re.IGNORECASE)
+_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212\u00d7", "''\"\"--x")
+_RESPELLINGS = [
+    (re.compile(pattern), spelling)
+    for pattern, spelling in {
+        r"\b(?:can'?t|cannot)\b": "can not",
+        r"\bwon'?t\b": "will not",
+        r"\b(do|does|did|is|are|was|were|could|would|should|have|has)n'?t\b": r"\1 not",
+        r"'d\b": " would",
+        r"'ll\b": " will",
+        r"'re\b": " are",
+        r"'ve\b": " have",
+        r"\bi'?m\b": "i am",
+        r"\blet'?s\b": "let us",
+        r"\b(that|it|what|there|here|who)'?s\b": r"\1 is",
+        r"\bu\b": "you",
+        r"\bur\b": "your",
+        r"\bper ?cent\b|\bpct\b": "%",
+        r"\ba (?=hundred|thousand|dollar|buck|euro|pound|week|month)": "one ",
+        r"\ba fortnight\b": "14 days",
+        r"\bhalf a (?=%)": "0.5",
+        r"\bnet[ -]?(?=\d)": "net ",
+        r"\brs\. ?": "rs ",
+        r"\b(wrote|said|say|says)[:,]? ?\"[^\"]{1,300}\"": r"\1 that",
+        r"(?<=[a-z])-(?=(?:day|week|month|year)s?\b)": " ",
+        r"(?<=\d)[,.]-(?!\d)": "",
+        r"\S{1,64}@[a-z]\S{0,64}|https?://\S+|\*": " ",
+    }.items()
+]
+_FRACTIONS = {"a half": "5", "a quarter": "25", "1 quarter": "25", "3 quarters": "75"}
+_AND_FRACTION = re.compile(rf"(\d) and ({'|'.join(_FRACTIONS)})\b")
+_AND_CENTS = re.compile(r"(\d) (dollars?|euros?|pounds?) (?:and )?(\d\d?) (?:cents?|pence)\b")
+_SPOKEN_CENTS = re.compile(r"(?<![\d.,])(\d\d) (\d\d)(?![\d.,]?\d)")
+# "One" is more often a pronoun than a price.
+_PRONOUN = re.compile(
+    r"\bone\b(?![ -](?:hundred|thousand|million|point|and a|dollar|buck|euro|pound|week|month"
+    r"|year|day|%))"
+)
+_ORDINAL = re.compile(r"\b(first|second|third)\b")
+
+
+def own_words(text: str) -> str:
+    """Visible characters only, line by line, without quoted mail or a signature."""
+    kept: list[str] = []
+    lines = [line for raw in text.splitlines() if (line := clean(raw, len(raw)))]
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if _ATTRIBUTION.match(line):
+            # A reply may stand below the quotation only when the quotation is marked.
+            if not following.startswith(">"):
+                break
+        elif _END.match(line) and (kept or not line.lower().startswith("from: ")):
+            break
+        elif not line.startswith(">"):
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def plain(words: str) -> str:
+    """Lower case, with contractions opened and numbers in digits."""
+    for glyph, decimals in (("½", ".5"), ("¼", ".25"), ("¾", ".75")):
+        words = words.replace(f" {glyph}", glyph).replace(glyph, decimals)
+    text = unicodedata.normalize("NFKC", words).translate(_MARKS).lower()
+    for pattern, spelling in _RESPELLINGS:
+        text = pattern.sub(spelling, text)
+    text = "\n".join(map(_in_digits, text.split("\n")))
+    text = _AND_FRACTION.sub(lambda found: f"{found[1]}.{_FRACTIONS[found[2]]}", text)
+    return _AND_CENTS.sub(lambda found: f"{found[1]}.{Decimal(found[3]):02} {found[2]}", text)
+
+
+def _in_digits(line: str) -> str:
+    from text_to_num import alpha2digit  # type: ignore[import-untyped]
+
+    # A trailing mark hides a word from the parser.
+    hidden = _ORDINAL.sub(r"\1qq", _PRONOUN.sub("oneqq", line.replace("y-one", "y one")))
+    hidden = re.sub(r"(ty|hundred|hundred and|point) oneqq", r"\1 one", hidden)
+    line_in_digits = str(alpha2digit(hidden, "en", 0)).replace("qq", "")
+    # "Eighty-seven fifty" is a price, where a typed "87 50" could be anything.
+    if _SPOKEN_CENTS.search(line):
+        return line_in_digits
+    return _SPOKEN_CENTS.sub(r"\1.\2", line_in_digits)
