@@ -27,6 +27,8 @@ from higgle.console.pages import (
     deal,
     payments,
     queue,
+    quotes,
+    rfq,
     ruling,
     sign_in,
     stripe,
@@ -40,11 +42,24 @@ from protocol.urls import host_of, is_loopback
 
 MAX_BODY_BYTES = 256 * 1024
 
-_PAGES = (sign_in, queue, deal, ruling, conversations, payments, audit, changes, stripe)
+_PAGES = (
+    sign_in,
+    queue,
+    deal,
+    ruling,
+    conversations,
+    quotes,
+    rfq,
+    payments,
+    audit,
+    changes,
+    stripe,
+)
 ROUTES = [route for module in _PAGES for route in module.ROUTES]
 _NAVIGATION = (
     Link("/", "Queue"),
     Link("/conversations", "Conversations"),
+    Link("/quotes", "Quotes"),
     Link("/history", "History"),
     Link("/payments", "Payments"),
     Link("/audit", "Audit"),

@@ -24,9 +24,10 @@ def read_roles(typed: Iterable[str]) -> tuple[Role, tuple[str, ...]]:
     names = dict.fromkeys(name_key(clean(name)) for one in typed for name in one.split(","))
     others = tuple(name for name in names if name and name not in list(Role))
     role = Role.APPROVER if Role.APPROVER in names else Role.VIEWER
-    if others and role is not Role.APPROVER:
+    if others and role not in names:
         raise InputError(
             f"--role {others[0]}: the console's roles are viewer and approver. If a scenario's "
-            "approver_roles names this one, give --role approver as well."
+            "approver_roles names this one, give --role approver as well. For a role at the quote "
+            "desk, --role viewer is enough."
         )
     return role, others

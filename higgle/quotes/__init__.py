@@ -1,0 +1,1 @@
+"""Wire the quote desk to its files, the store, the mail and the market."""

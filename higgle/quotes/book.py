@@ -1,0 +1,73 @@
+"""The stored quotes. A change and its audit entry are one transaction."""
+
+import re
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
+from filelock import AsyncFileLock
+from msgspec import json
+from msgspec.structs import replace
+
+from higgle.store.database import StoreError
+from higgle.store.store import Store
+from protocol.errors import InputError
+from supplier_agents.quote_desk.quote import Change, Quote, Status
+
+_ID = re.compile(r"quote_[0-9a-f]{12}")
+
+
+class Book:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._database = store.database
+
+    def find(self, id: str) -> Quote | None:
+        if not _ID.fullmatch(id):
+            return None
+        found = self._database.read(Quote, "SELECT body FROM quotes WHERE id = ?", id)
+        return found[0] if found else None
+
+    def get(self, id: str) -> Quote:
+        if (quote := self.find(id)) is None:
+            where = self._store.folder
+            raise InputError(f"There is no quote {id!r:.80} in {where}. See `higgle quotes list`.")
+        return quote
+
+    def page(
+        self, statuses: Iterable[Status] = Status, before: str | None = None, limit: int = -1
+    ) -> list[Quote]:
+        """Newest first. `before` is the last id of the previous page."""
+        wanted = [status.value for status in statuses]
+        query = (
+            f"SELECT body FROM quotes WHERE position IN (SELECT position FROM quotes"
+            f" WHERE status IN ({', '.join('?' * len(wanted))})"
+            " AND position < coalesce((SELECT position FROM quotes WHERE id = ?), 1e18)"
+            " ORDER BY position DESC LIMIT ?) ORDER BY position DESC"
+        )
+        return self._database.read(Quote, query, *wanted, before, limit)
+
+    def save(self, change: Change) -> Quote:
+        """Refuses a change to any revision but the stored one."""
+        quote = replace(change.quote, revision=change.quote.revision + 1)
+        with self._database.transaction():
+            saved = self._database.run(
+                "INSERT INTO quotes (id, status, revision, body) VALUES (?, ?, ?, ?)"
+                " ON CONFLICT (id) DO UPDATE"
+                " SET status = excluded.status, revision = excluded.revision, body = excluded.body"
+                " WHERE revision = excluded.revision - 1 RETURNING id",
+                quote.id,
+                quote.status.value,
+                quote.revision,
+                json.encode(quote).decode(),
+            )
+            if not saved:
+                raise StoreError(f"Another process changed {quote.id} meanwhile. Try again.")
+            detail = f"{change.detail} → {quote.status}"
+            self._store.audit.append(change.kind, quote.id, change.actor, detail)
+        return quote
+
+    @asynccontextmanager
+    async def lock(self, id: str) -> AsyncIterator[None]:
+        """One process at a time works on a quote. The system frees a dead process's lock."""
+        async with AsyncFileLock(self._store.folder / "locks" / id):
+            yield

@@ -1,0 +1,1 @@
+"""What a quote desk reads: requests for quotes, and the desk's own file."""

@@ -1,0 +1,1 @@
+"""The quote desk: specialists return results, and only the orchestrator changes a quote."""

@@ -1,0 +1,67 @@
+"""The drafter and its critic."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from supplier_agents.quote_desk.clauses import PLACEHOLDERS, Clause
+from supplier_agents.quote_desk.quote import Draft, Quote
+from supplier_agents.quote_desk.results import Drafted, Review
+from supplier_agents.quote_desk.spelling import letters, spelled
+
+_SPECIAL = "Special term"
+_NOTE = "Thank you for your request. Our quote follows."
+_PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
+_FIGURE = re.compile(r"[\d%$€£₹]|\b(?:per ?cent|free|waive[ds]?|discount|rebate)\b", re.I)
+
+
+def draft(quote: Quote) -> Drafted:
+    return Drafted(assemble(quote, _NOTE, required(quote)))
+
+
+def assemble(quote: Quote, note: str, clauses: Iterable[Clause]) -> Draft:
+    """The customer's special terms go in as asked. Only a person may strike or accept them."""
+    own = [(clause.name, _filled(clause, quote)) for clause in clauses]
+    return Draft(note, (*own, *((_SPECIAL, term) for term in quote.rfq.special_terms)))
+
+
+def required(quote: Quote) -> list[Clause]:
+    lines = quote.price.lines if quote.price else ()
+    containers = frozenset(letters(line.container) for line in lines)
+    return [one for one in quote.desk.library if one.applies(containers, quote.rfq.commodity)]
+
+
+def criticise(quote: Quote) -> Review:
+    return Review(tuple(_warnings(quote, quote.draft or Draft("", ()))))
+
+
+def has_standard_payment(quote: Quote) -> bool:
+    return spelled(quote.payment_terms, quote.desk.payment_terms) is not None
+
+
+def _warnings(quote: Quote, draft: Draft) -> Iterator[str]:
+    headings = {heading for heading, _ in draft.clauses}
+    for clause in required(quote):
+        if clause.name not in headings:
+            yield f"The clause {clause.name!r} is missing."
+    library = {(clause.name, _filled(clause, quote)) for clause in quote.desk.library}
+    for heading, text in draft.clauses:
+        if (heading, text) not in library:
+            yield f"Not in the clause library: {text}"
+    if not has_standard_payment(quote):
+        standard = ", ".join(quote.desk.payment_terms)
+        yield f"The payment terms {quote.payment_terms!r} are not among the standard: {standard}."
+    if _FIGURE.search(draft.note):
+        yield "The note gives a figure or a concession. Only the approved price may."
+
+
+def _filled(clause: Clause, quote: Quote) -> str:
+    desk, rfq = quote.desk, quote.rfq
+    values = {
+        "seller": desk.name,
+        "customer": rfq.customer,
+        "route": spelled(rfq.route, desk.rates) or rfq.route,
+        "commodity": rfq.commodity,
+        "payment_terms": spelled(quote.payment_terms, desk.payment_terms) or quote.payment_terms,
+        "valid_days": str(desk.valid_days),
+    }
+    return _PLACEHOLDER.sub(lambda match: values[match[1]], clause.text)

@@ -1,0 +1,47 @@
+"""Every cap and band of the desk. A desk file may change them, and nothing else defines them."""
+
+from decimal import Decimal
+
+from msgspec import Struct
+
+
+class Band(Struct, frozen=True):
+    """Both ends are inside."""
+
+    low: Decimal
+    high: Decimal
+
+    def holds(self, share: Decimal) -> bool:
+        return self.low <= share <= self.high
+
+    def __str__(self) -> str:
+        return f"{percent(self.low)} to {percent(self.high)}"
+
+
+class Guardrails(Struct, frozen=True, kw_only=True):
+    """A cost is a share of the list price, and a margin is a share of the quoted price."""
+
+    steps: int = 30
+    max_discount: Decimal = Decimal("0.40")
+    max_quantity: int = 500
+    pricer_cost: Decimal = Decimal("0.65")
+    target_margin: Band = Band(Decimal("0.18"), Decimal("0.35"))
+    iterations: int = 5
+    tokens: int = 2000
+    critic_cost: Decimal = Decimal("0.75")
+    safe_margin: Band = Band(Decimal("0.07"), Decimal("0.50"))
+    reprices: int = 2
+    reprice_step: Decimal = Decimal("0.005")
+    revisions: int = 3
+
+
+def margin(discount: Decimal, cost: Decimal) -> Decimal:
+    return 1 - cost / (1 - discount)
+
+
+def discount_for(margin: Decimal, cost: Decimal) -> Decimal:
+    return 1 - cost / (1 - margin)
+
+
+def percent(share: Decimal) -> str:
+    return f"{share * 100:.2f}".rstrip("0").rstrip(".") + "%"
