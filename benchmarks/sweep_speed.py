@@ -67,7 +67,7 @@ def negmas_offers(seed):
 
 def higgle_offers(seed):
     chunk = Chunk(0, CELL, seed, range(PURCHASES), {}, 60)
-    return len(asyncio.run(play_chunk(chunk, lambda number: None))["offers"])
+    return len(asyncio.run(play_chunk(chunk, lambda number: None)).tables["offers"])
 
 
 def rate(play, seed):

@@ -10,7 +10,7 @@ from protocol.acts import Act
 from protocol.channel import PENDING, Channel
 from protocol.errors import PeerError
 from protocol.money import format_money
-from protocol.rulebook import ACCEPT, BUYER, ENDED, FIRM, SUPPLIER, WALK_AWAY
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, ENDED, FIRM, SUPPLIER, WALK_AWAY
 from protocol.terms import Terms
 
 Reply = Act | PeerError | None
@@ -147,6 +147,8 @@ class Negotiation:
         acts = self.seat.session.acts
         if len(acts) > 2 and act.move is not ACCEPT and trust.raised_price(acts[-3], act):
             self.breach("raised_price")
+        elif act.move is COUNTER:
+            return
         self._conclude(act)
 
     def _conclude(self, act: Act) -> None:

@@ -25,7 +25,7 @@ async def open_session(channel: Channel, listing: Listing, enquiry: Enquiry) -> 
     party = opening.supplier
     if (party.name, party.did, opening.payee, opening.list_terms.quantity) != promised:
         return PeerError("wrong_identity", "The agent is not the one that the directory lists.")
-    unasked = any(term.name not in enquiry.terms for term in opening.negotiable)
+    unasked = [term for term in opening.negotiable if term.name not in enquiry.terms]
     if unasked or not same_order(opening.list_terms, enquiry):
         return PeerError("invalid_terms", "The opening is not for the order that was asked for.")
     return opening

@@ -202,10 +202,13 @@ class Seat:
         if type(price) is not int or not 0 < price <= self._highest_price_minor:
             price = self._whole_price(price)
         buying = self._buying
+        # An order with further lines comes here with its terms spelt out, by `TermsSeat`.
         if decision.terms is not None and move is not HOLD:
             terms = self._spelt_out(price, decision.terms, mine or self._list_terms)
         else:
-            terms = mine if move is HOLD and mine else self._list_terms.at_price(price)
+            terms = (
+                mine if move is HOLD and mine else replace(self._list_terms, unit_price_minor=price)
+            )
         if (
             theirs is not None
             and (price >= theirs.unit_price_minor if buying else price <= theirs.unit_price_minor)

@@ -51,9 +51,8 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True):
 
     @property
     def has_details(self) -> bool:
-        return any(
-            (self.lines, self.custom, self.destination, self.promotions, self.shipping_option)
-        )
+        details = self.lines or self.custom or self.destination or self.promotions
+        return bool(details or self.shipping_option)
 
     @property
     def options(self) -> dict[str, str]:
@@ -152,6 +151,9 @@ def same_order(one: Terms | Enquiry, other: Terms | Enquiry) -> bool:
     return (
         one.quantity == other.quantity
         and one.destination == other.destination
-        and [(line.item, line.quantity) for line in one.lines]
-        == [(line.item, line.quantity) for line in other.lines]
+        and (one.lines == other.lines or _unpriced(one.lines) == _unpriced(other.lines))
     )
+
+
+def _unpriced(lines: Sequence[LineItem]) -> list[tuple[str, int]]:
+    return [(line.item, line.quantity) for line in lines]

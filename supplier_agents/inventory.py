@@ -73,7 +73,9 @@ class Reservation:
     def __init__(self, inventory: Inventory, session_id: str, order: Terms) -> None:
         self._inventory = inventory
         self._order = order
-        self._ids = [session_id, *(f"{session_id}/{n}" for n in range(len(order.lines)))]
+        self._ids = [session_id]
+        if order.lines:
+            self._ids += [f"{session_id}/{n}" for n in range(len(order.lines))]
 
     def make(self, product: Product, now: int) -> bool:
         """False if any line is short. The caller then releases the rest."""
@@ -96,5 +98,7 @@ class Reservation:
 
 
 def goods_of(product: Product, order: Terms) -> list[tuple[Product, int]]:
-    further = [(product.line(line.item), line.quantity) for line in order.lines]
-    return [(product, order.quantity), *further]
+    goods = [(product, order.quantity)]
+    for line in order.lines:
+        goods.append((product.line(line.item), line.quantity))
+    return goods

@@ -128,9 +128,9 @@ class Sale:
         seat, terms, region = self.seat, choice.terms, self._region
         if terms is None:
             return self._leave("walked_away", choice)
-        firm, product = seat.session.is_firm(choice.move), self._product
-        if firm and self._shop.catalogue is not None:
-            live = refreshed(product, self._shop.catalogue)
+        firm, product, shop = seat.session.is_firm(choice.move), self._product, self._shop
+        if firm and shop.catalogue is not None:
+            live = refreshed(product, shop.catalogue)
             if live is None:
                 return self._leave("delisted")
             if (cause := self._what_changed(live, terms)) is not None:
@@ -140,9 +140,9 @@ class Sale:
         if veto is not None:
             seat.note_guard("floor", veto)
             return self._leave("floor")
-        if self._shop.permit is not None:
+        if shop.permit is not None:
             request = self._request(choice, terms, firm)
-            if (cause := self._shop.permit(request)) is not None:
+            if (cause := shop.permit(request)) is not None:
                 return self._after_refusal(request, cause)
         if firm and not self._reservation.make(product, self._runtime.clock()):
             return self._leave("out_of_stock")

@@ -57,6 +57,8 @@ class Supplier:
         self._runtime = runtime
         # Only live sessions stay in memory. Any other is read back from the journal.
         self._sales: dict[str, Sale] = {}
+        # A deal's record is asked for straight after its acceptance, so that one sale is kept.
+        self._last_deal: Sale | None = None
 
     def session_id(self, enquiry: Enquiry) -> str:
         """The buyer's DID is part of it, so that nobody can take another buyer's id."""
@@ -102,10 +104,15 @@ class Supplier:
             raise
         if sale.seat.session.state not in _FINISHED:
             self._sales[session_id] = sale
+        elif act.accepts is not None:
+            self._last_deal = sale
         return reply
 
     async def record(self, session_id: str) -> Record:
-        return self._find(session_id).record()
+        sale, self._last_deal = self._last_deal, None
+        if sale is None or sale.seat.session_id != session_id:
+            sale = self._find(session_id)
+        return sale.record()
 
     def holds(self, session_id: str) -> bool:
         """Whether the session is in memory, which it is from its opening until it finishes."""

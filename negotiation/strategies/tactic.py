@@ -1,7 +1,7 @@
 """What the built-in negotiators share. Each of them plays either side."""
 
 from negotiation.view import Decision, Reason, View
-from protocol.rulebook import BUYER
+from protocol.rulebook import BUYER, COUNTER
 
 
 def direction(view: View) -> int:
@@ -33,4 +33,6 @@ def propose(view: View, price: int, reason: Reason = "") -> Decision:
     if view.closing:
         worthwhile = view.within_limit(view.their_offers[-1].unit_price_minor)
         return Decision.accept() if worthwhile else Decision.walk_away()
-    return Decision.counter(price if view.within_limit(price) else view.limit_minor, reason=reason)
+    limit = view.limit_minor
+    is_beyond = price > limit if view.side is BUYER else price < limit
+    return Decision(COUNTER, limit if is_beyond else price, "", reason)

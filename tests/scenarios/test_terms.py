@@ -4,11 +4,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import higgle
 from higgle import load_scenario, parties
 from negotiation.valuation import Worth, worths_of
 from protocol.errors import InputError
+from protocol.terms import LineItem, Terms
 from scenarios.schema import Scenario
 
 PAGE = Path(__file__).parents[2] / "docs" / "terms.md"
@@ -108,3 +110,15 @@ def test_the_compressor_sells_at_11_off_prepaid_if_approved_and_else_8_off_on_ne
     deal = call("approvals", ruling, approval["id"])
     assert (deal["outcome"], deal["unit_price"]) == ("settled", price)
     assert deal["terms"]["payment_terms"] == payment
+
+
+def test_the_caps_of_all_lines_bound_the_landed_cost_together():
+    belts = "[{item: Belts, quantity: 10, reservation_price: 18, hard_cap: 20}]"
+    mandate = parties.mandate_of(
+        load_scenario("large-order", {"buyer.lines": belts, "buyer.budget": "99,000"})
+    )
+    order = Terms(89_00, 300, 300_00, lines=(LineItem("Belts", 10, 20_00),))
+    assert (mandate.veto(order), mandate.veto(replace(order, shipping_minor=300_01))) == (
+        None,
+        "hard_cap",
+    )
