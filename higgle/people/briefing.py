@@ -17,6 +17,7 @@ CAUSES: dict[Cause, str] = {
     "deadlock": "The negotiation is deadlocked.",
     "outside_mandate": "They asked for something outside the agent's mandate.",
     "no_reason": "They asked why, and no shareable source answers it.",
+    "unread": "The model that reads their messages failed.",
 }
 
 

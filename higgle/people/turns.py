@@ -1,7 +1,9 @@
 """Take what a person or an operator did, store it, and let the purchase go on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from higgle import market
 from higgle.api import block_on
@@ -10,10 +12,15 @@ from higgle.people.files import Place
 from higgle.people.room import Room, enter
 from higgle.people.seating import person_at
 from higgle.store.store import Store
+from negotiation.llm import settings as llm
+from negotiation.llm.switchboard import Switchboard
 from negotiation.people.conversation import Conversation
 from negotiation.people.seats import read_settings
 from negotiation.people.supervisor import Supervisor
 from negotiation.people.table import Table
+from negotiation.reading import coded
+from negotiation.reading.model import read_with_model
+from negotiation.reading.reading import Context, Reading
 
 
 @contextmanager
@@ -26,15 +33,20 @@ def editing(store: Store, place: Place) -> Iterator[tuple[Conversation, Table]]:
 @contextmanager
 def supervising(store: Store, place: Place) -> Iterator[Supervisor]:
     spec = person_at(store.order(place.purchase_id).scenario, place.supplier, place.side)
-    sources = read_settings(spec.options if spec else {}).sources
+    settings = read_settings(spec.options if spec else {})
+    read = coded.read if settings.reader is None else partial(_read_with_model, settings.reader)
     with editing(store, place) as (conversation, table):
-        yield Supervisor(conversation, table, store.clock(), sources)
+        yield Supervisor(conversation, table, store.clock(), settings.sources, read)
 
 
 def carry_on(store: Store, place: Place) -> None:
     """Run the purchase if someone has decided, or if the agent has the floor and the turn."""
     if _is_engines_turn(enter(store, place)):
         block_on(market.resume(store, place.purchase_id))
+
+
+def _read_with_model(options: Mapping[str, Any], text: str, context: Context) -> Reading:
+    return block_on(read_with_model(text, context, llm.read_settings(options), Switchboard()))
 
 
 def _is_engines_turn(room: Room) -> bool:

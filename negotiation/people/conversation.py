@@ -11,7 +11,7 @@ from protocol.rulebook import Move
 from protocol.terms import Terms
 
 Author = Literal["person", "agent", "operator"]
-Cause = Literal["asked", "deadlock", "outside_mandate", "no_reason"]
+Cause = Literal["asked", "deadlock", "outside_mandate", "no_reason", "unread"]
 
 
 class _Entry(Struct, frozen=True, tag_field="entry", tag=str.lower):
@@ -155,4 +155,5 @@ _TOLD: dict[Cause, str] = {
     "deadlock": "We seem to be stuck, so I have asked a colleague to take a look.",
     "outside_mandate": "That is not something I can decide, so I have asked a colleague to join.",
     "no_reason": "I have no source that answers that, so I have asked a colleague to explain.",
+    "unread": "I could not read that just now, so I have asked a colleague to join.",
 }

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from negotiation.llm import settings as llm
 from negotiation.people.advised import Advised, board_of
 from negotiation.people.conversation import Conversation, HandedBack, Noticed, Stake
 from negotiation.view import Decision, Negotiator, NotYet, View
@@ -25,9 +26,13 @@ _STUCK_ROUNDS = 3
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`sources` is the folder that the other side's agent may quote to this person."""
+    """`sources` is the folder that the other side's agent may quote to this person.
+
+    `reader` has the options of a model that reads their messages, in place of the coded reader.
+    """
 
     sources: str = ""
+    reader: dict[str, Any] | None = None
 
 
 def read_settings(options: Mapping[str, Any]) -> Settings:
@@ -39,7 +44,8 @@ def read_settings(options: Mapping[str, Any]) -> Settings:
 
 def person_factory(options: Mapping[str, Any]) -> Callable[[], Negotiator]:
     """With no store to keep a conversation in, as in a sweep, a person never answers."""
-    read_settings(options)
+    if (reader := read_settings(options).reader) is not None:
+        llm.read_settings(reader)
     return partial(Person, None)
 
 

@@ -24,7 +24,7 @@ from negotiation.people.table import Table
 from negotiation.reading import coded
 from negotiation.reading.reading import Context, Intent, Mood, Reading, Unclear
 from negotiation.sources.reasons import Sources
-from protocol.errors import InputError
+from protocol.errors import HiggleError, InputError
 from protocol.text import clean
 
 MAX_MESSAGES = 500
@@ -91,20 +91,27 @@ class Supervisor(Struct, frozen=True):
     def _hear(self, text: str) -> None:
         screen(text)
         self._check_rate()
-        entries, step = self.conversation.entries, self.table.step
+        step = self.table.step
         pending = self.conversation.pending(step) if self._is_persons_turn() else None
-        said = Said(self.now, step, "person", clean(text))
-        if pending and _YES.fullmatch(said.text):
-            entries.append(said)
+        words = clean(text)
+        self.conversation.entries.append(Said(self.now, step, "person", words))
+        if pending and _YES.fullmatch(words):
             self._confirm(pending[0])
-        elif pending and _NO.fullmatch(said.text):
-            entries.append(said)
+        elif pending and _NO.fullmatch(words):
             self._drop()
         else:
+            self._read(text)
+
+    def _read(self, text: str) -> None:
+        try:
             reading = self.read(text, self._context())
-            constraints = tuple(clean(one, 200) for one in reading.constraints)
-            entries += [said, Noticed(self.now, step, constraints, reading.urgent, reading.mood)]
-            self._route(text, reading)
+        except HiggleError as error:
+            self._hand_off("unread", clean(str(error)))
+            return
+        constraints = tuple(clean(one, 200) for one in reading.constraints)
+        noticed = Noticed(self.now, self.table.step, constraints, reading.urgent, reading.mood)
+        self.conversation.entries.append(noticed)
+        self._route(text, reading)
 
     def _route(self, text: str, reading: Reading) -> None:
         attended = self.conversation.control is not None

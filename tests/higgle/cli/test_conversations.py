@@ -32,3 +32,14 @@ def test_with_several_conversations_one_must_be_named(cli):
     refusal = cli("chat")
     assert (refusal.exit_code, refusal.output.count("chat_")) == (2, 3)
     assert cli("chat", "chat_0").exit_code == 2
+
+
+def test_simulated_vendors_are_labelled_and_repeat_with_their_seed(cli):
+    line = ("conversations", "simulate", "--runs", "12")
+    report = json.loads(cli(*line, "--json").stdout)
+    assert report == json.loads(cli(*line, "--json").stdout)
+    assert report["simulated"] is True
+    assert 0 < report["completion_rate"]["value"] <= 1 - report["escalation_rate"]["value"] + 1e-9
+    assert report["value_gained"]["low"] > 0
+    assert "SIMULATED" in cli(*line).output
+    assert cli("conversations", "simulate", "demo").exit_code == 2

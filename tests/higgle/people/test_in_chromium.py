@@ -56,7 +56,7 @@ def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
 
     write(vendor, "Why is the markdown so high?")
     expect(vendor.locator(".source")).to_have_text("Source: Vendor terms: markdown")
-    write(vendor, "We can do 97 <b>each</b>")
+    write(vendor, "I can't do 89, but 97 works")
     expect(vendor.locator("#proposed")).to_contain_text("$97.00")
     look(vendor, "1-confirm")
     vendor.get_by_role("button", name="Confirm").click()
@@ -85,6 +85,7 @@ def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
     console.get_by_role("button", name="Send offer").click()
 
     expect(vendor.locator("#lines .operator").last).to_contain_text("$94.50")
+    write(vendor, "<b>Thanks</b>")
     write(vendor, "Deal")
     vendor.get_by_role("button", name="Confirm").click()
     expect(vendor.locator("#status")).to_have_text("The deal is done and paid.")

@@ -1,3 +1,4 @@
+import json
 from decimal import Decimal
 
 import pytest
@@ -8,6 +9,7 @@ from higgle.people.transcript import transcript_of
 from negotiation.people import operator
 from protocol.errors import HiggleError, InputError
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, SUPPLIER
+from tests.model_server import Says, model_server
 
 HUMAN = "Let me speak to a human"
 
@@ -141,3 +143,12 @@ def test_a_first_hold_plays_the_very_terms_that_were_confirmed(office):
     (place,) = office.start("vendor-rates")
     table = office.say(place, "No", "confirm").table
     assert table.terms_of(SUPPLIER) == [table.opening.list_terms]
+
+
+def test_a_model_reads_when_one_is_named_and_its_failure_is_a_hand_off(office, monkeypatch):
+    (place,) = office.start(suppliers__0__negotiator="{kind: person, reader: {model: small}}")
+    answer = {"intent": "offer", "unclear": False, "unit_price": "93", "terms": []}
+    with model_server(monkeypatch.setenv) as server:
+        server.will(Says(json.dumps(answer | {"urgent": False, "mood": "neutral"})), Says("{"))
+        assert prices(office.say(place, "95 or 93", "confirm"), SUPPLIER) == [93_00]
+        assert office.say(place, "We can do 90").conversation.control.cause == "unread"
