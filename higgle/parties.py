@@ -1,6 +1,7 @@
 """From a scenario to its buyer and suppliers. Here the buyer's secrets are split in two."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -27,6 +28,9 @@ from supplier_agents.authority.authority import Authority, MeteredInventory
 from supplier_agents.inventory import Inventory
 from supplier_agents.policy import Product
 from supplier_agents.supplier import Profile, Supplier
+
+if TYPE_CHECKING:
+    from higgle.store.store import Store
 
 
 def brief_of(scenario: Scenario) -> Brief:
@@ -81,14 +85,19 @@ def mandate_of(scenario: Scenario) -> Mandate:
     )
 
 
-def resolve(spec: NegotiatorSpec) -> Factory:
+def resolve(spec: NegotiatorSpec, store: "Store | None" = None) -> Factory:
+    """A quote desk keeps its quotes in the `store`."""
+    if spec.kind == "desk":
+        from higgle.quotes.negotiator import desk_factory
+
+        return desk_factory(spec, store)
     factory = find_negotiator(spec.kind, spec.options, spec.where)
     return factory if spec.may_hold else partial(NeverHolds, factory)
 
 
-def on_demand(spec: NegotiatorSpec) -> Factory:
+def on_demand(spec: NegotiatorSpec, store: "Store | None" = None) -> Factory:
     """Paying an approved deal needs no negotiator, so a plugin's file may be gone by then."""
-    return lambda: resolve(spec)()
+    return lambda: resolve(spec, store)()
 
 
 def build_supplier(

@@ -82,7 +82,7 @@ def _built_in(kind: str, options: Mapping[str, Any]) -> Factory:
         near = "".join(f" Did you mean {match}?" for match in get_close_matches(name, BUILT_IN, 1))
         raise InputError(
             f"There is no negotiator called {kind!r}.{near} "
-            f"Use one of {', '.join(BUILT_IN)}, llm, person, or file.py:Class."
+            f"Use one of {', '.join(BUILT_IN)}, llm, person, desk, or file.py:Class."
         )
     factory: Factory = partial(msgspec.convert, dict(options), BUILT_IN[name], strict=False)
     try:

@@ -24,6 +24,7 @@ class Desk(Struct, frozen=True):
     """`resolve` gives the move that a decision comes to. It knows nothing of the hard cap."""
 
     party: str
+    session_id: str
     guards: Guards
     switchboard: "Switchboard | None"
     note_call: Callable[[Call], None]

@@ -139,6 +139,7 @@ class Seat:
     def _desk(self) -> Desk:
         return Desk(
             self._name,
+            self.session_id,
             self._runtime.guards,
             self._runtime.switchboard,
             lambda call: self.note(Called(self.session_id, call)),

@@ -47,6 +47,8 @@ def negotiator_spec(
     if kind == "person" and isinstance(sources := options.get("sources"), str):
         found = find_file(sources, node.at("sources"), folder, Path.is_dir)
         options["sources"] = str(found.resolve())
+    if kind == "desk" and isinstance(file := options.get("file"), str):
+        options["file"] = str(find_file(file, node.at("file"), folder).resolve())
     return NegotiatorSpec(kind=kind, options=options, where=where)
 
 

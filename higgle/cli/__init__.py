@@ -13,6 +13,7 @@ from higgle.cli import (
     market,
     operators,
     payments,
+    quote,
     replay,
     report,
     run,
@@ -53,6 +54,8 @@ app.command()(reports_errors(exploit.exploit))
 app.command()(reports_errors(conversations.chat))
 app.add_typer(conversations.app, name="conversations")
 serve.app.command("chat")(reports_errors(conversations.serve_chat))
+app.command()(reports_errors(quote.quote))
+app.add_typer(quote.app, name="quotes")
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(audit.app, name="audit")
 app.add_typer(operators.app, name="operators")

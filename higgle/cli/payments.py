@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, say, say_json, say_table
+from higgle.cli.output import quietly, say, say_json, say_table, warn
 
 _RESUMED_FIELDS = ("purchase_id", "outcome", "cause", "detail", "deal_id", "total", "approval_id")
 
@@ -38,17 +38,21 @@ def resume(
     """Finish whatever was interrupted. Nothing is paid twice."""
     import asyncio
 
+    from higgle.quotes.runs import Runner
     from higgle.resume import resume_all
     from higgle.store.store import Store
 
     with Store(state, create=False) as store, quietly():
+        quotes = asyncio.run(Runner(store).resume_all()) if id is None else []
+        for quote in quotes:
+            warn(f"{quote.id} was interrupted, and is now {quote.status}.")
         results = asyncio.run(resume_all(store, None if id is None else [id]))
     if json:
         say_json([{field: getattr(one, field) for field in _RESUMED_FIELDS} for one in results])
     elif results:
         rows = [(one.purchase_id, one.outcome, one.supplier or "", one.detail) for one in results]
         say_table([("purchase", "outcome", "supplier", "detail"), *rows])
-    else:
+    elif not quotes:
         say(f"There is nothing to resume in {state}.")
     if any(one.outcome == "failed" for one in results):
         raise typer.Exit(1)

@@ -50,7 +50,7 @@ def _negotiator(
 
         return find
 
-    agent = parties.on_demand(spec)
+    agent = parties.on_demand(spec, store)
     if not has_people(order.scenario):
         return agent
     if spec.kind == PERSON:

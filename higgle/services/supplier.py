@@ -79,7 +79,7 @@ class SupplierService:
         max_cost_usd: Decimal | None = None,
     ) -> None:
         spec, switchboard = file.supplier, Switchboard(max_cost_usd)
-        make_negotiator = parties.resolve(spec.negotiator)
+        make_negotiator = parties.resolve(spec.negotiator, store)
         if spec.negotiator.kind == KIND:
             switchboard.check(read_settings(spec.negotiator.options))
         self.identity = store.identity(SUPPLIER, spec.name)
