@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Awaitable, Callable
 from getpass import getuser
 from pathlib import Path
+from textwrap import wrap
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,8 +23,13 @@ app = typer.Typer(help="Read, rule on and counter the desk's quotes.", no_args_i
 
 _Id = Annotated[str, typer.Argument(metavar="ID", help="From `higgle quotes list`.")]
 _By = Annotated[str, typer.Option(metavar="NAME", help="Who acts. By default, your login name.")]
-_NEEDS = {"correct": " --rfq FILE", "override": " --discount N%", "reprice": " --discount N%"}
-_NEEDS["reject"] = " --reason TEXT"
+_NEEDS = {
+    "correct": " --rfq FILE",
+    "override": " --discount N%",
+    "reprice": " --discount N%",
+    "reject": " --reason TEXT",
+}
+_LETTER_WIDTH = 96
 
 
 def quote(
@@ -174,7 +180,8 @@ def _act(
     if lines := letter(quote):
         say()
         for line in lines:
-            say(f"    {line}")
+            for part in wrap(line, _LETTER_WIDTH) or [""]:
+                say(f"    {part}".rstrip())
     say()
     _say_standing(quote, state)
 
@@ -190,16 +197,13 @@ def _say_standing(quote: "Quote", state: Path) -> None:
         rows.append(("Total", format_money(quote.price.total_minor, quote.desk.currency)))
     say_fields([*rows, *figures(quote), *(("Sent", one.where) for one in quote.sent)])
     where = "" if state == options.DEFAULT_STATE else f" --state {shlex.quote(str(state))}"
-    if quote.owner or quote.status in WORKING or not quote.rfq.email:
+    if quote.owner:
         say()
-    say_fields(
-        (
-            label,
-            f"higgle quotes rule {quote.id} {one} --role {quote.owner}{_NEEDS.get(one, '')}{where}",
-        )
-        for one, label in labelled_choices(quote).items()
-    )
-    if not quote.owner and (quote.status in WORKING or not quote.rfq.email):
+        for choice, label in labelled_choices(quote).items():
+            ruling = f"{choice} --role {quote.owner}{_NEEDS.get(choice, '')}"
+            say(f"{label}:")
+            say(f"  higgle quotes rule {quote.id} {ruling}{where}")
+    elif quote.status in WORKING or not quote.rfq.email:
         say(f"Next: higgle resume{where}")
 
 

@@ -18,7 +18,9 @@ from negotiation.catalogue import Factory
 from negotiation.desk import current_desk
 from negotiation.view import Decision, NegotiatorFailure, NotYet, View
 from protocol.errors import InputError
+from protocol.money import MAX_QUANTITY
 from protocol.rulebook import SUPPLIER
+from protocol.terms import LineItem
 from scenarios.schema import NegotiatorSpec
 from supplier_agents.quote_desk.desk import Desk
 from supplier_agents.quote_desk.quote import Line, Quote, Rfq
@@ -65,7 +67,7 @@ class ThroughDesk:
             customer=view.counterparty,
             route="",
             commodity=view.item,
-            lines=(Line(view.item, view.quantity),),
+            lines=tuple(Line(one.item, one.quantity) for one in _listed(view)),
             discount=_asked(view, desk),
         )
         # One quote a session, so that a repeated turn finds the quote that it began.
@@ -88,9 +90,9 @@ class ThroughDesk:
             self._policy,
             name=name,
             currency=view.currency,
-            rates={"": {view.item: _list_price_minor(view)}},
+            rates={"": {one.item: one.unit_price_minor for one in _listed(view)}},
             payment_terms=(_list_payment_terms(view),),
-            guardrails=replace(caps, critic_cost=cost, max_quantity=view.quantity),
+            guardrails=replace(caps, critic_cost=cost, max_quantity=MAX_QUANTITY),
         )
 
     def _takes_counter(self, view: View, quote: Quote) -> bool:
@@ -114,6 +116,12 @@ def _asked(view: View, desk: Desk) -> Decimal | None:
         return None
     discount = 1 - Decimal(view.their_offers[-1].terms.unit_price_minor) / _list_price_minor(view)
     return min(max(discount, Decimal(0)), desk.guardrails.max_discount)
+
+
+def _listed(view: View) -> tuple[LineItem, ...]:
+    """One discount runs across every line, so the desk must see them all."""
+    further = view.valuation.list_terms.lines if view.valuation else ()
+    return (LineItem(view.item, view.quantity, _list_price_minor(view)), *further)
 
 
 def _list_price_minor(view: View) -> int:

@@ -55,7 +55,9 @@ class Runner:
             return await self._run(self.book.get(id))
 
     async def resume_all(self) -> list[Quote]:
-        return [await self.resume(quote.id) for quote in self.book.page(WORKING)[::-1]]
+        """Those that another process is working on are left to it."""
+        ids = [quote.id for quote in self.book.page(WORKING)[::-1]]
+        return [await self.resume(id) for id in ids if not self._store.is_running(id)]
 
     async def _run(self, quote: Quote) -> Quote:
         while quote.status in WORKING:

@@ -1,6 +1,7 @@
 """The words that the customer gets, which are the words that the sales owner approves."""
 
 from protocol.money import format_money
+from protocol.text import clean
 from supplier_agents.quote_desk.guardrails import percent
 from supplier_agents.quote_desk.quote import Quote
 from supplier_agents.quote_desk.spelling import spelled
@@ -26,4 +27,5 @@ def letter(quote: Quote) -> list[str]:
     off = f", after {percent(price.discount)} off our list rates" if price.discount else ""
     lines += [f"Total: {format_money(price.total_minor, currency)}{off}", ""]
     lines += [f"{n}. {heading}. {text}" for n, (heading, text) in enumerate(draft.clauses, 1)]
-    return [*lines, "", quote.desk.name]
+    # Screens drop invisible characters, so the approver would not have seen them.
+    return [clean(line, len(line)) for line in (*lines, "", quote.desk.name)]

@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+
+@pytest.fixture
+def ask(cli):
+    return lambda *arguments: json.loads(cli(*arguments, "--json").stdout)
+
+
+@pytest.fixture
+def rule(ask):
+    def on_the_open_quote(choice, *more):
+        [quote] = ask("quotes", "list")
+        return ask("quotes", "rule", quote["id"], choice, "--role", quote["waits_for"], *more)
+
+    return on_the_open_quote
+
+
+def start(ask, *settings, transport="local"):
+    sets = [word for one in settings for word in ("--set", one)]
+    assert ask("run", "quote-desk", "--transport", transport, *sets)["outcome"] == "handed_off"
+
+
+def test_a_purchase_waits_for_the_desk_and_pays_the_approved_price(ask, rule, tmp_path):
+    start(ask, transport="a2a")
+    assert ask("resume")[0]["outcome"] == "handed_off"
+    assert rule("approve")["total"] == "7800.00"
+    [result] = ask("resume")
+    assert (result["outcome"], result["total"]) == ("settled", "7800.00")
+    assert not (tmp_path / ".higgle" / "outbox").exists()
+
+
+def test_a_better_bid_re_enters_as_a_reprice_and_then_the_supplier_holds(ask, rule):
+    start(ask)
+    rule("reprice", "--discount", "10%")
+    rule("approve")
+    assert [ask("resume")[0]["outcome"] for _ in range(2)] == ["handed_off"] * 2
+    rule("reprice", "--discount", "11%")
+    assert [one["total"] for one in rule("approve")["sent"]] == ["8235.00", "8143.50"]
+    [result] = ask("resume")
+    assert (result["outcome"], result["total"]) == ("settled", "8143.50")
+
+
+def test_a_rejected_quote_leaves_the_order_to_a_rival(ask, rule):
+    start(ask)
+    rule("reject", "--reason", "No space.")
+    assert ask("resume")[0]["total"] == "8400.00"
+
+
+def test_the_critic_knows_a_cost_that_is_above_its_model(ask):
+    start(ask, "suppliers.0.cost=2700")
+    assert ask("quotes", "list")[0]["status"] == "pricing_escalation"
+
+
+def test_a_desks_file_sets_the_suppliers_guardrails(ask, tmp_path):
+    (tmp_path / "desk.yaml").write_text("guardrails: {max_discount: 5%}")
+    start(ask, "suppliers.0.negotiator={kind: desk, file: desk.yaml}")
+    assert ask("quotes", "list")[0]["discount"] == "0.0500"
+
+
+def test_in_a_deal_of_many_terms_the_offer_is_the_approved_price_on_list_terms(ask, rule):
+    terms = "terms={payment_terms: {net_30: 2%, prepaid: 0}}"
+    start(
+        ask,
+        f"suppliers.0.{terms}",
+        f"buyer.{terms}",
+        "suppliers.0.negotiator={kind: desk, counters: 0}",
+    )
+    approved = rule("approve")
+    assert "on these terms: net 30" in approved["letter"]
+    assert ask("resume")[0]["total"] == approved["total"]
+
+
+def test_the_desk_approves_the_total_of_every_line(ask, rule):
+    start(
+        ask,
+        "suppliers.0.lines=[{item: Seal, list_price: 100, cost: 10}]",
+        "buyer.lines=[{item: Seal, quantity: 3, reservation_price: 95, hard_cap: 100}]",
+        "suppliers.0.negotiator={kind: desk, counters: 0}",
+    )
+    rule("reprice", "--discount", "10%")
+    assert rule("approve")["total"] == ask("resume")[0]["total"] == "8505.00"
