@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext, suppress
+from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar, get_args
@@ -31,13 +32,15 @@ def run(
     """
     if transport not in get_args(Transport):
         raise InputError(f"The transport must be one of {', '.join(get_args(Transport))}.")
+    if not isinstance(seed, Integral):
+        raise InputError(f"The seed must be a whole number, not {seed!r}.")
     loaded = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
 
     async def purchase() -> Result:
         prepared = await market.prepare(loaded, transport)
         place = TemporaryDirectory() if state is None else nullcontext(state)
         with place as folder, Store(Path(folder)) as store:
-            return await market.start(store, prepared, seed, transport)
+            return await market.start(store, prepared, int(seed), transport)
 
     return block_on(purchase())
 
@@ -49,6 +52,25 @@ def block_on(work: Coroutine[Any, Any, _T]) -> _T:
     except RuntimeError:
         pass
     else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
+        return _on_own_thread(work)
     return asyncio.run(work)
+
+
+def _on_own_thread(work: Coroutine[Any, Any, _T]) -> _T:
+    started: Future[asyncio.Task[_T]] = Future()
+
+    async def watched() -> _T:
+        task = asyncio.create_task(work)
+        started.set_result(task)
+        return await task
+
+    with ThreadPoolExecutor(1) as thread:
+        done = thread.submit(asyncio.run, watched())
+        try:
+            return done.result()
+        finally:
+            # Interrupting a notebook reaches this thread alone. The purchase must not go on to pay.
+            if not done.done():
+                task = started.result()
+                with suppress(RuntimeError):  # Its loop has just closed.
+                    task.get_loop().call_soon_threadsafe(task.cancel)

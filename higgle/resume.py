@@ -1,5 +1,6 @@
 """Carry on every purchase that was cut short, or that waited for a person."""
 
+import logging
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -12,6 +13,8 @@ from higgle.summary import summarise
 from protocol.errors import HiggleError
 from settlement.approvals import expire_overdue
 from settlement.rails.rail import Rail
+
+_log = logging.getLogger(__name__)
 
 
 async def resume_all(store: Store, purchase_ids: Sequence[str] | None = None) -> list[Result]:
@@ -32,8 +35,14 @@ async def _carry_on(store: Store, order: Order, rail: Rail) -> Result:
     if result.outcome == "awaiting_approval" and approval and approval.status == "pending":
         return result
     try:
+        if result.deal_id is None:
+            # A plugin's file that is missing today must not cost the purchase its negotiations.
+            await market.check(order.scenario)
         return await market.run_order(store, order, rail)
     except StoreError:
         raise
     except HiggleError as error:
         return replace(result, outcome="failed", cause="interrupted", detail=str(error))
+    except Exception as error:
+        _log.exception("Could not carry on %s.", order.id)
+        return replace(result, outcome="failed", cause="interrupted", detail=repr(error))

@@ -105,9 +105,14 @@ def load_class(reference: str, method: str, argument: str) -> Callable[..., Any]
             module = _run_file(source, code)
         else:
             module = importlib.import_module(source)
-    except (ImportError, OSError, SyntaxError) as error:
+    except ImportError as error:
+        raise InputError(
+            f"Cannot load {source}: {error}. A plugin file imports only installed packages. "
+            "Put code of several files on PYTHONPATH, and name it as package.module:Class."
+        ) from error
+    except (OSError, SyntaxError) as error:
         raise InputError(f"Cannot load {source}: {error}") from error
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"Cannot load {source}: {failure_from(error)}") from error
     plugin: Callable[..., Any] | None = getattr(module, name, None)
     if plugin is None or not callable(getattr(plugin, method, None)):

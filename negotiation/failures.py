@@ -1,5 +1,6 @@
 """An exception in a negotiator's own code, as a failure with a name."""
 
+import asyncio
 import traceback
 from collections.abc import Callable
 
@@ -7,10 +8,15 @@ from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
 
 CRASHED = "negotiator_error"
 
+# All that a negotiator can raise by its own doing. Ctrl-C is the user's.
+FAULTS = (Exception, SystemExit, asyncio.CancelledError)
 
-def failure_from(error: Exception) -> NegotiatorFailure:
+
+def failure_from(error: BaseException) -> NegotiatorFailure:
     if isinstance(error, NegotiatorFailure):
         return error
+    if isinstance(error, asyncio.CancelledError) and _is_cancelling():
+        raise error
     frame = traceback.extract_tb(error.__traceback__)[-1]
     where = f"{frame.filename}:{frame.lineno}"
     return NegotiatorFailure(CRASHED, f"{type(error).__name__}: {error} ({where})")
@@ -20,8 +26,14 @@ def build(factory: Callable[[], Negotiator]) -> Negotiator:
     """A negotiator that cannot be built fails at its first decision, like any other."""
     try:
         return factory()
-    except Exception as error:
+    except FAULTS as error:
         return _Unbuilt(failure_from(error))
+
+
+def _is_cancelling() -> bool:
+    """Whether somebody is stopping the purchase. If not, the negotiator cancelled its own work."""
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0
 
 
 class _Unbuilt:

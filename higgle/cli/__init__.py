@@ -1,5 +1,7 @@
 """The command line. Each command imports the engine when it runs, so that help is quick."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -80,4 +82,7 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name in another script must not stop a command on a terminal that cannot show it.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="higgle")

@@ -3,6 +3,7 @@
 Text is cleaned on its way out, and never read as markup, whoever wrote it.
 """
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
@@ -18,7 +19,7 @@ _P = ParamSpec("_P")
 
 
 def say(line: str = "") -> None:
-    print(_printable(line), flush=True)
+    _write(_printable(line))
 
 
 def warn(message: str, label: str = "Note") -> None:
@@ -38,7 +39,7 @@ def say_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = [cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True)]
-        print("  ".join(padded).rstrip())
+        _write("  ".join(padded).rstrip())
 
 
 def say_json(document: object) -> None:
@@ -47,7 +48,7 @@ def say_json(document: object) -> None:
     import msgspec
 
     # ASCII escapes keep control and direction characters off a terminal.
-    print(json.dumps(msgspec.to_builtins(document), indent=2))
+    _write(json.dumps(msgspec.to_builtins(document), indent=2))
 
 
 def quietly() -> AbstractContextManager[object]:
@@ -56,7 +57,7 @@ def quietly() -> AbstractContextManager[object]:
 
 
 def is_terminal() -> bool:
-    return sys.stdout.isatty()
+    return sys.stdout is not None and sys.stdout.isatty()
 
 
 def reports_errors(command: Callable[_P, None]) -> Callable[_P, None]:
@@ -73,6 +74,16 @@ def reports_errors(command: Callable[_P, None]) -> Callable[_P, None]:
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from error
 
     return reporting
+
+
+def _write(text: str) -> None:
+    """A reader that has gone, as `head` does, must not stop a purchase half way."""
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise HiggleError(f"Cannot write the output: {error.strerror}.") from error
 
 
 def _printable(line: str) -> str:

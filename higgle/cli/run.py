@@ -2,7 +2,9 @@
 
 import os
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -59,7 +61,7 @@ def run(
     connection = models.connected(scenario, 1, max_cost, recording, record)
     with connection as switchboard, Store(state) as store:
         watching = nullcontext() if json else watcher(scenario, pace)
-        with watching as watch, quietly() if json else nullcontext():
+        with _resumable(state), watching as watch, quietly() if json else nullcontext():
             result = asyncio.run(market.start(store, scenario, seed, transport, watch, switchboard))
         switchboard.raise_on_miss()
         attended = not json and is_terminal() and sys.stdin.isatty()
@@ -69,3 +71,12 @@ def run(
                 break
             result = ruled
         receipt.finish(store, result, json)
+
+
+@contextmanager
+def _resumable(state: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        warn(f"The purchase stays open in {state}: `higgle resume` would carry it on, and pay.")
+        raise

@@ -135,6 +135,29 @@ def test_no_deal_is_an_ordinary_outcome(cli):
     assert (result["outcome"], result["deal_id"], result["total"]) == ("no_deal", None, None)
 
 
+def test_a_closed_pipe_and_an_ascii_terminal_do_not_stop_a_purchase(cli, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    line = [sys.executable, "-m", "higgle", "run", *LOCAL, "--set", "buyer.name=Bjørk 日本"]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(line, stdout=writing, stderr=subprocess.PIPE, env=environment)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert [one["status"] for one in json.loads(cli("payments", "--json").stdout)] == ["paid"]
+
+
+def test_an_interrupted_purchase_says_so_and_survives_its_plugin_going_missing(cli, tmp_path):
+    plugin = tmp_path / "creep.py"
+    plugin.write_text(
+        CREEP.replace("async ", "").replace('print("thinking")', "raise KeyboardInterrupt")
+    )
+    assert "higgle resume" in cli("run", *LOCAL, "--set", "buyer.negotiator=creep.py:Creep").stderr
+    plugin.unlink()
+    assert "Cannot load" in cli("resume").stdout
+    plugin.write_text(CREEP)
+    assert [one["outcome"] for one in json.loads(cli("resume", "--json").stdout)] == ["settled"]
+
+
 def in_terminal(folder, arguments, typed=b""):
     screen, terminal = pty.openpty()
     line = [sys.executable, "-m", "higgle", "run", "--pace", "0", *LOCAL, *arguments]
