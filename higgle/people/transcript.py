@@ -88,7 +88,12 @@ def label(term: str) -> str:
 
 def _lines(room: Room) -> list[Line]:
     table = room.table
-    placed = [((step, 1), _offer_line(room, step, one)) for step, one in enumerate(table.offers)]
+    placed = []
+    # After an acceptance or the last round, code only repeats the same terms to make them firm.
+    for step, offer in enumerate(table.offers[: 2 * table.opening.rounds]):
+        placed.append(((step, 1), _offer_line(room, step, offer)))
+        if offer.move is ACCEPT:
+            break
     for said in room.conversation.all(Said):
         placed.append(((said.step, 0), Line(said.author, said.text, said.source)))
     return [_greeting(table), *(line for _, line in sorted(placed, key=lambda pair: pair[0]))]
@@ -109,6 +114,8 @@ def _offer_line(room: Room, step: int, offer: Offer) -> Line:
     if (step % 2 == 0) == (table.side is BUYER):
         return Line("person", move=move, terms=rows)
     author: Author = "operator" if room.conversation.confirmed("operator", step) else "agent"
+    if offer.move is ACCEPT:
+        return Line(author, "That works for us.", move=move, terms=rows)
     # The rows already give the terms that a template would spell out.
     return Line(author, offer.text.partition(" Terms: ")[0], move=move, terms=rows)
 

@@ -152,3 +152,11 @@ def test_a_model_reads_when_one_is_named_and_its_failure_is_a_hand_off(office, m
         server.will(Says(json.dumps(answer | {"urgent": False, "mood": "neutral"})), Says("{"))
         assert prices(office.say(place, "95 or 93", "confirm"), SUPPLIER) == [93_00]
         assert office.say(place, "We can do 90").conversation.control.cause == "unread"
+
+
+def test_a_person_is_not_shown_as_making_a_move_that_code_made(office):
+    (place,) = office.start()
+    paid = office.say(place, "We can do 73", "confirm")
+    moves = [(line.author, line.move) for line in transcript_of(paid).lines if line.move]
+    assert paid.table.stage == "paid"
+    assert moves == [("agent", "Offer"), ("person", "Offer"), ("agent", "Accepted")]
