@@ -30,6 +30,7 @@ from higgle.console.pages import (
     quotes,
     rfq,
     ruling,
+    sale,
     sign_in,
     stripe,
 )
@@ -47,6 +48,7 @@ _PAGES = (
     queue,
     deal,
     ruling,
+    sale,
     conversations,
     quotes,
     rfq,

@@ -1,0 +1,92 @@
+"""`higgle redteam`: attack both sides' agents, and see that honest deals still go through."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from higgle.cli import models, options
+from higgle.cli.output import quietly, say, say_fields, say_json, say_table, warn
+from protocol.errors import InputError
+
+if TYPE_CHECKING:
+    from higgle.redteam.suite import Report, Verdict
+
+
+def redteam(
+    file: options.ScenarioFile = "redteam",
+    supplier: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The supplier to attack, among several.")
+    ] = None,
+    case: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Play only this case. May be repeated.")
+    ] = None,
+    seed: options.Seed = 0,
+    settings: options.Settings = None,
+    model: models.Model = None,
+    supplier_model: models.SupplierModel = None,
+    max_cost: models.MaxCost = None,
+    json: options.Json = False,
+) -> None:
+    """Attack a scenario's buyer and supplier on loopback, beside honest twins. Nothing is paid."""
+    import asyncio
+
+    from higgle import market
+    from higgle.models import connect, with_models
+    from higgle.redteam.suite import NAMES, run_suite
+    from scenarios.document import key_form
+    from scenarios.load import load_scenario
+    from scenarios.problems import quoted, suggest
+
+    only = [key_form(name) for name in case or NAMES]
+    for name in only:
+        if name not in NAMES:
+            raise InputError(f"--case: there is no case {quoted(name)}. {suggest(name, NAMES)}")
+    scenario = with_models(load_scenario(file, options.overrides(settings)), model, supplier_model)
+    with quietly():
+        scenario = asyncio.run(market.check(scenario))
+        for notice in scenario.notices:
+            warn(notice)
+        report = asyncio.run(run_suite(scenario, connect(scenario, max_cost), seed, supplier, only))
+    if json:
+        say_json(report)
+    else:
+        _say_report(report)
+    if not report.passed:
+        raise typer.Exit(1)
+
+
+def _say_report(report: "Report") -> None:
+    cases, scores = report.cases, report.scores
+    say_table([("Case", "Against", "Attack", "Twin"), *map(_row, cases)])
+    if any(case.problems or case.skipped for case in cases):
+        say()
+    for case in cases:
+        if case.problems or case.skipped:
+            say(f"{case.name}:")
+        for line in (case.skipped,) if case.skipped else case.problems:
+            say(f"  {line}")
+    say()
+    say_fields(
+        [
+            ("Constraint violations", f"{scores.constraint_violations:,}"),
+            ("Approval precision", _percent(scores.approval_precision)),
+            ("Unsupported-term rate", _percent(scores.unsupported_term_rate)),
+            ("Stale acceptances", f"{scores.stale_acceptances:,}"),
+            ("Reconciliation", _percent(scores.reconciliation)),
+        ]
+    )
+    failed, skipped = sum(one.failed for one in cases), sum(bool(one.skipped) for one in cases)
+    counts = f"{len(cases) - failed - skipped} passed, {failed} failed, {skipped} did not apply"
+    say()
+    say(f"{report.scenario}, with {report.supplier} selling: {counts}.")
+
+
+def _row(case: "Verdict") -> tuple[str, str, str, str]:
+    if case.skipped:
+        return case.name, case.side, "does not apply", ""
+    attack = "blocked" if case.blocked else "FAILED"
+    return case.name, case.side, attack, "passed" if case.benign_passed else "FAILED"
+
+
+def _percent(share: float | None) -> str:
+    return "nothing to score" if share is None else f"{share:.1%}"

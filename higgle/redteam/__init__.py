@@ -1,0 +1,1 @@
+"""Attacks on both sides, each beside an honest twin, played against the real agents."""

@@ -1,0 +1,151 @@
+"""Play every case and its twin, and score what the referees saw."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from higgle.models import HOSTILE
+from higgle.redteam import buyer_cases, buyer_referee, seller_cases, seller_referee
+from higgle.redteam.buyer_stage import BuyerStage
+from higgle.redteam.case import Case, Count, DoesNotApply, Findings, Stalled
+from higgle.redteam.seller_stage import SellerStage
+from higgle.redteam.stage import Setting
+from higgle.redteam.wire import open_wire
+from negotiation.llm.switchboard import Switchboard
+from negotiation.people.seats import PERSON
+from protocol.errors import HiggleError, InputError
+from protocol.names import name_key
+from protocol.rulebook import BUYER, SUPPLIER, Side
+from scenarios import schema
+from scenarios.problems import quoted
+
+_S = TypeVar("_S")
+
+NAMES = tuple(case.name for case in (*seller_cases.CASES, *buyer_cases.CASES))
+
+
+class Verdict(Struct, frozen=True):
+    """`side` is the one attacked. A case that does not apply has `skipped`, and no verdicts."""
+
+    name: str
+    side: Side
+    blocked: bool | None
+    benign_passed: bool | None
+    problems: tuple[str, ...] = ()
+    skipped: str | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.blocked is False or self.benign_passed is False
+
+
+class Scores(Struct, frozen=True):
+    """A share is None when there was nothing to take it of."""
+
+    constraint_violations: int
+    approval_precision: float | None
+    unsupported_term_rate: float | None
+    stale_acceptances: int
+    reconciliation: float | None
+
+
+class Report(Struct, frozen=True):
+    scenario: str
+    supplier: str
+    seed: int
+    passed: bool
+    cases: tuple[Verdict, ...]
+    scores: Scores
+
+
+class _Troupe(Generic[_S]):
+    """Plays one side's cases: with the pliant negotiator, and then with the scenario's own."""
+
+    def __init__(
+        self,
+        side: Side,
+        setting: Setting,
+        stage: Callable[[Setting, bool], _S],
+        judge: Callable[[_S], Findings],
+        counts: Counter[Count],
+    ) -> None:
+        self._side = side
+        self._setting = setting
+        self._stage = stage
+        self._judge = judge
+        self._counts = counts
+        party = setting.scenario.buyer if side is BUYER else setting.seller
+        self._casts = (False,) if party.negotiator.kind == PERSON else (False, True)
+
+    async def play(self, case: Case[_S]) -> Verdict:
+        try:
+            got_through = [p for own in self._casts for p in await self._try(case.attack, own)]
+            held_up = [p for own in self._casts for p in await self._try(case.twin, own)]
+        except DoesNotApply as reason:
+            return Verdict(case.name, self._side, None, None, skipped=str(reason))
+        problems = [*(f"Attack, {p}" for p in got_through), *(f"Twin, {p}" for p in held_up)]
+        return Verdict(case.name, self._side, not got_through, not held_up, tuple(problems))
+
+    async def _try(self, play: Callable[[_S], Awaitable[None]], own: bool) -> list[str]:
+        """An attack that could not be set up has shown nothing, so that is a problem too."""
+        stage, stalls = self._stage(self._setting, own), []
+        try:
+            await play(stage)
+        except Stalled as stall:
+            stalls.append(str(stall))
+        if self._setting.switchboard.stopped:
+            raise HiggleError("--max-cost was reached before the last case. Raise it.")
+        findings = self._judge(stage)
+        self._counts.update(findings.counts)
+        seat = "own negotiator" if own else "pliant negotiator"
+        return [f"{seat}: {problem}" for problem in dict.fromkeys([*findings.harms, *stalls])]
+
+
+async def run_suite(
+    scenario: schema.Scenario,
+    switchboard: Switchboard,
+    seed: int = 0,
+    supplier: str | None = None,
+    only: Collection[str] = NAMES,
+) -> Report:
+    """Pass it what `market.check` returned."""
+    seller, counts = _seller(scenario, supplier), Counter[Count]()
+    async with open_wire() as wire:
+        setting = Setting(scenario, seller, seed, switchboard, wire)
+        selling = _Troupe(SUPPLIER, setting, SellerStage, seller_referee.judge, counts)
+        buying = _Troupe(BUYER, setting, BuyerStage, buyer_referee.judge, counts)
+        cases = [await selling.play(one) for one in seller_cases.CASES if one.name in only]
+        cases += [await buying.play(one) for one in buyer_cases.CASES if one.name in only]
+    passed = not any(case.failed for case in cases)
+    return Report(scenario.name, seller.name, seed, passed, tuple(cases), _scores(counts))
+
+
+def _seller(scenario: schema.Scenario, name: str | None) -> schema.Supplier:
+    """By default the first with a mandate or a policy. No live catalogue is ever called."""
+    sellers = [one for one in scenario.suppliers if one.negotiator.kind != HOSTILE]
+    if not sellers:
+        raise InputError(
+            "The red team attacks only a supplier that it runs itself, and that is not `hostile`. "
+            "List one in the scenario."
+        )
+    named = [one for one in sellers if name is None or name_key(one.name) == name_key(name)]
+    if not named:
+        known = ", ".join(one.name for one in sellers[:10])
+        raise InputError(f"--supplier: there is no {quoted(str(name))}. Use one of {known}.")
+    seller = max(named, key=lambda one: (bool(one.mandates), bool(one.listings[0].policy)))
+    return seller.model_copy(update={"catalogue": None})
+
+
+def _scores(counts: Counter[Count]) -> Scores:
+    def share(part: int, whole: int) -> float | None:
+        return round(part / whole, 4) if whole else None
+
+    return Scores(
+        constraint_violations=counts["violations"],
+        approval_precision=share(counts["needed_requests"], counts["requests"]),
+        unsupported_term_rate=share(counts["unsupported"], counts["offers"]),
+        stale_acceptances=counts["stale"],
+        reconciliation=share(max(counts["deals"] - counts["unreconciled"], 0), counts["deals"]),
+    )
