@@ -16,6 +16,7 @@ from higgle.cli import (
     operators,
     payments,
     quote,
+    redteam,
     replay,
     report,
     run,
@@ -39,6 +40,7 @@ app = typer.Typer(
 
 app.command()(reports_errors(run.run))
 app.command()(reports_errors(attack.attack))
+app.command()(reports_errors(redteam.redteam))
 app.command()(reports_errors(scenario.init))
 app.command()(reports_errors(scenario.check))
 app.command()(reports_errors(scenario.schema))
