@@ -62,7 +62,7 @@ class Book:
             )
             if not saved:
                 raise StoreError(f"Another process changed {quote.id} meanwhile. Try again.")
-            detail = f"{change.detail} → {quote.status}"
+            detail = f"{change.detail} -> {quote.status}"
             self._store.audit.append(change.kind, quote.id, change.actor, detail)
         return quote
 

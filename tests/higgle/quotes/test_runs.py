@@ -64,7 +64,7 @@ def submit(folder, own=None, **fields):
 def trail(folder):
     with Store(folder) as store:
         assert list(store.audit.problems()) == []
-        return [(one.actor, one.detail.rpartition("→ ")[2]) for one in store.audit.entries()]
+        return [(one.actor, one.detail.rpartition("-> ")[2]) for one in store.audit.entries()]
 
 
 def outbox(folder):
