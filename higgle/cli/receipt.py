@@ -85,6 +85,10 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
     state = "" if store.folder == DEFAULT_STATE else f" --state {shlex.quote(str(store.folder))}"
     if result.outcome == "handed_off" and has_people(store.order(result.purchase_id).scenario):
         yield "Next", f"higgle chat{state}, or to send a link: higgle conversations link{state}"
+    if result.outcome == "handed_off" and any(
+        one.negotiator.kind == "desk" for one in store.order(result.purchase_id).scenario.suppliers
+    ):
+        yield "Next", f"rule on the quote in `higgle quotes list{state}`, then higgle resume{state}"
     if result.outcome in ("awaiting_approval", "handed_off") and result.approval_id:
         yield "Next", f"higgle approvals approve {result.approval_id}{state}"
 
