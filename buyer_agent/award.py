@@ -60,6 +60,12 @@ class Award:
         await self.release_all("outbid")
         return None
 
+    async def resume_renewal(self) -> None:
+        """A request to renew that an earlier run left unanswered gets its full tries once more."""
+        for one in self._negotiations:
+            if one.agreed and one.unsent is not None and not _is_committed(one):
+                one.take(await _insist(one))
+
     async def release_all(self, cause: str, winner: Negotiation | None = None) -> None:
         """Withdraw from everyone but the winner."""
         others = [one for one in self._negotiations if one is not winner]
@@ -129,11 +135,8 @@ class Award:
         except LocalRuleError:
             winner.leave("offer_expired", "The session has no room for another renewal.")
             return True
-        for _ in range(_TRIES):
-            reply = await winner.deliver()
-            if _is_answer(reply, acts):
-                break
-        else:
+        reply = await _insist(winner)
+        if not _is_answer(reply, acts):
             return False
         winner.take(reply)
         if winner.waiting:
@@ -193,6 +196,14 @@ async def _record_of(winner: Negotiation) -> Record:
         with suppress(PeerError):
             return await winner.channel.record(winner.seat.session_id)
     return await winner.channel.record(winner.seat.session_id)
+
+
+async def _insist(one: Negotiation) -> Reply:
+    for _ in range(_TRIES):
+        reply = await one.deliver()
+        if _is_answer(reply, one.seat.session.acts):
+            break
+    return reply
 
 
 def _is_answer(reply: Reply, acts: Sequence[Act]) -> bool:

@@ -47,10 +47,20 @@ async def bargain(
         if CoroutineType in map(type, verdicts):
             verdicts = await asyncio.gather(*map(_awaited, verdicts))
         for one, verdict in zip(playing, verdicts):  # noqa: B905 (strict is slow, and they match)
+            one.play(verdict)
             if type(verdict) is not Choice and verdict.cause == CRASHED:
                 return cast(NegotiatorFailure, verdict)
-            one.play(verdict)
-        await exchange(playing, concurrent)
+        await exchange(negotiations, concurrent)
+
+
+def is_mid_round(negotiations: Sequence[Negotiation]) -> bool:
+    """Whether a restart finds only some of a round's moves made.
+
+    The rest must be made before any is sent, or they would see replies that they never should have.
+    """
+    bargaining = [one for one in negotiations if not (one.ended or one.agreed)]
+    ahead = max((one.seat.session.round for one in bargaining if one.unsent), default=0)
+    return any(one.seat.session.round < ahead for one in bargaining if not one.unsent)
 
 
 def _ask(
@@ -63,7 +73,7 @@ def _ask(
     for one in live:
         seat = one.seat
         after = place + 1 if seat.their_offers else place
-        if not (one.agreed or one.waiting):
+        if not (one.agreed or one.waiting or one.unsent):
             playing.append(one)
             verdicts.append(seat.decide(negotiator, seat.view(asks[:place] + asks[after:])))
         place = after

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from buyer_agent.auction import run_auction
 from buyer_agent.award import Award
-from buyer_agent.bargaining import bargain, each, exchange
+from buyer_agent.bargaining import bargain, each, exchange, is_mid_round
 from buyer_agent.bounds import BuyerBounds, valuation_of
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
@@ -75,7 +75,9 @@ class Purchase:
         payer = Payer(buyer.ledger, buyer.rail)
         award = Award(self.id, negotiations, gate, payer, buyer.runtime, concurrent)
         unbound = [one for one in negotiations if one.seat.session.state is not State.COMMITTED]
-        await exchange(unbound, concurrent)
+        await award.resume_renewal()
+        if buyer.brief.auction or not is_mid_round(unbound):
+            await exchange(unbound, concurrent)
         if (failure := await self._bargain(negotiations)) is not None:
             await award.release_all(failure.cause)
             return Finished("failed", failure.cause, str(failure))

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from negotiation.desk import Desk
-from negotiation.failures import failure_from
+from negotiation.failures import FAULTS, failure_from
 from negotiation.guards import Guards
 from negotiation.journal import Called, Ended, Event, Guarded, Journal, Moved
 from negotiation.sanitizer import Facts
@@ -119,7 +119,7 @@ class Seat:
             decision = negotiator.decide(view)
             if type(decision) is Decision:
                 return self._resolve(decision)
-        except Exception as error:
+        except FAULTS as error:
             return failure_from(error)
         return self._wait_for(decision)
 
@@ -133,7 +133,7 @@ class Seat:
             if not isinstance(decision, Decision):
                 raise NegotiatorFailure(_INVALID, f"Expected a Decision, not {decision!r:.80}.")
             return self._resolve(decision)
-        except Exception as error:
+        except FAULTS as error:
             return failure_from(error)
 
     def _desk(self) -> Desk:
@@ -189,6 +189,7 @@ class Seat:
         move, text, reason, why = decision.move, decision.text or "", decision.reason, decision.why
         if type(text) is not str or type(why) is not str or reason not in REASONS:
             raise NegotiatorFailure(_INVALID, "A decision's text, reason or why is not valid.")
+        why = why and clean(why)
         mine = self.my_offers[-1].terms if self.my_offers else None
         theirs = self.their_offers[-1].terms if self.their_offers else None
         price = decision.unit_price_minor

@@ -17,7 +17,6 @@ from higgle.experiments.tables import Tables
 from higgle.models import connect, uses_models
 from higgle.simulation import Run, Simulation, calls_of
 from negotiation.catalogue import files_from
-from negotiation.failures import CRASHED
 from negotiation.llm.recording import encode
 from negotiation.llm.switchboard import Switchboard
 from negotiation.llm.usage import tally
@@ -70,10 +69,7 @@ class Player:
             # A plugin should draw from `view.seed`, but many use the global generators.
             random.seed(seed)
             np.random.seed(seed % 2**32)
-        try:
-            return await self.simulation.run(seed)
-        except SystemExit as error:
-            return await self.forfeit(seed, CRASHED, f"A negotiator called exit({error.code!r}).")
+        return await self.simulation.run(seed)
 
     async def forfeit(self, seed: int, cause: str, detail: str) -> Run:
         """The run with its draws and no moves, so that what was at stake in it still counts."""

@@ -42,6 +42,11 @@ def read_price_list(
             continue
         listings.setdefault(name, []).append(listing)
     refuse(findings.errors)
+    if not listings and source.exclude:
+        raise InputError(
+            f"{header.table.where(header.line)}: no row below this header has a price and a "
+            "supplier that 'exclude' leaves in."
+        )
     if not listings:
         raise InputError(
             f"{header.table.where(header.line)}: no row below this header has a supplier and a "

@@ -120,10 +120,11 @@ def test_an_invalid_decision_is_a_named_failure(decision):
     assert (story.finished.outcome, story.finished.cause) == ("failed", "invalid_move")
 
 
-def test_a_buyers_negotiator_that_raises_fails_the_purchase_and_tells_suppliers_nothing():
+@pytest.mark.parametrize("fault", [ValueError, SystemExit, asyncio.CancelledError])
+def test_a_buyers_negotiator_that_raises_fails_the_purchase_and_tells_suppliers_nothing(fault):
     def decide(view):
         if view.round == 3:
-            raise ValueError(f"my limit is {view.limit_minor}")
+            raise fault(f"my limit is {view.limit_minor}")
         return Decision.hold()
 
     world = World()
@@ -132,7 +133,16 @@ def test_a_buyers_negotiator_that_raises_fails_the_purchase_and_tells_suppliers_
     assert (story.finished.outcome, story.finished.cause) == ("failed", "negotiator_error")
     assert "test_purchase.py" in story.finished.detail
     assert tap.received[-1].move == "walk_away"
-    assert "8800" not in repr(tap.received)
+    assert "my limit" not in repr(tap.received)
+    assert world.carry_on().finished == story.finished
+
+
+def test_a_private_reason_is_cleaned_before_it_is_journalled():
+    world = World([80_00])
+    world.buy(following([Decision.hold(why="a\ud800\x1b[2Jb" + "c" * 9000)]), rounds=1)
+    (why,) = [event.why for event in world.journal.read(world.last.id) if getattr(event, "why", "")]
+    assert why.isprintable()
+    assert len(why) <= 2000
 
 
 @pytest.mark.parametrize("side", ["buyer", "supplier"])
@@ -156,9 +166,13 @@ class Crash(BaseException):
     pass
 
 
-def test_a_purchase_stopped_at_any_journal_entry_carries_on_to_the_same_deal(monkeypatch):
+def test_a_purchase_stopped_at_any_journal_entry_carries_on_with_the_same_moves(monkeypatch):
+    def undercuts_rivals(view):
+        asks = sum(offer.unit_price_minor for offer in view.rival_offers)
+        return Decision.accept() if view.closing else Decision.counter(70_00 + asks % 97)
+
     whole = World([80_00, 83_00])
-    expected = whole.buy(rounds=3)
+    expected = whole.buy(playing(undercuts_rivals), rounds=3)
     entries = sum(len(whole.journal.read(s)) for s in (whole.last.id, *expected.openings))
     append = MemoryJournal.append
     for stop_at in range(entries):
@@ -171,6 +185,6 @@ def test_a_purchase_stopped_at_any_journal_entry_carries_on_to_the_same_deal(mon
 
         monkeypatch.setattr(MemoryJournal, "append", crashing)
         with pytest.raises(Crash):
-            world.buy(rounds=3)
-        assert world.carry_on().finished.outcome == "settled"
-        assert world.paid() == whole.paid()
+            world.buy(playing(undercuts_rivals), rounds=3)
+        assert world.carry_on().transcript == expected.transcript
+        assert world.paid() == whole.paid() != []
