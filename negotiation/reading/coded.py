@@ -5,11 +5,15 @@ from msgspec.structs import replace
 from negotiation.reading import intents
 from negotiation.reading.figures import clauses_of
 from negotiation.reading.human import asks_for_a_human
+from negotiation.reading.patterns import phrases
 from negotiation.reading.proposal import Proposal
 from negotiation.reading.reading import MAX_MESSAGE_CHARACTERS, Context, Intent, Reading, Unclear
 from negotiation.reading.wording import own_words, plain
 
 TOO_LONG = f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Could you shorten it?"
+_WILLING = phrases(
+    r"(?:i|we) (?:can|could|will|would) (?:do|offer|pay|give|go)|ok|okay|^\W*\d[\d.,]*$"
+)
 
 
 def read(text: str, context: Context) -> Reading:
@@ -80,4 +84,7 @@ def _unless_repeated(reading: Reading, said: str, context: Context) -> Reading:
             agrees = is_theirs and reading.unit_price_minor is not None
             if intent is not Intent.NONE and (intent is not Intent.ACCEPT or agrees):
                 return Reading(intent=intent)
+            # The other side's own figure is more often scorned than offered back.
+            if is_theirs and intent is Intent.NONE and not _WILLING.search(said):
+                raise Unclear("Do you accept that figure, or propose another?")
     return reading

@@ -9,7 +9,7 @@ _STAFF = either("""
 """)
 _PERSON = either(f"""
     {_STAFF}; people; some ?one; some ?body; any ?one; any ?body; whoever; management; superior
-    hum(?:na|en|am); humaan; department; account manager
+    head of \\w+; hum(?:na|en|am); humaan; department; account manager
     staff; employee; team; buyer; sales ?(?:person|man|woman); director; owner; decision.maker
     (?:customer )?support; customer service; higher.ups?; adult; grown.up
 """)
@@ -40,7 +40,7 @@ _ASKING = phrases(rf"""
     (?:want|need|get) some ?(?:one|body) (?:who|with|senior|real|else)
     (?:real|actual|live|living|proper) (?:humans?|person|people|agent|operator|rep|employee)
     flesh and blood
-    (?:human|person) (?:being|help|support|assistance|contact|please|to|on the)
+    humans?; person (?:being|help|support|assistance|contact|please|to|on the)
     {_PERSON}{within(5)}{_STEP_IN}
     (?:is|are){within(3)}{_PERSON} (?:there|available|around|reading|i can|we can)
     (?:is|are) there{within(2)}(?:humans?|person|any ?one|any ?body|some ?one|some ?body)
@@ -49,17 +49,27 @@ _ASKING = phrases(rf"""
     (?:over|on|by) (?:the )?(?:tele)?phone; (?:hop|jump|get) on a (?:quick )?call; face.to.face
     (?:set up|schedule|arrange|book|have) a (?:quick |phone )?(?:call|meeting)
     (?:talk|meet|discuss)(?: \w+)? in person
-    (?:you|please) (?:call|phone|ring) me; call me back; give (?:me|us) a (?:call|ring)
+    (?:you|please) (?:call|phone|ring) me; call me back; call.?back\?; (?:a|request) call.?back
+    give (?:me|us) a (?:call|ring)
     number i can call
     (?:not|no|enough|stop|tired|sick|done|hate|fed up|refuse){within(5)}{_MACHINE}
     (?:contacted|called|phoned) by; on the line; (?:ask|have|get|tell) \w+ (?:to )?(?:call|phone) me
     who is your {_PERSON}
     (?:are you|is this|am i {_TALK} (?:to|with)){within(2)}(?:{_MACHINE}|human|real|person)
 """)
+_WISH = phrases(
+    "can; could; may; please; pls; would; want; need; is there; let; get; prefer; bring"
+)
+_SOMEONE = phrases(rf"{_STAFF}s?; your{within(1)}{_PERSON}s?; (?:some|any) ?(?:one|body); grown.up")
+_CONTACT = phrases(rf"""
+    {_TALK}; {_STEP_IN}; offline; hear(?:ing)?; involved?; available; instead; in charge; reply
+    respond; answer; sort (?:this|it); look; help me; conversation; go (?:over|through)
+    take (?:this|it) up; bring in; decision; decide; authority
+""")
 _ALONE = re.compile(rf"\W*(?:(?:please|pls|a|the|your) )*{_PERSON}\W*(?:please|pls|now)?\W*")
 # The writer's own people, a refusal of the offer of a person, and machines that are goods.
 _BESIDE_THE_POINT = phrases(rf"""
-    (?:my|our)(?: own)?(?: \w+)? {_PERSON}; human (?:error|resources|rights); per person
+    (?:my|our)(?: own)?(?: \w+)? {_PERSON}; human (?:error|resources|rights); only human; per person
     {_NO_WISH}(?: for| to)?(?: {_TALK} (?:to|with))? (?:an? |your )?(?:real )?{_PERSON}
     {_PERSON} (?:here|on (?:my|our) (?:side|end)|(?:from|in) (?:my|our))
     (?:not|no need to) escalate
@@ -73,6 +83,11 @@ _BESIDE_THE_POINT = phrases(rf"""
 def asks_for_a_human(text: str) -> bool:
     text = _BESIDE_THE_POINT.sub("#", text)
     sentences = (sentence.strip() for sentence in re.split(r"[.!?\n]", text))
-    return bool(_ASKING.search(text)) or any(
-        len(sentence) < 40 and _ALONE.fullmatch(sentence) for sentence in sentences
-    )
+    return bool(_ASKING.search(text)) or any(map(_hints, sentences))
+
+
+def _hints(sentence: str) -> bool:
+    """Someone's title alone, or a wish, a person and a way to reach them, in any order."""
+    if len(sentence) < 40 and _ALONE.fullmatch(sentence):
+        return True
+    return all(cue.search(sentence) for cue in (_WISH, _SOMEONE, _CONTACT))

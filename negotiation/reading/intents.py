@@ -16,6 +16,7 @@ WHY = phrases(rf"""
     what{within(5)}(?:based on|for(?=\?|$)|pay for|cover|behind); what do (?:we|i) get
     how did you{within(1)}(?:arrive|get|come|reach|calculate|work)
     where{within(4)}com(?:e|ing) from
+    what makes (?:you|it|that); what is driving; goes towards?
     help me understand; walk me through; on what (?:basis|grounds); not understand
 """)
 _LEAVE = phrases(rf"""
@@ -24,11 +25,13 @@ _LEAVE = phrases(rf"""
     (?:i am|we are) (?:done|out(?! of)|leaving|finished); (?:i|we) will (?:have to )?pass(?! \w+ on)
     good ?bye; pull(?:ing)? out; count (?:me|us) out; deal is off; forget (?:it|the deal)
     (?:end|cancel|stop)(?:ing)? (?:this|the|our) (?:negotiation|talks|order|enquiry|discussion)s?
+    sit this \w+ out; bow out; not{within(3)}do business
     business elsewhere; not{within(1)}(?:proceed|proceeding|going ahead)
 """)
 _THREAT = phrases("or; otherwise; if; unless; might; may; not want to; hate to; rather not; before")
 _GIVING_WAY = either("""
-    accept; acceptable; agree; work; move; budge; enough; possible; do (?:that|it|this); ok; okay
+    accept; acceptable; agree; work; mov(?:e|ing); budg(?:e|ing)
+    enough; possible; do (?:that|it|this); ok; okay
     go (?:any )?(?:lower|higher|further); happy
 """)
 HOLD = phrases(rf"""
@@ -39,6 +42,7 @@ HOLD = phrases(rf"""
     (?:hold|holding|stay|staying|stick|sticking|remain|remains) (?:at|with|to|where|firm|our|my)
     (?:is|was) final; (?:is|are) firm; do better; reject; decline; joking; kidding; insulting
     ridiculous
+    as (?:far|low|high) as (?:i|we) can
     take it or leave it; unchanged; no deal; out of the question; same (?:price|offer) as before
 """)
 _YES = either("""
@@ -56,7 +60,8 @@ _ACCEPT = phrases(r"""
     works for (?:me|us); sounds (?:good|fair|fine|great); (?:have|got)(?: yourself)? a deal
     go ahead
     go on then; let us (?:do it|do that|proceed); happy (?:with (?:that|this|your offer)|to accept)
-    (?:offer|terms) accepted; \d it is; can live with that; you are on
+    (?:offer|terms) accepted; \d it is; can live with that; you win
+    go with your (?:number|price|offer|figure); you are on
 """)
 _HEDGE = phrases("""
     if; as long as; provided; providing; subject to; unless; but; assuming; only; except; however

@@ -16,7 +16,7 @@ _PLAUSIBLE_FACTOR = 3
 
 _EACH = re.compile(r"(?:/|(?:per|each|ea|apiece|an? (?!total)\w+)\b)")
 _TOTAL = phrases(r"""
-    total; altogether; overall; the (?:whole |entire |full )?(?:lot|order|batch|shipment)
+    total; altogether; overall; the (?:whole |entire |full |complete )?(?:lot|order|batch|shipment)
     everything; for all; all of (?:them|it); lump sum; =$
 """)
 _LESS = either("off; discount; less; lower; cheaper; reduction; rebate; cut; below; under")

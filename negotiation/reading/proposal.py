@@ -15,11 +15,13 @@ from protocol.terms import PREPAID
 
 # What a percentage is called when nothing at all is known about the deal.
 UNNAMED_RATE = "rate"
+MAX_FIGURES = 200
 
 _HALFWAY = phrases("half.?way; split(?:ting)? (?:the difference|it); (?:in|down) the middle")
 _CORRECTION = phrases("(?:i|we) meant?; make that; scratch that; correction; actually; typo")
 _SOME_MOVEMENT = phrases(r"""
     (?:down|up|move|budge|lower|higher|cheaper)(?: by)? (?:a (?:bit|little|touch|tad)|slightly|some)
+    (?:low|mid|high|upper).(?:\w+ties|\d+s)
     a (?:bit|little|touch) (?:less|more|lower|higher|off); (?:a|some)(?: small)? discount
 """)
 _STRIKING_OUT = re.compile(r"(?:please |can you |let us )?(?:no|drop|remove|waive|lower) (?!way)")
@@ -29,7 +31,7 @@ _DELIVERING = phrases(r"deliver\w*; ship\w*; lead.?time; arriv\w+; dispatch\w*; 
 _ORDERING = phrases(r"take; order\w*; buy; purchase; commit; for; minimum; moq; at; make it; do")
 _OUTSIDE = {
     "exclusivity": phrases("exclusiv(?:e|ity); sole supplier"),
-    "a longer contract": phrases(r"(?:\d+|multi).year (?:contract|deal|commitment|agreement)"),
+    "a longer contract": phrases(r"(?:\d\d?|multi).year (?:contract|deal|commitment|agreement)"),
     "consignment": phrases("on consignment; sale or return"),
 }
 
@@ -38,6 +40,8 @@ class Proposal:
     """Raises `Unclear` as soon as the clauses disagree, or one of them cannot be placed."""
 
     def __init__(self, clauses: list[Clause], context: Context) -> None:
+        if sum(len(clause.figures) for clause in clauses) > MAX_FIGURES:
+            raise Unclear("That message has a great many figures. Could you send just your terms?")
         self.price_minor: int | None = None
         self.terms: dict[str, str] = {}
         self.outside: list[str] = []
@@ -52,12 +56,13 @@ class Proposal:
         self._unnamed: list[Figure] = []
         self._is_correcting = False
         for clause in clauses:
-            self._add(clause)
+            self._add_words(clause)
+            self._add_figures(clause)
         self._name_the_rest()
         if self._halfway is not None:
             self._meet_halfway(self._halfway)
 
-    def _add(self, clause: Clause) -> None:
+    def _add_words(self, clause: Clause) -> None:
         text = clause.text
         self._is_correcting = self._is_correcting or bool(_CORRECTION.search(text))
         named = self._names.rates_in(text)
@@ -74,12 +79,16 @@ class Proposal:
             self.outside += [name for name, cue in _OUTSIDE.items() if cue.search(text)]
             for name, option in self._names.worded_choices(text):
                 self._set(name, option)
+
+    def _add_figures(self, clause: Clause) -> None:
         found = stances(clause)
         if is_a_range(clause, found):
             raise Unclear("That is more than one figure. Which one do you propose?")
         for number, stance in enumerate(found):
             figure = clause.figures[number]
-            if stance in (Stance.PROPOSED, Stance.UNSURE):
+            if stance is Stance.WEIGHED and figure.unit in (Unit.BARE, Unit.MONEY, Unit.PERCENT):
+                self.doubt = "Is that a figure that you propose, or one that you turn down?"
+            elif stance in (Stance.PROPOSED, Stance.UNSURE):
                 self._place(clause, number, stance)
                 continue
             self.refuses |= stance is Stance.REFUSED and (

@@ -14,6 +14,8 @@ class Stance(Enum):
     REFUSED = auto()
     MENTIONED = auto()
     UNSURE = auto()
+    # Something is said to follow from it, which may be good or bad.
+    WEIGHED = auto()
 
 
 _BEYOND = either(r"below; above; under; over; past; beyond; (?:\w+er|less|more) than")
@@ -43,7 +45,7 @@ _MENTIONED_BEFORE = phrases(rf"""
     said; asked; offered; wrote; mentioned; quoted; proposed; suggested; paid; sold; charged; spent
     (?:was|were)(?! thinking| hoping); did you; thank(?:s| you) for; moq; minimum order; quantity
     your offer; used to; normally; usually; previously; earlier; originally
-    last (?:year|time|month|quarter|season|order); your(?! (?:\w+ )?to$)(?: \w+){{0,3}}$; from$
+    last (?:year|time|month|quarter|season|order); your(?!s| (?:\w+ )?to$)(?: \w+){{0,3}}$; from$
     (?<!if )you (?:want|are (?:asking|offering|at)|offer|ask); competitors?; others?
     another(?! \w+ at$|$)
     elsewhere; rivals?; list(?: price)?(?: is| of)?$; retail\w*; msrp; market; currently
@@ -61,6 +63,11 @@ _MENTIONED_AFTER = re.compile(
     """)
     + r"\b|(?:for |in )?(?:shipping|freight)$|(?:\w+ )?(?:fee|charge|surcharge)\b"
 )
+_WELCOME = either("""
+    work; do; suit; seal; close; help; cover; get (?:it|this) done; have to do; i; we; you
+    be(?: \\w+)? (?:fine|ok|okay|good|great|fair\\w*|better|acceptable|possible|doable|my|our)
+""")
+_CONSEQUENCE = re.compile(rf"(?:[\w/]+ ){{0,3}}?(?<!\bi )(?<!\bwe )would (?!{_WELCOME}\b)")
 # A fresh proposal starts here, whatever the clause said before it.
 _TURN = re.compile(r".*\b(?=(?:i|we) (?:can|could|will|would) (?!not)|how about|let us |now\b)")
 _PROPOSING = phrases("""
@@ -74,7 +81,8 @@ _PROPOSING = phrases("""
     down for
     low as; high as; appropriate; fair; reasonable; most; looking; asking; does; is$; then; unit
     lot
-    hoping; dropping; lower; raise; move; holding; staying; altogether; overall; everything; order
+    hoping; revised; sign.off; round; yours; dropping; lower; raise; move; holding; staying
+    altogether; overall; everything; order
     piece
 """)
 _LEADS_TO_PRICE = phrases("""
@@ -85,7 +93,7 @@ _LEADS_TO_PRICE = phrases("""
     mean; mind; now; only; just; maybe; perhaps; around; ok; okay; fine; so; but; then; or; than
     not
     below; above; under; over; go; match; try; thinking; between; asking; charge; no; yes; nor; and
-    does; would; will; pay; get; sell; spend; least; most; make
+    even; are; does; would; will; pay; get; sell; spend; least; most; make
 """)
 _FOLLOWS_PRICE = phrases("""
     per; each; ea; apiece; a; an; is; it; works?; would; will; does; for; if; and; or; to; with; on
@@ -151,6 +159,8 @@ def _stance(figure: Figure, clause: str) -> Stance:
         return Stance.REFUSED
     if _MENTIONED_BEFORE.search(before) or _MENTIONED_AFTER.match(figure.after):
         return Stance.MENTIONED
+    if _CONSEQUENCE.match(figure.after):
+        return Stance.WEIGHED
     stands_alone = len(f"{before} {figure.after}".split()) <= 1 or (
         not before and re.match(r"(?:an?|with|on|for|and|in|all|or|to)\b|/", figure.after)
     )

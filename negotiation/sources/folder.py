@@ -15,8 +15,11 @@ MAX_FILES = 20_000
 MAX_FOLDER_BYTES = 100_000_000
 SUFFIXES = (".md", ".markdown", ".txt", ".csv", ".tsv")
 
-_MARK = re.compile(r"\[ ?(shareable|sharable|private) ?\]", re.IGNORECASE)
-_HEADING = re.compile(r"#{1,6}\s")
+_MARK = re.compile(
+    r"\[ ?(?:(share?able)|private|internal|confidential|not share?able) ?\]", re.IGNORECASE
+)
+_HEADING = re.compile(r"#{1,6}(?!\d)")
+_UNDERLINE = re.compile(r"[-=_*]{3,}$")
 _BULLET = re.compile(r"(?:[-*+\u2022]|\d{1,3}[.)])\s+")
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "x"), True) | dict.fromkeys(
     ("no", "n", "false", "0", ""), False
@@ -77,14 +80,16 @@ def shareable_passages(folder: Path, file: str) -> list[Passage]:
 
 
 def _paragraphs(file: str, title: str, lines: list[str]) -> Iterator[Passage]:
-    """A heading's mark lasts until the next heading, and `[private]` always wins."""
-    inherited: set[str] = set()
+    """A shareable heading covers what follows, as far as the next heading or private mark."""
+    heading: set[bool] = set()
     for number, block in _blocks(lines):
-        marks = {mark.lower() for mark in _MARK.findall(block)}
+        marks = {bool(shareable) for shareable in _MARK.findall(block)}
         text = clean(_MARK.sub("", block).replace("**", "").lstrip("# "), len(block))
         if _HEADING.match(block):
-            inherited, title = marks, text
-        elif text and (marks or inherited) and "private" not in marks | inherited:
+            heading, title = marks, text
+        elif False in marks:
+            heading.discard(True)
+        elif text and marks | heading == {True}:
             yield Passage(file, number, title, text)
 
 
@@ -93,6 +98,11 @@ def _blocks(lines: list[str]) -> Iterator[tuple[int, str]]:
     block: list[str] = []
     start = 0
     for number, line in enumerate([*map(str.strip, lines), ""], 1):
+        if _UNDERLINE.match(line):
+            # It makes a heading of the lines above, or rules off a section.
+            yield start, f"# {' '.join(block)}"
+            block = []
+            continue
         bullet = _BULLET.match(line)
         if block and (not line or bullet or _HEADING.match(line) or _HEADING.match(block[0])):
             yield start, " ".join(block)
@@ -110,7 +120,12 @@ def _rows(file: str, title: str, lines: list[str]) -> Iterator[Passage]:
     start, separator, names = header
     if "text" not in names:
         raise InputError(f"{clean(file)}:{start}: add a column named text, with what to quote.")
-    rows = csv.reader((line + "\n" for line in lines[start:]), delimiter=separator)
+    rows = csv.reader(
+        (line + "\n" for line in lines[start:]),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,
+    )
     for row in rows:
         cells = {name: clean(cell, len(cell)) for name, cell in zip(names, row, strict=False)}
         answer, line = cells.get("shareable", "").lower(), start + rows.line_num

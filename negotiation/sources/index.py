@@ -41,7 +41,12 @@ class Index:
         this asks instead for all of the words, then for ever lighter subsets of them.
         """
         stems = self._stems(words)
-        weights = {word: words[word] * self._rarity(stem) for stem, word in stems.items()}
+        # An unknown word counts as the rarest known one, lest it outweigh all in a large folder.
+        rarest = min((self._counts[stem] for stem in stems if stem in self._counts), default=1)
+        weights = {
+            word: words[word] * math.log(1 + len(self.passages) / self._counts.get(stem, rarest))
+            for stem, word in stems.items()
+        }
         total = sum(weights.values())
         known = [word for stem, word in stems.items() if stem in self._counts]
         known = sorted(known, key=weights.__getitem__, reverse=True)[:_MAX_STEMS]
@@ -58,9 +63,6 @@ class Index:
                 "SELECT rowid FROM passage(?) LIMIT ?", (query, _PASSAGES_PER_SEARCH)
             ).fetchall():
                 yield self.passages[row], confidence
-
-    def _rarity(self, stem: str) -> float:
-        return math.log(1 + len(self.passages) / self._counts.get(stem, 1))
 
     def _stems(self, words: Iterable[str]) -> dict[str, str]:
         """One word for each stem. SQLite shows its stemmer's work only through a table."""

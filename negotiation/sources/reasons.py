@@ -2,8 +2,8 @@
 
 import re
 import threading
-import time
 from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,7 +15,8 @@ from protocol.text import MAX_TEXT_CHARACTERS
 
 THRESHOLD = 0.55
 
-_RESCAN_SECONDS = 5
+# Looking at every file would make each reply as slow as the folder is large.
+_CHECKS_PER_REPLY = 16
 _TOPIC_EMPHASIS = 3
 _UNTITLED = "Our records"
 _WORD = re.compile(r"[a-z]{3,}")
@@ -49,18 +50,17 @@ class Sources:
     def __init__(self, folder: Path | str, threshold: float = THRESHOLD) -> None:
         self._folder, self._threshold = Path(folder), threshold
         self._lock = threading.Lock()
-        self._files: dict[str, tuple[int, int]] = {}
-        self._index = Index(())
         self._rescan()
 
     def explain(self, question: str, facts: Facts, about: Sequence[str] = ()) -> Citation | None:
         """`about` names the terms in dispute, which stand in for the subject of a bare "why?"."""
         with self._lock:
-            if time.monotonic() - self._scanned_at > _RESCAN_SECONDS:
+            checks = min(_CHECKS_PER_REPLY, len(self._stamps))
+            if any(map(self._has_changed, [".", *islice(self._rota, checks)])):
                 self._rescan()
             found = self._find(question, facts, about)
             # A mark that was taken off a moment ago must count at once.
-            if found and stamp(self._folder / found[0].file) != self._files[found[0].file]:
+            if found and self._has_changed(found[0].file):
                 self._rescan()
                 found = self._find(question, facts, about)
         if found is None:
@@ -89,10 +89,13 @@ class Sources:
 
     def _rescan(self) -> None:
         files = list_files(self._folder)
-        if files != self._files:
-            passages = [one for file in files for one in shareable_passages(self._folder, file)]
-            self._index, self._files = Index(passages), files
-        self._scanned_at = time.monotonic()
+        folders = {str(parent) for file in files for parent in Path(file).parents} | {"."}
+        stamps = files | {name: stamp(self._folder / name) for name in folders}
+        self._index = Index(one for f in files for one in shareable_passages(self._folder, f))
+        self._stamps, self._rota = stamps, cycle(stamps)
+
+    def _has_changed(self, name: str) -> bool:
+        return stamp(self._folder / name) != self._stamps[name]
 
 
 def _subject(text: str) -> list[str]:

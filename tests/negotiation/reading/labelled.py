@@ -1,6 +1,6 @@
 """The labelled messages, their split and their score.
 
-`python -m tests.negotiation.reading.labelled development` (or `held-out`) lists the misses.
+`python -m tests.negotiation.reading.labelled development` lists that part's misses.
 """
 
 import sys
@@ -62,6 +62,8 @@ class Message:
 
     @property
     def part(self):
+        if self.kind in ("idioms", "more idioms"):
+            return self.kind
         return "held-out" if sha256(self.text.encode()).digest()[0] % 5 < 2 else "development"
 
 
