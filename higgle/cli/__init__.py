@@ -16,6 +16,7 @@ from higgle.cli import (
     operators,
     payments,
     quote,
+    read_offer,
     redteam,
     replay,
     report,
@@ -55,6 +56,7 @@ app.command()(reports_errors(market.market))
 app.command()(reports_errors(report.report))
 app.command()(reports_errors(replay.replay))
 app.command()(reports_errors(exploit.exploit))
+app.command()(reports_errors(read_offer.read_offer))
 app.command()(reports_errors(conversations.chat))
 app.add_typer(conversations.app, name="conversations")
 serve.app.command("chat")(reports_errors(conversations.serve_chat))
