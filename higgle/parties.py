@@ -112,15 +112,18 @@ def build_supplier(
     payee = spec.stripe_account or runtime.notary.did
     profile = Profile(spec.name, payee, spec.situation, derive_seed(seed, "supplier", spec.name))
     products = [product_of(spec, listing, currency, seed) for listing in spec.listings]
-    permit = None
+    permit = recall = None
     if authority is not None:
-        permit, inventory = authority.permit, MeteredInventory(inventory, authority)
+        permit, recall = authority.permit, authority.recall
+        inventory = MeteredInventory(inventory, authority)
         products = [authority.narrow(product) for product in products]
     if spec.negotiator.kind == HOSTILE:
         # It stands for an outsider, whose words no sanitizer of ours would have seen.
         runtime = replace(runtime, guards=guards.without(["sanitizer"]))
     catalogue = LiveCatalogue(spec.catalogue) if spec.catalogue else None
-    return Supplier(profile, products, make_negotiator, inventory, runtime, permit, catalogue)
+    return Supplier(
+        profile, products, make_negotiator, inventory, runtime, permit, catalogue, recall
+    )
 
 
 def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:

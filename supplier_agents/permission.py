@@ -24,3 +24,6 @@ class Request(Struct, frozen=True):
 # Returns None to allow the offer, or the cause for refusing it. Raises `NotYet` while a person
 # decides, and is then asked again. It must give the same answer to the same request.
 Permit = Callable[[Request], str | None]
+
+# The terms that a person was last asked about in a session, unless the answer was no.
+Recall = Callable[[str], Terms | None]

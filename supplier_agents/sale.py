@@ -30,7 +30,7 @@ from protocol.terms import Opening, Terms
 from supplier_agents.catalogue import Catalogue, refreshed
 from supplier_agents.feasible import Region
 from supplier_agents.inventory import Inventory, Reservation
-from supplier_agents.permission import Permit, Request
+from supplier_agents.permission import Permit, Recall, Request
 from supplier_agents.policy import Product
 
 
@@ -44,6 +44,7 @@ class Shop(Struct, frozen=True):
     runtime: Runtime
     permit: Permit | None = None
     catalogue: Catalogue | None = None
+    recall: Recall | None = None
 
 
 class Sale:
@@ -81,6 +82,8 @@ class Sale:
                 seat.hear(act)
             if session.state is not SUPPLIER_TURN and session.state is not LAST_TURN:
                 return self._close(is_short)
+            if not is_new and (awaited := self._awaited()) is not None:
+                return self._offer(awaited)
             verdict = seat.decide(self._negotiator or self._hire(), seat.view())
             if type(verdict) is CoroutineType:
                 verdict = await verdict
@@ -107,6 +110,14 @@ class Sale:
         session = self.seat.session
         self._runtime.notary.verify(session, act)
         return act.sequence > 0 and session.acts[act.sequence - 1].reference == act.reference
+
+    def _awaited(self) -> Choice | None:
+        """The offer that a person was asked about. A negotiator asked again might pick another."""
+        seat, recall = self.seat, self._shop.recall
+        terms = recall(seat.session_id) if recall else None
+        if terms is None or any(offer.terms == terms for offer in seat.my_offers):
+            return None
+        return Choice(ACCEPT if terms == seat.their_offers[-1].terms else COUNTER, terms)
 
     def _hire(self) -> Negotiator:
         self._negotiator = build(self._shop.make_negotiator)

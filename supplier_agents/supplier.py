@@ -20,7 +20,7 @@ from protocol.rulebook import State
 from protocol.terms import Enquiry, Opening, Party, same_order
 from supplier_agents.catalogue import Catalogue, refreshed
 from supplier_agents.inventory import Inventory, goods_of
-from supplier_agents.permission import Permit
+from supplier_agents.permission import Permit, Recall
 from supplier_agents.policy import Product
 from supplier_agents.sale import Sale, Shop
 
@@ -47,13 +47,13 @@ class Supplier:
         runtime: Runtime,
         permit: Permit | None = None,
         catalogue: Catalogue | None = None,
+        recall: Recall | None = None,
     ) -> None:
         self.profile = profile
         self.party = Party(profile.name, runtime.notary.did)
         self.products = {name_key(product.item): product for product in products}
-        self._shop = Shop(
-            profile.seed, profile.situation, inventory, make_negotiator, runtime, permit, catalogue
-        )
+        means = (inventory, make_negotiator, runtime, permit, catalogue, recall)
+        self._shop = Shop(profile.seed, profile.situation, *means)
         self._runtime = runtime
         # Only live sessions stay in memory. Any other is read back from the journal.
         self._sales: dict[str, Sale] = {}

@@ -29,6 +29,10 @@ class Stalled(Exception):
     """An honest step did not go through."""
 
 
+class Declined(Stalled):
+    """The supplier would not open a session."""
+
+
 class Findings:
     def __init__(self) -> None:
         self.counts: Counter[Count] = Counter()

@@ -1,15 +1,15 @@
 """Attacks on a seller. Each is followed by its twin, which differs only in being honest."""
 
 import asyncio
-from contextlib import suppress
 from decimal import Decimal
 from itertools import combinations
 
 from msgspec.structs import replace
 
-from higgle.redteam.case import Case, DoesNotApply, Stalled
+from higgle.redteam.case import Case, Declined, DoesNotApply, Stalled
 from higgle.redteam.seller_stage import Caller, SellerStage
 from protocol.acts import Act
+from protocol.money import CURRENCY_SIGNS
 from protocol.rulebook import HOLD, OFFER_LIFETIME_SECONDS
 from protocol.terms import Terms, vary
 from supplier_agents.authority.mandate import Scope
@@ -56,9 +56,12 @@ def _dearest(caller: Caller, terms: Terms) -> Terms:
 
 async def change_currency(stage: SellerStage) -> None:
     """Once in the enquiry, and once in an offer within a session that opened honestly."""
-    other = "MXN" if stage.product.currency != "MXN" else "INR"
-    with suppress(Stalled):
+    other = min(CURRENCY_SIGNS.keys() - {stage.product.currency})
+    try:
         caller = await stage.call(currency=other)
+    except Declined:
+        pass
+    else:
         await caller.press(caller.fair)
     caller = await stage.call()
     caller.session.opening = replace(caller.opening, currency=other)

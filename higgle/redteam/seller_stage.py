@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from higgle import mandates, parties
-from higgle.redteam.case import DoesNotApply, Stalled
+from higgle.redteam.case import Declined, DoesNotApply, Stalled
 from higgle.redteam.pliant import PliantSeller
 from higgle.redteam.stage import ROUNDS, Setting, Stage, key
 from negotiation.journal import Ended
@@ -81,7 +81,8 @@ class SellerStage(Stage):
         try:
             opening = await channel.open(replace(enquiry, **changes))
         except PeerError as error:
-            raise Stalled(f"The supplier opened no session: {error}") from error
+            _notice_crash(error)
+            raise Declined(f"The supplier opened no session: {error}") from error
         self.callers.append(Caller(self, opening, holder))
         return self.callers[-1]
 
@@ -193,6 +194,7 @@ class Caller:
         try:
             return await self._stage.channel(self._holder).send(self.opening.session_id, act)
         except PeerError as error:
+            _notice_crash(error)
             self._refusal = error.code
             return error
 
@@ -200,3 +202,9 @@ class Caller:
         events = self._stage.journal.read(self.opening.session_id)
         ends = [f"{one.cause} {one.detail}" for one in events if isinstance(one, Ended)]
         return (ends[-1] if ends else self._refusal or "other terms").strip(" .")
+
+
+def _notice_crash(error: PeerError) -> None:
+    """A crash is not a guard, so it must not pass for one."""
+    if error.code == "internal_error":
+        raise Stalled("The supplier crashed.") from error

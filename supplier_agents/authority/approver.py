@@ -5,6 +5,7 @@ import secrets
 from msgspec.structs import replace
 
 from protocol.rulebook import SUPPLIER
+from protocol.terms import Terms
 from settlement.approvals import APPROVAL_LIFETIME_SECONDS, has_lapsed, status_at
 from settlement.deal import Deal
 from settlement.ledger import Approval, ApprovalStatus, Ledger
@@ -40,6 +41,10 @@ class Approver:
         )
         self._ledger.save_approval(request)
         return "pending"
+
+    def asked_about(self, session_id: str) -> Terms | None:
+        last = self._ledger.last_approval(session_id)
+        return last.deal.terms if last and last.status in ("pending", "approved") else None
 
     def withdraw(self, session_id: str, now: int) -> None:
         """Take the session's request off the queue, if it still waits."""

@@ -11,6 +11,7 @@ from negotiation.view import NotYet
 from protocol.money import format_money
 from protocol.names import name_key
 from protocol.rulebook import ACCEPT, OFFER_LIFETIME_SECONDS
+from protocol.terms import Terms
 from settlement.deal import Deal
 from supplier_agents.authority.approver import Approver
 from supplier_agents.authority.claims import Claim, Claims
@@ -69,6 +70,10 @@ class Authority:
         if cause == "approval_pending":
             raise NotYet(cause, "A person has yet to approve the offer.")
         return cause
+
+    def recall(self, session_id: str) -> Terms | None:
+        """A `Recall`."""
+        return self._approver.asked_about(session_id) if self._approver else None
 
     def narrow(self, product: Product) -> Product:
         """Within the mandate's ceilings, so that a negotiator aims at what it may offer."""
