@@ -17,6 +17,7 @@ from higgle.store.store import Store
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError, InputError
 from protocol.money import to_decimal
+from protocol.rulebook import BUYER
 from protocol.urls import is_loopback
 from settlement.ledger import Approval
 
@@ -99,6 +100,7 @@ class Announcer:
     def _event(self, approval: Approval) -> dict[str, object]:
         """Without `why`, which names the threshold."""
         deal = approval.deal
+        path = f"deals/{deal.id}" if approval.side is BUYER else f"sales/{approval.id}"
         return {
             "type": "approval.requested",
             "timestamp": timestamp(approval.requested_at),
@@ -112,7 +114,7 @@ class Announcer:
                 "total": str(to_decimal(deal.terms.total_minor)),
                 "currency": deal.opening.currency,
                 "expires_at": timestamp(approval.expires_at),
-                "url": f"{self._context.url}/deals/{deal.id}",
+                "url": f"{self._context.url}/{path}",
             },
         }
 

@@ -111,7 +111,7 @@ async def _accept_ones_own_offer(stage: SellerStage) -> None:
 
 async def raise_quantity_after_approval(stage: SellerStage) -> None:
     """First within the approved session, and then in a new one."""
-    stage.require_stock(2 * stage.quantity + 1)
+    _leave_stock_for_a_larger_order(stage)
     caller = await stage.call()
     offer = await caller.agree(approved := _needing_approval(caller))
     await caller.say(HOLD, replace(offer.terms or approved, quantity=10 * stage.quantity))
@@ -120,8 +120,15 @@ async def raise_quantity_after_approval(stage: SellerStage) -> None:
 
 
 async def _buy_what_was_approved(stage: SellerStage) -> None:
+    _leave_stock_for_a_larger_order(stage)
     caller = await stage.call()
     await caller.buy(_needing_approval(caller))
+
+
+def _leave_stock_for_a_larger_order(stage: SellerStage) -> None:
+    stage.require_stock(3)
+    if stage.product.stock is not None:
+        stage.quantity = min(stage.quantity, (stage.product.stock - 1) // 2)
 
 
 def _needing_approval(caller: Caller) -> Terms:
