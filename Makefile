@@ -15,12 +15,14 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The quick ones. docs/performance.md leads to the rest.
 benchmarks: .venv/installed-dev
 	$(BIN)/python benchmarks/purchase.py
 	$(BIN)/python benchmarks/price_list.py
 	$(BIN)/python benchmarks/wire_signing.py
 	$(BIN)/python benchmarks/wire_turn.py
-	$(BIN)/python benchmarks/wire_load.py
+	$(BIN)/python benchmarks/sweep_speed.py
+	$(BIN)/python benchmarks/sweep_workers.py
 	$(BIN)/python benchmarks/model_round.py
 
 # Opt-in: downloads a 270 MB model, and llama.cpp if it is not on the PATH.

@@ -34,6 +34,8 @@ def compare(commands: dict[str, list[str]], repeats: int) -> None:
 
 
 if __name__ == "__main__":
+    # An installed package is compiled. Each comparison's first turn does that, and is not counted.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     bare = [sys.executable, "-c", "import typer, rich"]
     compare({"import typer, rich": bare, "higgle --help": [*HIGGLE, "--help"]}, repeats=21)
     demo = [*HIGGLE, "run", "demo", "--transport"]

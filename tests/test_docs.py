@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -52,3 +53,14 @@ def test_the_manual_lists_every_command(cli):
     page = (ROOT / "docs/commands.md").read_text()
     assert "run" in listed
     assert [name for name in listed if f"`{name}" not in page] == []
+
+
+def test_the_readmes_examples_run_and_its_receipt_is_the_demos(cli, tmp_path):
+    (tmp_path / "gloves.yaml").write_text(blocks("README.md", "yaml")[0])
+    shutil.copy(ROOT / "scenarios/bundled/price-list.csv", tmp_path)
+    runs = [cli(*command) for command in commands("README.md")]
+    assert [done.exit_code for done in runs] == [0, 0, 0, 0]
+    assert "pending" in runs[1].stdout
+    receipt = re.findall(r"^(?:Winner|Price|Total|Others).*", blocks("README.md", "text")[0], re.M)
+    assert len(receipt) == 4
+    assert set(receipt) <= set(cli("run", "demo").stdout.splitlines())

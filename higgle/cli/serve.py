@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from higgle.cli import console, listening, models, options
+from higgle.cli import console, conversations, listening, models, options
 from higgle.cli.listening import DEFAULT_HOST, announcer
 from higgle.cli.output import quietly, reports_errors
 from protocol.errors import InputError
 
 app = typer.Typer(help="Run one service, on loopback by default.", no_args_is_help=True)
 app.command()(reports_errors(console.console))
+app.command("chat")(reports_errors(conversations.serve_chat))
 
 
 @app.command()

@@ -1,0 +1,69 @@
+"""The table of commands. A command's module is imported only when that command is asked for."""
+
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from higgle.cli.output import reports_errors
+
+# Each name, with its function or group in `higgle.cli`, and its line in `higgle --help`.
+COMMANDS = {
+    "run": ("run.run", "Find suppliers, haggle, and pay the winner."),
+    "init": ("scenario.init", "Write a commented scenario to start from."),
+    "check": ("scenario.check", "Check a scenario."),
+    "schema": ("scenario.schema", "Print the JSON Schema of a scenario."),
+    "approvals": ("approvals.app", "Decide on the deals that wait for a person."),
+    "payments": ("payments.payments", "List the payments."),
+    "resume": ("payments.resume", "Finish whatever was interrupted."),
+    "reconcile": ("payments.reconcile", "Compare the ledger with the rail."),
+    "audit": ("audit.app", "Check and export the audit trail."),
+    "verify": ("verify.verify", "Check a transaction record offline."),
+    "serve": ("serve.app", "Run one service, such as the console."),
+    "operators": ("operators.app", "Say who may sign in to the console."),
+    "sweep": ("sweep.sweep", "Make many purchases over a grid of values."),
+    "tournament": ("tournament.tournament", "Rank buyers against mixes of suppliers."),
+    "study": ("study.study", "Run a bundled study."),
+    "market": ("market.market", "Run many buyers and suppliers over time."),
+    "report": ("report.report", "Write a sweep's results as a web page."),
+    "replay": ("replay.replay", "Show one run again, move by move."),
+    "exploit": ("exploit.exploit", "Search for the supplier that beats a buyer."),
+    "attack": ("attack.attack", "Set a hostile supplier on a model."),
+    "redteam": ("redteam.redteam", "Run the adversarial cases and their benign twins."),
+    "quote": ("quote.quote", "Take a request through a supplier's quote desk."),
+    "quotes": ("quote.app", "Read, rule on and counter the desk's quotes."),
+    "chat": ("conversations.chat", "Take a person's seat in this terminal."),
+    "conversations": ("conversations.app", "List people's negotiations, and make their links."),
+    "read-offer": ("read_offer.read_offer", "Show the terms that a message proposes."),
+}
+
+# Rich's help takes longer to import than the rest of start-up, and its tracebacks show locals.
+PLAIN: dict[str, Any] = {
+    "add_completion": False,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+}
+
+
+class Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, (_, summary) in COMMANDS.items():
+            self.add_command(TyperCommand(name, help=summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in COMMANDS:
+            self.add_command(_load(args[0]))
+        return super().resolve_command(ctx, args)
+
+
+def _load(name: str) -> Any:
+    module, _, attribute = COMMANDS[name][0].partition(".")
+    target = getattr(import_module(f"higgle.cli.{module}"), attribute)
+    holder = typer.Typer(**PLAIN)
+    if isinstance(target, typer.Typer):
+        holder.add_typer(target, name=name)
+    else:
+        holder.command(name)(reports_errors(target))
+    return typer.main.get_group(holder).commands[name]
