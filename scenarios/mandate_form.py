@@ -1,6 +1,7 @@
 """A seller's mandate, as users type it. See docs/authority.md."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, time
 from typing import Annotated, Any
 
@@ -23,23 +24,23 @@ _FIELDS = {
     "approval_threshold": "approval_threshold_minor",
     "budget": "budget_minor",
 }
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_DAY_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
 def _read_expiry(typed: object) -> int:
-    """A day lasts to its end. With the year last, the day and the month could be either way."""
-    text = scalar(typed).strip()
-    try:
-        if day := _YEAR_FIRST.fullmatch(text):
-            year, month, date = map(int, day.groups())
-            moment = datetime.combine(datetime(year, month, date, tzinfo=UTC), time.max, UTC)
-        elif ":" in text:
-            moment = datetime.fromisoformat(text.upper())
-        else:
-            raise ValueError(text)
-    except ValueError as error:
-        problem = f"{quoted(text)} is not a date with the year first, such as 2027-03-31."
-        raise ValueError(problem) from error
+    """A day lasts to its end. One that could be read two ways is refused."""
+    text, readings = scalar(typed).strip(), set()
+    with suppress(ValueError):
+        if ":" in text:
+            readings.add(datetime.fromisoformat(text.upper()))
+    for format in _DAY_FORMATS:
+        with suppress(ValueError):
+            day = datetime.strptime(re.sub(r"[-/., ]+", " ", text), format)
+            readings.add(datetime.combine(day, time.max))
+    if len(readings) != 1:
+        fault = "could be either of two days" if readings else "is not a date"
+        raise ValueError(f"{quoted(text)} {fault}. Write it year first, as in 2027-03-31.")
+    (moment,) = readings
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 

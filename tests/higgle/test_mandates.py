@@ -14,7 +14,6 @@ from scenarios.load import bundled_path
 from settlement.rails.memory import MemoryRail
 from tests.serving import Hosts
 
-NEEDS_11 = {"buyer.reservation_price": "3640"}
 FICKLE = """
 from itertools import count
 from higgle import Decision
@@ -59,7 +58,7 @@ def rule(store, waiting, approve):
 
 
 def test_eleven_percent_prepaid_is_paid_once_a_person_approves(cli):
-    waiting = cli("run", "compressor", "--set", "buyer.reservation_price=3640").stdout
+    waiting = cli("run", "compressor").stdout
     (request,) = json.loads(cli("approvals", "list", "--json").stdout)
     assert f"higgle approvals approve {request['id']}" in waiting
     assert (request["side"], request["payment_terms"]) == ("supplier", "prepaid")
@@ -73,9 +72,9 @@ def test_eleven_percent_prepaid_is_paid_once_a_person_approves(cli):
 
 
 def test_after_a_rejection_the_agent_offers_only_its_own_eight_percent(store):
-    done = rule(store, buy(store, load_scenario("compressor", NEEDS_11)), False)
-    asks = [one.unit_price for one in done.transcript if one.sender == "supplier"]
-    assert (done.outcome, min(asks), asks[-1]) == ("no_deal", 3680, 3680)
+    done = rule(store, buy(store, load_scenario("compressor")), False)
+    assert (done.outcome, done.unit_price) == ("settled", 3680)
+    assert store.ledger.reservation(done.deal_id).deal.terms.payment_terms == "net_30"
 
 
 def test_the_approved_offer_is_sent_though_the_negotiator_would_now_pick_another(store, tmp_path):
@@ -99,9 +98,11 @@ def test_a_simulated_supplier_keeps_to_its_narrowest_mandate(under):
     assert min(one.unit_price for one in story.transcript if one.sender == "supplier") == 3760
 
 
-@pytest.mark.parametrize("typed", ["2099-03-01", "2099/3/1", "'2099-03-02T00:59:59+01:00'"])
+@pytest.mark.parametrize(
+    "typed", ["2099-03-31", "31.3.2099", "3/31/2099", "31 Mar 2099", "'2099-04-01T00:59:59+01:00'"]
+)
 def test_a_day_lasts_to_its_end_however_it_is_spelt(under, typed):
-    assert under("uses: 1", typed).suppliers[0].mandates[0].expires_at == 4076092799
+    assert under("uses: 1", typed).suppliers[0].mandates[0].expires_at == 4078684799
 
 
 @pytest.mark.parametrize(

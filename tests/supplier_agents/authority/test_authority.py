@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from higgle.mandates import sign
 from higgle.store.claims import StoredClaims
 from higgle.store.database import Database
+from higgle.store.store import Store
 from negotiation.view import NotYet
 from protocol.rulebook import ACCEPT
 from protocol.signing import Identity
@@ -137,3 +139,16 @@ def test_a_no_or_silence_stands_for_the_session_and_a_withdrawal_clears_the_queu
     assert firm.ledger.approval(left.id).status == "superseded"
     firm.now = ignored.expires_at + 1
     assert agent.permit(offer("c")) == "approval_expired"
+
+
+def test_twenty_connections_racing_for_a_budget_get_only_what_fits(tmp_path):
+    warrant = sign([replace(SCOPE, budget_minor=300_00)], partial(Identity.derive, b""), "did:mill")
+
+    def race(number):
+        with Store(tmp_path) as store:
+            claims = StoredClaims(store.database, "did:mill")
+            agent = Authority(warrant, claims, None, lambda: 1, store.ledger.transaction)
+            return agent.permit(offer(str(number)))
+
+    with ThreadPoolExecutor(20) as pool:
+        assert list(pool.map(race, range(20))).count(None) == 3
