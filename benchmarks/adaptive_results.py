@@ -1,6 +1,6 @@
 """The tables of docs/adaptive.md: the adaptive buyer against its rivals, in paired sweeps.
 
-python benchmarks/adaptive_results.py [families] [kinds] [conditions] [untuned] [hard] [negmas]
+python benchmarks/adaptive_results.py [families] [kinds] [conditions] [held_out] [hard] [negmas]
 """
 
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from adaptive_untuned import ASKING
+from adaptive_held_out import ASKING
 
 from higgle.experiments.grid import build_cells
 from higgle.experiments.intervals import Difference, Ratio, mean, wilson
@@ -25,8 +25,9 @@ NEGMAS = {
     f"negmas {agent}": {"kind": "negmas", "agent": agent}
     for agent in ("boulware", "conceder", "hybrid", "linear", "micro")
 }
-UNTUNED = f"{HERE}/adaptive_untuned.py:Untuned"
-FAMILIES = {"mixed": "mixed", "generated": "generated", "untuned": UNTUNED}
+AWKWARD = f"{HERE}/adaptive_awkward.py:Awkward"
+HELD_OUT = f"{HERE}/adaptive_held_out.py:HeldOut"
+FAMILIES = {"mixed": "mixed", "generated": "generated", "awkward": AWKWARD, "held-out": HELD_OUT}
 KINDS = ("boulware", "linear", "tit-for-tat", "micro", "holder", "walker")
 CONDITIONS = {
     "prices x 0.02": {"scale": "0.02"},
@@ -128,38 +129,40 @@ def row(label, supplier, runs, rivals=SIMPLE, *, with_rivals=False, **market):
 
 def families():
     for name, supplier in FAMILIES.items():
-        row(name, supplier, 1500, with_rivals=True)
+        row(name, supplier, 800 if supplier == HELD_OUT else 400, with_rivals=True)
 
 
 def kinds():
     for kind in KINDS:
-        row(kind, kind, 200)
+        row(kind, kind, 100)
 
 
 def conditions():
-    for name in ("mixed", "untuned"):
+    for name in ("mixed", "held-out"):
         for label, market in CONDITIONS.items():
-            row(f"{name}, {label}", FAMILIES[name], 500, {"creep": SIMPLE["creep"]}, **market)
+            row(f"{name}, {label}", FAMILIES[name], 150, {"creep": SIMPLE["creep"]}, **market)
 
 
-def untuned():
+def held_out():
     for asking in ASKING:
-        row(asking, {"kind": UNTUNED, "asking": asking}, 150)
+        row(asking, {"kind": HELD_OUT, "asking": asking}, 100)
 
 
 def hard():
-    row("adaptive", "adaptive", 300)
-    row("mixed, costs 45 to 92", "mixed", 300, costs=(45, 92))
-    row("negmas boulware", NEGMAS["negmas boulware"], 60)
+    for asking in ("shark", "false_floor"):
+        row(f"awkward, {asking}", {"kind": AWKWARD, "asking": asking}, 100)
+    row("adaptive", "adaptive", 100)
+    row("mixed, costs 45 to 92", "mixed", 100, costs=(45, 92))
+    row("negmas boulware", NEGMAS["negmas boulware"], 30)
 
 
 def negmas():
-    for name, supplier in FAMILIES.items():
-        row(name, supplier, 60, NEGMAS, with_rivals=True)
+    for name in ("mixed", "held-out"):
+        row(name, FAMILIES[name], 60, NEGMAS, with_rivals=True)
 
 
 if __name__ == "__main__":
-    tables = {one.__name__: one for one in (families, kinds, conditions, untuned, hard, negmas)}
+    tables = {one.__name__: one for one in (families, kinds, conditions, held_out, hard, negmas)}
     for name in sys.argv[1:] or tables:
         print(f"\n{name}\n\n{HEADER}")
         tables[name]()

@@ -18,6 +18,8 @@ from protocol.rulebook import BUYER
 _WINDOW = 10
 # An answer counts when it is this many standard errors from none, and large enough to matter.
 _STANDARD_ERRORS, _LEAST_ANSWER, _MOST_ANSWER = 2.0, 0.15, 2.0
+# Hardening takes more proof: a party that is wrongly starved of concessions may leave.
+_STANDARD_ERRORS_TO_HARDEN = 4.0
 _ROUNDING_VARIANCE = 0.5
 # The curve goes through their latest offer, and the one at this share of the time gone by.
 _ANCHOR = 0.75
@@ -41,6 +43,8 @@ class Estimate(Struct, frozen=True, gc=False):
     """How far its limit could be, if it also keeps something back."""
     answer: float
     """What it gives for each unit that we give. At 0, conceding buys nothing."""
+    hardens: bool
+    """Whether it gives less when we give more."""
     curve: float
     """The power of time that it concedes by: over 1, it saves its concessions for the deadline."""
     holds: int
@@ -57,7 +61,8 @@ def estimate(view: View) -> Estimate:
     if view.side is BUYER:
         theirs.insert(0, view.list_price_minor)
     first, latest, now = theirs[0], theirs[-1], len(theirs) - 1
-    answer = _answer(theirs, mine)
+    slope = _slope(theirs, mine)
+    answer = max(slope, 0.0)
     holds = 0
     while holds < now and theirs[now - holds - 1] == latest:
         holds += 1
@@ -74,12 +79,13 @@ def estimate(view: View) -> Estimate:
         max(sign * round(latest - most), 1),
         max(sign * round(furthest), 1),
         answer,
+        slope < 0,
         curve,
         holds,
     )
 
 
-def _answer(theirs: list[int], mine: list[int]) -> float:
+def _slope(theirs: list[int], mine: list[int]) -> float:
     """The slope of their steps on ours. Taking changes of step removes a steady drift."""
     now = len(theirs) - 1
     if now < 3 or theirs[now] >= theirs[now - 2]:
@@ -94,14 +100,15 @@ def _answer(theirs: list[int], mine: list[int]) -> float:
         product += x * y
         theirs_squared += y * y
         our_step, their_step = ours, others
-    if product <= _LEAST_ANSWER * ours_squared:
+    if abs(product) <= _LEAST_ANSWER * ours_squared:
         return 0.0
     slope = product / ours_squared
     variance = (theirs_squared / ours_squared - slope * slope) / max(now - start - 1, 1)
     # On a cheap item, rounding to cents alone can look like an answer.
     variance = max(variance, _ROUNDING_VARIANCE / ours_squared)
     given = mine[now - 1] - mine[now - 3]
-    if slope * slope < _STANDARD_ERRORS**2 * variance or given <= 0:
+    errors = _STANDARD_ERRORS if slope > 0 else _STANDARD_ERRORS_TO_HARDEN
+    if slope * slope < errors**2 * variance or given <= 0:
         return 0.0
     # They cannot be returning more than they have lately given in all.
     return min(slope, (theirs[now - 2] - theirs[now]) / given, _MOST_ANSWER)
@@ -166,6 +173,8 @@ def advice(view: View) -> str:
         if them.answer
         else "There is no sign yet that larger concessions from you win larger ones from them.",
     ]
+    if them.hardens:
+        lines.append("They have given less after your larger concessions.")
     if them.holds:
         rounds = "1 round" if them.holds == 1 else f"{them.holds} rounds"
         lines.append(f"They have held for {rounds}, which may mean that their limit is near.")

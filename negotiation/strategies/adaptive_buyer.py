@@ -8,18 +8,17 @@ from protocol.money import format_money
 from protocol.seeds import derive_seed
 
 # Of the rounds: the end, in which it tests whether a supplier takes less than it asks.
-_ENDGAME = 0.15
+_ENDGAME = 0.3
 # Of the limit: how far under it every bid stays, so that an accepted bid is worth having.
 _SHADE = 0.015
 # Goodwill stops at this share of the list price, but is at least this share of the first gap.
 _CHEAP_FLOOR, _LEAST_GOODWILL = 0.73, 0.2
-# Of the goodwill's pace: what even a supplier that is coming down unaided gets.
-_LEAST_PACE = 0.75
+# Of the goodwill: what a supplier that hardens still gets, so that its habit stays in sight.
+_TOKEN = 0.3
 # Of the way from a supplier's lowest likely floor to its ask: the lowest bid of a rescue.
-_LOWEST_RUNG = 0.25
-# A supplier has settled when it has cut this share of its list price, and then held for this
-# share of the rounds.
-_SETTLED_CUT, _SETTLED_ROUNDS = 0.1, 0.4
+_LOWEST_RUNG = 0.4
+# Of the way from a supplier's ask to its lowest likely floor: what a false floor may be hiding.
+_HIDDEN = 0.5
 # An opening over the limit falls by whole steps of this ratio, which hide where the limit is.
 _OPENING_RETREAT = 0.8
 
@@ -34,9 +33,8 @@ def decide(view: View) -> Decision:
             return Decision.accept(why="Its final ask is within the limit; the cheapest will win.")
         return Decision.walk_away(why="Its final ask is over the limit.")
     them = estimate(view)
-    if _is_the_only_deal(view, them, ask, rival):
-        why = f"It has held for {them.holds} rounds and no rival is within the limit: secure it."
-        return Decision.accept(why=why)
+    if _is_worth_securing(view, them, ask, rival):
+        return Decision.accept(why="It has little left to give, and would be missed: secure it.")
     mine = position(view)
     aim, purpose = _aim(view, them, mine, ask if rival is None else min(ask, rival))
     ceiling = view.limit_minor * (1 - _SHADE)
@@ -58,12 +56,14 @@ def _open(view: View) -> Decision:
 
 def _aim(view: View, them: Estimate, mine: int, best_ask: int) -> tuple[float, str]:
     """The price to have reached by the last round, and what reaching it is for."""
+    left = view.rounds - view.round + 1
+    goodwill = _goodwill(view) * left / (view.rounds - 1)
     if them.answer:
-        return meeting_price(them, mine), "it answers concessions, so move to meet it"
-    opening, left = view.my_offers[0].unit_price_minor, view.rounds - view.round + 1
-    goodwill = _goodwill(view.list_price_minor, opening)
-    least = mine + _LEAST_PACE * goodwill * left / view.rounds
-    aim = max(min(opening + goodwill, them.last_minor), least)
+        aim = max(meeting_price(them, mine), mine + goodwill)
+        return aim, "it answers concessions, so move to meet it"
+    if them.hardens and left > 1:
+        return mine + _TOKEN * goodwill, "it hardens when we concede, so barely move"
+    aim = mine + goodwill
     if left > max(_ENDGAME * view.rounds, 1):
         return aim, "concessions buy nothing, so give only enough to keep it talking"
     best = min(best_ask, them.last_minor)
@@ -76,8 +76,9 @@ def _aim(view: View, them: Estimate, mine: int, best_ask: int) -> tuple[float, s
     return max(aim, min(test, them.reach_minor)), purpose
 
 
-def _goodwill(list_price: int, opening: int) -> float:
+def _goodwill(view: View) -> float:
     """A high target price leaves less to give before a bid passes a cheap supplier's floor."""
+    list_price, opening = view.list_price_minor, view.my_offers[0].unit_price_minor
     gap = list_price - opening
     return min(GOODWILL * gap, max(_CHEAP_FLOOR * list_price - opening, _LEAST_GOODWILL * gap))
 
@@ -98,11 +99,15 @@ def _rescue(view: View, them: Estimate) -> float:
     return top - max(top - low, 0) * dearer / max(len(view.rival_offers), 1)
 
 
-def _is_the_only_deal(view: View, them: Estimate, ask: int, rival: int | None) -> bool:
-    """Waiting on a settled supplier gains little, and loses the purchase if that one leaves."""
-    return (
-        them.holds >= max(_SETTLED_ROUNDS * view.rounds, 2)
-        and ask <= (1 - _SETTLED_CUT) * view.list_price_minor
-        and view.within_limit(ask)
-        and (rival is None or not view.within_limit(rival))
-    )
+def _is_worth_securing(view: View, them: Estimate, ask: int, rival: int | None) -> bool:
+    """Whether more would be lost if it left than is likely to be won by waiting.
+
+    A supplier may leave in any round, so its forecast counts by its pace, not by its size.
+    """
+    left = view.rounds - view.round + 1
+    # Early on, a pause looks just like a floor. And one that answers has more to give.
+    if left > view.rounds / 2 or them.answer:
+        return False
+    at_stake = min(view.limit_minor, rival or view.limit_minor) - ask
+    pace = (ask - them.last_minor) * view.rounds / left
+    return at_stake > pace + _HIDDEN * (ask - them.furthest_minor)

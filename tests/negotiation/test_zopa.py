@@ -34,7 +34,7 @@ def test_an_answer_to_concessions_is_told_apart_from_the_clock(supplier, answer)
 
 
 def test_holds_are_evidence_of_a_floor():
-    them = estimate(view_at(14, (80_00, Holder)))
+    them = estimate(view_at(14, (80_00, Holder), reservation=83_00))
     assert (them.holds, them.last_minor) == (6, 82_00)
     assert them.furthest_minor < 80_00
 

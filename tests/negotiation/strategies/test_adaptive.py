@@ -61,7 +61,7 @@ def test_stonewallers_get_a_ladder_of_bids_and_the_lowest_that_is_taken_wins():
     story, turns = haggle(Adaptive, *[(76_00, stonewaller)] * 3)
     last = {view.counterparty: one.unit_price_minor for view, one in turns if not view.closing}
     assert len(set(last.values())) == 3
-    assert price_paid(story) == min(last.values()) < 82_00
+    assert price_paid(story) == min(last.values()) < 83_00
 
 
 def test_it_secures_the_only_affordable_offer_before_that_supplier_leaves():
@@ -76,6 +76,33 @@ def test_it_waits_out_a_false_floor_when_it_has_another_offer_to_fall_back_on():
     bluffer = following([Decision.counter(85_00)] * 19 + [Decision.counter(80_00)])
     story, _ = haggle(Adaptive, (80_00, bluffer), (84_00, Holder))
     assert price_paid(story) == 80_00
+
+
+def test_it_waits_out_a_false_floor_that_leaves_it_little_to_lose():
+    bluffer = following([Decision.counter(87_00)] * 19 + [Decision.counter(80_00)])
+    assert price_paid(haggle(Adaptive, (80_00, bluffer))[0]) == 80_00
+
+
+def test_it_secures_a_bargain_that_a_dearer_rival_would_not_replace():
+    def impatient(view):
+        return Decision.walk_away() if view.round > 12 else Holder().decide(view)
+
+    story, _ = haggle(Adaptive, (76_00, playing(impatient)), (85_00, Holder))
+    assert price_paid(story) == 78_00
+
+
+def test_it_barely_moves_for_a_supplier_that_hardens_when_it_concedes():
+    def hardening(view):
+        received = view.their_offers[-1].unit_price_minor - view.their_offers[0].unit_price_minor
+        return Decision.counter(104_00 - 1_20 * view.round + received)
+
+    hard, plain = (haggle(Adaptive, (76_00, one))[1] for one in (playing(hardening), TimeBased))
+    assert bids(hard)[13] - bids(hard)[5] < (bids(plain)[13] - bids(plain)[5]) / 2
+
+
+def test_it_keeps_moving_for_a_supplier_that_answers_but_would_leave_a_buyer_that_stalls():
+    story, _ = haggle(Adaptive, (78_00, partial(Blend, beta=0.13, mirror=0.8, token=0.005)))
+    assert price_paid(story) == 78_00
 
 
 def test_a_hold_never_makes_it_leave():

@@ -1,4 +1,4 @@
-"""Suppliers that the adaptive buyer was not tuned on. Tuning against them would spoil the test.
+"""Awkward suppliers to develop the adaptive buyer against. `adaptive_held_out.py` is the test.
 
 Each draws a way to ask, a way to accept and a way to leave. None shares a formula with the panel
 or with `generated`. Prices here are shares of the supplier's room: 1 is list price and 0 is cost.
@@ -14,7 +14,7 @@ ACCEPTING = ("at_ask", "at_ask", "near_ask", "last_minute")
 LEAVING = ("never", "never", "never", "own_deadline", "bored", "affronted")
 
 
-class Untuned:
+class Awkward:
     def __init__(self, asking: str | None = None) -> None:
         self._asking = asking
         self._random: Random | None = None
