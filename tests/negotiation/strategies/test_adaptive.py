@@ -102,7 +102,7 @@ def test_it_barely_moves_for_a_supplier_that_hardens_when_it_concedes():
 
 def test_it_keeps_moving_for_a_supplier_that_answers_but_would_leave_a_buyer_that_stalls():
     story, _ = haggle(Adaptive, (78_00, partial(Blend, beta=0.13, mirror=0.8, token=0.005)))
-    assert price_paid(story) == 78_00
+    assert causes(story) == {"Mill A": "won"}
 
 
 def test_a_hold_never_makes_it_leave():
