@@ -52,7 +52,7 @@ class Echo(AgentExecutor):
         await event_queue.enqueue_event(new_data_message(get_data_parts(context.message.parts)[0]))
 
     async def cancel(self, context, event_queue):
-        raise NotImplementedError
+        """An echo has no task to cancel."""
 
 
 class DirectEcho(DefaultRequestHandler):
