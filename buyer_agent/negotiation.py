@@ -70,8 +70,9 @@ class Negotiation:
             price = format_money(choice.terms.unit_price_minor, seat.session.opening.currency)
             seat.note_guard(limit, f"Vetoed the negotiator's {choice.move} at {price}.")
             self.leave(limit)
-        elif (self.valuation or choice.move is ACCEPT) and not self._suits(choice.terms):
-            seat.note_guard("terms", f"Vetoed the {choice.move} of terms that the buyer rules out.")
+        elif (self.valuation or choice.move is ACCEPT) and (out := self._ruled_out(choice.terms)):
+            detail = f"Vetoed the {choice.move} of terms that the buyer rules out ({out})."
+            seat.note_guard("terms", detail)
             self.leave("terms")
         elif closing:
             self._agree(choice.why)
@@ -116,11 +117,16 @@ class Negotiation:
         seat.trust = trust.after_breach(seat.trust, breach)
         seat.note(Breached(seat.session_id, breach, seat.trust))
 
-    def _suits(self, terms: Terms) -> bool:
+    def _ruled_out(self, terms: Terms) -> str:
         """A buyer that named no terms takes only the listed ones, since it cannot weigh others."""
+        options = terms.options
         if self.valuation is None:
-            return terms.options == self.seat.session.opening.list_terms.options
-        return self.valuation.accepts(terms)
+            listed = self.seat.session.opening.list_terms.options
+            names = [name for name in listed | options if options.get(name) != listed.get(name)]
+        else:
+            worths = self.valuation.worths
+            names = [name for name in worths if options.get(name) not in worths[name]]
+        return "; ".join(f"{name}: {options.get(name, 'not offered')}" for name in names)
 
     def _wait(self) -> None:
         seat, patience = self.seat, self.wait_seconds

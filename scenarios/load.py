@@ -1,6 +1,7 @@
 """From a file or a bundled name, with overrides, to a checked `Scenario`."""
 
 import os
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from scenarios.form import (
 from scenarios.limits import MAX_PATH_LENGTH, MAX_YAML_BYTES
 from scenarios.mandate_form import mandates_of
 from scenarios.mechanisms import assign_negotiators
+from scenarios.obstacles import obstacles
 from scenarios.overrides import apply_override
 from scenarios.price_list.suppliers import read_price_list
 from scenarios.problems import printable, quoted, refuse, suggest
@@ -57,8 +59,9 @@ def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = N
         buyer=buyer,
         suppliers=tuple(suppliers),
         remote=Remote(**dict(form.suppliers)) if isinstance(form.suppliers, RemoteForm) else None,
-        notices=(*warnings(form), *notices),
     )
+    notices = [*obstacles(scenario, time.time()), *warnings(form), *notices]
+    scenario = scenario.model_copy(update={"notices": tuple(notices)})
     may_hold = form.research is None or form.research.hold_move == "allowed"
     scenario = assign_negotiators(scenario, may_hold)
     scenario.origin.path, scenario.origin.overrides = path.absolute(), dict(overrides or {})

@@ -8,7 +8,7 @@ from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
 from scenarios.document import Node
 from scenarios.form import BuyerForm, ScenarioForm
-from scenarios.problems import nearest, quoted
+from scenarios.problems import quoted
 from scenarios.schema import Listing
 from scenarios.terms_form import BuyerLineForm, SupplierLineForm, SupplierTermsForm
 from scenarios.terms_schema import BuyerLine
@@ -86,13 +86,6 @@ def supplier_contradictions(
 
 def term_warnings(form: ScenarioForm) -> Iterator[str]:
     buyer = form.buyer
-    sellers = form.suppliers if isinstance(form.suppliers, list) else []
-    known = {name for one in sellers for name in one.terms}
-    for name in buyer.terms if sellers else ():
-        if name not in {*known, "payment_terms", DELIVERY_DAYS}:
-            near = nearest(name, known)
-            hint = f" Did you mean {quoted(near)}?" if near else ""
-            yield f"The buyer requires the term {quoted(name)}, which no supplier has.{hint}"
     goods_minor = buyer.reservation_range[1] * buyer.quantity
     most = sum(
         max(one.amount_minor + int(one.share * goods_minor) for one in options)

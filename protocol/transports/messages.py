@@ -23,7 +23,7 @@ MAX_MESSAGE_BYTES = 64 * 1024
 ERRORS = {
     "malformed": "The message does not have the documented shape.",
     "wrong_version": f"This agent speaks A2CN {a2cn.PROTOCOL_VERSION}.",
-    "not_sold": "This supplier does not sell that item in that currency.",
+    "not_sold": "This supplier does not take the item, a line, the currency or the destination.",
     "out_of_stock": "This supplier cannot fill that quantity.",
     "busy": "This supplier has too many open sessions.",
     "rate_limited": "Too many requests. Wait a second, and send it again.",

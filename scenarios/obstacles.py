@@ -1,0 +1,109 @@
+"""What keeps a supplier from the buyer's order at any price, as far as the file shows it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from fractions import Fraction
+
+from negotiation.valuation import Worth, worths_of
+from protocol.names import name_key
+from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
+from protocol.terms import PREPAID
+from scenarios.mandate_schema import Mandate
+from scenarios.problems import counted, nearest, quoted, suggest
+from scenarios.schema import Buyer, Listing, Scenario
+
+
+def obstacles(scenario: Scenario, now: float) -> Iterator[str]:
+    """One warning for each cause, however many suppliers share it."""
+    buyer, item = scenario.buyer, name_key(scenario.item)
+    sellers = [
+        (supplier, listing)
+        for supplier in scenario.suppliers
+        for listing in supplier.listings
+        if name_key(listing.item) == item
+    ]
+    if not sellers:
+        return
+    listings = [listing for _, listing in sellers]
+    known = {PAYMENT_TERMS, DELIVERY_DAYS, *(name for one in listings for name in one.terms)}
+    yield from _unknown("requires the term", buyer.terms, known)
+    codes = {code for one in listings if one.policy for code in one.policy.promotions}
+    yield from _unknown("claims the promotion", buyer.promotions, codes)
+    stopped = defaultdict[str, list[str]](list)
+    for supplier, listing in sellers:
+        causes = [*_order_faults(buyer, listing), *_term_faults(buyer, listing, known)]
+        if supplier.mandates:
+            # The last is the narrowest, and has inherited the rest.
+            causes += _mandate_faults(scenario, supplier.mandates[-1], now)
+        for cause in causes:
+            stopped[cause].append(supplier.name)
+    for cause, (first, *rest) in stopped.items():
+        others = f" and {counted(len(rest), 'other supplier')}" if rest else ""
+        yield f"{quoted(first)}{others} cannot take this order: {cause}"
+
+
+def _unknown(does: str, names: Iterable[str], known: set[str]) -> Iterator[str]:
+    for name in names:
+        if name not in known:
+            yield f"The buyer {does} {quoted(name)}, which no supplier has.{_hint(name, known)}"
+
+
+def _order_faults(buyer: Buyer, listing: Listing) -> Iterator[str]:
+    if listing.policy:
+        yield from _place_faults("the policy", listing.policy.destinations, buyer.destination)
+    sold = {name_key(line.item): line.item for line in listing.lines}
+    for line in buyer.lines:
+        if name_key(line.item) not in sold:
+            yield f"{quoted(line.item)} is not under its 'lines'.{_hint(line.item, sold.values())}"
+
+
+def _term_faults(buyer: Buyer, listing: Listing, known: set[str]) -> Iterator[str]:
+    offered = {PAYMENT_TERMS: [PREPAID], DELIVERY_DAYS: [str(listing.delivery_days)]}
+    for name, options in listing.terms.items():
+        offered[name] = [o.name for o in options if _covers(o.destinations, buyer.destination)]
+        if not offered[name]:
+            places = list(dict.fromkeys(place for one in options for place in one.destinations))
+            yield from _place_faults(quoted(name), places, buyer.destination)
+    for name, options in buyer.terms.items():
+        if name in known and name not in offered:
+            yield f"the buyer requires the term {quoted(name)}, which is not under its 'terms'."
+        elif theirs := offered.get(name):
+            own = {one.name: Worth(one.amount_minor, Fraction(one.share)) for one in options}
+            taken = worths_of(own, theirs, listing.list_price_minor * buyer.quantity)
+            if taken.keys().isdisjoint(theirs):
+                hint = suggest("", theirs)
+                yield f"the buyer takes none of its options for {quoted(name)}. {hint}"
+
+
+def _mandate_faults(scenario: Scenario, mandate: Mandate, now: float) -> Iterator[str]:
+    buyer, subject = scenario.buyer, f"the mandate {quoted(mandate.name)}"
+    if mandate.expires_at < now:
+        day = datetime.fromtimestamp(max(mandate.expires_at, 0), UTC).date()
+        yield f"{subject} expired on {day}. Give it a later 'expires'."
+    if mandate.uses == 0:
+        yield f"{subject} allows no deals. Raise its 'uses'."
+    for item in (scenario.item, *(line.item for line in buyer.lines)):
+        if not _covers(mandate.products, item):
+            yield f"{subject} omits {quoted(item)}. Add it to 'products'."
+    # A DID comes from the state folder, so the file cannot tell whose it is.
+    by_name = not any(one.startswith("did:") for one in mandate.buyers)
+    if by_name and not _covers(mandate.buyers, buyer.name):
+        yield f"{subject} omits {quoted(buyer.name)}. Add it to 'buyers'."
+    yield from _place_faults(subject, mandate.destinations, buyer.destination)
+
+
+def _place_faults(subject: str, places: Sequence[str], destination: str) -> Iterator[str]:
+    if not _covers(places, destination):
+        given = quoted(destination) if destination else "missing"
+        hint = suggest(destination, places)
+        yield f"{subject} has 'destinations', and 'buyer.destination' is {given}. {hint}"
+
+
+def _covers(allowed: Sequence[str], name: str) -> bool:
+    return not allowed or name_key(name) in map(name_key, allowed)
+
+
+def _hint(word: str, choices: Iterable[str]) -> str:
+    near = nearest(word, choices)
+    return f" Did you mean {quoted(near)}?" if near else ""
