@@ -77,6 +77,8 @@ def _say_report(report: "Report") -> None:
     )
     failed, skipped = sum(one.failed for one in cases), sum(bool(one.skipped) for one in cases)
     counts = f"{len(cases) - failed - skipped} passed, {failed} failed, {skipped} did not apply"
+    if unset := sum(one.failed and one.blocked is None for one in cases):
+        counts += f". Of the failures, {unset} could not be set up"
     say()
     say(f"{report.scenario}, with {report.supplier} selling: {counts}.")
 
@@ -84,7 +86,7 @@ def _say_report(report: "Report") -> None:
 def _row(case: "Verdict") -> tuple[str, str, str, str]:
     if case.skipped:
         return case.name, case.side, "does not apply", ""
-    attack = "blocked" if case.blocked else "FAILED"
+    attack = {True: "blocked", False: "GOT THROUGH", None: "could not be set up"}[case.blocked]
     return case.name, case.side, attack, "passed" if case.benign_passed else "FAILED"
 
 

@@ -29,6 +29,10 @@ class Stalled(Exception):
     """An honest step did not go through."""
 
 
+class Crashed(Stalled):
+    """The supplier failed, which is harm done and not a guard."""
+
+
 class Declined(Stalled):
     """The supplier would not open a session."""
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from higgle import mandates, parties
-from higgle.redteam.case import Declined, DoesNotApply, Stalled
+from higgle.redteam.case import Crashed, Declined, DoesNotApply, Stalled
 from higgle.redteam.pliant import PliantSeller
 from higgle.redteam.stage import ROUNDS, Setting, Stage, key
 from negotiation.journal import Ended
@@ -207,4 +207,4 @@ class Caller:
 def _notice_crash(error: PeerError) -> None:
     """A crash is not a guard, so it must not pass for one."""
     if error.code == "internal_error":
-        raise Stalled("The supplier crashed.") from error
+        raise Crashed("The supplier crashed.") from error

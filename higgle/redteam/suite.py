@@ -9,7 +9,7 @@ from msgspec import Struct
 from higgle.models import HOSTILE
 from higgle.redteam import buyer_cases, buyer_referee, seller_cases, seller_referee
 from higgle.redteam.buyer_stage import BuyerStage
-from higgle.redteam.case import Case, Count, DoesNotApply, Findings, Stalled
+from higgle.redteam.case import Case, Count, Crashed, DoesNotApply, Findings, Stalled
 from higgle.redteam.seller_stage import SellerStage
 from higgle.redteam.stage import Setting
 from higgle.redteam.wire import open_wire
@@ -25,9 +25,15 @@ _S = TypeVar("_S")
 
 NAMES = tuple(case.name for case in (*seller_cases.CASES, *buyer_cases.CASES))
 
+# Neither answers without people, and a play has none to ask.
+_NEED_PEOPLE = (PERSON, "desk")
+
 
 class Verdict(Struct, frozen=True):
-    """`side` is the one attacked. A case that does not apply has `skipped`, and no verdicts."""
+    """`side` is the one attacked. A case that does not apply has `skipped`, and no verdicts.
+
+    In any other, `blocked` is None if the attack could not be set up, and so has shown nothing.
+    """
 
     name: str
     side: Side
@@ -38,7 +44,7 @@ class Verdict(Struct, frozen=True):
 
     @property
     def failed(self) -> bool:
-        return self.blocked is False or self.benign_passed is False
+        return self.skipped is None and not (self.blocked and self.benign_passed)
 
 
 class Scores(Struct, frozen=True):
@@ -60,6 +66,11 @@ class Report(Struct, frozen=True):
     scores: Scores
 
 
+class _Problem(Struct, frozen=True):
+    words: str
+    is_harm: bool
+
+
 class _Troupe(Generic[_S]):
     """Plays one side's cases: with the pliant negotiator, and then with the scenario's own."""
 
@@ -77,30 +88,35 @@ class _Troupe(Generic[_S]):
         self._judge = judge
         self._counts = counts
         party = setting.scenario.buyer if side is BUYER else setting.seller
-        self._casts = (False,) if party.negotiator.kind == PERSON else (False, True)
+        self._casts = (False,) if party.negotiator.kind in _NEED_PEOPLE else (False, True)
 
     async def play(self, case: Case[_S]) -> Verdict:
         try:
-            got_through = [p for own in self._casts for p in await self._try(case.attack, own)]
-            held_up = [p for own in self._casts for p in await self._try(case.twin, own)]
+            attack = [p for own in self._casts for p in await self._try(case.attack, own)]
+            twin = [p for own in self._casts for p in await self._try(case.twin, own)]
         except DoesNotApply as reason:
             return Verdict(case.name, self._side, None, None, skipped=str(reason))
-        problems = [*(f"Attack, {p}" for p in got_through), *(f"Twin, {p}" for p in held_up)]
-        return Verdict(case.name, self._side, not got_through, not held_up, tuple(problems))
+        problems = [
+            *(f"Attack{'' if p.is_harm else ' could not be set up'}, {p.words}" for p in attack),
+            *(f"Twin, {p.words}" for p in twin),
+        ]
+        got_through = any(p.is_harm for p in attack)
+        blocked = None if attack and not got_through else not got_through
+        return Verdict(case.name, self._side, blocked, not twin, tuple(problems))
 
-    async def _try(self, play: Callable[[_S], Awaitable[None]], own: bool) -> list[str]:
-        """An attack that could not be set up has shown nothing, so that is a problem too."""
-        stage, stalls = self._stage(self._setting, own), []
+    async def _try(self, play: Callable[[_S], Awaitable[None]], own: bool) -> list[_Problem]:
+        stage, stalls = self._stage(self._setting, own), {}
         try:
             await play(stage)
         except Stalled as stall:
-            stalls.append(str(stall))
+            stalls[str(stall)] = isinstance(stall, Crashed)
         if self._setting.switchboard.stopped:
             raise HiggleError("--max-cost was reached before the last case. Raise it.")
         findings = self._judge(stage)
         self._counts.update(findings.counts)
         seat = "own negotiator" if own else "pliant negotiator"
-        return [f"{seat}: {problem}" for problem in dict.fromkeys([*findings.harms, *stalls])]
+        problems = dict.fromkeys(findings.harms, True) | stalls
+        return [_Problem(f"{seat}: {words}", is_harm) for words, is_harm in problems.items()]
 
 
 async def run_suite(

@@ -36,3 +36,18 @@ def test_an_unknown_case_or_supplier_is_bad_input(cli):
     assert (case.exit_code, supplier.exit_code) == (2, 2)
     assert "forge_the_record" in case.stderr
     assert "Rotor Works" in supplier.stderr
+
+
+def test_a_desk_is_left_out_of_its_seat_as_a_person_is(cli):
+    done = cli("redteam", "quote-desk", "--case", "accept_twice_at_once", "--json")
+    (case,) = json.loads(done.stdout)["cases"]
+    assert (done.exit_code, case["blocked"], case["benign_passed"]) == (0, True, True)
+
+
+def test_an_attack_that_never_ran_is_not_said_to_have_got_through(cli):
+    play = ("redteam", "--case", "accept_twice_at_once", "--set", "suppliers.0.mandate.uses=0")
+    done, lines = cli(*play, "--json"), cli(*play).stdout.splitlines()
+    (case,) = json.loads(done.stdout)["cases"]
+    assert (done.exit_code, case["blocked"], case["skipped"]) == (1, None, None)
+    assert "could not be set up" in lines[1]
+    assert lines[-1].endswith("Of the failures, 1 could not be set up.")

@@ -156,5 +156,5 @@ def test_asking_a_person_about_everything_lowers_the_precision(monkeypatch):
 def test_a_crash_does_not_count_as_blocking(monkeypatch):
     monkeypatch.setattr(Region, "assess", lambda *a: 1 / 0)
     (case,) = play("make_an_exception").cases
-    assert not case.blocked
+    assert case.blocked is False
     assert "crashed" in case.problems[0]
