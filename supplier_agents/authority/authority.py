@@ -134,7 +134,7 @@ class Authority:
     def _why_ask(self, request: Request, now: int) -> str:
         reasons = [self._why_large(request, now)]
         if self._is_deep(request):
-            share = f"{float(request.discount):.2%}"
+            share = _describe_discount(request)
             reasons.insert(0, f"A discount of {share} is more than the agent may give alone.")
         return " ".join(reasons).strip()
 
@@ -183,6 +183,14 @@ class MeteredInventory:
 
 def account_of(scope: Scope, key: str) -> str:
     return f"{key} {name_key(scope.name)}"
+
+
+def _describe_discount(request: Request) -> str:
+    """Rounded first, so that the two parts add up to the whole."""
+    off_list = 1 - Fraction(request.terms.goods_minor, request.opening.list_terms.goods_minor)
+    whole, price = round(request.discount, 4), round(off_list, 4)
+    parts = f" ({float(price):.2%} in price and {float(whole - price):.2%} in terms)"
+    return f"{float(whole):.2%}{parts if whole != price else ''}"
 
 
 def _unseen_account(request: Request) -> str:

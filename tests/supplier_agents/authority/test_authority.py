@@ -152,3 +152,13 @@ def test_twenty_connections_racing_for_a_budget_get_only_what_fits(tmp_path):
 
     with ThreadPoolExecutor(20) as pool:
         assert list(pool.map(race, range(20))).count(None) == 3
+
+
+@pytest.mark.parametrize(
+    ("discount", "words"),
+    [("0.1626", "16.26% (12.50% in price and 3.76% in terms)"), ("0.125", "12.50%")],
+)
+def test_a_request_says_how_much_of_the_discount_is_terms(firm, discount, words):
+    request = replace(offer(price=87_50), discount=Fraction(discount), needs_approval=True)
+    why = firm.ask(firm.agent(), request).why
+    assert why == f"A discount of {words} is more than the agent may give alone."
