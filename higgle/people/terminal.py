@@ -1,10 +1,12 @@
 """A person's seat in the terminal. It shows the same transcript as the chat page."""
 
+import shlex
 import sys
 from collections import Counter
 
 from msgspec import json
 
+from higgle.cli.options import DEFAULT_STATE
 from higgle.cli.output import say, warn
 from higgle.people import turns
 from higgle.people.files import Place
@@ -19,6 +21,7 @@ def converse(store: Store, place: Place) -> None:
     """Until the negotiation or the input ends. An empty line looks for news."""
     shown: Counter[bytes] = Counter()
     echoed = sys.stdin.isatty()
+    state = "" if store.folder == DEFAULT_STATE else f" --state {shlex.quote(str(store.folder))}"
     while True:
         turns.carry_on(store, place)
         transcript = _show_news(store, place, shown)
@@ -32,7 +35,7 @@ def converse(store: Store, place: Place) -> None:
         try:
             text = input("> " if echoed else "")
         except (EOFError, KeyboardInterrupt):
-            say(f"Saved. To go on, run: higgle chat {place.id}")
+            say(f"Saved. To go on, run: higgle chat {place.id}{state}")
             return
         try:
             if text.strip():

@@ -5,6 +5,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct, field
 
 from negotiation.people.table import Table
+from negotiation.reading.draft import Draft
 from negotiation.valuation import Valuation
 from negotiation.view import Decision, View
 from protocol.rulebook import Move
@@ -48,6 +49,12 @@ class Proposed(_Entry, frozen=True):
     terms: Terms | None
 
 
+class Asked(_Entry, frozen=True):
+    """What was clear when the agent asked a question. The answer is merged into it."""
+
+    draft: Draft
+
+
 class Dropped(_Entry, frozen=True):
     """The person did not mean what was proposed."""
 
@@ -80,7 +87,7 @@ class HandedBack(_Entry, frozen=True):
     operator: str
 
 
-Entry = Said | Noticed | Proposed | Dropped | Confirmed | HandedOff | TakenOver | HandedBack
+Entry = Said | Noticed | Proposed | Asked | Dropped | Confirmed | HandedOff | TakenOver | HandedBack
 
 _E = TypeVar("_E", bound=_Entry)
 
@@ -127,6 +134,16 @@ class Conversation(Struct):
                 return number, entry
             if isinstance(entry, Dropped | Confirmed):
                 break
+        return None
+
+    def draft(self, step: int) -> Draft | None:
+        """What the person has put forward in this turn, and neither confirmed nor cancelled."""
+        kinds = Proposed | Asked | Dropped | Confirmed
+        match next((one for one in reversed(self.entries) if isinstance(one, kinds)), None):
+            case Asked() as asked if asked.step == step:
+                return asked.draft
+            case Proposed(terms=Terms() as terms) as proposed if proposed.step == step:
+                return Draft(terms.unit_price_minor, terms.options)
         return None
 
     @property

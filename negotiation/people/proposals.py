@@ -2,7 +2,9 @@
 
 from negotiation.people.conversation import Stake
 from negotiation.people.table import Table
-from negotiation.reading.reading import Intent, Reading, Unclear
+from negotiation.reading.draft import PRICE, Draft
+from negotiation.reading.names import Names, spoken
+from negotiation.reading.reading import Context, Intent, Unclear
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.options import as_number
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move
@@ -13,26 +15,27 @@ class NotNegotiable(Exception):
     """The person asks for a term or an option that this negotiation does not have."""
 
 
-def propose(reading: Reading, table: Table) -> tuple[Move, Terms | None]:
-    """Terms that go unnamed stay as in the person's last offer. Raises `Unclear`."""
+def propose(intent: Intent, draft: Draft, table: Table) -> tuple[Move, Terms | None]:
+    """Terms that the draft lacks stay as in the person's last offer. Raises `Unclear`."""
     mine, theirs = table.last(table.side), table.terms_of(table.agents_side)
-    if reading.intent is Intent.LEAVE:
+    if intent is Intent.LEAVE:
         return WALK_AWAY, None
-    if reading.intent is Intent.ACCEPT:
+    if intent is Intent.ACCEPT:
         if not theirs:
             raise Unclear("We have made no offer yet. What price do you propose?")
         return ACCEPT, theirs[-1]
     if table.closing:
         raise Unclear("That was our last offer. Will you accept it, or walk away?")
-    price = reading.unit_price_minor or (mine.unit_price_minor if mine else None)
+    _check_settled(draft, table)
+    price = draft.unit_price_minor or (mine.unit_price_minor if mine else None)
     if price is None:
-        raise Unclear("What unit price do you propose?")
+        raise Unclear("What unit price do you propose?", PRICE)
     listed = table.opening.list_terms
-    for name, option in reading.terms.items():
-        _check_option(table, name, option)
-    terms = vary(listed, table.opening.negotiable, price, (mine or listed).options | reading.terms)
+    terms = vary(listed, table.opening.negotiable, price, (mine or listed).options | draft.terms)
     if price <= 0 or terms.total_minor > MAX_AMOUNT_MINOR:
-        raise Unclear("No order can be placed at that price. What unit price do you propose?")
+        raise Unclear(
+            "No order can be placed at that price. What unit price do you propose?", PRICE
+        )
     if theirs and terms.options == theirs[-1].options:
         # The rules make this an acceptance at their price, so that is what must be confirmed.
         asked = theirs[-1].unit_price_minor
@@ -55,6 +58,15 @@ def caution(own: Stake | None, table: Table, move: Move, terms: Terms | None) ->
     return ""
 
 
+def _check_settled(draft: Draft, table: Table) -> None:
+    for name, option in draft.terms.items():
+        _check_option(table, name, option)
+    if draft.unsettled:
+        raise Unclear(f"What {spoken(draft.unsettled[0])} do you propose?")
+    if draft.unnamed:
+        raise Names(Context(negotiable=table.opening.negotiable)).ask_which()
+
+
 def _check_option(table: Table, name: str, option: str) -> None:
     opening, words = table.opening, name.replace("_", " ")
     offered = next((term.options for term in opening.negotiable if term.name == name), ())
@@ -65,5 +77,6 @@ def _check_option(table: Table, name: str, option: str) -> None:
         below = [one for number, one in alike if number < wanted]
         above = [one for number, one in alike if number > wanted]
         if below and above:
-            raise Unclear(f"The {words} moves in steps. Would you like {below[-1]} or {above[0]}?")
+            choice = f"{below[-1]} or {above[0]}"
+            raise Unclear(f"The {words} moves in steps. Would you like {choice}?", name)
     raise NotNegotiable(f"They want {words} {option.replace('_', ' ')}, which is not on offer.")

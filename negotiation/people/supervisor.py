@@ -10,6 +10,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from negotiation.people.conversation import (
+    Asked,
     Cause,
     Confirmed,
     Conversation,
@@ -22,6 +23,7 @@ from negotiation.people.proposals import NotNegotiable, caution, propose
 from negotiation.people.screening import Refused, screen
 from negotiation.people.table import Table
 from negotiation.reading import coded
+from negotiation.reading.draft import Draft
 from negotiation.reading.reading import Context, Intent, Mood, Reading, Unclear
 from negotiation.sources.reasons import Sources
 from protocol.errors import HiggleError, InputError
@@ -95,10 +97,14 @@ class Supervisor(Struct, frozen=True):
         pending = self.conversation.pending(step) if self._is_persons_turn() else None
         words = clean(text)
         self.conversation.entries.append(Said(self.now, step, "person", words))
+        draft = self.conversation.draft(step) or Draft()
         if pending and _YES.fullmatch(words):
             self._confirm(pending[0])
-        elif pending and _NO.fullmatch(words):
+        elif (pending or draft != Draft()) and _NO.fullmatch(words):
             self._drop()
+        elif (draft.unsettled or draft.unnamed) and _YES.fullmatch(words):
+            # It answers no such question, and must not be taken for accepting our offer.
+            self._propose(Reading(intent=Intent.OFFER))
         else:
             self._read(text)
 
@@ -127,8 +133,7 @@ class Supervisor(Struct, frozen=True):
         elif reading.intent is Intent.WHY:
             self._explain(text)
         elif reading.question and self._is_persons_turn():
-            self._withdraw_proposal()
-            self._say(reading.question)
+            self._ask(reading.question, self._merged(reading.partial))
         else:
             self._say(_acknowledgement(reading) + _HELP)
 
@@ -137,17 +142,27 @@ class Supervisor(Struct, frozen=True):
             over = self.table.turn is None
             self._say("The bargaining is over." if over else _NOT_YET)
             return
+        draft = self._merged(Draft(reading.unit_price_minor, reading.terms))
         try:
-            move, terms = propose(reading, self.table)
+            move, terms = propose(reading.intent, draft, self.table)
         except NotNegotiable as request:
             self._hand_off("outside_mandate", str(request))
         except Unclear as question:
-            self._withdraw_proposal()
-            self._say(str(question))
+            about = (question.about,) if question.about else ()
+            self._ask(str(question), draft.merged(Draft(unsettled=about)))
         else:
             warning = caution(self.conversation.own_stake, self.table, move, terms)
             self._say(f"{_acknowledgement(reading)}{warning}Please check that I have understood.")
             self.conversation.entries.append(Proposed(self.now, self.table.step, move, terms))
+
+    def _merged(self, later: Draft) -> Draft:
+        return (self.conversation.draft(self.table.step) or Draft()).merged(later)
+
+    def _ask(self, question: str, draft: Draft) -> None:
+        self._withdraw_proposal()
+        self._say(question)
+        if draft != Draft():
+            self.conversation.entries.append(Asked(self.now, self.table.step, draft))
 
     def _explain(self, question: str) -> None:
         table = self.table
@@ -178,9 +193,10 @@ class Supervisor(Struct, frozen=True):
 
     def _withdraw_proposal(self) -> bool:
         """Or a "yes" to a later question would confirm terms that the person had moved on from."""
-        if pending := self.conversation.pending(self.table.step):
-            self.conversation.entries.append(Dropped(self.now, self.table.step))
-        return pending is not None
+        step = self.table.step
+        if is_open := bool(self.conversation.pending(step) or self.conversation.draft(step)):
+            self.conversation.entries.append(Dropped(self.now, step))
+        return is_open
 
     def _hand_off(self, cause: Cause, detail: str = "") -> None:
         self._withdraw_proposal()
@@ -209,6 +225,7 @@ class Supervisor(Struct, frozen=True):
             theirs=table.last(table.agents_side),
             list_terms=opening.list_terms,
             negotiable=opening.negotiable,
+            draft=self.conversation.draft(table.step),
         )
 
 

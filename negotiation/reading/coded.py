@@ -3,8 +3,10 @@
 from msgspec.structs import replace
 
 from negotiation.reading import intents
+from negotiation.reading.draft import Draft
 from negotiation.reading.figures import clauses_of
 from negotiation.reading.human import asks_for_a_human
+from negotiation.reading.names import Names, ask_for
 from negotiation.reading.patterns import phrases
 from negotiation.reading.proposal import Proposal
 from negotiation.reading.reading import MAX_MESSAGE_CHARACTERS, Context, Intent, Reading, Unclear
@@ -14,6 +16,7 @@ TOO_LONG = f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Could y
 _WILLING = phrases(
     r"(?:i|we) (?:can|could|will|would) (?:do|offer|pay|give|go)|ok|okay|^\W*\d[\d.,]*$"
 )
+_ALL = phrases("all; both; each; every\\w*; across the board")
 
 
 def read(text: str, context: Context) -> Reading:
@@ -55,14 +58,50 @@ def offer(
 
 
 def _move(said: str, context: Context) -> Reading:
-    proposal = Proposal(list(clauses_of(said)), context)
+    clauses = list(clauses_of(said))
+    proposal = Proposal(clauses, context)
+    try:
+        reading = _gathered(proposal, said, context)
+        is_move = reading.intent in (Intent.OFFER, Intent.ACCEPT)
+        follows = context.draft is not None and reading.intent in (Intent.NONE, Intent.HOLD)
+        if proposal.extra and (is_move or follows) and not reading.outside:
+            raise Unclear(proposal.extra)
+    except Unclear as unclear:
+        partial = proposal.partial
+        kept = offer(None, partial.terms, proposal.outside, context).terms
+        return Reading(question=str(unclear), partial=replace(partial, terms=kept))
+    if reading == Reading() and not any(clause.figures for clause in clauses):
+        return _named_rate(said, context)
+    return reading
+
+
+def _named_rate(said: str, context: Context) -> Reading:
+    """A rate's name with no figure answers "which rate?", or else needs a figure."""
+    names = Names(context)
+    named = names.rates_in(said)
+    if intents.NEGATION.search(said):
+        return Reading()
+    if context.draft and context.draft.unnamed:
+        if named or (_ALL.search(said) and not names.is_vague(said)):
+            terms = dict.fromkeys(named or names.rates, context.draft.unnamed[0])
+            return offer(None, terms, [], context)
+        raise names.ask_which()
+    if len(named) == 1 and len(said.split()) <= 3:
+        return Reading(question=str(ask_for(named[0])), partial=Draft(unsettled=(named[0],)))
+    return Reading()
+
+
+def _gathered(proposal: Proposal, said: str, context: Context) -> Reading:
+    if proposal.question:
+        raise Unclear(proposal.extra or proposal.question)
     reading = offer(proposal.price_minor, proposal.terms, proposal.outside, context)
     if proposal.doubt and reading.unit_price_minor is None:
         raise Unclear(proposal.doubt)
     if reading.outside:
         return reading
     if reading.intent is Intent.OFFER:
-        return _unless_repeated(reading, said, context)
+        is_follow_up = context.draft is not None and reading.unit_price_minor is None
+        return reading if is_follow_up else _unless_repeated(reading, said, context)
     intent = intents.intent_of(said)
     if proposal.hints and intent in (Intent.NONE, Intent.ACCEPT):
         raise Unclear("What figure do you have in mind?")

@@ -70,6 +70,8 @@ _BRUSH_OFF = re.compile(
     r"(?:\?|, but) (?:no(?:pe| way| chance| thanks)?|never|not a chance|not possible)(?=[.,!]|$)"
     r"|\?(?= (?:that|it) (?:is (?:too|not)|does not|will not))"
 )
+# "At $12, I would go broke" is one thought.
+_FRONTED = re.compile(r"((?:^|[.!?] )at \S{1,20}(?: each)?),(?= (?:i|we) would)")
 _CLAUSE_END = re.compile(
     r"(?:[!?;\n\u2014]|\.(?!\d)|,(?!\d)|(?<!\d),| - )+"
     r"| (?=(?:but|so|however|though|although|whereas|which|because|since|if|provided|unless)\b)"
@@ -97,6 +99,7 @@ class Clause(Struct, frozen=True):
 
 def clauses_of(text: str) -> Iterator[Clause]:
     text = re.sub(r"\bbetween (\S{1,20}) and ", r"\1 or ", _NOT_FIGURES.sub("date", text))
+    text = _FRONTED.sub(r"\1", text)
     for piece in _CLAUSE_END.split(_BRUSH_OFF.sub(" is not ok", text)):
         if clause := piece.strip():
             yield Clause(clause, tuple(_figures(clause)))

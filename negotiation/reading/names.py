@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from negotiation.reading.reading import Context
+from negotiation.reading.reading import Context, Unclear
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, as_number
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -27,6 +27,9 @@ class Names:
         found = (self._owners.get(word, []) for word in _words(text))
         named = (owners[0] for owners in found if len(owners) == 1 and owners[0] in self.rates)
         return list(dict.fromkeys(named))
+
+    def ask_which(self) -> Unclear:
+        return Unclear(f"Which rate is that for: {' or '.join(map(spoken, self.rates))}?")
 
     def is_vague(self, text: str) -> bool:
         """Whether it has a word, such as "accrual", that several terms share."""
@@ -52,6 +55,14 @@ class Names:
             and f" {option.replace('_', ' ')} " in spaced
             and (option not in ("yes", "no", "none") or name.replace("_", " ") in spaced)
         ]
+
+
+def ask_for(rate: str) -> Unclear:
+    return Unclear(f"What should the {spoken(rate)} be, as a percentage?", rate)
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def _words(text: str) -> list[str]:

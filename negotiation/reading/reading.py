@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
+from negotiation.reading.draft import Draft
 from protocol.rulebook import Side
 from protocol.terms import Negotiable, Terms
 
@@ -27,7 +28,10 @@ class Mood(StrEnum):
 
 
 class Context(Struct, frozen=True, kw_only=True):
-    """What both parties know. `side` and `mine` are the writer's, and `theirs` the other side's."""
+    """What both parties know. `side` and `mine` are the writer's, and `theirs` the other side's.
+
+    `draft` is what the writer has said in this turn, and not yet confirmed.
+    """
 
     side: Side | None = None
     currency: str | None = None
@@ -36,6 +40,7 @@ class Context(Struct, frozen=True, kw_only=True):
     theirs: Terms | None = None
     list_terms: Terms | None = None
     negotiable: tuple[Negotiable, ...] = ()
+    draft: Draft | None = None
 
     @property
     def knows_the_deal(self) -> bool:
@@ -46,14 +51,16 @@ class Context(Struct, frozen=True, kw_only=True):
 class Reading(Struct, frozen=True, kw_only=True):
     """Only an offer has a price or terms, and it has just those that the message names.
 
-    A reading with a `question` proposes nothing. `outside` lists what the writer asked for that
-    is no term of this deal, and `constraints` quotes the writer, so both are untrusted text.
+    A reading with a `question` proposes nothing, and keeps what was clear in `partial`. `outside`
+    lists what the writer asked for that is no term of this deal, and `constraints` quotes the
+    writer, so both are untrusted text.
     """
 
     intent: Intent = Intent.NONE
     unit_price_minor: int | None = None
     terms: dict[str, str] = field(default_factory=dict)
     question: str | None = None
+    partial: Draft = field(default_factory=Draft)
     outside: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     urgent: bool = False
@@ -61,4 +68,8 @@ class Reading(Struct, frozen=True, kw_only=True):
 
 
 class Unclear(Exception):
-    """The message has no single meaning. The argument is the question to ask its writer."""
+    """The message has no single meaning. `about` names the term that the question is about."""
+
+    def __init__(self, question: str, about: str | None = None) -> None:
+        super().__init__(question)
+        self.about = about

@@ -24,14 +24,17 @@ _NOT_A_REFUSAL = phrases(rf"""
     (?:not|no|never|nothing){within(4)}{_BEYOND}$
     (?:can|could|would|will) not you; why (?:do )?not; not mind; no (?:problem|worries); not only
 """)
-_REFUSED_BEFORE = phrases("""
+_RUIN = either(r"giv\w+ (?:\w+ ){1,2}away; go(?:ing)? (?:broke|bust|under(?! ?$)); out of business")
+_REFUSED_BEFORE = phrases(rf"""
+    if only; would (?:love|have \w+ed) to; (?:would|could) have (?:done|taken); {_RUIN}
     decline; reject; refuse; wish; forget; impossible; instead of; rather than; than$; doubt
     crazy; mad; foolish; (?:lose|losing) money; if (?:i|we) (?:did|went|took|sold|paid)
     (?:hard|difficult|struggle) to; too (?:low|high|much) at
 """)
 _REFUSED_AFTER = re.compile(
     r"(?:[\w/'-]+ ){0,7}?"
-    + either(r"""
+    + either(rf"""
+    {_RUIN}
     (?:is|are|does|do|will|would|can|could)(?: just| \w+ly| still)? (?:not|never|no)\b(?! prob)
     too \w+; impossible; out of the question; unacceptable; unrealistic; unworkable; ridiculous
     insult\w*; a joke; lose; loss; (?:is|seems|feels)(?: a bit| very| rather)? (?:steep|low|high)$
@@ -53,7 +56,7 @@ _MENTIONED_BEFORE = phrases(rf"""
     inflation
     (?:is|are|gone|went) (?:up|down)(?: by)?$; increased; lost; saved?; (?:i am|we are)$
     {_CHARGE}{within(2)}(?:is|are|be|costs?|adds?|of|at)$
-    plus(?: an?)?$; in stock; have$
+    in stock; (?<!can )have$
 """)
 _MENTIONED_AFTER = re.compile(
     r"(?:[\w/]+ ){0,3}?"
@@ -68,6 +71,15 @@ _WELCOME = either("""
     be(?: \\w+)? (?:fine|ok|okay|good|great|fair\\w*|better|acceptable|possible|doable|my|our)
 """)
 _CONSEQUENCE = re.compile(rf"(?:[\w/]+ ){{0,3}}?(?<!\bi )(?<!\bwe )would (?!{_WELCOME}\b)")
+_WILLING = either(r"""
+    do; sell; buy; settle; take; accept; agree; sign; offer; supply; deal; close; meet; come; pay
+    like; consider; order; commit; ship; deliver; price; put; start; say; need; want; prefer
+    go ahead; let; be(?: \w+)? (?:happy|glad|willing|prepared|able|fine|ok|okay|comfortable|looking)
+""")
+# "I would be working for nothing at 12" tells what would follow, and offers nothing.
+_WOULD = rf"(?:i|we) would (?!(?:\w+ly |still )?{_WILLING}\b)"
+_SUPPOSED = re.compile(rf"\b{_WOULD}.* at$")
+_THEN_SUPPOSED = re.compile(rf"(?:each )?{_WOULD}")
 # A fresh proposal starts here, whatever the clause said before it.
 _TURN = re.compile(r".*\b(?=(?:i|we) (?:can|could|will|would) (?!not)|how about|let us |now\b)")
 _PROPOSING = phrases("""
@@ -140,7 +152,7 @@ def could_be_a_price(figure: Figure) -> bool:
         return figure.unit is Unit.MONEY
     if re.match(r"[a-z]", figure.after) and not _FOLLOWS_PRICE.match(figure.after):
         return False
-    last = figure.before.rpartition(" ")[2]
+    last = figure.before.replace("make that", "make it").rpartition(" ")[2]
     if _NAMES_A_NUMBER.search(figure.before):
         return False
     return not last[-1:].isalpha() or bool(_LEADS_TO_PRICE.fullmatch(last))
@@ -159,10 +171,13 @@ def _stance(figure: Figure, clause: str) -> Stance:
         return Stance.REFUSED
     if _MENTIONED_BEFORE.search(before) or _MENTIONED_AFTER.match(figure.after):
         return Stance.MENTIONED
-    if _CONSEQUENCE.match(figure.after):
+    is_supposed = _SUPPOSED.search(before) or (
+        before == "at" and _THEN_SUPPOSED.match(figure.after)
+    )
+    if _CONSEQUENCE.match(figure.after) or (is_supposed and figure.unit is not Unit.PERCENT):
         return Stance.WEIGHED
     stands_alone = len(f"{before} {figure.after}".split()) <= 1 or (
-        not before and re.match(r"(?:an?|with|on|for|and|in|all|or|to)\b|/", figure.after)
+        not before and re.match(r"(?:an?|with|on|for|and|in|all|or|to|incl\w*)\b|/", figure.after)
     )
     if is_limit or stands_alone or _PROPOSING.search(before) or _PROPOSING.search(figure.after):
         return Stance.PROPOSED

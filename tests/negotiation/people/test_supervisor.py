@@ -76,6 +76,57 @@ def test_terms_that_were_superseded_cannot_be_confirmed(later):
     assert supervisor.conversation.all(Confirmed) == []
 
 
+def told(*messages):
+    supervisor = Supervisor(Conversation(), TABLE, 0)
+    for message in messages:
+        supervisor.take(Say(message))
+    return supervisor.conversation
+
+
+@pytest.mark.parametrize(
+    ("messages", "price", "rates"),
+    [
+        (["97 each", "and markdown at 3%"], 97, {"markdown": "3%"}),
+        (["97 each", "and markdown at 4%"], 97, {"markdown": "4%"}),
+        (["markdown at 3%", "97", "make that 96"], 96, {"markdown": "3%"}),
+        (["97 each", "our offer stands"], 97, {}),
+        (["97 each", "cancel", "markdown at 3%"], 100, {"markdown": "3%"}),
+        (["97, and 3.1% on digital", "4%"], 97, {"digital_accrual": "4%"}),
+        (["97, and 3.1% on digital", "yes", "3"], 97, {"digital_accrual": "3%"}),
+        (["97, and 3.1% on digital", "cancel", "96"], 96, {}),
+        (
+            ["97, 3.1% digital, 3.5% markdown", "3%", "4%"],
+            97,
+            {"digital_accrual": "3%", "markdown": "4%"},
+        ),
+        (["97 with a 3% rate", "markdown"], 97, {"markdown": "3%"}),
+        (["97 with a 3% rate", "accrual", "the sales one"], 97, {"sales_accrual": "3%"}),
+        (["97 each", "3.5%", "digital", "4%"], 97, {"digital_accrual": "4%"}),
+        (["97", "markdown", "3%"], 97, {"markdown": "3%"}),
+        (["cut markdown by 1%, and 97 each", "3%"], 97, {"markdown": "3%"}),
+        (["91 plus 200 shipping, markdown 3%", "93"], 93, {"markdown": "3%"}),
+    ],
+)
+def test_a_follow_up_or_an_answer_adds_to_what_was_said(messages, price, rates):
+    _, proposed = told(*messages).pending(1)
+    assert proposed.terms == LISTED.at_price(price * 100).with_options(rates)
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["97 each", "plus 200 shipping"],
+        ["97 each, freight extra", "markdown at 3%"],
+        ["97, and 3.1% on digital", "96"],
+        ["97 with a 3% rate", "96"],
+    ],
+)
+def test_nothing_is_proposed_while_a_question_is_unanswered(messages):
+    conversation = told(*messages)
+    assert conversation.pending(1) is None
+    assert conversation.all(Said)[-1].text.endswith("?")
+
+
 def asked(question, sources=SOURCES):
     supervisor = Supervisor(Conversation(), TABLE, 0, sources)
     supervisor.take(Say(question))

@@ -58,6 +58,57 @@ def test_a_figure_that_looks_like_an_offer_is_read_for_what_it_is(context, text,
     assert as_label(read(text, CONTEXTS[context])) == label
 
 
+@pytest.mark.parametrize("context", "NSOR")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "91 each plus 200 shipping",
+        "92 each, freight extra",
+        "90 each plus $2 per unit for packaging",
+        "90 each, minimum order 500",
+        "91 + VAT",
+        "91, 2% of the sales",
+        "91, we'd need the freight covered",
+        "91, shipping not included",
+        "91 if you pay the freight",
+        "91 each. Shipping will be $200.",
+        "91 each, 200 crating",
+        "91 each, with 5% breakage",
+        "91 each and 5% for handling",
+        "91, MOQ 500 units",
+        "Deal, plus 200 shipping",
+        "90 with a 30% deposit up front",
+        "90 with 30% up front",
+        "90, half up front and half on delivery",
+        "I'd be working for nothing at 85",
+    ],
+)
+def test_a_charge_or_condition_that_no_term_holds_gets_a_question(context, text):
+    assert as_label(read(text, CONTEXTS[context])) == "?"
+
+
+@pytest.mark.parametrize(
+    ("context", "text", "label"),
+    [
+        ("S", "91 including shipping", "91"),
+        ("S", "91, no extra charge for freight", "91"),
+        ("S", "91, minimum order 50", "91"),
+        ("S", "Freight rose 10%, so 93.", "93"),
+        ("S", "91 if you sign by March 3", "91"),
+        ("S", "88, 100% up front", "88 payment_terms=prepaid"),
+        ("S", "I'd be happy at 91", "91"),
+        ("R", "97 plus 3% markdown", "97 markdown=3%"),
+        ("O", "97 with a 3% rate", "97 accrual=3%"),
+        ("R", "97 with a 3% rate", "?"),
+        ("S", "If only I could do 85", "hold"),
+        ("N", "I'd be giving them away at $12", "hold"),
+        ("N", "At $12, I'd be giving them away", "hold"),
+    ],
+)
+def test_each_figure_is_accounted_for(context, text, label):
+    assert as_label(read(text, CONTEXTS[context])) == label
+
+
 def test_every_labelled_request_for_a_human_is_heard():
     asking = [one for one in messages() if one.label == "human"]
     assert len(asking) > 30

@@ -1,0 +1,86 @@
+"""Charges and conditions that ride on a price, and that no term of a deal can hold."""
+
+import re
+
+from negotiation.reading.figures import Clause, Figure, Unit
+from negotiation.reading.patterns import either, phrases, within
+
+ALL_IN = (
+    "There is a charge, condition or figure in that which I cannot put in an offer. "
+    "What is your price per unit for this order, with everything included?"
+)
+PART_PAYMENT = "I cannot split a payment. What price per unit do you propose, paid all at once?"
+
+_CHARGE = either(r"""
+    freight; shipping; delivery; postage; carriage; transport; handling; packaging; packing
+    insurance; tax(?:es)?; vat; gst; dut(?:y|ies); tariffs?; customs; set.?up; tooling; pallets?
+    samples?; fees?; (?:sur)?charges?
+""")
+_A_CHARGE = phrases(_CHARGE)
+_ON_TOP = phrases(rf"""
+    exclud\w+; excl; exclusive of; not includ\w+; ex.?works; exw; fob; surcharges?; (?:is|are) extra
+    (?:ex|before|without|extra|additional|add|you (?:\w+ )?(?:pay|cover)){within(3)}{_CHARGE}
+    {_CHARGE}{within(4)}(?:extra|additional|on top|separate\w*|at cost|appl(?:y|ies)|on you|added)
+    (?:need|want){within(2)}{_CHARGE} (?:covered|paid)
+""")
+_PLUS = re.compile(r"(?:\bplus\b|\+)(?! ?(?:$|(?:i|we|you|our|my|it|net)\b))(.{0,40})")
+_WAIVED = phrases(r"(?:no|nothing|without)(?: any)? (?:extra|additional|surcharges?)(?: \w+)?")
+_INCLUDED = phrases(r"(?<!not )(?:includ\w+|incl|inclusive); delivered; all.in; landed")
+_HISTORY = phrases(r"rose; risen; (?:gone|went|is|are) up; increased; was; were; last \w+; paid")
+_MINIMUM = phrases(r"moq; min(?:imum)?\.? (?:order|quantity|purchase|run)s?; order minimum")
+# A fraction such as 1/2 has become "date" by now.
+_PART = either(
+    r"half; third; quarter; part(?:ly|ial|ially)?; some; portion; date; (?<!100)(?<!100 )%"
+)
+_DUE = either(r"up.?front; (?:in )?advance; pre-?pa\w+; on (?:delivery|order)")
+_PART_PAYMENT = phrases(rf"""
+    deposit; down.?payment; instal+ments?; (?:rest|balance|remainder){within(2)}(?:on|in|at|after)
+    {_PART}(?: (?:of|the|it|total|order|money|is|be|paid|payable|due|payment)){{0,4}} {_DUE}
+""")
+# A bare number that dates or labels something is no amount.
+_MONTH = either("jan; feb; mar(?!k|g); apr; may; jun; jul; aug; sep; oct; nov; dec") + r"[a-z]*"
+_LABEL_BEFORE = phrases(rf"(?:{_MONTH}|po|ref|sku|model|invoice|item|ext|as of|since|in|by)\W*$")
+_LABEL_AFTER = re.compile(
+    rf"(?:{_MONTH}|st|nd|rd|th|[ap]m|o'clock|years?|hours?|minutes?|moves|times)\b"
+)
+
+
+def splits_the_payment(clause: Clause) -> bool:
+    return bool(_PART_PAYMENT.search(clause.text)) and not re.search(r"\bno dep", clause.text)
+
+
+def adds_a_charge(clause: Clause) -> bool:
+    """With or without a figure, as in "freight extra"."""
+    return bool(_ON_TOP.search(_WAIVED.sub("", clause.text)))
+
+
+def additions(clause: Clause) -> list[str]:
+    """What follows each "plus"."""
+    return _PLUS.findall(clause.text)
+
+
+def is_all_in(clauses: list[Clause]) -> bool:
+    return any(_INCLUDED.search(clause.text) for clause in clauses)
+
+
+def prices_a_charge(clause: Clause) -> bool:
+    """As "shipping is $200" does, and "shipping rose 10%" does not."""
+    return bool(_A_CHARGE.search(clause.text)) and not _HISTORY.search(clause.text)
+
+
+def is_a_share(figure: Figure, clause: Clause) -> bool:
+    """As in "2% of the sales"."""
+    is_of = figure.unit is Unit.PERCENT and figure.after.startswith("of ")
+    return is_of and not _HISTORY.search(clause.text)
+
+
+def is_a_minimum(figure: Figure) -> bool:
+    near = " ".join(figure.before.split()[-5:])
+    is_named = _MINIMUM.search(near) or _MINIMUM.match(figure.after)
+    return bool(is_named) and figure.unit in (Unit.BARE, Unit.COUNT, Unit.MONEY)
+
+
+def is_an_amount(figure: Figure) -> bool:
+    if figure.unit is Unit.BARE:
+        return not (_LABEL_BEFORE.search(figure.before) or _LABEL_AFTER.match(figure.after))
+    return figure.unit in (Unit.MONEY, Unit.PERCENT)
