@@ -99,6 +99,9 @@ class ThroughDesk:
         """A bid is a counter once it answers the last approved price, and has moved towards it."""
         if quote.owner or not quote.sent or not view.my_offers:
             return False
+        # A bid is cut to the ceiling, so a quote sent at the ceiling leaves nothing to ask for.
+        if quote.sent[-1].price.discount >= quote.desk.guardrails.max_discount:
+            return False
         # The first bid made the quote. Counting the moves makes a repeated turn harmless.
         bids = [offer.terms.unit_price_minor for offer in view.their_offers]
         moves = sum(later > earlier for earlier, later in pairwise(bids))
