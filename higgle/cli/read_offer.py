@@ -104,6 +104,7 @@ def _show(reading: "Reading", json: bool) -> None:
     from protocol.money import to_decimal
 
     fields = asdict(reading)
+    fields.pop("partial", None)  # Only a conversation can use it.
     minor = fields.pop("unit_price_minor")
     unit_price = None if minor is None else str(to_decimal(minor))
     if json:
