@@ -75,6 +75,12 @@ def counter(quote: Quote, discount: Decimal, by: str) -> Change:
     """The quote that was sent stands until another is."""
     if not quote.sent or quote.status not in (Status.SENT, Status.REJECTED):
         raise Refused("changed", f"{quote.id} is {quote.status}. Only a sent quote is countered.")
+    if discount <= (sent := quote.sent[-1].price.discount):
+        raise Refused(
+            "incomplete",
+            f"{quote.id} was sent at {percent(sent)} off, so {percent(discount)} is no better. "
+            f"A counter is the whole discount off list: give more than {percent(sent)}.",
+        )
     repriced = replace(_repriced(_new_run(quote), discount), counters=quote.counters + 1)
     return Change(repriced, "transition", by, f"The customer asks for {percent(discount)} off.")
 

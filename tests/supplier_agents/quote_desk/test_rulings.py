@@ -106,3 +106,10 @@ def test_a_counter_re_enters_at_pricing_and_needs_its_own_approval():
     quote, consulted = run(counter(sent, Decimal("0.15"), "someone").quote)
     assert (consulted[0], quote.owner) == ("pricer", "sales-owner")
     assert (quote.price.total_minor, quote.sent[0].price.total_minor) == (37_400_00, 38_720_00)
+
+
+@pytest.mark.parametrize("discount", ["0", "0.05", "0.12"])
+def test_a_counter_must_ask_for_more_than_was_sent(discount):
+    sent = ruled(waiting("send_unconfirmed"), "delivered")
+    with pytest.raises(Refused, match=r"sent at 12% off.*the whole discount off list"):
+        counter(sent, Decimal(discount), "someone")
