@@ -1,7 +1,6 @@
 """`higgle serve console`."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -59,5 +58,5 @@ def console(
 
 
 def _add_command(state: Path) -> str:
-    where = "" if state == options.DEFAULT_STATE else f" --state {shlex.quote(str(state))}"
+    where = options.state_flag(state)
     return f"higgle operators add NAME --role approver{where}"

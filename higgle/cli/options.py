@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,11 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="PATH=VALUE", help="Change a key, as in buyer.hard_cap=85."),
 ]
+
+
+def state_flag(state: Path) -> str:
+    """What a suggested command must end with in order to use the same state folder."""
+    return "" if state == DEFAULT_STATE else f" --state {shlex.quote(str(state))}"
 
 
 def overrides(settings: list[str] | None) -> dict[str, str]:

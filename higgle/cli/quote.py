@@ -196,7 +196,7 @@ def _say_standing(quote: "Quote", state: Path) -> None:
     if quote.price is not None:
         rows.append(("Total", format_money(quote.price.total_minor, quote.desk.currency)))
     say_fields([*rows, *figures(quote), *(("Sent", one.where) for one in quote.sent)])
-    where = "" if state == options.DEFAULT_STATE else f" --state {shlex.quote(str(state))}"
+    where = options.state_flag(state)
     if quote.owner:
         say()
         for choice, label in labelled_choices(quote).items():

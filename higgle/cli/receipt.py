@@ -1,6 +1,5 @@
 """What a purchase came to, for a person to read."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
@@ -8,7 +7,7 @@ from decimal import Decimal
 import typer
 
 from higgle.cli.models import usage_lines
-from higgle.cli.options import DEFAULT_STATE
+from higgle.cli.options import state_flag
 from higgle.cli.output import say, say_fields, say_json
 from higgle.people.seating import has_people
 from higgle.result import Payment, Result
@@ -82,15 +81,20 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
     if result.payment is not None:
         yield from _labelled("Payment", _payment(result.payment))
     yield "Deal" if result.deal_id else "Purchase", f"{result.purchase_id} (seed {result.seed})"
-    state = "" if store.folder == DEFAULT_STATE else f" --state {shlex.quote(str(store.folder))}"
-    if result.outcome == "handed_off" and has_people(store.order(result.purchase_id).scenario):
-        yield "Next", f"higgle chat{state}, or to send a link: higgle conversations link{state}"
-    if result.outcome == "handed_off" and any(
-        one.negotiator.kind == "desk" for one in store.order(result.purchase_id).scenario.suppliers
-    ):
-        yield "Next", f"rule on the quote in `higgle quotes list{state}`, then higgle resume{state}"
+    for step in _next_steps(store, result):
+        yield "Next", step
+
+
+def _next_steps(store: Store, result: Result) -> Iterator[str]:
+    state = state_flag(store.folder)
+    if result.outcome == "handed_off":
+        scenario = store.order(result.purchase_id).scenario
+        if has_people(scenario):
+            yield f"higgle chat{state}, or to send a link: higgle conversations link{state}"
+        if any(one.negotiator.kind == "desk" for one in scenario.suppliers):
+            yield f"rule on the quote in `higgle quotes list{state}`, then higgle resume{state}"
     if result.outcome in ("awaiting_approval", "handed_off") and result.approval_id:
-        yield "Next", f"higgle approvals approve {result.approval_id}{state}"
+        yield f"higgle approvals approve {result.approval_id}{state}"
 
 
 def _labelled(label: str, lines: list[str]) -> Iterator[tuple[str, str]]:

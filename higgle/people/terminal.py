@@ -1,12 +1,11 @@
 """A person's seat in the terminal. It shows the same transcript as the chat page."""
 
-import shlex
 import sys
 from collections import Counter
 
 from msgspec import json
 
-from higgle.cli.options import DEFAULT_STATE
+from higgle.cli.options import state_flag
 from higgle.cli.output import say, warn
 from higgle.people import turns
 from higgle.people.files import Place
@@ -21,7 +20,7 @@ def converse(store: Store, place: Place) -> None:
     """Until the negotiation or the input ends. An empty line looks for news."""
     shown: Counter[bytes] = Counter()
     echoed = sys.stdin.isatty()
-    state = "" if store.folder == DEFAULT_STATE else f" --state {shlex.quote(str(store.folder))}"
+    state = state_flag(store.folder)
     while True:
         turns.carry_on(store, place)
         transcript = _show_news(store, place, shown)
