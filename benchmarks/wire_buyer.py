@@ -34,7 +34,7 @@ class Caller:
 
     async def bargain(self, seat: Seat, negotiator: Negotiator) -> None:
         while seat.session.state not in (State.FIRM, State.ENDED):
-            act = seat.say(await seat.choose(negotiator, seat.view()))
+            act = seat.say(seat.decide(negotiator, seat.view()))
             seat.hear(await self.channel.send(seat.session_id, act))
 
     async def accept(self, seat: Seat) -> bool:

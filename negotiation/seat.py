@@ -123,10 +123,6 @@ class Seat:
             return failure_from(error)
         return self._wait_for(decision)
 
-    async def choose(self, negotiator: Negotiator, view: View) -> Verdict:
-        verdict = self.decide(negotiator, view)
-        return await verdict if isinstance(verdict, Coroutine) else verdict
-
     async def _wait_for(self, answer: object) -> Verdict:
         try:
             decision = await self._desk().lend(answer) if isawaitable(answer) else answer
