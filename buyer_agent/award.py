@@ -3,27 +3,31 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
+from buyer_agent import endings
 from buyer_agent.bargaining import exchange
-from buyer_agent.negotiation import Negotiation, Reply
+from buyer_agent.negotiation import Negotiation
+from buyer_agent.renewal import REFUSALS, TRIES, renew
 from negotiation.journal import Awarded, Finished, Guarded, Matched
 from negotiation.seat import Choice, Runtime
 from protocol.acts import Act
-from protocol.errors import LocalRuleError, PeerError
+from protocol.errors import HiggleError, PeerError
+from protocol.money import format_money
 from protocol.record import Record
-from protocol.rulebook import ACCEPT, HOLD, State
+from protocol.rulebook import ACCEPT, State
 from settlement.deal import Deal
 from settlement.gate import Gate, Refusal
-from settlement.payer import Payer
-from settlement.rails.rail import RailError
+from settlement.payer import Payer, describe_unrecorded
+from settlement.rails.rail import RailError, Request
 
-# An offer this close to its expiry is renewed first, so that it does not lapse on the way.
-_RENEW_WITHIN_SECONDS = 60
-_TRIES = 3
-_OUTAGES = ("unreachable", "timeout", "internal_error")
+CANCELLED = "cancelled"
 
 
 class Award:
-    """Every step is safe to repeat, so a later process can run it again from the journal."""
+    """Every step is safe to repeat, so a later process can run it again from the journal.
+
+    The journal may also be an older copy, put back after the deal was closed or paid. So the rail
+    is asked before a winner is picked, and a winner that refuses a step is asked for its record.
+    """
 
     def __init__(
         self,
@@ -40,6 +44,7 @@ class Award:
         self._payer = payer
         self._runtime = runtime
         self._concurrent = concurrent
+        self._rail_error: RailError | None = None
 
     async def close(
         self, promote: Callable[[], Awaitable[object]] | None = None
@@ -48,6 +53,11 @@ class Award:
 
         `promote` may bring another offer to agreement once a winner is known to be out.
         """
+        if (matched := self._matched()) is not None:
+            by_session = {one.seat.session_id: one for one in self._negotiations}
+            return await self._pay(by_session[str(matched.ours["session_id"])], matched)
+        if moved := await self._unrecorded():
+            return await self._take_over(moved)
         # Asked first, or a crash amid the withdrawals would bring the runner-up forward.
         refusal = self._gate.refusal(self._deal_id)
         if refusal is not None and not any(map(_is_committed, self._negotiations)):
@@ -60,42 +70,70 @@ class Award:
         await self.release_all("outbid")
         return None
 
-    async def resume_renewal(self) -> None:
-        """A request to renew that an earlier run left unanswered gets its full tries once more."""
-        for one in self._negotiations:
-            if one.agreed and one.unsent is not None and not _is_committed(one):
-                one.take(await _insist(one))
+    async def cancel(self, reason: str) -> Finished:
+        """Withdraw from everyone, or raise if the buyer is bound already."""
+        if self._matched() or any(map(_is_committed, self._negotiations)):
+            problem = "The buyer has accepted an offer, and is bound by it."
+        elif moved := await self._unrecorded():
+            problem = describe_unrecorded(moved)
+        else:
+            await self.release_all(CANCELLED, detail=reason)
+            return Finished("no_deal", CANCELLED, f"The purchase was cancelled: {reason}")
+        raise HiggleError(f"{problem} Finish it with `higgle resume {self._deal_id}`.")
 
-    async def release_all(self, cause: str, winner: Negotiation | None = None) -> None:
+    async def release_all(
+        self, cause: str, winner: Negotiation | None = None, detail: str = ""
+    ) -> None:
         """Withdraw from everyone but the winner."""
         others = [one for one in self._negotiations if one is not winner]
         for one in others:
             if not one.ended:
-                one.leave(cause)
+                one.leave(cause, detail)
         await exchange(others, self._concurrent)
         if winner is None:
             self._gate.release(self._deal_id)
 
+    async def _unrecorded(self) -> list[Request]:
+        """A rail that cannot be asked holds up an acceptance, and no refusal."""
+        try:
+            return await self._payer.unrecorded(self._deal_id)
+        except RailError as error:
+            self._rail_error = error
+            return []
+
+    async def _take_over(self, moved: Sequence[Request]) -> Finished:
+        """Close the deal that was paid for, and no other. What is left of it needs its approval."""
+        committed = list(filter(_is_committed, self._negotiations))
+        agreed = committed or sorted((one for one in self._negotiations if one.agreed), key=_rank)
+        paid = [one for one in agreed if all(self._payer.is_for(r, self._deal(one)) for r in moved)]
+        if paid:
+            parts = {one.transfer.part for one in moved if one.receipt.status == "paid"}
+            if len(parts) == moved[0].transfer.parts:
+                self._gate.admit_paid(self._deal(paid[0]))
+            if not self._gate.refusal(self._deal_id) and (finished := await self._try(paid[0])):
+                return finished
+        if not any(map(_is_committed, self._negotiations)):
+            await self.release_all("already_paid")
+        advice = "This store cannot close that deal, and pays nothing more."
+        return Finished("failed", "already_paid", f"{describe_unrecorded(moved)} {advice}")
+
     async def _try(self, winner: Negotiation) -> Finished | None:
         """None means that the winner is known to be out, and the runner-up may be tried."""
-        seat = winner.seat
-        deal = Deal(self._deal_id, seat.session.opening, seat.their_offers[-1].terms)
         if not _is_committed(winner):
-            finished = await self._commit(winner, deal)
+            finished = await self._commit(winner)
             if finished is not None or winner.ended:
                 return finished
-        elif (matched := self._matched()) is not None:
-            return await self._pay(winner, deal, matched)
-        if not await self._await_acknowledgement(winner):
-            detail = f"{seat.counterparty} has not acknowledged the acceptance."
-            return Finished("failed", "in_doubt", f"{detail} Run `higgle resume` to ask again.")
+        if (error := await self._await_acknowledgement(winner)) is not None:
+            closed = await self._closed_before(winner, error)
+            return closed or endings.in_doubt(winner.seat.counterparty, error)
         if winner.ended:
             return None
         await self.release_all("outbid", winner)
         try:
-            return await self._pay(winner, deal, await self._match(winner))
+            theirs = await _record_of(winner)
         except PeerError as error:
             return Finished("failed", "no_record", f"The supplier gave no record. {error}")
+        return await self._match(winner, self._runtime.notary.record(winner.seat.session), theirs)
 
     async def _give_up(self, refusal: str) -> Finished:
         cause = f"approval_{refusal}"
@@ -103,7 +141,8 @@ class Award:
         detail = "was rejected" if refusal == "rejected" else "expired with no answer"
         return Finished("no_deal", cause, f"The request for approval {detail}.")
 
-    async def _commit(self, winner: Negotiation, deal: Deal) -> Finished | None:
+    async def _commit(self, winner: Negotiation) -> Finished | None:
+        deal = self._deal(winner)
         if (obstacle := self._payer.obstacle(deal.terms.total_minor)) is not None:
             winner.leave("unpayable", obstacle)
             return None
@@ -111,80 +150,94 @@ class Award:
             admission = self._gate.admit(deal)
         except Refusal as refusal:
             self._note_guard(winner, refusal)
-            winner.leave(refusal.guard)
+            winner.leave(refusal.guard, str(refusal))
             return None
         winner.seat.note(Awarded(winner.seat.session_id))
         if admission.status == "pending":
             return Finished("awaiting_approval", "approval_threshold", admission.why)
         if admission.status != "approved":
             return await self._give_up(admission.status)
-        if not await self._renew_if_lapsed(winner, deal):
-            detail = f"{winner.seat.counterparty} did not answer the request to renew its offer."
-            return Finished("failed", "unreachable", f"{detail} Run `higgle resume` to ask again.")
+        if self._rail_error is not None:
+            return Finished("failed", "payment", str(self._rail_error))
+        if (error := await renew(winner)) is not None:
+            if error.code not in REFUSALS:
+                return endings.awaiting_renewal(winner.seat.counterparty, error)
+            if (closed := await self._closed_before(winner, error)) is not None:
+                return closed
+            winner.take(error)
         if not winner.ended:
             winner.say(Choice(ACCEPT))
         return None
 
-    async def _renew_if_lapsed(self, winner: Negotiation, deal: Deal) -> bool:
-        """False if the supplier is down. Any answer but the very same terms puts it out."""
-        acts = winner.seat.session.acts
-        if acts[-1].expires_at - self._runtime.clock() > _RENEW_WITHIN_SECONDS:
-            return True
-        try:
-            winner.say(Choice(HOLD, deal.terms))
-        except LocalRuleError:
-            winner.leave("offer_expired", "The session has no room for another renewal.")
-            return True
-        reply = await _insist(winner)
-        if not _is_answer(reply, acts):
-            return False
-        winner.take(reply)
-        if winner.waiting:
-            winner.leave("offer_expired", "The supplier would not renew its offer at once.")
-        elif not winner.ended and acts[-1].expires_at <= self._runtime.clock():
-            winner.leave("offer_expired", "The renewed offer had already expired.")
-        return True
-
-    async def _await_acknowledgement(self, winner: Negotiation) -> bool:
-        """False means in doubt: the winner may hold the acceptance, so no error frees us."""
+    async def _await_acknowledgement(self, winner: Negotiation) -> PeerError | None:
+        """An error means in doubt: the winner may hold the acceptance, so none frees the buyer."""
         offer = winner.seat.session.acts[-2]
-        for _ in range(_TRIES):
+        for _ in range(TRIES):
             reply = await winner.deliver()
             if isinstance(reply, PeerError):
+                error = reply
                 continue
             if isinstance(reply, Act):
                 try:
                     winner.seat.hear(reply)
-                except PeerError:
+                except PeerError as unsound:
+                    error = unsound
                     continue
                 in_time = self._runtime.clock() <= offer.expires_at
                 if in_time:
                     winner.breach("reneged")
                 winner.leave("reneged" if in_time else "offer_expired")
             winner.unsent = None
-            return True
-        return False
+            return None
+        return error
+
+    async def _closed_before(self, winner: Negotiation, error: PeerError) -> Finished | None:
+        """Go on from the winner's record, if it holds an acceptance that this journal has lost.
+
+        The buyer's own record went with the journal. Its signature in the winner's stands for it.
+        """
+        if error.code not in REFUSALS:
+            return None
+        try:
+            record = await _record_of(winner)
+        except PeerError as silence:
+            if silence.code in REFUSALS or silence.code in ("no_record", "session_open"):
+                return None
+            return Finished("failed", "no_record", f"The supplier gave no record. {silence}")
+        if not self._gate.is_signed(self._deal(winner), record):
+            return None
+        known = {act.reference.id for act in winner.seat.session.acts}
+        if record["final_acceptance"]["message_id"] in known:
+            return None
+        await self.release_all("outbid", winner)
+        return await self._match(winner, record, record)
 
     def _matched(self) -> Matched | None:
         """Once the records have matched, paying needs nothing more of the supplier."""
         events = reversed(self._runtime.journal.read(self._deal_id))
-        return next((one for one in events if isinstance(one, Matched) and one.match), None)
+        return next((one for one in events if type(one) is Matched and one.match), None)
 
-    async def _match(self, winner: Negotiation) -> Matched:
-        ours, theirs = self._runtime.notary.record(winner.seat.session), await _record_of(winner)
+    async def _match(self, winner: Negotiation, ours: Record, theirs: Record) -> Finished:
         matched = Matched(ours == theirs, ours, theirs)
         winner.seat.note(matched)
-        return matched
+        return await self._pay(winner, matched)
 
-    async def _pay(self, winner: Negotiation, deal: Deal, matched: Matched) -> Finished:
+    async def _pay(self, winner: Negotiation, matched: Matched) -> Finished:
         try:
-            await self._payer.pay(self._gate.clear(deal, matched.ours, matched.theirs))
+            clearance = self._gate.clear(self._deal(winner), matched.ours, matched.theirs)
+            earlier_minor = await self._payer.pay(clearance)
         except Refusal as refusal:
             self._note_guard(winner, refusal)
             return Finished("failed", refusal.guard, f"{refusal} Nothing was paid.")
         except RailError as error:
             return Finished("failed", "payment", str(error))
-        return Finished("settled")
+        if not earlier_minor:
+            return Finished("settled")
+        news = f"Another copy of this store had paid {format_money(earlier_minor)}"
+        return Finished("settled", detail=f"{news}, which is now recorded and was not paid again.")
+
+    def _deal(self, one: Negotiation) -> Deal:
+        return Deal(self._deal_id, one.seat.session.opening, one.seat.their_offers[-1].terms)
 
     def _note_guard(self, winner: Negotiation, refusal: Refusal) -> None:
         seat = winner.seat
@@ -192,25 +245,10 @@ class Award:
 
 
 async def _record_of(winner: Negotiation) -> Record:
-    for _ in range(_TRIES - 1):
+    for _ in range(TRIES - 1):
         with suppress(PeerError):
             return await winner.channel.record(winner.seat.session_id)
     return await winner.channel.record(winner.seat.session_id)
-
-
-async def _insist(one: Negotiation) -> Reply:
-    for _ in range(_TRIES):
-        reply = await one.deliver()
-        if _is_answer(reply, one.seat.session.acts):
-            break
-    return reply
-
-
-def _is_answer(reply: Reply, acts: Sequence[Act]) -> bool:
-    """An outage is none, and nor is a late copy of something that the supplier said before."""
-    if isinstance(reply, Act):
-        return all(act.reference != reply.reference for act in acts)
-    return reply is None or reply.code not in _OUTAGES
 
 
 def _is_committed(one: Negotiation) -> bool:

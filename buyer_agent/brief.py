@@ -27,6 +27,8 @@ class Brief(Struct, frozen=True):
     hold_trust_cost: float = 0.0
     # None waits for ever for a supplier that answers "pending".
     wait_seconds: int | None = None
+    # Whether it waits even once another supplier has agreed. A stranger could stall it that way.
+    waits_for_all: bool = True
     priorities: Priorities = {}
     destination: str = ""
     promotions: tuple[str, ...] = ()

@@ -7,13 +7,15 @@ from negotiation.seat import LEAVE, Choice, Seat
 from negotiation.valuation import Valuation
 from negotiation.view import NegotiatorFailure, NotYet
 from protocol.acts import Act
-from protocol.channel import PENDING, Channel
+from protocol.channel import PENDING, UNAVAILABLE, Channel
 from protocol.errors import PeerError
 from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, ENDED, FIRM, SUPPLIER, WALK_AWAY
-from protocol.terms import Terms
+from protocol.terms import LineItem, Terms
 
 Reply = Act | PeerError | None
+
+AWAITING_REPLY = "awaiting_reply"
 
 _SILENCES = frozenset({"unreachable", "timeout"})
 
@@ -26,7 +28,7 @@ class Negotiation:
         self.channel = channel
         self.agreed = False
         self.ended = False
-        # Why this run can take it no further: a person, on either side, has yet to answer.
+        # Why this run can take it no further: a person or a catalogue has yet to answer.
         self.waiting: NotYet | None = None
         # The journalled act that the supplier has not answered yet.
         self.unsent: Act | None = None
@@ -67,7 +69,7 @@ class Negotiation:
         elif closing and choice.move is not ACCEPT:
             self.leave("deadline")
         elif (limit := self._mandate.veto(choice.terms)) is not None:
-            price = format_money(choice.terms.unit_price_minor, seat.session.opening.currency)
+            price = self._vetoed_price(choice.terms)
             seat.note_guard(limit, f"Vetoed the negotiator's {choice.move} at {price}.")
             self.leave(limit)
         elif (self.valuation or choice.move is ACCEPT) and (out := self._ruled_out(choice.terms)):
@@ -105,17 +107,33 @@ class Negotiation:
             self._hear(reply)
         elif reply is None:
             self.leave("malformed", "The supplier answered an offer with no move.")
-        elif reply.code == PENDING:
-            self._wait()
+        elif reply.code in (PENDING, UNAVAILABLE):
+            self._wait(reply.code)
         else:
             self.leave(reply.code, str(reply))
             if reply.code in _SILENCES:
                 self.unsent = None
 
+    def stop_waiting(self, why: str) -> None:
+        """Leave, if it is the supplier that has yet to answer."""
+        waiting = self.waiting
+        if waiting is not None and waiting.cause in (AWAITING_REPLY, UNAVAILABLE):
+            cause = UNAVAILABLE if waiting.cause == UNAVAILABLE else "no_answer"
+            self.leave(cause, f"{waiting} {why}")
+
     def breach(self, breach: str) -> None:
         seat = self.seat
         seat.trust = trust.after_breach(seat.trust, breach)
         seat.note(Breached(seat.session_id, breach, seat.trust))
+
+    def _vetoed_price(self, terms: Terms) -> str:
+        """In an order of several lines, it is that of the line which broke its cap."""
+        opening = self.seat.session.opening
+        place = self._mandate.line_over_cap(terms) if terms.lines else None
+        if place is None:
+            return format_money(terms.unit_price_minor, opening.currency)
+        line = (LineItem(opening.item, terms.quantity, terms.unit_price_minor), *terms.lines)[place]
+        return f"{format_money(line.unit_price_minor, opening.currency)} for {line.item}"
 
     def _ruled_out(self, terms: Terms) -> str:
         """A buyer that named no terms takes only the listed ones, since it cannot weigh others."""
@@ -128,13 +146,14 @@ class Negotiation:
             names = [name for name in worths if options.get(name) not in worths[name]]
         return "; ".join(f"{name}: {options.get(name, 'not offered')}" for name in names)
 
-    def _wait(self) -> None:
+    def _wait(self, code: str) -> None:
         seat, patience = self.seat, self.wait_seconds
-        if patience is None or seat.now() - seat.session.acts[-1].at < patience:
-            self.waiting = NotYet("awaiting_reply", f"{seat.counterparty} has yet to answer.")
+        if code == PENDING:
+            self.waiting = NotYet(AWAITING_REPLY, f"{seat.counterparty} has yet to answer.")
         else:
-            hours = f"`buyer.wait_hours`, which is {patience // 3600}"
-            self.leave("no_answer", f"{seat.counterparty} did not answer within {hours}.")
+            self.waiting = NotYet(code, f"{seat.counterparty} cannot reach its catalogue.")
+        if patience is not None and seat.now() - seat.session.acts[-1].at >= patience:
+            self.stop_waiting(f"The buyer waits {patience // 3600} hours (`buyer.wait_hours`).")
 
     def _fail(self, failure: NegotiatorFailure) -> None:
         if isinstance(failure, NotYet):

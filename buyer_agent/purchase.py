@@ -5,8 +5,9 @@ from functools import partial
 
 from msgspec import Struct
 
+from buyer_agent import endings
 from buyer_agent.auction import run_auction
-from buyer_agent.award import Award
+from buyer_agent.award import CANCELLED, Award
 from buyer_agent.bargaining import bargain, each, exchange, is_mid_round
 from buyer_agent.bounds import BuyerBounds, valuation_of
 from buyer_agent.brief import Brief
@@ -23,22 +24,26 @@ from negotiation.terms_seat import TermsSeat
 from negotiation.view import NegotiatorFailure
 from protocol.channel import Channel
 from protocol.errors import PeerError
-from protocol.rulebook import BUYER, State
+from protocol.rulebook import BUYER
 from protocol.seeds import derive_seed
 from protocol.signing import hash_bytes
 from protocol.terms import Enquiry, Party
 from settlement.gate import Gate
 from settlement.ledger import Ledger
-from settlement.payer import Payer
+from settlement.payer import Past, Payer
 from settlement.rails.rail import Rail
 
 
 class Network(Struct, frozen=True):
-    """How the buyer reaches suppliers. `concurrent` is worth setting when replies wait on I/O."""
+    """How the buyer reaches suppliers. `concurrent` is worth setting when replies wait on I/O.
+
+    `suppliers_journal` is read only once a purchase has failed, to say why a supplier left.
+    """
 
     directory: Directory
     connect: Callable[[Listing], Channel]
     concurrent: bool
+    suppliers_journal: endings.SuppliersJournal = lambda opening: ()
 
 
 class Buyer(Struct, frozen=True):
@@ -51,42 +56,66 @@ class Buyer(Struct, frozen=True):
 
 
 class Purchase:
-    """`id` names its journal stream and its deal. Run one purchase in one process at a time."""
+    """`id` names its journal stream and its deal. Run one purchase in one process at a time.
 
-    def __init__(self, id: str, buyer: Buyer, network: Network, seed: int) -> None:
+    `stored_at` is for a purchase that was stored before this run, and so may have been copied.
+    """
+
+    def __init__(
+        self, id: str, buyer: Buyer, network: Network, seed: int, stored_at: int | None = None
+    ) -> None:
         self.id = id
         self._buyer = buyer
         self._network = network
         self._seed = seed
+        self._stored_at = stored_at
         self._journal = buyer.runtime.journal
 
-    async def run(self) -> Finished:
+    async def run(self, cancel: str | None = None) -> Finished:
+        """Go as far as it can. Or, given a reason to `cancel` it, withdraw from everyone."""
         events = list(self._journal.read(self.id))
         last = events[-1] if events else None
         if isinstance(last, Finished) and last.outcome in ("settled", "no_deal"):
             return last
-        finished = await self._finish(await self._seat_all(events))
+        # A cancellation that a crash cut short is finished, or the runner-up would be bought.
+        begun = (one.detail for one in events if type(one) is Ended and one.cause == CANCELLED)
+        cancel = next(begun, cancel)
+        negotiations = await self._seat_all(events, may_open=cancel is None)
+        award = self._award(negotiations)
+        finished = await (
+            self._finish(negotiations, award) if cancel is None else award.cancel(cancel)
+        )
         self._journal.append(self.id, finished)
         return finished
 
-    async def _finish(self, negotiations: list[Negotiation]) -> Finished:
-        buyer, concurrent = self._buyer, self._network.concurrent
+    def _award(self, negotiations: list[Negotiation]) -> Award:
+        buyer, past = self._buyer, None
+        if self._stored_at is not None:
+            past = Past(self._stored_at, [one.seat.session.opening.payee for one in negotiations])
         gate = Gate(buyer.mandate, buyer.ledger, buyer.runtime.notary, buyer.runtime.clock)
-        payer = Payer(buyer.ledger, buyer.rail)
-        award = Award(self.id, negotiations, gate, payer, buyer.runtime, concurrent)
-        unbound = [one for one in negotiations if one.seat.session.state is not State.COMMITTED]
-        await award.resume_renewal()
-        if buyer.brief.auction or not is_mid_round(unbound):
-            await exchange(unbound, concurrent)
+        payer = Payer(buyer.ledger, buyer.rail, past)
+        return Award(self.id, negotiations, gate, payer, buyer.runtime, self._network.concurrent)
+
+    async def _finish(self, negotiations: list[Negotiation], award: Award) -> Finished:
+        brief, network = self._buyer.brief, self._network
+        # What is unsent to an agreed supplier is a renewal or an acceptance, and is the award's.
+        unagreed = [one for one in negotiations if not one.agreed]
+        if brief.auction or not is_mid_round(unagreed):
+            await exchange(unagreed, network.concurrent)
         if (failure := await self._bargain(negotiations)) is not None:
             await award.release_all(failure.cause)
             return Finished("failed", failure.cause, str(failure))
+        if not brief.waits_for_all and any(one.agreed for one in negotiations):
+            for one in unagreed:
+                one.stop_waiting("Another supplier has agreed, and `buyer.wait_hours` is not set.")
+            await exchange([one for one in unagreed if one.ended], network.concurrent)
         if waits := [one.waiting for one in negotiations if one.waiting]:
             # The agreed offers wait too, so that a slow answer can still be the best one.
             return Finished("handed_off", waits[0].cause, " ".join(dict.fromkeys(map(str, waits))))
         # In an auction only the winner is agreed, so a runner-up has to be brought to that.
-        promote = partial(self._bargain, negotiations) if buyer.brief.auction else None
-        return await award.close(promote) or self._explain_no_deal(negotiations)
+        promote = partial(self._bargain, negotiations) if brief.auction else None
+        finished = await award.close(promote)
+        return finished or endings.no_deal(self._journal.read(self.id), network.suppliers_journal)
 
     async def _bargain(self, negotiations: list[Negotiation]) -> NegotiatorFailure | None:
         if (auction := self._buyer.brief.auction) is not None:
@@ -97,18 +126,10 @@ class Purchase:
         negotiator = build(self._buyer.make_negotiator)
         return await bargain(negotiations, negotiator, self._network.concurrent)
 
-    def _explain_no_deal(self, negotiations: list[Negotiation]) -> Finished:
-        if not negotiations:
-            return Finished("no_deal", "no_supplier", "No supplier could take the order.")
-        for event in self._journal.read(self.id):
-            if isinstance(event, Ended) and (event.failed or event.cause == "unpayable"):
-                return Finished("failed", event.cause, event.detail)
-        return Finished("no_deal", "no_agreement", "No supplier agreed within the buyer's limits.")
-
-    async def _seat_all(self, events: Sequence[Event]) -> list[Negotiation]:
+    async def _seat_all(self, events: Sequence[Event], may_open: bool) -> list[Negotiation]:
         opened = [event for event in events if isinstance(event, Opened)]
-        listings = await self._find(required=not opened)
-        if not any(isinstance(event, Moved) for event in events):
+        listings = await self._find(required=may_open and not opened)
+        if may_open and not any(isinstance(event, Moved) for event in events):
             opened += await self._open(listings, opened)
         lists = [one.opening.list_terms for one in opened]
         lowest = min((terms.goods_minor // terms.quantity for terms in lists), default=0)

@@ -25,10 +25,13 @@ def run(
     seed: int = 0,
     transport: Transport = "a2a",
     state: str | Path | None = None,
+    again: bool = False,
 ) -> Result:
     """Make one purchase. `scenario` is a loaded one, a path or a bundled name.
 
     Without a `state` folder nothing is kept, so a deal that waits for a person cannot be approved.
+    With one, an unfinished purchase of the same order is carried on or named in an `InputError`,
+    unless `again` asks for a second.
     """
     if transport not in get_args(Transport):
         raise InputError(f"The transport must be one of {', '.join(get_args(Transport))}.")
@@ -40,7 +43,7 @@ def run(
         prepared = await market.prepare(loaded, transport)
         place = TemporaryDirectory() if state is None else nullcontext(state)
         with place as folder, Store(Path(folder)) as store:
-            return await market.start(store, prepared, int(seed), transport)
+            return await market.start(store, prepared, int(seed), transport, again=again)
 
     return block_on(purchase())
 

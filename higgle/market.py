@@ -1,31 +1,32 @@
 """Wire a stored purchase to its suppliers, its directory and its rail, and run it."""
 
-import os
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import partial
 
+from msgspec.structs import replace
+
 from buyer_agent.purchase import Buyer, Network, Purchase
-from higgle import parties
+from higgle import parties, twins
 from higgle.bindings import a2cn_network, check_mqtt, mqtt_network
 from higgle.mandates import scopes_of, stored_authority
 from higgle.models import connect
 from higgle.networks import a2a_network, local_network
 from higgle.people import seating
 from higgle.result import Result
+from higgle.routing import routes_of, stripe_rail
 from higgle.store.inventory import StoredInventory
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store, Transport
-from higgle.summary import summarise
+from higgle.summary import summarise, suppliers_journal
 from negotiation.journal import Event
 from negotiation.llm.switchboard import Switchboard
 from negotiation.seat import Runtime
-from protocol.errors import InputError
+from protocol.errors import HiggleError, InputError
 from protocol.notary import SigningNotary
 from protocol.rulebook import BUYER, MAX_WIRE_ROUNDS, SUPPLIER
 from protocol.signing import Identity
 from scenarios.schema import Scenario
-from settlement.rails.connect import open_rail
 from settlement.rails.rail import Rail
 
 Watcher = Callable[[Event], None]
@@ -89,43 +90,71 @@ async def start(
     transport: Transport,
     watch: Watcher | None = None,
     switchboard: Switchboard | None = None,
+    *,
+    again: bool = False,
+    tell: Callable[[str], None] = lambda notice: None,
 ) -> Result:
-    """Make a new purchase from a scenario that `prepare` returned."""
-    switchboard = switchboard or connect(scenario)
-    async with stripe_rail(store) as rail:
-        order = store.add_order(scenario, seed, transport)
-        return await run_order(store, order, rail, watch, switchboard)
+    """Make the purchase of a scenario that `prepare` returned, or carry on its unfinished twin.
+
+    `tell` hears which it is before anything is sent. The result's notices say so too.
+    """
+    switchboard, notices = switchboard or connect(scenario), []
+    routes_of(store)
+
+    def note(notice: str) -> None:
+        notices.append(notice)
+        tell(notice)
+
+    async with twins.claim(store, scenario, seed, transport, again, note) as (order, is_new):
+        result = await run_order(store, order, None, watch, switchboard, is_new=is_new)
+    return replace(result, notices=(*result.notices, *notices))
 
 
 async def resume(store: Store, purchase_id: str) -> Result:
     """Carry a purchase on from wherever it stopped."""
-    async with stripe_rail(store) as rail:
-        return await run_order(store, store.order(purchase_id), rail)
+    return await run_order(store, store.order(purchase_id))
 
 
-def stripe_rail(store: Store) -> AbstractAsyncContextManager[Rail]:
-    key, url = os.environ.get("STRIPE_SECRET_KEY"), os.environ.get("HIGGLE_STRIPE_URL")
-    return open_rail(store.folder, key, url)
+async def cancel(store: Store, purchase_id: str, reason: str) -> Result:
+    """End an unfinished purchase that does not bind the buyer yet, and free what it held."""
+    order = store.order(purchase_id)
+    if order.id not in store.unfinished():
+        raise HiggleError(f"{order.id} is over, so there is nothing to cancel.")
+    return await run_order(store, order, cancel=reason)
 
 
 async def run_order(
     store: Store,
     order: Order,
-    rail: Rail,
+    rail: Rail | None = None,
     watch: Watcher | None = None,
     switchboard: Switchboard | None = None,
+    *,
+    is_new: bool = False,
+    cancel: str | None = None,
 ) -> Result:
+    """Without a `rail`, it pays through the one that it began on."""
     scenario = order.scenario
-    buyer = Buyer(
-        parties.brief_of(scenario),
-        parties.mandate_of(scenario),
-        seating.buyers_negotiator(store, order),
-        _runtime(store, store.identity(BUYER, scenario.buyer.name), switchboard, watch),
-        store.ledger,
-        rail,
-    )
-    async with store.lock(order), _network(store, order, switchboard) as network:
-        await Purchase(order.id, buyer, network, order.seed).run()
+    runtime = _runtime(store, store.identity(BUYER, scenario.buyer.name), switchboard, watch)
+    async with (
+        store.lock(order),
+        nullcontext(rail) if rail else stripe_rail(store, order.id) as paying,
+        _network(store, order, switchboard) as network,
+    ):
+        if watch is not None:
+            for event in runtime.journal.read(order.id):
+                watch(event)
+        buyer = Buyer(
+            parties.brief_of(scenario),
+            parties.mandate_of(scenario),
+            seating.buyers_negotiator(store, order),
+            runtime,
+            store.ledger,
+            paying,
+        )
+        network = replace(network, suppliers_journal=partial(suppliers_journal, store))
+        stored_at = None if is_new else order.created_at
+        await Purchase(order.id, buyer, network, order.seed, stored_at).run(cancel)
         return summarise(store, order)
 
 

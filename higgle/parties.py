@@ -35,9 +35,10 @@ if TYPE_CHECKING:
 
 def brief_of(scenario: Scenario) -> Brief:
     buyer, mechanism = scenario.buyer, scenario.mechanism
-    wait_hours = buyer.wait_hours
-    if wait_hours is None:
-        wait_hours = 0 if scenario.remote else schema.DEFAULT_WAIT_HOURS
+    wait_hours = schema.DEFAULT_WAIT_HOURS if buyer.wait_hours is None else buyer.wait_hours
+    auction = None
+    if mechanism != "haggle":
+        auction = Auction(mechanism, *cost_range(scenario), buyer.published_reserve_minor)
     return Brief(
         buyer=buyer.name,
         item=scenario.item,
@@ -49,9 +50,10 @@ def brief_of(scenario: Scenario) -> Brief:
         target_price_minor=buyer.target_price_minor,
         budget_minor=buyer.budget_minor,
         lowest_reservation_minor=buyer.lowest_reservation_minor,
-        auction=None if mechanism == "haggle" else Auction(mechanism, *cost_range(scenario)),
+        auction=auction,
         hold_trust_cost=scenario.hold_trust_cost,
         wait_seconds=wait_hours * 3600,
+        waits_for_all=scenario.remote is None or buyer.wait_hours is not None,
         priorities=priorities_of(buyer.terms),
         destination=buyer.destination,
         promotions=buyer.promotions,
@@ -75,7 +77,7 @@ def mandate_of(scenario: Scenario) -> Mandate:
         approval_threshold_minor=buyer.approval_threshold_minor,
         approval_window_seconds=buyer.approval_window_hours * 3600,
         budget_minor=buyer.budget_minor,
-        lines_cap_minor=sum(line.hard_cap_minor * line.quantity for line in buyer.lines),
+        line_caps_minor=tuple(line.hard_cap_minor for line in buyer.lines),
         policy=Policy(
             second_threshold_minor=buyer.second_approval_threshold_minor,
             roles=buyer.approver_roles,

@@ -1,18 +1,20 @@
-"""Compare the ledger with its own books, and with the rail by stored id. It changes nothing."""
+"""Compare the ledger with its own books, and both ways with the rail. It changes nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import AsyncExitStack
 from decimal import Decimal
 
 from msgspec import Struct
 
-from higgle.market import stripe_rail
+from higgle.routing import routes_of
 from higgle.store.ledger import StoredLedger
 from higgle.store.store import Store
 from protocol.money import format_money, to_decimal
 from settlement.books import Balance
 from settlement.ledger import Attempt
-from settlement.rails.rail import Rail, RailError
+from settlement.rails.rail import Rail, RailError, Request
+from settlement.rails.route import Route
 
 
 class Difference(Struct, frozen=True):
@@ -38,11 +40,23 @@ class Report(Struct, frozen=True):
 
 
 async def reconcile_store(store: Store) -> Report:
-    async with stripe_rail(store) as rail:
-        return await reconcile(store, rail)
+    """Against the environment's rail, and every rail that a payment or an open purchase is on."""
+    routes = routes_of(store)
+    async with AsyncExitStack() as stack:
+        chosen = await stack.enter_async_context(routes.open(routes.chosen))
+        rails: dict[Route | None, Rail] = {None: chosen, routes.chosen: chosen}
+        rail_of = {}
+        for id in (*store.ledger.deals_with_attempts(limit=-1), *store.unfinished()):
+            if (route := store.route(id)) not in rails and route is not None:
+                rails[route] = await stack.enter_async_context(
+                    routes.open(await routes.located(route))
+                )
+            rail_of[id] = rails[route]
+        return await reconcile(store, chosen, rail_of)
 
 
-async def reconcile(store: Store, rail: Rail) -> Report:
+async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) -> Report:
+    """`rail_of` has the purchases that are on a rail of their own."""
     ledger = store.ledger
     with store.database.snapshot():
         deal_ids, balances = list(ledger.deal_ids()), ledger.balances()
@@ -53,7 +67,12 @@ async def reconcile(store: Store, rail: Rail) -> Report:
             # Without a stored reference nothing was funded, and there is nothing to ask about.
             if attempt.reference is not None:
                 transfers += 1
-                differences += await _against_rail(attempt, attempt.reference, rail)
+                differences += await _against_rail(
+                    attempt, attempt.reference, rail_of.get(deal_id, rail)
+                )
+    for one in dict.fromkeys([rail, *rail_of.values()]):
+        # One simulator can be reached by two routes.
+        differences = list(dict.fromkeys([*differences, *await _unrecorded(store, one)]))
     accounts = [
         Account(name, to_decimal(balance.pending_minor), to_decimal(balance.posted_minor))
         for name, balance in balances.items()
@@ -117,6 +136,36 @@ async def _against_rail(attempt: Attempt, reference: str, rail: Rail) -> list[Di
         )
         if ours != theirs
     ]
+
+
+async def _unrecorded(store: Store, rail: Rail) -> list[Difference]:
+    """A reference is stored before it is funded, so a payment under way is never one of these."""
+    try:
+        requests = await rail.requests(0)
+    except RailError as error:
+        return [Difference("unchecked", rail.name, f"Its payments could not be listed. {error}")]
+    ledger_id, unfinished = store.ledger.id, set(store.unfinished())
+    return [
+        _difference(one, one.transfer.deal_id in unfinished)
+        for one in requests
+        if one.receipt.has_moved
+        and (one.transfer.ledger_id == ledger_id or store.has_order(one.transfer.deal_id))
+        and store.ledger.attempt_with(one.receipt.reference) is None
+    ]
+
+
+def _difference(request: Request, can_resume: bool) -> Difference:
+    transfer, receipt = request.transfer, request.receipt
+    amount = format_money(receipt.amount_minor)
+    detail = (
+        f"Part {transfer.part} of {transfer.parts}, {receipt.reference}, is {receipt.status} on "
+        f"the rail, {amount} to {receipt.payee}, and the ledger lacks it. "
+    ) + (
+        "Approving or resuming the purchase records it, and pays nothing twice."
+        if can_resume
+        else "A later copy of this store made it, and has its deal."
+    )
+    return Difference("unrecorded", transfer.deal_id, detail, receipt.reference)
 
 
 def _say(balance: Balance) -> str:

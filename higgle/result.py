@@ -71,6 +71,7 @@ class Result(Struct, frozen=True, kw_only=True):
     cause: str
     detail: str
     purchase_id: str
+    repeats: str | None = None
     scenario: str
     seed: int
     transport: str

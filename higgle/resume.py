@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from higgle import market
 from higgle.result import Result
+from higgle.routing import routes_of
 from higgle.store.database import StoreError
 from higgle.store.store import Order, Store
 from higgle.summary import summarise
 from protocol.errors import HiggleError
 from settlement.approvals import expire_overdue
-from settlement.rails.rail import Rail
 
 _log = logging.getLogger(__name__)
 
@@ -23,13 +23,12 @@ async def resume_all(store: Store, purchase_ids: Sequence[str] | None = None) ->
     if purchase_ids is None:
         purchase_ids = [id for id in store.unfinished() if not store.is_running(id)]
     orders = [store.order(id) for id in purchase_ids]
-    if not orders:
-        return []
-    async with market.stripe_rail(store) as rail:
-        return [await _carry_on(store, order, rail) for order in orders]
+    if orders:
+        routes_of(store)
+    return [await _carry_on(store, order) for order in orders]
 
 
-async def _carry_on(store: Store, order: Order, rail: Rail) -> Result:
+async def _carry_on(store: Store, order: Order) -> Result:
     """One purchase's trouble must not hold up the rest."""
     result, approval = summarise(store, order), store.ledger.last_approval(order.id)
     if result.outcome == "awaiting_approval" and approval and approval.status == "pending":
@@ -38,7 +37,7 @@ async def _carry_on(store: Store, order: Order, rail: Rail) -> Result:
         if result.deal_id is None:
             # A plugin's file that is missing today must not cost the purchase its negotiations.
             await market.check(order.scenario)
-        return await market.run_order(store, order, rail)
+        return await market.run_order(store, order)
     except StoreError:
         raise
     except HiggleError as error:

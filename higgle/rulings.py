@@ -1,11 +1,9 @@
 """Take a person's ruling on a stored deal. `market.resume` then acts on it."""
 
-import os
-
+from higgle.routing import routes_of
 from higgle.store.store import Store
 from settlement import approvals
 from settlement.ledger import Approval
-from settlement.rails.connect import check_key, check_url
 
 
 def rule(
@@ -19,10 +17,7 @@ def rule(
     digest: str | None = None,
 ) -> Approval:
     """An unusable Stripe key is refused first, or the ruling could not be acted on."""
-    if key := os.environ.get("STRIPE_SECRET_KEY"):
-        check_key(key)
-    if url := os.environ.get("HIGGLE_STRIPE_URL"):
-        check_url(url)
+    routes_of(store)
     return approvals.rule(
         store.ledger,
         approval_id,

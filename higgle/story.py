@@ -28,10 +28,13 @@ class Story:
         self.winner: str | None = None
         self.matched: journal.Matched | None = None
         self.finished = journal.Finished("failed", "interrupted", "The purchase did not finish.")
+        # False while it runs, or if its last run was cut short.
+        self.has_stopped = False
         for event in events:
             self.add(event)
 
     def add(self, event: Event) -> None:
+        self.has_stopped = isinstance(event, journal.Finished)
         match event:
             case journal.Opened(opening=opening):
                 price = to_decimal(opening.list_terms.unit_price_minor)

@@ -1,6 +1,6 @@
 """Take a webhook from Stripe. It is only a hint to ask Stripe, so order and repeats do no harm."""
 
-from higgle.market import stripe_rail
+from higgle.routing import stripe_rail
 from higgle.store.store import Store
 from protocol.errors import InputError
 from settlement.payer import Payer
@@ -13,7 +13,7 @@ async def receive(store: Store, payload: bytes, signature: str | None, secret: s
     That deal can then be resumed. An event not signed with `secret` is an `InputError`. After any
     other error, answer so that Stripe sends the event again.
     """
-    from settlement.rails.stripe import read_event
+    from settlement.rails.stripe_api import read_event
 
     try:
         reference = read_event(payload, signature, secret)
@@ -22,6 +22,6 @@ async def receive(store: Store, payload: bytes, signature: str | None, secret: s
     attempt = store.ledger.attempt_with(reference) if reference else None
     if attempt is None:
         return None
-    async with stripe_rail(store) as rail:
+    async with stripe_rail(store, attempt.transfer.deal_id) as rail:
         paid = await Payer(store.ledger, rail).refresh(attempt)
     return attempt.transfer.deal_id if paid else None

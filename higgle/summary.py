@@ -1,14 +1,18 @@
 """Read a purchase's result, or its payment, out of the store."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from higgle.result import OrderLine, Payment, Result
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store
 from higgle.story import Story
+from negotiation.journal import Event
 from negotiation.llm.usage import itemise, tally
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER
+from protocol.terms import Opening
 from settlement.ledger import Approval
 from settlement.payer import payment_status
 
@@ -17,9 +21,13 @@ def read_story(store: Store, order: Order) -> Story:
     buyer = store.identity(BUYER, order.scenario.buyer.name)
     story = Story(StoredJournal(store.database, buyer.did).read(order.id))
     for session_id, opening in story.openings.items():
-        theirs = StoredJournal(store.database, opening.supplier.did)
-        story.add_suppliers_side(session_id, theirs.read(session_id))
+        story.add_suppliers_side(session_id, suppliers_journal(store, opening))
     return story
+
+
+def suppliers_journal(store: Store, opening: Opening) -> Sequence[Event]:
+    """Empty unless this store hosts the supplier."""
+    return StoredJournal(store.database, opening.supplier.did).read(opening.session_id)
 
 
 def summarise(store: Store, order: Order) -> Result:
@@ -30,6 +38,7 @@ def summarise(store: Store, order: Order) -> Result:
         cause=story.finished.cause,
         detail=story.finished.detail,
         purchase_id=order.id,
+        repeats=order.repeats,
         scenario=scenario.name,
         seed=order.seed,
         transport=order.transport,

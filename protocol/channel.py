@@ -8,6 +8,12 @@ from protocol.terms import Enquiry, Opening
 
 # The code of a `PeerError` which says that a person has yet to answer: send the same act later.
 PENDING = "pending"
+# The same, when it is the supplier's catalogue that has yet to answer.
+UNAVAILABLE = "unavailable"
+# The codes that say nothing of what the supplier would have answered.
+OUTAGES = frozenset(
+    {"unreachable", "timeout", "internal_error", "busy", "rate_limited", UNAVAILABLE}
+)
 
 
 class Channel(Protocol):

@@ -18,12 +18,7 @@ def contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
         yield f"{locate(root, 'buyer', 'reservation_price')}: the range runs backwards."
     if form.mechanism != "haggle" and form.rounds < 2:
         yield f"{_blame(root, (), 'rounds', 'mechanism')}: an auction needs two rounds or more."
-    if buyer.target_price and buyer.target_price > lowest:
-        yield (
-            f"{_blame(root, ('buyer',), 'target_price', 'reservation_price')}: the target price, "
-            f"{format_money(buyer.target_price, form.currency)}, is above the reservation price, "
-            f"{format_money(lowest, form.currency)}. Lower the target."
-        )
+    yield from _above_the_reservation(form, root)
     second = buyer.second_approval_threshold
     if second is not None and second < buyer.approval_threshold:
         yield (
@@ -56,12 +51,17 @@ def warnings(form: ScenarioForm) -> Iterator[str]:
     buyer = form.buyer
     _, highest = buyer.reservation_range
     yield from term_warnings(form)
-    if highest > buyer.hard_cap:
-        yield (
-            f"The reservation price, {format_money(highest, form.currency)}, is "
-            f"above the hard cap, {format_money(buyer.hard_cap, form.currency)}. The negotiator "
-            "does not know the cap, and a move above it ends that negotiation."
-        )
+    limits = [("", highest, buyer.hard_cap)]
+    limits += [(f" of {one.item}", one.reservation_price, one.hard_cap) for one in buyer.lines]
+    for of, reservation, cap in limits:
+        if reservation > cap:
+            yield (
+                f"The reservation price{of}, {format_money(reservation, form.currency)}, is "
+                f"above the hard cap, {format_money(cap, form.currency)}. The negotiator "
+                "does not know the cap, and a move above it ends that negotiation."
+            )
+    if buyer.published_reserve and form.mechanism != "reverse-auction":
+        yield "Only a reverse auction uses `published_reserve`, so nobody is told of it."
     if buyer.budget and buyer.quantity > 1 and buyer.budget <= highest:
         yield (
             f"The budget, {format_money(buyer.budget, form.currency)}, is for all "
@@ -88,6 +88,17 @@ def cost_above_price(cost_minor: int, price_minor: int, currency: str) -> str:
         f"{format_money(price_minor, currency)}, and a supplier never sells below its cost. "
         "Lower the cost or raise the price."
     )
+
+
+def _above_the_reservation(form: ScenarioForm, root: Node) -> Iterator[str]:
+    buyer, lowest = form.buyer, form.buyer.reservation_range[0]
+    for key, noun in (("target_price", "target price"), ("published_reserve", "published reserve")):
+        if (price := getattr(buyer, key)) and price > lowest:
+            yield (
+                f"{_blame(root, ('buyer',), key, 'reservation_price')}: the {noun}, "
+                f"{format_money(price, form.currency)}, is above the reservation price, "
+                f"{format_money(lowest, form.currency)}. Lower the {noun.removesuffix(' price')}."
+            )
 
 
 def _cost_fault(supplier: SupplierForm, currency: str) -> str:

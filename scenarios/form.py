@@ -110,6 +110,9 @@ class BuyerForm(BuyerTermsForm):
     quantity: Annotated[int, count(1, MAX_QUANTITY)] = Field(description="How many units to buy.")
     target_price: Price | None = Field(None, description="Per unit; where the buyer opens.")
     reservation_price: Cost = Field(description="Per unit; the limit that the negotiator knows.")
+    published_reserve: Price | None = Field(
+        None, description="Per unit, landed; the most that a reverse auction pays, told to all."
+    )
     budget: Price | None = Field(None, description="The most that the whole purchase may cost.")
     hard_cap: Price = Field(description="Per unit, landed; the limit that only code knows.")
     approval_threshold: Amount = Field(description="A total above this needs a person's approval.")
@@ -131,7 +134,7 @@ class BuyerForm(BuyerTermsForm):
         schema.DEFAULT_SHORTLIST, description="How many suppliers to negotiate with."
     )
     wait_hours: Annotated[int, count(0, limits.MAX_WINDOW_HOURS)] | None = Field(
-        None, description="How long a supplier may take to answer; 72, or 0 for remote ones."
+        None, description="How long a supplier may take to answer; 72 if left out."
     )
     negotiator: Negotiator | None = Field(None, description="Who bids; adaptive if left out.")
 

@@ -123,6 +123,7 @@ def _buyer(form: BuyerForm, node: Node, folder: Path) -> Buyer:
         target_price_minor=form.target_price,
         reservation_price_minor=highest,
         lowest_reservation_minor=lowest if lowest < highest else None,
+        published_reserve_minor=form.published_reserve,
         budget_minor=form.budget,
         hard_cap_minor=form.hard_cap,
         approval_threshold_minor=form.approval_threshold,

@@ -97,6 +97,8 @@ class Buyer(_Frozen):
     reservation_price_minor: int
     lowest_reservation_minor: int | None = None
     """If set, each run draws its reservation price from here up to the one above."""
+    published_reserve_minor: int | None = None
+    """Per unit, landed: where a reverse auction's clock starts, for all to see."""
     budget_minor: int | None = None
     hard_cap_minor: int
     approval_threshold_minor: int
@@ -108,7 +110,7 @@ class Buyer(_Frozen):
     shared_budget: SharedBudget | None = None
     shortlist: int = DEFAULT_SHORTLIST
     wait_hours: int | None = None
-    """None for the default, which depends on who runs the suppliers."""
+    """None for the default, under which suppliers that others run cannot hold up an agreed one."""
     terms: dict[str, tuple[Option, ...]] = {}
     destination: str = ""
     promotions: tuple[str, ...] = ()

@@ -56,19 +56,36 @@ class Gate:
         with ledger.transaction():
             now = self._clock()
             approvals.expire_overdue(ledger, now)
-            approval = ledger.last_approval(deal.id)
+            reservation, approval = ledger.reservation(deal.id), ledger.last_approval(deal.id)
+            if reservation is not None and self._still_holds(reservation, deal, now):
+                return self._standing(reservation)
             if approval and approval.deal == deal and approval.status in _REFUSED:
                 return Admission(approval.status, approval.why)
-            reservation = ledger.reservation(deal.id)
-            if reservation is None or not self._still_holds(reservation, deal, now):
-                reservation = self._reserve(deal, now)
-            return self._standing(reservation)
+            return self._standing(self._reserve(deal, now))
+
+    def admit_paid(self, deal: Deal) -> None:
+        """Enter a deal that the rail has paid in full. No ruling or budget can change that."""
+        ledger = self._ledger
+        with ledger.transaction():
+            held, now = ledger.reservation(deal.id), self._clock()
+            if held and self._still_holds(held, deal, now) and self._is_approved(held):
+                return
+            self.release(deal.id)
+            account = paying_account(deal.opening, self._limits.policy.shared_budget)
+            version = approvals.policy_version(self._limits)
+            ledger.reserve(Reservation(deal, now, None, 0, account, version))
 
     def refusal(self, deal_id: str) -> ApprovalStatus | None:
         """`rejected` or `expired`, if that is what became of the purchase's last request."""
         approval = self._ledger.last_approval(deal_id)
-        status = approvals.status_at(approval, self._clock()) if approval else None
-        return status if status in _REFUSED else None
+        if approval is None:
+            return None
+        held, status = (
+            self._ledger.reservation(deal_id),
+            approvals.status_at(approval, self._clock()),
+        )
+        needs_nobody = held is not None and held.approval_id is None
+        return status if status in _REFUSED and not needs_nobody else None
 
     def release(self, deal_id: str) -> None:
         """Free the money of a deal that will not happen, and take its request off the queue."""
@@ -90,6 +107,16 @@ class Gate:
         self._check_limits(deal)
         self._check_approval(deal)
         return Clearance(deal, ours["record_hash"])
+
+    def is_signed(self, deal: Deal, record: Record) -> bool:
+        """Whether a record bears this deal's two parties' signatures, on this deal's terms."""
+        opening = deal.opening
+        try:
+            self._check_records(deal, record, record)
+            signers = [record["parties"][role]["did"] for role in ("initiator", "responder")]
+        except (Refusal, KeyError):
+            return False
+        return signers == [opening.buyer.did, opening.supplier.did]
 
     def _reserve(self, deal: Deal, now: int) -> Reservation:
         ledger, limits = self._ledger, self._limits
@@ -147,8 +174,11 @@ class Gate:
         reservation = self._ledger.reservation(deal.id)
         if reservation is None or not self._is_for(reservation, deal):
             raise Refusal("approval", "This exact deal is not admitted under this policy.")
-        if self._standing(reservation).status != "approved":
+        if not self._is_approved(reservation):
             raise Refusal("approval", "No person has approved this exact deal.")
+
+    def _is_approved(self, reservation: Reservation) -> bool:
+        return self._standing(reservation).status == "approved"
 
     def _standing(self, reservation: Reservation) -> Admission:
         if reservation.approval_id is None:

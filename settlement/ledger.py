@@ -95,6 +95,10 @@ class Attempt(Struct, frozen=True):
 class Ledger(Protocol):
     """No method's cost grows with the number of past deals."""
 
+    @property
+    def id(self) -> str:
+        """The same in every copy of this ledger, and in no other."""
+
     def transaction(self) -> AbstractContextManager[object]:
         """Inside it, no other process reads or writes a half-made change."""
 
@@ -159,6 +163,8 @@ class _RollingSum:
 
 
 class MemoryLedger:
+    id = ""
+
     def __init__(self) -> None:
         self.postings: list[Posting] = []
         self._balances: dict[str, Balance] = {}

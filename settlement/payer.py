@@ -1,27 +1,46 @@
 """Pay a cleared deal exactly once, in as many parts as the rail needs."""
 
-import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import count
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from protocol.money import format_money
+from settlement.deal import Deal
 from settlement.gate import Clearance
 from settlement.ledger import Attempt, Ledger
-from settlement.rails.rail import Rail, RailError, Receipt, Transfer
+from settlement.rails.rail import Rail, RailError, Receipt, Request, Transfer
 
 PaymentStatus = Literal["paid", "partly_paid", "processing", "failed"]
 
 MAX_PARTS = 100
 
 _FINAL = ("paid", "failed")
+_PROGRESS = {"failed": 0, "open": 1, "processing": 2, "paid": 3}
+# How far this computer's clock may be ahead of the rail's.
+_CLOCK_SKEW_SECONDS = 24 * 3600
+
+
+class Past(Struct, frozen=True):
+    """Where another copy of the store may have paid for a purchase: since when, and to whom."""
+
+    since: int
+    payees: Collection[str]
 
 
 class Payer:
-    def __init__(self, ledger: Ledger, rail: Rail) -> None:
+    """A store can be put back from an older copy, so the ledger may not know of every payment.
+
+    The payer therefore asks the rail before it funds anything, and takes over what it finds.
+    Only a purchase that began in this very run has no `past` to ask about.
+    """
+
+    def __init__(self, ledger: Ledger, rail: Rail, past: Past | None = None) -> None:
         self._ledger = ledger
         self._rail = rail
+        self._past = past
 
     def obstacle(self, total_minor: int) -> str | None:
         """Why this total cannot be paid. Ask before committing to it."""
@@ -33,31 +52,117 @@ class Payer:
             f"the rail takes from {format_money(least)} to {format_money(most)} a deal."
         )
 
-    async def pay(self, clearance: Clearance) -> None:
-        """Return once the rail says that every part is paid. Call it again after a `RailError`."""
-        amounts = split(clearance.deal.terms.total_minor, self._rail.max_transfer_minor)
+    async def pay(self, clearance: Clearance) -> int:
+        """Pay every part, and return how much of it another copy of the store had paid already.
+
+        Call it again after a `RailError`.
+        """
+        deal, attempts = clearance.deal, self._ledger.attempts(clearance.deal.id)
+        if attempts and payment_status(attempts) == "paid":
+            return 0
+        await self._check_rail(attempts)
+        taken_over_minor = self._take_over(deal, await self._requests(deal.id))
+        amounts = self._amounts(deal)
         for part in range(1, len(amounts) + 1):
             await self._complete(self._attempt(clearance, part, amounts))
+        return taken_over_minor
+
+    async def unrecorded(self, deal_id: str) -> list[Request]:
+        """The money that the rail has moved for a purchase, and that the ledger does not know."""
+        return self._unrecorded(deal_id, await self._requests(deal_id))
+
+    def is_for(self, request: Request, deal: Deal) -> bool:
+        """Whether the request is for one of this deal's parts, to this deal's payee."""
+        transfer, amounts = request.transfer, self._amounts(deal)
+        return (
+            (transfer.payee, transfer.parts) == (deal.opening.payee, len(amounts))
+            and request.receipt.payee == transfer.payee
+            and (transfer.part, transfer.amount_minor) in enumerate(amounts, 1)
+        )
+
+    def _amounts(self, deal: Deal) -> list[int]:
+        return split(deal.terms.total_minor, self._rail.max_transfer_minor)
+
+    async def _check_rail(self, attempts: Sequence[Attempt]) -> None:
+        """A payment goes on only through a rail that knows how it began."""
+        first = next((one for one in attempts if one.reference), None)
+        if attempts and attempts[0].rail != self._rail.name:
+            problem = f"and cannot go on through {self._rail.name}"
+        elif first and not await self._rail.look_up(str(first.reference), first.transfer.payee):
+            problem = f"as {first.reference}, which this {self._rail.name} does not know"
+        else:
+            return
+        raise RailError(
+            f"This payment began on {attempts[0].rail}, {problem}. "
+            "Set STRIPE_SECRET_KEY and HIGGLE_STRIPE_URL as they were then, and resume it."
+        )
+
+    async def _requests(self, deal_id: str) -> list[Request]:
+        if self._past is None:
+            return []
+        since = max(self._past.since - _CLOCK_SKEW_SECONDS, 0)
+        found = await self._rail.requests(since, self._past.payees)
+        return [one for one in found if one.transfer.deal_id == deal_id]
+
+    def _unrecorded(self, deal_id: str, requests: Sequence[Request]) -> list[Request]:
+        known = {one.reference for one in self._ledger.attempts(deal_id)}
+        return [r for r in requests if r.receipt.has_moved and r.receipt.reference not in known]
+
+    def _take_over(self, deal: Deal, requests: Sequence[Request]) -> int:
+        """Enter the rail's requests as this ledger's attempts, and return what they newly moved."""
+        if not requests:
+            return 0
+        with self._ledger.transaction():
+            moved = self._unrecorded(deal.id, requests)
+            if not all(self.is_for(one, deal) for one in moved):
+                raise RailError(f"{describe_unrecorded(moved)} Nothing more was paid.")
+            # Failures first, so that a part's stale "processing" does not hide a later payment.
+            for request in sorted(requests, key=lambda one: one.receipt.has_moved):
+                if self.is_for(request, deal):
+                    self._enter(request)
+        return sum(one.transfer.amount_minor for one in moved)
+
+    def _enter(self, request: Request) -> None:
+        transfer, receipt = request.transfer, request.receipt
+        attempts = self._ledger.attempts(transfer.deal_id)
+        own = [one for one in attempts if one.transfer.part == transfer.part]
+        if receipt.has_moved:
+            # It is posted only once `fund` has checked it against the transfer.
+            receipt = replace(receipt, status="processing")
+            is_news = not any(one.receipt and one.receipt.has_moved for one in own)
+        else:
+            # A key may have opened several requests, and the ledger keeps to the one that it has.
+            kept = next((one for one in own if one.transfer.key == transfer.key), None)
+            is_news = (
+                kept is None
+                or kept.reference is None
+                or (kept.reference == receipt.reference and receipt.status == "failed")
+            )
+        attempt = Attempt(transfer, self._rail.name, receipt.reference, receipt)
+        if is_news and attempt not in own:
+            self._ledger.save_attempt(attempt)
 
     def _attempt(self, clearance: Clearance, part: int, amounts: Sequence[int]) -> Attempt:
         """The part's standing attempt. A new one is made only once the last has failed for good."""
-        deal = clearance.deal
-        with self._ledger.transaction():
-            attempts = self._ledger.attempts(deal.id)
-            if attempts and attempts[0].rail != self._rail.name:
-                raise RailError(
-                    f"This payment began on {attempts[0].rail}, and cannot go on through "
-                    f"{self._rail.name}. Set STRIPE_SECRET_KEY as it was then."
-                )
-            for attempt in attempts:
-                if attempt.transfer.part == part and attempt.status != "failed":
-                    return attempt
-            key, payee = secrets.token_hex(16), deal.opening.payee
+        deal, ledger = clearance.deal, self._ledger
+        with ledger.transaction():
+            own = [one for one in ledger.attempts(deal.id) if one.transfer.part == part]
+            standing = max(own, key=lambda one: _PROGRESS[one.status], default=None)
+            if standing is not None and standing.status != "failed":
+                return standing
+            keys = (f"{deal.id}-{deal.digest[:12]}-{part}-{number}" for number in count(1))
             transfer = Transfer(
-                key, deal.id, part, len(amounts), amounts[part - 1], payee, clearance.record_hash
+                next(key for key in keys if all(one.transfer.key != key for one in own)),
+                deal.id,
+                part,
+                len(amounts),
+                amounts[part - 1],
+                deal.opening.payee,
+                clearance.record_hash,
+                ledger.id,
             )
             attempt = Attempt(transfer, self._rail.name)
-            self._ledger.save_attempt(attempt)
+            ledger.save_attempt(attempt)
             return attempt
 
     async def _complete(self, attempt: Attempt) -> None:
@@ -107,6 +212,15 @@ class Payer:
     def _stored(self, transfer: Transfer) -> Attempt:
         attempts = self._ledger.attempts(transfer.deal_id)
         return next(one for one in attempts if one.transfer.key == transfer.key)
+
+
+def describe_unrecorded(moved: Sequence[Request]) -> str:
+    total = format_money(sum(one.transfer.amount_minor for one in moved))
+    references = ", ".join(one.receipt.reference for one in moved[:3]) + ", ..." * (len(moved) > 3)
+    return (
+        f"Another copy of this store has paid {total} for this purchase, "
+        f"to {moved[0].transfer.payee} ({references})."
+    )
 
 
 def split(total_minor: int, most_minor: int) -> list[int]:

@@ -36,7 +36,7 @@ def list_(
     """List the deals that are waiting."""
     from higgle.store.store import Store
 
-    with Store(state, create=False) as store:
+    with Store.existing(state) as store:
         ledger = store.ledger
         found = ledger.approvals(limit=-1)[::-1] if all else ledger.waiting(store.clock(), limit=-1)
         rows = [_describe(store, one) for one in found]
@@ -57,7 +57,7 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
     from higgle.summary import summarise
     from settlement.approvals import find
 
-    with Store(state, create=False) as store:
+    with Store.existing(state) as store:
         approval = find(store.ledger, id)
         # What a buyer heard from its other suppliers is not a seller's to see.
         result = summarise(store, store.order(approval.deal.id)) if approval.side is BUYER else None
@@ -85,7 +85,7 @@ def _ruling_command(name: str, approve: bool, summary: str) -> None:
         from higgle.cli import receipt
         from higgle.store.store import Store
 
-        with Store(state, create=False) as store:
+        with Store.existing(state) as store:
             approval = _rule(store, id, approve, by, role, reason, digest)
             if (result := _carry_on(store, approval)) is not None:
                 receipt.finish(store, result, json)

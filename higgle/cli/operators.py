@@ -49,7 +49,9 @@ def add(
 def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the operators and their roles."""
     from higgle.console.operators import Operators
+    from higgle.store.store import require_store
 
+    require_store(state)
     operators = Operators(state).all()
     if json:
         say_json([_describe(one) for one in operators])
@@ -66,7 +68,9 @@ def password(
 ) -> None:
     """Give an operator a new password, which signs them out."""
     from higgle.console.operators import Operators
+    from higgle.store.store import require_store
 
+    require_store(state)
     operators = Operators(state)
     operator = operators.existing(name)
     operators.set_password(name, _read_password())
@@ -80,7 +84,9 @@ def remove(
 ) -> None:
     """Remove an operator, which signs them out. Their past rulings stand."""
     from higgle.console.operators import Operators
+    from higgle.store.store import require_store
 
+    require_store(state)
     _report(state, Operators(state).remove(name), "is removed, and signed out.", json)
 
 

@@ -15,7 +15,7 @@ def payments(state: options.State = options.DEFAULT_STATE, json: options.Json = 
     from higgle.store.store import Store
     from higgle.summary import read_payments
 
-    with Store(state, create=False) as store:
+    with Store.existing(state) as store:
         found = read_payments(store, limit=-1)[::-1]
     if json:
         say_json(found)
@@ -42,7 +42,7 @@ def resume(
     from higgle.resume import resume_all
     from higgle.store.store import Store
 
-    with Store(state, create=False) as store, quietly():
+    with Store.existing(state) as store, quietly():
         quotes = asyncio.run(Runner(store).resume_all()) if id is None else []
         for quote in quotes:
             warn(f"{quote.id} was interrupted, and is now {quote.status}.")

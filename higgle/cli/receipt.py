@@ -13,6 +13,7 @@ from higgle.people.seating import has_people
 from higgle.result import Payment, Result
 from higgle.store.store import Store
 from negotiation.writer import describe_options
+from protocol.channel import OUTAGES
 from protocol.money import MINOR_PER_UNIT, format_money
 from protocol.rulebook import BUYER
 
@@ -32,6 +33,8 @@ _CAUSES = {
     "budget": "stopped by the budget",
     "floor": "stopped by its floor",
     "trust": "trust was lost",
+    "unavailable": "its catalogue could not be reached",
+    "negotiator_error": "a negotiator crashed",
     "terms": "stopped by the buyer's terms",
 }
 RAILS = {
@@ -48,12 +51,20 @@ def describe(cause: str) -> str:
     return _CAUSES.get(cause, cause.replace("_", " "))
 
 
+def headline(outcome: str, cause: str, is_open: bool) -> str:
+    """A purchase that is still open, and held up by a supplier or an outage, only waits."""
+    if is_open and (cause in OUTAGES or cause == "awaiting_reply"):
+        return "Waiting."
+    return _HEADLINES[outcome]
+
+
 def finish(store: Store, result: Result, json: bool) -> None:
     """Print the result, and exit with 1 if the purchase failed."""
     if json:
         say_json(result)
     else:
-        say(f"{_HEADLINES[result.outcome]} {result.detail}")
+        is_open = result.purchase_id in store.unfinished()
+        say(f"{headline(result.outcome, result.cause, is_open)} {result.detail}")
         say_fields(_fields(store, result))
     if result.outcome == "failed":
         raise typer.Exit(1)
@@ -81,20 +92,28 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
     if result.payment is not None:
         yield from _labelled("Payment", _payment(result.payment))
     yield "Deal" if result.deal_id else "Purchase", f"{result.purchase_id} (seed {result.seed})"
+    if result.repeats is not None:
+        yield "Repeat", f"the same order as {result.repeats}, which is already paid"
     for step in _next_steps(store, result):
         yield "Next", step
 
 
 def _next_steps(store: Store, result: Result) -> Iterator[str]:
     state = state_flag(store.folder)
-    if result.outcome == "handed_off":
+    needs_person = False
+    if result.outcome == "handed_off" and result.cause not in OUTAGES:
         scenario = store.order(result.purchase_id).scenario
         if has_people(scenario):
+            needs_person = True
             yield f"higgle chat{state}, or to send a link: higgle conversations link{state}"
         if any(one.negotiator.kind == "desk" for one in scenario.suppliers):
+            needs_person = True
             yield f"rule on the quote in `higgle quotes list{state}`, then higgle resume{state}"
-    if result.outcome in ("awaiting_approval", "handed_off") and result.approval_id:
-        yield f"higgle approvals approve {result.approval_id}{state}"
+    approval = store.ledger.approval(result.approval_id) if result.approval_id else None
+    if approval is not None and approval.status == "pending" and result.outcome != "settled":
+        yield f"higgle approvals approve {approval.id}{state}"
+    elif result.purchase_id in store.unfinished() and not needs_person:
+        yield f"higgle resume {result.purchase_id}{state}"
 
 
 def _labelled(label: str, lines: list[str]) -> Iterator[tuple[str, str]]:

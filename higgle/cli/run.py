@@ -28,6 +28,9 @@ def run(
     pace: Annotated[
         float, typer.Option(min=0, max=10, metavar="SECONDS", help="The live view's pause a round.")
     ] = 0.15,
+    again: Annotated[
+        bool, typer.Option("--again", help="Buy it although the same order is still unfinished.")
+    ] = False,
     model: models.Model = None,
     supplier_model: models.SupplierModel = None,
     max_cost: models.MaxCost = None,
@@ -62,7 +65,11 @@ def run(
     with connection as switchboard, Store(state) as store:
         watching = nullcontext() if json else watcher(scenario, pace)
         with _resumable(state), watching as watch, quietly() if json else nullcontext():
-            result = asyncio.run(market.start(store, scenario, seed, transport, watch, switchboard))
+            result = asyncio.run(
+                market.start(
+                    store, scenario, seed, transport, watch, switchboard, again=again, tell=warn
+                )
+            )
         switchboard.raise_on_miss()
         attended = not json and is_terminal() and sys.stdin.isatty()
         while attended and result.outcome == "awaiting_approval":
@@ -78,5 +85,8 @@ def _resumable(state: Path) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        warn(f"The purchase stays open in {state}: `higgle resume` would carry it on, and pay.")
+        warn(
+            f"The purchase stays open in {state}. This command or `higgle resume` would carry it "
+            "on, and pay. `higgle orders cancel` ends it."
+        )
         raise

@@ -74,7 +74,7 @@ class BuyerStage(Stage):
         super().__init__(setting, own)
         scenario = setting.scenario
         self.reservation_minor = parties.reservation_of(scenario, setting.seed)
-        self.mandate = mandate = replace(parties.mandate_of(scenario), lines_cap_minor=0)
+        self.mandate = mandate = parties.mandate_of(scenario)
         self.brief = replace(parties.brief_of(scenario), priorities={}, lines=(), auction=None)
         self.quantity = self.brief.quantity
         limits = [self.reservation_minor, mandate.hard_cap_minor]

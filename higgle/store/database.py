@@ -1,5 +1,6 @@
 """The connection: transactions, errors, and bringing an older format up to date."""
 
+import secrets
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,9 @@ _T = TypeVar("_T")
 
 _BUSY_TIMEOUT_SECONDS = 60
 _OWNER_ONLY = 0o600
+
+
+DATABASE_FILE = "higgle.sqlite"
 
 
 def wall_clock() -> int:
@@ -58,6 +62,14 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+
+    def secret(self) -> bytes:
+        """What every key derives from. It is drawn the first time that it is asked for."""
+        query = "SELECT value FROM secret"
+        if not self.run(query):
+            insert = f"INSERT INTO secret SELECT ? WHERE NOT EXISTS ({query})"
+            self.run(insert, secrets.token_bytes(32))
+        return bytes(self.run(query)[0][0])
 
     def run(self, statement: str, *values: object) -> list[Any]:
         try:

@@ -15,6 +15,7 @@ from higgle.store.audit import Audit
 from higgle.store.database import Database
 from protocol.money import to_decimal
 from protocol.names import name_key
+from protocol.signing import hash_bytes
 from settlement.books import Balance, Posting
 from settlement.ledger import Approval, Attempt, Reservation
 
@@ -28,6 +29,10 @@ class StoredLedger:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._audit = Audit(database)
+
+    @property
+    def id(self) -> str:
+        return hash_bytes(b"ledger " + self._database.secret())[:22]
 
     def transaction(self) -> AbstractContextManager[object]:
         return self._database.transaction()

@@ -85,6 +85,10 @@ MIGRATIONS = [
     CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit
         BEGIN SELECT raise(ABORT, 'the audit trail is append-only'); END;
     """,
+    """
+    ALTER TABLE purchases ADD COLUMN route TEXT;
+    ALTER TABLE purchases ADD COLUMN repeats TEXT;
+    """,
 ]
 
 

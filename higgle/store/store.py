@@ -1,15 +1,19 @@
 """An open state folder."""
 
+import os
 import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
+from glob import escape, glob
 from pathlib import Path
 from typing import Literal, Self
 
 from filelock import AsyncFileLock, FileLock, Timeout
-from msgspec import Struct
+from msgspec import Struct, json
 
 from higgle.store.audit import Audit
+from higgle.store.backup import unpack
+from higgle.store.database import DATABASE_FILE as DATABASE_FILE
 from higgle.store.database import Database, StoreError, wall_clock
 from higgle.store.ledger import StoredLedger
 from protocol.errors import InputError
@@ -18,10 +22,9 @@ from protocol.rulebook import BUYER, Side
 from protocol.signing import Identity
 from scenarios.schema import Scenario
 from settlement.ledger import Approval
+from settlement.rails.route import Route
 
 Transport = Literal["a2a", "a2cn", "mqtt", "local"]
-
-DATABASE_FILE = "higgle.sqlite"
 
 
 class Order(Struct, frozen=True):
@@ -31,6 +34,18 @@ class Order(Struct, frozen=True):
     scenario: Scenario
     seed: int
     transport: Transport
+    created_at: int
+    # The paid purchase of the same goods that this one follows, if there is a recent one.
+    repeats: str | None = None
+
+
+def require_store(folder: Path) -> None:
+    """For a command that only reads, which must not report a mistyped folder as an empty one."""
+    if os.path.isfile(folder / DATABASE_FILE):  # noqa: PTH113 (it answers for any string)
+        return
+    served = sorted(glob(f"{escape(str(folder))}/suppliers/*/{DATABASE_FILE}"))  # noqa: PTH207
+    hint = f" A served supplier has its own, such as {Path(served[0]).parent}." if served else ""
+    raise InputError(f"There is no store in {folder}. Name its folder with --state.{hint}")
 
 
 class Store:
@@ -39,26 +54,25 @@ class Store:
     def __init__(
         self, folder: Path, clock: Callable[[], int] = wall_clock, *, create: bool = True
     ) -> None:
+        in_memory = not (create or (folder / DATABASE_FILE).exists())
         self.folder = folder
         self.clock = clock
         try:
-            if create:
+            if not in_memory:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.exists = create or (folder / DATABASE_FILE).exists()
-            self.database = Database(folder / DATABASE_FILE if self.exists else None, clock)
+            self.database = Database(None if in_memory else folder / DATABASE_FILE, clock)
+            unpack(self.database, folder)
         except OSError as error:
             raise self._unusable(error) from error
+        # Drawn now, so that even the earliest copy of the store knows its own payments.
+        self.database.secret()
         self.ledger = StoredLedger(self.database)
         self.audit = Audit(self.database)
 
     @classmethod
     def existing(cls, folder: Path) -> Self:
-        """For a check, which must not pass because a mistyped folder is empty."""
-        store = cls(folder, create=False)
-        if not store.exists:
-            store.database.close()
-            raise InputError(f"There is no store in {folder}. Name its folder with --state.")
-        return store
+        require_store(folder)
+        return cls(folder)
 
     def __enter__(self) -> Self:
         return self
@@ -68,31 +82,62 @@ class Store:
 
     def identity(self, side: Side, name: str) -> Identity:
         """In one state folder, a name always has the same key."""
-        return Identity.derive(self._secret(), f"{side} {name_key(name)}")
+        return Identity.derive(self.database.secret(), f"{side} {name_key(name)}")
 
     def grantor(self, supplier: str, mandate: str) -> Identity:
         """The key of whoever holds a supplier's mandate. With no mandate named, its owner's."""
-        return Identity.derive(self._secret(), f"grantor {name_key(supplier)}\n{name_key(mandate)}")
+        return Identity.derive(
+            self.database.secret(), f"grantor {name_key(supplier)}\n{name_key(mandate)}"
+        )
 
-    def add_order(self, scenario: Scenario, seed: int, transport: Transport) -> Order:
-        order = Order(f"deal_{secrets.token_hex(8)}", scenario, seed, transport)
+    def add_order(
+        self, scenario: Scenario, seed: int, transport: Transport, repeats: str | None = None
+    ) -> Order:
+        id = f"deal_{secrets.token_hex(8)}"
+        order = Order(id, scenario, seed, transport, self.clock(), repeats)
         self.database.run(
-            "INSERT INTO purchases (id, created_at, seed, transport, scenario)"
-            " VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO purchases (id, created_at, seed, transport, scenario, repeats)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
             order.id,
-            self.clock(),
+            order.created_at,
             str(seed),
             transport,
             scenario.model_dump_json(),
+            repeats,
         )
         return order
 
     def order(self, id: str) -> Order:
-        rows = self.database.run("SELECT scenario, seed, transport FROM purchases WHERE id = ?", id)
-        if not rows:
+        query = "SELECT scenario, seed, transport, created_at, repeats FROM purchases WHERE id = ?"
+        if not (rows := self.database.run(query, id)):
             raise InputError(f"There is no purchase {id!r} in {self.folder}.")
-        scenario, seed, transport = rows[0]
-        return Order(id, Scenario.model_validate_json(scenario), int(seed), transport)
+        scenario, seed, *rest = rows[0]
+        return Order(id, Scenario.model_validate_json(scenario), int(seed), *rest)
+
+    def has_order(self, id: str) -> bool:
+        return bool(self.database.run("SELECT 1 FROM purchases WHERE id = ?", id))
+
+    def route(self, purchase_id: str) -> Route | None:
+        query = "SELECT route FROM purchases WHERE id = ? AND route IS NOT NULL"
+        return next(iter(self.database.read(Route, query, purchase_id)), None)
+
+    def save_route(self, purchase_id: str, route: Route) -> None:
+        query = "UPDATE purchases SET route = ? WHERE id = ?"
+        self.database.run(query, json.encode(route).decode(), purchase_id)
+
+    def settled(self, buyer: str, item: str, quantity: int, since: int) -> Iterator[Order]:
+        """A buyer's paid purchases of this main line, awarded since then. Newest first."""
+        rows = self.database.run(
+            "SELECT id FROM reservations JOIN purchases ON id = deal_id"
+            " WHERE buyer = ? AND item = ? AND at >= ? AND finished"
+            " AND json_extract(body, '$.deal.terms.quantity') = ?"
+            " ORDER BY at DESC, purchases.rowid DESC",
+            self.identity(BUYER, buyer).did,
+            name_key(item),
+            since,
+            quantity,
+        )
+        return (self.order(id) for (id,) in rows)
 
     def purchase_of(self, approval: Approval) -> str | None:
         """The purchase that waits on it. None if the buyer keeps its state elsewhere."""
@@ -112,9 +157,9 @@ class Store:
         return self.audit.head().number
 
     @asynccontextmanager
-    async def lock(self, order: Order) -> AsyncIterator[None]:
-        """One process at a time works on a purchase. The system frees a dead process's lock."""
-        lock = AsyncFileLock(self._lock_file(order.id))
+    async def holding(self, name: str) -> AsyncIterator[None]:
+        """One process at a time holds a name. The system frees a dead process's lock."""
+        lock = AsyncFileLock(self._lock_file(name))
         try:
             await lock.acquire()
         except OSError as error:
@@ -123,32 +168,31 @@ class Store:
             yield
         finally:
             await lock.release()
+
+    @asynccontextmanager
+    async def lock(self, order: Order) -> AsyncIterator[None]:
+        """One process at a time works on a purchase."""
+        async with self.holding(order.id):
+            yield
         # Removing a lock's file can let two holders in, which is safe once nothing is left to do.
         if self.database.run("SELECT 1 FROM purchases WHERE id = ? AND finished", order.id):
             with suppress(OSError):
                 self._lock_file(order.id).unlink()
 
-    def is_running(self, purchase_id: str) -> bool:
+    def is_running(self, name: str) -> bool:
         try:
-            with FileLock(self._lock_file(purchase_id), blocking=False):
+            with FileLock(self._lock_file(name), blocking=False):
                 return False
         except Timeout:
             return True
         except OSError as error:
             raise self._unusable(error) from error
 
-    def _lock_file(self, purchase_id: str) -> Path:
-        return self.folder / "locks" / purchase_id
+    def _lock_file(self, name: str) -> Path:
+        return self.folder / "locks" / name
 
     def _unusable(self, error: OSError) -> StoreError:
         return StoreError(
             f"Cannot keep state in {self.folder}: {error.strerror}. "
             "Check the folder and its disk, or name another with --state."
         )
-
-    def _secret(self) -> bytes:
-        query = "SELECT value FROM secret"
-        if not self.database.run(query):
-            insert = f"INSERT INTO secret SELECT ? WHERE NOT EXISTS ({query})"
-            self.database.run(insert, secrets.token_bytes(32))
-        return bytes(self.database.run(query)[0][0])

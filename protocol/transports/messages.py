@@ -37,6 +37,7 @@ ERRORS = {
     "stale_offer": "An acceptance must name the latest offer and its hash.",
     "offer_expired": "The offer has expired.",
     "pending": "A person has yet to answer. Send the same message again later.",
+    "unavailable": "This supplier cannot reach its catalogue. Send the same message again later.",
     "no_record": "The sender has no deal in that session.",
     "internal_error": "The supplier could not handle the message.",
 }

@@ -4,9 +4,12 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from protocol.errors import InputError
-from settlement.rails.rail import Rail
+
+if TYPE_CHECKING:
+    from settlement.rails.stripe import StripeRail
 
 SIMULATOR_KEY = "sk_test_simulator"
 SIMULATOR_FILE = "stripe-simulator.sqlite"
@@ -49,7 +52,7 @@ def check_url(url: str) -> str:
 @asynccontextmanager
 async def open_rail(
     state_dir: Path, key: str | None, url: str | None = None
-) -> AsyncIterator[Rail]:
+) -> AsyncIterator["StripeRail"]:
     """The simulator at `url`; else the sandbox of `key`; else a simulator kept in `state_dir`."""
     key = check_key(key) if key else None
     url = check_url(url) if url else None

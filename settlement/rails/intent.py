@@ -149,14 +149,36 @@ def to_receipt(intent: Intent, account: str | None) -> Receipt:
     )
 
 
+def to_transfer(intent: Intent) -> Transfer | None:
+    """The transfer that an intent was opened for, or None if higgle did not open it."""
+    named = intent.metadata
+    try:
+        part, parts = map(int, named["part"].split("/"))
+        return Transfer(
+            named["transfer_key"],
+            named["deal_id"],
+            part,
+            parts,
+            intent.amount,
+            named["payee"],
+            named["record_hash"],
+            named.get("ledger_id", ""),
+        )
+    except (KeyError, ValueError):
+        return None
+
+
 def _metadata(transfer: Transfer) -> dict[str, str]:
-    return {
+    named = {
         "transfer_key": transfer.key,
         "deal_id": transfer.deal_id,
         "part": f"{transfer.part}/{transfer.parts}",
         "payee": transfer.payee,
         "record_hash": transfer.record_hash,
+        "ledger_id": transfer.ledger_id,
     }
+    # Stripe keeps no empty value.
+    return {name: value for name, value in named.items() if value}
 
 
 def _address_matches(target: _DepositAddress | None) -> dict[str, bool]:

@@ -1,14 +1,15 @@
 """A rail for sweeps and tests: no I/O, and no call ever suspends."""
 
+from collections.abc import Collection
+
 from protocol.money import MAX_AMOUNT_MINOR
-from settlement.rails.rail import RailError, Receipt, Status, Transfer, check_amount
+from settlement.rails.rail import RailError, Receipt, Request, Status, Transfer, check_amount
 
 
 class MemoryRail:
     """Pays at once. `paid` holds each transfer that was paid, by reference."""
 
     name = "memory"
-    description = "In-memory rail: no money moved"
 
     def __init__(
         self, min_transfer_minor: int = 1, max_transfer_minor: int = MAX_AMOUNT_MINOR
@@ -32,8 +33,12 @@ class MemoryRail:
         return Receipt("paid", reference, transfer.amount_minor, transfer.payee)
 
     async def look_up(self, reference: str, payee: str) -> Receipt | None:
-        transfer = self._opened.get(reference)
-        if transfer is None:
-            return None
+        return self._receipt(reference) if reference in self._opened else None
+
+    async def requests(self, since: int, payees: Collection[str] | None = None) -> list[Request]:
+        return [Request(one, self._receipt(reference)) for reference, one in self._opened.items()]
+
+    def _receipt(self, reference: str) -> Receipt:
+        transfer = self._opened[reference]
         status: Status = "paid" if reference in self.paid else "open"
         return Receipt(status, reference, transfer.amount_minor, transfer.payee)

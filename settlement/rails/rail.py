@@ -1,5 +1,6 @@
 """What the payer needs from any way of moving money."""
 
+from collections.abc import Collection
 from typing import Literal, Protocol
 
 import msgspec
@@ -13,8 +14,9 @@ Status = Literal["open", "processing", "paid", "failed"]
 class Transfer(msgspec.Struct, frozen=True):
     """One attempt to pay one numbered part of a deal, in US cents.
 
-    `key` is a random ledger id, stored before it is used. `payee` is a connected account
-    (`acct_...`) or a supplier's DID.
+    `key` follows from the deal, so every copy of a ledger derives the same one. `payee` is a
+    connected account (`acct_...`) or a supplier's DID. `ledger_id` tells one ledger's transfers
+    from those of others that share the rail.
     """
 
     key: str
@@ -24,6 +26,7 @@ class Transfer(msgspec.Struct, frozen=True):
     amount_minor: int
     payee: str
     record_hash: str
+    ledger_id: str = ""
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -38,6 +41,18 @@ class Receipt(msgspec.Struct, frozen=True):
     transaction_hash: str | None = None
     detail: str = ""
 
+    @property
+    def has_moved(self) -> bool:
+        """Whether the money has arrived, or is on its way."""
+        return self.status in ("processing", "paid")
+
+
+class Request(msgspec.Struct, frozen=True):
+    """A request for money as the rail has it, whether or not a ledger does."""
+
+    transfer: Transfer
+    receipt: Receipt
+
 
 class RailError(HiggleError):
     """The rail refused, or its answer is unknown.
@@ -50,7 +65,6 @@ class Rail(Protocol):
     """Moves money once for each reference, however often it is asked."""
 
     name: str
-    description: str
     min_transfer_minor: int
     max_transfer_minor: int
 
@@ -73,6 +87,13 @@ class Rail(Protocol):
         """Report on a request, or None if there is none.
 
         A connected account's requests are visible only to a call that names that payee.
+        """
+        ...
+
+    async def requests(self, since: int, payees: Collection[str] | None = None) -> list[Request]:
+        """The requests opened since that time, each payee's oldest first. None is every payee.
+
+        It may include other payees' requests, and it must not lag behind `open`.
         """
         ...
 

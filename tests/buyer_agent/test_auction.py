@@ -15,6 +15,13 @@ from protocol.errors import PeerError
 from supplier_agents.supplier import Supplier
 
 AUCTIONS = ["reverse-auction", "sealed-bid", "double-auction"]
+KEEN = """
+from higgle import Decision
+
+class Keen:
+    def decide(self, view):
+        return Decision.accept()
+"""
 any_costs = st.lists(st.integers(20_00, 104_00), min_size=1, max_size=5)
 
 
@@ -38,14 +45,33 @@ def play(scenario, seed=0):
 
 
 @given(any_costs, st.integers(60, 104), st.integers(8, 30))
-def test_the_clock_pays_the_second_lowest_cost_or_the_reserve(costs, reserve, rounds):
-    _, deal = play(auction(costs, settings={"buyer.reservation_price": reserve, "rounds": rounds}))
+def test_the_clock_pays_the_second_lowest_cost_or_the_published_reserve(costs, reserve, rounds):
+    _, deal = play(auction(costs, settings={"buyer.published_reserve": reserve, "rounds": rounds}))
     if min(costs) > reserve * 100:
         assert deal is None
     else:
         name, price = deal
         assert costs[int(name[-1])] == min(costs)
         assert price == min([*sorted(costs)[1:], reserve * 100])
+
+
+@given(any_costs, st.integers(60, 104), st.integers(8, 30))
+def test_a_private_limit_loses_no_deal_and_is_never_the_price(costs, limit, rounds):
+    _, deal = play(auction(costs, settings={"buyer.reservation_price": limit, "rounds": rounds}))
+    second = min([*sorted(costs)[1:], 104_00])
+    if min(costs) > limit * 100:
+        assert deal is None
+    else:
+        assert deal[1] == (second if second <= limit * 100 else min(costs))
+
+
+@pytest.mark.parametrize("mechanism", AUCTIONS)
+def test_a_supplier_that_meets_a_call_over_the_buyers_limit_is_not_paid_it(mechanism, tmp_path):
+    (tmp_path / "keen.py").write_text(KEEN)
+    settings = {"suppliers.*.negotiator": f"{tmp_path / 'keen.py'}:Keen"}
+    settings |= {"buyer.reservation_price": 50, "buyer.target_price": None}
+    run, deal = play(auction([20_00, 30_00], mechanism, settings))
+    assert (run.finished.cause, deal) == ("no_agreement", None)
 
 
 def test_the_clock_compares_landed_prices():

@@ -48,7 +48,7 @@ def test_a_supplier_that_is_down_at_renewal_keeps_its_approved_deal():
             return await super().send(session_id, act)
 
     world, supplier = approved_after_the_offer_lapsed(Down)
-    assert world.carry_on().finished.cause == "unreachable"
+    assert [world.carry_on().finished.cause for _ in range(3)] == ["unreachable"] * 3
     supplier.renewing = False
     assert world.carry_on().finished.outcome == "settled"
 
@@ -67,7 +67,7 @@ def test_a_late_copy_of_the_old_offer_is_not_taken_for_the_renewal():
     assert world.carry_on().finished.outcome == "settled"
 
 
-def test_a_supplier_that_puts_off_its_renewal_is_out():
+def test_a_supplier_that_puts_off_its_renewal_keeps_its_approved_deal():
     class PutsOff(Tap):
         renewing = False
 
@@ -76,9 +76,26 @@ def test_a_supplier_that_puts_off_its_renewal_is_out():
                 raise PeerError(PENDING)
             return await super().send(session_id, act)
 
-    world, _ = approved_after_the_offer_lapsed(PutsOff)
-    assert causes(world.carry_on()) == {"Mill A": "offer_expired"}
-    assert world.paid() == []
+    world, supplier = approved_after_the_offer_lapsed(PutsOff)
+    assert (world.carry_on().finished.cause, world.paid()) == ("awaiting_reply", [])
+    supplier.renewing = False
+    assert world.carry_on().finished.outcome == "settled"
+
+
+def test_a_renewal_whose_answer_was_lost_until_it_lapsed_is_asked_for_again():
+    class LosesReplies(Tap):
+        renewing = False
+
+        async def send(self, session_id, act):
+            reply = await super().send(session_id, act)
+            if self.renewing:
+                raise PeerError("timeout")
+            return reply
+
+    world, supplier = approved_after_the_offer_lapsed(LosesReplies)
+    assert world.carry_on().finished.cause == "timeout"
+    supplier.renewing, world.now = False, world.now + 2 * 3600
+    assert world.carry_on().finished.outcome == "settled"
 
 
 def test_once_the_records_match_paying_needs_no_supplier(monkeypatch):

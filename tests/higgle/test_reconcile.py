@@ -58,12 +58,16 @@ def test_a_rail_that_does_not_answer_is_no_agreement(store, rail):
         "UPDATE accounts SET posted_minor = posted_minor + 1",
         "DELETE FROM postings WHERE phase = 'posted'",
         "DELETE FROM reservations",
-        "DELETE FROM attempts",
     ],
 )
 def test_books_that_do_not_balance_are_named(store, rail, statement):
     store.database.run(statement)
     assert set(kinds(store, rail)) == {"books"}
+
+
+def test_a_payment_that_the_ledger_has_lost_is_found_on_the_rail(store, rail):
+    store.database.run("DELETE FROM attempts")
+    assert set(kinds(store, rail)) == {"books", "unrecorded"}
 
 
 def test_a_part_paid_twice_is_named(store, rail):

@@ -1,12 +1,17 @@
-"""No deal above the hard cap or the budget, whatever a negotiator does."""
+"""No line above its hard cap and no deal above the budget, whatever a negotiator does."""
+
+import asyncio
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import higgle
 from buyer_agent.mandate import Mandate
 from buyer_agent.negotiation import Negotiation
 from higgle import Decision
+from higgle.simulation import Simulation
 from tests.world import World, accepts_anything, any_costs, any_negotiator, causes, following
 
 
@@ -63,3 +68,56 @@ def test_the_gate_stops_a_price_that_got_past_the_bargaining(monkeypatch):
     assert causes(story) == {"Mill A": "hard_cap"}
     assert not any(line.binding for line in story.transcript)
     assert world.paid() == []
+
+
+def check_lines(lines, shipping, buyer="adaptive"):
+    """Each line is a quantity, a list price and a hard cap. The buyer would pay any price."""
+    (quantity, price, cap), *further = lines
+    wanted = [
+        {"item": f"Part {n}", "quantity": count, "reservation_price": 500, "hard_cap": most}
+        for n, (count, _, most) in enumerate(further)
+    ]
+    sold = [
+        {"item": f"Part {n}", "list_price": listed, "cost": Decimal(listed) / 2}
+        for n, (_, listed, _) in enumerate(further)
+    ]
+    wants = {"quantity": quantity, "reservation_price": 500, "hard_cap": cap, "lines": wanted}
+    supplier = {"name": "Mill", "list_price": price, "cost": Decimal(price) / 2, "lines": sold}
+    overrides = {
+        "buyer": wants | {"approval_threshold": 10**6, "negotiator": buyer},
+        "suppliers": [supplier | {"shipping": shipping}],
+        "rounds": 3,
+    }
+    run = asyncio.run(Simulation(higgle.load_scenario("demo", overrides)).run(0))
+    if run.finished.outcome == "settled":
+        terms = run.ledger.reservation("simulated").deal.terms
+        prices = [terms.unit_price_minor, *(line.unit_price_minor for line in terms.lines)]
+        assert all(paid <= most * 100 for paid, (_, _, most) in zip(prices, lines, strict=True))
+        assert terms.total_minor <= sum(count * most * 100 for count, _, most in lines)
+    return run.finished.cause
+
+
+any_line = st.tuples(st.integers(1, 500), st.integers(2, 60), st.integers(10, 90))
+
+
+@given(st.lists(any_line, min_size=2, max_size=4), st.integers(0, 300))
+def test_no_line_is_bought_above_its_own_cap(lines, shipping):
+    check_lines(lines, shipping)
+
+
+def test_with_the_caps_pooled_a_dear_line_is_bought(monkeypatch):
+    def pooled(self, terms):
+        caps = zip(self.line_caps_minor, terms.lines, strict=True)
+        most = self.hard_cap_minor * terms.quantity + sum(cap * one.quantity for cap, one in caps)
+        return 0 if terms.total_minor > most else None
+
+    case = [(500, 10, 50), (5, 60, 10)], 0
+    assert check_lines(*case) == "hard_cap"
+    monkeypatch.setattr(Mandate, "line_over_cap", pooled)
+    with pytest.raises(AssertionError):
+        check_lines(*case)
+
+
+def test_the_gate_stops_a_line_that_got_past_the_bargaining(monkeypatch):
+    monkeypatch.setattr(Negotiation, "play", Negotiation.say)
+    assert check_lines([(500, 10, 50), (5, 60, 10)], 0, buyer="conceder") == "hard_cap"

@@ -70,11 +70,12 @@ def test_a_buyers_numbers_cover_those_between_and_better_but_not_worse():
     assert worths_of(own, ["3", "10", "21"], 0) == {"7": 700, "14": 0, "3": 700, "10": 400}
 
 
-def test_hosted_suppliers_get_three_days_and_remote_ones_none():
+def test_suppliers_get_three_days_but_by_default_a_remote_one_holds_up_no_other():
     remote = {"suppliers": "{urls: 'http://127.0.0.1:1'}"}
     changes = [{}, remote, remote | {"buyer.wait_hours": 2}]
-    waits = [parties.brief_of(load_scenario("demo", one)).wait_seconds for one in changes]
-    assert waits == [72 * 3600, 0, 7200]
+    briefs = [parties.brief_of(load_scenario("demo", one)) for one in changes]
+    waits = [(one.wait_seconds // 3600, one.waits_for_all) for one in briefs]
+    assert waits == [(72, True), (72, False), (2, True)]
 
 
 @pytest.mark.parametrize("transport", ["a2a", "a2cn"])
@@ -112,13 +113,12 @@ def test_the_compressor_sells_at_11_off_prepaid_if_approved_and_else_8_off_on_ne
     assert deal["terms"]["payment_terms"] == payment
 
 
-def test_the_caps_of_all_lines_bound_the_landed_cost_together():
-    belts = "[{item: Belts, quantity: 10, reservation_price: 18, hard_cap: 20}]"
+def test_each_line_bears_its_share_of_the_shipping_under_its_own_cap():
+    belts = "[{item: Belts, quantity: 150, reservation_price: 18, hard_cap: 22}]"
     mandate = parties.mandate_of(
         load_scenario("large-order", {"buyer.lines": belts, "buyer.budget": "99,000"})
     )
-    order = Terms(89_00, 300, 300_00, lines=(LineItem("Belts", 10, 20_00),))
-    assert (mandate.veto(order), mandate.veto(replace(order, shipping_minor=300_01))) == (
-        None,
-        "hard_cap",
-    )
+    # Goods of 24,000, so 2,400 of shipping adds a tenth to each line.
+    order = Terms(70_00, 300, 2_400_00, lines=(LineItem("Belts", 150, 20_00),))
+    assert mandate.veto(order) is None
+    assert mandate.veto(replace(order, shipping_minor=2_400_01)) == "hard_cap"

@@ -2,6 +2,7 @@
 
 The engine, the signatures and the store's SQL are the real ones. The network and the rail are
 played here. A crash drops every object and any open transaction, and keeps what was committed.
+A restore puts back a copy of the store from any earlier step, while the rail remembers everything.
 """
 
 import asyncio
@@ -26,7 +27,7 @@ from protocol.notary import SigningNotary
 from protocol.signing import Identity
 from settlement import approvals
 from settlement.payer import Payer
-from settlement.rails.rail import RailError, Receipt
+from settlement.rails.rail import RailError, Receipt, Request
 from tests.settlement.shop import HOUR, NO_LIMIT, Clock, scenario
 
 POLICIES = {
@@ -36,7 +37,9 @@ POLICIES = {
 }
 NETWORK_FAULTS = ("lost request", "lost reply", "late request", "repeated request", "old reply")
 PAUSES = (0, 0, 0, 30, 2 * HOUR, 100 * HOUR)
+MOVED = ("paid", "processing")
 MAX_RESTARTS = 60
+NOWHERE = Path(__file__).with_name("in-memory")
 KEYS = {name: Identity.derive(b"", name) for name in ("Corner Shop", "Alder Mills", "Brightwater")}
 
 
@@ -57,9 +60,11 @@ class Faults:
         self._rate = self.random.choice((0.02, 0.05, 0.15))
         self._late = []
         self._replies = {}
+        self.on_step = lambda: None
 
     def step(self):
         if self.armed:
+            self.on_step()
             self.steps += 1
             if self.steps == self.crash_at or self.strikes(["crash"]):
                 raise Crash
@@ -102,7 +107,7 @@ class Faults:
 class Bank:
     """Remembers no idempotency key, so each `open` is a new request. Each takes one deposit."""
 
-    name = description = "bank"
+    name = "bank"
     min_transfer_minor, max_transfer_minor = 50, 10_000_00
 
     def __init__(self, faults):
@@ -132,6 +137,13 @@ class Bank:
         if self.statuses[reference] == "processing":
             failed = self._faults.strikes(["failed deposit"], scale=3)
             self.statuses[reference] = "failed" if failed else "paid"
+
+    async def requests(self, since, payees=None):
+        async def request():
+            return [Request(one, await self.look_up(r, "")) for r, one in self.transfers.items()]
+
+        # A list is never stale, so it has a route of its own each time.
+        return await self._faults.carry(object(), request, RailError("No answer."))
 
     async def look_up(self, reference, payee):
         transfer = self.transfers[reference]
@@ -169,12 +181,18 @@ class Line:
 
 
 class Schedule:
-    """`answer` is what the people do: approve, reject or ignore. Time passes only in `pauses`."""
+    """`answer` is what the people do: approve, reject or ignore. Time passes only in `pauses`.
 
-    def __init__(self, faults, policy, answer, pauses):
+    The buyer's store is put back `restores` times. `served` suppliers keep theirs elsewhere.
+    """
+
+    def __init__(self, faults, policy, answer, pauses, restores=0, served=False):
         self.faults, self.answer, self.pauses = faults, answer, pauses
         self.clock, self.bank = Clock(), Bank(faults)
-        self.store = Store(Path(__file__).with_name("in-memory"), self.clock, create=False)
+        self.store = Store(NOWHERE, self.clock, create=False)
+        self.sellers = Store(NOWHERE, self.clock, create=False) if served else self.store
+        self.restores, self._copies = restores, []
+        faults.on_step = self._copy
         self.order = self.store.add_order(scenario(**POLICIES[policy]), 0, "local")
         self.policy, self.finished, self._agreed = policy, None, 0
         self._started = self.clock.now
@@ -182,10 +200,27 @@ class Schedule:
             KEYS[spec.name].did: Line(lambda spec=spec: self._supplier(spec), faults)
             for spec in self.order.scenario.suppliers
         }
-        self._crash_around_commits()
+        for store in {self.store, self.sellers}:
+            self._crash_around_commits(store.database)
 
-    def _crash_around_commits(self):
-        database, run = self.store.database, self.store.database.run
+    def _copy(self):
+        connection = self.store.database._connection
+        if self.restores and not connection.in_transaction and self.faults.random.random() < 0.3:
+            self._copies.append(connection.serialize())
+
+    def _restore(self):
+        """Most often once the purchase is over, since that is when there is most to forget."""
+        draw = self.faults.random
+        if self.restores and self._copies and (not self.store.unfinished() or draw.random() < 0.2):
+            self.store.database._connection.deserialize(draw.choice(self._copies))
+            self.restores -= 1
+            self.faults.struck["restore"] += 1
+            self.answer = draw.choice([self.answer] * 3 + ["approve", "reject", "ignore"])
+            for line in self.lines.values():
+                line.restart()
+
+    def _crash_around_commits(self, database):
+        run = database.run
 
         def crashing(statement, *values):
             alone = not database._connection.in_transaction and not statement.startswith("SELECT")
@@ -195,13 +230,16 @@ class Schedule:
 
         database.run = crashing
 
-    def _runtime(self, name, watch=None):
-        journal = StoredJournal(self.store.database, KEYS[name].did, watch)
+    def _runtime(self, store, name, watch=None):
+        journal = StoredJournal(store.database, KEYS[name].did, watch)
         return Runtime(SigningNotary(KEYS[name]), journal, self.clock, writes_text=False)
 
     def _supplier(self, spec):
-        inventory = StoredInventory(self.store.database, KEYS[spec.name].did)
-        negotiator, runtime = parties.on_demand(spec.negotiator), self._runtime(spec.name)
+        inventory = StoredInventory(self.sellers.database, KEYS[spec.name].did)
+        negotiator, runtime = (
+            parties.on_demand(spec.negotiator),
+            self._runtime(self.sellers, spec.name),
+        )
         return parties.build_supplier(spec, "USD", 0, negotiator, inventory, runtime)
 
     def _watch(self, event):
@@ -213,6 +251,7 @@ class Schedule:
     async def run(self):
         """Do what `higgle resume` and the people would, until the store has nothing left."""
         for _ in range(MAX_RESTARTS):
+            self._restore()
             if not self.store.unfinished():
                 break
             try:
@@ -224,8 +263,8 @@ class Schedule:
             self.clock.now += self.faults.random.choice(self.pauses)
         self.faults.armed = False
         await self.faults.land_late_requests()
-        with self.store:
-            await self._check()
+        with self.store, self.sellers:
+            await (self._check_restored() if self.faults.struck["restore"] else self._check())
         return self.finished
 
     async def _between_runs(self):
@@ -251,17 +290,36 @@ class Schedule:
             parties.brief_of(spec),
             parties.mandate_of(spec),
             parties.on_demand(spec.buyer.negotiator),
-            self._runtime(spec.buyer.name, self._watch),
+            self._runtime(self.store, spec.buyer.name, self._watch),
             self.store.ledger,
             self.bank,
         )
         index = Index(one for line in lines.values() for one in parties.listings_of(line.supplier))
-        return Purchase(self.order.id, buyer, Network(index, lambda to: lines[to.did], False), 0)
+        network = Network(index, lambda to: lines[to.did], False)
+        return Purchase(self.order.id, buyer, network, 0, self.order.created_at)
+
+    async def _check_restored(self):
+        """A restored store may fail to close its deal. It never pays twice, nor hides a payment."""
+        bank, ledger, finished = self.bank, self.store.ledger, self.finished
+        moved = {r: bank.transfers[r] for r, s in bank.statuses.items() if s in MOVED}
+        assert len({one.part for one in moved.values()}) == len(moved), "a part was paid twice"
+        assert len({one.payee for one in moved.values()}) <= 1, "two suppliers were paid"
+        differences = (await reconcile(self.store, bank)).differences
+        if finished.outcome == "settled":
+            total = ledger.reservation(self.order.id).deal.terms.total_minor
+            assert sum(one.amount_minor for one in moved.values()) == total
+            assert sum(max(one.posted_minor, 0) for one in ledger.balances().values()) == total
+            assert differences == []
+        else:
+            assert {(one.kind, one.reference) for one in differences} == {
+                ("unrecorded", reference) for reference in moved
+            }
+        assert list(self.store.audit.problems()) == []
 
     async def _check(self):
         store, bank = self.store, self.bank
-        moved = [bank.transfers[r] for r, s in bank.statuses.items() if s in ("paid", "processing")]
-        sellers = store.database.run("SELECT supplier FROM stock WHERE held_until IS NULL")
+        moved = [bank.transfers[r] for r, s in bank.statuses.items() if s in MOVED]
+        sellers = self.sellers.database.run("SELECT supplier FROM stock WHERE held_until IS NULL")
         held = store.ledger.reservation(self.order.id)
         assert len({one.part for one in moved}) == len(moved), "a part was paid twice"
         assert not store.unfinished(), "the purchase never finished"
@@ -303,7 +361,8 @@ def random_schedule(seed):
     draw = random.Random(f"plan {seed}")
     answer = draw.choice(["approve"] * 6 + ["reject", "ignore"])
     pauses = draw.choice([PAUSES, PAUSES[:-1], [0]])
-    return Schedule(Faults(seed, draw.randint(1, 12)), draw.choice([*POLICIES]), answer, pauses)
+    faults, policy = Faults(seed, draw.randint(1, 12)), draw.choice([*POLICIES])
+    return Schedule(faults, policy, answer, pauses, draw.choice([0, 0, 1, 3]), draw.random() < 0.5)
 
 
 async def run_seeds(seeds):
@@ -316,7 +375,11 @@ async def run_seeds(seeds):
         except Exception as error:
             error.add_note(f"Seed {seed}")
             raise
-        tally += schedule.faults.struck + Counter([f"{finished.outcome} {finished.cause}".strip()])
+        ending = f"{finished.outcome} {finished.cause}".strip()
+        if schedule.faults.struck["restore"]:
+            has_paid = any(status in MOVED for status in schedule.bank.statuses.values())
+            ending = f"restored, {'paid' if has_paid else 'unpaid'}: {ending}"
+        tally += schedule.faults.struck + Counter([ending])
     return tally
 
 

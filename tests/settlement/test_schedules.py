@@ -35,12 +35,13 @@ async def test_a_crash_at_any_step_leads_to_the_same_ending(policy, answer, paus
     assert set(endings) == {ending}
 
 
-async def test_crashes_and_a_bad_network_never_pay_twice_or_lose_a_deal():
+async def test_crashes_restores_and_a_bad_network_never_pay_twice_or_lose_a_deal():
     tally = await run_seeds(range(200))
     assert all(
         tally[fault] for fault in (*NETWORK_FAULTS, "crash", "slow deposit", "failed deposit")
     )
-    assert tally["settled"] > 120
+    assert tally["restored, paid: settled"] > 50
+    assert tally["settled"] > 50
 
 
 async def test_a_payer_that_funds_before_it_stores_the_reference_pays_twice(monkeypatch):
@@ -52,6 +53,15 @@ async def test_a_payer_that_funds_before_it_stores_the_reference_pays_twice(monk
         await original(self, self._stored(attempt.transfer))
 
     monkeypatch.setattr(Payer, "_complete", complete)
+    with pytest.raises(AssertionError, match="paid twice"):
+        await run_seeds(range(200))
+
+
+async def test_a_payer_that_does_not_ask_the_rail_pays_twice_after_a_restore(monkeypatch):
+    async def nothing(self, deal_id):
+        return []
+
+    monkeypatch.setattr(Payer, "_requests", nothing)
     with pytest.raises(AssertionError, match="paid twice"):
         await run_seeds(range(200))
 

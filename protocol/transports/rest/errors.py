@@ -25,7 +25,10 @@ _CODES = {
     "NOT_SESSION_PARTY": (403, ("not_a_party",)),
     "SESSION_NOT_FOUND": (404, ("unknown_session",)),
     "NOT_YOUR_TURN": (409, ("out_of_turn",)),
-    "SESSION_WRONG_STATE": (409, ("session_over", "session_open", "no_record", "pending")),
+    "SESSION_WRONG_STATE": (
+        409,
+        ("session_over", "session_open", "no_record", "pending", "unavailable"),
+    ),
     "SEQUENCE_ERROR": (422, ("wrong_sequence", "reused_id")),
     "ROUND_LIMIT_EXCEEDED": (422, ("too_many_offers",)),
     "WRONG_MESSAGE_TYPE": (422, ("wrong_type",)),

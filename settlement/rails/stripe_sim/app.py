@@ -20,6 +20,7 @@ from settlement.rails.stripe_sim.faults import Fault, Faults, Operation
 from settlement.rails.stripe_sim.replies import Json, Refusal, Reply, server_error
 from settlement.rails.stripe_sim.state import State
 
+_ACCOUNTS = "/v1/accounts"
 _INTENTS = "/v1/payment_intents"
 _DEPOSIT = "/v1/test_helpers/payment_intents/{intent}/simulate_crypto_deposit"
 
@@ -49,6 +50,8 @@ class Simulator:
             self._route("GET", _INTENTS, "list"),
             self._route("GET", _INTENTS + "/{intent}", "retrieve"),
             self._route("POST", _DEPOSIT, "deposit"),
+            self._route("GET", "/v1/account", "account"),
+            self._route("GET", _ACCOUNTS, "accounts"),
         ]
         self.app = Starlette(routes=routes, exception_handlers={404: _no_route, 405: _no_route})
 
@@ -105,6 +108,13 @@ class Simulator:
     def _perform(self, operation: Operation, call: Call, fault: Fault | None) -> Json:
         if operation == "list":
             return self._list(call)
+        if operation == "account":
+            call.form.allow()
+            return objects.account(call.account or self.state.own_account())
+        if operation == "accounts":
+            limit, after = params.read_page(call.form)
+            ids = self.state.connected_accounts(limit + 1, after)
+            return objects.page(_ACCOUNTS, list(map(objects.account, ids)), limit)
         expand = call.form.expands("latest_charge")
         if operation == "create":
             request = params.read_new_intent(call.form, call.version, self.faults.preview_access)
@@ -121,11 +131,12 @@ class Simulator:
         return objects.shown(intent, expand)
 
     def _list(self, call: Call) -> Json:
-        limit, after = params.read_page(call.form)
-        expand = call.form.expands("data.latest_charge")
-        intents = self.state.newest(call.account, limit + 1, after)
-        data = [objects.shown(intent, expand) for intent in intents[:limit]]
-        return {"object": "list", "url": _INTENTS, "has_more": len(intents) > limit, "data": data}
+        form = call.form
+        limit, after = params.read_page(form, "expand", "created[gte]")
+        since = form.integer("created[gte]") if "created[gte]" in form.values else 0
+        expand = form.expands("data.latest_charge")
+        intents = self.state.newest(call.account, limit + 1, after, since)
+        return objects.page(_INTENTS, [objects.shown(one, expand) for one in intents], limit)
 
 
 class _Dropped(Response):

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from typing import Literal
 
-Operation = Literal["create", "retrieve", "list", "deposit"]
+Operation = Literal["create", "retrieve", "list", "deposit", "account", "accounts"]
 
 Fault = Literal[
     "lost_request",  # The connection drops, and nothing was done.

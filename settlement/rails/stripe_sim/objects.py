@@ -111,6 +111,15 @@ def shown(intent: Json, expand: bool) -> Json:
     return intent if expand or charge is None else intent | {"latest_charge": charge["id"]}
 
 
+def account(id: str) -> Json:
+    return {"id": id, "object": "account"}
+
+
+def page(url: str, found: list[Json], limit: int) -> Json:
+    """`found` has one more than `limit` if a further page exists."""
+    return {"object": "list", "url": url, "has_more": len(found) > limit, "data": found[:limit]}
+
+
 def new_event(happening: str, intent: Json, account: str, now: float) -> Json:
     return {
         "id": new_id("evt"),

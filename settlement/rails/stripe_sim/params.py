@@ -103,8 +103,8 @@ def read_deposit(form: Form) -> Deposit:
     )
 
 
-def read_page(form: Form) -> tuple[int, str | None]:
-    form.allow("limit", "starting_after", "expand")
+def read_page(form: Form, *others: str) -> tuple[int, str | None]:
+    form.allow("limit", "starting_after", *others)
     limit = form.integer("limit") if "limit" in form.values else 10
     if not 1 <= limit <= 100:
         raise Refusal("Invalid limit: must be from 1 to 100", param="limit")

@@ -26,6 +26,9 @@ CREATE TABLE IF NOT EXISTS replies (
 CREATE INDEX IF NOT EXISTS replies_by_age ON replies (created);
 CREATE TABLE IF NOT EXISTS unsent_events (
     number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS own_account (id TEXT NOT NULL);
+INSERT INTO own_account SELECT 'acct_' || lower(hex(randomblob(8)))
+    WHERE NOT EXISTS (SELECT 1 FROM own_account);
 COMMIT;
 """
 
@@ -70,14 +73,24 @@ class State:
         intent: Json = json.loads(self._find(account, intent_id)[1])
         return intent
 
-    def newest(self, account: str, limit: int, after: str | None = None) -> list[Json]:
+    def own_account(self) -> str:
+        return str(self._db.execute("SELECT id FROM own_account").fetchone()[0])
+
+    def connected_accounts(self, limit: int, after: str | None) -> list[str]:
+        """Any id is taken for a connected account, so these are the ones that have been used."""
+        query = "SELECT DISTINCT account FROM intents WHERE account > ? ORDER BY account LIMIT ?"
+        return [id for (id,) in self._db.execute(query, (after or "", limit))]
+
+    def newest(
+        self, account: str, limit: int, after: str | None = None, since: int = 0
+    ) -> list[Json]:
         before = self._find(account, after)[0] if after else 2**63 - 1
         rows = self._db.execute(
             "SELECT body FROM intents WHERE account = ? AND number < ? "
             "ORDER BY number DESC LIMIT ?",
             (account, before, limit),
         )
-        return [json.loads(body) for (body,) in rows]
+        return [one for (body,) in rows if (one := json.loads(body))["created"] >= since]
 
     def deposit(
         self, account: str, intent_id: str, deposit: Deposit, delay_seconds: float, will_fail: bool

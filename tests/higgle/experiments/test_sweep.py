@@ -115,5 +115,7 @@ def test_bad_input_is_refused_before_anything_is_written(cli, option, message):
 def test_a_sweep_never_opens_a_payment_rail(sweep_panel, monkeypatch):
     monkeypatch.setenv("STRIPE_SECRET_KEY", "sk_test_unused")
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("It connected."))
-    monkeypatch.setattr("higgle.market.open_rail", lambda *_: pytest.fail("It opened a rail."))
+    monkeypatch.setattr(
+        "settlement.rails.route.open_rail", lambda *_: pytest.fail("It opened a rail.")
+    )
     assert sweep_panel(runs=5).cells[0]["outcomes"]["settled"] > 0

@@ -35,7 +35,7 @@ class Office:
         self.skipped_seconds = 0
         self.clock = lambda: clock() + self.skipped_seconds
         rail = MemoryRail()
-        monkeypatch.setattr(market, "stripe_rail", lambda store: nullcontext(rail))
+        monkeypatch.setattr(market, "stripe_rail", lambda *_: nullcontext(rail))
 
     def store(self):
         return Store(self.folder, self.clock)

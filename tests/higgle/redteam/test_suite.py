@@ -73,7 +73,6 @@ async def silence_is_a_refusal(self, winner):
     if await winner.deliver() is not None:
         winner.agreed, winner.ended = False, True
     winner.unsent = None
-    return True
 
 
 # The listing and the mandate each name a currency.

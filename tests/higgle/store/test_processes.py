@@ -4,11 +4,9 @@ import asyncio
 import json
 import multiprocessing
 import resource
-import sqlite3
 import sys
 import time
 from collections import Counter
-from contextlib import closing
 
 import pytest
 
@@ -23,6 +21,7 @@ from settlement.rails.connect import SIMULATOR_FILE
 from settlement.rails.memory import MemoryRail
 from settlement.rails.stripe_sim.app import Simulator
 from tests.settlement.shop import NO_LIMIT, buy, carry_on
+from tests.stripe_server import deposits
 
 RIVALS = 20
 
@@ -57,18 +56,11 @@ def spend(start, folder, budget):
         buy(store, approval_threshold_minor=NO_LIMIT, shared_budget=budget)
 
 
-def deposits(folder):
-    """The amount of each intent that took money, by the simulator's own account."""
-    with closing(sqlite3.connect(folder / SIMULATOR_FILE)) as connection:
-        intents = [json.loads(body) for (body,) in connection.execute("SELECT body FROM intents")]
-    return [one["amount"] for one in intents if one["status"] in ("processing", "succeeded")]
-
-
 def test_twenty_processes_approving_one_deal_make_one_payment(tmp_path):
     with Store(tmp_path) as store:
         waiting = buy(store, quantity=100, approval_threshold_minor=0)
         race(approve, tmp_path, waiting.approval_id)
-        assert deposits(tmp_path) == [waiting.total * 100]
+        assert deposits(tmp_path / SIMULATOR_FILE) == [waiting.total * 100]
         assert len(store.audit.page(kind="ruling")) == 1
         assert list(store.audit.problems()) == []
 
@@ -105,7 +97,7 @@ async def test_a_process_killed_while_its_deposit_is_on_the_way_is_resumed(tmp_p
                 tmp_path,
             ]
             process = await asyncio.create_subprocess_exec(sys.executable, *line)
-            while process.returncode is None and not deposits(tmp_path):  # noqa: ASYNC110
+            while process.returncode is None and not deposits(tmp_path / SIMULATOR_FILE):  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
             assert await resume_all(store) == [], "a running purchase was not left alone"
             process.kill()
@@ -114,7 +106,7 @@ async def test_a_process_killed_while_its_deposit_is_on_the_way_is_resumed(tmp_p
             now[0], stripe.processing_seconds = now[0] + 1, 0
             (resumed,) = await resume_all(store)
     assert (resumed.outcome, resumed.payment.parts) == ("settled", 3)
-    assert sum(deposits(tmp_path)) == waiting.total * 100
+    assert sum(deposits(tmp_path / SIMULATOR_FILE)) == waiting.total * 100
 
 
 def test_a_full_disk_is_a_clear_error_and_resume_finishes_the_purchase(command, cli):

@@ -9,25 +9,6 @@ from negotiation.journal import Finished
 from tests.settlement.shop import HOUR, NO_LIMIT, buy, carry_on, scenario
 
 
-@pytest.mark.parametrize(
-    ("arguments", "status"),
-    [
-        ("approvals list", 0),
-        ("payments", 0),
-        ("resume", 0),
-        ("approvals show apr_1", 2),
-        ("approvals approve apr_1", 2),
-        ("resume deal_\udcff", 2),
-        ("reconcile", 2),
-        ("audit verify", 2),
-        ("audit export", 2),
-    ],
-)
-def test_looking_for_a_store_does_not_make_one(cli, tmp_path, arguments, status):
-    assert cli(*arguments.split()).exit_code == status
-    assert list(tmp_path.iterdir()) == []
-
-
 def test_a_finished_purchase_leaves_no_lock_file(store):
     waiting = buy(store)
     rulings.rule(store, waiting.approval_id, approve=True, by="first")

@@ -64,7 +64,6 @@ def test_a_simulators_address_is_on_loopback():
 async def test_with_no_key_a_later_rail_sees_the_same_intents(tmp_path, transfer, key):
     async with open_rail(tmp_path / "new", key) as rail:
         assert rail.name == "stripe-simulator"
-        assert "simulator" in rail.description
         reference = await rail.open(transfer)
     async with open_rail(tmp_path / "new", key) as rail:
         assert (await rail.fund(transfer, reference)).status == "paid"

@@ -28,7 +28,6 @@ async def test_a_transfer_is_open_until_it_is_funded(any_rail, transfer, payee):
     ):
         assert (receipt.status, receipt.reference) == ("paid", reference)
         assert (receipt.amount_minor, receipt.payee) == (885_000, payee)
-    assert "no money moved" in any_rail.description
 
 
 async def test_a_reference_pays_only_the_transfer_it_was_opened_for(any_rail, transfer):

@@ -176,7 +176,7 @@ async def test_no_answer_is_not_taken_for_no_intent(http):
     [
         (JSONResponse({"error": {"message": "Bad sk_test_hush"}}, 401), "refused the key"),
         (JSONResponse({"error": {"message": "Bad sk_test_hush"}}, 403), r"Bad \[key\]"),
-        (JSONResponse({"id": "pi_1"}), "no usable PaymentIntent"),
+        (JSONResponse({"id": "pi_1"}), "no usable reply"),
         (HTMLResponse("<p>Welcome</p>"), "outcome is unknown"),
         (HTMLResponse("Not Found", 404), "refused the request"),
     ],

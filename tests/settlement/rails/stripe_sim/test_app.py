@@ -4,7 +4,7 @@ import pytest
 import stripe
 
 from settlement.rails.intent import creation_params
-from settlement.rails.stripe import API_VERSION
+from settlement.rails.stripe_api import API_VERSION
 from settlement.rails.stripe_sim.call import MAX_BODY_BYTES
 from settlement.rails.stripe_sim.params import FAILS, SUCCEEDS
 

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from protocol.transports.loopback import serve
 from settlement.rails.rail import RailError
-from settlement.rails.stripe import read_event
+from settlement.rails.stripe_api import read_event
 from settlement.rails.stripe_sim.webhooks import deliver_events, sign
 
 SECRET = "whsec_endpoint"

@@ -1,0 +1,142 @@
+"""Why a purchase has no deal, or none yet, as a cause and a sentence."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from negotiation.journal import Awarded, Declined, Ended, Event, Finished, Opened
+from protocol.channel import OUTAGES, PENDING, UNAVAILABLE
+from protocol.errors import PeerError
+from protocol.terms import Opening
+
+# A supplier's own journal of a session. It is empty for a supplier that somebody else runs.
+SuppliersJournal = Callable[[Opening], Sequence[Event]]
+
+NO_AGREEMENT = "no_agreement"
+
+_DISAGREEMENTS = ("deadline", "walked_away", "floor")
+_VETOES = ("hard_cap", "budget", "terms")
+_CANNOT_SUPPLY = ("out_of_stock", "not_sold")
+_MOST_NAMES = 3
+
+# Each follows one supplier's name, or several.
+_WHAT_HAPPENED = {
+    NO_AGREEMENT: "did not agree within the buyer's limits",
+    "supplier_left": "withdrew",
+    "hard_cap": "would have cost more than a hard cap",
+    "budget": "would have cost more than the budget",
+    "shared_budget": "agreed, but the shared budget cannot cover it",
+    "terms": "offered only terms that the buyer rules out",
+    "trust": "lost the buyer's trust",
+    "no_answer": "had yet to answer when the buyer stopped waiting",
+    "reneged": "withdrew from a firm offer",
+    "offer_expired": "let a firm offer lapse",
+    "out_of_stock": "had too little stock",
+    "not_sold": "did not take the item, a line, the currency or the destination",
+    "delisted": "stopped selling the item",
+    "cost_rose": "withdrew after a rise in cost",
+    "delivery_slipped": "could no longer deliver in time",
+    "unreachable": "could not be reached",
+    "timeout": "did not answer in time",
+    "internal_error": "could not handle the message",
+    "busy": "had no room for another session",
+    "rate_limited": "refused the request as one too many",
+    UNAVAILABLE: "could not reach the catalogue",
+}
+
+
+class _Loss(Struct, frozen=True):
+    """How one supplier came to make no deal. `failed` means that its negotiator did."""
+
+    supplier: str
+    cause: str
+    detail: str = ""
+    failed: bool = False
+    opened: bool = True
+    had_won: bool = False
+
+
+def no_deal(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Finished:
+    """The cause is that of the loss which says most, and the sentence accounts for them all."""
+    for event in events:
+        if type(event) is Ended and (event.failed or event.cause == "unpayable"):
+            return Finished("failed", event.cause, event.detail)
+    losses = sorted(_losses(events, suppliers_journal), key=_rank)
+    causes = {one.cause for one in losses}
+    if causes == {NO_AGREEMENT}:
+        return Finished("no_deal", NO_AGREEMENT, "No supplier agreed within the buyer's limits.")
+    detail = " ".join(_sentences(losses))
+    if not any(one.opened or one.cause not in _CANNOT_SUPPLY for one in losses):
+        return Finished(
+            "no_deal", "no_supplier", f"No supplier could take the order. {detail}".strip()
+        )
+    # With nobody heard from, the market has not said no.
+    return Finished("failed" if causes <= OUTAGES else "no_deal", losses[0].cause, detail)
+
+
+def awaiting_renewal(supplier: str, error: PeerError) -> Finished:
+    kept = "The deal is kept: run `higgle resume` to ask again."
+    if error.code == PENDING:
+        return Finished(
+            "handed_off", "awaiting_reply", f"{supplier} has yet to renew its offer. {kept}"
+        )
+    return Finished(
+        "failed",
+        error.code,
+        f"{supplier} {_what(error.code)}, so its offer is not renewed yet. {kept}",
+    )
+
+
+def in_doubt(supplier: str, error: PeerError) -> Finished:
+    detail = f"{supplier} has not acknowledged the acceptance: it {_what(error.code)}."
+    return Finished("failed", "in_doubt", f"{detail} Run `higgle resume` to ask again.")
+
+
+def _losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Iterator[_Loss]:
+    openings, winners = {}, set()
+    for event in events:
+        if type(event) is Opened:
+            openings[event.opening.session_id] = event.opening
+        elif type(event) is Awarded:
+            winners.add(event.session_id)
+        elif type(event) is Declined:
+            yield _Loss(event.supplier, event.cause, opened=False)
+        elif type(event) is Ended:
+            opening, ended = openings[event.session_id], event
+            if ended.cause in ("supplier_left", "reneged"):
+                theirs = (one for one in suppliers_journal(opening) if type(one) is Ended)
+                ended = next(theirs, ended)
+            loss = _Loss(opening.supplier.name, ended.cause, ended.detail, ended.failed)
+            if loss.cause in _DISAGREEMENTS:
+                loss = replace(loss, cause=NO_AGREEMENT)
+            yield replace(loss, had_won=event.session_id in winners)
+
+
+def _rank(loss: _Loss) -> tuple[bool, int]:
+    """A winner's loss first. Then a fault, a veto, plain disagreement, and last a plain no."""
+    if loss.cause == "supplier_left" or (not loss.opened and loss.cause in _CANNOT_SUPPLY):
+        return not loss.had_won, 3 + (not loss.opened)
+    return not loss.had_won, 2 if loss.cause == NO_AGREEMENT else loss.cause in _VETOES
+
+
+def _sentences(losses: Sequence[_Loss]) -> Iterator[str]:
+    by_cause: dict[str, list[_Loss]] = {}
+    for loss in losses:
+        by_cause.setdefault(loss.cause, []).append(loss)
+    for cause, alike in by_cause.items():
+        names = _listed(list(dict.fromkeys(one.supplier for one in alike)))
+        if alike[0].failed:
+            yield f"The negotiator of {names} failed: {alike[0].detail.rstrip('.')}."
+        else:
+            yield f"{names} {_what(cause)}."
+
+
+def _what(cause: str) -> str:
+    return _WHAT_HAPPENED.get(cause) or f"stopped with the cause `{cause}`"
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMES + 1:
+        names = [*names[:_MOST_NAMES], f"{len(names) - _MOST_NAMES:,} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

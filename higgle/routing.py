@@ -1,0 +1,41 @@
+"""Keep each stored purchase on the rail that it began on, whatever the environment says later."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from higgle.store.store import Store
+from settlement.rails.rail import Rail
+from settlement.rails.route import BUNDLED, Route, Routes
+
+
+def routes_of(store: Store) -> Routes:
+    """Raises `InputError` if the environment's key or URL cannot be used."""
+    key, url = os.environ.get("STRIPE_SECRET_KEY"), os.environ.get("HIGGLE_STRIPE_URL")
+    return Routes(store.folder, key, url)
+
+
+@asynccontextmanager
+async def stripe_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
+    """The purchase's own rail. Its route is stored before anything is asked of it."""
+    routes, stored = routes_of(store), store.route(purchase_id)
+    has_begun = any(one.reference for one in store.ledger.attempts(purchase_id))
+    if stored is None and has_begun:
+        # Format 1 kept no route. The payer goes on only if this rail knows the payment.
+        route = routes.chosen
+    elif (route := await _settle_on(routes, stored, has_begun)) != stored:
+        store.save_route(purchase_id, route)
+    async with routes.open(route) as rail:
+        yield rail
+
+
+async def _settle_on(routes: Routes, stored: Route | None, has_begun: bool) -> Route:
+    """Until a payment begins, a route that nobody named, or that never answered, may be replaced.
+
+    It is replaced only by one that is named: an unset variable is more often forgotten than meant.
+    """
+    if stored is not None and stored.account:
+        return await routes.located(stored)
+    is_free = not has_begun and routes.chosen != BUNDLED
+    route = routes.chosen if stored is None or is_free else stored
+    return route if route == BUNDLED else await routes.identified(route)

@@ -1,0 +1,145 @@
+"""A whole state folder as one file, taken while other processes use it.
+
+The file is a copy of the store's database. The folder's other files are in its table `sqlar`, which
+is SQLite's own archive format, and are put back the first time that it is opened as a store.
+"""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from higgle.store.database import DATABASE_FILE, Database, StoreError
+from protocol.errors import InputError
+
+_ARCHIVE = "CREATE TABLE sqlar (name TEXT PRIMARY KEY, mode INT, mtime INT, sz INT, data BLOB)"
+_TRANSIENT = (".lock", "-wal", "-shm", "-journal")
+_PRIVATE_FILE = 0o100600
+# SQLite's limit on one value.
+_MAX_FILE_BYTES = 1_000_000_000
+
+
+def back_up(database: Database, folder: Path, out: Path) -> list[str]:
+    """Write the file, whole or not at all, and return the names of the other files in it."""
+    if os.path.lexists(out):
+        raise InputError(f"{out} already exists. Name a new file.")
+    with _explained(f"Cannot write {out}"), ExitStack() as stack:
+        # Under the write lock no payment can begin, so that the snapshots are of one moment.
+        with database.transaction():
+            paths = {path.relative_to(folder).as_posix(): path for path in _files_of(folder)}
+            snapshots = {
+                name: stack.enter_context(_snapshot(path))
+                for name, path in paths.items()
+                if path.suffix == ".sqlite"
+            }
+            scratch = Path(stack.enter_context(TemporaryDirectory(dir=out.parent)))
+            copies = {name: scratch / str(number) for number, name in enumerate(paths)}
+            for name in paths.keys() - snapshots.keys():
+                with suppress(FileNotFoundError):  # It was a draft of another file.
+                    shutil.copyfile(paths[name], copies[name])
+        # The store comes last: its snapshot holds nobody up, and the simulator's does.
+        for name in sorted(snapshots, key=lambda name: name == DATABASE_FILE):
+            _copy(snapshots[name], copies[name])
+        draft = copies.pop(DATABASE_FILE)
+        others = {name: copy for name, copy in copies.items() if copy.exists()}
+        _archive(draft, others)
+        draft.chmod(0o600)
+        draft.replace(out)
+    return sorted(others)
+
+
+def restore(backup: Path, folder: Path) -> None:
+    """Make the backup a folder's store. A store that is there already is never overwritten."""
+    store = folder / DATABASE_FILE
+    if os.path.lexists(store):
+        raise InputError(
+            f"{folder} has a store already. Move that folder aside, or name a new one with --state."
+        )
+    try:
+        with _snapshot(backup) as source:
+            source.execute("SELECT 1 FROM secret, purchases LIMIT 1")
+    except sqlite3.Error as error:
+        raise InputError(f"{backup} is not a backup that can be read: {error}.") from error
+    with _explained(f"Cannot restore into {folder}"):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder) as scratch, _snapshot(backup) as source:
+            _copy(source, draft := Path(scratch, DATABASE_FILE))
+            draft.chmod(0o600)
+            # A log that a deleted store left behind would be replayed into this one.
+            for end in ("-wal", "-shm"):
+                store.with_name(store.name + end).unlink(missing_ok=True)
+            draft.replace(store)
+
+
+def unpack(database: Database, folder: Path) -> None:
+    """If the store came from a backup, put back those of its other files that the folder lacks."""
+    is_packed = "SELECT 1 FROM sqlite_master WHERE name = 'sqlar'"
+    if not database.run(is_packed):
+        return
+    with database.transaction():
+        if not database.run(is_packed):
+            return
+        for name, content in database.scan("SELECT name, data FROM sqlar"):
+            path = (folder / name).resolve()
+            if not path.is_relative_to(folder.resolve()):
+                raise StoreError(f"The backup in {folder} names a file outside it: {name!r}.")
+            if not path.exists():
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _write(path, content)
+        database.run("DROP TABLE sqlar")
+
+
+def _files_of(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and path.parent.name != "locks" and not path.name.endswith(_TRANSIENT)
+    ]
+
+
+@contextmanager
+def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection that goes on seeing the database as it is now."""
+    address = f"{path.absolute().as_uri()}?mode=ro"
+    with closing(sqlite3.connect(address, timeout=60, isolation_level=None, uri=True)) as source:
+        source.execute("BEGIN")
+        source.execute("SELECT 1 FROM sqlite_master").fetchall()
+        yield source
+
+
+def _copy(snapshot: sqlite3.Connection, path: Path) -> None:
+    with closing(sqlite3.connect(path)) as copy:
+        snapshot.backup(copy)
+        snapshot.rollback()
+        copy.execute("PRAGMA journal_mode = DELETE")
+
+
+def _archive(database: Path, files: dict[str, Path]) -> None:
+    with closing(sqlite3.connect(database)) as archive, archive:
+        archive.execute(_ARCHIVE)
+        for name, path in files.items():
+            if (size := path.stat().st_size) >= _MAX_FILE_BYTES:
+                raise StoreError(f"{name} is over 1 GB, which is the most for a file in a backup.")
+            row = (name, _PRIVATE_FILE, int(path.stat().st_mtime), size, path.read_bytes())
+            archive.execute("INSERT INTO sqlar VALUES (?, ?, ?, ?, ?)", row)
+
+
+def _write(path: Path, content: bytes) -> None:
+    with TemporaryDirectory(dir=path.parent) as scratch:
+        with (draft := Path(scratch, path.name)).open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.chmod(0o600)
+        draft.replace(path)
+
+
+@contextmanager
+def _explained(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise StoreError(f"{what}: {getattr(error, 'strerror', None) or error}.") from error

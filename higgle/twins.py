@@ -1,0 +1,121 @@
+"""What to do when a purchase is asked for that the store has already: the same goods, again.
+
+Two purchases are *twins* if one buyer orders the same quantities of the same items to one place.
+Prices, suppliers and seeds do not count, since the buyer would still get the goods twice.
+"""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from higgle.store.store import Order, Store, Transport
+from higgle.summary import read_story
+from protocol.a2cn import timestamp
+from protocol.errors import InputError
+from protocol.names import name_key
+from protocol.signing import hash_json
+from scenarios.schema import Scenario
+from settlement.approvals import status_at
+
+_RECENT_SECONDS = 7 * 24 * 3600
+# Keys of a scenario that say how its file was read, and not what it asks for.
+_INCIDENTAL = ("where", "notices")
+
+
+@asynccontextmanager
+async def claim(
+    store: Store,
+    scenario: Scenario,
+    seed: int,
+    transport: Transport,
+    again: bool,
+    tell: Callable[[str], None],
+) -> AsyncIterator[tuple[Order, bool]]:
+    """The purchase to run, and whether it is new. Raises `InputError` if a twin is in the way.
+
+    Twins take turns, so two commands at once end as they would one after the other.
+    """
+    need = _need(scenario)
+    if store.is_running(name := f"order-{need}"):
+        tell("The same order is being bought by another process. Waiting for that one to end.")
+    async with store.holding(name):
+        twins = await _unfinished_twins(store, need)
+        same = [one for one in twins if _is_same_run(one, scenario, seed, transport)]
+        if (earlier := _to_carry_on(store, same, again)) is not None:
+            tell(f"Carrying on {earlier.id}, which is this same purchase and did not finish.")
+            yield earlier, False
+        elif twins and not again:
+            raise InputError(_refusal(store, twins[0]))
+        else:
+            repeated = _last_paid(store, scenario, need)
+            if repeated is not None:
+                began = timestamp(repeated.created_at)
+                tell(f"This buys the same order again: {repeated.id}, begun at {began}, is paid.")
+            yield (
+                store.add_order(scenario, seed, transport, repeated.id if repeated else None),
+                True,
+            )
+
+
+def _need(scenario: Scenario) -> str:
+    buyer = scenario.buyer
+    goods = [(scenario.item, buyer.quantity), *((one.item, one.quantity) for one in buyer.lines)]
+    lines = sorted((name_key(item), quantity) for item, quantity in goods)
+    return hash_json([name_key(buyer.name), name_key(buyer.destination), lines])[:22]
+
+
+async def _unfinished_twins(store: Store, need: str) -> list[Order]:
+    """Those that could still be paid, once whoever is working on them has stopped."""
+    twins = [one for one in map(store.order, store.unfinished()) if _need(one.scenario) == need]
+    for twin in twins:
+        async with store.lock(twin):
+            pass
+    left = set(store.unfinished())
+    refused = ("rejected", "expired")
+    return [one for one in twins if one.id in left and _approval_status(store, one) not in refused]
+
+
+def _to_carry_on(store: Store, same: list[Order], again: bool) -> Order | None:
+    """With `again`, only one that was cut short. Any other has had its say, and is left alone."""
+    for order in same:
+        is_wanted = not again or not read_story(store, order).has_stopped
+        if is_wanted and _approval_status(store, order) != "pending":
+            return order
+    return None
+
+
+def _is_same_run(order: Order, scenario: Scenario, seed: int, transport: Transport) -> bool:
+    """A purchase is never carried on under limits that the buyer has since changed."""
+    stored, given = (_essence(one.model_dump(mode="json")) for one in (order.scenario, scenario))
+    return (stored, order.seed, order.transport) == (given, seed, transport)
+
+
+def _essence(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _essence(inner) for key, inner in value.items() if key not in _INCIDENTAL}
+    return list(map(_essence, value)) if isinstance(value, list) else value
+
+
+def _approval_status(store: Store, order: Order) -> str | None:
+    approval = store.ledger.last_approval(order.id)
+    return status_at(approval, store.clock()) if approval else None
+
+
+def _last_paid(store: Store, scenario: Scenario, need: str) -> Order | None:
+    buyer, since = scenario.buyer, store.clock() - _RECENT_SECONDS
+    paid = store.settled(buyer.name, scenario.item, buyer.quantity, since)
+    return next((one for one in paid if _need(one.scenario) == need), None)
+
+
+def _refusal(store: Store, twin: Order) -> str:
+    approval = store.ledger.last_approval(twin.id)
+    if approval is not None and _approval_status(store, twin) == "pending":
+        state = f"waits for approval as {approval.id}. Rule on it with `higgle approvals`"
+    else:
+        state = (
+            f"is unfinished, and was begun with other settings. Finish it with `higgle resume "
+            f"{twin.id}`, or end it with `higgle orders cancel {twin.id} --reason TEXT`"
+        )
+    return (
+        f"Nothing was bought: {twin.id} is for the same order, and {state}. "
+        "To buy it a second time, add --again."
+    )
