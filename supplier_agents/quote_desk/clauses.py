@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from protocol.names import name_key
+from supplier_agents.quote_desk import keywords
 from supplier_agents.quote_desk.spelling import letters
 
 
@@ -18,7 +18,7 @@ class Clause(Struct, frozen=True):
         return (
             not (self.containers or self.commodities)
             or any(letters(name) in containers for name in self.containers)
-            or any(name_key(word) in name_key(commodity) for word in self.commodities)
+            or any(keywords.names(commodity, word) for word in self.commodities)
         )
 
 

@@ -11,7 +11,11 @@ from supplier_agents.quote_desk.spelling import letters, spelled
 _SPECIAL = "Special term"
 _NOTE = "Thank you for your request. Our quote follows."
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
-_FIGURE = re.compile(r"[\d%$€£₹]|\b(?:per ?cent|free|waive[ds]?|discount|rebate)\b", re.I)
+_FIGURE = re.compile(
+    r"[\d%$€£₹]|\b(?:per ?cent(?:age)?s?|(?<!feel )free|waiv(?:e[ds]?|ers?|ing)"
+    r"|discount(?:s|ed|ing)?|rebate[ds]?)\b",
+    re.I,
+)
 
 
 def draft(quote: Quote) -> Drafted:
@@ -50,6 +54,9 @@ def _warnings(quote: Quote, draft: Draft) -> Iterator[str]:
     if not has_standard_payment(quote):
         standard = ", ".join(quote.desk.payment_terms)
         yield f"The payment terms {quote.payment_terms!r} are not among the standard: {standard}."
+    is_default = spelled(quote.payment_terms, quote.desk.payment_terms[:1]) is not None
+    if not is_default and not any("{payment_terms}" in one.text for one in required(quote)):
+        yield f"No clause states the payment terms that were asked for, {quote.payment_terms!r}."
     if _FIGURE.search(draft.note):
         yield "The note gives a figure or a concession. Only the approved price may."
 

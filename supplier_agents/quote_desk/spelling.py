@@ -15,4 +15,6 @@ def spelled(typed: str, names: Iterable[str]) -> str | None:
 
 
 def letters(name: str) -> str:
-    return re.sub(r"\bto\b|[\W_]", "", name_key(name))
+    """What counts of a name. A mark between two digits does, since 1.5% is not 15%."""
+    words = re.sub(r"\bto\b|[\W_]", " ", name_key(name))
+    return re.sub(r"(?<=\d) +(?=\d)", ".", words).replace(" ", "")

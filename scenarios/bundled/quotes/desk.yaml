@@ -25,7 +25,7 @@ clauses:  # beside the standard ones
     containers: [40RF]
   - name: Dangerous goods
     text: Carriage depends on a dangerous goods declaration that the carrier has accepted.
-    commodities: [batter, chemical, paint, hazardous]
+    commodities: [battery, "*chemical", paint, hazardous]  # whole words; * is the rest of one
 
 # guardrails: {max_discount: 30%, safe_margin: [10%, 50%]}
 # specialists: {pricer: {kind: llm, model: claude-haiku-5-5}}
