@@ -26,6 +26,7 @@ def show_sale(visit: Visit, status: int = 200, problem: str = "") -> Response:
         "sale.html",
         status,
         problem=problem,
+        reason=visit.form.get("reason", ""),
         approval=approval,
         approval_status=status_at(approval, store.clock()),
         role=visit.operator.role_for(approval),
@@ -40,7 +41,7 @@ def decide_sale(visit: Visit) -> Response:
     if choice == "reject" and not clean(visit.form.get("reason", "")):
         return show_sale(visit, 400, "To reject an offer, give a reason.")
     try:
-        rulings.rule(
+        ruled = rulings.rule(
             store,
             approval.id,
             approve=choice == "approve",
@@ -49,6 +50,9 @@ def decide_sale(visit: Visit) -> Response:
             reason=visit.form.get("reason", ""),
             digest=visit.form.get("digest", ""),
         )
+        if all(one.by != visit.operator.name for one in ruled.rulings):
+            decided = f"{ruled.decided_by} had already {ruled.status} this offer"
+            return show_sale(visit, 409, f"{decided}, so your ruling was not recorded.")
         if (purchase_id := store.purchase_of(approval)) is not None:
             asyncio.run(market.resume(store, purchase_id))
     except RulingRefused as refusal:
