@@ -12,7 +12,7 @@ import typer
 from higgle.cli import options
 from higgle.cli.output import reports_errors, say, say_fields, say_json, say_table, warn
 from protocol.errors import InputError
-from protocol.money import format_money, to_decimal
+from protocol.money import format_money
 from protocol.text import clean
 
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ def quote(
     if not (desk or named) and path == reading.EXAMPLE_DESK:
         warn(f"These are the example desk's rates. Give --desk, or write {state / path.name}.")
     own, rfq = reading.read_desk(path), reading.rfq_of(form)
-    _act(state, json, lambda runner: runner.submit(own, rfq, _name(by)), create=True)
+    name = _name(by)
+    _act(state, json, name, lambda runner: runner.submit(own, rfq, name), create=True)
 
 
 @app.command()
@@ -82,18 +83,22 @@ def list_(
 ) -> None:
     """List the open quotes, and whom each waits for."""
     from higgle.quotes.book import Book
+    from higgle.quotes.document import fields
     from higgle.store.store import Store
     from supplier_agents.quote_desk.quote import OPEN, Status
 
     with Store(state, create=False) as store:
-        rows = [_fields(one) for one in Book(store).page(Status if all else OPEN)[::-1]]
-    columns = ("id", "status", "waits_for", "customer", "total", "currency")
+        book = Book(store)
+        found = book.page(Status if all else OPEN)[::-1]
+        book.note_shown(found, _login())
+    rows = [fields(one) for one in found]
+    columns = ("id", "status", "waits_for", "customer", "email", "total", "currency")
     if json:
         say_json(rows)
     elif rows:
         say_table([columns, *([str(row[column] or "") for column in columns] for row in rows)])
     else:
-        say(f"No quote is open in {state}.")
+        say(f"There are no quotes in {state}." if all else f"No quote is open in {state}.")
 
 
 @app.command()
@@ -104,7 +109,7 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
     async def read(runner: "Runner") -> "Quote":
         return runner.book.get(id)
 
-    _act(state, json, read)
+    _act(state, json, _login(), read)
 
 
 @app.command()
@@ -118,26 +123,34 @@ def rule(
     discount: Annotated[str, typer.Option(metavar="N%", help="To override or reprice.")] = "",
     rfq: Annotated[str, typer.Option(metavar="FILE", help="The corrected request.")] = "",
     revision: Annotated[
-        int | None, typer.Option(metavar="N", help="Refuse unless the quote is at this revision.")
+        int | None, typer.Option(metavar="N", help="The revision that you read, if not in `show`.")
     ] = None,
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
     """Rule on a hand-off, and carry the quote on."""
-    from higgle.quotes.reading import read_discount, rfq_of
-    from scenarios.quotes.rfq import load_rfq
+    from higgle.quotes.consent import revision_read
+    from higgle.quotes.reading import read_correction, read_discount, read_reason
     from supplier_agents.quote_desk.rulings import Ruling
 
-    ruling = Ruling(
-        choice=choice.casefold(),
-        by=_name(by),
-        roles=(role,),
-        reason=clean(reason),
-        revision=revision,
-        discount=read_discount(discount, "--discount") if discount else None,
-        rfq=rfq_of(load_rfq(rfq)[0]) if rfq else None,
-    )
-    _act(state, json, lambda runner: runner.rule(id, ruling))
+    name, chosen = _name(by), choice.casefold()
+
+    async def act(runner: "Runner") -> "Quote":
+        stored, read = runner.book.get(id), revision
+        if read is None and chosen == "approve":
+            read = revision_read(stored, name, _login(), options.state_flag(state))
+        ruling = Ruling(
+            choice=chosen,
+            by=name,
+            roles=(role,),
+            reason=read_reason(reason),
+            revision=read,
+            discount=read_discount(discount, "--discount") if discount else None,
+            rfq=read_correction(rfq, stored.desk) if rfq else None,
+        )
+        return await runner.rule(id, ruling)
+
+    _act(state, json, name, act)
 
 
 @app.command()
@@ -152,32 +165,53 @@ def counter(
     """Bring in a customer's counter to a sent quote. It is priced, checked and approved afresh."""
     from higgle.quotes.reading import read_discount
 
-    asked = read_discount(discount, "--discount")
-    _act(state, json, lambda runner: runner.counter(id, asked, _name(by)))
+    asked, name = read_discount(discount, "--discount"), _name(by)
+    _act(state, json, name, lambda runner: runner.counter(id, asked, name))
 
 
 def _name(by: str) -> str:
-    return clean(by, 200) or getuser()
+    if not (name := clean(by, 200) or _login()):
+        raise InputError("This account has no login name. Say who acts with --by.")
+    return name
+
+
+def _login() -> str:
+    """Empty for an account with no name, which may still read."""
+    try:
+        return getuser()
+    except (KeyError, OSError):
+        return ""
 
 
 def _act(
-    state: Path, json: bool, act: Callable[["Runner"], Awaitable["Quote"]], create: bool = False
+    state: Path,
+    json: bool,
+    reader: str,
+    act: Callable[["Runner"], Awaitable["Quote"]],
+    create: bool = False,
 ) -> None:
+    """Do it, and show `reader` the quote as it then stands."""
     import anyio
 
+    from higgle.quotes.document import fields
     from higgle.quotes.runs import Runner
+    from higgle.quotes.wording import heading
     from higgle.store.store import Store
     from supplier_agents.quote_desk.letter import letter
 
     with Store(state, create=create) as store:
-        quote = anyio.run(act, Runner(store))
+        runner = Runner(store)
+        quote = anyio.run(act, runner)
+        runner.book.note_shown([quote], reader)
         trail = store.audit.page(subject=quote.id, limit=-1)[::-1]
     if json:
         steps = [{"at": one.at, "actor": one.actor, "detail": one.detail} for one in trail]
-        say_json(_fields(quote) | {"letter": "\n".join(letter(quote)), "steps": steps})
+        say_json(fields(quote) | {"letter": "\n".join(letter(quote)), "steps": steps})
         return
     say_table([(one.actor, one.detail) for one in trail])
     if lines := letter(quote):
+        say()
+        say_fields(heading(quote, state))
         say()
         for line in lines:
             for part in wrap(line, _LETTER_WIDTH) or [""]:
@@ -187,49 +221,27 @@ def _act(
 
 
 def _say_standing(quote: "Quote", state: Path) -> None:
-    from higgle.quotes.wording import STATUSES, figures, labelled_choices
+    from higgle.quotes.wording import figures, labelled_choices, notes, sent_verb, standing
     from supplier_agents.quote_desk.quote import WORKING
 
     waits = f", for the {quote.owner}" if quote.owner else ""
     rows = [("Quote", f"{quote.id}, revision {quote.revision}")]
-    rows += [("Status", STATUSES[quote.status] + waits), *(("Why", one) for one in quote.findings)]
+    rows += [("Status", standing(quote) + waits), *(("Why", one) for one in quote.findings)]
     if quote.price is not None:
         rows.append(("Total", format_money(quote.price.total_minor, quote.desk.currency)))
-    say_fields([*rows, *figures(quote), *(("Sent", one.where) for one in quote.sent)])
+    rows += figures(quote)
+    for sent in quote.sent:
+        total = format_money(sent.price.total_minor, quote.desk.currency)
+        rows.append((sent_verb(quote), f"{total}: {sent.where}"))
+    say_fields([*rows, *(("Note", one) for one in notes(quote))])
     where = options.state_flag(state)
     if quote.owner:
         say()
         for choice, label in labelled_choices(quote).items():
             ruling = f"{choice} --role {quote.owner}{_NEEDS.get(choice, '')}"
             say(f"{label}:")
-            say(f"  higgle quotes rule {quote.id} {ruling}{where}")
-    elif quote.status in WORKING or not quote.rfq.email:
+            say(f"  higgle quotes rule {quote.id} {ruling} --revision {quote.revision}{where}")
+    elif quote.status in WORKING:
         say(f"Next: higgle resume{where}")
-
-
-def _fields(quote: "Quote") -> dict[str, object]:
-    from supplier_agents.quote_desk.rulings import choices
-
-    price = quote.price
-    return {
-        "id": quote.id,
-        "revision": quote.revision,
-        "status": quote.status,
-        "waits_for": quote.owner,
-        "choices": choices(quote),
-        "cause": quote.cause or None,
-        "findings": quote.findings,
-        "customer": quote.rfq.customer,
-        "currency": quote.desk.currency,
-        "discount": price and f"{price.discount:.4f}",
-        "total": price and to_decimal(price.total_minor),
-        "lines": [
-            {
-                "container": line.container,
-                "quantity": line.quantity,
-                "unit_price": to_decimal(line.unit_price_minor),
-            }
-            for line in (price.lines if price else ())
-        ],
-        "sent": [{"total": to_decimal(s.price.total_minor), "where": s.where} for s in quote.sent],
-    }
+    elif not quote.rfq.email:
+        say(f"A purchase that waits for it goes on at: higgle resume{where}")

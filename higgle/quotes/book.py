@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from higgle.store.database import StoreError
 from higgle.store.store import Store
 from protocol.errors import InputError
-from supplier_agents.quote_desk.quote import Change, Quote, Status
+from supplier_agents.quote_desk.quote import Change, Quote, Status, as_it_stands
 
 _ID = re.compile(r"quote_[0-9a-f]{12}")
 
@@ -25,7 +25,7 @@ class Book:
         if not _ID.fullmatch(id):
             return None
         found = self._database.read(Quote, "SELECT body FROM quotes WHERE id = ?", id)
-        return found[0] if found else None
+        return as_it_stands(found[0]) if found else None
 
     def get(self, id: str) -> Quote:
         if (quote := self.find(id)) is None:
@@ -44,7 +44,7 @@ class Book:
             " AND position < coalesce((SELECT position FROM quotes WHERE id = ?), 1e18)"
             " ORDER BY position DESC LIMIT ?) ORDER BY position DESC"
         )
-        return self._database.read(Quote, query, *wanted, before, limit)
+        return list(map(as_it_stands, self._database.read(Quote, query, *wanted, before, limit)))
 
     def save(self, change: Change) -> Quote:
         """Refuses a change to any revision but the stored one."""
@@ -65,6 +65,18 @@ class Book:
             detail = f"{change.detail} -> {quote.status}"
             self._store.audit.append(change.kind, quote.id, change.actor, detail)
         return quote
+
+    def note_shown(self, quotes: Iterable[Quote], name: str) -> None:
+        """Remember which revision of each waiting quote `name` was shown. It is not a step."""
+        for quote in quotes:
+            if quote.owner is None or quote.shown.get(name) == quote.revision:
+                continue
+            with self._database.transaction():
+                stored = self.get(quote.id)
+                body = json.encode(replace(stored, shown=stored.shown | {name: quote.revision}))
+                self._database.run(
+                    "UPDATE quotes SET body = ? WHERE id = ?", body.decode(), quote.id
+                )
 
     @asynccontextmanager
     async def lock(self, id: str) -> AsyncIterator[None]:

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from protocol.errors import InputError
 from protocol.urls import is_loopback
-from supplier_agents.quote_desk.letter import letter, subject
+from supplier_agents.quote_desk.letter import envelope, letter
 from supplier_agents.quote_desk.quote import Quote
 
 SMTP_VARIABLE = "HIGGLE_SMTP_URL"
@@ -26,23 +26,22 @@ _TIMEOUT_SECONDS = 30
 
 def compose(quote: Quote, now: int) -> EmailMessage:
     """Of the customer's words, only the checked address goes into a header."""
-    desk, message = quote.desk, EmailMessage(SMTP)
-    message["From"] = Address(_literal(desk.name), addr_spec=desk.email)
-    message["To"] = Address(addr_spec=quote.rfq.email)
-    message["Subject"] = _literal(subject(quote))
+    head, message = envelope(quote), EmailMessage(SMTP)
+    message["From"] = Address(head.sender_name, addr_spec=head.sender)
+    message["To"] = Address(addr_spec=head.recipient)
+    message["Subject"] = head.subject
     message["Date"] = datetime.fromtimestamp(now, UTC)
-    message["Message-ID"] = f"<{quote.id}.{quote.sends}@{desk.email.rpartition('@')[2]}>"
+    message["Message-ID"] = f"<{quote.id}.{quote.sends}@{head.sender.rpartition('@')[2]}>"
     message.set_content("\n".join(letter(quote)), cte="quoted-printable")
     return message
 
 
-def _literal(text: str) -> str:
-    """`=?` opens an encoded word, which could decode to a line break."""
-    return text.replace("=?", "= ?")
+def outbox(state: Path) -> Path:
+    return state / "outbox"
 
 
 def outbox_file(state: Path, quote: Quote) -> Path:
-    return state / "outbox" / f"{quote.id}-{quote.sends}.eml"
+    return outbox(state) / f"{quote.id}-{quote.sends}.eml"
 
 
 def write(message: EmailMessage, path: Path) -> None:

@@ -15,15 +15,16 @@ from higgle.quotes.reading import read_policy
 from higgle.quotes.runs import Runner
 from higgle.store.store import Store
 from negotiation.catalogue import Factory
+from negotiation.desk import Desk as Seat
 from negotiation.desk import current_desk
 from negotiation.view import Decision, NegotiatorFailure, NotYet, View
 from protocol.errors import InputError
 from protocol.money import MAX_QUANTITY
 from protocol.rulebook import SUPPLIER
-from protocol.terms import LineItem
+from protocol.terms import LineItem, Terms
 from scenarios.schema import NegotiatorSpec
 from supplier_agents.quote_desk.desk import Desk
-from supplier_agents.quote_desk.quote import Line, Quote, Rfq
+from supplier_agents.quote_desk.quote import Line, Negotiation, Quote, Rfq
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -62,19 +63,23 @@ class ThroughDesk:
                 "A desk needs people and a state folder, and answers only for a supplier.",
             )
         seat = current_desk()
-        runner, desk = Runner(self._store, seat.switchboard), self._desk(view, seat.party)
+        listed = _list_terms(view, seat)
+        runner, desk = Runner(self._store, seat.switchboard), self._desk(view, seat.party, listed)
         rfq = Rfq(
             customer=view.counterparty,
             route="",
             commodity=view.item,
-            lines=tuple(Line(one.item, one.quantity) for one in _listed(view)),
-            discount=_asked(view, desk),
+            lines=tuple(Line(one.item, one.quantity) for one in _lines(view, listed)),
+            discount=_asked(view, listed),
+            negotiation=_negotiation(view, seat.session_id, listed),
         )
         # One quote a session, so that a repeated turn finds the quote that it began.
         id = "quote_" + sha256(f"{seat.party} {seat.session_id}".encode()).hexdigest()[:12]
         quote = await runner.submit(desk, rfq, view.counterparty, id)
         if rfq.discount is not None and self._takes_counter(view, quote):
-            quote = await runner.counter(quote.id, rfq.discount, view.counterparty)
+            quote = await runner.counter(
+                quote.id, rfq.discount, view.counterparty, negotiation=rfq.negotiation
+            )
         if quote.owner is not None:
             waits = f"{desk.name}'s {quote.id} waits for its {quote.owner}."
             raise NotYet("awaiting_desk", f"{waits} See `higgle quotes show {quote.id}`.")
@@ -82,7 +87,7 @@ class ThroughDesk:
             return Decision.walk_away(why=f"{quote.id} was rejected.")
         return Decision.counter(_approved_minor(quote), terms={}, why=f"Approved as {quote.id}.")
 
-    def _desk(self, view: View, name: str) -> Desk:
+    def _desk(self, view: View, name: str, listed: Terms) -> Desk:
         """The critic takes the true cost when that is the more cautious."""
         caps = self._policy.guardrails
         cost = max(caps.critic_cost, Decimal(view.limit_minor) / view.list_price_minor)
@@ -90,8 +95,8 @@ class ThroughDesk:
             self._policy,
             name=name,
             currency=view.currency,
-            rates={"": {one.item: one.unit_price_minor for one in _listed(view)}},
-            payment_terms=(_list_payment_terms(view),),
+            rates={"": {one.item: one.unit_price_minor for one in _lines(view, listed)}},
+            payment_terms=(listed.payment_terms.replace("_", " "),),
             guardrails=replace(caps, critic_cost=cost, max_quantity=MAX_QUANTITY),
         )
 
@@ -99,7 +104,7 @@ class ThroughDesk:
         """A bid is a counter once it answers the last approved price, and has moved towards it."""
         if quote.owner or not quote.sent or not view.my_offers:
             return False
-        # A bid is cut to the ceiling, so a quote sent at the ceiling leaves nothing to ask for.
+        # A quote sent at the ceiling leaves nothing to ask for.
         if quote.sent[-1].price.discount >= quote.desk.guardrails.max_discount:
             return False
         # The first bid made the quote. Counting the moves makes a repeated turn harmless.
@@ -113,24 +118,34 @@ def _approved_minor(quote: Quote) -> int:
     return min(sent.price.lines[0].unit_price_minor for sent in quote.sent)
 
 
-def _asked(view: View, desk: Desk) -> Decimal | None:
-    """A low opening bid is a tactic and not a slip of the pen, so it is cut to the ceiling."""
+def _asked(view: View, listed: Terms) -> Decimal | None:
     if not view.their_offers:
         return None
-    discount = 1 - Decimal(view.their_offers[-1].terms.unit_price_minor) / _list_price_minor(view)
-    return min(max(discount, Decimal(0)), desk.guardrails.max_discount)
+    bid = view.their_offers[-1].terms.unit_price_minor
+    return max(1 - Decimal(bid) / listed.unit_price_minor, Decimal(0))
 
 
-def _listed(view: View) -> tuple[LineItem, ...]:
+def _negotiation(view: View, session_id: str, listed: Terms) -> Negotiation:
+    bid, floor = view.their_offers[-1].terms, view.limit_minor
+    if view.valuation is not None:
+        floor = view.valuation.terms_for(floor, listed.options).unit_price_minor
+    is_on_list_terms = bid == listed.at_price(bid.unit_price_minor)
+    return Negotiation(
+        session_id=session_id,
+        list_terms=listed,
+        bid_minor=bid.unit_price_minor if is_on_list_terms else 0,
+        floor_minor=floor,
+    )
+
+
+def _lines(view: View, listed: Terms) -> tuple[LineItem, ...]:
     """One discount runs across every line, so the desk must see them all."""
-    further = view.valuation.list_terms.lines if view.valuation else ()
-    return (LineItem(view.item, view.quantity, _list_price_minor(view)), *further)
+    return (LineItem(view.item, view.quantity, listed.unit_price_minor), *listed.lines)
 
 
-def _list_price_minor(view: View) -> int:
-    return view.valuation.list_terms.unit_price_minor if view.valuation else view.list_price_minor
-
-
-def _list_payment_terms(view: View) -> str:
-    terms = view.valuation.list_terms if view.valuation else view.their_offers[-1].terms
-    return terms.payment_terms.replace("_", " ")
+def _list_terms(view: View, seat: Seat) -> Terms:
+    """The terms that every offer of the desk leaves on. A bid may have asked for others."""
+    if view.valuation is not None:
+        return view.valuation.list_terms
+    terms = seat.resolve(Decision.counter(view.list_price_minor, terms={})).terms
+    return (terms or view.their_offers[-1].terms).at_price(view.list_price_minor)

@@ -1,7 +1,7 @@
 """From users' files to a desk and a request."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -10,20 +10,22 @@ import msgspec
 
 from negotiation.llm.settings import KIND, read_settings
 from protocol.errors import InputError
+from protocol.text import MAX_TEXT_CHARACTERS, clean
 from scenarios.document import Node
-from scenarios.problems import quoted, refuse, suggest
+from scenarios.problems import printable, quoted, refuse, suggest
+from scenarios.quotes import values
 from scenarios.quotes.desk import PolicyForm, load_desk
-from scenarios.quotes.rfq import RfqForm
-from scenarios.quotes.values import BUNDLED, read_percent
+from scenarios.quotes.rfq import RfqForm, load_rfq
 from scenarios.validation import locate
 from scenarios.values import python_value
 from supplier_agents.quote_desk.clauses import PLACEHOLDERS
 from supplier_agents.quote_desk.desk import Desk
+from supplier_agents.quote_desk.keywords import is_keyword
 from supplier_agents.quote_desk.quote import Rfq
 from supplier_agents.quote_desk.spelling import letters
 
 DESK_FILE = "desk.yaml"
-EXAMPLE_DESK = BUNDLED / DESK_FILE
+EXAMPLE_DESK = values.BUNDLED / DESK_FILE
 
 _BANDS = ("target_margin", "safe_margin")
 
@@ -46,11 +48,32 @@ def rfq_of(form: RfqForm) -> Rfq:
     return msgspec.convert(_given(form), Rfq)
 
 
-def read_discount(typed: str, where: str) -> Decimal:
+def read_correction(file: str, desk: Desk) -> Rfq:
+    """A corrected request. A quote keeps its desk, so the file may not name another."""
+    form, named = load_rfq(file)
+    if named is not None and read_desk(named) != desk:
+        raise InputError(
+            f"{printable(file)} names {printable(str(named))}, which is not the desk that this "
+            "quote began with. To use that desk, reject the quote and run `higgle quote` again. "
+            "To keep the quote's own, remove the `desk` line."
+        )
+    return rfq_of(form)
+
+
+def read_discount(
+    typed: str, where: str, read: Callable[[str], Decimal] = values.read_discount
+) -> Decimal:
+    """`read` knows what a bare number means in the flag or the field that `where` names."""
     try:
-        return read_percent(typed)
+        return read(typed)
     except ValueError as error:
         raise InputError(f"{where}: {error}") from error
+
+
+def read_reason(typed: str) -> str:
+    if len(reason := clean(typed, len(typed))) > MAX_TEXT_CHARACTERS:
+        raise InputError(f"The reason is over {MAX_TEXT_CHARACTERS:,} characters. Shorten it.")
+    return reason
 
 
 def _given(value: Any) -> Any:
@@ -81,6 +104,10 @@ def _contradictions(form: PolicyForm, root: Node) -> Iterator[str]:
             if name not in PLACEHOLDERS:
                 where = locate(root, "clauses", index, "text")
                 yield f"{where}: {quoted(name)} cannot be filled in. {suggest(name, PLACEHOLDERS)}"
+        for name in clause.commodities:
+            if not is_keyword(name):
+                where = locate(root, "clauses", index, "commodities")
+                yield f"{where}: {quoted(name)} has no word in it. Name a cargo, as in battery."
         for name in clause.containers:
             if rates and letters(name) not in known:
                 where = locate(root, "clauses", index, "containers")
@@ -97,7 +124,7 @@ def _alike(names: Iterable[str], where: str) -> Iterator[str]:
 def _models(form: PolicyForm, root: Node) -> dict[str, object]:
     models = {}
     for name, seat in form.specialists:
-        if seat is None or seat.kind.casefold() == "coded":
+        if seat is None or (seat.kind.casefold() == "coded" and not seat.model_extra):
             continue
         where = locate(root, "specialists", name)
         if seat.kind.casefold() != KIND:

@@ -13,11 +13,11 @@ from negotiation.llm.switchboard import Switchboard
 from protocol.text import clean
 from supplier_agents.quote_desk import orchestrator, rulings
 from supplier_agents.quote_desk.desk import Desk
-from supplier_agents.quote_desk.quote import WORKING, Change, Quote, Rfq, Status
+from supplier_agents.quote_desk.quote import WORKING, Change, Negotiation, Quote, Rfq, Status
 from supplier_agents.quote_desk.rulings import Ruling
 from supplier_agents.quote_desk.specialists import consult
 
-_IN_THE_MARKET = "as the next offer in its negotiation"
+_IN_THE_MARKET = "to its negotiation, for the supplier's next turn"
 
 
 class Runner:
@@ -46,9 +46,17 @@ class Runner:
                 mail.configured_relay()
             return await self._run(self.book.save(change))
 
-    async def counter(self, id: str, discount: Decimal, by: str) -> Quote:
+    async def counter(
+        self,
+        id: str,
+        discount: Decimal,
+        by: str,
+        revision: int | None = None,
+        negotiation: Negotiation | None = None,
+    ) -> Quote:
         async with self.book.lock(self.book.get(id).id):
-            return await self._run(self.book.save(rulings.counter(self.book.get(id), discount, by)))
+            change = rulings.counter(self.book.get(id), discount, by, revision, negotiation)
+            return await self._run(self.book.save(change))
 
     async def resume(self, id: str) -> Quote:
         async with self.book.lock(self.book.get(id).id):

@@ -1,5 +1,6 @@
 """A desk's file. What it leaves out stays None here, and takes the desk's own default."""
 
+import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,11 +9,11 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from protocol.money import MAX_QUANTITY
 from protocol.names import name_key
-from scenarios.document import Node
+from scenarios.document import Node, Unquoted
 from scenarios.form import Negotiator
 from scenarios.form_base import Form
 from scenarios.problems import quoted
-from scenarios.quotes.values import ONE_OR_MORE, Email, Percent, read_root, some
+from scenarios.quotes.values import ONE_OR_MORE, Discount, Email, Percent, Step, read_root, some
 from scenarios.validation import validate_as
 from scenarios.values import Currency, Name, Price, count, text
 
@@ -39,8 +40,31 @@ def _named_once(clauses: list["_ClauseForm"]) -> list["_ClauseForm"]:
     return clauses
 
 
+def _separated(typed: Any) -> Any:
+    """`battery, paint` is two keywords, with or without its brackets."""
+    listed = typed if isinstance(typed, list) else [typed]
+    parts = (re.split("[,;]", one) if isinstance(one, str) else [one] for one in listed)
+    return [one for several in parts for one in several if one is not None and str(one).strip()]
+
+
+def _one_or_bracketed(typed: Any) -> Any:
+    """`2% 10, net 30` is one payment term, and `net 30, prepaid` is two."""
+    if isinstance(typed, Unquoted) and re.search("[,;]", typed):
+        raise ValueError(
+            f"{quoted(typed)} could be one term or several. Put several in brackets, as in "
+            "[net 30, prepaid], or one in quotes."
+        )
+    return typed
+
+
 _Band = Annotated[tuple[Percent, Percent], BeforeValidator(_ends), AfterValidator(_rising)]
-_Names = Annotated[list[Name], ONE_OR_MORE]
+_Names = Annotated[list[Name], BeforeValidator(_separated)]
+_PaymentTerms = Annotated[
+    list[Name],
+    ONE_OR_MORE,
+    BeforeValidator(_one_or_bracketed),
+    AfterValidator(some("payment term")),
+]
 _Rates = Annotated[dict[Name, Price], AfterValidator(some("container type, with its rate"))]
 
 
@@ -55,13 +79,13 @@ class _GuardrailsForm(Form):
     critic_cost: Percent | None = None
     safe_margin: _Band | None = None
     reprices: Annotated[int, count(0, 100)] | None = None
-    reprice_step: Percent | None = None
+    reprice_step: Step | None = None
     revisions: Annotated[int, count(0, 100)] | None = None
 
 
 class _PastQuoteForm(Form):
     customer: Name
-    discount: Percent
+    discount: Discount
 
 
 class _ClauseForm(Form):
@@ -87,7 +111,7 @@ class PolicyForm(Form):
     currency: Currency | None = None
     rates: dict[Name, _Rates] | None = None
     history: Annotated[list[_PastQuoteForm], ONE_OR_MORE] = Field(default_factory=list)
-    payment_terms: Annotated[_Names, AfterValidator(some("payment term"))] | None = None
+    payment_terms: _PaymentTerms | None = None
     valid_days: Annotated[int, count(1, 3650)] | None = None
     clauses: Annotated[
         list[_ClauseForm], Field(max_length=MAX_CLAUSES), ONE_OR_MORE, AfterValidator(_named_once)

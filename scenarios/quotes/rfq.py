@@ -10,7 +10,7 @@ from protocol.money import MAX_QUANTITY
 from protocol.options import MAX_LINES
 from scenarios.form_base import Form
 from scenarios.problems import printable
-from scenarios.quotes.values import BUNDLED, ONE_OR_MORE, Email, Percent, read_root, some
+from scenarios.quotes.values import BUNDLED, ONE_OR_MORE, Discount, Email, read_root, some
 from scenarios.references import find_file
 from scenarios.validation import validate_as
 from scenarios.values import Item, Name, Reference, count, text
@@ -36,7 +36,7 @@ class RfqForm(Form):
     special_terms: Annotated[
         list[Annotated[str, text(1000)]], Field(max_length=MAX_SPECIAL_TERMS), ONE_OR_MORE
     ] = Field(default_factory=list)
-    discount: Percent | None = None
+    discount: Discount | None = None
     desk: Reference | None = None
 
 

@@ -44,4 +44,6 @@ def discount_for(margin: Decimal, cost: Decimal) -> Decimal:
 
 
 def percent(share: Decimal) -> str:
-    return f"{share * 100:.2f}".rstrip("0").rstrip(".") + "%"
+    """Exact for any share that a person would type, and otherwise to a hundredth of a point."""
+    places = 4 if share == round(share, 6) else 2
+    return f"{share * 100:.{places}f}".rstrip("0").rstrip(".") + "%"

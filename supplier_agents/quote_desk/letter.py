@@ -1,31 +1,79 @@
-"""The words that the customer gets, which are the words that the sales owner approves."""
+"""What the customer gets, which is what the sales owner approves. It holds no cost or margin."""
+
+from hashlib import sha256
+
+from msgspec import Struct, json
 
 from protocol.money import format_money
+from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.text import clean
 from supplier_agents.quote_desk.guardrails import percent
-from supplier_agents.quote_desk.quote import Quote
+from supplier_agents.quote_desk.quote import Draft, Price, Quote, Status
 from supplier_agents.quote_desk.spelling import spelled
 
 
-def subject(quote: Quote) -> str:
-    kind = "Revised quote" if quote.counters else "Quote"
-    return f"{kind} from {quote.desk.name} ({quote.id})"
+class Envelope(Struct, frozen=True):
+    recipient: str
+    sender_name: str
+    sender: str
+    subject: str
+
+
+def envelope(quote: Quote) -> Envelope:
+    earlier = quote.sent[:-1] if quote.status is Status.SENT else quote.sent
+    # In a header `=?` opens an encoded word, which could decode to a line break.
+    name = clean(quote.desk.name).replace("=?", "= ?")
+    subject = f"{'Revised quote' if earlier else 'Quote'} from {name} ({quote.id})"
+    return Envelope(quote.rfq.email, name, quote.desk.email, subject)
 
 
 def letter(quote: Quote) -> list[str]:
-    """Its lines, or none before there is a draft. It holds no cost and no margin."""
-    rfq, price, draft, currency = quote.rfq, quote.price, quote.draft, quote.desk.currency
-    if price is None or draft is None:
+    """The lines of the mail or, in a market, of the offer. There are none until it is made."""
+    if quote.price is None:
         return []
+    if not quote.rfq.email:
+        lines = _offer(quote, quote.price)
+    else:
+        lines = _mail(quote, quote.price, quote.draft) if quote.draft else []
+    # Screens drop invisible characters, so the approver would not have seen them.
+    return [clean(line, len(line)) for line in lines]
+
+
+def digest(quote: Quote) -> str:
+    """Changes with anything that would be sent, even where a restored store repeats a revision."""
+    return sha256(json.encode([envelope(quote), letter(quote), quote.price])).hexdigest()
+
+
+def _mail(quote: Quote, price: Price, draft: Draft) -> list[str]:
+    rfq = quote.rfq
     lines = [f"Dear {rfq.customer},", "", draft.note, ""]
-    if rfq.route:
-        lines.append(f"Route: {spelled(rfq.route, quote.desk.rates)}")
-    lines += [f"Commodity: {rfq.commodity}", ""]
+    lines += [f"Route: {spelled(rfq.route, quote.desk.rates)}", f"Commodity: {rfq.commodity}", ""]
+    lines += [*_figures(price, quote.desk.currency), ""]
+    lines += [f"{n}. {heading}. {text}" for n, (heading, text) in enumerate(draft.clauses, 1)]
+    return [*lines, "", quote.desk.name]
+
+
+def _offer(quote: Quote, price: Price) -> list[str]:
+    lines = [f"{quote.desk.name} offers {quote.rfq.customer}:", ""]
+    lines += [*_figures(price, quote.desk.currency), ""]
+    lines.append(f"Payment on these terms: {quote.payment_terms}")
+    if quote.rfq.negotiation is None:
+        return lines
+    terms = quote.rfq.negotiation.list_terms
+    lines.append(f"Delivery in {terms.delivery_days} days")
+    for name, option in terms.options.items():
+        if name not in (PAYMENT_TERMS, DELIVERY_DAYS):
+            lines.append(f"{name.capitalize()}: {option}".replace("_", " "))
+    others = {"Destination": terms.destination, "Promotions": ", ".join(terms.promotions)}
+    return lines + [f"{name}: {value}" for name, value in others.items() if value]
+
+
+def _figures(price: Price, currency: str) -> list[str]:
+    lines = []
     for one in price.lines:
         each, total = (format_money(n, currency) for n in (one.unit_price_minor, one.total_minor))
         lines.append(f"{one.quantity:,} x {one.container} at {each}: {total}")
+    if price.shipping_minor:
+        lines.append(f"Shipping: {format_money(price.shipping_minor, currency)}")
     off = f", after {percent(price.discount)} off our list rates" if price.discount else ""
-    lines += [f"Total: {format_money(price.total_minor, currency)}{off}", ""]
-    lines += [f"{n}. {heading}. {text}" for n, (heading, text) in enumerate(draft.clauses, 1)]
-    # Screens drop invisible characters, so the approver would not have seen them.
-    return [clean(line, len(line)) for line in (*lines, "", quote.desk.name)]
+    return [*lines, f"Total: {format_money(price.total_minor, currency)}{off}"]

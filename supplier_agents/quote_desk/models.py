@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from negotiation.llm.call import Failure, Request
 from negotiation.llm.settings import read_settings
@@ -30,7 +31,8 @@ _OBJECT = " List each objection as one sentence in `findings`. Leave it empty if
 _JOBS: dict[Specialist, str] = {
     "validator": "Check that the request is plausible, and suits its cargo." + _OBJECT,
     "pricer": "Choose `discount_percent` off the list rates, within the allowed range. Give no "
-    "more than is needed to win the order, and answer any objections.",
+    "more than is needed to win the order, no less than was already sent, and answer any "
+    "objections.",
     "price_critic": "Judge whether the price is prudent for the seller." + _OBJECT,
     "drafter": "Name in `clauses` each clause of the library that the contract needs, and answer "
     "any objections. Write a short, courteous `note`, with no figure and no promise in it.",
@@ -83,12 +85,14 @@ async def ask(specialist: Specialist, quote: Quote, switchboard: Switchboard) ->
 
 def _case(specialist: Specialist, quote: Quote) -> dict[str, object]:
     """Each is shown its own cost model at most, and those who write to the customer none."""
-    case: dict[str, object] = {"request": quote.rfq}
+    case: dict[str, object] = {"request": replace(quote.rfq, negotiation=None)}
     if specialist == "pricer":
         least, most = pricing.discount_range(quote)
         return case | {
             "allowed_discount": f"{percent(least)} to {percent(most)}",
             "customers_usual_discount": percent(pricing.usual_discount(quote)),
+            "sales_owner_wants": None if quote.repriced_to is None else percent(quote.repriced_to),
+            "already_sent": quote.best_sent and describe(quote, quote.best_sent),
             "your_last_price": quote.price and describe(quote, quote.price),
             "objections": quote.findings,
         }

@@ -87,6 +87,8 @@ def _after_proposal(quote: Quote, proposal: Proposal) -> Change:
         again = replace(quote, findings=tuple(dict.fromkeys((*quote.findings, fault))))
         return Change(again, "guard", "orchestrator", f"{fault} Back to the pricer.")
     price = quote.priced_at(proposal.discount)
+    if (worse := worse_than_sent(quote, price)) is not None:
+        return _hand_off(quote, "no_better_price", *quote.findings, f"The pricer stopped. {worse}")
     if spent.reprices and price == quote.price:
         stands = "The pricer stands by the price that the critic refused."
         return _hand_off(quote, "margin_breach", stands, *quote.findings)
@@ -106,7 +108,7 @@ def _fault_of(quote: Quote, proposal: Proposal) -> str | None:
 def _after_price_check(quote: Quote, findings: tuple[str, ...]) -> Change:
     done, cap = quote.spent.reprices, quote.desk.guardrails.reprices
     if not findings:
-        return _move(quote, Status.DRAFTING, "The price is cleared.")
+        return _move(quote, quote.after_pricing, "The price is cleared.")
     if done >= cap:
         return _hand_off(quote, "reprice_cap", *findings, f"Reprices used: {done} of {cap}.")
     quote = _spend(quote, reprices=done + 1, iterations=0, tokens=0)
@@ -133,7 +135,8 @@ def begin_send(quote: Quote) -> Change:
 
 
 def finish_send(quote: Quote, where: str) -> Change:
-    return _move(with_sent(quote, where), Status.SENT, f"Sent: {where}.")
+    verb = "Sent:" if quote.rfq.email else "Released"
+    return _move(with_sent(quote, where), Status.SENT, f"{verb} {where}.")
 
 
 def doubt_send(quote: Quote, problem: str) -> Change:
@@ -148,6 +151,15 @@ def with_sent(quote: Quote, where: str) -> Quote:
 
 def describe(quote: Quote, price: Price) -> str:
     return f"{format_money(price.total_minor, quote.desk.currency)}, {percent(price.discount)} off"
+
+
+def worse_than_sent(quote: Quote, price: Price) -> str | None:
+    if (sent := quote.best_sent) is None or price.total_minor <= sent.total_minor:
+        return None
+    return (
+        f"{describe(quote, price)}, is worse for the customer than the quote already sent at "
+        f"{describe(quote, sent)}."
+    )
 
 
 def _out_of_tokens(quote: Quote) -> Change:

@@ -22,7 +22,7 @@ def propose(quote: Quote) -> Proposal:
         is_high = any(finding.startswith(_TOO_HIGH) for finding in quote.findings)
         wanted = quote.price.discount + (caps.reprice_step if is_high else -caps.reprice_step)
     else:
-        wanted = usual_discount(quote) if quote.rfq.discount is None else quote.rfq.discount
+        wanted = usual_discount(quote) if quote.wanted_discount is None else quote.wanted_discount
     least, most = discount_range(quote)
     return Proposal(max(Decimal(0), min(max(wanted, least), most)))
 

@@ -5,8 +5,11 @@ from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from protocol.terms import Terms
 from supplier_agents.quote_desk.desk import Desk
+from supplier_agents.quote_desk.guardrails import percent
 from supplier_agents.quote_desk.spelling import spelled
 
 
@@ -39,6 +42,8 @@ OWNERS = {
 }
 """Each hand-off, and the one role that may rule on it."""
 
+COUNTER_DECLINED = "counter_declined"
+
 OPEN = tuple(one for one in Status if one not in (Status.SENT, Status.REJECTED))
 WORKING = tuple(one for one in OPEN if one not in OWNERS)
 
@@ -46,6 +51,19 @@ WORKING = tuple(one for one in OPEN if one not in OWNERS)
 class Line(Struct, frozen=True):
     container: str
     quantity: int
+
+
+class Negotiation(Struct, frozen=True, kw_only=True):
+    """The session in a market that a request came from.
+
+    `bid_minor` is the buyer's unit price, if its bid is on the list terms. `floor_minor` is the
+    lowest unit price that the supplier's own guard lets out.
+    """
+
+    session_id: str
+    list_terms: Terms
+    bid_minor: int = 0
+    floor_minor: int = 0
 
 
 class Rfq(Struct, frozen=True, kw_only=True):
@@ -59,6 +77,7 @@ class Rfq(Struct, frozen=True, kw_only=True):
     payment_terms: str = ""
     special_terms: tuple[str, ...] = ()
     discount: Decimal | None = None
+    negotiation: Negotiation | None = None
 
 
 class PricedLine(Struct, frozen=True):
@@ -75,14 +94,15 @@ class PricedLine(Struct, frozen=True):
 class Price(Struct, frozen=True):
     discount: Decimal
     lines: tuple[PricedLine, ...]
+    shipping_minor: int = 0
 
     @property
     def total_minor(self) -> int:
-        return sum(line.total_minor for line in self.lines)
+        return sum(line.total_minor for line in self.lines) + self.shipping_minor
 
     @property
     def list_total_minor(self) -> int:
-        return sum(line.quantity * line.list_price_minor for line in self.lines)
+        return sum(one.quantity * one.list_price_minor for one in self.lines) + self.shipping_minor
 
 
 class Draft(Struct, frozen=True):
@@ -111,6 +131,9 @@ class Quote(Struct, frozen=True, kw_only=True):
     """`findings` are the last objections, for whichever specialist or person is next.
 
     `approvals` counts the sales owner's approvals, and `sends` those that have been used.
+    `repriced_to` is a sales owner's discount, which the pricer aims at in place of the customer's.
+    `sent_draft` keeps the contract that stands while a counter is worked on. `shown` is the
+    revision that the command line last showed to each name.
     """
 
     id: str
@@ -127,6 +150,9 @@ class Quote(Struct, frozen=True, kw_only=True):
     approvals: int = 0
     sends: int = 0
     sent: tuple[Sent, ...] = ()
+    repriced_to: Decimal | None = None
+    sent_draft: Draft | None = None
+    shown: dict[str, int] = {}
 
     @property
     def owner(self) -> str | None:
@@ -136,6 +162,21 @@ class Quote(Struct, frozen=True, kw_only=True):
     def payment_terms(self) -> str:
         return self.rfq.payment_terms or self.desk.payment_terms[0]
 
+    @property
+    def wanted_discount(self) -> Decimal | None:
+        return self.rfq.discount if self.repriced_to is None else self.repriced_to
+
+    @property
+    def best_sent(self) -> Price | None:
+        """The lowest price that the customer holds, which no revision may exceed."""
+        prices = (one.price for one in self.sent)
+        return min(prices, key=lambda price: price.total_minor, default=None)
+
+    @property
+    def after_pricing(self) -> Status:
+        """An offer in a market carries no clauses, so nothing is drafted for it."""
+        return Status.DRAFTING if self.rfq.email else Status.SALES_APPROVAL
+
     def priced_at(self, discount: Decimal) -> Price:
         """Only for a request that the validator has passed."""
         rates = self.desk.rates[spelled(self.rfq.route, self.desk.rates) or ""]
@@ -144,7 +185,36 @@ class Quote(Struct, frozen=True, kw_only=True):
             container = spelled(line.container, rates) or ""
             unit = (rates[container] * (1 - discount)).to_integral_value(ROUND_HALF_UP)
             lines.append(PricedLine(container, line.quantity, rates[container], int(unit)))
-        return Price(discount, tuple(lines))
+        price = Price(discount, tuple(lines))
+        return price if self.rfq.negotiation is None else _as_offered(price, self.rfq.negotiation)
+
+
+def _as_offered(price: Price, negotiation: Negotiation) -> Price:
+    """The price as the negotiation will carry it, which takes a bid sooner than undercut it."""
+    listed, discount = negotiation.list_terms, price.discount
+    if (unit := max(price.lines[0].unit_price_minor, 1)) < negotiation.bid_minor:
+        unit = negotiation.bid_minor
+        discount = max(1 - Decimal(unit) / listed.unit_price_minor, Decimal(0))
+    units = (unit, *(line.unit_price_minor for line in listed.at_price(unit).lines))
+    lines = (replace(one, unit_price_minor=n) for one, n in zip(price.lines, units, strict=True))
+    return Price(discount, tuple(lines), listed.shipping_minor)
+
+
+def as_it_stands(quote: Quote) -> Quote:
+    """Rejecting a counter ends only the counter: the quote is again the one that was sent."""
+    if quote.status is not Status.REJECTED or not quote.sent:
+        return quote
+    asked = percent(quote.rfq.discount or Decimal(0))
+    reason, *others = quote.findings
+    return replace(
+        quote,
+        status=Status.SENT,
+        cause=COUNTER_DECLINED,
+        findings=(f"The counter for {asked} off was declined: {reason}", *others),
+        price=quote.sent[-1].price,
+        draft=quote.sent_draft,
+        repriced_to=None,
+    )
 
 
 class Change(Struct, frozen=True):

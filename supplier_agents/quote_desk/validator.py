@@ -26,7 +26,8 @@ def _faults(quote: Quote) -> Iterator[str]:
         if not 1 <= line.quantity <= caps.max_quantity:
             plausible = f"from 1 to {caps.max_quantity:,}"
             yield f"Line {number}: {line.quantity:,} is not a plausible quantity, {plausible}."
-    if rfq.discount is not None and rfq.discount > caps.max_discount:
+    # In a market a low opening bid is a tactic, and not a slip of the pen.
+    if rfq.email and rfq.discount is not None and rfq.discount > caps.max_discount:
         ceiling = percent(caps.max_discount)
         yield f"The discount asked, {percent(rfq.discount)}, is over the ceiling of {ceiling}."
 

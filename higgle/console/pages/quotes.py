@@ -1,7 +1,7 @@
 """The quote desk: its quotes, and the hand-offs that only their own role can rule on."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -12,13 +12,13 @@ from higgle.console.roles import Role
 from higgle.console.visit import PAGE_ROWS, Visit, action, page, redirect
 from higgle.quotes import wording
 from higgle.quotes.book import Book
-from higgle.quotes.reading import read_discount
+from higgle.quotes.reading import read_discount, read_reason
 from higgle.quotes.runs import Runner
 from protocol.errors import InputError
-from protocol.text import clean
-from supplier_agents.quote_desk.letter import letter, subject
+from scenarios.quotes.values import read_percent_field
+from supplier_agents.quote_desk.letter import digest, letter
 from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Quote, Rfq, Status
-from supplier_agents.quote_desk.rulings import Refused, Ruling, holds
+from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, Refused, Ruling, holds
 
 _STEPS_SHOWN = 200
 
@@ -45,9 +45,12 @@ def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
         problem=problem,
         typed=visit.form,
         wording=wording,
-        subject=subject(quote),
+        with_discounts=WITH_DISCOUNT,
+        digest=digest(quote),
+        heading=wording.heading(quote, visit.store.folder),
         letter=letter(quote),
         steps=visit.store.audit.page(subject=quote.id, limit=_STEPS_SHOWN),
+        steps_shown=_STEPS_SHOWN,
         may_rule=holds(visit.operator.roles, quote.owner),
         may_counter=sells(visit) and quote.status not in OPEN and quote.sent and quote.rfq.email,
         may_resume=_is_of_the_desk(visit) and quote.status in WORKING,
@@ -71,22 +74,23 @@ def _chosen(visit: Visit, quote: Quote) -> Coroutine[Any, Any, Quote]:
         return runner.resume(quote.id)
     if choice == "counter":
         check_sells(visit)
-        return runner.counter(quote.id, _discount(visit), visit.operator.name)
-    discount = _discount(visit) if choice in ("override", "reprice") else None
-    return runner.rule(quote.id, ruling_of(visit, choice, discount=discount))
+        if (asked := typed_discount(visit.form)) is None:
+            raise InputError("Give the discount that the customer asks.")
+        return runner.counter(quote.id, asked, visit.operator.name, _revision_seen(visit))
+    return runner.rule(quote.id, ruling_of(visit, choice, discount=typed_discount(visit.form)))
 
 
 def ruling_of(
     visit: Visit, choice: str, *, discount: Decimal | None = None, rfq: Rfq | None = None
 ) -> Ruling:
-    """It binds the revision that the operator's page showed."""
-    seen = visit.form.get("revision", "")
+    """It binds the revision and the letter that the operator's page showed."""
     return Ruling(
         choice=choice,
         by=visit.operator.name,
         roles=visit.operator.roles,
-        reason=clean(visit.form.get("reason", "")),
-        revision=int(seen) if seen.isdecimal() and len(seen) < 10 else 0,
+        reason=read_reason(visit.form.get("reason", "")),
+        revision=_revision_seen(visit),
+        digest=visit.form.get("digest"),
         discount=discount,
         rfq=rfq,
     )
@@ -113,15 +117,14 @@ def status_of(error: InputError) -> int:
     )
 
 
-def as_percent(typed: str) -> str:
-    """The fields are labelled in per cent, so 0.5 is half of one."""
-    return typed.strip().removesuffix("%") + "%"
+def typed_discount(form: Mapping[str, str]) -> Decimal | None:
+    typed = form.get("discount", "").strip()
+    return read_discount(typed, "Discount", read_percent_field) if typed else None
 
 
-def _discount(visit: Visit) -> Decimal:
-    if not (typed := visit.form.get("discount", "").strip()):
-        raise InputError("Give the discount, in per cent.")
-    return read_discount(as_percent(typed), "Discount")
+def _revision_seen(visit: Visit) -> int:
+    seen = visit.form.get("revision", "")
+    return int(seen) if seen.isdecimal() and len(seen) < 10 else 0
 
 
 def _is_of_the_desk(visit: Visit) -> bool:

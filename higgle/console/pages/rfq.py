@@ -13,7 +13,9 @@ from higgle.quotes import reading
 from higgle.quotes.runs import Runner
 from protocol.errors import InputError
 from scenarios.document import Node
+from scenarios.problems import refuse
 from scenarios.quotes.rfq import RfqForm
+from scenarios.quotes.values import in_percent
 from scenarios.validation import validate_as
 from supplier_agents.quote_desk.desk import Desk
 from supplier_agents.quote_desk.quote import Quote, Rfq
@@ -74,6 +76,7 @@ def _form(
         typed=typed,
         special_terms=typed.get("special_terms", "").splitlines(),
         rows=min(max(rows, _LEAST_LINES), _MAX_LINES),
+        has_room=rows < _MAX_LINES,
         quote=quote,
         problems=str(error).splitlines() if error else [],
     )
@@ -83,7 +86,7 @@ def _typed(quote: Quote) -> dict[str, str]:
     rfq = quote.rfq
     typed = {name: getattr(rfq, name) for name in _TEXTS} | {"revision": str(quote.revision)}
     typed["special_terms"] = "\n".join(rfq.special_terms)
-    typed["discount"] = "" if rfq.discount is None else f"{(rfq.discount * 100).normalize():f}"
+    typed["discount"] = "" if rfq.discount is None else in_percent(rfq.discount)
     for number, line in enumerate(rfq.lines, 1):
         typed |= {f"container_{number}": line.container, f"quantity_{number}": str(line.quantity)}
     return typed
@@ -98,8 +101,12 @@ def _read(form: Mapping[str, str]) -> Rfq:
     fields = {name: field(name, name.replace("_", " ").capitalize()) for name in _TEXTS}
     if not fields["payment_terms"].value:
         del fields["payment_terms"]
-    if discount := form.get("discount", "").strip():
-        fields["discount"] = Node(quotes.as_percent(discount), "Discount", overridden=True)
+    problems = []
+    try:
+        if (discount := quotes.typed_discount(form)) is not None:
+            fields["discount"] = Node(in_percent(discount), "Discount", overridden=True)
+    except InputError as error:
+        problems.append(str(error))
     lines = []
     for row in range(1, _MAX_LINES + 1):
         line = {
@@ -111,7 +118,12 @@ def _read(form: Mapping[str, str]) -> Rfq:
     special = [Node(term, "Special terms", overridden=True) for term in terms]
     fields["special_terms"] = Node(special, "Special terms", overridden=True)
     fields["lines"] = Node(lines, "Lines", overridden=True)
-    return reading.rfq_of(validate_as(RfqForm, Node(fields, "The form")))
+    try:
+        read = validate_as(RfqForm, Node(fields, "The form"))
+    except InputError as error:
+        raise InputError("\n".join([str(error), *problems])) from error
+    refuse(problems)
+    return reading.rfq_of(read)
 
 
 ROUTES = [

@@ -37,7 +37,7 @@ def test_a_request_may_be_typed_in_other_ways(saved, clean, typed):
 @pytest.mark.parametrize(
     ("clean", "typed", "message"),
     [
-        ("discount: 12%", "discount: 12", r":11: discount: '12' is not a share.*15%"),
+        ("discount: 12%", "discount: 12", r":11: discount: '12' is not a share.*12%"),
         ("discount:", "discont:", "Did you mean 'discount'"),
         (".example", ".example, b@c.example", "is not one email address"),
         ("quantity: 4", "quantity: 4.5", "lines.1.quantity"),

@@ -89,7 +89,7 @@ def test_the_customers_terms_stay_in_the_letter_only_if_accepted(choice, kept):
     [
         ("override", {"discount": Decimal("0.41")}, "more than 40%"),
         ("override", {"discount": None}, "Give a discount"),
-        ("approve", {"discount": Decimal("0.1")}, "and only then"),
+        ("approve", {"discount": Decimal("0.1")}, "10%, which approve would not use"),
         ("approve", {"revision": 7}, "has changed"),
         ("delivered", {}, "the choices are approve, override, retry, reject"),
     ],

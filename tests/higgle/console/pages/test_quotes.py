@@ -73,7 +73,7 @@ def test_only_sales_can_submit_correct_or_counter(site, visitor, submit):
     csrf = outsider.hidden("/quotes")
     assert outsider.post("/rfq", data=csrf | FORM).status_code == 403
     assert outsider.submit(path, choice="counter", discount="5").status_code == 403
-    assert owner.submit(path, choice="counter", discount="0.5").is_redirect
+    assert owner.submit(path, choice="counter", discount="0.5%").is_redirect
     assert stored(site)[0].price.total_minor == 30_347_50
     invalid = submit(quantity_1="0")
     assert owner.post(f"{invalid}/correct", data=owner.hidden(path) | FORM).status_code == 403
