@@ -77,7 +77,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> N
 @app.command("list")
 @reports_errors
 def list_(
-    all: Annotated[bool, typer.Option("--all", help="Include the sent and rejected.")] = False,
+    all: Annotated[bool, typer.Option("--all", help="Include the closed ones.")] = False,
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
@@ -222,7 +222,7 @@ def _act(
 
 def _say_standing(quote: "Quote", state: Path) -> None:
     from higgle.quotes.wording import figures, labelled_choices, notes, sent_verb, standing
-    from supplier_agents.quote_desk.quote import WORKING
+    from supplier_agents.quote_desk.quote import WORKING, Status
 
     waits = f", for the {quote.owner}" if quote.owner else ""
     rows = [("Quote", f"{quote.id}, revision {quote.revision}")]
@@ -243,5 +243,5 @@ def _say_standing(quote: "Quote", state: Path) -> None:
             say(f"  higgle quotes rule {quote.id} {ruling} --revision {quote.revision}{where}")
     elif quote.status in WORKING:
         say(f"Next: higgle resume{where}")
-    elif not quote.rfq.email:
+    elif not quote.rfq.email and quote.status is not Status.WITHDRAWN:
         say(f"A purchase that waits for it goes on at: higgle resume{where}")

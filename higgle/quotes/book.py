@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from typing import cast
 
 from filelock import AsyncFileLock
 from msgspec import json
@@ -10,10 +11,14 @@ from msgspec.structs import replace
 
 from higgle.store.database import StoreError
 from higgle.store.store import Store
+from negotiation.journal import Event, Moved
 from protocol.errors import InputError
-from supplier_agents.quote_desk.quote import Change, Quote, Status, as_it_stands
+from protocol.rulebook import WALK_AWAY
+from supplier_agents.quote_desk.orchestrator import withdraw
+from supplier_agents.quote_desk.quote import Change, Negotiation, Quote, Status, as_it_stands
 
 _ID = re.compile(r"quote_[0-9a-f]{12}")
+_BY_ID = "SELECT body FROM quotes WHERE id = ?"
 
 
 class Book:
@@ -24,8 +29,8 @@ class Book:
     def find(self, id: str) -> Quote | None:
         if not _ID.fullmatch(id):
             return None
-        found = self._database.read(Quote, "SELECT body FROM quotes WHERE id = ?", id)
-        return as_it_stands(found[0]) if found else None
+        found = self._database.read(Quote, _BY_ID, id)
+        return self._up_to_date(found[0]) if found else None
 
     def get(self, id: str) -> Quote:
         if (quote := self.find(id)) is None:
@@ -44,7 +49,12 @@ class Book:
             " AND position < coalesce((SELECT position FROM quotes WHERE id = ?), 1e18)"
             " ORDER BY position DESC LIMIT ?) ORDER BY position DESC"
         )
-        return list(map(as_it_stands, self._database.read(Quote, query, *wanted, before, limit)))
+        while True:
+            stored = self._database.read(Quote, query, *wanted, before, limit)
+            found = [self._up_to_date(quote) for quote in stored]
+            # One that has just been withdrawn makes room for the next.
+            if all(old.revision == new.revision for old, new in zip(stored, found, strict=True)):
+                return found
 
     def save(self, change: Change) -> Quote:
         """Refuses a change to any revision but the stored one."""
@@ -77,6 +87,20 @@ class Book:
                 self._database.run(
                     "UPDATE quotes SET body = ? WHERE id = ?", body.decode(), quote.id
                 )
+
+    def _up_to_date(self, quote: Quote) -> Quote:
+        """A negotiator is not told when its buyer leaves, so a quote finds out as it is read."""
+        negotiation = quote.rfq.negotiation
+        if quote.owner is None or negotiation is None or not self._has_ended(negotiation):
+            return as_it_stands(quote)
+        with self._database.transaction():
+            (stored,) = self._database.read(Quote, _BY_ID, quote.id)
+            return self.save(withdraw(stored)) if stored.owner else stored
+
+    def _has_ended(self, negotiation: Negotiation) -> bool:
+        query, shape = "SELECT event FROM journal WHERE stream = ?", cast("type[Event]", Event)
+        events = self._database.read(shape, query, negotiation.session_id)
+        return any(isinstance(one, Moved) and one.act.move is WALK_AWAY for one in events)
 
     @asynccontextmanager
     async def lock(self, id: str) -> AsyncIterator[None]:

@@ -28,6 +28,7 @@ _STATUSES = {
     Status.SEND_UNCONFIRMED: "Send unconfirmed",
     Status.SENT: "Sent",
     Status.REJECTED: "Rejected",
+    Status.WITHDRAWN: "Withdrawn",
 }
 _APPROVALS = {
     Status.PRICING_ESCALATION: "Approve this price",
@@ -67,7 +68,7 @@ def labelled_choices(quote: Quote) -> dict[str, str]:
 def heading(quote: Quote, state: Path) -> list[tuple[str, str]]:
     """Who gets the letter and from whom and, while it is still to be sent, by what way."""
     if not quote.rfq.email:
-        return [("To", f"{quote.rfq.customer}'s agent, as a signed offer")]
+        return [("To", f"The agent of {quote.rfq.customer}, as a signed offer")]
     head = envelope(quote)
     rows = [("To", head.recipient), ("From", f"{head.sender_name} <{head.sender}>")]
     rows.append(("Subject", head.subject))

@@ -46,7 +46,10 @@ def _plain(text: str) -> str:
 def _forms(word: str) -> str:
     """A pattern for the word, in the singular and the plural."""
     if "*" in word:
-        return f"{_LETTER}*".join(map(re.escape, re.split(r"\*+", word)))
+        *parts, last = re.split(r"\*+", word)
+        pattern = f"{_LETTER}*".join([*map(re.escape, parts), _forms(last)])
+        # `*chemical` means any kind of chemical, which "nonchemical" is not.
+        return pattern if parts[0] else f"(?!non){pattern}"
     if not word.isalpha():
         return re.escape(word)
     forms = {form for one in _singulars(word) for form in (one, *_plurals(one))}

@@ -143,6 +143,13 @@ def doubt_send(quote: Quote, problem: str) -> Change:
     return _hand_off(quote, "send_unconfirmed", problem)
 
 
+def withdraw(quote: Quote) -> Change:
+    """Close a market's quote that can no longer be offered."""
+    why = "The negotiation ended while this waited, so it was never offered."
+    closed = replace(quote, status=Status.WITHDRAWN, cause="negotiation_ended", findings=(why,))
+    return Change(closed, "transition", "orchestrator", why)
+
+
 def with_sent(quote: Quote, where: str) -> Quote:
     if quote.price is None:
         raise LocalRuleError(f"{quote.id} has no price, so it cannot have been sent.")

@@ -27,6 +27,7 @@ class Status(StrEnum):
     SEND_UNCONFIRMED = "send_unconfirmed"
     SENT = "sent"
     REJECTED = "rejected"
+    WITHDRAWN = "withdrawn"
 
 
 SALES_USER = "sales-user"
@@ -44,7 +45,7 @@ OWNERS = {
 
 COUNTER_DECLINED = "counter_declined"
 
-OPEN = tuple(one for one in Status if one not in (Status.SENT, Status.REJECTED))
+OPEN = tuple(one for one in Status if one not in (Status.SENT, Status.REJECTED, Status.WITHDRAWN))
 WORKING = tuple(one for one in OPEN if one not in OWNERS)
 
 
