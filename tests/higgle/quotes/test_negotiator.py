@@ -81,3 +81,50 @@ def test_the_desk_approves_the_total_of_every_line(ask, rule):
     )
     rule("reprice", "--discount", "10%")
     assert rule("approve")["total"] == ask("resume")[0]["total"] == "8505.00"
+
+
+def test_the_approver_sees_the_offer_with_its_shipping_and_no_clause(ask, rule):
+    start(
+        ask,
+        "suppliers.0.shipping=120",
+        "suppliers.0.lines=[{item: Seal, list_price: 99.99, cost: 10}]",
+        "buyer.lines=[{item: Seal, quantity: 30, reservation_price: 95, hard_cap: 100}]",
+        "suppliers.0.negotiator={kind: desk, counters: 0}",
+    )
+    rule("reprice", "--discount", "10.25%")
+    approved = rule("approve")
+    assert "Shipping: $120.00" in approved["letter"]
+    assert "Liability" not in approved["letter"]
+    assert ask("resume")[0]["total"] == approved["total"]
+
+
+def test_nobody_can_approve_a_price_that_the_negotiation_would_not_carry(ask, rule):
+    start(ask, "suppliers.0.cost=2700", "buyer.negotiator=linear")
+    assert "under the supplier's floor of $2,700.00" in rule("approve")["error"]
+    assert "floor" in rule("override", "--discount", "12%")["error"]
+    assert "already bids $7,800.00" in rule("override", "--discount", "20%")["error"]
+    assert rule("override", "--discount", "11%")["status"] == "pending_sales_approval"
+
+
+def test_a_bid_over_the_ceiling_is_reported_as_it_was_made(ask):
+    start(ask, "buyer.target_price=1525", "buyer.negotiator=linear")
+    [quote] = ask("quotes", "list")
+    assert "asking 50% off" in ask("quotes", "show", quote["id"])["steps"][0]["detail"]
+
+
+def test_a_rejected_counter_leaves_the_first_price_standing(ask, rule):
+    start(ask)
+    rule("reprice", "--discount", "10%")
+    rule("approve")
+    ask("resume")
+    assert "worse for the customer" in rule("reprice", "--discount", "5%")["error"]
+    assert rule("reject", "--reason", "No more.")["total"] == "8235.00"
+    assert ask("resume")[0]["total"] == "8235.00"
+
+
+def test_a_quote_whose_buyer_has_left_is_withdrawn_and_cannot_be_approved(ask):
+    ask("run", "quote-desk", "--transport", "local", "--set", "buyer.wait_hours=0")
+    assert ask("quotes", "list") == []
+    [quote] = ask("quotes", "list", "--all")
+    refused = ask("quotes", "rule", quote["id"], "approve", "--role", "sales-owner")
+    assert "is withdrawn" in refused["error"]

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 from playwright.sync_api import expect
 
@@ -97,14 +100,96 @@ def test_the_audit_trail_leads_to_the_quote(visitor, submit):
     assert visitor("guest").read("/audit").select(f"a[href='{path}']")
 
 
-def test_in_a_browser_a_request_passes_through_all_four_roles(site, url, open_page):
-    def signed_in(name, address):
+@pytest.mark.parametrize(
+    ("asked", "role", "choice"),
+    [("12", ROLES[3], "approve"), ("30", ROLES[1], "approve"), ("30", ROLES[1], "retry")],
+)
+def test_a_button_that_would_not_use_a_typed_discount_does_nothing(
+    site, visitor, submit, asked, role, choice
+):
+    path = submit(discount=asked)
+    before = stored(site)
+    reply = visitor(role).submit(path, choice=choice, discount="15", reason="As agreed.")
+    assert (reply.status_code, stored(site)) == (400, before)
+    for words in ("a discount of 15%", 'value="15"', ">As agreed.</textarea>"):
+        assert words in reply.text
+
+
+@pytest.mark.parametrize("typed", ["0.12", "0,12", ".12"])
+def test_a_fraction_in_a_field_for_per_cent_is_asked_about(site, visitor, submit, typed):
+    path, owner = submit(), visitor("sales-owner")
+    replies = [
+        owner.submit("/rfq", **FORM, discount=typed),
+        owner.submit(path, choice="reprice", discount=typed),
+    ]
+    owner.submit(path, choice="approve")
+    replies.append(owner.submit(path, choice="counter", discount=typed))
+    assert ["could mean 12% or 0.12%" in reply.text for reply in replies] == [True] * 3
+    assert [quote.status for quote in stored(site)] == ["sent"]
+
+
+def test_a_correction_keeps_a_small_discount_and_its_reason(visitor, submit):
+    path, user = submit(quantity_1="0", discount="0.5%"), visitor("sales-user")
+    fields = user.read(f"{path}/correct").select("form.rfq input")
+    form = {one["name"]: one["value"] for one in fields}
+    assert "reason" in form
+    user.post(f"{path}/correct", data=form | {"quantity_1": "10", "reason": "By phone."})
+    assert "after 0.5% off" in user.words(path, "#letter")
+    assert "By phone." in user.words(path, "#steps")
+
+
+def test_a_rejected_counter_is_shown_as_the_quote_that_stands(visitor, submit):
+    path, owner = submit(), visitor("sales-owner")
+    owner.submit(path, choice="approve")
+    sent = owner.words(path, "#letter")
+    owner.submit(path, choice="counter", discount="15")
+    owner.submit(path, choice="reject", reason="Too deep.")
+    assert owner.words(path, "#letter") == sent
+    assert "$30,500.00 Sent, counter declined" in owner.words("/quotes?show=all")
+
+
+def test_a_page_from_before_a_restore_cannot_approve_another_price(site, visitor, submit):
+    path, owner = submit(), visitor("sales-owner")
+    with (
+        closing(sqlite3.connect(site.folder / "higgle.sqlite")) as live,
+        closing(sqlite3.connect(":memory:")) as copy,
+    ):
+        live.backup(copy)
+        owner.submit(path, choice="reprice", discount="5")
+        page = owner.hidden(path)
+        copy.backup(live)
+    owner.submit(path, choice="reprice", discount="15")
+    assert owner.hidden(path)["revision"] == page["revision"]
+    assert owner.post(path, data=page | {"choice": "approve"}).status_code == 409
+
+
+@pytest.fixture
+def signed_in(site, open_page):
+    def sign_in(name, address):
         page = open_page(address)
         page.get_by_label("Name").fill(name)
         page.get_by_label("Password").fill(site.password)
         page.get_by_role("button", name="Sign in").click()
         return page
 
+    return sign_in
+
+
+def test_in_a_browser_a_typed_discount_stops_approve_and_send(site, url, submit, signed_in):
+    owner = signed_in("sales-owner", url + submit())
+    owner.get_by_label("Another discount").fill("15")
+    with owner.expect_navigation():
+        owner.get_by_role("button", name="Approve and send").click()
+    assert list(site.folder.glob("outbox/*")) == []
+    expect(owner.get_by_role("alert")).to_contain_text("a discount of 15%")
+    owner.get_by_label("Reason").fill("As agreed.")
+    owner.get_by_label("Another discount").press("Enter")
+    expect(owner.locator("#letter")).to_contain_text("after 15% off")
+    expect(owner.locator("#steps")).to_contain_text("reprice at 15% off. As agreed.")
+    assert list(site.folder.glob("outbox/*")) == []
+
+
+def test_in_a_browser_a_request_passes_through_all_four_roles(site, url, signed_in):
     sales = signed_in("sales-user", f"{url}/quotes")
     sales.get_by_role("link", name="New request").click()
     for name, value in (FORM | {"discount": "45", "special_terms": "No fees.\nNo ice."}).items():

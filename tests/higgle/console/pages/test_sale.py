@@ -41,3 +41,19 @@ def test_a_ruling_needs_the_role_the_digest_and_for_a_no_a_reason(site, visitor,
     assert outcome(site, result) == "handed_off"
     director.submit(path, choice="reject", reason="Stock is short.")
     assert outcome(site, result) == "no_deal"
+
+
+def test_a_ruling_that_comes_second_is_not_passed_off_as_recorded(site, visitor, result):
+    site.operators.add("deputy", Role.APPROVER, site.password, ("sales",))
+    path, deputy = f"/sales/{result.approval_id}", visitor("deputy")
+    form = deputy.hidden(path) | {"choice": "reject", "reason": "Too deep."}
+    visitor("director").submit(path, choice="reject", reason="Stock is short.")
+    reply = deputy.post(path, data=form)
+    assert reply.status_code == 409
+    assert "director had already rejected this offer" in reply.text
+
+
+def test_a_refused_ruling_keeps_its_reason(visitor, result):
+    typed = {"choice": "reject", "reason": "Stock is short.", "digest": "other"}
+    reply = visitor("director").submit(f"/sales/{result.approval_id}", **typed)
+    assert ">Stock is short.</textarea>" in reply.text
