@@ -51,6 +51,8 @@ def _warnings(quote: Quote, draft: Draft) -> Iterator[str]:
     for heading, text in draft.clauses:
         if (heading, text) not in library:
             yield f"Not in the clause library: {text}"
+        elif quote.sent_draft is not None and (heading, text) not in quote.sent_draft.clauses:
+            yield f"The clause {heading!r} was not in the quote already sent."
     if not has_standard_payment(quote):
         standard = ", ".join(quote.desk.payment_terms)
         yield f"The payment terms {quote.payment_terms!r} are not among the standard: {standard}."

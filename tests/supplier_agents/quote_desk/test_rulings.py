@@ -2,9 +2,10 @@ from decimal import Decimal
 
 import pytest
 
-from supplier_agents.quote_desk import orchestrator
+from supplier_agents.quote_desk import contracts, orchestrator
 from supplier_agents.quote_desk.letter import letter
 from supplier_agents.quote_desk.quote import OWNERS
+from supplier_agents.quote_desk.results import Drafted
 from supplier_agents.quote_desk.rulings import Refused, Ruling, choices, counter, rule
 from tests.quote_desk import new, rfq, run
 
@@ -106,6 +107,15 @@ def test_a_counter_re_enters_at_pricing_and_needs_its_own_approval():
     quote, consulted = run(counter(sent, Decimal("0.15"), "someone").quote)
     assert (consulted[0], quote.owner) == ("pricer", "sales-owner")
     assert (quote.price.total_minor, quote.sent[0].price.total_minor) == (37_400_00, 38_720_00)
+
+
+def test_a_revision_that_adds_a_clause_goes_to_a_person():
+    def takes_every_clause(quote):
+        return Drafted(contracts.assemble(quote, "With pleasure.", quote.desk.library))
+
+    sent = ruled(waiting("send_unconfirmed"), "delivered")
+    quote, _ = run(counter(sent, Decimal("0.15"), "someone").quote, drafter=takes_every_clause)
+    assert quote.findings[0] == "The clause 'Refrigeration' was not in the quote already sent."
 
 
 @pytest.mark.parametrize("discount", ["0", "0.05", "0.12"])
