@@ -86,6 +86,7 @@ def test_the_desk_approves_the_total_of_every_line(ask, rule):
 def test_the_approver_sees_the_offer_with_its_shipping_and_no_clause(ask, rule):
     start(
         ask,
+        "buyer.negotiator=linear",
         "suppliers.0.shipping=120",
         "suppliers.0.lines=[{item: Seal, list_price: 99.99, cost: 10}]",
         "buyer.lines=[{item: Seal, quantity: 30, reservation_price: 95, hard_cap: 100}]",
@@ -113,7 +114,7 @@ def test_a_bid_over_the_ceiling_is_reported_as_it_was_made(ask):
 
 
 def test_a_rejected_counter_leaves_the_first_price_standing(ask, rule):
-    start(ask)
+    start(ask, "buyer.negotiator=linear", "suppliers.1.cost=3000")
     rule("reprice", "--discount", "10%")
     rule("approve")
     ask("resume")
