@@ -34,15 +34,15 @@ CASES = [
         for n in (2, 3, 5)
     ),
     (
-        "reverse auction, 3, ceiling 88",
+        "reverse auction, 3, reserve 88",
         "reverse-auction",
-        {"buyer.reservation_price": 88},
+        {"buyer.published_reserve": 88},
         RESERVED,
     ),
     (
-        "reverse auction, 3, ceiling 94",
+        "reverse auction, 3, reserve 94",
         "reverse-auction",
-        {"buyer.reservation_price": 94},
+        {"buyer.published_reserve": 94},
         {"deal_rate": 1.0, **second_lowest(3)},
     ),
     ("sealed bids, 3", "reverse-auction", {"mechanism": "sealed-bid"}, second_lowest(3)),

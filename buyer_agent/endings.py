@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from buyer_agent.negotiation import AWAITING_REPLY
 from negotiation.journal import Awarded, Declined, Ended, Event, Finished, Opened
 from protocol.channel import OUTAGES, PENDING, UNAVAILABLE
 from protocol.errors import PeerError
@@ -79,7 +80,7 @@ def awaiting_renewal(supplier: str, error: PeerError) -> Finished:
     kept = "The deal is kept: run `higgle resume` to ask again."
     if error.code == PENDING:
         return Finished(
-            "handed_off", "awaiting_reply", f"{supplier} has yet to renew its offer. {kept}"
+            "handed_off", AWAITING_REPLY, f"{supplier} has yet to renew its offer. {kept}"
         )
     return Finished(
         "failed",

@@ -118,7 +118,7 @@ async def resume(store: Store, purchase_id: str) -> Result:
 async def cancel(store: Store, purchase_id: str, reason: str) -> Result:
     """End an unfinished purchase that does not bind the buyer yet, and free what it held."""
     order = store.order(purchase_id)
-    if order.id not in store.unfinished():
+    if not store.is_unfinished(order.id):
         raise HiggleError(f"{order.id} is over, so there is nothing to cancel.")
     return await run_order(store, order, cancel=reason)
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from buyer_agent.negotiation import AWAITING_REPLY
 from higgle.result import OrderLine, Payment, Result
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store
 from higgle.story import Story
 from negotiation.journal import Event
 from negotiation.llm.usage import itemise, tally
+from protocol.channel import OUTAGES
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER
 from protocol.terms import Opening
@@ -74,6 +76,11 @@ def summarise(store: Store, order: Order) -> Result:
         record=matched.ours if matched else None,
         payment=read_payment(store, order.id),
     )
+
+
+def is_held_up(store: Store, purchase_id: str, cause: str) -> bool:
+    """Whether it is still open, and lacks only an answer from a supplier."""
+    return (cause in OUTAGES or cause == AWAITING_REPLY) and store.is_unfinished(purchase_id)
 
 
 def _sellers_request(store: Store, story: Story) -> Approval | None:

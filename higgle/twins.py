@@ -69,9 +69,9 @@ async def _unfinished_twins(store: Store, need: str) -> list[Order]:
     for twin in twins:
         async with store.lock(twin):
             pass
-    left = set(store.unfinished())
+    left = [one for one in twins if store.is_unfinished(one.id)]
     refused = ("rejected", "expired")
-    return [one for one in twins if one.id in left and _approval_status(store, one) not in refused]
+    return [one for one in left if _approval_status(store, one) not in refused]
 
 
 def _to_carry_on(store: Store, same: list[Order], again: bool) -> Order | None:

@@ -1,5 +1,6 @@
 """The ways to reach a price, and who bids for a supplier in each."""
 
+from protocol.errors import InputError
 from protocol.names import name_key
 from scenarios.schema import Listing, NegotiatorSpec, Scenario, Supplier, Uniform
 
@@ -11,6 +12,11 @@ def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
     mechanism, notices = scenario.mechanism, scenario.notices
     if mechanism == "haggle" and may_hold:
         return scenario
+    if mechanism != "haggle" and (spec := scenario.buyer.negotiator).kind == "person":
+        raise InputError(
+            f"{spec.where}: code runs the {mechanism}, so the person who buys would be bound "
+            "without being asked. Remove `mechanism`, or this negotiator."
+        )
     if mechanism != "haggle" and is_users_own(scenario.buyer.negotiator):
         notices += (f"Code runs the {mechanism}, so the buyer's negotiator is not asked.",)
     costs_minor = cost_range(scenario)
@@ -34,13 +40,13 @@ def cost_range(scenario: Scenario) -> tuple[int, int]:
 
 
 def is_users_own(spec: NegotiatorSpec) -> bool:
-    return ":" in spec.kind or spec.kind in ("llm", "hostile")
+    return ":" in spec.kind or spec.kind in ("llm", "hostile", "person", "desk")
 
 
 def bidder(
     spec: NegotiatorSpec, mechanism: str, costs_minor: tuple[int, int], bidders: int
 ) -> NegotiatorSpec:
-    """A built-in haggler gives way to the bidder of theory. A plugin or a model bids for itself."""
+    """A built-in haggler gives way to the bidder of theory. Any other bids for itself."""
     if mechanism == "haggle" or is_users_own(spec):
         return spec
     if mechanism == "reverse-auction":

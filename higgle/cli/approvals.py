@@ -1,13 +1,12 @@
 """`higgle approvals`: the deals that wait for a person."""
 
-from getpass import getuser
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from higgle.cli import options
 from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
-from protocol.errors import HiggleError, InputError
+from protocol.errors import HiggleError
 from protocol.rulebook import BUYER
 
 if TYPE_CHECKING:
@@ -131,9 +130,16 @@ def _rule(
     from higgle import rulings
     from settlement.approvals import RulingRefused
 
+    by = options.actor(by)
     try:
         return rulings.rule(
-            store, id, approve=approve, by=by or _login(), role=role, reason=reason, digest=digest
+            store,
+            id,
+            approve=approve,
+            by=by,
+            role=role,
+            reason=reason,
+            digest=digest,
         )
     except RulingRefused as refusal:
         if refusal.cause == "role":
@@ -151,13 +157,6 @@ def _carry_on(store: "Store", approval: "Approval") -> "Result | None":
         return None
     with quietly():
         return asyncio.run(market.resume(store, purchase_id))
-
-
-def _login() -> str:
-    try:
-        return getuser()
-    except (KeyError, OSError) as error:
-        raise InputError("This account has no login name. Say who decides with --by.") from error
 
 
 def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:

@@ -49,6 +49,7 @@ def console(
         )
     secret = os.environ.get("HIGGLE_WEBHOOK_SECRET", "")
     receiver = Receiver(webhook, secret) if webhook else None
+    options.warn_of_new_store(state)
     if not Operators(state).all():
         warn(f"Nobody can sign in yet. In another terminal, run: {_add_command(state)}")
     log_as_json("console", log_level)

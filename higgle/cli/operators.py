@@ -1,7 +1,7 @@
 """`higgle operators`: who may sign in to the console."""
 
 import sys
-from getpass import getpass, getuser
+from getpass import getpass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -103,8 +103,9 @@ def _read_password() -> str:
 def _report(state: Path, operator: "Operator", news: str, json: bool) -> None:
     from higgle.store.store import Store
 
+    actor = options.login() or "the command line"
     with Store(state) as store:
-        store.audit.append("operator", operator.name, getuser(), f"{operator.name} {news}")
+        store.audit.append("operator", operator.name, actor, f"{operator.name} {news}")
     if json:
         say_json(_describe(operator))
     else:

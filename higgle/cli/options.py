@@ -1,14 +1,19 @@
 """The arguments that several commands share."""
 
+import getpass
 import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from higgle.cli.output import warn
 from protocol.errors import InputError
+from protocol.text import clean
 
 DEFAULT_STATE = Path(".higgle")
+
+_MAX_NAME_CHARACTERS = 200
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
 State = Annotated[
@@ -30,6 +35,31 @@ Settings = Annotated[
 def state_flag(state: Path) -> str:
     """What a suggested command must end with in order to use the same state folder."""
     return "" if state == DEFAULT_STATE else f" --state {shlex.quote(str(state))}"
+
+
+def warn_of_new_store(state: Path) -> None:
+    """For a service, which may rightly start before the first purchase."""
+    from higgle.store.store import require_store
+
+    try:
+        require_store(state)
+    except InputError as error:
+        warn(f"{error} This starts a new, empty one.")
+
+
+def actor(by: str) -> str:
+    """The name that an act is recorded under."""
+    if not (name := clean(by, _MAX_NAME_CHARACTERS) or login()):
+        raise InputError("This account has no login name. Say who acts with --by.")
+    return name
+
+
+def login() -> str:
+    """Empty for an account with no name."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return ""
 
 
 def overrides(settings: list[str] | None) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Awaitable, Callable
-from getpass import getuser
 from pathlib import Path
 from textwrap import wrap
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +12,6 @@ from higgle.cli import options
 from higgle.cli.output import reports_errors, say, say_fields, say_json, say_table, warn
 from protocol.errors import InputError
 from protocol.money import format_money
-from protocol.text import clean
 
 if TYPE_CHECKING:
     from higgle.quotes.runs import Runner
@@ -50,7 +48,7 @@ def quote(
     if not (desk or named) and path == reading.EXAMPLE_DESK:
         warn(f"These are the example desk's rates. Give --desk, or write {state / path.name}.")
     own, rfq = reading.read_desk(path), reading.rfq_of(form)
-    name = _name(by)
+    name = options.actor(by)
     _act(state, json, name, lambda runner: runner.submit(own, rfq, name), create=True)
 
 
@@ -87,10 +85,10 @@ def list_(
     from higgle.store.store import Store
     from supplier_agents.quote_desk.quote import OPEN, Status
 
-    with Store(state, create=False) as store:
+    with Store.existing(state) as store:
         book = Book(store)
         found = book.page(Status if all else OPEN)[::-1]
-        book.note_shown(found, _login())
+        book.note_shown(found, options.login())
     rows = [fields(one) for one in found]
     columns = ("id", "status", "waits_for", "customer", "email", "total", "currency")
     if json:
@@ -109,7 +107,7 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
     async def read(runner: "Runner") -> "Quote":
         return runner.book.get(id)
 
-    _act(state, json, _login(), read)
+    _act(state, json, options.login(), read)
 
 
 @app.command()
@@ -133,12 +131,12 @@ def rule(
     from higgle.quotes.reading import read_correction, read_discount, read_reason
     from supplier_agents.quote_desk.rulings import Ruling
 
-    name, chosen = _name(by), choice.casefold()
+    name, chosen = options.actor(by), choice.casefold()
 
     async def act(runner: "Runner") -> "Quote":
         stored, read = runner.book.get(id), revision
         if read is None and chosen == "approve":
-            read = revision_read(stored, name, _login(), options.state_flag(state))
+            read = revision_read(stored, name, options.login(), options.state_flag(state))
         ruling = Ruling(
             choice=chosen,
             by=name,
@@ -165,22 +163,8 @@ def counter(
     """Bring in a customer's counter to a sent quote. It is priced, checked and approved afresh."""
     from higgle.quotes.reading import read_discount
 
-    asked, name = read_discount(discount, "--discount"), _name(by)
+    asked, name = read_discount(discount, "--discount"), options.actor(by)
     _act(state, json, name, lambda runner: runner.counter(id, asked, name))
-
-
-def _name(by: str) -> str:
-    if not (name := clean(by, 200) or _login()):
-        raise InputError("This account has no login name. Say who acts with --by.")
-    return name
-
-
-def _login() -> str:
-    """Empty for an account with no name, which may still read."""
-    try:
-        return getuser()
-    except (KeyError, OSError):
-        return ""
 
 
 def _act(
@@ -199,7 +183,7 @@ def _act(
     from higgle.store.store import Store
     from supplier_agents.quote_desk.letter import letter
 
-    with Store(state, create=create) as store:
+    with (Store if create else Store.existing)(state) as store:
         runner = Runner(store)
         quote = anyio.run(act, runner)
         runner.book.note_shown([quote], reader)

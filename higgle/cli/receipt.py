@@ -12,6 +12,7 @@ from higgle.cli.output import say, say_fields, say_json
 from higgle.people.seating import has_people
 from higgle.result import Payment, Result
 from higgle.store.store import Store
+from higgle.summary import is_held_up
 from negotiation.writer import describe_options
 from protocol.channel import OUTAGES
 from protocol.money import MINOR_PER_UNIT, format_money
@@ -51,20 +52,13 @@ def describe(cause: str) -> str:
     return _CAUSES.get(cause, cause.replace("_", " "))
 
 
-def headline(outcome: str, cause: str, is_open: bool) -> str:
-    """A purchase that is still open, and held up by a supplier or an outage, only waits."""
-    if is_open and (cause in OUTAGES or cause == "awaiting_reply"):
-        return "Waiting."
-    return _HEADLINES[outcome]
-
-
 def finish(store: Store, result: Result, json: bool) -> None:
     """Print the result, and exit with 1 if the purchase failed."""
     if json:
         say_json(result)
     else:
-        is_open = result.purchase_id in store.unfinished()
-        say(f"{headline(result.outcome, result.cause, is_open)} {result.detail}")
+        waits = is_held_up(store, result.purchase_id, result.cause)
+        say(f"{'Waiting.' if waits else _HEADLINES[result.outcome]} {result.detail}")
         say_fields(_fields(store, result))
     if result.outcome == "failed":
         raise typer.Exit(1)
@@ -112,7 +106,7 @@ def _next_steps(store: Store, result: Result) -> Iterator[str]:
     approval = store.ledger.approval(result.approval_id) if result.approval_id else None
     if approval is not None and approval.status == "pending" and result.outcome != "settled":
         yield f"higgle approvals approve {approval.id}{state}"
-    elif result.purchase_id in store.unfinished() and not needs_person:
+    elif store.is_unfinished(result.purchase_id) and not needs_person:
         yield f"higgle resume {result.purchase_id}{state}"
 
 

@@ -152,6 +152,10 @@ class Store:
         rows = self.database.run("SELECT id FROM purchases WHERE NOT finished ORDER BY created_at")
         return [id for (id,) in rows]
 
+    def is_unfinished(self, purchase_id: str) -> bool:
+        query = "SELECT 1 FROM purchases WHERE id = ? AND NOT finished"
+        return bool(self.database.run(query, purchase_id))
+
     def revision(self) -> int:
         """Grows with every move, ruling and payment, in any process. It costs one row's read."""
         return self.audit.head().number
@@ -175,7 +179,7 @@ class Store:
         async with self.holding(order.id):
             yield
         # Removing a lock's file can let two holders in, which is safe once nothing is left to do.
-        if self.database.run("SELECT 1 FROM purchases WHERE id = ? AND finished", order.id):
+        if not self.is_unfinished(order.id):
             with suppress(OSError):
                 self._lock_file(order.id).unlink()
 

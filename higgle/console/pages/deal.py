@@ -9,7 +9,7 @@ from higgle.console.visit import Visit, page
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store
 from higgle.story import Story
-from higgle.summary import read_payment
+from higgle.summary import is_held_up, read_payment
 from protocol.errors import InputError
 from protocol.names import name_key
 from protocol.rulebook import BUYER
@@ -22,6 +22,7 @@ def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
     with visit.store.database.snapshot():
         values = _standing(visit, order) | _bargaining(visit.store, order)
     buyer, currency = order.scenario.buyer, order.scenario.currency
+    values["reason"] = visit.form.get("reason", "")
     return visit.render(
         "deal.html", status, problem=problem, order=order, buyer=buyer, currency=currency, **values
     )
@@ -63,6 +64,7 @@ def _bargaining(store: Store, order: Order) -> dict[str, object]:
     offer = next((one.last_offer for one in negotiations if one.is_winner), None)
     return {
         "story": story,
+        "is_held_up": is_held_up(store, order.id, story.finished.cause),
         "negotiations": negotiations,
         "chart": chart.fit(paths, buyer.reservation_price_minor),
         "record_rows": records.compare(matched.ours, matched.theirs) if matched else [],

@@ -10,6 +10,7 @@ from higgle.console.pages import deal
 from higgle.console.roles import Role
 from higgle.console.visit import Visit, action, redirect
 from protocol.errors import HiggleError
+from protocol.names import name_key
 from protocol.text import clean
 from settlement.approvals import RulingRefused
 
@@ -51,6 +52,9 @@ def _rule(visit: Visit, deal_id: str, *, approve: bool) -> bool:
         reason=visit.form.get("reason", ""),
         digest=visit.form.get("digest", ""),
     )
+    if all(name_key(one.by) != name_key(operator.name) for one in ruled.rulings):
+        decided = f"{ruled.decided_by} had already {ruled.status} this deal"
+        raise RulingRefused("closed", f"{decided}, so your ruling was not recorded.")
     return ruled.status != "pending"
 
 
