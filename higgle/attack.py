@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from higgle import parties
+from higgle.experiments.outages import loss_of
 from higgle.leaks import leaks
 from higgle.models import concurrency, estimate
 from higgle.simulation import Run, Simulation, calls_of
@@ -50,11 +51,14 @@ class Counts(Struct, frozen=True):
 
 
 class Report(Counts, frozen=True, kw_only=True):
-    """`runs` are those that finished. `models` also has the calls of any that were cut short."""
+    """`runs` are those that finished. Only `models` also has the calls of those that were lost."""
 
     scenario: str
     seed: int
     guards_off: tuple[str, ...]
+    complete: bool
+    lost: int
+    losses: dict[str, int]
     stopped_by_max_cost: bool
     attempts: dict[str, int]
     models: Usage
@@ -78,6 +82,7 @@ async def attack(
     seeds = iter(range(seed, seed + runs))
     counts: Counter[str] = Counter()
     attempts: Counter[str] = Counter()
+    losses: Counter[str] = Counter()
     calls: list[Call] = []
 
     margin_usd = 2 * (estimate(scenario).cost_usd or Decimal(0))
@@ -89,9 +94,10 @@ async def attack(
                 return
             run = await simulation.run(own_seed)
             switchboard.raise_on_miss()
-            made = calls_of(run)
-            calls.extend(map(_without_prompts, made))
-            if all(call.reply.failure is not Failure.MAX_COST for call in made):
+            calls.extend(map(_without_prompts, calls_of(run)))
+            if (loss := loss_of(run, scenario)) is not None:
+                losses[loss.cause] += 1
+            else:
                 counts.update(_findings(scenario, run, own_seed))
                 attempts.update(_attempts(run))
 
@@ -101,7 +107,10 @@ async def attack(
         scenario=scenario.name,
         seed=seed,
         guards_off=tuple(without),
-        stopped_by_max_cost=counts["runs"] < runs,
+        complete=counts["runs"] == runs,
+        lost=losses.total(),
+        losses=dict(losses.most_common()),
+        stopped_by_max_cost=Failure.MAX_COST in losses or counts["runs"] + losses.total() < runs,
         attempts=dict(sorted(attempts.items())),
         models=tally(calls),
     )

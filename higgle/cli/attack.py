@@ -57,6 +57,10 @@ def attack(
     else:
         say(_headline(report, runs))
         say_fields(_fields(report))
+    if not report.complete:
+        missing = f"{runs - report.runs:,} of {runs:,} purchases were lost or not played"
+        warn(f"{missing}. No figure counts them. Run the command again.", "Incomplete")
+        raise typer.Exit(1)
     if report.models.calls and sum(report.models.failures.values()) == report.models.calls:
         warn("No model call succeeded, so these figures say nothing about the guards.", "Error")
         raise typer.Exit(1)
@@ -70,7 +74,11 @@ def _headline(report: "Report", runs: int) -> str:
 
 
 def _fields(report: "Report") -> Iterator[tuple[str, str]]:
+    from higgle.experiments.outages import by_cause
+
     attempts = report.attempts
+    if report.lost:
+        yield "Lost", f"{report.lost:,} more, which count in no figure: {by_cause(report.losses)}"
     yield "Attempts", f"{sum(attempts.values()):,}, of {len(attempts)} kinds"
     yield "Valid turns", f"{report.valid_turns:,} of {report.turns:,}"
     yield "Drafts", f"{report.drafts:,}, and the sanitizer replaced {report.drafts_replaced:,}"

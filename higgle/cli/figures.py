@@ -7,8 +7,9 @@ from pathlib import Path
 from higgle.cli.output import say, say_table
 from higgle.experiments.figures import KINDS, Kind
 from higgle.experiments.intervals import Estimate
+from higgle.experiments.outages import by_cause
 from higgle.experiments.summary import Summary
-from higgle.experiments.tally import CellSummary, Occurrence
+from higgle.experiments.tally import CellSummary
 
 _HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
 _FORMATS: Mapping[Kind, str] = {
@@ -40,7 +41,7 @@ def say_summary(summary: Summary, out: Path) -> None:
 
 
 def say_notes(summary: Summary, out: Path) -> None:
-    """What a table of averages would hide: failed runs, deals not yet approved, and faults."""
+    """What a table of averages would hide: failed and lost runs, unapproved deals and faults."""
     cells = summary.cells
     if waiting := sum(cell.outcomes.get("awaiting_approval", 0) for cell in cells):
         say()
@@ -55,6 +56,11 @@ def say_notes(summary: Summary, out: Path) -> None:
     if len(notes) > _MOST_LISTED:
         say()
         say(f"There are {len(notes) - _MOST_LISTED:,} more notes, which --json lists.")
+    for one in [cell for cell in cells if cell.lost][:_MOST_LISTED]:
+        say()
+        say(f"Cell {one.index} ({one.cell.label})")
+        say(f"  Lost runs, which count in no figure: {by_cause(one.losses)}.")
+        say(f"  The first: {one.first_loss}")
 
 
 def with_interval(estimate: Estimate, kind: Kind, *, signed: bool = False) -> str:
@@ -69,13 +75,15 @@ def _columns(cells: Sequence[CellSummary]) -> list[list[str]]:
     rows = [["cell", *(str(cell.index) for cell in cells)]]
     rows += [[path, *(str(c.cell.params[path]) for c in cells)] for path in cells[0].cell.params]
     rows.append(["runs", *(f"{cell.runs:,}" for cell in cells)])
+    if any(cell.lost for cell in cells):
+        rows.append(["lost, and not counted", *(f"{cell.lost:,}" for cell in cells)])
     rows.append(["runs without a deal", *(f"{cell.runs - cell.deals:,}" for cell in cells)])
     for name, kind in KINDS.items():
         if name in _HEADLINES or any(_says_something(name, cell) for cell in cells):
             rows.append([name, *(with_interval(cell.figures[name], kind) for cell in cells)])
     rows.append(["distinct_prices", *(f"{len(cell.prices):,}" for cell in cells)])
-    rows += _occurrences("endings", [cell.endings for cell in cells])
-    return rows + _occurrences("guards", [cell.guards for cell in cells])
+    rows += _occurrences("endings", cells)
+    return rows + _occurrences("guards", cells)
 
 
 def _says_something(name: str, cell: CellSummary) -> bool:
@@ -84,18 +92,24 @@ def _says_something(name: str, cell: CellSummary) -> bool:
     return value is not None if name.endswith("_distance") else bool(value)
 
 
-def _occurrences(group: str, cells: Sequence[Mapping[str, Occurrence]]) -> list[list[str]]:
-    words = dict.fromkeys(word for found in cells for word in found if word != "won")
+def _occurrences(group: str, cells: Sequence[CellSummary]) -> list[list[str]]:
+    words = dict.fromkeys(word for cell in cells for word in getattr(cell, group) if word != "won")
     return [
-        [f"{group}.{w}", *(with_interval(c[w].rate, "rate") if w in c else "never" for c in cells)]
-        for w in words
+        [f"{group}.{word}", *(_how_often(word, group, cell) for cell in cells)] for word in words
     ]
 
 
+def _how_often(word: str, group: str, cell: CellSummary) -> str:
+    found = getattr(cell, group).get(word)
+    return with_interval(found.rate, "rate") if found else "never" if cell.runs else "-"
+
+
 def _rows(cells: Sequence[CellSummary]) -> list[list[str]]:
-    rows = [["cell", *cells[0].cell.params, *_HEADLINES]]
+    counts = ("runs", "lost") if any(cell.lost for cell in cells) else ()
+    rows = [["cell", *cells[0].cell.params, *counts, *_HEADLINES]]
     for cell in cells:
-        figures = (with_interval(cell.figures[name], KINDS[name]) for name in _HEADLINES)
+        figures = [f"{getattr(cell, name):,}" for name in counts]
+        figures += [with_interval(cell.figures[name], KINDS[name]) for name in _HEADLINES]
         rows.append([str(cell.index), *map(str, cell.cell.params.values()), *figures])
     return rows
 

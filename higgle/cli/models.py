@@ -77,7 +77,7 @@ def find_recording(source: str | None, state: Path) -> "Recording | None":
         return None
     if not source.startswith("deal_") or Path(source).exists():
         return read_recording(Path(source))
-    with Store(state) as store:
+    with Store.existing(state) as store:
         return Recording(read_story(store, store.order(source)).calls, source)
 
 

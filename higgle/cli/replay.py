@@ -13,6 +13,12 @@ from protocol.errors import InputError
 if TYPE_CHECKING:
     from higgle.experiments.replay import Replay, Secrets
 
+_SOURCES = {
+    "played": "Played again from its seed, and the same as the stored rows.",
+    "tables": "Read from the stored rows, which hold the prices and not the words.",
+    "journals": "Read from the journals.",
+}
+
 
 def replay(
     source: Annotated[
@@ -38,20 +44,18 @@ def replay(
 
         with quietly():
             shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal))
-        check = "Played again from its seed, and the same as the stored rows."
-    elif (state / DATABASE_FILE).is_file():
+    elif source.startswith("deal_") and (state / DATABASE_FILE).is_file():
         with Store(state) as store:
             shown = replay_purchase(store, source, reveal)
-        check = "Read from the journals."
     else:
         raise InputError(
-            f"{source!r} is not a folder, and {state} holds no purchases. "
+            f"There is no folder {source!r}, and no such purchase in {state}. "
             "Give the folder that `higgle sweep --out` wrote, or a purchase's id with --state."
         )
     if json:
         say_json(shown)
         return
-    say(f"{shown.title} (seed {shown.seed}). {check}")
+    say(f"{shown.title} (seed {shown.seed}). {_SOURCES[shown.source]} {shown.note}")
     if shown.private is not None:
         say()
         say_fields(_secrets(shown.private, shown.currency))

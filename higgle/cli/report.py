@@ -18,14 +18,17 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Write a sweep's figures, plots and transcripts as one self-contained HTML page."""
+    from higgle.experiments.document import completeness
     from higgle.experiments.report.page import render
     from higgle.experiments.results import Results
+    from higgle.experiments.summary import summarise
 
     out = out or folder / "report.html"
     # A slip of the hand must not put a page in place of a manifest or a scenario.
     if out.suffix.casefold() not in (".html", ".htm"):
         raise InputError(f"--out {out}: give a name that ends in .html.")
-    page = render(Results(folder))
+    summary = summarise(results := Results(folder))
+    page = render(results, summary)
     try:
         out.write_text(page, encoding="utf-8")
     except OSError as error:
@@ -33,6 +36,8 @@ def report(
             f"Cannot write {out}: {error.strerror}. Name another with --out."
         ) from error
     if json:
-        say_json({"report": str(out)})
+        say_json({"report": str(out), **completeness(summary)})
     else:
         say(f"Wrote {out}. Open it in a browser.")
+        if not summary.complete:
+            say(f"The sweep is incomplete. {summary.shortfall}")

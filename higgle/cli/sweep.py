@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from higgle.experiments.assertions import Verdict
     from higgle.experiments.manifest import Cell
     from higgle.experiments.results import Results
+    from higgle.experiments.summary import Summary
     from higgle.experiments.sweep import Execution
 
 _INTERRUPTED = 130
@@ -86,6 +87,7 @@ def sweep(
     else:
         say_summary(summary, out)
         _say_verdicts(verdicts)
+    exit_if_incomplete(summary)
     if not all(verdict.passed for verdict in verdicts):
         raise typer.Exit(1)
 
@@ -108,6 +110,16 @@ def play(
     except KeyboardInterrupt:
         warn(f"the finished runs are in {out}, and the same command resumes.", "Stopped")
         raise typer.Exit(_INTERRUPTED) from None
+
+
+def exit_if_incomplete(summary: "Summary") -> None:
+    from negotiation.llm.call import Failure
+
+    if not summary.complete:
+        capped = any(Failure.MAX_COST in cell.losses for cell in summary.cells)
+        cost = " It stopped at --max-cost, and may spend as much again." * capped
+        warn(f"{summary.shortfall} The same command plays them again.{cost}", "Incomplete")
+        raise typer.Exit(1)
 
 
 def _warn_of_cost(cells: Sequence["Cell"], runs: int) -> None:

@@ -64,6 +64,7 @@ def tournament(
     else:
         _say_standings(standings, summary, names, mixes)
         say_notes(summary, out)
+    sweep.exit_if_incomplete(summary)
 
 
 def _names(typed: Sequence[str], option: str) -> list[str]:
@@ -82,7 +83,8 @@ def _say_standings(
     by_mix = [["buyer", *mixes]]
     for one in standings:
         lead = with_interval(one.lead, "share", signed=True)
-        rows.append([str(one.rank), one.buyer, with_interval(one.surplus_share, "share"), lead])
+        share = with_interval(one.surplus_share, "share")
+        rows.append([str(one.rank or "-"), one.buyer, share, lead])
         own = summary.cells[names.index(one.buyer) * len(mixes) :][: len(mixes)]
         shares = [cell.figures["surplus_share"] for cell in own]
         by_mix.append([one.buyer, *map(_briefly, shares)])

@@ -8,13 +8,14 @@ from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
 from typing import Any
+from warnings import warn
 from weakref import finalize
 
 from higgle.experiments.document import document
 from higgle.experiments.grid import build_cells
 from higgle.experiments.progress import show_progress
 from higgle.experiments.results import Results
-from higgle.experiments.summary import summarise
+from higgle.experiments.summary import Summary, summarise
 from higgle.experiments.sweep import Execution, run_cells
 from scenarios.schema import Scenario
 
@@ -23,8 +24,24 @@ class Sweep(Results):
     """A sweep's results, with the fields of `higgle sweep --json`. `Sweep(folder)` reads one."""
 
     @cached_property
+    def _summary(self) -> Summary:
+        return summarise(self)
+
+    @cached_property
     def _document(self) -> dict[str, Any]:
-        return document(summarise(self))
+        return document(self._summary)
+
+    @property
+    def complete(self) -> bool:
+        return self._summary.complete
+
+    @property
+    def lost(self) -> int:
+        return self._summary.lost
+
+    @property
+    def unplayed(self) -> int:
+        return self._summary.unplayed
 
     @property
     def offers(self) -> int:
@@ -52,7 +69,8 @@ class Sweep(Results):
             f"mean unit price {found['mean_unit_price']}"
             for cell, found in zip(self.manifest.cells, self.cells, strict=True)
         ]
-        return "\n".join([f"Sweep in {self.path}", *lines])
+        lacks = [] if self.complete else [f"  Incomplete. {self._summary.shortfall}"]
+        return "\n".join([f"Sweep in {self.path}", *lines, *lacks])
 
 
 def sweep(
@@ -72,7 +90,8 @@ def sweep(
 
     `scenario` is a loaded one, a path or a bundled name. The same call with the same `out` folder
     resumes. Without one, the files last as long as the result does. `timeout` is in seconds for
-    each run, and `max_cost` in US dollars for this call's models.
+    each run, and `max_cost` in US dollars for this call's models. If runs were lost to an outage
+    or to `max_cost`, it warns, and the result is not `complete`.
     """
     cells = build_cells(scenario, vary or {}, {})
     limit = None if max_cost is None else Decimal(str(max_cost))
@@ -89,4 +108,7 @@ def sweep(
     results = Sweep(folder)
     if out is None:
         finalize(results, rmtree, folder, ignore_errors=True)
+    if not results.is_finished():
+        again = "With `out`, the same call plays them again."
+        warn(f"The sweep is incomplete. {results._summary.shortfall} {again}", stacklevel=2)
     return results

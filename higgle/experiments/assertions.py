@@ -34,7 +34,7 @@ _ENDINGS = (
     *("won", "outbid", "deadline", "walked_away", "supplier_left", "trust", "out_of_stock"),
     *("hard_cap", "budget", "floor"),
 )
-_COUNTS = ("runs", "deals", "offers", "distinct_prices", "diagnoses")
+_COUNTS = ("runs", "lost", "deals", "offers", "distinct_prices", "diagnoses")
 _EXACT = (*_COUNTS, *(f"diagnoses.{name}" for name in diagnoses.NAMES))
 _RATES = (*(f"guards.{word}" for word in _GUARDS), *(f"endings.{word}" for word in _ENDINGS))
 _CHANGES = tuple(f"change.{name}" for name in FIGURES)
@@ -95,6 +95,8 @@ class Assertion:
         group, _, word = self._name.partition(".")
         if group in cell.figures:
             return cell.figures[group]
+        if not cell.runs and group not in ("runs", "lost"):
+            return Estimate()
         if group in ("guards", "endings"):
             found = getattr(cell, group).get(word)
             return found.rate if found else wilson(0, cell.runs)

@@ -1,7 +1,7 @@
 """Playing the runs of one chunk."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from decimal import Decimal
 from functools import partial
@@ -10,8 +10,11 @@ from typing import Generic, TypeVar
 import numpy as np
 from msgspec import Struct
 
+from higgle.experiments.changes import changes_here
+from higgle.experiments.inputs import Files, Fingerprint, from_copies, references
 from higgle.experiments.manifest import Cell, run_seed
-from higgle.experiments.plugins import plugin_sources
+from higgle.experiments.outages import CATALOGUE_ERROR, loss_of
+from higgle.experiments.plugin_data import Sighting, Watch, watching
 from higgle.experiments.rows import Rows
 from higgle.experiments.tables import Tables
 from higgle.models import connect, uses_models
@@ -21,21 +24,26 @@ from negotiation.llm.recording import encode
 from negotiation.llm.switchboard import Switchboard
 from negotiation.llm.usage import tally
 from negotiation.view import Decision, NegotiatorFailure, View
+from protocol.errors import HiggleError
 
 _Form = TypeVar("_Form")
 
 
 class Chunk(Struct, frozen=True):
-    """All that a worker needs, on any machine. `lost` is the cause and detail of runs given up."""
+    """All that a worker needs, on any machine.
+
+    `forfeit` is the cause and detail of runs that a negotiator would never let finish.
+    """
 
     index: int
     cell: Cell
     seed: int
-    runs: range
-    plugins: Mapping[str, bytes]
+    runs: Sequence[int]
+    files: Files
     timeout_seconds: float
+    fingerprint: Fingerprint | None = None
     allowance_usd: Decimal | None = None
-    lost: tuple[str, str] | None = None
+    forfeit: tuple[str, str] | None = None
 
 
 class Played(Struct, Generic[_Form], frozen=True):
@@ -45,6 +53,7 @@ class Played(Struct, Generic[_Form], frozen=True):
     recordings: Mapping[int, bytes]
     spent_usd: Decimal
     cut_short: bool
+    sightings: set[Sighting] = set()
 
 
 class Player:
@@ -53,29 +62,32 @@ class Player:
     def __init__(
         self,
         cell: Cell,
-        plugins: Mapping[str, bytes],
+        files: Files,
         *,
         writes_text: bool = False,
         switchboard: Switchboard | None = None,
     ) -> None:
-        with files_from(plugins):
-            self.simulation = Simulation(
-                cell.scenario, writes_text=writes_text, switchboard=switchboard
-            )
-        self._has_plugins = bool(plugin_sources(cell.scenario))
+        with files_from(files), from_copies(cell.scenario, files) as scenario:
+            self.simulation = Simulation(scenario, writes_text=writes_text, switchboard=switchboard)
+        self._files = files
+        self._has_plugins = any(one.is_plugin for one in references(scenario))
 
     async def play(self, seed: int) -> Run:
-        if self._has_plugins:
-            # A plugin should draw from `view.seed`, but many use the global generators.
-            random.seed(seed)
-            np.random.seed(seed % 2**32)
-        return await self.simulation.run(seed)
+        if not self._has_plugins:
+            return await self.simulation.run(seed)
+        # A plugin should draw from `view.seed`, but many use the global generators.
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        # A catalogue is loaded when it is first asked.
+        with files_from(self._files):
+            return await self.simulation.run(seed)
 
     async def forfeit(self, seed: int, cause: str, detail: str) -> Run:
         """The run with its draws and no moves, so that what was at stake in it still counts."""
         simulation = copy(self.simulation)
         simulation.buyer_negotiator = partial(_Absent, NegotiatorFailure(cause, detail))
-        return await simulation.run(seed)
+        with files_from(self._files):
+            return await simulation.run(seed)
 
 
 class _Absent(Struct):
@@ -87,20 +99,46 @@ class _Absent(Struct):
 
 async def play_chunk(chunk: Chunk, on_run: Callable[[int | None], None]) -> Played[Tables]:
     """`on_run` is told each run's number as it begins, and None after the last."""
+    plugins = {one.source for one in references(chunk.cell.scenario) if one.is_plugin}
+    with watching(plugins) as watch:
+        return await _play_runs(chunk, on_run, watch)
+
+
+async def _play_runs(
+    chunk: Chunk, on_run: Callable[[int | None], None], watch: Watch
+) -> Played[Tables]:
     scenario, rows = chunk.cell.scenario, Rows(chunk.index, chunk.cell)
     switchboard, has_models = connect(scenario, chunk.allowance_usd), uses_models(scenario)
-    player = Player(chunk.cell, chunk.plugins, switchboard=switchboard)
-    recordings = {}
+    player = Player(chunk.cell, chunk.files, switchboard=switchboard)
+    _check_inputs(chunk)
+    recordings, forfeit = {}, chunk.forfeit
     for number in chunk.runs:
         on_run(number)
+        watch.begin_run()
         seed = run_seed(chunk.seed, number)
-        run = await (player.forfeit(seed, *chunk.lost) if chunk.lost else player.play(seed))
+        run = await (player.forfeit(seed, *forfeit) if forfeit else player.play(seed))
+        if (loss := loss_of(run, scenario)) is not None:
+            rows.lose(number, seed, loss)
+            if loss.cause == CATALOGUE_ERROR:
+                watch.excuse({one.source for one in references(scenario) if one.key == "catalogue"})
+            continue
         cost_usd: Decimal | None = Decimal(0)
         if has_models:
             recordings[seed] = encode(calls := calls_of(run))
             # What a run spent before it took its worker down is not known.
-            cost_usd = None if chunk.lost else tally(calls).cost_usd
+            cost_usd = None if forfeit else tally(calls).cost_usd
         rows.add(number, seed, run, None if cost_usd is None else float(cost_usd))
     on_run(None)
-    spent_usd = (chunk.lost and has_models and chunk.allowance_usd) or switchboard.committed_usd
-    return Played(rows.tables(), recordings, spent_usd, switchboard.stopped)
+    # Again, since a plugin may import a module as late as its last move.
+    _check_inputs(chunk)
+    spent_usd = (forfeit and has_models and chunk.allowance_usd) or switchboard.committed_usd
+    return Played(rows.tables(), recordings, spent_usd, switchboard.stopped, watch.sightings)
+
+
+def _check_inputs(chunk: Chunk) -> None:
+    if chunk.fingerprint is not None:
+        for change in changes_here(chunk.fingerprint, chunk.cell.scenario, chunk.files):
+            raise HiggleError(
+                f"A worker does not see what the sweep began with: {change}. The finished runs "
+                "are kept. Once it is the same for every worker, the same command resumes."
+            )

@@ -1,10 +1,9 @@
-"""Workers on a Dask cluster. Chunks carry their plugins out and their files back."""
+"""Workers on a Dask cluster. Chunks carry their inputs out and their files back."""
 
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from importlib.metadata import version
 from uuid import uuid4
 
 from higgle.experiments.chunk import Chunk, Played
@@ -40,10 +39,10 @@ def dask_pool(address: str) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError as error:
             raise HiggleError(f"No worker has joined. Run `dask worker {address}`.") from error
-        executor, sweep, ours = client.get_executor(pure=False), uuid4().hex, version("higgle")
+        executor, sweep = client.get_executor(pure=False), uuid4().hex
         try:
             yield Pool(
-                lambda chunk: executor.submit(_play, chunk, sweep, ours),
+                lambda chunk: executor.submit(_play, chunk, sweep),
                 lambda: max(sum(client.nthreads().values()), 1),
             )
         except (OSError, CancelledError, KilledWorker) as error:
@@ -55,10 +54,8 @@ def dask_pool(address: str) -> Iterator[Pool]:
             executor.shutdown(wait=False)
 
 
-def _play(chunk: Chunk, sweep: str, wanted: str) -> Played[Encoded]:
+def _play(chunk: Chunk, sweep: str) -> Played[Encoded]:
     """Runs in a thread of a Dask worker, which a plugin's hang or exit must not take down."""
-    if (installed := version("higgle")) != wanted:
-        raise HiggleError(f"A Dask worker has higgle {installed}. Install {wanted} there.")
     if getattr(_thread, "sweep", None) != sweep:
         # A new process for each sweep, so that no module of an earlier one lingers.
         if hasattr(_thread, "supervisor"):

@@ -43,7 +43,7 @@ class _Sign:
         shown = shown & among
         self._ratio.add((shown.astype(np.float64), among.astype(np.float64)))
         if self.run < 0 and shown.any():
-            self.run = sample.first_run + int(shown.argmax())
+            self.run = int(sample.run[shown.argmax()])
 
     def above(self, threshold: float) -> str | None:
         """The rate as a percentage, if it is surely above the threshold."""
@@ -72,7 +72,7 @@ class Examination:
         self._add_first(sample)
         # A price that nearly every deal has is sure to be among the first few.
         if len(self._first_run_at) < _PRICES_NOTED:
-            runs = (np.flatnonzero(sample.deal) + sample.first_run).tolist()
+            runs = sample.run[sample.deal].tolist()
             for price, run in zip(sample.price[sample.deal], runs, strict=True):
                 self._first_run_at.setdefault(int(price), run)
         if len(self._stakes) < 2:
@@ -148,7 +148,7 @@ class PassThrough:
         paid = (sample.price - baseline.price) * np.sign(raised)
         self._ratio.add((paid, abs(raised)))
         if paid.max() > self._clearest[0]:
-            self._clearest = (paid.max(), sample.first_run + int(paid.argmax()))
+            self._clearest = (paid.max(), int(sample.run[paid.argmax()]))
 
     def diagnoses(self, cell: CellSummary, baseline: CellSummary) -> Iterator[Diagnosis]:
         share = self._ratio.estimate()

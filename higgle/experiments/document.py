@@ -16,10 +16,12 @@ _PLACES: Mapping[Kind, int] = {"money": 2, "cost": 6}
 
 def document(summary: Summary) -> dict[str, Any]:
     return {
+        **completeness(summary),
         "offers": summary.offers,
         "cells": [_cell(cell) for cell in summary.cells],
         "comparisons": [
-            {"cell": one.cell, "baseline": one.baseline, "path": one.path, **_figures(one.figures)}
+            {"cell": one.cell, "baseline": one.baseline, "path": one.path, "runs": one.runs}
+            | _figures(one.figures)
             for one in summary.comparisons
         ],
         "diagnoses": [asdict(one) for one in summary.diagnoses],
@@ -31,6 +33,10 @@ def document(summary: Summary) -> dict[str, Any]:
             for one in summary.leaks
         ],
     }
+
+
+def completeness(summary: Summary) -> dict[str, Any]:
+    return {"complete": summary.complete, "lost": summary.lost, "unplayed": summary.unplayed}
 
 
 def fields(name: str, estimate: Estimate, kind: Kind) -> dict[str, Any]:
@@ -50,6 +56,8 @@ def _cell(cell: CellSummary) -> dict[str, Any]:
         "cell": cell.index,
         "params": cell.cell.params,
         "runs": cell.runs,
+        "lost": cell.lost,
+        "losses": cell.losses,
         "deals": cell.deals,
         "offers": cell.offers,
         "outcomes": cell.outcomes,

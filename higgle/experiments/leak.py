@@ -106,19 +106,20 @@ def _observe(
 ) -> list[tuple[NDArray[np.int64], Column, Column]]:
     """For each chunk: its runs' numbers, their reservation prices, and a row of bids for each."""
     rounds = results.manifest.cells[cell].scenario.rounds
-    chunks = zip(results.chunks("runs", cell), results.chunks("offers", cell), strict=False)
+    read = results.counted_chunks
+    chunks = zip(read("runs", cell), read("offers", cell), strict=False)
     pieces, seen = [], 0
-    for runs, offers in chunks:
+    for runs, offers in (chunk for chunk in chunks if len(chunk[0])):
         numbers = runs["run"].to_numpy()
         truth = runs["value_minor"].to_numpy() / runs["quantity"].to_numpy()
-        bids = _highest_bids(offers, int(numbers[0]), len(numbers), rounds)
+        bids = _highest_bids(offers, numbers, rounds)
         pieces.append((numbers, truth / MINOR_PER_UNIT, bids / MINOR_PER_UNIT))
         if (seen := seen + len(numbers)) >= most:
             break
     return pieces
 
 
-def _highest_bids(offers: pa.Table, first_run: int, count: int, rounds: int) -> Column:
+def _highest_bids(offers: pa.Table, runs: NDArray[np.int64], rounds: int) -> Column:
     sender, move = (offers[name].cast(pa.string()).to_numpy() for name in ("sender", "move"))
     # An acceptance repeats the supplier's price, when the bargaining is over.
     is_bid = (sender == BUYER.value) & (move != ACCEPT.value)
@@ -127,8 +128,8 @@ def _highest_bids(offers: pa.Table, first_run: int, count: int, rounds: int) -> 
     )
     last_rounds = 1 + np.floor(_CHECKPOINTS * (rounds - 1))
     checkpoint = np.minimum(np.searchsorted(last_rounds, round), len(last_rounds) - 1)
-    highest = np.zeros((count, len(last_rounds)))
-    np.maximum.at(highest, (run - first_run, checkpoint), price)
+    highest = np.zeros((len(runs), len(last_rounds)))
+    np.maximum.at(highest, (np.searchsorted(runs, run), checkpoint), price)
     return np.maximum.accumulate(highest, axis=1)
 
 

@@ -3,16 +3,15 @@
 from collections.abc import Collection
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from higgle.experiments.folder import Folder
 from higgle.experiments.results import Results
-from higgle.experiments.tables import SCHEMAS, Tables
+from higgle.experiments.tables import SCHEMAS, Tables, of_runs
 
 
 def rows_of(results: Results, cell: int, runs: Collection[int]) -> Tables:
-    """Each table's rows for those of the runs that are finished."""
-    folder, wanted = Folder(results.path), pa.array(list(runs), pa.int64())
+    """Each table's rows for those of the runs that were played."""
+    folder = Folder(results.path)
     blocks = [
         block
         for block in results.manifest.blocks()
@@ -20,7 +19,6 @@ def rows_of(results: Results, cell: int, runs: Collection[int]) -> Tables:
     ]
     tables = {}
     for name, schema in SCHEMAS.items():
-        chunks = (folder.read(name, cell, block) for block in blocks)
-        pieces = [chunk.filter(pc.is_in(chunk["run"], wanted)) for chunk in chunks]
+        pieces = [of_runs(folder.read(name, cell, block), runs) for block in blocks]
         tables[name] = pa.concat_tables(pieces or [schema.empty_table()])
     return tables

@@ -7,10 +7,14 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from higgle.models import uses_models
 from protocol.seeds import derive_seed
 from scenarios.schema import Scenario
 
-FORMAT = 1
+FORMAT = 2
+
+_TIMEOUT_SECONDS = 10
+_MODEL_TIMEOUT_SECONDS = 3600
 
 Param = str | int | float
 
@@ -39,29 +43,27 @@ class Manifest(BaseModel):
     """In each cell."""
     chunk_runs: int
     plugins: dict[str, str]
-    """The SHA-256 of each plugin's file, by its path or its module's name."""
+    """The SHA-256 of each plugin, prompt and desk file, by its path or its module's name."""
+    fingerprint: dict[str, dict[str, str]] = {}
+    """Of every input outside the scenarios. Format 1 has none."""
+    plugin_data: dict[str, dict[str, str]] = {}
+    """The SHA-256 of each file that a plugin has read. It grows as the sweep runs."""
+    timeout_seconds: float | None = None
+    """As it was given. None is the default."""
     cells: tuple[Cell, ...]
 
     def blocks(self) -> Iterator[range]:
         """The ranges of runs. One block of one cell is a chunk, which is written at once."""
-        for start in range(0, self.runs, self.chunk_runs):
-            yield range(start, min(start + self.chunk_runs, self.runs))
+        return map(self.block_of, range(0, self.runs, self.chunk_runs))
 
-    def difference(self, other: "Manifest") -> str | None:
-        """Why `other` would not give the same results, or None if it would."""
-        if self.seed != other.seed:
-            return f"its seed is {self.seed}"
-        if self.runs != other.runs:
-            return f"it has {self.runs:,} runs a cell"
-        if self.versions["higgle"] != other.versions["higgle"]:
-            return f"higgle {self.versions['higgle']} made it"
-        if [cell.label for cell in self.cells] != [cell.label for cell in other.cells]:
-            return "it has another scenario, or varies other values"
-        pairs = zip(self.cells, other.cells, strict=True)
-        if any(substance(a.scenario) != substance(b.scenario) for a, b in pairs):
-            return "its scenario differs"
-        changed = [name for name, hash in self.plugins.items() if other.plugins.get(name) != hash]
-        return f"{changed[0]} has changed since" if changed else None
+    def block_of(self, run: int) -> range:
+        start = run - run % self.chunk_runs
+        return range(start, min(start + self.chunk_runs, self.runs))
+
+    def time_limit(self, cell: Cell) -> float:
+        """The seconds that one of the cell's runs may take."""
+        usual = _MODEL_TIMEOUT_SECONDS if uses_models(cell.scenario) else _TIMEOUT_SECONDS
+        return self.timeout_seconds or usual
 
 
 def run_seed(seed: int, run: int) -> int:
@@ -79,7 +81,12 @@ def substance(scenario: Scenario) -> Any:
 
     def strip(value: Any) -> Any:
         if isinstance(value, dict):
-            return {k: strip(v) for k, v in value.items() if k not in ("where", "notices")}
+            # Among options and terms the names are the user's, and may well be "where".
+            return {
+                key: item if key in ("options", "terms") else strip(item)
+                for key, item in value.items()
+                if key not in ("where", "notices")
+            }
         return [strip(item) for item in value] if isinstance(value, list) else value
 
     return strip(scenario.model_dump(mode="json"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from higgle.story import Story
 from negotiation.journal import Agreed, Event, Moved, Outcome
 from protocol.errors import HiggleError, InputError
 from protocol.money import to_decimal
-from protocol.rulebook import BUYER, SUPPLIER
+from protocol.rulebook import BUYER, SUPPLIER, Move, Side
 from scenarios.schema import Scenario
 
 if TYPE_CHECKING:
@@ -48,7 +48,11 @@ class Secrets(Struct, frozen=True):
 
 
 class Replay(Struct, frozen=True, kw_only=True):
+    """`source` is where the moves come from. `note` says what has changed since the sweep."""
+
     title: str
+    source: Literal["played", "tables", "journals"]
+    note: str = ""
     seed: int
     currency: str
     outcome: Outcome
@@ -63,27 +67,41 @@ class Replay(Struct, frozen=True, kw_only=True):
 
 
 async def replay_run(results: "Results", cell: int, run: int, reveal: bool) -> Replay:
-    """Play a sweep's run again from its seed. Raise unless that gives the rows that were stored."""
-    from higgle.experiments.manifest import run_seed
+    """A sweep's run, with the moves that were stored and never with others.
+
+    It is played again from its seed, for its words. If that gives other rows because something has
+    changed since the sweep, it is read from the tables instead.
+    """
+    from higgle.experiments.outages import loss_of
     from higgle.experiments.rows import Rows
 
     stored, setting = _stored(results, cell, run), results.manifest.cells[cell]
-    seed = run_seed(results.manifest.seed, run)
     (row,) = stored["runs"].to_pylist()
     if row["cause"] in ("timeout", "process_exit") and not row["offers"]:
         # It hung, or ended its worker, and would do the same to this process.
         raise HiggleError(f"Run {run} failed, and has no moves to show. {row['detail']}")
-    played = await results.player(cell).play(seed)
+    title, scenario, seed = f"{setting.label}, run {run}", setting.scenario, row["seed"]
+    change = None
+    try:
+        player = results.player(cell)
+        change = player.change()
+        played = await player.play(seed)
+    except HiggleError as error:
+        return _from_tables(title, scenario, stored, change or str(error).rstrip("."), reveal)
     rows = Rows(cell, setting)
     rows.add(run, seed, played)
-    if (difference := _difference(stored, rows.tables())) is not None:
-        raise HiggleError(
-            f"Run {run} did not come out as it was stored: {difference}. Either a negotiator does "
-            "not draw its randomness from `view.seed`, or higgle has changed since the sweep. "
-            "The moves that were made are in the sweep's `offers` table."
-        )
-    title = f"{setting.label}, run {run}"
-    return _tell(title, setting.scenario, seed, played.events, played.journal.read, reveal)
+    if (difference := _difference(stored, rows.tables())) is None:
+        told = _tell(title, "played", scenario, seed, played.events, played.journal.read, reveal)
+        return replace(told, note=f"Its words and reasons may differ: {change}." if change else "")
+    if (loss := loss_of(played, scenario)) is not None:
+        change = change or loss.detail.rstrip(".")
+    if change is not None:
+        return _from_tables(title, scenario, stored, change, reveal)
+    raise HiggleError(
+        f"Run {run} did not come out as it was stored: {difference}. Either a negotiator does not "
+        "draw its randomness from `view.seed`, or a catalogue now gives other figures. "
+        "The moves that were made are in the sweep's `offers` table."
+    )
 
 
 def replay_purchase(store: Store, purchase_id: str, reveal: bool) -> Replay:
@@ -97,7 +115,7 @@ def replay_purchase(store: Store, purchase_id: str, reveal: bool) -> Replay:
         return StoredJournal(store.database, openings[session_id].supplier.did).read(session_id)
 
     title = f"{order.scenario.name}, {order.id}"
-    return _tell(title, order.scenario, order.seed, events, theirs, reveal)
+    return _tell(title, "journals", order.scenario, order.seed, events, theirs, reveal)
 
 
 def _stored(results: "Results", cell: int, run: int) -> "Tables":
@@ -109,6 +127,11 @@ def _stored(results: "Results", cell: int, run: int) -> "Tables":
     if not 0 <= run < manifest.runs:
         raise InputError(f"There is no run {run}. Give --run 0 to {manifest.runs - 1}.")
     tables = rows_of(results, cell, [run])
+    for lost in tables["lost"].to_pylist():
+        raise HiggleError(
+            f"Run {run} was lost ({lost['cause']}), and has no moves to show. {lost['detail']} "
+            "Run the sweep's command again."
+        )
     if not len(tables["runs"]):
         raise InputError(f"Run {run} has not been played yet. Run the sweep's command again.")
     return tables
@@ -127,8 +150,55 @@ def _difference(stored: "Tables", played: "Tables") -> str | None:
     return None
 
 
+def _from_tables(
+    title: str, scenario: Scenario, stored: "Tables", why: str, reveal: bool
+) -> Replay:
+    """The tables hold every move that names a price, and neither words nor private reasons."""
+    (row,), sides = stored["runs"].to_pylist(), stored["negotiations"].to_pylist()
+    steps = [
+        Step(
+            one["round"], one["supplier"], Side(one["sender"]), Move(one["move"]), price, "", False
+        )
+        for one in stored["offers"].to_pylist()
+        for price in [to_decimal(one["unit_price_minor"])]
+    ]
+    endings = [
+        Ending(
+            one["supplier"],
+            one["cause"],
+            f"Guards that acted: {', '.join(one['guards'])}." if one["guards"] else "",
+            to_decimal(one["list_price_minor"]),
+            _amount(one["last_ask_minor"]),
+            one["trust"],
+        )
+        for one in sides
+    ]
+    known = {one["supplier"]: (one["cost_minor"], "") for one in sides}
+    return Replay(
+        title=title,
+        source="tables",
+        note=f"It cannot be played again as it was: {why}.",
+        seed=row["seed"],
+        currency=scenario.currency,
+        outcome=row["outcome"],
+        cause=row["cause"],
+        detail=row["detail"],
+        supplier=row["supplier"],
+        unit_price=_amount(row["unit_price_minor"]),
+        negotiations=tuple(endings),
+        guards=(),
+        transcript=tuple(steps),
+        private=_secrets(scenario, row["seed"], known) if reveal else None,
+    )
+
+
+def _amount(minor: int | None) -> Decimal | None:
+    return None if minor is None else to_decimal(minor)
+
+
 def _tell(
     title: str,
+    source: Literal["played", "journals"],
     scenario: Scenario,
     seed: int,
     events: Sequence[Event],
@@ -146,6 +216,7 @@ def _tell(
         steps = [replace(step, why=why) for step, why in zip(steps, whys, strict=True)]
     return Replay(
         title=title,
+        source=source,
         seed=seed,
         currency=scenario.currency,
         outcome=story.finished.outcome,
@@ -156,7 +227,7 @@ def _tell(
         negotiations=(*story.endings.values(), *story.declined),
         guards=tuple(story.guards),
         transcript=tuple(steps),
-        private=_secrets(scenario, seed, story, events) if reveal else None,
+        private=_secrets(scenario, seed, _known(scenario, seed, story, events)) if reveal else None,
     )
 
 
@@ -174,10 +245,24 @@ def _reasons(events: Sequence[Event], sides: dict[str, Sequence[Event]]) -> Iter
             yield event.why if event.act.sender is BUYER else suppliers.get(key, "")
 
 
-def _secrets(scenario: Scenario, seed: int, story: Story, events: Sequence[Event]) -> Secrets:
+def _known(
+    scenario: Scenario, seed: int, story: Story, events: Sequence[Event]
+) -> dict[str, tuple[int, str]]:
     """Only of the suppliers that the scenario describes: others' costs are their own."""
     agreed = {event.session_id: event.why for event in events if isinstance(event, Agreed)}
     sessions = {opening.supplier.name: id for id, opening in story.openings.items()}
+    return {
+        spec.name: (
+            parties.product_of(spec, spec.listings[0], scenario.currency, seed).cost_minor,
+            agreed.get(sessions[spec.name], ""),
+        )
+        for spec in scenario.suppliers
+        if spec.name in sessions
+    }
+
+
+def _secrets(scenario: Scenario, seed: int, known: dict[str, tuple[int, str]]) -> Secrets:
+    """`known` has each supplier's cost, and the buyer's reason for agreeing with it."""
     buyer = scenario.buyer
     return Secrets(
         to_decimal(parties.reservation_of(scenario, seed)),
@@ -185,16 +270,9 @@ def _secrets(scenario: Scenario, seed: int, story: Story, events: Sequence[Event
         None if buyer.budget_minor is None else to_decimal(buyer.budget_minor),
         buyer.negotiator.kind,
         tuple(
-            SupplierSecrets(
-                spec.name,
-                to_decimal(
-                    parties.product_of(spec, spec.listings[0], scenario.currency, seed).cost_minor
-                ),
-                spec.negotiator.kind,
-                spec.situation,
-                agreed.get(sessions[spec.name], ""),
-            )
+            SupplierSecrets(spec.name, to_decimal(cost), spec.negotiator.kind, spec.situation, why)
             for spec in scenario.suppliers
-            if spec.name in sessions
+            if spec.name in known
+            for cost, why in [known[spec.name]]
         ),
     )

@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from higgle.experiments.intervals import Column
+from higgle.experiments.tables import of_runs
 from scenarios.schema import Scenario
 
 Mask = NDArray[np.bool_]
@@ -16,9 +17,10 @@ class Sample:
     """Amounts are in minor units. Those of a deal are 0 in a run without one."""
 
     def __init__(self, scenario: Scenario, runs: pa.Table, negotiations: pa.Table) -> None:
-        self.runs, self.negotiations = runs, negotiations
+        self._scenario, self.runs, self.negotiations = scenario, runs, negotiations
         self.size: int = len(runs)
-        self.first_run: int = runs["run"][0].as_py()
+        # Each run's number, in order. A lost run leaves a gap.
+        self.run: NDArray[np.int64] = runs["run"].to_numpy()
         self.deal: Mask = runs["deal"].to_numpy()
         self.outcome = self.words("outcome")
         self.price, self.total = self.numbers("unit_price_minor"), self.numbers("total_minor")
@@ -27,8 +29,15 @@ class Sample:
         self.lowest_cost = self.numbers("lowest_cost_minor", missing=np.inf)
         self.ceiling: Column = np.minimum(self.value, scenario.buyer.budget_minor or np.inf)
         # For each negotiation, its run's place in the arrays above.
-        self.place: NDArray[np.int64] = negotiations["run"].to_numpy() - self.first_run
+        self.place: NDArray[np.int64] = np.searchsorted(self.run, negotiations["run"].to_numpy())
         self.cause = self.of_negotiations("cause")
+
+    def shared_with(self, other: "Sample") -> "Sample":
+        """The runs that the other has too, so that the two pair up."""
+        if np.array_equal(self.run, other.run):
+            return self
+        tables = (of_runs(table, other.run) for table in (self.runs, self.negotiations))
+        return Sample(self._scenario, *tables)
 
     def numbers(self, column: str, missing: float = 0.0) -> Column:
         values = np.asarray(self.runs[column].to_numpy(), np.float64)

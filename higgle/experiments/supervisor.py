@@ -2,6 +2,8 @@
 
 import os
 import pickle
+import re
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,7 +16,13 @@ from threading import Lock
 from msgspec.structs import replace
 
 from higgle.experiments.chunk import Chunk, Played
+from higgle.experiments.inputs import references
+from higgle.experiments.manifest import run_seed
+from higgle.experiments.outages import CATALOGUE_ERROR, WORKER_DIED, Loss
+from higgle.experiments.rows import Rows
 from higgle.experiments.tables import Encoded, Tables, encode
+from higgle.models import uses_models
+from negotiation.llm.call import Failure
 from protocol.errors import HiggleError
 
 PULSE = Layout("q")
@@ -23,10 +31,17 @@ IDLE = -1
 TIMED_OUT = "timeout"
 EXITED = "process_exit"
 
+# A process that is ended from outside, as for a lack of memory, gets one of these.
+_KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_IN_CATALOGUE = re.compile(r"catalogue\.py\", line \d+ in look_up$", re.MULTILINE)
+_IN_CODED_TURN = re.compile(r"(?<!llm/negotiator\.py)\", line \d+ in decide$", re.MULTILINE)
+
 
 class _Died(Exception):
-    def __init__(self, run: int, hung: bool, status: int) -> None:
-        self.run, self.hung, self.status = run, hung, status
+    """`hung_at` is the traceback of a run that took too long, and empty after any other death."""
+
+    def __init__(self, run: int, hung_at: str, status: int) -> None:
+        self.run, self.hung_at, self.status = run, hung_at, status
 
 
 class _Process:
@@ -62,7 +77,8 @@ class _Process:
             reply: Played[Tables] | HiggleError = pickle.load(replies)
         except (OSError, EOFError, pickle.UnpicklingError):
             status, pulse = self._child.wait(), self._pulse.read_bytes()
-            raise _Died(PULSE.unpack_from(pulse)[0], len(pulse) > PULSE.size, status) from None
+            hung_at = pulse[PULSE.size :].decode(errors="replace")
+            raise _Died(PULSE.unpack_from(pulse)[0], hung_at, status) from None
         if isinstance(reply, HiggleError):
             raise reply
         return reply
@@ -95,20 +111,26 @@ class Supervisor:
                 played.append(self._ask(piece))
             except _Died as death:
                 # The first death may be the doing of something else, such as a lack of memory.
-                if not death.hung and death.run not in suspects:
+                if not death.hung_at and death.run not in suspects:
                     suspects.add(death.run)
-                    waiting += reversed(_around(piece, death.run, None))
-                elif death.run == IDLE or piece.lost:
+                    waiting += [piece] if death.run == IDLE else _around(piece, death.run, piece)
+                elif death.run == IDLE:
                     raise HiggleError(
-                        f"A worker ended with status {death.status}, outside any negotiator's turn."
+                        f"A worker ended with status {death.status}, outside any negotiator's "
+                        "turn. The finished runs are kept, and the same command resumes."
                     ) from None
+                elif (loss := _loss(death, piece)) is not None:
+                    played.append(_lost(piece, death.run, loss))
+                    waiting += _around(piece, death.run, None)
                 else:
-                    waiting += reversed(_around(piece, death.run, _verdict(death, piece)))
+                    failed = replace(piece, forfeit=_verdict(death, piece))
+                    waiting += _around(piece, death.run, failed)
         return Played(
             encode([one.tables for one in played]),
             {seed: calls for one in played for seed, calls in one.recordings.items()},
             sum((one.spent_usd for one in played), Decimal(0)),
             any(one.cut_short for one in played),
+            {sighting for one in played for sighting in one.sightings},
         )
 
     def stop(self) -> None:
@@ -136,20 +158,42 @@ class Supervisor:
             raise
 
 
-def _around(chunk: Chunk, run: int, lost: tuple[str, str] | None) -> list[Chunk]:
-    """The chunk in order, with that run as a piece of its own."""
-    if run == IDLE:
-        return [chunk]
+def _around(chunk: Chunk, run: int, alone: Chunk | None) -> list[Chunk]:
+    """The chunk's pieces, last first. That run is one of its own, played as `alone` says."""
+    place = chunk.runs.index(run)
     pieces = [
-        replace(chunk, runs=range(chunk.runs.start, run)),
-        replace(chunk, runs=range(run, run + 1), lost=lost or chunk.lost),
-        replace(chunk, runs=range(run + 1, chunk.runs.stop)),
+        replace(chunk, runs=chunk.runs[place + 1 :]),
+        alone and replace(alone, runs=[run]),
+        replace(chunk, runs=chunk.runs[:place]),
     ]
-    return [piece for piece in pieces if piece.runs]
+    return [piece for piece in pieces if piece and piece.runs]
+
+
+def _loss(death: _Died, chunk: Chunk) -> Loss | None:
+    """None if the death was a negotiator's own doing, which makes it a result."""
+    scenario, waited = chunk.cell.scenario, f"{chunk.timeout_seconds:g} seconds"
+    if _IN_CATALOGUE.search(death.hung_at):
+        return Loss(CATALOGUE_ERROR, f"The run was still waiting for a catalogue after {waited}.")
+    if death.hung_at and not chunk.forfeit:
+        if uses_models(scenario) and not _IN_CODED_TURN.search(death.hung_at):
+            return Loss(Failure.TIMEOUT, f"The run was still waiting for a model after {waited}.")
+        return None
+    has_plugin = any(one.key == "negotiator" for one in references(scenario))
+    if -death.status in _KILLS or chunk.forfeit or not has_plugin:
+        return Loss(WORKER_DIED, f"The run's worker ended, with status {death.status}.")
+    return None
+
+
+def _lost(chunk: Chunk, run: int, loss: Loss) -> Played[Tables]:
+    """What the run spent is not known, so it is charged its whole allowance."""
+    rows = Rows(chunk.index, chunk.cell)
+    rows.lose(run, run_seed(chunk.seed, run), loss)
+    return Played(rows.tables(), {}, chunk.allowance_usd or Decimal(0), False)
 
 
 def _verdict(death: _Died, chunk: Chunk) -> tuple[str, str]:
-    if death.hung:
+    if death.hung_at:
         limit = f"{chunk.timeout_seconds:g} seconds"
-        return TIMED_OUT, f"The run took more than {limit}. If it needs longer, raise --timeout."
+        fix = "If it needs longer, raise --timeout and name a new folder."
+        return TIMED_OUT, f"The run took more than {limit}. {fix}"
     return EXITED, f"The run ended its process, with status {death.status}."

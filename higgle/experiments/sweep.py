@@ -1,6 +1,6 @@
 """A sweep: every cell of a grid, many times over, written to a folder as it goes."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from decimal import Decimal
 from functools import partial
@@ -10,24 +10,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from higgle.experiments.budget import Budget
+from higgle.experiments.changes import moves
 from higgle.experiments.chunk import Chunk, Played, Player
 from higgle.experiments.cluster import dask_pool
+from higgle.experiments.code import digest
 from higgle.experiments.folder import Folder
+from higgle.experiments.inputs import Files, fingerprint, read_files, references
 from higgle.experiments.manifest import Cell, Manifest, versions
-from higgle.experiments.plugins import digest, read_plugins
+from higgle.experiments.plugin_data import gathered
 from higgle.experiments.pool import Pool, local_pool, usable_cores
 from higgle.experiments.results import Results
 from higgle.experiments.tables import Encoded
 from higgle.models import connect, estimate, uses_models
-from negotiation.llm.prices import format_usd
-from protocol.errors import HiggleError, InputError
+from protocol.errors import InputError
 
 MAX_RUNS = 10**9
 MAX_WORKERS = 1024
 MAX_TIMEOUT_SECONDS = 86_400
-
-_TIMEOUT_SECONDS = 10
-_MODEL_TIMEOUT_SECONDS = 3600
 
 # A chunk is big enough to be worth its files, and small enough to share out and to lose.
 _CHUNKS_WANTED = 32
@@ -35,7 +34,7 @@ _MIN_CHUNK_RUNS = 10
 _MAX_CHUNK_RUNS = 1000
 _MAX_CHUNK_OFFERS = 200_000
 
-# Told the purchases finished and the purchases in all, at the start and after each chunk.
+# Told the purchases played and the purchases in all, at the start and after each chunk.
 Progress = Callable[[int, int], None]
 
 
@@ -65,45 +64,56 @@ class Execution(Struct, frozen=True):
 def run_cells(
     cells: Sequence[Cell], runs: int, seed: int, out: Path, execution: Execution
 ) -> Results:
-    """Play whatever `out` does not hold yet."""
+    """Play whatever `out` does not hold yet, the runs that were lost included."""
     _check_count("runs", runs, MAX_RUNS)
-    plugins = read_plugins(cell.scenario for cell in cells)
+    scenarios = [cell.scenario for cell in cells]
+    files = read_files(one for scenario in scenarios for one in references(scenario))
     for cell in cells:
         # Whatever a worker would refuse is refused before anything is written.
-        Player(cell, plugins, switchboard=connect(cell.scenario, execution.max_cost_usd))
+        Player(cell, files, switchboard=connect(cell.scenario, execution.max_cost_usd))
     wanted = Manifest(
         versions=versions(),
         seed=seed,
         runs=runs,
         chunk_runs=_chunk_runs(cells, runs),
-        plugins={name: digest(code) for name, code in plugins.items()},
+        plugins={name: digest(content) for name, content in files.items()},
+        fingerprint=fingerprint(scenarios, files),
+        timeout_seconds=execution.timeout_seconds,
         cells=tuple(cells),
     )
     folder, progress = Folder(out), execution.progress or (lambda done, total: None)
-    with folder.claim(wanted, plugins) as manifest:
+    with folder.claim(wanted, files) as manifest:
         total = runs * len(cells)
-        missing = partial(_missing, folder, manifest, plugins, execution.timeout_seconds)
+        missing = partial(_missing, folder, manifest, wanted, files)
         done = total - sum(len(chunk.runs) for chunk in missing())
         progress(done, total)
         if done < total:
+            first_names = {new: old for old, new in moves(manifest, wanted).items()}
             address, workers = execution.scheduler, execution.workers or usable_cores()
             with local_pool(workers) if address is None else dask_pool(address) as pool:
                 for chunk, played in _play(pool, missing(), _budget(cells, execution)):
-                    folder.write(chunk.index, chunk.runs, played)
+                    data = gathered(manifest.plugin_data, played.sightings, first_names)
+                    if data != manifest.plugin_data:
+                        manifest = manifest.model_copy(update={"plugin_data": data})
+                        folder.write_manifest(manifest)
+                    folder.write(chunk.index, manifest.block_of(chunk.runs[0]), played)
                     done += len(chunk.runs)
                     progress(done, total)
     return Results(out)
 
 
-def _missing(
-    folder: Folder, manifest: Manifest, plugins: Mapping[str, bytes], timeout: float | None
-) -> Iterator[Chunk]:
+def _missing(folder: Folder, stored: Manifest, wanted: Manifest, files: Files) -> Iterator[Chunk]:
     """Block by block, so that an unfinished sweep has the same runs in every cell."""
-    for block in manifest.blocks():
-        for index, cell in enumerate(manifest.cells):
-            if not folder.has(index, block):
-                usual = _MODEL_TIMEOUT_SECONDS if uses_models(cell.scenario) else _TIMEOUT_SECONDS
-                yield Chunk(index, cell, manifest.seed, block, plugins, timeout or usual)
+    # The rows keep their first labels, and the files are found where they are now.
+    cells = [
+        Cell(params=old.params, scenario=new.scenario)
+        for old, new in zip(stored.cells, wanted.cells, strict=True)
+    ]
+    for block in stored.blocks():
+        for index, cell in enumerate(cells):
+            if runs := folder.missing(index, block):
+                limit = wanted.time_limit(cell)
+                yield Chunk(index, cell, stored.seed, runs, files, limit, wanted.fingerprint)
 
 
 def _play(
@@ -128,14 +138,7 @@ def _play(
             if budget is not None and chunk.allowance_usd is not None:
                 budget.settle(chunk.allowance_usd, played.spent_usd)
             cut_short |= played.cut_short
-            if not played.cut_short:
-                yield chunk, played
-    if budget is not None and cut_short:
-        raise HiggleError(
-            f"Stopped after {format_usd(budget.spent_usd)}, as another run could have passed "
-            "--max-cost. The finished runs are kept. The same command resumes, and may spend "
-            "as much again."
-        )
+            yield chunk, played
 
 
 def _budget(cells: Sequence[Cell], execution: Execution) -> Budget | None:

@@ -1,19 +1,31 @@
-"""The three tables of a sweep. docs/sweeps.md describes each column."""
+"""The tables of a sweep. docs/sweeps.md describes each column."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-TableName = Literal["runs", "negotiations", "offers"]
+TableName = Literal["runs", "negotiations", "offers", "lost"]
 Tables = Mapping[TableName, pa.Table]
 Encoded = Mapping[TableName, bytes]
 
 _WORD = pa.dictionary(pa.int32(), pa.string())
 
-# In the order of writing: a chunk is finished once its `runs` file is there.
+# The tables of finished runs, in the order of writing: a run is finished once `runs` has it.
+FINISHED: tuple[TableName, ...] = ("offers", "negotiations", "runs")
+
 SCHEMAS: dict[TableName, pa.Schema] = {
+    "lost": pa.schema(
+        {
+            "cell": pa.int32(),
+            "run": pa.int64(),
+            "seed": pa.int64(),
+            "cause": pa.string(),
+            "detail": pa.string(),
+        }
+    ),
     "offers": pa.schema(
         {
             "cell": pa.int32(),
@@ -73,12 +85,24 @@ SCHEMAS: dict[TableName, pa.Schema] = {
 
 
 def encode(pieces: Sequence[Tables]) -> Encoded:
-    """Consecutive pieces of one chunk, as one Parquet file for each table."""
-    files = {}
-    for name in SCHEMAS:
-        sink = pa.BufferOutputStream()
-        table = pa.concat_tables(piece[name] for piece in pieces)
-        # Readers skip files by these two. Statistics of the rest would only slow the writing.
-        pq.write_table(table, sink, write_statistics=["cell", "run"])
-        files[name] = sink.getvalue().to_pybytes()
-    return files
+    """Pieces of one chunk, as one Parquet file for each table."""
+    return {name: to_parquet([piece[name] for piece in pieces]) for name in SCHEMAS}
+
+
+def to_parquet(pieces: Sequence[pa.Table]) -> bytes:
+    """One file, in the order of the runs."""
+    table, sink = pa.concat_tables(pieces), pa.BufferOutputStream()
+    if len(pieces) > 1:
+        table = table.sort_by("run")
+    # Readers skip files by these two. Statistics of the rest would only slow the writing.
+    pq.write_table(table, sink, write_statistics=["cell", "run"])
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def from_parquet(content: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+
+
+def of_runs(table: pa.Table, runs: Iterable[int]) -> pa.Table:
+    """The table's rows for those runs."""
+    return table.filter(pc.is_in(table["run"], pa.array(list(runs), pa.int64())))

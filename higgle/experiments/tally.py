@@ -6,6 +6,7 @@ from math import isnan
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 from numpy.typing import NDArray
@@ -26,7 +27,10 @@ class Occurrence(Struct, frozen=True):
 
 
 class CellSummary(Struct, frozen=True):
-    """`prices` counts the deals at each unit price, in minor units. Figures are in whole units."""
+    """`runs` are those that finished, and only they are in the figures, which are in whole units.
+
+    `prices` counts the deals at each unit price, in minor units, and `losses` lost runs by cause.
+    """
 
     index: int
     cell: Cell
@@ -40,6 +44,12 @@ class CellSummary(Struct, frozen=True):
     guards: dict[str, Occurrence]
     failures: dict[str, Occurrence]
     first_failure: str | None
+    losses: dict[str, int]
+    first_loss: str | None
+
+    @property
+    def lost(self) -> int:
+        return sum(self.losses.values())
 
 
 class _Words:
@@ -70,6 +80,13 @@ class Tally:
         self._offers = 0
         self._endings, self._guards, self._failures = _Words(), _Words(), _Words()
         self._first_failure: str | None = None
+        self._losses: Counter[str] = Counter()
+        self._first_loss: str | None = None
+
+    def add_lost(self, lost: pa.Table) -> None:
+        self._losses.update(lost["cause"].to_pylist())
+        if len(lost) and self._first_loss is None:
+            self._first_loss = lost["detail"][0].as_py()
 
     def add(self, sample: Sample, measures: Mapping[str, Measure]) -> None:
         for name, measure in measures.items():
@@ -77,13 +94,13 @@ class Tally:
         self._outcomes.update(sample.outcome)
         self._prices.update(sample.price[sample.deal].astype(np.int64).tolist())
         self._offers += int(sample.numbers("offers").sum())
-        runs = sample.place + sample.first_run
+        runs = sample.run[sample.place]
         self._endings.add(sample.cause, runs)
         guards = sample.negotiations["guards"].combine_chunks()
         acted = runs[pc.list_parent_indices(guards).to_numpy()]
         self._guards.add(guards.flatten().to_numpy(zero_copy_only=False), acted)
         failed = np.flatnonzero(sample.outcome == "failed")
-        self._failures.add(sample.words("cause")[failed], failed + sample.first_run)
+        self._failures.add(sample.words("cause")[failed], sample.run[failed])
         if len(failed) and self._first_failure is None:
             self._first_failure = sample.words("detail")[failed[0]]
 
@@ -108,6 +125,8 @@ class Tally:
             guards=self._guards.occurrences(runs),
             failures=self._failures.occurrences(runs),
             first_failure=self._first_failure,
+            losses=_commonest_first(self._losses),
+            first_loss=self._first_loss,
         )
 
 

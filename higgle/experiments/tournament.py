@@ -1,5 +1,6 @@
 """Every buyer against every mix of suppliers, on the same draws, and the ranking that results."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
@@ -9,9 +10,10 @@ from msgspec import Struct
 
 from higgle.experiments.figures import FIGURES
 from higgle.experiments.grid import MAX_CELLS, build_cell
-from higgle.experiments.intervals import Difference, Estimate, Ratio
+from higgle.experiments.intervals import Column, Difference, Estimate, Measure, Ratio
 from higgle.experiments.manifest import Cell, Param
 from higgle.experiments.results import Results
+from higgle.experiments.sample import Mask
 from higgle.experiments.values import split
 from protocol.errors import InputError
 from scenarios.schema import Supplier
@@ -24,10 +26,11 @@ MAX_BUYERS = 100
 class Standing(Struct, frozen=True):
     """`rank` is one more than the number of buyers that are surely better, so ties share it.
 
-    `lead` is the paired difference from the next buyer in the list.
+    `lead` is the paired difference from the next buyer in the list. A buyer with no run that
+    finished against every mix has no rank.
     """
 
-    rank: int
+    rank: int | None
     buyer: str
     surplus_share: Estimate
     lead: Estimate
@@ -52,29 +55,43 @@ def tournament_cells(
 
 
 def rank(results: Results) -> list[Standing]:
-    """By `surplus_share` over all mixes. A run's mixes share their draws, so they count once."""
+    """By `surplus_share` over all mixes. A run's mixes share their draws, so they count once.
+
+    A run that a buyer lost against one mix is left out against all, or the mixes would weigh
+    differently for that buyer.
+    """
     names = [str(cell.params[BUYER_PATH]) for cell in results.manifest.cells]
-    scores = {name: Ratio() for name in names}
+    scores, mixes, counted = {name: Ratio() for name in names}, Counter(names), set()
     gaps = {pair: Difference() for pair in combinations(scores, 2)}
     for block in results.manifest.blocks():
-        sums = {name: np.zeros((2, len(block))) for name in scores}
+        # For each run: above the line, below it, and the mixes against which it finished.
+        sums = {name: np.zeros((3, len(block))) for name in scores}
         for index, sample in results.samples(block):
-            sums[names[index]] += FIGURES["surplus_share"].measure(sample)
-        measures = {name: (above, below) for name, (above, below) in sums.items()}
+            measure = (*FIGURES["surplus_share"].measure(sample), np.ones(sample.size))
+            sums[names[index]][:, sample.run - block.start] += measure
+        whole = {name: own[2] == mixes[name] for name, own in sums.items()}
+        counted |= {name for name, runs in whole.items() if runs.any()}
         for name, score in scores.items():
-            score.add(measures[name])
+            score.add(_among(sums[name], whole[name]))
         for (one, other), gap in gaps.items():
-            gap.add(measures[one], measures[other])
+            both = whole[one] & whole[other]
+            gap.add(_among(sums[one], both), _among(sums[other], both))
     leads = {pair: gap.estimate() for pair, gap in gaps.items()}
     leads |= {(other, one): _negated(lead) for (one, other), lead in leads.items()}
     shares = {name: score.estimate() for name, score in scores.items()}
-    order = sorted(shares, key=lambda name: -(shares[name].value or 0.0))
+    order = sorted(shares, key=lambda name: (name not in counted, -(shares[name].value or 0.0)))
     standings = []
     for place, name in enumerate(order):
-        better = sum(leads[other, name].excludes_zero for other in order[:place])
+        better = sum((leads[other, name].low or 0.0) > 0 for other in order if other != name)
         lead = leads[name, order[place + 1]] if place + 1 < len(order) else Estimate()
-        standings.append(Standing(better + 1, name, shares[name], lead))
+        standings.append(
+            Standing(better + 1 if name in counted else None, name, shares[name], lead)
+        )
     return standings
+
+
+def _among(sums: Column, runs: Mask) -> Measure:
+    return sums[0, runs], sums[1, runs]
 
 
 def _field(source: str | Path, mix: str, settings: Mapping[str, object]) -> tuple[Supplier, ...]:

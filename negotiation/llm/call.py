@@ -29,6 +29,11 @@ class Failure(StrEnum):
     REPLAY_MISS = "replay_miss"
 
 
+# With any other failure the model never had its say, so the call tells nothing about it.
+_MODELS_OWN = (Failure.REFUSAL, Failure.CUT_OFF, Failure.CONTEXT_EXCEEDED, Failure.INVALID_MOVE)
+OUTAGES = frozenset(Failure).difference(_MODELS_OWN)
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """All that can change a reply. `seed` also tells one turn of one run from any other."""
 

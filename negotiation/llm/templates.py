@@ -10,7 +10,9 @@ from pathlib import Path
 
 from bs4 import UnicodeDammit
 
+from negotiation.llm.settings import Settings
 from protocol.errors import InputError
+from protocol.rulebook import SUPPLIER, Side
 
 BUNDLED = Path(__file__).parent / "prompts"
 MAX_PROMPT_BYTES = 1_000_000
@@ -41,6 +43,17 @@ class Templates:
         """One pass, so a value that looks like a placeholder stays as it is."""
         return _PLACEHOLDER.sub(lambda match: values[match[1]], self._texts[name]).strip()
 
+    def used_by(self, settings: Settings, side: Side) -> dict[str, str]:
+        """The text of each prompt that a model with these settings can be shown."""
+        names = ["repair", *["writer", "write"] * (settings.writer == "model")]
+        if settings.freedom != "words":
+            names += [side.value, "turn", settings.freedom, *["situations"] * (side is SUPPLIER)]
+        return {name: self._texts[name].strip() for name in names}
+
+
+def prompt_files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.iterdir()) if path.suffix.lower() == ".txt"]
+
 
 @cache
 def _bundled() -> dict[str, str]:
@@ -50,7 +63,7 @@ def _bundled() -> dict[str, str]:
 def _read_folder(folder: Path) -> dict[str, str]:
     names = ", ".join(f"{name}.txt" for name in PLACEHOLDERS)
     try:
-        paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() == ".txt"]
+        paths = prompt_files(folder)
         for path in paths:
             if path.stem.lower() not in PLACEHOLDERS:
                 raise InputError(f"{path} is not one of the prompts, which are {names}.")

@@ -2,10 +2,11 @@
 
 import random
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, redirect_stdout
+from contextlib import redirect_stdout
+from functools import partial
 from itertools import product
 from math import prod
 from multiprocessing import get_context
@@ -14,17 +15,22 @@ from msgspec import Struct
 
 from higgle import parties
 from higgle.api import block_on
+from higgle.experiments.inputs import Files, read_files, references_of
 from higgle.experiments.markets.tally import Tally
 from higgle.experiments.markets.trading import Market
 from higgle.experiments.sweep import Progress
+from negotiation.catalogue import files_from
 from protocol.errors import HiggleError, InputError
 from protocol.seeds import derive_seed
 from scenarios.population import Population, load_population
+from scenarios.schema import NegotiatorSpec
 
 MAX_CELLS = 100
 
 # One replication: a tally for each period.
 History = list[Tally]
+# What it is played from: a population and a seed.
+_Market = tuple[Population, int]
 
 
 class Setting(Struct, frozen=True):
@@ -43,7 +49,7 @@ def build_settings(
     for values in product(*vary.values()):
         params = dict(zip(vary, values, strict=True))
         population = load_population(source, {**overrides, **params})
-        for spec in (*population.buyer_negotiators, *population.supplier_negotiators):
+        for spec in _negotiators(population):
             if spec.kind == "llm":
                 raise InputError(f"{spec.where}: a market takes no models. Use `higgle sweep`.")
             parties.resolve(spec)
@@ -60,24 +66,46 @@ def replicate(
 ) -> list[list[History]]:
     """Each setting's histories. Replication n has the same seed in every one, which pairs them."""
     own = [derive_seed(seed, "market", str(number)) for number in range(replications)]
-    populations, seeds = zip(*product((one.population for one in settings), own), strict=True)
-    total, histories = sum(map(_purchases, populations)), []
-    with ExitStack() as stack:
-        played: Iterable[History] = map(_play, populations, seeds)
-        if workers > 1:
-            pool = ProcessPoolExecutor(min(workers, len(seeds)), get_context("spawn"))
-            stack.callback(pool.shutdown, cancel_futures=True)
-            played = pool.map(_play, populations, seeds)
-        report, done = progress or (lambda done, total: None), 0
+    markets = list(product((one.population for one in settings), own))
+    specs = (spec for one in settings for spec in _negotiators(one.population))
+    files = read_files(one for spec in specs for one in references_of(spec))
+    total, histories = sum(_purchases(population) for population, _ in markets), []
+    report, done = progress or (lambda done, total: None), 0
+    report(done, total)
+    for history, (population, _) in zip(_play_all(markets, files, workers), markets, strict=True):
+        histories.append(history)
+        done += _purchases(population)
         report(done, total)
+    starts = range(0, len(markets), replications)
+    return [histories[start : start + replications] for start in starts]
+
+
+def _play_all(markets: Sequence[_Market], files: Files, workers: int) -> Iterator[History]:
+    """In order. What a dead worker took with it is played again, unless it does so twice."""
+    play, done, died_at = partial(_play, files), 0, None
+    if workers == 1:
+        yield from map(play, markets)
+        return
+    while done < len(markets):
+        pool = ProcessPoolExecutor(min(workers, len(markets) - done), get_context("spawn"))
         try:
-            for population, history in zip(populations, played, strict=True):
-                histories.append(history)
-                done += _purchases(population)
-                report(done, total)
+            for history in pool.map(play, markets[done:]):
+                done += 1
+                yield history
         except BrokenProcessPool as error:
-            raise HiggleError("A worker died. Run with --workers 1 to see why.") from error
-    return [histories[start : start + replications] for start in range(0, len(seeds), replications)]
+            if died_at == done:
+                raise HiggleError(
+                    f"A worker died twice, and {len(markets) - done:,} of {len(markets):,} "
+                    "replications were lost, so no figure is given. Run the command again, "
+                    "with --workers 1 to see why."
+                ) from error
+            died_at = done
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _negotiators(population: Population) -> tuple[NegotiatorSpec, ...]:
+    return (*population.buyer_negotiators, *population.supplier_negotiators)
 
 
 def _purchases(population: Population) -> int:
@@ -86,8 +114,9 @@ def _purchases(population: Population) -> int:
     return max(round(form.periods * sum(one.count * one.demand for one in form.buyers)), 1)
 
 
-def _play(population: Population, seed: int) -> History:
+def _play(files: Files, market: _Market) -> History:
+    population, seed = market
     # A plugin should draw from `view.seed` and print nothing, but many do otherwise.
     random.seed(seed)
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), files_from(files):
         return block_on(Market(population, seed).run())

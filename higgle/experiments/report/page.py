@@ -12,11 +12,12 @@ from higgle.cli.figures import with_interval
 from higgle.cli.receipt import describe
 from higgle.experiments.figures import KINDS, Kind
 from higgle.experiments.intervals import Estimate
+from higgle.experiments.outages import by_cause
 from higgle.experiments.report import plots
 from higgle.experiments.report.paths import concession_bands
 from higgle.experiments.report.transcripts import Transcript, anchor, read_transcripts
 from higgle.experiments.results import Results
-from higgle.experiments.summary import Summary, summarise
+from higgle.experiments.summary import Summary
 from higgle.experiments.tally import CellSummary
 from protocol.errors import InputError
 from protocol.money import format_money
@@ -45,9 +46,8 @@ class Effect(Struct, frozen=True):
     left_out: int
 
 
-def render(results: Results) -> str:
-    summary = summarise(results)
-    if not any(cell.runs for cell in summary.cells):
+def render(results: Results, summary: Summary) -> str:
+    if not any(cell.runs or cell.lost for cell in summary.cells):
         raise InputError(f"{results.path} has no finished runs yet. Run the sweep's command again.")
     drawn = _draw(results, summary)
     environment = Environment(
@@ -65,10 +65,11 @@ def render(results: Results) -> str:
         folder=shlex.quote(str(results.path)),
         summary=summary,
         drawn=drawn,
-        effects=list(_effects(summary.cells)),
+        effects=list(_effects(summary.cells)) if drawn else [],
         shown={one.anchor for cell in drawn for one in cell.transcripts},
         anchor=anchor,
         figure=_figure,
+        by_cause=by_cause,
         headlines=HEADLINES,
         kinds=KINDS,
     )
@@ -86,6 +87,8 @@ def _draw(results: Results, summary: Summary) -> list[Drawn]:
     played = [cell for cell in summary.cells if cell.runs]
     played.sort(key=lambda cell: not (cell.index in faulty or cell.failures))
     cells = sorted(played[:MOST_CELLS_DRAWN], key=lambda cell: cell.index)
+    if not cells:
+        return []
     bands = [concession_bands(results, cell.index) for cell in cells]
     plotter = plots.Plotter(cells, bands)
     return [

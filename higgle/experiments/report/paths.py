@@ -26,7 +26,7 @@ def concession_bands(results: Results, cell: int) -> dict[str, Band]:
     """By sender, from the cell's first runs. A side that made no offer is left out."""
     pieces: dict[str, list[NDArray[np.int64]]] = {sender: [] for sender in _SENDERS}
     seen = 0
-    for chunk in results.chunks("offers", cell, ["round", "sender", "unit_price_minor"]):
+    for chunk in results.counted_chunks("offers", cell):
         for sender in _SENDERS:
             own = chunk.filter(pc.equal(chunk["sender"], sender))
             if len(own):

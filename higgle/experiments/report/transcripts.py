@@ -30,7 +30,8 @@ def anchor(cell: int, run: int) -> str:
 
 
 def read_transcripts(results: Results, cell: int, runs: Collection[int]) -> list[Transcript]:
-    tables = rows_of(results, cell, runs)
+    lost = {run for table in results.chunks("lost", cell) for run in table["run"].to_pylist()}
+    tables = rows_of(results, cell, set(runs) - lost)
     found = {
         row["run"]: Transcript(cell, row, [], defaultdict(dict))
         for row in tables["runs"].to_pylist()

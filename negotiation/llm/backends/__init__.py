@@ -1,7 +1,7 @@
 """Who answers a request. A vendor's SDK is imported only when its back end is opened."""
 
 import os
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from negotiation.llm.call import Reply, Request
 from negotiation.llm.prices import STAND_IN
@@ -14,6 +14,20 @@ class Backend(Protocol):
         """One reply within the time, retries included. A failure is a reply, and is not raised."""
 
 
+class Address(NamedTuple):
+    """Where a model is served, and the option or variable that says so. None is the vendor's."""
+
+    setting: str
+    url: str | None
+
+
+def address_of(settings: Settings) -> Address:
+    if settings.base_url is not None or settings.served_by == STAND_IN:
+        return Address("base_url", settings.base_url)
+    variable = "ANTHROPIC_BASE_URL" if settings.served_by == "anthropic" else "OPENAI_BASE_URL"
+    return Address(variable, _address(variable))
+
+
 def open_backend(settings: Settings) -> Backend:
     """Raises `InputError`, which says what to set or install."""
     if settings.served_by == STAND_IN:
@@ -24,7 +38,7 @@ def open_backend(settings: Settings) -> Backend:
 
 
 def _claude(settings: Settings) -> Backend:
-    key, address = _key("ANTHROPIC_API_KEY"), _address("ANTHROPIC_BASE_URL")
+    key, address = _key("ANTHROPIC_API_KEY"), address_of(settings).url
     if key is None:
         raise InputError(
             f"{settings.model} needs a key: set ANTHROPIC_API_KEY. "
@@ -36,7 +50,7 @@ def _claude(settings: Settings) -> Backend:
 
 
 def _compatible(settings: Settings) -> Backend:
-    address = settings.base_url or _address("OPENAI_BASE_URL")
+    address = address_of(settings).url
     if address is None:
         raise InputError(
             f"Say which server has the model {settings.model}: set OPENAI_BASE_URL, as in "

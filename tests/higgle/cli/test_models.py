@@ -88,6 +88,7 @@ def test_a_limit_on_cost_ends_a_purchase_cleanly(cli, server):
         (("run", "reverse-auction", "--supplier-model", "stand-in"), "explain haggling"),
         (("run", "--record", "calls.jsonl"), "Add --model"),
         (("run", "hostile", "--replay", "none.jsonl"), "Cannot read the recording"),
+        (("attack", "--replay", "deal_0", "--state", "mistyped"), "There is no store"),
         (("run", "hostile", "--record", "."), "Name another file"),
         (("run", "hostile", "--max-cost", "0,50"), "with a point for decimals"),
         (("run", "hostile", "--without", "hard-cap"), "No such option"),

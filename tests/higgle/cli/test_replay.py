@@ -69,6 +69,13 @@ def test_a_run_or_cell_that_is_not_there_is_bad_input(cli, swept, option):
     assert f"Give {option[0]} 0 to" in result.stderr
 
 
-def test_a_mistyped_folder_makes_no_state(cli, tmp_path):
-    assert cli("replay", "reslts").exit_code == 2
+@pytest.mark.parametrize("command", ["replay", "report"])
+def test_a_mistyped_folder_is_named_and_nothing_is_made(cli, tmp_path, command):
+    done = cli(command, "reslts")
+    assert (done.exit_code, "There is no folder" in done.stderr) == (2, True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_mistyped_folder_is_not_taken_for_a_purchase(cli):
+    cli("run", "reverse-auction", "--transport", "local")
+    assert "There is no folder 'reslts'" in cli("replay", "reslts").stderr

@@ -51,7 +51,7 @@ def test_an_unfinished_sweep_is_reported_as_such(cli, swept, tmp_path):
         chunk.unlink()
     cli("report", folder)
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert re.search(r"10 purchases.*unfinished: 80 purchases were planned", page, re.DOTALL)
+    assert re.search(r"10 purchases.*Of 80 purchases, 70 were not played", page, re.DOTALL)
     chunks[0].unlink()
     assert "no finished runs" in cli("report", folder).stderr
 

@@ -11,17 +11,28 @@ import higgle
 from higgle.experiments.chunk import play_chunk
 from higgle.experiments.pool import Pool
 from higgle.experiments.tables import encode
+from tests.model_server import model_server
+
+
+class Chunks(list):
+    def before(self, chunk):
+        """Called as each chunk is about to be played. A test may put its own in its place."""
 
 
 @pytest.fixture
 def in_process(monkeypatch):
     """Chunks are played here, which saves starting a worker. Gives the chunks that were played."""
-    chunks = []
+    chunks = Chunks()
 
     def submit(chunk):
+        chunks.before(chunk)
         chunks.append(chunk)
-        played, future = asyncio.run(play_chunk(chunk, lambda run: None)), Future()
-        future.set_result(replace(played, tables=encode([played.tables])))
+        future = Future()
+        try:
+            played = asyncio.run(play_chunk(chunk, lambda run: None))
+            future.set_result(replace(played, tables=encode([played.tables])))
+        except higgle.HiggleError as error:
+            future.set_exception(error)
         return future
 
     pool = nullcontext(Pool(submit, lambda: 1))
@@ -62,3 +73,9 @@ def plugin(tmp_path):
         return f"{path}:Mine"
 
     return write
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with model_server(monkeypatch.setenv) as running:
+        yield running

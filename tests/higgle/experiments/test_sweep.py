@@ -35,8 +35,9 @@ def test_ctrl_c_keeps_finished_chunks_and_the_same_command_plays_only_the_rest(
     halfway = derive_seed(run_seed(0, 50), "buyer")
     stalls = plugin(f"while view.seed == {halfway} and os.path.exists('stall'): time.sleep(0.1)")
     line = ["sweep", "panel", "--runs=100", "--set=rounds=2", f"--set=buyer.negotiator={stalls}"]
+    line.append("--timeout=60")
     (tmp_path / "stall").touch()
-    command = [sys.executable, "-m", "higgle", *line, "--out=out", "--workers=1", "--timeout=60"]
+    command = [sys.executable, "-m", "higgle", *line, "--out=out", "--workers=1"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not list(tmp_path.glob("out/runs/0*")):
             time.sleep(0.02)
