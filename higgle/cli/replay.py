@@ -29,6 +29,9 @@ def replay(
     reveal: Annotated[
         bool, typer.Option("--reveal", help="Show limits, costs and each move's private reason.")
     ] = False,
+    run_plugins: Annotated[
+        bool, typer.Option("--run-plugins", help="Run plugins that came with somebody's folder.")
+    ] = False,
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
@@ -43,7 +46,7 @@ def replay(
         from higgle.experiments.results import Results
 
         with quietly():
-            shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal))
+            shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal, run_plugins))
     elif source.startswith("deal_") and (state / DATABASE_FILE).is_file():
         with Store(state) as store:
             shown = replay_purchase(store, source, reveal)

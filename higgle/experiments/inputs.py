@@ -58,15 +58,28 @@ def references(scenario: Scenario) -> list[Reference]:
     """In the scenario's own order, so that they pair up with those of a copy that was moved."""
     found = [one for spec, _ in _seats(scenario) for one in references_of(spec)]
     catalogues = [one.catalogue for one in scenario.suppliers if one.catalogue]
-    return found + [Reference("catalogue", source) for source in _class_sources(catalogues)]
+    return found + [Reference("catalogue", source) for source in class_sources(catalogues)]
 
 
 def references_of(spec: NegotiatorSpec) -> Iterator[Reference]:
     """Its plugins, those among its options included, and the data that it reads."""
-    for source in _class_sources([spec.kind, spec.options]):
+    # A model's other options name no code, though "llama3:latest" looks as if it did.
+    options = read_settings(spec.options).strategy if spec.kind == KIND else spec.options
+    for source in class_sources([spec.kind, options]):
         yield Reference("negotiator", source)
     if (key := _path_option(spec)) is not None:
         yield Reference(key.lower(), spec.options[key])
+
+
+def class_sources(value: object) -> Iterator[str]:
+    """The file or module of each `source:Class` in it, unless that is higgle's own."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from class_sources(item)
+    elif isinstance(value, str) and (source := value.rpartition(":")[0]):
+        is_module = "/" not in source and source.partition(".")[0] not in OWN_PACKAGES
+        if source.endswith(".py") or is_module:
+            yield source
 
 
 def read_files(named: Iterable[Reference]) -> dict[str, bytes]:
@@ -134,19 +147,6 @@ def fingerprint(
 def _seats(scenario: Scenario) -> list[tuple[NegotiatorSpec, Side]]:
     sellers = ((one.negotiator, SUPPLIER) for one in scenario.suppliers)
     return [(scenario.buyer.negotiator, BUYER), *sellers]
-
-
-def _class_sources(value: object) -> Iterator[str]:
-    """The file or module of each `source:Class` in it, unless that is higgle's own."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _class_sources(item)
-    elif isinstance(value, str):
-        source, _, name = value.rpartition(":")
-        parts = source.split(".")
-        is_module = all(map(str.isidentifier, parts)) and parts[0] not in OWN_PACKAGES
-        if name.isidentifier() and (source.endswith(".py") or is_module):
-            yield source
 
 
 def _path_option(spec: NegotiatorSpec) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -66,11 +67,14 @@ class Replay(Struct, frozen=True, kw_only=True):
     private: Secrets | None = None
 
 
-async def replay_run(results: "Results", cell: int, run: int, reveal: bool) -> Replay:
+async def replay_run(
+    results: "Results", cell: int, run: int, reveal: bool, trusted: bool = False
+) -> Replay:
     """A sweep's run, with the moves that were stored and never with others.
 
     It is played again from its seed, for its words. If that gives other rows because something has
-    changed since the sweep, it is read from the tables instead.
+    changed since the sweep, it is read from the tables instead. So it is if it needs a stranger's
+    plugin, unless the folder is `trusted`.
     """
     from higgle.experiments.outages import loss_of
     from higgle.experiments.rows import Rows
@@ -84,6 +88,9 @@ async def replay_run(results: "Results", cell: int, run: int, reveal: bool) -> R
     change = None
     try:
         player = results.player(cell)
+        if not trusted and (plugin := player.foreign_plugin()) is not None:
+            why = f"it needs the folder's {Path(plugin).name}, and only --run-plugins runs that"
+            return _from_tables(title, scenario, stored, why, reveal)
         change = player.change()
         played = await player.play(seed)
     except HiggleError as error:
@@ -177,7 +184,7 @@ def _from_tables(
     return Replay(
         title=title,
         source="tables",
-        note=f"It cannot be played again as it was: {why}.",
+        note=f"It was not played again: {why}.",
         seed=row["seed"],
         currency=scenario.currency,
         outcome=row["outcome"],

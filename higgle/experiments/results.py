@@ -11,6 +11,7 @@ from higgle.experiments.chunk import Player
 from higgle.experiments.folder import Folder
 from higgle.experiments.manifest import Manifest, run_seed
 from higgle.experiments.outages import losses_in_rows
+from higgle.experiments.own_plugins import foreign_plugins
 from higgle.experiments.plugin_data import changed_data
 from higgle.experiments.rows import Rows
 from higgle.experiments.sample import Sample
@@ -86,6 +87,10 @@ class Replayer:
     def __init__(self, folder: Folder, manifest: Manifest, cell: int) -> None:
         self._folder, self._index, self._cell = folder, cell, manifest.cells[cell]
         self._files, self._manifest = folder.copies(manifest), manifest
+
+    def foreign_plugin(self) -> str | None:
+        """A plugin that came with the folder, and that this user has never run."""
+        return next(foreign_plugins(self._cell.scenario, self._files, self._folder.path), None)
 
     def change(self) -> str | None:
         """What has changed since the sweep that its folder has no copy of, if anything has."""

@@ -17,6 +17,7 @@ from higgle.experiments.code import digest
 from higgle.experiments.folder import Folder
 from higgle.experiments.inputs import Files, fingerprint, read_files, references
 from higgle.experiments.manifest import Cell, Manifest, versions
+from higgle.experiments.own_plugins import remember
 from higgle.experiments.plugin_data import gathered
 from higgle.experiments.pool import Pool, local_pool, usable_cores
 from higgle.experiments.results import Results
@@ -83,6 +84,7 @@ def run_cells(
     )
     folder, progress = Folder(out), execution.progress or (lambda done, total: None)
     with folder.claim(wanted, files) as manifest:
+        remember(files)
         total = runs * len(cells)
         missing = partial(_missing, folder, manifest, wanted, files)
         done = total - sum(len(chunk.runs) for chunk in missing())

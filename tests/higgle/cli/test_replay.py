@@ -52,6 +52,21 @@ def test_a_run_that_comes_out_differently_is_refused(cli, swept, monkeypatch):
     assert "was 9900, and is now 9950" in result.stderr
 
 
+def test_somebody_elses_plugin_is_run_only_on_request(cli, command, tmp_path, monkeypatch):
+    theirs = tmp_path / "theirs.py"
+    theirs.write_text(f"open('ran', 'w').close()\n{MOODY}")
+    monkeypatch.setenv("MOOD", "9900")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "their home"))
+    cli("sweep", "panel", f"--set=suppliers.0.negotiator={theirs}:Moody", "--runs=1", "--out=out")
+    theirs.unlink()
+    assert "Played again" in cli("replay", "out").stdout
+    (tmp_path / "ran").unlink()
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "our home"))
+    assert "99.00" in command("replay", "out").stdout
+    assert not (tmp_path / "ran").exists()
+    assert "my secret plan" in cli("replay", "out", "--reveal", "--run-plugins").stdout
+
+
 def test_a_stored_purchase_is_read_from_its_journals(cli):
     bought = json.loads(cli("run", "reverse-auction", "--transport", "local", "--json").stdout)
     shown = json.loads(cli("replay", bought["deal_id"], "--reveal", "--json").stdout)
