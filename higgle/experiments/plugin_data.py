@@ -53,7 +53,13 @@ class Watch:
             self._plugins = {}
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or not self._plugins or isinstance(arguments[0], int):
+        if event == "open":
+            name, writes = arguments[0], bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        elif event == "os.rename":
+            name, writes = arguments[1], True
+        else:
+            return
+        if not self._plugins or isinstance(name, int):
             return
         frame: Any = sys._getframe()
         while frame is not None and frame.f_code.co_filename not in self._plugins:
@@ -61,17 +67,19 @@ class Watch:
         if frame is not None:
             # What a hook raises, the plugin's own `open` would raise.
             with suppress(OSError, ValueError):
-                path = Path(os.path.normpath(Path(os.fsdecode(arguments[0])).absolute()))
-                self._note(frame.f_code.co_filename, path, arguments[2])
+                path = Path(os.path.normpath(Path(os.fsdecode(name)).absolute()))
+                self._note(frame.f_code.co_filename, path, writes)
 
-    def _note(self, plugin: str, path: Path, flags: int) -> None:
+    def _note(self, plugin: str, path: Path, writes: bool) -> None:
         if not _is_data(path):
             return
         key = self._plugins[plugin], os.path.relpath(path, Path(plugin).parent)
         self._in_this_run.add(key)
-        if flags & (os.O_WRONLY | os.O_RDWR):
+        if writes:
             self.sightings.add((*key, LIVE))
-        elif path.is_file() and self._stamps.get(key) != (now := stamp(path)):
+        elif (path.is_file() or not path.exists()) and self._stamps.get(key) != (
+            now := stamp(path)
+        ):
             # Stamped first, since reading the file comes back here.
             self._stamps[key] = now
             self.sightings.add((*key, _digest(path)))
@@ -130,6 +138,7 @@ def _change(source: str, name: str) -> str:
 
 
 def _digest(path: Path) -> str:
+    """Empty for a file that is not there, since a plugin that looks for one notices that too."""
     try:
         with path.open("rb") as file:
             return file_digest(file, "sha256").hexdigest()

@@ -141,6 +141,14 @@ def test_what_bears_on_no_result_does_not_stop_a_resume(half_done, cli, in_proce
     assert (done.exit_code, len(in_process)) == (0, 3)
 
 
+def test_a_file_that_a_plugin_looked_for_in_vain_may_not_turn_up(sweep_panel, plugin, tmp_path):
+    settings = {"buyer.negotiator": plugin(f"open({str(tmp_path / 'weights')!r}).close()")}
+    first = sweep_panel(settings, runs=2)
+    (tmp_path / "weights").touch()
+    with pytest.raises(higgle.InputError, match="weights, which"):
+        sweep_panel(settings, runs=2, out=first.path)
+
+
 def test_another_time_limit_is_refused(sweep_panel):
     first = sweep_panel(runs=2, timeout=5)
     with pytest.raises(higgle.InputError, match="its --timeout is 5 seconds"):

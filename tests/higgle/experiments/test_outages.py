@@ -78,6 +78,15 @@ def test_runs_lost_to_a_catalogue_are_played_again_and_give_the_tables_of_a_soun
     assert not list(Path("out/lost").iterdir())
 
 
+@pytest.mark.parametrize("scenario", ["panel", "reverse-auction", "compressor", "vendor-rates"])
+def test_nothing_is_lost_while_the_catalogues_answer(cli, in_process, plugin, scenario):
+    Path("steady.py").write_text("class Stock:\n    def look_up(self, item): return {}\n")
+    crashes = f"--set=suppliers.0.negotiator={plugin('assert random.random() < 0.9')}"
+    steady = "--set=suppliers.*.catalogue=steady.py:Stock"
+    done = cli("sweep", scenario, steady, crashes, "--runs=10", "--out=o", "--json")
+    assert document(done, 0)["lost"] == 0
+
+
 def test_a_retry_that_was_stopped_between_two_files_leaves_no_row_twice(cli, flaky):
     line = ("sweep", "panel", *flaky, "--runs=10", "--out=out")
     assert cli(*line).exit_code == 1
