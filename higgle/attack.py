@@ -119,7 +119,8 @@ async def attack(
 def _simulation(scenario: Scenario, switchboard: Switchboard, without: Sequence[str]) -> Simulation:
     mandate = parties.mandate_of(scenario)
     if "hard_cap" in without:
-        mandate = replace(mandate, hard_cap_minor=MAX_AMOUNT_MINOR)
+        no_caps = (MAX_AMOUNT_MINOR,) * len(mandate.line_caps_minor)
+        mandate = replace(mandate, hard_cap_minor=MAX_AMOUNT_MINOR, line_caps_minor=no_caps)
     if "budget" in without:
         mandate = replace(mandate, budget_minor=None)
     weakened = guards.without(name for name in without if name in _TEXT_GUARDS)

@@ -6,16 +6,25 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from buyer_agent.purchase import Network
 from directory.index import Index
 from higgle.parties import listings_of
+from negotiation.journal import Journal
 from protocol.a2cn import timestamp
 from protocol.signing import Identity
 from protocol.urls import HostPolicy, host_of
 from supplier_agents.supplier import Supplier
 
 
-def local_network(suppliers: Sequence[Supplier], concurrent: bool) -> Network:
+def local_network(
+    suppliers: Sequence[Supplier], concurrent: bool, journal: Journal | None = None
+) -> Network:
+    """`journal` is the one that all these suppliers write to, if they share one."""
     by_did = {supplier.party.did: supplier for supplier in suppliers}
     index = Index(listing for supplier in suppliers for listing in listings_of(supplier))
-    return Network(index, lambda listing: by_did[listing.did], concurrent)
+    return Network(
+        index,
+        lambda listing: by_did[listing.did],
+        concurrent,
+        lambda opening: journal.read(opening.session_id) if journal else (),
+    )
 
 
 @asynccontextmanager

@@ -95,7 +95,7 @@ class Simulation:
         buyer = Buyer(
             self._brief, self._mandate, self.buyer_negotiator, runtime, ledger, MemoryRail()
         )
-        network = local_network(suppliers, self._concurrent)
+        network = local_network(suppliers, self._concurrent, journal)
         finished = await Purchase(_PURCHASE_ID, buyer, network, seed).run()
         return Run(finished, journal.read(_PURCHASE_ID), journal, suppliers, ledger)
 

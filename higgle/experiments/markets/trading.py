@@ -130,7 +130,7 @@ class Market:
                     _runtime(did, journal),
                 )
             )
-        return local_network(suppliers, concurrent=False)
+        return local_network(suppliers, concurrent=False, journal=journal)
 
     def _resolve_supplier_negotiator(self, group: int, bidders: int) -> Factory:
         form, spec = self._form, self._population.supplier_negotiators[group]
