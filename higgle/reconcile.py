@@ -161,7 +161,7 @@ def _difference(request: Request, can_resume: bool) -> Difference:
         f"Part {transfer.part} of {transfer.parts}, {receipt.reference}, is {receipt.status} on "
         f"the rail, {amount} to {receipt.payee}, and the ledger lacks it. "
     ) + (
-        "Approving or resuming the purchase records it, and pays nothing twice."
+        "To record it, approve the purchase if it waits, or else resume it. Nothing is paid twice."
         if can_resume
         else "A later copy of this store made it, and has its deal."
     )
