@@ -150,14 +150,20 @@ def serve_chat(
 
 
 def _choose(store: "Store", id: str | None) -> "Room":
-    from higgle.people.room import current, find
+    from higgle.people.room import current, find, latest
+    from higgle.people.transcript import transcript_of
 
     if id is not None:
         return find(store, id.strip())
-    rooms = [room for room in current(store) if room.table.stage == "bargaining"]
+    unended = [room for room in current(store) if room.table.stage in ("bargaining", "agreed")]
+    rooms = [room for room in unended if room.table.stage == "bargaining"] or unended
     if len(rooms) == 1:
         return rooms[0]
     if not rooms:
-        raise InputError("No conversation is open. To start one, run: higgle run vendor-rates")
+        last = latest(store)
+        news = f"The last was {last.place.id}. {transcript_of(last).status} " if last else ""
+        raise InputError(
+            f"No conversation is open. {news}To start one, run: higgle run vendor-rates"
+        )
     choices = "".join(f"\n  {room.place.id}  {room.place.supplier}" for room in rooms)
     raise InputError(f"Several conversations are open. Name one:{choices}")

@@ -101,6 +101,7 @@ def _ask(model: str, text: str, context: "Context") -> "Reading":
 def _show(reading: "Reading", json: bool) -> None:
     from msgspec.structs import asdict
 
+    from negotiation.reading.reading import MOVES
     from protocol.money import to_decimal
 
     fields = asdict(reading)
@@ -108,13 +109,16 @@ def _show(reading: "Reading", json: bool) -> None:
     minor = fields.pop("unit_price_minor")
     unit_price = None if minor is None else str(to_decimal(minor))
     if json:
-        return say_json({"unit_price": unit_price, **fields})
+        # A program that knows only `outside` must not take the move for all that was said.
+        doubts = reading.remarks if reading.intent in MOVES else ()
+        return say_json({"unit_price": unit_price, **fields, "outside": reading.outside + doubts})
     rows = [
         ("intent", "unclear" if reading.question else reading.intent),
         ("unit price", unit_price),
         *reading.terms.items(),
         ("question", reading.question),
         *(("outside the deal", request) for request in reading.outside),
+        *(("may be a condition", remark) for remark in reading.remarks),
         *(("constraint", constraint) for constraint in reading.constraints),
         ("urgent", "yes" if reading.urgent else None),
         ("mood", reading.mood),

@@ -5,7 +5,7 @@ from msgspec import Struct
 from higgle.people.room import Room
 from higgle.people.transcript import label
 from negotiation.people.board import Board
-from negotiation.people.conversation import Cause, HandedOff, Said
+from negotiation.people.conversation import Cause, HandedOff, Said, quote
 from negotiation.people.table import Table
 from protocol.money import format_money
 from protocol.options import as_number
@@ -44,6 +44,12 @@ def summary(room: Room) -> list[str]:
     sentences = []
     if conversation.control and (hand_offs := conversation.all(HandedOff)):
         sentences.append(f"{CAUSES[hand_offs[-1].cause]} {hand_offs[-1].detail}".strip())
+    if conversation.conditions:
+        state = "Not yet answered" if conversation.awaits_ruling else "Agreed to"
+        quoted = quote(conversation.conditions)
+        sentences.append(f"Their conditions, which the terms do not hold: {quoted}. {state}.")
+    if room.ending:
+        sentences.append(f"They were told: {room.ending}")
     sentences.append(f"Round {table.round} of {table.opening.rounds}.")
     if theirs := table.last(table.side):
         sentences.append(f"They stand at {table.spell(theirs)}.")

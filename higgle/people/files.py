@@ -18,6 +18,7 @@ from negotiation.people.conversation import (
     Entry,
     HandedBack,
     HandedOff,
+    Ruled,
     Said,
     TakenOver,
 )
@@ -82,6 +83,12 @@ def handed_off(store: Store) -> list[Place]:
     return [kept.place for kept in found if kept.place and kept.conversation.control]
 
 
+def last_written(store: Store) -> Place | None:
+    paths = (store.folder / _FOLDER).glob("chat_*.json")
+    path = max(paths, key=lambda one: one.stat().st_mtime_ns, default=None)
+    return read(store, path.stem).place if path else None
+
+
 def _write(path: Path, kept: Kept) -> None:
     """The flag spares reading every file. A crash may leave one too many, but never too few."""
     if kept.conversation.control:
@@ -101,6 +108,8 @@ def _audit(store: Store, place: Place, entries: list[Entry]) -> None:
                     deed = "took over"
                 case HandedBack(operator=actor):
                     deed = "handed back"
+                case Ruled(operator=actor):
+                    deed = f"{'agreed to' if entry.agreed else 'declined'} their conditions"
                 case HandedOff():
                     actor, deed = "agent", f"handed off ({entry.cause})"
                 case Confirmed(author=author):
@@ -110,7 +119,7 @@ def _audit(store: Store, place: Place, entries: list[Entry]) -> None:
                 case _:
                     continue
             detail = f"In {place.id}, with {person}: {deed}."
-            if isinstance(entry, TakenOver | HandedBack):
+            if isinstance(entry, TakenOver | HandedBack | Ruled):
                 store.audit.append("operator", place.purchase_id, actor, detail)
             else:
                 store.audit.append("transition", place.purchase_id, actor, detail)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from higgle.people import files
+from higgle.people import endings, files
 from higgle.people.files import Place
 from higgle.people.seating import has_people, person_at
 from higgle.store.journal import StoredJournal
@@ -19,10 +20,13 @@ from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY, Side
 
 
 class Room(Struct, frozen=True):
+    """`ending` is the reason that the person is given, once it has ended without a deal."""
+
     place: Place
     order: Order
     table: Table
     conversation: Conversation
+    ending: str = ""
 
     @property
     def is_persons_turn(self) -> bool:
@@ -65,6 +69,12 @@ def current(store: Store) -> list[Room]:
     return rooms + [enter(store, p) for p in files.handed_off(store) if p not in listed]
 
 
+def latest(store: Store) -> Room | None:
+    """The one in which something last happened, open or not."""
+    place = files.last_written(store)
+    return enter(store, place) if place else None
+
+
 def rooms_of(store: Store, order: Order) -> Iterator[Room]:
     if not has_people(order.scenario):
         return
@@ -76,7 +86,14 @@ def rooms_of(store: Store, order: Order) -> Iterator[Room]:
             if person_at(order.scenario, supplier, side) is not None:
                 place = Place(order.id, supplier, side)
                 conversation = files.read(store, place.id).conversation
-                yield Room(place, order, table_of(opened, side, events), conversation)
+                table, ending = table_of(opened, side, events), ""
+                refusal = (
+                    endings.refused_approval(store, order.id) if table.stage == "agreed" else ""
+                )
+                if table.stage == "ended" or refusal:
+                    ending = endings.reason(store, table, conversation, events, refusal)
+                    table = replace(table, stage="ended")
+                yield Room(place, order, table, conversation, ending)
 
 
 def table_of(opened: Opened, side: Side, events: Sequence[Event]) -> Table:
@@ -84,8 +101,8 @@ def table_of(opened: Opened, side: Side, events: Sequence[Event]) -> Table:
     opening, offers = opened.opening, []
     stage: Stage = "bargaining"
     for event in events:
-        if isinstance(event, Finished) and event.outcome == "settled" and stage == "ordered":
-            stage = "paid"
+        if isinstance(event, Finished) and stage in ("ordered", "stalled"):
+            stage = "paid" if event.outcome == "settled" else "stalled"
         if getattr(event, "session_id", None) != opening.session_id:
             continue
         if isinstance(event, Ended) or (isinstance(event, Moved) and event.act.move is WALK_AWAY):

@@ -39,7 +39,7 @@ def converse(store: Store, place: Place) -> None:
         try:
             if text.strip():
                 with turns.supervising(store, place) as supervisor:
-                    supervisor.take(Say(text))
+                    supervisor.take(Say(text, (proposal.number,) if proposal else ()))
                 shown[json.encode(Line("person", " ".join(text.split())))] += echoed
         except Refused as refusal:
             warn(str(refusal))

@@ -1,5 +1,6 @@
 """All that a person is shown. Nothing reaches their page or terminal except through here."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -14,7 +15,9 @@ from protocol.terms import Terms
 
 Rows = list[tuple[str, str]]
 
-_MOVES = {OFFER: "Offer", COUNTER: "Offer", HOLD: "Same offer", ACCEPT: "Accepted"}
+_MOVES = {OFFER: "Offer", COUNTER: "Offer", HOLD: "Same offer", ACCEPT: "Provisional"}
+_ORDERED = ("ordered", "stalled", "paid")
+_PROVISIONAL = "Those terms would work for us. There is no deal until the order is placed."
 _ASKS = {
     COUNTER: "Send this offer?",
     HOLD: "Stay at these terms?",
@@ -23,8 +26,8 @@ _ASKS = {
 }
 _STAGES = {
     "ordered": "The order is placed, and payment is on its way.",
+    "stalled": "The order was sent, but a fault has held it up. It has not been paid yet.",
     "paid": "The deal is done and paid.",
-    "ended": "This negotiation has ended without a deal.",
 }
 
 
@@ -68,7 +71,7 @@ def transcript_of(room: Room) -> Transcript:
         status,
         "here" if conversation.operator else "asked" if conversation.control else "",
         _lines(room),
-        _proposal(table, *pending) if pending else None,
+        _proposal(room, *pending) if pending else None,
     )
 
 
@@ -79,6 +82,33 @@ def rows_of(table: Table, terms: Terms) -> Rows:
         ("Unit price", format_money(terms.unit_price_minor, opening.currency)),
         *((label(name), option.replace("_", " ")) for name, option in options),
         ("Total", format_money(terms.total_minor, opening.currency)),
+    ]
+
+
+def whole_rows_of(table: Table, terms: Terms, conditions: Sequence[str]) -> Rows:
+    """All that a move binds its maker to, with the terms that are not under negotiation."""
+    opening = table.opening
+
+    def money(amount_minor: int) -> str:
+        return format_money(amount_minor, opening.currency)
+
+    *moving, total = rows_of(table, terms)
+    fixed = [(label(name), option.replace("_", " ")) for name, option in terms.options.items()]
+    further = [
+        (one.item, f"{one.quantity:,} at {money(one.unit_price_minor)}") for one in terms.lines
+    ]
+    details = [
+        ("Shipping", money(terms.shipping_minor) if terms.shipping_minor else ""),
+        ("Destination", terms.destination),
+        ("Promotions", ", ".join(terms.promotions)),
+    ]
+    return [
+        *moving,
+        ("Quantity", f"{terms.quantity:,}"),
+        *further,
+        *(row for row in (*fixed, *details) if row[1] and row not in moving),
+        total,
+        *(("Condition", one) for one in conditions),
     ]
 
 
@@ -111,17 +141,23 @@ def _greeting(table: Table) -> Line:
 def _offer_line(room: Room, step: int, offer: Offer) -> Line:
     table = room.table
     move, rows = _MOVES[offer.move], rows_of(table, offer.terms)
+    # An approver, a rival or a guard can still undo an acceptance, until the order is placed.
+    if is_ordered := offer.move is ACCEPT and table.stage in _ORDERED:
+        move = "Accepted"
     if (step % 2 == 0) == (table.side is BUYER):
         return Line("person", move=move, terms=rows)
     author: Author = "operator" if room.conversation.confirmed("operator", step) else "agent"
     if offer.move is ACCEPT:
-        return Line(author, "That works for us.", move=move, terms=rows)
+        return Line(
+            author, "The order is placed." if is_ordered else _PROVISIONAL, move=move, terms=rows
+        )
     # The rows already give the terms that a template would spell out.
     return Line(author, offer.text.partition(" Terms: ")[0], move=move, terms=rows)
 
 
-def _proposal(table: Table, number: int, proposed: Proposed) -> Proposal:
-    rows = rows_of(table, proposed.terms) if proposed.terms else []
+def _proposal(room: Room, number: int, proposed: Proposed) -> Proposal:
+    table, conditions = room.table, room.conversation.conditions
+    rows = whole_rows_of(table, proposed.terms, conditions) if proposed.terms else []
     return Proposal(number, _ASKS[proposed.move], rows, _warning(table, proposed.move))
 
 
@@ -135,14 +171,18 @@ def _warning(table: Table, move: Move) -> str:
 
 def _status(room: Room) -> tuple[Literal["your_turn", "waiting", "done", "ended"], str]:
     table = room.table
+    if table.stage == "ended":
+        return "ended", f"This negotiation has ended without a deal. {room.ending}"
     if table.stage in _STAGES:
-        return "ended" if table.stage == "ended" else "done", _STAGES[table.stage]
+        return "waiting" if table.stage == "stalled" else "done", _STAGES[table.stage]
     # That a buyer is content with a last offer is its own business until it orders.
     is_content = table.side is BUYER and table.stage == "agreed"
     if is_content or any(offer.move is ACCEPT for offer in table.offers):
         return "waiting", "The terms are agreed. No order has been placed yet."
     if not room.is_persons_turn:
         return "waiting", f"Waiting for {table.name(table.agents_side)}."
+    if room.conversation.awaits_ruling:
+        return "your_turn", f"Your condition waits for a human at {table.name(table.agents_side)}."
     if table.closing:
         return "your_turn", "That was their last offer. Accept it, or leave."
     return "your_turn", f"Your turn, in round {table.round} of {table.opening.rounds}."

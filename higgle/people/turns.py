@@ -7,6 +7,7 @@ from typing import Any
 
 from higgle import market
 from higgle.api import block_on
+from higgle.parties import mandate_of
 from higgle.people import files
 from higgle.people.files import Place
 from higgle.people.room import Room, enter
@@ -15,6 +16,7 @@ from higgle.store.store import Store
 from negotiation.llm import settings as llm
 from negotiation.llm.switchboard import Switchboard
 from negotiation.people.conversation import Conversation
+from negotiation.people.operator import Veto
 from negotiation.people.seats import read_settings
 from negotiation.people.supervisor import Supervisor
 from negotiation.people.table import Table
@@ -43,6 +45,10 @@ def carry_on(store: Store, place: Place) -> None:
     """Run the purchase if someone has decided, or if the agent has the floor and the turn."""
     if _is_engines_turn(enter(store, place)):
         block_on(market.resume(store, place.purchase_id))
+
+
+def veto_of(store: Store, place: Place) -> Veto:
+    return mandate_of(store.order(place.purchase_id).scenario).veto
 
 
 def _read_with_model(options: Mapping[str, Any], text: str, context: Context) -> Reading:

@@ -1,11 +1,13 @@
 """All that was said and decided around one negotiation. It only grows; the rest is derived."""
 
+from collections.abc import Iterable
 from typing import Literal, TypeVar
 
 from msgspec import Struct, field
 
 from negotiation.people.table import Table
 from negotiation.reading.draft import Draft
+from negotiation.reading.reading import Intent
 from negotiation.valuation import Valuation
 from negotiation.view import Decision, View
 from protocol.rulebook import Move
@@ -43,10 +45,43 @@ class Noticed(_Entry, frozen=True):
 
 
 class Proposed(_Entry, frozen=True):
-    """A reading of the person's words. It binds nobody until they confirm it."""
+    """A reading of the person's words. It binds nobody until they confirm it.
+
+    One that is `doubted` was guessed from a bare yes, or has a warning. No bare yes confirms it.
+    """
 
     move: Move
     terms: Terms | None
+    doubted: bool = False
+
+
+class Remarked(_Entry, frozen=True):
+    """Sentences that the reader could not account for. No move is shown until they are settled."""
+
+    sentences: tuple[str, ...]
+
+
+class Queried(_Entry, frozen=True):
+    """The agent asked whether the remarks are conditions. After a no, `intent` is proposed."""
+
+    intent: Intent
+
+
+class Cleared(_Entry, frozen=True):
+    """The person said that their remarks so far are no conditions."""
+
+
+class Conditioned(_Entry, frozen=True):
+    """The person set conditions that no term can hold. They take in all the remarks so far."""
+
+    sentences: tuple[str, ...]
+
+
+class Ruled(_Entry, frozen=True):
+    """An operator agreed to all the conditions so far, or declined them all."""
+
+    operator: str
+    agreed: bool
 
 
 class Asked(_Entry, frozen=True):
@@ -87,7 +122,22 @@ class HandedBack(_Entry, frozen=True):
     operator: str
 
 
-Entry = Said | Noticed | Proposed | Asked | Dropped | Confirmed | HandedOff | TakenOver | HandedBack
+Entry = (
+    Said
+    | Noticed
+    | Proposed
+    | Remarked
+    | Queried
+    | Cleared
+    | Conditioned
+    | Ruled
+    | Asked
+    | Dropped
+    | Confirmed
+    | HandedOff
+    | TakenOver
+    | HandedBack
+)
 
 _E = TypeVar("_E", bound=_Entry)
 
@@ -138,13 +188,49 @@ class Conversation(Struct):
 
     def draft(self, step: int) -> Draft | None:
         """What the person has put forward in this turn, and neither confirmed nor cancelled."""
-        kinds = Proposed | Asked | Dropped | Confirmed
-        match next((one for one in reversed(self.entries) if isinstance(one, kinds)), None):
+        match self.last(Proposed, Asked, Dropped, Confirmed):
             case Asked() as asked if asked.step == step:
                 return asked.draft
             case Proposed(terms=Terms() as terms) as proposed if proposed.step == step:
                 return Draft(terms.unit_price_minor, terms.options)
         return None
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """Those that the person has neither called conditions nor said are none."""
+        found: tuple[str, ...] = ()
+        for entry in self.entries:
+            if isinstance(entry, Remarked):
+                found += entry.sentences
+            elif isinstance(entry, Cleared | Conditioned):
+                found = ()
+        return tuple(dict.fromkeys(found))
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The person's conditions, from turn to turn, until an operator declines them."""
+        found: tuple[str, ...] = ()
+        for entry in self.entries:
+            if isinstance(entry, Conditioned):
+                found += entry.sentences
+            elif isinstance(entry, Ruled) and not entry.agreed:
+                found = ()
+        return tuple(dict.fromkeys(found))
+
+    @property
+    def awaits_ruling(self) -> bool:
+        return isinstance(self.last(Conditioned, Ruled), Conditioned)
+
+    def lost_its_conditions(self, step: int) -> bool:
+        """Whether the offer that stands may have been made on conditions, since declined."""
+        return any(one.step == step and not one.agreed for one in self.all(Ruled))
+
+    def bars_agent(self, step: int) -> bool:
+        """For the agent's turn. It cannot weigh a condition, even one that was agreed to."""
+        return bool(self.conditions) or self.lost_its_conditions(step)
+
+    def last(self, *kinds: type[Entry]) -> Entry | None:
+        return next((one for one in reversed(self.entries) if isinstance(one, kinds)), None)
 
     @property
     def control(self) -> HandedOff | TakenOver | None:
@@ -164,6 +250,10 @@ class Conversation(Struct):
                 HandedOff(at, step, cause, detail),
                 Said(at, step, "agent", _TOLD[cause]),
             ]
+
+
+def quote(sentences: Iterable[str]) -> str:
+    return " and ".join(f"\u201c{one}\u201d" for one in sentences)
 
 
 # A deadlock's wording is the same whether or not the agent's limit is the cause.

@@ -1,14 +1,33 @@
 """What an operator may do in a conversation. Their words and moves meet the agent's guards."""
 
+from collections.abc import Callable
+
+from msgspec import Struct
 from msgspec.structs import replace
 
-from negotiation.people.conversation import Confirmed, Conversation, HandedBack, Said, TakenOver
+from negotiation.people import slips
+from negotiation.people.conversation import (
+    Confirmed,
+    Conversation,
+    HandedBack,
+    Ruled,
+    Said,
+    TakenOver,
+    quote,
+)
+from negotiation.people.proposals import move_of
 from negotiation.people.table import Table
+from negotiation.people.turn import Turn
 from negotiation.sanitizer import objection
 from protocol.errors import InputError
-from protocol.rulebook import ACCEPT, COUNTER, HOLD, Move
+from protocol.money import format_money
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move, Side
 from protocol.terms import Terms
 
+Veto = Callable[[Terms], str | None]
+"""Names the buyer's limit that terms are over. The console shows operators those limits."""
+
+_KEPT = "Nothing was sent, and it is still our turn."
 _OBJECTIONS = {
     "too_long": "it is too long",
     "figure": "it has a figure or a number word that is not on the table. Put figures in an offer",
@@ -19,13 +38,32 @@ _OBJECTIONS = {
 }
 
 
+class Plan(Struct, frozen=True):
+    """An operator's move as the rules will play it. One with `warnings` is confirmed first."""
+
+    move: Move
+    terms: Terms | None
+    warnings: tuple[str, ...] = ()
+
+
 def take_over(conversation: Conversation, table: Table, name: str, now: int) -> None:
     if conversation.operator != name:
         told = Said(now, table.step, "agent", "A colleague has joined, and will take it from here.")
         conversation.entries += [TakenOver(now, table.step, name), told]
 
 
+def can_hand_back(conversation: Conversation, table: Table) -> bool:
+    if table.turn is table.side:
+        return not conversation.conditions
+    return table.turn is None or not conversation.bars_agent(table.step)
+
+
 def hand_back(conversation: Conversation, table: Table, name: str, now: int) -> None:
+    if not can_hand_back(conversation, table):
+        raise InputError(
+            "The agent cannot weigh their conditions, or take an offer that was made on them. "
+            "Decline the conditions and make any move that is due, or see this one through."
+        )
     if conversation.control is not None:
         told = Said(now, table.step, "agent", "My colleague has handed this back to me.")
         conversation.entries += [HandedBack(now, table.step, name), told]
@@ -49,17 +87,87 @@ def can_move(conversation: Conversation, table: Table) -> bool:
     return table.turn is table.agents_side
 
 
-def move(
-    conversation: Conversation, table: Table, name: str, now: int, move: Move, terms: Terms | None
-) -> None:
+def can_agree(conversation: Conversation) -> bool:
+    """Nobody agrees to a condition for another person, or for an agent that others run."""
+    return conversation.awaits_ruling and conversation.stake is not None
+
+
+def rule(conversation: Conversation, table: Table, name: str, now: int, agreed: bool) -> None:
+    """Agree to all the person's conditions, or decline them all, and tell them which."""
+    _check_control(conversation, name)
+    is_playing = table.turn is None or conversation.confirmed("person", table.step)
+    if is_playing or not (can_agree(conversation) if agreed else conversation.conditions):
+        raise InputError("No condition waits for that answer, so nothing was sent.")
+    quoted = quote(conversation.conditions)
+    turn = Turn(conversation, table, now)
+    turn.withdraw()
+    turn.add(Ruled(now, table.step, name, agreed))
+    if agreed:
+        turn.say(f"My colleague agrees to {quoted}. That goes with any deal that we make here.")
+    else:
+        turn.say(f"My colleague declines {quoted}. Whatever you confirm from now on is without it.")
+
+
+def plan(
+    conversation: Conversation, table: Table, name: str, move: Move, terms: Terms | None, veto: Veto
+) -> Plan:
+    """Refuses a slip, and any move that a guard would answer by ending the negotiation."""
     _check_control(conversation, name)
     if not can_move(conversation, table):
         raise InputError("It is not our turn, so nothing was sent.")
-    if table.closing and move in (COUNTER, HOLD):
+    if move is WALK_AWAY:
+        return Plan(move, None, ("This ends the negotiation, and it cannot be reopened.",))
+    if conversation.awaits_ruling:
+        raise InputError(f"Agree to their conditions or decline them first. {_KEPT}")
+    if table.closing and move is not ACCEPT:
         raise InputError("The rounds are over. Accept their last offer, or walk away.")
-    if move is ACCEPT and not table.terms_of(table.side):
-        raise InputError("They have made no offer to accept.")
-    conversation.entries.append(Confirmed(now, table.step, "operator", move, terms))
+    doubts = _doubts(terms, table) if move is COUNTER and terms else []
+    move, terms = _as_played(move, terms, table)
+    if move is ACCEPT and conversation.lost_its_conditions(table.step):
+        raise InputError(f"Their offer came with conditions that were declined. {_KEPT}")
+    side = table.agents_side
+    _check_limits(conversation, side, terms, veto)
+    if slips.is_over_reservation(conversation.stake, side, terms):
+        doubts.append("That is over our reservation price.")
+    if move is ACCEPT:
+        doubts += [f"They also wrote {quote([one])}." for one in conversation.remarks]
+        doubts.append("This accepts their offer, and cannot be taken back.")
+    elif conversation.conditions:
+        doubts.append("They can accept this offer together with their conditions.")
+    return Plan(move, terms, tuple(doubts))
+
+
+def move(conversation: Conversation, table: Table, now: int, plan: Plan) -> None:
+    conversation.entries.append(Confirmed(now, table.step, "operator", plan.move, plan.terms))
+
+
+def _check_limits(conversation: Conversation, side: Side, terms: Terms, veto: Veto) -> None:
+    if side is BUYER and (limit := veto(terms)):
+        raise InputError(f"That is over our {limit.replace('_', ' ')}. {_KEPT}")
+    if problem := slips.ruled_out(conversation.stake, side, terms):
+        raise InputError(f"{problem} {_KEPT}")
+
+
+def _as_played(move: Move, typed: Terms | None, table: Table) -> tuple[Move, Terms]:
+    if move is ACCEPT:
+        if not (theirs := table.terms_of(table.side)):
+            raise InputError("They have made no offer to accept.")
+        return ACCEPT, theirs[-1]
+    if (terms := table.last(table.agents_side) if move is HOLD else typed) is None:
+        raise InputError("We have made no offer to hold. Send one.")
+    return move_of(terms, table, table.agents_side)
+
+
+def _doubts(typed: Terms, table: Table) -> list[str]:
+    price, ours = typed.unit_price_minor, table.last(table.agents_side)
+    far = f"{format_money(price, table.opening.currency)} each is far from the prices on the table."
+    if slips.strays(price, table, slips.ABSURD):
+        raise InputError(f"{far} Check the figure. {_KEPT}")
+    if slips.strays(price, table, slips.ODD):
+        return [far]
+    given = price - ours.unit_price_minor if ours else 0
+    is_backwards = given < 0 if table.agents_side is BUYER else given > 0
+    return ["That price goes back on our last offer."] if is_backwards else []
 
 
 def _check_control(conversation: Conversation, name: str) -> None:

@@ -1,13 +1,12 @@
 """From a reading, which names only some terms, to the whole move that a person can confirm."""
 
-from negotiation.people.conversation import Stake
 from negotiation.people.table import Table
 from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.names import Names, spoken
 from negotiation.reading.reading import Context, Intent, Unclear
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.options import as_number
-from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, SUPPLIER, WALK_AWAY, Move, Side
 from protocol.terms import Terms, vary
 
 
@@ -36,26 +35,17 @@ def propose(intent: Intent, draft: Draft, table: Table) -> tuple[Move, Terms | N
         raise Unclear(
             "No order can be placed at that price. What unit price do you propose?", PRICE
         )
-    if theirs and terms.options == theirs[-1].options:
-        # The rules make this an acceptance at their price, so that is what must be confirmed.
-        asked = theirs[-1].unit_price_minor
-        if price >= asked if table.side is BUYER else price <= asked:
+    return move_of(terms, table, table.side)
+
+
+def move_of(terms: Terms, table: Table, side: Side) -> tuple[Move, Terms]:
+    """What the rules make of an offer. At or past the other side's price, it accepts theirs."""
+    theirs = table.terms_of(SUPPLIER if side is BUYER else BUYER)
+    if theirs and theirs[-1].at_price(terms.unit_price_minor) == terms:
+        gap = terms.unit_price_minor - theirs[-1].unit_price_minor
+        if gap >= 0 if side is BUYER else gap <= 0:
             return ACCEPT, theirs[-1]
-    return HOLD if terms == mine else COUNTER, terms
-
-
-def caution(own: Stake | None, table: Table, move: Move, terms: Terms | None) -> str:
-    """Of the person's own limit, which their side's negotiator may know. Never of a hard cap."""
-    if own is None or terms is None or move is HOLD:
-        return ""
-    if own.valuation is not None and not own.valuation.accepts(terms):
-        return "Those terms are ruled out for your side, so confirming ends the negotiation. "
-    if table.side is BUYER:
-        over = own.equivalent(terms) > own.limit_minor
-        return "That is over the reservation price set for your side. " if over else ""
-    if own.equivalent(terms) < own.limit_minor:
-        return "That is under the floor set for your side, so confirming it ends the negotiation. "
-    return ""
+    return HOLD if terms == table.last(side) else COUNTER, terms
 
 
 def _check_settled(draft: Draft, table: Table) -> None:

@@ -84,7 +84,7 @@ class Attended:
             return agent.decide(view)
         if move := conversation.confirmed("operator", step):
             return move.decision()
-        if conversation.control is not None:
+        if conversation.control is not None or conversation.bars_agent(step):
             raise _waits_for_operator(view)
         if isinstance(agent, Advised):
             return self._unless_leaving(view, agent.decide(view, conversation.all(Noticed)))

@@ -11,7 +11,7 @@ from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, SUPPLIER, Side
 from protocol.terms import Opening, Terms
 
-Stage = Literal["bargaining", "agreed", "ordered", "paid", "ended"]
+Stage = Literal["bargaining", "agreed", "ordered", "stalled", "paid", "ended"]
 
 
 class Table(Struct, frozen=True):

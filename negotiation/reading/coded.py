@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from negotiation.reading import intents
+from negotiation.reading.conditions import accounted
 from negotiation.reading.draft import Draft
 from negotiation.reading.figures import clauses_of
 from negotiation.reading.human import asks_for_a_human
@@ -23,6 +24,10 @@ def read(text: str, context: Context) -> Reading:
     if len(text) > MAX_MESSAGE_CHARACTERS:
         return Reading(question=TOO_LONG)
     words = own_words(text)
+    return accounted(_read(words, context), words, context)
+
+
+def _read(words: str, context: Context) -> Reading:
     said = plain(words)
     try:
         reading = Reading(intent=Intent.HUMAN) if asks_for_a_human(said) else _move(said, context)

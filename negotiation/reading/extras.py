@@ -2,14 +2,18 @@
 
 import re
 
-from negotiation.reading.figures import Clause, Figure, Unit
+from negotiation.reading.figures import Clause, Figure, Unit, clauses_of
 from negotiation.reading.patterns import either, phrases, within
+from negotiation.reading.wording import plain
+from protocol.money import MINOR_PER_UNIT
 
 ALL_IN = (
     "There is a charge, condition or figure in that which I cannot put in an offer. "
     "What is your price per unit for this order, with everything included?"
 )
+TAX = "An offer has no line for tax. What is your price per unit, with VAT or other tax included?"
 PART_PAYMENT = "I cannot split a payment. What price per unit do you propose, paid all at once?"
+QUESTIONS = (ALL_IN, TAX, PART_PAYMENT)
 
 _CHARGE = either(r"""
     freight; shipping; delivery; postage; carriage; transport; handling; packaging; packing
@@ -38,10 +42,10 @@ _PART_PAYMENT = phrases(rf"""
     {_PART}(?: (?:of|the|it|total|order|money|is|be|paid|payable|due|payment)){{0,4}} {_DUE}
 """)
 # A bare number that dates or labels something is no amount.
-_MONTH = either("jan; feb; mar(?!k|g); apr; may; jun; jul; aug; sep; oct; nov; dec") + r"[a-z]*"
-_LABEL_BEFORE = phrases(rf"(?:{_MONTH}|po|ref|sku|model|invoice|item|ext|as of|since|in|by)\W*$")
+MONTH = either("jan; feb; mar(?!k|g); apr; may; jun; jul; aug; sep; oct; nov; dec") + r"[a-z]*"
+_LABEL_BEFORE = phrases(rf"(?:{MONTH}|po|ref|sku|model|invoice|item|ext|as of|since|in|by)\W*$")
 _LABEL_AFTER = re.compile(
-    rf"(?:{_MONTH}|st|nd|rd|th|[ap]m|o'clock|years?|hours?|minutes?|moves|times)\b"
+    rf"(?:{MONTH}|st|nd|rd|th|[ap]m|o'clock|years?|hours?|minutes?|moves|times)\b"
 )
 
 
@@ -54,6 +58,10 @@ def adds_a_charge(clause: Clause) -> bool:
     return bool(_ON_TOP.search(_WAIVED.sub("", clause.text)))
 
 
+def question_about(charge: Clause) -> str:
+    return TAX if re.search(r"\b(?:vat|gst|tax(?:es)?)\b", charge.text) else ALL_IN
+
+
 def additions(clause: Clause) -> list[str]:
     """What follows each "plus"."""
     return _PLUS.findall(clause.text)
@@ -61,6 +69,16 @@ def additions(clause: Clause) -> list[str]:
 
 def is_all_in(clauses: list[Clause]) -> bool:
     return any(_INCLUDED.search(clause.text) for clause in clauses)
+
+
+def is_folded_in(price_minor: int, charged: str, answer: str) -> bool:
+    """Whether a price takes in the charge of an earlier message, and does not just leave it out."""
+    if is_all_in(list(clauses_of(plain(answer)))):
+        return True
+    figures = (one for clause in clauses_of(plain(charged)) for one in clause.figures)
+    first = next((one.value for one in figures if one.unit in (Unit.BARE, Unit.MONEY)), None)
+    is_a_charge = bool(_A_CHARGE.search(plain(charged)))
+    return is_a_charge and first is not None and price_minor > first * MINOR_PER_UNIT
 
 
 def prices_a_charge(clause: Clause) -> bool:

@@ -90,6 +90,7 @@ class Figure(Struct, frozen=True):
     before: str
     after: str
     working_days: bool = False
+    follows_a_figure: bool = False
 
 
 class Clause(Struct, frozen=True):
@@ -105,6 +106,11 @@ def clauses_of(text: str) -> Iterator[Clause]:
             yield Clause(clause, tuple(_figures(clause)))
 
 
+def masked(clause: Clause) -> str:
+    """The clause with `#` for each figure and its unit."""
+    return _FIGURE.sub(" # ", clause.text.replace("#", " hash "))
+
+
 def _figures(clause: str) -> Iterator[Figure]:
     found = list(_FIGURE.finditer(clause))
     starts = [match.start() for match in found[1:]] + [len(clause)]
@@ -116,7 +122,8 @@ def _figures(clause: str) -> Iterator[Figure]:
         currencies = next(map(_currencies, marks), ())
         unit = _unit(match)
         values = [None, None] if match["prepaid"] else _values(match, unit)
-        yield Figure(values[0], values[1], unit, currencies, before, after, bool(match["working"]))
+        is_working = bool(match["working"])
+        yield Figure(values[0], values[1], unit, currencies, before, after, is_working, start > 0)
 
 
 def _currencies(mark: str) -> tuple[str, ...]:

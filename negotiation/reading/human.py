@@ -37,7 +37,7 @@ _ASKING = phrases(rf"""
     (?:transfer|connect|patch) me; put me through; escalat(?:e|ion|ing)
     {_FETCH}(?: me| us)? (?:an? |the |your |some )?(?:\w+ )?{_STAFF}
     (?:get|find|fetch) (?:me|us){within(2)}{_PERSON}
-    (?:want|need|get) some ?(?:one|body) (?:who|with|senior|real|else)
+    (?:want|need|get) some ?(?:one|body) (?:who|with(?! an? )|senior|real|else)
     (?:real|actual|live|living|proper) (?:humans?|person|people|agent|operator|rep|employee)
     flesh and blood
     humans?; person (?:being|help|support|assistance|contact|please|to|on the)
@@ -49,7 +49,8 @@ _ASKING = phrases(rf"""
     (?:over|on|by) (?:the )?(?:tele)?phone; (?:hop|jump|get) on a (?:quick )?call; face.to.face
     (?:set up|schedule|arrange|book|have) a (?:quick |phone )?(?:call|meeting)
     (?:talk|meet|discuss)(?: \w+)? in person
-    (?:you|please) (?:call|phone|ring) me; call me back; call.?back\?; (?:a|request) call.?back
+    (?:you|please|pls|plz|just) (?:call|phone|ring) (?:me|us); ^(?:call|phone|ring) me\W*(?:pl\w+)?$
+    call me back; call.?back\?; (?:a|request) call.?back
     give (?:me|us) a (?:call|ring)
     number i can call
     (?:not|no|enough|stop|tired|sick|done|hate|fed up|refuse){within(5)}{_MACHINE}

@@ -23,7 +23,8 @@ _LEAVE = phrases(rf"""
     walk(?:ing)? away; (?:not|no longer) interested; call(?:ing)? (?:it|this|the deal) (?:off|quits)
     (?:go|going|gone|went) (?:with (?:another|someone|a different)|elsewhere); withdraw(?:ing)?
     (?:i am|we are) (?:done|out(?! of)|leaving|finished); (?:i|we) will (?:have to )?pass(?! \w+ on)
-    good ?bye; pull(?:ing)? out; count (?:me|us) out; deal is off; forget (?:it|the deal)
+    good ?bye; (?:i|we)(?: am| are| will| must| have to)? pull(?:ing)? out; ^pulling out
+    count (?:me|us) out; deal is off; forget (?:it|the deal)
     (?:end|cancel|stop)(?:ing)? (?:this|the|our) (?:negotiation|talks|order|enquiry|discussion)s?
     sit this \w+ out; bow out; not{within(3)}do business
     business elsewhere; not{within(1)}(?:proceed|proceeding|going ahead)
@@ -55,7 +56,10 @@ _COURTESY = phrases(f"""
     send(?: over| me| us)? the (?:paperwork|contract|po|order|invoice)
 """)
 _ACCEPT = phrases(r"""
-    (?:i|we)(?: will| can| hereby| gladly)? (?:accept|agree(?! that| with you)|take it|take that)
+    (?:i|we)(?: will| can| hereby| gladly)? (?:agree(?! that| with you)|take it|take that)
+    (?:i|we)(?: will| can| hereby| gladly)? accept(?= ?[,.!?]|$| (?:it|that|this|your|the|at|\W?\d))
+    (?:i|we) (?:can|will) do (?:that|it)(?= ?[,.!]|$); sounds like a deal; ^sold (?:for|at)
+    (?:i|we)(?: will| can)? accept (?=if|but|as long|provided|subject|on|and|so)\w+
     (?:that|this|it|\d) (?:works|will work|will do|is (?:fine|acceptable|ok|okay|agreed|a deal))
     works for (?:me|us); sounds (?:good|fair|fine|great); (?:have|got)(?: yourself)? a deal
     go ahead

@@ -9,6 +9,7 @@ from negotiation.llm.call import Request
 from negotiation.llm.settings import Settings
 from negotiation.llm.switchboard import Switchboard
 from negotiation.reading import coded, extras, price
+from negotiation.reading.conditions import accounted
 from negotiation.reading.figures import Figure, Unit, clauses_of
 from negotiation.reading.proposal import UNNAMED_RATE
 from negotiation.reading.reading import Context, Intent, Mood, Reading, Unclear
@@ -81,7 +82,9 @@ async def read_with_model(
     try:
         reading = _checked(answer, plain(words), by_code, context)
     except (Unclear, ValueError):
-        reading = Reading(question=RESTATE)
+        reading = Reading(question=RESTATE, outside=by_code.outside)
+    # Code accounts for every sentence, so a model cannot drop a condition by leaving it out.
+    reading = accounted(reading, words, context)
     return replace(reading, constraints=by_code.constraints, urgent=answer.urgent, mood=answer.mood)
 
 
@@ -125,8 +128,10 @@ def _checked(answer: _Answer, said: str, by_code: Reading, context: Context) -> 
         raise Unclear(RESTATE)
     is_move = answer.intent in (Intent.OFFER, Intent.ACCEPT)
     # The answer has no place for a charge, so a model could only drop it.
-    if is_move and by_code.question in (extras.ALL_IN, extras.PART_PAYMENT):
+    if is_move and by_code.question in extras.QUESTIONS:
         return by_code
+    if answer.intent is Intent.ACCEPT and _differs(by_code, context.theirs):
+        raise Unclear(RESTATE)
     if answer.intent is not Intent.OFFER:
         return Reading(intent=answer.intent, outside=by_code.outside)
     figures = [figure for clause in clauses_of(said) for figure in clause.figures]
@@ -145,6 +150,13 @@ def _checked(answer: _Answer, said: str, by_code: Reading, context: Context) -> 
     if price_minor is None and not terms:
         raise Unclear(RESTATE)
     return coded.offer(price_minor, terms, list(by_code.outside), context)
+
+
+def _differs(by_code: Reading, theirs: Terms | None) -> bool:
+    """Whether the message has a figure other than theirs, and so accepts no offer of theirs."""
+    price_minor = theirs.unit_price_minor if theirs else None
+    has_options = by_code.terms.items() <= (theirs.options if theirs else {}).items()
+    return by_code.unit_price_minor not in (None, price_minor) or not has_options
 
 
 def _prices(figures: list[Figure], context: Context) -> set[int]:

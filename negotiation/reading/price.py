@@ -25,9 +25,16 @@ _DOWN_BEFORE = phrases(r"""
     (?:discount|reduction|cut)(?: of| is|:)?$; (?:knock|take|shave)(?: \w+)? off$
     (?:down|drop|dropping|lower|reduce|cut|shave)(?: it| \w+ price)?(?: by)?(?: another)?$
 """)
-_UP_AFTER = re.compile(r"(?:more|higher|extra|increase|on top|above|over)\b")
-_UP_BEFORE = phrases(r"""
-    (?:up|raise|increase|add)(?: (?:it|(?:the|my|our) \w+))?(?: by| of)?(?: another)?$; an extra$
+# "3 more years" counts years, and adds nothing to a price.
+_UP_AFTER = re.compile(
+    r"(?:more|extra)(?= ?$| (?:than|per|each|an?|on|for|and|to|is|would|dollars?|bucks?)\b)"
+    r"|(?:higher|increase|on top|above|over)\b"
+)
+_BY = "(?: by| of)?(?: another)?$"
+_UP_BEFORE = phrases(rf"""
+    (?:raise|increase|add|^up|(?:can|could|will|would) up)(?: it| (?:the|my|our) \w+)?{_BY}
+    (?:go|going|come|coming|move|bump|put|push|bring)(?: it| (?:the|my|our) \w+)? up{_BY}
+    up by$; an extra$
 """)
 
 

@@ -32,6 +32,7 @@ _EVERY_RATE = phrases(r"across the board; (?:on|for) (?:all|each|every\w*|both);
 _RATE = phrases("rates?")
 _PAYING = phrases(r"pay\w*; paid; credit; terms; invoice; net")
 _DELIVERING = phrases(r"deliver\w*; ship\w*; lead.?time; arriv\w+; dispatch\w*; turnaround")
+_LONGER = re.compile(r"(?:more|longer|later|extra|sooner|earlier|less)\b")
 _ORDERING = phrases(r"take; order\w*; buy; purchase; commit; for; minimum; moq; at; make it; do")
 _OUTSIDE = {
     "exclusivity": phrases("exclusiv(?:e|ity); sole supplier"),
@@ -103,7 +104,7 @@ class Proposal:
             return
         is_added = any(not self._names.rates_in(one) for one in extras.additions(clause))
         if is_added or extras.adds_a_charge(clause):
-            self._note_extra()
+            self.extra = self.extra or extras.question_about(clause)
         with self._noting_questions():
             self._add_words(clause)
         with self._noting_questions():
@@ -223,7 +224,10 @@ class Proposal:
 
     def _set_days(self, name: str, figure: Figure) -> None:
         value = figure.value
-        if value is None or value != int(value) or value > MAX_DAYS or figure.working_days:
+        is_vague = (
+            figure.working_days or _LONGER.match(figure.after) or figure.before.endswith("extra")
+        )
+        if value is None or value != int(value) or value > MAX_DAYS or is_vague:
             raise Unclear("How many calendar days is that?", name)
         self._set(name, f"{'net_' if name == PAYMENT_TERMS else ''}{int(value)}")
 

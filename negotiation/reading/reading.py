@@ -21,6 +21,10 @@ class Intent(StrEnum):
     NONE = "none"
 
 
+# The intents that put terms on the table.
+MOVES = (Intent.OFFER, Intent.ACCEPT, Intent.HOLD)
+
+
 class Mood(StrEnum):
     NEUTRAL = "neutral"
     WARM = "warm"
@@ -34,6 +38,7 @@ class Context(Struct, frozen=True, kw_only=True):
     """
 
     side: Side | None = None
+    item: str = ""
     currency: str | None = None
     quantity: int | None = None
     mine: Terms | None = None
@@ -52,8 +57,9 @@ class Reading(Struct, frozen=True, kw_only=True):
     """Only an offer has a price or terms, and it has just those that the message names.
 
     A reading with a `question` proposes nothing, and keeps what was clear in `partial`. `outside`
-    lists what the writer asked for that is no term of this deal, and `constraints` quotes the
-    writer, so both are untrusted text.
+    lists the requests and conditions that no term of this deal can hold, and `remarks` the other
+    sentences that the reader cannot account for. With either, a move is not all that was said.
+    These two and `constraints` quote the writer, so they are untrusted text.
     """
 
     intent: Intent = Intent.NONE
@@ -62,6 +68,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     question: str | None = None
     partial: Draft = field(default_factory=Draft)
     outside: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     urgent: bool = False
     mood: Mood = Mood.NEUTRAL

@@ -45,10 +45,12 @@ _REFUSED_AFTER = re.compile(
 )
 _CHARGE = either("freight; shipping; postage; tax; vat; duty; deposit; setup; tooling; samples?")
 _MENTIONED_BEFORE = phrases(rf"""
-    said; asked; offered; wrote; mentioned; quoted; proposed; suggested; paid; sold; charged; spent
+    said; asked; offered; wrote; mentioned; quoted; proposed; suggested; paid; charged; spent
+    (?<=\w )sold; sold(?! (?:for|at)$)
     (?:was|were)(?! thinking| hoping); did you; thank(?:s| you) for; moq; minimum order; quantity
     your offer; used to; normally; usually; previously; earlier; originally
-    last (?:year|time|month|quarter|season|order); your(?!s| (?:\w+ )?to$)(?: \w+){{0,3}}$; from$
+    last (?:year|time|month|quarter|season|order); from$
+    your(?!s| (?:\w+ )?to$|.* (?:can|will) )(?: \w+){{0,3}}$
     (?<!if )you (?:want|are (?:asking|offering|at)|offer|ask); competitors?; others?
     another(?! \w+ at$|$)
     elsewhere; rivals?; list(?: price)?(?: is| of)?$; retail\w*; msrp; market; currently
@@ -59,13 +61,15 @@ _MENTIONED_BEFORE = phrases(rf"""
     in stock; (?<!can )have$
 """)
 _MENTIONED_AFTER = re.compile(
-    r"(?:[\w/]+ ){0,3}?"
+    r"(?!(?:each )?(?:ex|excl\w*|incl\w*|before|without|plus) )(?:[\w/]+ ){0,3}?"
     + either("""
     last (?:year|time|month|quarter|season); earlier; previously; elsewhere; ago; was; sure; certain
     in stock; you (?:offered|quoted|proposed|mentioned); of (?:our|the|my); since; deposit; vat; tax
     """)
     + r"\b|(?:for |in )?(?:shipping|freight)$|(?:\w+ )?(?:fee|charge|surcharge)\b"
 )
+# "That is only $2 above your last bid" measures an offer, and makes none.
+_COMPARES = re.compile(r"\b(?:that|this|which|you) (?:is|are)(?: only| just| barely| still)*$")
 _WELCOME = either("""
     work; do; suit; seal; close; help; cover; get (?:it|this) done; have to do; i; we; you
     be(?: \\w+)? (?:fine|ok|okay|good|great|fair\\w*|better|acceptable|possible|doable|my|our)
@@ -95,7 +99,7 @@ _PROPOSING = phrases("""
     lot
     hoping; revised; sign.off; round; yours; dropping; lower; raise; move; holding; staying
     altogether; overall; everything; order
-    piece
+    piece; sold; stump up; (?:we are|i am) at$
 """)
 _LEADS_TO_PRICE = phrases("""
     do; offer; offering; propose; suggest; accept; take; pay; you; me; us; to; at; for; of; say
@@ -105,7 +109,7 @@ _LEADS_TO_PRICE = phrases("""
     mean; mind; now; only; just; maybe; perhaps; around; ok; okay; fine; so; but; then; or; than
     not
     below; above; under; over; go; match; try; thinking; between; asking; charge; no; yes; nor; and
-    even; are; does; would; will; pay; get; sell; spend; least; most; make
+    even; are; does; would; will; pay; get; sell; spend; least; most; make; up
 """)
 _FOLLOWS_PRICE = phrases("""
     per; each; ea; apiece; a; an; is; it; works?; would; will; does; for; if; and; or; to; with; on
@@ -114,11 +118,10 @@ _FOLLOWS_PRICE = phrases("""
     final; sounds?; seems?; not; now; today; as; i; we; you; max; tops; rather; off; less; more
     even
     later; this; that; should; could; might; can; fine; deal; plus; including; incl; nor; by; when
-    net
-    from
+    net; from; ex; excl[a-z]*; before; without; freight; shipping; cash; fob; only
 """)
 _NAMES_A_NUMBER = phrases(r"""
-    (?:me|us) (?:on|at)$; as of$
+    (?<!meet )(?:me|us) (?:on|at)$; as of$
     (?:open|call|talk|speak|chat|meeting|back|arrive)s?(?: is)? (?:at|on)$
 """)
 
@@ -159,7 +162,7 @@ def could_be_a_price(figure: Figure) -> bool:
 
 
 def _stance(figure: Figure, clause: str) -> Stance:
-    before = re.sub(r"^(?:but|so|however|though|and)\b ?", "", figure.before)
+    before = re.sub(r"^(?:but|so|however|though|and)\b ?| off your hands", "", figure.before)
     if WHY.search(clause[:200]):
         return Stance.MENTIONED
     if not (NEGATION.search(before) or _REFUSED_BEFORE.search(before)):
@@ -169,6 +172,8 @@ def _stance(figure: Figure, clause: str) -> Stance:
         return Stance.REFUSED
     if _REFUSED_AFTER.match(figure.after):
         return Stance.REFUSED
+    if direction(figure) and _COMPARES.search(before):
+        return Stance.MENTIONED
     if _MENTIONED_BEFORE.search(before) or _MENTIONED_AFTER.match(figure.after):
         return Stance.MENTIONED
     is_supposed = _SUPPOSED.search(before) or (

@@ -6,13 +6,20 @@ from decimal import Decimal
 
 from protocol.text import clean
 
-# From any of these lines down, the text is earlier mail or a signature.
-_END = re.compile(
-    r"--$|_{5,}$|-{2,} ?(?:original|forwarded)|begin forwarded|sent from my |from: "
-    r"|(?:(?:best|kind|warm) )?(?:regards|wishes),?$|(?:yours )?sincerely,?$",
+# From any of these lines down, the text is earlier mail.
+_END = re.compile(r"_{5,}$|-{2,} ?(?:original|forwarded)|begin forwarded|from: ", re.IGNORECASE)
+_SIGN_OFF = re.compile(
+    r"--$|sent from my |(?:(?:best|kind|warm) )?(?:regards|wishes),?$|(?:yours )?sincerely,?$",
     re.IGNORECASE,
 )
 _ATTRIBUTION = re.compile(r"(?:on|am|le) .{0,200}(?:wrote|schrieb|écrit).{0,100}:$", re.IGNORECASE)
+# A signature ends the message, but what is added below it is the writer's own again.
+_POSTSCRIPT = re.compile(r"\W*(?:p\.? ?s|n\.?b|note|btw|by the way|also|but)\b|\*", re.IGNORECASE)
+_QUOTED = re.compile(r">(?![\d=$])")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b(?:ea|ex)\.)(?<!\b(?:min|max|p\.s)\.)(?<!\b(?:excl|incl)\.)\s+|\n",
+    re.IGNORECASE,
+)
 _MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212\u00d7", "''\"\"--x")
 _RESPELLINGS = [
     (re.compile(pattern), spelling)
@@ -57,6 +64,7 @@ def own_words(text: str) -> str:
     """Visible characters only, line by line, without quoted mail or a signature."""
     kept: list[str] = []
     lines = [line for raw in text.splitlines() if (line := clean(raw, len(raw)))]
+    is_signature = False
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if _ATTRIBUTION.match(line):
             # A reply may stand below the quotation only when the quotation is marked.
@@ -64,9 +72,16 @@ def own_words(text: str) -> str:
                 break
         elif _END.match(line) and (kept or not line.lower().startswith("from: ")):
             break
-        elif not line.startswith(">"):
-            kept.append(line)
+        elif _SIGN_OFF.match(line):
+            is_signature = True
+        elif not _QUOTED.match(line):
+            is_signature = is_signature and not _POSTSCRIPT.match(line)
+            kept += [] if is_signature else [line]
     return "\n".join(kept)
+
+
+def sentences_of(words: str) -> list[str]:
+    return [one for one in _SENTENCE_END.split(words) if one]
 
 
 def plain(words: str) -> str:

@@ -133,7 +133,8 @@ async function watch() {
 
 byId("compose").addEventListener("submit", (event) => {
   event.preventDefault();
-  act({ action: "say", text: byId("text").value }, () => { byId("text").value = ""; });
+  const message = { action: "say", text: byId("text").value, shown: proposal ? [proposal.number] : [] };
+  act(message, () => { byId("text").value = ""; });
 });
 byId("text").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;

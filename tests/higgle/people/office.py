@@ -7,6 +7,7 @@ from higgle.api import block_on
 from higgle.people import links, room, turns
 from higgle.store.store import Store
 from higgle.summary import summarise
+from negotiation.people import operator
 from negotiation.people.supervisor import Say
 from settlement.rails.memory import MemoryRail
 
@@ -64,6 +65,16 @@ class Office:
         with self.store() as store:
             with turns.editing(store, place) as (conversation, table):
                 deed(conversation, table, "one", self.clock(), *arguments)
+            turns.carry_on(store, place)
+        return self.room(place)
+
+    def move(self, place, move, terms=None):
+        """An operator's move, confirmed."""
+        with self.store() as store:
+            with turns.editing(store, place) as (conversation, table):
+                veto = turns.veto_of(store, place)
+                plan = operator.plan(conversation, table, "one", move, terms, veto)
+                operator.move(conversation, table, self.clock(), plan)
             turns.carry_on(store, place)
         return self.room(place)
 

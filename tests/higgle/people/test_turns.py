@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from higgle.people import room
+from higgle.people import room, turns
 from higgle.people.briefing import summary
 from higgle.people.transcript import transcript_of
 from negotiation.people import operator
@@ -56,14 +56,8 @@ def test_a_person_who_buys_has_a_conversation_with_each_supplier(office):
 
 def test_the_cap_stops_a_person_who_buys(office):
     alder, _ = office.start(buyer__negotiator="person", suppliers__0__negotiator="linear")
-    assert office.say(alder, "We offer 91.54", "confirm").table.stage == "ended"
+    assert office.say(alder, "We offer 91.54", "91.54", "confirm").table.stage == "ended"
     assert [one.guard for one in office.result(alder).guards] == ["hard_cap"]
-
-
-def test_a_person_is_warned_of_their_own_floor_and_then_held_to_it(office):
-    (place,) = office.start(buyer__target_price=60)
-    assert "under the floor" in transcript_of(office.say(place, "We can do 71")).lines[-1].text
-    assert office.say(place, "confirm").table.stage == "ended"
 
 
 def test_the_agent_is_silent_from_a_hand_off_until_the_hand_back(office):
@@ -74,21 +68,28 @@ def test_the_agent_is_silent_from_a_hand_off_until_the_hand_back(office):
     assert office.operate(place, operator.hand_back).table.step == 3
 
 
-@pytest.mark.parametrize(("price", "supplier"), [("91.53", "Alder"), ("91.54", None)])
-def test_the_cap_binds_an_operator(office, price, supplier):
+def test_an_operator_may_go_up_to_the_cap(office):
     (place,) = office.start(suppliers__1__cost=100)
-    office.say(place, HUMAN, f"We can do {price}", "confirm")
+    office.say(place, HUMAN, "We can do 91.53", "confirm")
     office.operate(place, operator.take_over)
-    office.operate(place, operator.move, ACCEPT, None)
+    office.move(place, ACCEPT)
     result = office.result(place)
-    assert (result.supplier, result.unit_price) == (supplier, supplier and Decimal(price))
+    assert (result.supplier, result.unit_price) == ("Alder", Decimal("91.53"))
+
+
+def test_the_cap_binds_an_operator_whom_the_console_did_not_stop(office, monkeypatch):
+    monkeypatch.setattr(turns, "veto_of", lambda store, place: lambda terms: None)
+    (place,) = office.start(suppliers__1__cost=100)
+    office.say(place, HUMAN, "We can do 91.54", "confirm")
+    office.operate(place, operator.take_over)
+    assert office.move(place, ACCEPT).table.stage == "ended"
 
 
 def test_an_operators_deal_over_the_threshold_still_waits_for_approval(office):
     (place,) = office.start(buyer__approval_threshold=5000)
     office.say(place, HUMAN, "We can do 80", "confirm")
     office.operate(place, operator.take_over)
-    agreed = office.operate(place, operator.move, ACCEPT, None)
+    agreed = office.move(place, ACCEPT, None)
     assert office.result(place).outcome == "awaiting_approval"
     assert transcript_of(agreed).status == "The terms are agreed. No order has been placed yet."
 
@@ -101,7 +102,7 @@ def test_an_operator_needs_the_floor_the_turn_and_the_sanitizers_leave(office):
     office.operate(place, operator.take_over)
     before = office.state()
     with pytest.raises(InputError, match="not our turn"):
-        office.operate(place, operator.move, COUNTER, terms)
+        office.move(place, COUNTER, terms)
     with pytest.raises(InputError, match="sanitizer"):
         office.operate(place, operator.write, "We could go to 88.37.")
     assert office.state() == before

@@ -1,0 +1,178 @@
+"""A person's turn: from what they have said so far to one move that is shown and confirmed."""
+
+from msgspec import Struct
+
+from negotiation.people import slips
+from negotiation.people.conversation import (
+    Asked,
+    Cause,
+    Conditioned,
+    Confirmed,
+    Conversation,
+    Dropped,
+    Entry,
+    Proposed,
+    Queried,
+    Said,
+    quote,
+)
+from negotiation.people.proposals import NotNegotiable, propose
+from negotiation.people.screening import Refused
+from negotiation.people.table import Table
+from negotiation.reading.draft import PRICE, Draft
+from negotiation.reading.reading import Intent, Unclear
+from protocol.money import format_money
+from protocol.rulebook import ACCEPT, HOLD, WALK_AWAY, Move
+from protocol.terms import Terms
+from protocol.text import clean
+
+_NOT_YET = "It is our turn, so that was not taken as an offer. Please wait for our answer."
+_NO_OFFER = "An offer cannot hold that condition, so nothing was sent. My colleague will answer it."
+_TOO_LATE = "That came after the terms were confirmed, and does not change them."
+_RULING_FIRST = "Your condition still waits for my colleague's answer, so nothing was sent."
+_NO_MOVE = "I have not taken that as a move. To accept the offer that stands, write `accept`."
+_QUERY = (
+    "Does any of that set a condition, or change what is being bought? Answer `yes`, and I will "
+    "ask a colleague, or `no` to go on without it."
+)
+_QUOTED = 5
+_OVER = "That is over the reservation price set for your side."
+_MAY_END = "If your side cannot pay it, confirming ends this negotiation."
+
+
+class Turn(Struct, frozen=True):
+    """For one moment of one conversation."""
+
+    conversation: Conversation
+    table: Table
+    now: int
+
+    @property
+    def is_open(self) -> bool:
+        return self.conversation.awaits_person(self.table)
+
+    @property
+    def pending(self) -> tuple[int, Proposed] | None:
+        return self.conversation.pending(self.table.step) if self.is_open else None
+
+    @property
+    def draft(self) -> Draft:
+        return self.conversation.draft(self.table.step) or Draft()
+
+    @property
+    def query(self) -> Queried | None:
+        """The question about remarks, while it is the last thing that the person was asked."""
+        for entry in reversed(self.conversation.entries):
+            if isinstance(entry, Queried):
+                return entry if entry.step == self.table.step and self.is_open else None
+            if isinstance(entry, Dropped) or (isinstance(entry, Said) and entry.author != "person"):
+                break
+        return None
+
+    def propose(
+        self, intent: Intent, said: Draft, preface: str = "", guessed: bool = False
+    ) -> None:
+        """Show the move that this comes to, or ask what stands in its way."""
+        if not self.is_open:
+            self.say("The bargaining is over." if self.table.turn is None else _NOT_YET)
+            return
+        pending = self.pending
+        # Another price, or a no, takes an acceptance back, and our other terms with it.
+        takes_back = pending and pending[1].move is ACCEPT and not said.terms
+        draft = said if takes_back or intent is Intent.ACCEPT else self.draft.merged(said)
+        try:
+            move, terms = propose(intent, draft, self.table)
+            warning = "" if terms is None else self._check(move, terms, draft, said)
+        except NotNegotiable as request:
+            self.set_conditions((str(request),))
+        except Unclear as question:
+            about = (question.about,) if question.about else ()
+            self.ask(str(question), draft.merged(Draft(unsettled=about)))
+        else:
+            proposed = Proposed(self.now, self.table.step, move, terms, guessed or bool(warning))
+            self._show(intent, draft, proposed, preface + warning)
+
+    def _show(self, intent: Intent, draft: Draft, proposed: Proposed, preface: str) -> None:
+        conversation, binds = self.conversation, proposed.move is not WALK_AWAY
+        # Only an operator can take a conditional offer, and an acceptance passes no operator.
+        is_unattended = proposed.move is ACCEPT or conversation.stake is None
+        if binds and conversation.awaits_ruling and is_unattended:
+            self.withdraw()
+            self.say(_RULING_FIRST)
+        elif binds and conversation.remarks:
+            self.ask_about_remarks(intent, draft)
+        else:
+            self.say(f"{preface}Please check that I have understood.")
+            self.add(proposed)
+
+    def _check(self, move: Move, terms: Terms, draft: Draft, said: Draft) -> str:
+        """A warning to show with the move. Raises `Unclear` for a price that looks like a slip."""
+        table, own, typed = self.table, self.conversation.own_stake, said.unit_price_minor
+        if move is HOLD:
+            return ""
+        is_over = slips.is_over_reservation(own, table.side, terms)
+        is_repeated = PRICE in self.draft.unsettled and typed == self.draft.unit_price_minor
+        if problem := slips.ruled_out(own, table.side, terms):
+            raise Unclear(
+                f"{problem} Nothing was sent. What do you propose?", PRICE if typed else None
+            )
+        price = format_money(draft.unit_price_minor or 0, table.opening.currency)
+        if typed and not is_repeated and (is_over or slips.strays(typed, table, slips.ODD)):
+            doubt = _OVER if is_over else "That is far from the prices on the table."
+            again = f"If you do mean {price} each, send that figure again. Otherwise, what price?"
+            raise Unclear(f"{doubt} {again}", PRICE)
+        warning = f"{_OVER} {_MAY_END} " if is_over else ""
+        if move is ACCEPT and draft.unit_price_minor not in (None, terms.unit_price_minor):
+            warning += f"{price} goes past our own offer, so this would accept ours. "
+        return warning
+
+    def ask_about_remarks(self, intent: Intent, draft: Draft) -> None:
+        remarks = self.conversation.remarks
+        quoted = quote(clean(one, 200) for one in remarks[-_QUOTED:])
+        more = ", and more before that" if len(remarks) > _QUOTED else ""
+        self.ask(f"You wrote {quoted}{more}. {_QUERY}", draft)
+        self.add(Queried(self.now, self.table.step, intent))
+
+    def set_conditions(self, sentences: tuple[str, ...], message: str = "") -> None:
+        """Keep them with the conversation, and give it to an operator."""
+        conversation = self.conversation
+        sentences = tuple(map(clean, (*conversation.remarks, *sentences)))
+        self.add(Conditioned(self.now, self.table.step, sentences))
+        self.hand_off("outside_mandate", clean(message or " ".join(sentences)))
+        self.say(_TOO_LATE if self.table.turn is None else _NO_OFFER)
+
+    def say_it_is_no_move(self) -> None:
+        self.say(_RULING_FIRST if self.conversation.awaits_ruling else _NO_MOVE)
+
+    def confirm(self, number: int) -> None:
+        pending = self.pending
+        if pending is None or pending[0] != number:
+            raise Refused("Those terms no longer wait to be confirmed, so nothing was sent.")
+        self.add(Confirmed(self.now, self.table.step, "person", pending[1].move, pending[1].terms))
+
+    def drop(self) -> None:
+        if self.withdraw() or self.query:
+            self.say("Nothing was sent. What would you like to propose?")
+
+    def ask(self, question: str, draft: Draft) -> None:
+        self.withdraw()
+        self.say(question)
+        if draft != Draft():
+            self.add(Asked(self.now, self.table.step, draft))
+
+    def withdraw(self) -> bool:
+        """Drop what was put forward, so that no later yes confirms terms that were left behind."""
+        step = self.table.step
+        if is_open := bool(self.conversation.pending(step) or self.conversation.draft(step)):
+            self.add(Dropped(self.now, step))
+        return is_open
+
+    def hand_off(self, cause: Cause, detail: str = "") -> None:
+        self.withdraw()
+        self.conversation.hand_off(self.now, self.table.step, cause, detail)
+
+    def say(self, text: str) -> None:
+        self.add(Said(self.now, self.table.step, "agent", text))
+
+    def add(self, entry: Entry) -> None:
+        self.conversation.entries.append(entry)
