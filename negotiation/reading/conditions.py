@@ -54,10 +54,10 @@ _PER_UNIT = re.compile(r"each|ea\b|apiece|per\b|/|an? ")
 # Words that restrict an offer together, though each is harmless alone.
 _RESTRICTS = phrases(r"""
     (?:not|only|just) (?:for|on|in|with|these|those|this|one|now); as (?:\w+ )?(?:is|are)
-    for (?:one|both|now); not (?:\w+ )?(?:firm|final|confirmed|sure); with nothing; not the
+    for (?:one|both(?! of us)|now); not (?:\w+ )?(?:firm|final|confirmed|sure); with nothing; not the
     # of (?:them|these|those); on (?:them|these|those)
     (?:they|these|those|one) (?:\w+ )?(?:are|is|have|do|were)(?! (?:all )?(?:yours|#|at #))
-    (?:may|might|will) (?:be|ok)$
+    (?:prices?|it) (?:may|might|will) ok$
 """)
 _CHARGES_THE_READER = re.compile(
     r"(?:^|\b(?:and|but|so|then) )you (?!"

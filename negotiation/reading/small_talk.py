@@ -49,13 +49,13 @@ _BARGAINING = _words("""
     unreasonable frustrating disappointed disappointing patience problem worries rush hurry urgent
     asap discount cents dollars dollar bucks usd confirmed confirm correct sold done bargain
     generous frankly realistically absolute ideally round try regards loss penny cent ceiling nicely
-    bad compromising moving budging win prob
+    bad compromising negotiations understandable interesting gotcha howdy pleasure fear overpriced pricy confused moving budging win prob
 """)
 WORDS = _FILLER | _BARGAINING
 
 _ME = "(?:i|we)"
 _GOODS = either("it; them; these; those; this; that; the (?:lot|order|set)")
-_TO_A_FIGURE = r"(?= (?:(?:it|them|you|me|us|to|at least|at|for|is|be|of|about|around|with|a|an) ){0,3}#)"
+_TO_A_FIGURE = r"(?= (?:(?:it|them|you|me|us|closer|like|only|to|at least|at|for|is|be|of|about|around|with|a|an) ){0,3}#)"
 _PRICE_VERB = either(r"""
     pay(?:ing)?; tak(?:e|ing); giv(?:e|ing); get; go; mak(?:e|es|ing); call; need; want(?:ed|ing)?
     meet; sell(?:ing)?; buy; purchase; put; hold; keep; charge; spend; land; move; push; sign
@@ -66,6 +66,7 @@ _PRICE_VERB = either(r"""
 _SHIFT = either(r"""
     come; comes; coming; go; going; gone; went; move; moving; bring; get; put; knock; take; shave
     drop(?:ping)?; cut; rais(?:e|ing); reduc(?:e|ing); trim(?:med)?; round; push; bump; mark
+    step; up
 """)
 _WHEN = either(r"""
     today; tonight; tomorrow; soon; quickly; this week; within # ?; (?:mon|tues|wednes|thurs|fri)day
@@ -114,14 +115,14 @@ _PRICING = phrases(rf"""
     {_SHIFT}(?: {_GOODS}| me| us| (?:the|my|our) price| (?:my|our) bid)?{_WAY}?{_TO_A_STEP}
     (?:come|go|going|move|bring it|get it) (?:down|up)(?! (?:here|there|to (?!#)))
     {_DEAL_VERB}(?: it| them)?(?: for)?(?: {_DEGREE})* {_FURTHER}(?= ?$| (?:than|as|on|for|#))
-    (?:go|going|come|sell|anything|nothing|not|no|never|tied) {_BEYOND}
+    (?:go|going|come|sell|anything|nothing|not|no|never|tied|much) {_BEYOND}
     (?:{_BEYOND}|out of|(?:more|less|lower) than) (?:my|our|your|what {_ME})(?: {_LIMIT})?
     (?:less|more)(?= than (?:#|that|{_ME} can)); (?<=# )(?:off|less|more|{_BEYOND})
     (?:less|more) (?:like|towards?|appropriate|reasonable|realistic|comfortable)
     not a (?:penny|cent) (?:less|more); (?:no|nothing) (?:less|more|lower|higher|further)$
     (?:most|least|furthest|minimum|all)(?: that)?(?= {_ME}(?: \w+ly)? (?:can|could|will|would|am))
     {_ABLE} (?:go|take|pay|give|spend|move|come|stomach)(?: you)?(?= ?$| (?:is|would be|for) )
-    (?:last|latest|new|first|opening|original|previous|current) (?:offer|price|bid|word|quote)
+    (?:last|latest|new|first|opening|starting|original|previous|current) (?:offer|price|bid|word|quote)
     (?:last|new) (?:number|figure|email|message); bottom (?:line|dollar|price); rock bottom
     (?:my|our) (?:limit|floor|minimum|maximum)$; (?:at least|up to)(?= #); unit price
     (?:per|a|an|each|every) (?:unit|piece|pc|item|set|pair|pop); (?<=# )(?:unit|piece|pc)
@@ -134,6 +135,9 @@ _HAGGLING = phrases(rf"""
     take it or leave it; {_ME}(?: will| would| can)? take (?:it|that|your offer)
     let {_GOODS} go; part with {_GOODS}; off your hands; (?:buy|purchase|sell) {_GOODS}
     let me(?= (?:offer|say|propose|suggest)); pushing it; (?:getting in touch|reaching out)
+    how s; lets; looks (?=good|fine|fair); price range; all together; good (?:luck|point)
+    (?:looking|trying|want(?:ed)?|need) to(?= (?:pay|spend|sell|get|go|meet|offer) ); more than fair
+    (?:seems|is)(?: like)? a lot$; not take that; room for; {_ME} will tell you what
     let us; let (?:me|us) know; tell you what; go ahead; go on; all right; of course; thanks a lot
     (?:make|strike|close|seal|reach|call it|get) (?:a|the|this|it a) deal(?: today)?
     (?:make|get) (?:it|this|that) (?:work|happen|done); (?:get|wrap) (?:this|it)(?: wrapped)? up

@@ -70,6 +70,7 @@ _MENTIONED_AFTER = re.compile(
 )
 # "That is only $2 above your last bid" measures an offer, and makes none.
 _COMPARES = re.compile(r"\b(?:that|this|which|you) (?:is|are)(?: only| just| barely| still)*$")
+_QUALIFIES = re.compile(r"(?:an?|with|on|for|and|in|all|or|to|(?:in|ex)cl\w*|ex|before)\b|/")
 _WELCOME = either("""
     work; do; suit; seal; close; help; cover; get (?:it|this) done; have to do; i; we; you
     be(?: \\w+)? (?:fine|ok|okay|good|great|fair\\w*|better|acceptable|possible|doable|my|our)
@@ -99,7 +100,7 @@ _PROPOSING = phrases("""
     lot
     hoping; revised; sign.off; round; yours; dropping; lower; raise; move; holding; staying
     altogether; overall; everything; order
-    piece; sold; stump up; (?:we are|i am) at$
+    piece; sold; (?:stump|cough) up; (?:we are|i am) at$
 """)
 _LEADS_TO_PRICE = phrases("""
     do; offer; offering; propose; suggest; accept; take; pay; you; me; us; to; at; for; of; say
@@ -182,7 +183,7 @@ def _stance(figure: Figure, clause: str) -> Stance:
     if _CONSEQUENCE.match(figure.after) or (is_supposed and figure.unit is not Unit.PERCENT):
         return Stance.WEIGHED
     stands_alone = len(f"{before} {figure.after}".split()) <= 1 or (
-        not before and re.match(r"(?:an?|with|on|for|and|in|all|or|to|incl\w*)\b|/", figure.after)
+        not before and _QUALIFIES.match(figure.after)
     )
     if is_limit or stands_alone or _PROPOSING.search(before) or _PROPOSING.search(figure.after):
         return Stance.PROPOSED

@@ -47,3 +47,64 @@ def test_a_model_reads_when_one_is_named(cli, monkeypatch):
         server.will(Says(answer | {"urgent": True, "mood": "warm"}))
         done = cli("read-offer", "91 would see us right", "--model", "claude-haiku-5-5", "--json")
     assert json.loads(done.stdout).items() >= {"unit_price": "91.00", "urgent": True}.items()
+
+
+def reading_of(cli, text):
+    prices = ("--writer-price", 95, "--other-price", 80, "--quantity", 100)
+    return json.loads(cli("read-offer", text, *prices, "--json").stdout)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "88 for the factory rejects",
+        "91 ea. min 250 pcs",
+        "91 though we hold just 70 units",
+        "ok 91 but u do the haulage",
+        "91, 1/10 net 30",
+        "91 today only",
+        "91, they are not perfect",
+        "91 if you take 200",
+        "91, delivery normally takes 6 weeks",
+        "91, but I have to check with my boss",
+        "91, sans livraison",
+        "91\nRegards,\nSam\nPS the lids are missing",
+        "91\n>500 units only",
+        "We accept. Lids are sold separately.",
+    ],
+)
+def test_what_is_said_beside_a_price_is_never_dropped(cli, text):
+    reading = reading_of(cli, text)
+    assert reading["outside"] or reading["question"]
+
+
+@pytest.mark.parametrize(
+    ("text", "intent", "unit_price"),
+    [
+        ("97 each", "offer", "97.00"),
+        ("I can do 92, best I can do", "offer", "92.00"),
+        ("Hi Sam, how about $88? Thanks!", "offer", "88.00"),
+        ("92 if that works for you, but I can't go any lower", "offer", "92.00"),
+        ("Our costs have gone up, so we need 94 per unit", "offer", "94.00"),
+        ("If you can cough up 86, it's a deal", "offer", "86.00"),
+        ("Sold at $80.", "accept", None),
+        ("We can do that.", "accept", None),
+        ("That's just 3 dollars over your last offer. No.", "hold", None),
+        ("The lease runs 2 more years.", "none", None),
+        ("We accept cheques.", "none", None),
+        ("It has a pull out tray.", "none", None),
+        ("plz ring me", "human", None),
+    ],
+)
+def test_a_plain_message_is_read_with_nothing_left_over(cli, text, intent, unit_price):
+    reading = reading_of(cli, text)
+    assert (reading["intent"], reading["unit_price"]) == (intent, unit_price)
+    assert (reading["outside"], reading["question"]) == ([], None)
+
+
+def test_picking_goods_up_does_not_put_the_price_up(cli):
+    assert reading_of(cli, "If you pick them up $86 is fine")["unit_price"] == "86.00"
+
+
+def test_a_price_before_tax_gets_a_question_about_tax(cli):
+    assert "tax" in reading_of(cli, "91 excl VAT")["question"]

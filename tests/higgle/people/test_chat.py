@@ -5,10 +5,18 @@ import pytest
 
 from higgle.people import links, turns
 from higgle.people.chat import check_url
+from negotiation.people import operator
 from negotiation.people.supervisor import MAX_MESSAGES_A_MINUTE
 from protocol.errors import InputError
 
 PATH = "/conversation"
+EAGER = """
+from higgle import Decision
+
+class Eager:
+    def decide(self, view):
+        return Decision.accept() if view.their_offers else Decision.counter(70_00)
+"""
 
 
 def act(client, link, **action):
@@ -140,3 +148,51 @@ def test_the_reply_begins_before_the_agent_has_answered(office, client, monkeypa
 def test_a_token_never_crosses_a_network_in_clear():
     with pytest.raises(InputError, match="in clear"):
         check_url("http://vendors.example.com")
+
+
+def test_a_yes_confirms_only_the_terms_on_the_screen_where_it_was_typed(office, client):
+    (place,) = office.start()
+    link = office.link(place)
+    first = say(client, link, "We can do 95")["proposal"]["number"]
+    say(client, link, "We can do 85")
+    assert "error" not in act(client, link, action="say", text="yes", shown=[first])
+    assert office.room(place).table.step == 1
+
+
+def test_a_vendor_hears_that_an_approval_expired(office, client):
+    (place,) = office.start(buyer__approval_threshold=100)
+    link = office.link(place, 30 * 86400)
+    agreed = confirm(client, link, say(client, link, "We can do 73"))
+    assert "Accepted" not in json.dumps(agreed)
+    office.skipped_seconds = 20 * 86400
+    assert client.get(PATH, headers=link).json()["status"].endswith("and none came in time.")
+
+
+def test_a_vendor_hears_that_they_were_outbid(office, client):
+    links = [
+        office.link(place)
+        for place in office.start(suppliers__1__negotiator="person", suppliers__1__cost=60)
+    ]
+    for link, price in zip(links, ("73", "72"), strict=True):
+        confirm(client, link, say(client, link, price))
+    loser, winner = (client.get(PATH, headers=link).json() for link in links)
+    assert loser["status"].endswith("Northgate chose another supplier's offer.")
+    assert ["Accepted" in json.dumps(one) for one in (loser, winner)] == [False, True]
+
+
+def test_a_vendor_whom_the_cap_stops_is_told_what_any_other_refusal_would_say(office, client):
+    def ending(**settings):
+        (place,) = office.start(rounds=1, **settings)
+        link = office.link(place)
+        confirm(client, link, say(client, link, "We can do 99"))
+        office.operate(place, operator.hand_back)
+        causes = [one.cause for one in office.result(place).negotiations]
+        return causes[0], client.get(PATH, headers=link).json()["status"]
+
+    eager = office.file.with_name("eager.py")
+    eager.write_text(EAGER)
+    left = ending()
+    stopped = ending(buyer__negotiator=f"{eager}:Eager")
+    assert (left[0], stopped[0]) == ("deadline", "hard_cap")
+    assert left[1] == stopped[1]
+    assert left[1].endswith("Northgate could not agree to the terms.")

@@ -1,20 +1,40 @@
 import pytest
+from bs4 import BeautifulSoup
 
 from higgle.people import room, turns
 from negotiation.people.supervisor import Say
+
+
+def vendor_says(site, *texts):
+    with site.store() as store:
+        (found,) = room.current(store)
+        for text in texts:
+            with turns.supervising(store, found.place) as supervisor:
+                supervisor.take(Say(text))
+            turns.carry_on(store, found.place)
+        return room.enter(store, found.place)
+
+
+def confirm(client, path, asked):
+    page = BeautifulSoup(asked.text, "html.parser")
+    fields = {one["name"]: one["value"] for one in page.select("#confirming [type=hidden]")}
+    return client.post(path, data=fields)
 
 
 @pytest.fixture
 def path(site):
     """Alder is a person, who has asked for a human and then for $79.00."""
     site.buy(suppliers__0__negotiator="person", suppliers__0__cost=60)
-    with site.store() as store:
-        (found,) = room.current(store)
-        for text in ("Let me speak to a human", "We can do 79", "confirm", "<b>Hello</b>"):
-            with turns.supervising(store, found.place) as supervisor:
-                supervisor.take(Say(text))
-            turns.carry_on(store, found.place)
-    return f"/conversations/{found.place.id}"
+    texts = ("Let me speak to a human", "We can do 79", "confirm", "<b>Hello</b>")
+    return f"/conversations/{vendor_says(site, *texts).place.id}"
+
+
+@pytest.fixture
+def one(visitor, path):
+    """The approver who has taken it over."""
+    client = visitor("one")
+    client.submit(path, choice="take_over")
+    return client
 
 
 def test_the_operator_gets_a_summary_and_a_scoreboard(visitor, path):
@@ -39,3 +59,68 @@ def test_only_the_operator_who_took_over_moves_and_only_on_what_they_saw(visitor
     assert "$4.00 apart" in one.words(path, "#scoreboard")
     assert one.submit(path, choice="hand_back").is_redirect
     assert "handed back" in one.words("/audit")
+
+
+@pytest.mark.parametrize("price", ["7500", "750", "7.50", "0.75", "175"])
+def test_an_operators_typo_is_refused_and_the_seat_is_kept(site, one, path, price):
+    refusal = one.submit(path, choice="counter", price=price)
+    assert (refusal.status_code, "Check the figure" in refusal.text) == (400, True)
+    assert vendor_says(site).table.step == 2
+    assert one.submit(path, choice="counter", price="75").is_redirect
+
+
+def test_a_move_over_the_cap_is_refused_and_the_vendor_sees_nothing(site, one, path):
+    one.submit(path, choice="counter", price="75")
+    before = vendor_says(site, "We can do 91", "91", "no", "confirm")
+    for fields in ({"choice": "accept"}, {"choice": "counter", "price": "90.50"}):
+        assert "over our hard cap" in one.submit(path, **fields).text
+    assert vendor_says(site) == before
+
+
+@pytest.mark.parametrize(
+    ("fields", "shown", "stage"),
+    [
+        ({"choice": "walk_away"}, "Walk away for good?", "ended"),
+        ({"choice": "accept"}, "$15,800.00", "agreed"),
+        ({"choice": "counter", "price": "84"}, "Accept these terms?", "agreed"),
+    ],
+)
+def test_what_cannot_be_undone_is_shown_and_confirmed(site, one, path, fields, shown, stage):
+    asked = one.submit(path, **fields)
+    assert (shown in asked.text, vendor_says(site).table.step) == (True, 2)
+    assert confirm(one, path, asked).is_redirect
+    assert vendor_says(site).table.stage == stage
+
+
+def test_a_confirmation_is_void_once_the_vendor_has_added_something(site, one, path):
+    asked = one.submit(path, choice="accept")
+    vendor_says(site, "They have no buttons")
+    assert "They also wrote \u201cThey have no buttons" in confirm(one, path, asked).text
+    assert vendor_says(site).table.step == 2
+
+
+@pytest.mark.parametrize("pending", [[], ["We can do 78"]])
+def test_a_yes_to_an_operators_question_moves_nothing(site, one, path, pending):
+    one.submit(path, choice="counter", price="75")
+    vendor_says(site, *pending)
+    assert one.submit(path, choice="write", text="Are you still there?").is_redirect
+    assert vendor_says(site, "yes", "yes", "Sure, that works", "ok").table.step == 3
+
+
+def test_a_condition_keeps_the_agent_out_and_is_ruled_on_before_any_deal(site, one, path):
+    one.submit(path, choice="counter", price="75")
+    assert vendor_says(site, "Deal, but they are B-grade", "Deal", "confirm").table.step == 3
+    assert one.submit(path, choice="hand_back").status_code == 400
+    assert confirm(one, path, one.submit(path, choice="agree")).is_redirect
+    assert one.submit(path, choice="hand_back").status_code == 400
+    assert vendor_says(site, "Deal", "confirm").table.stage == "agreed"
+    assert "B-grade\u201d. Agreed to." in one.words(path, "#summary")
+
+
+def test_an_offer_cannot_be_taken_once_its_condition_is_declined(site, one, path):
+    vendor_says(site, "only if you take 500")
+    assert "decline them first" in one.submit(path, choice="accept").text
+    assert one.submit(path, choice="decline").is_redirect
+    assert [one.submit(path, choice=c).status_code for c in ("accept", "hand_back")] == [400, 400]
+    one.submit(path, choice="hold")
+    assert one.submit(path, choice="hand_back").is_redirect
