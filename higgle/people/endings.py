@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
+from negotiation.failures import CRASHED
 from negotiation.journal import Ended, Event
 from negotiation.people.conversation import Conversation
 from negotiation.people.table import Table
@@ -26,7 +27,8 @@ _FOR_BOTH = {
     "timeout": "{supplier} could not be reached.",
 }
 _BUYERS_LIMITS = ("hard_cap", "budget", "shared_budget", "terms")
-_BUYERS_CHOICE = (*_BUYERS_LIMITS, "walked_away", "deadline")
+_FAULTS = (CRASHED, "internal_error", "malformed")
+_NO = "{buyer} could not agree to the terms."
 _SUPPLIERS_OWN = {
     "floor": "Those terms are outside what was set for your side.",
     "out_of_stock": "Your side does not have the stock for this order.",
@@ -55,10 +57,9 @@ def reason(
         return _suppliers_reason(store, table)
     if table.side is BUYER and cause in _BUYERS_LIMITS:
         return "Those terms are outside the limits set for your side."
-    if cause in _BUYERS_CHOICE:
-        told = "The rounds ran out, and " * table.closing + "{buyer} could not agree to the terms."
-    else:
-        told = _FOR_BOTH.get(cause, "A technical fault stopped it.")
+    if cause in _FAULTS or (ended and ended.failed):
+        return "A technical fault stopped it."
+    told = _FOR_BOTH.get(cause) or ("The rounds ran out, and " if table.closing else "") + _NO
     return told.format(buyer=opening.buyer.name, supplier=opening.supplier.name)
 
 

@@ -253,7 +253,7 @@ class Conversation(Struct):
 
 
 def quote(sentences: Iterable[str]) -> str:
-    return " and ".join(f"\u201c{one}\u201d" for one in sentences)
+    return " and ".join(f"\u201c{one.removesuffix('.')}\u201d" for one in sentences)
 
 
 # A deadlock's wording is the same whether or not the agent's limit is the cause.

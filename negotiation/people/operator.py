@@ -131,7 +131,9 @@ def plan(
         doubts.append("That is over our reservation price.")
     if move is ACCEPT:
         doubts += [f"They also wrote {quote([one])}." for one in conversation.remarks]
-        doubts.append("This accepts their offer, and cannot be taken back.")
+        doubts.append(
+            "This cannot be taken back, and a deal that needs no approval is paid at once."
+        )
     elif conversation.conditions:
         doubts.append("They can accept this offer together with their conditions.")
     return Plan(move, terms, tuple(doubts))

@@ -28,8 +28,8 @@ MAX_MESSAGES_A_MINUTE = 30
 Reader = Callable[[str, Context], Reading]
 
 _STILL_WAITS = (
-    "I want to be sure what that answers, so nothing was sent. Type `confirm` if you mean what is "
-    "shown here, or `cancel` to do something else."
+    'I want to be sure what that answers, so nothing was sent. Write "confirm" if you mean what '
+    'is shown here, or "cancel" to do something else.'
 )
 _HELP = "I found no terms in that. You can make an offer, accept ours, ask why, or ask for a human."
 
@@ -128,7 +128,7 @@ class Supervisor(Struct, frozen=True):
     def _answer_query(self, answer: Answer, intent: Intent) -> None:
         turn = self._turn
         if answer is Answer.YES:
-            turn.set_conditions(())
+            turn.set_conditions()
         elif answer is Answer.NO:
             turn.add(Cleared(self.now, self.table.step))
             turn.propose(intent, Draft())
@@ -189,7 +189,7 @@ class Supervisor(Struct, frozen=True):
         if reading.intent is Intent.HUMAN:
             turn.hand_off("asked")
         if reading.outside:
-            turn.set_conditions(reading.outside, text)
+            turn.set_conditions(turn.last_words)
         elif reading.intent is Intent.HUMAN:
             return
         elif reading.intent in (*MOVES, Intent.LEAVE) and not reading.question:

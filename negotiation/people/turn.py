@@ -30,10 +30,10 @@ _NOT_YET = "It is our turn, so that was not taken as an offer. Please wait for o
 _NO_OFFER = "An offer cannot hold that condition, so nothing was sent. My colleague will answer it."
 _TOO_LATE = "That came after the terms were confirmed, and does not change them."
 _RULING_FIRST = "Your condition still waits for my colleague's answer, so nothing was sent."
-_NO_MOVE = "I have not taken that as a move. To accept the offer that stands, write `accept`."
+_NO_MOVE = 'I have not taken that as a move. To accept the offer that stands, write "accept".'
 _QUERY = (
-    "Does any of that set a condition, or change what is being bought? Answer `yes`, and I will "
-    "ask a colleague, or `no` to go on without it."
+    "Does any of that set a condition, or change what is being bought? Answer yes, and I will "
+    "ask a colleague, or no to go on without it."
 )
 _QUOTED = 5
 _OVER = "That is over the reservation price set for your side."
@@ -60,6 +60,10 @@ class Turn(Struct, frozen=True):
         return self.conversation.draft(self.table.step) or Draft()
 
     @property
+    def last_words(self) -> str:
+        return [one.text for one in self.conversation.all(Said) if one.author == "person"][-1]
+
+    @property
     def query(self) -> Queried | None:
         """The question about remarks, while it is the last thing that the person was asked."""
         for entry in reversed(self.conversation.entries):
@@ -82,9 +86,11 @@ class Turn(Struct, frozen=True):
         draft = said if takes_back or intent is Intent.ACCEPT else self.draft.merged(said)
         try:
             move, terms = propose(intent, draft, self.table)
-            warning = "" if terms is None else self._check(move, terms, draft, said)
+            # Remarks are asked about first, or an odd price would be doubted twice.
+            is_ready = not self.conversation.remarks
+            warning = self._check(move, terms, draft, said) if terms and is_ready else ""
         except NotNegotiable as request:
-            self.set_conditions((str(request),))
+            self.set_conditions(self.last_words, str(request))
         except Unclear as question:
             about = (question.about,) if question.about else ()
             self.ask(str(question), draft.merged(Draft(unsettled=about)))
@@ -107,7 +113,9 @@ class Turn(Struct, frozen=True):
 
     def _check(self, move: Move, terms: Terms, draft: Draft, said: Draft) -> str:
         """A warning to show with the move. Raises `Unclear` for a price that looks like a slip."""
-        table, own, typed = self.table, self.conversation.own_stake, said.unit_price_minor
+        table, own = self.table, self.conversation.own_stake
+        # A price that waits to be confirmed has been through this already.
+        typed = (said if self.pending else draft).unit_price_minor
         if move is HOLD:
             return ""
         is_over = slips.is_over_reservation(own, table.side, terms)
@@ -133,12 +141,12 @@ class Turn(Struct, frozen=True):
         self.ask(f"You wrote {quoted}{more}. {_QUERY}", draft)
         self.add(Queried(self.now, self.table.step, intent))
 
-    def set_conditions(self, sentences: tuple[str, ...], message: str = "") -> None:
-        """Keep them with the conversation, and give it to an operator."""
-        conversation = self.conversation
-        sentences = tuple(map(clean, (*conversation.remarks, *sentences)))
+    def set_conditions(self, message: str = "", detail: str = "") -> None:
+        """Keep this message and the open remarks as conditions, and call an operator."""
+        earlier = [one for one in self.conversation.remarks if one not in message]
+        sentences = tuple(filter(None, (*earlier, message)))
         self.add(Conditioned(self.now, self.table.step, sentences))
-        self.hand_off("outside_mandate", clean(message or " ".join(sentences)))
+        self.hand_off("outside_mandate", detail)
         self.say(_TOO_LATE if self.table.turn is None else _NO_OFFER)
 
     def say_it_is_no_move(self) -> None:

@@ -38,13 +38,17 @@ _MARKED = phrases(rf"""
     min(?:imum)? (?:order|quantity|purchase|#); # min(?:imum)?
 """)
 _CONDITIONAL = phrases(
-    f"{_PROVISO}; if; when(?:ever)?; once; until; till; except; depend(?:s|ing|ent)?; pending"
+    f"{_PROVISO}; if; when(?:ever)?(?! can| do); once; until; till; except; pending; depend[a-z]*"
 )
 _MARKED_BESIDE_A_MOVE = phrases(rf"""
     {_CONDITIONAL.pattern}; (?:i|we){within(2)}(?:need|require|expect|insist)(?! to| #| at least #);
     valid; expires?
     in stock; deposit; only$
 """)
+# A "but" after a price takes something back, unless it only says how firm the price is.
+_RESERVATION = re.compile(
+    r"(?:but|however|though)\b(?!.*\b(?:low\w*|high\w*|best|final|afford|deal|more|price|offer)\b)"
+)
 _QUESTION = re.compile(r"(?:what|where|which|who|how)\b(?! about| if| does)")
 _OPENS_WITH_A_FIGURE = re.compile(r"\W?\d")
 _STOCK = phrases("in stock; left; available; on hand")
@@ -53,8 +57,8 @@ _ORDERING = phrases(r"you(?: \w+){0,2} (?:take|order|buy|purchase|commit to)(?: 
 _PER_UNIT = re.compile(r"each|ea\b|apiece|per\b|/|an? ")
 # Words that restrict an offer together, though each is harmless alone.
 _RESTRICTS = phrases(r"""
-    (?:not|only|just) (?:for|on|in|with|these|those|this|one|now); as (?:\w+ )?(?:is|are)
-    for (?:one|both(?! of us)|now); not (?:\w+ )?(?:firm|final|confirmed|sure); with nothing; not the
+    (?:not|only|just) (?:for|on|in|with|these|those|this|one|now); as (?:\w+ )?(?:is|are); not the
+    for (?:one|both(?! of us)|now); not (?:\w+ )?(?:firm|final|confirmed|sure); with nothing
     # of (?:them|these|those); on (?:them|these|those)
     (?:they|these|those|one) (?:\w+ )?(?:are|is|have|do|were)(?! (?:all )?(?:yours|#|at #))
     (?:prices?|it) (?:may|might|will) ok$
@@ -138,10 +142,7 @@ class _Accounts:
         if self._misfits(clause) or extras.splits_the_payment(clause):
             return False
         text = small_talk.COURTESY.sub("ok", _tokens(clause))
-        if conditional := _CONDITIONAL.search(text):
-            # "If you can do 85" holds the offer itself.
-            if "#" in text[: conditional.start()] or not any(map(self._is_read, clause.figures)):
-                return False
+        if self._holds_the_offer(text, clause):
             text = _CONDITIONAL.sub("", text, count=1).strip()
         if _CHARGES_THE_READER.search(text) and not clause.figures:
             return False
@@ -174,12 +175,17 @@ class _Accounts:
         if not is_move:
             return False
         follows_a_figure = clause is not first and first.figures and not clause.figures
-        is_reservation = bool(follows_a_figure) and re.match(r"(?:but|however|though)\b", text)
-        return bool(
-            is_reservation
-            or _MARKED_BESIDE_A_MOVE.search(text)
-            or extras.splits_the_payment(clause)
-        )
+        if follows_a_figure and _RESERVATION.match(text):
+            return True
+        if self._holds_the_offer(text, clause):
+            text = _CONDITIONAL.sub("", text, count=1)
+        return bool(_MARKED_BESIDE_A_MOVE.search(text)) or extras.splits_the_payment(clause)
+
+    def _holds_the_offer(self, text: str, clause: Clause) -> bool:
+        """As "if you can do 85" does, which has only the form of a condition."""
+        conditional = _CONDITIONAL.search(text)
+        is_led = conditional is not None and "#" not in text[: conditional.start()]
+        return is_led and any(map(self._is_read, clause.figures))
 
     def _is_chosen(self, clause: Clause) -> bool:
         return bool(self._names.worded_choices(clause.text))

@@ -147,7 +147,8 @@ def _checked(answer: _Answer, said: str, by_code: Reading, context: Context) -> 
         if minor != by_code.unit_price_minor and minor not in _prices(figures, context):
             raise Unclear(RESTATE)
         price_minor = int(minor)
-    if price_minor is None and not terms:
+    leaves_out_a_term = by_code.terms.keys() - terms.keys() - {UNNAMED_RATE}
+    if leaves_out_a_term or (price_minor is None and not terms):
         raise Unclear(RESTATE)
     return coded.offer(price_minor, terms, list(by_code.outside), context)
 

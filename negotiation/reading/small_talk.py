@@ -49,13 +49,15 @@ _BARGAINING = _words("""
     unreasonable frustrating disappointed disappointing patience problem worries rush hurry urgent
     asap discount cents dollars dollar bucks usd confirmed confirm correct sold done bargain
     generous frankly realistically absolute ideally round try regards loss penny cent ceiling nicely
-    bad compromising negotiations understandable interesting gotcha howdy pleasure fear overpriced pricy confused moving budging win prob
+    bad compromising negotiations understandable interesting gotcha howdy pleasure fear overpriced
+    pricy confused moving budging win prob
 """)
 WORDS = _FILLER | _BARGAINING
 
 _ME = "(?:i|we)"
 _GOODS = either("it; them; these; those; this; that; the (?:lot|order|set)")
-_TO_A_FIGURE = r"(?= (?:(?:it|them|you|me|us|closer|like|only|to|at least|at|for|is|be|of|about|around|with|a|an) ){0,3}#)"
+_LINK = either("it; them; you; me; us; closer; like; only; to; at least; at; for; is; be; of; an?")
+_TO_A_FIGURE = rf"(?= (?:(?:{_LINK}|about|around|with) ){{0,3}}#)"
 _PRICE_VERB = either(r"""
     pay(?:ing)?; tak(?:e|ing); giv(?:e|ing); get; go; mak(?:e|es|ing); call; need; want(?:ed|ing)?
     meet; sell(?:ing)?; buy; purchase; put; hold; keep; charge; spend; land; move; push; sign
@@ -121,9 +123,9 @@ _PRICING = phrases(rf"""
     (?:less|more) (?:like|towards?|appropriate|reasonable|realistic|comfortable)
     not a (?:penny|cent) (?:less|more); (?:no|nothing) (?:less|more|lower|higher|further)$
     (?:most|least|furthest|minimum|all)(?: that)?(?= {_ME}(?: \w+ly)? (?:can|could|will|would|am))
-    {_ABLE} (?:go|take|pay|give|spend|move|come|stomach)(?: you)?(?= ?$| (?:is|would be|for) )
-    (?:last|latest|new|first|opening|starting|original|previous|current) (?:offer|price|bid|word|quote)
-    (?:last|new) (?:number|figure|email|message); bottom (?:line|dollar|price); rock bottom
+    {_ABLE} (?:go|take|pay|give|spend|move|come|stomach)(?: you)?(?=$| (?:is|would|for|right)\b)
+    (?:last|latest|new|first|opening|starting|original|previous|current) (?:offer|price|bid|quote)
+    (?:last|new) (?:number|figure|word|email|message); bottom (?:line|dollar|price); rock bottom
     (?:my|our) (?:limit|floor|minimum|maximum)$; (?:at least|up to)(?= #); unit price
     (?:per|a|an|each|every) (?:unit|piece|pc|item|set|pair|pop); (?<=# )(?:unit|piece|pc)
     (?:the )?(?:whole|entire|full|complete) (?:order|lot|batch); the (?:lot|order|batch)

@@ -13,8 +13,12 @@ _SIGN_OFF = re.compile(
     re.IGNORECASE,
 )
 _ATTRIBUTION = re.compile(r"(?:on|am|le) .{0,200}(?:wrote|schrieb|écrit).{0,100}:$", re.IGNORECASE)
-# A signature ends the message, but what is added below it is the writer's own again.
-_POSTSCRIPT = re.compile(r"\W*(?:p\.? ?s|n\.?b|note|btw|by the way|also|but)\b|\*", re.IGNORECASE)
+# Below a sign-off, a name or an address is dropped. A sentence or a price's small print is not.
+_POSTSCRIPT = re.compile(
+    r"\*|\b(?:p\.? ?s|n\.?b|note|btw|also|but|is|are|i|we|you|they|if|not|only|prices?|vat|tax\w*"
+    r"|freight|subject|valid|min\w*|moq|terms|excl\w*|extra)\b",
+    re.IGNORECASE,
+)
 _QUOTED = re.compile(r">(?![\d=$])")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b(?:ea|ex)\.)(?<!\b(?:min|max|p\.s)\.)(?<!\b(?:excl|incl)\.)\s+|\n",
@@ -74,9 +78,8 @@ def own_words(text: str) -> str:
             break
         elif _SIGN_OFF.match(line):
             is_signature = True
-        elif not _QUOTED.match(line):
-            is_signature = is_signature and not _POSTSCRIPT.match(line)
-            kept += [] if is_signature else [line]
+        elif not _QUOTED.match(line) and (not is_signature or _POSTSCRIPT.search(line)):
+            kept.append(line)
     return "\n".join(kept)
 
 

@@ -86,7 +86,10 @@ def test_a_condition_goes_to_an_operator_and_no_later_yes_closes_the_deal(vendor
     vendor.chat(*messages, "yes", "yes", "We accept your offer", "confirm", "89", "confirm")
     listed = vendor.listed()
     assert (listed["standing"], vendor.json("payments")) == ("Needs an operator", [])
-    assert max(messages, key=len).replace("\u00a0", " ").rpartition(". ")[2] in listed["summary"]
+    assert (
+        max(messages, key=len).replace("\u00a0", " ").rpartition(". ")[2].rstrip(".")
+        in listed["summary"]
+    )
 
 
 def test_a_model_cannot_drop_a_condition(cli, monkeypatch):
@@ -107,6 +110,10 @@ def test_a_remark_that_is_no_condition_needs_no_operator(vendor):
 def test_a_vendors_slip_is_not_sent_and_the_seat_is_kept(vendor, slip):
     vendor.chat(slip, "confirm", "97", "confirm")
     assert vendor.offers() == ["97.00"]
+
+
+def test_a_slip_is_caught_though_another_question_came_first(vendor):
+    assert "Send this offer?" not in vendor.chat("197, with markdown at 3.1%", "3%")
 
 
 def test_a_buyers_slip_gets_the_same_answer_on_either_side_of_the_cap(cli, tmp_path, monkeypatch):

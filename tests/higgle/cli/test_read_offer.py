@@ -69,6 +69,7 @@ def reading_of(cli, text):
         "91, but I have to check with my boss",
         "91, sans livraison",
         "91\nRegards,\nSam\nPS the lids are missing",
+        "91\nKind regards,\nSam\nAll prices exclude VAT",
         "91\n>500 units only",
         "We accept. Lids are sold separately.",
     ],

@@ -46,6 +46,13 @@ def write(page, text):
     expect(page.locator("#lines")).to_contain_text(text)
 
 
+def sign_in(console):
+    console.get_by_label("Name").fill("purchasing")
+    console.get_by_label("Password").fill(PASSWORD)
+    console.get_by_role("button", name="Sign in").click()
+    return console
+
+
 def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
     (place,) = office.start("vendor-rates")
     Operators(office.folder).add("purchasing", Role.APPROVER, PASSWORD)
@@ -66,10 +73,7 @@ def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
     vendor.get_by_role("button", name="Confirm").click()
     expect(vendor.locator("#status")).to_have_text("Waiting for Harbour Home Stores.")
 
-    console = open_page(f"{serve('console')}/conversations")
-    console.get_by_label("Name").fill("purchasing")
-    console.get_by_label("Password").fill(PASSWORD)
-    console.get_by_role("button", name="Sign in").click()
+    console = sign_in(open_page(f"{serve('console')}/conversations"))
     expect(console.locator("#conversations")).to_contain_text("They asked for a human.")
     look(console, "2-list")
     console.get_by_role("link", name="Fernhill Pottery").click()
@@ -87,6 +91,8 @@ def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
     expect(vendor.locator("#lines .operator").last).to_contain_text("$94.50")
     write(vendor, "<b>Thanks</b>")
     write(vendor, "Deal")
+    expect(vendor.locator("#lines")).to_contain_text("You wrote \u201c<b>Thanks</b>")
+    write(vendor, "no")
     vendor.get_by_role("button", name="Confirm").click()
     expect(vendor.locator("#status")).to_have_text("The deal is done and paid.")
     expect(console.locator("#talk")).to_contain_text("Accepted")
@@ -99,3 +105,36 @@ def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
     office.link(place)
     expect(vendor.locator("#closed")).to_contain_text("This link has expired or is not valid.")
     expect(vendor.locator("#lines")).to_be_hidden()
+
+
+def test_an_operator_rules_on_a_condition_slips_and_confirms_walking_away(office, serve, open_page):
+    (place,) = office.start("vendor-rates")
+    Operators(office.folder).add("purchasing", Role.APPROVER, PASSWORD)
+    token = office.link(place)["Authorization"].removeprefix("Bearer ")
+    vendor = open_page(f"{serve('chat')}/#{token}")
+    write(vendor, "92. They come without lids.")
+    write(vendor, "yes")
+
+    console = sign_in(open_page(f"{serve('console')}/conversations/{place.id}"))
+    console.get_by_role("button", name="Take over").click()
+    expect(console.locator("#conditions")).to_contain_text("They come without lids")
+    look(console, "5-condition")
+    console.get_by_role("button", name="Agree").click()
+    console.get_by_role("button", name="Confirm").click()
+    expect(vendor.locator("#lines")).to_contain_text("My colleague agrees")
+    write(vendor, "92 then")
+    expect(vendor.locator("#proposed")).to_contain_text("They come without lids")
+    look(vendor, "6-with-condition")
+    write(vendor, "ok")
+
+    console.get_by_label("Unit price").fill("9100")
+    console.get_by_role("button", name="Send offer").click()
+    expect(console.get_by_role("alert")).to_contain_text("Check the figure")
+    console.get_by_role("button", name="Accept theirs").click()
+    expect(console.locator("#confirming")).to_contain_text("$9,200.00")
+    look(console, "7-confirm")
+    console.get_by_role("link", name="Go back").click()
+    console.get_by_role("button", name="Walk away").click()
+    console.get_by_role("button", name="Confirm").click()
+    expect(vendor.locator("#status")).to_contain_text("could not agree to the terms")
+    look(vendor, "8-ended")

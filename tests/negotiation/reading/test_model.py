@@ -39,6 +39,7 @@ def label(text, context="R", model="claude-haiku-5-5"):
         ("91", says("NaN"), "?"),
         ("91", says("91", unclear=True), "?"),
         ("91", says(), "?"),
+        ("91, with 3% markdown", says("91"), "?"),
         ("3% markdown", says(markdown="4%"), "?"),
         ("3% markdown", says(kickback="3%"), "?"),
         ("91 and prompt payment", says("91", payment_terms="prepaid"), "?"),

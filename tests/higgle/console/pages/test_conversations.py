@@ -71,7 +71,7 @@ def test_an_operators_typo_is_refused_and_the_seat_is_kept(site, one, path, pric
 
 def test_a_move_over_the_cap_is_refused_and_the_vendor_sees_nothing(site, one, path):
     one.submit(path, choice="counter", price="75")
-    before = vendor_says(site, "We can do 91", "91", "no", "confirm")
+    before = vendor_says(site, "We can do 91", "no", "91", "confirm")
     for fields in ({"choice": "accept"}, {"choice": "counter", "price": "90.50"}):
         assert "over our hard cap" in one.submit(path, **fields).text
     assert vendor_says(site) == before
