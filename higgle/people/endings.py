@@ -21,6 +21,8 @@ _FOR_BOTH = {
     "outbid": "{buyer} chose another supplier's offer.",
     "no_answer": "{buyer} had no answer from {supplier} in the time that it could wait.",
     "offer_expired": "The offer expired before the order could be placed.",
+    "cancelled": "{buyer} cancelled the purchase.",
+    "already_paid": "{buyer} found that this purchase had already been paid for.",
     "unpayable": "{buyer} could not arrange the payment.",
     "trust": "{buyer} left because {supplier} went back on its offers.",
     "unreachable": "{supplier} could not be reached.",
