@@ -30,7 +30,7 @@ _WHAT_HAPPENED = {
     "shared_budget": "agreed, but the shared budget cannot cover it",
     "terms": "offered only terms that the buyer rules out",
     "trust": "lost the buyer's trust",
-    "no_answer": "had yet to answer when the buyer stopped waiting",
+    "no_answer": "had yet to answer, as for an approval, when `buyer.wait_hours` ran out",
     "reneged": "withdrew from a firm offer",
     "offer_expired": "let a firm offer lapse",
     "out_of_stock": "had too little stock",
@@ -43,6 +43,7 @@ _WHAT_HAPPENED = {
     "internal_error": "could not handle the message",
     "busy": "had no room for another session",
     "rate_limited": "refused the request as one too many",
+    PENDING: "put off the answer",
     UNAVAILABLE: "could not reach the catalogue",
 }
 

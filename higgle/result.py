@@ -86,6 +86,7 @@ class Result(Struct, frozen=True, kw_only=True):
     total: Decimal | None = None
     terms: dict[str, str] | None = None
     lines: tuple[OrderLine, ...] = ()
+    conditions: tuple[str, ...] = ()
     approval_id: str | None = None
     records_match: bool | None = None
     record_hash: str | None = None

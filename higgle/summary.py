@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from buyer_agent.negotiation import AWAITING_REPLY
+from higgle.people import files
 from higgle.result import OrderLine, Payment, Result
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store
@@ -71,6 +72,7 @@ def summarise(store: Store, order: Order) -> Result:
             OrderLine(one.item, one.quantity, to_decimal(one.unit_price_minor))
             for one in terms.lines
         ),
+        conditions=files.conditions(store, order.id, ending.supplier),
         records_match=matched.match if matched else None,
         record_hash=matched.ours["record_hash"] if matched else None,
         record=matched.ours if matched else None,

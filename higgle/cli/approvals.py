@@ -162,15 +162,17 @@ def _carry_on(store: "Store", approval: "Approval") -> "Result | None":
 def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
     from msgspec.structs import asdict
 
+    from higgle.people import files
     from protocol.a2cn import timestamp
     from protocol.money import to_decimal
     from settlement.approvals import status_at
 
     opening, terms = approval.deal.opening, approval.deal.terms
+    purchase_id = store.purchase_of(approval)
     return {
         "id": approval.id,
         "side": approval.side,
-        "deal_id": store.purchase_of(approval),
+        "deal_id": purchase_id,
         "status": status_at(approval, store.clock()),
         "why": approval.why,
         "buyer": opening.buyer.name,
@@ -192,6 +194,7 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
             {"item": o.item, "quantity": o.quantity, "unit_price": to_decimal(o.unit_price_minor)}
             for o in terms.lines
         ],
+        "conditions": files.conditions(store, purchase_id or "", opening.supplier.name),
         "policy_version": approval.policy_version,
         "digest": approval.digest,
         "expires_at": timestamp(approval.expires_at),
@@ -208,11 +211,13 @@ def _say_approval(store: "Store", approval: "Approval", result: "Result | None")
 
     described = _describe(store, approval)
     lines, custom = described["lines"], described["custom_terms"]
+    conditions = described.pop("conditions")
     described |= {key: ", ".join(described[key]) or None for key in ("roles", "promotions")}
     described |= dict.fromkeys(("rulings", "decided_by", "reason", "lines", "custom_terms"))
     named = [*described.items(), *custom.items()]
     fields = [(k.replace("_", " "), str(v)) for k, v in named if v is not None]
     fields += [("line", "{quantity} of {item} at {unit_price}".format(**line)) for line in lines]
+    fields += [("condition", one) for one in conditions]
     for ruling in approval.rulings:
         role, reason = ruling.role and f" ({ruling.role})", ruling.reason and f": {ruling.reason}"
         label = "approved by" if ruling.approve else "rejected by"

@@ -38,7 +38,7 @@ def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = Fal
     from higgle.people.room import current
     from higgle.store.store import Store
 
-    with Store(state, create=False) as store:
+    with Store.existing(state) as store:
         rows = [
             {
                 "id": room.place.id,
@@ -144,6 +144,7 @@ def serve_chat(
     from higgle.services.logs import log_as_json
     from higgle.services.runner import run_service
 
+    options.warn_of_new_store(state)
     log_as_json("chat", log_level)
     endpoint = Endpoint(host, port, public_url, tls_cert, tls_key)
     run_service(lambda url: chat_service(state, url), endpoint, listening.announcer("chat", json))

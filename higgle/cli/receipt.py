@@ -75,6 +75,7 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
         yield from _labelled("Also", _lines(result))
         if result.terms and (result.lines or any(line.terms for line in result.transcript)):
             yield "Terms", describe_options(result.terms)
+        yield from _labelled("Provided", list(result.conditions))
         goods = "the order" if result.lines else f"{result.quantity:,}"
         yield "Total", f"{money(result.total, currency)} for {goods}{shipping}"
     yield from _labelled("Others" if result.supplier else "Suppliers", _others(result))

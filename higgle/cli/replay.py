@@ -40,19 +40,19 @@ def replay(
     import os.path
 
     from higgle.experiments.replay import replay_purchase, replay_run
-    from higgle.store.store import DATABASE_FILE, Store
+    from higgle.store.store import Store
 
     if os.path.isdir(source):  # noqa: PTH112 (it answers for any string, however long or odd)
         from higgle.experiments.results import Results
 
         with quietly():
             shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal, run_plugins))
-    elif source.startswith("deal_") and (state / DATABASE_FILE).is_file():
-        with Store(state) as store:
+    elif source.startswith("deal_"):
+        with Store.existing(state) as store:
             shown = replay_purchase(store, source, reveal)
     else:
         raise InputError(
-            f"There is no folder {source!r}, and no such purchase in {state}. "
+            f"There is no folder {source!r}, and that is no purchase's id. "
             "Give the folder that `higgle sweep --out` wrote, or a purchase's id with --state."
         )
     if json:

@@ -76,6 +76,12 @@ def editing(store: Store, place: Place) -> Iterator[Kept]:
         raise StoreError(f"Cannot keep {path}: {error.strerror}.") from error
 
 
+def conditions(store: Store, purchase_id: str, supplier: str) -> tuple[str, ...]:
+    """What people made a deal depend on, in their own words. The signed terms cannot hold it."""
+    places = (Place(purchase_id, supplier, side) for side in Side)
+    return tuple(one for place in places for one in read(store, place.id).conversation.conditions)
+
+
 def handed_off(store: Store) -> list[Place]:
     """Those that the agent does not have. A person may ask for a human after the deal, too."""
     flags = sorted((store.folder / _FOLDER).glob(f"*{_FLAG}"))

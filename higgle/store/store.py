@@ -13,8 +13,7 @@ from msgspec import Struct, json
 
 from higgle.store.audit import Audit
 from higgle.store.backup import unpack
-from higgle.store.database import DATABASE_FILE as DATABASE_FILE
-from higgle.store.database import Database, StoreError, wall_clock
+from higgle.store.database import DATABASE_FILE, Database, StoreError, wall_clock
 from higgle.store.ledger import StoredLedger
 from protocol.errors import InputError
 from protocol.names import name_key
@@ -49,12 +48,11 @@ def require_store(folder: Path) -> None:
 
 
 class Store:
-    """Without `create`, a folder that holds no store reads as empty, and nothing is made."""
+    """The folder and its store are made if they are not there. `in_memory` makes neither."""
 
     def __init__(
-        self, folder: Path, clock: Callable[[], int] = wall_clock, *, create: bool = True
+        self, folder: Path, clock: Callable[[], int] = wall_clock, *, in_memory: bool = False
     ) -> None:
-        in_memory = not (create or (folder / DATABASE_FILE).exists())
         self.folder = folder
         self.clock = clock
         try:

@@ -16,7 +16,7 @@ def time():
 
 @pytest.fixture(params=["memory", "stored"])
 def ledger(request, tmp_path, time):
-    with Store(tmp_path / "in-memory", time, create=False) as store:
+    with Store(tmp_path / "in-memory", time, in_memory=True) as store:
         yield MemoryLedger() if request.param == "memory" else store.ledger
 
 

@@ -189,8 +189,8 @@ class Schedule:
     def __init__(self, faults, policy, answer, pauses, restores=0, served=False):
         self.faults, self.answer, self.pauses = faults, answer, pauses
         self.clock, self.bank = Clock(), Bank(faults)
-        self.store = Store(NOWHERE, self.clock, create=False)
-        self.sellers = Store(NOWHERE, self.clock, create=False) if served else self.store
+        self.store = Store(NOWHERE, self.clock, in_memory=True)
+        self.sellers = Store(NOWHERE, self.clock, in_memory=True) if served else self.store
         self.restores, self._copies = restores, []
         faults.on_step = self._copy
         self.order = self.store.add_order(scenario(**POLICIES[policy]), 0, "local")

@@ -14,7 +14,7 @@ steps = st.tuples(
 
 @given(st.lists(steps, max_size=25))
 def test_both_ledgers_count_the_spend_in_any_window_as_a_plain_sum_does(steps):
-    with Store(Path(__file__).with_name("in-memory"), create=False) as store:
+    with Store(Path(__file__).with_name("in-memory"), in_memory=True) as store:
         held, ledgers = {}, (MemoryLedger(), store.ledger)
         for number, at, approvers, after, reserve in steps:
             one = Reservation(deal(f"deal_{number}", 10**number), at, None, approvers, "shop")

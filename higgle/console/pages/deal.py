@@ -6,6 +6,7 @@ from starlette.responses import Response
 from higgle.console import chart, records
 from higgle.console.negotiations import read_negotiations
 from higgle.console.visit import Visit, page
+from higgle.people import files
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Order, Store
 from higgle.story import Story
@@ -44,6 +45,9 @@ def _standing(visit: Visit, order: Order) -> dict[str, object]:
     ruled = [name_key(ruling.by) for ruling in approval.rulings] if approval else []
     return {
         "deal": source.deal if source else None,
+        "conditions": files.conditions(store, order.id, source.deal.opening.supplier.name)
+        if source
+        else (),
         "is_reserved": reservation is not None,
         "approval": approval,
         "approval_status": status_at(approval, store.clock()) if approval else None,

@@ -48,7 +48,7 @@ class Office:
         async def purchase():
             scenario = await market.prepare(load_scenario(file or self.file, settings), "local")
             with self.store() as store:
-                result = await market.start(store, scenario, 0, "local")
+                result = await market.start(store, scenario, 0, "local", again=True)
                 return [one.place for one in room.rooms_of(store, store.order(result.purchase_id))]
 
         return block_on(purchase())

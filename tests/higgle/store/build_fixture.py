@@ -9,8 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from higgle import rulings
+from higgle.store.database import DATABASE_FILE
 from higgle.store.schema import MIGRATIONS
-from higgle.store.store import DATABASE_FILE, Store
+from higgle.store.store import Store
 from scenarios.schema import SharedBudget
 from tests.settlement.shop import Clock, buy, carry_on
 

@@ -4,8 +4,8 @@ import stat
 import pytest
 
 from higgle.store import database, schema
-from higgle.store.database import StoreError
-from higgle.store.store import DATABASE_FILE, Store
+from higgle.store.database import DATABASE_FILE, StoreError
+from higgle.store.store import Store
 from tests.settlement.shop import buy
 
 CURRENT = len(schema.MIGRATIONS)

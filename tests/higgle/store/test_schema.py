@@ -6,8 +6,9 @@ import pytest
 
 from higgle import rulings
 from higgle.reconcile import reconcile
+from higgle.store.database import DATABASE_FILE
 from higgle.store.schema import MIGRATIONS
-from higgle.store.store import DATABASE_FILE, Store
+from higgle.store.store import Store
 from higgle.summary import summarise
 from protocol.record import verify_record
 from settlement.rails.memory import MemoryRail

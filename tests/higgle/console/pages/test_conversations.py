@@ -117,6 +117,18 @@ def test_a_condition_keeps_the_agent_out_and_is_ruled_on_before_any_deal(site, o
     assert "B-grade\u201d. Agreed to." in one.words(path, "#summary")
 
 
+def test_the_approver_is_shown_a_condition_that_an_operator_agreed_to(site, one, path, cli):
+    one.submit(path, choice="counter", price="75")
+    vendor_says(site, "Deal, but they are B-grade")
+    confirm(one, path, one.submit(path, choice="agree"))
+    deal_id = vendor_says(site, "Deal", "confirm").order.id
+    assert "B-grade" in one.words(f"/deals/{deal_id}", "#conditions")
+    with site.store() as store:
+        id = store.ledger.last_approval(deal_id).id
+    for command in ("show", "approve"):
+        assert "B-grade" in cli("approvals", command, id, "--state", site.folder).stdout
+
+
 def test_an_offer_cannot_be_taken_once_its_condition_is_declined(site, one, path):
     vendor_says(site, "only if you take 500")
     assert "decline them first" in one.submit(path, choice="accept").text
