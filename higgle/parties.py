@@ -108,9 +108,11 @@ def build_supplier(
     inventory: Inventory,
     runtime: Runtime,
     authority: Authority | None = None,
+    secret: str = "",
 ) -> Supplier:
     payee = spec.stripe_account or runtime.notary.did
-    profile = Profile(spec.name, payee, spec.situation, derive_seed(seed, "supplier", spec.name))
+    own_seed = derive_seed(seed, "supplier", spec.name)
+    profile = Profile(spec.name, payee, spec.situation, own_seed, secret)
     products = [product_of(spec, listing, currency, seed) for listing in spec.listings]
     permit = recall = None
     if authority is not None:

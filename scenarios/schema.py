@@ -18,7 +18,7 @@ DEFAULT_WAIT_HOURS = 72
 DEFAULT_DELIVERY_DAYS = 14
 DEFAULT_TIMEOUT_SECONDS = 120
 DEFAULT_BUYER_NEGOTIATOR = "adaptive"
-DEFAULT_SUPPLIER_NEGOTIATOR = "linear"
+DEFAULT_SUPPLIER_NEGOTIATOR = "adaptive"
 
 Mechanism = Literal["haggle", "reverse-auction", "sealed-bid", "double-auction"]
 

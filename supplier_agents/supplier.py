@@ -29,12 +29,16 @@ _FINISHED = (State.COMMITTED, State.ENDED)
 
 
 class Profile(Struct, frozen=True):
-    """Who the supplier is. Only the name and the payee are public."""
+    """Who the supplier is. Only the name and the payee are public.
+
+    A seed may be guessed, so a supplier that strangers can call also has a lasting `secret`.
+    """
 
     name: str
     payee: str
     situation: str
     seed: int
+    secret: str = ""
 
 
 class Supplier:
