@@ -5,10 +5,13 @@ from collections.abc import Coroutine, Sequence
 from types import CoroutineType
 from typing import Any, TypeVar, cast
 
+from msgspec.structs import replace
+
 from buyer_agent.negotiation import Negotiation
 from negotiation.failures import CRASHED
 from negotiation.seat import Choice, Verdict
-from negotiation.view import Negotiator, NegotiatorFailure
+from negotiation.view import Negotiator, NegotiatorFailure, Offer
+from protocol.rulebook import BUYER
 
 _T = TypeVar("_T")
 
@@ -68,7 +71,13 @@ def _ask(
 ) -> tuple[list[Negotiation], list[Any]]:
     """Those still bargaining, and the verdict or its coroutine for each, from the same offers."""
     live = [one for one in negotiations if not one.ended]
-    asks = tuple([one.seat.their_offers[-1] for one in live if one.seat.their_offers])
+    asks = tuple(
+        [
+            _overtaken(one) if one.waiting else one.seat.their_offers[-1]
+            for one in live
+            if one.seat.their_offers
+        ]
+    )
     playing, verdicts, place = [], [], 0
     for one in live:
         seat = one.seat
@@ -78,6 +87,12 @@ def _ask(
             verdicts.append(seat.decide(negotiator, seat.view(asks[:place] + asks[after:])))
         place = after
     return playing, verdicts
+
+
+def _overtaken(one: Negotiation) -> Offer:
+    """A waiting negotiation's last ask. Once the buyer has answered it, it cannot be taken."""
+    ask = one.seat.their_offers[-1]
+    return replace(ask, expires_at=-1) if one.seat.session.acts[-1].sender is BUYER else ask
 
 
 async def _awaited(verdict: Verdict | Coroutine[Any, Any, Verdict]) -> Verdict:

@@ -15,6 +15,7 @@ from negotiation.desk import Desk
 from negotiation.failures import FAULTS, failure_from
 from negotiation.guards import Guards
 from negotiation.journal import Called, Ended, Event, Guarded, Journal, Moved
+from negotiation.rivals import is_beaten
 from negotiation.sanitizer import Facts
 from negotiation.stance import Stance, first_view
 from negotiation.trust import INITIAL_TRUST
@@ -79,6 +80,7 @@ class Seat:
         self._stream = stream
         self._buying = side is BUYER
         self._first_view = first_view(opening, side, self.counterparty, stance)
+        self._shown = self._first_view
 
     def now(self) -> int:
         return self._runtime.clock()
@@ -115,6 +117,7 @@ class Seat:
 
         Only an async negotiator's verdict is a coroutine, since making one costs more than a move.
         """
+        self._shown = view
         try:
             decision = negotiator.decide(view)
             if type(decision) is Decision:
@@ -170,15 +173,15 @@ class Seat:
         session.apply(act)
         if terms is None:
             return
-        round, price = session.round, terms.unit_price_minor
-        if act.sender is session.side:
-            self.my_offers += (
-                Offer(self._name, round, act.move, price, terms, act.firm, act.text),
-            )
+        is_mine = act.sender is session.side
+        party, price = self._name if is_mine else self.counterparty, terms.unit_price_minor
+        offer = Offer(
+            party, session.round, act.move, price, terms, act.firm, act.text, act.expires_at
+        )
+        if is_mine:
+            self.my_offers += (offer,)
         else:
-            self.their_offers += (
-                Offer(self.counterparty, round, act.move, price, terms, act.firm, act.text),
-            )
+            self.their_offers += (offer,)
 
     def _resolve(self, decision: Decision) -> Choice:
         """The rulebook's name for a decision: the same price is a hold, and theirs an accept."""
@@ -186,6 +189,8 @@ class Seat:
         if type(text) is not str or type(why) is not str or reason not in REASONS:
             raise NegotiatorFailure(_INVALID, "A decision's text, reason or why is not valid.")
         why = why and clean(why)
+        if reason == "better_offer" and not is_beaten(self._shown, self._runtime.clock()):
+            reason = ""
         mine = self.my_offers[-1].terms if self.my_offers else None
         theirs = self.their_offers[-1].terms if self.their_offers else None
         price = decision.unit_price_minor

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from negotiation.reserve import reserve_under
 from negotiation.trust import INITIAL_TRUST
 from negotiation.view import View
 from protocol.rulebook import Side
@@ -9,13 +10,17 @@ from protocol.terms import Opening
 
 
 class Stance(Struct, frozen=True, gc=False):
-    """The private facts that a negotiator is trusted with."""
+    """The private facts that a negotiator is trusted with.
+
+    With no `reserve_minor`, as for a buyer, it is drawn from the seed, just under the limit.
+    """
 
     opening_minor: int
     limit_minor: int
     seed: int
     budget_minor: int | None = None
     situation: str = ""
+    reserve_minor: int | None = None
 
 
 def first_view(opening: Opening, side: Side, counterparty: str, stance: Stance) -> View:
@@ -31,6 +36,7 @@ def first_view(opening: Opening, side: Side, counterparty: str, stance: Stance) 
         opening.list_terms.unit_price_minor,
         stance.opening_minor,
         stance.limit_minor,
+        stance.reserve_minor or reserve_under(stance.limit_minor, stance.seed),
         stance.budget_minor,
         stance.situation,
         stance.seed,

@@ -9,6 +9,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from negotiation.optimizer import Optimizer
+from negotiation.reserve import reserve_under
 from negotiation.seat import Choice, Runtime, Seat
 from negotiation.stance import Stance
 from negotiation.valuation import Valuation
@@ -42,6 +43,8 @@ class TermsSeat(Seat):
         self, opening: Opening, stance: Stance, runtime: Runtime, stream: str, bounds: Bounds
     ) -> None:
         self._valuation = valuation = bounds.valuation
+        if stance.budget_minor is not None:
+            stance = _within_budget(stance, stance.budget_minor, valuation)
         super().__init__(opening, valuation.side, stance, runtime, stream)
         self._bounds = bounds
         self._optimizer = Optimizer(valuation, opening.rounds)
@@ -73,11 +76,13 @@ class TermsSeat(Seat):
         if mine:
             self.my_offers = _last_at(self.my_offers, equivalent)
             return
+        net = self.cost_minor()
         if not self._bounds.allows(terms):
             # A predicate, put as the one thing that a price negotiator understands.
             limit = self._stance.limit_minor
             equivalent = max(equivalent, limit + 1) if self._buying else min(equivalent, limit - 1)
-        self.their_offers = _last_at(self.their_offers, equivalent)
+            net = None
+        self.their_offers = _last_at(self.their_offers, equivalent, net)
 
     def _resolve(self, decision: Decision) -> Choice:
         if decision.move is HOLD and not self.my_offers:
@@ -131,5 +136,15 @@ class TermsSeat(Seat):
         yield from (offer.terms for offer in view.feasible)
 
 
-def _last_at(offers: tuple[Offer, ...], equivalent_minor: int) -> tuple[Offer, ...]:
-    return (*offers[:-1], replace(offers[-1], unit_price_minor=equivalent_minor))
+def _last_at(
+    offers: tuple[Offer, ...], equivalent_minor: int, net_minor: int | None = None
+) -> tuple[Offer, ...]:
+    last = replace(offers[-1], unit_price_minor=equivalent_minor, net_minor=net_minor)
+    return (*offers[:-1], last)
+
+
+def _within_budget(stance: Stance, budget_minor: int, valuation: Valuation) -> Stance:
+    """A reserve that the budget covers with any options. A bid cut to the budget would name it."""
+    dearest = sum(max(own.values(), default=0) for own in valuation.worths.values())
+    most = (budget_minor - valuation.carriage_minor - dearest) // valuation.list_terms.quantity
+    return replace(stance, reserve_minor=reserve_under(min(stance.limit_minor, most), stance.seed))

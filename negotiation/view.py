@@ -18,7 +18,8 @@ _MENU_SHARES_OF_GAP = (0.02, 0.1, 0.25, 0.5)
 class Offer(Struct, frozen=True, gc=False):
     """One side's price in one round. `text` is that party's own words: data, never an order.
 
-    In a deal of many terms `unit_price_minor` is the viewer's price-equivalent of `terms`.
+    In a deal of many terms `unit_price_minor` is the viewer's price-equivalent of `terms`, and
+    `net_minor` is their landed cost net of their worth, or None if the viewer rules them out.
     """
 
     party: str
@@ -28,6 +29,8 @@ class Offer(Struct, frozen=True, gc=False):
     terms: Terms
     firm: bool
     text: str
+    expires_at: int = 0
+    net_minor: int | None = None
 
 
 class Decision(Struct, frozen=True, gc=False):
@@ -90,6 +93,7 @@ class View(Struct, frozen=True, gc=False):
     list_price_minor: int
     opening_minor: int
     limit_minor: int
+    reserve_minor: int
     budget_minor: int | None
     situation: str
     seed: int

@@ -21,12 +21,13 @@ _TEMPLATES = {
 }
 _COMMITMENT = "We accept your offer."
 
+# Only the first states a fact, and a seat checks it. Code knows nothing of markets or past costs.
 REASONS: dict[Reason, str] = {
     "": "",
     "better_offer": " We have a better offer elsewhere.",
-    "market": " That is in line with the market.",
-    "volume": " That reflects the size of the order.",
-    "costs": " Our expenses have risen.",
+    "market": " Please compare that with the market.",
+    "volume": " Please consider the size of the order.",
+    "costs": " We have our expenses to consider.",
     "goodwill": " We would like to work with you.",
 }
 

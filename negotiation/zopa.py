@@ -9,6 +9,7 @@ from math import log
 
 from msgspec import Struct
 
+from negotiation.rivals import best_rival_minor
 from negotiation.strategies.tactic import direction
 from negotiation.view import View
 from protocol.money import format_money
@@ -134,14 +135,6 @@ def _by_the_clock(
     # A hold is evidence that the curve has met a limit, though it may be only a pause.
     likely = curved / 2 if theirs[now] == theirs[now - 1] else curved
     return power, likely, max(curved, straight) + abs(curved - straight) + curved / 2
-
-
-def best_rival_minor(view: View) -> int | None:
-    """The unit price here that would cost as much, landed, as the best live offer elsewhere."""
-    if not view.rival_offers or not view.their_offers:
-        return None
-    total = min([offer.terms.total_minor for offer in view.rival_offers])
-    return (total - view.their_offers[-1].terms.shipping_minor) // view.quantity
 
 
 def zone(view: View, them: Estimate) -> tuple[int, int] | None:

@@ -1,7 +1,7 @@
 """The offers that a policy allows for one order. Every floor and ceiling here is a predicate."""
 
 from fractions import Fraction
-from math import ceil
+from math import ceil, floor
 
 from msgspec import Struct
 
@@ -11,6 +11,7 @@ from negotiation.view import Feasible
 from protocol.options import as_number
 from protocol.rulebook import SUPPLIER
 from protocol.terms import Negotiable, Terms, same_order, vary
+from supplier_agents.markup import Markup
 from supplier_agents.policy import Policy, Product
 
 
@@ -36,6 +37,7 @@ class Region:
         can_ask: bool = True,
     ) -> None:
         policy = product.policy or Policy()
+        self._product, self._policy = product, policy
         self._listed, goods = list_terms, list_terms.goods_minor
         allowed = policy.negotiable(list_terms.destination, product.shipping_minor)
         negotiable = allowed if negotiable is None else negotiable
@@ -53,11 +55,13 @@ class Region:
         self._unaided = policy.max_discount
         self._utmost = max(self._unaided, (can_ask and policy.max_discount_with_approval) or 0)
 
-    def stance(self, seed: int, situation: str) -> Stance:
-        listed = self._listed
-        least = max(self.floor_minor, self._list_net_minor - self._utmost * listed.goods_minor)
-        limit = max(ceil(Fraction(least) / listed.quantity), 1)
-        return Stance(max(self.valuation.equivalent(listed), limit), limit, seed, None, situation)
+    def stance(self, seed: int, situation: str, secret: str = "") -> Stance:
+        markup = Markup(seed, secret)
+        limit = self._least_equivalent(self.floor_minor, self._utmost)
+        deepest = markup.discount(self._product, self._utmost)
+        reserve = self._least_equivalent(self._marked_up_floor(markup), deepest)
+        opening = max(self.valuation.equivalent(self._listed), limit)
+        return Stance(opening, limit, seed, None, situation, reserve)
 
     def prohibited(self, terms: Terms) -> list[str]:
         """What is asked that the supplier does not offer, such as `payment_terms: net_45`."""
@@ -111,6 +115,34 @@ class Region:
                 if (terms := self.nearest(terms, firm)).unit_price_minor < best.unit_price_minor:
                     offers.append(best := terms)
         return tuple(Feasible(terms, self.assess(terms).needs_approval) for terms in offers)
+
+    def in_place_of(self, refused: Terms, proposal: Terms) -> Terms:
+        """The agent's own answer to the proposal, and worth no less to it than the refused offer.
+
+        A refusal must not bring the buyer nearer to the floor than the negotiator chose to go.
+        """
+        unaided, valuation = self.offers(proposal)[0].terms, self.valuation
+        as_good = valuation.terms_for(valuation.equivalent(refused), unaided.options)
+        return max(unaided, as_good, key=lambda terms: terms.unit_price_minor)
+
+    def _least_equivalent(self, floor_minor: int, discount: Fraction | int) -> int:
+        least = max(floor_minor, self._list_net_minor - discount * self._listed.goods_minor)
+        return max(ceil(Fraction(least) / self._listed.quantity), 1)
+
+    def _marked_up_floor(self, markup: Markup) -> int:
+        """Line by line. Were the whole order capped at its list total, a buyer could find the true
+        floor by varying the quantities until that cap gave way.
+        """
+        product, listed, policy = self._product, self._listed, self._policy
+        options, left = listed.options, 1 - policy.min_margin
+        on_terms = sum(own[options[n]].share for n, own in policy.costs.items() if n in options)
+        main = (product, listed.unit_price_minor, listed.quantity)
+        further = [(product.line(o.item), o.unit_price_minor, o.quantity) for o in listed.lines]
+        cost = sum(
+            markup.cost_minor(one, floor(price * (1 - on_terms) * left)) * quantity
+            for one, price, quantity in (main, *further)
+        )
+        return ceil(cost / left)
 
     def _at(self, price_minor: int, options: dict[str, str]) -> Terms:
         return vary(self._listed, self.valuation.negotiable, price_minor, options)

@@ -30,6 +30,7 @@ from protocol.terms import Opening, Terms
 from supplier_agents.catalogue import Catalogue, refreshed
 from supplier_agents.feasible import Region
 from supplier_agents.inventory import Inventory, Reservation
+from supplier_agents.markup import Markup
 from supplier_agents.permission import Permit, Recall, Request
 from supplier_agents.policy import Product
 
@@ -38,6 +39,7 @@ class Shop(Struct, frozen=True):
     """What all of one supplier's sales share."""
 
     seed: int
+    secret: str
     situation: str
     inventory: Inventory
     make_negotiator: Factory
@@ -57,11 +59,12 @@ class Sale:
         self._region: Region | None = None
         if product.policy is None:
             price = opening.list_terms.unit_price_minor
-            stance = Stance(price, product.cost_minor, shop.seed, None, shop.situation)
+            reserve = Markup(shop.seed, shop.secret).cost_minor(product, price)
+            stance = Stance(price, product.cost_minor, shop.seed, None, shop.situation, reserve)
             self.seat = Seat(opening, SUPPLIER, stance, runtime, opening.session_id)
         else:
             self._region = region = self._region_of(product, opening)
-            stance = region.stance(shop.seed, shop.situation)
+            stance = region.stance(shop.seed, shop.situation, shop.secret)
             self.seat = TermsSeat(opening, stance, runtime, opening.session_id, region)
 
     async def answer(self, act: Act) -> Act | None:
@@ -173,7 +176,7 @@ class Sale:
         seat.note_guard(cause, "The offer was not permitted.")
         if region is None or not request.needs_approval or seat.session.state is CONFIRMING:
             return self._leave(cause)
-        unaided = region.offers(seat.their_offers[-1].terms)[0].terms
+        unaided = region.in_place_of(request.terms, seat.their_offers[-1].terms)
         return self._offer(Choice(COUNTER, unaided))
 
     def _what_changed(self, live: Product, terms: Terms) -> str | None:

@@ -57,7 +57,7 @@ class Supplier:
         self.party = Party(profile.name, runtime.notary.did)
         self.products = {name_key(product.item): product for product in products}
         means = (inventory, make_negotiator, runtime, permit, catalogue, recall)
-        self._shop = Shop(profile.seed, profile.situation, *means)
+        self._shop = Shop(profile.seed, profile.secret, profile.situation, *means)
         self._runtime = runtime
         # Only live sessions stay in memory. Any other is read back from the journal.
         self._sales: dict[str, Sale] = {}

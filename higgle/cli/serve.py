@@ -62,7 +62,10 @@ def supplier(
     tls_cert: listening.TlsCert = None,
     tls_key: listening.TlsKey = None,
     log_level: listening.LogLevel = "info",
-    seed: options.Seed = 0,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Draw a cost's range as a simulation with this seed does."),
+    ] = None,
     max_cost: models.MaxCost = None,
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,

@@ -1,5 +1,6 @@
 """One supplier as a service, with a store and a key of its own."""
 
+import hmac
 import logging
 import re
 from collections.abc import AsyncIterator, Iterator
@@ -69,12 +70,20 @@ def own_store(state: Path, name: str) -> Iterator[Store]:
             yield store
 
 
+def _secret(identity: Identity, purpose: str) -> str:
+    """Lasts as long as the private key, and says nothing of it or of another purpose's secret."""
+    key = str(identity.key.as_dict(private=True)["d"]).encode()
+    return hmac.digest(key, purpose.encode(), "sha256").hex()
+
+
 class SupplierService:
+    """With no `seed` it draws from its private key. Its markup comes from that key either way."""
+
     def __init__(
         self,
         file: SupplierFile,
         store: Store,
-        seed: int,
+        seed: int | None = None,
         broker: Broker | None = None,
         max_cost_usd: Decimal | None = None,
     ) -> None:
@@ -90,13 +99,14 @@ class SupplierService:
         self._supplier = parties.build_supplier(
             spec,
             file.currency,
-            seed,
+            int(_secret(self.identity, "seed"), 16) if seed is None else seed,
             make_negotiator,
             StoredInventory(store.database, self.identity.did),
             Runtime(
                 SigningNotary(self.identity), self._journal, store.clock, switchboard=switchboard
             ),
             stored_authority(store, spec, file.currency, self.identity.did, served=True),
+            _secret(self.identity, "markup"),
         )
         self._reception = Reception(self._supplier, file.limits)
 

@@ -1,16 +1,20 @@
-"""The adaptive buyer's price. It comes from the asks; the limit bounds it, and guides a rescue."""
+"""The adaptive buyer's price. It comes from the asks, and its reserve bounds it.
 
-from negotiation.strategies.pacing import GOODWILL, meeting_price, step
+Only its answer to a final ask depends on the limit itself.
+"""
+
+from negotiation.reserve import at_reserve
+from negotiation.rivals import best_rival_minor
 from negotiation.strategies.tactic import position
 from negotiation.view import Decision, Offer, Reason, View
-from negotiation.zopa import Estimate, best_rival_minor, estimate
+from negotiation.zopa import Estimate, estimate
 from protocol.money import format_money
-from protocol.seeds import derive_seed
+from protocol.seeds import derive_seed, draw_between
 
 # Of the rounds: the end, in which it tests whether a supplier takes less than it asks.
 _ENDGAME = 0.3
-# Of the limit: how far under it every bid stays, so that an accepted bid is worth having.
-_SHADE = 0.015
+# Of the gap between the two first prices: given unasked, as many leave a party that never moves.
+_GOODWILL = 1 / 3
 # Goodwill stops at this share of the list price, but is at least this share of the first gap.
 _CHEAP_FLOOR, _LEAST_GOODWILL = 0.73, 0.2
 # Of the goodwill: what a supplier that hardens still gets, so that its habit stays in sight.
@@ -19,39 +23,59 @@ _TOKEN = 0.3
 _LOWEST_RUNG = 0.4
 # Of the way from a supplier's ask to its lowest likely floor: what a false floor may be hiding.
 _HIDDEN = 0.5
-# An opening over the limit falls by whole steps of this ratio, which hide where the limit is.
-_OPENING_RETREAT = 0.8
+# In thousandths: the ratio by which an opening over the limit falls, as often as it takes.
+_OPENING_RETREAT = (750, 850)
+# Of two steps, one is this far over the pace and one under, so that an answer to them can be
+# told apart from the clock.
+_PROBE = 0.4
+_SEED_BITS = 48
 
 
 def decide(view: View) -> Decision:
     if not view.their_offers:
         return _open(view)
-    ask, rival = view.their_offers[-1].unit_price_minor, best_rival_minor(view)
-    reason: Reason = "better_offer" if rival is not None and rival < ask else ""
     if view.closing:
-        if view.within_limit(ask):
-            return Decision.accept(why="Its final ask is within the limit; the cheapest will win.")
-        return Decision.walk_away(why="Its final ask is over the limit.")
+        if view.within_limit(view.their_offers[-1].unit_price_minor):
+            return Decision.accept(why="Its final offer is within the limit; the best will win.")
+        return Decision.walk_away(why="Its final offer is over the limit, or is ruled out.")
+    view = at_reserve(view)
+    ask, rival = view.their_offers[-1].unit_price_minor, best_rival_minor(view)
+    ceiling = view.reserve_minor
+    reason: Reason = "better_offer" if rival is not None and rival < min(ask, ceiling) else ""
     them = estimate(view)
     if _is_worth_securing(view, them, ask, rival):
-        return Decision.accept(why="It has little left to give, and would be missed: secure it.")
+        return Decision.accept(why="It seems to have little left to give: secure it.")
     mine = position(view)
     aim, purpose = _aim(view, them, mine, ask if rival is None else min(ask, rival))
-    ceiling = view.limit_minor * (1 - _SHADE)
     if rival is not None and rival - 1 < min(aim, ceiling):
-        aim, purpose = rival - 1, "stay under the better offer"
+        aim, purpose = rival - 1, "stay under the best rival ask"
     elif ceiling < aim:
-        aim, purpose = ceiling, "go no further than just under the limit"
+        aim, purpose = ceiling, "go no further than the reserve"
     why = f"Expect a last ask of {format_money(them.last_minor, view.currency)}: {purpose}."
-    return Decision.counter(mine + step(view, aim - mine), reason=reason, why=why)
+    return Decision.counter(mine + _step(view, aim - mine), reason=reason, why=why)
 
 
 def _open(view: View) -> Decision:
     price = view.opening_minor
-    while price > view.limit_minor:
-        price = int(price * _OPENING_RETREAT)
+    if price > view.limit_minor:
+        ratio = draw_between(*_OPENING_RETREAT, view.seed, "retreat")
+        while price > view.reserve_minor:
+            price = price * ratio // 1000
     why = "Open low: a supplier that matches concessions meets us halfway from here."
-    return Decision.counter(max(price, 1), why=why)
+    return Decision.counter(max(min(price, view.reserve_minor), 1), why=why)
+
+
+def _step(view: View, distance: float) -> int:
+    """This round's part of `distance`, which is to be covered by the last round."""
+    left = view.rounds - view.round + 1
+    if left == 1 or distance <= 0:
+        return max(int(distance), 0)
+    pair, second = divmod(view.round, 2)
+    # The seed orders each pair after the first, or a party with a rhythm would seem to answer.
+    swapped = pair > 1 and view.seed >> pair % _SEED_BITS & 1
+    probe = 1 + _PROBE if second == swapped else 1 - _PROBE
+    # A cent still counts as a concession, where there is a cent for every round.
+    return max(round(probe * distance / left), int(distance >= left))
 
 
 def _aim(view: View, them: Estimate, mine: int, best_ask: int) -> tuple[float, str]:
@@ -59,19 +83,22 @@ def _aim(view: View, them: Estimate, mine: int, best_ask: int) -> tuple[float, s
     left = view.rounds - view.round + 1
     goodwill = _goodwill(view) * left / (view.rounds - 1)
     if them.answer:
-        aim = max(meeting_price(them, mine), mine + goodwill)
-        return aim, "it answers concessions, so move to meet it"
+        meeting = mine + (them.last_minor - mine) / (1 + them.answer)
+        return max(meeting, mine + goodwill), "it answers concessions, so move to meet it"
     if them.hardens and left > 1:
         return mine + _TOKEN * goodwill, "it hardens when we concede, so barely move"
     aim = mine + goodwill
     if left > max(_ENDGAME * view.rounds, 1):
-        return aim, "concessions buy nothing, so give only enough to keep it talking"
+        return aim, "no sign that concessions pay, so give just enough to keep it talking"
     best = min(best_ask, them.last_minor)
     if view.within_limit(best):
         # Halfway is the best single bid against a floor that is equally likely anywhere between.
         test, purpose = (them.furthest_minor + best) / 2, "test whether it takes less than it asks"
     else:
-        test, purpose = _rescue(view, them), "no ask looks affordable, so bid for a deal"
+        test, purpose = (
+            _rescue(view, them),
+            "no ask looks like reaching the reserve, so bid for a deal",
+        )
     # A bid above what it is about to ask would be taken, and the difference lost.
     return max(aim, min(test, them.reach_minor)), purpose
 
@@ -80,7 +107,7 @@ def _goodwill(view: View) -> float:
     """A high target price leaves less to give before a bid passes a cheap supplier's floor."""
     list_price, opening = view.list_price_minor, view.my_offers[0].unit_price_minor
     gap = list_price - opening
-    return min(GOODWILL * gap, max(_CHEAP_FLOOR * list_price - opening, _LEAST_GOODWILL * gap))
+    return min(_GOODWILL * gap, max(_CHEAP_FLOOR * list_price - opening, _LEAST_GOODWILL * gap))
 
 
 def _rescue(view: View, them: Estimate) -> float:
@@ -94,7 +121,7 @@ def _rescue(view: View, them: Estimate) -> float:
 
     own = rank(view.their_offers[-1])
     dearer = sum(rank(offer) > own for offer in view.rival_offers)
-    top = view.limit_minor * (1 - _SHADE)
+    top = view.reserve_minor
     low = them.furthest_minor + _LOWEST_RUNG * (them.last_minor - them.furthest_minor)
     return top - max(top - low, 0) * dearer / max(len(view.rival_offers), 1)
 

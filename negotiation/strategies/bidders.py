@@ -17,7 +17,7 @@ class ClockBidder(Struct):
             return Decision.accept(why="The auction's price is no less than my bid.")
         if call < view.limit_minor:
             return Decision.counter(view.limit_minor, why="The clock has passed my cost.")
-        return Decision.counter(call + 1, why="The clock is still above my cost.")
+        return Decision.counter(call + 1, why="The clock has not passed my cost.")
 
 
 class SealedBidder(Struct):

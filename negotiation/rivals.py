@@ -1,0 +1,42 @@
+"""How a supplier's offer compares with its rivals', by what the award goes by.
+
+That is the landed cost, less what the terms are worth to the buyer.
+"""
+
+from collections.abc import Sequence
+
+from negotiation.view import Offer, View
+
+
+def best_rival_minor(view: View) -> int | None:
+    """The price here that is as good as the best offer elsewhere, of those not ruled out."""
+    if not view.their_offers or not (costs := _costs(view, view.rival_offers)):
+        return None
+    return (min(costs) - _carriage_minor(view)) // view.quantity
+
+
+def is_beaten(view: View, now: int) -> bool:
+    """Whether a better offer than this supplier's still stands, and is within the buyer's limit.
+
+    The hard cap has no say, since nothing that is said may depend on it.
+    """
+    costs = _costs(view, [offer for offer in view.rival_offers if offer.expires_at >= now])
+    if not costs or not view.their_offers:
+        return False
+    valuation, terms, carriage = view.valuation, view.their_offers[-1].terms, _carriage_minor(view)
+    own = terms.total_minor if valuation is None else valuation.net_minor(terms) + carriage
+    best = min(costs)
+    return best < own and best <= view.limit_minor * view.quantity + carriage
+
+
+def _costs(view: View, offers: Sequence[Offer]) -> list[int]:
+    if view.valuation is None:
+        return [offer.terms.total_minor for offer in offers]
+    return [offer.net_minor for offer in offers if offer.net_minor is not None]
+
+
+def _carriage_minor(view: View) -> int:
+    """The shipping that this view's prices and limit leave out."""
+    if view.valuation is None:
+        return view.their_offers[-1].terms.shipping_minor
+    return view.valuation.carriage_minor
