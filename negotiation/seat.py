@@ -188,9 +188,7 @@ class Seat:
         move, text, reason, why = decision.move, decision.text or "", decision.reason, decision.why
         if type(text) is not str or type(why) is not str or reason not in REASONS:
             raise NegotiatorFailure(_INVALID, "A decision's text, reason or why is not valid.")
-        why = why and clean(why)
-        if reason == "better_offer" and not is_beaten(self._shown, self._runtime.clock()):
-            reason = ""
+        why, reason = why and clean(why), reason and self._if_true(reason)
         mine = self.my_offers[-1].terms if self.my_offers else None
         theirs = self.their_offers[-1].terms if self.their_offers else None
         price = decision.unit_price_minor
@@ -221,6 +219,11 @@ class Seat:
         if mine is None:
             return Choice(OFFER if buying else COUNTER, terms, text, reason, why)
         return Choice(HOLD if terms == mine else COUNTER, terms, text, reason, why)
+
+    def _if_true(self, reason: Reason) -> Reason:
+        """The template would state a claim as this party's own word, whoever chose it."""
+        is_false = reason == "better_offer" and not is_beaten(self._shown, self.now())
+        return "" if is_false else reason
 
     def _spelt_out(self, price: int, named: Mapping[str, object], last: Terms) -> Terms:
         try:

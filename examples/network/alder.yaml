@@ -3,4 +3,3 @@ name: Alder Mills
 item: Selvedge denim jeans
 list_price: 104.00
 cost: {uniform: [80, 92]}
-negotiator: boulware

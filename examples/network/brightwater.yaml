@@ -1,6 +1,5 @@
 # Several items, and limits of its own.
 name: Brightwater Denim
-negotiator: linear
 items:
   - item: Selvedge denim jeans
     list_price: 101.00

@@ -40,7 +40,7 @@ from protocol.money import to_decimal
 from protocol.names import name_key
 from protocol.notary import SigningNotary
 from protocol.rulebook import SUPPLIER, WALK_AWAY
-from protocol.signing import hash_bytes
+from protocol.signing import Identity, hash_bytes
 from protocol.transports.a2a.card import card_json
 from protocol.transports.a2a.server import supplier_routes
 from protocol.transports.loopback import http_client
