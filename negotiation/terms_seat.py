@@ -76,7 +76,7 @@ class TermsSeat(Seat):
         if mine:
             self.my_offers = _last_at(self.my_offers, equivalent)
             return
-        net = self.cost_minor()
+        net: int | None = self.cost_minor()
         if not self._bounds.allows(terms):
             # A predicate, put as the one thing that a price negotiator understands.
             limit = self._stance.limit_minor

@@ -101,11 +101,12 @@ class World:
         *,
         permit=None,
         catalogue=None,
+        secret="",
         **product,
     ):
         name = f"Mill {'ABCDEFGH'[len(self.taps)]}"
         runtime = self.runtime(name)
-        profile = Profile(name, runtime.notary.did, "", 0)
+        profile = Profile(name, runtime.notary.did, "", 0, secret)
         products = [Product(ITEM, "USD", list_price, cost, **product)]
         supplier = Supplier(
             profile, products, negotiator, MemoryInventory(), runtime, permit, catalogue
