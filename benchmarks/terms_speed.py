@@ -32,7 +32,8 @@ def simulation(terms, options):
 
     buyer = {"quantity": 100, "reservation_price": 88, "hard_cap": 200, "negotiator": "linear"}
     buyer |= {"approval_threshold": 10**6, "terms": values()}
-    supplier = {"name": "Mill", "list_price": 104, "cost": 76, "terms": values()}
+    supplier = {"name": "Mill", "list_price": 104, "cost": 76, "negotiator": "linear"}
+    supplier["terms"] = values()
     with TemporaryDirectory() as folder:
         path = Path(folder, "generated.yaml")
         path.write_text(json.dumps({"item": "Cloth", "buyer": buyer, "suppliers": [supplier]}))

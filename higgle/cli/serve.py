@@ -64,7 +64,7 @@ def supplier(
     log_level: listening.LogLevel = "info",
     seed: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Draw a cost's range as a simulation with this seed does."),
+        typer.Option(metavar="N", help="Draw from this seed, and not from the private key."),
     ] = None,
     max_cost: models.MaxCost = None,
     state: options.State = options.DEFAULT_STATE,
