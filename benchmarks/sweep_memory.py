@@ -19,7 +19,8 @@ from time import sleep
 
 
 def supplier(number):
-    return {"name": f"Mill {number}", "list_price": 104, "cost": {"uniform": [76, 92]}}
+    cost = {"uniform": [76, 92]}
+    return {"name": f"Mill {number}", "list_price": 104, "cost": cost, "negotiator": "linear"}
 
 
 def family(pid):

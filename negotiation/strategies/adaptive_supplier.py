@@ -22,4 +22,4 @@ def decide(view: View) -> Decision:
     purpose = "ask no less" if expected > least else "come down no faster than our own pace"
     why = f"Expect a last bid of {format_money(expected, view.currency)}: {purpose}."
     # A bid that meets this price is accepted, and no other is.
-    return Decision.counter(max(min(mine, max(least, expected)), reserve), why=why)
+    return Decision.counter(min(mine, max(least, expected)), why=why)

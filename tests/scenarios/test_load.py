@@ -30,7 +30,7 @@ def test_amounts_become_minor_units_and_defaults_are_filled_in(load, tmp_path):
     )
     supplier = scenario.suppliers[1]
     assert supplier.listings == (Listing(item="Jeans", list_price_minor=9910, cost=8000),)
-    assert supplier.negotiator.kind == "linear"
+    assert supplier.negotiator.kind == "adaptive"
 
 
 def test_a_suppliers_optional_keys_reach_the_scenario(load, clean):

@@ -42,11 +42,32 @@ def units_taken(folder, name):
         return database.execute("SELECT quantity, held_until FROM stock").fetchall()
 
 
-def test_six_processes_complete_the_purchase_that_one_process_would(processes, command, cli):
+def demo_suppliers(folder):
+    for name, list_price, costs, tactic in (
+        ("Alder Mills", 104, [80, 92], "boulware"),
+        ("Brightwater Denim", 101, [76, 84], "linear"),
+        ("Cinder Loom Works", 106, [76, 82], "holder"),
+    ):
+        cost = {"uniform": costs}
+        yield supplier_file(folder, name, list_price=list_price, cost=cost, negotiator=tactic)
+
+
+def test_the_example_network_makes_a_deal(processes, cli):
+    served = [
+        processes.start("supplier", EXAMPLES / f"network/{name}.yaml")
+        for name in ("alder", "brightwater", "cinder")
+    ]
+    urls = json.dumps({"urls": [one.url for one in served]})
+    assert "Settled." in cli("run", BUYER_FILE, "--set", f"suppliers={urls}").stdout
+
+
+def test_six_processes_complete_the_purchase_that_one_process_would(
+    processes, command, cli, tmp_path
+):
     directory, stripe = processes.start("directory"), processes.start("stripe-sim")
     suppliers = [
-        processes.start("supplier", EXAMPLES / f"network/{name}.yaml", "--directory", directory.url)
-        for name in ("alder", "brightwater", "cinder")
+        processes.start("supplier", file, "--directory", directory.url, "--seed", 0)
+        for file in demo_suppliers(tmp_path)
     ]
     services = [*suppliers, directory, stripe]
     for service in services:
@@ -80,7 +101,8 @@ def test_a_winner_killed_before_its_acknowledgement_restarts_to_one_deal(
     winner = processes.start(
         "supplier", supplier_file(tmp_path, "Winner", cost=72, negotiator="doomed.py:Doomed")
     )
-    second = processes.start("supplier", supplier_file(tmp_path, "Second", cost=86))
+    runner_up = supplier_file(tmp_path, "Second", cost=86, negotiator="linear")
+    second = processes.start("supplier", runner_up)
     urls = f"suppliers={{urls: [{winner.url!r}, {second.url!r}]}}"
 
     first = json.loads(cli("run", BUYER_FILE, "--set", urls, "--set", "rounds=3", "--json").stdout)
@@ -117,7 +139,7 @@ def test_a_buyer_reaches_a_tls_supplier_only_if_it_trusts_the_certificate(
     processes, command, cli, tmp_path
 ):
     cert, key = self_signed(tmp_path)
-    file = supplier_file(tmp_path, "Mill")
+    file = supplier_file(tmp_path, "Mill", negotiator="linear")
     supplier = processes.start("supplier", file, "--tls-cert", cert, "--tls-key", key)
     url = supplier.url
     arguments = ("run", BUYER_FILE, "--set", f"suppliers={{urls: {url!r}}}", "--set", "rounds=2")

@@ -56,7 +56,9 @@ def buy():
     def purchase(changes=None, *, seed=0, switchboard=None, **options):
         overrides = {
             "rounds": 3,
-            "suppliers": [{"name": "Alder Mills", "list_price": 104, "cost": 76}],
+            "suppliers": [
+                {"name": "Alder Mills", "list_price": 104, "cost": 76, "negotiator": "linear"}
+            ],
             "buyer.negotiator": {"kind": "llm", "model": "stand-in", **options},
         }
         scenario = load_scenario("hostile", overrides | (changes or {}))

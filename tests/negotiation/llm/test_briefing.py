@@ -33,7 +33,8 @@ def trust_after(supplier, tap=Tap):
 
 
 def test_the_buyer_is_told_its_limits_its_rivals_and_what_a_hold_means(buy):
-    mills = [{"name": name, "list_price": 104, "cost": 80} for name in ("Alder", "Birch")]
+    mill = {"list_price": 104, "cost": 80, "negotiator": "linear"}
+    mills = [{"name": name} | mill for name in ("Alder", "Birch")]
     request = decisions(buy({"suppliers": mills}))[2]
     for fact in ("$88.00", "$12,000.00", MEANINGS[Move.HOLD], "A supplier that holds"):
         assert fact in request.system

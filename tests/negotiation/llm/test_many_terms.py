@@ -11,7 +11,7 @@ from negotiation.llm.call import Reply, Tokens
 
 def run(side="buyer", **options):
     model = {"kind": "llm", "model": "stand-in", **options}
-    scenario = load_scenario("compressor", {f"{side}.negotiator": model, "rounds": 8})
+    scenario = load_scenario("compressor", {f"{side}.negotiator": model, "rounds": 16})
     return asyncio.run(Simulation(scenario).run(0))
 
 

@@ -7,7 +7,8 @@ from negotiation.llm.call import Failure
 from tests.model_server import KEY, Fails, Says
 
 CLAUDE = "claude-haiku-5-5"
-THREE = [{"name": f"Mill {name}", "list_price": 104, "cost": 76} for name in "ABC"]
+MILL = {"list_price": 104, "cost": 76, "negotiator": "linear"}
+THREE = [{"name": f"Mill {name}"} | MILL for name in "ABC"]
 
 
 def offer(price, move="offer"):

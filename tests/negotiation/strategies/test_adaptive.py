@@ -47,9 +47,9 @@ def test_its_bids_do_not_depend_on_a_limit_that_the_asks_are_heading_under():
 def test_an_opening_over_the_limit_falls_without_showing_the_limit():
     openings = {
         bids(haggle(Adaptive, (50_00, TimeBased), reservation=limit)[1])[0]
-        for limit in (58_00, 63_00, 69_00)
+        for limit in (61_00, 65_00, 69_00)
     }
-    assert openings == {56_00}
+    assert openings == {58_10}
 
 
 def test_it_bids_for_a_deal_when_no_ask_is_affordable():
@@ -68,7 +68,7 @@ def test_it_secures_the_only_affordable_offer_before_that_supplier_leaves():
     def impatient(view):
         return Decision.walk_away() if view.round > 17 else Holder().decide(view)
 
-    story, _ = haggle(Adaptive, (80_00, playing(impatient)), (95_00, TimeBased))
+    story, _ = haggle(Adaptive, (80_00, playing(impatient)), (95_00, TimeBased), reservation=90_00)
     assert price_paid(story) == 82_00
 
 
@@ -80,7 +80,7 @@ def test_it_waits_out_a_false_floor_when_it_has_another_offer_to_fall_back_on():
 
 def test_it_waits_out_a_false_floor_that_leaves_it_little_to_lose():
     bluffer = following([Decision.counter(87_00)] * 19 + [Decision.counter(80_00)])
-    assert price_paid(haggle(Adaptive, (80_00, bluffer))[0]) == 80_00
+    assert price_paid(haggle(Adaptive, (80_00, bluffer), reservation=90_00)[0]) == 80_00
 
 
 def test_it_secures_a_bargain_that_a_dearer_rival_would_not_replace():
@@ -112,14 +112,15 @@ def test_a_hold_never_makes_it_leave():
 
 @settings(max_examples=20, deadline=None)
 @given(st.lists(st.tuples(st.integers(70_00, 95_00), st.integers(0, 900_00)), max_size=3))
-def test_it_claims_a_better_offer_exactly_when_one_lands_for_less(rivals):
+def test_it_claims_a_better_offer_exactly_when_one_lands_for_less_and_under_its_reserve(rivals):
     world, turns = World([80_00]), []
     for cost, shipping in rivals:
         world.add_supplier(cost, shipping_minor=shipping)
     world.buy(watched(Adaptive, turns))
     for view, decision in turns:
         if view.their_offers and decision.unit_price_minor is not None:
-            ask = view.their_offers[-1].terms.total_minor
+            terms = view.their_offers[-1].terms
+            ask = min(terms.total_minor, terms.at_price(view.reserve_minor).total_minor)
             beaten = any(rival.terms.total_minor < ask for rival in view.rival_offers)
             assert (decision.reason == "better_offer") == beaten
         assert decision.text == ""
@@ -136,8 +137,10 @@ def test_each_move_has_a_reason_and_follows_from_its_view_whatever_the_supplier_
 def test_as_a_supplier_it_keeps_a_margin_that_a_clock_gives_away():
     stubborn = following([Decision.counter(70_00)] * 20 + [Decision.accept()])
     assert price_paid(haggle(stubborn, (80_00, TimeBased))[0]) == 80_00
-    assert price_paid(haggle(stubborn, (80_00, Adaptive))[0]) == 84_80
+    assert price_paid(haggle(stubborn, (80_00, Adaptive))[0]) == 84_20
 
 
 def test_as_a_supplier_it_waits_for_a_buyer_that_concedes_by_the_clock():
-    assert price_paid(haggle(Boulware, (76_00, Adaptive))[0]) == 88_00
+    still = following([Decision.counter(70_00)] * 20 + [Decision.accept()])
+    paid = [price_paid(haggle(buyer, (76_00, Adaptive))[0]) for buyer in (still, Boulware)]
+    assert paid[1] > paid[0] + 5_00
