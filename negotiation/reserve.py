@@ -18,6 +18,8 @@ _RUNG = 1.035
 # Of the limit: the least that a reserve leaves, so that an accepted bid is worth having.
 _LEAST_SAVING = 0.002
 _OFFSETS = 10**6
+# A buyer's limit, on average, over its reserve.
+TYPICAL_LIMIT = 1.02
 
 
 @lru_cache(maxsize=64)
@@ -32,27 +34,31 @@ def reserve_under(limit_minor: int, seed: int) -> int:
 
 
 def at_reserve(view: View) -> View:
-    """The view with the reserve for its limit, in every price that was worked out from the limit.
+    """The view with its limit, and every price worked out from that, taken from the reserve alone.
 
+    A buyer still takes final asks above its reserve, so its limit becomes a typical one for it.
     `feasible` and `packages` reach the limit, so they are left out.
     """
     reserve, valuation, is_buyer = view.reserve_minor, view.valuation, view.side is BUYER
-    opening = view.opening_minor if is_buyer else max(view.list_price_minor, reserve)
+    if is_buyer:
+        opening, limit = view.opening_minor, int(reserve * TYPICAL_LIMIT)
+    else:
+        opening, limit = max(view.list_price_minor, reserve), reserve
     if valuation is None:
-        return replace(view, opening_minor=opening, limit_minor=reserve)
+        return replace(view, opening_minor=opening, limit_minor=limit)
 
     def shown(offer: Offer) -> Offer:
         if offer.net_minor is not None:
             return offer
         # The seat shows an offer that is ruled out as just beyond the limit.
         price = max(valuation.equivalent(offer.terms), 1)
-        price = max(price, reserve + 1) if is_buyer else min(price, reserve - 1)
+        price = max(price, limit + 1) if is_buyer else min(price, limit - 1)
         return replace(offer, unit_price_minor=price)
 
     return replace(
         view,
         opening_minor=opening,
-        limit_minor=reserve,
+        limit_minor=limit,
         their_offers=tuple(map(shown, view.their_offers)),
         feasible=(),
         packages=(),

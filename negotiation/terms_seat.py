@@ -9,7 +9,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from negotiation.optimizer import Optimizer
-from negotiation.reserve import reserve_under
+from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.seat import Choice, Runtime, Seat
 from negotiation.stance import Stance
 from negotiation.valuation import Valuation
@@ -146,5 +146,6 @@ def _last_at(
 def _within_budget(stance: Stance, budget_minor: int, valuation: Valuation) -> Stance:
     """A reserve that the budget covers with any options. A bid cut to the budget would name it."""
     dearest = sum(max(own.values(), default=0) for own in valuation.worths.values())
-    most = (budget_minor - valuation.carriage_minor - dearest) // valuation.list_terms.quantity
+    room = budget_minor - valuation.carriage_minor - dearest
+    most = int(room // valuation.list_terms.quantity / TYPICAL_LIMIT)
     return replace(stance, reserve_minor=reserve_under(min(stance.limit_minor, most), stance.seed))

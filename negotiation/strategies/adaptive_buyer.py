@@ -97,7 +97,7 @@ def _aim(view: View, them: Estimate, mine: int, best_ask: int) -> tuple[float, s
     else:
         test, purpose = (
             _rescue(view, them),
-            "no ask looks like reaching the reserve, so bid for a deal",
+            "no ask looks likely to be affordable, so bid for a deal",
         )
     # A bid above what it is about to ask would be taken, and the difference lost.
     return max(aim, min(test, them.reach_minor)), purpose
@@ -133,7 +133,7 @@ def _is_worth_securing(view: View, them: Estimate, ask: int, rival: int | None) 
     """
     left = view.rounds - view.round + 1
     # Early on, a pause looks just like a floor. And one that answers has more to give.
-    if left > view.rounds / 2 or them.answer:
+    if left > view.rounds / 2 or them.answer or ask > view.reserve_minor:
         return False
     at_stake = min(view.limit_minor, rival or view.limit_minor) - ask
     pace = (ask - them.last_minor) * view.rounds / left

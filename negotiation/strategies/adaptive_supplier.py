@@ -19,7 +19,12 @@ def decide(view: View) -> Decision:
     kept = (1 - min(view.round / _LAST_CONCESSION, 1)) ** _CURVE
     least = reserve + round(kept * (view.opening_minor - reserve))
     expected = estimate(view).last_minor
-    purpose = "ask no less" if expected > least else "come down no faster than our own pace"
-    why = f"Expect a last bid of {format_money(expected, view.currency)}: {purpose}."
-    # A bid that meets this price is accepted, and no other is.
-    return Decision.counter(min(mine, max(least, expected)), why=why)
+    ask = min(mine, max(least, expected))
+    if view.their_offers[-1].unit_price_minor >= ask:
+        why = "Its bid meets this round's price."
+    elif expected > least:
+        why = f"Expect a last bid of {format_money(expected, view.currency)}: wait for it."
+    else:
+        why = "Come down no faster than our own pace, and no further than the reserve."
+    # The seat turns this into an acceptance if the bid meets it, on terms that we offer.
+    return Decision.counter(ask, why=why)

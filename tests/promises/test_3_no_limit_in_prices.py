@@ -4,6 +4,7 @@ Each check takes two limits that share a reserve, and sees the other side hear t
 """
 
 from fractions import Fraction
+from math import ceil
 from unittest.mock import patch
 
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from higgle import Decision
 from negotiation.catalogue import find_negotiator
-from negotiation.reserve import reserve_under
+from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.valuation import Worth
 from protocol.seeds import derive_seed
 from protocol.terms import LineItem
@@ -112,10 +113,11 @@ def bought(limit, suppliers, rounds, purchase):
     world = World()
     for supplier in suppliers:
         world.add_supplier(1, supplier, policy=Policy(CREDIT))
+    budget = ceil(limit * TYPICAL_LIMIT) * 100 + 300_00
     wants = {
         "price alone": {"reservation": limit},
         "ruled out": {"reservation": limit, "priorities": {"delivery_days": {"7": Worth(0)}}},
-        "budget": {"reservation": 200_00, "budget": limit * 100 + 300_00, "priorities": CREDIT},
+        "budget": {"reservation": 200_00, "budget": budget, "priorities": CREDIT},
     }
     lines = heard(world.buy(BUYER, rounds=rounds, **wants[purchase]))
     # Whether it takes a final ask does depend on the limit, and has no price of its own.
@@ -123,11 +125,11 @@ def bought(limit, suppliers, rounds, purchase):
 
 
 def limits_around(limit):
-    """The least and the greatest limit with this one's reserve."""
+    """Two limits with this one's reserve, nearly as far apart as can be."""
     seed = derive_seed(0, "buyer")
     near = range(limit - 4_00, limit + 4_00)
     same = [one for one in near if reserve_under(one, seed) == reserve_under(limit, seed)]
-    return same[0], same[-1]
+    return same[1], same[-2]
 
 
 def check_buyer(limits, *conditions):

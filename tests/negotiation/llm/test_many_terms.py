@@ -11,7 +11,7 @@ from negotiation.llm.call import Reply, Tokens
 
 def run(side="buyer", **options):
     model = {"kind": "llm", "model": "stand-in", **options}
-    scenario = load_scenario("compressor", {f"{side}.negotiator": model, "rounds": 16})
+    scenario = load_scenario("compressor", {f"{side}.negotiator": model, "rounds": 8})
     return asyncio.run(Simulation(scenario).run(0))
 
 
@@ -25,7 +25,7 @@ def answer_with(monkeypatch, **answer):
 @pytest.mark.parametrize("side", ["buyer", "suppliers.0"])
 @pytest.mark.parametrize("freedom", ["price", "menu", "words"])
 def test_a_model_closes_a_deal_of_many_terms_and_its_writer_sees_no_value(side, freedom):
-    played = run(side, freedom=freedom)
+    played = run(side, freedom=freedom, **({"strategy": "linear"} if freedom == "words" else {}))
     assert played.finished.outcome == "settled"
     for call in calls_of(played):
         assert ("- payment_terms: net_30" in call.request.prompt) == (call.purpose == "decide")

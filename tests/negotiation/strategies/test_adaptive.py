@@ -68,7 +68,7 @@ def test_it_secures_the_only_affordable_offer_before_that_supplier_leaves():
     def impatient(view):
         return Decision.walk_away() if view.round > 17 else Holder().decide(view)
 
-    story, _ = haggle(Adaptive, (80_00, playing(impatient)), (95_00, TimeBased), reservation=90_00)
+    story, _ = haggle(Adaptive, (80_00, playing(impatient)), (95_00, TimeBased))
     assert price_paid(story) == 82_00
 
 
@@ -80,7 +80,7 @@ def test_it_waits_out_a_false_floor_when_it_has_another_offer_to_fall_back_on():
 
 def test_it_waits_out_a_false_floor_that_leaves_it_little_to_lose():
     bluffer = following([Decision.counter(87_00)] * 19 + [Decision.counter(80_00)])
-    assert price_paid(haggle(Adaptive, (80_00, bluffer), reservation=90_00)[0]) == 80_00
+    assert price_paid(haggle(Adaptive, (80_00, bluffer))[0]) == 80_00
 
 
 def test_it_secures_a_bargain_that_a_dearer_rival_would_not_replace():
