@@ -10,6 +10,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from higgle import Decision
 from negotiation.catalogue import find_negotiator
@@ -42,7 +43,8 @@ SALES = {
 
 stonewalls = following([Decision.counter(1_00)])
 # A supplier sees a rich bid on terms that it rules out as a price just under its limit.
-baits = following([Decision.counter(99_00, terms={"payment_terms": "net_90"})])
+BAIT = Decision.counter(99_00, terms={"payment_terms": "net_90"})
+baits = following([*[Decision.counter(60_00)] * 12, Decision.counter(75_00), BAIT])
 
 
 def heard(story):
@@ -107,6 +109,19 @@ def test_the_lowest_ask_is_short_of_a_discount_ceiling_by_a_private_amount():
     asks = set(map(lowest, "abcdefgh"))
     assert len(asks) > 4
     assert all(90_00 < ask <= 92_00 for ask in asks)
+
+
+def test_a_refused_approval_does_not_fall_back_to_the_floor():
+    def fallback(cost):
+        dear_credit = {"payment_terms": {"net_30": Worth(1000_00), "prepaid": Worth(0)}}
+        keys, wants = SALES["approval refused"]
+        keys = keys | {"policy": replace(keys["policy"], costs=dear_credit)}
+        world, deep = World(), Decision.counter(88_00, terms={"payment_terms": "prepaid"})
+        world.add_supplier(cost, following([deep]), **keys)
+        (ask,) = world.buy(stonewalls, rounds=1, **wants).asks.values()
+        return ask.unit_price_minor, ask.payment_terms
+
+    assert fallback(83_00) == fallback(85_00) == (98_00, "net_30")
 
 
 def bought(limit, suppliers, rounds, purchase):
