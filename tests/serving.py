@@ -35,8 +35,9 @@ class Hosts(AsyncExitStack):
         return await self.enter_async_context(serve(app))
 
     async def supplier(self, name, wrap=lambda app, identity: app, **keys):
-        """Its URL and its identity. It deals in any number of rounds. `wrap` may go in front of it."""
+        """Its URL and its identity. `wrap` may put something in front of it."""
         store = self.enter_context(own_store(self.folder, name))
+        # The default would not come down far enough in the three rounds of `buy`.
         keys.setdefault("negotiator", "linear")
         file = load_supplier(supplier_file(self.folder, name, **keys))
         return await self.service(SupplierService(file, store, 0), wrap)
