@@ -44,7 +44,7 @@ SALES = {
 stonewalls = following([Decision.counter(1_00)])
 # A supplier sees a rich bid on terms that it rules out as a price just under its limit.
 BAIT = Decision.counter(99_00, terms={"warranty": "lifetime"})
-baits = following([*[Decision.counter(60_00)] * 12, Decision.counter(75_00), BAIT])
+baits = following([*[Decision.counter(80_00)] * 3, BAIT])
 
 
 def heard(story):
