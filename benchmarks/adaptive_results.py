@@ -152,6 +152,8 @@ def hard():
     for asking in ("shark", "false_floor"):
         row(f"awkward, {asking}", {"kind": AWKWARD, "asking": asking}, 100)
     row("adaptive", "adaptive", 100)
+    for rounds in (10, 5):
+        row(f"adaptive, {rounds} rounds", "adaptive", 100, rounds=rounds)
     row("mixed, costs 45 to 92", "mixed", 100, costs=(45, 92))
     row("negmas boulware", NEGMAS["negmas boulware"], 30)
 
