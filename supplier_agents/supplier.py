@@ -29,12 +29,16 @@ _FINISHED = (State.COMMITTED, State.ENDED)
 
 
 class Profile(Struct, frozen=True):
-    """Who the supplier is. Only the name and the payee are public."""
+    """Who the supplier is. Only the name and the payee are public.
+
+    A seed may be guessed, so a supplier that strangers can call also has a lasting `secret`.
+    """
 
     name: str
     payee: str
     situation: str
     seed: int
+    secret: str = ""
 
 
 class Supplier:
@@ -53,7 +57,7 @@ class Supplier:
         self.party = Party(profile.name, runtime.notary.did)
         self.products = {name_key(product.item): product for product in products}
         means = (inventory, make_negotiator, runtime, permit, catalogue, recall)
-        self._shop = Shop(profile.seed, profile.situation, *means)
+        self._shop = Shop(profile.seed, profile.secret, profile.situation, *means)
         self._runtime = runtime
         # Only live sessions stay in memory. Any other is read back from the journal.
         self._sales: dict[str, Sale] = {}

@@ -25,7 +25,7 @@ def answer_with(monkeypatch, **answer):
 @pytest.mark.parametrize("side", ["buyer", "suppliers.0"])
 @pytest.mark.parametrize("freedom", ["price", "menu", "words"])
 def test_a_model_closes_a_deal_of_many_terms_and_its_writer_sees_no_value(side, freedom):
-    played = run(side, freedom=freedom)
+    played = run(side, freedom=freedom, **({"strategy": "linear"} if freedom == "words" else {}))
     assert played.finished.outcome == "settled"
     for call in calls_of(played):
         assert ("- payment_terms: net_30" in call.request.prompt) == (call.purpose == "decide")
