@@ -66,8 +66,10 @@ def no_deal(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Fin
             return Finished("failed", event.cause, event.detail)
     losses = sorted(_losses(events, suppliers_journal), key=_rank)
     causes = {one.cause for one in losses}
-    if causes == {NO_AGREEMENT}:
-        return Finished("no_deal", NO_AGREEMENT, "No supplier agreed within the buyer's limits.")
+    if causes and causes <= {NO_AGREEMENT, *_VETOES}:
+        vetoes = _sentences([one for one in losses if one.cause in _VETOES])
+        detail = " ".join(["No supplier agreed within the buyer's limits.", *vetoes])
+        return Finished("no_deal", losses[0].cause, detail)
     detail = " ".join(_sentences(losses))
     if not any(one.opened or one.cause not in _CANNOT_SUPPLY for one in losses):
         return Finished(
