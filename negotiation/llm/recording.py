@@ -1,18 +1,28 @@
 """Calls as JSON lines, and the replies that a replay looks up in them."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 from msgspec import json
+from msgspec.structs import replace
 
 from negotiation.llm.call import Call, Reply, Request
+from negotiation.writer import REASONS
 from protocol.errors import InputError
 from protocol.signing import hash_bytes
 
 MAX_RECORDING_BYTES = 2**30
 
 _DECODER = json.Decoder(Call)
+# Stored recordings quote these, which the template no longer says.
+_FORMER_REASONS = (
+    " That is in line with the market.",
+    " That reflects the size of the order.",
+    " Our expenses have risen.",
+)
+_REASON = re.compile("|".join(re.escape(s) for s in (*REASONS.values(), *_FORMER_REASONS) if s))
 
 
 class Recording:
@@ -55,4 +65,6 @@ def _call(line: bytes, where: str) -> Call:
 
 
 def _fingerprint(request: Request) -> str:
-    return hash_bytes(json.encode(request, order="sorted"))
+    """A reason's sentence is left out: whether and how it is said does not change the moves."""
+    prompt = _REASON.sub("", request.prompt)
+    return hash_bytes(json.encode(replace(request, prompt=prompt), order="sorted"))

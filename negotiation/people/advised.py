@@ -6,10 +6,12 @@ from statistics import median_low
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from negotiation.people.advisor import advise
 from negotiation.people.board import Board
 from negotiation.people.conversation import Noticed, Stake
+from negotiation.reserve import at_reserve
 from negotiation.strategies.tactic import propose
 from negotiation.valuation import Valuation
 from negotiation.view import Decision, View
@@ -51,9 +53,13 @@ class Advised(Struct, forbid_unknown_fields=True):
         return Stake.of(view, median_low(values) if values else None)
 
     def decide(self, view: View, noticed: Sequence[Noticed] = ()) -> Decision:
-        if view.closing or not view.their_offers:
+        if view.closing:
             return propose(view, view.opening_minor)
-        board = board_of(view, self.stake(view), noticed)
+        stake = self.stake(view)
+        view = replace(at_reserve(view), limit_minor=view.reserve_minor)
+        if not view.their_offers:
+            return propose(view, view.opening_minor)
+        board = board_of(view, stake, noticed)
         advice = advise(board)
         share, goodwill = _ANSWERS[advice.stance]
         given = board.their_concessions[-1:] or [round(_FIRST_STEP * view.list_price_minor)]

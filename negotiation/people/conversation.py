@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from negotiation.people.table import Table
 from negotiation.reading.draft import Draft
 from negotiation.reading.reading import Intent
+from negotiation.rivals import best_rival_minor
 from negotiation.valuation import Valuation
 from negotiation.view import Decision, View
 from protocol.rulebook import Move
@@ -153,7 +154,7 @@ class Stake(Struct, frozen=True):
 
     @staticmethod
     def of(view: View, precedent_minor: int | None = None) -> "Stake":
-        rival = min((offer.unit_price_minor for offer in view.rival_offers), default=None)
+        rival = best_rival_minor(view)
         return Stake(view.opening_minor, view.limit_minor, view.valuation, rival, precedent_minor)
 
     def equivalent(self, terms: Terms) -> int:

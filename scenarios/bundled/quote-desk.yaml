@@ -17,3 +17,4 @@ suppliers:
   - name: Halyard Freight
     list_price: 3100
     cost: 2800
+    negotiator: linear
