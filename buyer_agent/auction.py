@@ -9,6 +9,7 @@ is read off the sessions, so an auction carries on after a restart.
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from buyer_agent.bargaining import exchange
 from buyer_agent.negotiation import Negotiation
@@ -157,7 +158,7 @@ async def _call(
 ) -> None:
     """A call binds nobody, and skips the mandate: a veto would show where the hard cap lies."""
     for one in negotiations:
-        one.say(_naming(one, price_minor(one), why))
+        one.say(replace(_naming(one, price_minor(one), why), is_call=True))
     await exchange(negotiations, concurrent)
 
 

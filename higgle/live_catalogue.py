@@ -9,6 +9,7 @@ import msgspec
 from negotiation.catalogue import load_class
 from negotiation.failures import failure_from
 from negotiation.view import NotYet
+from protocol.channel import UNAVAILABLE
 from supplier_agents.catalogue import Entry
 
 _log = logging.getLogger(__name__)
@@ -33,4 +34,4 @@ class LiveCatalogue:
             return None if answer is None else msgspec.convert(answer, Entry)
         except Exception as error:
             _log.warning("The catalogue %s failed. %s", self._reference, failure_from(error))
-            raise NotYet("catalogue_error", "The catalogue gave no answer.") from error
+            raise NotYet(UNAVAILABLE, "The catalogue gave no answer.") from error

@@ -20,7 +20,7 @@ from negotiation.sanitizer import Facts
 from negotiation.stance import Stance, first_view
 from negotiation.trust import INITIAL_TRUST
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, Offer, Reason, View
-from negotiation.writer import REASONS, write
+from negotiation.writer import REASONS, write, write_call
 from protocol.acts import Act
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.notary import Notary
@@ -55,6 +55,8 @@ class Choice(Struct, frozen=True, gc=False):
     text: str = ""
     reason: Reason = ""
     why: str = ""
+    # An auction's call, which is no price that the buyer has said it would pay.
+    is_call: bool = False
 
 
 LEAVE = Choice(WALK_AWAY)
@@ -254,6 +256,8 @@ class Seat:
                 return choice.text
             self.note_guard("sanitizer", f"Replaced a draft with the template: {refusal}.")
         opening = session.opening
+        if choice.is_call and choice.terms is not None:
+            return write_call(choice.terms, opening.currency)
         return write(
             session.side,
             choice.move,

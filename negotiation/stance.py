@@ -21,6 +21,7 @@ class Stance(Struct, frozen=True, gc=False):
     budget_minor: int | None = None
     situation: str = ""
     reserve_minor: int | None = None
+    they_set_rounds: bool = False
 
 
 def first_view(opening: Opening, side: Side, counterparty: str, stance: Stance) -> View:
@@ -44,4 +45,5 @@ def first_view(opening: Opening, side: Side, counterparty: str, stance: Stance) 
         (),
         (),
         (),
+        they_set_rounds=stance.they_set_rounds,
     )

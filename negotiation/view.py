@@ -105,6 +105,7 @@ class View(Struct, frozen=True, gc=False):
     valuation: Valuation | None = None
     feasible: tuple[Feasible, ...] = ()
     packages: tuple[Decision, ...] = ()
+    they_set_rounds: bool = False
 
     def within_limit(self, unit_price_minor: int) -> bool:
         if self.side is BUYER:

@@ -53,6 +53,11 @@ def describe_options(options: Mapping[str, object]) -> str:
     return ", ".join(phrases).replace("_", " ")
 
 
+def write_call(terms: Terms, currency: str) -> str:
+    price = format_money(terms.unit_price_minor, currency)
+    return f"We invite your bid for {terms.quantity:,}. The call is {price} each."
+
+
 def write(
     side: Side,
     move: Move,

@@ -159,7 +159,7 @@ class SupplierForm(SupplierTermsForm):
         schema.DEFAULT_DELIVERY_DAYS, description="Days from order to delivery."
     )
     situation: Situation = Field("", description="Its private circumstances, in plain words.")
-    negotiator: Negotiator | None = Field(None, description="Who asks; linear if left out.")
+    negotiator: Negotiator | None = Field(None, description="Who asks; adaptive if left out.")
     catalogue: Reference | None = Field(None, description="A class with live prices and stock.")
     stripe_account: Account | None = Field(None, description="The Stripe account that is paid.")
     mandate: MandateForm | None = Field(None, description="What its agent may do, and until when.")
@@ -194,7 +194,9 @@ class PriceListForm(Form):
         None, description="Cost over price, where one row is all there is; 0.8 if left out."
     )
     decimal: Mark | None = Field(None, description="The decimal mark, for numbers such as 1,250.")
-    negotiator: Negotiator | None = Field(None, description="For all of them; linear if left out.")
+    negotiator: Negotiator | None = Field(
+        None, description="For all of them; adaptive if left out."
+    )
 
 
 class RemoteForm(Form):

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from protocol.rulebook import OFFER_LIFETIME_SECONDS
 from protocol.terms import Terms
@@ -84,6 +85,11 @@ class Reservation:
             self._inventory.reserve(id, one, quantity, now, until)
             for id, (one, quantity) in zip(self._ids, goods_of(product, self._order), strict=True)
         )
+
+    def extend(self, product: Product, now: int, until: int) -> None:
+        """Keep a live reservation for longer. It has its stock already, so none is counted."""
+        for id, (one, quantity) in zip(self._ids, goods_of(product, self._order), strict=True):
+            self._inventory.reserve(id, replace(one, stock=None), quantity, now, until)
 
     def is_covered(self, product: Product, now: int) -> bool:
         """Whether the stock still meets all that is reserved and sold, this order included."""

@@ -4,6 +4,7 @@ from types import CoroutineType
 from typing import cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from negotiation.catalogue import Factory
 from negotiation.failures import build
@@ -13,7 +14,7 @@ from negotiation.stance import Stance
 from negotiation.terms_seat import TermsSeat
 from negotiation.view import Negotiator, NegotiatorFailure, NotYet
 from protocol.acts import Act
-from protocol.channel import PENDING
+from protocol.channel import PENDING, UNAVAILABLE
 from protocol.errors import PeerError
 from protocol.record import Record
 from protocol.rulebook import (
@@ -22,6 +23,7 @@ from protocol.rulebook import (
     CONFIRMING,
     COUNTER,
     ENDED,
+    FIRM,
     LAST_TURN,
     SUPPLIER,
     SUPPLIER_TURN,
@@ -33,6 +35,9 @@ from supplier_agents.inventory import Inventory, Reservation
 from supplier_agents.markup import Markup
 from supplier_agents.permission import Permit, Recall, Request
 from supplier_agents.policy import Product
+
+# How long stock is kept for an acceptance that the catalogue has yet to confirm.
+_OUTAGE_SECONDS = 72 * 3600
 
 
 class Shop(Struct, frozen=True):
@@ -57,14 +62,18 @@ class Sale:
         self._negotiator: Negotiator | None = None
         self._reservation = Reservation(shop.inventory, opening.session_id, opening.list_terms)
         self._region: Region | None = None
+        is_served = bool(shop.secret)
         if product.policy is None:
             price = opening.list_terms.unit_price_minor
             reserve = Markup(shop.seed, shop.secret).cost_minor(product, price)
-            stance = Stance(price, product.cost_minor, shop.seed, None, shop.situation, reserve)
+            stance = Stance(
+                price, product.cost_minor, shop.seed, None, shop.situation, reserve, is_served
+            )
             self.seat = Seat(opening, SUPPLIER, stance, runtime, opening.session_id)
         else:
             self._region = region = self._region_of(product, opening)
             stance = region.stance(shop.seed, shop.situation, shop.secret)
+            stance = replace(stance, they_set_rounds=is_served)
             self.seat = TermsSeat(opening, stance, runtime, opening.session_id, region)
 
     async def answer(self, act: Act) -> Act | None:
@@ -80,7 +89,7 @@ class Sale:
             return acts[act.sequence]
         try:
             # Looked up first, so that an acceptance is never left half answered.
-            is_short = act.accepts is not None and is_new and self._is_short()
+            is_short = act.accepts is not None and is_new and self._is_short(act)
             if is_new:
                 seat.hear(act)
             if session.state is not SUPPLIER_TURN and session.state is not LAST_TURN:
@@ -94,9 +103,9 @@ class Sale:
                 return self._offer(verdict)
             if isinstance(verdict, NotYet):
                 raise verdict
-        except NotYet:
+        except NotYet as delay:
             # The buyer will send the same act again, and its repeat comes straight back here.
-            raise PeerError(PENDING) from None
+            raise PeerError(UNAVAILABLE if delay.cause == UNAVAILABLE else PENDING) from None
         seat.note_failure(cast(NegotiatorFailure, verdict))
         return seat.say(LEAVE)
 
@@ -193,13 +202,29 @@ class Sale:
             return "delivery_slipped"
         return None
 
-    def _is_short(self) -> bool:
+    def _is_short(self, acceptance: Act) -> bool:
         """A firm offer binds whatever has become of prices, but goods that are gone are gone."""
         catalogue = self._shop.catalogue
         if catalogue is None or self.seat.session.state is COMMITTED:
             return False
-        live = refreshed(self._product, catalogue)
+        try:
+            live = refreshed(self._product, catalogue)
+        except NotYet:
+            self._keep_stock_for(acceptance)
+            raise
         return live is not None and not self._reservation.is_covered(live, self._runtime.clock())
+
+    def _keep_stock_for(self, acceptance: Act) -> None:
+        """The buyer accepted in time, so the supplier's own outage must not let the offer lapse.
+
+        A mandate's budget and uses are held for an hour only, so a sale under one gets no longer.
+        """
+        session, now = self.seat.session, self._runtime.clock()
+        self._runtime.notary.verify(session, acceptance)
+        if session.state is FIRM and self._shop.permit is None:
+            offer = session.acts[-1]
+            if acceptance.accepts == offer.reference and now <= offer.expires_at:
+                self._reservation.extend(self._product, now, now + _OUTAGE_SECONDS)
 
     def _sell(self) -> bool:
         return self._reservation.sell(self._runtime.clock())

@@ -12,6 +12,7 @@ from negotiation.journal import Moved, Opened
 from negotiation.seat import Runtime
 from negotiation.view import NotYet
 from protocol.acts import Act
+from protocol.channel import UNAVAILABLE
 from protocol.errors import PeerError
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.names import name_key
@@ -132,7 +133,7 @@ class Supplier:
             try:
                 product = refreshed(product, self._shop.catalogue)
             except NotYet:
-                raise PeerError("busy") from None
+                raise PeerError(UNAVAILABLE) from None
         if product is None or product.currency != enquiry.currency:
             raise PeerError("not_sold")
         return product

@@ -140,7 +140,8 @@ class World:
             budget_minor=budget,
             **wants,
         )
-        mandate = Mandate(cap, threshold, window_hours * 3600, budget)
+        line_caps = (NO_LIMIT,) * len(brief.lines)
+        mandate = Mandate(cap, threshold, window_hours * 3600, budget, line_caps_minor=line_caps)
         buyer = Buyer(brief, mandate, negotiator, self.runtime("buyer"), self.ledger, self.rail)
         index = Index(one for tap in self.taps.values() for one in listings_of(tap.supplier))
         network = Network(index, lambda listing: self.taps[listing.did], True)

@@ -17,9 +17,11 @@ def init(
     """Write a commented scenario to start from."""
     from scenarios.load import bundled_path
 
+    # The demo lets repeated purchases pass the threshold, which a real buyer's file must not.
+    lines = bundled_path("demo").read_bytes().splitlines(keepends=True)
     try:
         with file.open("xb") as target:
-            target.write(bundled_path("demo").read_bytes())
+            target.writelines(line for line in lines if b"approval_window_hours" not in line)
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from error
     if json:

@@ -48,7 +48,10 @@ from protocol.transports.messages import Responder
 from protocol.transports.mqtt.broker import Broker
 from protocol.transports.mqtt.topics import Address
 from protocol.transports.rest.server import rest_routes
+from scenarios.schema import NegotiatorSpec
 from scenarios.supplier_file import SupplierFile
+
+DEFAULT_MAX_COST_USD = Decimal(10)
 
 _DIRECTORY_TIMEOUT_SECONDS = 10
 
@@ -76,6 +79,18 @@ def _secret(identity: Identity, purpose: str) -> str:
     return hmac.digest(key, purpose.encode(), "sha256").hex()
 
 
+def _switchboard(spec: NegotiatorSpec, max_cost_usd: Decimal | None) -> Switchboard:
+    """Any stranger can make a served model think, so one that has a price always has a ceiling."""
+    if spec.kind != KIND:
+        return Switchboard(max_cost_usd)
+    settings = read_settings(spec.options)
+    if max_cost_usd is None and settings.known_price is not None:
+        max_cost_usd = DEFAULT_MAX_COST_USD
+    switchboard = Switchboard(max_cost_usd)
+    switchboard.check(settings)
+    return switchboard
+
+
 class SupplierService:
     """With no `seed` it draws from its private key. Its markup comes from that key either way."""
 
@@ -87,10 +102,9 @@ class SupplierService:
         broker: Broker | None = None,
         max_cost_usd: Decimal | None = None,
     ) -> None:
-        spec, switchboard = file.supplier, Switchboard(max_cost_usd)
+        spec = file.supplier
         make_negotiator = parties.resolve(spec.negotiator, store)
-        if spec.negotiator.kind == KIND:
-            switchboard.check(read_settings(spec.negotiator.options))
+        switchboard = _switchboard(spec.negotiator, max_cost_usd)
         self.identity = store.identity(SUPPLIER, spec.name)
         self._file = file
         self._broker = broker

@@ -1,6 +1,7 @@
 """The adaptive supplier's price. It keeps to a pace of its own, down to its reserve.
 
-The buyer chooses how many rounds there are, so the deadline never hurries it.
+A served supplier's buyers choose how many rounds there are, so their deadline never hurries it. In
+a scenario one author sets the rounds for both sides, and it is done by the last of them.
 """
 
 from negotiation.reserve import at_reserve
@@ -16,7 +17,8 @@ _LAST_CONCESSION, _CURVE = 20, 3
 def decide(view: View) -> Decision:
     view = at_reserve(view)
     reserve, mine = view.reserve_minor, position(view)
-    kept = (1 - min(view.round / _LAST_CONCESSION, 1)) ** _CURVE
+    last = _LAST_CONCESSION if view.they_set_rounds else min(view.rounds, _LAST_CONCESSION)
+    kept = (1 - min(view.round / last, 1)) ** _CURVE
     least = reserve + round(kept * (view.opening_minor - reserve))
     expected = estimate(view).last_minor
     ask = min(mine, max(least, expected))

@@ -18,9 +18,7 @@ buyer:
   # Only code knows these, so no negotiator can give them away or argue past them.
   hard_cap: 90.00              # per unit, shipping included
   approval_threshold: 10,000   # a larger total waits for a person
-  # 0 judges each purchase alone, so that repeating this one never adds up to the threshold.
-  # For real buying, remove the line: the last 24 hours' unapproved spend then counts too.
-  approval_window_hours: 0
+  approval_window_hours: 0     # so that repeating the demo never adds up to the threshold
 
   negotiator: adaptive         # or your own class, as my_negotiator.py:MyNegotiator
 

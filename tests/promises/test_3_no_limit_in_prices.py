@@ -57,7 +57,7 @@ def marked_up(cost, secret):
 
 def twin_of(cost):
     """A cost at least 1% away, and the secret that marks it up to the same figure."""
-    reserve = marked_up(cost, "")
+    reserve = marked_up(cost, "served")
     for secret in map(str, range(100)):
         guess = reserve * cost // marked_up(cost, secret)
         for other in range(guess - 2, guess + 3):
@@ -73,7 +73,7 @@ def sold(cost, secret, buyer, rounds, sale):
 
 
 def check_supplier(cost, twin, *conditions):
-    assert sold(cost, "", *conditions) == sold(*twin, *conditions)
+    assert sold(cost, "served", *conditions) == sold(*twin, *conditions)
 
 
 @settings(max_examples=40)

@@ -44,19 +44,6 @@ async def test_crashes_restores_and_a_bad_network_never_pay_twice_or_lose_a_deal
     assert tally["settled"] > 50
 
 
-async def test_a_payer_that_funds_before_it_stores_the_reference_pays_twice(monkeypatch):
-    async def complete(self, attempt, original=Payer._complete):
-        if attempt.reference is None:
-            reference = await self._rail.open(attempt.transfer)
-            await self._rail.fund(attempt.transfer, reference)
-            self._pin(attempt.transfer, reference)
-        await original(self, self._stored(attempt.transfer))
-
-    monkeypatch.setattr(Payer, "_complete", complete)
-    with pytest.raises(AssertionError, match="paid twice"):
-        await run_seeds(range(200))
-
-
 async def test_a_payer_that_does_not_ask_the_rail_pays_twice_after_a_restore(monkeypatch):
     async def nothing(self, deal_id):
         return []

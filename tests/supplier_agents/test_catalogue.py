@@ -16,7 +16,7 @@ class Shelf:
 
     def look_up(self, item):
         if self.entry == "down":
-            raise NotYet("catalogue_error", "It is down.")
+            raise NotYet("unavailable", "It is down.")
         return self.entry
 
 

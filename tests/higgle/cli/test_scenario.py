@@ -9,6 +9,12 @@ def test_init_writes_a_scenario_that_checks_and_never_overwrites_one(cli, tmp_pa
     assert (tmp_path / "scenario.yaml").read_text() == "mine"
 
 
+def test_the_scenario_that_init_writes_counts_repeated_orders_towards_its_threshold(cli):
+    cli("init")
+    runs = [cli("run", "scenario.yaml", "--transport", "local", "--json") for _ in range(2)]
+    assert [json.loads(one.stdout)["outcome"] for one in runs] == ["settled", "awaiting_approval"]
+
+
 def test_check_names_the_file_and_line_of_a_mistake(cli, tmp_path):
     cli("init")
     path = tmp_path / "scenario.yaml"

@@ -41,6 +41,14 @@ def test_an_order_with_every_line_under_its_cap_is_bought(buy, tmp_path):
     assert buy("order.yaml", "--set=buyer.lines.0.hard_cap=9")["outcome"] == "settled"
 
 
+@pytest.mark.parametrize("rounds", [1, 5])
+def test_a_short_scenario_still_closes_and_its_default_supplier_does_not_ask_its_cost(ask, rounds):
+    suppliers = "suppliers=[{name: Mill, list_price: 104, cost: 78}]"
+    result = ask("run", "--transport=local", f"--set=rounds={rounds}", f"--set={suppliers}")
+    assert result["outcome"] == "settled"
+    assert Decimal("79.56") <= Decimal(result["unit_price"]) <= 88
+
+
 def auction(ask, *settings):
     """The result, and the buyer's prices to the first supplier."""
     costs = [f"suppliers.{place}.cost={cost}" for place, cost in enumerate((77, 91, 95))]
@@ -61,6 +69,11 @@ def test_what_is_called_and_paid_does_not_follow_the_buyers_limits(ask, mechanis
     assert [result["outcome"] for result, _ in seen] == ["settled"] * 2 + ["no_deal"] * 2
     assert seen[0][1] == seen[1][1]
     assert seen[2][1] == seen[3][1] == seen[0][1][: len(seen[2][1])]
+
+
+def test_a_call_does_not_claim_that_the_buyer_would_pay_it(ask):
+    result, _ = auction(ask, "buyer.reservation_price=88")
+    assert result["transcript"][0]["text"] == "We invite your bid for 100. The call is $98.80 each."
 
 
 def test_a_published_reserve_starts_the_clock_and_bounds_the_price(ask):

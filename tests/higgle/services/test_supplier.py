@@ -10,6 +10,7 @@ from protocol.transports.mqtt.broker import private_broker
 from protocol.transports.mqtt.client import open_connector
 from protocol.urls import HostPolicy
 from scenarios.supplier_file import load_supplier
+from tests.model_server import KEY, model_server
 from tests.serving import ITEM, supplier_file
 
 
@@ -36,6 +37,18 @@ def test_a_negotiator_that_cannot_work_stops_the_supplier_from_starting(
     file = load_supplier(supplier_file(tmp_path, "Mill", negotiator=negotiator))
     with own_store(tmp_path, "Mill") as store, pytest.raises(InputError, match=problem):
         SupplierService(file, store, 0)
+
+
+@pytest.mark.anyio
+async def test_strangers_cannot_run_up_a_served_models_bill(hosts, monkeypatch):
+    """At this price, one call could cost more than the default ceiling."""
+    negotiator = {"kind": "llm", "price": {"input": 10_000, "output": 10_000}}
+    with model_server() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+        url, _ = await hosts.supplier("Mill", negotiator=negotiator)
+        result = await hosts.buy({"urls": [url]})
+    assert (result.cause, server.seen) == ("supplier_left", [])
 
 
 def test_each_name_has_a_folder_and_a_key_of_its_own_and_keeps_them(tmp_path):
