@@ -53,7 +53,7 @@ def test_each_kind_of_change_has_its_outcome(change, before_the_firm_offer, afte
         assert world.paid() == ([8500_00] if cause == "won" else [])
 
 
-@pytest.mark.parametrize(("when", "cause"), [("bid", "awaiting_reply"), ("acceptance", "in_doubt")])
+@pytest.mark.parametrize(("when", "cause"), [("bid", "unavailable"), ("acceptance", "in_doubt")])
 def test_nothing_is_committed_while_the_catalogue_is_down(when, cause):
     world, story, shelf, _ = sell("down", when=when)
     assert (story.finished.cause, world.paid()) == (cause, [])

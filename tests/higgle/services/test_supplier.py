@@ -10,7 +10,7 @@ from protocol.transports.mqtt.broker import private_broker
 from protocol.transports.mqtt.client import open_connector
 from protocol.urls import HostPolicy
 from scenarios.supplier_file import load_supplier
-from tests.model_server import KEY, model_server
+from tests.model_server import model_server
 from tests.serving import ITEM, supplier_file
 
 
@@ -43,9 +43,7 @@ def test_a_negotiator_that_cannot_work_stops_the_supplier_from_starting(
 async def test_strangers_cannot_run_up_a_served_models_bill(hosts, monkeypatch):
     """At this price, one call could cost more than the default ceiling."""
     negotiator = {"kind": "llm", "price": {"input": 10_000, "output": 10_000}}
-    with model_server() as server:
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    with model_server(monkeypatch.setenv) as server:
         url, _ = await hosts.supplier("Mill", negotiator=negotiator)
         result = await hosts.buy({"urls": [url]})
     assert (result.cause, server.seen) == ("supplier_left", [])
