@@ -41,6 +41,14 @@ def test_records_that_differ_show_where(site, visitor):
     assert client.words(path, "#records .differs") == '≠ currency "USD" "EUR"'
 
 
+def test_the_page_names_a_suppliers_crash_as_the_cause(site, visitor, tmp_path):
+    (tmp_path / "broken.py").write_text(
+        "class Broken:\n    def decide(self, view):\n        1 / 0\n"
+    )
+    result = site.buy(**{"suppliers.*.negotiator": f"{tmp_path / 'broken.py'}:Broken"})
+    assert "ZeroDivisionError" in visitor("guest").words(f"/deals/{result.purchase_id}", "#ending")
+
+
 def test_a_purchase_that_came_to_nothing_has_a_page(site, visitor):
     client = visitor("guest")
     for settings in ({"buyer__hard_cap": 71}, {"buyer__reservation_price": 71}):
