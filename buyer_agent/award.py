@@ -7,7 +7,7 @@ from buyer_agent import endings
 from buyer_agent.bargaining import exchange
 from buyer_agent.negotiation import Negotiation
 from buyer_agent.renewal import REFUSALS, TRIES, renew
-from negotiation.journal import Awarded, Finished, Guarded, Matched
+from negotiation.journal import ALREADY_PAID, Awarded, Finished, Guarded, Matched
 from negotiation.seat import Choice, Runtime
 from protocol.acts import Act
 from protocol.errors import HiggleError, PeerError
@@ -71,15 +71,17 @@ class Award:
         return None
 
     async def cancel(self, reason: str) -> Finished:
-        """Withdraw from everyone, or raise if the buyer is bound already."""
+        """Withdraw from everyone, or raise if the buyer is bound or has a payment to record."""
+        resume = f"`higgle resume {self._deal_id}`"
         if self._matched() or any(map(_is_committed, self._negotiations)):
-            problem = "The buyer has accepted an offer, and is bound by it."
-        elif moved := await self._unrecorded():
-            problem = describe_unrecorded(moved)
-        else:
-            await self.release_all(CANCELLED, detail=reason)
-            return Finished("no_deal", CANCELLED, f"The purchase was cancelled: {reason}")
-        raise HiggleError(f"{problem} Finish it with `higgle resume {self._deal_id}`.")
+            raise HiggleError(f"The buyer has accepted an offer, and is bound by it. Run {resume}.")
+        moved = await self._unrecorded()
+        caveat = f" {describe_unrecorded(moved)}" if moved else self._unasked()
+        if moved and self._paid_for(moved):
+            raise HiggleError(f"{caveat.strip()} Approve it if it waits, or else run {resume}.")
+        await self.release_all(CANCELLED, detail=reason)
+        detail = f"The purchase was cancelled: {reason.rstrip('.')}.{caveat}"
+        return Finished("no_deal", CANCELLED, detail)
 
     async def release_all(
         self, cause: str, winner: Negotiation | None = None, detail: str = ""
@@ -101,21 +103,37 @@ class Award:
             self._rail_error = error
             return []
 
+    def _unasked(self) -> str:
+        if self._rail_error is None:
+            return ""
+        return " The rail did not answer: if this store was restored, run `higgle reconcile` later."
+
+    def _paid_for(self, moved: Sequence[Request]) -> Negotiation | None:
+        """The negotiation whose deal these payments fit, if it can still be closed."""
+        committed = list(filter(_is_committed, self._negotiations))
+        for one in committed or sorted(
+            (one for one in self._negotiations if one.agreed), key=_rank
+        ):
+            if all(self._payer.is_for(request, self._deal(one)) for request in moved):
+                return one
+        return None
+
     async def _take_over(self, moved: Sequence[Request]) -> Finished:
         """Close the deal that was paid for, and no other. What is left of it needs its approval."""
-        committed = list(filter(_is_committed, self._negotiations))
-        agreed = committed or sorted((one for one in self._negotiations if one.agreed), key=_rank)
-        paid = [one for one in agreed if all(self._payer.is_for(r, self._deal(one)) for r in moved)]
-        if paid:
+        gate, news = self._gate, describe_unrecorded(moved)
+        if (paid := self._paid_for(moved)) is not None:
             parts = {one.transfer.part for one in moved if one.receipt.status == "paid"}
             if len(parts) == moved[0].transfer.parts:
-                self._gate.admit_paid(self._deal(paid[0]))
-            if not self._gate.refusal(self._deal_id) and (finished := await self._try(paid[0])):
+                gate.admit_paid(self._deal(paid))
+            elif gate.refusal(self._deal_id) == "expired":
+                with suppress(Refusal):
+                    gate.ask_again(self._deal(paid), f"{news} Approving pays the rest.")
+            if not gate.refusal(self._deal_id) and (finished := await self._try(paid)):
                 return finished
         if not any(map(_is_committed, self._negotiations)):
-            await self.release_all("already_paid")
+            await self.release_all(ALREADY_PAID)
         advice = "This store cannot close that deal, and pays nothing more."
-        return Finished("failed", "already_paid", f"{describe_unrecorded(moved)} {advice}")
+        return Finished("failed", ALREADY_PAID, f"{news} {advice}")
 
     async def _try(self, winner: Negotiation) -> Finished | None:
         """None means that the winner is known to be out, and the runner-up may be tried."""
@@ -139,7 +157,7 @@ class Award:
         cause = f"approval_{refusal}"
         await self.release_all(cause)
         detail = "was rejected" if refusal == "rejected" else "expired with no answer"
-        return Finished("no_deal", cause, f"The request for approval {detail}.")
+        return Finished("no_deal", cause, f"The request for approval {detail}.{self._unasked()}")
 
     async def _commit(self, winner: Negotiation) -> Finished | None:
         deal = self._deal(winner)

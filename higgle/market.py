@@ -105,7 +105,8 @@ async def start(
         notices.append(notice)
         tell(notice)
 
-    async with twins.claim(store, scenario, seed, transport, again, note) as (order, is_new):
+    claim = twins.claim(store, scenario, seed, transport, again, note, partial(run_order, store))
+    async with claim as (order, is_new):
         result = await run_order(store, order, None, watch, switchboard, is_new=is_new)
     return replace(result, notices=(*result.notices, *notices))
 

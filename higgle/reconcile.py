@@ -10,6 +10,8 @@ from msgspec import Struct
 from higgle.routing import routes_of
 from higgle.store.ledger import StoredLedger
 from higgle.store.store import Store
+from higgle.summary import read_story
+from negotiation.journal import ALREADY_PAID
 from protocol.money import format_money, to_decimal
 from settlement.books import Balance
 from settlement.ledger import Attempt
@@ -144,14 +146,20 @@ async def _unrecorded(store: Store, rail: Rail) -> list[Difference]:
         requests = await rail.requests(0)
     except RailError as error:
         return [Difference("unchecked", rail.name, f"Its payments could not be listed. {error}")]
-    ledger_id, unfinished = store.ledger.id, set(store.unfinished())
+    ledger_id = store.ledger.id
     return [
-        _difference(one, one.transfer.deal_id in unfinished)
+        _difference(one, _may_close(store, one.transfer.deal_id))
         for one in requests
         if one.receipt.has_moved
         and (one.transfer.ledger_id == ledger_id or store.has_order(one.transfer.deal_id))
         and store.ledger.attempt_with(one.receipt.reference) is None
     ]
+
+
+def _may_close(store: Store, purchase_id: str) -> bool:
+    if not store.is_unfinished(purchase_id):
+        return False
+    return read_story(store, store.order(purchase_id)).finished.cause != ALREADY_PAID
 
 
 def _difference(request: Request, can_resume: bool) -> Difference:

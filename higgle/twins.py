@@ -4,7 +4,7 @@ Two purchases are *twins* if one buyer orders the same quantities of the same it
 Prices, suppliers and seeds do not count, since the buyer would still get the goods twice.
 """
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from higgle.store.store import Order, Store, Transport
@@ -29,16 +29,18 @@ async def claim(
     transport: Transport,
     again: bool,
     tell: Callable[[str], None],
+    finish: Callable[[Order], Awaitable[object]],
 ) -> AsyncIterator[tuple[Order, bool]]:
     """The purchase to run, and whether it is new. Raises `InputError` if a twin is in the way.
 
-    Twins take turns, so two commands at once end as they would one after the other.
+    Twins take turns, so two commands at once end as they would one after the other. `finish` is
+    called for a twin that was refused and not yet closed, which may turn out to have been paid.
     """
     need = _need(scenario)
     if store.is_running(name := f"order-{need}"):
         tell("The same order is being bought by another process. Waiting for that one to end.")
     async with store.holding(name):
-        twins = await _unfinished_twins(store, need)
+        twins = await _unfinished_twins(store, need, finish)
         same = [one for one in twins if _is_same_run(one, scenario, seed, transport)]
         if (earlier := _to_carry_on(store, same, again)) is not None:
             tell(f"Carrying on {earlier.id}, which is this same purchase and did not finish.")
@@ -63,15 +65,17 @@ def _need(scenario: Scenario) -> str:
     return hash_json([name_key(buyer.name), name_key(buyer.destination), lines])[:22]
 
 
-async def _unfinished_twins(store: Store, need: str) -> list[Order]:
-    """Those that could still be paid, once whoever is working on them has stopped."""
+async def _unfinished_twins(
+    store: Store, need: str, finish: Callable[[Order], Awaitable[object]]
+) -> list[Order]:
+    """Those that are left once refusals are acted on, and other processes have stopped."""
     twins = [one for one in map(store.order, store.unfinished()) if _need(one.scenario) == need]
     for twin in twins:
         async with store.lock(twin):
-            pass
-    left = [one for one in twins if store.is_unfinished(one.id)]
-    refused = ("rejected", "expired")
-    return [one for one in left if _approval_status(store, one) not in refused]
+            is_refused = _approval_status(store, twin) in ("rejected", "expired")
+        if is_refused:
+            await finish(twin)
+    return [one for one in twins if store.is_unfinished(one.id)]
 
 
 def _to_carry_on(store: Store, same: list[Order], again: bool) -> Order | None:

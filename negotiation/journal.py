@@ -16,6 +16,9 @@ from protocol.terms import Opening
 
 Outcome = Literal["settled", "awaiting_approval", "no_deal", "handed_off", "failed"]
 
+# The cause of a purchase that another copy of its store paid for, and that this one cannot close.
+ALREADY_PAID = "already_paid"
+
 
 class _Event(Struct, frozen=True, gc=False, tag_field="event", tag=str.lower):
     pass

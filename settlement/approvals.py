@@ -40,7 +40,9 @@ def _version(threshold_minor: int, window_seconds: int, policy: Policy) -> str:
     return hash_json([*rules, policy.lifetime_seconds])[:12]
 
 
-def request_if_needed(ledger: Ledger, deal: Deal, limits: Limits, now: int) -> Approval | None:
+def request_if_needed(
+    ledger: Ledger, deal: Deal, limits: Limits, now: int, why_again: str = ""
+) -> Approval | None:
     policy = limits.policy
     for needed, threshold in (
         (2, policy.second_threshold_minor),
@@ -50,7 +52,7 @@ def request_if_needed(ledger: Ledger, deal: Deal, limits: Limits, now: int) -> A
             approval = Approval(
                 f"apr_{secrets.token_hex(6)}",
                 deal,
-                why,
+                f"{why} {why_again}".strip(),
                 now,
                 now + policy.lifetime_seconds,
                 needed=needed,

@@ -16,6 +16,7 @@ from settlement.deal import Deal, Limits
 from settlement.ledger import ApprovalStatus, Ledger, Reservation
 
 _REFUSED = ("rejected", "expired")
+_LAPSED = "It was approved before, but the deal could not be closed while that approval lasted."
 
 
 class Refusal(HiggleError):
@@ -61,7 +62,17 @@ class Gate:
                 return self._standing(reservation)
             if approval and approval.deal == deal and approval.status in _REFUSED:
                 return Admission(approval.status, approval.why)
-            return self._standing(self._reserve(deal, now))
+            again = (
+                _LAPSED
+                if approval and approval.deal == deal and approvals.has_lapsed(approval, now)
+                else ""
+            )
+            return self._standing(self._reserve(deal, now, again))
+
+    def ask_again(self, deal: Deal, why: str) -> None:
+        """Replace a request that expired. Raises `Refusal` if the money is no longer there."""
+        with self._ledger.transaction():
+            self._reserve(deal, self._clock(), why)
 
     def admit_paid(self, deal: Deal) -> None:
         """Enter a deal that the rail has paid in full. No ruling or budget can change that."""
@@ -104,7 +115,9 @@ class Gate:
     def clear(self, deal: Deal, ours: Record, theirs: Record) -> Clearance:
         """After both sides committed: check everything once more, or raise `Refusal`."""
         self._check_records(deal, ours, theirs)
-        self._check_limits(deal)
+        # A payment that has begun was cleared, and stopping it would leave the deal half paid.
+        if not self._ledger.attempts(deal.id):
+            self._check_limits(deal)
         self._check_approval(deal)
         return Clearance(deal, ours["record_hash"])
 
@@ -118,12 +131,12 @@ class Gate:
             return False
         return signers == [opening.buyer.did, opening.supplier.did]
 
-    def _reserve(self, deal: Deal, now: int) -> Reservation:
+    def _reserve(self, deal: Deal, now: int, why_again: str) -> Reservation:
         ledger, limits = self._ledger, self._limits
         self.release(deal.id)
         account = paying_account(deal.opening, limits.policy.shared_budget)
         self._check_shared_budget(deal, account)
-        approval = approvals.request_if_needed(ledger, deal, limits, now)
+        approval = approvals.request_if_needed(ledger, deal, limits, now, why_again)
         approval_id, approvers = (approval.id, approval.needed) if approval else (None, 0)
         version = approvals.policy_version(limits)
         reservation = Reservation(deal, now, approval_id, approvers, account, version)

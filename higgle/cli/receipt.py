@@ -13,10 +13,12 @@ from higgle.people.seating import has_people
 from higgle.result import Payment, Result
 from higgle.store.store import Store
 from higgle.summary import is_held_up
+from negotiation.journal import ALREADY_PAID
 from negotiation.writer import describe_options
 from protocol.channel import OUTAGES
 from protocol.money import MINOR_PER_UNIT, format_money
 from protocol.rulebook import BUYER
+from settlement.rails.route import Route
 
 _HEADLINES = {
     "settled": "Settled.",
@@ -85,7 +87,7 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
         verdict = "both sides match" if result.records_match else "THE TWO SIDES DIFFER"
         yield "Records", f"{verdict}: {result.record_hash}"
     if result.payment is not None:
-        yield from _labelled("Payment", _payment(result.payment))
+        yield from _labelled("Payment", _payment(result.payment, store.route(result.purchase_id)))
     yield "Deal" if result.deal_id else "Purchase", f"{result.purchase_id} (seed {result.seed})"
     if result.repeats is not None:
         yield "Repeat", f"the same order as {result.repeats}, which is already paid"
@@ -107,6 +109,8 @@ def _next_steps(store: Store, result: Result) -> Iterator[str]:
     approval = store.ledger.approval(result.approval_id) if result.approval_id else None
     if approval is not None and approval.status == "pending" and result.outcome != "settled":
         yield f"higgle approvals approve {approval.id}{state}"
+    elif result.cause == ALREADY_PAID:
+        yield f"higgle orders cancel {result.purchase_id} --reason TEXT{state}"
     elif store.is_unfinished(result.purchase_id) and not needs_person:
         yield f"higgle resume {result.purchase_id}{state}"
 
@@ -148,11 +152,14 @@ def _guards(store: Store, result: Result) -> Iterator[str]:
         yield f"{name}: {approval.id} is {approval.status}{by}"
 
 
-def _payment(payment: Payment) -> list[str]:
+def _payment(payment: Payment, route: Route | None) -> list[str]:
+    rail = RAILS.get(payment.rail, payment.rail)
+    if route is not None and route.url:
+        rail = f"the Stripe simulator at {route.url} (no real money moved)"
     parts = f" in {payment.parts} parts" if payment.parts > 1 else ""
     status = "" if payment.status == "paid" else f" so far ({describe(payment.status)})"
     return [
         f"{payment.paid:,} USDC paid{parts}{status}: {', '.join(payment.references[:3])}"
         + (", ..." if len(payment.references) > 3 else ""),
-        f"through {RAILS.get(payment.rail, payment.rail)}",
+        f"through {rail}",
     ]

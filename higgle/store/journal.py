@@ -8,7 +8,7 @@ from msgspec import json
 from higgle.store import wording
 from higgle.store.audit import Audit, hash_event
 from higgle.store.database import Database
-from negotiation.journal import Event, Finished, Opened
+from negotiation.journal import ALREADY_PAID, Event, Finished, Opened
 from protocol.terms import Opening
 
 
@@ -42,10 +42,10 @@ class StoredJournal:
         return self._database.read(cast("type[Event]", Event), query, stream, self._owner)
 
     def _mark(self, purchase_id: str, finished: Finished) -> None:
-        """A failed purchase is over too, unless it still holds money for a deal."""
+        """A failed purchase is over too, unless it holds money or has a payment to explain."""
         run, outcome = self._database.run, finished.outcome
         holds_money = run("SELECT 1 FROM reservations WHERE deal_id = ?", purchase_id)
-        ended = outcome in ("no_deal", "failed")
+        ended = outcome in ("no_deal", "failed") and finished.cause != ALREADY_PAID
         over = outcome == "settled" or (ended and not holds_money)
         run("UPDATE purchases SET finished = ? WHERE id = ?", over, purchase_id)
 

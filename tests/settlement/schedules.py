@@ -208,12 +208,20 @@ class Schedule:
         if self.restores and not connection.in_transaction and self.faults.random.random() < 0.3:
             self._copies.append(connection.serialize())
 
+    def _last_ending(self):
+        journal = self._runtime(self.store, self.order.scenario.buyer.name).journal
+        return next((e for e in journal.read(self.order.id)[-1:] if isinstance(e, Finished)), None)
+
+    def _is_over(self):
+        """`already_paid` waits for a person to cancel it."""
+        return not self.store.unfinished() or getattr(self.finished, "cause", "") == "already_paid"
+
     def _restore(self):
         """Most often once the purchase is over, since that is when there is most to forget."""
         draw = self.faults.random
-        if self.restores and self._copies and (not self.store.unfinished() or draw.random() < 0.2):
+        if self.restores and self._copies and (self._is_over() or draw.random() < 0.2):
             self.store.database._connection.deserialize(draw.choice(self._copies))
-            self.restores -= 1
+            self.restores, self.finished = self.restores - 1, self._last_ending()
             self.faults.struck["restore"] += 1
             self.answer = draw.choice([self.answer] * 3 + ["approve", "reject", "ignore"])
             for line in self.lines.values():
@@ -252,7 +260,7 @@ class Schedule:
         """Do what `higgle resume` and the people would, until the store has nothing left."""
         for _ in range(MAX_RESTARTS):
             self._restore()
-            if not self.store.unfinished():
+            if self._is_over():
                 break
             try:
                 await self._between_runs()

@@ -48,6 +48,15 @@ def test_an_approved_deal_waits_out_a_catalogues_outage(cli, ask, buy, later, do
     assert (result["outcome"], result["total"]) == ("settled", waiting["total"])
 
 
+def test_a_request_says_why_it_comes_again_after_a_long_outage(ask, buy, later, down):
+    waiting = buy("large-order", *WITH_CATALOGUES)
+    later(2)
+    down.touch()
+    ask("approvals", "approve", waiting["approval_id"], status=1)
+    later(80)
+    assert "approved before" in ask("resume")[0]["detail"]
+
+
 def test_an_acceptance_that_came_in_time_outlasts_the_outage(ask, buy, later, down):
     waiting = buy("large-order", *WITH_CATALOGUES)
     down.touch()

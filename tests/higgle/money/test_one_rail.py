@@ -70,4 +70,4 @@ def test_nothing_is_accepted_while_the_rail_is_gone(ask, buy, stripe):
     result = ask("approvals", "approve", waiting["approval_id"], status=1)
     assert result["cause"] == "payment"
     assert not any(line["binding"] for line in result["transcript"])
-    assert ask("orders", "cancel", "--reason", "The rail is gone.")["cause"] == "cancelled"
+    assert "The rail did not answer" in ask("orders", "cancel", "--reason", "Gone")["detail"]

@@ -74,6 +74,34 @@ def test_a_rejection_after_a_part_was_paid_pays_no_more_and_says_so(ask, buy, st
     assert result["cause"] == "already_paid"
     assert stripe.paid_minor() == Decimal(paid["paid"]) * 100
     assert unrecorded(ask) == paid["references"]
+    assert buy("large-order", status=1)["purchase_id"] == waiting["purchase_id"]
+    assert paid["references"][0] in ask("orders", "cancel", "--reason", "Settled by hand")["detail"]
+    assert ask("resume") == []
+
+
+def test_the_rest_of_a_half_paid_deal_is_asked_for_again_once_its_request_has_expired(
+    ask, buy, stripe, copy, later
+):
+    waiting = buy("large-order")
+    put_back, stripe.room = copy(), 1
+    ask("approvals", "approve", waiting["approval_id"], status=1)
+    put_back()
+    stripe.room = None
+    later(100)
+    (asked,) = ask("resume")
+    assert "Approving pays the rest" in asked["detail"]
+    assert ask("approvals", "approve", asked["approval_id"])["outcome"] == "settled"
+    assert stripe.paid_minor() == cents(waiting)
+
+
+def test_running_again_finds_out_that_an_expired_twin_was_paid(ask, buy, stripe, copy, later):
+    waiting = buy("large-order")
+    put_back = copy()
+    ask("approvals", "approve", waiting["approval_id"])
+    put_back()
+    assert "has paid" in ask("orders", "cancel", "--reason", "No", status=1)["error"]
+    later(100)
+    assert buy("large-order")["repeats"] == waiting["purchase_id"]
 
 
 @pytest.mark.parametrize("payee", [(), ON_ITS_OWN_ACCOUNT], ids=["did", "account"])

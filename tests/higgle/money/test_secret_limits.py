@@ -36,6 +36,14 @@ def test_room_under_one_lines_cap_pays_for_no_other_line(ask, buy, tmp_path, set
     assert dear in result["guards"][0]["detail"]
 
 
+def test_a_payment_that_has_begun_is_not_stranded_by_a_stricter_cap(ask, buy, stripe, monkeypatch):
+    waiting, stripe.room = buy("large-order"), 1
+    ask("approvals", "approve", waiting["approval_id"], status=1)
+    stripe.room = None
+    monkeypatch.setattr("buyer_agent.mandate.Mandate.veto", lambda self, terms: "hard_cap")
+    assert [one["outcome"] for one in ask("resume")] == ["settled"]
+
+
 def test_an_order_with_every_line_under_its_cap_is_bought(buy, tmp_path):
     (tmp_path / "order.yaml").write_text(TWO_LINES)
     assert buy("order.yaml", "--set=buyer.lines.0.hard_cap=9")["outcome"] == "settled"
