@@ -100,7 +100,8 @@ class _Absent(Struct):
 async def play_chunk(chunk: Chunk, on_run: Callable[[int | None], None]) -> Played[Tables]:
     """`on_run` is told each run's number as it begins, and None after the last."""
     plugins = {one.source for one in references(chunk.cell.scenario) if one.is_plugin}
-    with watching(plugins) as watch:
+    modules = (name for one in plugins for name in (chunk.fingerprint or {}).get(one, ()) if name)
+    with watching(plugins, modules) as watch:
         return await _play_runs(chunk, on_run, watch)
 
 
@@ -111,16 +112,22 @@ async def _play_runs(
     switchboard, has_models = connect(scenario, chunk.allowance_usd), uses_models(scenario)
     player = Player(chunk.cell, chunk.files, switchboard=switchboard)
     _check_inputs(chunk)
+    # What the plugins read as they were loaded belongs to no run, and is kept for all.
+    watch.end_run(finished=False)
+    catalogues = {one.source for one in references(scenario) if one.key == "catalogue"}
     recordings, forfeit = {}, chunk.forfeit
     for number in chunk.runs:
-        on_run(number)
-        watch.begin_run()
         seed = run_seed(chunk.seed, number)
-        run = await (player.forfeit(seed, *forfeit) if forfeit else player.play(seed))
-        if (loss := loss_of(run, scenario)) is not None:
+        # A second try shows whether a catalogue reads a new file each time, or has kept it.
+        for _ in range(2):
+            on_run(number)
+            run = await (player.forfeit(seed, *forfeit) if forfeit else player.play(seed))
+            loss = loss_of(run, scenario)
+            first_readers = watch.end_run(finished=loss is None)
+            if loss is None or loss.cause != CATALOGUE_ERROR or not first_readers & catalogues:
+                break
+        if loss is not None:
             rows.lose(number, seed, loss)
-            if loss.cause == CATALOGUE_ERROR:
-                watch.excuse({one.source for one in references(scenario) if one.key == "catalogue"})
             continue
         cost_usd: Decimal | None = Decimal(0)
         if has_models:
@@ -132,7 +139,7 @@ async def _play_runs(
     # Again, since a plugin may import a module as late as its last move.
     _check_inputs(chunk)
     spent_usd = (forfeit and has_models and chunk.allowance_usd) or switchboard.committed_usd
-    return Played(rows.tables(), recordings, spent_usd, switchboard.stopped, watch.sightings)
+    return Played(rows.tables(), recordings, spent_usd, switchboard.stopped, watch.take_sightings())
 
 
 def _check_inputs(chunk: Chunk) -> None:

@@ -16,7 +16,7 @@ from tests.model_server import DROPS, HANGS, Fails, Says, model_server
 TABLES = ("runs", "negotiations", "offers")
 SMALL = ("panel", "--set=rounds=1", "--set=buyer.shortlist=1")
 MODEL = "{kind: llm, model: small, writer: template}"
-# While the file `down` is there, it fails at each look-up whose number, within a run, is listed.
+# In some runs it reads the file `down`, and fails at each look-up whose number is listed there.
 CATALOGUE = """
 import random
 from pathlib import Path
@@ -25,10 +25,9 @@ class Stock:
     asked = 0
     def look_up(self, item):
         self.asked += 1
-        down = Path("down").read_text().split()
         if self.asked == 1:
             self.unlucky = random.random() < 0.4
-        if self.unlucky and str(self.asked) in down:
+        if self.unlucky and str(self.asked) in Path("down").read_text().split():
             raise ConnectionError("no route")
         return {}
 """
