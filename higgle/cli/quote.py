@@ -136,7 +136,8 @@ def rule(
     async def act(runner: "Runner") -> "Quote":
         stored, read = runner.book.get(id), revision
         if read is None and chosen == "approve":
-            read = revision_read(stored, name, options.login(), options.state_flag(state))
+            where = options.state_flag(state)
+            read = revision_read(runner.book, stored, name, options.login(), where)
         ruling = Ruling(
             choice=chosen,
             by=name,

@@ -76,6 +76,9 @@ class Book:
             self._store.audit.append(change.kind, quote.id, change.actor, detail)
         return quote
 
+    def has_rulings(self, id: str) -> bool:
+        return any(one.kind == "ruling" for one in self._store.audit.page(subject=id, limit=-1))
+
     def note_shown(self, quotes: Iterable[Quote], name: str) -> None:
         """Remember which revision of each waiting quote `name` was shown. It is not a step."""
         for quote in quotes:

@@ -99,12 +99,12 @@ def _on_the_price(quote: Quote, price: Price) -> Iterator[str]:
         less = sent.total_minor - price.total_minor
         change = f"{format_money(less, quote.desk.currency)} less than" if less else "the same as"
         yield f"This is {change} the quote already sent at {describe(quote, sent)}."
-    # At a pricing escalation the findings and the figures say the rest.
-    if quote.status is Status.PRICING_ESCALATION:
-        return
     if (wanted := quote.wanted_discount) is not None and percent(wanted) != percent(price.discount):
         who = "the customer" if quote.repriced_to is None else "the sales owner"
         yield f"It gives {percent(price.discount)} off, not the {percent(wanted)} that {who} asked."
+    # At a pricing escalation nobody has allowed the margin yet, and the findings give it.
+    if quote.status is Status.PRICING_ESCALATION:
+        return
     band = quote.desk.guardrails.safe_margin
     if not band.holds(found := critic_margin(quote, price)):
         yield f"The pricing super user allowed a margin of {percent(found)}, outside {band}."
@@ -115,12 +115,14 @@ def _on_the_clauses(quote: Quote) -> Iterator[str]:
         return
     headings, cargo = {heading for heading, _ in quote.draft.clauses}, quote.rfq.commodity
     for clause in quote.desk.library:
-        close = [one for one in clause.commodities if keywords.comes_close(cargo, one)]
-        if close and clause.name not in headings:
-            yield (
-                f"The clause for {close[0]!r} is left out: {cargo!r} has that only inside a "
-                "longer word, or denies it."
-            )
+        if clause.name in headings:
+            continue
+        for keyword in clause.commodities:
+            left_out = f"The clause for {keyword!r} is left out: {cargo!r}"
+            if keywords.denies(cargo, keyword):
+                yield f"{left_out} is read as denying it."
+            elif keywords.hides(cargo, keyword):
+                yield f"{left_out} has that only inside a longer word."
 
 
 def figures(quote: Quote) -> Iterator[tuple[str, str]]:

@@ -14,9 +14,25 @@ _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))(?:(?<!\d)|(?!\d))"
 _WORD = re.compile(r"\d+|(?:[^\W\d_]|\*)+")
-# Narrow on purpose: a clause left in by mistake does less harm than one left out.
-_DENIED_BEFORE = re.compile(r"\b(?:(?:non|no|not|without|excluding)[ \u2010\u2011-]|non - )$")
-_DENIED_AFTER = re.compile(r"[ \u2010\u2011-]free\b(?! of| from)| (?:not included|excluded)\b")
+_HYPHEN = r"[\u2010\u2011-]"
+_END = r"[ .!)\]]*"
+# Each denial is what comes before the keyword, and all that comes after it. They are narrow on
+# purpose: a clause left in by mistake does less harm than one left out.
+_AFFIXES = (
+    (rf"\bnon(?: | ?{_HYPHEN} ?)", ".*"),
+    ("", rf"{_HYPHEN}free\b(?!\W*(?:of|from|on|in|alongside|carrier)\b).*"),
+)
+_PHRASES = (
+    (r"\b(?:no|not|without|excluding) ", _END),
+    (r"(?:^|[,;:.(\[] ?| [\u2013\u2014-] )", rf" (?:not included|excluded){_END}"),
+)
+# Before a denial, these leave room for some of the cargo to be otherwise.
+_HEDGE = re.compile(
+    r"\?|\b(?:some|most|mostly|mainly|largely|part|partly|partially|half|few|mixed|usually"
+    r"|almost|may|maybe|possibly|probably|optional|optionally|if|whether|unless|except"
+    r"|no|not|never)\b"
+)
+_ALTERNATIVE = re.compile(r"[/&+]|\b(?:with|or|and|but|including)\b")
 _SHORTEST_STEM = 6
 
 
@@ -25,18 +41,34 @@ def is_keyword(typed: str) -> bool:
 
 
 def names(cargo: str, keyword: str) -> bool:
-    text, words = _plain(cargo), _WORD.findall(_plain(keyword))
-    pattern = _EDGE + r"[\W_]*".join(map(_forms, words)) + _EDGE
-    return is_keyword(keyword) and any(
-        not _DENIED_BEFORE.search(text[: found.start()])
-        and not _DENIED_AFTER.match(text, found.end())
-        for found in re.finditer(pattern, text)
-    )
+    return not all(map(_is_denied, _mentions(cargo, keyword)))
 
 
-def comes_close(cargo: str, keyword: str) -> bool:
-    """Whether the keyword's letters are there, though only denied or inside a longer word."""
-    return _plain(keyword).strip("*") in _plain(cargo) and not names(cargo, keyword)
+def denies(cargo: str, keyword: str) -> bool:
+    """Whether the keyword is there, and denied each time."""
+    return bool(_mentions(cargo, keyword)) and not names(cargo, keyword)
+
+
+def hides(cargo: str, keyword: str) -> bool:
+    """Whether the keyword is there, but only inside a longer word."""
+    return bool(_mentions(cargo, keyword, edge="")) and not _mentions(cargo, keyword)
+
+
+def _mentions(cargo: str, keyword: str, edge: str = _EDGE) -> list[re.Match[str]]:
+    pattern = r"[\W_]*".join(map(_forms, _WORD.findall(_plain(keyword))))
+    return list(re.finditer(edge + pattern + edge, _plain(cargo))) if is_keyword(keyword) else []
+
+
+def _is_denied(mention: re.Match[str]) -> bool:
+    before, after = mention.string[: mention.start()], mention.string[mention.end() :]
+    for denial in (*_AFFIXES, *_PHRASES):
+        opening, closing = denial
+        if (opened := re.search(f"{opening}$", before)) and re.fullmatch(closing, after):
+            rest = before[: opened.start()]
+            if denial in _AFFIXES:
+                return not _HEDGE.search(rest)
+            return not (_HEDGE.search(rest) or _ALTERNATIVE.search(rest))
+    return False
 
 
 def _plain(text: str) -> str:

@@ -34,6 +34,27 @@ def test_an_approval_is_refused_if_someone_repriced_the_quote_since_it_was_read(
     assert terminal.rule(quote, "approve", "--by", "the owner")["status"] == "sent"
 
 
+@pytest.mark.parametrize("login", ["the one that was shown it", "another"])
+@pytest.mark.parametrize(
+    ("keys", "ruling"),
+    [
+        ({"discount": "30%"}, ["override", "--discount", "39%"]),
+        ({"payment_terms": "net 90"}, ["strike"]),
+        ({"route": "Santos to Lisbon"}, ["correct", "--rfq", "container-freight"]),
+    ],
+)
+def test_after_any_ruling_an_approver_must_be_shown_the_quote(
+    terminal, monkeypatch, login, keys, ruling
+):
+    monkeypatch.setenv("LOGNAME", "the one that was shown it")
+    quote = terminal.rule(terminal.quote(**keys), *ruling, "--by", "a colleague")
+    monkeypatch.setenv("LOGNAME", login)
+    assert "has changed" in terminal.rule(quote, "approve", "--by", "the owner")["error"]
+    assert terminal.mail() == []
+    terminal.cli("quotes", "show", quote["id"])
+    assert terminal.rule(quote, "approve", "--by", "the owner")["status"] == "sent"
+
+
 def test_the_suggested_command_approves_only_the_letter_above_it(terminal):
     quote = terminal.quote()
     shown = terminal.cli("quotes", "show", quote["id"]).stdout
@@ -104,6 +125,12 @@ def test_an_owners_reprice_is_not_reported_as_the_customers_wish(terminal):
     assert quote["notes"] == ["It gives 19% off, not the 20% that the sales owner asked."]
 
 
+def test_an_escalation_says_that_its_discount_is_not_the_one_asked(terminal):
+    quote = terminal.rule(terminal.quote(), "reprice", "--discount", "30%")
+    assert (quote["status"], "approve" in quote["choices"]) == ("pricing_escalation", True)
+    assert quote["notes"] == ["It gives 19.73% off, not the 30% that the sales owner asked."]
+
+
 def test_rejecting_an_unconfirmed_send_says_that_the_customer_may_have_it(terminal, tmp_path):
     quote = terminal.quote()
     (tmp_path / ".higgle" / "outbox").touch()
@@ -139,7 +166,7 @@ def test_whatever_two_people_do_each_mail_is_what_its_approver_last_saw(terminal
             after = terminal.rule(quote, choice, *words, "--by", name)
         if "error" not in after:
             if len(after["sent"]) > len(quote["sent"]):
-                approved.append(seen[name] if quote["sent"] else quote["letter"])
+                approved.append(seen[name])
             quote, seen[name] = after, after["letter"]
     mailed = ["\n".join(one.get_content().splitlines()) for one in terminal.mail()]
     assert mailed == approved != []

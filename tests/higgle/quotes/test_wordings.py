@@ -35,6 +35,20 @@ def test_cargo_that_names_a_keyword_in_any_form_gets_the_clause(terminal):
         "Paint free of lead",
         "No toys, batteries",
         "Bat\u00adteries",
+        "Toys with or without batteries",
+        "Toys, with and without batteries",
+        "Toys with/without batteries",
+        "Toys, some without batteries",
+        "Toys, not without batteries",
+        "Toys without battery covers",
+        "Batteries free on board",
+        "Batteries-free on board",
+        "Batteries excluded from UN38.3 testing",
+        "Batteries not included in the weight",
+        "Laptops, spare batteries not included",
+        "Waste, whether or not hazardous",
+        "Mostly non-hazardous waste",
+        "Non-hazardous and hazardous waste",
     ]
     assert [cargo for cargo in dangerous if not has_the_clause(terminal, cargo)] == []
 
@@ -57,9 +71,21 @@ def test_a_desks_own_keywords_are_whole_words(terminal, keywords, named, not_nam
     assert (has_the_clause(terminal, named), has_the_clause(terminal, not_named)) == (True, False)
 
 
-def test_the_approver_is_told_of_a_keyword_inside_a_longer_word(terminal):
-    [note] = terminal.quote(commodity="Spraypaint")["notes"]
-    assert "The clause for 'paint' is left out" in note
+@pytest.mark.parametrize(
+    ("cargo", "keyword", "why"),
+    [
+        ("Spraypaint", "paint", "inside a longer word"),
+        ("Carbatteries", "battery", "inside a longer word"),
+        ("Toys without batteries", "battery", "denying"),
+        ("Toys (batteries not included)", "battery", "denying"),
+        ("Non-hazardous shirts and shoes", "hazardous", "denying"),
+        ("Chemical-free cotton", "*chemical", "denying"),
+    ],
+)
+def test_the_approver_is_told_of_a_keyword_that_was_passed_over(terminal, cargo, keyword, why):
+    [note] = terminal.quote(commodity=cargo)["notes"]
+    assert f"The clause for {keyword!r} is left out" in note
+    assert why in note
 
 
 @pytest.mark.parametrize("typed", ["12%", "12,0 %", "12 per cent", "12% off", "0.12", "0,12"])
