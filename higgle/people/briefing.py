@@ -5,7 +5,7 @@ from msgspec import Struct
 from higgle.people.room import Room
 from higgle.people.transcript import label
 from negotiation.people.board import Board
-from negotiation.people.conversation import Cause, HandedOff, Said, quote
+from negotiation.people.conversation import Cause, Conversation, HandedOff, Said, Withdrawn, quote
 from negotiation.people.table import Table
 from protocol.money import format_money
 from protocol.options import as_number
@@ -44,10 +44,7 @@ def summary(room: Room) -> list[str]:
     sentences = []
     if conversation.control and (hand_offs := conversation.all(HandedOff)):
         sentences.append(f"{CAUSES[hand_offs[-1].cause]} {hand_offs[-1].detail}".strip())
-    if conversation.conditions:
-        state = "Not yet answered" if conversation.awaits_ruling else "Agreed to"
-        quoted = quote(conversation.conditions)
-        sentences.append(f"Their conditions, which the terms do not hold: {quoted}. {state}.")
+    sentences += _conditions(conversation)
     if room.ending:
         sentences.append(f"They were told: {room.ending}")
     sentences.append(f"Round {table.round} of {table.opening.rounds}.")
@@ -61,6 +58,20 @@ def summary(room: Room) -> list[str]:
         sentences.append(f"The agent quoted {', '.join(dict.fromkeys(places))}.")
     if words := [said.text for said in conversation.all(Said) if said.author == "person"]:
         sentences.append(f"They last wrote: \u201c{words[-1]}\u201d")
+    return sentences
+
+
+def _conditions(conversation: Conversation) -> list[str]:
+    sentences = []
+    if conversation.conditions:
+        state = "Not yet answered" if conversation.awaits_ruling else "Agreed to"
+        quoted = quote(conversation.conditions)
+        sentences.append(f"Their conditions, which the terms do not hold: {quoted}. {state}.")
+    if conversation.remarks:
+        quoted = quote(conversation.remarks)
+        sentences.append(f"They have not said whether this is a condition: {quoted}.")
+    if withdrawn := [one for entry in conversation.all(Withdrawn) for one in entry.sentences]:
+        sentences.append(f"They withdrew the condition in {quote(withdrawn)}.")
     return sentences
 
 

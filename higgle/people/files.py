@@ -18,15 +18,18 @@ from negotiation.people.conversation import (
     Entry,
     HandedBack,
     HandedOff,
+    Resumed,
     Ruled,
     Said,
     TakenOver,
+    Withdrawn,
 )
 from protocol.rulebook import BUYER, Side
 
 _ID = re.compile(r"chat_[0-9a-f]{16}")
 _FOLDER = "conversations"
 _FLAG = ".handed-off"
+_UNSETTLED = "[They have not said whether this is a condition.]"
 
 
 class Place(Struct, frozen=True):
@@ -77,9 +80,13 @@ def editing(store: Store, place: Place) -> Iterator[Kept]:
 
 
 def conditions(store: Store, purchase_id: str, supplier: str) -> tuple[str, ...]:
-    """What people made a deal depend on, in their own words. The signed terms cannot hold it."""
-    places = (Place(purchase_id, supplier, side) for side in Side)
-    return tuple(one for place in places for one in read(store, place.id).conversation.conditions)
+    """What people made a deal depend on, or may have, in their own words. No signed term has it."""
+    found: list[str] = []
+    for side in Side:
+        conversation = read(store, Place(purchase_id, supplier, side).id).conversation
+        found += conversation.conditions
+        found += (f"{one} {_UNSETTLED}" for one in conversation.remarks)
+    return tuple(found)
 
 
 def handed_off(store: Store) -> list[Place]:
@@ -109,26 +116,36 @@ def _audit(store: Store, place: Place, entries: list[Entry]) -> None:
     person = "the buyer" if place.side is BUYER else place.supplier
     with store.database.transaction():
         for entry in entries:
-            match entry:
-                case TakenOver(operator=actor):
-                    deed = "took over"
-                case HandedBack(operator=actor):
-                    deed = "handed back"
-                case Ruled(operator=actor):
-                    deed = f"{'agreed to' if entry.agreed else 'declined'} their conditions"
-                case HandedOff():
-                    actor, deed = "agent", f"handed off ({entry.cause})"
-                case Confirmed(author=author):
-                    actor, deed = author, f"confirmed a move ({entry.move})"
-                case Said(author="person" | "operator" as author):
-                    actor, deed = author, "wrote"
-                case _:
-                    continue
+            if (done := _deed(entry)) is None:
+                continue
+            actor, deed = done
             detail = f"In {place.id}, with {person}: {deed}."
             if isinstance(entry, TakenOver | HandedBack | Ruled):
                 store.audit.append("operator", place.purchase_id, actor, detail)
             else:
                 store.audit.append("transition", place.purchase_id, actor, detail)
+
+
+def _deed(entry: Entry) -> tuple[str, str] | None:
+    """Who did what, for an entry that belongs in the audit trail."""
+    match entry:
+        case TakenOver(operator=actor):
+            return actor, "took over"
+        case HandedBack(operator=actor):
+            return actor, "handed back"
+        case Ruled(operator=actor):
+            return actor, f"{'agreed to' if entry.agreed else 'declined'} their conditions"
+        case Withdrawn():
+            return "person", "withdrew a condition"
+        case Resumed():
+            return "agent", "took the conversation up again"
+        case HandedOff():
+            return "agent", f"handed off ({entry.cause})"
+        case Confirmed(author=author):
+            return author, f"confirmed a move ({entry.move})"
+        case Said(author="person" | "operator" as author):
+            return author, "wrote"
+    return None
 
 
 def _path(store: Store, id: str) -> Path:

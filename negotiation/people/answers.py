@@ -1,11 +1,15 @@
 """Short answers such as "ok" and "no", which mean nothing until one knows what was asked."""
 
 import re
+from decimal import Decimal
 from enum import Enum, auto
 
 from negotiation.people.conversation import Confirmed, Conversation, Said
+from negotiation.reading.figures import Unit, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain
+from protocol.money import MINOR_PER_UNIT
+from protocol.terms import Terms
 
 
 class Answer(Enum):
@@ -16,17 +20,20 @@ class Answer(Enum):
     NO = auto()
     # A yes that could as well be to the other side's offer.
     DEAL = auto()
+    # Approval in other words, such as "all looks fine". It confirms nothing.
+    PRAISE = auto()
 
 
 _POLITE = either("please; pls; thanks; thank you; then; well; oh; great; good")
 _YES = either(r"""
     y; ye[sph]?; yeah; yup; ya; aye; o ?k(?:ay|ey)?; kk?; sure; alright; all right; correct; right
-    exactly; that is (?:right|correct); send(?: it)?; go ahead; do it; of course; \U0001f44d
+    exactly; that is (?:right|correct); go ahead; do it; of course; \U0001f44d
+    (?:send|submit)(?: it| that| this| (?:the|my|our) offer)?(?: over| through)?
 """)
 _WORDS = {
     Answer.CONFIRM: rf"(?:{_YES} )?(?:i |we )?confirm(?:ed)?(?: it| that)?",
     Answer.CANCEL: r"(?:no )?(?:cancel(?: it| that)?|never ?mind|do not send(?: it)?)",
-    Answer.YES: rf"{_YES}(?: {_YES})*",
+    Answer.YES: rf"{_YES}(?: (?:{_POLITE} )*{_YES})*",
     Answer.NO: r"(?:n|no|nope|nah)(?: no)*(?: (?:it is|they are) not| not a condition)?|wrong",
     Answer.DEAL: rf"(?:{_YES} )?(?:deal|agreed|done|fine|(?:i |we )?(?:accept(?:ed)?|agree))",
 }
@@ -34,23 +41,82 @@ _ANSWERS = {
     answer: re.compile(rf"(?:{_POLITE} )*(?:{words})(?: {_POLITE})*")
     for answer, words in _WORDS.items()
 }
-_THE_OFFER = phrases(r"your (?:\w+ )?(?:offer|price|terms|number|figure|bid); \d+")
-_ACCEPTING = phrases("accept(?:ed)?; deal")
+_PRAISING = either(r"""
+    good; great; fine; perfect; correct; right; accurate; lovely; excellent; nice; cool; brilliant
+    lgtm; spot on; exactly; absolutely; definitely; affirmative; indeed; proceed; ready; happy
+    go for it; got it; the one; that is it; what (?:i|we) (?:meant|said|want); checks out; in order
+    sure thing; no changes?; nothing to (?:add|change); is (?:my|our) offer; go with (?:that|it)
+    approved?; go(?! ahead); works?
+""")
+# No condition can be made of these, since they have no noun, negative or loose preposition.
+_GLUE = either(r"""
+    that; this; it; all; everything; is; am; are; i; we; looks?; seems?; sounds?; very
+    you(?: have| can| may)?; just; so; and; (?:to|by|for|with) (?:me|us); with (?:that|it|this)
+    to (?:go|send); please do; as it is; as shown; about
+""")
+_PRAISE = re.compile(rf"(?<!\S)(?:{_PRAISING}|{_YES})(?!\S)")
+_PADDING = re.compile(rf"(?<!\S)(?:{_PRAISING}|{_GLUE}|{_YES}|{_POLITE})(?!\S)")
+_SHOWN = (Unit.BARE, Unit.MONEY, Unit.COUNT)
+_COUNTS = re.compile(r"\b(?:all|quantity|units)\b", re.IGNORECASE)
+_LABELS = phrases("(?:all |for |at )? *#; each; total; quantity; price; the")
+_THE_OFFER = phrases(r"your (?:\w+ )?(?:offer|price|terms|number|figure|bid)")
+_ACCEPT = phrases("accept(?:ed)?")
+_DEAL = phrases("deal")
 
 
 def answer_in(text: str) -> Answer | None:
     """The answer that a message is, if it is nothing more. "Ok?" asks, and does not answer."""
     words = " ".join(re.sub(r"[.,!;:'\"`)(-]", " ", plain(text)).split())
-    return next((answer for answer, form in _ANSWERS.items() if form.fullmatch(words)), None)
+    found = next((answer for answer, form in _ANSWERS.items() if form.fullmatch(words)), None)
+    if found is None and _PRAISE.search(words) and not _PADDING.sub("", words).strip():
+        return Answer.PRAISE
+    return found
 
 
-def names_the_offer(text: str) -> bool:
-    """Whether a yes says what it is to, as "we accept your offer" and "89 it is" do."""
-    return bool(_THE_OFFER.search(plain(text)))
+def repeats(text: str, shown: Terms) -> bool:
+    """Whether it is a yes with nothing but figures of the terms shown, as "97 is right" is."""
+    clauses = list(clauses_of(plain(text)))
+    amounts = (shown.unit_price_minor, shown.total_minor)
+    known = {Decimal(shown.quantity), *(Decimal(one) / MINOR_PER_UNIT for one in amounts)}
+    figures = [one for clause in clauses for one in clause.figures]
+    # The quantity alone might be a new price.
+    is_a_price = [one.value for one in figures] == [shown.quantity] and not _COUNTS.search(text)
+    if is_a_price or any(one.value not in known or one.unit not in _SHOWN for one in figures):
+        return False
+    rest = _LABELS.sub(" ", " ".join(map(masked, clauses)))
+    return bool(figures) and answer_in(rest) not in (None, Answer.NO, Answer.CANCEL)
+
+
+def names_the_offer(text: str, offer: Terms | None) -> bool:
+    """Whether a yes says what it is to, as "we accept your offer" and "89 it is" do.
+
+    Of figures only the offer's price does, since both sides have the same quantity and days.
+    """
+    said = plain(text)
+    amounts = {
+        figure.value * MINOR_PER_UNIT
+        for clause in clauses_of(said)
+        for figure in clause.figures
+        if figure.value and figure.unit in (Unit.BARE, Unit.MONEY)
+    }
+    has_its_price = offer is not None and bool(
+        amounts & {offer.unit_price_minor, offer.total_minor}
+    )
+    return has_its_price or bool(_THE_OFFER.search(said))
+
+
+def says_accept(text: str) -> bool:
+    return bool(_ACCEPT.search(plain(text)))
 
 
 def speaks_of_accepting(text: str) -> bool:
-    return names_the_offer(text) or bool(_ACCEPTING.search(plain(text)))
+    return says_accept(text) or bool(_DEAL.search(plain(text)))
+
+
+def last_said(conversation: Conversation) -> str:
+    """By the agent or an operator."""
+    ours = [one.text for one in conversation.all(Said) if one.author != "person"]
+    return ours[-1] if ours else ""
 
 
 def operator_may_have_asked(conversation: Conversation) -> bool:

@@ -1,6 +1,6 @@
 """All that was said and decided around one negotiation. It only grows; the rest is derived."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, TypeVar
 
 from msgspec import Struct, field
@@ -57,7 +57,7 @@ class Proposed(_Entry, frozen=True):
 
 
 class Remarked(_Entry, frozen=True):
-    """Sentences that the reader could not account for. No move is shown until they are settled."""
+    """Sentences that the reader could not account for. The agent waits until they are settled."""
 
     sentences: tuple[str, ...]
 
@@ -69,11 +69,30 @@ class Queried(_Entry, frozen=True):
 
 
 class Cleared(_Entry, frozen=True):
-    """The person said that their remarks so far are no conditions."""
+    """The person's remarks so far are no conditions: these, or with none named, all of them."""
+
+    sentences: tuple[str, ...] = ()
 
 
 class Conditioned(_Entry, frozen=True):
-    """The person set conditions that no term can hold. They take in all the remarks so far."""
+    """The person set conditions that no term can hold. They take in all the remarks so far.
+
+    `draft` is the offer that came with them.
+    """
+
+    sentences: tuple[str, ...]
+    draft: Draft = field(default_factory=Draft)
+
+
+class Withdrawing(_Entry, frozen=True):
+    """The agent asked whether the person withdraws these conditions, and offers `draft` bare."""
+
+    sentences: tuple[str, ...]
+    draft: Draft
+
+
+class Withdrawn(_Entry, frozen=True):
+    """The person confirmed that they do."""
 
     sentences: tuple[str, ...]
 
@@ -123,6 +142,10 @@ class HandedBack(_Entry, frozen=True):
     operator: str
 
 
+class Resumed(_Entry, frozen=True):
+    """What the agent handed off was taken back before any operator came."""
+
+
 Entry = (
     Said
     | Noticed
@@ -131,6 +154,8 @@ Entry = (
     | Queried
     | Cleared
     | Conditioned
+    | Withdrawing
+    | Withdrawn
     | Ruled
     | Asked
     | Dropped
@@ -138,6 +163,7 @@ Entry = (
     | HandedOff
     | TakenOver
     | HandedBack
+    | Resumed
 )
 
 _E = TypeVar("_E", bound=_Entry)
@@ -203,32 +229,45 @@ class Conversation(Struct):
         for entry in self.entries:
             if isinstance(entry, Remarked):
                 found += entry.sentences
+            elif isinstance(entry, Cleared) and entry.sentences:
+                found = _without(found, entry.sentences)
             elif isinstance(entry, Cleared | Conditioned):
                 found = ()
         return tuple(dict.fromkeys(found))
 
     @property
     def conditions(self) -> tuple[str, ...]:
-        """The person's conditions, from turn to turn, until an operator declines them."""
+        """The person's conditions, from turn to turn, until they are declined or withdrawn."""
+        return self._conditions_since(lambda ruled: not ruled.agreed)
+
+    @property
+    def awaits_ruling(self) -> bool:
+        return bool(self._conditions_since(lambda _: True))
+
+    def _conditions_since(self, ends_them: Callable[[Ruled], bool]) -> tuple[str, ...]:
         found: tuple[str, ...] = ()
         for entry in self.entries:
             if isinstance(entry, Conditioned):
                 found += entry.sentences
-            elif isinstance(entry, Ruled) and not entry.agreed:
+            elif isinstance(entry, Withdrawn):
+                found = _without(found, entry.sentences)
+            elif isinstance(entry, Ruled) and ends_them(entry):
                 found = ()
         return tuple(dict.fromkeys(found))
 
-    @property
-    def awaits_ruling(self) -> bool:
-        return isinstance(self.last(Conditioned, Ruled), Conditioned)
-
-    def lost_its_conditions(self, step: int) -> bool:
-        """Whether the offer that stands may have been made on conditions, since declined."""
-        return any(one.step == step and not one.agreed for one in self.all(Ruled))
+    def declined(self, step: int) -> tuple[str, ...]:
+        """The conditions that the offer that stands may have been made on, and has lost."""
+        found: tuple[str, ...] = ()
+        for number, entry in enumerate(self.entries):
+            if isinstance(entry, Ruled) and entry.step == step and not entry.agreed:
+                found += Conversation(self.entries[:number]).conditions
+            elif isinstance(entry, Withdrawn):
+                found = _without(found, entry.sentences)
+        return found
 
     def bars_agent(self, step: int) -> bool:
-        """For the agent's turn. It cannot weigh a condition, even one that was agreed to."""
-        return bool(self.conditions) or self.lost_its_conditions(step)
+        """For the agent's turn. It cannot weigh a condition, or what may yet prove to be one."""
+        return bool(self.conditions or self.remarks or self.declined(step))
 
     def last(self, *kinds: type[Entry]) -> Entry | None:
         return next((one for one in reversed(self.entries) if isinstance(one, kinds)), None)
@@ -237,20 +276,29 @@ class Conversation(Struct):
     def control(self) -> HandedOff | TakenOver | None:
         """None while the agent has the floor."""
         for entry in reversed(self.entries):
-            if isinstance(entry, HandedOff | TakenOver | HandedBack):
-                return None if isinstance(entry, HandedBack) else entry
+            if isinstance(entry, HandedOff | TakenOver | HandedBack | Resumed):
+                return None if isinstance(entry, HandedBack | Resumed) else entry
         return None
 
     @property
     def operator(self) -> str | None:
         return control.operator if isinstance(control := self.control, TakenOver) else None
 
+    @property
+    def is_out_for_conditions(self) -> bool:
+        """Whether they are all that an operator was called for, and none has come yet."""
+        return isinstance(control := self.control, HandedOff) and control.cause == "outside_mandate"
+
     def hand_off(self, at: int, step: int, cause: Cause, detail: str = "") -> None:
-        if self.control is None:
+        if self.control is None or (self.is_out_for_conditions and cause != "outside_mandate"):
             self.entries += [
                 HandedOff(at, step, cause, detail),
                 Said(at, step, "agent", _TOLD[cause]),
             ]
+
+
+def _without(sentences: tuple[str, ...], gone: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(one for one in sentences if one not in gone)
 
 
 def quote(sentences: Iterable[str]) -> str:

@@ -60,6 +60,11 @@ def can_hand_back(conversation: Conversation, table: Table) -> bool:
 
 def hand_back(conversation: Conversation, table: Table, name: str, now: int) -> None:
     if not can_hand_back(conversation, table):
+        if remarks := conversation.remarks:
+            raise InputError(
+                f"They wrote {quote(remarks)}, and have not said whether that is a condition. "
+                "Wait for their answer, or make the move that is due."
+            )
         raise InputError(
             "The agent cannot weigh their conditions, or take an offer that was made on them. "
             "Decline the conditions and make any move that is due, or see this one through."
@@ -100,10 +105,15 @@ def rule(conversation: Conversation, table: Table, name: str, now: int, agreed: 
         raise InputError("No condition waits for that answer, so nothing was sent.")
     quoted = quote(conversation.conditions)
     turn = Turn(conversation, table, now)
+    offer = turn.held
     turn.withdraw()
     turn.add(Ruled(now, table.step, name, agreed))
     if agreed:
-        turn.say(f"My colleague agrees to {quoted}. That goes with any deal that we make here.")
+        turn.say(
+            f"My colleague agrees to the condition in {quoted}, and it goes with any deal that we "
+            "make here. That settles no price or rate."
+        )
+        turn.show_again(offer)
     else:
         turn.say(f"My colleague declines {quoted}. Whatever you confirm from now on is without it.")
 
@@ -123,7 +133,7 @@ def plan(
         raise InputError("The rounds are over. Accept their last offer, or walk away.")
     doubts = _doubts(terms, table) if move is COUNTER and terms else []
     move, terms = _as_played(move, terms, table)
-    if move is ACCEPT and conversation.lost_its_conditions(table.step):
+    if move is ACCEPT and conversation.declined(table.step):
         raise InputError(f"Their offer came with conditions that were declined. {_KEPT}")
     side = table.agents_side
     _check_limits(conversation, side, terms, veto)

@@ -1,5 +1,7 @@
 """From a reading, which names only some terms, to the whole move that a person can confirm."""
 
+from msgspec.structs import replace
+
 from negotiation.people.table import Table
 from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.names import Names, spoken
@@ -46,6 +48,19 @@ def move_of(terms: Terms, table: Table, side: Side) -> tuple[Move, Terms]:
         if gap >= 0 if side is BUYER else gap <= 0:
             return ACCEPT, theirs[-1]
     return HOLD if terms == table.last(side) else COUNTER, terms
+
+
+def on_offer(draft: Draft, table: Table) -> Draft:
+    """The draft, less the options that this negotiation does not have."""
+    terms = dict(draft.terms)
+    for name, option in draft.terms.items():
+        try:
+            _check_option(table, name, option)
+        except NotNegotiable:
+            del terms[name]
+        except Unclear:
+            continue
+    return replace(draft, terms=terms)
 
 
 def _check_settled(draft: Draft, table: Table) -> None:

@@ -84,8 +84,7 @@ class Attended:
             return agent.decide(view)
         if move := conversation.confirmed("operator", step):
             return move.decision()
-        if conversation.control is not None or conversation.bars_agent(step):
-            raise _waits_for_operator(view)
+        self._check_floor(view)
         if isinstance(agent, Advised):
             return self._unless_leaving(view, agent.decide(view, conversation.all(Noticed)))
         decision = agent.decide(view)
@@ -94,7 +93,17 @@ class Attended:
         return self._unless_leaving(view, decision)
 
     async def _later(self, view: View, decision: Awaitable[Decision]) -> Decision:
-        return self._unless_leaving(view, await decision)
+        decided = await decision
+        # The person may have written while a model was thinking.
+        self._check_floor(view)
+        return self._unless_leaving(view, decided)
+
+    def _check_floor(self, view: View) -> None:
+        with self._find(view.counterparty) as conversation:
+            if conversation is not None and conversation.bars_agent(_step(view)):
+                conversation.hand_off(self._clock(), _step(view), "outside_mandate")
+        if conversation is not None and conversation.control is not None:
+            raise _waits_for_operator(view)
 
     def _unless_leaving(self, view: View, decision: Decision) -> Decision:
         """An agent walks out on a person only after an operator has seen the case."""

@@ -8,13 +8,20 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from negotiation.people import answers
+from negotiation.people import answers, replies, withdrawals
 from negotiation.people.answers import Answer
-from negotiation.people.conversation import Cleared, Conversation, Noticed, Proposed, Remarked, Said
+from negotiation.people.conversation import (
+    Cleared,
+    Conversation,
+    Noticed,
+    Remarked,
+    Said,
+    Withdrawing,
+)
 from negotiation.people.screening import Refused, screen
 from negotiation.people.table import Table
 from negotiation.people.turn import Turn
-from negotiation.reading import coded, extras
+from negotiation.reading import charges, coded, extras
 from negotiation.reading.draft import Draft
 from negotiation.reading.reading import MOVES, Context, Intent, Mood, Reading
 from negotiation.sources.reasons import Sources
@@ -27,10 +34,6 @@ MAX_MESSAGES_A_MINUTE = 30
 
 Reader = Callable[[str, Context], Reading]
 
-_STILL_WAITS = (
-    'I want to be sure what that answers, so nothing was sent. Write "confirm" if you mean what '
-    'is shown here, or "cancel" to do something else.'
-)
 _HELP = "I found no terms in that. You can make an offer, accept ours, ask why, or ask for a human."
 
 
@@ -93,67 +96,56 @@ class Supervisor(Struct, frozen=True):
     def _hear(self, message: Say) -> None:
         screen(message.text)
         self._check_rate()
-        turn, answer = self._turn, answers.answer_in(message.text)
-        turn.add(Said(self.now, self.table.step, "person", clean(message.text)))
-        if answer is Answer.CANCEL:
-            turn.drop()
-        elif answer is not None and (pending := turn.pending) is not None:
-            is_shown = message.shown is None or pending[0] in message.shown
-            self._answer_proposal(answer if is_shown else None, *pending)
-        elif answer is not None and (query := turn.query) is not None:
-            self._answer_query(answer, query.intent)
-        elif answer is None or answer is Answer.DEAL:
-            self._read(message.text)
-        else:
-            self._answer_otherwise(answer)
-
-    def _answer_proposal(self, answer: Answer | None, number: int, proposed: Proposed) -> None:
-        """A yes or a no is to the proposal only while nothing else has been asked."""
-        conversation, turn = self.conversation, self._turn
-        asked_last = not answers.spoke_since(conversation, number)
-        is_to_operator = answers.operator_may_have_asked(conversation)
-        is_yes = answer is Answer.YES or (answer is Answer.DEAL and proposed.move is ACCEPT)
-        is_yes = is_yes and not proposed.doubted
-        if answer is Answer.CONFIRM or (is_yes and asked_last and not is_to_operator):
-            turn.confirm(number)
-        elif answer is Answer.NO and not is_to_operator:
-            turn.drop()
-        else:
-            self._ask_again(proposed)
-
-    def _ask_again(self, proposed: Proposed) -> None:
-        self._turn.say(_STILL_WAITS)
-        self._turn.add(proposed)
-
-    def _answer_query(self, answer: Answer, intent: Intent) -> None:
         turn = self._turn
-        if answer is Answer.YES:
-            turn.set_conditions()
-        elif answer is Answer.NO:
-            turn.add(Cleared(self.now, self.table.step))
-            turn.propose(intent, Draft())
-        else:
-            turn.ask_about_remarks(intent, turn.draft)
+        turn.add(Said(self.now, self.table.step, "person", clean(message.text)))
+        self._understand(message)
+        # Out of turn, no move of theirs is coming before which they would be asked.
+        is_unsettled = self.conversation.remarks and turn.query is None
+        if is_unsettled and not turn.is_open and self.table.stage != "ended":
+            turn.ask_about_remarks(Intent.NONE, Draft())
 
-    def _answer_otherwise(self, answer: Answer) -> None:
-        """With nothing to confirm, a yes or a no is to our offer only if that was our last word."""
-        conversation, turn = self.conversation, self._turn
-        if answers.operator_may_have_asked(conversation) or not turn.is_open:
-            if turn.is_open and answer is not Answer.NO:
-                turn.say_it_is_no_move()
-        elif turn.draft != Draft():
-            if answer is Answer.NO:
-                turn.drop()
+    def _understand(self, message: Say) -> None:
+        turn, answer = self._turn, answers.answer_in(message.text)
+        query, pending = turn.query, turn.pending
+        shown = pending[1].terms if pending else None
+        if answer is None and shown and answers.repeats(message.text, shown):
+            answer = Answer.PRAISE
+        if answer is None:
+            self._withdraw_or_read(message.text)
+        elif isinstance(query, Withdrawing):
+            replies.to_withdrawal(turn, answer, query)
+        elif answer is Answer.CANCEL and (turn.is_open or query is None):
+            turn.drop()
+        elif pending is not None:
+            is_shown = message.shown is None or pending[0] in message.shown
+            replies.to_proposal(turn, answer if is_shown else None, *pending)
+        elif query is not None:
+            replies.to_query(turn, answer, query)
+        elif answer in (Answer.DEAL, Answer.PRAISE):
+            if reading := self._read(message.text):
+                self._route(message.text, reading)
+        else:
+            replies.otherwise(turn, answer)
+
+    def _withdraw_or_read(self, text: str) -> None:
+        turn, query = self._turn, self._turn.query
+        own = withdrawals.withdrawable(self.conversation, self.table.step)
+        taken, rest = withdrawals.split(text, own)
+        if not taken and withdrawals.is_one(text):
+            if query is None or isinstance(query, Withdrawing):
+                withdrawals.refuse(turn)
             else:
-                turn.propose(Intent.OFFER, Draft())
-        elif answer is Answer.NO:
-            turn.propose(Intent.HOLD, Draft())
-        elif answer is Answer.YES and answers.offer_is_the_last_word(conversation, self.table.step):
-            turn.propose(Intent.ACCEPT, Draft(), guessed=True)
-        else:
-            turn.say_it_is_no_move()
+                replies.to_query(turn, Answer.NO, query)
+        elif taken and not rest:
+            withdrawals.ask(turn, taken, turn.held)
+        elif reading := self._read(rest if taken else text):
+            if taken and not reading.outside and reading.intent not in (Intent.HUMAN, Intent.LEAVE):
+                withdrawals.ask(turn, taken, turn.held.merged(_draft_of(reading)))
+            else:
+                self._route(text, reading)
 
-    def _read(self, text: str) -> None:
+    def _read(self, text: str) -> Reading | None:
+        """Note all that it says besides its move. None if it could not be read."""
         context, turn = self._context(), self._turn
         try:
             reading = self.read(text, context)
@@ -161,26 +153,27 @@ class Supervisor(Struct, frozen=True):
             # Unread words may hold a condition as well as any others.
             turn.add(Remarked(self.now, self.table.step, (clean(text),)))
             turn.hand_off("unread", clean(str(error)))
-            return
+            return None
         constraints = tuple(clean(one, 200) for one in reading.constraints)
         turn.add(Noticed(self.now, self.table.step, constraints, reading.urgent, reading.mood))
-        if self._folds_in_the_charge(text, reading):
-            turn.add(Cleared(self.now, self.table.step))
+        if folded := self._charges_folded_in(text, reading, context):
+            turn.add(Cleared(self.now, self.table.step, folded))
         if reading.remarks:
             turn.add(Remarked(self.now, self.table.step, tuple(map(clean, reading.remarks))))
-        self._route(text, reading)
+        return reading
 
-    def _folds_in_the_charge(self, text: str, reading: Reading) -> bool:
-        """Whether it answers the question about a charge on top with a new price for everything."""
-        said = self.conversation.all(Said)
-        if len(said) < 3 or said[-2].text not in (extras.ALL_IN, extras.TAX):
-            return False
-        is_all_there_is = all(one in said[-3].text for one in self.conversation.remarks)
-        price = reading.unit_price_minor
-        return (
-            is_all_there_is
-            and price is not None
-            and extras.is_folded_in(price, said[-3].text, text)
+    def _charges_folded_in(self, text: str, reading: Reading, context: Context) -> tuple[str, ...]:
+        """The remarks that only added a charge, if this answers with a price that takes it in."""
+        said, price = self.conversation.all(Said), reading.unit_price_minor
+        if price is None or len(said) < 3 or said[-2].text not in (extras.ALL_IN, extras.TAX):
+            return ()
+        charged = said[-3].text
+        return tuple(
+            one
+            for one in self.conversation.remarks
+            if one in charged
+            and charges.is_all_it_adds(one, context)
+            and charges.is_folded_in(price, charged, text)
         )
 
     def _route(self, text: str, reading: Reading) -> None:
@@ -189,7 +182,7 @@ class Supervisor(Struct, frozen=True):
         if reading.intent is Intent.HUMAN:
             turn.hand_off("asked")
         if reading.outside:
-            turn.set_conditions(turn.last_words)
+            turn.set_conditions(turn.last_words, _draft_of(reading))
         elif reading.intent is Intent.HUMAN:
             return
         elif reading.intent in (*MOVES, Intent.LEAVE) and not reading.question:
@@ -198,33 +191,40 @@ class Supervisor(Struct, frozen=True):
             turn.ask(reading.question, turn.draft.merged(reading.partial))
         elif reading.remarks and pending and pending[1].terms:
             turn.propose(Intent.ACCEPT if pending[1].move is ACCEPT else Intent.OFFER, Draft())
-        elif conversation.control is not None:
-            # Anything but a move is for the operator to answer.
-            return
-        elif reading.intent is Intent.WHY:
+        elif reading.intent is Intent.WHY and conversation.control is None:
             self._explain(text)
         else:
+            self._answer_talk(reading)
+
+    def _answer_talk(self, reading: Reading) -> None:
+        """With an operator there, it is theirs to answer, unless an offer hangs on it."""
+        conversation, turn = self.conversation, self._turn
+        may_ask = conversation.operator is None or turn.draft != Draft()
+        if reading.remarks and may_ask and self.table.stage != "ended":
+            turn.ask_about_remarks(Intent.NONE, turn.draft.merged(reading.partial))
+        elif conversation.control is None:
             turn.say(_acknowledgement(reading) + _HELP)
 
     def _move(self, text: str, reading: Reading) -> None:
         """A vague yes, such as "sounds good", never replaces terms that the person put forward."""
         turn, pending = self._turn, self._turn.pending
-        if reading.intent is Intent.ACCEPT and not answers.names_the_offer(text):
+        ours = self.table.last(self.table.agents_side)
+        if reading.intent is Intent.ACCEPT and not answers.names_the_offer(text, ours):
             if pending and pending[1].move is not ACCEPT:
                 if self.conversation.remarks:
                     turn.propose(Intent.OFFER if pending[1].terms else Intent.LEAVE, Draft())
                 else:
-                    self._ask_again(pending[1])
+                    replies.ask_again(turn, pending[1])
                 return
-            if not pending and turn.draft != Draft():
+            is_plain = answers.says_accept(text) or replies.was_asked_to_accept(turn)
+            if not pending and turn.draft != Draft() and not is_plain:
                 turn.propose(Intent.OFFER, Draft())
                 return
             is_to_operator = answers.operator_may_have_asked(self.conversation)
             if is_to_operator and not pending and not answers.speaks_of_accepting(text):
                 turn.say_it_is_no_move()
                 return
-        said = Draft(reading.unit_price_minor, reading.terms)
-        turn.propose(reading.intent, said, _acknowledgement(reading))
+        turn.propose(reading.intent, _draft_of(reading), _acknowledgement(reading))
 
     def _explain(self, question: str) -> None:
         table = self.table
@@ -260,6 +260,10 @@ class Supervisor(Struct, frozen=True):
             negotiable=opening.negotiable,
             draft=self.conversation.draft(table.step),
         )
+
+
+def _draft_of(reading: Reading) -> Draft:
+    return reading.partial if reading.question else Draft(reading.unit_price_minor, reading.terms)
 
 
 def _acknowledgement(reading: Reading) -> str:

@@ -6,6 +6,7 @@ from negotiation.people import slips
 from negotiation.people.conversation import (
     Asked,
     Cause,
+    Cleared,
     Conditioned,
     Confirmed,
     Conversation,
@@ -13,10 +14,13 @@ from negotiation.people.conversation import (
     Entry,
     Proposed,
     Queried,
+    Remarked,
+    Resumed,
     Said,
+    Withdrawing,
     quote,
 )
-from negotiation.people.proposals import NotNegotiable, propose
+from negotiation.people.proposals import NotNegotiable, on_offer, propose
 from negotiation.people.screening import Refused
 from negotiation.people.table import Table
 from negotiation.reading.draft import PRICE, Draft
@@ -31,6 +35,7 @@ _NO_OFFER = "An offer cannot hold that condition, so nothing was sent. My collea
 _TOO_LATE = "That came after the terms were confirmed, and does not change them."
 _RULING_FIRST = "Your condition still waits for my colleague's answer, so nothing was sent."
 _NO_MOVE = 'I have not taken that as a move. To accept the offer that stands, write "accept".'
+_WAY_OUT = 'To go on without it, write "withdraw my condition".'
 _QUERY = (
     "Does any of that set a condition, or change what is being bought? Answer yes, and I will "
     "ask a colleague, or no to go on without it."
@@ -64,14 +69,25 @@ class Turn(Struct, frozen=True):
         return [one.text for one in self.conversation.all(Said) if one.author == "person"][-1]
 
     @property
-    def query(self) -> Queried | None:
-        """The question about remarks, while it is the last thing that the person was asked."""
+    def query(self) -> Queried | Withdrawing | None:
+        """A question about remarks or conditions, while it is the last thing that was asked."""
         for entry in reversed(self.conversation.entries):
-            if isinstance(entry, Queried):
-                return entry if entry.step == self.table.step and self.is_open else None
-            if isinstance(entry, Dropped) or (isinstance(entry, Said) and entry.author != "person"):
+            if isinstance(entry, Queried | Withdrawing):
+                # Their own move may have been played since, but none of ours.
+                played = bool(self.conversation.confirmed("person", entry.step))
+                return entry if self.table.step <= entry.step + played else None
+            is_ours = isinstance(entry, Said) and entry.author != "person"
+            if is_ours or isinstance(entry, Dropped | Remarked):
                 break
         return None
+
+    @property
+    def held(self) -> Draft:
+        """The offer that came with this turn's conditions, and what was said of it since."""
+        if not self.is_open:
+            return Draft()
+        drafts = [d.draft for d in self.conversation.all(Conditioned) if d.step == self.table.step]
+        return (drafts[-1] if drafts else Draft()).merged(self.draft)
 
     def propose(
         self, intent: Intent, said: Draft, preface: str = "", guessed: bool = False
@@ -90,12 +106,14 @@ class Turn(Struct, frozen=True):
             is_ready = not self.conversation.remarks
             warning = self._check(move, terms, draft, said) if terms and is_ready else ""
         except NotNegotiable as request:
-            self.set_conditions(self.last_words, str(request))
+            self.set_conditions(self.last_words, draft, str(request))
         except Unclear as question:
             about = (question.about,) if question.about else ()
             self.ask(str(question), draft.merged(Draft(unsettled=about)))
         else:
-            proposed = Proposed(self.now, self.table.step, move, terms, guessed or bool(warning))
+            is_conditional = move is ACCEPT and bool(self.conversation.conditions)
+            doubted = guessed or bool(warning) or is_conditional
+            proposed = Proposed(self.now, self.table.step, move, terms, doubted)
             self._show(intent, draft, proposed, preface + warning)
 
     def _show(self, intent: Intent, draft: Draft, proposed: Proposed, preface: str) -> None:
@@ -104,7 +122,7 @@ class Turn(Struct, frozen=True):
         is_unattended = proposed.move is ACCEPT or conversation.stake is None
         if binds and conversation.awaits_ruling and is_unattended:
             self.withdraw()
-            self.say(_RULING_FIRST)
+            self.say_it_is_no_move()
         elif binds and conversation.remarks:
             self.ask_about_remarks(intent, draft)
         else:
@@ -132,25 +150,64 @@ class Turn(Struct, frozen=True):
         warning = f"{_OVER} {_MAY_END} " if is_over else ""
         if move is ACCEPT and draft.unit_price_minor not in (None, terms.unit_price_minor):
             warning += f"{price} goes past our own offer, so this would accept ours. "
+        elif move is ACCEPT and self._replaces_their_own(terms):
+            ours = format_money(terms.unit_price_minor, table.opening.currency)
+            warning += f"This would accept our offer of {ours} each, in place of your own. "
         return warning
+
+    def _replaces_their_own(self, accepted: Terms) -> bool:
+        """Whether they have put forward anything else in this turn, whatever became of it."""
+        for entry in self.conversation.entries:
+            if entry.step != self.table.step:
+                continue
+            if isinstance(entry, Proposed) and entry.terms not in (None, accepted):
+                return True
+            if isinstance(entry, Asked | Conditioned) and not entry.draft.fits(accepted):
+                return True
+        return False
 
     def ask_about_remarks(self, intent: Intent, draft: Draft) -> None:
         remarks = self.conversation.remarks
         quoted = quote(clean(one, 200) for one in remarks[-_QUOTED:])
         more = ", and more before that" if len(remarks) > _QUOTED else ""
+        if not self.is_open and self.table.turn is not None:
+            # The agent cannot answer an offer until this is settled, and it may never be.
+            self.hand_off("outside_mandate")
         self.ask(f"You wrote {quoted}{more}. {_QUERY}", draft)
         self.add(Queried(self.now, self.table.step, intent))
 
-    def set_conditions(self, message: str = "", detail: str = "") -> None:
+    def clear_remarks(self, intent: Intent) -> None:
+        self.add(Cleared(self.now, self.table.step))
+        self.resume()
+        if self.is_open and intent is not Intent.NONE:
+            self.propose(intent, Draft())
+        else:
+            self.say("Understood: that is no condition.")
+            self.show_again(self.draft)
+
+    def show_again(self, draft: Draft) -> None:
+        """The person's own offer, once what stood in its way is settled."""
+        if self.is_open and draft != Draft():
+            self.propose(Intent.OFFER, draft)
+
+    def resume(self) -> None:
+        conversation = self.conversation
+        is_barred = conversation.bars_agent(self.table.step)
+        if conversation.is_out_for_conditions and not is_barred:
+            self.add(Resumed(self.now, self.table.step))
+            self.say("Then there is no need to wait for my colleague.")
+
+    def set_conditions(self, message: str, said: Draft, detail: str = "") -> None:
         """Keep this message and the open remarks as conditions, and call an operator."""
         earlier = [one for one in self.conversation.remarks if one not in message]
         sentences = tuple(filter(None, (*earlier, message)))
-        self.add(Conditioned(self.now, self.table.step, sentences))
+        offer = on_offer(self.held.merged(said), self.table)
+        self.add(Conditioned(self.now, self.table.step, sentences, offer))
         self.hand_off("outside_mandate", detail)
-        self.say(_TOO_LATE if self.table.turn is None else _NO_OFFER)
+        self.say(_TOO_LATE if self.table.turn is None else f"{_NO_OFFER} {_WAY_OUT}")
 
     def say_it_is_no_move(self) -> None:
-        self.say(_RULING_FIRST if self.conversation.awaits_ruling else _NO_MOVE)
+        self.say(f"{_RULING_FIRST} {_WAY_OUT}" if self.conversation.awaits_ruling else _NO_MOVE)
 
     def confirm(self, number: int) -> None:
         pending = self.pending
@@ -159,7 +216,7 @@ class Turn(Struct, frozen=True):
         self.add(Confirmed(self.now, self.table.step, "person", pending[1].move, pending[1].terms))
 
     def drop(self) -> None:
-        if self.withdraw() or self.query:
+        if self.withdraw() or (self.query and self.is_open):
             self.say("Nothing was sent. What would you like to propose?")
 
     def ask(self, question: str, draft: Draft) -> None:

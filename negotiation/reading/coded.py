@@ -130,5 +130,5 @@ def _unless_repeated(reading: Reading, said: str, context: Context) -> Reading:
                 return Reading(intent=intent)
             # The other side's own figure is more often scorned than offered back.
             if is_theirs and intent is Intent.NONE and not _WILLING.search(said):
-                raise Unclear("Do you accept that figure, or propose another?")
+                raise Unclear(intents.ACCEPT_OR_PROPOSE)
     return reading

@@ -7,15 +7,16 @@ So the marks decide only whether a question comes first, and never whether words
 
 import re
 from decimal import Decimal
+from itertools import pairwise
 
 from msgspec.structs import replace
 
-from negotiation.reading import extras, small_talk
+from negotiation.reading import extras, qualifiers, small_talk
 from negotiation.reading.figures import Clause, Figure, Unit, clauses_of, masked
-from negotiation.reading.human import asks_for_a_human
+from negotiation.reading.human import asks_for_a_human, without_the_request
 from negotiation.reading.intents import WHY
 from negotiation.reading.names import Names
-from negotiation.reading.patterns import either, phrases, within
+from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import MOVES, Context, Intent, Reading
 from negotiation.reading.stance import Stance, stances
 from negotiation.reading.wording import plain, sentences_of
@@ -23,31 +24,33 @@ from protocol.options import PAYMENT_TERMS, as_number
 from protocol.rulebook import Side
 
 _PROVISO = either("""
-    only (?:if|when|for|on|with); provided; providing; (?:as|so) long as; subject to; unless
+    only (?:if|when|for|on|with); provided; providing; (?:as|so) long as; subject to
     on (?:the )?condition; conditional; contingent; assuming; in (?:return|exchange)
 """)
 _DUTY = either(r"""
     arrang\w+; organi[sz]\w+; collect\w*; pick\w*; pay\w*; cover\w*; handl\w+; haul\w*; book; sort
-    provide; supply; commit; guarantee; must(?! be (?:jok|kid)); sign; (?:will )?(?:have|need) to
+    provide; supply; commit; guarantee; sign
 """)
+_YOU = "(?<!can )(?<!could )(?<!would )(?<!will )(?<!do )you(?: will| would)?"
 _MARKED = phrases(rf"""
-    {_PROVISO}
-    (?<!can )(?<!could )(?<!would )(?<!will )(?<!do )you(?: will| would| to)? {_DUTY}(?! #| do)
-    [a-d] grade; grade [a-d]; (?<!# )seconds
-    refurb\w*; second hand; as is; moq; (?:no|non) (?:returns?|refund\w*)
-    min(?:imum)? (?:order|quantity|purchase|#); # min(?:imum)?
+    {_PROVISO}; [b-d] grade; grade [b-d]; (?:the|are|for|factory|as) seconds
+    {_YOU}(?: must| (?:have |need )?to)? {_DUTY}(?! (?:me |us )?(?:#|do|more|a bit|a little))
+    refurb\w*; second hand; (?<!stays )(?<!stands )as is; moq; (?:no|non) (?:returns?|refund\w*)
+    min(?:imum)? (?:order|quantity|purchase)
 """)
-_CONDITIONAL = phrases(
-    f"{_PROVISO}; if; when(?:ever)?(?! can| do); once; until; till; except; pending; depend[a-z]*"
-)
+_MINIMUM = phrases("min(?:imum)?(?: is| of)? #; #(?: each)?(?: is (?:my|our|the))? min(?:imum)?")
+_CONDITIONAL = phrases(rf"""
+    {_PROVISO}; if; unless; when(?:ever)?(?! can| do); (?<!at )once(?! again| more|$); until; till
+    except; pending; depend[a-z]*
+""")
 _MARKED_BESIDE_A_MOVE = phrases(rf"""
-    {_CONDITIONAL.pattern}; (?:i|we){within(2)}(?:need|require|expect|insist)(?! to| #| at least #);
-    valid; expires?
-    in stock; deposit; only$
+    (?!if (?:that|this|it|i|you (?:want|like))\b){_CONDITIONAL.pattern}; expires?; deposit
+    (?:i|we)(?: will| would)? (?:require|need some ?(?:one|body))
+    valid (?:for|through|to|today|this); (?<!# )(?<!each )only$
 """)
-# A "but" after a price takes something back, unless it only says how firm the price is.
+# A "but" after a price takes something back when it goes on about the goods.
 _RESERVATION = re.compile(
-    r"(?:but|however|though)\b(?!.*\b(?:low\w*|high\w*|best|final|afford|deal|more|price|offer)\b)"
+    r"(?:but|however|though) (?:(?:they|these|those)(?! are worth)|some|only|without)\b"
 )
 _QUESTION = re.compile(r"(?:what|where|which|who|how)\b(?! about| if| does)")
 _OPENS_WITH_A_FIGURE = re.compile(r"\W?\d")
@@ -55,22 +58,9 @@ _STOCK = phrases("in stock; left; available; on hand")
 _HAVING = phrases(r"(?:have|got|ship|supply|deliver|send|produce|spare)(?: only| just)?$")
 _ORDERING = phrases(r"you(?: \w+){0,2} (?:take|order|buy|purchase|commit to)(?: at least| all)?$")
 _PER_UNIT = re.compile(r"each|ea\b|apiece|per\b|/|an? ")
-# Words that restrict an offer together, though each is harmless alone.
-_RESTRICTS = phrases(r"""
-    (?:not|only|just) (?:for|on|in|with|these|those|this|one|now); as (?:\w+ )?(?:is|are); not the
-    for (?:one|both(?! of us)|now); not (?:\w+ )?(?:firm|final|confirmed|sure); with nothing
-    # of (?:them|these|those); on (?:them|these|those)
-    (?:they|these|those|one) (?:\w+ )?(?:are|is|have|do|were)(?! (?:all )?(?:yours|#|at #))
-    (?:prices?|it) (?:may|might|will) ok$
-""")
-_CHARGES_THE_READER = re.compile(
-    r"(?:^|\b(?:and|but|so|then) )you (?!"
-    + either(r"""
-        (?:have )?(?:have|got)(?: yourself)? a deal; know; see; win; said; \w+ed; are (?:on|right)$
-        (?:must be|are) (?:joking|kidding); (?:will )?(?:have to|can) do better
-    """)
-    + ")"
-)
+# "Would you take 96?" asks a price, where "if you take 96" may count the goods.
+_ASKS_A_PRICE = phrases(r"(?:would|will|could|can) you(?: \w+){0,2} take$")
+_NEAR = 0.1
 _TOKEN = re.compile(r"[^\W_]+|#|[^\w\s!-/:-@\[-`{-~\u2010-\u2027]")
 # Faces and thumbs. Any other picture may be saying something.
 _EMOJI = re.compile("[\U0001f600-\U0001f64f\U0001f44c\U0001f44d\U0001f91d\ufe0f]")
@@ -81,10 +71,16 @@ def accounted(reading: Reading, words: str, context: Context) -> Reading:
     ledger, conditions, remarks = _Accounts(reading, context), [], []
     is_move = reading.intent in MOVES or bool(reading.question) or context.draft is not None
     is_move = is_move or bool(_OPENS_WITH_A_FIGURE.match(words))
+    is_past_the_move = False
     for sentence in sentences_of(words):
         said = plain(small_talk.without_a_name(sentence))
-        clauses = [one for one in clauses_of(said) if not _asks(one, said, reading)]
-        left = [one for one in clauses if not ledger.explains(one)]
+        clauses = list(clauses_of(said))
+        left = []
+        for clause in clauses:
+            is_idle = _asks(clause, said, reading) and ledger.is_idle(clause)
+            if not is_idle and not ledger.explains(clause, is_past_the_move):
+                left.append(clause)
+            is_past_the_move |= ledger.makes_the_move(clause)
         if any(ledger.is_a_condition(one, is_move, clauses[0]) for one in left):
             conditions.append(sentence)
         elif left:
@@ -99,7 +95,7 @@ def accounted(reading: Reading, words: str, context: Context) -> Reading:
 
 
 def _asks(clause: Clause, sentence: str, reading: Reading) -> bool:
-    """Whether it only asks for a person or for a fact, in a message that makes no move."""
+    """Whether it asks for a person or for a fact, in a message that makes no move."""
     if reading.intent in MOVES or reading.question or _MARKED.search(_tokens(clause)):
         return False
     is_question = sentence.endswith("?") and _QUESTION.match(clause.text)
@@ -114,6 +110,10 @@ def _stems(text: str) -> set[str]:
     return {word.removesuffix("s") for word in re.split(r"[\s_,()/-]+", text.lower()) if word}
 
 
+def _is_among(word: str, names: set[str]) -> bool:
+    return word not in small_talk.WORDS and word.removesuffix("s") in names
+
+
 class _Accounts:
     """What one reading explains of its message."""
 
@@ -121,6 +121,7 @@ class _Accounts:
         self._context, self._names = context, Names(context)
         self._price_minor = reading.unit_price_minor or reading.partial.unit_price_minor
         self._is_unclear = bool(reading.question)
+        self._accepts = reading.intent is Intent.ACCEPT
         named = reading.terms | reading.partial.terms
         standing = context.theirs if reading.intent is Intent.ACCEPT else context.mine
         standing = standing or context.list_terms
@@ -129,35 +130,83 @@ class _Accounts:
         self._prepaid = options.get(PAYMENT_TERMS) == "prepaid"
         numbers = (as_number(option.removeprefix("net_")) for option in options.values())
         self._counts = {number[0] for number in numbers if number and not number[1]}
+        self._ships_free = not (standing and standing.shipping_minor)
+        self._has_a_price = bool(context.draft and context.draft.unit_price_minor)
+        self._is_a_move = reading.intent in MOVES or self._is_unclear or context.draft is not None
+        self._asked_about = {*named, *reading.partial.unsettled}
         self._harmless = [
-            *([] if standing and standing.shipping_minor else [small_talk.ALL_IN]),
             *([] if reading.intent in MOVES or context.draft else [small_talk.STALLING]),
             *small_talk.HARMLESS,
+            small_talk.units_of(context.item),
             *([] if context.knows_the_deal else [small_talk.ANY_UNIT]),
         ]
         self._item_words = _stems(context.item)
         self._term_words = _stems(" ".join((*self._names.rates, *named, *named.values())))
 
-    def explains(self, clause: Clause) -> bool:
+    def makes_the_move(self, clause: Clause) -> bool:
+        return self._accepts or any(map(self._is_the_price, clause.figures))
+
+    def explains(self, clause: Clause, is_past_the_move: bool) -> bool:
         if self._misfits(clause) or extras.splits_the_payment(clause):
             return False
         text = small_talk.COURTESY.sub("ok", _tokens(clause))
         if self._holds_the_offer(text, clause):
             text = _CONDITIONAL.sub("", text, count=1).strip()
-        if _CHARGES_THE_READER.search(text) and not clause.figures:
+        if _CONDITIONAL.search(text) or self._denies(text, clause):
+            return False
+        if qualifiers.charges_the_reader(text) and not clause.figures:
             return False
         text = self._without_phrases(text, clause)
-        if _MARKED.search(text) or _RESTRICTS.search(text):
+        own = self._item_words | (self._term_words if self._may_name_terms(clause) else set())
+        words = ["own" if _is_among(word, own) else word for word in text.split()]
+        if _MARKED.search(text) or qualifiers.qualifies(" ".join(words)):
             return False
-        # Beside a price, a term that is named with no figure is a wish that the offer would drop.
-        names_terms = bool(clause.figures) or self._price_minor is None or self._is_chosen(clause)
-        own = self._item_words | (self._term_words if names_terms else set())
-        return _stems(" ".join(set(text.split()) - small_talk.WORDS - {"#"})) <= own
+        if self._describes_the_item(text):
+            return False
+        known = small_talk.CLOSING if is_past_the_move and not clause.figures else small_talk.WORDS
+        return _stems(" ".join(set(text.split()) - known - {"#"})) <= own
+
+    def is_idle(self, question: Clause) -> bool:
+        """Whether it asks about the deal as it stands, and brings nothing else into it."""
+        text = WHY.sub("ok", without_the_request(_tokens(question)))
+        if _CONDITIONAL.search(text) or qualifiers.has_a_negative(text):
+            return False
+        text = self._without_phrases(text, question)
+        if self._describes_the_item(text) or self._misfits(question):
+            return False
+        words = set(text.split()) - small_talk.WORDS - small_talk.ASKING - {"#"}
+        return _stems(" ".join(words)) <= self._item_words | self._term_words
+
+    def _describes_the_item(self, text: str) -> bool:
+        """As "the cheaper set" does, with a word that is harmless of a price."""
+        pairs = pairwise(text.split())
+        return any(a in small_talk.OF_PRICES and _is_among(b, self._item_words) for a, b in pairs)
+
+    def _denies(self, text: str, clause: Clause) -> bool:
+        is_asked_about = self._asked_about & set(self._names.rates_in(clause.text))
+        if Stance.REFUSED in stances(clause) or (is_asked_about and not clause.figures):
+            return False
+        return qualifiers.denies_something(text)
+
+    def _may_name_terms(self, clause: Clause) -> bool:
+        """Beside a move, a term that is named and not read is a wish that the offer would drop."""
+        if not self._is_a_move or self._is_chosen(clause):
+            return True
+        rates = set(self._names.rates_in(clause.text))
+        if rates and rates <= self._asked_about:
+            return True
+        if self._names.is_vague(clause.text) and self._price_minor is None:
+            return True
+        return any(one.unit not in (Unit.BARE, Unit.MONEY) for one in clause.figures)
 
     def _without_phrases(self, text: str, clause: Clause) -> str:
         """With "ok" for each phrase that is harmless beside this clause's figures."""
         units = {figure.unit for figure in clause.figures}
         is_of_rates = Unit.PERCENT in units or self._names.rates_in(clause.text)
+        if not self._has_a_price and [self._is_in_play(one) for one in clause.figures] == [True]:
+            text = _MINIMUM.sub("#", text)
+        if self._ships_free and not qualifiers.has_a_negative(text):
+            text = small_talk.ALL_IN.sub("ok", text)
         for harmless in (
             *self._harmless,
             *([small_talk.TIMING] if units & {Unit.DAYS, Unit.PAYMENT} else []),
@@ -172,6 +221,8 @@ class _Accounts:
         text = small_talk.COURTESY.sub("ok", _tokens(clause))
         if _MARKED.search(text) or any(self._is_short(one) for one in clause.figures):
             return True
+        if _MINIMUM.search(text) and not any(map(self._is_like_a_price, clause.figures)):
+            return True
         if not is_move:
             return False
         follows_a_figure = clause is not first and first.figures and not clause.figures
@@ -179,7 +230,10 @@ class _Accounts:
             return True
         if self._holds_the_offer(text, clause):
             text = _CONDITIONAL.sub("", text, count=1)
-        return bool(_MARKED_BESIDE_A_MOVE.search(text)) or extras.splits_the_payment(clause)
+        # An "if" with nothing but haggling after it may be only a manner of speaking.
+        is_haggling = set(_CONDITIONAL.sub("", text).split()) <= small_talk.WORDS
+        is_marked = _MARKED_BESIDE_A_MOVE.search(text) and not is_haggling
+        return bool(is_marked) or extras.splits_the_payment(clause)
 
     def _holds_the_offer(self, text: str, clause: Clause) -> bool:
         """As "if you can do 85" does, which has only the form of a condition."""
@@ -199,6 +253,9 @@ class _Accounts:
             elif figure.unit in (Unit.DAYS, Unit.PAYMENT):
                 fits = self._is_unclear or self._is_a_term(figure) != is_refused
                 fits |= "answer" in figure.before
+            elif is_refused and figure.unit is Unit.BARE and figure.value == self._context.quantity:
+                theirs = self._context.theirs
+                fits = theirs is not None and theirs.unit_price_minor == (figure.value or 0) * 100
             else:
                 continue
             if not fits:
@@ -212,12 +269,29 @@ class _Accounts:
 
     def _is_read(self, figure: Figure) -> bool:
         if figure.unit in (Unit.BARE, Unit.MONEY) and not self._is_a_quantity(figure):
-            return self._is_unclear or (figure.value or 0) * Decimal(100) == self._price_minor
+            return self._is_unclear or self._is_the_price(figure)
         return True
+
+    def _is_the_price(self, figure: Figure) -> bool:
+        is_an_amount = figure.unit in (Unit.BARE, Unit.MONEY)
+        return is_an_amount and (figure.value or 0) * Decimal(100) == self._price_minor
+
+    def _is_in_play(self, figure: Figure) -> bool:
+        return self._is_the_price(figure) and self._is_like_a_price(figure)
+
+    def _is_like_a_price(self, figure: Figure) -> bool:
+        """Whether it is too near the prices on the table to be taken for a quantity."""
+        table = (self._context.mine, self._context.theirs, self._context.list_terms)
+        known = [terms.unit_price_minor for terms in table if terms]
+        if figure.unit is not Unit.BARE or not known:
+            return self._is_the_price(figure)
+        return min(known) * (1 - _NEAR) <= (figure.value or 0) * 100 <= max(known) * (1 + _NEAR)
 
     def _is_a_quantity(self, figure: Figure) -> bool:
         if figure.unit is not Unit.BARE or _PER_UNIT.match(figure.after):
             return figure.unit is Unit.COUNT
+        if _ASKS_A_PRICE.search(figure.before) and self._is_in_play(figure):
+            return False
         is_ordered = self._context.side is not Side.BUYER and _ORDERING.search(figure.before)
         is_held = self._context.side is not Side.BUYER and _HAVING.search(figure.before)
         is_for = figure.before in ("for", "for all", "on", "x") and figure.follows_a_figure
@@ -235,6 +309,7 @@ class _Accounts:
 
     def _is_short(self, figure: Figure) -> bool:
         """Whether it asks for another quantity than the order's, beyond doubt."""
-        is_named = _STOCK.match(figure.after) or _ORDERING.search(figure.before)
+        is_ordered = _ORDERING.search(figure.before) and not self._is_in_play(figure)
+        is_named = _STOCK.match(figure.after) or is_ordered
         is_known = self._context.quantity is not None and self._is_a_quantity(figure)
         return bool(is_known and is_named and not self._is_the_order(figure))

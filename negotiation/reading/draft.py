@@ -2,6 +2,8 @@
 
 from msgspec import Struct, field
 
+from protocol.terms import Terms
+
 PRICE = "unit price"
 
 
@@ -12,6 +14,12 @@ class Draft(Struct, frozen=True):
     terms: dict[str, str] = field(default_factory=dict)
     unsettled: tuple[str, ...] = ()
     unnamed: tuple[str, ...] = ()
+
+    def fits(self, terms: Terms) -> bool:
+        """Whether these terms have all that it asks for."""
+        if self.unsettled or self.unnamed or not self.terms.items() <= terms.options.items():
+            return False
+        return self.unit_price_minor in (None, terms.unit_price_minor)
 
     def merged(self, later: "Draft") -> "Draft":
         """What is said later wins, and a doubt stays until it is answered."""

@@ -2,10 +2,8 @@
 
 import re
 
-from negotiation.reading.figures import Clause, Figure, Unit, clauses_of
+from negotiation.reading.figures import Clause, Figure, Unit
 from negotiation.reading.patterns import either, phrases, within
-from negotiation.reading.wording import plain
-from protocol.money import MINOR_PER_UNIT
 
 ALL_IN = (
     "There is a charge, condition or figure in that which I cannot put in an offer. "
@@ -15,17 +13,17 @@ TAX = "An offer has no line for tax. What is your price per unit, with VAT or ot
 PART_PAYMENT = "I cannot split a payment. What price per unit do you propose, paid all at once?"
 QUESTIONS = (ALL_IN, TAX, PART_PAYMENT)
 
-_CHARGE = either(r"""
+CHARGE = either(r"""
     freight; shipping; delivery; postage; carriage; transport; handling; packaging; packing
     insurance; tax(?:es)?; vat; gst; dut(?:y|ies); tariffs?; customs; set.?up; tooling; pallets?
     samples?; fees?; (?:sur)?charges?
 """)
-_A_CHARGE = phrases(_CHARGE)
+_A_CHARGE = phrases(CHARGE)
 _ON_TOP = phrases(rf"""
     exclud\w+; excl; exclusive of; not includ\w+; ex.?works; exw; fob; surcharges?; (?:is|are) extra
-    (?:ex|before|without|extra|additional|add|you (?:\w+ )?(?:pay|cover)){within(3)}{_CHARGE}
-    {_CHARGE}{within(4)}(?:extra|additional|on top|separate\w*|at cost|appl(?:y|ies)|on you|added)
-    (?:need|want){within(2)}{_CHARGE} (?:covered|paid)
+    (?:ex|before|without|extra|additional|add|you (?:\w+ )?(?:pay|cover)){within(3)}{CHARGE}
+    {CHARGE}{within(4)}(?:extra|additional|on top|separate\w*|at cost|appl(?:y|ies)|on you|added)
+    (?:need|want){within(2)}{CHARGE} (?:covered|paid); no {CHARGE}(?: is)? included
 """)
 _PLUS = re.compile(r"(?:\bplus\b|\+)(?! ?(?:$|(?:i|we|you|our|my|it|net)\b))(.{0,40})")
 _WAIVED = phrases(r"(?:no|nothing|without)(?: any)? (?:extra|additional|surcharges?)(?: \w+)?")
@@ -69,16 +67,6 @@ def additions(clause: Clause) -> list[str]:
 
 def is_all_in(clauses: list[Clause]) -> bool:
     return any(_INCLUDED.search(clause.text) for clause in clauses)
-
-
-def is_folded_in(price_minor: int, charged: str, answer: str) -> bool:
-    """Whether a price takes in the charge of an earlier message, and does not just leave it out."""
-    if is_all_in(list(clauses_of(plain(answer)))):
-        return True
-    figures = (one for clause in clauses_of(plain(charged)) for one in clause.figures)
-    first = next((one.value for one in figures if one.unit in (Unit.BARE, Unit.MONEY)), None)
-    is_a_charge = bool(_A_CHARGE.search(plain(charged)))
-    return is_a_charge and first is not None and price_minor > first * MINOR_PER_UNIT
 
 
 def prices_a_charge(clause: Clause) -> bool:

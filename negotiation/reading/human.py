@@ -68,6 +68,10 @@ _CONTACT = phrases(rf"""
     take (?:this|it) up; bring in; decision; decide; authority
 """)
 _ALONE = re.compile(rf"\W*(?:(?:please|pls|a|the|your) )*{_PERSON}\W*(?:please|pls|now)?\W*")
+_REQUEST = phrases(rf"""
+    {_PERSON}; {_MACHINE}; {_TALK}; {_PASS}; {_FETCH}; {_STEP_IN}; escalat\w+; real; actual; live
+    let; through; over; back; phone; help; else; in charge; available
+""")
 # The writer's own people, a refusal of the offer of a person, and machines that are goods.
 _BESIDE_THE_POINT = phrases(rf"""
     (?:my|our)(?: own)?(?: \w+)? {_PERSON}; human (?:error|resources|rights); only human; per person
@@ -85,6 +89,11 @@ def asks_for_a_human(text: str) -> bool:
     text = _BESIDE_THE_POINT.sub("#", text)
     sentences = (sentence.strip() for sentence in re.split(r"[.!?\n]", text))
     return bool(_ASKING.search(text)) or any(map(_hints, sentences))
+
+
+def without_the_request(text: str) -> str:
+    """What is left once the words for a person, and for reaching one, are taken out."""
+    return _REQUEST.sub("ok", text)
 
 
 def _hints(sentence: str) -> bool:

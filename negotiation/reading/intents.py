@@ -7,6 +7,8 @@ from negotiation.reading.reading import Intent, Mood, Unclear
 
 MAX_CONSTRAINTS = 5
 _CONSTRAINT_CHARACTERS = 160
+ACCEPT_OR_CHANGE = "Do you accept the last offer as it stands, or propose a change?"
+ACCEPT_OR_PROPOSE = "Do you accept that figure, or propose another?"
 
 NEGATION = phrases("not; never; no; neither; nor; unable; hardly; unwilling")
 WHY = phrases(rf"""
@@ -21,7 +23,8 @@ WHY = phrases(rf"""
 """)
 _LEAVE = phrases(rf"""
     walk(?:ing)? away; (?:not|no longer) interested; call(?:ing)? (?:it|this|the deal) (?:off|quits)
-    (?:go|going|gone|went) (?:with (?:another|someone|a different)|elsewhere); withdraw(?:ing)?
+    (?:go|going|gone|went) (?:with (?:another|someone|a different)|elsewhere)
+    withdraw(?:ing)?(?!{within(3)}(?:condition|requirement|request|remark))
     (?:i am|we are) (?:done|out(?! of)|leaving|finished); (?:i|we) will (?:have to )?pass(?! \w+ on)
     good ?bye; (?:i|we)(?: am| are| will| must| have to)? pull(?:ing)? out; ^pulling out
     count (?:me|us) out; deal is off; forget (?:it|the deal)
@@ -117,7 +120,7 @@ def intent_of(text: str) -> Intent:
     # "Yes, we have them in blue" may answer something else.
     says_more = not _ACCEPT.search(text) and len(re.findall("[a-z]+", _COURTESY.sub("", text))) > 2
     if says_more or _HEDGE.search(doubts) or NEGATION.search(doubts) or agreeing[0].endswith("?"):
-        raise Unclear("Do you accept the last offer as it stands, or propose a change?")
+        raise Unclear(ACCEPT_OR_CHANGE)
     return Intent.ACCEPT
 
 

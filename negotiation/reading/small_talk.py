@@ -21,7 +21,7 @@ _FILLER = _words("""
     will would shall should may might ill id ive and or but so then though although however still to
     of for at on in with by from about around as than not no nor neither never just only even really
     very quite pretty rather way far bit little tad touch much any how what where which why now
-    again already also too maybe perhaps probably possibly simply actually definitely totally
+    already also too maybe perhaps probably possibly simply actually definitely totally
     absolutely certainly honestly truly going gonna able unable because since given like kind kinda
     sort something anything one both somewhat slightly right please pls plz ever w such somewhere
     between enough nothing kindly per
@@ -32,7 +32,7 @@ _BARGAINING = _words("""
     counteroffer ask asked asking propose proposed proposal suggest suggested deal agreement figure
     figures number numbers amount list listed listing total overall altogether each ea apiece firm
     flat final finally best lowest highest low high lower higher cheap cheaper steep expensive
-    pricey tight thin fair fairly reasonable reasonably realistic unrealistic appropriate acceptable
+    pricey tight fair fairly reasonable reasonably realistic unrealistic appropriate acceptable
     unacceptable possible impossible doable feasible workable good great fine nice perfect excellent
     awesome fantastic wonderful cool lovely sweet better close closer tops max budget budgeting
     margin margins accept accepted accepting agree agreed agreeing agreeable decline reject refuse
@@ -42,17 +42,33 @@ _BARGAINING = _words("""
     feel believe guess suppose reckon hope hoping hoped wish mean meant say said saying wrote
     mentioned see understand know hear appreciate appreciated sound sounds seem seems works work
     suit suits helps stand stands holding staying sticking stay stick remains unchanged interested
-    interest thanks thank thx cheers hi hello hey morning afternoon evening dear greetings sir madam
+    thanks thank thx cheers hi hello hey dear greetings sir madam
     mate friend yes yeah yep yea yup ya ok okay k alright sure nope nah well oh ah hmm hm um wow
     haha lol anyway look listen correction typo instead halfway middle chance question joking
     kidding joke ridiculous insulting insult crazy painful tough hard difficult serious unfair
     unreasonable frustrating disappointed disappointing patience problem worries rush hurry urgent
-    asap discount cents dollars dollar bucks usd confirmed confirm correct sold done bargain
+    asap cents dollars dollar bucks usd confirm correct sold done bargain
     generous frankly realistically absolute ideally round try regards loss penny cent ceiling nicely
     bad compromising negotiations understandable interesting gotcha howdy pleasure fear overpriced
-    pricy confused moving budging win prob
+    pricy confused moving budging win prob flexible
 """)
 WORDS = _FILLER | _BARGAINING
+OF_PRICES = _BARGAINING - {"ok", "each"}
+# A condition most often follows the price, so a clause that does may use only these.
+CLOSING = _words("""
+    a the that this it is i am we are my our your you me us and but so then what how about do does
+    can could would really very just still here there final best lowest highest firm fair good great
+    price offer deal each please pls thanks thank thx cheers regards ok okay yes yeah no sorry
+    afraid unfortunately flexible negotiable negotiate reasonable acceptable possible doable sound
+    sounds work works suit think say hope agreed agree accept done sold tops max bargain happy of
+    for with as low high have got unchanged stands too enough fine perfect sure honestly absolute
+    will seems much
+""")
+# Harmless in a question that makes no move.
+ASKING = _words("""
+    who whose need needs needed want wants get give go going up down take pay tell more less big
+    large many rate rates terms payment delivery days next happens happen name today exactly
+""")
 
 _ME = "(?:i|we)"
 _GOODS = either("it; them; these; those; this; that; the (?:lot|order|set)")
@@ -78,6 +94,12 @@ _PAST = either(
     r"last (?:year|time|month|quarter|season|spring|order); earlier; previously; originally"
 )
 _INPUTS = either(r"costs?; prices?; wages?; expenses; margins?; inflation; rents?; energy; fuel")
+# What has become dearer: one word of the writer's own, where it cannot be a conjunction.
+_OURS = either("and; but; so; as; because; since; unfortunately; sadly; all; our; my; the; raw")
+_LINKS = either(
+    r"should; where\w*; whil\w+; lest; case; had; your; or; else; save; \w+(?:ing|wise)"
+)
+_MATERIAL = rf"(?:{_OURS} ){{0,4}}(?:(?!(?:{_LINKS}) )\w+ )?"
 _RISEN = either(r"""
     (?:is|are|has|have)(?: all| both)?(?: gone)? up; went up; rose; (?:has|have) (?:risen|increased)
     increased; fell; (?:has|have) fallen; (?:is|are) (?:rising|high|higher|tight|thin)
@@ -127,7 +149,10 @@ _PRICING = phrases(rf"""
     (?:last|latest|new|first|opening|starting|original|previous|current) (?:offer|price|bid|quote)
     (?:last|new) (?:number|figure|word|email|message); bottom (?:line|dollar|price); rock bottom
     (?:my|our) (?:limit|floor|minimum|maximum)$; (?:at least|up to)(?= #); unit price
-    (?:per|a|an|each|every) (?:unit|piece|pc|item|set|pair|pop); (?<=# )(?:unit|piece|pc)
+    (?:per|a|an|each|every) (?:unit|pop); a piece; (?<=# )unit; (?<=# )discount; discount(?= of #)
+    (?:need|want) (?:a bit |a little )?more(?: than (?:that|this))?$; need you to(?= (?:come|go) up)
+    (?:need|have) to(?= (?:come|go|do) (?:up|down|higher|lower|better))
+    need(?= a (?:better|higher|lower) (?:price|offer))
     (?:the )?(?:whole|entire|full|complete) (?:order|lot|batch); the (?:lot|order|batch)
     for everything; for all(?: of them)?(?= ?$| #); invoice total; (?<=# )x(?= #)
     meet(?:ing)?(?: you| me| us)?(?: somewhere)? (?:half ?way|in the middle); half way
@@ -137,9 +162,15 @@ _HAGGLING = phrases(rf"""
     take it or leave it; {_ME}(?: will| would| can)? take (?:it|that|your offer)
     let {_GOODS} go; part with {_GOODS}; off your hands; (?:buy|purchase|sell) {_GOODS}
     let me(?= (?:offer|say|propose|suggest)); pushing it; (?:getting in touch|reaching out)
-    how s; lets; looks (?=good|fine|fair); price range; all together; good (?:luck|point)
+    how s; lets; looks(?= (?:good|fine|fair|right|great|ok))
+    price range; all together; good (?:luck|point)
     (?:looking|trying|want(?:ed)?|need) to(?= (?:pay|spend|sell|get|go|meet|offer) ); more than fair
     (?:seems|is)(?: like)? a lot$; not take that; room for; {_ME} will tell you what
+    ^(?:good )?(?:morning|afternoon|evening); ^(?:once )?(?:again|more)$; ^once (?:again|more)
+    (?:hi|hello|thanks|thank you) again; ^(?:offer |price )?confirmed$; (?<=your )interest$
+    ^(?:(?:i|we) have (?:them|these) |(?:they are )?all |they are )?in stock$; let us talk$
+    open to (?:talk|talking|offers|discussion); for the (?:delay|wait)$
+    give (?:me|us) (?:a|one|a few|a couple of) (?:sec|second|minute|moment)s?$
     let us; let (?:me|us) know; tell you what; go ahead; go on; all right; of course; thanks a lot
     (?:make|strike|close|seal|reach|call it|get) (?:a|the|this|it a) deal(?: today)?
     (?:make|get) (?:it|this|that) (?:work|happen|done); (?:get|wrap) (?:this|it)(?: wrapped)? up
@@ -163,8 +194,8 @@ _REASONS = phrases(rf"""
     (?:normally|usually) (?:charge|pay|sell|go)(?= #| for #)
     (?:another|other|your) (?:supplier|vendor|mill|buyer|competitor)s?(?= (?:quoted|offered|is at))
     cover (?:my|our) costs?; (?:my|our) costs?(?= (?:is|are) #)
-    ^(?:\w+ ){{0,3}}{_INPUTS} {_RISEN}(?: by)?(?: #| a lot| sharply)?(?: {_LATELY})?$
-    ^(?:\w+ ){{1,2}}{_RISEN}(?: by)? #(?: {_LATELY})?$; ^since (?:last \w+|{MONTH})$
+    ^{_MATERIAL}{_INPUTS} {_RISEN}(?: by)?(?: #| a lot| sharply)?(?: {_LATELY})?$
+    ^{_MATERIAL}{_RISEN}(?: by)? #(?: {_LATELY})?$; ^since (?:last \w+|{MONTH})$
 """)
 # In this order, since a reason is known by its whole clause.
 HARMLESS = (_REASONS, _HAGGLING, _PRICING)
@@ -194,7 +225,15 @@ QUANTITIES = phrases("in stock; min(?:imum)?; order; moq; take; buy; all")
 # With no deal to compare it with, "per pallet" only names the unit.
 ANY_UNIT = phrases(r"(?<=# )(?:per|an?) \w+")
 
+_PACKS = ("set", "pair", "pack", "box", "case", "kit")
 _NAMED = re.compile(r"^((?:[Hh]i|[Hh]ello|[Hh]ey|[Dd]ear|[Tt]hanks),? )[A-Z][a-z]+(?= ?[,.!]|$)")
+
+
+def units_of(item: str) -> re.Pattern[str]:
+    """A price per piece is no price per set, nor the other way round."""
+    packs = [one for one in _PACKS if re.search(rf"\b{one}(?:e?s)?\b", item.lower())]
+    units = "|".join(packs or ["piece", "pc", "item", *([] if item else ["set", "pair"])])
+    return phrases(f"(?:per|a|an|each|every) (?:{units}); (?<=# )(?:{units})")
 
 
 def without_a_name(sentence: str) -> str:

@@ -70,7 +70,9 @@ _MENTIONED_AFTER = re.compile(
 )
 # "That is only $2 above your last bid" measures an offer, and makes none.
 _COMPARES = re.compile(r"\b(?:that|this|which|you) (?:is|are)(?: only| just| barely| still)*$")
-_QUALIFIES = re.compile(r"(?:an?|with|on|for|and|in|all|or|to|(?:in|ex)cl\w*|ex|before)\b|/")
+_QUALIFIES = re.compile(
+    r"(?:an?|with|on|for|and|in|all|or|to|(?:in|ex)cl\w*|ex|before|plus)\b|[/+]"
+)
 _WELCOME = either("""
     work; do; suit; seal; close; help; cover; get (?:it|this) done; have to do; i; we; you
     be(?: \\w+)? (?:fine|ok|okay|good|great|fair\\w*|better|acceptable|possible|doable|my|our)
@@ -110,7 +112,7 @@ _LEADS_TO_PRICE = phrases("""
     mean; mind; now; only; just; maybe; perhaps; around; ok; okay; fine; so; but; then; or; than
     not
     below; above; under; over; go; match; try; thinking; between; asking; charge; no; yes; nor; and
-    even; are; does; would; will; pay; get; sell; spend; least; most; make; up
+    even; are; does; would; will; pay; get; sell; spend; least; most; make; up; minimum
 """)
 _FOLLOWS_PRICE = phrases("""
     per; each; ea; apiece; a; an; is; it; works?; would; will; does; for; if; and; or; to; with; on
@@ -120,6 +122,7 @@ _FOLLOWS_PRICE = phrases("""
     even
     later; this; that; should; could; might; can; fine; deal; plus; including; incl; nor; by; when
     net; from; ex; excl[a-z]*; before; without; freight; shipping; cash; fob; only
+    min(?:imum)?$
 """)
 _NAMES_A_NUMBER = phrases(r"""
     (?<!meet )(?:me|us) (?:on|at)$; as of$

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from higgle.people.transcript import transcript_of
 from negotiation.people import answers, operator
+from negotiation.people.turn import Turn
 from negotiation.reading import coded
 from protocol.errors import InputError
 from protocol.rulebook import ACCEPT, HOLD
@@ -20,7 +21,7 @@ OFFERS = {"97 each": "$97.00", "I can do 86": "$86.00", "how about $74?": "$74.0
 CONDITIONS = ("74, but they are B-grade", "only if you take 500", "They come without buttons")
 YESES, CONFIRM = ("ok", "yes", "sure"), "confirm"
 ACCEPTANCES = ("deal", "We accept your offer")
-OTHERS = ("no", "cancel", "sounds good", "9100", "Why?")
+OTHERS = ("no", "cancel", "sounds good", "Yes, 100 units", "yes, your price", "9100", "Why?")
 ASKS, ACCEPTS, HOLDS, AGREES, DECLINES, LEAVES = DEEDS = range(6)
 
 any_message = st.sampled_from([*OFFERS, *CONDITIONS, *YESES, *ACCEPTANCES, *OTHERS, *DEEDS])
@@ -121,7 +122,13 @@ def test_a_vendor_who_confirms_is_paid_what_they_saw():
 @pytest.mark.parametrize(
     ("module", "guard", "stand_in", "steps", "fault"),
     [
-        (answers, "names_the_offer", lambda text: True, ["97 each", "sounds good", "yes"], "swap"),
+        (
+            Turn,
+            "_replaces_their_own",
+            lambda *_: False,
+            ["97 each", "yes, your price", "ok"],
+            "swap",
+        ),
         (answers, "operator_may_have_asked", lambda _: False, [ASKS, "97 each", "yes"], "not conf"),
         (coded, "accounted", lambda reading, *_: reading, [CONDITIONS[0], "yes"], "dropped"),
     ],

@@ -30,7 +30,10 @@ _QUESTIONS = {
     ACCEPT: "Accept these terms?",
     WALK_AWAY: "Walk away for good?",
 }
-_AGREEING = "They will be told so, and can then accept our last offer on these conditions."
+_AGREEING = (
+    "This agrees to no price or rate that they named. They can then send their own offer, or "
+    "accept our last one, on these conditions."
+)
 
 
 class _Confirming(Struct, frozen=True):

@@ -141,3 +141,132 @@ def test_a_vendor_is_not_told_accepted_before_the_order_and_hears_of_a_rejection
 
 def test_a_vendor_who_leaves_is_told_so(vendor):
     assert "without a deal. You ended it." in vendor.chat("We walk away", "confirm")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Yes, 100 units",
+        "yes, 14 days",
+        "ok, 14 days is fine",
+        "looks good",
+        "Looks good to me",
+        "ok thanks, send it",
+        "yes, send that",
+        "ok, 97 is right",
+    ],
+)
+def test_a_yes_in_more_words_is_to_the_offer_that_is_shown(vendor, words):
+    assert "condition" not in vendor.chat("97 each", words, "yes")
+    assert (vendor.offers(), vendor.json("payments")) == (["97.00"], [])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["We accept your offer"],
+        ["We accept your offer", "We accept your offer"],
+        ["We accept your offer. Lovely weather!", "no"],
+        ["Yes, your number is right", "accept"],
+        ["Yes, your number is right", "yes", "deal"],
+    ],
+)
+def test_an_acceptance_in_place_of_ones_own_offer_needs_the_word_confirm(vendor, words):
+    shown = vendor.chat("97 each", *words, "yes", "ok")
+    assert "accept our offer of $89.00 each, in place of your own" in shown
+    assert vendor.offers() == []
+    vendor.chat("confirm")
+    assert vendor.offers() == ["89.00"]
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["88, no VAT included"],
+        ["88, no delivery included"],
+        ["88, unless costs have gone up"],
+        ["88 with no markdown"],
+        ["88 with no accruals"],
+        ["88 per item, not per set"],
+        ["88 a piece, not a set"],
+        ["88 for the cheaper set"],
+        ["88, to be confirmed"],
+        ["We accept, to be confirmed"],
+        ["88 with interest"],
+        ["88, we cannot do free shipping"],
+        ["How do you feel about chipped ones?", "88"],
+        ["Why is the markdown so high for chipped ones?", "88"],
+        ["200 minimum", "88"],
+        ["88 for up to 50", "88 all in"],
+        ["88 for the old ones", "88, everything included"],
+        ["85 + VAT, factory rejects", "88 including VAT"],
+        ["85 plus freight. They are chipped.", "88"],
+        ["85 + VAT", "85 including shipping"],
+    ],
+)
+def test_no_wording_of_a_condition_is_dropped(vendor, messages):
+    vendor.chat(*messages, "confirm", "confirm")
+    assert vendor.json("payments") == []
+    assert messages[0].rpartition(". ")[2].rstrip(".") in vendor.listed()["summary"]
+
+
+@pytest.mark.parametrize("answer", ["97 including VAT", "97 all in", "97"])
+def test_a_price_for_everything_settles_a_charge(vendor, answer):
+    vendor.chat("92 + VAT", answer, "confirm")
+    assert vendor.offers() == ["97.00"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Would you take 96?",
+        "96 but I'm flexible",
+        "You need to come up to 96",
+        "I need more than that. 96.",
+        "96 each, in stock",
+        "Once again, 96",
+        "96, but let's talk",
+        "96 minimum",
+        "You have to go higher. 96.",
+    ],
+)
+def test_a_plain_offer_is_shown(vendor, words):
+    assert "Send this offer? Unit price $96.00" in vendor.chat("Give me a few seconds", words)
+
+
+@pytest.mark.parametrize(
+    "words", ["withdraw my condition", "I take that back", "Ok, forget about the trucking"]
+)
+def test_a_vendor_withdraws_a_condition_and_the_agent_goes_on(vendor, words):
+    assert "Do you withdraw" in vendor.chat("88, you arrange the trucking", words)
+    assert vendor.listed()["standing"] == "Needs an operator"
+    assert "Send this offer? Unit price $88.00" in vendor.chat("confirm")
+    assert "They withdrew the condition" in vendor.listed()["summary"]
+    assert "done and paid" in vendor.chat("confirm")
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["withdraw my condition", "cancel", "88"],
+        ["withdraw my condition", "88"],
+        ["I will not withdraw my condition"],
+        ["Forget the trucking, but they are chipped"],
+        ["No returns", "Forget the trucking"],
+        ["I need a human", "withdraw my condition"],
+    ],
+)
+def test_a_withdrawal_takes_back_no_more_than_was_confirmed(vendor, messages):
+    vendor.chat("88, you arrange the trucking", *messages, "confirm", "confirm")
+    assert vendor.json("payments") == []
+
+
+def test_a_remark_after_the_terms_are_agreed_is_asked_about_and_the_approver_sees_it(cli):
+    vendor = Seat(cli, "buyer.approval_threshold=100")
+    assert "set a condition" in vendor.chat("88", "confirm", "They are chipped and have no boxes")
+    (approval,) = vendor.json("approvals", "list")
+    assert "chipped" in cli("approvals", "show", approval["id"]).stdout
+    vendor.chat("no")
+    assert "chipped" not in cli("approvals", "show", approval["id"]).stdout
+    vendor.chat("They have no lids", "yes")
+    assert vendor.listed()["standing"] == "Needs an operator"

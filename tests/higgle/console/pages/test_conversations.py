@@ -136,3 +136,61 @@ def test_an_offer_cannot_be_taken_once_its_condition_is_declined(site, one, path
     assert [one.submit(path, choice=c).status_code for c in ("accept", "hand_back")] == [400, 400]
     one.submit(path, choice="hold")
     assert one.submit(path, choice="hand_back").is_redirect
+
+
+def test_a_remark_after_an_offer_keeps_the_agent_out_until_it_is_settled(site, one, path):
+    vendor_says(site, "They are chipped and have no boxes")
+    assert "set a condition" in one.words(path, "#talk")
+    assert "have not said whether" in one.submit(path, choice="hand_back").text
+    assert vendor_says(site, "no").table.step == 2
+    assert one.submit(path, choice="hand_back").is_redirect
+    assert vendor_says(site).table.step > 2
+
+
+def test_a_no_to_an_operator_settles_no_remark(site, one, path):
+    vendor_says(site, "They are chipped and have no boxes")
+    one.submit(path, choice="write", text="Are you still there?")
+    vendor_says(site, "no")
+    assert one.submit(path, choice="hand_back").status_code == 400
+
+
+def test_a_remark_that_beats_the_agents_answer_keeps_it_waiting(site):
+    site.buy(suppliers__0__negotiator="person", suppliers__0__cost=60)
+    with site.store() as store:
+        (found,) = room.current(store)
+        with turns.supervising(store, found.place) as supervisor:
+            for text in ("We can do 79", "confirm", "They are chipped"):
+                supervisor.take(Say(text))
+        turns.carry_on(store, found.place)
+    waiting = vendor_says(site)
+    assert (waiting.table.step, waiting.needs_operator) == (2, True)
+    assert vendor_says(site, "no").table.step > 2
+
+
+def test_agreeing_to_a_condition_shows_the_vendor_their_own_price(site, one, path):
+    one.submit(path, choice="counter", price="75")
+    vendor_says(site, "78, you arrange the trucking")
+    confirm(one, path, one.submit(path, choice="agree"))
+    assert "That settles no price" in one.words(path, "#talk")
+    table = vendor_says(site, "Deal", "yes").table
+    assert (table.stage, table.offers[-1].unit_price_minor) == ("bargaining", 78_00)
+
+
+@pytest.mark.parametrize("is_declined", [False, True])
+def test_an_offer_can_be_taken_once_its_condition_is_withdrawn(site, one, path, is_declined):
+    vendor_says(site, "only if you take 500")
+    if is_declined:
+        one.submit(path, choice="decline")
+    vendor_says(site, "I withdraw my condition")
+    assert "$79.00 each" in one.words(path, "#talk").rpartition("Do you withdraw")[2]
+    assert one.submit(path, choice="accept").status_code == 400
+    vendor_says(site, "confirm")
+    assert confirm(one, path, one.submit(path, choice="accept")).is_redirect
+    assert "withdrew a condition" in one.words("/audit")
+
+
+def test_a_condition_that_an_operator_made_an_offer_on_cannot_be_withdrawn(site, one, path):
+    vendor_says(site, "only if you take 500")
+    confirm(one, path, one.submit(path, choice="agree"))
+    confirm(one, path, one.submit(path, choice="counter", price="75"))
+    assert vendor_says(site, "I withdraw my condition", "confirm").conversation.conditions

@@ -1,0 +1,78 @@
+"""What a short answer does. It answers what was last asked, and changes nothing that is shown."""
+
+from negotiation.people import answers, withdrawals
+from negotiation.people.answers import Answer
+from negotiation.people.conversation import Proposed, Queried, Withdrawing
+from negotiation.people.turn import Turn
+from negotiation.reading.draft import Draft
+from negotiation.reading.intents import ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE
+from negotiation.reading.reading import Intent
+from protocol.rulebook import ACCEPT
+
+_STILL_WAITS = (
+    'I want to be sure what that answers, so nothing was sent. Write "confirm" if you mean what '
+    'is shown here, or "cancel" to do something else.'
+)
+_WHICH = 'Write "accept" to take our offer, or give your own price.'
+
+
+def to_proposal(turn: Turn, answer: Answer | None, number: int, proposed: Proposed) -> None:
+    """A yes or a no is to the proposal only while nothing else has been asked."""
+    asked_last = not answers.spoke_since(turn.conversation, number)
+    is_to_operator = answers.operator_may_have_asked(turn.conversation)
+    is_yes = answer is Answer.YES or (answer is Answer.DEAL and proposed.move is ACCEPT)
+    is_yes = is_yes and not proposed.doubted
+    if answer is Answer.CONFIRM or (is_yes and asked_last and not is_to_operator):
+        turn.confirm(number)
+    elif answer is Answer.NO and not is_to_operator:
+        turn.drop()
+    else:
+        ask_again(turn, proposed)
+
+
+def ask_again(turn: Turn, proposed: Proposed) -> None:
+    turn.say(_STILL_WAITS)
+    turn.add(proposed)
+
+
+def to_query(turn: Turn, answer: Answer, query: Queried) -> None:
+    if answer is Answer.YES:
+        turn.set_conditions("", Draft())
+    elif answer is Answer.NO:
+        turn.clear_remarks(query.intent)
+    else:
+        turn.ask_about_remarks(query.intent, turn.draft)
+
+
+def to_withdrawal(turn: Turn, answer: Answer, asked: Withdrawing) -> None:
+    if answer in (Answer.CONFIRM, Answer.YES):
+        withdrawals.confirm(turn, asked)
+    elif answer in (Answer.CANCEL, Answer.NO):
+        withdrawals.keep(turn)
+    else:
+        withdrawals.ask(turn, asked.sentences, asked.draft)
+
+
+def was_asked_to_accept(turn: Turn) -> bool:
+    return answers.last_said(turn.conversation) in (ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE, _WHICH)
+
+
+def otherwise(turn: Turn, answer: Answer) -> None:
+    """With nothing to confirm, a yes or a no is to our offer only if that was our last word."""
+    conversation, step = turn.conversation, turn.table.step
+    if answers.operator_may_have_asked(conversation) or not turn.is_open:
+        if turn.is_open and answer is not Answer.NO:
+            turn.say_it_is_no_move()
+    elif turn.draft != Draft():
+        if answer is Answer.NO:
+            turn.drop()
+        elif was_asked_to_accept(turn):
+            turn.say(_WHICH)
+        else:
+            turn.propose(Intent.OFFER, Draft())
+    elif answer is Answer.NO:
+        turn.propose(Intent.HOLD, Draft())
+    elif answer is Answer.YES and answers.offer_is_the_last_word(conversation, step):
+        turn.propose(Intent.ACCEPT, Draft(), guessed=True)
+    else:
+        turn.say_it_is_no_move()
