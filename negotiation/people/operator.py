@@ -60,7 +60,7 @@ def can_hand_back(conversation: Conversation, table: Table) -> bool:
 
 def hand_back(conversation: Conversation, table: Table, name: str, now: int) -> None:
     if not can_hand_back(conversation, table):
-        if remarks := conversation.remarks:
+        if (remarks := conversation.remarks) and not conversation.conditions:
             raise InputError(
                 f"They wrote {quote(remarks)}, and have not said whether that is a condition. "
                 "Wait for their answer, or make the move that is due."

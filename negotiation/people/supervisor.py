@@ -22,7 +22,7 @@ from negotiation.people.screening import Refused, screen
 from negotiation.people.table import Table
 from negotiation.people.turn import Turn
 from negotiation.reading import charges, coded, extras
-from negotiation.reading.draft import Draft
+from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.reading import MOVES, Context, Intent, Mood, Reading
 from negotiation.sources.reasons import Sources
 from protocol.errors import HiggleError, InputError
@@ -199,9 +199,14 @@ class Supervisor(Struct, frozen=True):
     def _answer_talk(self, reading: Reading) -> None:
         """With an operator there, it is theirs to answer, unless an offer hangs on it."""
         conversation, turn = self.conversation, self._turn
+        remarks = reading.remarks
+        if not remarks and set(reading.partial.unsettled) - {PRICE}:
+            # The question about this term goes unasked, and the wish must not go with it.
+            remarks = (turn.last_words,)
+            turn.add(Remarked(self.now, self.table.step, remarks))
         may_ask = conversation.operator is None or turn.draft != Draft()
-        if reading.remarks and may_ask and self.table.stage != "ended":
-            turn.ask_about_remarks(Intent.NONE, turn.draft.merged(reading.partial))
+        if remarks and may_ask and self.table.stage != "ended":
+            turn.ask_about_remarks(Intent.NONE, turn.draft)
         elif conversation.control is None:
             turn.say(_acknowledgement(reading) + _HELP)
 

@@ -54,7 +54,7 @@ _THANKS = phrases(rf"(?:thanks|thank you)(?: \w+ much)? for (?:{_THE} )?\w+; (?:
 _COMPARATIVE = phrases("higher; lower; cheaper; cheap; better")
 _COMPARES_PRICES = phrases(rf"""
     {_COMPARATIVE.pattern}(?: (?:it|than|to|at|{_THE}|{_PRICE}))* #; # {_COMPARATIVE.pattern}
-    (?:is|sounds|works|would be|do|to do)(?: much| a bit| a little)? better
+    (?:is|sounds|works|would be|do|to do|^even)(?: much| a bit| a little)? better
     a (?:better|higher|lower) {_PRICE}
 """)
 _RESTRICTS = phrases(r"""

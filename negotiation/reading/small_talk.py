@@ -62,7 +62,7 @@ CLOSING = _words("""
     afraid unfortunately flexible negotiable negotiate reasonable acceptable possible doable sound
     sounds work works suit think say hope agreed agree accept done sold tops max bargain happy of
     for with as low high have got unchanged stands too enough fine perfect sure honestly absolute
-    will seems much
+    will seems much compromise compromising not problem worries why
 """)
 # Harmless in a question that makes no move.
 ASKING = _words("""

@@ -197,6 +197,7 @@ def test_an_acceptance_in_place_of_ones_own_offer_needs_the_word_confirm(vendor,
         ["How do you feel about chipped ones?", "88"],
         ["Why is the markdown so high for chipped ones?", "88"],
         ["200 minimum", "88"],
+        ["88, price can move"],
         ["88 for up to 50", "88 all in"],
         ["88 for the old ones", "88, everything included"],
         ["85 + VAT, factory rejects", "88 including VAT"],
@@ -259,6 +260,11 @@ def test_a_vendor_withdraws_a_condition_and_the_agent_goes_on(vendor, words):
 def test_a_withdrawal_takes_back_no_more_than_was_confirmed(vendor, messages):
     vendor.chat("88, you arrange the trucking", *messages, "confirm", "confirm")
     assert vendor.json("payments") == []
+
+
+def test_a_wish_about_a_term_is_kept_while_an_operator_is_awaited(vendor):
+    assert "You wrote \u201cno markdown" in vendor.chat("human", "no markdown", "88", "confirm")
+    assert vendor.offers() == []
 
 
 def test_a_remark_after_the_terms_are_agreed_is_asked_about_and_the_approver_sees_it(cli):
