@@ -13,12 +13,10 @@ from protocol.a2cn import timestamp
 from protocol.errors import InputError
 from protocol.names import name_key
 from protocol.signing import hash_json
-from scenarios.schema import Scenario
+from scenarios.schema import Scenario, substance
 from settlement.approvals import status_at
 
 _RECENT_SECONDS = 7 * 24 * 3600
-# Keys of a scenario that say how its file was read, and not what it asks for.
-_INCIDENTAL = ("where", "notices")
 
 
 @asynccontextmanager
@@ -89,14 +87,8 @@ def _to_carry_on(store: Store, same: list[Order], again: bool) -> Order | None:
 
 def _is_same_run(order: Order, scenario: Scenario, seed: int, transport: Transport) -> bool:
     """A purchase is never carried on under limits that the buyer has since changed."""
-    stored, given = (_essence(one.model_dump(mode="json")) for one in (order.scenario, scenario))
-    return (stored, order.seed, order.transport) == (given, seed, transport)
-
-
-def _essence(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _essence(inner) for key, inner in value.items() if key not in _INCIDENTAL}
-    return list(map(_essence, value)) if isinstance(value, list) else value
+    stored = substance(order.scenario), order.seed, order.transport
+    return stored == (substance(scenario), seed, transport)
 
 
 def _approval_status(store: Store, order: Order) -> str | None:

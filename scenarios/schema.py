@@ -144,3 +144,19 @@ class Scenario(_Frozen):
     @property
     def origin(self) -> Origin:
         return self._origin
+
+
+def substance(scenario: Scenario) -> Any:
+    """The scenario, without the notes that name a file as it was typed or a line in it."""
+
+    def strip(value: Any) -> Any:
+        if isinstance(value, dict):
+            # Among options and terms the names are the user's, and may well be "where".
+            return {
+                key: item if key in ("options", "terms") else strip(item)
+                for key, item in value.items()
+                if key not in ("where", "notices")
+            }
+        return [strip(item) for item in value] if isinstance(value, list) else value
+
+    return strip(scenario.model_dump(mode="json"))

@@ -142,8 +142,7 @@ def rule(
         if status not in ("pending", outcome):
             problem = f"Approval {approval_id} is {status}, and cannot now be {outcome}."
             raise RulingRefused("closed", problem)
-        repeated = approve and name_key(by) in {name_key(one.by) for one in approval.rulings}
-        if status == outcome or repeated:
+        if status == outcome or (approve and has_ruled(approval, by)):
             return approval
         rulings = (*approval.rulings, Ruling(approve, by, role, clean(reason), now))
         decided = not approve or len(rulings) >= approval.needed
@@ -152,6 +151,10 @@ def rule(
         if not approve:
             ledger.release(approval.deal.id)
     return approval
+
+
+def has_ruled(approval: Approval, name: str) -> bool:
+    return any(name_key(one.by) == name_key(name) for one in approval.rulings)
 
 
 def may_rule(approval: Approval, role: str) -> bool:

@@ -19,10 +19,10 @@ from higgle.experiments.inputs import (
     references,
     with_negotiators,
 )
-from higgle.experiments.manifest import FORMAT, Manifest, substance
+from higgle.experiments.manifest import FORMAT, Manifest
 from higgle.experiments.plugin_data import changed_data
 from negotiation.llm.settings import KIND, read_settings
-from scenarios.schema import NegotiatorSpec, Scenario
+from scenarios.schema import NegotiatorSpec, Scenario, substance
 
 _SHOWN_CHARACTERS = 60
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from higgle import market
 from higgle.api import block_on
-from higgle.experiments.manifest import Cell, Param, substance
+from higgle.experiments.manifest import Cell, Param
 from higgle.models import with_models
 from protocol.errors import InputError
 from scenarios.load import load_scenario
-from scenarios.schema import Scenario
+from scenarios.schema import Scenario, substance
 
 MAX_CELLS = 10_000
 

@@ -13,10 +13,11 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from higgle.experiments.intervals import Column, Estimate, Ratio
-from higgle.experiments.manifest import Cell, substance
+from higgle.experiments.manifest import Cell
 from higgle.experiments.results import Results
 from protocol.money import MINOR_PER_UNIT
 from protocol.rulebook import ACCEPT, BUYER
+from scenarios.schema import substance
 
 LEAST_RUNS = 20
 # More would narrow the intervals little, and the observer keeps its runs in memory.

@@ -3,7 +3,6 @@
 import platform
 from collections.abc import Iterator
 from importlib.metadata import version
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -74,19 +73,3 @@ def run_seed(seed: int, run: int) -> int:
 def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("higgle", "numpy", "pyarrow")}
     return {**libraries, "python": platform.python_version()}
-
-
-def substance(scenario: Scenario) -> Any:
-    """The scenario, without the notes that name a file as it was typed or a line in it."""
-
-    def strip(value: Any) -> Any:
-        if isinstance(value, dict):
-            # Among options and terms the names are the user's, and may well be "where".
-            return {
-                key: item if key in ("options", "terms") else strip(item)
-                for key, item in value.items()
-                if key not in ("where", "notices")
-            }
-        return [strip(item) for item in value] if isinstance(value, list) else value
-
-    return strip(scenario.model_dump(mode="json"))

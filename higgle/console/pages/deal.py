@@ -12,9 +12,8 @@ from higgle.store.store import Order, Store
 from higgle.story import Story
 from higgle.summary import is_held_up, read_payment
 from protocol.errors import InputError
-from protocol.names import name_key
 from protocol.rulebook import BUYER
-from settlement.approvals import status_at
+from settlement.approvals import has_ruled, status_at
 
 
 def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
@@ -42,7 +41,6 @@ def _standing(visit: Visit, order: Order) -> dict[str, object]:
     if reservation is not None and reservation.approval_id is None:
         approval = None
     source = approval or reservation
-    ruled = [name_key(ruling.by) for ruling in approval.rulings] if approval else []
     return {
         "deal": source.deal if source else None,
         "conditions": files.conditions(store, order.id, source.deal.opening.supplier.name)
@@ -52,7 +50,7 @@ def _standing(visit: Visit, order: Order) -> dict[str, object]:
         "approval": approval,
         "approval_status": status_at(approval, store.clock()) if approval else None,
         "role": operator.role_for(approval) if approval else None,
-        "has_ruled": name_key(operator.name) in ruled,
+        "has_ruled": approval is not None and has_ruled(approval, operator.name),
         "payment": read_payment(store, order.id),
         "attempts": store.ledger.attempts(order.id),
     }

@@ -10,9 +10,9 @@ from higgle.console.pages import deal
 from higgle.console.roles import Role
 from higgle.console.visit import Visit, action, redirect
 from protocol.errors import HiggleError
-from protocol.names import name_key
 from protocol.text import clean
-from settlement.approvals import RulingRefused
+from settlement.approvals import RulingRefused, has_ruled
+from settlement.ledger import Approval
 
 _CHANGED = (
     "The terms changed after you opened the page, so your ruling was not recorded. "
@@ -38,11 +38,9 @@ def decide(visit: Visit) -> Response:
     return redirect(f"/deals/{deal_id}")
 
 
-def _rule(visit: Visit, deal_id: str, *, approve: bool) -> bool:
-    """Whether that decides it. The digest is the one that the operator's page showed."""
-    approval, operator = visit.store.ledger.last_approval(deal_id), visit.operator
-    if approval is None:
-        raise RulingRefused("closed", "This deal never needed a person's ruling.")
+def record_ruling(visit: Visit, approval: Approval, subject: str, *, approve: bool) -> Approval:
+    """Raises `RulingRefused` if it is not stored. The digest is the one that the page showed."""
+    operator = visit.operator
     ruled = rulings.rule(
         visit.store,
         approval.id,
@@ -52,10 +50,18 @@ def _rule(visit: Visit, deal_id: str, *, approve: bool) -> bool:
         reason=visit.form.get("reason", ""),
         digest=visit.form.get("digest", ""),
     )
-    if all(name_key(one.by) != name_key(operator.name) for one in ruled.rulings):
-        decided = f"{ruled.decided_by} had already {ruled.status} this deal"
+    if not has_ruled(ruled, operator.name):
+        decided = f"{ruled.decided_by} had already {ruled.status} this {subject}"
         raise RulingRefused("closed", f"{decided}, so your ruling was not recorded.")
-    return ruled.status != "pending"
+    return ruled
+
+
+def _rule(visit: Visit, deal_id: str, *, approve: bool) -> bool:
+    """Whether that decides it."""
+    approval = visit.store.ledger.last_approval(deal_id)
+    if approval is None:
+        raise RulingRefused("closed", "This deal never needed a person's ruling.")
+    return record_ruling(visit, approval, "deal", approve=approve).status != "pending"
 
 
 ROUTES = [action("/deals/{id}", decide, Role.APPROVER)]

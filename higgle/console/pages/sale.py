@@ -5,7 +5,8 @@ import asyncio
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from higgle import market, rulings
+from higgle import market
+from higgle.console.pages.ruling import record_ruling
 from higgle.console.roles import Role
 from higgle.console.visit import Visit, action, page, redirect
 from higgle.store.journal import StoredJournal
@@ -41,18 +42,7 @@ def decide_sale(visit: Visit) -> Response:
     if choice == "reject" and not clean(visit.form.get("reason", "")):
         return show_sale(visit, 400, "To reject an offer, give a reason.")
     try:
-        ruled = rulings.rule(
-            store,
-            approval.id,
-            approve=choice == "approve",
-            by=visit.operator.name,
-            role=visit.operator.role_for(approval) or visit.operator.role,
-            reason=visit.form.get("reason", ""),
-            digest=visit.form.get("digest", ""),
-        )
-        if all(one.by != visit.operator.name for one in ruled.rulings):
-            decided = f"{ruled.decided_by} had already {ruled.status} this offer"
-            return show_sale(visit, 409, f"{decided}, so your ruling was not recorded.")
+        record_ruling(visit, approval, "offer", approve=choice == "approve")
         if (purchase_id := store.purchase_of(approval)) is not None:
             asyncio.run(market.resume(store, purchase_id))
     except RulingRefused as refusal:

@@ -16,6 +16,9 @@ from pathlib import Path
 from negotiation.strategies.time_based import TimeBased
 
 class Mortal:
+    def __init__(self, where=""):
+        pass
+
     def decide(self, view):
         if view.round == 2 and Path("die").exists():
             Path("die").unlink()
@@ -54,6 +57,12 @@ def test_it_is_not_carried_on_under_other_settings_and_can_be_cancelled(ask, kil
     bought = ask(*RUN, *change)
     assert ask("resume") == []
     assert [one["deal_id"] for one in ask("payments")] == [bought["deal_id"]]
+
+
+def test_a_plugins_option_is_a_setting_whatever_its_name(ask, kill):
+    kill("--set", "buyer.negotiator.where=north")
+    refused = ask(*RUN, "--set", "buyer.negotiator.where=south", status=2)
+    assert "other settings" in refused["error"]
 
 
 def test_a_twin_of_a_waiting_purchase_is_refused_unless_it_is_asked_for(ask, buy):

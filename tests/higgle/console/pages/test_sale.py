@@ -1,5 +1,6 @@
 import pytest
 
+from higgle import rulings
 from higgle.console.roles import Role
 from higgle.summary import summarise
 from scenarios.load import bundled_path
@@ -51,6 +52,15 @@ def test_a_ruling_that_comes_second_is_not_passed_off_as_recorded(site, visitor,
     reply = deputy.post(path, data=form)
     assert reply.status_code == 409
     assert "director had already rejected this offer" in reply.text
+
+
+def test_ones_own_ruling_is_known_in_any_letter_case(site, visitor, result):
+    path, director = f"/sales/{result.approval_id}", visitor("director")
+    form = director.hidden(path) | {"choice": "approve"}
+    with site.store() as store:
+        rulings.rule(store, result.approval_id, approve=True, by="Director", role="sales")
+    assert director.post(path, data=form).is_redirect
+    assert outcome(site, result) == "settled"
 
 
 def test_a_refused_ruling_keeps_its_reason(visitor, result):
