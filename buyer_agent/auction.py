@@ -73,10 +73,8 @@ async def _run_clock(
     if not negotiations:
         return
     lists = [one.seat.session.opening.list_terms for one in negotiations]
-    top, rounds = (
-        min(terms.total_minor for terms in lists),
-        negotiations[0].seat.session.opening.rounds,
-    )
+    top = min(terms.total_minor for terms in lists)
+    rounds = negotiations[0].seat.session.opening.rounds
     if auction.reserve_minor is not None:
         top = min(top, auction.reserve_minor * lists[0].quantity)
 

@@ -111,9 +111,8 @@ class Award:
     def _paid_for(self, moved: Sequence[Request]) -> Negotiation | None:
         """The negotiation whose deal these payments fit, if it can still be closed."""
         committed = list(filter(_is_committed, self._negotiations))
-        for one in committed or sorted(
-            (one for one in self._negotiations if one.agreed), key=_rank
-        ):
+        agreed = [one for one in self._negotiations if one.agreed]
+        for one in committed or sorted(agreed, key=_rank):
             if all(self._payer.is_for(request, self._deal(one)) for request in moved):
                 return one
         return None
@@ -149,8 +148,8 @@ class Award:
         await self.release_all("outbid", winner)
         try:
             theirs = await _record_of(winner)
-        except PeerError as error:
-            return Finished("failed", "no_record", f"The supplier gave no record. {error}")
+        except PeerError as silence:
+            return endings.no_record(silence)
         return await self._match(winner, self._runtime.notary.record(winner.seat.session), theirs)
 
     async def _give_up(self, refusal: str) -> Finished:
@@ -221,7 +220,7 @@ class Award:
         except PeerError as silence:
             if silence.code in REFUSALS or silence.code in ("no_record", "session_open"):
                 return None
-            return Finished("failed", "no_record", f"The supplier gave no record. {silence}")
+            return endings.no_record(silence)
         if not self._gate.is_signed(self._deal(winner), record):
             return None
         known = {act.reference.id for act in winner.seat.session.acts}

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from buyer_agent.negotiation import AWAITING_REPLY
 from negotiation.journal import Awarded, Declined, Ended, Event, Finished, Opened
-from protocol.channel import OUTAGES, PENDING, UNAVAILABLE
+from protocol.channel import CANNOT_SUPPLY, OUTAGES, PENDING, UNAVAILABLE
 from protocol.errors import PeerError
 from protocol.terms import Opening
 
@@ -18,7 +18,6 @@ NO_AGREEMENT = "no_agreement"
 
 _DISAGREEMENTS = ("deadline", "walked_away", "floor")
 _VETOES = ("hard_cap", "budget", "terms")
-_CANNOT_SUPPLY = ("out_of_stock", "not_sold")
 _MOST_NAMES = 3
 
 # Each follows one supplier's name, or several.
@@ -58,6 +57,10 @@ class _Loss(Struct, frozen=True):
     opened: bool = True
     had_won: bool = False
 
+    @property
+    def could_not_supply(self) -> bool:
+        return not self.opened and self.cause in CANNOT_SUPPLY
+
 
 def no_deal(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Finished:
     """The cause is that of the loss which says most, and the sentence accounts for them all."""
@@ -71,7 +74,7 @@ def no_deal(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Fin
         detail = " ".join(["No supplier agreed within the buyer's limits.", *vetoes])
         return Finished("no_deal", losses[0].cause, detail)
     detail = " ".join(_sentences(losses))
-    if not any(one.opened or one.cause not in _CANNOT_SUPPLY for one in losses):
+    if all(one.could_not_supply for one in losses):
         return Finished(
             "no_deal", "no_supplier", f"No supplier could take the order. {detail}".strip()
         )
@@ -97,6 +100,10 @@ def in_doubt(supplier: str, error: PeerError) -> Finished:
     return Finished("failed", "in_doubt", f"{detail} Run `higgle resume` to ask again.")
 
 
+def no_record(error: PeerError) -> Finished:
+    return Finished("failed", "no_record", f"The supplier gave no record. {error}")
+
+
 def _losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Iterator[_Loss]:
     openings, winners = {}, set()
     for event in events:
@@ -119,7 +126,7 @@ def _losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Ite
 
 def _rank(loss: _Loss) -> tuple[bool, int]:
     """A winner's loss first. Then a fault, a veto, plain disagreement, and last a plain no."""
-    if loss.cause == "supplier_left" or (not loss.opened and loss.cause in _CANNOT_SUPPLY):
+    if loss.cause == "supplier_left" or loss.could_not_supply:
         return not loss.had_won, 3 + (not loss.opened)
     return not loss.had_won, 2 if loss.cause == NO_AGREEMENT else loss.cause in _VETOES
 

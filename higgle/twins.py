@@ -14,7 +14,7 @@ from protocol.errors import InputError
 from protocol.names import name_key
 from protocol.signing import hash_json
 from scenarios.schema import Scenario, substance
-from settlement.approvals import status_at
+from settlement.approvals import REFUSED, last_status, status_at
 
 _RECENT_SECONDS = 7 * 24 * 3600
 
@@ -50,10 +50,8 @@ async def claim(
             if repeated is not None:
                 began = timestamp(repeated.created_at)
                 tell(f"This buys the same order again: {repeated.id}, begun at {began}, is paid.")
-            yield (
-                store.add_order(scenario, seed, transport, repeated.id if repeated else None),
-                True,
-            )
+            order = store.add_order(scenario, seed, transport, repeated.id if repeated else None)
+            yield order, True
 
 
 def _need(scenario: Scenario) -> str:
@@ -70,7 +68,7 @@ async def _unfinished_twins(
     twins = [one for one in map(store.order, store.unfinished()) if _need(one.scenario) == need]
     for twin in twins:
         async with store.lock(twin):
-            is_refused = _approval_status(store, twin) in ("rejected", "expired")
+            is_refused = last_status(store.ledger, twin.id, store.clock()) in REFUSED
         if is_refused:
             await finish(twin)
     return [one for one in twins if store.is_unfinished(one.id)]
@@ -80,7 +78,7 @@ def _to_carry_on(store: Store, same: list[Order], again: bool) -> Order | None:
     """With `again`, only one that was cut short. Any other has had its say, and is left alone."""
     for order in same:
         is_wanted = not again or not read_story(store, order).has_stopped
-        if is_wanted and _approval_status(store, order) != "pending":
+        if is_wanted and last_status(store.ledger, order.id, store.clock()) != "pending":
             return order
     return None
 
@@ -91,11 +89,6 @@ def _is_same_run(order: Order, scenario: Scenario, seed: int, transport: Transpo
     return stored == (substance(scenario), seed, transport)
 
 
-def _approval_status(store: Store, order: Order) -> str | None:
-    approval = store.ledger.last_approval(order.id)
-    return status_at(approval, store.clock()) if approval else None
-
-
 def _last_paid(store: Store, scenario: Scenario, need: str) -> Order | None:
     buyer, since = scenario.buyer, store.clock() - _RECENT_SECONDS
     paid = store.settled(buyer.name, scenario.item, buyer.quantity, since)
@@ -104,7 +97,7 @@ def _last_paid(store: Store, scenario: Scenario, need: str) -> Order | None:
 
 def _refusal(store: Store, twin: Order) -> str:
     approval = store.ledger.last_approval(twin.id)
-    if approval is not None and _approval_status(store, twin) == "pending":
+    if approval is not None and status_at(approval, store.clock()) == "pending":
         state = f"waits for approval as {approval.id}. Rule on it with `higgle approvals`"
     else:
         state = (

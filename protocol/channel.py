@@ -14,6 +14,8 @@ UNAVAILABLE = "unavailable"
 OUTAGES = frozenset(
     {"unreachable", "timeout", "internal_error", "busy", "rate_limited", UNAVAILABLE}
 )
+# How a supplier turns down an enquiry when it does know its stock.
+CANNOT_SUPPLY = ("not_sold", "out_of_stock")
 
 
 class Channel(Protocol):

@@ -15,6 +15,7 @@ from settlement.ledger import Approval, ApprovalStatus, Ledger, Ruling
 from settlement.policy import DEFAULT_LIFETIME_SECONDS, Policy
 
 APPROVAL_LIFETIME_SECONDS = DEFAULT_LIFETIME_SECONDS
+REFUSED = ("rejected", "expired")
 
 # A ruling made in a request's last moments must still leave time to act on it.
 _GRACE_SECONDS = 15 * 60
@@ -92,6 +93,12 @@ def status_at(approval: Approval, now: int) -> ApprovalStatus:
     if approval.status == "pending" and now > approval.expires_at:
         return "expired"
     return approval.status
+
+
+def last_status(ledger: Ledger, deal_id: str, now: int) -> ApprovalStatus | None:
+    """Of the purchase's last request, if it made one."""
+    approval = ledger.last_approval(deal_id)
+    return status_at(approval, now) if approval else None
 
 
 def has_lapsed(approval: Approval, now: int) -> bool:

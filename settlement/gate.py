@@ -15,7 +15,6 @@ from settlement.books import paying_account
 from settlement.deal import Deal, Limits
 from settlement.ledger import ApprovalStatus, Ledger, Reservation
 
-_REFUSED = ("rejected", "expired")
 _LAPSED = "It was approved before, but the deal could not be closed while that approval lasted."
 
 
@@ -60,14 +59,13 @@ class Gate:
             reservation, approval = ledger.reservation(deal.id), ledger.last_approval(deal.id)
             if reservation is not None and self._still_holds(reservation, deal, now):
                 return self._standing(reservation)
-            if approval and approval.deal == deal and approval.status in _REFUSED:
-                return Admission(approval.status, approval.why)
-            again = (
-                _LAPSED
-                if approval and approval.deal == deal and approvals.has_lapsed(approval, now)
-                else ""
-            )
-            return self._standing(self._reserve(deal, now, again))
+            why_again = ""
+            if approval and approval.deal == deal:
+                if approval.status in approvals.REFUSED:
+                    return Admission(approval.status, approval.why)
+                if approvals.has_lapsed(approval, now):
+                    why_again = _LAPSED
+            return self._standing(self._reserve(deal, now, why_again))
 
     def ask_again(self, deal: Deal, why: str) -> None:
         """Replace a request that expired. Raises `Refusal` if the money is no longer there."""
@@ -88,15 +86,12 @@ class Gate:
 
     def refusal(self, deal_id: str) -> ApprovalStatus | None:
         """`rejected` or `expired`, if that is what became of the purchase's last request."""
-        approval = self._ledger.last_approval(deal_id)
-        if approval is None:
+        status = approvals.last_status(self._ledger, deal_id, self._clock())
+        if status not in approvals.REFUSED:
             return None
-        held, status = (
-            self._ledger.reservation(deal_id),
-            approvals.status_at(approval, self._clock()),
-        )
+        held = self._ledger.reservation(deal_id)
         needs_nobody = held is not None and held.approval_id is None
-        return status if status in _REFUSED and not needs_nobody else None
+        return None if needs_nobody else status
 
     def release(self, deal_id: str) -> None:
         """Free the money of a deal that will not happen, and take its request off the queue."""

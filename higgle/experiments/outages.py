@@ -11,14 +11,13 @@ from higgle.simulation import Run, calls_of
 from negotiation.journal import Declined, Event, Moved, Opened
 from negotiation.llm.call import OUTAGES
 from negotiation.people.seats import PERSON
+from protocol.channel import CANNOT_SUPPLY
 from protocol.rulebook import BUYER, SUPPLIER
 from scenarios.schema import Scenario
 
 CATALOGUE_ERROR = "catalogue_error"
 WORKER_DIED = "worker_died"
 
-# How a supplier turns down an enquiry when it does know its stock.
-_REFUSALS = ("not_sold", "out_of_stock")
 # How a purchase ends when the winner stops answering.
 _UNCONFIRMED = ("in_doubt", "unreachable", "no_record", CATALOGUE_ERROR)
 
@@ -70,7 +69,7 @@ def _silent_suppliers(run: Run) -> Iterator[str]:
     """Those that left an enquiry, an offer or the binding acceptance unanswered."""
     names = {}
     for event in run.events:
-        if isinstance(event, Declined) and event.cause not in _REFUSALS:
+        if isinstance(event, Declined) and event.cause not in CANNOT_SUPPLY:
             yield event.supplier
         elif isinstance(event, Opened):
             session_id = event.opening.session_id

@@ -13,6 +13,7 @@ from higgle.result import Ending, GuardAction, Line
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
 from higgle.story import Story
+from higgle.summary import suppliers_journal
 from negotiation.journal import Agreed, Event, Moved, Outcome
 from protocol.errors import HiggleError, InputError
 from protocol.money import to_decimal
@@ -119,7 +120,7 @@ def replay_purchase(store: Store, purchase_id: str, reveal: bool) -> Replay:
     openings = Story(events).openings
 
     def theirs(session_id: str) -> Sequence[Event]:
-        return StoredJournal(store.database, openings[session_id].supplier.did).read(session_id)
+        return suppliers_journal(store, openings[session_id])
 
     title = f"{order.scenario.name}, {order.id}"
     return _tell(title, "journals", order.scenario, order.seed, events, theirs, reveal)

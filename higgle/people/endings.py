@@ -6,14 +6,14 @@ it, since the difference would say where that limit lies.
 
 from collections.abc import Sequence
 
-from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
+from higgle.summary import suppliers_journal
 from negotiation.failures import CRASHED
 from negotiation.journal import Ended, Event
 from negotiation.people.conversation import Conversation
 from negotiation.people.table import Table
 from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY
-from settlement.approvals import status_at
+from settlement.approvals import REFUSED, last_status
 
 _FOR_BOTH = {
     "approval_rejected": "The purchase needed approval at {buyer}, and that was refused.",
@@ -40,9 +40,8 @@ _SUPPLIERS_OWN = {
 
 def refused_approval(store: Store, purchase_id: str) -> str:
     """The cause that a refusal or silence will be given, once the purchase is run again."""
-    approval = store.ledger.last_approval(purchase_id)
-    status = status_at(approval, store.clock()) if approval else ""
-    return f"approval_{status}" if status in ("rejected", "expired") else ""
+    status = last_status(store.ledger, purchase_id, store.clock())
+    return f"approval_{status}" if status in REFUSED else ""
 
 
 def reason(
@@ -66,10 +65,10 @@ def reason(
 
 
 def _suppliers_reason(store: Store, table: Table) -> str:
-    supplier, session_id = table.opening.supplier, table.opening.session_id
+    opening = table.opening
     if table.side is not SUPPLIER:
-        return f"{supplier.name} withdrew."
-    ended = _ending(StoredJournal(store.database, supplier.did).read(session_id), session_id)
+        return f"{opening.supplier.name} withdrew."
+    ended = _ending(suppliers_journal(store, opening), opening.session_id)
     cause = ended.cause if ended else "unknown"
     return _SUPPLIERS_OWN.get(cause, f"Your side's checks stopped it ({cause.replace('_', ' ')}).")
 

@@ -9,7 +9,7 @@ from higgle import market
 from higgle.console.pages.ruling import record_ruling
 from higgle.console.roles import Role
 from higgle.console.visit import Visit, action, page, redirect
-from higgle.store.journal import StoredJournal
+from higgle.summary import suppliers_journal
 from negotiation.journal import Moved
 from protocol.errors import HiggleError
 from protocol.rulebook import SUPPLIER
@@ -21,8 +21,7 @@ from settlement.ledger import Approval
 def show_sale(visit: Visit, status: int = 200, problem: str = "") -> Response:
     """From the supplier's journal alone: the buyer's limits are not the seller's to see."""
     store, approval = visit.store, _approval_of(visit)
-    opening = approval.deal.opening
-    events = StoredJournal(store.database, opening.supplier.did).read(opening.session_id)
+    events = suppliers_journal(store, approval.deal.opening)
     return visit.render(
         "sale.html",
         status,
