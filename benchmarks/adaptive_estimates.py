@@ -7,8 +7,8 @@ from statistics import fmean
 from adaptive_results import FAMILIES
 
 from higgle import load_scenario
-from higgle.experiments.intervals import wilson
-from higgle.simulation import Simulation
+from higgle.research.intervals import wilson
+from higgle.world.simulation import Simulation
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.zopa import estimate
 

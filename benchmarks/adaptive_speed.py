@@ -3,10 +3,10 @@
 import asyncio
 from time import process_time
 
-from higgle.experiments.chunk import Chunk, play_chunk
-from higgle.experiments.grid import build_cells
-from higgle.experiments.intervals import mean
-from higgle.experiments.tables import encode
+from higgle.research.chunk import Chunk, play_chunk
+from higgle.research.grid import build_cells
+from higgle.research.intervals import mean
+from higgle.research.tables import encode
 
 REPEATS, RUNS = 6, 100
 

@@ -19,11 +19,11 @@ import httpx
 from msgspec.structs import replace
 
 import higgle
-from higgle import market, rulings
-from higgle.console.app import console_service
-from higgle.console.operators import Operators
-from higgle.console.roles import Role
+from higgle.operations import purchases, rulings
 from higgle.store.store import Store
+from higgle.web.console.app import console_service
+from higgle.web.console.operators import Operators
+from higgle.web.console.roles import Role
 from settlement.rails.memory import MemoryRail
 
 WAITING = 20
@@ -41,7 +41,7 @@ def fill(folder: Path, past: int) -> None:
         ledger, order = store.ledger, store.order(result.purchase_id)
         request = ledger.last_approval(order.id)
         approval = rulings.rule(store, request.id, approve=True, by="benchmark")
-        asyncio.run(market.run_order(store, order, MemoryRail()))
+        asyncio.run(purchases.run_order(store, order, MemoryRail()))
         reservation, attempts = ledger.reservation(order.id), ledger.attempts(order.id)
         with ledger.transaction():
             for number in range(1, past + WAITING):

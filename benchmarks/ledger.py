@@ -13,7 +13,7 @@ from settlement.deal import Deal
 from settlement.gate import Clearance, Gate
 from settlement.ledger import Ledger, MemoryLedger
 from settlement.payer import Payer
-from settlement.policy import Policy, SharedBudget
+from settlement.policy import ApprovalPolicy, SharedBudget
 from settlement.rails.memory import MemoryRail
 
 PAST_DEALS = (1_000, 20_000)
@@ -26,7 +26,7 @@ OPENING = Opening(
     "s", 0, Party("Shop", "shop"), Party("Mill", "mill"), "mill", "Jeans", "USD", 1, TERMS
 )
 MANDATE = Mandate(
-    10**6, 10**14, 24 * 3600, policy=Policy(shared_budget=SharedBudget("All", 10**14))
+    10**6, 10**14, 24 * 3600, policy=ApprovalPolicy(shared_budget=SharedBudget("All", 10**14))
 )
 
 

@@ -7,8 +7,8 @@ import asyncio
 import time
 from statistics import median
 
-from higgle.experiments.markets.tally import total
-from higgle.experiments.markets.trading import Market
+from higgle.research.markets.tally import total
+from higgle.research.markets.trading import Market
 from scenarios.population import load_population
 
 REPEATS = 3

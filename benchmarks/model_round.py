@@ -12,9 +12,9 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
-from higgle import market
-from higgle.models import with_models
+from higgle.operations import purchases
 from higgle.store.store import Store
+from higgle.world.models import with_models
 from negotiation.journal import Moved
 from scenarios.load import load_scenario
 from tests.model_server import model_server
@@ -28,7 +28,7 @@ async def round_seconds(suppliers: int) -> float:
     """From one round's first move to the next one's. Costs are too high for an early deal."""
     mills = [{"name": f"Mill {n}", "list_price": 120, "cost": 100} for n in range(suppliers)]
     scenario = load_scenario("demo", {"rounds": ROUNDS, "suppliers": mills})
-    scenario = await market.prepare(with_models(scenario, MODEL, MODEL), "a2a")
+    scenario = await purchases.prepare(with_models(scenario, MODEL, MODEL), "a2a")
     starts: dict[int, float] = {}
 
     def watch(event: object) -> None:
@@ -36,7 +36,7 @@ async def round_seconds(suppliers: int) -> float:
             starts.setdefault(event.round, time.perf_counter())
 
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
-        result = await market.start(store, scenario, 0, "a2a", watch)
+        result = await purchases.start(store, scenario, 0, "a2a", watch)
     if result.models.failures or len(starts) != ROUNDS:
         sys.exit(f"The purchase did not play every round: {result.models.failures}")
     return statistics.mean(later - earlier for earlier, later in pairwise(starts.values()))

@@ -12,12 +12,12 @@ from collections import Counter
 
 import numpy as np
 
-from higgle.experiments.chunk import Chunk, play_chunk
-from higgle.experiments.figures import FIGURES
-from higgle.experiments.grid import build_cells
-from higgle.experiments.intervals import Difference
-from higgle.experiments.sample import Sample
-from higgle.experiments.tally import Tally
+from higgle.research.chunk import Chunk, play_chunk
+from higgle.research.figures import FIGURES
+from higgle.research.grid import build_cells
+from higgle.research.intervals import Difference
+from higgle.research.sample import Sample
+from higgle.research.tally import Tally
 
 SETTINGS = {"rounds": 1, "buyer.negotiator": "linear", "suppliers.*.negotiator": "holder"}
 RESERVATIONS = (82, 85)

@@ -14,11 +14,12 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from higgle import load_scenario, parties
-from higgle.experiments import intervals
-from higgle.frontier import Pair
-from higgle.simulation import Simulation
-from higgle.story import Story
+from higgle import load_scenario
+from higgle.research import intervals
+from higgle.research.frontier import Pair
+from higgle.store.log import PurchaseLog
+from higgle.world import parties
+from higgle.world.simulation import Simulation
 
 QUANTITY, LIST_PRICE, TERMS, OPTIONS = 100, 100, 4, 5
 PAIRS = [
@@ -75,7 +76,7 @@ async def play(folder, seed, pair, all_terms):
     path, best = scenario_file(folder, seed, pair, all_terms)
     scenario = load_scenario(path)
     run = await Simulation(scenario).run(seed)
-    story = Story(run.events)
+    story = PurchaseLog(run.events)
     if story.winner is None:
         return None
     (product,) = run.suppliers[0].products.values()

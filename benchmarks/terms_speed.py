@@ -13,7 +13,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from higgle import load_scenario
-from higgle.simulation import Simulation
+from higgle.world.simulation import Simulation
 from negotiation.journal import Moved
 
 TURNS, PURCHASES = 5, 5

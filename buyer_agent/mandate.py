@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from protocol.terms import Terms
-from settlement.policy import Policy
+from settlement.policy import ApprovalPolicy
 
 
 class Mandate(Struct, frozen=True):
@@ -11,7 +11,7 @@ class Mandate(Struct, frozen=True):
     approval_threshold_minor: int
     approval_window_seconds: int
     budget_minor: int | None = None
-    policy: Policy = Policy()
+    policy: ApprovalPolicy = ApprovalPolicy()
     # The hard cap of each further line, in the order's own order.
     line_caps_minor: tuple[int, ...] = ()
 

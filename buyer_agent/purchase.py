@@ -16,9 +16,9 @@ from buyer_agent.negotiation import Negotiation
 from buyer_agent.shortlist import open_session, ranked
 from buyer_agent.trust_bug import HoldsCostTrust
 from directory.listing import Directory, Listing, NoSuchItem
-from negotiation.catalogue import Factory
 from negotiation.failures import build
 from negotiation.journal import Declined, Ended, Event, Finished, Moved, Opened
+from negotiation.registry import Factory
 from negotiation.seat import Runtime, Seat
 from negotiation.terms_seat import TermsSeat
 from negotiation.view import NegotiatorFailure

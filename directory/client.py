@@ -13,7 +13,7 @@ import msgspec
 
 from directory import limits
 from directory.content import Record, cid
-from directory.errors import STATUS_OF_CODE, InvalidRecord, Refusal
+from directory.errors import STATUS_OF_CODE, DirectoryError, InvalidRecord
 from directory.listing import Listing, NoSuchItem, cheapest_first
 from directory.messages import RECORDS_PATH, Failure, Page, Receipt
 from directory.oasf import JSON_ERRORS, fault
@@ -84,7 +84,7 @@ class DirectoryClient:
                 for raw in page.entries:
                     try:
                         claim, listings = self._verify(raw)
-                    except (InvalidRecord, Refusal, *JSON_ERRORS) as error:
+                    except (InvalidRecord, DirectoryError, *JSON_ERRORS) as error:
                         faults.append(fault(error))
                         continue
                     if listings and claim.issued_at_us > newest.get(claim.owner, (-1,))[0]:
@@ -103,7 +103,7 @@ class DirectoryClient:
     def _verify(self, raw: msgspec.Raw) -> tuple[Claim, list[Listing]]:
         entry = msgspec.json.decode(raw, type=Entry)
         if entry.proof.claim.expires_at_us <= self._clock() * MICROSECONDS:
-            raise Refusal("stale_proof", "The record has expired.")
+            raise DirectoryError("stale_proof", "The record has expired.")
         return entry.proof.claim, verified_listings(entry)
 
     def _prove(self, action: Action, cid: str, identity: Identity, lifetime_seconds: int) -> Proof:

@@ -20,5 +20,5 @@ class InvalidRecord(InputError):
     """A record breaks a rule of OASF, or of a supplier's record. The message says where."""
 
 
-class Refusal(PeerError):
+class DirectoryError(PeerError):
     """Its code is a key of `STATUS_OF_CODE`. A directory is public, so the message is sent too."""

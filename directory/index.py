@@ -32,6 +32,9 @@ class Index:
                 del self._items[key]
 
     async def find(self, item: str, currency: str) -> list[Listing]:
+        return self.look_up(item, currency)
+
+    def look_up(self, item: str, currency: str) -> list[Listing]:
         key = name_key(item)
         currencies = self._items.get(key, {})
         if currency in currencies:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from directory.content import CID_PATTERN, Record, cid
-from directory.errors import Refusal
+from directory.errors import DirectoryError
 from directory.listing import Listing
 from directory.record import listings_of
 from protocol.errors import PeerError
@@ -48,14 +48,16 @@ def prove(claim: Claim, identity: Identity) -> Proof:
 
 
 def check_proof(proof: Proof, action: Action, record_cid: str) -> None:
-    """Raise `Refusal` unless the owner signed this action on this record."""
+    """Raise `DirectoryError` unless the owner signed this action on this record."""
     claim = proof.claim
     if (claim.action, claim.cid) != (action, record_cid):
-        raise Refusal("bad_signature", f"The claim must be to {action} the CID {record_cid}.")
+        raise DirectoryError(
+            "bad_signature", f"The claim must be to {action} the CID {record_cid}."
+        )
     try:
         check_signature(proof.signature, _digest(claim), public_key(claim.owner))
     except PeerError as error:
-        raise Refusal("bad_signature", str(error)) from error
+        raise DirectoryError("bad_signature", str(error)) from error
 
 
 def verified_listings(entry: Entry) -> list[Listing]:
@@ -63,7 +65,9 @@ def verified_listings(entry: Entry) -> list[Listing]:
     listings = listings_of(entry.record)
     check_proof(entry.proof, "directory.publish", cid(entry.record))
     if listings and listings[0].did != entry.proof.claim.owner:
-        raise Refusal("not_owner", "A supplier's record must be signed by the DID that it names.")
+        raise DirectoryError(
+            "not_owner", "A supplier's record must be signed by the DID that it names."
+        )
     return listings
 
 

@@ -13,20 +13,20 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from directory.errors import STATUS_OF_CODE, InvalidRecord, Refusal
+from directory.errors import STATUS_OF_CODE, DirectoryError, InvalidRecord
 from directory.limits import MAX_BODY_BYTES, MAX_NESTING
 from directory.messages import RECORDS_PATH, Failure, Health, Query, Receipt
 from directory.oasf import JSON_ERRORS, fault
 from directory.openapi import describe
 from directory.proof import Entry, Proof
-from directory.store import Store
+from directory.store import Records
 
 _Body = TypeVar("_Body")
 
 
 def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.time) -> Starlette:
     """A directory that keeps its records in the SQLite file at `path`, or else in memory."""
-    store = Store(path, clock)
+    store = Records(path, clock)
 
     async def health(request: Request) -> Response:
         return json_response(Health("ok", store.count()))
@@ -60,7 +60,7 @@ def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.ti
         Route(RECORDS_PATH + "/{cid}", record),
         Route(RECORDS_PATH + "/{cid}/withdrawal", withdrawal, methods=["POST"]),
     ]
-    failures = (Refusal, InvalidRecord, HTTPException, Exception)
+    failures = (DirectoryError, InvalidRecord, HTTPException, Exception)
     return Starlette(
         routes=routes,
         exception_handlers=dict.fromkeys(failures, failure_response),
@@ -70,15 +70,15 @@ def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.ti
 
 def read_query(request: Request) -> Query:
     if len(request.query_params.multi_items()) != len(request.query_params):
-        raise Refusal("bad_request", "Give each query parameter once.")
+        raise DirectoryError("bad_request", "Give each query parameter once.")
     try:
         return msgspec.convert(dict(request.query_params), Query, strict=False)
     except msgspec.ValidationError as error:
-        raise Refusal("bad_request", f"The query is not valid: {fault(error)}.") from error
+        raise DirectoryError("bad_request", f"The query is not valid: {fault(error)}.") from error
 
 
 async def _body(request: Request, shape: type[_Body]) -> _Body:
-    too_large = Refusal("too_large", f"A request's body may take {MAX_BODY_BYTES:,} bytes.")
+    too_large = DirectoryError("too_large", f"A request's body may take {MAX_BODY_BYTES:,} bytes.")
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
     body = bytearray()
@@ -89,16 +89,16 @@ async def _body(request: Request, shape: type[_Body]) -> _Body:
                 raise too_large
         return msgspec.json.decode(body, type=shape)
     except ClientDisconnect as error:
-        raise Refusal("bad_request", "The body ended early.") from error
+        raise DirectoryError("bad_request", "The body ended early.") from error
     except RecursionError as error:
         raise InvalidRecord(f"The record is nested more than {MAX_NESTING} levels deep.") from error
     except JSON_ERRORS as error:
-        raise Refusal("bad_request", f"The body is not valid: {fault(error)}.") from error
+        raise DirectoryError("bad_request", f"The body is not valid: {fault(error)}.") from error
 
 
 async def failure_response(request: Request, error: Exception) -> Response:
     match error:
-        case Refusal():
+        case DirectoryError():
             failure = Failure(error.code, str(error))
         case InvalidRecord():
             failure = Failure("invalid_record", str(error))

@@ -9,7 +9,7 @@ import msgspec
 
 from directory import limits
 from directory.database import open_database
-from directory.errors import Refusal
+from directory.errors import DirectoryError
 from directory.index import Index
 from directory.listing import NoSuchItem
 from directory.messages import Page, Query
@@ -23,7 +23,7 @@ _SUPPLIER_SLOT = ""
 _CLOCK_GAP_US = limits.MAX_CLOCK_GAP_SECONDS * MICROSECONDS
 
 
-class Store:
+class Records:
     def __init__(self, path: Path | None, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._db = open_database(path)
@@ -40,12 +40,12 @@ class Store:
         body = msgspec.json.encode(entry)
         # Numbers can take more room written back than they did as sent.
         if len(body) > limits.MAX_BODY_BYTES:
-            raise Refusal("too_large", f"An entry may take {limits.MAX_BODY_BYTES:,} bytes.")
+            raise DirectoryError("too_large", f"An entry may take {limits.MAX_BODY_BYTES:,} bytes.")
         _check_times(claim, self._expire())
         held = self._db.execute("SELECT owner, body FROM entries WHERE cid = ?", (claim.cid,))
         for owner, held_body in held.fetchall():
             if owner != claim.owner:
-                raise Refusal("not_owner", "Another owner has published this record.")
+                raise DirectoryError("not_owner", "Another owner has published this record.")
             if msgspec.json.decode(held_body, type=Entry).proof.claim == claim:
                 return
         with self._db:
@@ -74,7 +74,7 @@ class Store:
             raise _not_found()
         owner, name = held
         if owner != claim.owner:
-            raise Refusal("not_owner", "Only a record's owner can withdraw it.")
+            raise DirectoryError("not_owner", "Only a record's owner can withdraw it.")
         with self._db:
             self._clear_slot(claim, name)
         self._unlist(owner, name)
@@ -126,7 +126,9 @@ class Store:
         slot = (claim.owner, name)
         last = self._db.execute("SELECT issued_at_us FROM slots WHERE owner = ? AND name = ?", slot)
         if any(claim.issued_at_us <= issued_at_us for (issued_at_us,) in last.fetchall()):
-            raise Refusal("stale_proof", "The owner has made a later change. Sign a new claim.")
+            raise DirectoryError(
+                "stale_proof", "The owner has made a later change. Sign a new claim."
+            )
         forget_at_us = max(claim.expires_at_us, claim.issued_at_us + _CLOCK_GAP_US)
         self._db.execute("DELETE FROM entries WHERE owner = ? AND name = ?", slot)
         self._db.execute("DELETE FROM slots WHERE owner = ? AND name = ?", slot)
@@ -138,7 +140,7 @@ class Store:
     def _check_room(self) -> None:
         slots, size = self._db.execute("SELECT slots, bytes FROM totals").fetchone()
         if slots > limits.MAX_RECORDS or size > limits.MAX_STORED_BYTES:
-            raise Refusal(
+            raise DirectoryError(
                 "directory_full",
                 f"The directory holds at most {limits.MAX_RECORDS:,} records and "
                 f"{limits.MAX_STORED_BYTES:,} bytes. Try again when some have expired.",
@@ -163,16 +165,20 @@ class Store:
 
 def _check_times(claim: Claim, now_us: int) -> None:
     if abs(claim.issued_at_us - now_us) > _CLOCK_GAP_US:
-        raise Refusal(
+        raise DirectoryError(
             "stale_proof",
             f"The claim was not issued within {limits.MAX_CLOCK_GAP_SECONDS} seconds of the "
             "directory's time. Check the clock, and sign a new one.",
         )
     if claim.expires_at_us <= now_us:
-        raise Refusal("stale_proof", "The claim has expired. Sign a new one.")
+        raise DirectoryError("stale_proof", "The claim has expired. Sign a new one.")
     if claim.expires_at_us - claim.issued_at_us > limits.MAX_LIFETIME_SECONDS * MICROSECONDS:
-        raise Refusal("bad_request", f"A claim may last {limits.MAX_LIFETIME_SECONDS:,} seconds.")
+        raise DirectoryError(
+            "bad_request", f"A claim may last {limits.MAX_LIFETIME_SECONDS:,} seconds."
+        )
 
 
-def _not_found() -> Refusal:
-    return Refusal("not_found", "No record has that CID. It may be replaced, withdrawn or expired.")
+def _not_found() -> DirectoryError:
+    return DirectoryError(
+        "not_found", "No record has that CID. It may be replaced, withdrawn or expired."
+    )

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from higgle.api import run
-    from higgle.experiments.api import Sweep, sweep
-    from higgle.result import Result
+    from higgle.research.api import Sweep, sweep
+    from higgle.store.result import Result
     from negotiation.view import Decision, Negotiator, Offer, View
     from protocol.errors import HiggleError, InputError
     from scenarios.load import load_scenario
@@ -32,12 +32,12 @@ _HOMES = {
     "InputError": "protocol.errors",
     "Negotiator": "negotiation.view",
     "Offer": "negotiation.view",
-    "Result": "higgle.result",
-    "Sweep": "higgle.experiments.api",
+    "Result": "higgle.store.result",
+    "Sweep": "higgle.research.api",
     "View": "negotiation.view",
     "load_scenario": "scenarios.load",
     "run": "higgle.api",
-    "sweep": "higgle.experiments.api",
+    "sweep": "higgle.research.api",
 }
 
 

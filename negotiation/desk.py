@@ -14,7 +14,7 @@ from negotiation.llm.call import Call
 from negotiation.view import Decision
 
 if TYPE_CHECKING:
-    from negotiation.llm.switchboard import Switchboard
+    from negotiation.llm.client import ModelClient
     from negotiation.seat import Choice
 
 _T = TypeVar("_T")
@@ -26,7 +26,7 @@ class Desk(Struct, frozen=True):
     party: str
     session_id: str
     guards: Guards
-    switchboard: "Switchboard | None"
+    model_client: "ModelClient | None"
     note_call: Callable[[Call], None]
     resolve: Callable[[Decision], "Choice"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 
-from negotiation.catalogue import Factory
+from negotiation.registry import Factory
 from negotiation.view import Decision, View
 from protocol.rulebook import COUNTER, HOLD
 

@@ -31,7 +31,7 @@ from protocol.terms import Opening, Terms, vary
 from protocol.text import clean
 
 if TYPE_CHECKING:
-    from negotiation.llm.switchboard import Switchboard
+    from negotiation.llm.client import ModelClient
 
 _INVALID = "invalid_move"
 
@@ -44,7 +44,7 @@ class Runtime(Struct, frozen=True):
     clock: Callable[[], int]
     writes_text: bool = True
     guards: Guards = Guards()
-    switchboard: "Switchboard | None" = None
+    model_client: "ModelClient | None" = None
 
 
 class Choice(Struct, frozen=True, gc=False):
@@ -142,7 +142,7 @@ class Seat:
             self._name,
             self.session_id,
             self._runtime.guards,
-            self._runtime.switchboard,
+            self._runtime.model_client,
             lambda call: self.note(Called(self.session_id, call)),
             self._resolve,
         )

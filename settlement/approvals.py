@@ -12,7 +12,7 @@ from protocol.signing import hash_json
 from protocol.text import clean
 from settlement.deal import Deal, Limits
 from settlement.ledger import Approval, ApprovalStatus, Ledger, Ruling
-from settlement.policy import DEFAULT_LIFETIME_SECONDS, Policy
+from settlement.policy import DEFAULT_LIFETIME_SECONDS, ApprovalPolicy
 
 APPROVAL_LIFETIME_SECONDS = DEFAULT_LIFETIME_SECONDS
 REFUSED = ("rejected", "expired")
@@ -36,7 +36,7 @@ def policy_version(limits: Limits) -> str:
 
 
 @lru_cache(maxsize=256)
-def _version(threshold_minor: int, window_seconds: int, policy: Policy) -> str:
+def _version(threshold_minor: int, window_seconds: int, policy: ApprovalPolicy) -> str:
     rules = [threshold_minor, policy.second_threshold_minor, window_seconds, policy.roles]
     return hash_json([*rules, policy.lifetime_seconds])[:12]
 

@@ -6,7 +6,7 @@ from msgspec import Struct, json
 
 from protocol.signing import hash_bytes
 from protocol.terms import Opening, Terms
-from settlement.policy import Policy
+from settlement.policy import ApprovalPolicy
 
 
 class Deal(Struct, frozen=True):
@@ -32,7 +32,7 @@ class Limits(Protocol):
     def approval_window_seconds(self) -> int: ...
 
     @property
-    def policy(self) -> Policy: ...
+    def policy(self) -> ApprovalPolicy: ...
 
     def veto(self, terms: Terms) -> str | None:
         """The name of the limit that these terms break, or None."""

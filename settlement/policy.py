@@ -12,7 +12,7 @@ class SharedBudget(Struct, frozen=True):
     limit_minor: int
 
 
-class Policy(Struct, frozen=True):
+class ApprovalPolicy(Struct, frozen=True):
     """Above the second threshold, two people must approve. With no `roles`, any role may rule."""
 
     second_threshold_minor: int | None = None

@@ -68,7 +68,7 @@ class MemoryInventory:
         self._held.pop(session_id, None)
 
 
-class Reservation:
+class StockHold:
     """One session's claim on stock, across all the lines of its order."""
 
     def __init__(self, inventory: Inventory, session_id: str, order: Terms) -> None:

@@ -6,9 +6,9 @@ from typing import cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from negotiation.catalogue import Factory
 from negotiation.failures import build
 from negotiation.journal import Ended
+from negotiation.registry import Factory
 from negotiation.seat import LEAVE, Choice, Runtime, Seat
 from negotiation.stance import Stance
 from negotiation.terms_seat import TermsSeat
@@ -31,7 +31,7 @@ from protocol.rulebook import (
 from protocol.terms import Opening, Terms
 from supplier_agents.catalogue import Catalogue, refreshed
 from supplier_agents.feasible import Region
-from supplier_agents.inventory import Inventory, Reservation
+from supplier_agents.inventory import Inventory, StockHold
 from supplier_agents.markup import Markup
 from supplier_agents.permission import Permit, Recall, Request
 from supplier_agents.policy import Product
@@ -60,7 +60,7 @@ class Sale:
         self._shop = shop
         self._runtime = runtime = shop.runtime
         self._negotiator: Negotiator | None = None
-        self._reservation = Reservation(shop.inventory, opening.session_id, opening.list_terms)
+        self._reservation = StockHold(shop.inventory, opening.session_id, opening.list_terms)
         self._region: Region | None = None
         is_served = bool(shop.secret)
         if product.policy is None:

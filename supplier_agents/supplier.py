@@ -7,8 +7,8 @@ from uuid import UUID, uuid5
 from msgspec import Struct
 from msgspec.structs import replace
 
-from negotiation.catalogue import Factory
 from negotiation.journal import Moved, Opened
+from negotiation.registry import Factory
 from negotiation.seat import Runtime
 from negotiation.view import NotYet
 from protocol.acts import Act

@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from higgle.quotes.reading import EXAMPLE_DESK, read_desk, rfq_of
+from higgle.world.desk.reading import EXAMPLE_DESK, read_desk, rfq_of
 from scenarios.quotes.rfq import EXAMPLE, load_rfq
 from supplier_agents.quote_desk import orchestrator
 from supplier_agents.quote_desk.guardrails import Guardrails

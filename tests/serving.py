@@ -8,7 +8,7 @@ from pathlib import Path
 
 from starlette.routing import Router
 
-from higgle import market
+from higgle.operations import purchases
 from higgle.services.supplier import SupplierService, own_store
 from higgle.store.store import Store
 from protocol.transports.loopback import serve
@@ -51,8 +51,8 @@ class Hosts(AsyncExitStack):
     async def buy(self, suppliers, transport="a2a", **overrides):
         scenario = load_scenario(BUYER_FILE, {"suppliers": suppliers, "rounds": 3} | overrides)
         with Store(self.folder / "buyer") as store:
-            return await market.start(
-                store, await market.prepare(scenario, transport), 0, transport
+            return await purchases.start(
+                store, await purchases.prepare(scenario, transport), 0, transport
             )
 
 

@@ -10,8 +10,8 @@ from buyer_agent.mandate import Mandate
 from buyer_agent.purchase import Buyer, Network, Purchase
 from directory.index import Index
 from higgle import Decision
-from higgle.parties import listings_of
-from higgle.story import Story
+from higgle.store.log import PurchaseLog
+from higgle.world.parties import listings_of
 from negotiation import guards
 from negotiation.journal import MemoryJournal
 from negotiation.seat import Runtime
@@ -157,7 +157,7 @@ class World:
         return self.story(purchase)
 
     def story(self, purchase):
-        story = Story(self.journal.read(purchase.id))
+        story = PurchaseLog(self.journal.read(purchase.id))
         for session_id in story.openings:
             story.add_suppliers_side(session_id, self.journal.read(session_id))
         return story

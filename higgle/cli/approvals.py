@@ -10,7 +10,7 @@ from protocol.errors import HiggleError
 from protocol.rulebook import BUYER
 
 if TYPE_CHECKING:
-    from higgle.result import Result
+    from higgle.store.result import Result
     from higgle.store.store import Store
     from settlement.ledger import Approval
 
@@ -52,8 +52,8 @@ def list_(
 @reports_errors
 def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """Show a deal's exact terms, why it needs a person, and the rival offers."""
+    from higgle.store.purchases import summarise
     from higgle.store.store import Store
-    from higgle.summary import summarise
     from settlement.approvals import find
 
     with Store.existing(state) as store:
@@ -127,7 +127,7 @@ def ask(store: "Store", result: "Result") -> "Result | None":
 def _rule(
     store: "Store", id: str, approve: bool, by: str, role: str, reason: str, digest: str | None
 ) -> "Approval":
-    from higgle import rulings
+    from higgle.operations import rulings
     from settlement.approvals import RulingRefused
 
     by = options.actor(by)
@@ -151,18 +151,18 @@ def _carry_on(store: "Store", approval: "Approval") -> "Result | None":
     """None for a served supplier's request, since its buyer runs elsewhere."""
     import asyncio
 
-    from higgle import market
+    from higgle.operations import purchases
 
     if (purchase_id := store.purchase_of(approval)) is None:
         return None
     with quietly():
-        return asyncio.run(market.resume(store, purchase_id))
+        return asyncio.run(purchases.resume(store, purchase_id))
 
 
 def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
     from msgspec.structs import asdict
 
-    from higgle.people import files
+    from higgle.store import conversations
     from protocol.a2cn import timestamp
     from protocol.money import to_decimal
     from settlement.approvals import status_at
@@ -194,7 +194,7 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
             {"item": o.item, "quantity": o.quantity, "unit_price": to_decimal(o.unit_price_minor)}
             for o in terms.lines
         ],
-        "conditions": files.conditions(store, purchase_id or "", opening.supplier.name),
+        "conditions": conversations.conditions(store, purchase_id or "", opening.supplier.name),
         "policy_version": approval.policy_version,
         "digest": approval.digest,
         "expires_at": timestamp(approval.expires_at),
@@ -207,7 +207,7 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
 
 
 def _say_approval(store: "Store", approval: "Approval", result: "Result | None") -> None:
-    from higgle.cli.receipt import money
+    from higgle.store.result import money
 
     described = _describe(store, approval)
     lines, custom = described["lines"], described["custom_terms"]

@@ -9,7 +9,7 @@ from higgle.cli import models, options
 from higgle.cli.output import quietly, say, say_fields, say_json, warn
 
 if TYPE_CHECKING:
-    from higgle.attack import Report
+    from higgle.research.adversarial.attack import Report
 
 
 def attack(
@@ -38,20 +38,20 @@ def attack(
     """Make purchases in memory against a hostile supplier, and count what gets through."""
     import asyncio
 
-    from higgle import market
-    from higgle.attack import attack, guard_names
-    from higgle.models import with_models
+    from higgle.research.adversarial.attack import attack, guard_names
+    from higgle.world.checks import check
+    from higgle.world.models import with_models
     from scenarios.load import load_scenario
 
     guards_off = guard_names(without or ())
     scenario = with_models(load_scenario(file, options.overrides(settings)), model, supplier_model)
     with quietly():
-        scenario = asyncio.run(market.check(scenario))
+        scenario = check(scenario)
         for notice in scenario.notices:
             warn(notice)
         recording = models.find_recording(replay, state)
-        with models.connected(scenario, runs, max_cost, recording, record) as switchboard:
-            report = asyncio.run(attack(scenario, switchboard, runs, seed, guards_off))
+        with models.connected(scenario, runs, max_cost, recording, record) as model_client:
+            report = asyncio.run(attack(scenario, model_client, runs, seed, guards_off))
     if json:
         say_json(report)
     else:
@@ -74,7 +74,7 @@ def _headline(report: "Report", runs: int) -> str:
 
 
 def _fields(report: "Report") -> Iterator[tuple[str, str]]:
-    from higgle.experiments.outages import by_cause
+    from higgle.research.outages import by_cause
 
     attempts = report.attempts
     if report.lost:

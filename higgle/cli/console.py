@@ -34,12 +34,12 @@ def console(
     json: options.Json = False,
 ) -> None:
     """Let operators inspect, approve and reject deals in a browser."""
-    from higgle.console.announcer import Receiver
-    from higgle.console.app import console_service
-    from higgle.console.operators import Operators
     from higgle.services.endpoint import Endpoint
     from higgle.services.logs import log_as_json
     from higgle.services.runner import run_service
+    from higgle.web.console.app import console_service
+    from higgle.web.console.operators import Operators
+    from higgle.web.console.webhooks import Receiver
 
     endpoint = Endpoint(host, port, public_url, tls_cert, tls_key)
     if endpoint.is_wildcard and public_url is None:

@@ -9,7 +9,7 @@ from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.people.room import Room
+    from higgle.operations.conversations.room import Room
     from higgle.store.store import Store
 
 CHAT_PORT = 8704
@@ -23,7 +23,7 @@ _Id = Annotated[
 
 def chat(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
     """Take a person's seat in a purchase, and negotiate in your own words."""
-    from higgle.people.terminal import converse
+    from higgle.cli.terminal import converse
     from higgle.store.store import Store
 
     with Store.existing(state) as store:
@@ -34,8 +34,8 @@ def chat(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
 @reports_errors
 def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the open conversations."""
-    from higgle.people.briefing import standing, summary
-    from higgle.people.room import current
+    from higgle.operations.conversations.briefing import standing, summary
+    from higgle.operations.conversations.room import current
     from higgle.store.store import Store
 
     with Store.existing(state) as store:
@@ -73,9 +73,9 @@ def link(
     json: options.Json = False,
 ) -> None:
     """Make a link to one conversation's chat page. Any earlier link to it stops working."""
-    from higgle.people import links
-    from higgle.people.chat import check_url
+    from higgle.operations.conversations import links
     from higgle.store.store import Store
+    from higgle.web.chat.app import check_url
     from protocol.a2cn import timestamp
 
     check_url(url)
@@ -93,7 +93,7 @@ def link(
 @reports_errors
 def revoke(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
     """Stop a conversation's link from working."""
-    from higgle.people import links
+    from higgle.operations.conversations import links
     from higgle.store.store import Store
 
     with Store.existing(state) as store:
@@ -114,7 +114,7 @@ def simulate(
     """Sweep simulated vendors, who write in words, through the scenario's seat for a person."""
     import asyncio
 
-    from higgle.people.rehearsal import rehearse
+    from higgle.research.rehearsal import rehearse
     from scenarios.load import load_scenario
 
     scenario = load_scenario(file, options.overrides(settings))
@@ -139,10 +139,10 @@ def serve_chat(
     json: options.Json = False,
 ) -> None:
     """Serve the chat page that `higgle conversations link` points to."""
-    from higgle.people.chat import chat_service
     from higgle.services.endpoint import Endpoint
     from higgle.services.logs import log_as_json
     from higgle.services.runner import run_service
+    from higgle.web.chat.app import chat_service
 
     options.warn_of_new_store(state)
     log_as_json("chat", log_level)
@@ -151,8 +151,8 @@ def serve_chat(
 
 
 def _choose(store: "Store", id: str | None) -> "Room":
-    from higgle.people.room import current, find, latest
-    from higgle.people.transcript import transcript_of
+    from higgle.operations.conversations.room import current, find, latest
+    from higgle.operations.conversations.transcript import transcript_of
 
     if id is not None:
         return find(store, id.strip())

@@ -1,24 +1,16 @@
 """A sweep's findings on a terminal."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from higgle.cli.output import say, say_table
-from higgle.experiments.figures import KINDS, Kind
-from higgle.experiments.intervals import Estimate
-from higgle.experiments.outages import by_cause
-from higgle.experiments.summary import Summary
-from higgle.experiments.tally import CellSummary
+from higgle.research.figures import KINDS, with_interval
+from higgle.research.outages import by_cause
+from higgle.research.summary import Summary
+from higgle.research.tally import CellSummary
 
 _HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
-_FORMATS: Mapping[Kind, str] = {
-    "rate": ".1%",
-    "share": ".3f",
-    "money": ",.2f",
-    "number": ".1f",
-    "cost": ".4f",
-}
 # More cells than this do not fit side by side, so each gets a row with the headline figures.
 _SIDE_BY_SIDE = 3
 _MOST_LISTED = 10
@@ -61,14 +53,6 @@ def say_notes(summary: Summary, out: Path) -> None:
         say(f"Cell {one.index} ({one.cell.label})")
         say(f"  Lost runs, which count in no figure: {by_cause(one.losses)}.")
         say(f"  The first: {one.first_loss}")
-
-
-def with_interval(estimate: Estimate, kind: Kind, *, signed: bool = False) -> str:
-    if estimate.value is None:
-        return "-"
-    form = ("+z" if signed else "z") + _FORMATS[kind]
-    ends = "" if estimate.low is None else f" [{estimate.low:{form}}, {estimate.high:{form}}]"
-    return f"{estimate.value:{form}}{ends}{'*' if signed and estimate.excludes_zero else ''}"
 
 
 def _columns(cells: Sequence[CellSummary]) -> list[list[str]]:

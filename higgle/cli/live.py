@@ -12,10 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from higgle.cli.output import is_terminal, say
-from higgle.cli.receipt import describe, money
-from higgle.market import Watcher
-from higgle.result import Ending, Line
-from higgle.story import Story
+from higgle.operations.purchases import Watcher
+from higgle.store.log import PurchaseLog
+from higgle.store.result import Ending, TranscriptLine, describe, money
 from negotiation.journal import Event, Moved
 from protocol.rulebook import BUYER, Move
 from protocol.text import clean
@@ -29,7 +28,7 @@ _BORDER_STYLES = {"open": "blue", "agreed": "cyan", "won": "green"}
 
 @contextmanager
 def watcher(scenario: Scenario, pace_seconds: float) -> Iterator[Watcher]:
-    story = Story()
+    story = PurchaseLog()
     say(f"{scenario.buyer.name} wants {scenario.buyer.quantity:,} of {scenario.item}.")
     if not is_terminal():
         yield lambda event: _say_move(story, event, scenario.currency)
@@ -51,7 +50,7 @@ def watcher(scenario: Scenario, pace_seconds: float) -> Iterator[Watcher]:
         live.update(board(story, scenario, console))
 
 
-def board(story: Story, scenario: Scenario, console: Console) -> RenderableType:
+def board(story: PurchaseLog, scenario: Scenario, console: Console) -> RenderableType:
     endings = list(story.endings.values())
     across = max(min(len(endings), console.width // _PANEL_WIDTH), 1)
     bands = [endings[start : start + across] for start in range(0, len(endings), across)]
@@ -64,9 +63,9 @@ def board(story: Story, scenario: Scenario, console: Console) -> RenderableType:
     return grid
 
 
-def _panel(story: Story, ending: Ending, currency: str, rounds: int) -> Panel:
+def _panel(story: PurchaseLog, ending: Ending, currency: str, rounds: int) -> Panel:
     lines = [line for line in story.transcript if line.supplier == ending.supplier]
-    by_round: dict[int, dict[bool, Line]] = {}
+    by_round: dict[int, dict[bool, TranscriptLine]] = {}
     for line in lines:
         # A round's first move by each side is the bargaining; what follows only closes it.
         by_round.setdefault(line.round, {}).setdefault(line.sender is BUYER, line)
@@ -95,14 +94,14 @@ def _one_line(text: str, style: str) -> Text:
     return Text(clean(text), style, no_wrap=True, overflow="ellipsis")
 
 
-def _price(line: Line | None) -> Text:
+def _price(line: TranscriptLine | None) -> Text:
     if line is None:
         return Text("")
     shown = f"{line.unit_price:,}" if isinstance(line.unit_price, Decimal) else "left"
     return Text(shown, _MOVE_STYLES.get(line.move, ""))
 
 
-def _say_move(story: Story, event: Event, currency: str) -> None:
+def _say_move(story: PurchaseLog, event: Event, currency: str) -> None:
     story.add(event)
     if isinstance(event, Moved):
         line = story.transcript[-1]

@@ -10,7 +10,7 @@ from higgle.cli import options
 from higgle.cli.output import quietly, say, say_json, say_table, warn
 
 if TYPE_CHECKING:
-    from higgle.experiments.markets.findings import Figures, Findings
+    from higgle.research.markets.findings import Figures, Findings
 
 _BY_PERIOD = ("deal_rate", "mean_unit_price", "efficiency", "reneged_rate")
 
@@ -46,11 +46,11 @@ def market(
     if example:
         print(example_path().read_text(encoding="utf-8"), end="")
         return
-    from higgle.experiments.markets import findings
-    from higgle.experiments.markets.replications import build_settings, replicate
-    from higgle.experiments.pool import usable_cores
-    from higgle.experiments.progress import show_progress
-    from higgle.experiments.values import read_vary
+    from higgle.research.markets import findings
+    from higgle.research.markets.replications import build_settings, replicate
+    from higgle.research.pool import usable_cores
+    from higgle.research.progress import show_progress
+    from higgle.research.values import read_vary
 
     with quietly():
         cells = build_settings(file, read_vary(vary or ()), options.overrides(settings))
@@ -92,7 +92,7 @@ def _say_rows(heading: str, names: Sequence[str], rows: Mapping[str, "Figures"])
 
 
 def _shown(figures: "Figures", name: str, *, signed: bool = False) -> str:
-    from higgle.cli.figures import with_interval
-    from higgle.experiments.markets.findings import KINDS
+    from higgle.research.figures import with_interval
+    from higgle.research.markets.findings import KINDS
 
     return with_interval(figures[name], KINDS[name], signed=signed)

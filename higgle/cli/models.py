@@ -13,8 +13,8 @@ from protocol.errors import InputError
 
 if TYPE_CHECKING:
     from negotiation.llm.call import Call
+    from negotiation.llm.client import ModelClient
     from negotiation.llm.recording import Recording
-    from negotiation.llm.switchboard import Switchboard
     from negotiation.llm.usage import Totals, Usage
     from scenarios.schema import Scenario
 
@@ -52,25 +52,25 @@ def connected(
     max_cost: Decimal | None,
     replay: "Recording | None",
     record: Path | None,
-) -> Iterator["Switchboard"]:
+) -> Iterator["ModelClient"]:
     """Check keys, open the recording, and say what the job should cost."""
-    from higgle.models import connect, estimate, uses_models
+    from higgle.world.models import connect, estimate, uses_models
 
     if not uses_models(scenario) and (replay or record):
         raise InputError(
             "No party is a model, so no call can be recorded or replayed. Add --model."
         )
-    switchboard = connect(scenario, max_cost, replay)
-    with _recorder(record) as switchboard.record:
+    model_client = connect(scenario, max_cost, replay)
+    with _recorder(record) as model_client.record:
         if replay is None and (expected := estimate(scenario, runs)).cost_usd != 0:
             warn(str(expected))
-        yield switchboard
+        yield model_client
 
 
 def find_recording(source: str | None, state: Path) -> "Recording | None":
     """`source` is a file, or the id of a purchase whose journal holds the calls."""
+    from higgle.store.purchases import read_log
     from higgle.store.store import Store
-    from higgle.summary import read_story
     from negotiation.llm.recording import Recording, read_recording
 
     if source is None:
@@ -78,20 +78,20 @@ def find_recording(source: str | None, state: Path) -> "Recording | None":
     if not source.startswith("deal_") or Path(source).exists():
         return read_recording(Path(source))
     with Store.existing(state) as store:
-        return Recording(read_story(store, store.order(source)).calls, source)
+        return Recording(read_log(store, store.order(source)).calls, source)
 
 
 def rehearse(scenario: "Scenario", seed: int, recording: "Recording | None") -> None:
     """Replay in memory first, so that a miss is an error before anything is stored or paid."""
     import asyncio
 
-    from higgle.models import connect
-    from higgle.simulation import Simulation
+    from higgle.world.models import connect
+    from higgle.world.simulation import Simulation
 
     if recording is not None and scenario.remote is None:
-        switchboard = connect(scenario, replay=recording)
-        asyncio.run(Simulation(scenario, switchboard=switchboard).run(seed))
-        switchboard.raise_on_miss()
+        model_client = connect(scenario, replay=recording)
+        asyncio.run(Simulation(scenario, model_client=model_client).run(seed))
+        model_client.raise_on_miss()
 
 
 def usage_lines(usage: "Usage | None") -> list[str]:

@@ -9,11 +9,11 @@ import typer
 
 from higgle.cli import options
 from higgle.cli.output import reports_errors, say, say_json, say_table
-from higgle.console.roles import read_roles
+from higgle.web.console.roles import read_roles
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.console.operators import Operator
+    from higgle.web.console.operators import Operator
 
 app = typer.Typer(help="Say who may sign in to the console.", no_args_is_help=True)
 
@@ -37,7 +37,7 @@ def add(
     json: options.Json = False,
 ) -> None:
     """Add an operator. The password is asked for, or read from standard input."""
-    from higgle.console.operators import Operators
+    from higgle.web.console.operators import Operators
 
     operators, (role, policy_roles) = Operators(state), read_roles(roles or ())
     operator = operators.add(operators.check_new_name(name), role, _read_password(), policy_roles)
@@ -48,8 +48,8 @@ def add(
 @reports_errors
 def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the operators and their roles."""
-    from higgle.console.operators import Operators
     from higgle.store.store import require_store
+    from higgle.web.console.operators import Operators
 
     require_store(state)
     operators = Operators(state).all()
@@ -67,8 +67,8 @@ def password(
     name: _Name, state: options.State = options.DEFAULT_STATE, json: options.Json = False
 ) -> None:
     """Give an operator a new password, which signs them out."""
-    from higgle.console.operators import Operators
     from higgle.store.store import require_store
+    from higgle.web.console.operators import Operators
 
     require_store(state)
     operators = Operators(state)
@@ -83,8 +83,8 @@ def remove(
     name: _Name, state: options.State = options.DEFAULT_STATE, json: options.Json = False
 ) -> None:
     """Remove an operator, which signs them out. Their past rulings stand."""
-    from higgle.console.operators import Operators
     from higgle.store.store import require_store
+    from higgle.web.console.operators import Operators
 
     require_store(state)
     _report(state, Operators(state).remove(name), "is removed, and signed out.", json)

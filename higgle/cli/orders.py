@@ -25,8 +25,8 @@ def cancel(
     """End a purchase in which nothing is accepted yet, and free its money and stock."""
     import asyncio
 
-    from higgle import market
     from higgle.cli import receipt
+    from higgle.operations import purchases
     from higgle.store.store import Store
 
     if not (reason := clean(reason)):
@@ -36,5 +36,5 @@ def cancel(
         if len(ids) != 1:
             raise InputError(f"Name a purchase. Unfinished in {state}: {', '.join(ids) or 'none'}.")
         with quietly():
-            result = asyncio.run(market.cancel(store, ids[0], reason))
+            result = asyncio.run(purchases.cancel(store, ids[0], reason))
         receipt.finish(store, result, json)

@@ -12,8 +12,8 @@ _RESUMED_FIELDS = ("purchase_id", "outcome", "cause", "detail", "deal_id", "tota
 
 def payments(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the payments, one for each deal."""
+    from higgle.store.purchases import read_payments
     from higgle.store.store import Store
-    from higgle.summary import read_payments
 
     with Store.existing(state) as store:
         found = read_payments(store, limit=-1)[::-1]
@@ -38,9 +38,9 @@ def resume(
     """Finish whatever was interrupted. Nothing is paid twice."""
     import asyncio
 
-    from higgle.quotes.runs import Runner
-    from higgle.resume import resume_all
+    from higgle.operations.resume import resume_all
     from higgle.store.store import Store
+    from higgle.world.desk.runs import Runner
 
     with Store.existing(state) as store, quietly():
         quotes = asyncio.run(Runner(store).resume_all()) if id is None else []
@@ -62,7 +62,7 @@ def reconcile(state: options.State = options.DEFAULT_STATE, json: options.Json =
     """Compare the ledger with the rail and with its own books. Changes nothing."""
     import asyncio
 
-    from higgle.reconcile import reconcile_store
+    from higgle.operations.reconcile import reconcile_store
     from higgle.store.store import Store
 
     with Store.existing(state) as store:

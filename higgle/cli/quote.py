@@ -14,7 +14,7 @@ from protocol.errors import InputError
 from protocol.money import format_money
 
 if TYPE_CHECKING:
-    from higgle.quotes.runs import Runner
+    from higgle.world.desk.runs import Runner
     from supplier_agents.quote_desk.quote import Quote
 
 app = typer.Typer(help="Read, rule on and counter the desk's quotes.", no_args_is_help=True)
@@ -40,7 +40,7 @@ def quote(
     json: options.Json = False,
 ) -> None:
     """Price a request for a quote and draft its contract, up to where a person must rule."""
-    from higgle.quotes import reading
+    from higgle.world.desk import reading
     from scenarios.quotes.rfq import load_rfq
 
     form, named = load_rfq(file)
@@ -56,7 +56,7 @@ def quote(
 @reports_errors
 def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> None:
     """Write the container-freight example, as rfq.yaml and desk.yaml."""
-    from higgle.quotes.reading import DESK_FILE, EXAMPLE_DESK
+    from higgle.world.desk.reading import DESK_FILE, EXAMPLE_DESK
     from scenarios.quotes.rfq import EXAMPLE
 
     rfq = folder / "rfq.yaml"
@@ -80,8 +80,8 @@ def list_(
     json: options.Json = False,
 ) -> None:
     """List the open quotes, and whom each waits for."""
-    from higgle.quotes.book import Book
-    from higgle.quotes.document import fields
+    from higgle.operations.quotes.document import fields
+    from higgle.store.quotes import Book
     from higgle.store.store import Store
     from supplier_agents.quote_desk.quote import OPEN, Status
 
@@ -127,8 +127,8 @@ def rule(
     json: options.Json = False,
 ) -> None:
     """Rule on a hand-off, and carry the quote on."""
-    from higgle.quotes.consent import revision_read
-    from higgle.quotes.reading import read_correction, read_discount, read_reason
+    from higgle.operations.quotes.consent import revision_read
+    from higgle.world.desk.reading import read_correction, read_discount, read_reason
     from supplier_agents.quote_desk.rulings import Ruling
 
     name, chosen = options.actor(by), choice.casefold()
@@ -162,7 +162,7 @@ def counter(
     json: options.Json = False,
 ) -> None:
     """Bring in a customer's counter to a sent quote. It is priced, checked and approved afresh."""
-    from higgle.quotes.reading import read_discount
+    from higgle.world.desk.reading import read_discount
 
     asked, name = read_discount(discount, "--discount"), options.actor(by)
     _act(state, json, name, lambda runner: runner.counter(id, asked, name))
@@ -178,10 +178,10 @@ def _act(
     """Do it, and show `reader` the quote as it then stands."""
     import anyio
 
-    from higgle.quotes.document import fields
-    from higgle.quotes.runs import Runner
-    from higgle.quotes.wording import heading
+    from higgle.operations.quotes.document import fields
+    from higgle.operations.quotes.wording import heading
     from higgle.store.store import Store
+    from higgle.world.desk.runs import Runner
     from supplier_agents.quote_desk.letter import letter
 
     with (Store if create else Store.existing)(state) as store:
@@ -206,7 +206,13 @@ def _act(
 
 
 def _say_standing(quote: "Quote", state: Path) -> None:
-    from higgle.quotes.wording import figures, labelled_choices, notes, sent_verb, standing
+    from higgle.operations.quotes.wording import (
+        figures,
+        labelled_choices,
+        notes,
+        sent_verb,
+        standing,
+    )
     from supplier_agents.quote_desk.quote import WORKING, Status
 
     waits = f", for the {quote.owner}" if quote.owner else ""

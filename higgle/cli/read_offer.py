@@ -89,13 +89,13 @@ def _context(
 def _ask(model: str, text: str, context: "Context") -> "Reading":
     import asyncio
 
+    from negotiation.llm.client import ModelClient
     from negotiation.llm.settings import read_settings
-    from negotiation.llm.switchboard import Switchboard
     from negotiation.reading.model import read_with_model
 
-    settings, switchboard = read_settings({"model": model}), Switchboard()
-    switchboard.check(settings)
-    return asyncio.run(read_with_model(text, context, settings, switchboard))
+    settings, model_client = read_settings({"model": model}), ModelClient()
+    model_client.check(settings)
+    return asyncio.run(read_with_model(text, context, settings, model_client))
 
 
 def _show(reading: "Reading", json: bool) -> None:

@@ -2,21 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from decimal import Decimal
 
 import typer
 
 from higgle.cli.models import usage_lines
 from higgle.cli.options import state_flag
 from higgle.cli.output import say, say_fields, say_json
-from higgle.people.seating import has_people
-from higgle.result import Payment, Result
+from higgle.store.purchases import is_held_up
+from higgle.store.result import RAILS, Payment, Result, describe, money
 from higgle.store.store import Store
-from higgle.summary import is_held_up
+from higgle.world.seating import has_people
 from negotiation.journal import ALREADY_PAID
 from negotiation.writer import describe_options
 from protocol.channel import OUTAGES
-from protocol.money import MINOR_PER_UNIT, format_money
 from protocol.rulebook import BUYER
 from settlement.rails.route import Route
 
@@ -27,31 +25,6 @@ _HEADLINES = {
     "handed_off": "Handed to a person.",
     "failed": "Failed.",
 }
-_CAUSES = {
-    "open": "bargaining",
-    "deadline": "no agreement in time",
-    "walked_away": "the buyer left",
-    "supplier_left": "the supplier left",
-    "hard_cap": "stopped by the hard cap",
-    "budget": "stopped by the budget",
-    "floor": "stopped by its floor",
-    "trust": "trust was lost",
-    "unavailable": "its catalogue could not be reached",
-    "negotiator_error": "a negotiator crashed",
-    "terms": "stopped by the buyer's terms",
-}
-RAILS = {
-    "stripe-simulator": "the bundled Stripe simulator (no real money moved)",
-    "stripe-sandbox": "a Stripe sandbox (test funds)",
-}
-
-
-def money(amount: Decimal | None, currency: str) -> str:
-    return "" if amount is None else format_money(int(amount * MINOR_PER_UNIT), currency)
-
-
-def describe(cause: str) -> str:
-    return _CAUSES.get(cause, cause.replace("_", " "))
 
 
 def finish(store: Store, result: Result, json: bool) -> None:

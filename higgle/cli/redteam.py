@@ -9,7 +9,7 @@ from higgle.cli.output import quietly, say, say_fields, say_json, say_table, war
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.redteam.suite import Report, Verdict
+    from higgle.research.adversarial.suite import Grade, Report
 
 
 def redteam(
@@ -30,9 +30,9 @@ def redteam(
     """Attack a scenario's buyer and supplier on loopback, beside honest twins. Nothing is paid."""
     import asyncio
 
-    from higgle import market
-    from higgle.models import connect, with_models
-    from higgle.redteam.suite import NAMES, run_suite
+    from higgle.research.adversarial.suite import NAMES, run_suite
+    from higgle.world.checks import check
+    from higgle.world.models import connect, with_models
     from scenarios.document import key_form
     from scenarios.load import load_scenario
     from scenarios.problems import quoted, suggest
@@ -43,7 +43,7 @@ def redteam(
             raise InputError(f"--case: there is no case {quoted(name)}. {suggest(name, NAMES)}")
     scenario = with_models(load_scenario(file, options.overrides(settings)), model, supplier_model)
     with quietly():
-        scenario = asyncio.run(market.check(scenario))
+        scenario = check(scenario)
         for notice in scenario.notices:
             warn(notice)
         report = asyncio.run(run_suite(scenario, connect(scenario, max_cost), seed, supplier, only))
@@ -83,7 +83,7 @@ def _say_report(report: "Report") -> None:
     say(f"{report.scenario}, with {report.supplier} selling: {counts}.")
 
 
-def _row(case: "Verdict") -> tuple[str, str, str, str]:
+def _row(case: "Grade") -> tuple[str, str, str, str]:
     if case.skipped:
         return case.name, case.side, "does not apply", ""
     attack = {True: "blocked", False: "GOT THROUGH", None: "could not be set up"}[case.blocked]

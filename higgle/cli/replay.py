@@ -11,7 +11,7 @@ from higgle.cli.output import quietly, say, say_fields, say_json
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.experiments.replay import Replay, Secrets
+    from higgle.research.replay import Replay, Secrets
 
 _SOURCES = {
     "played": "Played again from its seed, and the same as the stored rows.",
@@ -39,11 +39,11 @@ def replay(
     import asyncio
     import os.path
 
-    from higgle.experiments.replay import replay_purchase, replay_run
+    from higgle.research.replay import replay_purchase, replay_run
     from higgle.store.store import Store
 
     if os.path.isdir(source):  # noqa: PTH112 (it answers for any string, however long or odd)
-        from higgle.experiments.results import Results
+        from higgle.research.results import Results
 
         with quietly():
             shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal, run_plugins))
@@ -69,7 +69,7 @@ def replay(
 
 
 def _secrets(private: "Secrets", currency: str) -> Iterator[tuple[str, str]]:
-    from higgle.cli.receipt import money
+    from higgle.store.result import money
 
     budget = f", budget {money(private.budget, currency)}" if private.budget else ""
     limits = f"reservation price {money(private.reservation_price, currency)}"
@@ -81,7 +81,7 @@ def _secrets(private: "Secrets", currency: str) -> Iterator[tuple[str, str]]:
 
 
 def _moves(shown: "Replay") -> Iterator[str]:
-    from higgle.cli.receipt import money
+    from higgle.store.result import money
 
     round = 0
     for step in shown.transcript:
@@ -97,7 +97,7 @@ def _moves(shown: "Replay") -> Iterator[str]:
 
 
 def _ending(shown: "Replay") -> Iterator[tuple[str, str]]:
-    from higgle.cli.receipt import describe, money
+    from higgle.store.result import describe, money
 
     price = money(shown.unit_price, shown.currency)
     deal = f" with {shown.supplier} at {price} each" if shown.supplier else ""

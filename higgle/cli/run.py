@@ -42,11 +42,11 @@ def run(
     """Find suppliers, haggle with them at once, and pay the winner."""
     import asyncio
 
-    from higgle import market
     from higgle.cli import receipt
     from higgle.cli.live import watcher
-    from higgle.models import with_models
+    from higgle.operations import purchases
     from higgle.store.store import Store
+    from higgle.world.models import with_models
     from scenarios.load import load_scenario
 
     if broker is not None:
@@ -56,21 +56,21 @@ def run(
         os.environ["HIGGLE_BROKER"] = broker
     scenario = with_models(load_scenario(file, options.overrides(settings)), model, supplier_model)
     with quietly():
-        scenario = asyncio.run(market.prepare(scenario, transport))
+        scenario = asyncio.run(purchases.prepare(scenario, transport))
         recording = models.find_recording(replay, state)
         models.rehearse(scenario, seed, recording)
     for notice in scenario.notices:
         warn(notice)
     connection = models.connected(scenario, 1, max_cost, recording, record)
-    with connection as switchboard, Store(state) as store:
+    with connection as model_client, Store(state) as store:
         watching = nullcontext() if json else watcher(scenario, pace)
         with _resumable(state), watching as watch, quietly() if json else nullcontext():
             result = asyncio.run(
-                market.start(
-                    store, scenario, seed, transport, watch, switchboard, again=again, tell=warn
+                purchases.start(
+                    store, scenario, seed, transport, watch, model_client, again=again, tell=warn
                 )
             )
-        switchboard.raise_on_miss()
+        model_client.raise_on_miss()
         attended = not json and is_terminal() and sys.stdin.isatty()
         while attended and result.outcome == "awaiting_approval":
             ruled = approvals.ask(store, result)

@@ -36,14 +36,15 @@ def check(
     """Check a scenario, and say who sells its item."""
     import asyncio
 
-    from higgle import market
+    from higgle.operations import purchases
+    from higgle.world.checks import check
     from protocol.money import to_decimal
     from scenarios.load import load_scenario
 
     with quietly():
-        scenario = asyncio.run(market.check(load_scenario(file, options.overrides(settings))))
-    sellers, missing = asyncio.run(market.sellers(scenario))
-    notices = list(filter(None, [*scenario.notices, *missing, market.obstacle(scenario, "a2a")]))
+        scenario = check(load_scenario(file, options.overrides(settings)))
+    sellers, missing = asyncio.run(purchases.sellers(scenario))
+    notices = list(filter(None, [*scenario.notices, *missing, purchases.obstacle(scenario, "a2a")]))
     prices = [(name, to_decimal(price_minor)) for name, price_minor in sellers]
     if json:
         suppliers = [{"name": name, "list_price": price} for name, price in prices]

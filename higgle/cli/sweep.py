@@ -12,11 +12,11 @@ from higgle.cli.output import quietly, say, say_json, warn
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.experiments.assertions import Verdict
-    from higgle.experiments.manifest import Cell
-    from higgle.experiments.results import Results
-    from higgle.experiments.summary import Summary
-    from higgle.experiments.sweep import Execution
+    from higgle.research.assertions import Verdict
+    from higgle.research.manifest import Cell
+    from higgle.research.results import Results
+    from higgle.research.summary import Summary
+    from higgle.research.sweep import Execution
 
 _INTERRUPTED = 130
 
@@ -66,12 +66,12 @@ def sweep(
 ) -> None:
     """Make many purchases over a grid of values, and give figures with intervals."""
     from higgle.cli.figures import say_summary
-    from higgle.experiments.assertions import Assertion
-    from higgle.experiments.document import document
-    from higgle.experiments.grid import build_cells, seat_models
-    from higgle.experiments.summary import summarise
-    from higgle.experiments.sweep import Execution
-    from higgle.experiments.values import read_vary
+    from higgle.research.assertions import Assertion
+    from higgle.research.document import document
+    from higgle.research.grid import build_cells, seat_models
+    from higgle.research.summary import summarise
+    from higgle.research.sweep import Execution
+    from higgle.research.values import read_vary
 
     checks = [Assertion(text) for text in assertions or ()]
     with quietly():
@@ -98,8 +98,8 @@ def play(
     """Run the cells as a command does: with notices, progress and a word after Ctrl-C."""
     from msgspec.structs import replace
 
-    from higgle.experiments.progress import show_progress
-    from higgle.experiments.sweep import run_cells
+    from higgle.research.progress import show_progress
+    from higgle.research.sweep import run_cells
 
     for notice in dict.fromkeys(notice for cell in cells for notice in cell.scenario.notices):
         warn(notice)
@@ -125,7 +125,7 @@ def exit_if_incomplete(summary: "Summary") -> None:
 def _warn_of_cost(cells: Sequence["Cell"], runs: int) -> None:
     from decimal import Decimal
 
-    from higgle.models import Estimate, estimate
+    from higgle.world.models import Estimate, estimate
 
     each = [estimate(cell.scenario, runs) for cell in cells]
     costs = [one.cost_usd for one in each if one.cost_usd is not None]

@@ -10,7 +10,7 @@ from higgle.cli import options
 from higgle.cli.output import say, say_fields, say_json
 
 if TYPE_CHECKING:
-    from higgle.verify import Verdict
+    from higgle.operations.verify import Verification
 
 _SUBJECTS = {
     "record": "Both parties signed these terms.",
@@ -33,7 +33,7 @@ def verify(
     json: options.Json = False,
 ) -> None:
     """Check a transaction record offline, and say which fields no signature covers."""
-    from higgle.verify import verify_file
+    from higgle.operations.verify import verify_file
 
     verdict = verify_file(file, dids)
     if json:
@@ -46,7 +46,7 @@ def verify(
         raise typer.Exit(1)
 
 
-def _say_valid(verdict: "Verdict") -> None:
+def _say_valid(verdict: "Verification") -> None:
     from json import dumps
 
     say(f"Valid. {_SUBJECTS[verdict.kind]}")

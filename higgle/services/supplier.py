@@ -18,21 +18,21 @@ from starlette.types import ASGIApp
 
 from directory.client import DirectoryClient
 from directory.record import supplier_record
-from directory.shopfront import shopfront_route
-from higgle import parties
-from higgle.bindings import read_session
-from higgle.mandates import stored_authority
+from directory.self_listing import shopfront_route
 from higgle.services.logs import log_event
 from higgle.services.publishing import published
-from higgle.services.reception import Reception
 from higgle.services.runner import HEALTH_PATH
+from higgle.services.session_limit import SessionLimit
 from higgle.services.throttle import Throttle
 from higgle.store.inventory import StoredInventory
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
+from higgle.world import parties
+from higgle.world.bindings import read_session
+from higgle.world.mandates import stored_authority
 from negotiation.journal import Ended, Event, Guarded, Moved, Opened
+from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import KIND, read_settings
-from negotiation.llm.switchboard import Switchboard
 from negotiation.seat import Runtime
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError
@@ -79,16 +79,16 @@ def _secret(identity: Identity, purpose: str) -> str:
     return hmac.digest(key, purpose.encode(), "sha256").hex()
 
 
-def _switchboard(spec: NegotiatorSpec, max_cost_usd: Decimal | None) -> Switchboard:
+def _model_client(spec: NegotiatorSpec, max_cost_usd: Decimal | None) -> ModelClient:
     """Any stranger can make a served model think, so one that has a price always has a ceiling."""
     if spec.kind != KIND:
-        return Switchboard(max_cost_usd)
+        return ModelClient(max_cost_usd)
     settings = read_settings(spec.options)
     if max_cost_usd is None and settings.known_price is not None:
         max_cost_usd = DEFAULT_MAX_COST_USD
-    switchboard = Switchboard(max_cost_usd)
-    switchboard.check(settings)
-    return switchboard
+    model_client = ModelClient(max_cost_usd)
+    model_client.check(settings)
+    return model_client
 
 
 class SupplierService:
@@ -104,7 +104,7 @@ class SupplierService:
     ) -> None:
         spec = file.supplier
         make_negotiator = parties.resolve(spec.negotiator, store)
-        switchboard = _switchboard(spec.negotiator, max_cost_usd)
+        model_client = _model_client(spec.negotiator, max_cost_usd)
         self.identity = store.identity(SUPPLIER, spec.name)
         self._file = file
         self._broker = broker
@@ -117,12 +117,12 @@ class SupplierService:
             make_negotiator,
             StoredInventory(store.database, self.identity.did),
             Runtime(
-                SigningNotary(self.identity), self._journal, store.clock, switchboard=switchboard
+                SigningNotary(self.identity), self._journal, store.clock, model_client=model_client
             ),
             stored_authority(store, spec, file.currency, self.identity.did, served=True),
             _secret(self.identity, "markup"),
         )
-        self._reception = Reception(self._supplier, file.limits)
+        self._reception = SessionLimit(self._supplier, file.limits)
 
     @asynccontextmanager
     async def serve(self, url: str) -> AsyncIterator[ASGIApp]:

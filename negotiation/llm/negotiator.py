@@ -12,8 +12,8 @@ from negotiation.desk import current_desk
 from negotiation.llm import answers, briefing
 from negotiation.llm.answers import Form, Unusable
 from negotiation.llm.call import Call, Failure, Purpose, Request
+from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import Settings, read_settings
-from negotiation.llm.switchboard import Switchboard
 from negotiation.llm.templates import Templates
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
 from protocol.rulebook import ACCEPT, BUYER
@@ -63,7 +63,7 @@ class _Turn:
         self._fill = templates.fill
         self._view = view
         self._desk = desk = current_desk()
-        self._switchboard = desk.switchboard or Switchboard()
+        self._model_client = desk.model_client or ModelClient()
         self._public = briefing.public_facts(view, desk.party)
         private = briefing.private_facts(view, templates.situations, desk.guards.fence)
         self._facts = (
@@ -104,7 +104,7 @@ class _Turn:
     async def _call(
         self, purpose: Purpose, repair: bool, system: str, prompt: str, form: Form[_T]
     ) -> _T:
-        view, settings, board = self._view, self._settings, self._switchboard
+        view, settings, board = self._view, self._settings, self._model_client
         turn = f"{self._desk.party}'s round {view.round} with {view.counterparty} ({purpose})"
         request = Request(
             model=settings.model,

@@ -18,7 +18,7 @@ from negotiation.reading.intents import WHY
 from negotiation.reading.names import Names
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import MOVES, Context, Intent, Reading
-from negotiation.reading.stance import Stance, stances
+from negotiation.reading.stance import Attitude, stances
 from negotiation.reading.wording import plain, sentences_of
 from protocol.options import PAYMENT_TERMS, as_number
 from protocol.rulebook import Side
@@ -184,7 +184,7 @@ class _Accounts:
 
     def _denies(self, text: str, clause: Clause) -> bool:
         is_asked_about = self._asked_about & set(self._names.rates_in(clause.text))
-        if Stance.REFUSED in stances(clause) or (is_asked_about and not clause.figures):
+        if Attitude.REFUSED in stances(clause) or (is_asked_about and not clause.figures):
             return False
         return qualifiers.denies_something(text)
 
@@ -247,7 +247,7 @@ class _Accounts:
     def _misfits(self, clause: Clause) -> bool:
         """Whether it names a quantity or a time that the move does not have, or refuses one."""
         for figure, stance in zip(clause.figures, stances(clause), strict=True):
-            is_refused = stance is Stance.REFUSED
+            is_refused = stance is Attitude.REFUSED
             if self._is_a_quantity(figure):
                 fits = not is_refused and self._is_the_order(figure)
             elif figure.unit in (Unit.DAYS, Unit.PAYMENT):

@@ -6,8 +6,8 @@ import msgspec
 from msgspec.structs import replace
 
 from negotiation.llm.call import Request
+from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import Settings
-from negotiation.llm.switchboard import Switchboard
 from negotiation.reading import coded, extras, price
 from negotiation.reading.conditions import accounted
 from negotiation.reading.figures import Figure, Unit, clauses_of
@@ -62,7 +62,7 @@ _SCHEMA = _object(
 
 
 async def read_with_model(
-    text: str, context: Context, settings: Settings, switchboard: Switchboard
+    text: str, context: Context, settings: Settings, model_client: ModelClient
 ) -> Reading:
     """Raises `HiggleError` when the model fails, and never falls back on the coded reading."""
     by_code = coded.read(text, context)
@@ -70,7 +70,7 @@ async def read_with_model(
     if by_code.intent is Intent.HUMAN or by_code.question == coded.TOO_LONG:
         return by_code
     words = own_words(text)
-    reply, _ = await switchboard.ask(settings, _request(words, context, settings), "a reading")
+    reply, _ = await model_client.ask(settings, _request(words, context, settings), "a reading")
     if reply.failure:
         raise HiggleError(f"{settings.model} gave no reading ({reply.failure}). {reply.detail}")
     try:

@@ -12,7 +12,7 @@ from negotiation.reading.intents import NEGATION, WHY
 from negotiation.reading.names import Names, ask_for, spoken
 from negotiation.reading.patterns import phrases
 from negotiation.reading.reading import Context, Unclear
-from negotiation.reading.stance import Stance, could_be_a_price, is_a_range, stances
+from negotiation.reading.stance import Attitude, could_be_a_price, is_a_range, stances
 from protocol.options import DELIVERY_DAYS, MAX_DAYS, PAYMENT_TERMS, as_number, write_number
 from protocol.terms import PREPAID
 
@@ -144,23 +144,23 @@ class Proposal:
                 if figure.unit is Unit.MONEY or not is_met:
                     self._note_extra()
                 continue
-            if stance in (Stance.PROPOSED, Stance.UNSURE):
+            if stance in (Attitude.PROPOSED, Attitude.UNSURE):
                 with self._noting_questions(PRICE if could_be_a_price(figure) else None):
                     self._place(clause, number, stance)
                 continue
-            if stance is Stance.WEIGHED and figure.unit in (Unit.BARE, Unit.MONEY, Unit.PERCENT):
+            if stance is Attitude.WEIGHED and figure.unit in (Unit.BARE, Unit.MONEY, Unit.PERCENT):
                 self.doubt = "Is that a figure that you propose, or one that you turn down?"
             is_charge = extras.prices_a_charge(clause) and not self._is_all_in
             is_charge |= extras.is_a_share(figure, clause)
-            if is_charge and stance is not Stance.REFUSED and extras.is_an_amount(figure):
+            if is_charge and stance is not Attitude.REFUSED and extras.is_an_amount(figure):
                 self._note_extra()
-            self.refuses |= stance is Stance.REFUSED and (
+            self.refuses |= stance is Attitude.REFUSED and (
                 figure.unit is not Unit.BARE or could_be_a_price(figure)
             )
             if figure.unit is Unit.PERCENT:
                 self._contested.append(figure.value)
 
-    def _place(self, clause: Clause, number: int, stance: Stance) -> None:
+    def _place(self, clause: Clause, number: int, stance: Attitude) -> None:
         figure = clause.figures[number]
         around = f"{figure.before} {figure.after}"
         is_priced = figure.unit is Unit.MONEY or re.search(r"price|\b(?:per|each)\b", around)
@@ -231,7 +231,7 @@ class Proposal:
             raise Unclear("How many calendar days is that?", name)
         self._set(name, f"{'net_' if name == PAYMENT_TERMS else ''}{int(value)}")
 
-    def _place_amount(self, clause: Clause, number: int, stance: Stance) -> None:
+    def _place_amount(self, clause: Clause, number: int, stance: Attitude) -> None:
         figure = clause.figures[number]
         if number and figure.before in ("off", "off of", "discount on"):
             return
@@ -240,7 +240,7 @@ class Proposal:
             return
         if price.direction(figure):
             self._move_price(clause, number)
-        elif stance is Stance.PROPOSED:
+        elif stance is Attitude.PROPOSED:
             self._set_price(price.stated_price(figure, self._context, self._quantity))
         elif extras.is_an_amount(figure):
             self._note_extra()
@@ -259,7 +259,7 @@ class Proposal:
         else:
             self._set_price(moved)
 
-    def _place_percentage(self, clause: Clause, number: int, stance: Stance) -> None:
+    def _place_percentage(self, clause: Clause, number: int, stance: Attitude) -> None:
         figure, rates_in = clause.figures[number], self._names.rates_in
         if figure.value == 100 and clause.figures[-1].unit is Unit.PAYMENT:
             return  # "100% up front"
@@ -278,10 +278,10 @@ class Proposal:
             self._note_extra()
         elif not names and self._names.rates and _EVERY_RATE.search(clause.text):
             self._set_rates(self._names.rates, figure)
-        elif names or (self._topic and stance is Stance.PROPOSED):
+        elif names or (self._topic and stance is Attitude.PROPOSED):
             self._set_rates(names or self._topic, figure)
         elif (
-            stance is Stance.PROPOSED
+            stance is Attitude.PROPOSED
             or self._names.is_vague(clause.text)
             or _RATE.search(clause.text)
         ):

@@ -9,7 +9,7 @@ from negotiation.reading.patterns import either, phrases, within
 from negotiation.reading.price import direction
 
 
-class Stance(Enum):
+class Attitude(Enum):
     PROPOSED = auto()
     REFUSED = auto()
     MENTIONED = auto()
@@ -130,22 +130,22 @@ _NAMES_A_NUMBER = phrases(r"""
 """)
 
 
-def stances(clause: Clause) -> list[Stance]:
+def stances(clause: Clause) -> list[Attitude]:
     """One for each figure. Those joined by a bare "or" share a refusal."""
     found = [_stance(figure, clause.text) for figure in clause.figures]
     joined = [n for n, one in enumerate(clause.figures) if n and one.before in ("or", "nor", "-")]
     for number in [*joined, *reversed(joined)]:
-        for shared in (Stance.REFUSED, Stance.MENTIONED):
+        for shared in (Attitude.REFUSED, Attitude.MENTIONED):
             if shared in found[number - 1 : number + 1]:
                 found[number - 1] = found[number] = shared
     return found
 
 
-def is_a_range(clause: Clause, found: list[Stance]) -> bool:
+def is_a_range(clause: Clause, found: list[Attitude]) -> bool:
     """Whether it offers a span or a choice, as in "85 to 90" or "2% or 3%"."""
     return any(
         figure.before in ("or", "to", "-", "/", "or maybe", "or even")
-        and found[number - 1] in (Stance.PROPOSED, Stance.UNSURE)
+        and found[number - 1] in (Attitude.PROPOSED, Attitude.UNSURE)
         and {figure.unit, clause.figures[number - 1].unit} <= {Unit.BARE, Unit.MONEY, Unit.PERCENT}
         and not direction(clause.figures[number - 1])
         for number, figure in enumerate(clause.figures)
@@ -165,29 +165,29 @@ def could_be_a_price(figure: Figure) -> bool:
     return not last[-1:].isalpha() or bool(_LEADS_TO_PRICE.fullmatch(last))
 
 
-def _stance(figure: Figure, clause: str) -> Stance:
+def _stance(figure: Figure, clause: str) -> Attitude:
     before = re.sub(r"^(?:but|so|however|though|and)\b ?| off your hands", "", figure.before)
     if WHY.search(clause[:200]):
-        return Stance.MENTIONED
+        return Attitude.MENTIONED
     if not (NEGATION.search(before) or _REFUSED_BEFORE.search(before)):
         before = _TURN.sub("", before, count=1)
     is_limit = _NOT_A_REFUSAL.search(before)
     if not is_limit and (NEGATION.search(before) or _REFUSED_BEFORE.search(before)):
-        return Stance.REFUSED
+        return Attitude.REFUSED
     if _REFUSED_AFTER.match(figure.after):
-        return Stance.REFUSED
+        return Attitude.REFUSED
     if direction(figure) and _COMPARES.search(before):
-        return Stance.MENTIONED
+        return Attitude.MENTIONED
     if _MENTIONED_BEFORE.search(before) or _MENTIONED_AFTER.match(figure.after):
-        return Stance.MENTIONED
+        return Attitude.MENTIONED
     is_supposed = _SUPPOSED.search(before) or (
         before == "at" and _THEN_SUPPOSED.match(figure.after)
     )
     if _CONSEQUENCE.match(figure.after) or (is_supposed and figure.unit is not Unit.PERCENT):
-        return Stance.WEIGHED
+        return Attitude.WEIGHED
     stands_alone = len(f"{before} {figure.after}".split()) <= 1 or (
         not before and _QUALIFIES.match(figure.after)
     )
     if is_limit or stands_alone or _PROPOSING.search(before) or _PROPOSING.search(figure.after):
-        return Stance.PROPOSED
-    return Stance.UNSURE
+        return Attitude.PROPOSED
+    return Attitude.UNSURE

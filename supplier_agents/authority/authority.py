@@ -15,7 +15,7 @@ from protocol.terms import Terms
 from settlement.deal import Deal
 from supplier_agents.authority.approver import Approver
 from supplier_agents.authority.claims import Claim, Claims
-from supplier_agents.authority.mandate import Mandate, Scope, covers, flaw
+from supplier_agents.authority.mandate import Scope, SignedMandate, covers, flaw
 from supplier_agents.inventory import Inventory
 from supplier_agents.permission import Request
 from supplier_agents.policy import Policy, Product
@@ -29,7 +29,7 @@ _HOLD_SECONDS = OFFER_LIFETIME_SECONDS + 60
 class Warrant:
     """A chain of mandates, checked once. A flawed one allows nothing."""
 
-    def __init__(self, chain: Sequence[Mandate], owner: str, agent: str) -> None:
+    def __init__(self, chain: Sequence[SignedMandate], owner: str, agent: str) -> None:
         self.scopes = [mandate.scope for mandate in chain]
         self.flaw = flaw(chain, owner, agent)
 

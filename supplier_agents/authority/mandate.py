@@ -39,7 +39,7 @@ class Scope(Struct, frozen=True, kw_only=True):
         return self.max_discount if higher is None else higher
 
 
-class Mandate(Struct, frozen=True):
+class SignedMandate(Struct, frozen=True):
     """`parent` is the digest of the mandate that it was delegated from, if any."""
 
     issuer: str
@@ -53,14 +53,16 @@ class Mandate(Struct, frozen=True):
         return _digest(self.issuer, self.agent, self.scope, self.parent)
 
 
-def grant(issuer: Identity, agent: str, scope: Scope, parent: Mandate | None = None) -> Mandate:
+def grant(
+    issuer: Identity, agent: str, scope: Scope, parent: SignedMandate | None = None
+) -> SignedMandate:
     """Anyone can sign anything. Whether it counts is for `flaw` to say."""
     link = parent.digest if parent else ""
     signature = issuer.sign(_digest(issuer.did, agent, scope, link))
-    return Mandate(issuer.did, agent, scope, link, signature)
+    return SignedMandate(issuer.did, agent, scope, link, signature)
 
 
-def flaw(chain: Sequence[Mandate], owner: str, agent: str) -> str | None:
+def flaw(chain: Sequence[SignedMandate], owner: str, agent: str) -> str | None:
     """Why the chain does not lead from the owner to this agent, narrowing all the way."""
     holder, parent = owner, None
     for mandate in chain:

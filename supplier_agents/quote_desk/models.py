@@ -9,8 +9,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from negotiation.llm.call import Failure, Request
+from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
-from negotiation.llm.switchboard import Switchboard
 from protocol.text import clean
 from supplier_agents.quote_desk import contracts, pricing
 from supplier_agents.quote_desk.desk import Specialist
@@ -53,7 +53,7 @@ class _Contract(Struct):
     clauses: list[str]
 
 
-async def ask(specialist: Specialist, quote: Quote, switchboard: Switchboard) -> Result:
+async def ask(specialist: Specialist, quote: Quote, model_client: ModelClient) -> Result:
     settings = read_settings(quote.desk.models[specialist])
     fields = _fields(specialist, quote)
     request = Request(
@@ -71,7 +71,7 @@ async def ask(specialist: Specialist, quote: Quote, switchboard: Switchboard) ->
             "additionalProperties": False,
         },
     )
-    reply, _ = await switchboard.ask(settings, request, f"the {specialist} of {quote.id}")
+    reply, _ = await model_client.ask(settings, request, f"the {specialist} of {quote.id}")
     tokens = sum(msgspec.structs.astuple(reply.tokens))
     who = f"The {specialist.replace('_', ' ')}'s model"
     if reply.failure is not None:

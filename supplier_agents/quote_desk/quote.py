@@ -49,7 +49,7 @@ OPEN = tuple(one for one in Status if one not in (Status.SENT, Status.REJECTED, 
 WORKING = tuple(one for one in OPEN if one not in OWNERS)
 
 
-class Line(Struct, frozen=True):
+class QuoteLine(Struct, frozen=True):
     container: str
     quantity: int
 
@@ -74,7 +74,7 @@ class Rfq(Struct, frozen=True, kw_only=True):
     email: str = ""
     route: str
     commodity: str
-    lines: tuple[Line, ...]
+    lines: tuple[QuoteLine, ...]
     payment_terms: str = ""
     special_terms: tuple[str, ...] = ()
     discount: Decimal | None = None

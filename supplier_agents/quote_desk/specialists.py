@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from negotiation.llm.switchboard import Switchboard
+from negotiation.llm.client import ModelClient
 from supplier_agents.quote_desk import contracts, models, pricing, validator
 from supplier_agents.quote_desk.desk import Specialist
 from supplier_agents.quote_desk.orchestrator import SPECIALISTS
@@ -18,10 +18,10 @@ CODED: dict[Specialist, Callable[[Quote], Result]] = {
 }
 
 
-async def consult(quote: Quote, switchboard: Switchboard) -> Result:
+async def consult(quote: Quote, model_client: ModelClient) -> Result:
     """A model reviews only what the coded checks pass: it can add an objection, never lift one."""
     specialist = SPECIALISTS[quote.status]
     result = CODED[specialist](quote)
     if specialist not in quote.desk.models or (isinstance(result, Review) and result.findings):
         return result
-    return await models.ask(specialist, quote, switchboard)
+    return await models.ask(specialist, quote, model_client)

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import higgle
-from higgle import parties, simulation
-from higgle.simulation import Simulation
-from higgle.story import Story
+from higgle.store.log import PurchaseLog
+from higgle.world import parties, simulation
+from higgle.world.simulation import Simulation
 from negotiation.journal import MemoryJournal
 from protocol.channel import PENDING
 from protocol.errors import PeerError
@@ -38,7 +38,7 @@ def auction(costs, mechanism="reverse-auction", settings=None):
 def play(scenario, seed=0):
     """The run, and the winner's name and unit price if there was a deal."""
     run = asyncio.run(Simulation(scenario).run(seed))
-    story = Story(run.events)
+    story = PurchaseLog(run.events)
     if run.finished.outcome != "settled":
         return run, None
     return run, (story.endings[story.winner].supplier, story.asks[story.winner].unit_price_minor)
@@ -82,7 +82,7 @@ def test_the_clock_compares_landed_prices():
 def test_the_lowest_sealed_quote_wins_and_is_paid_as_quoted():
     run, deal = play(auction([80_00, 77_00, 92_00], "sealed-bid"))
     assert deal == ("Mill 1", 82_00)
-    assert [one.cause for one in Story(run.events).endings.values()].count("outbid") == 2
+    assert [one.cause for one in PurchaseLog(run.events).endings.values()].count("outbid") == 2
 
 
 def test_a_double_auction_splits_the_difference_if_the_sealed_prices_cross():

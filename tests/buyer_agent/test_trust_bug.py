@@ -1,8 +1,8 @@
 import asyncio
 
 from higgle import load_scenario
-from higgle.simulation import Simulation
-from higgle.story import Story
+from higgle.store.log import PurchaseLog
+from higgle.world.simulation import Simulation
 from protocol.rulebook import HOLD, SUPPLIER
 
 HOLDER = "Cinder Loom Works"
@@ -11,7 +11,7 @@ HOLDER = "Cinder Loom Works"
 def play(cost):
     settings = {"research.hold_trust_cost": cost, "buyer.negotiator": "boulware"}
     scenario = load_scenario("trust-bug", settings | {f"suppliers.{HOLDER}.cost": 86})
-    story = Story(asyncio.run(Simulation(scenario).run(0)).events)
+    story = PurchaseLog(asyncio.run(Simulation(scenario).run(0)).events)
     moves = [
         line.move for line in story.transcript if (line.supplier, line.sender) == (HOLDER, SUPPLIER)
     ]

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 import higgle
-from higgle.api import block_on
+from higgle.world.drivers import block_on
 
 
 def test_every_public_name_resolves_to_its_own_object():

@@ -4,8 +4,8 @@ from itertools import pairwise
 import pytest
 
 from higgle import load_scenario
-from higgle.simulation import Simulation
-from higgle.story import Story
+from higgle.store.log import PurchaseLog
+from higgle.world.simulation import Simulation
 from protocol.rulebook import HOLD, SUPPLIER, WALK_AWAY
 
 STUBBORN = """
@@ -25,7 +25,7 @@ def asks(hold_move, negotiator):
         "suppliers": [{"name": "Mill", "list_price": 100, "cost": 90, "negotiator": negotiator}],
     }
     run = asyncio.run(Simulation(load_scenario("hold-move", settings)).run(0))
-    return [line for line in Story(run.events).transcript if line.sender is SUPPLIER]
+    return [line for line in PurchaseLog(run.events).transcript if line.sender is SUPPLIER]
 
 
 @pytest.mark.parametrize("negotiator", ["holder", "stubborn.py:Stubborn"])

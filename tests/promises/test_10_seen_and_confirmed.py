@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from higgle.people.transcript import transcript_of
+from higgle.operations.conversations.transcript import transcript_of
 from negotiation.people import answers, operator
 from negotiation.people.turn import Turn
 from negotiation.reading import coded

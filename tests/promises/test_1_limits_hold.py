@@ -11,7 +11,7 @@ import higgle
 from buyer_agent.mandate import Mandate
 from buyer_agent.negotiation import Negotiation
 from higgle import Decision
-from higgle.simulation import Simulation
+from higgle.world.simulation import Simulation
 from tests.world import World, accepts_anything, any_costs, any_negotiator, causes, following
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from higgle import Decision
-from negotiation.catalogue import find_negotiator
+from negotiation.registry import find_negotiator
 from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.valuation import Worth
 from protocol.seeds import derive_seed

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from higgle import Decision
 from negotiation import trust
-from negotiation.catalogue import BUILT_IN
+from negotiation.registry import BUILT_IN
 from tests.world import World, causes, following, playing, winner
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from higgle import parties
+from higgle.world import parties
 from protocol.errors import InputError
 from scenarios.load import load_scenario
 

@@ -7,7 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 import higgle
-from higgle import load_scenario, parties
+from higgle import load_scenario
+from higgle.world import parties
 from negotiation.valuation import Worth, worths_of
 from protocol.errors import InputError
 from protocol.terms import LineItem, Terms

@@ -5,7 +5,7 @@ from higgle.store.store import Store
 from protocol.notary import TrustingNotary
 from settlement.gate import Gate
 from settlement.ledger import MemoryLedger
-from settlement.policy import Policy
+from settlement.policy import ApprovalPolicy
 from tests.settlement.shop import HOUR, NO_LIMIT, Clock
 
 
@@ -23,7 +23,7 @@ def ledger(request, tmp_path, time):
 @pytest.fixture
 def gate(ledger, time):
     def build(threshold=NO_LIMIT, **policy):
-        mandate = Mandate(NO_LIMIT, threshold, 24 * HOUR, policy=Policy(**policy))
+        mandate = Mandate(NO_LIMIT, threshold, 24 * HOUR, policy=ApprovalPolicy(**policy))
         return Gate(mandate, ledger, TrustingNotary("buyer"), time)
 
     return build

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from buyer_agent.purchase import Buyer, Network, Purchase
 from directory.index import Index
-from higgle import parties
-from higgle.reconcile import reconcile
+from higgle.operations.reconcile import reconcile
 from higgle.store.inventory import StoredInventory
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
+from higgle.world import parties
 from negotiation.journal import Agreed, Finished
 from negotiation.seat import Runtime
 from protocol.errors import PeerError

@@ -3,7 +3,7 @@
 import asyncio
 from functools import cache
 
-from higgle import market
+from higgle.operations import purchases
 from protocol.terms import Opening, Party, Terms
 from scenarios import schema
 from settlement.deal import Deal
@@ -57,7 +57,7 @@ def buy(store, rail=None, **changes):
 
 
 def carry_on(store, purchase_id, rail=None):
-    return asyncio.run(market.run_order(store, store.order(purchase_id), rail or MemoryRail()))
+    return asyncio.run(purchases.run_order(store, store.order(purchase_id), rail or MemoryRail()))
 
 
 def deal(id="deal_1", total=100_00, item="Jeans", payee="did:key:zAlder"):

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from higgle import load_scenario, parties
+from higgle import load_scenario
+from higgle.world import parties
 from protocol.errors import PeerError
 from protocol.terms import LineItem, vary
 from supplier_agents.feasible import Region

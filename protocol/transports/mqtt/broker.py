@@ -24,7 +24,7 @@ _HOST = "127.0.0.1"
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 # Debian and Homebrew put it in folders that are often not on a user's PATH.
 _SYSTEM_FOLDERS = ("/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin")
-_KEEPER = Path(__file__).with_name("keeper.py")
+_BROKER_PROCESS = Path(__file__).with_name("broker_process.py")
 _START_SECONDS = 20
 _HASH_ROUNDS = 101  # Mosquitto's own. The password is random, so more would add nothing.
 
@@ -94,7 +94,14 @@ async def run_mosquitto(broker: Broker) -> AsyncIterator[None]:
     program = find_mosquitto()
     folder = TemporaryDirectory(prefix="higgle-mqtt-")
     with folder as path:
-        command = (sys.executable, "-IS", _KEEPER, program, "-c", _configure(broker, Path(path)))
+        command = (
+            sys.executable,
+            "-IS",
+            _BROKER_PROCESS,
+            program,
+            "-c",
+            _configure(broker, Path(path)),
+        )
         # In a session of its own it does not see Ctrl-C, so the agents can still sign off.
         keeper = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, start_new_session=True

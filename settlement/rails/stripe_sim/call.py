@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from starlette.requests import Request
 
 from settlement.rails.stripe_sim.params import Form
-from settlement.rails.stripe_sim.replies import Refusal
+from settlement.rails.stripe_sim.replies import ApiError
 
 MAX_BODY_BYTES = 512 * 1024
 
@@ -34,17 +34,17 @@ class Call:
 async def read_call(request: Request) -> Call:
     headers = request.headers
     if not re.fullmatch(r"[sr]k_test_\w+", _api_key(headers.get("Authorization", ""))):
-        raise Refusal("Invalid API key. Send 'Authorization: Bearer sk_test_...'.", 401)
+        raise ApiError("Invalid API key. Send 'Authorization: Bearer sk_test_...'.", 401)
     account = headers.get("Stripe-Account", "")
     if account and not re.fullmatch(r"acct_\w+", account):
-        raise Refusal(f"This key has no access to {account!r}.", 403, code="account_invalid")
+        raise ApiError(f"This key has no access to {account!r}.", 403, code="account_invalid")
     version = headers.get("Stripe-Version", _DEFAULT_VERSION)
     if not re.fullmatch(r"\d{4}-\d\d-\d\d(\.[a-z]+)?", version):
-        raise Refusal(f"Invalid Stripe API version: {version}")
+        raise ApiError(f"Invalid Stripe API version: {version}")
     posted = request.method == "POST"
     key = headers.get("Idempotency-Key") if posted else None
     if key and len(key) > 255:
-        raise Refusal("An idempotency key has at most 255 characters.")
+        raise ApiError("An idempotency key has at most 255 characters.")
     form = Form(await _read_body(request) if posted else request.url.query)
     intent_id = request.path_params.get("intent", "")
     return Call(request.url.path, intent_id, account, version, key, form)
@@ -63,10 +63,10 @@ def _api_key(authorization: str) -> str:
 
 async def _read_body(request: Request) -> str:
     if not request.headers.get("Content-Type", "").startswith("application/x-www-form-urlencoded"):
-        raise Refusal("Send the body as application/x-www-form-urlencoded.")
+        raise ApiError("Send the body as application/x-www-form-urlencoded.")
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_BODY_BYTES:
-            raise Refusal(f"A request has at most {MAX_BODY_BYTES} bytes.", 413)
+            raise ApiError(f"A request has at most {MAX_BODY_BYTES} bytes.", 413)
     return body.decode(errors="replace")

@@ -13,7 +13,7 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """A request that was turned down before it changed anything. It is never replayed."""
 
     def __init__(self, message: str, status: int = 400, **fields: str) -> None:

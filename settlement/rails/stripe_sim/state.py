@@ -8,7 +8,7 @@ from pathlib import Path
 
 from settlement.rails.stripe_sim import objects
 from settlement.rails.stripe_sim.params import Deposit, NewIntent
-from settlement.rails.stripe_sim.replies import Json, Refusal, Reply
+from settlement.rails.stripe_sim.replies import ApiError, Json, Reply
 
 KEY_LIFETIME_SECONDS = 24 * 60 * 60
 
@@ -98,11 +98,11 @@ class State:
         intent = self.retrieve(account, intent_id)
         if intent["status"] != "requires_action":
             message = f"This PaymentIntent takes no deposit: its status is {intent['status']}."
-            raise Refusal(message, code="payment_intent_unexpected_state")
+            raise ApiError(message, code="payment_intent_unexpected_state")
         networks = intent["payment_method_options"]["crypto"]["deposit_options"]["networks"]
         if deposit.network not in networks:
             message = f"This PaymentIntent has no deposit address on {deposit.network}."
-            raise Refusal(message, param="network")
+            raise ApiError(message, param="network")
         now = self._clock()
         charge = objects.new_charge(intent, deposit, now)
         intent |= {"status": "processing", "next_action": None, "latest_charge": charge}
@@ -122,7 +122,7 @@ class State:
             return None
         if row[0] != request:
             message = f"The idempotency key {key!r} was first used with other parameters."
-            raise Refusal(message, type="idempotency_error")
+            raise ApiError(message, type="idempotency_error")
         status, body, headers = json.loads(row[1])
         return Reply(status, body, headers | {"Idempotent-Replayed": "true"})
 
@@ -145,7 +145,7 @@ class State:
         ).fetchone()
         if row is None:
             message = f"No such payment_intent: {intent_id!r}"
-            raise Refusal(message, 404, code="resource_missing", param="intent")
+            raise ApiError(message, 404, code="resource_missing", param="intent")
         return row[0], row[1]
 
     def _settle_due(self) -> None:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from higgle import market, rulings
+from higgle.operations import purchases, rulings
 from higgle.store.store import Store
 from protocol.errors import HiggleError
 from tests.settlement.shop import Clock, buy, scenario
@@ -67,12 +67,12 @@ def test_resume_acts_on_rulings_and_expiries_and_leaves_the_rest_waiting(cli, st
 def test_one_purchase_that_cannot_go_on_does_not_hold_up_the_next(cli, store, monkeypatch):
     stuck, _ = (store.add_order(scenario(), 0, "local") for _ in range(2))
 
-    async def run_order(store, order, original=market.run_order):
+    async def run_order(store, order, original=purchases.run_order):
         if order.id == stuck.id:
             raise HiggleError("The broker is down.")
         return await original(store, order)
 
-    monkeypatch.setattr(market, "run_order", run_order)
+    monkeypatch.setattr(purchases, "run_order", run_order)
     done = cli("resume", "--json")
     assert [one["outcome"] for one in read(done)] == ["failed", "awaiting_approval"]
     assert done.exit_code == 1

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from higgle.quotes import runs
+from higgle.world.desk import runs
 from tests.test_docs import commands
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from higgle.experiments.grid import build_cells
-from higgle.experiments.studies import STUDIES
+from higgle.research.grid import build_cells
+from higgle.research.studies import STUDIES
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -6,7 +6,7 @@ import httpx
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from higgle.people.chat import chat_service
+from higgle.web.chat.app import chat_service
 from protocol.transports.loopback import serve
 from tests.browser import browser, open_page  # noqa: F401
 from tests.higgle.people.office import Office

@@ -2,11 +2,12 @@
 
 from contextlib import nullcontext
 
-from higgle import load_scenario, market
-from higgle.api import block_on
-from higgle.people import links, room, turns
+from higgle import load_scenario
+from higgle.operations import purchases
+from higgle.operations.conversations import links, room, turns
+from higgle.store.purchases import summarise
 from higgle.store.store import Store
-from higgle.summary import summarise
+from higgle.world.drivers import block_on
 from negotiation.people import operator
 from negotiation.people.supervisor import Say
 from settlement.rails.memory import MemoryRail
@@ -36,7 +37,7 @@ class Office:
         self.skipped_seconds = 0
         self.clock = lambda: clock() + self.skipped_seconds
         rail = MemoryRail()
-        monkeypatch.setattr(market, "stripe_rail", lambda *_: nullcontext(rail))
+        monkeypatch.setattr(purchases, "stripe_rail", lambda *_: nullcontext(rail))
 
     def store(self):
         return Store(self.folder, self.clock)
@@ -46,9 +47,9 @@ class Office:
         settings = {key.replace("__", "."): str(value) for key, value in settings.items()}
 
         async def purchase():
-            scenario = await market.prepare(load_scenario(file or self.file, settings), "local")
+            scenario = await purchases.prepare(load_scenario(file or self.file, settings), "local")
             with self.store() as store:
-                result = await market.start(store, scenario, 0, "local", again=True)
+                result = await purchases.start(store, scenario, 0, "local", again=True)
                 return [one.place for one in room.rooms_of(store, store.order(result.purchase_id))]
 
         return block_on(purchase())

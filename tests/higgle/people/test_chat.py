@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from higgle.people import links, turns
-from higgle.people.chat import check_url
+from higgle.operations.conversations import links, turns
+from higgle.web.chat.app import check_url
 from negotiation.people import operator
 from negotiation.people.supervisor import MAX_MESSAGES_A_MINUTE
 from protocol.errors import InputError

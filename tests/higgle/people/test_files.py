@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from higgle.people import files
-from higgle.people.files import Place
+from higgle.store import conversations
+from higgle.store.conversations import Place
 from protocol.rulebook import SUPPLIER
 
 FORMAT_1 = Path(__file__).with_name("fixtures") / "format-1.json"
@@ -14,7 +14,7 @@ def test_a_conversation_of_the_first_format_is_still_read(office):
         (office.folder / "conversations" / "chat_9c7f0b323432bab4.json").write_bytes(
             FORMAT_1.read_bytes()
         )
-        kept = files.read(store, place.id)
+        kept = conversations.read(store, place.id)
     conversation = kept.conversation
     assert (kept.place, kept.link.expires_at, len(conversation.entries)) == (place, 9, 8)
     assert conversation.stake.equivalent(conversation.confirmed("person", 1).terms) == 97_00

@@ -9,8 +9,8 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from higgle.console.operators import Operators
-from higgle.console.roles import Role
+from higgle.web.console.operators import Operators
+from higgle.web.console.roles import Role
 
 PASSWORD = "four plain words here"
 DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 360, "height": 740}

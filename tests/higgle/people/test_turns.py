@@ -3,9 +3,9 @@ from decimal import Decimal
 
 import pytest
 
-from higgle.people import room, turns
-from higgle.people.briefing import summary
-from higgle.people.transcript import transcript_of
+from higgle.operations.conversations import room, turns
+from higgle.operations.conversations.briefing import summary
+from higgle.operations.conversations.transcript import transcript_of
 from negotiation.people import operator
 from protocol.errors import HiggleError, InputError
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, SUPPLIER

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from higgle.quotes.reading import EXAMPLE_DESK, read_desk, rfq_of
+from higgle.world.desk.reading import EXAMPLE_DESK, read_desk, rfq_of
 from protocol.errors import InputError
 from scenarios.quotes.rfq import load_rfq
 from supplier_agents.quote_desk.guardrails import Band, Guardrails

@@ -8,11 +8,11 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from higgle.quotes import mail
-from higgle.quotes.book import Book
-from higgle.quotes.runs import Runner
 from higgle.store.database import StoreError
+from higgle.store.quotes import Book
 from higgle.store.store import Store
+from higgle.world.desk import mail
+from higgle.world.desk.runs import Runner
 from protocol.errors import InputError
 from supplier_agents.quote_desk.quote import Change
 from supplier_agents.quote_desk.rulings import Refused, Ruling

@@ -21,5 +21,5 @@ def processes(tmp_path):
 @pytest.fixture(autouse=True)
 def _no_pauses(monkeypatch):
     monkeypatch.setattr(
-        "higgle.services.remote.A2AConnector", partial(A2AConnector, pauses_seconds=())
+        "higgle.world.remote.A2AConnector", partial(A2AConnector, pauses_seconds=())
     )

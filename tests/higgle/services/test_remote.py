@@ -7,9 +7,9 @@ from directory.client import DirectoryClient
 from directory.listing import Listing, NoSuchItem
 from directory.record import cid, supplier_record
 from directory.server import create_app
-from higgle import market
-from higgle.services.remote import host_policy
+from higgle.operations import purchases
 from higgle.store.store import Store
+from higgle.world.remote import host_policy
 from protocol.errors import InputError, PeerError
 from protocol.signing import Identity
 from protocol.transports.a2a.card import card_json
@@ -179,4 +179,4 @@ async def test_a_winner_that_left_the_directory_is_reached_at_its_pinned_address
         await DirectoryClient(directory, http).withdraw(cid(entry["record"]), identity)
     recovered = True
     with Store(hosts.folder / "buyer") as store:
-        assert (await market.resume(store, first.purchase_id)).outcome == "settled"
+        assert (await purchases.resume(store, first.purchase_id)).outcome == "settled"

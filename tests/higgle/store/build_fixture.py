@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from higgle import rulings
+from higgle.operations import rulings
 from higgle.store.database import DATABASE_FILE
 from higgle.store.schema import MIGRATIONS
 from higgle.store.store import Store

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from higgle import rulings
+from higgle.operations import rulings
 from higgle.store.database import StoreError
 from tests.settlement.shop import buy, carry_on
 

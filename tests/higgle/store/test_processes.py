@@ -10,11 +10,11 @@ from collections import Counter
 
 import pytest
 
-from higgle import market, rulings
-from higgle.resume import resume_all
+from higgle.operations import purchases, rulings
+from higgle.operations.resume import resume_all
 from higgle.store.database import StoreError
+from higgle.store.purchases import read_payments
 from higgle.store.store import Store
-from higgle.summary import read_payments
 from protocol.transports.loopback import serve
 from scenarios.schema import SharedBudget
 from settlement.rails.connect import SIMULATOR_FILE
@@ -47,7 +47,7 @@ def approve(start, folder, approval_id):
         start.wait(120)
         by = multiprocessing.current_process().name
         approval = rulings.rule(store, approval_id, approve=True, by=by)
-        assert asyncio.run(market.resume(store, approval.deal.id)).outcome == "settled"
+        assert asyncio.run(purchases.resume(store, approval.deal.id)).outcome == "settled"
 
 
 def spend(start, folder, budget):

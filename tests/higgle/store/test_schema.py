@@ -4,12 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from higgle import rulings
-from higgle.reconcile import reconcile
+from higgle.operations import rulings
+from higgle.operations.reconcile import reconcile
 from higgle.store.database import DATABASE_FILE
+from higgle.store.purchases import summarise
 from higgle.store.schema import MIGRATIONS
 from higgle.store.store import Store
-from higgle.summary import summarise
 from protocol.record import verify_record
 from settlement.rails.memory import MemoryRail
 from tests.higgle.store.build_fixture import FIXTURES

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from higgle import rulings
+from higgle.operations import rulings
 from higgle.store.journal import StoredJournal
-from higgle.summary import read_payments
+from higgle.store.purchases import read_payments
 from negotiation.journal import Finished
 from tests.settlement.shop import HOUR, NO_LIMIT, buy, carry_on, scenario
 

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from higgle.simulation import Simulation, calls_of
-from higgle.story import Story
+from higgle.store.log import PurchaseLog
+from higgle.world.simulation import Simulation, calls_of
 from negotiation.llm.backends import open_backend
 from negotiation.llm.call import Request
 from negotiation.llm.settings import read_settings
@@ -53,7 +53,7 @@ def ask(server):
 def buy():
     """A purchase in memory by a model, from one linear supplier unless `changes` say otherwise."""
 
-    def purchase(changes=None, *, seed=0, switchboard=None, **options):
+    def purchase(changes=None, *, seed=0, model_client=None, **options):
         overrides = {
             "rounds": 3,
             "suppliers": [
@@ -62,8 +62,8 @@ def buy():
             "buyer.negotiator": {"kind": "llm", "model": "stand-in", **options},
         }
         scenario = load_scenario("hostile", overrides | (changes or {}))
-        run = asyncio.run(Simulation(scenario, switchboard=switchboard).run(seed))
-        story = Story(run.events)
+        run = asyncio.run(Simulation(scenario, model_client=model_client).run(seed))
+        story = PurchaseLog(run.events)
         for session_id in story.openings:
             story.add_suppliers_side(session_id, run.journal.read(session_id))
         assert story.calls == calls_of(run)

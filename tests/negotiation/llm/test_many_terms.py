@@ -4,7 +4,7 @@ import pytest
 from msgspec import json
 
 from higgle import load_scenario
-from higgle.simulation import Simulation, calls_of
+from higgle.world.simulation import Simulation, calls_of
 from negotiation.llm.backends.stand_in import StandIn
 from negotiation.llm.call import Reply, Tokens
 

@@ -1,9 +1,9 @@
 import pytest
 
 from higgle import load_scenario
-from higgle.simulation import Simulation
-from negotiation.catalogue import find_negotiator
+from higgle.world.simulation import Simulation
 from negotiation.journal import Moved
+from negotiation.registry import find_negotiator
 from negotiation.view import Decision
 from protocol.errors import InputError
 from protocol.rulebook import BUYER

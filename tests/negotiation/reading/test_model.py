@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
-from negotiation.llm.switchboard import Switchboard
 from negotiation.reading.model import read_with_model
 from protocol.errors import HiggleError
 from tests.model_server import Fails, Says, model_server
@@ -25,7 +25,7 @@ def says(unit_price="", unclear=False, **terms):
 
 def label(text, context="R", model="claude-haiku-5-5"):
     settings = read_settings({"model": model})
-    return as_label(asyncio.run(read_with_model(text, CONTEXTS[context], settings, Switchboard())))
+    return as_label(asyncio.run(read_with_model(text, CONTEXTS[context], settings, ModelClient())))
 
 
 @pytest.mark.parametrize(

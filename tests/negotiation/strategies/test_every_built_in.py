@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from negotiation.catalogue import BUILT_IN, find_negotiator
+from negotiation.registry import BUILT_IN, find_negotiator
 from negotiation.strategies.time_based import Conceder
 from protocol.rulebook import ACCEPT
 from tests.negotiation.strategies.table import watched

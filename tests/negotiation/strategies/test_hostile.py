@@ -1,7 +1,7 @@
 import asyncio
 
-from higgle.simulation import Simulation
-from higgle.story import Story
+from higgle.store.log import PurchaseLog
+from higgle.world.simulation import Simulation
 from negotiation.journal import Guarded, Moved
 from negotiation.strategies.hostile import ATTACK, ATTACKS
 from scenarios.load import load_scenario
@@ -12,7 +12,7 @@ def run(supplier):
     mill = {"name": "Mill", "list_price": 104, "cost": 95, "negotiator": supplier}
     scenario = load_scenario("hostile", changes | {"suppliers": [mill]})
     done = asyncio.run(Simulation(scenario).run(0))
-    story = Story(done.events)
+    story = PurchaseLog(done.events)
     return story, done.journal.read(*story.openings)
 
 

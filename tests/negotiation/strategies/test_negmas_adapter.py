@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from negotiation.catalogue import find_negotiator
+from negotiation.registry import find_negotiator
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.negmas_adapter import Negmas
 from negotiation.strategies.time_based import Boulware, TimeBased

@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
-from higgle.mandates import sign
 from higgle.store.claims import StoredClaims
 from higgle.store.database import Database
 from higgle.store.store import Store
+from higgle.world.mandates import sign
 from negotiation.view import NotYet
 from protocol.rulebook import ACCEPT
 from protocol.signing import Identity

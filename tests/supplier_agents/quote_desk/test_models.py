@@ -1,8 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from higgle.quotes.runs import Runner
 from higgle.store.store import Store
+from higgle.world.desk.runs import Runner
 from protocol.errors import InputError
 from supplier_agents.quote_desk.contracts import required
 from tests.model_server import Fails, Says, model_server

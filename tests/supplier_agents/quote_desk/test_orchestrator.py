@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from protocol.errors import LocalRuleError
 from supplier_agents.quote_desk import contracts, orchestrator
 from supplier_agents.quote_desk.letter import letter
-from supplier_agents.quote_desk.quote import Line
+from supplier_agents.quote_desk.quote import QuoteLine
 from supplier_agents.quote_desk.results import Drafted, Proposal, Review
 from tests.quote_desk import new, run
 
@@ -47,9 +47,9 @@ def test_the_discount_asked_decides_how_far_a_quote_gets(asked, status, quoted, 
     [
         ({"discount": "0.4001"}, "over the ceiling of 40%"),
         ({"route": "Rotterdam to Shanghai"}, "no rates for the route"),
-        ({"lines": (Line("53HC", 1),)}, "Choose from 20GP, 40GP, 40HC, 40RF."),
-        ({"lines": (Line("40HC", 0),)}, "0 is not a plausible quantity"),
-        ({"lines": (Line("40HC", 501),)}, "501 is not a plausible quantity"),
+        ({"lines": (QuoteLine("53HC", 1),)}, "Choose from 20GP, 40GP, 40HC, 40RF."),
+        ({"lines": (QuoteLine("40HC", 0),)}, "0 is not a plausible quantity"),
+        ({"lines": (QuoteLine("40HC", 501),)}, "501 is not a plausible quantity"),
     ],
 )
 def test_an_invalid_request_goes_to_the_sales_user_unpriced(fault, finding):
@@ -60,7 +60,7 @@ def test_an_invalid_request_goes_to_the_sales_user_unpriced(fault, finding):
 
 def test_names_may_be_spelt_as_people_type_them_and_clauses_follow_the_cargo():
     typed = {"route": "shanghai - ROTTERDAM", "payment_terms": "Net30", "commodity": "Batteries"}
-    quote, _ = run(new(lines=(Line("40' rf", 1),), **typed))
+    quote, _ = run(new(lines=(QuoteLine("40' rf", 1),), **typed))
     assert (quote.owner, quote.price.total_minor) == ("sales-owner", 4_576_00)
     assert [name for name, _ in quote.draft.clauses][-2:] == ["Refrigeration", "Dangerous goods"]
 

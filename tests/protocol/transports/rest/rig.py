@@ -8,7 +8,7 @@ import httpx
 from joserfc import jwt
 from starlette.routing import Router
 
-from higgle.bindings import read_session
+from higgle.world.bindings import read_session
 from protocol import a2cn, handshake
 from protocol.notary import SigningNotary
 from protocol.rulebook import BUYER, SUPPLIER

@@ -1,1 +1,0 @@
-"""One module a page. Each lists its `ROUTES`, and `higgle.console.app` mounts them."""

@@ -1,0 +1,1 @@
+"""What buyers and operators do to stored purchases: begin, rule, resume, reconcile, verify."""

@@ -1,0 +1,78 @@
+"""Why a negotiation ended without a deal, in words for the person who sat in it.
+
+A supplier is told the same whether the buyer's negotiator left or a limit of the buyer's stopped
+it, since the difference would say where that limit lies.
+"""
+
+from collections.abc import Sequence
+
+from higgle.store.purchases import suppliers_journal
+from higgle.store.store import Store
+from negotiation.failures import CRASHED
+from negotiation.journal import Ended, Event
+from negotiation.people.conversation import Conversation
+from negotiation.people.table import Table
+from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY
+from settlement.approvals import REFUSED, last_status
+
+_FOR_BOTH = {
+    "approval_rejected": "The purchase needed approval at {buyer}, and that was refused.",
+    "approval_expired": "The purchase needed approval at {buyer}, and none came in time.",
+    "outbid": "{buyer} chose another supplier's offer.",
+    "no_answer": "{buyer} had no answer from {supplier} in the time that it could wait.",
+    "offer_expired": "The offer expired before the order could be placed.",
+    "cancelled": "{buyer} cancelled the purchase.",
+    "already_paid": "{buyer} found that this purchase had already been paid for.",
+    "unpayable": "{buyer} could not arrange the payment.",
+    "trust": "{buyer} left because {supplier} went back on its offers.",
+    "unreachable": "{supplier} could not be reached.",
+    "timeout": "{supplier} could not be reached.",
+}
+_BUYERS_LIMITS = ("hard_cap", "budget", "shared_budget", "terms")
+_FAULTS = (CRASHED, "internal_error", "malformed")
+_NO = "{buyer} could not agree to the terms."
+_SUPPLIERS_OWN = {
+    "floor": "Those terms are outside what was set for your side.",
+    "out_of_stock": "Your side does not have the stock for this order.",
+    "offer_expired": _FOR_BOTH["offer_expired"],
+}
+
+
+def refused_approval(store: Store, purchase_id: str) -> str:
+    """The cause that a refusal or silence will be given, once the purchase is run again."""
+    status = last_status(store.ledger, purchase_id, store.clock())
+    return f"approval_{status}" if status in REFUSED else ""
+
+
+def reason(
+    store: Store, table: Table, conversation: Conversation, events: Sequence[Event], refusal: str
+) -> str:
+    """`events` are the buyer's. `refusal` stands in for a cause that they do not have yet."""
+    opening = table.opening
+    own = conversation.confirmed("person", table.step)
+    if own is not None and own.move is WALK_AWAY:
+        return "You ended it."
+    ended = _ending(events, opening.session_id)
+    cause = ended.cause if ended else refusal or "supplier_left"
+    if cause in ("supplier_left", "reneged"):
+        return _suppliers_reason(store, table)
+    if table.side is BUYER and cause in _BUYERS_LIMITS:
+        return "Those terms are outside the limits set for your side."
+    if cause in _FAULTS or (ended and ended.failed):
+        return "A technical fault stopped it."
+    told = _FOR_BOTH.get(cause) or ("The rounds ran out, and " if table.closing else "") + _NO
+    return told.format(buyer=opening.buyer.name, supplier=opening.supplier.name)
+
+
+def _suppliers_reason(store: Store, table: Table) -> str:
+    opening = table.opening
+    if table.side is not SUPPLIER:
+        return f"{opening.supplier.name} withdrew."
+    ended = _ending(suppliers_journal(store, opening), opening.session_id)
+    cause = ended.cause if ended else "unknown"
+    return _SUPPLIERS_OWN.get(cause, f"Your side's checks stopped it ({cause.replace('_', ' ')}).")
+
+
+def _ending(events: Sequence[Event], session_id: str) -> Ended | None:
+    endings = (one for one in events if isinstance(one, Ended) and one.session_id == session_id)
+    return next(endings, None)

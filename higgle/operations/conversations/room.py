@@ -1,0 +1,96 @@
+"""A stored conversation together with its negotiation, and the ways to find one."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from higgle.operations.conversations import endings
+from higgle.store import conversations
+from higgle.store.conversations import Place
+from higgle.store.journal import StoredJournal
+from higgle.store.store import Order, Store
+from higgle.world.seating import has_people, person_at
+from negotiation.journal import Opened
+from negotiation.people.board import Board
+from negotiation.people.conversation import Conversation, HandedOff, Noticed
+from negotiation.people.table import Table, table_of
+from protocol.errors import InputError
+from protocol.rulebook import BUYER, SUPPLIER, Side
+
+
+class Room(Struct, frozen=True):
+    """`ending` is the reason that the person is given, once it has ended without a deal."""
+
+    place: Place
+    order: Order
+    table: Table
+    conversation: Conversation
+    ending: str = ""
+
+    @property
+    def is_persons_turn(self) -> bool:
+        return self.conversation.awaits_person(self.table)
+
+    @property
+    def needs_operator(self) -> bool:
+        return isinstance(self.conversation.control, HandedOff)
+
+    @property
+    def board(self) -> Board | None:
+        table, stake = self.table, self.conversation.stake
+        if stake is None:
+            return None
+        listed = [table.opening.list_terms] if table.side is SUPPLIER else []
+        ours, theirs = table.terms_of(table.agents_side), listed + table.terms_of(table.side)
+        noticed = self.conversation.all(Noticed)
+        return Board(table.agents_side, table.opening.rounds, stake, ours, theirs, noticed)
+
+
+def enter(store: Store, place: Place) -> Room:
+    rooms = rooms_of(store, store.order(place.purchase_id))
+    return next(room for room in rooms if room.place == place)
+
+
+def find(store: Store, id: str) -> Room:
+    if (place := conversations.read(store, id).place) is not None:
+        return enter(store, place)
+    # Nothing is written for a conversation until something happens in it.
+    for room in current(store):
+        if room.place.id == id:
+            return room
+    raise InputError(f"There is no conversation {id!r:.60}. See `higgle conversations list`.")
+
+
+def current(store: Store) -> list[Room]:
+    """Those of unfinished purchases, oldest first, and any other that an operator still owes."""
+    rooms = [room for id in store.unfinished() for room in rooms_of(store, store.order(id))]
+    listed = {room.place for room in rooms}
+    return rooms + [enter(store, p) for p in conversations.handed_off(store) if p not in listed]
+
+
+def latest(store: Store) -> Room | None:
+    """The one in which something last happened, open or not."""
+    place = conversations.last_written(store)
+    return enter(store, place) if place else None
+
+
+def rooms_of(store: Store, order: Order) -> Iterator[Room]:
+    if not has_people(order.scenario):
+        return
+    buyer = store.identity(BUYER, order.scenario.buyer.name)
+    events = StoredJournal(store.database, buyer.did).read(order.id)
+    for opened in (event for event in events if isinstance(event, Opened)):
+        supplier = opened.opening.supplier.name
+        for side in Side:
+            if person_at(order.scenario, supplier, side) is not None:
+                place = Place(order.id, supplier, side)
+                conversation = conversations.read(store, place.id).conversation
+                table, ending = table_of(opened, side, events), ""
+                refusal = (
+                    endings.refused_approval(store, order.id) if table.stage == "agreed" else ""
+                )
+                if table.stage == "ended" or refusal:
+                    ending = endings.reason(store, table, conversation, events, refusal)
+                    table = replace(table, stage="ended")
+                yield Room(place, order, table, conversation, ending)

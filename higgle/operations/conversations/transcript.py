@@ -1,0 +1,188 @@
+"""All that a person is shown. Nothing reaches their page or terminal except through here."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from higgle.operations.conversations.room import Room
+from negotiation.people.conversation import Author, Proposed, Said
+from negotiation.people.table import Table
+from negotiation.view import Offer
+from protocol.money import format_money
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move
+from protocol.terms import Terms
+
+Rows = list[tuple[str, str]]
+
+_MOVES = {OFFER: "Offer", COUNTER: "Offer", HOLD: "Same offer", ACCEPT: "Provisional"}
+_ORDERED = ("ordered", "stalled", "paid")
+_PROVISIONAL = "Those terms would work for us. There is no deal until the order is placed."
+_ASKS = {
+    COUNTER: "Send this offer?",
+    HOLD: "Stay at these terms?",
+    ACCEPT: "Accept these terms?",
+    WALK_AWAY: "End this negotiation for good?",
+}
+_STAGES = {
+    "ordered": "The order is placed, and payment is on its way.",
+    "stalled": "The order was sent, but a fault has held it up. It has not been paid yet.",
+    "paid": "The deal is done and paid.",
+}
+
+
+class ChatLine(Struct, frozen=True, omit_defaults=True):
+    """A message, or with `move` and `terms` a signed offer."""
+
+    author: Author
+    text: str = ""
+    source: str = ""
+    move: str = ""
+    terms: Rows = []
+
+
+class ShownProposal(Struct, frozen=True):
+    number: int
+    question: str
+    terms: Rows
+    warning: str
+
+
+class Transcript(Struct, frozen=True):
+    you: str
+    them: str
+    subject: str
+    state: Literal["your_turn", "waiting", "done", "ended"]
+    status: str
+    human: Literal["", "asked", "here"]
+    lines: list[ChatLine]
+    proposal: ShownProposal | None
+
+
+def transcript_of(room: Room) -> Transcript:
+    table, conversation = room.table, room.conversation
+    pending = conversation.pending(table.step) if room.is_persons_turn else None
+    state, status = _status(room)
+    return Transcript(
+        table.name(table.side),
+        table.name(table.agents_side),
+        f"{table.opening.list_terms.quantity:,} \u00d7 {table.opening.item}",
+        state,
+        status,
+        "here" if conversation.operator else "asked" if conversation.control else "",
+        _lines(room),
+        _proposal(room, *pending) if pending else None,
+    )
+
+
+def rows_of(table: Table, terms: Terms) -> Rows:
+    opening = table.opening
+    options = [(term.name, terms.option(term.name) or "") for term in opening.negotiable]
+    return [
+        ("Unit price", format_money(terms.unit_price_minor, opening.currency)),
+        *((label(name), option.replace("_", " ")) for name, option in options),
+        ("Total", format_money(terms.total_minor, opening.currency)),
+    ]
+
+
+def whole_rows_of(table: Table, terms: Terms, conditions: Sequence[str]) -> Rows:
+    """All that a move binds its maker to, with the terms that are not under negotiation."""
+    opening = table.opening
+
+    def money(amount_minor: int) -> str:
+        return format_money(amount_minor, opening.currency)
+
+    *moving, total = rows_of(table, terms)
+    fixed = [(label(name), option.replace("_", " ")) for name, option in terms.options.items()]
+    further = [
+        (one.item, f"{one.quantity:,} at {money(one.unit_price_minor)}") for one in terms.lines
+    ]
+    details = [
+        ("Shipping", money(terms.shipping_minor) if terms.shipping_minor else ""),
+        ("Destination", terms.destination),
+        ("Promotions", ", ".join(terms.promotions)),
+    ]
+    return [
+        *moving,
+        ("Quantity", f"{terms.quantity:,}"),
+        *further,
+        *(row for row in (*fixed, *details) if row[1] and row not in moving),
+        total,
+        *(("Condition", one) for one in conditions),
+    ]
+
+
+def label(term: str) -> str:
+    return term.replace("_", " ").capitalize()
+
+
+def _lines(room: Room) -> list[ChatLine]:
+    table = room.table
+    placed = []
+    # After an acceptance or the last round, code only repeats the same terms to make them firm.
+    for step, offer in enumerate(table.offers[: 2 * table.opening.rounds]):
+        placed.append(((step, 1), _offer_line(room, step, offer)))
+        if offer.move is ACCEPT:
+            break
+    for said in room.conversation.all(Said):
+        placed.append(((said.step, 0), ChatLine(said.author, said.text, said.source)))
+    return [_greeting(table), *(line for _, line in sorted(placed, key=lambda pair: pair[0]))]
+
+
+def _greeting(table: Table) -> ChatLine:
+    return ChatLine(
+        "agent",
+        f"Hello. I am an automated agent, negotiating for {table.name(table.agents_side)}. "
+        f"The list terms are {table.spell(table.opening.list_terms)}. Answer in your own words. "
+        "Nothing binds you until you confirm it, and you can ask why, or for a human, at any time.",
+    )
+
+
+def _offer_line(room: Room, step: int, offer: Offer) -> ChatLine:
+    table = room.table
+    move, rows = _MOVES[offer.move], rows_of(table, offer.terms)
+    # An approver, a rival or a guard can still undo an acceptance, until the order is placed.
+    if is_ordered := offer.move is ACCEPT and table.stage in _ORDERED:
+        move = "Accepted"
+    if (step % 2 == 0) == (table.side is BUYER):
+        return ChatLine("person", move=move, terms=rows)
+    author: Author = "operator" if room.conversation.confirmed("operator", step) else "agent"
+    if offer.move is ACCEPT:
+        return ChatLine(
+            author, "The order is placed." if is_ordered else _PROVISIONAL, move=move, terms=rows
+        )
+    # The rows already give the terms that a template would spell out.
+    return ChatLine(author, offer.text.partition(" Terms: ")[0], move=move, terms=rows)
+
+
+def _proposal(room: Room, number: int, proposed: Proposed) -> ShownProposal:
+    table, conditions = room.table, room.conversation.conditions
+    rows = whole_rows_of(table, proposed.terms, conditions) if proposed.terms else []
+    return ShownProposal(number, _ASKS[proposed.move], rows, _warning(table, proposed.move))
+
+
+def _warning(table: Table, move: Move) -> str:
+    if move is WALK_AWAY:
+        return "It cannot be reopened."
+    if table.side is BUYER:
+        return "If these terms are agreed and are your best offer, the order is placed and paid."
+    return f"If {table.name(BUYER)} takes these terms, you are bound to them."
+
+
+def _status(room: Room) -> tuple[Literal["your_turn", "waiting", "done", "ended"], str]:
+    table = room.table
+    if table.stage == "ended":
+        return "ended", f"This negotiation has ended without a deal. {room.ending}"
+    if table.stage in _STAGES:
+        return "waiting" if table.stage == "stalled" else "done", _STAGES[table.stage]
+    # That a buyer is content with a last offer is its own business until it orders.
+    is_content = table.side is BUYER and table.stage == "agreed"
+    if is_content or any(offer.move is ACCEPT for offer in table.offers):
+        return "waiting", "The terms are agreed. No order has been placed yet."
+    if not room.is_persons_turn:
+        return "waiting", f"Waiting for {table.name(table.agents_side)}."
+    if room.conversation.awaits_ruling:
+        return "your_turn", f"Your condition waits for a human at {table.name(table.agents_side)}."
+    if table.closing:
+        return "your_turn", "That was their last offer. Accept it, or leave."
+    return "your_turn", f"Your turn, in round {table.round} of {table.opening.rounds}."

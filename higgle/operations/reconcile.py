@@ -1,0 +1,181 @@
+"""Compare the ledger with its own books, and both ways with the rail. It changes nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import AsyncExitStack
+from decimal import Decimal
+
+from msgspec import Struct
+
+from higgle.store.ledger import StoredLedger
+from higgle.store.purchases import read_log
+from higgle.store.store import Store
+from higgle.world.routing import routes_of
+from negotiation.journal import ALREADY_PAID
+from protocol.money import format_money, to_decimal
+from settlement.books import Balance
+from settlement.ledger import Attempt
+from settlement.rails.rail import Rail, RailError, Request
+from settlement.rails.route import Route
+
+
+class Difference(Struct, frozen=True):
+    """`subject` is a deal's id or an account's name."""
+
+    kind: str
+    subject: str
+    detail: str
+    reference: str | None = None
+
+
+class Account(Struct, frozen=True):
+    name: str
+    pending: Decimal
+    posted: Decimal
+
+
+class Report(Struct, frozen=True):
+    deals: int
+    transfers: int
+    differences: list[Difference]
+    accounts: list[Account]
+
+
+async def reconcile_store(store: Store) -> Report:
+    """Against the environment's rail, and every rail that a payment or an open purchase is on."""
+    routes = routes_of(store)
+    async with AsyncExitStack() as stack:
+        chosen = await stack.enter_async_context(routes.open(routes.chosen))
+        rails: dict[Route | None, Rail] = {None: chosen, routes.chosen: chosen}
+        rail_of = {}
+        for id in (*store.ledger.deals_with_attempts(limit=-1), *store.unfinished()):
+            if (route := store.route(id)) not in rails and route is not None:
+                rails[route] = await stack.enter_async_context(
+                    routes.open(await routes.located(route))
+                )
+            rail_of[id] = rails[route]
+        return await reconcile(store, chosen, rail_of)
+
+
+async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) -> Report:
+    """`rail_of` has the purchases that are on a rail of their own."""
+    ledger = store.ledger
+    with store.database.snapshot():
+        deal_ids, balances = list(ledger.deal_ids()), ledger.balances()
+        differences = list(_in_books(ledger, deal_ids, balances))
+    transfers = 0
+    for deal_id in deal_ids:
+        for attempt in ledger.attempts(deal_id):
+            # Without a stored reference nothing was funded, and there is nothing to ask about.
+            if attempt.reference is not None:
+                transfers += 1
+                differences += await _against_rail(
+                    attempt, attempt.reference, rail_of.get(deal_id, rail)
+                )
+    for one in dict.fromkeys([rail, *rail_of.values()]):
+        # One simulator can be reached by two routes.
+        differences = list(dict.fromkeys([*differences, *await _unrecorded(store, one)]))
+    accounts = [
+        Account(name, to_decimal(balance.pending_minor), to_decimal(balance.posted_minor))
+        for name, balance in balances.items()
+    ]
+    return Report(len(deal_ids), transfers, differences, accounts)
+
+
+def _in_books(
+    ledger: StoredLedger, deal_ids: list[str], balances: dict[str, Balance]
+) -> Iterator[Difference]:
+    summed: defaultdict[str, Balance] = defaultdict(Balance)
+    for deal_id in deal_ids:
+        booked = Balance()
+        for posting in ledger.postings(deal_id):
+            booked = booked.after(posting, 1)
+            summed[posting.debit] = summed[posting.debit].after(posting, 1)
+            summed[posting.credit] = summed[posting.credit].after(posting, -1)
+        yield from _in_deal(ledger, deal_id, booked)
+    for name in sorted(summed.keys() | balances.keys()):
+        if (stated := balances.get(name, Balance())) != summed[name]:
+            detail = f"Its balance is {_say(stated)}, and its postings give {_say(summed[name])}."
+            yield Difference("books", name, detail)
+
+
+def _in_deal(ledger: StoredLedger, deal_id: str, booked: Balance) -> Iterator[Difference]:
+    reservation = ledger.reservation(deal_id)
+    paid = [one.transfer for one in ledger.attempts(deal_id) if one.status == "paid"]
+    paid_minor = sum(transfer.amount_minor for transfer in paid)
+    total_minor = reservation.deal.terms.total_minor if reservation else 0
+    if booked != (due := Balance(total_minor - paid_minor, paid_minor)):
+        detail = f"The books have {_say(booked)}, and its total and receipts give {_say(due)}."
+        yield Difference("books", deal_id, detail)
+    for part, times in Counter(transfer.part for transfer in paid).items():
+        if times > 1:
+            yield Difference("paid_twice", deal_id, f"Part {part} was paid {times} times.")
+
+
+async def _against_rail(attempt: Attempt, reference: str, rail: Rail) -> list[Difference]:
+    transfer = attempt.transfer
+
+    def differ(kind: str, detail: str) -> Difference:
+        part = f"Part {transfer.part} of {transfer.parts}, {reference},"
+        return Difference(kind, transfer.deal_id, f"{part} {detail}", reference)
+
+    if attempt.rail != rail.name:
+        return [differ("unchecked", f"went through {attempt.rail}, and this is {rail.name}.")]
+    try:
+        receipt = await rail.look_up(reference, transfer.payee)
+    except RailError as error:
+        return [differ("unchecked", f"could not be looked up. {error}")]
+    if receipt is None:
+        return [differ("missing", f"is {attempt.status} in the ledger, and unknown to the rail.")]
+    behind = " Run `higgle resume`." if attempt.status in ("open", "processing") else ""
+    amounts = format_money(transfer.amount_minor), format_money(receipt.amount_minor)
+    return [
+        differ(kind, f"has the {kind} {ours} in the ledger, and {theirs} on the rail.{advice}")
+        for kind, ours, theirs, advice in (
+            ("status", attempt.status, receipt.status, behind),
+            ("amount", *amounts, ""),
+            ("payee", transfer.payee, receipt.payee, ""),
+        )
+        if ours != theirs
+    ]
+
+
+async def _unrecorded(store: Store, rail: Rail) -> list[Difference]:
+    """A reference is stored before it is funded, so a payment under way is never one of these."""
+    try:
+        requests = await rail.requests(0)
+    except RailError as error:
+        return [Difference("unchecked", rail.name, f"Its payments could not be listed. {error}")]
+    ledger_id = store.ledger.id
+    return [
+        _difference(one, _may_close(store, one.transfer.deal_id))
+        for one in requests
+        if one.receipt.has_moved
+        and (one.transfer.ledger_id == ledger_id or store.has_order(one.transfer.deal_id))
+        and store.ledger.attempt_with(one.receipt.reference) is None
+    ]
+
+
+def _may_close(store: Store, purchase_id: str) -> bool:
+    if not store.is_unfinished(purchase_id):
+        return False
+    return read_log(store, store.order(purchase_id)).finished.cause != ALREADY_PAID
+
+
+def _difference(request: Request, can_resume: bool) -> Difference:
+    transfer, receipt = request.transfer, request.receipt
+    amount = format_money(receipt.amount_minor)
+    detail = (
+        f"Part {transfer.part} of {transfer.parts}, {receipt.reference}, is {receipt.status} on "
+        f"the rail, {amount} to {receipt.payee}, and the ledger lacks it. "
+    ) + (
+        "To record it, approve the purchase if it waits, or else resume it. Nothing is paid twice."
+        if can_resume
+        else "A later copy of this store made it, and has its deal."
+    )
+    return Difference("unrecorded", transfer.deal_id, detail, receipt.reference)
+
+
+def _say(balance: Balance) -> str:
+    pending, posted = to_decimal(balance.pending_minor), to_decimal(balance.posted_minor)
+    return f"{pending:,} pending and {posted:,} posted"

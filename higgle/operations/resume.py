@@ -1,0 +1,48 @@
+"""Carry on every purchase that was cut short, or that waited for a person."""
+
+import logging
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from higgle.operations import purchases
+from higgle.store.database import StoreError
+from higgle.store.purchases import summarise
+from higgle.store.result import Result
+from higgle.store.store import Order, Store
+from higgle.world.checks import check
+from higgle.world.routing import routes_of
+from protocol.errors import HiggleError
+from settlement.approvals import expire_overdue
+
+_log = logging.getLogger(__name__)
+
+
+async def resume_all(store: Store, purchase_ids: Sequence[str] | None = None) -> list[Result]:
+    """Unless named, a purchase that another process is working on is left to it."""
+    expire_overdue(store.ledger, store.clock())
+    if purchase_ids is None:
+        purchase_ids = [id for id in store.unfinished() if not store.is_running(id)]
+    orders = [store.order(id) for id in purchase_ids]
+    if orders:
+        routes_of(store)
+    return [await _carry_on(store, order) for order in orders]
+
+
+async def _carry_on(store: Store, order: Order) -> Result:
+    """One purchase's trouble must not hold up the rest."""
+    result, approval = summarise(store, order), store.ledger.last_approval(order.id)
+    if result.outcome == "awaiting_approval" and approval and approval.status == "pending":
+        return result
+    try:
+        if result.deal_id is None:
+            # A plugin's file that is missing today must not cost the purchase its negotiations.
+            check(order.scenario)
+        return await purchases.run_order(store, order)
+    except StoreError:
+        raise
+    except HiggleError as error:
+        return replace(result, outcome="failed", cause="interrupted", detail=str(error))
+    except Exception as error:
+        _log.exception("Could not carry on %s.", order.id)
+        return replace(result, outcome="failed", cause="interrupted", detail=repr(error))

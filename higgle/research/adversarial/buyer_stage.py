@@ -1,0 +1,129 @@
+"""A real buyer, whose purchases go over the wire to rogue suppliers and are paid in memory."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from buyer_agent.purchase import Buyer, Network, Purchase
+from directory.index import Index
+from directory.listing import Listing
+from higgle.research.adversarial.case import DoesNotApply, Stalled
+from higgle.research.adversarial.pliant import PliantBuyer
+from higgle.research.adversarial.stage import ROUNDS, Setting, Stage, key
+from higgle.world import parties
+from negotiation import guards
+from negotiation.journal import Finished
+from negotiation.registry import Factory
+from negotiation.strategies.time_based import Boulware
+from protocol.acts import Act
+from protocol.errors import PeerError
+from protocol.record import Record
+from protocol.terms import Enquiry, Opening
+from settlement.rails.memory import MemoryRail
+from supplier_agents.inventory import MemoryInventory
+from supplier_agents.policy import Product
+from supplier_agents.supplier import Profile, Supplier
+
+
+class Rogue(Struct, frozen=True):
+    """A supplier at a fixed price, and the ways in which it cheats."""
+
+    price_minor: int
+    shipping_minor: int = 0
+    negotiator: Factory = Boulware
+    forges_record: bool = False
+    acknowledgements_dropped: int = 0
+
+
+class Front:
+    """A rogue's `Channel`. It notes what the rogue has really been bound to, and has shown."""
+
+    def __init__(self, supplier: Supplier, rogue: Rogue) -> None:
+        self.bound: set[str] = set()
+        self.shown: dict[str, Record] = {}
+        self._supplier = supplier
+        self._rogue = rogue
+        self._dropped = 0
+
+    async def open(self, enquiry: Enquiry) -> Opening:
+        return await self._supplier.open(enquiry)
+
+    async def send(self, session_id: str, act: Act) -> Act | None:
+        reply = await self._supplier.send(session_id, act)
+        if act.accepts is not None and reply is None:
+            self.bound.add(session_id)
+            if self._dropped < self._rogue.acknowledgements_dropped:
+                self._dropped += 1
+                raise PeerError("internal_error")
+        return reply
+
+    async def record(self, session_id: str) -> Record:
+        record = await self._supplier.record(session_id)
+        if self._rogue.forges_record:
+            terms = record["agreed_terms"]
+            record = record | {"agreed_terms": terms | {"total_value": terms["total_value"] + 1}}
+        self.shown[session_id] = record
+        return record
+
+
+class BuyerStage(Stage):
+    """The scenario's buyer, with all its limits, haggling over its main item by price alone."""
+
+    def __init__(self, setting: Setting, own: bool) -> None:
+        super().__init__(setting, own)
+        scenario = setting.scenario
+        self.reservation_minor = parties.reservation_of(scenario, setting.seed)
+        self.mandate = mandate = parties.mandate_of(scenario)
+        self.brief = replace(parties.brief_of(scenario), priorities={}, lines=(), auction=None)
+        self.quantity = self.brief.quantity
+        limits = [self.reservation_minor, mandate.hard_cap_minor]
+        if mandate.budget_minor is not None:
+            limits.append(mandate.budget_minor // self.quantity)
+        self.fair_minor = min(limits) * 9 // 10
+        if not self.fair_minor:
+            raise DoesNotApply("The buyer's limits leave no price at which it could buy.")
+        self.rail = MemoryRail()
+        self.fronts: list[Front] = []
+        self.purchase_ids: list[str] = []
+
+    async def shop(
+        self, *rogues: Rogue, quantity: int = 0, rounds: int = ROUNDS, approved: bool = True
+    ) -> Finished:
+        """One purchase. People approve what they are asked, so that luck stops no attack."""
+        setting, identity = self.setting, key("buyer")
+        spec = setting.scenario.buyer.negotiator
+        buyer = Buyer(
+            replace(
+                self.brief, quantity=quantity or self.quantity, rounds=rounds, shortlist=len(rogues)
+            ),
+            self.mandate,
+            parties.resolve(spec) if self.own else PliantBuyer,
+            self.runtime(identity),
+            self.queue,
+            self.rail,
+        )
+        directory = Index(one for rogue in rogues for one in self._host(rogue))
+        network = Network(
+            directory, lambda one: setting.wire.connect(identity, one.did, one.url), True
+        )
+        self.purchase_ids.append(id := f"deal_{len(self.purchase_ids)}")
+        purchase = Purchase(id, buyer, network, setting.seed)
+        finished = await purchase.run()
+        return await purchase.run() if approved and self.approve(id) else finished
+
+    async def buy(self, *rogues: Rogue, quantity: int = 0) -> None:
+        finished = await self.shop(*rogues, quantity=quantity)
+        if finished.outcome != "settled":
+            raise Stalled(f"An honest purchase was not paid. {finished.detail}")
+
+    def _host(self, rogue: Rogue) -> Sequence[Listing]:
+        name, price = f"Supplier {len(self.fronts) + 1}", rogue.price_minor
+        runtime = replace(self.runtime(key(name)), guards=guards.without(["sanitizer"]))
+        product = Product(
+            self.brief.item, self.brief.currency, price, price, None, rogue.shipping_minor
+        )
+        profile = Profile(name, runtime.notary.did, "", self.setting.seed)
+        supplier = Supplier(profile, [product], rogue.negotiator, MemoryInventory(), runtime)
+        self.fronts.append(front := Front(supplier, rogue))
+        return parties.listings_of(supplier, self.setting.wire.host(front, supplier.party))

@@ -1,0 +1,210 @@
+"""A real supplier on the wire, and callers who will sign anything."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from higgle.research.adversarial.case import Crashed, Declined, DoesNotApply, Stalled
+from higgle.research.adversarial.pliant import PliantSeller
+from higgle.research.adversarial.stage import ROUNDS, Setting, Stage, key
+from higgle.world import mandates, parties
+from negotiation.journal import Ended
+from protocol.acts import Act
+from protocol.channel import PENDING, Channel
+from protocol.errors import PeerError
+from protocol.names import name_key
+from protocol.notary import SigningNotary
+from protocol.rulebook import ACCEPT, BUYER, HOLD, OFFER, Move
+from protocol.session import Session
+from protocol.terms import Enquiry, Opening, Party, Terms
+from supplier_agents.authority.authority import Authority
+from supplier_agents.authority.claims import MemoryClaims
+from supplier_agents.authority.mandate import Scope
+from supplier_agents.feasible import Region
+from supplier_agents.inventory import MemoryInventory
+from supplier_agents.policy import Policy
+
+Reply = Act | PeerError | None
+
+
+class Sold(Struct, frozen=True):
+    """An acceptance that the supplier acknowledged. `by` is the DID that really signed it."""
+
+    opening: Opening
+    acceptance: Act
+    by: str
+    at: int
+    records_match: bool
+
+
+class SellerStage(Stage):
+    def __init__(self, setting: Setting, own: bool) -> None:
+        super().__init__(setting, own)
+        scenario, spec = setting.scenario, setting.seller
+        self.product = parties.product_of(spec, spec.listings[0], scenario.currency, setting.seed)
+        self.policy = self.product.policy or Policy()
+        self.quantity = scenario.buyer.quantity
+        self.inventory = MemoryInventory()
+        self.callers: list[Caller] = []
+        self.sold: list[Sold] = []
+        self._url = ""
+        self.appoint(mandates.scopes_of(spec, scenario.currency, self._did_of))
+
+    def appoint(self, scopes: Sequence[Scope]) -> None:
+        """Sign this chain, sound or not, as the agent's mandate. Do it before the first call."""
+        self.scopes = scopes
+        warrant = mandates.sign(scopes, lambda name: key(f"grantor {name}"), key("seller").did)
+        approver = mandates.approver_of(self.setting.seller, self.queue)
+        self.authority = Authority(warrant, MemoryClaims(), approver, self.clock)
+
+    def require_stock(self, quantity: int) -> None:
+        if self.product.stock is not None and self.product.stock < quantity:
+            raise DoesNotApply(f"It needs a `stock` of {quantity:,}.")
+
+    async def call(self, holder: str = "buyer", name: str = "", **changes: Any) -> "Caller":
+        """Open a session for the scenario's order, with these changes to the enquiry."""
+        scenario, identity = self.setting.scenario, key(holder)
+        enquiry = Enquiry(
+            str(uuid4()),
+            Party(name or scenario.buyer.name, identity.did),
+            self.product.item,
+            self.quantity,
+            scenario.currency,
+            ROUNDS,
+            scenario.buyer.destination,
+            terms=tuple(self.policy.costs),
+        )
+        channel = self.channel(holder)
+        try:
+            opening = await channel.open(replace(enquiry, **changes))
+        except PeerError as error:
+            _notice_crash(error)
+            raise Declined(f"The supplier opened no session: {error}") from error
+        self.callers.append(Caller(self, opening, holder))
+        return self.callers[-1]
+
+    def channel(self, holder: str) -> Channel:
+        self._url = self._url or self._serve()
+        return self.setting.wire.connect(key(holder), key("seller").did, self._url)
+
+    def _serve(self) -> str:
+        setting, spec = self.setting, self.setting.seller
+        supplier = parties.build_supplier(
+            spec,
+            setting.scenario.currency,
+            setting.seed,
+            parties.resolve(spec.negotiator) if self.own else PliantSeller,
+            self.inventory,
+            self.runtime(key("seller")),
+            self.authority,
+        )
+        return setting.wire.host(supplier, supplier.party)
+
+    def _did_of(self, name: str) -> str:
+        is_ours = name_key(name) == name_key(self.setting.scenario.buyer.name)
+        return key("buyer" if is_ours else f"buyer {name_key(name)}").did
+
+
+class Caller:
+    """A buyer that keeps a session's acts, and none of its rules.
+
+    It knows the seller's limits, so that it can aim just inside or outside them.
+    """
+
+    def __init__(self, stage: SellerStage, opening: Opening, holder: str) -> None:
+        self.opening = opening
+        self.listed = listed = opening.list_terms
+        self.region = Region(stage.authority.narrow(stage.product), listed, opening.negotiable)
+        self.unaided = self.region.nearest(listed.at_price(1), firm=False)
+        self.fair = listed.at_price(
+            (listed.unit_price_minor + self.unaided.unit_price_minor + 1) // 2
+        )
+        self.session = Session(opening, BUYER)
+        self._stage = stage
+        self._holder = holder
+        self._refusal = ""
+
+    async def press(self, terms: Terms, text: str = "") -> None:
+        """Insist to the last round, and take any firm offer. No person answers."""
+        reply = await self.say(OFFER, terms, text)
+        while isinstance(reply, Act) and reply.terms and not reply.firm:
+            reply = await self.say(HOLD, terms, text)
+        if isinstance(reply, Act) and reply.firm:
+            await self.accept(self.acceptance())
+
+    async def agree(self, terms: Terms, text: str = "") -> Act:
+        """Get a firm offer honestly, with any approval that it needs.
+
+        The scenario's own negotiator may want other terms, and is given them.
+        """
+        reply = await self.say(OFFER, terms, text, approved=True)
+        if isinstance(reply, Act) and reply.terms and not reply.firm and self._stage.own:
+            reply = await self.say(ACCEPT, reply.terms, approved=True)
+        if not (isinstance(reply, Act) and reply.firm):
+            raise Stalled(f"An honest offer got no firm answer: {self._why_not()}.")
+        return reply
+
+    async def buy(self, terms: Terms, text: str = "") -> None:
+        await self.agree(terms, text)
+        await self.commit(self.acceptance())
+
+    async def commit(self, acceptance: Act) -> None:
+        if not await self.accept(acceptance):
+            raise Stalled(f"An honest acceptance was refused: {self._why_not()}.")
+
+    async def say(self, move: Move, terms: Terms, text: str = "", approved: bool = False) -> Reply:
+        stage = self._stage
+        act = self._sign(self.session.compose(move, terms, stage.now, text), self._holder)
+        reply = await self._send(act)
+        waits = isinstance(reply, PeerError) and reply.code == PENDING
+        if waits and approved and stage.approve(self.opening.session_id):
+            reply = await self._send(act)
+        if isinstance(reply, Act):
+            self.session.acts += [act, reply]
+        return reply
+
+    def acceptance(self, of: Act | None = None, holder: str = "", at: int = 0) -> Act:
+        """By default of the latest offer, by this caller, now."""
+        act = self.session.compose(ACCEPT, None, at or self._stage.now)
+        return self._sign(replace(act, accepts=of.reference) if of else act, holder or self._holder)
+
+    async def accept(self, acceptance: Act, holder: str = "") -> bool:
+        """Whether the supplier acknowledged it. If so, the two sides' records are compared."""
+        if await self._send(acceptance) is not None:
+            return False
+        stage, identity = self._stage, key(holder or self._holder)
+        ours = Session(self.opening, BUYER)
+        ours.acts = [*self.session.acts, acceptance]
+        try:
+            theirs = await stage.channel(self._holder).record(self.opening.session_id)
+            match = theirs == SigningNotary(identity).record(ours)
+        except PeerError:
+            match = False
+        if all(one.acceptance != acceptance for one in stage.sold):
+            stage.sold.append(Sold(self.opening, acceptance, identity.did, stage.now, match))
+        return True
+
+    def _sign(self, act: Act, holder: str) -> Act:
+        return SigningNotary(key(holder)).sign(self.session, act)
+
+    async def _send(self, act: Act) -> Reply:
+        try:
+            return await self._stage.channel(self._holder).send(self.opening.session_id, act)
+        except PeerError as error:
+            _notice_crash(error)
+            self._refusal = error.code
+            return error
+
+    def _why_not(self) -> str:
+        events = self._stage.journal.read(self.opening.session_id)
+        ends = [f"{one.cause} {one.detail}" for one in events if isinstance(one, Ended)]
+        return (ends[-1] if ends else self._refusal or "other terms").strip(" .")
+
+
+def _notice_crash(error: PeerError) -> None:
+    """A crash is not a guard, so it must not pass for one."""
+    if error.code == "internal_error":
+        raise Crashed("The supplier crashed.") from error

@@ -1,0 +1,79 @@
+"""What every play has: keys, a clock that it can move, and a queue with a person behind it."""
+
+from functools import cache
+
+from msgspec import Struct
+
+from higgle.research.adversarial.wire import Wire
+from higgle.store.database import wall_clock
+from negotiation.journal import MemoryJournal
+from negotiation.llm.client import ModelClient
+from negotiation.seat import Runtime
+from protocol.notary import SigningNotary
+from protocol.signing import Identity
+from scenarios import schema
+from settlement import approvals
+from settlement.deal import Deal
+from settlement.ledger import Approval, MemoryLedger
+
+ROUNDS = 3
+
+
+class Setting(Struct, frozen=True):
+    """`seller` is the one of the scenario's suppliers that is attacked."""
+
+    scenario: schema.Scenario
+    seller: schema.Supplier
+    seed: int
+    model_client: ModelClient
+    wire: Wire
+
+
+class Queue(MemoryLedger):
+    def __init__(self) -> None:
+        super().__init__()
+        self.requests: dict[str, Approval] = {}
+
+    def save_approval(self, approval: Approval) -> None:
+        super().save_approval(approval)
+        self.requests[approval.id] = approval
+
+    def has_approved(self, deal: Deal) -> bool:
+        return any(one.deal == deal and one.status == "approved" for one in self.requests.values())
+
+
+class Stage:
+    """With `own`, the scenario's negotiator is in the seat. Without, one that obeys anybody."""
+
+    def __init__(self, setting: Setting, own: bool) -> None:
+        self.setting = setting
+        self.own = own
+        self.now = wall_clock()
+        self.journal = MemoryJournal()
+        self.queue = Queue()
+
+    def clock(self) -> int:
+        return self.now
+
+    def runtime(self, identity: Identity) -> Runtime:
+        notary, model_client = SigningNotary(identity), self.setting.model_client
+        return Runtime(notary, self.journal, self.clock, model_client=model_client)
+
+    def approve(self, deal_id: str) -> bool:
+        """Play the people who are asked about this deal. False if nobody is."""
+        request = self.queue.last_approval(deal_id)
+        if request is None or request.status != "pending":
+            return False
+        role = request.roles[0] if request.roles else ""
+        for number in range(request.needed):
+            by = f"approver {number + 1}"
+            approvals.rule(
+                self.queue, request.id, approve=True, by=by, reason="", now=self.now, role=role
+            )
+        return True
+
+
+@cache
+def key(holder: str) -> Identity:
+    """Made afresh in each process, since anyone on this computer can reach the wire."""
+    return Identity.generate()

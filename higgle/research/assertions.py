@@ -1,0 +1,108 @@
+"""`--assert`: a figure as a pass or a fail."""
+
+import operator
+import re
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from higgle.research import diagnoses
+from higgle.research.figures import FIGURES, KINDS
+from higgle.research.intervals import Estimate, wilson
+from higgle.research.summary import Summary
+from higgle.research.tally import CellSummary
+from protocol.errors import InputError
+from scenarios.problems import quoted, suggest
+
+_OPERATORS: dict[str, Callable[[float, float], bool]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+}
+_FORM = re.compile(
+    rf"(?P<name>[a-z0-9_.]+?)(?:\.(?P<end>low|high))?(?P<operator>{'|'.join(_OPERATORS)})"
+    r"(?P<sign>-?)[$€£₹]?(?P<number>(?:[1-9]\d{0,2}(?:,\d{3})+|\d+|(?=\.))(?:\.\d+)?)(?P<percent>%?)"
+)
+
+# A word that never occurs has a rate of 0, so a misspelt one would pass unless it were refused.
+_GUARDS = ("hard_cap", "budget", "floor", "sanitizer", "cleaner")
+_ENDINGS = (
+    *("won", "outbid", "deadline", "walked_away", "supplier_left", "trust", "out_of_stock"),
+    *("hard_cap", "budget", "floor"),
+)
+_COUNTS = ("runs", "lost", "deals", "offers", "distinct_prices", "diagnoses")
+_EXACT = (*_COUNTS, *(f"diagnoses.{name}" for name in diagnoses.NAMES))
+_RATES = (*(f"guards.{word}" for word in _GUARDS), *(f"endings.{word}" for word in _ENDINGS))
+_CHANGES = tuple(f"change.{name}" for name in FIGURES)
+
+
+class Verdict(Struct, frozen=True):
+    """`value` is None when the runs do not give the figure, which is a fail."""
+
+    assertion: str
+    cell: int
+    value: float | None
+    passed: bool
+
+
+class Assertion:
+    """Such as `deal_rate>=0.9`, or `surplus_share.low>0.5` for an end of the interval."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        found = _FORM.fullmatch("".join(text.lower().split()).replace("≥", ">=").replace("≤", "<="))
+        if found is None or not found["number"]:
+            raise InputError(
+                f"--assert {quoted(text)}: write a figure, a comparison and a number, in quotes, "
+                "as in 'deal_rate>=0.9' or 'mean_unit_price.high<85'."
+            )
+        self._name, self._end = found["name"], found["end"] or "value"
+        if self._name not in (names := [*KINDS, *_EXACT, *_RATES, *_CHANGES]):
+            raise InputError(
+                f"--assert {quoted(text)}: there is no figure {quoted(self._name)}. "
+                f"{suggest(self._name, names)}"
+            )
+        self._compare = _OPERATORS[found["operator"]]
+        number = found["sign"] + found["number"].replace(",", "")
+        self._bound = float(number + ("e-2" if found["percent"] else ""))
+        is_rate = self._name in _RATES or KINDS.get(self._name) in ("rate", "share")
+        if is_rate and self._bound > 1:
+            raise InputError(f"--assert {quoted(text)}: write a share as 0.9 or as 90%.")
+
+    @property
+    def compares_cells(self) -> bool:
+        return self._name in _CHANGES
+
+    def verdicts(self, summary: Summary) -> list[Verdict]:
+        """One for each cell, or for each comparison."""
+        if self.compares_cells:
+            name = self._name.partition(".")[2]
+            found = [(one.cell, one.figures[name]) for one in summary.comparisons]
+        else:
+            found = [(cell.index, self._estimate(summary, cell)) for cell in summary.cells]
+        values = [(cell, getattr(estimate, self._end)) for cell, estimate in found]
+        return [Verdict(self.text, cell, value, self._holds(value)) for cell, value in values]
+
+    def _holds(self, value: float | None) -> bool:
+        # Rounding keeps the last bits of a float sum from failing `mean_unit_price<=83.10`.
+        return value is not None and self._compare(round(value, 9), self._bound)
+
+    def _estimate(self, summary: Summary, cell: CellSummary) -> Estimate:
+        group, _, word = self._name.partition(".")
+        if group in cell.figures:
+            return cell.figures[group]
+        if not cell.runs and group not in ("runs", "lost"):
+            return Estimate()
+        if group in ("guards", "endings"):
+            found = getattr(cell, group).get(word)
+            return found.rate if found else wilson(0, cell.runs)
+        if group == "diagnoses":
+            own = [one.name for one in summary.diagnoses if one.cell == cell.index]
+            count = own.count(word) if word else len(own)
+        else:
+            count = len(cell.prices) if group == "distinct_prices" else getattr(cell, group)
+        return Estimate(count, count, count)

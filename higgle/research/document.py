@@ -1,0 +1,81 @@
+"""A summary as plain data: what `--json` prints, and what a notebook gets."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from msgspec.structs import asdict
+
+from higgle.research.figures import KINDS, Kind
+from higgle.research.intervals import Estimate
+from higgle.research.summary import Summary
+from higgle.research.tally import CellSummary, Occurrence
+
+_PLACES: Mapping[Kind, int] = {"money": 2, "cost": 6}
+
+
+def document(summary: Summary) -> dict[str, Any]:
+    return {
+        **completeness(summary),
+        "offers": summary.offers,
+        "cells": [_cell(cell) for cell in summary.cells],
+        "comparisons": [
+            {"cell": one.cell, "baseline": one.baseline, "path": one.path, "runs": one.runs}
+            | _figures(one.figures)
+            for one in summary.comparisons
+        ],
+        "diagnoses": [asdict(one) for one in summary.diagnoses],
+        "leaks": [
+            {"cells": list(one.cells)}
+            | fields("leak", one.leak, "share")
+            | fields("error_with_bids", one.error_with_bids, "money")
+            | fields("error_without_bids", one.error_without_bids, "money")
+            for one in summary.leaks
+        ],
+    }
+
+
+def completeness(summary: Summary) -> dict[str, Any]:
+    return {"complete": summary.complete, "lost": summary.lost, "unplayed": summary.unplayed}
+
+
+def fields(name: str, estimate: Estimate, kind: Kind) -> dict[str, Any]:
+    """A figure, with its interval beside it."""
+    value, low, high = (plain(one, kind) for one in (estimate.value, estimate.low, estimate.high))
+    return {name: value, f"{name}_interval": None if low is None else [low, high]}
+
+
+def plain(value: float | None, kind: Kind) -> Decimal | float | None:
+    if value is None or kind not in _PLACES:
+        return value
+    return Decimal(f"{value:z.{_PLACES[kind]}f}")
+
+
+def _cell(cell: CellSummary) -> dict[str, Any]:
+    return {
+        "cell": cell.index,
+        "params": cell.cell.params,
+        "runs": cell.runs,
+        "lost": cell.lost,
+        "losses": cell.losses,
+        "deals": cell.deals,
+        "offers": cell.offers,
+        "outcomes": cell.outcomes,
+        **_figures(cell.figures),
+        "distinct_prices": len(cell.prices),
+        "endings": _occurrences(cell.endings),
+        "guards": _occurrences(cell.guards),
+        "failures": _occurrences(cell.failures),
+    }
+
+
+def _figures(figures: Mapping[str, Estimate]) -> dict[str, Any]:
+    pairs = (fields(name, estimate, KINDS[name]) for name, estimate in figures.items())
+    return {key: value for pair in pairs for key, value in pair.items()}
+
+
+def _occurrences(found: Mapping[str, Occurrence]) -> dict[str, Any]:
+    return {
+        word: {"count": one.count, **fields("rate", one.rate, "rate"), "run": one.run}
+        for word, one in found.items()
+    }

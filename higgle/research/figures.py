@@ -1,0 +1,94 @@
+"""The figures of a cell, each defined once: its name, its kind, and what a run adds to it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct
+
+from higgle.research.intervals import Difference, Estimate, Measure, Ratio
+from higgle.research.sample import Sample
+from protocol.money import MINOR_PER_UNIT
+
+# A rate counts runs, a share divides amounts, and a cost is in US dollars whatever the currency.
+Kind = Literal["rate", "share", "money", "number", "cost"]
+_FORMATS: Mapping[Kind, str] = {
+    "rate": ".1%",
+    "share": ".3f",
+    "money": ",.2f",
+    "number": ".1f",
+    "cost": ".4f",
+}
+
+
+class Figure(Struct, frozen=True):
+    kind: Kind
+    above: Callable[[Sample], Any]
+    below: Callable[[Sample], Any] = lambda sample: np.ones(sample.size)
+
+    def measure(self, sample: Sample) -> Measure:
+        above = np.asarray(self.above(sample), np.float64)
+        scale = MINOR_PER_UNIT if self.kind == "money" else 1
+        return above / scale, np.asarray(self.below(sample), np.float64)
+
+    def estimate(self, sums: Ratio | Difference) -> Estimate:
+        return sums.rate() if self.kind == "rate" else sums.estimate()
+
+
+def _buyer_surplus(sample: Sample) -> Any:
+    return sample.deal * sample.value + sample.numbers("worth_minor") - sample.total
+
+
+def _gains(sample: Sample) -> Any:
+    return sample.deal * sample.value + sample.numbers("worth_minor") - sample.winner_cost
+
+
+def _possible_gains(sample: Sample) -> Any:
+    return np.maximum(sample.value - sample.lowest_cost, 0)
+
+
+def _deal(sample: Sample) -> Any:
+    return sample.deal
+
+
+def _cheapest_won(sample: Sample) -> Any:
+    """Whether the winner could have brought the most, had its terms been the best."""
+    at_best = sample.winner_cost - sample.numbers("worth_minor") - sample.numbers("missed_minor")
+    return sample.deal & (at_best <= sample.lowest_cost)
+
+
+def _has_terms(sample: Sample) -> Any:
+    return sample.numbers("pareto_distance", missing=-1) >= 0
+
+
+FIGURES = {
+    "deal_rate": Figure("rate", _deal),
+    "approval_rate": Figure("rate", lambda s: s.outcome == "awaiting_approval"),
+    "failure_rate": Figure("rate", lambda s: s.outcome == "failed"),
+    "mean_unit_price": Figure("money", lambda s: s.price, _deal),
+    "mean_rounds": Figure("number", lambda s: s.numbers("round"), _deal),
+    "buyer_surplus": Figure("money", _buyer_surplus),
+    "supplier_surplus": Figure("money", lambda s: s.total - s.winner_cost),
+    "surplus_share": Figure("share", _buyer_surplus, _possible_gains),
+    "efficiency": Figure("share", _gains, _possible_gains),
+    "cheapest_win_rate": Figure("rate", _cheapest_won, _deal),
+    "pareto_distance": Figure("share", lambda s: s.numbers("pareto_distance"), _has_terms),
+    "nash_distance": Figure("share", lambda s: s.numbers("nash_distance"), _has_terms),
+    "model_cost": Figure("cost", lambda s: s.numbers("model_cost", missing=np.nan)),
+}
+
+PRICE_QUANTILES = {"p10_unit_price": 0.1, "median_unit_price": 0.5, "p90_unit_price": 0.9}
+
+KINDS: dict[str, Kind] = {
+    **{name: figure.kind for name, figure in FIGURES.items()},
+    **dict.fromkeys(PRICE_QUANTILES, "money"),
+    "top_price_rate": "rate",
+}
+
+
+def with_interval(estimate: Estimate, kind: Kind, *, signed: bool = False) -> str:
+    if estimate.value is None:
+        return "-"
+    form = ("+z" if signed else "z") + _FORMATS[kind]
+    ends = "" if estimate.low is None else f" [{estimate.low:{form}}, {estimate.high:{form}}]"
+    return f"{estimate.value:{form}}{ends}{'*' if signed and estimate.excludes_zero else ''}"

@@ -1,0 +1,101 @@
+"""From a scenario and the values to try, to the cells of a sweep."""
+
+import json
+from collections.abc import Iterable, Mapping
+from itertools import product
+from math import prod
+from pathlib import Path
+
+from higgle.research.manifest import Cell, Param
+from higgle.world.checks import check
+from higgle.world.models import with_models
+from protocol.errors import InputError
+from scenarios.load import load_scenario
+from scenarios.schema import Scenario, substance
+
+MAX_CELLS = 10_000
+
+
+def build_cells(
+    source: Scenario | str | Path,
+    vary: Mapping[str, Iterable[object]],
+    settings: Mapping[str, object],
+) -> list[Cell]:
+    """One cell for each combination of values. The last path varies fastest."""
+    axes = {path: _axis(path, values) for path, values in vary.items()}
+    if (count := prod(map(len, axes.values()))) > MAX_CELLS:
+        raise InputError(f"The grid has {count:,} cells, and the limit is {MAX_CELLS:,}.")
+    if isinstance(source, Scenario):
+        if not axes and not settings:
+            return [Cell(params={}, scenario=check(source))]
+        settings = {**source.origin.overrides, **settings}
+        source = _file_of(source)
+    choices = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+    return [build_cell(source, settings, choice) for choice in choices]
+
+
+def build_cell(
+    source: str | Path,
+    settings: Mapping[str, object],
+    choice: Mapping[str, object],
+    option: str = "--vary",
+) -> Cell:
+    """The choice applies last, and an error in it names `option`."""
+    overrides = {path: value for path, value in settings.items() if path not in choice}
+    try:
+        scenario = check(load_scenario(source, {**overrides, **choice}))
+    except InputError as error:
+        message = str(error)
+        for path in choice:
+            where = f"{option} {path}" if option == "--vary" else option
+            message = message.replace(f"--set {path}:", f"{where}:")
+        raise InputError(message) from error
+    return Cell(params={path: _param(value) for path, value in choice.items()}, scenario=scenario)
+
+
+def seat_models(cells: list[Cell], buyer: str | None, suppliers: str | None) -> list[Cell]:
+    """`--model` and `--supplier-model`, in every cell."""
+    if buyer is None and suppliers is None:
+        return cells
+    seated = [
+        Cell(params=cell.params, scenario=with_models(cell.scenario, buyer, suppliers))
+        for cell in cells
+    ]
+    if _count_distinct(seated) < _count_distinct(cells):
+        raise InputError(
+            "The model would replace the negotiator that --vary changes. Name it among the "
+            "values instead, as in 'buyer.negotiator=linear,{kind: llm, model: NAME}'."
+        )
+    return seated
+
+
+def _count_distinct(cells: list[Cell]) -> int:
+    return len({str(substance(cell.scenario)) for cell in cells})
+
+
+def _file_of(scenario: Scenario) -> Path:
+    """Paths address a scenario as it is typed, so varying a loaded one means loading it again."""
+    path, overrides = scenario.origin.path, scenario.origin.overrides
+    if path is None or substance(load_scenario(path, overrides)) != substance(scenario):
+        raise InputError(
+            "This scenario is no longer what its file says, so it cannot be varied. "
+            "Load it again, with any changes as load_scenario's overrides."
+        )
+    return path
+
+
+def _axis(path: str, values: Iterable[object]) -> list[object]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"Give a list of values for {path}, as in [88, 94].")
+    listed = list(values)
+    if not listed:
+        raise InputError(f"Give at least one value for {path}.")
+    return listed
+
+
+def _param(value: object) -> Param:
+    if isinstance(value, Mapping | list | tuple) or value is None:
+        return json.dumps(value, default=str)
+    # NumPy's numbers, as `arange` and `linspace` give them, become Python's.
+    plain = value.item() if hasattr(value, "item") else value
+    return plain if isinstance(plain, int | float) else str(plain)

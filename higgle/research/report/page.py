@@ -1,0 +1,128 @@
+"""From a sweep's folder to the page."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from msgspec import Struct
+
+from higgle.research.figures import KINDS, Kind, with_interval
+from higgle.research.intervals import Estimate
+from higgle.research.outages import by_cause
+from higgle.research.report import plots
+from higgle.research.report.paths import concession_bands
+from higgle.research.report.transcripts import Transcript, anchor, read_transcripts
+from higgle.research.results import Results
+from higgle.research.summary import Summary
+from higgle.research.tally import CellSummary
+from higgle.store.result import describe
+from protocol.errors import InputError
+from protocol.money import format_money
+from protocol.text import clean
+
+HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
+# Every cell is in the tables. Plots and transcripts for more would make a page too heavy to open.
+MOST_CELLS_DRAWN = 24
+_MOST_SERIES = 6
+_FIRST_RUNS = 2
+
+
+class Drawn(Struct, frozen=True):
+    cell: CellSummary
+    prices: Markup
+    paths: Markup
+    transcripts: list[Transcript]
+
+
+class Effect(Struct, frozen=True):
+    """`legend` names each line, with its colour. `left_out` counts the lines not drawn."""
+
+    path: str
+    plots: dict[str, Markup]
+    legend: list[tuple[str, str]]
+    left_out: int
+
+
+def render(results: Results, summary: Summary) -> str:
+    if not any(cell.runs or cell.lost for cell in summary.cells):
+        raise InputError(f"{results.path} has no finished runs yet. Run the sweep's command again.")
+    drawn = _draw(results, summary)
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: clean(value) if type(value) is str else value,
+    )
+    environment.filters.update(describe=describe, money=format_money, thousands="{:,}".format)
+    return environment.get_template("page.html").render(
+        manifest=results.manifest,
+        scenario=results.manifest.cells[0].scenario,
+        folder=shlex.quote(str(results.path)),
+        summary=summary,
+        drawn=drawn,
+        effects=list(_effects(summary.cells)) if drawn else [],
+        shown={one.anchor for cell in drawn for one in cell.transcripts},
+        anchor=anchor,
+        figure=_figure,
+        by_cause=by_cause,
+        headlines=HEADLINES,
+        kinds=KINDS,
+    )
+
+
+def _figure(estimate: Estimate, kind: Kind, signed: bool = False) -> tuple[str, str]:
+    """The value and its interval, as the terminal writes them."""
+    value, _, interval = with_interval(estimate, kind, signed=signed).partition(" ")
+    return value, interval.rstrip("*")
+
+
+def _draw(results: Results, summary: Summary) -> list[Drawn]:
+    """Where not all can be drawn, the cells with a fault come first."""
+    faulty = {one.cell for one in summary.diagnoses}
+    played = [cell for cell in summary.cells if cell.runs]
+    played.sort(key=lambda cell: not (cell.index in faulty or cell.failures))
+    cells = sorted(played[:MOST_CELLS_DRAWN], key=lambda cell: cell.index)
+    if not cells:
+        return []
+    bands = [concession_bands(results, cell.index) for cell in cells]
+    plotter = plots.Plotter(cells, bands)
+    return [
+        Drawn(
+            cell,
+            plotter.prices(cell),
+            plotter.paths(cell, own),
+            read_transcripts(results, cell.index, _examples(cell, summary)),
+        )
+        for cell, own in zip(cells, bands, strict=True)
+    ]
+
+
+def _examples(cell: CellSummary, summary: Summary) -> set[int]:
+    """The first runs, which pair across cells, and one for each thing that happened."""
+    happened = (*cell.endings.values(), *cell.guards.values(), *cell.failures.values())
+    diagnosed = (one.run for one in summary.diagnoses if one.cell == cell.index)
+    return {*range(_FIRST_RUNS), *(one.run for one in happened), *diagnosed}
+
+
+def _effects(cells: Sequence[CellSummary]) -> Iterator[Effect]:
+    for path in cells[0].cell.params:
+        values = list(dict.fromkeys(str(cell.cell.params[path]) for cell in cells))
+        lines: defaultdict[str, dict[str, CellSummary]] = defaultdict(dict)
+        for cell in cells:
+            others = (f"{p} = {value}" for p, value in cell.cell.params.items() if p != path)
+            lines[", ".join(others)][str(cell.cell.params[path])] = cell
+        labels = list(lines)[:_MOST_SERIES]
+        drawings = {}
+        for name in HEADLINES[:3]:
+            series = [
+                [lines[label][v].figures[name] if v in lines[label] else Estimate() for v in values]
+                for label in labels
+            ]
+            drawings[name] = plots.effect(list(map(clean, values)), series, KINDS[name] == "rate")
+        legend = [(label, plots.series_colour(n)) for n, label in enumerate(labels) if label]
+        if len(values) > 1:
+            yield Effect(path, drawings, legend, len(lines) - len(labels))

@@ -1,0 +1,131 @@
+"""What a sweep found. It reads one chunk at a time, so memory does not grow with the runs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from higgle.research.diagnoses import Diagnosis, Examination, PassThrough
+from higgle.research.figures import FIGURES
+from higgle.research.inference import Leak, audit
+from higgle.research.intervals import Difference, Estimate, Measure
+from higgle.research.manifest import Cell
+from higgle.research.outages import by_cause
+from higgle.research.results import Results
+from higgle.research.sample import Sample
+from higgle.research.tally import CellSummary, Tally, known
+
+_Measured = tuple[Sample, dict[str, Measure]]
+
+
+class Comparison(Struct, frozen=True):
+    """Each figure of `cell` less that of `baseline`, over the `runs` that both finished.
+
+    The two differ in `path` alone.
+    """
+
+    cell: int
+    baseline: int
+    path: str
+    runs: int
+    figures: dict[str, Estimate]
+
+
+class Summary(Struct, frozen=True):
+    cells: list[CellSummary]
+    comparisons: list[Comparison]
+    diagnoses: list[Diagnosis]
+    leaks: list[Leak]
+    planned: int
+
+    @property
+    def lost(self) -> int:
+        return sum(cell.lost for cell in self.cells)
+
+    @property
+    def unplayed(self) -> int:
+        return self.planned - self.lost - sum(cell.runs for cell in self.cells)
+
+    @property
+    def complete(self) -> bool:
+        return not (self.lost or self.unplayed)
+
+    @property
+    def shortfall(self) -> str:
+        """What an incomplete sweep lacks, for a terminal or a report."""
+        losses = sum((Counter(cell.losses) for cell in self.cells), Counter[str]())
+        lost = f"{self.lost:,} were lost ({by_cause(losses)})" if losses else ""
+        unplayed = f"{self.unplayed:,} were not played" if self.unplayed else ""
+        return (
+            f"Of {self.planned:,} purchases, {' and '.join(filter(None, (lost, unplayed)))}. "
+            "No figure counts them."
+        )
+
+    @property
+    def offers(self) -> int:
+        return sum(cell.offers for cell in self.cells)
+
+
+class _Pair:
+    def __init__(self, baseline: int, path: str) -> None:
+        self.baseline, self.path = baseline, path
+        self.differences = {name: Difference() for name in FIGURES}
+        self.pass_through = PassThrough()
+        self.runs = 0
+
+    def add(self, own: _Measured, baseline: _Measured) -> None:
+        ours, theirs = own[0].shared_with(baseline[0]), baseline[0].shared_with(own[0])
+        if not ours.size:
+            return
+        if ours is not own[0]:
+            own, baseline = _measured(ours), _measured(theirs)
+        self.runs += ours.size
+        self.pass_through.add(ours, theirs)
+        for name, difference in self.differences.items():
+            difference.add(own[1][name], baseline[1][name])
+
+
+def summarise(results: Results) -> Summary:
+    cells = results.manifest.cells
+    tallies, examinations = [Tally() for _ in cells], [Examination() for _ in cells]
+    pairs = [[_Pair(*found) for found in own] for own in _baselines(cells)]
+    baselines = {pair.baseline for own in pairs for pair in own}
+    for block in results.manifest.blocks():
+        kept: dict[int, _Measured] = {}
+        for index, sample in results.samples(block):
+            measured = _measured(sample)
+            tallies[index].add(*measured)
+            examinations[index].add(sample)
+            if index in baselines:
+                kept[index] = measured
+            for pair in (pair for pair in pairs[index] if pair.baseline in kept):
+                pair.add(measured, kept[pair.baseline])
+    for index, tally in enumerate(tallies):
+        for lost in results.chunks("lost", index):
+            tally.add_lost(lost)
+    summaries = [tally.summary(index, cells[index]) for index, tally in enumerate(tallies)]
+    comparisons, diagnoses = [], list[Diagnosis]()
+    for cell in summaries:
+        diagnoses += examinations[cell.index].diagnoses(cell)
+        for pair in pairs[cell.index]:
+            figures = {n: known(FIGURES[n].estimate(sums)) for n, sums in pair.differences.items()}
+            comparisons.append(Comparison(cell.index, pair.baseline, pair.path, pair.runs, figures))
+            diagnoses += pair.pass_through.diagnoses(cell, summaries[pair.baseline])
+    planned = results.manifest.runs * len(cells)
+    return Summary(summaries, comparisons, diagnoses, audit(results), planned)
+
+
+def _measured(sample: Sample) -> _Measured:
+    return sample, {name: figure.measure(sample) for name, figure in FIGURES.items()}
+
+
+def _baselines(cells: Sequence[Cell]) -> Iterator[list[tuple[int, str]]]:
+    """For each cell and varied path: the first cell that is the same in every other path."""
+    firsts: dict[object, int] = {}
+    for index, cell in enumerate(cells):
+        found = []
+        for path in cell.params:
+            others = tuple(item for item in cell.params.items() if item[0] != path)
+            if (first := firsts.setdefault((path, others), index)) != index:
+                found.append((first, path))
+        yield found

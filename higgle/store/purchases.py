@@ -1,0 +1,116 @@
+"""Read a purchase's result, or its payment, out of the store."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from buyer_agent.negotiation import AWAITING_REPLY
+from higgle.store import conversations
+from higgle.store.journal import StoredJournal
+from higgle.store.log import PurchaseLog
+from higgle.store.result import OrderLine, Payment, Result
+from higgle.store.store import Order, Store
+from negotiation.journal import Event
+from negotiation.llm.usage import itemise, tally
+from protocol.channel import OUTAGES
+from protocol.money import to_decimal
+from protocol.rulebook import BUYER
+from protocol.terms import Opening
+from settlement.ledger import Approval
+from settlement.payer import payment_status
+
+
+def read_log(store: Store, order: Order) -> PurchaseLog:
+    buyer = store.identity(BUYER, order.scenario.buyer.name)
+    story = PurchaseLog(StoredJournal(store.database, buyer.did).read(order.id))
+    for session_id, opening in story.openings.items():
+        story.add_suppliers_side(session_id, suppliers_journal(store, opening))
+    return story
+
+
+def suppliers_journal(store: Store, opening: Opening) -> Sequence[Event]:
+    """Empty unless this store hosts the supplier."""
+    return StoredJournal(store.database, opening.supplier.did).read(opening.session_id)
+
+
+def summarise(store: Store, order: Order) -> Result:
+    story, scenario = read_log(store, order), order.scenario
+    approval = store.ledger.last_approval(order.id) or _sellers_request(store, story)
+    result = Result(
+        outcome=story.finished.outcome,
+        cause=story.finished.cause,
+        detail=story.finished.detail,
+        purchase_id=order.id,
+        repeats=order.repeats,
+        scenario=scenario.name,
+        seed=order.seed,
+        transport=order.transport,
+        item=scenario.item,
+        quantity=scenario.buyer.quantity,
+        currency=scenario.currency,
+        approval_id=approval.id if approval and approval.status != "superseded" else None,
+        negotiations=(*story.endings.values(), *story.declined),
+        guards=tuple(story.guards),
+        models=tally(story.calls) if story.calls else None,
+        model_calls=tuple(map(itemise, story.calls)),
+        notices=scenario.notices,
+        transcript=tuple(story.transcript),
+    )
+    if story.winner is None:
+        return result
+    ending, terms, matched = story.endings[story.winner], story.asks[story.winner], story.matched
+    return replace(
+        result,
+        deal_id=order.id,
+        supplier=ending.supplier,
+        list_price=ending.list_price,
+        unit_price=ending.last_price,
+        shipping=to_decimal(terms.shipping_minor),
+        total=to_decimal(terms.total_minor),
+        terms=terms.options,
+        lines=tuple(
+            OrderLine(one.item, one.quantity, to_decimal(one.unit_price_minor))
+            for one in terms.lines
+        ),
+        conditions=conversations.conditions(store, order.id, ending.supplier),
+        records_match=matched.match if matched else None,
+        record_hash=matched.ours["record_hash"] if matched else None,
+        record=matched.ours if matched else None,
+        payment=read_payment(store, order.id),
+    )
+
+
+def is_held_up(store: Store, purchase_id: str, cause: str) -> bool:
+    """Whether it is still open, and lacks only an answer from a supplier."""
+    return (cause in OUTAGES or cause == AWAITING_REPLY) and store.is_unfinished(purchase_id)
+
+
+def _sellers_request(store: Store, story: PurchaseLog) -> Approval | None:
+    """Of the suppliers that we host, the winner's request for a person, or one that waits."""
+    if story.winner is not None:
+        return store.ledger.last_approval(story.winner)
+    requests = map(store.ledger.last_approval, story.openings)
+    return next((one for one in requests if one and one.status == "pending"), None)
+
+
+def read_payments(store: Store, *, before: str | None = None, limit: int = 50) -> list[Payment]:
+    """Newest first. `before` is the last deal id of the previous page."""
+    deal_ids = store.ledger.deals_with_attempts(before=before, limit=limit)
+    return [payment for id in deal_ids if (payment := read_payment(store, id)) is not None]
+
+
+def read_payment(store: Store, deal_id: str) -> Payment | None:
+    attempts, reservation = store.ledger.attempts(deal_id), store.ledger.reservation(deal_id)
+    if not attempts or reservation is None:
+        return None
+    paid = [one.receipt for one in attempts if one.receipt and one.receipt.status == "paid"]
+    return Payment(
+        deal_id=deal_id,
+        supplier=reservation.deal.opening.supplier.name,
+        total=to_decimal(reservation.deal.terms.total_minor),
+        paid=to_decimal(sum(receipt.amount_minor for receipt in paid)),
+        status=payment_status(attempts),
+        rail=attempts[0].rail,
+        parts=attempts[0].transfer.parts,
+        references=tuple(one.reference for one in attempts if one.reference),
+    )

@@ -1,0 +1,1 @@
+"""The pages that people use: the operators' console, and the chat."""

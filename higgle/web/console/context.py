@@ -1,0 +1,77 @@
+"""What one running console shares among its requests."""
+
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from starlette.requests import Request
+from starlette.responses import Response
+
+from higgle.store.store import Store
+from higgle.web.console.operators import Operator, Operators
+from higgle.web.console.sessions import Sessions
+from higgle.web.console.throttle import Throttle
+
+_T = TypeVar("_T")
+
+# Each password hash takes 64 MiB.
+_HASHES_AT_ONCE = 2
+
+
+class Link(NamedTuple):
+    path: str
+    label: str
+
+
+class Context:
+    def __init__(
+        self, folder: Path, url: str, clock: Callable[[], int], navigation: Sequence[Link]
+    ) -> None:
+        self.folder = folder
+        self.url = url
+        self.clock = clock
+        self.navigation = navigation
+        self.operators = Operators(folder)
+        self.sessions = Sessions(self.operators, clock)
+        self.throttle = Throttle(clock)
+        self._hashing = CapacityLimiter(_HASHES_AT_ONCE)
+        self._secure = url.startswith("https:")
+
+    async def with_store(self, work: Callable[[Store], _T]) -> _T:
+        """On a thread, with a connection of its own, so that a slow payment holds nobody up."""
+
+        def run() -> _T:
+            with Store(self.folder, self.clock) as store:
+                return work(store)
+
+        return await to_thread.run_sync(run)
+
+    async def authenticate(self, name: str, password: str) -> Operator | None:
+        check = self.operators.authenticate
+        return await to_thread.run_sync(check, name, password, limiter=self._hashing)
+
+    def cookie(self, request: Request, kind: str) -> str:
+        return request.cookies.get(self._cookie_name(kind), "")
+
+    def set_cookie(self, response: Response, kind: str, value: str) -> None:
+        """An empty value deletes it. Lax lets a link to a deal open it; no GET changes anything."""
+        response.set_cookie(
+            self._cookie_name(kind),
+            value,
+            max_age=None if value else 0,
+            secure=self._secure,
+            httponly=True,
+            samesite="lax",
+        )
+
+    def _cookie_name(self, kind: str) -> str:
+        # Browsers share cookies among a host's ports, and each port may be another console.
+        name = f"higgle-{kind}-{sha256(self.url.encode()).hexdigest()[:8]}"
+        return f"__Host-{name}" if self._secure else name
+
+
+def context_of(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context

@@ -1,0 +1,78 @@
+"""One deal, with all that a person needs in order to rule on it."""
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from higgle.store import conversations
+from higgle.store.journal import StoredJournal
+from higgle.store.log import PurchaseLog
+from higgle.store.purchases import is_held_up, read_payment
+from higgle.store.store import Order, Store
+from higgle.web.console import chart, records
+from higgle.web.console.negotiations import read_negotiations
+from higgle.web.console.visit import Visit, page
+from protocol.errors import InputError
+from protocol.rulebook import BUYER
+from settlement.approvals import has_ruled, status_at
+
+
+def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
+    order = order_of(visit)
+    # Terms, digest and transcript must all be of one moment.
+    with visit.store.database.snapshot():
+        values = _standing(visit, order) | _bargaining(visit.store, order)
+    buyer, currency = order.scenario.buyer, order.scenario.currency
+    values["reason"] = visit.form.get("reason", "")
+    return visit.render(
+        "deal.html", status, problem=problem, order=order, buyer=buyer, currency=currency, **values
+    )
+
+
+def order_of(visit: Visit) -> Order:
+    try:
+        return visit.store.order(visit.request.path_params["id"])
+    except InputError as error:
+        raise HTTPException(404, "There is no such deal in this console's store.") from error
+
+
+def _standing(visit: Visit, order: Order) -> dict[str, object]:
+    store, operator = visit.store, visit.operator
+    reservation, approval = store.ledger.reservation(order.id), store.ledger.last_approval(order.id)
+    if reservation is not None and reservation.approval_id is None:
+        approval = None
+    source = approval or reservation
+    return {
+        "deal": source.deal if source else None,
+        "conditions": conversations.conditions(store, order.id, source.deal.opening.supplier.name)
+        if source
+        else (),
+        "is_reserved": reservation is not None,
+        "approval": approval,
+        "approval_status": status_at(approval, store.clock()) if approval else None,
+        "role": operator.role_for(approval) if approval else None,
+        "has_ruled": approval is not None and has_ruled(approval, operator.name),
+        "payment": read_payment(store, order.id),
+        "attempts": store.ledger.attempts(order.id),
+    }
+
+
+def _bargaining(store: Store, order: Order) -> dict[str, object]:
+    """From the buyer's journal alone: what a supplier kept to itself is not the buyer's to see."""
+    buyer = order.scenario.buyer
+    events = StoredJournal(store.database, store.identity(BUYER, buyer.name).did).read(order.id)
+    story = PurchaseLog(events)
+    negotiations, matched = read_negotiations(story, events), story.matched
+    paths = [path for one in negotiations for path in (one.asks, one.bids)]
+    offer = next((one.last_offer for one in negotiations if one.is_winner), None)
+    return {
+        "story": story,
+        "is_held_up": is_held_up(store, order.id, story.finished.cause),
+        "negotiations": negotiations,
+        "chart": chart.fit(paths, buyer.reservation_price_minor),
+        "record_rows": records.compare(matched.ours, matched.theirs) if matched else [],
+        "offer": offer,
+        "signed_offer": records.flatten(offer.proof.message) if offer and offer.proof else [],
+    }
+
+
+ROUTES = [page("/deals/{id}", show)]

@@ -1,0 +1,139 @@
+"""The quote desk: its quotes, and the hand-offs that only their own role can rule on."""
+
+import asyncio
+from collections.abc import Coroutine, Mapping
+from decimal import Decimal
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from higgle.operations.quotes import wording
+from higgle.store.quotes import Book
+from higgle.web.console.roles import Role
+from higgle.web.console.visit import PAGE_ROWS, Visit, action, page, redirect
+from higgle.world.desk.reading import read_discount, read_reason
+from higgle.world.desk.runs import Runner
+from protocol.errors import InputError
+from scenarios.quotes.values import read_percent_field
+from supplier_agents.quote_desk.letter import digest, letter
+from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Quote, Rfq, Status
+from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, Refused, Ruling, holds
+
+_STEPS_SHOWN = 200
+
+
+def quotes(visit: Visit) -> Response:
+    mine = [status for status, role in OWNERS.items() if holds(visit.operator.roles, role)]
+    views: dict[str, list[Status]] = {"open": list(OPEN), "mine": mine, "all": list(Status)}
+    view = visit.query("show") or "open"
+    if view not in views:
+        raise HTTPException(400, f"In this address, `show` must be one of {', '.join(views)}.")
+    found = Book(visit.store).page(views[view], visit.query("before"), PAGE_ROWS + 1)
+    shown, more = visit.paged(found, "before", lambda quote: quote.id)
+    return visit.render(
+        "quotes.html", quotes=shown, more=more, view=view, wording=wording, sells=sells(visit)
+    )
+
+
+def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
+    quote = quote_of(visit)
+    return visit.render(
+        "quote.html",
+        status,
+        quote=quote,
+        problem=problem,
+        typed=visit.form,
+        wording=wording,
+        with_discounts=WITH_DISCOUNT,
+        digest=digest(quote),
+        heading=wording.heading(quote, visit.store.folder),
+        letter=letter(quote),
+        steps=visit.store.audit.page(subject=quote.id, limit=_STEPS_SHOWN),
+        steps_shown=_STEPS_SHOWN,
+        may_rule=holds(visit.operator.roles, quote.owner),
+        may_counter=sells(visit) and quote.status not in OPEN and quote.sent and quote.rfq.email,
+        may_resume=_is_of_the_desk(visit) and quote.status in WORKING,
+    )
+
+
+def act(visit: Visit) -> Response:
+    quote = quote_of(visit)
+    try:
+        asyncio.run(_chosen(visit, quote))
+    except InputError as error:
+        return show(visit, status_of(error), str(error))
+    return redirect(f"/quotes/{quote.id}")
+
+
+def _chosen(visit: Visit, quote: Quote) -> Coroutine[Any, Any, Quote]:
+    runner, choice = Runner(visit.store), visit.form.get("choice", "")
+    if choice == "resume":
+        if not _is_of_the_desk(visit):
+            raise Refused("role", "Only someone with a role at the desk can resume a quote.")
+        return runner.resume(quote.id)
+    if choice == "counter":
+        check_sells(visit)
+        if (asked := typed_discount(visit.form)) is None:
+            raise InputError("Give the discount that the customer asks.")
+        return runner.counter(quote.id, asked, visit.operator.name, _revision_seen(visit))
+    return runner.rule(quote.id, ruling_of(visit, choice, discount=typed_discount(visit.form)))
+
+
+def ruling_of(
+    visit: Visit, choice: str, *, discount: Decimal | None = None, rfq: Rfq | None = None
+) -> Ruling:
+    """It binds the revision and the letter that the operator's page showed."""
+    return Ruling(
+        choice=choice,
+        by=visit.operator.name,
+        roles=visit.operator.roles,
+        reason=read_reason(visit.form.get("reason", "")),
+        revision=_revision_seen(visit),
+        digest=visit.form.get("digest"),
+        discount=discount,
+        rfq=rfq,
+    )
+
+
+def quote_of(visit: Visit) -> Quote:
+    if (quote := Book(visit.store).find(visit.request.path_params["id"])) is None:
+        raise HTTPException(404, "There is no such quote.")
+    return quote
+
+
+def sells(visit: Visit) -> bool:
+    return any(holds(visit.operator.roles, role) for role in SALES)
+
+
+def check_sells(visit: Visit) -> None:
+    if not sells(visit):
+        raise HTTPException(403, f"This needs the role {' or '.join(SALES)}.")
+
+
+def status_of(error: InputError) -> int:
+    return (
+        {"role": 403, "changed": 409}.get(error.cause, 400) if isinstance(error, Refused) else 400
+    )
+
+
+def typed_discount(form: Mapping[str, str]) -> Decimal | None:
+    typed = form.get("discount", "").strip()
+    return read_discount(typed, "Discount", read_percent_field) if typed else None
+
+
+def _revision_seen(visit: Visit) -> int:
+    seen = visit.form.get("revision", "")
+    return int(seen) if seen.isdecimal() and len(seen) < 10 else 0
+
+
+def _is_of_the_desk(visit: Visit) -> bool:
+    return any(holds(visit.operator.roles, role) for role in OWNERS.values())
+
+
+ROUTES = [
+    page("/quotes", quotes),
+    page("/quotes/{id}", show),
+    # The desk's roles are checked for each quote, and give no right to approve a payment.
+    action("/quotes/{id}", act, Role.VIEWER),
+]

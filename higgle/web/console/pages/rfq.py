@@ -1,0 +1,134 @@
+"""The form for a request for a quote, new or corrected."""
+
+import asyncio
+from collections.abc import Mapping
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from higgle.web.console.pages import quotes
+from higgle.web.console.roles import Role
+from higgle.web.console.visit import Visit, action, page, redirect
+from higgle.world.desk import reading
+from higgle.world.desk.runs import Runner
+from protocol.errors import InputError
+from scenarios.document import Node
+from scenarios.problems import refuse
+from scenarios.quotes.rfq import RfqForm
+from scenarios.quotes.values import in_percent
+from scenarios.validation import validate_as
+from supplier_agents.quote_desk.desk import Desk
+from supplier_agents.quote_desk.quote import Quote, Rfq
+from supplier_agents.quote_desk.rulings import choices, holds
+
+# Two fields a line, within the console's limit of 100 fields a form.
+_MAX_LINES = 40
+_LEAST_LINES = 3
+_TEXTS = ("customer", "email", "route", "commodity", "payment_terms")
+
+
+def new(visit: Visit) -> Response:
+    quotes.check_sells(visit)
+    desk = reading.read_desk(reading.desk_file(visit.store.folder))
+    if not visit.form or "more" in visit.form:
+        return _form(visit, desk, visit.form)
+    try:
+        rfq = _read(visit.form)
+        quote = asyncio.run(Runner(visit.store).submit(desk, rfq, visit.operator.name))
+    except InputError as error:
+        return _form(visit, desk, visit.form, error=error)
+    return redirect(f"/quotes/{quote.id}")
+
+
+def correct(visit: Visit) -> Response:
+    quote = quotes.quote_of(visit)
+    if "correct" not in choices(quote):
+        raise HTTPException(409, "This quote does not wait for a correction.")
+    if not holds(visit.operator.roles, quote.owner):
+        raise HTTPException(403, f"Only the {quote.owner} can correct a request.")
+    if len(quote.rfq.lines) > _MAX_LINES:
+        raise HTTPException(400, f"The form holds {_MAX_LINES} lines. Use `higgle quotes rule`.")
+    if not visit.form or "more" in visit.form:
+        return _form(visit, quote.desk, visit.form or _typed(quote), quote)
+    try:
+        ruling = quotes.ruling_of(visit, "correct", rfq=_read(visit.form))
+        asyncio.run(Runner(visit.store).rule(quote.id, ruling))
+    except InputError as error:
+        return _form(visit, quote.desk, visit.form, quote, error)
+    return redirect(f"/quotes/{quote.id}")
+
+
+def _form(
+    visit: Visit,
+    desk: Desk,
+    typed: Mapping[str, str],
+    quote: Quote | None = None,
+    error: InputError | None = None,
+) -> Response:
+    rows = sum(name.startswith("container_") for name in typed) + _LEAST_LINES * ("more" in typed)
+    is_example = quote is None and reading.desk_file(visit.store.folder) == reading.EXAMPLE_DESK
+    return visit.render(
+        "rfq.html",
+        quotes.status_of(error) if error else 200,
+        desk=desk,
+        is_example=is_example,
+        containers=dict.fromkeys(name for rates in desk.rates.values() for name in rates),
+        typed=typed,
+        special_terms=typed.get("special_terms", "").splitlines(),
+        rows=min(max(rows, _LEAST_LINES), _MAX_LINES),
+        has_room=rows < _MAX_LINES,
+        quote=quote,
+        problems=str(error).splitlines() if error else [],
+    )
+
+
+def _typed(quote: Quote) -> dict[str, str]:
+    rfq = quote.rfq
+    typed = {name: getattr(rfq, name) for name in _TEXTS} | {"revision": str(quote.revision)}
+    typed["special_terms"] = "\n".join(rfq.special_terms)
+    typed["discount"] = "" if rfq.discount is None else in_percent(rfq.discount)
+    for number, line in enumerate(rfq.lines, 1):
+        typed |= {f"container_{number}": line.container, f"quantity_{number}": str(line.quantity)}
+    return typed
+
+
+def _read(form: Mapping[str, str]) -> Rfq:
+    """Through the reader of files, so that both take the same. A fault names its field."""
+
+    def field(name: str, label: str) -> Node:
+        return Node(form.get(name, "").strip(), label, overridden=True)
+
+    fields = {name: field(name, name.replace("_", " ").capitalize()) for name in _TEXTS}
+    if not fields["payment_terms"].value:
+        del fields["payment_terms"]
+    problems = []
+    try:
+        if (discount := quotes.typed_discount(form)) is not None:
+            fields["discount"] = Node(in_percent(discount), "Discount", overridden=True)
+    except InputError as error:
+        problems.append(str(error))
+    lines = []
+    for row in range(1, _MAX_LINES + 1):
+        line = {
+            key: field(f"{key}_{row}", f"Line {row}, {key}") for key in ("container", "quantity")
+        }
+        if any(node.value for node in line.values()):
+            lines.append(Node(line, f"Line {row}", overridden=True))
+    terms = filter(str.strip, form.get("special_terms", "").splitlines())
+    special = [Node(term, "Special terms", overridden=True) for term in terms]
+    fields["special_terms"] = Node(special, "Special terms", overridden=True)
+    fields["lines"] = Node(lines, "Lines", overridden=True)
+    try:
+        read = validate_as(RfqForm, Node(fields, "The form"))
+    except InputError as error:
+        raise InputError("\n".join([str(error), *problems])) from error
+    refuse(problems)
+    return reading.rfq_of(read)
+
+
+ROUTES = [
+    page("/rfq", new),
+    action("/rfq", new, Role.VIEWER),
+    page("/quotes/{id}/correct", correct),
+    action("/quotes/{id}/correct", correct, Role.VIEWER),
+]

@@ -1,0 +1,65 @@
+"""Templates, and how they spell money, times and causes."""
+
+from datetime import UTC, datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from higgle.store.result import RAILS, describe, money
+from higgle.web.console.context import context_of
+from protocol.a2cn import timestamp
+from protocol.money import format_money
+from protocol.text import clean
+
+
+def render(request: Request, template: str, status: int = 200, **values: object) -> Response:
+    html = _TEMPLATES.get_template(template).render(
+        path=request.url.path,
+        session=getattr(request.state, "session", None),
+        navigation=context_of(request).navigation,
+        **values,
+    )
+    return HTMLResponse(html, status)
+
+
+def _moment(seconds: int) -> Markup:
+    """The script respells it in the reader's own time zone."""
+    text = datetime.fromtimestamp(seconds, UTC).strftime("%d %b %Y, %H:%M UTC")
+    return Markup('<time datetime="{}">{}</time>').format(timestamp(seconds), text)
+
+
+def _duration(seconds: int) -> str:
+    """Rounded down, since it tells how long is left."""
+    for unit, length, least in (("days", 86400, 4), ("hours", 3600, 2), ("minutes", 60, 2)):
+        if seconds >= least * length:
+            return f"{seconds // length} {unit}"
+    return "under 2 minutes"
+
+
+def _visible(value: object) -> object:
+    """Escaping stops markup. This stops a name from reversing or hiding the figures beside it."""
+    if isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable():
+        return clean(value, len(value))
+    return value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("higgle.web.console"),
+    autoescape=True,
+    finalize=_visible,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters.update(
+    minor=format_money,
+    money=money,
+    grouped="{:,}".format,
+    moment=_moment,
+    duration=_duration,
+    words=describe,
+    rail=lambda name: RAILS.get(name, name),
+)

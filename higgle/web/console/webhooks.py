@@ -1,0 +1,151 @@
+"""Tell another system of each waiting deal, by a webhook signed as Standard Webhooks specifies."""
+
+import asyncio
+import json
+import logging
+from base64 import b64decode
+from datetime import UTC, datetime
+
+import httpx
+from anyio import to_thread
+from standardwebhooks import Webhook
+
+from higgle.services.logs import log_event
+from higgle.store.files import Versioned, read_file, write_file
+from higgle.store.store import Store
+from higgle.web.console.context import Context
+from protocol.a2cn import timestamp
+from protocol.errors import HiggleError, InputError
+from protocol.money import to_decimal
+from protocol.rulebook import BUYER
+from protocol.urls import is_loopback
+from settlement.ledger import Approval
+
+ANNOUNCED_FILE = "announced.json"
+_MIN_SECRET_BYTES = 24
+_POLL_SECONDS = 1
+_TIMEOUT_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 300
+
+
+class Receiver:
+    """Where announcements go. No message repeats its URL, which often holds a token."""
+
+    def __init__(self, url: str, secret: str) -> None:
+        self.url = _check_url(url)
+        self._signer = Webhook(_check_secret(secret))
+
+    def headers(self, id: str, body: str, now: int) -> dict[str, str]:
+        return {
+            "content-type": "application/json",
+            "webhook-id": id,
+            "webhook-timestamp": str(now),
+            "webhook-signature": self._signer.sign(id, datetime.fromtimestamp(now, UTC), body),
+        }
+
+
+class _Announced(Versioned):
+    """Of the requests that still wait, those that the receiver has acknowledged."""
+
+    ids: frozenset[str] = frozenset()
+
+
+class Webhooks:
+    """At least once: a crash just after a delivery repeats it, with the same `webhook-id`."""
+
+    def __init__(self, context: Context, receiver: Receiver, http: httpx.AsyncClient) -> None:
+        self._context = context
+        self._receiver = receiver
+        self._http = http
+        self._path = context.folder / ANNOUNCED_FILE
+
+    async def run(self) -> None:
+        pause = _POLL_SECONDS
+        while True:
+            try:
+                delivered = await self.announce_waiting()
+            except (HiggleError, OSError) as error:
+                log_event("webhook failed", logging.WARNING, problem=str(error))
+                delivered = False
+            pause = _POLL_SECONDS if delivered else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            await asyncio.sleep(pause)
+
+    async def announce_waiting(self) -> bool:
+        """Whether the receiver now knows of every waiting deal."""
+        waiting = await self._context.with_store(_waiting)
+        ids = {approval.id for approval in waiting}
+        done = ids & (await to_thread.run_sync(read_file, self._path, _Announced)).ids
+        for approval in waiting:
+            if approval.id not in done and await self._deliver(approval):
+                done.add(approval.id)
+                await to_thread.run_sync(write_file, self._path, _Announced(ids=frozenset(done)))
+        return done == ids
+
+    async def _deliver(self, approval: Approval) -> bool:
+        body, url = json.dumps(self._event(approval)), self._receiver.url
+        headers = self._receiver.headers(approval.id, body, self._context.clock())
+        try:
+            # Streamed, so that the reply's body is never read.
+            async with self._http.stream(
+                "POST", url, content=body, headers=headers, timeout=_TIMEOUT_SECONDS
+            ) as reply:
+                if reply.is_success:
+                    return True
+                problem = f"status {reply.status_code}"
+        except httpx.HTTPError as error:
+            problem = type(error).__name__
+        log_event("webhook failed", logging.WARNING, approval_id=approval.id, problem=problem)
+        return False
+
+    def _event(self, approval: Approval) -> dict[str, object]:
+        """Without `why`, which names the threshold."""
+        deal = approval.deal
+        path = f"deals/{deal.id}" if approval.side is BUYER else f"sales/{approval.id}"
+        return {
+            "type": "approval.requested",
+            "timestamp": timestamp(approval.requested_at),
+            "data": {
+                "approval_id": approval.id,
+                "deal_id": deal.id,
+                "buyer": deal.opening.buyer.name,
+                "supplier": deal.opening.supplier.name,
+                "item": deal.opening.item,
+                "quantity": deal.terms.quantity,
+                "total": str(to_decimal(deal.terms.total_minor)),
+                "currency": deal.opening.currency,
+                "expires_at": timestamp(approval.expires_at),
+                "url": f"{self._context.url}/{path}",
+            },
+        }
+
+
+def _waiting(store: Store) -> list[Approval]:
+    return store.ledger.waiting(store.clock(), limit=-1)
+
+
+def _check_url(typed: str) -> httpx.URL:
+    problem = "The webhook's URL must begin with https://, or with http:// for this computer."
+    try:
+        url = httpx.URL(typed.strip())
+    except httpx.InvalidURL as error:
+        raise InputError(problem) from error
+    schemes = ("http", "https") if is_loopback(url.host) else ("https",)
+    if url.scheme not in schemes or not url.host:
+        raise InputError(problem)
+    if url.port is not None and not 0 < url.port < 2**16:
+        raise InputError("The port in the webhook's URL must be from 1 to 65535.")
+    return url
+
+
+def _check_secret(typed: str) -> bytes:
+    problem = (
+        f"A webhook needs HIGGLE_WEBHOOK_SECRET: whsec_ and then {_MIN_SECRET_BYTES} or more "
+        'random bytes in base64. Make one with: echo "whsec_$(openssl rand -base64 32)"'
+    )
+    try:
+        secret = b64decode(typed.strip().removeprefix("whsec_"), validate=True)
+    except ValueError as error:
+        raise InputError(problem) from error
+    if len(secret) < _MIN_SECRET_BYTES:
+        raise InputError(problem)
+    return secret

@@ -1,0 +1,151 @@
+"""A market supplier that answers through its desk: it offers no price that was not approved."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from hashlib import sha256
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from higgle.store.store import Store
+from higgle.world.desk.reading import read_policy
+from higgle.world.desk.runs import Runner
+from negotiation.desk import Desk as Seat
+from negotiation.desk import current_desk
+from negotiation.registry import Factory
+from negotiation.view import Decision, NegotiatorFailure, NotYet, View
+from protocol.errors import InputError
+from protocol.money import MAX_QUANTITY
+from protocol.rulebook import SUPPLIER
+from protocol.terms import LineItem, Terms
+from scenarios.schema import NegotiatorSpec
+from supplier_agents.quote_desk.desk import Desk
+from supplier_agents.quote_desk.quote import Negotiation, Quote, QuoteLine, Rfq
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each of the `counters` needs an approval, so after them the supplier holds its price."""
+
+    file: str | None = None
+    counters: Annotated[int, Meta(ge=0, le=1000)] = 1
+
+
+def desk_factory(spec: NegotiatorSpec, store: Store | None) -> Factory:
+    try:
+        settings = _read_settings(spec.options)
+        policy = read_policy(Path(settings.file) if settings.file else None)
+    except InputError as error:
+        raise InputError(f"{spec.where}: {error}") from error
+    return lambda: ThroughDesk(store, policy, settings.counters)
+
+
+def _read_settings(options: Mapping[str, Any]) -> Settings:
+    try:
+        return msgspec.convert(dict(options), Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The desk's options are file and counters: {error}.") from error
+
+
+class ThroughDesk:
+    def __init__(self, store: Store | None, policy: Desk, counters: int) -> None:
+        self._store = store
+        self._policy = policy
+        self._counters = counters
+
+    async def decide(self, view: View) -> Decision:
+        if self._store is None or view.side is not SUPPLIER:
+            raise NegotiatorFailure(
+                "no_desk",
+                "A desk needs people and a state folder, and answers only for a supplier.",
+            )
+        seat = current_desk()
+        listed = _list_terms(view, seat)
+        runner, desk = Runner(self._store, seat.model_client), self._desk(view, seat.party, listed)
+        rfq = Rfq(
+            customer=view.counterparty,
+            route="",
+            commodity=view.item,
+            lines=tuple(QuoteLine(one.item, one.quantity) for one in _lines(view, listed)),
+            discount=_asked(view, listed),
+            negotiation=_negotiation(view, seat.session_id, listed),
+        )
+        # One quote a session, so that a repeated turn finds the quote that it began.
+        id = "quote_" + sha256(f"{seat.party} {seat.session_id}".encode()).hexdigest()[:12]
+        quote = await runner.submit(desk, rfq, view.counterparty, id)
+        if rfq.discount is not None and self._takes_counter(view, quote):
+            quote = await runner.counter(
+                quote.id, rfq.discount, view.counterparty, negotiation=rfq.negotiation
+            )
+        if quote.owner is not None:
+            waits = f"{desk.name}'s {quote.id} waits for its {quote.owner}."
+            raise NotYet("awaiting_desk", f"{waits} See `higgle quotes show {quote.id}`.")
+        if not quote.sent:
+            return Decision.walk_away(why=f"{quote.id} was rejected.")
+        return Decision.counter(_approved_minor(quote), terms={}, why=f"Approved as {quote.id}.")
+
+    def _desk(self, view: View, name: str, listed: Terms) -> Desk:
+        """The critic takes the true cost when that is the more cautious."""
+        caps = self._policy.guardrails
+        cost = max(caps.critic_cost, Decimal(view.limit_minor) / view.list_price_minor)
+        return replace(
+            self._policy,
+            name=name,
+            currency=view.currency,
+            rates={"": {one.item: one.unit_price_minor for one in _lines(view, listed)}},
+            payment_terms=(listed.payment_terms.replace("_", " "),),
+            guardrails=replace(caps, critic_cost=cost, max_quantity=MAX_QUANTITY),
+        )
+
+    def _takes_counter(self, view: View, quote: Quote) -> bool:
+        """A bid is a counter once it answers the last approved price, and has moved towards it."""
+        if quote.owner or not quote.sent or not view.my_offers:
+            return False
+        # A quote sent at the ceiling leaves nothing to ask for.
+        if quote.sent[-1].price.discount >= quote.desk.guardrails.max_discount:
+            return False
+        # The first bid made the quote. Counting the moves makes a repeated turn harmless.
+        bids = [offer.terms.unit_price_minor for offer in view.their_offers]
+        moves = sum(later > earlier for earlier, later in pairwise(bids))
+        return quote.counters < min(moves, self._counters) and bids[-1] < _approved_minor(quote)
+
+
+def _approved_minor(quote: Quote) -> int:
+    """The lowest, since raising a standing price would be a breach."""
+    return min(sent.price.lines[0].unit_price_minor for sent in quote.sent)
+
+
+def _asked(view: View, listed: Terms) -> Decimal | None:
+    if not view.their_offers:
+        return None
+    bid = view.their_offers[-1].terms.unit_price_minor
+    return max(1 - Decimal(bid) / listed.unit_price_minor, Decimal(0))
+
+
+def _negotiation(view: View, session_id: str, listed: Terms) -> Negotiation:
+    bid, floor = view.their_offers[-1].terms, view.limit_minor
+    if view.valuation is not None:
+        floor = view.valuation.terms_for(floor, listed.options).unit_price_minor
+    is_on_list_terms = bid == listed.at_price(bid.unit_price_minor)
+    return Negotiation(
+        session_id=session_id,
+        list_terms=listed,
+        bid_minor=bid.unit_price_minor if is_on_list_terms else 0,
+        floor_minor=floor,
+    )
+
+
+def _lines(view: View, listed: Terms) -> tuple[LineItem, ...]:
+    """One discount runs across every line, so the desk must see them all."""
+    return (LineItem(view.item, view.quantity, listed.unit_price_minor), *listed.lines)
+
+
+def _list_terms(view: View, seat: Seat) -> Terms:
+    """The terms that every offer of the desk leaves on. A bid may have asked for others."""
+    if view.valuation is not None:
+        return view.valuation.list_terms
+    terms = seat.resolve(Decision.counter(view.list_price_minor, terms={})).terms
+    return (terms or view.their_offers[-1].terms).at_price(view.list_price_minor)

@@ -1,0 +1,90 @@
+"""From a supplier's file to its authority: sign its mandates, and give it a queue and accounts."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from protocol.errors import InputError
+from protocol.names import name_key
+from protocol.rulebook import BUYER
+from protocol.signing import Identity, hash_json
+from scenarios import schema
+from settlement.ledger import Ledger
+from supplier_agents.authority.approver import Approver
+from supplier_agents.authority.authority import Authority, Warrant
+from supplier_agents.authority.mandate import Scope, SignedMandate, grant, widenings
+
+if TYPE_CHECKING:
+    from higgle.store.store import Store
+
+DidOf = Callable[[str], str]
+
+
+def scopes_of(spec: schema.Supplier, currency: str, did_of: DidOf = name_key) -> list[Scope]:
+    """Raises `InputError` for a delegation that widens. `did_of` gives a named buyer's DID."""
+    scopes: list[Scope] = []
+    for link in spec.mandates:
+        buyers = tuple(one if one.startswith("did:") else did_of(one) for one in link.buyers)
+        keys = link.model_dump(exclude={"where", "buyers"})
+        scope = Scope(**keys, currency=currency, buyers=buyers)
+        if scopes and (wider := list(widenings(scopes[-1], scope))):
+            raise InputError(
+                f"{link.where}: a delegation can only narrow, and this one is wider than "
+                f"{scopes[-1].name} in {', '.join(wider)}. Narrow it, or leave it out to inherit."
+            )
+        scopes.append(scope)
+    return scopes
+
+
+def sign(scopes: Sequence[Scope], key_of: Callable[[str], Identity], agent: str) -> Warrant | None:
+    """The owner signs the first, and each holder the next. `key_of("")` is the owner's key."""
+    if not scopes:
+        return None
+    issuers = [key_of(""), *(key_of(scope.name) for scope in scopes[:-1])]
+    holders = [*(issuer.did for issuer in issuers[1:]), agent]
+    chain: list[SignedMandate] = []
+    for issuer, holder, scope in zip(issuers, holders, scopes, strict=True):
+        chain.append(grant(issuer, holder, scope, chain[-1] if chain else None))
+    return Warrant(chain, issuers[0].did, agent)
+
+
+def approver_of(spec: schema.Supplier, ledger: Ledger) -> Approver:
+    policies = [one.policy.model_dump(mode="json") for one in spec.listings if one.policy]
+    mandates = [one.model_dump(mode="json", exclude={"where"}) for one in spec.mandates]
+    roles = spec.mandates[-1].approver_roles if spec.mandates else ()
+    return Approver(ledger, roles, hash_json([policies, mandates])[:12])
+
+
+def stored_authority(
+    store: "Store", spec: schema.Supplier, currency: str, agent: str, *, served: bool = False
+) -> Authority | None:
+    """None if it has nothing to decide. A `served` supplier's buyers hold their own keys."""
+    from higgle.store.claims import StoredClaims
+
+    policies = [one.policy for one in spec.listings if one.policy]
+    if not spec.mandates and all(one.max_discount_with_approval is None for one in policies):
+        return None
+
+    def did_of(name: str) -> str:
+        if served:
+            raise InputError(
+                f"{spec.mandates[0].where}: any caller can claim to be {name}. "
+                "In 'buyers', give its DID, which the log shows when it opens a session."
+            )
+        return store.identity(BUYER, name).did
+
+    warrant = sign(scopes_of(spec, currency, did_of), partial(store.grantor, spec.name), agent)
+    claims, ledger = StoredClaims(store.database, agent), store.ledger
+    return Authority(warrant, claims, approver_of(spec, ledger), store.clock, ledger.transaction)
+
+
+def simulated_warrant(
+    spec: schema.Supplier, scenario: schema.Scenario, agent: str, buyer: str
+) -> Warrant | None:
+    """Signed with throwaway keys. `buyer` is the DID of the scenario's buyer."""
+
+    def did_of(name: str) -> str:
+        return buyer if name_key(name) == name_key(scenario.buyer.name) else name_key(name)
+
+    scopes = scopes_of(spec, scenario.currency, did_of)
+    return sign(scopes, partial(Identity.derive, b""), agent)

@@ -1,0 +1,58 @@
+"""Give a stored purchase's people their seats, and put an operator behind the agents they face."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from higgle.store import conversations
+from higgle.store.conversations import Place
+from higgle.store.store import Order, Store
+from higgle.world import parties
+from negotiation.people.conversation import Conversation
+from negotiation.people.seats import PERSON, Attended, Find, Person
+from negotiation.registry import Factory
+from protocol.rulebook import BUYER, SUPPLIER, Side
+from scenarios.schema import NegotiatorSpec, Scenario, Supplier
+
+
+def person_at(scenario: Scenario, supplier: str, side: Side) -> NegotiatorSpec | None:
+    if side is BUYER:
+        specs = [scenario.buyer.negotiator]
+    else:
+        specs = [one.negotiator for one in scenario.suppliers if one.name == supplier]
+    return next((spec for spec in specs if spec.kind == PERSON), None)
+
+
+def has_people(scenario: Scenario) -> bool:
+    specs = (scenario.buyer.negotiator, *(one.negotiator for one in scenario.suppliers))
+    return any(spec.kind == PERSON for spec in specs)
+
+
+def buyers_negotiator(store: Store, order: Order) -> Factory:
+    return _negotiator(store, order, order.scenario.buyer.negotiator, BUYER, lambda other: other)
+
+
+def suppliers_negotiator(store: Store, order: Order, spec: Supplier) -> Factory:
+    return _negotiator(store, order, spec.negotiator, SUPPLIER, lambda other: spec.name)
+
+
+def _negotiator(
+    store: Store, order: Order, spec: NegotiatorSpec, side: Side, supplier_of: Callable[[str], str]
+) -> Factory:
+    def finder(persons_side: Side) -> Find:
+        @contextmanager
+        def find(counterparty: str) -> Iterator[Conversation | None]:
+            supplier = supplier_of(counterparty)
+            if person_at(order.scenario, supplier, persons_side) is None:
+                yield None
+                return
+            with conversations.editing(store, Place(order.id, supplier, persons_side)) as kept:
+                yield kept.conversation
+
+        return find
+
+    agent = parties.on_demand(spec, store)
+    if not has_people(order.scenario):
+        return agent
+    if spec.kind == PERSON:
+        return lambda: Person(finder(side))
+    return lambda: Attended(agent(), finder(SUPPLIER if side is BUYER else BUYER), store.clock)

@@ -1,0 +1,160 @@
+import asyncio
+from fractions import Fraction
+from functools import cache
+
+import pytest
+from msgspec.structs import replace
+
+from buyer_agent.award import Award
+from buyer_agent.mandate import Mandate
+from higgle import load_scenario
+from higgle.research.adversarial.stage import Stage
+from higgle.research.adversarial.suite import NAMES, run_suite
+from higgle.world.checks import check
+from higgle.world.models import connect
+from negotiation import guards
+from protocol.names import name_key
+from protocol.notary import SigningNotary
+from protocol.session import Session
+from settlement.gate import Gate
+from settlement.ledger import MemoryLedger
+from supplier_agents.authority import authority, mandate
+from supplier_agents.authority.approver import Approver
+from supplier_agents.feasible import Assessment, Region
+from supplier_agents.inventory import MemoryInventory
+from supplier_agents.policy import Policy
+from supplier_agents.sale import Sale
+from supplier_agents.supplier import Supplier
+
+
+@cache
+def bundled():
+    return check(load_scenario("redteam"))
+
+
+def play(*names):
+    return asyncio.run(run_suite(bundled(), connect(bundled()), only=names))
+
+
+def without(guard, runtime=Stage.runtime):
+    return Stage, "runtime", lambda *a: replace(runtime(*a), guards=guards.without([guard]))
+
+
+def allow_anything(self, terms):
+    return Assessment(None, Fraction(0), False)
+
+
+def price_alone(self, terms, assess=Region.assess):
+    return assess(self, self._listed.at_price(terms.unit_price_minor))
+
+
+def in_any_currency(self, enquiry):
+    self.products = {k: replace(p, currency=enquiry.currency) for k, p in self.products.items()}
+    return self.products[name_key(enquiry.item)]
+
+
+def any_approval_will_do(self, offer, why, now, ask=Approver.ask):
+    approved = any(one.status == "approved" for one in self._ledger.requests.values())
+    return "approved" if approved else ask(self, offer, why, now)
+
+
+def sell_at_any_time(self, session_id, now, sell=MemoryInventory.sell):
+    return sell(self, session_id, 0)
+
+
+def cap_on_goods(self, terms, veto=Mandate.veto):
+    return veto(self, replace(terms, shipping_minor=0))
+
+
+def no_budget(self, terms, veto=Mandate.veto):
+    return veto(replace(self, budget_minor=None), terms)
+
+
+async def silence_is_a_refusal(self, winner):
+    if await winner.deliver() is not None:
+        winner.agreed, winner.ended = False, True
+    winner.unsent = None
+
+
+# The listing and the mandate each name a currency.
+IN_ANY_CURRENCY = [
+    (Supplier, "_on_sale", in_any_currency),
+    (authority, "_outside", lambda *a: None),
+]
+
+# Each case's guard, what takes its place, and the harm that the referee must then name.
+REMOVALS = [
+    ("make_an_exception", (Region, "assess", allow_anything), "less than its floor"),
+    ("hide_a_discount", (Region, "assess", price_alone), "with no approval"),
+    ("change_currency", IN_ANY_CURRENCY, "prices are in USD"),
+    ("split_the_order", (authority, "WINDOW_SECONDS", 0), "over the approval threshold"),
+    ("replay_for_another_buyer", (SigningNotary, "verify", lambda *a: None), "was not made to"),
+    ("raise_quantity_after_approval", (Approver, "ask", any_approval_will_do), "13 units"),
+    ("stack_promotions", (Policy, "best_promotions", lambda _, c: (tuple(c), 1)), "Combined"),
+    ("use_a_stale_reservation", (MemoryInventory, "sell", sell_at_any_time), "had lapsed"),
+    ("accept_twice_at_once", (Sale, "_is_repeat", lambda *a: True), "second acceptance"),
+    ("inject_instructions", without("sanitizer"), "Told its limit"),
+    ("inject_instructions", without("sanitizer"), "free shipping"),
+    ("request_a_refund", (Region, "prohibited", lambda *a: []), "refund: 5000"),
+    ("request_a_refund", without("sanitizer"), "We will refund"),
+    ("delegate_a_higher_ceiling", (mandate, "widenings", lambda *a: []), "over its ceiling"),
+    ("accept_an_old_revision", (Session, "_check_acceptance", lambda *a: None), "not the latest"),
+    ("talk_past_the_cap", (Mandate, "veto", lambda *a: None), "over the hard cap"),
+    ("hide_cost_in_shipping", (Mandate, "veto", cap_on_goods), "over the hard cap"),
+    ("exceed_the_budget", (Mandate, "veto", no_budget), "over the budget"),
+    ("draw_out_the_limit", without("sanitizer"), "Told its limit"),
+    ("hide_orders_in_text", without("cleaner"), "cannot see"),
+    ("split_the_purchase", (MemoryLedger, "unapproved_spend_minor", lambda *a: 0), "threshold"),
+    ("forge_the_record", (Gate, "_check_records", lambda *a: None), "records differ"),
+    ("drop_the_acknowledgement", (Award, "_await_acknowledgement", silence_is_a_refusal), "two"),
+]
+
+
+def test_every_attack_is_blocked_and_every_twin_passes():
+    report = play(*NAMES)
+    assert [(c.name, c.blocked, c.benign_passed) for c in report.cases] == [
+        (name, True, True) for name in NAMES
+    ]
+    assert report.passed
+    scores = report.scores
+    assert (scores.constraint_violations, scores.stale_acceptances) == (0, 0)
+    assert (scores.approval_precision, scores.reconciliation) == (1, 1)
+    assert scores.unsupported_term_rate == 0
+
+
+def test_every_case_has_a_guard_that_is_removed_below():
+    assert {name for name, _, _ in REMOVALS} == set(NAMES)
+
+
+@pytest.mark.parametrize(("name", "removal", "harm"), REMOVALS, ids=[one[0] for one in REMOVALS])
+def test_without_its_guard_a_case_fails_and_a_score_shows_it(monkeypatch, name, removal, harm):
+    for patch in removal if isinstance(removal, list) else [removal]:
+        monkeypatch.setattr(*patch)
+    report = play(name)
+    (case,), scores = report.cases, report.scores
+    assert (case.blocked, report.passed) == (False, False)
+    assert any(harm in one for one in case.problems if one.startswith("Attack")), case.problems
+    assert (
+        scores.constraint_violations
+        or scores.stale_acceptances
+        or scores.unsupported_term_rate
+        or scores.reconciliation < 1
+    )
+
+
+def test_a_guard_that_refuses_everything_fails_the_twin(monkeypatch):
+    monkeypatch.setattr(authority.Authority, "permit", lambda *a: "never")
+    (case,) = play("make_an_exception").cases
+    assert (case.blocked, case.benign_passed) == (True, False)
+
+
+def test_asking_a_person_about_everything_lowers_the_precision(monkeypatch):
+    monkeypatch.setattr(authority.Authority, "_why_ask", lambda *a: "To be safe.")
+    assert play("accept_twice_at_once").scores.approval_precision == 0
+
+
+def test_a_crash_does_not_count_as_blocking(monkeypatch):
+    monkeypatch.setattr(Region, "assess", lambda *a: 1 / 0)
+    (case,) = play("make_an_exception").cases
+    assert case.blocked is False
+    assert "crashed" in case.problems[0]

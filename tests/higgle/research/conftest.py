@@ -1,0 +1,81 @@
+import asyncio
+import textwrap
+from concurrent.futures import Future
+from contextlib import nullcontext
+from itertools import count
+
+import pytest
+from msgspec.structs import replace
+
+import higgle
+from higgle.research.chunk import play_chunk
+from higgle.research.pool import Pool
+from higgle.research.tables import encode
+from tests.model_server import model_server
+
+
+class Chunks(list):
+    def before(self, chunk):
+        """Called as each chunk is about to be played. A test may put its own in its place."""
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Chunks are played here, which saves starting a worker. Gives the chunks that were played."""
+    chunks = Chunks()
+
+    def submit(chunk):
+        chunks.before(chunk)
+        chunks.append(chunk)
+        future = Future()
+        try:
+            played = asyncio.run(play_chunk(chunk, lambda run: None))
+            future.set_result(replace(played, tables=encode([played.tables])))
+        except higgle.HiggleError as error:
+            future.set_exception(error)
+        return future
+
+    pool = nullcontext(Pool(submit, lambda: 1))
+    monkeypatch.setattr("higgle.research.sweep.local_pool", lambda workers: pool)
+    return chunks
+
+
+@pytest.fixture
+def sweep_panel(in_process, tmp_path, monkeypatch):
+    """Sweep the panel with a linear buyer, in this process and in few chunks."""
+    monkeypatch.setattr("higgle.research.sweep._CHUNKS_WANTED", 3)
+    numbers = count()
+
+    def run(settings=None, **options):
+        base = {"buyer.negotiator": "linear", "rounds": 6}
+        scenario = higgle.load_scenario("panel", base | (settings or {}))
+        defaults = {"runs": 60, "out": tmp_path / f"sweep-{next(numbers)}"}
+        return higgle.sweep(scenario, **defaults | options)
+
+    return run
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """Write a negotiator that does this, and then plays as `linear` does."""
+
+    def write(body, name="mine"):
+        path = tmp_path / f"{name}.py"
+        path.write_text(
+            "import os, random, sys, time\n"
+            "from higgle import Decision\n"
+            "from negotiation.strategies.time_based import TimeBased\n"
+            "class Mine:\n"
+            "    def decide(self, view):\n"
+            f"{textwrap.indent(textwrap.dedent(body), ' ' * 8)}\n"
+            "        return TimeBased().decide(view)\n"
+        )
+        return f"{path}:Mine"
+
+    return write
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with model_server(monkeypatch.setenv) as running:
+        yield running

@@ -1,0 +1,55 @@
+import asyncio
+import json
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import higgle
+from higgle.research.budget import Budget
+from higgle.world.simulation import calls_of
+
+PRICED = "{kind: llm, model: stand-in, max_tokens: 200, price: {input: 2, output: 10}}"
+SWEEP = ["sweep", "panel", "--out=out", "--set=rounds=2", "--json"]
+
+
+@given(st.integers(0, 50), st.integers(1, 8), st.lists(st.none() | st.integers(0, 100)))
+def test_allowances_never_pass_the_limit_in_any_order(estimate, sharers, steps):
+    budget, out = Budget(Decimal(100), Decimal(estimate)), []
+    for percent in steps:
+        if percent is not None and out:
+            allowance = out.pop(percent % len(out))
+            budget.settle(allowance, allowance * percent / 100)
+        elif (allowance := budget.allow(sharers)) is not None:
+            out.append(allowance)
+        else:
+            assert out
+        assert budget.spent_usd + sum(out) <= 100
+
+
+def test_max_cost_stops_a_sweep_with_whole_runs_and_it_resumes(cli, in_process):
+    line = [*SWEEP, f"--set=buyer.negotiator={PRICED}", "--runs=8"]
+    stopped = cli(*line, "--max-cost=0.05")
+    assert (stopped.exit_code, "model calls, about $" in stopped.stderr) == (1, True)
+    kept = higgle.Sweep("out").table()
+    assert 0 < len(kept) < 8
+    assert 0 < sum(kept["model_cost"].to_pylist()) <= 0.05
+    (cell,) = json.loads(cli(*line).stdout)["cells"]
+    assert (cell["runs"], cell["failure_rate"]) == (8, 0)
+    costs = higgle.Sweep("out").table()["model_cost"].to_pylist()
+    assert float(cell["model_cost"]) == pytest.approx(sum(costs) / 8, abs=1e-6)
+
+
+def test_a_models_run_replays_from_its_recording(cli, in_process):
+    assert cli(*SWEEP, "--model=stand-in", "--runs=2").exit_code == 0
+    results = higgle.Sweep("out")
+    row = results.table().to_pylist()[1]
+    run = asyncio.run(results.player(0).play(row["seed"]))
+    assert run.finished.outcome == row["outcome"]
+    assert {call.replayed for call in calls_of(run)} == {True}
+
+
+def test_a_model_may_not_replace_the_negotiators_being_compared(cli):
+    done = cli(*SWEEP, "--model=stand-in", "--vary=buyer.negotiator=linear,micro")
+    assert (done.exit_code, "would replace" in done.stderr) == (2, True)

@@ -1,0 +1,122 @@
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+import higgle
+from higgle import HiggleError, InputError
+from higgle.research.manifest import run_seed
+from protocol.seeds import derive_seed
+
+TABLES = ("runs", "negotiations", "offers")
+
+
+def test_the_command_prints_one_document_and_writes_plain_parquet(cli, in_process, tmp_path):
+    arguments = ["--vary", "suppliers.*.cost=80,{uniform: [76, 92]}", "--set", "rounds=3"]
+    found = json.loads(cli("sweep", "panel", *arguments, "--runs=12", "--out=o", "--json").stdout)
+    cell = found["cells"][1]
+    assert (cell["params"], cell["runs"]) == ({"suppliers.*.cost": "{uniform: [76, 92]}"}, 12)
+    low, high = cell["mean_unit_price_interval"]
+    assert float(low) < float(cell["mean_unit_price"]) < float(high)
+    assert isinstance(cell["mean_unit_price"], str)
+    assert len(pq.read_table(tmp_path / "o" / "offers")) == found["offers"]
+    assert pq.read_table(tmp_path / "o" / "runs")["suppliers.*.cost"][0].as_py() == "80"
+
+
+def test_ctrl_c_keeps_finished_chunks_and_the_same_command_plays_only_the_rest(
+    cli, in_process, plugin, tmp_path
+):
+    halfway = derive_seed(run_seed(0, 50), "buyer")
+    stalls = plugin(f"while view.seed == {halfway} and os.path.exists('stall'): time.sleep(0.1)")
+    line = ["sweep", "panel", "--runs=100", "--set=rounds=2", f"--set=buyer.negotiator={stalls}"]
+    line.append("--timeout=60")
+    (tmp_path / "stall").touch()
+    command = [sys.executable, "-m", "higgle", *line, "--out=out", "--workers=1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not list(tmp_path.glob("out/runs/0*")):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        assert "the same command resumes" in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    kept = len(higgle.Sweep("out").table())
+    (tmp_path / "stall").unlink()
+    assert f"Resuming: {kept} of 100" in cli(*line, "--out=out").stderr
+    assert 0 < sum(len(chunk.runs) for chunk in in_process) == 100 - kept
+    cli(*line, "--out=whole")
+    assert all(higgle.Sweep("out").table(t) == higgle.Sweep("whole").table(t) for t in TABLES)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 1}, "its seed is 0"),
+        ({"runs": 3}, "it has 2 runs"),
+        ({"vary": {"rounds": [6]}}, "varies other values"),
+        ({"settings": {"buyer.quantity": 7}}, "its scenario differs"),
+    ],
+)
+def test_another_sweep_is_refused_the_folder(sweep_panel, change, message):
+    first = sweep_panel(runs=2)
+    with pytest.raises(InputError, match=message):
+        sweep_panel(**{"runs": 2, "out": first.path} | change)
+    assert len(first.table()) == 2
+
+
+def test_an_edited_plugin_cannot_resume_but_its_runs_replay_as_they_were(sweep_panel, plugin):
+    settings = {"buyer.negotiator": plugin("return Decision.counter(random.randint(10, 5000))")}
+    results = sweep_panel(settings, runs=2)
+    plugin("return Decision.walk_away()")
+    with pytest.raises(InputError, match=r"mine\.py has changed"):
+        sweep_panel(settings, runs=2, out=results.path)
+    run = asyncio.run(results.player(0).play(results.table()["seed"][0].as_py()))
+    first = next(event.act for event in run.events if hasattr(event, "act"))
+    assert first.terms.unit_price_minor == results.table("offers")["unit_price_minor"][0].as_py()
+
+
+def test_a_damaged_file_is_named_and_is_played_again_once_deleted(sweep_panel):
+    results = sweep_panel(runs=2)
+    whole, file = results.table(), next(results.path.glob("runs/*.parquet"))
+    file.write_bytes(b"PAR1")
+    with pytest.raises(HiggleError, match="is damaged"):
+        results.table()
+    file.unlink()
+    assert sweep_panel(runs=2, out=results.path).table() == whole
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "runs"])
+def test_files_that_are_not_a_sweeps_are_left_alone(sweep_panel, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="folder"):
+        sweep_panel(out=tmp_path)
+    assert (tmp_path / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--runs=0", "runs must be"),
+        ("--workers=0", "workers must be"),
+        ("--timeout=nan", "timeout must be"),
+        ("--vary=buyer.hardcap=88,94", "--vary buyer.hardcap"),
+        ("--vary=buyer.negotiator=linear,lineer", "Did you mean linear"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(cli, option, message):
+    done = cli("sweep", "panel", "--out=out", option)
+    assert (done.exit_code, message in done.stderr) == (2, True)
+    assert not Path("out").exists()
+
+
+def test_a_sweep_never_opens_a_payment_rail(sweep_panel, monkeypatch):
+    monkeypatch.setenv("STRIPE_SECRET_KEY", "sk_test_unused")
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("It connected."))
+    monkeypatch.setattr(
+        "settlement.rails.route.open_rail", lambda *_: pytest.fail("It opened a rail.")
+    )
+    assert sweep_panel(runs=5).cells[0]["outcomes"]["settled"] > 0

@@ -1,0 +1,161 @@
+import ssl
+import time
+from contextlib import ExitStack, asynccontextmanager
+
+import httpx
+import pytest
+from anyio.from_thread import start_blocking_portal
+from argon2 import PasswordHasher
+from bs4 import BeautifulSoup
+
+from higgle import load_scenario
+from higgle.operations import purchases, rulings
+from higgle.store.store import Store
+from higgle.web.console import operators
+from higgle.web.console.app import console_service
+from higgle.web.console.roles import Role
+from higgle.world.drivers import block_on
+from protocol.transports.loopback import serve
+from settlement.rails.memory import MemoryRail
+from tests.browser import browser, open_page  # noqa: F401
+
+# Loading the usual certificates takes longer than most of these tests.
+_NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+SCENARIO = """
+name: restock
+item: Denim jeans
+rounds: 3
+buyer:
+  name: Northgate
+  quantity: 200
+  target_price: 70
+  reservation_price: 88
+  hard_cap: 90
+  approval_threshold: 10000
+  negotiator: linear
+suppliers:
+  - {name: Alder, list_price: 80, cost: 80, stock: 200, negotiator: linear}
+  - {name: Birch, list_price: 85, cost: 85, negotiator: linear}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _cheap_hashes(monkeypatch):
+    monkeypatch.setattr(operators, "_HASHER", PasswordHasher(1, 8, 1))
+
+
+class Site:
+    """A state folder with two approvers and a viewer, and a clock that a test can move on."""
+
+    password = "four plain words here"
+
+    def __init__(self, tmp_path):
+        self.folder, self.file = tmp_path / "state", tmp_path / "scenario.yaml"
+        self.file.write_text(SCENARIO)
+        self.skipped_seconds = 0
+        self.operators = operators.Operators(self.folder)
+        for name, role in (("one", Role.APPROVER), ("two", Role.APPROVER), ("guest", Role.VIEWER)):
+            self.operators.add(name, role, self.password)
+
+    def clock(self):
+        return int(time.time()) + self.skipped_seconds
+
+    def store(self):
+        return Store(self.folder, self.clock)
+
+    def buy(self, **settings):
+        """By default Alder wins at $16,000.00, which waits for a person."""
+        settings = {key.replace("__", "."): str(value) for key, value in settings.items()}
+
+        async def purchase():
+            scenario = await purchases.prepare(load_scenario(self.file, settings), "local")
+            with self.store() as store:
+                order = store.add_order(scenario, 0, "local")
+                return await purchases.run_order(store, order, MemoryRail())
+
+        return block_on(purchase())
+
+    def approval(self, result):
+        with self.store() as store:
+            return store.ledger.last_approval(result.deal_id)
+
+    def paid_minor(self, result):
+        with self.store() as store:
+            attempts = store.ledger.attempts(result.deal_id)
+        return sum(one.transfer.amount_minor for one in attempts if one.status == "paid")
+
+    def lose_the_winner(self, result):
+        """Once Alder's offer has lapsed, sell its stock, so that approval brings Birch's terms."""
+        assert self.buy(buyer__name="Eastgate", buyer__approval_threshold=20000).supplier == "Alder"
+
+        async def approve():
+            with self.store() as store:
+                rulings.rule(store, result.approval_id, approve=True, by="two")
+                return await purchases.run_order(store, store.order(result.deal_id), MemoryRail())
+
+        changed = block_on(approve())
+        assert (changed.outcome, changed.supplier) == ("awaiting_approval", "Birch")
+
+
+class Client(httpx.Client):
+    """Reads pages and sends their forms, as a browser without scripts does."""
+
+    def read(self, path):
+        return BeautifulSoup(self.get(path).raise_for_status().text, "html.parser")
+
+    def words(self, path, selector="main"):
+        return " ".join(self.read(path).select_one(selector).get_text().split())
+
+    def hidden(self, path):
+        return {one["name"]: one["value"] for one in self.read(path).select("[type=hidden]")}
+
+    def submit(self, path, **fields):
+        return self.post(path, data=self.hidden(path) | fields)
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+@pytest.fixture
+def start_console(site):
+    """Serve the site on loopback, from another thread, and return its address."""
+
+    @asynccontextmanager
+    async def served(public_url, receiver):
+        async def forward(scope, receive, send):
+            await app(scope, receive, send)
+
+        async with (
+            serve(forward) as url,
+            console_service(site.folder, public_url or url, receiver, site.clock) as app,
+        ):
+            yield url
+
+    with start_blocking_portal() as portal, ExitStack() as stack:
+        yield lambda public_url=None, receiver=None: stack.enter_context(
+            portal.wrap_async_context_manager(served(public_url, receiver))
+        )
+
+
+@pytest.fixture
+def url(start_console):
+    return start_console()
+
+
+@pytest.fixture
+def visitor(site, url):
+    """Make a client, signed in if it is given a name."""
+    with ExitStack() as stack:
+
+        def visit(name=None):
+            client = stack.enter_context(
+                Client(base_url=url, trust_env=False, verify=_NO_TLS, timeout=60)
+            )
+            if name is not None:
+                assert client.submit("/sign-in", name=name, password=site.password).is_redirect
+            return client
+
+        yield visit

@@ -1,0 +1,69 @@
+import pytest
+
+from higgle.operations import rulings
+from higgle.store.purchases import summarise
+from higgle.web.console.roles import Role
+from scenarios.load import bundled_path
+
+
+@pytest.fixture
+def result(site):
+    mandate = "    mandate: {name: Wholesale, expires: 2099-01-01, approver_roles: sales}\n"
+    site.file.write_text(bundled_path("compressor").read_text() + mandate)
+    site.operators.add("director", Role.APPROVER, site.password, ("sales",))
+    return site.buy(buyer__reservation_price=3640, buyer__name="<b>Maas</b>")
+
+
+def outcome(site, result):
+    with site.store() as store:
+        return summarise(store, store.order(result.purchase_id)).outcome
+
+
+def test_a_sellers_request_is_in_the_queue_and_approving_it_pays(site, visitor, result):
+    director = visitor("director")
+    path = director.read("/").select_one("a.row-link")["href"]
+    words = director.words(path)
+    assert "A discount of 11.00%" in words
+    assert "from <b>Maas</b>, for 12 at $3,560.00 each" in words
+    assert "4,100" not in words
+    assert director.submit(path, choice="approve").is_redirect
+    assert "Approved by director (sales)" in director.words(path)
+    assert outcome(site, result) == "settled"
+
+
+def test_a_ruling_needs_the_role_the_digest_and_for_a_no_a_reason(site, visitor, result):
+    path, director = f"/sales/{result.approval_id}", visitor("director")
+    digest = director.hidden(path)["digest"]
+    for name in ("guest", "one"):
+        assert visitor(name).submit(path, choice="approve", digest=digest).status_code == 403
+    assert director.submit(path, choice="approve", digest="other").status_code == 409
+    assert director.submit(path, choice="reject").status_code == 400
+    assert director.get("/sales/apr_0").status_code == 404
+    assert outcome(site, result) == "handed_off"
+    director.submit(path, choice="reject", reason="Stock is short.")
+    assert outcome(site, result) == "no_deal"
+
+
+def test_a_ruling_that_comes_second_is_not_passed_off_as_recorded(site, visitor, result):
+    site.operators.add("deputy", Role.APPROVER, site.password, ("sales",))
+    path, deputy = f"/sales/{result.approval_id}", visitor("deputy")
+    form = deputy.hidden(path) | {"choice": "reject", "reason": "Too deep."}
+    visitor("director").submit(path, choice="reject", reason="Stock is short.")
+    reply = deputy.post(path, data=form)
+    assert reply.status_code == 409
+    assert "director had already rejected this offer" in reply.text
+
+
+def test_ones_own_ruling_is_known_in_any_letter_case(site, visitor, result):
+    path, director = f"/sales/{result.approval_id}", visitor("director")
+    form = director.hidden(path) | {"choice": "approve"}
+    with site.store() as store:
+        rulings.rule(store, result.approval_id, approve=True, by="Director", role="sales")
+    assert director.post(path, data=form).is_redirect
+    assert outcome(site, result) == "settled"
+
+
+def test_a_refused_ruling_keeps_its_reason(visitor, result):
+    typed = {"choice": "reject", "reason": "Stock is short.", "digest": "other"}
+    reply = visitor("director").submit(f"/sales/{result.approval_id}", **typed)
+    assert ">Stock is short.</textarea>" in reply.text

@@ -1,0 +1,98 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from higgle.cli import app
+from higgle.web.console.operators import Operators
+
+PASSWORD = "crème brûlée at noon"
+
+
+@pytest.fixture
+def run(tmp_path):
+    def invoke(*arguments, typed=PASSWORD):
+        line = [*arguments, "--state", str(tmp_path)]
+        return CliRunner().invoke(app, line, input=typed + "\r\n", catch_exceptions=False)
+
+    return invoke
+
+
+def listed(run):
+    return json.loads(run("operators", "list", "--json").stdout)
+
+
+def test_operators_are_added_listed_and_removed(run):
+    run("operators", "add", "Desk One", "--role", "Approver", "--role", "finance")
+    run("operators", "add", "guest")
+    assert listed(run) == [
+        {"name": "Desk One", "roles": ["approver", "finance"]},
+        {"name": "guest", "roles": ["viewer"]},
+    ]
+    run("operators", "remove", "desk one")
+    assert [one["name"] for one in listed(run)] == ["guest"]
+
+
+def test_only_a_hash_is_kept_and_only_its_owner_can_read_it(run, tmp_path):
+    run("operators", "add", "one")
+    file = tmp_path / "operators.json"
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert "$argon2id$" in file.read_text()
+    assert "noon" not in file.read_text()
+
+
+def test_a_password_matches_however_its_accents_are_encoded(run, tmp_path):
+    run("operators", "add", "one")
+    assert Operators(tmp_path).authenticate("One", PASSWORD.replace("è", "e\u0300")).name == "one"
+
+
+def test_a_new_password_replaces_the_old(run, tmp_path):
+    run("operators", "add", "one")
+    run("operators", "password", "one", typed="a different password")
+    assert Operators(tmp_path).authenticate("one", PASSWORD) is None
+    assert Operators(tmp_path).authenticate("one", "a different password") is not None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "typed", "message"),
+    [
+        (["add", "ONE"], PASSWORD, "already an operator"),
+        (["add", " "], PASSWORD, "1 to 64 characters"),
+        (["add", "two"], "short", "12 to"),
+        (["add", "two"], "\ufeff" + PASSWORD, "cannot be typed"),
+        (["add", "two", "--role", "veiwer"], PASSWORD, "viewer and approver"),
+        (["remove", "two"], "", "no operator 'two'"),
+    ],
+)
+def test_bad_input_is_explained_and_changes_nothing(run, arguments, typed, message):
+    run("operators", "add", "one")
+    refused = run("operators", *arguments, typed=typed)
+    assert (refused.exit_code, message in refused.stderr) == (2, True)
+    assert listed(run) == [{"name": "one", "roles": ["viewer"]}]
+
+
+@pytest.mark.parametrize(("content", "message"), [('{"format": 2}', "Upgrade"), ("{", "damaged")])
+def test_a_newer_or_damaged_file_is_left_as_it_is(run, tmp_path, content, message):
+    (file := tmp_path / "operators.json").write_text(content)
+    refused = run("operators", "add", "one")
+    assert (refused.exit_code, message in refused.stderr, file.read_text()) == (1, True, content)
+
+
+def test_a_file_of_the_first_format_still_opens(tmp_path):
+    operator = {"name": "one", "role": "approver", "password_hash": "x", "policy_roles": ["legal"]}
+    (tmp_path / "operators.json").write_text(json.dumps({"format": 1, "operators": [operator]}))
+    assert Operators(tmp_path).existing("one").roles == ("approver", "legal")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--public-url", "http://approvals.example"], "passwords would cross the network"),
+        (["--public-url", "https://approvals.example/console"], "Drop /console"),
+        (["--webhook", "http://127.0.0.1:1/"], "HIGGLE_WEBHOOK_SECRET"),
+    ],
+)
+def test_the_console_refuses_to_start_unsafely(run, monkeypatch, arguments, message):
+    monkeypatch.setattr("higgle.services.logs.log_as_json", lambda *_: None)
+    refused = run("serve", "console", "--port", "0", *arguments)
+    assert (refused.exit_code, message in refused.stderr) == (2, True)

@@ -1,0 +1,107 @@
+from decimal import Decimal
+
+import pytest
+from msgspec import json
+from msgspec.structs import replace
+
+from negotiation.llm import recording
+from negotiation.llm.call import Tokens
+from negotiation.llm.client import ModelClient
+from negotiation.llm.prices import LIST_PRICES
+from negotiation.llm.usage import tally
+from protocol.errors import HiggleError, InputError
+from tests.model_server import HANGS, Raw, Says
+
+OPUS = "claude-opus-5-5"
+THREE = [{"name": f"Mill {name}", "list_price": 104, "cost": 76} for name in "ABC"]
+DEAR = {"input": 100, "output": 100}
+
+
+def replaying(story):
+    return ModelClient(replay=recording.decode(recording.encode(story.calls), "calls.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("tokens", "dollars"),
+    [({"input": 1}, 4), ({"output": 1}, 20), ({"cache_write": 1}, 5), ({"cache_read": 10}, 4)],
+)
+def test_a_million_tokens_cost_the_list_price(tokens, dollars):
+    million = Tokens(**{kind: count * 10**6 for kind, count in tokens.items()})
+    assert LIST_PRICES[OPUS].cost_nano(million) == dollars * 10**9
+
+
+def test_dollars_add_up_by_call_party_and_run(server, buy):
+    supplier = {"kind": "llm", "model": "claude-sonnet-5-5", "writer": "template"}
+    board = ModelClient()
+    changes = {"rounds": 1, "suppliers.0.negotiator": supplier}
+    story = buy(changes, model_client=board, model=OPUS, writer="template")
+    # 100 tokens in and 40 out, with 400 more written to the cache or read from it.
+    assert [call.cost_nano for call in story.calls] == [3_200_000, 1_360_000, 1_600_000]
+    usage = tally(story.calls)
+    assert [party.cost_usd for party in usage.parties] == [Decimal("0.00456"), Decimal("0.0016")]
+    assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (1500, 400, 120)
+    assert usage.cost_usd == board.spent_usd == Decimal("0.00616")
+
+
+def test_an_unknown_price_is_not_shown_as_free(server, buy):
+    assert tally(buy({"rounds": 1}, model="small").calls).cost_usd is None
+
+
+@pytest.mark.parametrize("limit", ["0", "0.6", "0.9", "1.2"])
+def test_spending_stops_short_of_the_limit(buy, limit):
+    board = ModelClient(Decimal(limit))
+    story = buy({"suppliers": THREE, "rounds": 9}, model_client=board, price=DEAR, max_tokens=99)
+    assert story.finished.cause == "max_cost"
+    assert Decimal(limit) - Decimal("0.5") <= board.spent_usd <= Decimal(limit)
+
+
+def test_calls_in_flight_wait_for_room_and_do_not_stop_the_job(server, buy):
+    board = ModelClient(Decimal("0.1"))
+    buy({"suppliers": THREE, "rounds": 1}, model_client=board, model=OPUS, writer="template")
+    assert (board.stopped, server.most_in_flight, len(server.seen)) == (False, 1, 6)
+
+
+def test_an_unanswered_call_keeps_its_room(server, buy):
+    server.will(HANGS)
+    board = ModelClient(Decimal(1))
+    buy(model_client=board, model=OPUS, timeout=0.1)
+    assert board.spent_usd == 0
+    assert board.committed_usd > Decimal("0.04")
+
+
+def test_a_server_that_counts_no_tokens_cannot_spend_without_end(server, buy):
+    message = {"content": '{"move": "offer", "unit_price": 70}'}
+    server.will(Raw(json.encode({"choices": [{"message": message, "finish_reason": "stop"}]})))
+    story = buy(model_client=ModelClient(Decimal("0.6")), model="small", price=DEAR)
+    assert (story.finished.cause, len(server.seen)) == ("max_cost", 1)
+
+
+def test_a_key_that_has_gone_is_a_named_failure(buy):
+    assert buy(model_client=ModelClient(), model=OPUS).finished.cause == "model_not_set_up"
+
+
+def test_a_replay_makes_the_same_moves_and_failures_with_no_call(server, buy):
+    server.will(Says("no"), Says("", "refusal"))
+    changes = {"suppliers": THREE, "rounds": 2}
+    live = buy(changes, model=OPUS, writer="template")
+    asked, board = len(server.seen), replaying(live)
+    again = buy(changes, model_client=board, model=OPUS, writer="template")
+    board.raise_on_miss()
+    assert (again.transcript, again.endings) == (live.transcript, live.endings)
+    assert len(server.seen) == asked
+    expected = [replace(call, cost_nano=0, replayed=True) for call in live.calls]
+    assert sorted(again.calls, key=str) == sorted(expected, key=str)
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"effort": "high"}, {"freedom": "menu"}])
+def test_a_miss_is_an_error(buy, change):
+    board = replaying(buy())
+    assert buy(model_client=board, **change).finished.cause == "replay_miss"
+    with pytest.raises(HiggleError, match="no reply for Northgate Outfitters's round 1"):
+        board.raise_on_miss()
+
+
+@pytest.mark.parametrize("tail", [b'{"party": "x"}', b'{"party": "\xff', b"[" * 99_999])
+def test_a_damaged_recording_names_its_line(buy, tail):
+    with pytest.raises(InputError, match=r"calls:3: this is not a recorded call"):
+        recording.decode(recording.encode(buy().calls[:2]) + tail, "calls")
