@@ -13,7 +13,8 @@ import msgspec
 from negotiation.phrases import phrase_objection
 from negotiation.promises import contradicts, without_own_terms
 from negotiation.vocabulary import load_vocabulary
-from protocol.money import CURRENCY_SIGNS, MINOR_PER_UNIT
+from protocol.currencies import CURRENCIES, SYMBOLS, codes_by_mark, with_plurals
+from protocol.money import MINOR_PER_UNIT
 from protocol.terms import Terms
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 
@@ -21,20 +22,7 @@ from protocol.text import MAX_TEXT_CHARACTERS, clean
 _NAME = "\0"
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\n", "''\"\"\u2014 ")
 
-_CURRENCY_WORDS = {
-    "dollar": ("USD", "AUD", "CAD"),
-    "euro": ("EUR",),
-    "pound": ("GBP",),
-    "rupee": ("INR",),
-    "franc": ("CHF",),
-}
-_CURRENCIES_BY_MARK: dict[str, tuple[str, ...]] = {
-    **{code.lower(): (code,) for code in CURRENCY_SIGNS},
-    **{sign.strip().lower(): (code,) for code, sign in CURRENCY_SIGNS.items()},
-    **{word + plural: codes for word, codes in _CURRENCY_WORDS.items() for plural in ("", "s")},
-    "$": _CURRENCY_WORDS["dollar"],
-    "us$": ("USD",),
-}
+_CURRENCIES_BY_MARK = codes_by_mark(lambda currency: with_plurals(currency.name))
 _MARK = "|".join(map(re.escape, sorted(_CURRENCIES_BY_MARK, key=len, reverse=True)))
 
 _TOKEN = re.compile(
@@ -45,7 +33,7 @@ _TOKEN = re.compile(
 _WRITTEN_NUMBER = re.compile(
     r"(?:0|[1-9][0-9]{0,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5})(?:\.\d\d?)?"
 )
-_FOREIGN_CHARACTER = re.compile(rf"[^A-Za-z0-9 .,;:!?'\"()/&$€£₹\u2014\u2026{_NAME}-]")
+_FOREIGN_CHARACTER = re.compile(rf"[^A-Za-z0-9 .,;:!?'\"()/&{SYMBOLS}\u2014\u2026{_NAME}-]")
 _OPERATOR = re.compile(r"[%+*=^\u00d7\u00f7]")
 _ODD_CAPITAL = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]")
 # What prose puts between words. Anything else, such as "!!!!" or ". . .", could be a tally.
@@ -192,9 +180,7 @@ def _figure(token: re.Match[str]) -> _Figure:
     return _Figure(
         amount_minor=int(Decimal(digits) * MINOR_PER_UNIT),
         count=None if marks or "." in digits else int(digits),
-        currencies=frozenset(CURRENCY_SIGNS).intersection(
-            *map(_CURRENCIES_BY_MARK.__getitem__, marks)
-        ),
+        currencies=frozenset(CURRENCIES).intersection(*map(_CURRENCIES_BY_MARK.__getitem__, marks)),
     )
 
 

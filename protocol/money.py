@@ -2,22 +2,15 @@
 
 from decimal import Decimal
 
+from protocol.currencies import CURRENCIES
+
 MINOR_PER_UNIT = 100
 
 # A2A carries JSON numbers as doubles, which are exact only up to 2**53 (about 9e15).
 MAX_AMOUNT_MINOR = 10**14
 MAX_QUANTITY = 10**9
 
-# Every currency here has two decimal places.
-CURRENCY_SIGNS = {
-    "USD": "$",
-    "EUR": "€",
-    "GBP": "£",
-    "INR": "₹",
-    "AUD": "A$",
-    "CAD": "C$",
-    "CHF": "CHF ",
-}
+CURRENCY_SIGNS = {code: currency.signs[0] for code, currency in CURRENCIES.items()}
 
 
 def to_decimal(amount_minor: int) -> Decimal:

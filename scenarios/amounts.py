@@ -5,21 +5,14 @@ import unicodedata
 from decimal import Decimal
 from typing import Literal
 
-from protocol.money import CURRENCY_SIGNS, MAX_AMOUNT_MINOR, MINOR_PER_UNIT, format_money
+from protocol.currencies import codes_by_mark
+from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, format_money
 from scenarios.limits import MAX_NUMBER_LENGTH
 from scenarios.problems import quoted
 
 DecimalMark = Literal[".", ","]
 
-_CURRENCIES_BY_SIGN = {
-    **{code: {code} for code in CURRENCY_SIGNS},
-    **{sign.strip(): {code} for code, sign in CURRENCY_SIGNS.items()},
-    "$": {"USD", "AUD", "CAD"},
-    "US$": {"USD"},
-    "AU$": {"AUD"},
-    "CA$": {"CAD"},
-    "RS": {"INR"},
-}
+_CURRENCIES_BY_SIGN = codes_by_mark(lambda currency: currency.typed_signs)
 _SIGNED = re.compile(r"([^\d.,]*)([\d.,](?:[\d.,' _]*\d)?)(\D*)", re.ASCII)
 # Thousands come in threes, or in India's twos before a last three.
 _WHOLE = r"\d*|[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+|[1-9]\d?(?:[{0}]\d\d)+[{0}]\d{{3}}"
@@ -92,7 +85,7 @@ def shown_mark(text: str) -> DecimalMark | None:
 
 
 def names_currency(sign: str) -> bool:
-    return sign.upper() in _CURRENCIES_BY_SIGN or (
+    return sign.lower() in _CURRENCIES_BY_SIGN or (
         len(sign) == 1 and unicodedata.category(sign) == "Sc"
     )
 
@@ -100,7 +93,7 @@ def names_currency(sign: str) -> bool:
 def check_currency(sign: str, currency: str, text: str) -> None:
     """Refuse a sign or code, found in `text`, unless it stands for `currency`."""
     for word in re.findall(r"[A-Z]{1,2}\$|[A-Z]+|\S", sign.upper().replace(f"{currency}$", "$")):
-        if currency in _CURRENCIES_BY_SIGN.get(word, ()):
+        if currency in _CURRENCIES_BY_SIGN.get(word.lower(), ()):
             continue
         if names_currency(word):
             raise ValueError(

@@ -9,6 +9,7 @@ from msgspec import Struct
 from price_parser.parser import parse_number
 
 from negotiation.reading.patterns import either
+from protocol.currencies import CURRENCIES, UNTRADED, codes_by_mark, with_plurals
 
 # Cues lie close to their figure. Looking no further keeps time linear in the message.
 _REACH = 100
@@ -24,20 +25,11 @@ class Unit(Enum):
     PAYMENT = auto()
 
 
-_DOLLARS = ("USD", "AUD", "CAD")
-_CURRENCIES = {
-    r"us\$|usd": ("USD",),
-    r"au?\$|aud": ("AUD",),
-    r"ca?\$|cad": ("CAD",),
-    r"\$|dollars?|bucks?": _DOLLARS,
-    r"€|euros?|eur": ("EUR",),
-    r"£|gbp|pounds?|quid|pence": ("GBP",),
-    r"₹|inr|rs|rupees?": ("INR",),
-    r"chf|francs?": ("CHF",),
-    r"cents?|¢": (*_DOLLARS, "EUR"),
-    r"¥|yen|yuan|jpy|cny|rmb|pesos?|mxn|kr|sek|nok|dkk|pln|nzd|sgd|hkd|zar|brl": ("other",),
-}
-_CURRENCY = "|".join(_CURRENCIES)
+_CURRENCIES = dict.fromkeys(UNTRADED.split(), ("other",)) | codes_by_mark(
+    lambda one: (*one.typed_signs, *with_plurals(one.name, *one.slang, *one.hundredths))
+)
+_HUNDREDTHS = {word for one in CURRENCIES.values() for word in with_plurals(*one.hundredths)}
+_CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
 _DAYS = {"day": 1, "week": 7, "month": 30}
 _SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "m": 10**6, "million": 10**6, "lakh": 10**5}
 _COUNTED = either("units?; pieces?; pcs; pairs?; items?; sets?; cases?; box(?:es)?; packs?; x")
@@ -119,15 +111,11 @@ def _figures(clause: str) -> Iterator[Figure]:
         before = clause[start : match.start()][-_REACH:].strip()
         after = clause[match.end() : end][:_REACH].strip()
         marks = filter(None, match.group("sign", "currency"))
-        currencies = next(map(_currencies, marks), ())
+        currencies = next((_CURRENCIES[mark] for mark in marks), ())
         unit = _unit(match)
         values = [None, None] if match["prepaid"] else _values(match, unit)
         is_working = bool(match["working"])
         yield Figure(values[0], values[1], unit, currencies, before, after, is_working, start > 0)
-
-
-def _currencies(mark: str) -> tuple[str, ...]:
-    return next(codes for marks, codes in _CURRENCIES.items() if re.fullmatch(marks, mark))
 
 
 def _unit(match: re.Match[str]) -> Unit:
@@ -156,7 +144,7 @@ def _values(match: re.Match[str], unit: Unit) -> list[Decimal | None]:
     elif re.fullmatch(r"0?[.,]\d+|\d{4,}\.\d+", digits):
         marks = ["," if "," in digits else "."]
     factor = Decimal(_SCALES.get(match["scale"], 1) * _DAYS.get(match["period"], 1))
-    if match["percent"] not in (None, "%") or re.match("cent|pence|¢", match["currency"] or ""):
+    if match["percent"] not in (None, "%") or match["currency"] in _HUNDREDTHS:
         factor /= 100
     numbers = [parse_number(digits.replace("'", ""), mark) for mark in marks]
     return [None if number is None else number * factor for number in [*numbers, None]]

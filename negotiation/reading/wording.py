@@ -4,6 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
+from protocol.currencies import CURRENCIES
 from protocol.text import clean
 
 # From any of these lines down, the text is earlier mail.
@@ -25,6 +26,8 @@ _SENTENCE_END = re.compile(
     re.IGNORECASE,
 )
 _MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212\u00d7", "''\"\"--x")
+_MONEY = "|".join(word for one in CURRENCIES.values() for word in (one.name, *one.slang))
+_CENTS = "|".join(word for one in CURRENCIES.values() for word in one.hundredths)
 _RESPELLINGS = [
     (re.compile(pattern), spelling)
     for pattern, spelling in {
@@ -41,7 +44,7 @@ _RESPELLINGS = [
         r"\bu\b": "you",
         r"\bur\b": "your",
         r"\bper ?cent\b|\bpct\b": "%",
-        r"\ba (?=hundred|thousand|dollar|buck|euro|pound|week|month)": "one ",
+        rf"\ba (?=hundred|thousand|{_MONEY}|week|month)": "one ",
         r"\ba fortnight\b": "14 days",
         r"\bhalf a (?=%)": "0.5",
         r"\bnet[ -]?(?=\d)": "net ",
@@ -54,12 +57,11 @@ _RESPELLINGS = [
 ]
 _FRACTIONS = {"a half": "5", "a quarter": "25", "1 quarter": "25", "3 quarters": "75"}
 _AND_FRACTION = re.compile(rf"(\d) and ({'|'.join(_FRACTIONS)})\b")
-_AND_CENTS = re.compile(r"(\d) (dollars?|euros?|pounds?) (?:and )?(\d\d?) (?:cents?|pence)\b")
+_AND_CENTS = re.compile(rf"(\d) ((?:{_MONEY})s?) (?:and )?(\d\d?) (?:{_CENTS})s?\b")
 _SPOKEN_CENTS = re.compile(r"(?<![\d.,])(\d\d) (\d\d)(?![\d.,]?\d)")
 # "One" is more often a pronoun than a price.
 _PRONOUN = re.compile(
-    r"\bone\b(?![ -](?:hundred|thousand|million|point|and a|dollar|buck|euro|pound|week|month"
-    r"|year|day|%))"
+    rf"\bone\b(?![ -](?:hundred|thousand|million|point|and a|{_MONEY}|week|month|year|day|%))"
 )
 _ORDINAL = re.compile(r"\b(first|second|third)\b")
 

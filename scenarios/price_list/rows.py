@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from protocol.currencies import SYMBOLS
 from protocol.errors import InputError
 from protocol.money import MAX_QUANTITY
 from protocol.names import name_key
@@ -33,7 +34,7 @@ _AMOUNTS = ("price", "cost", "shipping")
 _COUNT_LIMITS = {"stock": MAX_QUANTITY, "delivery_days": limits.MAX_DELIVERY_DAYS}
 _TOTAL = re.compile(r"(.* )?(sub-?)?totals?:?", re.IGNORECASE)
 # The accounting format shows zero as a dash, beside the currency's sign.
-_BLANK = re.compile(r"[\s$€£₹]*[-\u2013\u2014]*[\s$€£₹]*|#?n/?a", re.IGNORECASE)
+_BLANK = re.compile(rf"[\s{SYMBOLS}]*[-\u2013\u2014]*[\s{SYMBOLS}]*|#?n/?a", re.IGNORECASE)
 
 
 class PriceRow(NamedTuple):
