@@ -48,11 +48,16 @@ def test_the_run_command_and_its_python_twin_make_the_same_deal(cli):
     assert [field for field in result if f"`{field}`" not in page] == []
 
 
-def test_the_manual_lists_every_command(cli):
-    listed = re.findall(r"^  ([a-z-]+)  ", cli("--help").stdout.partition("Commands:")[2], re.M)
-    page = (ROOT / "docs/commands.md").read_text()
-    assert "run" in listed
-    assert [name for name in listed if f"`{name}" not in page] == []
+def test_the_manual_lists_every_command_under_the_role_that_the_help_gives_it(cli):
+    sections = re.findall(r"^Commands for the (\w+):\n((?:  .*\n)+)", cli("--help").stdout, re.M)
+    helped = {role: set(re.findall(r"^  ([a-z-]+)  ", rows, re.M)) for role, rows in sections}
+    table = (ROOT / "docs/commands.md").read_text().partition("## Conventions")[0]
+    documented, role = {}, None
+    for named, cell in re.findall(r"^\| (\w*) ?\| (`.*?) \|", table, re.M):
+        role = named.lower() or role
+        documented.setdefault(role, set()).update(re.findall(r"`([a-z-]+)", cell))
+    assert list(helped) == ["buyer", "operator", "supplier", "researcher"]
+    assert helped == documented
 
 
 def test_the_readmes_examples_run_and_its_receipt_is_the_demos(cli, tmp_path):

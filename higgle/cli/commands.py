@@ -8,38 +8,48 @@ from typer.core import TyperCommand, TyperGroup
 
 from higgle.cli.output import reports_errors
 
-# Each name, with its function or group in `higgle.cli`, and its line in `higgle --help`.
-COMMANDS = {
-    "run": ("run.run", "Find suppliers, haggle, and pay the winner."),
-    "init": ("scenario.init", "Write a commented scenario to start from."),
-    "check": ("scenario.check", "Check a scenario."),
-    "schema": ("scenario.schema", "Print the JSON Schema of a scenario."),
-    "approvals": ("approvals.app", "Decide on the deals that wait for a person."),
-    "payments": ("payments.payments", "List the payments."),
-    "resume": ("payments.resume", "Finish whatever was interrupted."),
-    "reconcile": ("payments.reconcile", "Compare the ledger with the rail."),
-    "orders": ("orders.app", "Cancel a purchase that is unfinished."),
-    "backup": ("backup.backup", "Copy the state folder to one file."),
-    "restore": ("backup.restore", "Make a state folder from a backup."),
-    "audit": ("audit.app", "Check and export the audit trail."),
-    "verify": ("verify.verify", "Check a transaction record offline."),
-    "serve": ("serve.app", "Run one service, such as the console."),
-    "operators": ("operators.app", "Say who may sign in to the console."),
-    "sweep": ("sweep.sweep", "Make many purchases over a grid of values."),
-    "tournament": ("tournament.tournament", "Rank buyers against mixes of suppliers."),
-    "study": ("study.study", "Run a bundled study."),
-    "market": ("market.market", "Run many buyers and suppliers over time."),
-    "report": ("report.report", "Write a sweep's results as a web page."),
-    "replay": ("replay.replay", "Show one run again, move by move."),
-    "exploit": ("exploit.exploit", "Search for the supplier that beats a buyer."),
-    "attack": ("attack.attack", "Set a hostile supplier on a model."),
-    "redteam": ("redteam.redteam", "Run the adversarial cases and their benign twins."),
-    "quote": ("quote.quote", "Take a request through a supplier's quote desk."),
-    "quotes": ("quote.app", "Read, rule on and counter the desk's quotes."),
-    "chat": ("conversations.chat", "Take a person's seat in this terminal."),
-    "conversations": ("conversations.app", "List people's negotiations, and make their links."),
-    "read-offer": ("read_offer.read_offer", "Show the terms that a message proposes."),
+# For each role, its commands: the function or group in `higgle.cli`, and the line of help.
+ROLES = {
+    "buyer": {
+        "run": ("run.run", "Find suppliers, haggle, and pay the winner."),
+        "init": ("scenario.init", "Write a commented scenario to start from."),
+        "check": ("scenario.check", "Check a scenario."),
+        "schema": ("scenario.schema", "Print the JSON Schema of a scenario."),
+        "orders": ("orders.app", "Cancel a purchase that is unfinished."),
+        "chat": ("conversations.chat", "Take a person's seat in this terminal."),
+        "conversations": ("conversations.app", "List people's negotiations, and make their links."),
+        "read-offer": ("read_offer.read_offer", "Show the terms that a message proposes."),
+    },
+    "operator": {
+        "approvals": ("approvals.app", "Decide on the deals that wait for a person."),
+        "payments": ("payments.payments", "List the payments."),
+        "resume": ("payments.resume", "Finish whatever was interrupted."),
+        "reconcile": ("payments.reconcile", "Compare the ledger with the rail."),
+        "audit": ("audit.app", "Check and export the audit trail."),
+        "verify": ("verify.verify", "Check a transaction record offline."),
+        "backup": ("backup.backup", "Copy the state folder to one file."),
+        "restore": ("backup.restore", "Make a state folder from a backup."),
+        "serve": ("serve.app", "Run the console, the chat or a directory."),
+        "operators": ("operators.app", "Say who may sign in to the console."),
+    },
+    "supplier": {
+        "quote": ("quote.quote", "Take a request through the quote desk."),
+        "quotes": ("quote.app", "Read, rule on and counter the desk's quotes."),
+        "serve": ("serve.app", "Sell to other people's agents, with `serve supplier`."),
+    },
+    "researcher": {
+        "sweep": ("sweep.sweep", "Make many purchases over a grid of values."),
+        "tournament": ("tournament.tournament", "Rank buyers against mixes of suppliers."),
+        "study": ("study.study", "Run a bundled study."),
+        "market": ("market.market", "Run many buyers and suppliers over time."),
+        "report": ("report.report", "Write a sweep's results as a web page."),
+        "replay": ("replay.replay", "Show one run again, move by move."),
+        "exploit": ("exploit.exploit", "Search for the supplier that beats a buyer."),
+        "attack": ("attack.attack", "Set a hostile supplier on a model."),
+        "redteam": ("redteam.redteam", "Run the adversarial cases and their benign twins."),
+    },
 }
+COMMANDS = {name: row for commands in ROLES.values() for name, row in commands.items()}
 
 # Rich's help takes longer to import than the rest of start-up, and its tracebacks show locals.
 PLAIN: dict[str, Any] = {
@@ -50,10 +60,19 @@ PLAIN: dict[str, Any] = {
 
 
 class Commands(TyperGroup):
+    """The top-level group. Until a command is asked for, only its name and summary are here."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         for name, (_, summary) in COMMANDS.items():
             self.add_command(TyperCommand(name, help=summary))
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for role, commands in ROLES.items():
+            rows = [(name.ljust(width), summary) for name, (_, summary) in commands.items()]
+            with formatter.section(f"Commands for the {role}"):
+                formatter.write_dl(rows)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:
