@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from difflib import get_close_matches
 from functools import lru_cache, partial
+from inspect import iscoroutinefunction
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,8 +14,10 @@ from typing import Any
 import msgspec
 
 from negotiation.failures import failure_from
+from negotiation.isolation import Isolated, PluginThread, time_limit
 from negotiation.people.advised import Advised
 from negotiation.people.seats import PERSON, person_factory
+from negotiation.plugin import AsyncPlugin, Plugin
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.blend import Blend, Generated
 from negotiation.strategies.hostile import Hostile
@@ -23,7 +25,8 @@ from negotiation.strategies.mixed import Mixed
 from negotiation.strategies.negmas_adapter import Negmas
 from negotiation.strategies.reciprocal import Micro, TitForTat
 from negotiation.strategies.time_based import Boulware, Conceder, Holder, TimeBased, Walker
-from negotiation.view import Negotiator
+from negotiation.view import Negotiator, NegotiatorFailure
+from protocol.entry_points import Installed, find_installed, plain_name
 from protocol.errors import InputError
 from protocol.signing import hash_bytes
 
@@ -46,7 +49,13 @@ BUILT_IN: dict[str, type[Negotiator]] = {
     "tit-for-tat": TitForTat,
     "walker": Walker,
 }
+GROUP = "higgle.negotiators"
 
+_NAMES = (*BUILT_IN, "llm", PERSON, "desk")
+_SEVERAL_FILES = (
+    "A plugin file imports only installed packages. "
+    "Put code of several files on PYTHONPATH, and name it as package.module:Class."
+)
 
 _given_files: ContextVar[Mapping[str, bytes]] = ContextVar("given_files")
 
@@ -61,29 +70,42 @@ def files_from(code_by_path: Mapping[str, bytes]) -> Iterator[None]:
         _given_files.reset(token)
 
 
-def find_negotiator(kind: str, options: Mapping[str, Any], where: str) -> Factory:
-    """`kind` is a built-in's name, `file.py:Class` or `package.module:Class`."""
+def find_negotiator(
+    kind: str, options: Mapping[str, Any], where: str, *, isolated: bool = False
+) -> Factory:
+    """`kind` is a built-in's name, an installed one, `file.py:Class` or `package.module:Class`.
+
+    An `isolated` plugin runs off the event loop, under a time limit. A batch job has its own.
+    """
     prefix = f"{where}: " if where else ""
     try:
-        return _plugin(kind, options) if ":" in kind else _built_in(kind, options)
-    except InputError as error:
+        if ":" in kind:
+            return _plugin(kind, kind, options, isolated)
+        if (name := plain_name(kind)) in _NAMES:
+            return _built_in(name, options, isolated)
+        return _installed(_find_installed(kind), options, isolated)
+    except (InputError, NegotiatorFailure) as error:
         raise InputError(f"{prefix}{error}") from error
 
 
-def _built_in(kind: str, options: Mapping[str, Any]) -> Factory:
-    name = "-".join(kind.lower().replace("_", " ").split())
+def reference_of(kind: str) -> str:
+    """An installed negotiator's `package.module:Class`. Any other kind is returned as it is."""
+    return kind if ":" in kind or plain_name(kind) in _NAMES else _find_installed(kind).reference
+
+
+def _find_installed(kind: str) -> Installed:
+    return find_installed(GROUP, kind, "negotiator", [*_NAMES, "file.py:Class"])
+
+
+def _built_in(name: str, options: Mapping[str, Any], isolated: bool) -> Factory:
     if name == "llm":
         from negotiation.llm.negotiator import model_factory
 
-        return model_factory(options, lambda strategy: find_negotiator(strategy, {}, ""))
+        return model_factory(options, lambda kind: find_negotiator(kind, {}, "", isolated=isolated))
     if name == PERSON:
         return person_factory(options)
     if name not in BUILT_IN:
-        near = "".join(f" Did you mean {match}?" for match in get_close_matches(name, BUILT_IN, 1))
-        raise InputError(
-            f"There is no negotiator called {kind!r}.{near} "
-            f"Use one of {', '.join(BUILT_IN)}, llm, person, desk, or file.py:Class."
-        )
+        raise InputError(f"Write it as `{name}`, and as a supplier's own negotiator.")
     factory: Factory = partial(msgspec.convert, dict(options), BUILT_IN[name], strict=False)
     try:
         factory()
@@ -92,13 +114,29 @@ def _built_in(kind: str, options: Mapping[str, Any]) -> Factory:
     return factory
 
 
-def _plugin(kind: str, options: Mapping[str, Any]) -> Factory:
-    return partial(load_class(kind, "decide", "view"), **options)
+def _installed(found: Installed, options: Mapping[str, Any], isolated: bool) -> Factory:
+    try:
+        return _plugin(str(found), found.reference, options, isolated)
+    except InputError as error:
+        raise InputError(
+            f"The negotiator {found.name}, from {found.distribution}, is broken. {error}"
+        ) from error
+
+
+def _plugin(label: str, reference: str, options: Mapping[str, Any], isolated: bool) -> Factory:
+    load = partial(load_class, reference, "decide", "view")
+    seconds = time_limit() if isolated else None
+    plugin: Any = PluginThread(label, seconds).call(load, "to load") if seconds else load()
+    is_async = iscoroutinefunction(plugin.decide)
+    make = partial(AsyncPlugin if is_async else Plugin, label, partial(plugin, **options))
+    return partial(Isolated, label, make, seconds, is_async) if seconds else make
 
 
 def load_class(reference: str, method: str, argument: str) -> Callable[..., Any]:
     """The class at `file.py:Class` or `package.module:Class`, which must have this method."""
     source, _, name = reference.rpartition(":")
+    if not source:
+        raise InputError(f"Cannot load {reference}: name it as package.module:Class.")
     try:
         if source.endswith(".py"):
             code = _given_files.get({}).get(source) or Path(source).read_bytes()
@@ -106,14 +144,12 @@ def load_class(reference: str, method: str, argument: str) -> Callable[..., Any]
         else:
             module = importlib.import_module(source)
     except ImportError as error:
-        raise InputError(
-            f"Cannot load {source}: {error}. A plugin file imports only installed packages. "
-            "Put code of several files on PYTHONPATH, and name it as package.module:Class."
-        ) from error
+        fix = _SEVERAL_FILES if source.endswith(".py") else "Install it, or put it on PYTHONPATH."
+        raise InputError(f"Cannot load {reference}: {error}. {fix}") from error
     except (OSError, SyntaxError) as error:
-        raise InputError(f"Cannot load {source}: {error}") from error
+        raise InputError(f"Cannot load {reference}: {error}") from error
     except (Exception, SystemExit) as error:
-        raise InputError(f"Cannot load {source}: {failure_from(error)}") from error
+        raise InputError(f"Cannot load {reference}: {failure_from(error)}") from error
     plugin: Callable[..., Any] | None = getattr(module, name, None)
     if plugin is None or not callable(getattr(plugin, method, None)):
         raise InputError(f"{source} needs a class {name} with a method {method}(self, {argument}).")
