@@ -8,14 +8,15 @@ from pathlib import Path
 import msgspec
 
 from directory import limits
-from directory.database import open_database
 from directory.errors import DirectoryError
 from directory.index import Index
 from directory.listing import NoSuchItem
 from directory.messages import Page, Query
 from directory.proof import MICROSECONDS, Claim, Entry, Proof, check_proof, verified_listings
 from directory.record import listings_of
+from directory.schema import RECORDS_FILE
 from directory.search import globs, terms
+from protocol.storage import SqliteFile
 
 # An owner has one slot for each record name. A DID is one supplier whatever it calls itself, so
 # suppliers' records go under a name that no record can have.
@@ -26,11 +27,11 @@ _CLOCK_GAP_US = limits.MAX_CLOCK_GAP_SECONDS * MICROSECONDS
 class Records:
     def __init__(self, path: Path | None, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._db = open_database(path)
+        # One event loop uses the connection, though another thread may have built the app.
+        self._db = SqliteFile(path, RECORDS_FILE, any_thread=True)
         self.close = weakref.finalize(self, self._db.close)
-        bodies = self._db.execute("SELECT body FROM entries WHERE name = ?", (_SUPPLIER_SLOT,))
-        records = (msgspec.json.decode(body, type=Entry).record for (body,) in bodies)
-        self._index = Index(listing for record in records for listing in listings_of(record))
+        entries = self._db.read(Entry, "SELECT body FROM entries WHERE name = ?", _SUPPLIER_SLOT)
+        self._index = Index(listing for entry in entries for listing in listings_of(entry.record))
 
     def publish(self, entry: Entry) -> None:
         """Add a record, or replace its owner's earlier version. A retry changes nothing."""
@@ -42,21 +43,18 @@ class Records:
         if len(body) > limits.MAX_BODY_BYTES:
             raise DirectoryError("too_large", f"An entry may take {limits.MAX_BODY_BYTES:,} bytes.")
         _check_times(claim, self._expire())
-        held = self._db.execute("SELECT owner, body FROM entries WHERE cid = ?", (claim.cid,))
-        for owner, held_body in held.fetchall():
-            if owner != claim.owner:
+        for held in self._db.read(Entry, "SELECT body FROM entries WHERE cid = ?", claim.cid):
+            if held.proof.claim.owner != claim.owner:
                 raise DirectoryError("not_owner", "Another owner has published this record.")
-            if msgspec.json.decode(held_body, type=Entry).proof.claim == claim:
+            if held.proof.claim == claim:
                 return
-        with self._db:
+        with self._db.transaction():
             self._clear_slot(claim, name)
-            self._db.execute(
-                "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
-                (claim.cid, claim.owner, name, claim.expires_at_us, body),
-            )
+            row = (claim.cid, claim.owner, name, claim.expires_at_us, body)
+            self._db.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", *row)
             self._check_room()
-            rows = ((claim.cid, *term) for term in terms(entry.record))
-            self._db.executemany("INSERT INTO terms VALUES (?, ?, ?)", rows)
+            for term in terms(entry.record):
+                self._db.run("INSERT INTO terms VALUES (?, ?, ?)", claim.cid, *term)
         self._unlist(claim.owner, name)
         for listing in listings:
             self._index.add(listing)
@@ -66,29 +64,27 @@ class Records:
         check_proof(proof, "directory.withdraw", cid)
         claim = proof.claim
         _check_times(claim, self._expire())
-        held = self._db.execute("SELECT owner, name FROM entries WHERE cid = ?", (cid,)).fetchone()
-        if held is None:
-            emptied = "SELECT 1 FROM slots WHERE owner = ? AND cid = ?"
-            if self._db.execute(emptied, (claim.owner, cid)).fetchone():
+        held = self._db.run("SELECT owner, name FROM entries WHERE cid = ?", cid)
+        if not held:
+            if self._db.run("SELECT 1 FROM slots WHERE owner = ? AND cid = ?", claim.owner, cid):
                 return
             raise _not_found()
-        owner, name = held
+        ((owner, name),) = held
         if owner != claim.owner:
             raise DirectoryError("not_owner", "Only a record's owner can withdraw it.")
-        with self._db:
+        with self._db.transaction():
             self._clear_slot(claim, name)
         self._unlist(owner, name)
 
     def get(self, cid: str) -> msgspec.Raw:
         self._expire()
-        row = self._db.execute("SELECT body FROM entries WHERE cid = ?", (cid,)).fetchone()
-        if row is None:
+        if not (rows := self._db.run("SELECT body FROM entries WHERE cid = ?", cid)):
             raise _not_found()
-        return msgspec.Raw(row[0])
+        return msgspec.Raw(rows[0][0])
 
     def count(self) -> int:
         self._expire()
-        return int(self._db.execute("SELECT count(*) FROM entries").fetchone()[0])
+        return int(self._db.run("SELECT count(*) FROM entries")[0][0])
 
     async def search(self, query: Query) -> Page:
         self._expire()
@@ -107,14 +103,14 @@ class Records:
             )
             values += field_and_glob
         select = f"SELECT cid FROM entries WHERE {' AND '.join(conditions)} ORDER BY cid LIMIT ?"
-        rows = self._db.execute(select, (*values, query.limit + 1))
+        rows = self._db.run(select, *values, query.limit + 1)
         return self._page([cid for (cid,) in rows], query.limit)
 
     def _page(self, cids: list[str], limit: int) -> Page:
         entries: list[msgspec.Raw] = []
         size = 0
         for cid in cids[:limit]:
-            (body,) = self._db.execute("SELECT body FROM entries WHERE cid = ?", (cid,)).fetchone()
+            ((body,),) = self._db.run("SELECT body FROM entries WHERE cid = ?", cid)
             size += len(body)
             if entries and size > limits.MAX_PAGE_BYTES:
                 break
@@ -124,21 +120,19 @@ class Records:
     def _clear_slot(self, claim: Claim, name: str) -> None:
         """Empty the slot, and mark it so that no claim as old as this one changes it again."""
         slot = (claim.owner, name)
-        last = self._db.execute("SELECT issued_at_us FROM slots WHERE owner = ? AND name = ?", slot)
-        if any(claim.issued_at_us <= issued_at_us for (issued_at_us,) in last.fetchall()):
+        last = self._db.run("SELECT issued_at_us FROM slots WHERE owner = ? AND name = ?", *slot)
+        if any(claim.issued_at_us <= issued_at_us for (issued_at_us,) in last):
             raise DirectoryError(
                 "stale_proof", "The owner has made a later change. Sign a new claim."
             )
         forget_at_us = max(claim.expires_at_us, claim.issued_at_us + _CLOCK_GAP_US)
-        self._db.execute("DELETE FROM entries WHERE owner = ? AND name = ?", slot)
-        self._db.execute("DELETE FROM slots WHERE owner = ? AND name = ?", slot)
-        self._db.execute(
-            "INSERT INTO slots VALUES (?, ?, ?, ?, ?)",
-            (*slot, claim.cid, claim.issued_at_us, forget_at_us),
-        )
+        self._db.run("DELETE FROM entries WHERE owner = ? AND name = ?", *slot)
+        self._db.run("DELETE FROM slots WHERE owner = ? AND name = ?", *slot)
+        row = (*slot, claim.cid, claim.issued_at_us, forget_at_us)
+        self._db.run("INSERT INTO slots VALUES (?, ?, ?, ?, ?)", *row)
 
     def _check_room(self) -> None:
-        slots, size = self._db.execute("SELECT slots, bytes FROM totals").fetchone()
+        ((slots, size),) = self._db.run("SELECT slots, bytes FROM totals")
         if slots > limits.MAX_RECORDS or size > limits.MAX_STORED_BYTES:
             raise DirectoryError(
                 "directory_full",
@@ -154,10 +148,10 @@ class Records:
         """Drop whatever has run out, and return the time."""
         now_us = int(self._clock() * MICROSECONDS)
         due = "FROM entries WHERE expires_at_us <= ?"
-        with self._db:
-            expired = self._db.execute(f"SELECT owner, name {due}", (now_us,)).fetchall()
-            self._db.execute(f"DELETE {due}", (now_us,))
-            self._db.execute("DELETE FROM slots WHERE forget_at_us < ?", (now_us,))
+        with self._db.transaction():
+            expired = self._db.run(f"SELECT owner, name {due}", now_us)
+            self._db.run(f"DELETE {due}", now_us)
+            self._db.run("DELETE FROM slots WHERE forget_at_us < ?", now_us)
         for owner, name in expired:
             self._unlist(owner, name)
         return now_us

@@ -1,14 +1,16 @@
 """Ownership, replay, expiry and persistence, as a user of the server meets them."""
 
 import sqlite3
+import stat
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from directory import limits
 from directory.content import cid
 from directory.listing import NoSuchItem
-from protocol.errors import InputError
+from protocol.errors import HiggleError
 
 pytestmark = pytest.mark.anyio
 
@@ -150,19 +152,35 @@ async def test_records_and_withdrawals_outlast_a_restart(connect, tmp_path, alde
 
 
 @pytest.mark.parametrize(
-    ("change", "fault"), [("user_version = 2", "format 2"), ("application_id = 0", "not a dir")]
+    ("change", "fault"), [("user_version = 2", "format 2"), ("application_id = 0", "another kind")]
 )
 def test_a_database_of_another_format_is_refused(connect, tmp_path, change, fault):
     connect(tmp_path / "d.db")
     with closing(sqlite3.connect(tmp_path / "d.db")) as db:
         db.execute(f"PRAGMA {change}")
-    with pytest.raises(InputError, match=fault):
+    with pytest.raises(HiggleError, match=fault):
         connect(tmp_path / "d.db")
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_alone(connect, tmp_path):
     path = tmp_path / "notes.txt"
     path.write_text("Call Alder on Monday.")
-    with pytest.raises(InputError, match=r"notes\.txt"):
+    with pytest.raises(HiggleError, match=r"notes\.txt"):
         connect(path)
     assert path.read_text() == "Call Alder on Monday."
+
+
+async def test_a_file_of_format_1_keeps_its_records_and_its_withdrawals(
+    connect, tmp_path, alder, birch
+):
+    with closing(sqlite3.connect(tmp_path / "d.db")) as db:
+        db.executescript(Path(__file__).with_name("format-1.sql").read_text())
+    # The file was made by publishing both of these, and withdrawing the second.
+    http, kept, gone = connect(tmp_path / "d.db"), alder.entry(), birch.entry()
+    (found,) = await held(http, item="Jeans", name="alder*")
+    assert (found["record"], found["proof"]["claim"]) == (kept["record"], kept["proof"]["claim"])
+    assert await publish(http, gone) == "stale_proof"
+    birch.clock.now += 60
+    assert await publish(http, birch.entry()) == "ok"
+    assert len(await held(http, item="Jeans")) == 2
+    assert stat.S_IMODE((tmp_path / "d.db").stat().st_mode) == 0o600

@@ -1,7 +1,6 @@
 """The simulator's HTTP interface."""
 
 import asyncio
-import sqlite3
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -31,14 +30,7 @@ class Simulator:
     def __init__(
         self, path: Path, processing_seconds: float = 0.04, clock: Callable[[], float] = time.time
     ) -> None:
-        try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.state = State(path, clock)
-        except (OSError, sqlite3.Error) as error:
-            raise RailError(
-                f"Cannot open the Stripe simulator's state, {path}: {error}. "
-                "Check the file and its disk, or use another state folder."
-            ) from error
+        self.state = State(path, clock)
         self.processing_seconds = processing_seconds
         self.clock = clock
         self.faults = Faults()
@@ -70,8 +62,8 @@ class Simulator:
                 reply = await self._admit(operation, await read_call(request), fault)
             except ApiError as refusal:
                 reply = refusal.reply
-            except sqlite3.Error as error:
-                reply = server_error(f"Cannot use the simulator's state: {error}")
+            except RailError as error:
+                reply = server_error(str(error))
             except ClientDisconnect:
                 return Response()
             return _Dropped() if fault == "lost_reply" else _respond(reply)

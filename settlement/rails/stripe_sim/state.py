@@ -1,20 +1,20 @@
 """The simulator's memory, in one SQLite file that many processes may share."""
 
 import json
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from protocol.storage import FileKind, SqliteFile
+from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects
 from settlement.rails.stripe_sim.params import Deposit, NewIntent
 from settlement.rails.stripe_sim.replies import ApiError, Json, Reply
 
 KEY_LIFETIME_SECONDS = 24 * 60 * 60
 
-# `account` is empty for the key's own account.
-_SCHEMA = """
-BEGIN IMMEDIATE;
+# `account` is empty for the key's own account. A file of format 0 may have the tables already.
+_FORMAT_1 = """
 CREATE TABLE IF NOT EXISTS intents (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, account TEXT NOT NULL,
     body TEXT NOT NULL, settles_at REAL, will_fail INTEGER);
@@ -29,8 +29,8 @@ CREATE TABLE IF NOT EXISTS unsent_events (
 CREATE TABLE IF NOT EXISTS own_account (id TEXT NOT NULL);
 INSERT INTO own_account SELECT 'acct_' || lower(hex(randomblob(8)))
     WHERE NOT EXISTS (SELECT 1 FROM own_account);
-COMMIT;
 """
+_STATE_FILE = FileKind("Stripe simulator's file", [_FORMAT_1], RailError)
 
 
 class State:
@@ -38,13 +38,7 @@ class State:
 
     def __init__(self, path: Path, clock: Callable[[], float]) -> None:
         self._clock = clock
-        # No WAL: switching to it fails at once, without waiting, when processes start together.
-        self._db = sqlite3.connect(path, timeout=20, isolation_level=None)
-        try:
-            self._db.executescript(_SCHEMA)
-        except sqlite3.Error:
-            self._db.close()
-            raise
+        self._db = SqliteFile(path, _STATE_FILE)
 
     def close(self) -> None:
         self._db.close()
@@ -52,19 +46,16 @@ class State:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Time catches up first. No timer runs, so a deposit outlives the process that took it."""
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+        with self._db.transaction():
             self._settle_due()
             expired = self._clock() - KEY_LIFETIME_SECONDS
-            self._db.execute("DELETE FROM replies WHERE created < ?", (expired,))
+            self._db.run("DELETE FROM replies WHERE created < ?", expired)
             yield
 
     def create(self, account: str, request: NewIntent) -> Json:
         intent = objects.new_intent(request, self._clock())
-        self._db.execute(
-            "INSERT INTO intents (id, account, body) VALUES (?, ?, ?)",
-            (intent["id"], account, json.dumps(intent)),
-        )
+        row = (intent["id"], account, json.dumps(intent))
+        self._db.run("INSERT INTO intents (id, account, body) VALUES (?, ?, ?)", *row)
         self._announce("created", intent, account)
         self._announce("requires_action", intent, account)
         return intent
@@ -74,23 +65,20 @@ class State:
         return intent
 
     def own_account(self) -> str:
-        return str(self._db.execute("SELECT id FROM own_account").fetchone()[0])
+        return str(self._db.run("SELECT id FROM own_account")[0][0])
 
     def connected_accounts(self, limit: int, after: str | None) -> list[str]:
         """Any id is taken for a connected account, so these are the ones that have been used."""
         query = "SELECT DISTINCT account FROM intents WHERE account > ? ORDER BY account LIMIT ?"
-        return [id for (id,) in self._db.execute(query, (after or "", limit))]
+        return [id for (id,) in self._db.run(query, after or "", limit)]
 
     def newest(
         self, account: str, limit: int, after: str | None = None, since: int = 0
     ) -> list[Json]:
         before = self._find(account, after)[0] if after else 2**63 - 1
-        rows = self._db.execute(
-            "SELECT body FROM intents WHERE account = ? AND number < ? "
-            "ORDER BY number DESC LIMIT ?",
-            (account, before, limit),
-        )
-        return [one for (body,) in rows if (one := json.loads(body))["created"] >= since]
+        query = "SELECT body FROM intents WHERE account = ? AND number < ? ORDER BY number DESC"
+        intents = self._db.read(Json, f"{query} LIMIT ?", account, before, limit)
+        return [one for one in intents if one["created"] >= since]
 
     def deposit(
         self, account: str, intent_id: str, deposit: Deposit, delay_seconds: float, will_fail: bool
@@ -106,60 +94,51 @@ class State:
         now = self._clock()
         charge = objects.new_charge(intent, deposit, now)
         intent |= {"status": "processing", "next_action": None, "latest_charge": charge}
-        self._db.execute(
-            "UPDATE intents SET body = ?, settles_at = ?, will_fail = ? WHERE id = ?",
-            (json.dumps(intent), now + delay_seconds, will_fail, intent_id),
-        )
+        self._update(intent, now + delay_seconds, will_fail)
         self._announce("processing", intent, account)
         return intent
 
     def recall(self, account: str, key: str, request: str) -> Reply | None:
         """The first reply given under an idempotency key."""
-        row = self._db.execute(
-            "SELECT request, reply FROM replies WHERE account = ? AND key = ?", (account, key)
-        ).fetchone()
-        if row is None:
+        query = "SELECT request, reply FROM replies WHERE account = ? AND key = ?"
+        if not (rows := self._db.run(query, account, key)):
             return None
-        if row[0] != request:
+        ((first_request, reply),) = rows
+        if first_request != request:
             message = f"The idempotency key {key!r} was first used with other parameters."
             raise ApiError(message, type="idempotency_error")
-        status, body, headers = json.loads(row[1])
+        status, body, headers = json.loads(reply)
         return Reply(status, body, headers | {"Idempotent-Replayed": "true"})
 
     def remember(self, account: str, key: str, request: str, reply: Reply) -> None:
         stored = json.dumps([reply.status, reply.body, reply.headers])
-        self._db.execute(
-            "INSERT INTO replies VALUES (?, ?, ?, ?, ?)",
-            (account, key, request, stored, self._clock()),
-        )
+        row = (account, key, request, stored, self._clock())
+        self._db.run("INSERT INTO replies VALUES (?, ?, ?, ?, ?)", *row)
 
     def unsent_events(self) -> list[tuple[int, str]]:
-        return self._db.execute("SELECT number, body FROM unsent_events ORDER BY number").fetchall()
+        return self._db.run("SELECT number, body FROM unsent_events ORDER BY number")
 
     def mark_sent(self, number: int) -> None:
-        self._db.execute("DELETE FROM unsent_events WHERE number = ?", (number,))
+        self._db.run("DELETE FROM unsent_events WHERE number = ?", number)
 
     def _find(self, account: str, intent_id: str) -> tuple[int, str]:
-        row = self._db.execute(
-            "SELECT number, body FROM intents WHERE account = ? AND id = ?", (account, intent_id)
-        ).fetchone()
-        if row is None:
+        query = "SELECT number, body FROM intents WHERE account = ? AND id = ?"
+        if not (rows := self._db.run(query, account, intent_id)):
             message = f"No such payment_intent: {intent_id!r}"
             raise ApiError(message, 404, code="resource_missing", param="intent")
-        return row[0], row[1]
+        return rows[0][0], rows[0][1]
+
+    def _update(self, intent: Json, settles_at: float | None, will_fail: bool) -> None:
+        update = "UPDATE intents SET body = ?, settles_at = ?, will_fail = ? WHERE id = ?"
+        self._db.run(update, json.dumps(intent), settles_at, will_fail, intent["id"])
 
     def _settle_due(self) -> None:
-        due = self._db.execute(
-            "SELECT account, body, will_fail FROM intents WHERE settles_at <= ?", (self._clock(),)
-        )
-        for account, body, will_fail in due.fetchall():
+        due = "SELECT account, body, will_fail FROM intents WHERE settles_at <= ?"
+        for account, body, will_fail in self._db.run(due, self._clock()):
             intent = (objects.failed if will_fail else objects.succeeded)(json.loads(body))
-            self._db.execute(
-                "UPDATE intents SET body = ?, settles_at = NULL WHERE id = ?",
-                (json.dumps(intent), intent["id"]),
-            )
+            self._update(intent, None, will_fail)
             self._announce("payment_failed" if will_fail else "succeeded", intent, account)
 
     def _announce(self, happening: str, intent: Json, account: str) -> None:
         event = objects.new_event(happening, intent, account, self._clock())
-        self._db.execute("INSERT INTO unsent_events (body) VALUES (?)", (json.dumps(event),))
+        self._db.run("INSERT INTO unsent_events (body) VALUES (?)", json.dumps(event))
