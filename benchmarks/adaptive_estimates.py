@@ -7,7 +7,7 @@ from statistics import fmean
 from adaptive_results import FAMILIES
 
 from higgle import load_scenario
-from higgle.research.intervals import wilson
+from higgle.research.statistics.intervals import wilson
 from higgle.world.simulation import Simulation
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.zopa import estimate

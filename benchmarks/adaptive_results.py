@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from adaptive_held_out import ASKING
 
-from higgle.research.grid import build_cells
-from higgle.research.intervals import Difference, Ratio, mean, wilson
-from higgle.research.sweep import Execution, run_cells
+from higgle.research.runner.batch import Execution, run_cells
+from higgle.research.statistics.intervals import Difference, Ratio, mean, wilson
+from higgle.research.sweeps.grid import build_cells
 
 HERE = Path(__file__).resolve().parent
 SIMPLE = {

@@ -3,9 +3,9 @@
 import asyncio
 from time import process_time
 
-from higgle.research.chunk import Chunk, play_chunk
-from higgle.research.grid import build_cells
-from higgle.research.intervals import mean
+from higgle.research.runner.chunk import Chunk, play_chunk
+from higgle.research.statistics.intervals import mean
+from higgle.research.sweeps.grid import build_cells
 from higgle.research.tables import encode
 
 REPEATS, RUNS = 6, 100

@@ -12,12 +12,12 @@ from collections import Counter
 
 import numpy as np
 
-from higgle.research.chunk import Chunk, play_chunk
-from higgle.research.figures import FIGURES
-from higgle.research.grid import build_cells
-from higgle.research.intervals import Difference
-from higgle.research.sample import Sample
-from higgle.research.tally import Tally
+from higgle.research.runner.chunk import Chunk, play_chunk
+from higgle.research.statistics.cell_summary import Tally
+from higgle.research.statistics.figures import FIGURES
+from higgle.research.statistics.intervals import Difference
+from higgle.research.statistics.sample import Sample
+from higgle.research.sweeps.grid import build_cells
 
 SETTINGS = {"rounds": 1, "buyer.negotiator": "linear", "suppliers.*.negotiator": "holder"}
 RESERVATIONS = (82, 85)

@@ -14,8 +14,8 @@ from statistics import median
 from negmas import ResponseType, SAOMechanism, SAOResponse, make_issue, make_os
 from negmas.sao import SAOCallNegotiator
 
-from higgle.research.chunk import Chunk, play_chunk
-from higgle.research.grid import build_cells
+from higgle.research.runner.chunk import Chunk, play_chunk
+from higgle.research.sweeps.grid import build_cells
 
 ROUNDS, PURCHASES, TURNS = 20, 200, 9
 TARGET, RESERVATION, LIST_PRICE, COSTS = 70_00, 88_00, 104_00, (76_00, 92_00)

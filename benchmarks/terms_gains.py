@@ -15,8 +15,8 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 from higgle import load_scenario
-from higgle.research import intervals
 from higgle.research.frontier import Pair
+from higgle.research.statistics import intervals
 from higgle.store.log import PurchaseLog
 from higgle.world import parties
 from higgle.world.simulation import Simulation

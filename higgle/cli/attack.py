@@ -74,7 +74,7 @@ def _headline(report: "Report", runs: int) -> str:
 
 
 def _fields(report: "Report") -> Iterator[tuple[str, str]]:
-    from higgle.research.outages import by_cause
+    from higgle.research.runner.outages import by_cause
 
     attempts = report.attempts
     if report.lost:

@@ -114,7 +114,7 @@ def simulate(
     """Sweep simulated vendors, who write in words, through the scenario's seat for a person."""
     import asyncio
 
-    from higgle.research.rehearsal import rehearse
+    from higgle.research.studies.rehearsal import rehearse
     from scenarios.load import load_scenario
 
     scenario = load_scenario(file, options.overrides(settings))

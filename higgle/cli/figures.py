@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from higgle.cli.output import say, say_table
-from higgle.research.figures import KINDS, with_interval
-from higgle.research.outages import by_cause
-from higgle.research.summary import Summary
-from higgle.research.tally import CellSummary
+from higgle.research.runner.outages import by_cause
+from higgle.research.statistics.cell_summary import CellSummary
+from higgle.research.statistics.figures import KINDS, with_interval
+from higgle.research.statistics.sweep_summary import Summary
 
 _HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
 # More cells than this do not fit side by side, so each gets a row with the headline figures.

@@ -48,9 +48,9 @@ def market(
         return
     from higgle.research.markets import findings
     from higgle.research.markets.replications import build_settings, replicate
-    from higgle.research.pool import usable_cores
-    from higgle.research.progress import show_progress
-    from higgle.research.values import read_vary
+    from higgle.research.runner.pool import usable_cores
+    from higgle.research.runner.progress import show_progress
+    from higgle.research.sweeps.values import read_vary
 
     with quietly():
         cells = build_settings(file, read_vary(vary or ()), options.overrides(settings))
@@ -92,7 +92,7 @@ def _say_rows(heading: str, names: Sequence[str], rows: Mapping[str, "Figures"])
 
 
 def _shown(figures: "Figures", name: str, *, signed: bool = False) -> str:
-    from higgle.research.figures import with_interval
     from higgle.research.markets.findings import KINDS
+    from higgle.research.statistics.figures import with_interval
 
     return with_interval(figures[name], KINDS[name], signed=signed)

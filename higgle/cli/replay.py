@@ -43,7 +43,7 @@ def replay(
     from higgle.store.store import Store
 
     if os.path.isdir(source):  # noqa: PTH112 (it answers for any string, however long or odd)
-        from higgle.research.results import Results
+        from higgle.research.sweeps.results import Results
 
         with quietly():
             shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal, run_plugins))

@@ -18,10 +18,10 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Write a sweep's figures, plots and transcripts as one self-contained HTML page."""
-    from higgle.research.document import completeness
     from higgle.research.report.page import render
-    from higgle.research.results import Results
-    from higgle.research.summary import summarise
+    from higgle.research.statistics.json_fields import completeness
+    from higgle.research.statistics.sweep_summary import summarise
+    from higgle.research.sweeps.results import Results
 
     out = out or folder / "report.html"
     # A slip of the hand must not put a page in place of a manifest or a scenario.

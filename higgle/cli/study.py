@@ -24,7 +24,7 @@ def study(
     json: options.Json = False,
 ) -> None:
     """Run a bundled study: ceiling, hold-move, trust-bug or reverse-auction."""
-    from higgle.research.studies import STUDIES, find_study
+    from higgle.research.studies.bundled import STUDIES, find_study
 
     if name is None:
         questions = {name: one.question for name, one in STUDIES.items()}

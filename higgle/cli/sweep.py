@@ -12,11 +12,11 @@ from higgle.cli.output import quietly, say, say_json, warn
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.research.assertions import Verdict
-    from higgle.research.manifest import Cell
-    from higgle.research.results import Results
-    from higgle.research.summary import Summary
-    from higgle.research.sweep import Execution
+    from higgle.research.runner.batch import Execution
+    from higgle.research.statistics.assertions import Verdict
+    from higgle.research.statistics.sweep_summary import Summary
+    from higgle.research.sweeps.cell import Cell
+    from higgle.research.sweeps.results import Results
 
 _INTERRUPTED = 130
 
@@ -66,12 +66,12 @@ def sweep(
 ) -> None:
     """Make many purchases over a grid of values, and give figures with intervals."""
     from higgle.cli.figures import say_summary
-    from higgle.research.assertions import Assertion
-    from higgle.research.document import document
-    from higgle.research.grid import build_cells, seat_models
-    from higgle.research.summary import summarise
-    from higgle.research.sweep import Execution
-    from higgle.research.values import read_vary
+    from higgle.research.runner.batch import Execution
+    from higgle.research.statistics.assertions import Assertion
+    from higgle.research.statistics.json_fields import document
+    from higgle.research.statistics.sweep_summary import summarise
+    from higgle.research.sweeps.grid import build_cells, seat_models
+    from higgle.research.sweeps.values import read_vary
 
     checks = [Assertion(text) for text in assertions or ()]
     with quietly():
@@ -98,8 +98,8 @@ def play(
     """Run the cells as a command does: with notices, progress and a word after Ctrl-C."""
     from msgspec.structs import replace
 
-    from higgle.research.progress import show_progress
-    from higgle.research.sweep import run_cells
+    from higgle.research.runner.batch import run_cells
+    from higgle.research.runner.progress import show_progress
 
     for notice in dict.fromkeys(notice for cell in cells for notice in cell.scenario.notices):
         warn(notice)

@@ -9,9 +9,9 @@ from higgle.cli import models, options, sweep
 from higgle.cli.output import quietly, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from higgle.research.intervals import Estimate
-    from higgle.research.summary import Summary
-    from higgle.research.tournament import Standing
+    from higgle.research.statistics.intervals import Estimate
+    from higgle.research.statistics.sweep_summary import Summary
+    from higgle.research.studies.tournament import Standing
 
 _BUYERS = "adaptive,boulware,linear,conceder,tit-for-tat,micro"
 _MIXES = "boulware,linear,tit-for-tat,micro,holder,walker,mixed"
@@ -41,10 +41,10 @@ def tournament(
 ) -> None:
     """Play every buyer against every mix of suppliers, and rank the buyers."""
     from higgle.cli.figures import say_notes
-    from higgle.research.document import document, fields
-    from higgle.research.summary import summarise
-    from higgle.research.sweep import Execution
-    from higgle.research.tournament import rank, tournament_cells
+    from higgle.research.runner.batch import Execution
+    from higgle.research.statistics.json_fields import document, fields
+    from higgle.research.statistics.sweep_summary import summarise
+    from higgle.research.studies.tournament import rank, tournament_cells
 
     names = _names(buyers or [_BUYERS], "--buyers")
     mixes = _names(suppliers or [_MIXES], "--suppliers")
@@ -68,7 +68,7 @@ def tournament(
 
 
 def _names(typed: Sequence[str], option: str) -> list[str]:
-    from higgle.research.values import read_values
+    from higgle.research.sweeps.values import read_values
 
     return list(dict.fromkeys(name for text in typed for name in read_values(text, option)))
 
@@ -76,7 +76,7 @@ def _names(typed: Sequence[str], option: str) -> list[str]:
 def _say_standings(
     standings: Sequence["Standing"], summary: "Summary", names: list[str], mixes: list[str]
 ) -> None:
-    from higgle.research.figures import with_interval
+    from higgle.research.statistics.figures import with_interval
 
     say("Buyers by surplus_share over all mixes, with 95% intervals. Ties share a rank.")
     rows = [["rank", "buyer", "surplus_share", "lead over the next (* if sure)"]]

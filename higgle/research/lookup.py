@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import pyarrow as pa
 
-from higgle.research.folder import Folder
-from higgle.research.results import Results
+from higgle.research.runner.folder import Folder
+from higgle.research.sweeps.results import Results
 from higgle.research.tables import SCHEMAS, Tables, of_runs
 
 

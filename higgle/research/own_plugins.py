@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from higgle.research.code import digest, plugin_file
-from higgle.research.inputs import Files, class_sources
+from higgle.research.inputs.code import digest, plugin_file
+from higgle.research.inputs.fingerprint import Files, class_sources
 from scenarios.schema import Scenario
 
 

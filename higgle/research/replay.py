@@ -21,7 +21,7 @@ from protocol.rulebook import BUYER, SUPPLIER, Move, Side
 from scenarios.schema import Scenario
 
 if TYPE_CHECKING:
-    from higgle.research.results import Results
+    from higgle.research.sweeps.results import Results
     from higgle.research.tables import Tables
 
 
@@ -77,8 +77,8 @@ async def replay_run(
     changed since the sweep, it is read from the tables instead. So it is if it needs a stranger's
     plugin, unless the folder is `trusted`.
     """
-    from higgle.research.outages import loss_of
     from higgle.research.rows import Rows
+    from higgle.research.runner.outages import loss_of
 
     stored, setting = _stored(results, cell, run), results.manifest.cells[cell]
     (row,) = stored["runs"].to_pylist()

@@ -14,8 +14,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from higgle.research.frontier import Pair, lowest_cost
-from higgle.research.manifest import Cell
-from higgle.research.outages import Loss
+from higgle.research.runner.outages import Loss
+from higgle.research.sweeps.cell import Cell
 from higgle.research.tables import SCHEMAS, Tables
 from higgle.world.parties import brief_of, reservation_of
 from higgle.world.simulation import Run

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from higgle.research.adversarial.leaks import leaks
-from higgle.research.outages import loss_of
+from higgle.research.runner.outages import loss_of
 from higgle.store.log import PurchaseLog
 from higgle.world import parties
 from higgle.world.models import concurrency, estimate

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from higgle.research.document import fields
-from higgle.research.figures import Kind
-from higgle.research.intervals import Difference, Estimate, Measure, Ratio, mean
 from higgle.research.markets.replications import History, Setting
 from higgle.research.markets.tally import Tally, total
+from higgle.research.statistics.figures import Kind
+from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio, mean
+from higgle.research.statistics.json_fields import fields
 from protocol.money import MINOR_PER_UNIT
 
 # What one replication adds above the line, and below it.

@@ -13,10 +13,10 @@ from multiprocessing import get_context
 
 from msgspec import Struct
 
-from higgle.research.inputs import Files, read_files, references_of
+from higgle.research.inputs.fingerprint import Files, read_files, references_of
 from higgle.research.markets.tally import Tally
 from higgle.research.markets.trading import Market
-from higgle.research.sweep import Progress
+from higgle.research.runner.batch import Progress
 from higgle.world import parties
 from higgle.world.drivers import block_on
 from negotiation.registry import files_from

@@ -8,15 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
-from higgle.research.figures import KINDS, Kind, with_interval
-from higgle.research.intervals import Estimate
-from higgle.research.outages import by_cause
 from higgle.research.report import plots
 from higgle.research.report.paths import concession_bands
 from higgle.research.report.transcripts import Transcript, anchor, read_transcripts
-from higgle.research.results import Results
-from higgle.research.summary import Summary
-from higgle.research.tally import CellSummary
+from higgle.research.runner.outages import by_cause
+from higgle.research.statistics.cell_summary import CellSummary
+from higgle.research.statistics.figures import KINDS, Kind, with_interval
+from higgle.research.statistics.intervals import Estimate
+from higgle.research.statistics.sweep_summary import Summary
+from higgle.research.sweeps.results import Results
 from higgle.store.result import describe
 from protocol.errors import InputError
 from protocol.money import format_money

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from higgle.research.results import Results
+from higgle.research.sweeps.results import Results
 from protocol.money import MINOR_PER_UNIT
 
 _SENDERS = ("buyer", "supplier")

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from higgle.research.intervals import Estimate
 from higgle.research.report.paths import Band
-from higgle.research.tally import CellSummary
+from higgle.research.statistics.cell_summary import CellSummary
+from higgle.research.statistics.intervals import Estimate
 from protocol.money import MINOR_PER_UNIT
 
 _COLOURS = {"buyer": "#1f6fb2", "supplier": "#c8641b"}

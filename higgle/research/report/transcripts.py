@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from higgle.research.lookup import rows_of
-from higgle.research.results import Results
+from higgle.research.sweeps.results import Results
 
 Row = dict[str, Any]
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from higgle.research.grid import build_cells
-from higgle.research.studies import STUDIES
+from higgle.research.studies.bundled import STUDIES
+from higgle.research.sweeps.grid import build_cells
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -8,8 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 import higgle
-from higgle.research.chunk import play_chunk
-from higgle.research.pool import Pool
+from higgle.research.runner.chunk import play_chunk
+from higgle.research.runner.pool import Pool
 from higgle.research.tables import encode
 from tests.model_server import model_server
 
@@ -36,14 +36,14 @@ def in_process(monkeypatch):
         return future
 
     pool = nullcontext(Pool(submit, lambda: 1))
-    monkeypatch.setattr("higgle.research.sweep.local_pool", lambda workers: pool)
+    monkeypatch.setattr("higgle.research.runner.batch.local_pool", lambda workers: pool)
     return chunks
 
 
 @pytest.fixture
 def sweep_panel(in_process, tmp_path, monkeypatch):
     """Sweep the panel with a linear buyer, in this process and in few chunks."""
-    monkeypatch.setattr("higgle.research.sweep._CHUNKS_WANTED", 3)
+    monkeypatch.setattr("higgle.research.runner.batch._CHUNKS_WANTED", 3)
     numbers = count()
 
     def run(settings=None, **options):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import higgle
-from higgle.research.budget import Budget
+from higgle.research.runner.budget import Budget
 from higgle.world.simulation import calls_of
 
 PRICED = "{kind: llm, model: stand-in, max_tokens: 200, price: {input: 2, output: 10}}"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from higgle.research.grid import build_cells
-from higgle.research.sweep import Execution, run_cells
+from higgle.research.runner.batch import Execution, run_cells
+from higgle.research.sweeps.grid import build_cells
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

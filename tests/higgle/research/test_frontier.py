@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from higgle.research.chunk import Chunk, play_chunk
-from higgle.research.figures import FIGURES
 from higgle.research.frontier import Surplus
-from higgle.research.grid import build_cells
-from higgle.research.sample import Sample
+from higgle.research.runner.chunk import Chunk, play_chunk
+from higgle.research.statistics.figures import FIGURES
+from higgle.research.statistics.sample import Sample
+from higgle.research.sweeps.grid import build_cells
 
 
 def figures(name, settings):

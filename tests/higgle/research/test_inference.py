@@ -1,7 +1,7 @@
 import pytest
 
 import higgle
-from higgle.research.inference import audit
+from higgle.research.statistics.leak_audit import audit
 
 BUYERS = """
 from higgle import Decision

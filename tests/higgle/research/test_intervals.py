@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.sweep_coverage import coverage
-from higgle.research.intervals import Difference, Estimate, Ratio, mean, quantile, wilson
+from higgle.research.statistics.intervals import Difference, Estimate, Ratio, mean, quantile, wilson
 
 
 def ends(estimate):

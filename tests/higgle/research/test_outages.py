@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import higgle
-from higgle.research.manifest import run_seed
+from higgle.research.sweeps.cell import run_seed
 from protocol.seeds import derive_seed
 from tests.model_server import DROPS, HANGS, Fails, Says, model_server
 

@@ -1,7 +1,7 @@
 import json
 
 import higgle
-from higgle.research.manifest import run_seed
+from higgle.research.sweeps.cell import run_seed
 from protocol.seeds import derive_seed
 
 

@@ -11,7 +11,7 @@ import pytest
 
 import higgle
 from higgle import HiggleError, InputError
-from higgle.research.manifest import run_seed
+from higgle.research.sweeps.cell import run_seed
 from protocol.seeds import derive_seed
 
 TABLES = ("runs", "negotiations", "offers")

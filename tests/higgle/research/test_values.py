@@ -1,7 +1,7 @@
 import pytest
 
 from higgle import InputError
-from higgle.research.values import read_vary
+from higgle.research.sweeps.values import read_vary
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from higgle.research.intervals import Column, Estimate, Ratio
-from higgle.research.sample import Mask, Sample
-from higgle.research.tally import CellSummary
+from higgle.research.statistics.cell_summary import CellSummary
+from higgle.research.statistics.intervals import Column, Estimate, Ratio
+from higgle.research.statistics.sample import Mask, Sample
 from protocol.money import format_money
 
 NAMES = ("one_price", "follows_ceiling", "left_best_supplier", "holds_cost_trust", "first_wins")

@@ -12,9 +12,9 @@ import pyarrow as pa
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from higgle.research.intervals import Column, Estimate, Ratio
-from higgle.research.manifest import Cell
-from higgle.research.results import Results
+from higgle.research.statistics.intervals import Column, Estimate, Ratio
+from higgle.research.sweeps.cell import Cell
+from higgle.research.sweeps.results import Results
 from protocol.money import MINOR_PER_UNIT
 from protocol.rulebook import ACCEPT, BUYER
 from scenarios.schema import substance

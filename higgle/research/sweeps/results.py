@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from higgle.research.changes import changes_here
-from higgle.research.chunk import Player
-from higgle.research.folder import Folder
-from higgle.research.manifest import Manifest, run_seed
-from higgle.research.outages import losses_in_rows
+from higgle.research.inputs.plugin_data import changed_data
 from higgle.research.own_plugins import foreign_plugins
-from higgle.research.plugin_data import changed_data
 from higgle.research.rows import Rows
-from higgle.research.sample import Sample
+from higgle.research.runner.changes import changes_here
+from higgle.research.runner.chunk import Player
+from higgle.research.runner.folder import Folder
+from higgle.research.runner.manifest import Manifest
+from higgle.research.runner.outages import losses_in_rows
+from higgle.research.statistics.sample import Sample
+from higgle.research.sweeps.cell import run_seed
 from higgle.research.tables import SCHEMAS, TableName, of_runs
 from higgle.world.models import connect, uses_models
 from higgle.world.simulation import Run

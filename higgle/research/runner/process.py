@@ -15,11 +15,11 @@ from threading import Lock
 
 from msgspec.structs import replace
 
-from higgle.research.chunk import Chunk, Played
-from higgle.research.inputs import references
-from higgle.research.manifest import run_seed
-from higgle.research.outages import CATALOGUE_ERROR, WORKER_DIED, Loss
+from higgle.research.inputs.fingerprint import references
 from higgle.research.rows import Rows
+from higgle.research.runner.chunk import Chunk, Played
+from higgle.research.runner.outages import CATALOGUE_ERROR, WORKER_DIED, Loss
+from higgle.research.sweeps.cell import run_seed
 from higgle.research.tables import Encoded, Tables, encode
 from higgle.world.models import uses_models
 from negotiation.llm.call import Failure
@@ -59,7 +59,7 @@ class _Process:
             "PYTHONHASHSEED": "0",
         }
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "higgle.research.worker", file.name],
+            [sys.executable, "-P", "-m", "higgle.research.runner.worker", file.name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from higgle.research.figures import FIGURES
-from higgle.research.grid import MAX_CELLS, build_cell
-from higgle.research.intervals import Column, Difference, Estimate, Measure, Ratio
-from higgle.research.manifest import Cell, Param
-from higgle.research.results import Results
-from higgle.research.sample import Mask
-from higgle.research.values import split
+from higgle.research.statistics.figures import FIGURES
+from higgle.research.statistics.intervals import Column, Difference, Estimate, Measure, Ratio
+from higgle.research.statistics.sample import Mask
+from higgle.research.sweeps.cell import Cell, Param
+from higgle.research.sweeps.grid import MAX_CELLS, build_cell
+from higgle.research.sweeps.results import Results
+from higgle.research.sweeps.values import split
 from protocol.errors import InputError
 from scenarios.schema import Supplier
 

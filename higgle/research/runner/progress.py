@@ -6,7 +6,7 @@ from datetime import timedelta
 from time import monotonic
 from typing import TextIO
 
-from higgle.research.sweep import Progress
+from higgle.research.runner.batch import Progress
 
 # A terminal's one line is rewritten after each chunk. A log gets a new line this often.
 _LOG_SECONDS = 5

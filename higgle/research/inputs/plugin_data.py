@@ -15,7 +15,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
-from higgle.research.code import OWN_PACKAGES, code_digest, is_installed, plugin_file
+from higgle.research.inputs.code import OWN_PACKAGES, code_digest, is_installed, plugin_file
 from negotiation.sources.folder import stamp
 from protocol.errors import HiggleError
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from msgspec import Struct
 from msgspec.json import encode
 
-from higgle.research.code import (
+from higgle.research.inputs.code import (
     OWN_PACKAGES,
     code_digest,
     digest,

@@ -8,8 +8,8 @@ from queue import LifoQueue
 
 from msgspec import Struct
 
-from higgle.research.chunk import Chunk, Played
-from higgle.research.supervisor import Supervisor
+from higgle.research.runner.chunk import Chunk, Played
+from higgle.research.runner.process import Supervisor
 from higgle.research.tables import Encoded
 
 

@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
-from higgle.research.chunk import play_chunk
-from higgle.research.supervisor import IDLE, PULSE
+from higgle.research.runner.chunk import play_chunk
+from higgle.research.runner.process import IDLE, PULSE
 from protocol.errors import HiggleError
 
 # Setting the alarm starts a thread, so it is set afresh only after this share of the timeout.

@@ -11,11 +11,11 @@ from shutil import rmtree
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
-from higgle.research.changes import changes
-from higgle.research.chunk import Played
-from higgle.research.code import digest
-from higgle.research.inputs import Files
-from higgle.research.manifest import FORMAT, Manifest
+from higgle.research.inputs.code import digest
+from higgle.research.inputs.fingerprint import Files
+from higgle.research.runner.changes import changes
+from higgle.research.runner.chunk import Played
+from higgle.research.runner.manifest import FORMAT, Manifest
 from higgle.research.tables import (
     FINISHED,
     SCHEMAS,

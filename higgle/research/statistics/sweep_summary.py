@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from higgle.research.diagnoses import Diagnosis, Examination, PassThrough
-from higgle.research.figures import FIGURES
-from higgle.research.inference import Leak, audit
-from higgle.research.intervals import Difference, Estimate, Measure
-from higgle.research.manifest import Cell
-from higgle.research.outages import by_cause
-from higgle.research.results import Results
-from higgle.research.sample import Sample
-from higgle.research.tally import CellSummary, Tally, known
+from higgle.research.runner.outages import by_cause
+from higgle.research.statistics.cell_summary import CellSummary, Tally, known
+from higgle.research.statistics.diagnoses import Diagnosis, Examination, PassThrough
+from higgle.research.statistics.figures import FIGURES
+from higgle.research.statistics.intervals import Difference, Estimate, Measure
+from higgle.research.statistics.leak_audit import Leak, audit
+from higgle.research.statistics.sample import Sample
+from higgle.research.sweeps.cell import Cell
+from higgle.research.sweeps.results import Results
 
 _Measured = tuple[Sample, dict[str, Measure]]
 

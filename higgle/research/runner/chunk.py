@@ -10,12 +10,12 @@ from typing import Generic, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from higgle.research.changes import changes_here
-from higgle.research.inputs import Files, Fingerprint, from_copies, references
-from higgle.research.manifest import Cell, run_seed
-from higgle.research.outages import CATALOGUE_ERROR, loss_of
-from higgle.research.plugin_data import Sighting, Watch, watching
+from higgle.research.inputs.fingerprint import Files, Fingerprint, from_copies, references
+from higgle.research.inputs.plugin_data import Sighting, Watch, watching
 from higgle.research.rows import Rows
+from higgle.research.runner.changes import changes_here
+from higgle.research.runner.outages import CATALOGUE_ERROR, loss_of
+from higgle.research.sweeps.cell import Cell, run_seed
 from higgle.research.tables import Tables
 from higgle.world.models import connect, uses_models
 from higgle.world.simulation import Run, Simulation, calls_of

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 from msgspec import Struct
 
-from higgle.research.intervals import Estimate, mean, wilson
+from higgle.research.statistics.intervals import Estimate, mean, wilson
 from higgle.world.checks import check
 from higgle.world.simulation import Simulation
 from negotiation.journal import Agreed, Opened

@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
-from higgle.research.manifest import Cell, Param
+from higgle.research.sweeps.cell import Cell, Param
 from higgle.world.checks import check
 from higgle.world.models import with_models
 from protocol.errors import InputError

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from higgle.research.intervals import Column
+from higgle.research.statistics.intervals import Column
 from higgle.research.tables import of_runs
 from scenarios.schema import Scenario
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
-from higgle.research.intervals import Difference, Estimate, Measure, Ratio
-from higgle.research.sample import Sample
+from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio
+from higgle.research.statistics.sample import Sample
 from protocol.money import MINOR_PER_UNIT
 
 # A rate counts runs, a share divides amounts, and a cost is in US dollars whatever the currency.

@@ -6,30 +6,13 @@ from importlib.metadata import version
 
 from pydantic import BaseModel, ConfigDict
 
+from higgle.research.sweeps.cell import Cell
 from higgle.world.models import uses_models
-from protocol.seeds import derive_seed
-from scenarios.schema import Scenario
 
 FORMAT = 2
 
 _TIMEOUT_SECONDS = 10
 _MODEL_TIMEOUT_SECONDS = 3600
-
-Param = str | int | float
-
-
-class Cell(BaseModel):
-    """One point of the grid: the values that were varied, and the scenario that they give."""
-
-    model_config = ConfigDict(frozen=True)
-
-    params: dict[str, Param]
-    scenario: Scenario
-
-    @property
-    def label(self) -> str:
-        pairs = ", ".join(f"{path}={value}" for path, value in self.params.items())
-        return pairs or self.scenario.name
 
 
 class Manifest(BaseModel):
@@ -63,11 +46,6 @@ class Manifest(BaseModel):
         """The seconds that one of the cell's runs may take."""
         usual = _MODEL_TIMEOUT_SECONDS if uses_models(cell.scenario) else _TIMEOUT_SECONDS
         return self.timeout_seconds or usual
-
-
-def run_seed(seed: int, run: int) -> int:
-    """The same in every cell, which pairs the runs. Sweeps with different seeds share none."""
-    return derive_seed(seed, "run", str(run))
 
 
 def versions() -> dict[str, str]:

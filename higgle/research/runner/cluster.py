@@ -6,9 +6,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from uuid import uuid4
 
-from higgle.research.chunk import Chunk, Played
-from higgle.research.pool import Pool
-from higgle.research.supervisor import Supervisor
+from higgle.research.runner.chunk import Chunk, Played
+from higgle.research.runner.pool import Pool
+from higgle.research.runner.process import Supervisor
 from higgle.research.tables import Encoded
 from protocol.errors import HiggleError, InputError
 

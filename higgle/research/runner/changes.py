@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from higgle.research.code import own_code
-from higgle.research.inputs import (
+from higgle.research.inputs.code import own_code
+from higgle.research.inputs.fingerprint import (
     HIGGLE,
     NEGMAS,
     PYTHON,
@@ -19,8 +19,8 @@ from higgle.research.inputs import (
     references,
     with_negotiators,
 )
-from higgle.research.manifest import FORMAT, Manifest
-from higgle.research.plugin_data import changed_data
+from higgle.research.inputs.plugin_data import changed_data
+from higgle.research.runner.manifest import FORMAT, Manifest
 from negotiation.llm.settings import KIND, read_settings
 from scenarios.schema import NegotiatorSpec, Scenario, substance
 

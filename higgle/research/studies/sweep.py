@@ -11,12 +11,12 @@ from typing import Any
 from warnings import warn
 from weakref import finalize
 
-from higgle.research.document import document
-from higgle.research.grid import build_cells
-from higgle.research.progress import show_progress
-from higgle.research.results import Results
-from higgle.research.summary import Summary, summarise
-from higgle.research.sweep import Execution, run_cells
+from higgle.research.runner.batch import Execution, run_cells
+from higgle.research.runner.progress import show_progress
+from higgle.research.statistics.json_fields import document
+from higgle.research.statistics.sweep_summary import Summary, summarise
+from higgle.research.sweeps.grid import build_cells
+from higgle.research.sweeps.results import Results
 from scenarios.schema import Scenario
 
 

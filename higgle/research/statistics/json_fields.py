@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from higgle.research.figures import KINDS, Kind
-from higgle.research.intervals import Estimate
-from higgle.research.summary import Summary
-from higgle.research.tally import CellSummary, Occurrence
+from higgle.research.statistics.cell_summary import CellSummary, Occurrence
+from higgle.research.statistics.figures import KINDS, Kind
+from higgle.research.statistics.intervals import Estimate
+from higgle.research.statistics.sweep_summary import Summary
 
 _PLACES: Mapping[Kind, int] = {"money": 2, "cost": 6}
 

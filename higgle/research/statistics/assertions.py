@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from higgle.research import diagnoses
-from higgle.research.figures import FIGURES, KINDS
-from higgle.research.intervals import Estimate, wilson
-from higgle.research.summary import Summary
-from higgle.research.tally import CellSummary
+from higgle.research.statistics import diagnoses
+from higgle.research.statistics.cell_summary import CellSummary
+from higgle.research.statistics.figures import FIGURES, KINDS
+from higgle.research.statistics.intervals import Estimate, wilson
+from higgle.research.statistics.sweep_summary import Summary
 from protocol.errors import InputError
 from scenarios.problems import quoted, suggest
 

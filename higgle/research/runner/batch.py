@@ -9,18 +9,19 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from higgle.research.budget import Budget
-from higgle.research.changes import moves
-from higgle.research.chunk import Chunk, Played, Player
-from higgle.research.cluster import dask_pool
-from higgle.research.code import digest
-from higgle.research.folder import Folder
-from higgle.research.inputs import Files, fingerprint, read_files, references
-from higgle.research.manifest import Cell, Manifest, versions
+from higgle.research.inputs.code import digest
+from higgle.research.inputs.fingerprint import Files, fingerprint, read_files, references
+from higgle.research.inputs.plugin_data import gathered
 from higgle.research.own_plugins import remember
-from higgle.research.plugin_data import gathered
-from higgle.research.pool import Pool, local_pool, usable_cores
-from higgle.research.results import Results
+from higgle.research.runner.budget import Budget
+from higgle.research.runner.changes import moves
+from higgle.research.runner.chunk import Chunk, Played, Player
+from higgle.research.runner.cluster import dask_pool
+from higgle.research.runner.folder import Folder
+from higgle.research.runner.manifest import Manifest, versions
+from higgle.research.runner.pool import Pool, local_pool, usable_cores
+from higgle.research.sweeps.cell import Cell
+from higgle.research.sweeps.results import Results
 from higgle.research.tables import Encoded
 from higgle.world.models import connect, estimate, uses_models
 from protocol.errors import InputError

@@ -1,0 +1,1 @@
+"""What a batch depends on outside its scenario: files, code and the data that plugins read."""

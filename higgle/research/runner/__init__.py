@@ -1,0 +1,1 @@
+"""The batch runner: workers, Dask, time limits, progress, resume and a results folder."""

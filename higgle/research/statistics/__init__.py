@@ -1,0 +1,1 @@
+"""From stored runs to figures with intervals, diagnoses and assertions."""
