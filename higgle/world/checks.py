@@ -13,9 +13,9 @@ def check(scenario: Scenario) -> Scenario:
     """Check what the loader cannot, and return the part of the scenario that a purchase needs."""
     if scenario.remote is None:
         scenario = _for_its_item(scenario)
-    resolve(scenario.buyer.negotiator)
+    resolve(scenario.buyer.negotiator, isolated=True)
     for supplier in scenario.suppliers:
-        resolve(supplier.negotiator)
+        resolve(supplier.negotiator, isolated=True)
         scopes_of(supplier, scenario.currency)
     return scenario
 

@@ -85,13 +85,17 @@ def mandate_of(scenario: Scenario) -> Mandate:
     )
 
 
-def resolve(spec: NegotiatorSpec, store: "Store | None" = None) -> Factory:
-    """A quote desk keeps its quotes in the `store`."""
+def resolve(spec: NegotiatorSpec, store: "Store | None" = None, isolated: bool = False) -> Factory:
+    """What builds the negotiator. A quote desk keeps its quotes in the `store`.
+
+    A plugin is isolated wherever there is a store, since a person or a buyer waits for it there.
+    """
     if spec.kind == "desk":
         from higgle.world.desk.negotiator import desk_factory
 
         return desk_factory(spec, store)
-    factory = find_negotiator(spec.kind, spec.options, spec.where)
+    isolated = isolated or store is not None
+    factory = find_negotiator(spec.kind, spec.options, spec.where, isolated=isolated)
     return factory if spec.may_hold else partial(NeverHolds, factory)
 
 
