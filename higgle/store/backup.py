@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from higgle.store.database import DATABASE_FILE, Database, StoreError
+from higgle.store.files import write_whole
 from protocol.errors import InputError
 
 _ARCHIVE = "CREATE TABLE sqlar (name TEXT PRIMARY KEY, mode INT, mtime INT, sz INT, data BLOB)"
@@ -88,7 +89,7 @@ def unpack(database: Database, folder: Path) -> None:
                 raise StoreError(f"The backup in {folder} names a file outside it: {name!r}.")
             if not path.exists():
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                _write(path, content)
+                write_whole(path, content)
         database.run("DROP TABLE sqlar")
 
 
@@ -125,16 +126,6 @@ def _archive(database: Path, files: dict[str, Path]) -> None:
                 raise StoreError(f"{name} is over 1 GB, which is the most for a file in a backup.")
             row = (name, _PRIVATE_FILE, int(path.stat().st_mtime), size, path.read_bytes())
             archive.execute("INSERT INTO sqlar VALUES (?, ?, ?, ?, ?)", row)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with TemporaryDirectory(dir=path.parent) as scratch:
-        with (draft := Path(scratch, path.name)).open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.chmod(0o600)
-        draft.replace(path)
 
 
 @contextmanager

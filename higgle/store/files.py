@@ -1,8 +1,9 @@
-"""The console's own files in the state folder: versioned, private, and replaced whole."""
+"""Files that are replaced whole, and the console's versioned ones in the state folder."""
 
 import os
+from functools import partial
 from pathlib import Path
-from tempfile import mkstemp
+from secrets import token_hex
 from typing import TypeVar
 
 from msgspec import DecodeError, Struct, json
@@ -38,13 +39,18 @@ def read_file(path: Path, shape: type[_T]) -> _T:
 
 
 def write_file(path: Path, content: Versioned) -> None:
-    """A crash or a full disk leaves the old file as it was. `mkstemp` makes it owner-only."""
-    descriptor, draft = mkstemp(dir=path.parent, prefix=path.name)
+    write_whole(path, json.format(json.encode(content)))
+
+
+def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """Write all of it or nothing: a crash or a full disk leaves the old file as it was."""
+    # Parquet readers pass over a name that begins with a dot.
+    draft = path.with_name(f".{path.name}.{token_hex(4)}")
     try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(json.format(json.encode(content)))
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            file.write(content)
             file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
+            os.fsync(file.fileno())
+        draft.replace(path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)

@@ -25,6 +25,7 @@ from higgle.research.tables import (
     of_runs,
     to_parquet,
 )
+from higgle.store.files import write_whole
 from protocol.errors import HiggleError, InputError
 
 _MANIFEST = "manifest.json"
@@ -180,15 +181,9 @@ class Folder:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """All or nothing. Parquet readers pass over a name that begins with a dot."""
-    draft = path.with_name(f".{path.name}")
     try:
         path.parent.mkdir(exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        write_whole(path, content, 0o666)
     except OSError as error:
         raise HiggleError(
             f"Cannot write {path}: {error.strerror}. Once it can be, the same command resumes."
