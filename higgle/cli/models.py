@@ -71,14 +71,14 @@ def find_recording(source: str | None, state: Path) -> "Recording | None":
     """`source` is a file, or the id of a purchase whose journal holds the calls."""
     from higgle.store.purchases import read_log
     from higgle.store.store import Store
-    from negotiation.llm.recording import Recording, read_recording
+    from negotiation.llm.recording import Recording, read_calls
 
     if source is None:
         return None
     if not source.startswith("deal_") or Path(source).exists():
-        return read_recording(Path(source))
+        return Recording(read_calls(Path(source)), source, warn)
     with Store.existing(state) as store:
-        return Recording(read_log(store, store.order(source)).calls, source)
+        return Recording(read_log(store, store.order(source)).calls, source, warn)
 
 
 def rehearse(scenario: "Scenario", seed: int, recording: "Recording | None") -> None:

@@ -76,3 +76,8 @@ class Call(Struct, frozen=True, kw_only=True):
     reply: Reply
     cost_nano: int | None
     replayed: bool = False
+
+
+def name_turn(party: str, round: int, counterparty: str, purpose: Purpose) -> str:
+    """Whose call this is. A request's seed is drawn from these words, so they must not change."""
+    return f"{party}'s round {round} with {counterparty} ({purpose})"

@@ -70,7 +70,7 @@ class ModelClient:
     async def ask(
         self, settings: Settings, request: Request, turn: str
     ) -> tuple[Reply, int | None]:
-        """The reply and its cost. `turn` says whose call this is, for the message of a miss."""
+        """The reply and its cost. `turn` says whose call this is, which a replay looks up."""
         if self.replay is not None:
             return self._look_up(self.replay, request, turn), 0
         try:
@@ -93,11 +93,11 @@ class ModelClient:
         return reply, cost
 
     def _look_up(self, recording: Recording, request: Request, turn: str) -> Reply:
-        if (reply := recording.reply_to(request)) is not None:
+        if (reply := recording.reply_to(request, turn)) is not None:
             return reply
         detail = (
             f"{recording.name} has no reply for {turn}. "
-            "Replay with the scenario, seed, model, options and prompts that it was made with."
+            "Replay with the scenario, seed, model and options that it was made with."
         )
         self._first_miss = self._first_miss or detail
         return Reply(failure=Failure.REPLAY_MISS, detail=detail)

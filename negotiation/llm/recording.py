@@ -1,59 +1,72 @@
 """Calls as JSON lines, and the replies that a replay looks up in them."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
+from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
 from msgspec import json
-from msgspec.structs import replace
 
-from negotiation.llm.call import Call, Reply, Request
-from negotiation.writer import REASONS
+from negotiation.llm.call import Call, Reply, Request, name_turn
 from protocol.errors import InputError
-from protocol.signing import hash_bytes
 
 MAX_RECORDING_BYTES = 2**30
 
 _DECODER = json.Decoder(Call)
-# Stored recordings quote these, which the template no longer says.
-_FORMER_REASONS = (
-    " That is in line with the market.",
-    " That reflects the size of the order.",
-    " Our expenses have risen.",
-)
-_REASON = re.compile("|".join(re.escape(s) for s in (*REASONS.values(), *_FORMER_REASONS) if s))
+_Prompts = tuple[str, str]
 
 
 class Recording:
-    def __init__(self, calls: Iterable[Call], name: str) -> None:
+    """Replies by whose turn they answered, so that a reworded prompt still finds its reply.
+
+    `tell` hears of the first prompt that differs from the recorded one, and of no other.
+    """
+
+    def __init__(
+        self, calls: Iterable[Call], name: str, tell: Callable[[str], None] | None = None
+    ) -> None:
         self.name = name
-        # A resumed purchase asks again for the turn that was cut short, and plays the later reply.
-        self._replies = {_fingerprint(call.request): call.reply for call in calls}
+        self._tell = tell
+        self._replies: dict[Hashable, dict[_Prompts, Reply]] = {}
+        self._reworded: dict[Hashable, dict[_Prompts, int]] = {}
+        for call in calls:
+            turn = name_turn(call.party, call.round, call.counterparty, call.purpose)
+            replies = self._replies.setdefault(_key(turn, call.request), {})
+            # A resumed purchase asks again for the turn that was cut short. The later reply counts.
+            replies[call.request.system, call.request.prompt] = call.reply
         if not self._replies:
             raise InputError(f"{name} has no model calls to replay.")
 
-    def reply_to(self, request: Request) -> Reply | None:
-        return self._replies.get(_fingerprint(request))
+    def reply_to(self, request: Request, turn: str) -> Reply | None:
+        key, asked = _key(turn, request), (request.system, request.prompt)
+        replies = self._replies.get(key, {})
+        if asked in replies or not replies:
+            return replies.get(asked)
+        # A turn that was asked in several ways is answered in the order of asking.
+        places = self._reworded.setdefault(key, {})
+        recorded = list(replies)[min(places.setdefault(asked, len(places)), len(replies) - 1)]
+        tell, self._tell = self._tell, None
+        if tell is not None:
+            tell(
+                f"The prompts differ from those in {self.name}, first at "
+                f"{_first_difference(recorded, asked)} for {turn}. The recorded replies are used "
+                "all the same. To see what the model says to the new prompts, record again."
+            )
+        return replies[recorded]
 
 
 def encode(calls: Iterable[Call]) -> bytes:
     return json.Encoder().encode_lines(calls)
 
 
-def decode(content: bytes, name: str) -> Recording:
-    lines = enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1)
-    calls = (_call(line, f"{name}:{number}") for number, line in lines if line.strip())
-    return Recording(calls, name)
-
-
-def read_recording(path: Path) -> Recording:
+def read_calls(path: Path) -> list[Call]:
     try:
         if path.stat().st_size > MAX_RECORDING_BYTES:
             raise InputError(f"{path} is over the limit of 1 GB. Record fewer runs in one file.")
-        return decode(path.read_bytes(), str(path))
+        lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
     except OSError as error:
         raise InputError(f"Cannot read the recording {path}: {error.strerror}.") from error
+    return [_call(line, f"{path}:{number}") for number, line in enumerate(lines, 1) if line.strip()]
 
 
 def _call(line: bytes, where: str) -> Call:
@@ -64,7 +77,19 @@ def _call(line: bytes, where: str) -> Call:
         raise InputError(f"{problem} Give a file as --record wrote it.") from error
 
 
-def _fingerprint(request: Request) -> str:
-    """A reason's sentence is left out: whether and how it is said does not change the moves."""
-    prompt = _REASON.sub("", request.prompt)
-    return hash_bytes(json.encode(replace(request, prompt=prompt), order="sorted"))
+def _key(turn: str, request: Request) -> Hashable:
+    """All that tells one call from another, but for its words.
+
+    The seed tells apart runs, a round from its close, and a first try from its repair. Another
+    model, or a form with other fields, would make the reply an answer to something else.
+    """
+    model = (request.model, request.max_tokens, request.effort, request.temperature)
+    return turn, request.seed, model, str(request.schema.get("required"))
+
+
+def _first_difference(recorded: _Prompts, asked: _Prompts) -> str:
+    """Where it is, and not what it says, since a prompt holds its party's secrets."""
+    part = 0 if recorded[0] != asked[0] else 1
+    lines = zip_longest(recorded[part].split("\n"), asked[part].split("\n"))
+    number = next(number for number, (old, new) in enumerate(lines, 1) if old != new)
+    return f"line {number} of the {('system prompt', 'prompt')[part]}"

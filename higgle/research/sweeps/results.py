@@ -19,7 +19,7 @@ from higgle.research.sweeps.cell import run_seed
 from higgle.research.tables import SCHEMAS, TableName, of_runs
 from higgle.world.models import connect, uses_models
 from higgle.world.simulation import Run
-from negotiation.llm.recording import read_recording
+from negotiation.llm.recording import Recording, read_calls
 
 
 class Results:
@@ -104,7 +104,7 @@ class Replayer:
 
     async def play(self, seed: int) -> Run:
         scenario, file = self._cell.scenario, self._folder.recording(self._index, seed)
-        recording = read_recording(file) if uses_models(scenario) else None
+        recording = Recording(read_calls(file), str(file)) if uses_models(scenario) else None
         model_client = connect(scenario, replay=recording)
         player = Player(self._cell, self._files, writes_text=True, model_client=model_client)
         run = await player.play(seed)

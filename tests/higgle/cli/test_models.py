@@ -49,7 +49,7 @@ def test_the_manuals_examples_run(cli, server):
 
 
 def test_a_real_models_purchase_replays_move_for_move(cli):
-    """After a change to the prompts, `benchmarks/model_real.py purchase` records it again."""
+    """Release 6222fa6 recorded it, and some of its sentences have changed since."""
     model = "{kind: llm, model: SmolLM2-135M-Instruct, max_tokens: 200}"
     seats = [f"buyer.negotiator={model}", f"suppliers.1.negotiator={model}"]
     changes = [f"--set={change}" for change in (*seats, "buyer.negotiator.freedom=menu")]
@@ -64,11 +64,28 @@ def test_a_real_models_purchase_replays_move_for_move(cli):
     assert [guard["guard"] for guard in result["guards"]].count("sanitizer") == 5
 
 
+@pytest.mark.parametrize("reworded", [False, True])
+def test_a_recording_of_format_1_replays_even_with_other_prompts(cli, tmp_path, reworded):
+    """Release 6222fa6 wrote both files, with the same flags and `--record`."""
+    fixtures = Path(__file__).with_name("fixtures")
+    line = ["run", "demo", *SHORT, "--model=stand-in", "--supplier-model=stand-in", "--json"]
+    line += ["--set=buyer.shortlist=1", "--set=rounds=2"]
+    if reworded:
+        (tmp_path / "buyer.txt").write_text("Buy {item}, and pay at most {limit}.")
+        line.append(f"--set=buyer.negotiator={{kind: llm, model: stand-in, prompts: {tmp_path}}}")
+    done = cli(*line, "--replay", fixtures / "format-1.jsonl")
+    moves = [[one["move"], one["unit_price"], one["text"]] for one in document(done)["transcript"]]
+    assert moves == json.loads((fixtures / "format-1-moves.json").read_text())
+    if reworded:
+        assert done.stderr.count("The prompts differ") == 1
+        assert "line 1 of the system prompt for Northgate Outfitters's round 1" in done.stderr
+
+
 def test_a_suppliers_miss_is_an_error_and_nothing_is_bought(cli):
     line = ("run", "demo", *SHORT, "--supplier-model", "stand-in", "--json")
     cli(*line, "--record", "calls.jsonl", "--state", "first")
-    missed = cli(*line, "--replay", "calls.jsonl", "--set", "suppliers.0.situation=Changed.")
-    assert "no reply for Alder Mills's round 1" in document(missed, 1)["error"]
+    missed = cli(*line, "--replay", "calls.jsonl", "--seed", 1)
+    assert "no reply for Brightwater Denim's round 1" in document(missed, 1)["error"]
     assert not Path(".higgle").exists()
 
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import higgle
-from negotiation.llm.recording import read_recording
+from negotiation.llm.recording import read_calls
 from negotiation.strategies.adaptive import Adaptive
 
 
@@ -33,7 +33,7 @@ def test_its_tables_and_its_report_open_whole(cli, folder):
 
 
 def test_its_recordings_are_read(cli):
-    assert len([read_recording(file) for file in Path("model/recordings").iterdir()]) == 2
+    assert len([read_calls(file) for file in Path("model/recordings").iterdir()]) == 2
     assert json.loads(cli("replay", "model", "--run=1", "--json").stdout)["unit_price"] == "83.14"
 
 

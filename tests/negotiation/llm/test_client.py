@@ -4,10 +4,10 @@ import pytest
 from msgspec import json
 from msgspec.structs import replace
 
-from negotiation.llm import recording
-from negotiation.llm.call import Tokens
+from negotiation.llm.call import Reply, Tokens, name_turn
 from negotiation.llm.client import ModelClient
 from negotiation.llm.prices import LIST_PRICES
+from negotiation.llm.recording import Recording, encode, read_calls
 from negotiation.llm.usage import tally
 from protocol.errors import HiggleError, InputError
 from tests.model_server import HANGS, Raw, Says
@@ -17,8 +17,8 @@ THREE = [{"name": f"Mill {name}", "list_price": 104, "cost": 76} for name in "AB
 DEAR = {"input": 100, "output": 100}
 
 
-def replaying(story):
-    return ModelClient(replay=recording.decode(recording.encode(story.calls), "calls.jsonl"))
+def replaying(story, tell=None):
+    return ModelClient(replay=Recording(story.calls, "calls.jsonl", tell))
 
 
 @pytest.mark.parametrize(
@@ -102,6 +102,31 @@ def test_a_miss_is_an_error(buy, change):
 
 
 @pytest.mark.parametrize("tail", [b'{"party": "x"}', b'{"party": "\xff', b"[" * 99_999])
-def test_a_damaged_recording_names_its_line(buy, tail):
+def test_a_damaged_recording_names_its_line(buy, tmp_path, tail):
+    (tmp_path / "calls").write_bytes(encode(buy().calls[:2]) + tail)
     with pytest.raises(InputError, match=r"calls:3: this is not a recorded call"):
-        recording.decode(recording.encode(buy().calls[:2]) + tail, "calls")
+        read_calls(tmp_path / "calls")
+
+
+def test_reworded_prompts_find_their_replies_and_repairs_and_are_noted_once(server, buy, tmp_path):
+    server.will(Says("no"))
+    live, notes = buy({"suppliers": THREE}, model=OPUS), []
+    assert any(call.repair for call in live.calls)
+    buy({"suppliers": THREE}, model_client=replaying(live, notes.append), model=OPUS)
+    assert notes == []
+    for name in ("price", "repair", "write"):
+        (tmp_path / f"{name}.txt").write_text("Say it again.")
+    client = replaying(live, notes.append)
+    again = buy({"suppliers": THREE}, model_client=client, model=OPUS, prompts=str(tmp_path))
+    assert (again.transcript, len(again.calls)) == (live.transcript, len(live.calls))
+    (note,) = notes
+    assert "of the prompt for Northgate Outfitters's round 1 with Mill" in note
+
+
+def test_a_turn_that_was_asked_twice_is_answered_in_order(buy):
+    first = buy().calls[0]
+    turn = name_turn(first.party, first.round, first.counterparty, first.purpose)
+    asked = {prompt: replace(first.request, prompt=prompt) for prompt in "abxy"}
+    calls = [replace(first, request=asked[one], reply=Reply(one)) for one in "ab"]
+    recording = Recording(calls, "calls")
+    assert "".join(recording.reply_to(asked[one], turn).text for one in "xyxba") == "ababa"
