@@ -20,7 +20,7 @@ from wire_buyer import ITEM, Caller
 
 from negotiation.journal import MemoryJournal
 from negotiation.strategies.time_based import Boulware
-from protocol.transports.loopback import http_client
+from protocol.http.client import http_client
 
 BUYERS = 200
 STOCK = 150

@@ -32,11 +32,12 @@ from higgle.store.store import Store
 from negotiation.journal import MemoryJournal
 from negotiation.seat import Runtime
 from negotiation.strategies.time_based import Boulware
+from protocol.http.client import http_client
+from protocol.http.server import serve
 from protocol.notary import SigningNotary
 from protocol.signing import Identity
 from protocol.transports.a2a.card import agent_card
 from protocol.transports.a2a.server import supplier_app
-from protocol.transports.loopback import http_client, serve
 from supplier_agents.inventory import MemoryInventory
 from supplier_agents.policy import Product
 from supplier_agents.supplier import Profile, Supplier

@@ -1,10 +1,8 @@
 """A directory across the network. Neither it nor its records are taken on trust."""
 
-import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -18,27 +16,16 @@ from directory.listing import Listing, NoSuchItem, cheapest_first
 from directory.messages import RECORDS_PATH, Failure, Page, Receipt
 from directory.oasf import JSON_ERRORS, fault
 from directory.proof import MICROSECONDS, Action, Claim, Entry, Proof, prove, verified_listings
-from protocol.errors import InputError, PeerError
+from protocol.http.client import Peer
 from protocol.names import name_key
 from protocol.signing import Identity
+from protocol.urls import check_url
 
 _Reply = TypeVar("_Reply")
 
 _log = logging.getLogger(__name__)
 
-# A compressed reply could unpack past the limit in a single chunk.
-_HEADERS = {"accept-encoding": "identity", "content-type": "application/json"}
-
-
-def _base_url(url: str) -> str:
-    problem = f"{url!r} is not a directory's URL. Write one such as http://127.0.0.1:8700."
-    try:
-        parts = httpx.URL(url)
-    except httpx.InvalidURL as error:
-        raise InputError(problem) from error
-    if parts.scheme not in ("http", "https") or not parts.host or (parts.port or 0) >= 2**16:
-        raise InputError(problem)
-    return url.rstrip("/")
+_HEADERS = {"content-type": "application/json"}
 
 
 class DirectoryClient:
@@ -54,7 +41,8 @@ class DirectoryClient:
     ) -> None:
         """`role` is what errors call the server: a supplier answers searches too."""
         self._role = role
-        self._url = _base_url(url)
+        self._url = check_url(url, f"The {role}")
+        self._peer = Peer(f"The {role} at {self._url}", limits.MAX_REPLY_BYTES, "too_large")
         self._http = http
         self._clock = clock
         self._last_issued_at_us = 0
@@ -79,7 +67,7 @@ class DirectoryClient:
         newest: dict[str, tuple[int, list[Listing]]] = {}
         wanted = (name_key(item), currency)
         faults: list[str] = []
-        async with self._call():
+        async with self._peer.deadline(limits.MAX_CALL_SECONDS):
             async for page in self._pages({"item": item, "currency": currency}):
                 for raw in page.entries:
                     try:
@@ -94,8 +82,8 @@ class DirectoryClient:
         if faults:
             problem = f"sent {len(faults)} record(s) that failed verification. First: {faults[0]}"
             if not found:
-                raise self._error("bad_signature", problem)
-            _log.warning("The %s at %s %s", self._role, self._url, problem)
+                raise self._peer.error("bad_signature", problem)
+            _log.warning("%s %s", self._peer.name, problem)
         if not found:
             raise NoSuchItem(item, currency, page.nearest, sorted(set(page.currencies)))
         return found
@@ -116,7 +104,7 @@ class DirectoryClient:
     async def _pages(self, query: dict[str, str]) -> AsyncIterator[Page]:
         size = 0
         for _ in range(limits.MAX_CALL_PAGES):
-            body = await self._send("GET", RECORDS_PATH, query=query)
+            body = await self._send("GET", RECORDS_PATH, params=query)
             size += len(body)
             if size > limits.MAX_CALL_BYTES:
                 break
@@ -125,9 +113,9 @@ class DirectoryClient:
             if page.next is None:
                 return
             if page.next <= query.get("after", ""):
-                raise self._error("malformed", "sent pages that do not advance.")
+                raise self._peer.error("malformed", "sent pages that do not advance.")
             query = query | {"after": page.next}
-        raise self._error("too_large", "sent more results than a directory can hold.")
+        raise self._peer.error("too_large", "sent more results than a directory can hold.")
 
     async def _post(self, path: str, message: Entry | Proof) -> None:
         body = msgspec.json.encode(message)
@@ -136,49 +124,20 @@ class DirectoryClient:
                 f"The signed record takes {len(body):,} bytes, and a directory accepts "
                 f"{limits.MAX_BODY_BYTES:,}. List fewer items."
             )
-        async with self._call():
-            self._parse(await self._send("POST", path, body=body), Receipt)
+        async with self._peer.deadline(limits.MAX_CALL_SECONDS):
+            self._parse(await self._send("POST", path, content=body), Receipt)
 
-    @asynccontextmanager
-    async def _call(self) -> AsyncIterator[None]:
-        """httpx times each read apart, so a reply that trickles in needs a deadline of its own."""
-        try:
-            async with asyncio.timeout(limits.MAX_CALL_SECONDS):
-                yield
-        except (TimeoutError, httpx.TimeoutException) as error:
-            raise self._error("timeout", "did not answer in time.") from error
-        except httpx.HTTPError as error:
-            problem = f"cannot be reached ({fault(error)}). Check the URL, and that it is running."
-            raise self._error("unreachable", problem) from error
-
-    async def _send(
-        self, method: str, path: str, query: dict[str, str] | None = None, body: bytes | None = None
-    ) -> bytearray:
-        url = self._url + path
-        async with self._http.stream(
-            method, url, params=query, content=body, headers=_HEADERS, follow_redirects=False
-        ) as response:
-            if response.is_redirect:
-                raise self._error("malformed", "sent a redirect. Give its final URL instead.")
-            if response.headers.get("content-encoding", "identity") != "identity":
-                raise self._error("malformed", "compressed its reply, though asked not to.")
-            reply = bytearray()
-            async for chunk in response.aiter_bytes():
-                reply += chunk
-                if len(reply) > limits.MAX_REPLY_BYTES:
-                    raise self._error("too_large", f"sent over {limits.MAX_REPLY_BYTES:,} bytes.")
-        if response.is_success:
-            return reply
-        failure = self._parse(reply, Failure, response.status_code)
+    async def _send(self, method: str, path: str, **options: object) -> bytes:
+        reply = await self._peer.fetch(self._http, method, self._url + path, _HEADERS, **options)
+        if reply.is_success:
+            return reply.content
+        failure = self._parse(reply.content, Failure, reply.status_code)
         code = failure.code if failure.code in STATUS_OF_CODE else "malformed"
-        raise self._error(code, f"refused the request: {fault(failure.message)}")
+        raise self._peer.error(code, f"refused the request: {fault(failure.message)}")
 
-    def _parse(self, body: bytearray, shape: type[_Reply], status: int = 200) -> _Reply:
+    def _parse(self, body: bytes, shape: type[_Reply], status: int = 200) -> _Reply:
         try:
             return msgspec.json.decode(body, type=shape)
         except JSON_ERRORS as error:
             problem = f"did not answer as a {self._role} (HTTP {status}: {fault(error)})."
-            raise self._error("malformed", f"{problem} Check the URL.") from error
-
-    def _error(self, code: str, problem: str) -> PeerError:
-        return PeerError(code, f"The {self._role} at {self._url} {problem}")
+            raise self._peer.error("malformed", f"{problem} Check the URL.") from error

@@ -1,11 +1,12 @@
 """The directory's queries and replies. The server, the client and OpenAPI all read them here."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 import msgspec
 from msgspec import Meta
 
 from directory.limits import MAX_PAGE_RECORDS, MAX_PATTERN_CHARACTERS
+from directory.listing import NoSuchItem
 from directory.nearest import MAX_NEAREST
 from directory.proof import Cid
 from directory.record import Currency, ItemName
@@ -41,6 +42,10 @@ class Page(msgspec.Struct):
     next: Cid | None = None
     nearest: Annotated[list[ItemName], Meta(max_length=MAX_NEAREST)] = []
     currencies: list[Currency] = []
+
+    @classmethod
+    def of_miss(cls, miss: NoSuchItem) -> Self:
+        return cls([], None, list(miss.nearest), list(miss.currencies))
 
 
 class Receipt(msgspec.Struct):

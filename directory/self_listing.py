@@ -15,11 +15,12 @@ from directory.listing import NoSuchItem
 from directory.messages import RECORDS_PATH, Page
 from directory.proof import MICROSECONDS, Claim, prove
 from directory.record import listings_of
-from directory.server import failure_response, json_response, read_query
+from directory.server import failure_response, read_query
+from protocol.http.replies import json_response
 from protocol.signing import Identity
 
 
-def shopfront_route(record: Record, identity: Identity) -> Route:
+def self_listing_route(record: Record, identity: Identity) -> Route:
     """A directory's search, by `item` and `currency` alone. With no item it gives the record."""
     index, record_cid = Index(listings_of(record)), cid(record)
     encoded = msgspec.Raw(msgspec.json.encode(record))
@@ -35,11 +36,11 @@ def shopfront_route(record: Record, identity: Identity) -> Route:
         try:
             query = read_query(request)
             if query.item is not None:
-                await index.find(query.item, query.currency)
+                index.look_up(query.item, query.currency)
         except DirectoryError as refusal:
             return await failure_response(request, refusal)
         except NoSuchItem as miss:
-            return json_response(Page([], None, list(miss.nearest), list(miss.currencies)))
+            return json_response(Page.of_miss(miss))
         return json_response(page())
 
     return Route(RECORDS_PATH, search)

@@ -1,15 +1,14 @@
 """The directory over HTTP."""
 
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
@@ -20,6 +19,8 @@ from directory.oasf import JSON_ERRORS, fault
 from directory.openapi import describe
 from directory.proof import Entry, Proof
 from directory.store import Records
+from protocol.http.limits import read_body
+from protocol.http.replies import HttpError, json_response
 
 _Body = TypeVar("_Body")
 
@@ -36,7 +37,7 @@ def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.ti
 
     async def records(request: Request) -> Response:
         if request.method != "POST":
-            return json_response(await store.search(read_query(request)))
+            return json_response(store.search(read_query(request)))
         entry = await _body(request, Entry)
         store.publish(entry)
         return json_response(Receipt(entry.proof.claim.cid))
@@ -48,11 +49,6 @@ def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.ti
         store.withdraw(request.path_params["cid"], await _body(request, Proof))
         return json_response(Receipt(request.path_params["cid"]))
 
-    @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        yield
-        store.close()
-
     routes = [
         Route("/health", health),
         Route("/openapi.json", openapi),
@@ -60,12 +56,8 @@ def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.ti
         Route(RECORDS_PATH + "/{cid}", record),
         Route(RECORDS_PATH + "/{cid}/withdrawal", withdrawal, methods=["POST"]),
     ]
-    failures = (DirectoryError, InvalidRecord, HTTPException, Exception)
-    return Starlette(
-        routes=routes,
-        exception_handlers=dict.fromkeys(failures, failure_response),
-        lifespan=lifespan,
-    )
+    failures = (DirectoryError, InvalidRecord, HttpError, HTTPException, Exception)
+    return Starlette(routes=routes, exception_handlers=dict.fromkeys(failures, failure_response))
 
 
 def read_query(request: Request) -> Query:
@@ -78,18 +70,8 @@ def read_query(request: Request) -> Query:
 
 
 async def _body(request: Request, shape: type[_Body]) -> _Body:
-    too_large = DirectoryError("too_large", f"A request's body may take {MAX_BODY_BYTES:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        raise too_large
-    body = bytearray()
     try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise too_large
-        return msgspec.json.decode(body, type=shape)
-    except ClientDisconnect as error:
-        raise DirectoryError("bad_request", "The body ended early.") from error
+        return msgspec.json.decode(await read_body(request, MAX_BODY_BYTES), type=shape)
     except RecursionError as error:
         raise InvalidRecord(f"The record is nested more than {MAX_NESTING} levels deep.") from error
     except JSON_ERRORS as error:
@@ -102,15 +84,11 @@ async def failure_response(request: Request, error: Exception) -> Response:
             failure = Failure(error.code, str(error))
         case InvalidRecord():
             failure = Failure("invalid_record", str(error))
+        case HttpError():
+            failure = Failure("too_large" if error.status == 413 else "bad_request", str(error))
         case HTTPException():
             code = "method_not_allowed" if error.status_code == 405 else "not_found"
             failure = Failure(code, "There is no such route. /openapi.json lists them.")
         case _:
             failure = Failure("internal_error", "The directory failed. Its log has the cause.")
-    response = json_response(failure, STATUS_OF_CODE[failure.code])
-    response.headers.update(getattr(error, "headers", None) or {})
-    return response
-
-
-def json_response(value: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), status, media_type="application/json")
+    return json_response(failure, STATUS_OF_CODE[failure.code], getattr(error, "headers", None))

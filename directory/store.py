@@ -29,7 +29,8 @@ class Records:
         self._clock = clock
         # One event loop uses the connection, though another thread may have built the app.
         self._db = SqliteFile(path, RECORDS_FILE, any_thread=True)
-        self.close = weakref.finalize(self, self._db.close)
+        # The file closes with the app that holds it, or when the process ends.
+        weakref.finalize(self, self._db.close)
         entries = self._db.read(Entry, "SELECT body FROM entries WHERE name = ?", _SUPPLIER_SLOT)
         self._index = Index(listing for entry in entries for listing in listings_of(entry.record))
 
@@ -86,14 +87,14 @@ class Records:
         self._expire()
         return int(self._db.run("SELECT count(*) FROM entries")[0][0])
 
-    async def search(self, query: Query) -> Page:
+    def search(self, query: Query) -> Page:
         self._expire()
         conditions, values = ["cid > ?"], [query.after or ""]
         if query.item is not None:
             try:
-                listings = await self._index.find(query.item, query.currency)
+                listings = self._index.look_up(query.item, query.currency)
             except NoSuchItem as miss:
-                return Page([], None, list(miss.nearest), list(miss.currencies))
+                return Page.of_miss(miss)
             conditions.append("name = ? AND owner IN (SELECT value FROM json_each(?))")
             values += [_SUPPLIER_SLOT, json.dumps([listing.did for listing in listings])]
         for field_and_glob in globs(query):

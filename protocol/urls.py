@@ -8,6 +8,8 @@ from msgspec import Struct
 from protocol.errors import InputError, PeerError
 
 MAX_URL_CHARACTERS = 1000
+LOOPBACK = "127.0.0.1"
+LOOPBACK_NAMES = (LOOPBACK, "localhost", "[::1]")
 
 # Far narrower than RFC 3986, so that no HTTP client can find another host in a URL than we do.
 _HOST = r"(?P<host>[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?"

@@ -11,7 +11,7 @@ from starlette.routing import Router
 from higgle.operations import purchases
 from higgle.services.supplier import SupplierService, own_store
 from higgle.store.store import Store
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from scenarios.load import load_scenario
 from scenarios.supplier_file import load_supplier
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import closing
 from threading import Thread
 
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from settlement.rails.stripe_sim.app import Simulator
 
 

@@ -1,12 +1,13 @@
-"""`higgle chat`, `higgle conversations` and `higgle serve chat`: negotiating with people."""
+"""`higgle chat` and `higgle conversations`: negotiating with people."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from higgle.cli import listening, options
+from higgle.cli import options
 from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
 from protocol.errors import InputError
+from protocol.urls import LOOPBACK
 
 if TYPE_CHECKING:
     from higgle.operations.conversations.room import Room
@@ -65,7 +66,7 @@ def link(
     id: _Id = None,
     url: Annotated[
         str, typer.Option("--url", metavar="URL", help="Where the person reaches `serve chat`.")
-    ] = f"http://{listening.DEFAULT_HOST}:{CHAT_PORT}",
+    ] = f"http://{LOOPBACK}:{CHAT_PORT}",
     hours: Annotated[
         int, typer.Option(min=1, max=2160, metavar="N", help="How long it works.")
     ] = 168,
@@ -75,10 +76,10 @@ def link(
     """Make a link to one conversation's chat page. Any earlier link to it stops working."""
     from higgle.operations.conversations import links
     from higgle.store.store import Store
-    from higgle.web.chat.app import check_url
+    from higgle.web.site import require_https
     from protocol.a2cn import timestamp
 
-    check_url(url)
+    require_https(url, "a link's token")
     with Store.existing(state) as store:
         place = _choose(store, id).place
         token, expires_at = links.issue(store, place, hours * 3600)
@@ -125,29 +126,6 @@ def simulate(
     else:
         say(f"{runs:,} SIMULATED vendors. These figures say nothing of real people.")
         say_fields(report.fields())
-
-
-def serve_chat(
-    host: listening.Host = listening.DEFAULT_HOST,
-    port: listening.Port = CHAT_PORT,
-    public_url: listening.PublicUrl = None,
-    tls_cert: listening.TlsCert = None,
-    tls_key: listening.TlsKey = None,
-    # Each open page asks for news every two seconds, which would fill a log of requests.
-    log_level: listening.LogLevel = "warning",
-    state: options.State = options.DEFAULT_STATE,
-    json: options.Json = False,
-) -> None:
-    """Serve the chat page that `higgle conversations link` points to."""
-    from higgle.services.endpoint import Endpoint
-    from higgle.services.logs import log_as_json
-    from higgle.services.runner import run_service
-    from higgle.web.chat.app import chat_service
-
-    options.warn_of_new_store(state)
-    log_as_json("chat", log_level)
-    endpoint = Endpoint(host, port, public_url, tls_cert, tls_key)
-    run_service(lambda url: chat_service(state, url), endpoint, listening.announcer("chat", json))
 
 
 def _choose(store: "Store", id: str | None) -> "Room":

@@ -1,46 +1,114 @@
 """`higgle serve`: one party as a service of its own."""
 
+import os
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from higgle.cli import console, conversations, listening, models, options
-from higgle.cli.listening import DEFAULT_HOST, announcer
-from higgle.cli.output import quietly, reports_errors
+from higgle.cli import models, options
+from higgle.cli.conversations import CHAT_PORT
+from higgle.cli.output import quietly, reports_errors, warn
+from higgle.services.runner import ServiceRunner
 from protocol.errors import InputError
+from protocol.http.endpoint import Endpoint
+from protocol.urls import LOOPBACK, check_url
 
 app = typer.Typer(help="Run one service, on loopback by default.", no_args_is_help=True)
-app.command()(reports_errors(console.console))
-app.command("chat")(reports_errors(conversations.serve_chat))
+
+_Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
+_Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
+_PublicUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="Where others reach it, if not where it listens.")
+]
+_Cert = Annotated[Path | None, typer.Option(metavar="FILE", help="A PEM certificate, for HTTPS.")]
+_Key = Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate's PEM key.")]
+_LogLevel = Annotated[
+    Literal["debug", "info", "warning", "error"],
+    typer.Option(case_sensitive=False, help="The least that the log on standard error shows."),
+]
+
+
+@app.command()
+@reports_errors
+def console(
+    host: _Host = LOOPBACK,
+    port: _Port = 8703,
+    public_url: _PublicUrl = None,
+    tls_cert: _Cert = None,
+    tls_key: _Key = None,
+    webhook: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="HIGGLE_WEBHOOK_URL",
+            help="Announce each waiting deal there, signed with HIGGLE_WEBHOOK_SECRET.",
+        ),
+    ] = None,
+    # Each open page asks for news every second, which would fill a log of requests.
+    log_level: _LogLevel = "warning",
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Let operators inspect, approve and reject deals in a browser."""
+    from higgle.web.console.app import console_service
+    from higgle.web.console.operators import Operators
+    from higgle.web.console.webhooks import Receiver
+
+    endpoint = Endpoint(host, port, public_url, tls_cert, tls_key)
+    if endpoint.is_nameless:
+        raise InputError(
+            f"With --host {host}, give the address that operators will type as --public-url. "
+            "The console answers to that name alone."
+        )
+    receiver = Receiver(webhook, os.environ.get("HIGGLE_WEBHOOK_SECRET", "")) if webhook else None
+    options.warn_of_new_store(state)
+    if not Operators(state).all():
+        command = f"higgle operators add NAME --role approver{options.state_flag(state)}"
+        warn(f"Nobody can sign in yet. In another terminal, run: {command}")
+    runner = ServiceRunner("console", endpoint, log_level, json)
+    runner.run(lambda url: console_service(state, url, receiver))
+
+
+@app.command()
+@reports_errors
+def chat(
+    host: _Host = LOOPBACK,
+    port: _Port = CHAT_PORT,
+    public_url: _PublicUrl = None,
+    tls_cert: _Cert = None,
+    tls_key: _Key = None,
+    # Each open page asks for news every two seconds, which would fill a log of requests.
+    log_level: _LogLevel = "warning",
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Serve the chat page that `higgle conversations link` points to."""
+    from higgle.web.chat.app import chat_service
+
+    endpoint = Endpoint(host, port, public_url, tls_cert, tls_key)
+    options.warn_of_new_store(state)
+    ServiceRunner("chat", endpoint, log_level, json).run(lambda url: chat_service(state, url))
 
 
 @app.command()
 @reports_errors
 def directory(
-    host: listening.Host = DEFAULT_HOST,
-    port: listening.Port = 8700,
-    tls_cert: listening.TlsCert = None,
-    tls_key: listening.TlsKey = None,
-    log_level: listening.LogLevel = "info",
+    host: _Host = LOOPBACK,
+    port: _Port = 8700,
+    tls_cert: _Cert = None,
+    tls_key: _Key = None,
+    log_level: _LogLevel = "info",
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
     """Keep suppliers' signed records, for buyers to search."""
-    from higgle.services.directory import directory_service
-    from higgle.services.endpoint import Endpoint
-    from higgle.services.logs import log_as_json
-    from higgle.services.runner import run_service
+    from directory.server import create_app
 
-    log_as_json("directory", log_level)
-    run_service(
-        lambda url: directory_service(state),
-        Endpoint(host, port, None, tls_cert, tls_key),
-        announcer("directory", json),
-        adds_health=False,
-    )
+    endpoint = Endpoint(host, port, None, tls_cert, tls_key)
+    runner = ServiceRunner("directory", endpoint, log_level, json)
+    runner.run(lambda url: nullcontext(create_app(state / "directory.sqlite")), has_health=True)
 
 
 @app.command()
@@ -56,12 +124,12 @@ def supplier(
             metavar="URL", envvar="HIGGLE_BROKER", help="An MQTT broker to answer on too."
         ),
     ] = None,
-    host: listening.Host = DEFAULT_HOST,
-    port: listening.Port = 8701,
-    public_url: listening.PublicUrl = None,
-    tls_cert: listening.TlsCert = None,
-    tls_key: listening.TlsKey = None,
-    log_level: listening.LogLevel = "info",
+    host: _Host = LOOPBACK,
+    port: _Port = 8701,
+    public_url: _PublicUrl = None,
+    tls_cert: _Cert = None,
+    tls_key: _Key = None,
+    log_level: _LogLevel = "info",
     seed: Annotated[
         int | None,
         typer.Option(metavar="N", help="Draw from this seed, and not from the private key."),
@@ -71,46 +139,34 @@ def supplier(
     json: options.Json = False,
 ) -> None:
     """Sell to any buyer that speaks A2CN, with a key and a store of its own."""
-    from higgle.services.endpoint import Endpoint
-    from higgle.services.logs import log_as_json
-    from higgle.services.runner import run_service
     from higgle.services.supplier import SupplierService, own_store
     from protocol.transports.mqtt.broker import parse_broker
-    from protocol.urls import check_url
     from scenarios.supplier_file import load_supplier
 
     loaded, endpoint = load_supplier(file), Endpoint(host, port, public_url, tls_cert, tls_key)
     if directory is not None:
         loaded = loaded.model_copy(update={"directory": check_url(directory, "--directory")})
-    if endpoint.is_wildcard and public_url is None:
+    if endpoint.is_nameless:
         raise InputError(f"Buyers cannot call {host!r}. Give their address for it as --public-url.")
-    mqtt, announce = parse_broker(broker) if broker else None, announcer("supplier", json)
-    log_as_json("supplier", log_level)
+    mqtt = parse_broker(broker) if broker else None
+    runner = ServiceRunner("supplier", endpoint, log_level, json)
     with quietly(), own_store(state, loaded.supplier.name) as store:
         service = SupplierService(loaded, store, seed, mqtt, max_cost)
-        did = service.identity.did
-        run_service(service.serve, endpoint, partial(announce, did=did), adds_health=False)
+        runner.run(service.serve, has_health=True, did=service.identity.did)
 
 
 @app.command("stripe-sim")
 @reports_errors
 def stripe_sim(
-    port: listening.Port = 8702,
-    log_level: listening.LogLevel = "info",
+    port: _Port = 8702,
+    log_level: _LogLevel = "info",
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
     """Stand in for Stripe, for buyers that set HIGGLE_STRIPE_URL. Loopback only."""
-    from higgle.services.endpoint import Endpoint
-    from higgle.services.logs import log_as_json
-    from higgle.services.runner import run_service
     from settlement.rails.connect import SIMULATOR_FILE
     from settlement.rails.stripe_sim.app import Simulator
 
-    log_as_json("stripe-sim", log_level)
+    runner = ServiceRunner("stripe-sim", Endpoint(port=port), log_level, json)
     with Simulator(state / SIMULATOR_FILE) as simulator:
-        run_service(
-            lambda url: nullcontext(simulator.app),
-            Endpoint(DEFAULT_HOST, port),
-            announcer("stripe-sim", json),
-        )
+        runner.run(lambda url: nullcontext(simulator.app))

@@ -1,39 +1,73 @@
-"""The one way to run a service: listen, say where, log each request, and stop cleanly."""
+"""Run an app as a service: listen, say where, log each request, and stop cleanly."""
 
 import asyncio
+import json
 import logging
 import signal
-import socket
+import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, ExitStack, suppress
 
-import uvicorn
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from higgle.services.endpoint import Endpoint
-from higgle.services.logs import log_event
+from higgle.services.logs import log_as_json, log_event
+from protocol.http.endpoint import Endpoint
+from protocol.http.replies import json_response
+from protocol.http.server import Server
 
 Service = Callable[[str], AbstractAsyncContextManager[ASGIApp]]
 """Given its URL, a service sets up and yields its app. It cleans up after the last request."""
 
 HEALTH_PATH = "/health"
 MAX_CONNECTIONS = 1000
-SHUTDOWN_GRACE_SECONDS = 10
-# Longer than a client keeps an idle connection, so that none is closed under a request.
-_KEEP_ALIVE_SECONDS = 30
-_FLUSH_SECONDS = 0.5
 
 
-class _Observed:
-    """Logs each request, and answers the health check for an app that has none."""
+class ServiceRunner:
+    """One service's process. From the moment that it is made, the log is in JSON."""
 
-    def __init__(self, app: ASGIApp, adds_health: bool) -> None:
-        self._app = app
-        self._adds_health = adds_health
+    def __init__(self, name: str, endpoint: Endpoint, log_level: str, in_json: bool) -> None:
+        self._name = name
+        self._endpoint = endpoint
+        self._in_json = in_json
+        # Taken now: a service may send standard output elsewhere, for what a plugin prints.
+        self._stdout = sys.stdout
+        log_as_json(name, log_level)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def run(self, service: Service, *, has_health: bool = False, **facts: str) -> None:
+        """Serve until SIGINT or SIGTERM. `facts` are announced with the URL."""
+        with suppress(KeyboardInterrupt):
+            asyncio.run(self._serve(service, has_health, facts))
+
+    async def _serve(self, service: Service, has_health: bool, facts: dict[str, str]) -> None:
+        endpoint = self._endpoint
+        with endpoint.listen() as listener:
+            url, port = endpoint.url(listener), listener.getsockname()[1]
+            async with service(url) as app:
+                server = Server(_logged(app, has_health), endpoint, MAX_CONNECTIONS)
+                with ExitStack() as handlers:
+                    # Set before the announcement, so that whoever reads it may stop us at once.
+                    for stop in (signal.SIGINT, signal.SIGTERM):
+                        before = signal.signal(stop, server.handle_exit)
+                        handlers.callback(signal.signal, stop, before)
+                    if not (endpoint.is_loopback or endpoint.tls_cert):
+                        log_event("listening beyond loopback without TLS", logging.WARNING)
+                    log_event("listening", url=url, host=endpoint.host, port=port)
+                    self._announce(url, facts)
+                    await server.serve([listener])
+        log_event("stopped")
+
+    def _announce(self, url: str, facts: dict[str, str]) -> None:
+        """Print one line, so that a script can read it while the service runs on."""
+        document = json.dumps({"service": self._name, "url": url, **facts})
+        line = document if self._in_json else f"The {self._name} is listening on {url}"
+        print(line, file=self._stdout, flush=True)
+
+
+def _logged(app: ASGIApp, has_health: bool) -> ASGIApp:
+    """The app with each request logged, and with a health check if it has none of its own."""
+
+    async def logged(scope: Scope, receive: Receive, send: Send) -> None:
         is_health, status, began = scope["path"] == HEALTH_PATH, 500, time.perf_counter()
 
         async def sending(message: Message) -> None:
@@ -41,9 +75,9 @@ class _Observed:
             status = message.get("status", status)
             await send(message)
 
-        app = JSONResponse({"status": "ok"}) if is_health and self._adds_health else self._app
+        answer = json_response({"status": "ok"}) if is_health and not has_health else app
         try:
-            await app(scope, receive, sending)
+            await answer(scope, receive, sending)
         finally:
             # No query, header or body: any of them may hold a token or a price.
             log_event(
@@ -55,78 +89,4 @@ class _Observed:
                 duration_ms=round((time.perf_counter() - began) * 1000, 1),
             )
 
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """uvicorn raises the signal again when it is done, which would skip our own clean-up."""
-        stops = (signal.SIGINT, signal.SIGTERM)
-        before = [signal.signal(stop, self.handle_exit) for stop in stops]
-        try:
-            yield
-        finally:
-            for stop, handler in zip(stops, before, strict=True):
-                signal.signal(stop, handler)
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        hanging_up = asyncio.create_task(self._hang_up())
-        try:
-            await super().shutdown(sockets)
-        finally:
-            hanging_up.cancel()
-
-    async def _hang_up(self) -> None:
-        """Closing a TLS connection waits for the peer's farewell, which an idle one never sends."""
-        state = self.server_state
-        while state.tasks:
-            await asyncio.wait(state.tasks)
-        await asyncio.sleep(_FLUSH_SECONDS)
-        for connection in list(state.connections):
-            connection.transport.abort()
-
-
-def run_service(
-    service: Service,
-    endpoint: Endpoint,
-    announce: Callable[[str], None],
-    *,
-    adds_health: bool = True,
-) -> None:
-    """Serve until SIGINT or SIGTERM. `announce` is given the URL once requests are taken."""
-    endpoint.check()
-    with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(service, endpoint, announce, adds_health))
-
-
-async def _serve(
-    service: Service, endpoint: Endpoint, announce: Callable[[str], None], adds_health: bool
-) -> None:
-    with endpoint.listen() as listener:
-        port = listener.getsockname()[1]
-        url = endpoint.url(port)
-        async with service(url) as app:
-            server = _Server(_config(_Observed(app, adds_health), endpoint))
-            # Taken before the announcement, so that whoever reads it may stop us at once.
-            with server.capture_signals():
-                if not (endpoint.is_loopback or endpoint.tls_cert):
-                    log_event("listening beyond loopback without TLS", logging.WARNING)
-                log_event("listening", url=url, host=endpoint.host, port=port)
-                announce(url)
-                await server.serve([listener])
-    log_event("stopped")
-
-
-def _config(app: ASGIApp, endpoint: Endpoint) -> uvicorn.Config:
-    return uvicorn.Config(
-        app,
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        lifespan="off",
-        ws="none",
-        limit_concurrency=MAX_CONNECTIONS,
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=SHUTDOWN_GRACE_SECONDS,
-        ssl_certfile=endpoint.tls_cert,
-        ssl_keyfile=endpoint.tls_key,
-    )
+    return logged

@@ -12,18 +12,17 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from directory.client import DirectoryClient
 from directory.record import supplier_record
-from directory.self_listing import shopfront_route
+from directory.self_listing import self_listing_route
 from higgle.services.logs import log_event
 from higgle.services.publishing import published
 from higgle.services.runner import HEALTH_PATH
 from higgle.services.session_limit import SessionLimit
-from higgle.services.throttle import Throttle
 from higgle.store.inventory import StoredInventory
 from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
@@ -36,6 +35,9 @@ from negotiation.llm.settings import KIND, read_settings
 from negotiation.seat import Runtime
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError
+from protocol.http.client import http_client
+from protocol.http.limits import RequestLimits
+from protocol.http.replies import json_response
 from protocol.money import to_decimal
 from protocol.names import name_key
 from protocol.notary import SigningNotary
@@ -43,8 +45,7 @@ from protocol.rulebook import SUPPLIER, WALK_AWAY
 from protocol.signing import Identity, hash_bytes
 from protocol.transports.a2a.card import card_json
 from protocol.transports.a2a.server import supplier_routes
-from protocol.transports.loopback import http_client
-from protocol.transports.messages import Responder
+from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder
 from protocol.transports.mqtt.broker import Broker
 from protocol.transports.mqtt.topics import Address
 from protocol.transports.rest.server import rest_routes
@@ -122,7 +123,7 @@ class SupplierService:
             stored_authority(store, spec, file.currency, self.identity.did, served=True),
             _secret(self.identity, "markup"),
         )
-        self._reception = SessionLimit(self._supplier, file.limits)
+        self._session_limit = SessionLimit(self._supplier, file.limits)
 
     @asynccontextmanager
     async def serve(self, url: str) -> AsyncIterator[ASGIApp]:
@@ -131,11 +132,11 @@ class SupplierService:
         card = card_json(party.name, url, party.did)
         record = supplier_record(listings, card, timestamp(self._clock()))
         # One for every binding, since it makes a session's messages take turns.
-        responder = Responder(self._reception, party.did)
+        responder = Responder(self._session_limit, party.did)
         routes = [
             *supplier_routes(responder, party, url, [one.item for one in listings]),
             *rest_routes(responder, partial(read_session, self._journal), party, url, self._clock),
-            shopfront_route(record, self.identity),
+            self_listing_route(record, self.identity),
             Route(HEALTH_PATH, self._health),
         ]
         async with AsyncExitStack() as stack:
@@ -148,12 +149,13 @@ class SupplierService:
             if file.directory is not None:
                 http = await enter(http_client(_DIRECTORY_TIMEOUT_SECONDS))
                 await enter(published(DirectoryClient(file.directory, http), record, self.identity))
-            yield Throttle(Starlette(routes=routes), file.limits.requests_per_second)
+            per_second = file.limits.requests_per_second
+            yield RequestLimits(Starlette(routes=routes), MAX_MESSAGE_BYTES, per_second)
 
-    async def _health(self, request: Request) -> JSONResponse:
+    async def _health(self, request: Request) -> Response:
         """Fails if the store does. It omits the load, which would tell a buyer how to bargain."""
         self._journal.read("")
-        return JSONResponse({"status": "ok"})
+        return json_response({"status": "ok"})
 
 
 def _log_journal_entry(event: Event) -> None:

@@ -14,7 +14,6 @@ from protocol.errors import PeerError
 from protocol.rulebook import SUPPLIER
 from protocol.session import Session
 from protocol.signing import Identity
-from protocol.transports.messages import Responder
 from protocol.transports.mqtt.broker import Broker, find_mosquitto, parse_broker, private_broker
 from protocol.transports.mqtt.topics import Address
 from supplier_agents.supplier import Supplier
@@ -35,6 +34,7 @@ async def check_mqtt() -> None:
 @asynccontextmanager
 async def mqtt_network(suppliers: Sequence[Supplier], buyer: Identity) -> AsyncIterator[Network]:
     """Each run is a unit of its own, so that runs which share a broker and keys never meet."""
+    from protocol.transports.messages import Responder
     from protocol.transports.mqtt.client import open_connector
     from protocol.transports.mqtt.server import serve_supplier
 
@@ -61,7 +61,9 @@ async def a2cn_network(
     """The suppliers share a port, each under its own path. `journal_of` takes a DID."""
     from starlette.routing import Router
 
-    from protocol.transports.loopback import http_client, serve
+    from protocol.http.client import http_client
+    from protocol.http.server import serve
+    from protocol.transports.messages import Responder
     from protocol.transports.rest.client import RestConnector
     from protocol.transports.rest.server import rest_routes
 

@@ -37,10 +37,11 @@ async def a2a_network(
     from directory.client import DirectoryClient
     from directory.record import supplier_record
     from directory.server import create_app
+    from protocol.http.client import http_client
+    from protocol.http.server import serve
     from protocol.transports.a2a.card import card_json
     from protocol.transports.a2a.client import A2AConnector
     from protocol.transports.a2a.server import supplier_app
-    from protocol.transports.loopback import http_client, serve
 
     async with AsyncExitStack() as stack:
         enter, agents = stack.enter_async_context, Router()

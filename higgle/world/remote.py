@@ -15,15 +15,13 @@ from higgle.store.database import wall_clock
 from higgle.store.store import Transport
 from protocol.channel import Channel
 from protocol.errors import PeerError
+from protocol.http.client import http_client
 from protocol.signing import Identity
 from protocol.transports.a2a.client import A2AConnector
-from protocol.transports.loopback import http_client
 from protocol.transports.messages import Envelope, MessageChannel
 from protocol.transports.rest.client import RestConnector
-from protocol.urls import HostPolicy, host_of, is_loopback
+from protocol.urls import LOOPBACK_NAMES, HostPolicy, host_of, is_loopback
 from scenarios.schema import Remote, Scenario
-
-_LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 
 
 def host_policy(remote: Remote) -> HostPolicy:
@@ -33,7 +31,7 @@ def host_policy(remote: Remote) -> HostPolicy:
         named.append(remote.directory)
     hosts = [host_of(url) for url in named]
     if any(map(is_loopback, hosts)):
-        hosts += _LOOPBACK_NAMES
+        hosts += LOOPBACK_NAMES
     return HostPolicy((*hosts, *remote.allowed_hosts))
 
 

@@ -12,12 +12,17 @@ from protocol.a2cn import Id, Message, parse
 from protocol.acts import Act
 from protocol.channel import Channel
 from protocol.errors import HiggleError, LocalRuleError, PeerError
+from protocol.http.client import Peer
+from protocol.http.limits import TOO_MANY_REQUESTS
 from protocol.record import Record
 from protocol.rulebook import BUYER, SUPPLIER
 from protocol.signing import Identity, check_signature, hash_json, public_key
 from protocol.terms import Enquiry, Opening
 
 MAX_MESSAGE_BYTES = 64 * 1024
+# Long enough for a model to think.
+REPLY_TIMEOUT_SECONDS = 120.0
+SUPPLIER_PEER = Peer("The supplier", MAX_MESSAGE_BYTES)
 
 # All that an error tells a peer. An exception's own text could hold a secret, and never travels.
 ERRORS = {
@@ -26,7 +31,7 @@ ERRORS = {
     "not_sold": "This supplier does not take the item, a line, the currency or the destination.",
     "out_of_stock": "This supplier cannot fill that quantity.",
     "busy": "This supplier has too many open sessions.",
-    "rate_limited": "Too many requests. Wait a second, and send it again.",
+    "rate_limited": TOO_MANY_REQUESTS,
     "reused_id": "That message id already opened a different session.",
     "unknown_session": "There is no such session.",
     "bad_signature": "The signature is missing or wrong.",

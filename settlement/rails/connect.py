@@ -59,7 +59,8 @@ async def open_rail(
 
     import httpx
 
-    from protocol.transports.loopback import http_client, serve
+    from protocol.http.client import http_client
+    from protocol.http.server import serve
     from settlement.rails.stripe import StripeRail
 
     async with AsyncExitStack() as stack:

@@ -10,7 +10,8 @@ from directory.errors import InvalidRecord
 from directory.listing import NoSuchItem
 from directory.server import create_app
 from protocol.errors import InputError, PeerError
-from protocol.transports.loopback import http_client, serve
+from protocol.http.client import http_client
+from protocol.http.server import serve
 
 pytestmark = pytest.mark.anyio
 
@@ -139,5 +140,5 @@ async def test_an_unreachable_directory_is_named(ask):
 
 @pytest.mark.parametrize("url", ["", "localhost:80", "http://", "http://a:b", "http://a:99999"])
 def test_a_mistyped_url_is_bad_input(http, url):
-    with pytest.raises(InputError, match="not a directory's URL"):
+    with pytest.raises(InputError, match="not a service's URL"):
         DirectoryClient(url, http)

@@ -7,11 +7,12 @@ import httpx
 from starlette.routing import Router
 
 from protocol.channel import Channel
+from protocol.http.client import http_client
+from protocol.http.server import serve
 from protocol.signing import Identity
 from protocol.terms import Party
 from protocol.transports.a2a.client import A2AConnector
 from protocol.transports.a2a.server import supplier_app
-from protocol.transports.loopback import http_client, serve
 from protocol.urls import HostPolicy, host_of
 
 

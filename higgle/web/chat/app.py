@@ -9,76 +9,56 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
-from anyio import to_thread
-from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from higgle.operations.conversations import links, turns
 from higgle.operations.conversations.room import enter
 from higgle.operations.conversations.transcript import transcript_of
 from higgle.services.logs import log_event
-from higgle.services.throttle import Throttle
 from higgle.store.conversations import Place
 from higgle.store.database import wall_clock
 from higgle.store.store import Store
-from higgle.web.console.headers import StrictHeaders
+from higgle.web.rendering import render_page
+from higgle.web.site import Site, require_https
 from negotiation.people.screening import Refused
 from negotiation.people.supervisor import Action
-from protocol.errors import HiggleError, InputError
-from protocol.urls import host_of, is_loopback
+from protocol.errors import HiggleError
+from protocol.http.limits import RequestLimits
+from protocol.http.replies import HttpError
 
-_T = TypeVar("_T")
-
+MAX_BODY_BYTES = 64 * 1024
 REQUESTS_PER_SECOND = 50
-_STATIC = Path(__file__).with_name("static")
-_SHARED_STATIC = Path(__file__).parents[1] / "console" / "static"
 _LOOK_EVERY_SECONDS = 0.2
 _NO_ENTRY = "This link has expired or is not valid. Ask whoever sent it for a new one."
-
-
-def check_url(url: str) -> None:
-    if not url.startswith("https://") and not (
-        url.startswith("http://") and is_loopback(host_of(url))
-    ):
-        raise InputError(
-            f"At {url}, a link's token would cross the network in clear. Use an https:// address: "
-            "serve with --tls-cert and --tls-key, or behind an HTTPS proxy with --public-url."
-        )
 
 
 @asynccontextmanager
 async def chat_service(
     folder: Path, url: str, clock: Callable[[], int] = wall_clock
 ) -> AsyncIterator[ASGIApp]:
-    check_url(url)
+    require_https(url, "a link's token")
     chat = _Chat(folder, clock)
     routes = [
-        Route("/", lambda request: FileResponse(_STATIC / "chat.html")),
+        Route("/", lambda request: render_page("chat.html")),
         Route("/conversation", chat.show, methods=["GET"]),
         Route("/conversation", chat.act, methods=["POST"]),
-        Mount("/static", StaticFiles(directory=_STATIC)),
-        Mount("/shared", StaticFiles(directory=_SHARED_STATIC)),
     ]
-    handlers = {HTTPException: _explain, HiggleError: _explain}
-    # While one connection stays open, SQLite does not rebuild its log for each request's.
-    with Store(folder, clock):
-        app = Starlette(routes=routes, exception_handlers=handlers)
-        yield StrictHeaders(Throttle(app, REQUESTS_PER_SECOND))
+    limits = Middleware(RequestLimits, MAX_BODY_BYTES, REQUESTS_PER_SECOND)
+    with chat.app(routes, _explain, limits) as app:
+        yield app
         await asyncio.gather(*chat.running)
 
 
-class _Chat:
+class _Chat(Site):
     def __init__(self, folder: Path, clock: Callable[[], int]) -> None:
-        self._folder = folder
-        self._clock = clock
+        super().__init__(folder, clock)
         # A purchase goes on even if the person closes the page.
         self.running: set[asyncio.Task[None]] = set()
 
@@ -96,7 +76,7 @@ class _Chat:
             with turns.supervising(store, place) as supervisor:
                 supervisor.take(action)
 
-        await self._with_store(supervise)
+        await self.with_store(supervise)
         task = asyncio.create_task(self._carry_on(place))
         self.running.add(task)
         task.add_done_callback(self.running.discard)
@@ -115,37 +95,29 @@ class _Chat:
 
     async def _carry_on(self, place: Place) -> None:
         try:
-            await self._with_store(lambda store: turns.carry_on(store, place))
+            await self.with_store(lambda store: turns.carry_on(store, place))
         except HiggleError as error:
             # What the person did is stored, and `higgle resume` will act on it.
             log_event("failed", logging.ERROR, problem=str(error))
 
     async def _admit(self, request: Request) -> Place:
         token = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if (place := await self._with_store(lambda store: links.admit(store, token))) is None:
+        if (place := await self.with_store(lambda store: links.admit(store, token))) is None:
             raise HTTPException(401, _NO_ENTRY)
         return place
 
     async def _read(self, place: Place) -> bytes:
-        return await self._with_store(
+        return await self.with_store(
             lambda store: msgspec.json.encode(transcript_of(enter(store, place)))
         )
-
-    async def _with_store(self, work: Callable[[Store], _T]) -> _T:
-        def run() -> _T:
-            with Store(self._folder, self._clock) as store:
-                return work(store)
-
-        return await to_thread.run_sync(run)
 
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        status, message = error.status_code, error.detail
-    elif isinstance(error, Refused):
-        status, message = 400, str(error)
-    else:
-        # Any other message may name a path or a limit, which are not for the person.
-        log_event("failed", logging.ERROR, problem=str(error))
-        status, message = 500, "Something went wrong on our side. Please try again later."
-    return JSONResponse({"error": {"message": message}}, status)
+        return HttpError(error.status_code, "refused", error.detail).response()
+    if isinstance(error, Refused):
+        return HttpError(400, "refused", str(error)).response()
+    # Any other message may name a path or a limit, which are not for the person.
+    log_event("failed", logging.ERROR, problem=str(error))
+    problem = "Something went wrong on our side. Please try again later."
+    return HttpError(500, "internal_error", problem).response()

@@ -1,52 +1,30 @@
 """What one running console shares among its requests."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 
-from higgle.store.store import Store
 from higgle.web.console.operators import Operator, Operators
-from higgle.web.console.sessions import Sessions
-from higgle.web.console.throttle import Throttle
-
-_T = TypeVar("_T")
+from higgle.web.console.sessions import Sessions, SignInLimit
+from higgle.web.site import Site
 
 # Each password hash takes 64 MiB.
 _HASHES_AT_ONCE = 2
 
 
-class Link(NamedTuple):
-    path: str
-    label: str
-
-
-class Context:
-    def __init__(
-        self, folder: Path, url: str, clock: Callable[[], int], navigation: Sequence[Link]
-    ) -> None:
-        self.folder = folder
+class Context(Site):
+    def __init__(self, folder: Path, url: str, clock: Callable[[], int]) -> None:
+        super().__init__(folder, clock)
         self.url = url
-        self.clock = clock
-        self.navigation = navigation
         self.operators = Operators(folder)
         self.sessions = Sessions(self.operators, clock)
-        self.throttle = Throttle(clock)
+        self.sign_in_limit = SignInLimit(clock)
         self._hashing = CapacityLimiter(_HASHES_AT_ONCE)
         self._secure = url.startswith("https:")
-
-    async def with_store(self, work: Callable[[Store], _T]) -> _T:
-        """On a thread, with a connection of its own, so that a slow payment holds nobody up."""
-
-        def run() -> _T:
-            with Store(self.folder, self.clock) as store:
-                return work(store)
-
-        return await to_thread.run_sync(run)
 
     async def authenticate(self, name: str, password: str) -> Operator | None:
         check = self.operators.authenticate
@@ -73,5 +51,5 @@ class Context:
 
 
 def context_of(request: Request) -> Context:
-    context: Context = request.app.state.context
+    context: Context = request.app.state.site
     return context

@@ -1,14 +1,25 @@
-"""Who is signed in. Sessions live in memory, so a restart signs everyone out."""
+"""Who is signed in, and who may try to. Both live in memory, so a restart signs everyone out."""
 
+import math
 import secrets
 from collections.abc import Callable
 
 from msgspec import Struct
 
-from higgle.web.console.operators import Operator, Operators
+from higgle.web.console.operators import MAX_NAME_CHARACTERS, Operator, Operators
+from protocol.http.limits import RateLimit
+from protocol.names import name_key
+from protocol.text import clean
 
 IDLE_SECONDS = 3600
 LIFETIME_SECONDS = 12 * 3600
+
+WINDOW_SECONDS = 15 * 60
+# The tightest limit is on the pair, so that one stranger cannot lock an operator out.
+MAX_FOR_NAME_FROM_ADDRESS = 5
+MAX_FROM_ADDRESS = 20
+MAX_FOR_NAME = 50
+MAX_IN_ALL = 5000
 
 
 class SignIn(Struct):
@@ -54,3 +65,30 @@ class Sessions:
 
     def end(self, token: str) -> None:
         self._open.pop(token, None)
+
+
+class SignInLimit:
+    """A try at a password counts as failed from its start, so many sent at once gain nothing."""
+
+    def __init__(self, clock: Callable[[], int]) -> None:
+        self._rate = RateLimit(WINDOW_SECONDS, clock)
+
+    def admit(self, name: str, address: str) -> int:
+        """Count a try and return 0, or return the seconds until one is allowed."""
+        wait = self._rate.admit(
+            {
+                (_key(name), address): MAX_FOR_NAME_FROM_ADDRESS,
+                (None, address): MAX_FROM_ADDRESS,
+                (_key(name), None): MAX_FOR_NAME,
+                (None, None): MAX_IN_ALL,
+            }
+        )
+        return math.ceil(wait)
+
+    def forgive(self, name: str, address: str) -> None:
+        """After a right password. Tries at other names from this address still count."""
+        self._rate.forgive((_key(name), address))
+
+
+def _key(name: str) -> str:
+    return name_key(clean(name, MAX_NAME_CHARACTERS))

@@ -1,10 +1,12 @@
 """The way into every page: a signed-in operator, a role, and for a form its CSRF token."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from secrets import compare_digest
 from typing import TypeVar
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from msgspec import Struct
+from msgspec.structs import replace
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -12,25 +14,28 @@ from starlette.routing import Route
 
 from higgle.store.store import Store
 from higgle.web.console.context import context_of
-from higgle.web.console.forms import read_form
 from higgle.web.console.operators import Operator
-from higgle.web.console.rendering import render
 from higgle.web.console.roles import Role
 from higgle.web.console.sessions import SignIn
+from higgle.web.rendering import render_page
+from protocol.errors import HiggleError
 
 _T = TypeVar("_T")
+_Word = TypeVar("_Word", bound=str)
 
 PAGE_ROWS = 50
 SESSION_COOKIE = "session"
 # The script sends this header when it, and not a person, asks for a page.
 _REFRESH_HEADER = "x-refresh"
 _MAX_DIGITS = 15
+_MAX_FIELDS = 100
 
 
 class Visit(Struct, frozen=True):
     """One request by a signed-in operator. `form` is empty for a GET.
 
     `revision` is the store's before anything was read, so that a live page misses no change.
+    `problem` is why the form was not acted on, when its page is shown again with that `status`.
     """
 
     request: Request
@@ -38,13 +43,30 @@ class Visit(Struct, frozen=True):
     store: Store
     form: Mapping[str, str]
     revision: int
+    status: int = 200
+    problem: str = ""
 
-    def render(self, template: str, status: int = 200, **values: object) -> Response:
-        now = self.store.clock()
-        return render(self.request, template, status, now=now, revision=self.revision, **values)
+    @property
+    def id(self) -> str:
+        """The `{id}` in the page's path."""
+        return str(self.request.path_params["id"])
+
+    def render(self, template: str, status: int | None = None, /, **values: object) -> Response:
+        """Every template is also given `now`, `revision`, `problem` and the form, as `typed`."""
+        usual = {"problem": self.problem, "typed": self.form, "now": self.store.clock()}
+        status = status or self.status
+        return render(self.request, template, status, revision=self.revision, **usual | values)
 
     def query(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None
+
+    def choice(self, name: str, choices: Collection[_Word]) -> _Word | None:
+        """One of a few words from the query, such as what a list shows."""
+        text = self.query(name)
+        if text is not None and text not in choices:
+            problem = f"In this address, `{name}` must be one of {', '.join(choices)}."
+            raise HTTPException(400, problem)
+        return next((one for one in choices if one == text), None)
 
     def paged(
         self, found: Sequence[_T], name: str, key: Callable[[_T], object]
@@ -69,12 +91,37 @@ Handler = Callable[[Visit], Response]
 """It runs on a thread of its own, so it may block."""
 
 
-def page(path: str, handler: Handler, role: Role = Role.VIEWER) -> Route:
-    return _route("GET", path, handler, role)
+def page(path: str, handler: Handler) -> Route:
+    return _route("GET", path, handler, Role.VIEWER)
 
 
 def action(path: str, handler: Handler, role: Role) -> Route:
     return _route("POST", path, handler, role)
+
+
+def form_page(
+    path: str,
+    show: Handler,
+    act: Callable[[Visit], object],
+    role: Role,
+    explain: Callable[[HiggleError], tuple[int, str]],
+) -> list[Route]:
+    """A page whose form goes to its own address, so that a refusal is shown on a live page."""
+
+    def submit(visit: Visit) -> Response:
+        try:
+            act(visit)
+        except HiggleError as error:
+            status, problem = explain(error)
+            return show(replace(visit, status=status, problem=problem))
+        return redirect(visit.request.url.path)
+
+    return [page(path, show), action(path, submit, role)]
+
+
+def render(request: Request, template: str, status: int = 200, **values: object) -> Response:
+    session = getattr(request.state, "session", None)
+    return render_page(template, status, path=request.url.path, session=session, **values)
 
 
 def redirect(path: str) -> Response:
@@ -86,6 +133,28 @@ def session_of(request: Request) -> SignIn | None:
     token, active = context.cookie(request, SESSION_COOKIE), _REFRESH_HEADER not in request.headers
     request.state.session = session = context.sessions.find(token, active=active)
     return session
+
+
+async def read_form(request: Request, csrf: str) -> dict[str, str]:
+    """The form, if it comes from one of our own pages. `csrf` is the token of this browser."""
+    if _is_from_elsewhere(request):
+        raise HTTPException(403, "This form came from another site, so nothing was done.")
+    async with request.form(max_files=0, max_fields=_MAX_FIELDS) as sent:
+        form = {name: value for name, value in sent.items() if isinstance(value, str)}
+    if not csrf or not compare_digest(form.get("csrf", "").encode(), csrf.encode()):
+        raise HTTPException(
+            403, "This form is out of date, so nothing was done. Reload its page, and try again."
+        )
+    return form
+
+
+def _is_from_elsewhere(request: Request) -> bool:
+    """Another port of this host counts as elsewhere: it can set our cookies."""
+    if (site := request.headers.get("sec-fetch-site")) is not None:
+        return site != "same-origin"
+    url = context_of(request).url
+    own = (url, f"{urlsplit(url).scheme}://{request.headers['host']}")
+    return request.headers.get("origin", url) not in own
 
 
 def _route(method: str, path: str, handler: Handler, role: Role) -> Route:

@@ -4,6 +4,8 @@ import asyncio
 import json
 import logging
 from base64 import b64decode
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 import httpx
@@ -117,6 +119,18 @@ class Webhooks:
                 "url": f"{self._context.url}/{path}",
             },
         }
+
+
+@asynccontextmanager
+async def announcing(context: Context, receiver: Receiver) -> AsyncIterator[None]:
+    # A proxy named in the environment cannot reach this computer's loopback.
+    async with httpx.AsyncClient(trust_env=not is_loopback(receiver.url.host)) as http:
+        task = asyncio.create_task(Webhooks(context, receiver, http).run())
+        try:
+            yield
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
 
 
 def _waiting(store: Store) -> list[Approval]:

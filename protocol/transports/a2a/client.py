@@ -1,7 +1,6 @@
 """A supplier's A2A agent as a `Channel`."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import httpx
@@ -12,47 +11,31 @@ from a2a.types import AgentCard, Role, SendMessageRequest
 from protocol.a2cn import EXTENSION_URI
 from protocol.channel import Channel
 from protocol.errors import PeerError
+from protocol.http.client import UNCOMPRESSED, retry
 from protocol.signing import Identity
-from protocol.text import clean
 from protocol.transports.a2a.parts import pack, unpack
-from protocol.transports.messages import MAX_MESSAGE_BYTES, Envelope, MessageChannel
+from protocol.transports.messages import (
+    REPLY_TIMEOUT_SECONDS,
+    SUPPLIER_PEER,
+    Envelope,
+    MessageChannel,
+)
 from protocol.urls import HostPolicy
 
-REPLY_TIMEOUT_SECONDS = 120.0
 RETRY_PAUSES_SECONDS = (0.2, 0.8, 2.0)
 
 _BINDINGS = ["JSONRPC", "HTTP+JSON"]
 
 
-class _BoundedStream(httpx.AsyncByteStream):
-    def __init__(self, stream: httpx.AsyncByteStream) -> None:
-        self._stream = stream
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._stream:
-            size += len(chunk)
-            if size > MAX_MESSAGE_BYTES:
-                raise PeerError("oversized", f"The reply is over {MAX_MESSAGE_BYTES:,} bytes.")
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-
 async def _screen_reply(response: httpx.Response) -> None:
     """Runs before the body is read, and before httpx could follow a redirect."""
     if response.is_redirect:
-        raise PeerError("redirect", "The supplier sent a redirect, and none is followed.")
+        raise SUPPLIER_PEER.error("redirect", "sent a redirect, and none is followed.")
     if response.status_code == 429:
-        raise PeerError("rate_limited", "The supplier takes no more requests for now.")
+        raise SUPPLIER_PEER.error("rate_limited", "takes no more requests for now.")
     if response.status_code in (502, 503, 504):
-        raise PeerError("unreachable", f"The supplier is down (HTTP {response.status_code}).")
-    # A small compressed body can unpack to any size, and we never ask for one.
-    if response.headers.get("content-encoding", "identity") != "identity":
-        raise PeerError("malformed", "The reply is compressed.")
-    if isinstance(response.stream, httpx.AsyncByteStream):
-        response.stream = _BoundedStream(response.stream)
+        raise SUPPLIER_PEER.error("unreachable", f"is down (HTTP {response.status_code}).")
+    SUPPLIER_PEER.screen(response)
 
 
 class A2AConnector:
@@ -66,8 +49,8 @@ class A2AConnector:
         timeout_seconds: float = REPLY_TIMEOUT_SECONDS,
         pauses_seconds: Sequence[float] = RETRY_PAUSES_SECONDS,
     ) -> None:
-        http.headers["accept-encoding"] = "identity"
-        http.event_hooks["response"].append(_screen_reply)
+        http.headers.update(UNCOMPRESSED)
+        http.event_hooks["response"] = [_screen_reply]
         self._http = http
         self._buyer = buyer
         self._policy = policy
@@ -90,25 +73,22 @@ class A2AConnector:
 
     async def _carry(self, url: str, envelope: Envelope) -> Envelope:
         """Every message is safe to repeat, so a supplier that restarts loses nothing."""
-        for pause in self._pauses_seconds:
-            try:
-                return await self._try(url, envelope)
-            except PeerError as error:
-                if error.code not in ("unreachable", "rate_limited"):
-                    raise
-            await asyncio.sleep(pause)
-        return await self._try(url, envelope)
+        send = partial(self._try, url, envelope)
+        return await retry(send, ("unreachable", "rate_limited"), self._pauses_seconds)
 
     async def _try(self, url: str, envelope: Envelope) -> Envelope:
         request = SendMessageRequest(message=pack(envelope, Role.ROLE_USER))
         try:
-            async with asyncio.timeout(self._timeout_seconds):
+            async with SUPPLIER_PEER.deadline(self._timeout_seconds):
                 client = self._clients.get(url) or await self._discover(url)
                 (reply,) = [r async for r in client.send_message(request, context=self._context)]
         except PeerError:
             raise
         except Exception as error:
-            raise _diagnose(error) from error
+            # The SDK wraps what httpx raises, and lets many kinds through if a reply is not A2A.
+            if isinstance(error.__cause__, httpx.RequestError):
+                raise SUPPLIER_PEER.explain(error.__cause__) from error
+            raise PeerError("malformed", "The reply is not an A2A message.") from error
         return unpack(reply.message)
 
     async def _discover(self, url: str) -> Client:
@@ -132,13 +112,3 @@ class A2AConnector:
                 )
                 return self._clients[url]
         raise refusal
-
-
-def _diagnose(error: Exception) -> PeerError:
-    """The SDK wraps what httpx raises, and lets many kinds through when a reply is not A2A."""
-    cause = error.__cause__
-    if isinstance(error, TimeoutError) or isinstance(cause, httpx.TimeoutException):
-        return PeerError("timeout", "The supplier did not answer in time.")
-    if isinstance(cause, httpx.RequestError):
-        return PeerError("unreachable", f"The supplier cannot be reached. {clean(str(cause), 200)}")
-    return PeerError("malformed", "The reply is not an A2A message.")

@@ -13,10 +13,12 @@ from a2a.types import AgentCard, Message, Role, SendMessageRequest
 from a2a.utils.errors import UnsupportedOperationError
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Mount
+from starlette.types import ASGIApp
 
 from protocol.a2cn import PROTOCOL_VERSION
 from protocol.channel import Channel
 from protocol.errors import PeerError
+from protocol.http.limits import RequestLimits
 from protocol.terms import Party
 from protocol.transports.a2a.card import REST_PATH, agent_card
 from protocol.transports.a2a.parts import is_plain_text, pack, unpack
@@ -72,9 +74,9 @@ def supplier_routes(
     ]
 
 
-def supplier_app(supplier: Channel, party: Party, url: str) -> Starlette:
+def supplier_app(supplier: Channel, party: Party, url: str) -> ASGIApp:
     routes = supplier_routes(Responder(supplier, party.did), party, url)
-    return Starlette(routes=routes, max_body_size=MAX_MESSAGE_BYTES)
+    return RequestLimits(Starlette(routes=routes), MAX_MESSAGE_BYTES)
 
 
 def guidance_for(party: Party, items: Sequence[str] = ()) -> str:

@@ -19,8 +19,8 @@ from urllib.parse import unquote, urlsplit
 from msgspec import Struct
 
 from protocol.errors import HiggleError, InputError
+from protocol.urls import LOOPBACK
 
-_HOST = "127.0.0.1"
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 # Debian and Homebrew put it in folders that are often not on a user's PATH.
 _SYSTEM_FOLDERS = ("/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin")
@@ -81,9 +81,9 @@ def find_mosquitto() -> str:
 @asynccontextmanager
 async def private_broker() -> AsyncIterator[Broker]:
     """It has a password, because a subscriber could read every party's offers."""
-    with socket.create_server((_HOST, 0)) as probe:
+    with socket.create_server((LOOPBACK, 0)) as probe:
         port = probe.getsockname()[1]
-    broker = Broker(_HOST, port, False, "higgle", secrets.token_hex(16))
+    broker = Broker(LOOPBACK, port, False, "higgle", secrets.token_hex(16))
     async with run_mosquitto(broker):
         yield broker
 
@@ -125,7 +125,7 @@ def _configure(broker: Broker, folder: Path) -> Path:
     passwords.touch(0o600)
     passwords.write_text(f"{broker.username}:{hashed}\n")
     lines = (
-        f"listener {broker.port} {_HOST}",
+        f"listener {broker.port} {LOOPBACK}",
         f"password_file {passwords}",
         # Started by root, it would become another user, who cannot read this folder.
         f"user {getpass.getuser()}",

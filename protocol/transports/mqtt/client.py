@@ -13,7 +13,12 @@ from msgspec.structs import replace
 from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.signing import Identity
-from protocol.transports.messages import Envelope, MessageChannel
+from protocol.transports.messages import (
+    REPLY_TIMEOUT_SECONDS,
+    SUPPLIER_PEER,
+    Envelope,
+    MessageChannel,
+)
 from protocol.transports.mqtt import rpc
 from protocol.transports.mqtt.broker import Broker
 from protocol.transports.mqtt.link import Link, Packet, jitter
@@ -21,12 +26,12 @@ from protocol.transports.mqtt.topics import Address
 
 
 class Patience(Struct, frozen=True):
-    """The first three are the binding's defaults. The total leaves a model time to think."""
+    """The first three are the binding's defaults."""
 
     attempts: int = 3
     attempt_seconds: float = 15
     backoff_seconds: float = 1
-    total_seconds: float = 120
+    total_seconds: float = REPLY_TIMEOUT_SECONDS
 
 
 _USUAL_PATIENCE = Patience()
@@ -84,11 +89,9 @@ class MqttConnector:
         reply: asyncio.Future[bytes] = asyncio.Future()
         self._in_flight |= dict.fromkeys(attempts, reply)
         try:
-            async with asyncio.timeout(patience.total_seconds):
+            async with SUPPLIER_PEER.deadline(patience.total_seconds):
                 packets = [replace(request, correlation=one) for one in attempts]
                 await self._deliver(supplier, packets, reply)
-        except TimeoutError as error:
-            raise PeerError("timeout", "The supplier did not answer in time.") from error
         finally:
             for correlation in attempts:
                 del self._in_flight[correlation]

@@ -1,19 +1,12 @@
-"""Read a request's or a reply's JSON body, within the size limit."""
+"""The JSON body of a request or a reply, read as A2CN defines it."""
 
 import json
-from collections.abc import AsyncIterator
 
 from protocol.a2cn import Message
 from protocol.errors import PeerError
-from protocol.transports.messages import MAX_MESSAGE_BYTES
 
 
-async def read_body(chunks: AsyncIterator[bytes]) -> Message:
-    body = bytearray()
-    async for chunk in chunks:
-        body += chunk
-        if len(body) > MAX_MESSAGE_BYTES:
-            raise PeerError("oversized", f"The body is over {MAX_MESSAGE_BYTES:,} bytes.")
+def parse_body(body: bytes) -> Message:
     try:
         value = json.loads(body, parse_float=_number)
         # This refuses what could never be journalled or sent on: NaN, and half a character.

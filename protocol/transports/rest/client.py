@@ -10,15 +10,19 @@ import msgspec
 from protocol.a2cn import PROTOCOL_VERSION, Message, parse
 from protocol.channel import Channel
 from protocol.errors import PeerError
+from protocol.http.client import retry
 from protocol.signing import Identity
-from protocol.transports.messages import Envelope, MessageChannel
-from protocol.transports.rest.bodies import read_body
+from protocol.transports.messages import (
+    REPLY_TIMEOUT_SECONDS,
+    SUPPLIER_PEER,
+    Envelope,
+    MessageChannel,
+)
+from protocol.transports.rest.bodies import parse_body
 from protocol.transports.rest.discovery import DISCOVERY_PATH, MEDIA_TYPE, read_endpoint
 from protocol.transports.rest.errors import read_error
 from protocol.transports.rest.resources import with_text, without_text
 from protocol.transports.rest.tokens import write_token
-
-REPLY_TIMEOUT_SECONDS = 120.0
 
 _RETRY_PAUSES_SECONDS = (0.2, 1.0)
 _FIRST_POLL_SECONDS = 0.05
@@ -26,28 +30,19 @@ _LONGEST_POLL_SECONDS = 2.0
 # The token does their work here, and A2CN's `session_init` has no such fields.
 _SIGNATURE_FIELDS = ("sender_did", "recipient_did", "request_signature")
 _ACKNOWLEDGED = Envelope({"message_type": "ack"})
-# A small compressed body can unpack to any size, so none is asked for or unpacked.
-_HEADERS = {"accept": MEDIA_TYPE, "accept-encoding": "identity"}
 
 
 class _Page(msgspec.Struct):
     messages: list[Message]
 
 
-class RestConnector:
+class RestConnector(msgspec.Struct, frozen=True):
     """Makes one buyer's channels, which share an HTTP client."""
 
-    def __init__(
-        self,
-        http: httpx.AsyncClient,
-        identity: Identity,
-        clock: Callable[[], int],
-        timeout_seconds: float = REPLY_TIMEOUT_SECONDS,
-    ) -> None:
-        self.http = http
-        self.identity = identity
-        self.clock = clock
-        self.timeout_seconds = timeout_seconds
+    http: httpx.AsyncClient
+    identity: Identity
+    clock: Callable[[], int]
+    timeout_seconds: float = REPLY_TIMEOUT_SECONDS
 
     def connect(self, did: str, url: str) -> Channel:
         """`url` is the base of the discovery document, which must name `did`."""
@@ -63,19 +58,16 @@ class _Initiator:
 
     async def carry(self, envelope: Envelope) -> Envelope:
         message = envelope.message
-        try:
-            async with asyncio.timeout(self._connector.timeout_seconds):
-                # Nothing is sent to an agent that has not said that it honours a non-binding offer.
-                if not self._endpoint:
-                    document = await self._request(self._url + DISCOVERY_PATH, lambda: _HEADERS)
-                    self._endpoint = read_endpoint(document, self._did, self._url)
-                if message["message_type"] == "session_init":
-                    return Envelope(await self._open(message))
-                if message["message_type"] == "record_request":
-                    return Envelope(await self._call(message["session_id"], "/record"))
-                return await self._send(with_text(message, envelope.text))
-        except TimeoutError as error:
-            raise PeerError("timeout", "The supplier did not answer in time.") from error
+        async with SUPPLIER_PEER.deadline(self._connector.timeout_seconds):
+            # Nothing is sent to an agent that has not said that it honours a non-binding offer.
+            if not self._endpoint:
+                document = await self._request(self._url + DISCOVERY_PATH, dict)
+                self._endpoint = read_endpoint(document, self._did, self._url)
+            if message["message_type"] == "session_init":
+                return Envelope(await self._open(message))
+            if message["message_type"] == "record_request":
+                return Envelope(await self._call(message["session_id"], "/record"))
+            return await self._send(with_text(message, envelope.text))
 
     async def _open(self, init: Message) -> Message:
         init = {name: value for name, value in init.items() if name not in _SIGNATURE_FIELDS}
@@ -123,7 +115,7 @@ class _Initiator:
         def headers() -> dict[str, str]:
             token = write_token(connector.identity, self._did, session_id, connector.clock())
             posting = body and {"content-type": MEDIA_TYPE, "idempotency-key": body["message_id"]}
-            return _HEADERS | {"authorization": f"Bearer {token}"} | (posting or {})
+            return {"authorization": f"Bearer {token}"} | (posting or {})
 
         # The supplier chose the session's id, and ".." must not climb the path.
         segment = "" if session_id is None else "/" + quote(session_id, "").replace(".", "%2E")
@@ -133,24 +125,14 @@ class _Initiator:
         self, url: str, headers: Callable[[], dict[str, str]], body: Message | None = None
     ) -> Message:
         """A retry is the same message with a new token."""
-        for pause in (*_RETRY_PAUSES_SECONDS, None):
-            try:
-                return await self._exchange(url, headers(), body)
-            except (httpx.TransportError, httpx.InvalidURL):
-                if pause is not None:
-                    await asyncio.sleep(pause)
-        raise PeerError("unreachable", "The supplier cannot be reached.")
-
-    async def _exchange(self, url: str, headers: dict[str, str], body: Message | None) -> Message:
         method, content = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
-        async with self._connector.http.stream(
-            method, url, headers=headers, content=content, follow_redirects=False, timeout=None
-        ) as response:
-            if response.headers.get("content-encoding", "identity") != "identity":
-                raise PeerError("malformed", "The reply is compressed.")
-            if response.is_redirect:
-                raise PeerError("malformed", "The reply is a redirect, which is never followed.")
-            reply = await read_body(response.aiter_bytes())
+
+        async def exchange() -> httpx.Response:
+            http, sent = self._connector.http, {"accept": MEDIA_TYPE} | headers()
+            return await SUPPLIER_PEER.fetch(http, method, url, sent, content=content, timeout=None)
+
+        response = await retry(exchange, ("unreachable",), _RETRY_PAUSES_SECONDS)
+        reply = parse_body(response.content)
         if not response.is_success:
             raise read_error(reply)
         return reply

@@ -5,21 +5,23 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated
 
 import msgspec
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import Route
 
 from protocol import a2cn, handshake
 from protocol.a2cn import Id, Message, parse
 from protocol.acts import Act
 from protocol.errors import PeerError
+from protocol.http.limits import read_body
+from protocol.http.replies import json_response
 from protocol.rulebook import BUYER, SUPPLIER
 from protocol.session import Session
 from protocol.terms import Enquiry, Opening, Party
-from protocol.transports.messages import Envelope, Responder
+from protocol.transports.messages import MAX_MESSAGE_BYTES, Envelope, Responder
 from protocol.transports.rest import resources
 from protocol.transports.rest.admission import admit
-from protocol.transports.rest.bodies import read_body
+from protocol.transports.rest.bodies import parse_body
 from protocol.transports.rest.discovery import DISCOVERY_PATH, MEDIA_TYPE, write_discovery
 from protocol.transports.rest.errors import write_error
 from protocol.transports.rest.tokens import TokenChecker
@@ -155,8 +157,6 @@ def _endpoint(
             return _respond(success, await handle(request))
         except PeerError as error:
             code = error.code
-        except ClientDisconnect:
-            code = "malformed"
         except Exception:
             _log.exception("The supplier failed to handle a request.")
             code = "internal_error"
@@ -168,7 +168,7 @@ def _endpoint(
 
 def _respond(status: int, body: Message) -> Response:
     headers = {"Cache-Control": "no-store"} | _STATUS_HEADERS.get(status, {})
-    return JSONResponse(body, status, headers, MEDIA_TYPE)
+    return json_response(body, status, headers, MEDIA_TYPE)
 
 
 def _media_types(header: str) -> set[str]:
@@ -178,7 +178,7 @@ def _media_types(header: str) -> set[str]:
 async def _posted(request: Request) -> Message:
     if not _media_types(request.headers.get("content-type", "")) <= _JSON_TYPES:
         raise PeerError("wrong_media")
-    message = await read_body(request.stream())
+    message = parse_body(await read_body(request, MAX_MESSAGE_BYTES))
     if request.headers.get("idempotency-key") != parse(message, _Identified).message_id:
         raise PeerError("wrong_key")
     return message

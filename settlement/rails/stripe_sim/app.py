@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Self
 
 from starlette.applications import Starlette
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from protocol.http.replies import HttpError, json_response
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects, params
 from settlement.rails.stripe_sim.call import Call, read_call
@@ -64,8 +65,8 @@ class Simulator:
                 reply = refusal.reply
             except RailError as error:
                 reply = server_error(str(error))
-            except ClientDisconnect:
-                return Response()
+            except HttpError as error:
+                reply = ApiError(str(error), error.status).reply
             return _Dropped() if fault == "lost_reply" else _respond(reply)
 
         return Route(path, endpoint, methods=[method])
@@ -141,7 +142,7 @@ class _Dropped(Response):
 
 def _respond(reply: Reply) -> Response:
     headers = reply.headers | {"Request-Id": objects.new_id("req")}
-    return JSONResponse(reply.body, reply.status, headers)
+    return json_response(reply.body, reply.status, headers)
 
 
 async def _no_route(request: Request, _: Exception) -> Response:

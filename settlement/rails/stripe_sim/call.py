@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from starlette.requests import Request
 
+from protocol.http.limits import read_body
 from settlement.rails.stripe_sim.params import Form
 from settlement.rails.stripe_sim.replies import ApiError
 
@@ -45,7 +46,7 @@ async def read_call(request: Request) -> Call:
     key = headers.get("Idempotency-Key") if posted else None
     if key and len(key) > 255:
         raise ApiError("An idempotency key has at most 255 characters.")
-    form = Form(await _read_body(request) if posted else request.url.query)
+    form = Form(await _read_form(request) if posted else request.url.query)
     intent_id = request.path_params.get("intent", "")
     return Call(request.url.path, intent_id, account, version, key, form)
 
@@ -61,12 +62,7 @@ def _api_key(authorization: str) -> str:
     return credentials if scheme == "Bearer" else ""
 
 
-async def _read_body(request: Request) -> str:
+async def _read_form(request: Request) -> str:
     if not request.headers.get("Content-Type", "").startswith("application/x-www-form-urlencoded"):
         raise ApiError("Send the body as application/x-www-form-urlencoded.")
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise ApiError(f"A request has at most {MAX_BODY_BYTES} bytes.", 413)
-    return body.decode(errors="replace")
+    return (await read_body(request, MAX_BODY_BYTES)).decode(errors="replace")

@@ -4,7 +4,7 @@ import hmac
 
 import httpx
 
-from protocol.transports.loopback import http_client
+from protocol.http.client import http_client
 from settlement.rails.stripe_sim.app import Simulator
 
 

@@ -8,7 +8,8 @@ from higgle.operations import purchases, stripe_events
 from higgle.store.purchases import read_payment
 from higgle.store.store import Store
 from protocol.errors import InputError
-from protocol.transports.loopback import http_client, serve
+from protocol.http.client import http_client
+from protocol.http.server import serve
 from settlement.rails.connect import SIMULATOR_KEY
 from settlement.rails.stripe import StripeRail
 from settlement.rails.stripe_sim.app import Simulator

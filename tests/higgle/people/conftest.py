@@ -7,7 +7,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 
 from higgle.web.chat.app import chat_service
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from tests.browser import browser, open_page  # noqa: F401
 from tests.higgle.people.office import Office
 

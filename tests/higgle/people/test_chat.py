@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from higgle.operations.conversations import links, turns
-from higgle.web.chat.app import check_url
+from higgle.web.site import require_https
 from negotiation.people import operator
 from negotiation.people.supervisor import MAX_MESSAGES_A_MINUTE
 from protocol.errors import InputError
@@ -147,7 +147,7 @@ def test_the_reply_begins_before_the_agent_has_answered(office, client, monkeypa
 
 def test_a_token_never_crosses_a_network_in_clear():
     with pytest.raises(InputError, match="in clear"):
-        check_url("http://vendors.example.com")
+        require_https("http://vendors.example.com", "a token")
 
 
 def test_a_yes_confirms_only_the_terms_on_the_screen_where_it_was_typed(office, client):

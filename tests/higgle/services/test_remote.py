@@ -11,9 +11,9 @@ from higgle.operations import purchases
 from higgle.store.store import Store
 from higgle.world.remote import host_policy
 from protocol.errors import InputError, PeerError
+from protocol.http.client import http_client
 from protocol.signing import Identity
 from protocol.transports.a2a.card import card_json
-from protocol.transports.loopback import http_client
 from scenarios.schema import Remote
 from tests.serving import ITEM, causes
 

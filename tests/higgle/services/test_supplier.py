@@ -2,10 +2,10 @@ import pytest
 
 from higgle.services.supplier import SupplierService, own_store
 from protocol.errors import InputError
+from protocol.http.client import http_client
 from protocol.signing import Identity
 from protocol.terms import Enquiry, Party
 from protocol.transports.a2a.client import A2AConnector
-from protocol.transports.loopback import http_client
 from protocol.transports.mqtt.broker import private_broker
 from protocol.transports.mqtt.client import open_connector
 from protocol.urls import HostPolicy

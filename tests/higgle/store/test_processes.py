@@ -15,7 +15,7 @@ from higgle.operations.resume import resume_all
 from higgle.store.database import StoreError
 from higgle.store.purchases import read_payments
 from higgle.store.store import Store
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from scenarios.schema import SharedBudget
 from settlement.rails.connect import SIMULATOR_FILE
 from settlement.rails.memory import MemoryRail

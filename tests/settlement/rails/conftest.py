@@ -2,7 +2,8 @@ import time
 
 import pytest
 
-from protocol.transports.loopback import http_client, serve
+from protocol.http.client import http_client
+from protocol.http.server import serve
 from settlement.rails.connect import SIMULATOR_KEY
 from settlement.rails.rail import Transfer
 from settlement.rails.stripe import StripeRail

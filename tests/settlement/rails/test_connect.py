@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from protocol.errors import InputError
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from settlement.rails.connect import SIMULATOR_FILE, SIMULATOR_KEY, check_key, check_url, open_rail
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim.app import Simulator

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 from starlette.responses import HTMLResponse, JSONResponse
 
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from settlement.rails.connect import SIMULATOR_KEY
 from settlement.rails.rail import RailError
 from settlement.rails.stripe import StripeRail

@@ -1,1 +1,1 @@
-"""One module a page. Each lists its `ROUTES`, and `higgle.web.console.app` mounts them."""
+"""The console's pages. Each module lists its `ROUTES`, and `higgle.web.console.app` mounts them."""

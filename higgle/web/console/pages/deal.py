@@ -10,27 +10,24 @@ from higgle.store.purchases import is_held_up, read_payment
 from higgle.store.store import Order, Store
 from higgle.web.console import chart, records
 from higgle.web.console.negotiations import read_negotiations
-from higgle.web.console.visit import Visit, page
+from higgle.web.console.visit import Visit
 from protocol.errors import InputError
 from protocol.rulebook import BUYER
 from settlement.approvals import has_ruled, status_at
 
 
-def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
+def show(visit: Visit) -> Response:
     order = order_of(visit)
     # Terms, digest and transcript must all be of one moment.
     with visit.store.database.snapshot():
         values = _standing(visit, order) | _bargaining(visit.store, order)
     buyer, currency = order.scenario.buyer, order.scenario.currency
-    values["reason"] = visit.form.get("reason", "")
-    return visit.render(
-        "deal.html", status, problem=problem, order=order, buyer=buyer, currency=currency, **values
-    )
+    return visit.render("deal.html", order=order, buyer=buyer, currency=currency, **values)
 
 
 def order_of(visit: Visit) -> Order:
     try:
-        return visit.store.order(visit.request.path_params["id"])
+        return visit.store.order(visit.id)
     except InputError as error:
         raise HTTPException(404, "There is no such deal in this console's store.") from error
 
@@ -73,6 +70,3 @@ def _bargaining(store: Store, order: Order) -> dict[str, object]:
         "offer": offer,
         "signed_offer": records.flatten(offer.proof.message) if offer and offer.proof else [],
     }
-
-
-ROUTES = [page("/deals/{id}", show)]

@@ -11,10 +11,10 @@ from starlette.responses import Response
 from higgle.operations.quotes import wording
 from higgle.store.quotes import Book
 from higgle.web.console.roles import Role
-from higgle.web.console.visit import PAGE_ROWS, Visit, action, page, redirect
+from higgle.web.console.visit import PAGE_ROWS, Visit, form_page, page
 from higgle.world.desk.reading import read_discount, read_reason
 from higgle.world.desk.runs import Runner
-from protocol.errors import InputError
+from protocol.errors import HiggleError, InputError
 from scenarios.quotes.values import read_percent_field
 from supplier_agents.quote_desk.letter import digest, letter
 from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Quote, Rfq, Status
@@ -26,9 +26,7 @@ _STEPS_SHOWN = 200
 def quotes(visit: Visit) -> Response:
     mine = [status for status, role in OWNERS.items() if holds(visit.operator.roles, role)]
     views: dict[str, list[Status]] = {"open": list(OPEN), "mine": mine, "all": list(Status)}
-    view = visit.query("show") or "open"
-    if view not in views:
-        raise HTTPException(400, f"In this address, `show` must be one of {', '.join(views)}.")
+    view = visit.choice("show", views) or "open"
     found = Book(visit.store).page(views[view], visit.query("before"), PAGE_ROWS + 1)
     shown, more = visit.paged(found, "before", lambda quote: quote.id)
     return visit.render(
@@ -36,14 +34,11 @@ def quotes(visit: Visit) -> Response:
     )
 
 
-def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
+def show(visit: Visit) -> Response:
     quote = quote_of(visit)
     return visit.render(
         "quote.html",
-        status,
         quote=quote,
-        problem=problem,
-        typed=visit.form,
         wording=wording,
         with_discounts=WITH_DISCOUNT,
         digest=digest(quote),
@@ -57,13 +52,8 @@ def show(visit: Visit, status: int = 200, problem: str = "") -> Response:
     )
 
 
-def act(visit: Visit) -> Response:
-    quote = quote_of(visit)
-    try:
-        asyncio.run(_chosen(visit, quote))
-    except InputError as error:
-        return show(visit, status_of(error), str(error))
-    return redirect(f"/quotes/{quote.id}")
+def act(visit: Visit) -> None:
+    asyncio.run(_chosen(visit, quote_of(visit)))
 
 
 def _chosen(visit: Visit, quote: Quote) -> Coroutine[Any, Any, Quote]:
@@ -97,7 +87,7 @@ def ruling_of(
 
 
 def quote_of(visit: Visit) -> Quote:
-    if (quote := Book(visit.store).find(visit.request.path_params["id"])) is None:
+    if (quote := Book(visit.store).find(visit.id)) is None:
         raise HTTPException(404, "There is no such quote.")
     return quote
 
@@ -111,10 +101,10 @@ def check_sells(visit: Visit) -> None:
         raise HTTPException(403, f"This needs the role {' or '.join(SALES)}.")
 
 
-def status_of(error: InputError) -> int:
-    return (
-        {"role": 403, "changed": 409}.get(error.cause, 400) if isinstance(error, Refused) else 400
-    )
+def explain(error: HiggleError) -> tuple[int, str]:
+    if isinstance(error, Refused):
+        return {"role": 403, "changed": 409}.get(error.cause, 400), str(error)
+    return 400 if isinstance(error, InputError) else 500, str(error)
 
 
 def typed_discount(form: Mapping[str, str]) -> Decimal | None:
@@ -133,7 +123,6 @@ def _is_of_the_desk(visit: Visit) -> bool:
 
 ROUTES = [
     page("/quotes", quotes),
-    page("/quotes/{id}", show),
     # The desk's roles are checked for each quote, and give no right to approve a payment.
-    action("/quotes/{id}", act, Role.VIEWER),
+    *form_page("/quotes/{id}", show, act, Role.VIEWER, explain),
 ]

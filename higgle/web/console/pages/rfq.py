@@ -1,7 +1,9 @@
 """The form for a request for a quote, new or corrected."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
+from functools import partial
+from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -30,14 +32,8 @@ _TEXTS = ("customer", "email", "route", "commodity", "payment_terms")
 def new(visit: Visit) -> Response:
     quotes.check_sells(visit)
     desk = reading.read_desk(reading.desk_file(visit.store.folder))
-    if not visit.form or "more" in visit.form:
-        return _form(visit, desk, visit.form)
-    try:
-        rfq = _read(visit.form)
-        quote = asyncio.run(Runner(visit.store).submit(desk, rfq, visit.operator.name))
-    except InputError as error:
-        return _form(visit, desk, visit.form, error=error)
-    return redirect(f"/quotes/{quote.id}")
+    submit = partial(Runner(visit.store).submit, desk)
+    return _fill_in(visit, desk, None, lambda rfq: submit(rfq, visit.operator.name))
 
 
 def correct(visit: Visit) -> Response:
@@ -48,28 +44,28 @@ def correct(visit: Visit) -> Response:
         raise HTTPException(403, f"Only the {quote.owner} can correct a request.")
     if len(quote.rfq.lines) > _MAX_LINES:
         raise HTTPException(400, f"The form holds {_MAX_LINES} lines. Use `higgle quotes rule`.")
-    if not visit.form or "more" in visit.form:
-        return _form(visit, quote.desk, visit.form or _typed(quote), quote)
-    try:
-        ruling = quotes.ruling_of(visit, "correct", rfq=_read(visit.form))
-        asyncio.run(Runner(visit.store).rule(quote.id, ruling))
-    except InputError as error:
-        return _form(visit, quote.desk, visit.form, quote, error)
-    return redirect(f"/quotes/{quote.id}")
+    rule = partial(Runner(visit.store).rule, quote.id)
+    return _fill_in(
+        visit, quote.desk, quote, lambda rfq: rule(quotes.ruling_of(visit, "correct", rfq=rfq))
+    )
 
 
-def _form(
-    visit: Visit,
-    desk: Desk,
-    typed: Mapping[str, str],
-    quote: Quote | None = None,
-    error: InputError | None = None,
+def _fill_in(
+    visit: Visit, desk: Desk, quote: Quote | None, send: Callable[[Rfq], Coroutine[Any, Any, Quote]]
 ) -> Response:
+    """Send a request that is complete. Otherwise show the form, with its faults or more lines."""
+    status, problem = 200, ""
+    if visit.form and "more" not in visit.form:
+        try:
+            return redirect(f"/quotes/{asyncio.run(send(_read(visit.form))).id}")
+        except InputError as error:
+            status, problem = quotes.explain(error)
+    typed = visit.form or (_typed(quote) if quote else {})
     rows = sum(name.startswith("container_") for name in typed) + _LEAST_LINES * ("more" in typed)
     is_example = quote is None and reading.desk_file(visit.store.folder) == reading.EXAMPLE_DESK
     return visit.render(
         "rfq.html",
-        quotes.status_of(error) if error else 200,
+        status,
         desk=desk,
         is_example=is_example,
         containers=dict.fromkeys(name for rates in desk.rates.values() for name in rates),
@@ -78,7 +74,7 @@ def _form(
         rows=min(max(rows, _LEAST_LINES), _MAX_LINES),
         has_room=rows < _MAX_LINES,
         quote=quote,
-        problems=str(error).splitlines() if error else [],
+        problems=problem.splitlines(),
     )
 
 

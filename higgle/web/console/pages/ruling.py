@@ -1,4 +1,4 @@
-"""Approve or reject a deal, and carry it on."""
+"""Approve or reject a buyer's deal, or an offer that a seller's agent may not make alone."""
 
 import asyncio
 
@@ -6,12 +6,16 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from higgle.operations import purchases, rulings
+from higgle.store.purchases import suppliers_journal
 from higgle.web.console.pages import deal
 from higgle.web.console.roles import Role
-from higgle.web.console.visit import Visit, action, redirect
+from higgle.web.console.visit import Visit, form_page
+from negotiation.journal import Moved
 from protocol.errors import HiggleError
+from protocol.http.replies import HttpError
+from protocol.rulebook import SUPPLIER
 from protocol.text import clean
-from settlement.approvals import RulingRefused, has_ruled
+from settlement.approvals import RulingRefused, has_ruled, status_at
 from settlement.ledger import Approval
 
 _CHANGED = (
@@ -20,25 +24,54 @@ _CHANGED = (
 )
 
 
-def decide(visit: Visit) -> Response:
-    """The form goes to the deal's own address, so that a refusal is shown on a live page."""
-    deal_id, choice = deal.order_of(visit).id, visit.form.get("choice")
-    if choice not in ("approve", "reject", "resume"):
+def decide_deal(visit: Visit) -> None:
+    deal_id = deal.order_of(visit).id
+    if visit.form.get("choice") != "resume":
+        approve = _approves(visit, "a deal")
+        if (approval := visit.store.ledger.last_approval(deal_id)) is None:
+            raise RulingRefused("closed", "This deal never needed a person's ruling.")
+        if _record(visit, approval, "deal", approve).status == "pending":
+            return
+    asyncio.run(purchases.resume(visit.store, deal_id))
+
+
+def show_sale(visit: Visit) -> Response:
+    """From the supplier's journal alone: the buyer's limits are not the seller's to see."""
+    store, approval = visit.store, _sale_of(visit)
+    events = suppliers_journal(store, approval.deal.opening)
+    return visit.render(
+        "sale.html",
+        approval=approval,
+        approval_status=status_at(approval, store.clock()),
+        role=visit.operator.role_for(approval),
+        moves=[event for event in events if isinstance(event, Moved)],
+    )
+
+
+def decide_sale(visit: Visit) -> None:
+    approval = _sale_of(visit)
+    _record(visit, approval, "offer", _approves(visit, "an offer"))
+    if (purchase_id := visit.store.purchase_of(approval)) is not None:
+        asyncio.run(purchases.resume(visit.store, purchase_id))
+
+
+def _sale_of(visit: Visit) -> Approval:
+    approval = visit.store.ledger.approval(visit.id)
+    if approval is None or approval.side is not SUPPLIER:
+        raise HTTPException(404, "There is no such offer in this console's store.")
+    return approval
+
+
+def _approves(visit: Visit, subject: str) -> bool:
+    choice = visit.form.get("choice")
+    if choice not in ("approve", "reject"):
         raise HTTPException(400, "The form does not say whether to approve or to reject.")
     if choice == "reject" and not clean(visit.form.get("reason", "")):
-        return deal.show(visit, 400, "To reject a deal, give a reason.")
-    try:
-        if choice == "resume" or _rule(visit, deal_id, approve=choice == "approve"):
-            asyncio.run(purchases.resume(visit.store, deal_id))
-    except RulingRefused as refusal:
-        status = 403 if refusal.cause == "role" else 409
-        return deal.show(visit, status, _CHANGED if refusal.cause == "changed" else str(refusal))
-    except HiggleError as error:
-        return deal.show(visit, 500, str(error))
-    return redirect(f"/deals/{deal_id}")
+        raise HttpError(400, "no_reason", f"To reject {subject}, give a reason.")
+    return choice == "approve"
 
 
-def record_ruling(visit: Visit, approval: Approval, subject: str, *, approve: bool) -> Approval:
+def _record(visit: Visit, approval: Approval, subject: str, approve: bool) -> Approval:
     """Raises `RulingRefused` if it is not stored. The digest is the one that the page showed."""
     operator = visit.operator
     ruled = rulings.rule(
@@ -56,12 +89,14 @@ def record_ruling(visit: Visit, approval: Approval, subject: str, *, approve: bo
     return ruled
 
 
-def _rule(visit: Visit, deal_id: str, *, approve: bool) -> bool:
-    """Whether that decides it."""
-    approval = visit.store.ledger.last_approval(deal_id)
-    if approval is None:
-        raise RulingRefused("closed", "This deal never needed a person's ruling.")
-    return record_ruling(visit, approval, "deal", approve=approve).status != "pending"
+def _explain(error: HiggleError) -> tuple[int, str]:
+    if isinstance(error, RulingRefused):
+        problem = _CHANGED if error.cause == "changed" else str(error)
+        return 403 if error.cause == "role" else 409, problem
+    return error.status if isinstance(error, HttpError) else 500, str(error)
 
 
-ROUTES = [action("/deals/{id}", decide, Role.APPROVER)]
+ROUTES = [
+    *form_page("/deals/{id}", deal.show, decide_deal, Role.APPROVER, _explain),
+    *form_page("/sales/{id}", show_sale, decide_sale, Role.APPROVER, _explain),
+]

@@ -10,9 +10,8 @@ from starlette.routing import Route
 
 from higgle.services.logs import log_event
 from higgle.web.console.context import context_of
-from higgle.web.console.forms import read_form
-from higgle.web.console.rendering import render
-from higgle.web.console.visit import SESSION_COOKIE, redirect, session_of
+from higgle.web.console.visit import SESSION_COOKIE, read_form, redirect, render, session_of
+from protocol.http.limits import address_of
 
 # Before there is a session, the form's CSRF token is kept in a cookie of its own.
 _CSRF_COOKIE = "sign-in"
@@ -28,8 +27,8 @@ async def show(request: Request) -> Response:
 async def sign_in(request: Request) -> Response:
     context = context_of(request)
     form = await read_form(request, context.cookie(request, _CSRF_COOKIE))
-    name, address = form.get("name", ""), request.client.host if request.client else ""
-    if seconds := context.throttle.admit(name, address):
+    name, address = form.get("name", ""), address_of(request)
+    if seconds := context.sign_in_limit.admit(name, address):
         log_event("sign-in throttled", logging.WARNING, address=address)
         problem = f"Too many failed tries. Try again in {-(-seconds // 60)} min."
         response = _form(request, 429, name, problem)
@@ -42,7 +41,7 @@ async def sign_in(request: Request) -> Response:
         return _form(request, 401, name, "That name and password do not match.")
     entry = (operator.name, operator.name, f"Signed in to the console from {address}.")
     await context.with_store(lambda store: store.audit.append("operator", *entry))
-    context.throttle.forgive(name, address)
+    context.sign_in_limit.forgive(name, address)
     context.sessions.end(context.cookie(request, SESSION_COOKIE))
     response = redirect(_destination(request))
     context.set_cookie(response, SESSION_COOKIE, context.sessions.start(operator).token)

@@ -15,7 +15,7 @@ from higgle.web.console import operators
 from higgle.web.console.app import console_service
 from higgle.web.console.roles import Role
 from higgle.world.drivers import block_on
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from settlement.rails.memory import MemoryRail
 from tests.browser import browser, open_page  # noqa: F401
 

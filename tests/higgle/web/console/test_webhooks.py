@@ -53,7 +53,7 @@ def test_the_console_announces_a_waiting_deal_with_a_signature(site, inbox, star
 @pytest.mark.anyio
 async def test_it_repeats_until_acknowledged_and_not_after_even_across_restarts(site, inbox):
     result, outcomes = site.buy(), []
-    context = Context(site.folder, "http://localhost", site.clock, ())
+    context = Context(site.folder, "http://localhost", site.clock)
     async with httpx.AsyncClient(trust_env=False) as http:
         for inbox.status in (500, 307, 200, 200):
             outcomes.append(await Webhooks(context, inbox.receiver, http).announce_waiting())

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from settlement.rails.connect import SIMULATOR_KEY
 from settlement.rails.rail import RailError
 from settlement.rails.stripe import StripeRail

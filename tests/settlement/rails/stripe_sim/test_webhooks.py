@@ -5,7 +5,7 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from protocol.transports.loopback import serve
+from protocol.http.server import serve
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_api import read_event
 from settlement.rails.stripe_sim.webhooks import deliver_events, sign

@@ -4,24 +4,16 @@ from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from higgle.store.result import RAILS, describe, money
-from higgle.web.console.context import context_of
 from protocol.a2cn import timestamp
 from protocol.money import format_money
 from protocol.text import clean
 
 
-def render(request: Request, template: str, status: int = 200, **values: object) -> Response:
-    html = _TEMPLATES.get_template(template).render(
-        path=request.url.path,
-        session=getattr(request.state, "session", None),
-        navigation=context_of(request).navigation,
-        **values,
-    )
-    return HTMLResponse(html, status)
+def render_page(template: str, status: int = 200, /, **values: object) -> Response:
+    return HTMLResponse(_TEMPLATES.get_template(template).render(values), status)
 
 
 def _moment(seconds: int) -> Markup:
@@ -46,7 +38,7 @@ def _visible(value: object) -> object:
 
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("higgle.web.console"),
+    loader=PackageLoader("higgle.web"),
     autoescape=True,
     finalize=_visible,
     undefined=StrictUndefined,

@@ -1,29 +1,29 @@
-from higgle.web.console import throttle
-from higgle.web.console.throttle import WINDOW_SECONDS, Throttle
+from higgle.web.console import sessions
+from higgle.web.console.sessions import WINDOW_SECONDS, SignInLimit
 
 
 def admitted(tries):
-    limit = Throttle(lambda: 0)
+    limit = SignInLimit(lambda: 0)
     return sum(limit.admit(name, address) == 0 for name, address in tries)
 
 
 def test_one_address_cannot_try_name_after_name():
-    assert admitted((f"name {n}", "a") for n in range(99)) == throttle.MAX_FROM_ADDRESS
+    assert admitted((f"name {n}", "a") for n in range(99)) == sessions.MAX_FROM_ADDRESS
 
 
 def test_many_addresses_cannot_guess_one_name_without_end():
-    assert admitted(("one", f"address {n}") for n in range(99)) == throttle.MAX_FOR_NAME
+    assert admitted(("one", f"address {n}") for n in range(99)) == sessions.MAX_FOR_NAME
 
 
 def test_one_stranger_cannot_lock_an_operator_out():
-    limit = Throttle(lambda: 0)
+    limit = SignInLimit(lambda: 0)
     waits = [limit.admit("one", "stranger") for _ in range(99)]
     assert (waits[-1], limit.admit("one", "desk")) == (WINDOW_SECONDS, 0)
 
 
 def test_signing_in_under_ones_own_name_buys_no_guesses_at_another():
-    limit = Throttle(lambda: 0)
-    for _ in range(throttle.MAX_FOR_NAME_FROM_ADDRESS):
+    limit = SignInLimit(lambda: 0)
+    for _ in range(sessions.MAX_FOR_NAME_FROM_ADDRESS):
         limit.admit("one", "a")
     limit.forgive("guest", "a")
     assert limit.admit("one", "a") > 0

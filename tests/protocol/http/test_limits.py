@@ -5,8 +5,7 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from higgle.services.throttle import Throttle
-from protocol.transports.messages import MAX_MESSAGE_BYTES
+from protocol.http.limits import RateLimit, RequestLimits
 
 pytestmark = pytest.mark.anyio
 
@@ -23,7 +22,7 @@ async def post(app, content=b"", address="a"):
 
 async def test_an_address_over_its_rate_waits_for_the_next_second_and_others_do_not():
     now = 0.0
-    app = Throttle(echo, 2, clock=lambda: now)
+    app = RequestLimits(echo, 0, 2, clock=lambda: now)
     assert [(await post(app)).status_code for _ in range(3)] == [200, 200, 429]
     assert (await post(app, address="b")).status_code == 200
     now = 1.0
@@ -35,9 +34,9 @@ async def test_a_body_may_reach_the_limit_and_an_endless_one_is_cut_off():
         while True:
             yield b"x" * 1000
 
-    body = b"x" * MAX_MESSAGE_BYTES
-    assert (await post(Throttle(echo, 9), body)).content == body
-    assert (await post(Throttle(echo, 9), endless())).json()["error"]["code"] == "oversized"
+    body = b"x" * 2500
+    assert (await post(RequestLimits(echo, 2500), body)).content == body
+    assert (await post(RequestLimits(echo, 2500), endless())).json()["error"]["code"] == "oversized"
 
 
 async def test_a_body_that_stalls_is_given_up():
@@ -45,4 +44,18 @@ async def test_a_body_that_stalls_is_given_up():
         yield b"{"
         await asyncio.Event().wait()
 
-    assert (await post(Throttle(echo, 9, 0.01), stalling())).status_code == 408
+    assert (await post(RequestLimits(echo, 9, body_seconds=0.01), stalling())).status_code == 408
+
+
+def test_a_try_waits_until_the_oldest_that_fills_one_of_its_keys_leaves_the_window():
+    times = iter([0, 4, 5, 6, 10, 11])
+    rate = RateLimit(10, lambda: next(times))
+    waits = [rate.admit({name: 1, "anyone": 2}) for name in "abbcca"]
+    assert waits == [0, 0, 9, 4, 0, 3]
+
+
+def test_a_forgiven_try_frees_its_place_under_every_key():
+    rate = RateLimit(10, lambda: 0)
+    assert [rate.admit({name: 1, "anyone": 2}) for name in "abc"] == [0, 0, 10]
+    rate.forgive("a")
+    assert [rate.admit({name: 1, "anyone": 2}) for name in "bcd"] == [10, 0, 10]

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from protocol.errors import HiggleError, InputError
-from protocol.urls import check_url, is_loopback
+from protocol.urls import LOOPBACK, check_url, is_loopback
 
 _BACKLOG = 2048
 
@@ -16,7 +16,7 @@ _BACKLOG = 2048
 class Endpoint(Struct, frozen=True):
     """Port 0 is any free port. `public_url` is for a service behind a proxy or a DNS name."""
 
-    host: str = "127.0.0.1"
+    host: str = LOOPBACK
     port: int = 0
     public_url: str | None = None
     tls_cert: Path | None = None
@@ -27,14 +27,15 @@ class Endpoint(Struct, frozen=True):
         return is_loopback(self.host)
 
     @property
-    def is_wildcard(self) -> bool:
-        """Whether it listens on every address, so that none of them is its own."""
+    def is_nameless(self) -> bool:
+        """Whether it listens on every address, and no public URL says which is its own."""
         try:
-            return ip_address(self.host).is_unspecified
+            is_wildcard = ip_address(self.host).is_unspecified
         except ValueError:
-            return not self.host
+            is_wildcard = not self.host
+        return is_wildcard and self.public_url is None
 
-    def check(self) -> None:
+    def __post_init__(self) -> None:
         if self.public_url is not None:
             check_url(self.public_url, "--public-url")
         if self.tls_cert is None and self.tls_key is None:
@@ -67,9 +68,9 @@ class Endpoint(Struct, frozen=True):
             ) from error
         return listener
 
-    def url(self, port: int) -> str:
-        """With no slash at its end."""
+    def url(self, listener: socket.socket) -> str:
+        """The base URL, with no slash at its end."""
         if self.public_url is not None:
             return check_url(self.public_url, "--public-url")
         host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{'https' if self.tls_cert else 'http'}://{host}:{port}"
+        return f"{'https' if self.tls_cert else 'http'}://{host}:{listener.getsockname()[1]}"

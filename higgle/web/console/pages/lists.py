@@ -1,0 +1,66 @@
+"""The pages that only list: the queue, the history, the payments and the audit trail."""
+
+from typing import get_args
+
+from starlette.responses import PlainTextResponse, Response
+
+from higgle.store.audit import Kind
+from higgle.store.purchases import read_payments
+from higgle.web.console.visit import PAGE_ROWS, Visit, page
+from settlement.approvals import status_at
+
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+def queue(visit: Visit) -> Response:
+    ledger, now = visit.store.ledger, visit.store.clock()
+    found = ledger.waiting(now, after=visit.query("after"), limit=PAGE_ROWS + 1)
+    approvals, more = visit.paged(found, "after", lambda approval: approval.id)
+    count = ledger.waiting_count(now)
+    return visit.render("queue.html", approvals=approvals, more=more, count=count)
+
+
+def history(visit: Visit) -> Response:
+    found = visit.store.ledger.approvals(before=visit.query("before"), limit=PAGE_ROWS + 1)
+    approvals, more = visit.paged(found, "before", lambda approval: approval.id)
+    return visit.render("history.html", approvals=approvals, more=more, status_at=status_at)
+
+
+def payments(visit: Visit) -> Response:
+    found = read_payments(visit.store, before=visit.query("before"), limit=PAGE_ROWS + 1)
+    shown, more = visit.paged(found, "before", lambda payment: payment.deal_id)
+    return visit.render("payments.html", payments=shown, more=more)
+
+
+def audit(visit: Visit) -> Response:
+    deal_id, kind = visit.query("deal"), visit.choice("kind", _KINDS)
+    found = visit.store.audit.page(
+        before=visit.number("before"), limit=PAGE_ROWS + 1, subject=deal_id, kind=kind
+    )
+    entries, more = visit.paged(found, "before", lambda entry: entry.number)
+    return visit.render(
+        "audit.html", entries=entries, more=more, deal_id=deal_id, kind=kind, kinds=_KINDS
+    )
+
+
+def verify(visit: Visit) -> Response:
+    """It reads the whole trail, so its page has nothing live."""
+    head, problems = visit.store.audit.head(), list(visit.store.audit.problems())
+    return visit.render(
+        "audit_verify.html", head=head, problems=problems[:PAGE_ROWS], count=len(problems)
+    )
+
+
+def changes(visit: Visit) -> Response:
+    """What open pages poll. Unlike a stream, it holds none of a browser's six connections."""
+    return PlainTextResponse(str(visit.revision))
+
+
+ROUTES = [
+    page("/", queue),
+    page("/history", history),
+    page("/payments", payments),
+    page("/audit", audit),
+    page("/audit/verify", verify),
+    page("/changes", changes),
+]

@@ -1,0 +1,104 @@
+"""What the console and the chat share: the store, the static files and the security headers."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from anyio import to_thread
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from higgle.store.store import Store
+from protocol.errors import HiggleError, InputError
+from protocol.urls import host_of, is_loopback
+
+_T = TypeVar("_T")
+
+_STATIC = Path(__file__).with_name("static")
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "form-action 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Site:
+    """The pages of one state folder."""
+
+    def __init__(self, folder: Path, clock: Callable[[], int]) -> None:
+        self.folder = folder
+        self.clock = clock
+
+    @contextmanager
+    def app(
+        self,
+        routes: Sequence[Route],
+        explain: Callable[[Request, Exception], Awaitable[Response]],
+        *guards: Middleware,
+    ) -> Iterator[ASGIApp]:
+        """The app to serve. `explain` answers a request that was refused, or that failed."""
+        app = Starlette(
+            routes=[*routes, Mount("/static", StaticFiles(directory=_STATIC))],
+            middleware=guards,
+            exception_handlers={HTTPException: explain, HiggleError: explain},
+        )
+        app.state.site = self
+        # While one connection stays open, SQLite does not rebuild its log for each request's.
+        with Store(self.folder, self.clock):
+            yield _with_strict_headers(app)
+
+    async def with_store(self, work: Callable[[Store], _T]) -> _T:
+        """On a thread, with a connection of its own, so that a slow payment holds nobody up."""
+
+        def run() -> _T:
+            with Store(self.folder, self.clock) as store:
+                return work(store)
+
+        return await to_thread.run_sync(run)
+
+
+def require_https(url: str, secrets: str) -> None:
+    """Refuse an address at which these secrets could be read on their way."""
+    scheme = url.partition("://")[0].lower()
+    if scheme != "https" and not (scheme == "http" and is_loopback(host_of(url))):
+        raise InputError(
+            f"At {url}, {secrets} would cross the network in clear. Use an https:// address: "
+            "serve with --tls-cert and --tls-key, or behind an HTTPS proxy with --public-url."
+        )
+
+
+def _with_strict_headers(app: ASGIApp) -> ASGIApp:
+    """The app, telling a browser in every reply how little a page may do."""
+
+    async def strict(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_strictly(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                # Only static files have a tag. No page may outlive a sign-out in a cache.
+                headers["Cache-Control"] = "no-cache" if "etag" in headers else "no-store"
+            await send(message)
+
+        await app(scope, receive, send_strictly)
+
+    return strict
