@@ -1,72 +1,99 @@
 """Values that are each valid, but do not fit together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from protocol.money import MAX_AMOUNT_MINOR, format_money
 from protocol.names import name_key
-from scenarios.document import Node
-from scenarios.form import ScenarioForm, SupplierForm, UniformForm
+from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
 from scenarios.problems import quoted
-from scenarios.terms import buyer_contradictions, supplier_contradictions, term_warnings
-from scenarios.validation import locate
+from scenarios.reader import Entry
+from scenarios.schema import Buyer, BuyerLine, Listing, Scenario, Trade
 
 
-def contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
-    buyer = form.buyer
-    lowest, highest = buyer.reservation_range
-    if lowest > highest:
-        yield f"{locate(root, 'buyer', 'reservation_price')}: the range runs backwards."
-    if form.mechanism != "haggle" and form.rounds < 2:
-        yield f"{_blame(root, (), 'rounds', 'mechanism')}: an auction needs two rounds or more."
-    yield from _above_the_reservation(form, root)
-    second = buyer.second_approval_threshold
-    if second is not None and second < buyer.approval_threshold:
+def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
+    """Of a scenario with the suppliers that its own file lists."""
+    buyer, suppliers = scenario.buyer, scenario.suppliers
+    yield from too_few_rounds(scenario, root)
+    yield from _buyer_contradictions(buyer, root.at("buyer"))
+    yield from _repeated_lines(scenario.item, buyer.lines, root.at("buyer"))
+    listings = [one.listings[0] for one in suppliers]
+    has_terms = buyer.terms or buyer.lines or any(one.terms or one.policy for one in listings)
+    if has_terms and scenario.mechanism != "haggle":
+        where = root.at("mechanism").place
+        yield f"{where}: an auction is by price alone. Remove it, or 'terms', 'lines' and 'policy'."
+    entries = root.at("suppliers").items()
+    for index, first in repeats(one.name for one in suppliers):
         yield (
-            f"{_blame(root, ('buyer',), 'second_approval_threshold', 'approval_threshold')}: the "
-            f"second approval threshold, {format_money(second, form.currency)}, is below the "
-            f"first, {format_money(buyer.approval_threshold, form.currency)}. Raise it."
+            f"{entries[index].at('name').place}: {quoted(suppliers[index].name)} is already a "
+            f"supplier, at {entries[first].node.where}. Give each its own name."
         )
-    if cause := oversized_order(highest, buyer.quantity, 0, form.currency):
-        yield f"{_blame(root, ('buyer',), 'quantity', 'reservation_price')}: {cause}"
-    yield from buyer_contradictions(form, root)
-    first_places: dict[str, str] = {}
-    for index, supplier in enumerate(form.suppliers if isinstance(form.suppliers, list) else []):
-        path = ("suppliers", index)
-        if (key := name_key(supplier.name)) in first_places:
-            yield (
-                f"{locate(root, *path, 'name')}: {quoted(supplier.name)} is already a supplier, "
-                f"at {first_places[key]}. Give each its own name."
-            )
-        first_places.setdefault(key, root.at(*path).where)
-        if cause := _cost_fault(supplier, form.currency):
-            yield f"{_blame(root, path, 'cost', 'list_price')}: {cause}"
-        cost = supplier.cost.uniform[1] if isinstance(supplier.cost, UniformForm) else supplier.cost
-        yield from supplier_contradictions(supplier, supplier.item or form.item, cost, root, path)
-        price_minor, shipping_minor = supplier.list_price, supplier.shipping
-        if cause := oversized_order(price_minor, buyer.quantity, shipping_minor, form.currency):
-            yield f"{_blame(root, path, 'list_price', 'shipping')}: {cause}"
+    for listing, entry in zip(listings, entries, strict=False):
+        yield from listing_contradictions(listing, entry)
+        price_minor, shipping_minor = listing.list_price_minor, listing.shipping_minor
+        if cause := oversized_order(price_minor, buyer.quantity, shipping_minor, root.currency):
+            yield f"{_blame(entry, 'list_price', 'shipping')}: {cause}"
 
 
-def warnings(form: ScenarioForm) -> Iterator[str]:
-    buyer = form.buyer
-    _, highest = buyer.reservation_range
-    yield from term_warnings(form)
-    limits = [("", highest, buyer.hard_cap)]
-    limits += [(f" of {one.item}", one.reservation_price, one.hard_cap) for one in buyer.lines]
-    for of, reservation, cap in limits:
-        if reservation > cap:
-            yield (
-                f"The reservation price{of}, {format_money(reservation, form.currency)}, is "
-                f"above the hard cap, {format_money(cap, form.currency)}. The negotiator "
-                "does not know the cap, and a move above it ends that negotiation."
-            )
-    if buyer.published_reserve and form.mechanism != "reverse-auction":
-        yield "Only a reverse auction uses `published_reserve`, so nobody is told of it."
-    if buyer.budget and buyer.quantity > 1 and buyer.budget <= highest:
+def too_few_rounds(trade: Trade, root: Entry) -> Iterator[str]:
+    if trade.mechanism != "haggle" and trade.rounds < 2:
+        yield f"{_blame(root, 'rounds', 'mechanism')}: an auction needs two rounds or more."
+
+
+def listing_contradictions(listing: Listing, entry: Entry) -> Iterator[str]:
+    _, cost_minor = listing.cost_range
+    if cause := cost_above_price(cost_minor, listing.list_price_minor, entry.currency):
+        yield f"{_blame(entry, 'cost', 'list_price')}: {cause}"
+    yield from _repeated_lines(listing.item, listing.lines, entry)
+    if DELIVERY_DAYS in listing.terms and entry.node.key(DELIVERY_DAYS):
+        yield f"{entry.at(DELIVERY_DAYS).place}: this is under 'terms' too. Keep one."
+    if any(price < cost_minor for _, price in listing.breaks):
+        yield f"{entry.at('quantity_breaks').place}: a price is below the cost. Raise it."
+    for index, line in enumerate(listing.lines):
+        if min([line.list_price_minor, *dict(line.breaks).values()]) < line.cost_range[1]:
+            yield f"{entry.at('lines', index).place}: a price is below the cost. Raise it."
+    policy = listing.policy
+    if policy and (higher := policy.max_discount_with_approval) is not None:
+        where = entry.at("policy", "max_discount_with_approval").place
+        if policy.max_discount is None or higher < policy.max_discount:
+            yield f"{where}: this needs a 'max_discount' at or below it, for the agent alone."
+
+
+def warnings(scenario: Scenario) -> Iterator[str]:
+    buyer, currency = scenario.buyer, scenario.currency
+    goods_minor = buyer.reservation_price_minor * buyer.quantity
+    most = sum(
+        max(one.amount_minor + int(one.share * goods_minor) for one in options)
+        for options in buyer.terms.values()
+    )
+    if 0 <= buyer.hard_cap_minor * buyer.quantity - goods_minor < most and not buyer.lines:
         yield (
-            f"The budget, {format_money(buyer.budget, form.currency)}, is for all "
+            f"The best terms are worth about {format_money(most, currency)} to the buyer, "
+            "so its negotiator may bid over the hard cap for them, which ends that negotiation."
+        )
+    limits: list[tuple[str, Buyer | BuyerLine]] = [(f" of {one.item}", one) for one in buyer.lines]
+    for of, line in [("", buyer), *limits]:
+        if (reservation := line.reservation_price_minor) > line.hard_cap_minor:
+            yield (
+                f"The reservation price{of}, {format_money(reservation, currency)}, is "
+                f"above the hard cap, {format_money(line.hard_cap_minor, currency)}. The "
+                "negotiator does not know the cap, and a move above it ends that negotiation."
+            )
+    if buyer.published_reserve_minor and scenario.mechanism != "reverse-auction":
+        yield "Only a reverse auction uses `published_reserve`, so nobody is told of it."
+    budget = buyer.budget_minor
+    if budget and buyer.quantity > 1 and budget <= buyer.reservation_price_minor:
+        yield (
+            f"The budget, {format_money(budget, currency)}, is for all "
             f"{buyer.quantity:,} units, yet it is no more than the reservation price of one."
         )
+
+
+def repeats(names: Iterable[str]) -> Iterator[tuple[int, int]]:
+    """The position of each name that has come before, with the position where it first did."""
+    firsts: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if (first := firsts.setdefault(name_key(name), index)) != index:
+            yield index, first
 
 
 def oversized_order(price_minor: int, quantity: int, shipping_minor: int, currency: str) -> str:
@@ -90,26 +117,37 @@ def cost_above_price(cost_minor: int, price_minor: int, currency: str) -> str:
     )
 
 
-def _above_the_reservation(form: ScenarioForm, root: Node) -> Iterator[str]:
-    buyer, lowest = form.buyer, form.buyer.reservation_range[0]
+def _buyer_contradictions(buyer: Buyer, entry: Entry) -> Iterator[str]:
+    currency, highest = entry.currency, buyer.reservation_price_minor
+    lowest = buyer.lowest_reservation_minor or highest
     for key, noun in (("target_price", "target price"), ("published_reserve", "published reserve")):
-        if (price := getattr(buyer, key)) and price > lowest:
+        if (price := getattr(buyer, f"{key}_minor")) and price > lowest:
             yield (
-                f"{_blame(root, ('buyer',), key, 'reservation_price')}: the {noun}, "
-                f"{format_money(price, form.currency)}, is above the reservation price, "
-                f"{format_money(lowest, form.currency)}. Lower the {noun.removesuffix(' price')}."
+                f"{_blame(entry, key, 'reservation_price')}: the {noun}, "
+                f"{format_money(price, currency)}, is above the reservation price, "
+                f"{format_money(lowest, currency)}. Lower the {noun.removesuffix(' price')}."
             )
+    first, second = buyer.approval_threshold_minor, buyer.second_approval_threshold_minor
+    if second is not None and second < first:
+        yield (
+            f"{_blame(entry, 'second_approval_threshold', 'approval_threshold')}: the "
+            f"second approval threshold, {format_money(second, currency)}, is below the "
+            f"first, {format_money(first, currency)}. Raise it."
+        )
+    if cause := oversized_order(highest, buyer.quantity, 0, currency):
+        yield f"{_blame(entry, 'quantity', 'reservation_price')}: {cause}"
+    if any(one.charge_minor or one.destinations for one in buyer.terms.get(SHIPPING_OPTION, ())):
+        where = entry.at("terms", SHIPPING_OPTION).place
+        yield f"{where}: charges and destinations are the supplier's. Give each option's worth."
 
 
-def _cost_fault(supplier: SupplierForm, currency: str) -> str:
-    cost = supplier.cost
-    low, high = cost.uniform if isinstance(cost, UniformForm) else (cost, cost)
-    if low > high:
-        return "the range runs backwards. Put the lower cost first."
-    return cost_above_price(high, supplier.list_price, currency)
+def _repeated_lines(item: str, lines: Sequence[BuyerLine | Listing], owner: Entry) -> Iterator[str]:
+    items = [item, *(line.item for line in lines)]
+    for index, _ in repeats(items):
+        yield f"{owner.at('lines', index - 1).place}: {quoted(items[index])} is listed twice."
 
 
-def _blame(root: Node, owner: tuple[str | int, ...], *keys: str) -> str:
-    """Of the keys that clash, the one that an override changed, or else the first."""
-    key = next((key for key in keys if root.at(*owner, key).overridden), keys[0])
-    return locate(root, *owner, key)
+def _blame(owner: Entry, *keys: str) -> str:
+    """Of the keys that clash, the place of one that an override changed, or else of the first."""
+    entries = [owner.at(key) for key in keys]
+    return next((one for one in entries if one.node.overridden), entries[0]).place

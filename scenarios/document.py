@@ -9,16 +9,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+from msgspec.structs import replace
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from protocol.errors import InputError
-from scenarios.limits import MAX_YAML_CHARACTERS, MAX_YAML_DEPTH, MAX_YAML_VALUES
-from scenarios.problems import quoted, refuse
+from scenarios.files import decode, read_bytes
+from scenarios.limits import MAX_YAML_BYTES, MAX_YAML_CHARACTERS, MAX_YAML_DEPTH, MAX_YAML_VALUES
+from scenarios.problems import printable, quoted, refuse
 
 _SYNTAX_FIX = (
     "Line up the indentation, put a space after each colon, close every quote and bracket, "
@@ -32,8 +37,7 @@ class Unquoted(str):
     __slots__ = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(Struct, frozen=True):
     value: str | list[Node] | dict[str, Node] | None
     where: str
     overridden: bool = False
@@ -67,9 +71,15 @@ class Node:
         return self.value
 
 
+@lru_cache(maxsize=1024)
 def key_form(key: str) -> str:
     """`Hard Cap`, `hard-cap` and `hardCap` are all `hard_cap`."""
     return "_".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]", " ", key).casefold().split())
+
+
+def read_file(path: Path) -> Node:
+    label = printable(str(path))
+    return read_document(decode(read_bytes(path, MAX_YAML_BYTES)), lambda line: f"{label}:{line}")
 
 
 def read_document(text: str, where: Callable[[int], str], *, overridden: bool = False) -> Node:
@@ -95,8 +105,7 @@ def read_document(text: str, where: Callable[[int], str], *, overridden: bool = 
         raise InputError(f"{where(1)}: not valid YAML: {error}.") from error
 
 
-@dataclass
-class _Size:
+class _Size(Struct):
     """What a value weighs once its aliases are expanded."""
 
     values: int = 0

@@ -7,32 +7,27 @@ from pathlib import Path
 from typing import Any
 
 from protocol.errors import InputError
-from scenarios import schema
 from scenarios.amounts import parse_text
 from scenarios.consistency import contradictions, warnings
-from scenarios.document import Node, read_document
-from scenarios.files import decode, read_bytes
-from scenarios.form import (
-    BuyerForm,
-    PriceListForm,
-    RemoteForm,
-    ScenarioForm,
-    SupplierForm,
-    UniformForm,
-)
-from scenarios.limits import MAX_PATH_LENGTH, MAX_YAML_BYTES
-from scenarios.mandate_form import mandates_of
+from scenarios.document import key_form, read_file
+from scenarios.limits import MAX_PATH_LENGTH, MAX_SUPPLIERS
 from scenarios.mechanisms import assign_negotiators
 from scenarios.obstacles import obstacles
-from scenarios.overrides import apply_override
+from scenarios.overrides import apply_overrides
+from scenarios.price_list.source import PriceList
 from scenarios.price_list.suppliers import read_price_list
-from scenarios.problems import printable, quoted, refuse, suggest
-from scenarios.references import catalogue_reference, find_file, negotiator_spec
-from scenarios.schema import Buyer, Listing, Remote, Scenario, Supplier, Uniform
-from scenarios.terms import buyer_fields, listing_fields
-from scenarios.validation import validate
+from scenarios.problems import nearest, printable, quoted, refuse, suggest
+from scenarios.reader import Entry, Reader, dashed, many
+from scenarios.schema import Buyer, Remote, Research, Scenario
+from scenarios.sections import Key, keys_of, mapping, section
+from scenarios.supplier_file import LISTING_KEYS, SUPPLIER_KEYS, supplier_of
+from scenarios.values import PRICE, root_entry, span
 
 _BUNDLED = Path(__file__).parent / "bundled"
+_SUPPLIERS_FIX = (
+    "list the suppliers, each beginning '- name:', or write 'from: prices.csv' below, "
+    "or 'directory: URL', or 'urls: [URL, ...]'."
+)
 
 
 def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = None) -> Scenario:
@@ -42,28 +37,19 @@ def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = N
     values. They apply in order, and a string is read as YAML.
     """
     path = _find_scenario(source)
-    root = _read_root(path)
-    for key_path, value in (overrides or {}).items():
-        root = apply_override(root, key_path, value)
-    form = validate(root)
-    refuse(list(contradictions(form, root)))
-    buyer = _buyer(form.buyer, root.at("buyer"), path.parent)
-    suppliers, notices = _suppliers(form, root.at("suppliers"), path.parent)
-    scenario = Scenario(
-        name=form.name or parse_text(printable(path.stem), MAX_PATH_LENGTH),
-        currency=form.currency,
-        item=form.item,
-        rounds=form.rounds,
-        mechanism=form.mechanism,
-        hold_trust_cost=form.research.hold_trust_cost if form.research else 0.0,
-        buyer=buyer,
-        suppliers=tuple(suppliers),
-        remote=Remote(**dict(form.suppliers)) if isinstance(form.suppliers, RemoteForm) else None,
-    )
-    notices = [*obstacles(scenario, time.time()), *warnings(form), *notices]
-    scenario = scenario.model_copy(update={"notices": tuple(notices)})
-    may_hold = form.research is None or form.research.hold_move == "allowed"
-    scenario = assign_negotiators(scenario, may_hold)
+    if path.suffix.casefold() in (".csv", ".tsv", ".xlsx"):
+        raise InputError(
+            f"{printable(str(path))}: this is a price list, not a scenario. "
+            f"Name it in a scenario file, as 'suppliers: {{from: {printable(path.name)}}}'."
+        )
+    root = read_file(path)
+    if not isinstance(root.value, dict):
+        raise InputError(
+            f"{root.where}: a scenario needs the keys 'item', 'buyer' and 'suppliers'. "
+            "'higgle init' writes one to start from."
+        )
+    name = parse_text(printable(path.stem), MAX_PATH_LENGTH)
+    scenario = _read(root_entry(apply_overrides(root, overrides), path.parent), name)
     scenario.origin.path, scenario.origin.overrides = path.absolute(), dict(overrides or {})
     return scenario
 
@@ -81,7 +67,7 @@ def bundled_path(name: str) -> Path:
 def scenario_json_schema() -> dict[str, Any]:
     """A JSON Schema of the scenario file, for editors."""
     dialect = "https://json-schema.org/draft/2020-12/schema"
-    return {"$schema": dialect, **ScenarioForm.model_json_schema()}
+    return {"$schema": dialect, "title": "higgle scenario", **_SCENARIO.schema()}
 
 
 def _find_scenario(source: str | Path) -> Path:
@@ -98,87 +84,56 @@ def _find_scenario(source: str | Path) -> Path:
     )
 
 
-def _read_root(path: Path) -> Node:
-    label = printable(str(path))
-    if path.suffix.casefold() in (".csv", ".tsv", ".xlsx"):
-        raise InputError(
-            f"{label}: this is a price list, not a scenario. "
-            f"Name it in a scenario file, as 'suppliers: {{from: {printable(path.name)}}}'."
-        )
-    root = read_document(decode(read_bytes(path, MAX_YAML_BYTES)), lambda line: f"{label}:{line}")
-    if not isinstance(root.value, dict):
-        raise InputError(
-            f"{root.where}: a scenario needs the keys 'item', 'buyer' and 'suppliers'. "
-            "'higgle init' writes one to start from."
-        )
-    return root
-
-
-def _buyer(form: BuyerForm, node: Node, folder: Path) -> Buyer:
-    lowest, highest = form.reservation_range
-    shared = form.shared_budget
-    return Buyer(
-        name=form.name,
-        quantity=form.quantity,
-        target_price_minor=form.target_price,
-        reservation_price_minor=highest,
-        lowest_reservation_minor=lowest if lowest < highest else None,
-        published_reserve_minor=form.published_reserve,
-        budget_minor=form.budget,
-        hard_cap_minor=form.hard_cap,
-        approval_threshold_minor=form.approval_threshold,
-        approval_window_hours=form.approval_window_hours,
-        second_approval_threshold_minor=form.second_approval_threshold,
-        approver_roles=tuple(form.approver_roles),
-        approval_lifetime_hours=form.approval_lifetime_hours,
-        shared_budget=shared and schema.SharedBudget(name=shared.name, limit_minor=shared.limit),
-        shortlist=form.shortlist,
-        negotiator=negotiator_spec(form.negotiator, node, folder, schema.DEFAULT_BUYER_NEGOTIATOR),
-        wait_hours=form.wait_hours,
-        **buyer_fields(form),
+def _read(root: Entry, default_name: str) -> Scenario:
+    given = {"name": default_name} | _SCENARIO.load(root)
+    research, source = given.pop("research", Research()), given.pop("suppliers")
+    listed = source if isinstance(source, tuple) else ()
+    scenario = Scenario(
+        **given,
+        hold_trust_cost=research.hold_trust_cost,
+        suppliers=tuple(supplier_of({"item": given["item"]} | keys) for keys in listed),
+        remote=source if isinstance(source, Remote) else None,
     )
+    refuse(list(contradictions(scenario, root)))
+    if isinstance(source, PriceList):
+        scenario = read_price_list(source, scenario)
+    notices = (*obstacles(scenario, time.time()), *warnings(scenario), *scenario.notices)
+    scenario = scenario.model_copy(update={"notices": notices})
+    return assign_negotiators(scenario, research.hold_move == "allowed")
 
 
-def _suppliers(form: ScenarioForm, node: Node, folder: Path) -> tuple[list[Supplier], list[str]]:
-    if isinstance(form.suppliers, RemoteForm):
-        return [], []
-    if not isinstance(form.suppliers, PriceListForm):
-        return [
-            _supplier(supplier, form.item, node.at(index), folder)
-            for index, supplier in enumerate(form.suppliers)
-        ], []
-    negotiator = negotiator_spec(
-        form.suppliers.negotiator, node, folder, schema.DEFAULT_SUPPLIER_NEGOTIATOR
-    )
-    path = find_file(form.suppliers.file, node.at("from"), folder)
-    listings, notices = read_price_list(path, form.suppliers, form)
-    return [
-        Supplier(name=name, listings=tuple(own), negotiator=negotiator)
-        for name, own in listings.items()
-    ], notices
+def _buyer(given: dict[str, Any], _: Entry) -> Buyer:
+    lowest, highest = given.pop("reservation_price_minor")
+    drawn_from = lowest if lowest < highest else None
+    return Buyer(**given, reservation_price_minor=highest, lowest_reservation_minor=drawn_from)
 
 
-def _supplier(form: SupplierForm, item: str, node: Node, folder: Path) -> Supplier:
-    cost = form.cost
-    listing = Listing(
-        item=form.item or item,
-        list_price_minor=form.list_price,
-        cost=Uniform(low_minor=cost.uniform[0], high_minor=cost.uniform[1])
-        if isinstance(cost, UniformForm)
-        else cost,
-        stock=form.stock,
-        shipping_minor=form.shipping,
-        delivery_days=form.delivery_days,
-        **listing_fields(form),
-    )
-    return Supplier(
-        name=form.name,
-        listings=(listing,),
-        situation=form.situation,
-        negotiator=negotiator_spec(
-            form.negotiator, node, folder, schema.DEFAULT_SUPPLIER_NEGOTIATOR
-        ),
-        stripe_account=form.stripe_account,
-        mandates=mandates_of(form.mandate, node),
-        catalogue=catalogue_reference(form.catalogue, node, folder),
-    )
+def _with_a_source(remote: Remote, _: Entry) -> Remote:
+    if not (remote.directory or remote.urls):
+        raise ValueError("give 'directory: URL', or the suppliers' own 'urls: [URL, ...]'.")
+    return remote
+
+
+def _read_suppliers(entry: Entry) -> Any:
+    """Each listed supplier's keys, or a `PriceList`, or a `Remote`."""
+    keys = set(map(key_form, typed)) if isinstance(typed := entry.node.value, dict) else None
+    # A supplier's keys, with no dash before them, are a list gone wrong.
+    if keys is None or "list_price" in keys:
+        return _LISTED.read(entry)
+    is_remote = "from" not in keys and any(nearest(key, _REMOTE.inner) for key in keys)
+    return (_REMOTE if is_remote else _PRICE_LIST).read(entry)
+
+
+_SUPPLIER = mapping(SUPPLIER_KEYS | LISTING_KEYS, optional=["item"])
+_LISTED = many(_SUPPLIER, MAX_SUPPLIERS, split=dashed(_SUPPLIERS_FIX))
+_PRICE_LIST = section(PriceList)
+_REMOTE = section(Remote).then(_with_a_source)
+_READERS = {
+    "buyer": mapping(keys_of(Buyer, {"reservation_price_minor": span(PRICE)})).then(_buyer),
+    "suppliers": Reader(
+        _read_suppliers,
+        lambda: {"anyOf": [_LISTED.schema()["anyOf"][-1], _PRICE_LIST.schema(), _REMOTE.schema()]},
+    ),
+}
+_RESEARCH = Key("research", section(Research), "Faults to study; none if left out.")
+_SCENARIO = mapping(keys_of(Scenario, _READERS) | {"research": _RESEARCH}, optional=["name"])

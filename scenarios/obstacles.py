@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from fractions import Fraction
 
-from negotiation.valuation import Worth, worths_of
+from negotiation.valuation import worths_of
 from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.terms import PREPAID
-from scenarios.mandate_schema import Mandate
+from scenarios.mandates import Mandate
 from scenarios.problems import counted, nearest, quoted, suggest
 from scenarios.schema import Buyer, Listing, Scenario
+from supplier_agents.authority.mandate import covers
 
 
 def obstacles(scenario: Scenario, now: float) -> Iterator[str]:
@@ -61,15 +61,14 @@ def _order_faults(buyer: Buyer, listing: Listing) -> Iterator[str]:
 def _term_faults(buyer: Buyer, listing: Listing, known: set[str]) -> Iterator[str]:
     offered = {PAYMENT_TERMS: [PREPAID], DELIVERY_DAYS: [str(listing.delivery_days)]}
     for name, options in listing.terms.items():
-        offered[name] = [o.name for o in options if _covers(o.destinations, buyer.destination)]
+        offered[name] = [o.name for o in options if covers(o.destinations, buyer.destination)]
         if not offered[name]:
             places = list(dict.fromkeys(place for one in options for place in one.destinations))
             yield from _place_faults(quoted(name), places, buyer.destination)
-    for name, options in buyer.terms.items():
+    for name, own in buyer.priorities.items():
         if name in known and name not in offered:
             yield f"the buyer requires the term {quoted(name)}, which is not under its 'terms'."
         elif theirs := offered.get(name):
-            own = {one.name: Worth(one.amount_minor, Fraction(one.share)) for one in options}
             taken = worths_of(own, theirs, listing.list_price_minor * buyer.quantity)
             if taken.keys().isdisjoint(theirs):
                 hint = suggest("", theirs)
@@ -84,24 +83,20 @@ def _mandate_faults(scenario: Scenario, mandate: Mandate, now: float) -> Iterato
     if mandate.uses == 0:
         yield f"{subject} allows no deals. Raise its 'uses'."
     for item in (scenario.item, *(line.item for line in buyer.lines)):
-        if not _covers(mandate.products, item):
+        if not covers(mandate.products, item):
             yield f"{subject} omits {quoted(item)}. Add it to 'products'."
     # A DID comes from the state folder, so the file cannot tell whose it is.
     by_name = not any(one.startswith("did:") for one in mandate.buyers)
-    if by_name and not _covers(mandate.buyers, buyer.name):
+    if by_name and not covers(mandate.buyers, buyer.name):
         yield f"{subject} omits {quoted(buyer.name)}. Add it to 'buyers'."
     yield from _place_faults(subject, mandate.destinations, buyer.destination)
 
 
 def _place_faults(subject: str, places: Sequence[str], destination: str) -> Iterator[str]:
-    if not _covers(places, destination):
+    if not covers(places, destination):
         given = quoted(destination) if destination else "missing"
         hint = suggest(destination, places)
         yield f"{subject} has 'destinations', and 'buyer.destination' is {given}. {hint}"
-
-
-def _covers(allowed: Sequence[str], name: str) -> bool:
-    return not allowed or name_key(name) in map(name_key, allowed)
 
 
 def _hint(word: str, choices: Iterable[str]) -> str:

@@ -1,10 +1,11 @@
 """`--set path=value`: changing a scenario's tree before it is checked."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from decimal import Decimal
 from numbers import Number
 from pathlib import PurePath
+
+from msgspec.structs import replace
 
 from protocol.errors import InputError
 from protocol.names import name_key
@@ -13,8 +14,14 @@ from scenarios.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH
 from scenarios.problems import printable, quoted, suggest
 
 
-def apply_override(root: Node, path: str, value: object) -> Node:
+def apply_overrides(root: Node, overrides: Mapping[str, object] | None) -> Node:
     """A new tree; `root` is untouched, so a value shared through an alias changes in one place."""
+    for path, value in (overrides or {}).items():
+        root = _override(root, path, value)
+    return root
+
+
+def _override(root: Node, path: str, value: object) -> Node:
     where = f"--set {printable(path)}"
     steps = path.split(".")
     if len(steps) > MAX_YAML_DEPTH:

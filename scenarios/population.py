@@ -2,27 +2,20 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator, Field, PlainValidator, TypeAdapter, ValidationInfo
+from typing import Annotated
 
 from protocol.errors import InputError
 from protocol.money import MAX_QUANTITY
-from protocol.names import name_key
-from scenarios import limits, schema, values
-from scenarios.consistency import cost_above_price, oversized_order
-from scenarios.document import Node, key_form, read_document
-from scenarios.files import decode, read_bytes
-from scenarios.form import Mechanism, Negotiator, ResearchForm
-from scenarios.form_base import Form
-from scenarios.overrides import apply_override
+from scenarios import limits, values
+from scenarios.consistency import cost_above_price, oversized_order, repeats, too_few_rounds
+from scenarios.document import read_file
+from scenarios.overrides import apply_overrides
 from scenarios.problems import printable, quoted, refuse
-from scenarios.references import negotiator_spec
-from scenarios.schema import NegotiatorSpec
-from scenarios.validation import locate, validate_as
-from scenarios.values import Currency, Item, Name, Price, Share, count
+from scenarios.reader import Entry, dashed, many
+from scenarios.schema import DEFAULT_NEGOTIATOR, Negotiator, Research, Trade
+from scenarios.sections import Settings, keys_of, mapping, section
+from scenarios.values import root_entry, span
 
 MAX_BUYERS = 100_000
 MAX_PERIODS = 1_000
@@ -33,86 +26,48 @@ _BUNDLED = Path(__file__).parent / "bundled" / "markets"
 Range = tuple[int, int]
 """The lowest and the highest value of a uniform draw. They are equal for a fixed value."""
 
+# A market's prices are drawn in whole cents.
+Prices = Annotated[Range, span(values.TOTAL)]
+Units = Annotated[Range, span(values.count(1, MAX_QUANTITY))]
 
-def _drawn(one: Any) -> PlainValidator:
-    """A single value of the type `one`, or `{uniform: [LOW, HIGH]}` of two."""
-    adapter = TypeAdapter(one)
-
-    def read(typed: Any, info: ValidationInfo) -> Range:
-        ends = [typed, typed]
-        if isinstance(typed, dict) and list(map(key_form, typed)) == ["uniform"]:
-            (ends,) = typed.values()
-        elif isinstance(typed, dict | list):
-            ends = []
-        if not isinstance(ends, list) or len(ends) != 2:
-            raise ValueError("give a single value, or a range as in {uniform: [76, 92]}.")
-        low, high = (adapter.validate_python(end, context=info.context) for end in ends)
-        if low > high:
-            raise ValueError("the range runs backwards. Put the lower value first.")
-        return low, high
-
-    return PlainValidator(read)
+_GROUPS = dashed("list one group or more, each beginning '- name:'.")
 
 
-def _groups(typed: Any) -> Any:
-    if not isinstance(typed, list) or not typed:
-        raise ValueError("list one group or more, each beginning '- name:'.")
-    return typed
-
-
-Prices = Annotated[Range, _drawn(Price)]
-Units = Annotated[Range, _drawn(Annotated[int, count(1, MAX_QUANTITY)])]
-Periods = Annotated[Range, _drawn(Annotated[int, count(1, MAX_PERIODS)])]
-
-
-class BuyerGroup(Form):
-    name: Name
+class BuyerGroup(Settings):
+    name: str
     count: Annotated[int, values.count(1, MAX_BUYERS)]
     quantity: Units
-    demand: Share = 1.0
+    demand: float = 1.0
     target_price: Prices | None = None
     reservation_price: Prices
     hard_cap: Prices | None = None
     budget: Prices | None = None
     search: Annotated[int, values.count(1, limits.MAX_SUPPLIERS)] = 10
-    shortlist: Annotated[int, values.count(1, limits.MAX_SHORTLIST)] = schema.DEFAULT_SHORTLIST
-    negotiator: Negotiator | None = None
+    shortlist: Annotated[int, values.count(1, limits.MAX_SHORTLIST)] = 3
+    negotiator: Negotiator = DEFAULT_NEGOTIATOR
 
 
-class SupplierGroup(Form):
-    name: Name
+class SupplierGroup(Settings):
+    name: str
     count: Annotated[int, values.count(1, limits.MAX_SUPPLIERS)]
     list_price: Prices
     cost: Prices
     stock: Units | None = None
-    enters: Periods = (1, 1)
-    reneges: Share = 0.0
-    negotiator: Negotiator | None = None
+    enters: Annotated[Range, span(values.count(1, MAX_PERIODS))] = (1, 1)
+    reneges: float = 0.0
+    negotiator: Negotiator = DEFAULT_NEGOTIATOR
 
 
-class PopulationForm(Form):
-    name: Name | None = None
-    currency: Currency = "USD"
-    item: Item
-    periods: Annotated[int, count(1, MAX_PERIODS)] = 10
-    rounds: Annotated[int, count(1, limits.MAX_ROUNDS)] = schema.DEFAULT_ROUNDS
-    mechanism: Mechanism = "haggle"
-    reputation_weight: Share = 0.3
-    research: ResearchForm = Field(default_factory=ResearchForm)
-    buyers: Annotated[list[BuyerGroup], Field(max_length=MAX_GROUPS), BeforeValidator(_groups)]
+class Population(Trade):
+    """Who trades in a market, and for how long."""
+
+    periods: Annotated[int, values.count(1, MAX_PERIODS)] = 10
+    reputation_weight: float = 0.3
+    research: Research = Research()
+    buyers: Annotated[tuple[BuyerGroup, ...], many(section(BuyerGroup), MAX_GROUPS, split=_GROUPS)]
     suppliers: Annotated[
-        list[SupplierGroup], Field(max_length=MAX_GROUPS), BeforeValidator(_groups)
+        tuple[SupplierGroup, ...], many(section(SupplierGroup), MAX_GROUPS, split=_GROUPS)
     ]
-
-
-@dataclass(frozen=True)
-class Population:
-    """A checked file, with each group's negotiator in the order of the groups."""
-
-    name: str
-    form: PopulationForm
-    buyer_negotiators: tuple[NegotiatorSpec, ...]
-    supplier_negotiators: tuple[NegotiatorSpec, ...]
 
 
 def load_population(
@@ -120,31 +75,17 @@ def load_population(
 ) -> Population:
     """Read a path or a bundled name, or raise `InputError`. Overrides are as a scenario's."""
     path = _find(source)
-    label = printable(str(path))
-    text = decode(read_bytes(path, limits.MAX_YAML_BYTES))
-    root = read_document(text, lambda line: f"{label}:{line}")
+    root = read_file(path)
     if not isinstance(root.value, dict) or not root.key("buyers"):
         raise InputError(
             f"{root.where}: a market needs the keys 'item', 'buyers' and 'suppliers'. "
             "'higgle market --example' prints one to start from."
         )
-    for key_path, value in (overrides or {}).items():
-        root = apply_override(root, key_path, value)
-    form = validate_as(PopulationForm, root)
-    refuse([*_crowding(form, root), *_contradictions(form, root)])
-
-    def specs(side: str, default: str) -> tuple[NegotiatorSpec, ...]:
-        return tuple(
-            negotiator_spec(group.negotiator, root.at(side, index), path.parent, default)
-            for index, group in enumerate(getattr(form, side))
-        )
-
-    return Population(
-        form.name or printable(path.stem),
-        form,
-        specs("buyers", schema.DEFAULT_BUYER_NEGOTIATOR),
-        specs("suppliers", schema.DEFAULT_SUPPLIER_NEGOTIATOR),
-    )
+    entry = root_entry(apply_overrides(root, overrides), path.parent)
+    given = mapping(keys_of(Population), optional=["name"]).load(entry)
+    population = Population(**{"name": printable(path.stem)} | given)
+    refuse([*_crowding(population, entry), *_contradictions(population, entry)])
+    return population
 
 
 def example_path() -> Path:
@@ -164,29 +105,26 @@ def _find(source: str | Path) -> Path:
     )
 
 
-def _crowding(form: PopulationForm, root: Node) -> Iterator[str]:
+def _crowding(population: Population, root: Entry) -> Iterator[str]:
     for side, most in (("buyers", MAX_BUYERS), ("suppliers", limits.MAX_SUPPLIERS)):
-        groups, names = getattr(form, side), set()
+        groups = getattr(population, side)
         if sum(group.count for group in groups) > most:
-            yield f"{locate(root, side)}: over the limit of {most:,} in all. Lower the counts."
-        for index, group in enumerate(groups):
-            if name_key(group.name) in names:
-                where = locate(root, side, index, "name")
-                yield f"{where}: {quoted(group.name)} is already a group. Give each its own name."
-            names.add(name_key(group.name))
+            yield f"{root.at(side).place}: over the limit of {most:,} in all. Lower the counts."
+        for index, _ in repeats(group.name for group in groups):
+            where, name = root.at(side, index, "name").place, quoted(groups[index].name)
+            yield f"{where}: {name} is already a group. Give each its own name."
 
 
-def _contradictions(form: PopulationForm, root: Node) -> Iterator[str]:
-    if form.mechanism != "haggle" and form.rounds < 2:
-        yield f"{locate(root, 'rounds')}: an auction needs two rounds or more."
-    dearest = max(group.list_price[1] for group in form.suppliers)
-    for index, buyers in enumerate(form.buyers):
+def _contradictions(population: Population, root: Entry) -> Iterator[str]:
+    yield from too_few_rounds(population, root)
+    dearest = max(group.list_price[1] for group in population.suppliers)
+    for index, buyers in enumerate(population.buyers):
         if buyers.target_price and buyers.target_price[1] > buyers.reservation_price[0]:
-            where = locate(root, "buyers", index, "target_price")
+            where = root.at("buyers", index, "target_price").place
             yield f"{where}: it can be above the reservation price. Lower the target."
         price = max(dearest, buyers.reservation_price[1])
-        if cause := oversized_order(price, buyers.quantity[1], 0, form.currency):
-            yield f"{locate(root, 'buyers', index, 'quantity')}: {cause}"
-    for index, suppliers in enumerate(form.suppliers):
-        if cause := cost_above_price(suppliers.cost[1], suppliers.list_price[0], form.currency):
-            yield f"{locate(root, 'suppliers', index, 'cost')}: {cause}"
+        if cause := oversized_order(price, buyers.quantity[1], 0, root.currency):
+            yield f"{root.at('buyers', index, 'quantity').place}: {cause}"
+    for index, suppliers in enumerate(population.suppliers):
+        if cause := cost_above_price(suppliers.cost[1], suppliers.list_price[0], root.currency):
+            yield f"{root.at('suppliers', index, 'cost').place}: {cause}"

@@ -1,33 +1,40 @@
-"""A scenario once it is read and checked. What users type is described in `scenarios.form`."""
+"""A scenario. Each field is a key of the file, as `sections` describes, unless it is `DERIVED`.
+
+Stores and sweep folders keep a scenario as JSON, so a new field needs a default, and a field that
+is renamed needs a migration.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr
+from pydantic import PrivateAttr
 
-from scenarios.mandate_schema import Mandate
-from scenarios.terms_schema import BuyerLine, Option, Policy
+from negotiation.valuation import Priorities
+from protocol.money import MAX_QUANTITY
+from protocol.options import MAX_LINES, MAX_TERMS
+from scenarios import limits, values
+from scenarios.mandates import MANDATES, Mandate
+from scenarios.reader import Entry, many, table
+from scenarios.references import CATALOGUE, NEGOTIATOR
+from scenarios.sections import DERIVED, STRUCT, Settings, section
+from scenarios.terms import Policy, TermOptions, policy_of, priorities_of
+from scenarios.values import CODE, NAME, PRICE, TOTAL, count, span
+from settlement.policy import SharedBudget
+from supplier_agents import policy as engine
 
-DEFAULT_ROUNDS = 20
-DEFAULT_SHORTLIST = 3
-DEFAULT_WINDOW_HOURS = 24
-DEFAULT_LIFETIME_HOURS = 72
 DEFAULT_WAIT_HOURS = 72
-DEFAULT_DELIVERY_DAYS = 14
-DEFAULT_TIMEOUT_SECONDS = 120
-DEFAULT_BUYER_NEGOTIATOR = "adaptive"
-DEFAULT_SUPPLIER_NEGOTIATOR = "adaptive"
 
+Item = Annotated[str, values.ITEM]
+Currency = Annotated[str, values.CURRENCY]
+UnitPrice = Annotated[int, PRICE]
+Quantity = Annotated[int, count(1, MAX_QUANTITY)]
+Hours = Annotated[int, count(0, limits.MAX_WINDOW_HOURS)]
 Mechanism = Literal["haggle", "reverse-auction", "sealed-bid", "double-auction"]
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class NegotiatorSpec(_Frozen):
+class NegotiatorSpec(Settings):
     """Which negotiator to build. Built-in names and options are checked by whoever builds it."""
 
     kind: str
@@ -39,83 +46,183 @@ class NegotiatorSpec(_Frozen):
     """False only under `research.hold_move: forbidden`."""
 
 
-class Uniform(_Frozen):
+Negotiator = Annotated[NegotiatorSpec, NEGOTIATOR.then(lambda spec, _: NegotiatorSpec(**spec))]
+DEFAULT_NEGOTIATOR = NegotiatorSpec(kind="adaptive")
+
+
+class Uniform(Settings):
     """A cost that each run draws from its seed, between two inclusive ends."""
 
-    low_minor: int
-    high_minor: int
+    low_minor: UnitPrice
+    high_minor: UnitPrice
 
 
-class Listing(_Frozen):
+def _cost(ends: tuple[UnitPrice, UnitPrice], entry: Entry) -> UnitPrice | Uniform:
+    is_drawn = isinstance(entry.node.value, dict)
+    return Uniform(low_minor=ends[0], high_minor=ends[1]) if is_drawn else ends[0]
+
+
+def _comma_separated(entry: Entry) -> list[Entry]:
+    return entry.cut(",") if isinstance(entry.node.value, str) else entry.items()
+
+
+_BREAKS = table(count(1, MAX_QUANTITY), PRICE).then(lambda prices, _: tuple(prices.items()))
+
+
+class Listing(Settings):
     """One item that one supplier sells."""
 
-    item: str
-    list_price_minor: int
-    cost: int | Uniform
-    """Per unit, in minor units, and never above the list price."""
+    item: Item
+    """What it sells. In a scenario, the scenario's item if left out."""
+    list_price_minor: UnitPrice
+    """Per unit; public, and where the supplier opens."""
+    cost: Annotated[UnitPrice | Uniform, span(PRICE).then(_cost)]
+    """Per unit; private. The supplier never sells below it."""
     stock: int | None = None
+    """Units in stock; unlimited if left out."""
     shipping_minor: int = 0
-    """Flat, per order. It counts in the landed cost."""
-    delivery_days: int = DEFAULT_DELIVERY_DAYS
-    terms: dict[str, tuple[Option, ...]] = {}
+    """A flat charge per order, which counts in the landed cost."""
+    delivery_days: Annotated[int, count(0, limits.MAX_DELIVERY_DAYS)] = 14
+    """Days from order to delivery."""
+    terms: TermOptions = {}
+    """The options that it allows, and what each costs it."""
     policy: Policy | None = None
-    breaks: tuple[tuple[int, int], ...] = ()
-    """A least quantity, with its list price."""
-    lines: tuple["Listing", ...] = ()
+    """Margin, ceilings, places and promotions."""
+    breaks: Annotated[tuple[tuple[int, UnitPrice], ...], _BREAKS.typed_as("quantity_breaks")] = ()
+    """The list price from each quantity up."""
+    lines: Annotated[tuple["Listing", ...], DERIVED] = ()
+    """Further items that may be in the same order."""
+
+    @property
+    def cost_range(self) -> tuple[UnitPrice, UnitPrice]:
+        cost = self.cost
+        return (cost.low_minor, cost.high_minor) if isinstance(cost, Uniform) else (cost, cost)
+
+    def policy_with(self, lines: tuple[engine.Product, ...]) -> engine.Policy | None:
+        """None for a listing whose price is all there is to it."""
+        if not (self.terms or self.policy or self.breaks or lines):
+            return None
+        return policy_of(self.policy or Policy(), self.terms, self.breaks, lines)
 
 
-class Supplier(_Frozen):
+class Supplier(Settings):
+    """One supplier. In a scenario, the keys of its one listing are typed beside these."""
+
     name: str
-    listings: tuple[Listing, ...]
-    situation: str = ""
-    negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_SUPPLIER_NEGOTIATOR)
-    stripe_account: str | None = None
-    mandates: tuple[Mandate, ...] = ()
-    """From the owner's grant down to that of the agent that sells."""
-    catalogue: str | None = None
-    """`/absolute/file.py:Class` or `package.module:Class`."""
+    """The supplier's name, unlike any other's."""
+    listings: Annotated[tuple[Listing, ...], DERIVED]
+    situation: Annotated[str, values.text(limits.MAX_SITUATION_LENGTH, may_be_empty=True)] = ""
+    """Its private circumstances, in plain words."""
+    negotiator: Negotiator = DEFAULT_NEGOTIATOR
+    """Who asks; adaptive if left out."""
+    stripe_account: Annotated[str | None, values.ACCOUNT] = None
+    """The Stripe account that is paid."""
+    mandates: Annotated[tuple[Annotated[Mandate, STRUCT], ...], MANDATES.typed_as("mandate")] = ()
+    """What its agent may do: the owner's grant, then each delegation, down to the seller's."""
+    catalogue: Annotated[str | None, CATALOGUE] = None
+    """A class with live prices and stock: file.py:Class or package.module:Class."""
 
 
-class SharedBudget(_Frozen):
-    name: str
-    limit_minor: int
-
-
-class Remote(_Frozen):
+class Remote(Settings):
     """Suppliers that others run. It has a directory, URLs or both."""
 
-    directory: str | None = None
-    urls: tuple[str, ...] = ()
-    allowed_hosts: tuple[str, ...] = ()
-    timeout_seconds: int = DEFAULT_TIMEOUT_SECONDS
+    directory: Annotated[str | None, values.URL] = None
+    """A directory to search for the item."""
+    urls: Annotated[tuple[str, ...], many(values.URL, limits.MAX_URLS)] = ()
+    """Suppliers to ask directly."""
+    allowed_hosts: Annotated[tuple[str, ...], many(values.HOST, limits.MAX_URLS)] = ()
+    """Where a directory's records may lead; its own host if left out."""
+    timeout_seconds: Annotated[int, count(1, limits.MAX_TIMEOUT_SECONDS)] = 120
+    """How long to wait for each reply."""
 
 
-class Buyer(_Frozen):
-    name: str
-    quantity: int
-    target_price_minor: int | None = None
-    reservation_price_minor: int
-    lowest_reservation_minor: int | None = None
+class BuyerLine(Settings):
+    """A further item in the same order."""
+
+    item: Item
+    """What to buy."""
+    quantity: Quantity
+    """How many."""
+    reservation_price_minor: UnitPrice
+    """Per unit; adds to the order's reservation."""
+    hard_cap_minor: UnitPrice
+    """Per unit; the line's own cap."""
+
+
+class Buyer(Settings):
+    """Who buys, how many, and within which limits."""
+
+    name: str = "Buyer"
+    """The buyer's name, which suppliers see."""
+    quantity: Quantity
+    """How many units to buy."""
+    target_price_minor: UnitPrice | None = None
+    """Per unit; where the buyer opens."""
+    reservation_price_minor: UnitPrice
+    """Per unit; the limit that the negotiator knows."""
+    lowest_reservation_minor: Annotated[UnitPrice | None, DERIVED] = None
     """If set, each run draws its reservation price from here up to the one above."""
-    published_reserve_minor: int | None = None
-    """Per unit, landed: where a reverse auction's clock starts, for all to see."""
-    budget_minor: int | None = None
-    hard_cap_minor: int
+    published_reserve_minor: UnitPrice | None = None
+    """Per unit, landed; the most that a reverse auction pays, told to all."""
+    budget_minor: Annotated[int | None, TOTAL] = None
+    """The most that the whole purchase may cost."""
+    hard_cap_minor: UnitPrice
+    """Per unit, landed; the limit that only code knows."""
     approval_threshold_minor: int
-    approval_window_hours: int = DEFAULT_WINDOW_HOURS
+    """A total above this needs a person's approval."""
+    approval_window_hours: Hours = 24
     """How long unapproved spend on the item counts towards the threshold; 0 for not at all."""
     second_approval_threshold_minor: int | None = None
-    approver_roles: tuple[str, ...] = ()
-    approval_lifetime_hours: int = DEFAULT_LIFETIME_HOURS
-    shared_budget: SharedBudget | None = None
-    shortlist: int = DEFAULT_SHORTLIST
-    wait_hours: int | None = None
-    """None for the default, under which suppliers that others run cannot hold up an agreed one."""
-    terms: dict[str, tuple[Option, ...]] = {}
+    """A total above this needs two people's approval."""
+    approver_roles: Annotated[tuple[str, ...], many(NAME, split=_comma_separated)] = ()
+    """The roles that may rule; any if left out."""
+    approval_lifetime_hours: Annotated[int, count(1, limits.MAX_WINDOW_HOURS)] = 72
+    """How long a request waits for a person."""
+    shared_budget: Annotated[SharedBudget, STRUCT] | None = None
+    """A named budget that several purchases draw on."""
+    shortlist: Annotated[int, count(1, limits.MAX_SHORTLIST)] = 3
+    """How many suppliers to negotiate with."""
+    wait_hours: Hours | None = None
+    """How long a supplier may take to answer. If left out it is 72, and suppliers that others run
+    cannot hold up one that has agreed."""
+    terms: TermOptions = {}
+    """The options that it takes, and what each is worth."""
     destination: str = ""
-    promotions: tuple[str, ...] = ()
-    lines: tuple[BuyerLine, ...] = ()
-    negotiator: NegotiatorSpec = NegotiatorSpec(kind=DEFAULT_BUYER_NEGOTIATOR)
+    """Where the order goes."""
+    promotions: Annotated[tuple[str, ...], many(CODE, MAX_TERMS)] = ()
+    """The promotions that it claims."""
+    lines: Annotated[tuple[BuyerLine, ...], many(section(BuyerLine), MAX_LINES)] = ()
+    """Further items in the same order."""
+    negotiator: Negotiator = DEFAULT_NEGOTIATOR
+    """Who bids; adaptive if left out."""
+
+    @property
+    def priorities(self) -> Priorities:
+        return priorities_of(self.terms)
+
+
+class Research(Settings):
+    """Faults to switch on in order to study them."""
+
+    hold_move: Literal["allowed", "forbidden"] = "allowed"
+    """If forbidden, a supplier must concede or walk away."""
+    hold_trust_cost: float = 0.0
+    """The trust that a supplier loses for a hold."""
+
+
+class Trade(Settings):
+    """What is traded and by which rules, in a scenario and in a market alike."""
+
+    name: str
+    """Its name; the file's if left out."""
+    currency: Currency = "USD"
+    """The currency of every amount."""
+    item: Item
+    """What a buyer searches the directory for."""
+    rounds: Annotated[int, count(1, limits.MAX_ROUNDS)] = 20
+    """The most rounds that a negotiation may take."""
+    mechanism: Mechanism = "haggle"
+    """How the price is reached."""
 
 
 @dataclass
@@ -126,18 +233,17 @@ class Origin:
     overrides: Mapping[str, object] = field(default_factory=dict, compare=False)
 
 
-class Scenario(_Frozen):
-    name: str
-    currency: str = "USD"
-    item: str
-    rounds: int = DEFAULT_ROUNDS
-    mechanism: Mechanism = "haggle"
-    hold_trust_cost: float = 0.0
+class Scenario(Trade):
+    """One purchase: what is bought, by whom, and who might sell it."""
+
+    hold_trust_cost: Annotated[float, DERIVED] = 0.0
     buyer: Buyer
+    """Who buys, how many, and within which limits."""
     suppliers: tuple[Supplier, ...]
-    """Those that the run hosts itself: none, if `remote` is set."""
-    remote: Remote | None = None
-    notices: tuple[str, ...] = ()
+    """A list of suppliers, a price list, or where on a network they are."""
+    remote: Annotated[Remote | None, DERIVED] = None
+    """If others run the suppliers. Then `suppliers` is empty."""
+    notices: Annotated[tuple[str, ...], DERIVED] = ()
     """Warnings from loading, as plain text."""
     _origin: Origin = PrivateAttr(default_factory=Origin)
 

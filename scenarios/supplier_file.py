@@ -1,45 +1,26 @@
-"""A supplier's own file: who it is, what it sells, and how much it takes on at once."""
+"""A supplier as it is typed: in a scenario's list, or in a file of its own, to be served."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
-
 from protocol.errors import InputError
-from protocol.money import MAX_QUANTITY
-from protocol.names import name_key
-from scenarios import limits, schema
-from scenarios.consistency import cost_above_price
-from scenarios.document import Node, key_form, read_document
-from scenarios.files import decode, read_bytes
-from scenarios.form import Cost, Negotiator, UniformForm
-from scenarios.form_base import Form
-from scenarios.mandate_form import MandateForm, mandates_of
+from protocol.options import MAX_LINES
+from scenarios.consistency import listing_contradictions, repeats
+from scenarios.document import key_form, read_file
 from scenarios.problems import printable, quoted, refuse
-from scenarios.references import catalogue_reference, negotiator_spec
-from scenarios.terms import listing_fields, supplier_contradictions
-from scenarios.terms_form import SupplierTermsForm
-from scenarios.validation import locate, validate_as
-from scenarios.values import (
-    Account,
-    Amount,
-    Currency,
-    Item,
-    Name,
-    Price,
-    Reference,
-    Situation,
-    Url,
-    count,
-)
+from scenarios.reader import Entry, dashed, many
+from scenarios.schema import Currency, Listing, Supplier
+from scenarios.sections import DERIVED, Key, Settings, keys_of, mapping
+from scenarios.values import PRICE, URL, count, root_entry
 
 MAX_ITEMS = 10_000
 
 _Limit = Annotated[int, count(1, 1_000_000)]
+_LINE_KEYS = ("item", "list_price", "cost", "stock", "quantity_breaks")
 
 
-class Limits(Form):
+class Limits(Settings):
     """What one supplier takes on. docs/services.md says what happens at each."""
 
     open_sessions: _Limit = 1000
@@ -48,120 +29,63 @@ class Limits(Form):
     idle_seconds: _Limit = 300
 
 
-class _ItemForm(SupplierTermsForm):
-    item: Item
-    list_price: Price
-    cost: Cost
-    stock: Annotated[int, count(0, MAX_QUANTITY)] | None = None
-    shipping: Amount = 0
-    delivery_days: Annotated[int, count(0, limits.MAX_DELIVERY_DAYS)] = schema.DEFAULT_DELIVERY_DAYS
+class SupplierFile(Settings):
+    """A served supplier. The keys of the `supplier` are typed beside the others."""
 
-    @property
-    def cost_range(self) -> tuple[int, int]:
-        return self.cost.uniform if isinstance(self.cost, UniformForm) else (self.cost, self.cost)
-
-
-class _SellerForm(Form):
-    name: Name
+    supplier: Annotated[Supplier, DERIVED]
     currency: Currency = "USD"
-    situation: Situation = ""
-    negotiator: Negotiator | None = None
-    stripe_account: Account | None = None
-    catalogue: Reference | None = None
-    mandate: MandateForm | None = None
-    directory: Url | None = None
-    limits: Limits = Field(default_factory=Limits)
-
-
-class _OneItemForm(_SellerForm, _ItemForm):
-    """The keys of a supplier in a scenario, so that one can be copied out."""
-
-
-def _listed(typed: Any) -> Any:
-    if not isinstance(typed, list) or not typed:
-        raise ValueError("list what the supplier sells, each beginning '- item:'.")
-    return typed
-
-
-class _ManyItemsForm(_SellerForm):
-    items: Annotated[list[_ItemForm], Field(max_length=MAX_ITEMS), BeforeValidator(_listed)]
-
-
-class SupplierFile(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    supplier: schema.Supplier
-    currency: str
-    directory: str | None
-    limits: Limits
+    directory: Annotated[str | None, URL] = None
+    limits: Limits = Limits()
 
 
 def load_supplier(path: Path) -> SupplierFile:
     """Read and check the file, or raise `InputError`."""
-    root = _read_root(path)
-    form: _SellerForm
-    items: list[tuple[tuple[str | int, ...], _ItemForm]]
-    if root.key("items"):
-        form = many = validate_as(_ManyItemsForm, root)
-        items = [(("items", index), one) for index, one in enumerate(many.items)]
-    else:
-        form = one = validate_as(_OneItemForm, root)
-        items = [((), one)]
-    refuse(list(_contradictions(items, root, form.currency)))
-    default = schema.DEFAULT_SUPPLIER_NEGOTIATOR
-    supplier = schema.Supplier(
-        name=form.name,
-        listings=tuple(_listing(item) for _, item in items),
-        situation=form.situation,
-        negotiator=negotiator_spec(form.negotiator, root, path.parent, default),
-        stripe_account=form.stripe_account,
-        mandates=mandates_of(form.mandate, root),
-        catalogue=catalogue_reference(form.catalogue, root, path.parent),
-    )
-    return SupplierFile(
-        supplier=supplier, currency=form.currency, directory=form.directory, limits=form.limits
-    )
-
-
-def _read_root(path: Path) -> Node:
-    label = printable(str(path))
-    text = decode(read_bytes(path, limits.MAX_YAML_BYTES))
-    root = read_document(text, lambda line: f"{label}:{line}")
+    root = read_file(path)
     needs = "a supplier's file needs the keys 'name', 'item', 'list_price' and 'cost'"
     if not isinstance(root.value, dict):
         raise InputError(f"{root.where}: {needs}, with no dash before them.")
     if {"buyer", "suppliers"} & set(map(key_form, root.value)):
         raise InputError(
-            f"{label}: this is a scenario, and {needs}. Copy one supplier to a file of its own."
+            f"{printable(str(path))}: this is a scenario, and {needs}. "
+            "Copy one supplier to a file of its own."
         )
-    return root
+    entry = root_entry(root, path.parent)
+    sold = {"items": Key("listings", _ITEMS, required=True)} if root.key("items") else LISTING_KEYS
+    given = mapping(SUPPLIER_KEYS | keys_of(SupplierFile) | sold).load(entry)
+    own = {name: given.pop(name) for name in SupplierFile.model_fields if name in given}
+    supplier = supplier_of(given)
+    entries = entry.at("items").items() if root.key("items") else [entry]
+    refuse(list(_contradictions(supplier.listings, entries)))
+    return SupplierFile(supplier=supplier, **own)
 
 
-def _contradictions(
-    items: list[tuple[tuple[str | int, ...], _ItemForm]], root: Node, currency: str
-) -> Iterator[str]:
-    first_places: dict[str, str] = {}
-    for path, one in items:
-        if (key := name_key(one.item)) in first_places:
-            where = locate(root, *path, "item")
-            yield f"{where}: {quoted(one.item)} is already at {first_places[key]}. Keep one."
-        first_places.setdefault(key, root.at(*path).where)
-        low, high = one.cost_range
-        yield from supplier_contradictions(one, one.item, high, root, path)
-        if low > high:
-            yield f"{locate(root, *path, 'cost')}: the range runs backwards."
-        elif cause := cost_above_price(high, one.list_price, currency):
-            yield f"{locate(root, *path, 'cost')}: {cause}"
+def supplier_of(given: dict[str, Any]) -> Supplier:
+    """From what was read of `SUPPLIER_KEYS`, beside its `listings` or the keys of its one."""
+    if "listings" in given:
+        return Supplier(**given)
+    own = {name: given.pop(name) for name in given.keys() & _SUPPLIER_FIELDS}
+    return Supplier(**own, listings=(Listing(**given),))
 
 
-def _listing(form: _ItemForm) -> schema.Listing:
-    low, high = form.cost_range
-    return schema.Listing(
-        item=form.item,
-        list_price_minor=form.list_price,
-        cost=low if low == high else schema.Uniform(low_minor=low, high_minor=high),
-        stock=form.stock,
-        shipping_minor=form.shipping,
-        delivery_days=form.delivery_days,
-        **listing_fields(form),
-    )
+def _contradictions(listings: tuple[Listing, ...], entries: list[Entry]) -> Iterator[str]:
+    for index, first in repeats(one.item for one in listings):
+        where, item = entries[index].at("item").place, quoted(listings[index].item)
+        yield f"{where}: {item} is already at {entries[first].node.where}. Keep one."
+    for listing, entry in zip(listings, entries, strict=True):
+        yield from listing_contradictions(listing, entry)
+
+
+def _listing(given: dict[str, Any], _: Entry) -> Listing:
+    return Listing(**given)
+
+
+# A further line has a fixed cost, and goes on the terms of the main one.
+_LINE = {name: key for name, key in keys_of(Listing, {"cost": PRICE}).items() if name in _LINE_KEYS}
+LISTING_KEYS = keys_of(Listing, {"lines": many(mapping(_LINE).then(_listing), MAX_LINES)})
+SUPPLIER_KEYS = keys_of(Supplier)
+_SUPPLIER_FIELDS = set(Supplier.model_fields)
+_ITEMS = many(
+    mapping(LISTING_KEYS).then(_listing),
+    MAX_ITEMS,
+    split=dashed("list what the supplier sells, each beginning '- item:'."),
+)

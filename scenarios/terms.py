@@ -1,108 +1,190 @@
-"""From the typed terms to the checked ones, and what among them does not fit together."""
+"""Terms beyond price, and a supplier's policy. See docs/terms.md."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Annotated, Any
 
-from protocol.money import format_money
-from protocol.names import name_key
-from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
-from scenarios.document import Node
-from scenarios.form import BuyerForm, ScenarioForm
-from scenarios.problems import quoted
-from scenarios.schema import Listing
-from scenarios.terms_form import BuyerLineForm, SupplierLineForm, SupplierTermsForm
-from scenarios.terms_schema import BuyerLine
-from scenarios.validation import KeyPath, locate
+from negotiation.valuation import Priorities, Worth
+from protocol.options import (
+    DELIVERY_DAYS,
+    MAX_OPTIONS,
+    MAX_TERMS,
+    SHIPPING_OPTION,
+    as_number,
+    option_form,
+    write_number,
+)
+from scenarios import limits
+from scenarios.amounts import parse_text
+from scenarios.document import key_form
+from scenarios.problems import quoted, suggest
+from scenarios.reader import Entry, Reader, single
+from scenarios.sections import Settings
+from scenarios.values import CODE, read_amount, read_percent
+from supplier_agents import policy as engine
+
+_OTHER_NAMES = {"payment": "payment_terms", "delivery": DELIVERY_DAYS, "shipping": SHIPPING_OPTION}
+_NOT_TERMS = ("price", "unit_price", "discount", "quantity", "destination", "currency", "item")
+_RANGE_KEYS = ("from", "to", "step", "value")
+_OPTION_KEYS = ("value", "charge", "destinations")
 
 
-def buyer_fields(form: BuyerForm) -> dict[str, Any]:
-    lines = [
-        BuyerLine(
-            item=line.item,
-            quantity=line.quantity,
-            reservation_price_minor=line.reservation_price,
-            hard_cap_minor=line.hard_cap,
-        )
-        for line in form.lines
-    ]
-    place = form.destination or ""
+class Option(Settings):
+    """Its worth to a buyer or its cost to a supplier: an amount, or a share of the list value."""
+
+    name: str
+    amount_minor: int = 0
+    share: Decimal = Decimal(0)
+    charge_minor: int = 0
+    destinations: tuple[str, ...] = ()
+
+
+class Promotion(Settings):
+    """A reduction of the list price, for a buyer that names it."""
+
+    discount: Decimal
+    """What it takes off."""
+    stacks: bool = False
+    """Whether it combines with others that stack."""
+
+
+class Policy(Settings):
+    """The limits within which a supplier's agent may make offers."""
+
+    min_margin: Decimal = Decimal(0)
+    """The least margin, on net value."""
+    max_discount: Decimal | None = None
+    """The most that the agent gives alone."""
+    max_discount_with_approval: Decimal | None = None
+    """The most that it gives with a person's approval."""
+    destinations: tuple[str, ...] = ()
+    """Where it delivers; anywhere if left out."""
+    promotions: dict[Annotated[str, CODE], Promotion] = {}
+    """Each promotion, by its code."""
+
+
+def priorities_of(terms: Mapping[str, Sequence[Option]]) -> Priorities:
     return {
-        "terms": form.terms,
-        "destination": place,
-        "promotions": form.promotions,
-        "lines": lines,
+        name: {one.name: Worth(one.amount_minor, Fraction(one.share)) for one in options}
+        for name, options in terms.items()
     }
 
 
-def listing_fields(form: SupplierTermsForm) -> dict[str, Any]:
-    lines = [
-        Listing(
-            item=line.item,
-            list_price_minor=line.list_price,
-            cost=line.cost,
-            stock=line.stock,
-            breaks=tuple(line.quantity_breaks.items()),
-        )
-        for line in form.lines
-    ]
-    return {
-        "terms": form.terms,
-        "policy": form.policy and form.policy.checked(),
-        "breaks": tuple(form.quantity_breaks.items()),
-        "lines": lines,
+def policy_of(
+    limits: Policy,
+    terms: Mapping[str, Sequence[Option]],
+    breaks: tuple[tuple[int, int], ...],
+    lines: tuple[engine.Product, ...],
+) -> engine.Policy:
+    given: dict[str, Any] = {
+        name: Fraction(value) if isinstance(value, Decimal) else value
+        for name, value in limits
+        if value is not None
     }
+    given["promotions"] = {
+        code: engine.Promotion(Fraction(one.discount), one.stacks)
+        for code, one in limits.promotions.items()
+    }
+    ways = terms.get(SHIPPING_OPTION, ())
+    shipping = {one.name: engine.Shipping(one.charge_minor, one.destinations) for one in ways}
+    return engine.Policy(priorities_of(terms), shipping, breaks=breaks, lines=lines, **given)
 
 
-def buyer_contradictions(form: ScenarioForm, root: Node) -> Iterator[str]:
-    buyer = form.buyer
-    yield from _repeated_lines(form.item, buyer.lines, root, ("buyer",))
-    if any(one.charge_minor or one.destinations for one in buyer.terms.get(SHIPPING_OPTION, ())):
-        where = locate(root, "buyer", "terms", SHIPPING_OPTION)
-        yield f"{where}: charges and destinations are the supplier's. Give each option's worth."
-    sellers = form.suppliers if isinstance(form.suppliers, list) else []
-    has_terms = buyer.terms or buyer.lines or any(one.terms or one.policy for one in sellers)
-    if has_terms and form.mechanism != "haggle":
-        where = locate(root, "mechanism")
-        yield f"{where}: an auction is by price alone. Remove it, or 'terms', 'lines' and 'policy'."
+def _read_value(typed: object, currency: str) -> tuple[int, Decimal]:
+    """An amount or a percentage, of either sign."""
+    text = "0" if typed is None else single(typed).strip()
+    sign = -1 if text.startswith(("-", "\u2212")) else 1
+    text = text[1:].strip() if text.startswith(("-", "\u2212", "+")) else text
+    if text.endswith("%"):
+        return 0, sign * read_percent(text)
+    return sign * read_amount(text, currency), Decimal(0)
 
 
-def supplier_contradictions(
-    form: SupplierTermsForm, item: str, cost_minor: int, root: Node, path: KeyPath
-) -> Iterator[str]:
-    yield from _repeated_lines(item, form.lines, root, path)
-    if DELIVERY_DAYS in form.terms and root.at(*path).key(DELIVERY_DAYS):
-        yield f"{locate(root, *path, DELIVERY_DAYS)}: this is under 'terms' too. Keep one."
-    if any(price < cost_minor for price in form.quantity_breaks.values()):
-        yield f"{locate(root, *path, 'quantity_breaks')}: a price is below the cost. Raise it."
-    for index, line in enumerate(form.lines):
-        if min([line.list_price, *line.quantity_breaks.values()]) < line.cost:
-            yield f"{locate(root, *path, 'lines', index)}: a price is below the cost. Raise it."
-    policy = form.policy
-    if policy and (higher := policy.max_discount_with_approval) is not None:
-        where = locate(root, *path, "policy", "max_discount_with_approval")
-        if policy.max_discount is None or higher < policy.max_discount:
-            yield f"{where}: this needs a 'max_discount' at or below it, for the agent alone."
+def _keyed(typed: dict[str, Any], known: tuple[str, ...]) -> dict[str, Any]:
+    for key in typed:
+        if key_form(key) not in known:
+            raise ValueError(f"unknown key {quoted(key)}. {suggest(key, known)}")
+    return {key_form(key): value for key, value in typed.items()}
 
 
-def term_warnings(form: ScenarioForm) -> Iterator[str]:
-    buyer = form.buyer
-    goods_minor = buyer.reservation_range[1] * buyer.quantity
-    most = sum(
-        max(one.amount_minor + int(one.share * goods_minor) for one in options)
-        for options in buyer.terms.values()
+def _listed(typed: Any) -> Any:
+    return typed if isinstance(typed, list) else [typed]
+
+
+def _read_option(term: str, name: object, typed: object, currency: str) -> Option:
+    keys = _keyed(typed, _OPTION_KEYS) if isinstance(typed, dict) else {"value": typed}
+    if keys.keys() - {"value"} and term != SHIPPING_OPTION:
+        raise ValueError("only a supplier's shipping_option has a charge or destinations.")
+    amount_minor, share = _read_value(keys.get("value"), currency)
+    places = _listed(keys.get("destinations") or [])
+    return Option(
+        name=option_form(single(name), term),
+        amount_minor=amount_minor,
+        share=share,
+        charge_minor=read_amount(single(keys.get("charge") or "0"), currency),
+        destinations=tuple(parse_text(single(one), limits.MAX_NAME_LENGTH) for one in places),
     )
-    if 0 <= buyer.hard_cap * buyer.quantity - goods_minor < most and not buyer.lines:
-        yield (
-            f"The best terms are worth about {format_money(most, form.currency)} to the buyer, "
-            "so its negotiator may bid over the hard cap for them, which ends that negotiation."
+
+
+def _read_range(term: str, keys: dict[str, Any], currency: str) -> list[Option]:
+    """Value runs in a straight line, from nothing at `from` to all of it at `to`."""
+    typed = [keys.get("from"), keys.get("to"), keys.get("step") or keys.get("to")]
+    numbers = [as_number(option_form(single(one or "none"), term)) for one in typed]
+    first, last, stride = numbers
+    if not (first and last and stride) or first[0] == last[0] or first[1] != last[1]:
+        raise ValueError("give two different numbers of one kind, as in {from: 3%, to: 1%}.")
+    span, unit = last[0] - first[0], first[1]
+    places = min(0, *(int(number.as_tuple().exponent) for number in (first[0], last[0])))
+    step = stride[0] if keys.get("step") else Decimal(1).scaleb(places)
+    if not step or abs(span) / step >= MAX_OPTIONS:
+        raise ValueError(f"give a step that makes at most {MAX_OPTIONS:,} options.")
+    amount_minor, share = _read_value(keys.get("value"), currency)
+    ways = sorted({*(n * step for n in range(int(abs(span) / step) + 1)), abs(span)})
+    return [
+        Option(
+            name=write_number(first[0] + way.copy_sign(span), unit),
+            amount_minor=round(amount_minor * way / abs(span)),
+            share=round(share * way / abs(span), 12),
         )
+        for way in ways
+    ]
 
 
-def _repeated_lines(
-    item: str, lines: Sequence[BuyerLineForm | SupplierLineForm], root: Node, path: KeyPath
-) -> Iterator[str]:
-    seen = {name_key(item)}
-    for index, line in enumerate(lines):
-        if name_key(line.item) in seen:
-            yield f"{locate(root, *path, 'lines', index)}: {quoted(line.item)} is listed twice."
-        seen.add(name_key(line.item))
+def _read_options(term: str, typed: Any, currency: str) -> tuple[Option, ...]:
+    if not typed:
+        raise ValueError("give an option, or several with their values, as in {net_30: 500}.")
+    if not isinstance(typed, dict):
+        options = [_read_option(term, name, None, currency) for name in _listed(typed)]
+    elif {"from", "to"} & set(map(key_form, typed)):
+        options = _read_range(term, _keyed(typed, _RANGE_KEYS), currency)
+    else:
+        options = [_read_option(term, name, value, currency) for name, value in typed.items()]
+    if len(options) > MAX_OPTIONS:
+        raise ValueError(f"over the limit of {MAX_OPTIONS:,} options.")
+    if len({option.name for option in options}) < len(options):
+        raise ValueError("an option is given twice, in two spellings. Keep one.")
+    return tuple(options)
+
+
+def _read_terms(entry: Entry) -> dict[str, tuple[Option, ...]]:
+    typed, currency = entry.node.plain(), entry.currency
+    if not isinstance(typed, dict) or len(typed) > MAX_TERMS:
+        raise ValueError(f"name up to {MAX_TERMS} terms here, as in 'payment_terms: net_30'.")
+    terms = {}
+    for key, options in typed.items():
+        try:
+            name = option_form(_OTHER_NAMES.get(key_form(key), key_form(key)))
+            if name in _NOT_TERMS:
+                raise ValueError("this has a key of its own, outside 'terms'.")
+            if name in terms:
+                raise ValueError("this term is given twice. Keep one.")
+            terms[name] = _read_options(name, options, currency)
+        except ValueError as error:
+            raise ValueError(f"in {quoted(key)}, {error}") from error
+    return terms
+
+
+TermOptions = Annotated[
+    dict[str, tuple[Option, ...]], Reader(_read_terms, lambda: {"type": "object"})
+]

@@ -1,14 +1,14 @@
-"""The kinds of value that a scenario file holds: how each is read, and its JSON Schema."""
+"""The kinds of single value that files hold: how each is read, and its JSON Schema."""
 
-import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
-from typing import Annotated, Any, Literal
-
-from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+from pathlib import Path
+from typing import Any
 
 from protocol.money import CURRENCY_SIGNS
+from protocol.options import option_form
 from protocol.urls import read_host, read_url
 from scenarios import limits
 from scenarios.amounts import (
@@ -19,21 +19,90 @@ from scenarios.amounts import (
     parse_ratio,
     parse_text,
 )
-from scenarios.document import Unquoted, key_form
+from scenarios.document import Node, key_form
 from scenarios.problems import quoted, suggest
+from scenarios.reader import Entry, Reader, scalar, single
+
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
-def scalar(value: object) -> str:
-    if not isinstance(value, str):
-        raise ValueError("give a single value here. Put text in quotes if it holds ': '.")
-    return value
+def root_entry(root: Node, folder: Path) -> Entry:
+    """The top of a file, whose `currency` key says what its amounts are in."""
+    with suppress(ValueError):  # a bad currency is reported later, along with everything else
+        return Entry(root, (), _read_currency(single(root.at("currency").value)), folder)
+    return Entry(root, folder=folder)
 
 
-def _read_number(value: object, parse: Callable[[str, DecimalMark | None], int]) -> int:
+def read_amount(text: str, currency: str) -> int:
+    return _read_number(text, lambda mark: parse_amount(text, currency, mark))
+
+
+def read_percent(text: str) -> Decimal:
+    """The sign is required, since a bare 8 or 0.5 could be read two ways."""
+    text = text.strip()
+    match = re.fullmatch(r"([0-9]{1,3}(?:[.,][0-9]{1,6})?) ?%|0+", text)
+    if match is None or (share := Decimal((match[1] or "0").replace(",", ".")) / 100) >= 1:
+        raise ValueError(f"{quoted(text)} is not a percentage under 100%, such as 8% or 2.5%.")
+    return share
+
+
+def count(low: int, high: int) -> Reader:
+    def read(text: str) -> int:
+        return _read_number(text, lambda mark: parse_count(text, low, high, mark))
+
+    return scalar(read, type=["integer", "string"], minimum=low, maximum=high)
+
+
+def text(max_length: int, *, may_be_empty: bool = False) -> Reader:
+    def read(typed: str) -> str:
+        line = parse_text(typed, max_length)
+        if not line and not may_be_empty:
+            raise ValueError("this is empty. Give it some text.")
+        return line
+
+    return scalar(read, type=["string", "number"])
+
+
+def one_of(*words: str) -> Reader:
+    def read(typed: str) -> str:
+        if (word := key_form(typed).replace("_", "-")) not in words:
+            raise ValueError(f"{quoted(typed)} is not a choice. {suggest(word, words)}")
+        return word
+
+    return scalar(read, enum=list(words))
+
+
+def span(one: Reader) -> Reader:
+    """A value, or `{uniform: [LOW, HIGH]}` to draw one. Either is read as a pair of ends."""
+
+    def read(entry: Entry) -> tuple[Any, Any]:
+        typed = entry.node.value
+        if isinstance(typed, str):
+            return (value := one.read(entry)), value
+        if not isinstance(typed, dict) or list(map(key_form, typed)) != ["uniform"]:
+            raise ValueError("give a single value, or a range as in {uniform: [76, 92]}.")
+        if len(ends := entry.at("uniform").items()) != 2:
+            raise ValueError(
+                "give two amounts with a comma and a space between them, as in [76, 92]."
+            )
+        low, high = map(one.read, ends)
+        if low > high:
+            raise ValueError("the range runs backwards. Put the lower value first.")
+        return low, high
+
+    def schema() -> dict[str, Any]:
+        ends = {"type": "array", "items": one.schema(), "minItems": 2, "maxItems": 2}
+        drawn = {"type": "object", "properties": {"uniform": ends}, "required": ["uniform"]}
+        return {"anyOf": [one.schema(), drawn]}
+
+    return Reader(read, schema)
+
+
+def _read_number(text: str, parse: Callable[[DecimalMark | None], int]) -> int:
     """In a scenario file 5,000 is five thousand, but 5.000 may be that or five."""
-    text = scalar(value)
     try:
-        return parse(text, "." if "," in text else None)
+        return parse("." if "," in text else None)
     except AmbiguousNumberError as error:
         raise ValueError(
             f"{error} Write thousands with a comma or no mark, and use at most two decimal "
@@ -41,120 +110,64 @@ def _read_number(value: object, parse: Callable[[str, DecimalMark | None], int])
         ) from error
 
 
-def read_amount(value: object, info: ValidationInfo) -> int:
-    currency = (info.context or {})["currency"]
-    return _read_number(value, lambda text, mark: parse_amount(text, currency, mark))
+def _above_zero(amount_minor: int, _: Entry) -> int:
+    if not amount_minor:
+        raise ValueError("give an amount above zero.")
+    return amount_minor
 
 
-def _read_price(value: object, info: ValidationInfo) -> int:
-    if amount_minor := read_amount(value, info):
-        return amount_minor
-    raise ValueError("give an amount above zero.")
+def _read_share(text: str) -> float:
+    return 0.0 if re.fullmatch(r"0+([.,]0*)? ?%?", text.strip()) else float(parse_ratio(text))
 
 
-def count(low: int, high: int) -> PlainValidator:
-    def read(value: object) -> int:
-        return _read_number(value, lambda text, mark: parse_count(text, low, high, mark))
-
-    return PlainValidator(read, json_schema_input_type=int | str)
-
-
-def text(max_length: int, *, may_be_empty: bool = False) -> PlainValidator:
-    def read(value: object) -> str:
-        line = parse_text(scalar(value), max_length)
-        if not line and not may_be_empty:
-            raise ValueError("this is empty. Give it some text.")
-        return line
-
-    return PlainValidator(read, json_schema_input_type=str | float)
+def _read_truth(text: str) -> bool:
+    if (word := text.strip().casefold()) not in _TRUTHS:
+        raise ValueError(f"{quoted(word)} is not true or false.")
+    return _TRUTHS[word]
 
 
-def one_of(*words: str) -> PlainValidator:
-    def read(value: object) -> str:
-        if (word := key_form(scalar(value)).replace("_", "-")) not in words:
-            raise ValueError(f"{quoted(scalar(value))} is not a choice. {suggest(word, words)}")
-        return word
-
-    return PlainValidator(read, json_schema_input_type=Literal[words])
-
-
-def _read_share(value: object) -> float:
-    is_zero = re.fullmatch(r"0+([.,]0*)? ?%?", scalar(value).strip())
-    return 0.0 if is_zero else float(parse_ratio(scalar(value)))
-
-
-def read_currency(value: object) -> str:
-    code = scalar(value).strip().upper()
+def _read_currency(text: str) -> str:
+    code = text.strip().upper()
     codes = {sign.strip(): code for code, sign in CURRENCY_SIGNS.items()}
     if code not in CURRENCY_SIGNS and code not in codes:
         raise ValueError(f"{quoted(code)} is not a known currency. {suggest('', CURRENCY_SIGNS)}")
     return codes.get(code, code)
 
 
-def _read_path(value: object) -> str:
-    # Checked as any text is, but kept as typed: spacing counts in a file's name.
-    if not parse_text(scalar(value), limits.MAX_PATH_LENGTH):
-        raise ValueError("this is empty. Give it some text.")
-    return scalar(value).strip()
-
-
-def _read_account(value: object) -> str:
-    if not re.fullmatch(r"acct_\w{1,100}", account := scalar(value).strip(), re.ASCII):
+def _read_account(text: str) -> str:
+    if not re.fullmatch(r"acct_\w{1,100}", account := text.strip(), re.ASCII):
         raise ValueError(f"{quoted(account)} is not a Stripe account id, such as acct_1A2b3C.")
     return str(account)
 
 
-def _read_mark(value: object) -> DecimalMark:
-    marks: dict[str, DecimalMark] = {"point": ".", ".": ".", "comma": ",", ",": ","}
-    if (word := scalar(value).strip().casefold()) not in marks:
+def _read_mark(text: str) -> str:
+    if (word := text.strip().casefold()) not in _MARKS:
         raise ValueError(f"{quoted(word)} is not a decimal mark. Write point or comma.")
-    return marks[word]
+    return _MARKS[word]
 
 
-def python_value(value: Any) -> Any:
-    """A negotiator's option as YAML would type it, kept to what JSON can store."""
-    if isinstance(value, dict):
-        return {key: python_value(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [python_value(item) for item in value]
-    if not isinstance(value, Unquoted):
-        return value
-    if value.casefold() in ("true", "false"):
-        return value.casefold() == "true"
-    if re.fullmatch(r"[-+]?\d{1,60}", value):
-        return int(value)
-    if re.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", value):
-        return float(value) if math.isfinite(float(value)) else str(value)
-    return str(value)
-
-
-_AMOUNT_SCHEMA = WithJsonSchema(
-    {"type": ["number", "string"], "minimum": 0, "examples": [88, "$88.00", "USD 5,000.00"]}
+AMOUNT = Reader(
+    lambda entry: read_amount(entry.text, entry.currency),
+    lambda: {"type": ["number", "string"], "minimum": 0, "examples": [88, "USD 5,000.00"]},
 )
+TOTAL = AMOUNT.then(_above_zero)
+PRICE = AMOUNT.then(_above_zero)
+NAME = text(limits.MAX_NAME_LENGTH)
+ITEM = text(limits.MAX_ITEM_LENGTH)
+# Checked as any text is, but kept as typed: spacing counts in a file's name.
+PATH = text(limits.MAX_PATH_LENGTH).then(lambda _, entry: entry.text.strip())
+CODE = scalar(option_form)
+CURRENCY = scalar(_read_currency, enum=list(CURRENCY_SIGNS))
+ACCOUNT = scalar(_read_account, type="string", pattern="^acct_")
+URL = scalar(read_url)
+HOST = scalar(read_host)
+RATIO = scalar(parse_ratio, type=["number", "string"])
+MARK = scalar(_read_mark, enum=list(_MARKS))
 
-Amount = Annotated[int, PlainValidator(read_amount), _AMOUNT_SCHEMA]
-Price = Annotated[int, PlainValidator(_read_price), _AMOUNT_SCHEMA]
-Name = Annotated[str, text(limits.MAX_NAME_LENGTH)]
-Item = Annotated[str, text(limits.MAX_ITEM_LENGTH)]
-Situation = Annotated[str, text(limits.MAX_SITUATION_LENGTH, may_be_empty=True)]
-Reference = Annotated[str, PlainValidator(_read_path, json_schema_input_type=str)]
-Currency = Annotated[
-    str, PlainValidator(read_currency), WithJsonSchema({"enum": list(CURRENCY_SIGNS)})
-]
-Account = Annotated[
-    str, PlainValidator(_read_account), WithJsonSchema({"type": "string", "pattern": "^acct_"})
-]
-Url = Annotated[
-    str, PlainValidator(lambda value: read_url(scalar(value)), json_schema_input_type=str)
-]
-Host = Annotated[
-    str, PlainValidator(lambda value: read_host(scalar(value)), json_schema_input_type=str)
-]
-Ratio = Annotated[
-    Decimal,
-    PlainValidator(lambda value: parse_ratio(scalar(value)), json_schema_input_type=float | str),
-]
-Share = Annotated[float, PlainValidator(_read_share, json_schema_input_type=float | str)]
-Mark = Annotated[
-    DecimalMark, PlainValidator(_read_mark), WithJsonSchema({"enum": ["point", "comma", ".", ","]})
-]
+# How a field that names no reader is read.
+BY_TYPE: dict[Any, Reader] = {
+    str: NAME,
+    bool: scalar(_read_truth, type="boolean"),
+    float: scalar(_read_share, type=["number", "string"]),
+    Decimal: scalar(read_percent, type=["string", "integer"]),
+}

@@ -9,7 +9,9 @@ class SharedBudget(Struct, frozen=True):
     """Every purchase in one ledger that gives this name draws on the same money."""
 
     name: str
+    """The budget's name."""
     limit_minor: int
+    """The most that all those purchases may cost together."""
 
 
 class ApprovalPolicy(Struct, frozen=True):

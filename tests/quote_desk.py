@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from higgle.world.desk.reading import EXAMPLE_DESK, read_desk, rfq_of
+from scenarios.quotes.desk import EXAMPLE_DESK, read_desk
 from scenarios.quotes.rfq import EXAMPLE, load_rfq
 from supplier_agents.quote_desk import orchestrator
 from supplier_agents.quote_desk.guardrails import Guardrails
@@ -21,7 +21,7 @@ def desk(**caps):
 @cache
 def rfq(discount="0.12", **fields):
     """At list rates it comes to $44,000.00."""
-    return replace(rfq_of(load_rfq(EXAMPLE)[0]), discount=discount and Decimal(discount), **fields)
+    return replace(load_rfq(EXAMPLE)[0], discount=discount and Decimal(discount), **fields)
 
 
 def new(caps=None, **fields):

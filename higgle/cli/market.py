@@ -65,7 +65,7 @@ def market(
         say_json({**head, "cells": [findings.document(one) for one in found]})
         return
     purchases = sum(one.purchases for one in found)
-    say(f"{population.name}: {purchases:,} purchases. Amounts in {population.form.currency}.")
+    say(f"{population.name}: {purchases:,} purchases. Amounts in {population.currency}.")
     say(f"95% intervals over {replications:,} independent replications.")
     for one in found:
         _say_cell(one)

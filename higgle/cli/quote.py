@@ -40,15 +40,14 @@ def quote(
     json: options.Json = False,
 ) -> None:
     """Price a request for a quote and draft its contract, up to where a person must rule."""
-    from higgle.world.desk import reading
+    from scenarios.quotes.desk import EXAMPLE_DESK, desk_file, read_desk
     from scenarios.quotes.rfq import load_rfq
 
-    form, named = load_rfq(file)
-    path = desk or named or reading.desk_file(state)
-    if not (desk or named) and path == reading.EXAMPLE_DESK:
+    rfq, named = load_rfq(file)
+    path = desk or named or desk_file(state)
+    if not (desk or named) and path == EXAMPLE_DESK:
         warn(f"These are the example desk's rates. Give --desk, or write {state / path.name}.")
-    own, rfq = reading.read_desk(path), reading.rfq_of(form)
-    name = options.actor(by)
+    own, name = read_desk(path), options.actor(by)
     _act(state, json, name, lambda runner: runner.submit(own, rfq, name), create=True)
 
 
@@ -56,7 +55,7 @@ def quote(
 @reports_errors
 def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> None:
     """Write the container-freight example, as rfq.yaml and desk.yaml."""
-    from higgle.world.desk.reading import DESK_FILE, EXAMPLE_DESK
+    from scenarios.quotes.desk import DESK_FILE, EXAMPLE_DESK
     from scenarios.quotes.rfq import EXAMPLE
 
     rfq = folder / "rfq.yaml"
@@ -128,7 +127,8 @@ def rule(
 ) -> None:
     """Rule on a hand-off, and carry the quote on."""
     from higgle.operations.quotes.consent import revision_read
-    from higgle.world.desk.reading import read_correction, read_discount, read_reason
+    from scenarios.quotes.rfq import read_correction
+    from scenarios.quotes.values import discount_at, read_reason
     from supplier_agents.quote_desk.rulings import Ruling
 
     name, chosen = options.actor(by), choice.casefold()
@@ -144,7 +144,7 @@ def rule(
             roles=(role,),
             reason=read_reason(reason),
             revision=read,
-            discount=read_discount(discount, "--discount") if discount else None,
+            discount=discount_at(discount, "--discount") if discount else None,
             rfq=read_correction(rfq, stored.desk) if rfq else None,
         )
         return await runner.rule(id, ruling)
@@ -162,9 +162,9 @@ def counter(
     json: options.Json = False,
 ) -> None:
     """Bring in a customer's counter to a sent quote. It is priced, checked and approved afresh."""
-    from higgle.world.desk.reading import read_discount
+    from scenarios.quotes.values import discount_at
 
-    asked, name = read_discount(discount, "--discount"), options.actor(by)
+    asked, name = discount_at(discount, "--discount"), options.actor(by)
     _act(state, json, name, lambda runner: runner.counter(id, asked, name))
 
 

@@ -1,9 +1,8 @@
-"""What the loader cannot check of a scenario: its plugins, its mandates and its item."""
+"""What the loader cannot check of a scenario: its plugins and its item."""
 
 from directory.index import Index
 from directory.listing import Listing
 from higgle.world.live_catalogue import find_catalogue
-from higgle.world.mandates import scopes_of
 from higgle.world.parties import resolve
 from protocol.names import name_key
 from scenarios.schema import Scenario
@@ -16,7 +15,6 @@ def check(scenario: Scenario) -> Scenario:
     resolve(scenario.buyer.negotiator, isolated=True)
     for supplier in scenario.suppliers:
         resolve(supplier.negotiator, isolated=True)
-        scopes_of(supplier, scenario.currency)
     return scenario
 
 

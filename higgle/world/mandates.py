@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec import to_builtins
+
 from protocol.errors import InputError
 from protocol.names import name_key
 from protocol.rulebook import BUYER
@@ -12,28 +14,10 @@ from scenarios import schema
 from settlement.ledger import Ledger
 from supplier_agents.authority.approver import Approver
 from supplier_agents.authority.authority import Authority, Warrant
-from supplier_agents.authority.mandate import Scope, SignedMandate, grant, widenings
+from supplier_agents.authority.mandate import Scope, SignedMandate, grant
 
 if TYPE_CHECKING:
     from higgle.store.store import Store
-
-DidOf = Callable[[str], str]
-
-
-def scopes_of(spec: schema.Supplier, currency: str, did_of: DidOf = name_key) -> list[Scope]:
-    """Raises `InputError` for a delegation that widens. `did_of` gives a named buyer's DID."""
-    scopes: list[Scope] = []
-    for link in spec.mandates:
-        buyers = tuple(one if one.startswith("did:") else did_of(one) for one in link.buyers)
-        keys = link.model_dump(exclude={"where", "buyers"})
-        scope = Scope(**keys, currency=currency, buyers=buyers)
-        if scopes and (wider := list(widenings(scopes[-1], scope))):
-            raise InputError(
-                f"{link.where}: a delegation can only narrow, and this one is wider than "
-                f"{scopes[-1].name} in {', '.join(wider)}. Narrow it, or leave it out to inherit."
-            )
-        scopes.append(scope)
-    return scopes
 
 
 def sign(scopes: Sequence[Scope], key_of: Callable[[str], Identity], agent: str) -> Warrant | None:
@@ -50,7 +34,7 @@ def sign(scopes: Sequence[Scope], key_of: Callable[[str], Identity], agent: str)
 
 def approver_of(spec: schema.Supplier, ledger: Ledger) -> Approver:
     policies = [one.policy.model_dump(mode="json") for one in spec.listings if one.policy]
-    mandates = [one.model_dump(mode="json", exclude={"where"}) for one in spec.mandates]
+    mandates = to_builtins([one.granted for one in spec.mandates])
     roles = spec.mandates[-1].approver_roles if spec.mandates else ()
     return Approver(ledger, roles, hash_json([policies, mandates])[:12])
 
@@ -73,7 +57,8 @@ def stored_authority(
             )
         return store.identity(BUYER, name).did
 
-    warrant = sign(scopes_of(spec, currency, did_of), partial(store.grantor, spec.name), agent)
+    scopes = [one.scope(currency, did_of) for one in spec.mandates]
+    warrant = sign(scopes, partial(store.grantor, spec.name), agent)
     claims, ledger = StoredClaims(store.database, agent), store.ledger
     return Authority(warrant, claims, approver_of(spec, ledger), store.clock, ledger.transaction)
 
@@ -86,5 +71,5 @@ def simulated_warrant(
     def did_of(name: str) -> str:
         return buyer if name_key(name) == name_key(scenario.buyer.name) else name_key(name)
 
-    scopes = scopes_of(spec, scenario.currency, did_of)
+    scopes = [one.scope(scenario.currency, did_of) for one in spec.mandates]
     return sign(scopes, partial(Identity.derive, b""), agent)

@@ -9,7 +9,6 @@ from buyer_agent.auction import Auction
 from buyer_agent.brief import Brief, draw_reservation
 from buyer_agent.mandate import Mandate
 from directory.listing import Listing
-from higgle.world.deal_terms import policy_of, priorities_of
 from higgle.world.live_catalogue import LiveCatalogue
 from higgle.world.models import HOSTILE
 from negotiation import guards
@@ -21,7 +20,7 @@ from protocol.terms import LineItem
 from scenarios import schema
 from scenarios.mechanisms import cost_range
 from scenarios.schema import NegotiatorSpec, Scenario
-from settlement.policy import ApprovalPolicy, SharedBudget
+from settlement.policy import ApprovalPolicy
 from supplier_agents.authority.authority import Authority, MeteredInventory
 from supplier_agents.inventory import Inventory
 from supplier_agents.policy import Product
@@ -52,7 +51,7 @@ def brief_of(scenario: Scenario) -> Brief:
         hold_trust_cost=scenario.hold_trust_cost,
         wait_seconds=wait_hours * 3600,
         waits_for_all=scenario.remote is None or buyer.wait_hours is not None,
-        priorities=priorities_of(buyer.terms),
+        priorities=buyer.priorities,
         destination=buyer.destination,
         promotions=buyer.promotions,
         lines=tuple(
@@ -69,7 +68,7 @@ def reservation_of(scenario: Scenario, seed: int) -> int:
 
 
 def mandate_of(scenario: Scenario) -> Mandate:
-    buyer, shared = scenario.buyer, scenario.buyer.shared_budget
+    buyer = scenario.buyer
     return Mandate(
         hard_cap_minor=buyer.hard_cap_minor,
         approval_threshold_minor=buyer.approval_threshold_minor,
@@ -80,7 +79,7 @@ def mandate_of(scenario: Scenario) -> Mandate:
             second_threshold_minor=buyer.second_approval_threshold_minor,
             roles=buyer.approver_roles,
             lifetime_seconds=buyer.approval_lifetime_hours * 3600,
-            shared_budget=SharedBudget(shared.name, shared.limit_minor) if shared else None,
+            shared_budget=buyer.shared_budget,
         ),
     )
 
@@ -153,5 +152,5 @@ def product_of(spec: schema.Supplier, listing: schema.Listing, currency: str, se
         listing.stock,
         listing.shipping_minor,
         listing.delivery_days,
-        policy_of(listing, lines),
+        listing.policy_with(lines),
     )

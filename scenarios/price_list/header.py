@@ -8,8 +8,8 @@ from protocol.errors import InputError
 from protocol.names import name_key
 from scenarios.amounts import check_currency, names_currency
 from scenarios.document import key_form
-from scenarios.form import ColumnsForm
 from scenarios.limits import MAX_HEADER_ROW, MAX_NAME_LENGTH
+from scenarios.price_list.source import Columns
 from scenarios.price_list.table import Table
 from scenarios.problems import quoted, refuse, suggest
 
@@ -48,7 +48,7 @@ class Header:
         return sum(map(bool, self.candidates.values())), sum(map(bool, self.cells))
 
 
-def find_header(table: Table, columns: ColumnsForm | None) -> Header | None:
+def find_header(table: Table, columns: Columns | None) -> Header | None:
     """The first row to name a supplier and a price, else the likeliest. Rows to it are used up."""
     filled = ((line, cells) for line, cells in table.rows if any(map(str.strip, cells)))
     likeliest = None
@@ -62,7 +62,7 @@ def find_header(table: Table, columns: ColumnsForm | None) -> Header | None:
     return likeliest
 
 
-def assign_columns(header: Header, columns: ColumnsForm | None, currency: str) -> dict[str, int]:
+def assign_columns(header: Header, columns: Columns | None, currency: str) -> dict[str, int]:
     """The position of each field that the list has. A doubt is an error, never a guess."""
     where = header.table.where(header.line)
     faults = [_fault(header, field, columns) for field in header.candidates]
@@ -78,7 +78,7 @@ def assign_columns(header: Header, columns: ColumnsForm | None, currency: str) -
     return positions
 
 
-def _fault(header: Header, field: str, columns: ColumnsForm | None) -> str:
+def _fault(header: Header, field: str, columns: Columns | None) -> str:
     found = header.candidates[field]
     titles = [title for title in header.cells if title]
     if len(found) > 1:
@@ -101,7 +101,7 @@ def _fault(header: Header, field: str, columns: ColumnsForm | None) -> str:
     return ""
 
 
-def _candidates(titles: list[str], columns: ColumnsForm | None) -> dict[str, list[int]]:
+def _candidates(titles: list[str], columns: Columns | None) -> dict[str, list[int]]:
     words = [_words(title) for title in titles]
     bare = [[word for word in own if not names_currency(word)] for own in words]
     named = columns.model_dump(exclude_none=True) if columns else {}

@@ -25,8 +25,8 @@ from scenarios.amounts import (
     parse_text,
     shown_mark,
 )
-from scenarios.form import PriceListForm, ScenarioForm
 from scenarios.price_list.header import Header, assign_columns
+from scenarios.price_list.source import PriceList
 from scenarios.price_list.table import Figure
 from scenarios.problems import counted, nearest, quoted
 
@@ -86,12 +86,12 @@ class Findings:
 
 
 class RowReader:
-    def __init__(self, findings: Findings, source: PriceListForm, scenario: ScenarioForm) -> None:
+    def __init__(self, findings: Findings, source: PriceList, currency: str) -> None:
         self._findings = findings
         self._header = findings.header
         self._source = source
-        self._currency = scenario.currency
-        self.positions = assign_columns(self._header, source.columns, scenario.currency)
+        self._currency = currency
+        self.positions = assign_columns(self._header, source.columns, currency)
         self._fields = [key for key in (*_AMOUNTS, *_COUNT_LIMITS) if key in self.positions]
         # A history repeats a few names and prices many times over, so each is read once.
         self._text = cache(parse_text)

@@ -10,28 +10,27 @@ from protocol.errors import InputError
 from protocol.money import format_money
 from protocol.names import name_key
 from scenarios.consistency import cost_above_price, oversized_order
-from scenarios.form import PriceListForm, ScenarioForm
 from scenarios.limits import MAX_SUPPLIERS
 from scenarios.price_list import delimited
 from scenarios.price_list.header import Header, find_header
 from scenarios.price_list.rows import Findings, PriceRow, RowReader
+from scenarios.price_list.source import PriceList
 from scenarios.problems import counted, printable, quoted, refuse
-from scenarios.schema import DEFAULT_DELIVERY_DAYS, Listing
+from scenarios.schema import Listing, Scenario, Supplier
 
 DEFAULT_COST_RATIO = Decimal("0.8")
 # A lowest price under a tenth of the highest is more often a slip or a sample than a cost.
 _IMPLAUSIBLE_SPREAD = 10
+_DELIVERY_DAYS = Listing.model_fields["delivery_days"].default
 _WORKBOOKS = (".xlsx", ".xlsm")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
-def read_price_list(
-    path: Path, source: PriceListForm, scenario: ScenarioForm
-) -> tuple[dict[str, list[Listing]], list[str]]:
-    """Every supplier's listings, by its name as first spelled, and the notices."""
-    with _open_at_header(path, source) as header:
+def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
+    """The scenario with the list's suppliers, each named as it is first spelled, and notices."""
+    with _open_at_header(source.file, source) as header:
         findings = Findings(header, scenario.item)
-        reader = RowReader(findings, source, scenario)
+        reader = RowReader(findings, source, scenario.currency)
         histories = _group(reader.read(), header)
     listings: dict[str, list[Listing]] = {}
     notices = [] if "item" in reader.positions else ["No item column: every row prices the item."]
@@ -55,11 +54,16 @@ def read_price_list(
         )
     wanted = [rows for _, rows in histories if name_key(rows[0].item) == name_key(scenario.item)]
     notices += [*findings.notices(), *_cost_notices(wanted, source, scenario.currency)]
-    return listings, [f"{printable(path.name)}: {notice}" for notice in notices]
+    suppliers = tuple(
+        Supplier(name=name, listings=tuple(own), negotiator=source.negotiator)
+        for name, own in listings.items()
+    )
+    labelled = tuple(f"{printable(source.file.name)}: {notice}" for notice in notices)
+    return scenario.model_copy(update={"suppliers": suppliers, "notices": labelled})
 
 
 @contextmanager
-def _open_at_header(path: Path, source: PriceListForm) -> Iterator[Header]:
+def _open_at_header(path: Path, source: PriceList) -> Iterator[Header]:
     file = printable(str(path))
     if path.suffix.casefold() in _OTHER_SPREADSHEETS:
         raise InputError(f"{file}: this format is not read. Save it as xlsx or CSV.")
@@ -79,7 +83,7 @@ def _open_at_header(path: Path, source: PriceListForm) -> Iterator[Header]:
         yield complete[0] if complete else _likeliest(headers, file)
 
 
-def _header_of_csv(path: Path, source: PriceListForm) -> Header:
+def _header_of_csv(path: Path, source: PriceList) -> Header:
     headers, errors = [], []
     for table in delimited.readings(path):
         try:
@@ -133,20 +137,19 @@ def _listing(rows: list[PriceRow], cost_ratio: Decimal) -> Listing:
         cost=cost_minor,
         stock=max((row.stock for row in rows if row.stock is not None), default=None),
         shipping_minor=max(row.shipping or 0 for row in rows),
-        delivery_days=max(delivery_days, default=DEFAULT_DELIVERY_DAYS),
+        delivery_days=max(delivery_days, default=_DELIVERY_DAYS),
     )
 
 
-def _fault(listing: Listing, scenario: ScenarioForm) -> str:
+def _fault(listing: Listing, scenario: Scenario) -> str:
     price_minor, currency = listing.list_price_minor, scenario.currency
-    cost_minor = listing.cost if isinstance(listing.cost, int) else listing.cost.high_minor
-    return cost_above_price(cost_minor, price_minor, currency) or oversized_order(
+    return cost_above_price(listing.cost_range[1], price_minor, currency) or oversized_order(
         price_minor, scenario.buyer.quantity, listing.shipping_minor, currency
     )
 
 
 def _cost_notices(
-    histories: list[list[PriceRow]], source: PriceListForm, currency: str
+    histories: list[list[PriceRow]], source: PriceList, currency: str
 ) -> Iterator[str]:
     """Where the cost of the item being bought is a guess that the user should know of."""
     uncosted = [rows for rows in histories if not any(row.cost for row in rows)]

@@ -1,131 +1,140 @@
-"""A desk's file. What it leaves out stays None here, and takes the desk's own default."""
+"""A desk's file. Its keys are the fields of `Desk`, with its defaults."""
 
 import re
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from negotiation.llm.settings import KIND, read_settings
+from protocol.errors import InputError
+from scenarios.consistency import repeats
+from scenarios.document import Unquoted, read_file
+from scenarios.problems import quoted, refuse, suggest
+from scenarios.quotes.values import BUNDLED, DISCOUNT, EMAIL, PERCENT, STEP, filled
+from scenarios.reader import Entry, Reader, many, read_all, table
+from scenarios.references import read_kind
+from scenarios.sections import Key, keys_of, mapping, section
+from scenarios.values import CURRENCY, NAME, TOTAL, root_entry, text
+from supplier_agents.quote_desk.clauses import PLACEHOLDERS, Clause
+from supplier_agents.quote_desk.desk import Desk, PastQuote, Specialist
+from supplier_agents.quote_desk.guardrails import Band
+from supplier_agents.quote_desk.keywords import is_keyword
+from supplier_agents.quote_desk.spelling import letters
 
-from protocol.money import MAX_QUANTITY
-from protocol.names import name_key
-from scenarios.document import Node, Unquoted
-from scenarios.form import Negotiator
-from scenarios.form_base import Form
-from scenarios.problems import quoted
-from scenarios.quotes.values import ONE_OR_MORE, Discount, Email, Percent, Step, read_root, some
-from scenarios.validation import validate_as
-from scenarios.values import Currency, Name, Price, count, text
-
+DESK_FILE = "desk.yaml"
+EXAMPLE_DESK = BUNDLED / DESK_FILE
 MAX_CLAUSES = 200
 
 
-def _ends(typed: Any) -> Any:
-    if not isinstance(typed, list) or len(typed) != 2:
+def desk_file(state: Path) -> Path:
+    """The state folder's own desk, or else the example."""
+    return state / DESK_FILE if (state / DESK_FILE).exists() else EXAMPLE_DESK
+
+
+def read_desk(path: Path) -> Desk:
+    routes = table(NAME, _RATES, "give at least one route.")
+    return _read(path, mapping(keys_of(Desk, _READERS | {"rates": routes}), required=["email"]))
+
+
+def read_policy(path: Path | None) -> Desk:
+    """A market supplier's desk, which has yet to be given a name and rates."""
+    if path is None:
+        return Desk(name="", rates={})
+    return _read(path, mapping(keys_of(Desk, _READERS), optional=["name", "rates"]))
+
+
+def _read(path: Path, reader: Reader) -> Desk:
+    root = root_entry(read_file(path), path.parent)
+    desk = Desk(**{"name": "", "rates": {}} | reader.load(root))
+    refuse(list(_contradictions(desk, root)))
+    return desk
+
+
+def _contradictions(desk: Desk, root: Entry) -> Iterator[str]:
+    yield from _alike(desk.rates, root.at("rates").place)
+    for route, containers in desk.rates.items():
+        yield from _alike(containers, root.at("rates", route).place)
+    for index, _ in repeats(clause.name for clause in desk.clauses):
+        name = quoted(desk.clauses[index].name)
+        yield f"{root.at('clauses', index).place}: two clauses are called {name}. Rename one."
+    known = {letters(name): name for containers in desk.rates.values() for name in containers}
+    for index, clause in enumerate(desk.clauses):
+        for name in re.findall(r"\{([^{}]*)\}", clause.text):
+            if name not in PLACEHOLDERS:
+                where = root.at("clauses", index, "text").place
+                yield f"{where}: {quoted(name)} cannot be filled in. {suggest(name, PLACEHOLDERS)}"
+        for name in clause.commodities:
+            if not is_keyword(name):
+                where = root.at("clauses", index, "commodities").place
+                yield f"{where}: {quoted(name)} has no word in it. Name a cargo, as in battery."
+        for name in clause.containers:
+            if known and letters(name) not in known:
+                where = root.at("clauses", index, "containers").place
+                yield f"{where}: {quoted(name)} has no rate. {suggest(name, known.values())}"
+
+
+def _alike(names: Iterable[str], where: str) -> Iterator[str]:
+    seen: dict[str, str] = {}
+    for name in names:
+        if (first := seen.setdefault(letters(name), name)) != name:
+            yield f"{where}: {quoted(first)} and {quoted(name)} are one name. Keep one."
+
+
+def _read_band(entry: Entry) -> Band:
+    if len(ends := entry.items()) != 2:
         raise ValueError("give two shares with a comma and a space between them: [18%, 35%].")
-    return typed
-
-
-def _rising(ends: tuple[Decimal, Decimal]) -> tuple[Decimal, Decimal]:
-    if ends[0] > ends[1]:
+    low, high = read_all((PERCENT, end) for end in ends)
+    if low > high:
         raise ValueError("the band runs backwards.")
-    return ends
+    return Band(low, high)
 
 
-def _named_once(clauses: list["_ClauseForm"]) -> list["_ClauseForm"]:
-    names = [name_key(clause.name) for clause in clauses]
-    for clause, name in zip(clauses, names, strict=True):
-        if names.count(name) > 1:
-            raise ValueError(f"two clauses are called {quoted(clause.name)}. Rename one.")
-    return clauses
+def _read_specialist(entry: Entry) -> dict[str, Any] | None:
+    """A model's options, or None for the coded specialist."""
+    kind, options = read_kind(entry)
+    if kind.casefold() == "coded" and not options:
+        return None
+    if kind.casefold() != KIND:
+        raise ValueError("write coded, or {kind: llm, model: ...}.")
+    try:
+        read_settings(options)
+    except InputError as error:
+        raise ValueError(error) from error
+    return options
 
 
-def _separated(typed: Any) -> Any:
+def _models(given: dict[str, Any], _: Entry) -> dict[str, Any]:
+    return {name: given[name] for name in _SPECIALISTS if given.get(name) is not None}
+
+
+def _keywords(entry: Entry) -> list[Entry]:
     """`battery, paint` is two keywords, with or without its brackets."""
-    listed = typed if isinstance(typed, list) else [typed]
-    parts = (re.split("[,;]", one) if isinstance(one, str) else [one] for one in listed)
-    return [one for several in parts for one in several if one is not None and str(one).strip()]
+    return [part for one in filled(entry) for part in one.cut(",;") if part.text.strip()]
 
 
-def _one_or_bracketed(typed: Any) -> Any:
+def _payment_terms(entry: Entry) -> list[Entry]:
     """`2% 10, net 30` is one payment term, and `net 30, prepaid` is two."""
-    if isinstance(typed, Unquoted) and re.search("[,;]", typed):
+    if isinstance(typed := entry.node.value, Unquoted) and re.search("[,;]", typed):
         raise ValueError(
             f"{quoted(typed)} could be one term or several. Put several in brackets, as in "
             "[net 30, prepaid], or one in quotes."
         )
-    return typed
+    return filled(entry)
 
 
-_Band = Annotated[tuple[Percent, Percent], BeforeValidator(_ends), AfterValidator(_rising)]
-_Names = Annotated[list[Name], BeforeValidator(_separated)]
-_PaymentTerms = Annotated[
-    list[Name],
-    ONE_OR_MORE,
-    BeforeValidator(_one_or_bracketed),
-    AfterValidator(some("payment term")),
-]
-_Rates = Annotated[dict[Name, Price], AfterValidator(some("container type, with its rate"))]
-
-
-class _GuardrailsForm(Form):
-    steps: Annotated[int, count(1, 1000)] | None = None
-    max_discount: Percent | None = None
-    max_quantity: Annotated[int, count(1, MAX_QUANTITY)] | None = None
-    pricer_cost: Percent | None = None
-    target_margin: _Band | None = None
-    iterations: Annotated[int, count(1, 100)] | None = None
-    tokens: Annotated[int, count(1, 100_000)] | None = None
-    critic_cost: Percent | None = None
-    safe_margin: _Band | None = None
-    reprices: Annotated[int, count(0, 100)] | None = None
-    reprice_step: Step | None = None
-    revisions: Annotated[int, count(0, 100)] | None = None
-
-
-class _PastQuoteForm(Form):
-    customer: Name
-    discount: Discount
-
-
-class _ClauseForm(Form):
-    name: Name
-    text: Annotated[str, text(4000)]
-    containers: _Names = Field(default_factory=list)
-    commodities: _Names = Field(default_factory=list)
-
-
-class _SpecialistsForm(Form):
-    validator: Negotiator | None = None
-    pricer: Negotiator | None = None
-    price_critic: Negotiator | None = None
-    drafter: Negotiator | None = None
-    contract_critic: Negotiator | None = None
-
-
-class PolicyForm(Form):
-    """All that a market supplier's desk needs: its rates are its listing."""
-
-    name: Name | None = None
-    email: Email | None = None
-    currency: Currency | None = None
-    rates: dict[Name, _Rates] | None = None
-    history: Annotated[list[_PastQuoteForm], ONE_OR_MORE] = Field(default_factory=list)
-    payment_terms: _PaymentTerms | None = None
-    valid_days: Annotated[int, count(1, 3650)] | None = None
-    clauses: Annotated[
-        list[_ClauseForm], Field(max_length=MAX_CLAUSES), ONE_OR_MORE, AfterValidator(_named_once)
-    ] = Field(default_factory=list)
-    guardrails: _GuardrailsForm = Field(default_factory=_GuardrailsForm)
-    specialists: _SpecialistsForm = Field(default_factory=_SpecialistsForm)
-
-
-class DeskForm(PolicyForm):
-    name: Name
-    email: Email
-    rates: Annotated[dict[Name, _Rates], AfterValidator(some("route"))]
-
-
-def load_desk(path: Path, form: type[PolicyForm] = DeskForm) -> tuple[PolicyForm, Node]:
-    root = read_root(path)
-    return validate_as(form, root), root
+_SPECIALISTS = {name: Key(name, Reader(_read_specialist)) for name in get_args(Specialist)}
+_RATES = table(NAME, TOTAL, "give at least one container type, with its rate.")
+_CLAUSE = section(Clause, {"text": text(4000), tuple[str, ...]: many(NAME, split=_keywords)})
+_READERS = {
+    Decimal: PERCENT,
+    Band: Reader(_read_band),
+    "reprice_step": STEP,
+    "email": EMAIL,
+    "currency": CURRENCY,
+    "rates": table(NAME, _RATES),
+    "history": many(section(PastQuote, {Decimal: DISCOUNT}), split=filled),
+    "payment_terms": many(NAME, if_empty="give at least one payment term.", split=_payment_terms),
+    "clauses": many(_CLAUSE, MAX_CLAUSES, split=filled),
+    "models": mapping(_SPECIALISTS).then(_models).typed_as("specialists"),
+}

@@ -1,20 +1,16 @@
-"""What both kinds of file hold, and how either is opened."""
+"""The values that a desk takes, in its files, its flags and its forms."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
 
-from pydantic import BeforeValidator, PlainValidator
-
-from scenarios import limits
+from protocol.errors import InputError
+from protocol.text import MAX_TEXT_CHARACTERS, clean
 from scenarios.amounts import parse_ratio, parse_text
-from scenarios.document import Node, read_document
-from scenarios.files import decode, read_bytes
-from scenarios.problems import printable, quoted
-from scenarios.values import scalar
+from scenarios.problems import quoted
+from scenarios.reader import Entry, scalar
 
 BUNDLED = Path(__file__).parents[1] / "bundled" / "quotes"
 
@@ -24,19 +20,13 @@ _MAX_EMAIL_LENGTH = 254
 _SIGN = re.compile(r"\s?(?:[%\uff05]|per ?cent)(?: off)?$", re.I)
 
 
-def read_root(path: Path) -> Node:
-    label = printable(str(path))
-    text = decode(read_bytes(path, limits.MAX_YAML_BYTES))
-    return read_document(text, lambda line: f"{label}:{line}")
-
-
-def read_percent(value: object, doubtful_from: Decimal = Decimal(1)) -> Decimal:
+def read_percent(typed: str, doubtful_from: Decimal = Decimal(1)) -> Decimal:
     """`12%` or `0.12`, as a share.
 
     From `doubtful_from` up, a fraction with no sign is as likely to be meant in per cent, and is
     refused with both of its readings.
     """
-    typed = scalar(value).strip()
+    typed = typed.strip()
     number = _SIGN.sub("", typed)
     if re.fullmatch(r"0+([.,]0*)?", number):
         return Decimal(0)
@@ -54,20 +44,34 @@ def read_percent(value: object, doubtful_from: Decimal = Decimal(1)) -> Decimal:
     raise ValueError(f"{quoted(typed)} is not a share under 100%. Write it as in {example}.")
 
 
-def read_discount(value: object) -> Decimal:
+def read_discount(typed: str) -> Decimal:
     """Half off is no likelier than half of one per cent."""
-    return read_percent(value, Decimal("0.5"))
+    return read_percent(typed, Decimal("0.5"))
 
 
-def read_step(value: object) -> Decimal:
+def read_step(typed: str) -> Decimal:
     """A step is usually under one per cent, so 0.25 is hardly a quarter of the price."""
-    return read_percent(value, Decimal("0.05"))
+    return read_percent(typed, Decimal("0.05"))
 
 
 def read_percent_field(typed: str) -> Decimal:
     """A form's field that is labelled in per cent: 12 is 12%, and 0.12 is asked about."""
     is_in_points = _share(typed) is None and _share(f"{typed}%") is not None
     return read_percent(f"{typed}%" if is_in_points else typed, Decimal(0))
+
+
+def discount_at(typed: str, where: str, read: Callable[[str], Decimal] = read_discount) -> Decimal:
+    """`read` knows what a bare number means in the flag or the field that `where` names."""
+    try:
+        return read(typed)
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from error
+
+
+def read_reason(typed: str) -> str:
+    if len(reason := clean(typed, len(typed))) > MAX_TEXT_CHARACTERS:
+        raise InputError(f"The reason is over {MAX_TEXT_CHARACTERS:,} characters. Shorten it.")
+    return reason
 
 
 def in_percent(share: Decimal) -> str:
@@ -82,28 +86,16 @@ def _share(typed: str) -> Decimal | None:
     return None
 
 
-def _read_email(value: object) -> str:
-    typed = parse_text(scalar(value), _MAX_EMAIL_LENGTH)
+def _read_email(typed: str) -> str:
+    typed = parse_text(typed, _MAX_EMAIL_LENGTH)
     if (match := _EMAIL.fullmatch(typed)) is None:
         raise ValueError(f"{quoted(typed)} is not one email address, such as buying@example.com.")
     return match[1] or match[2]
 
 
-def _listed(typed: Any) -> Any:
-    return [one for one in typed if one is not None] if isinstance(typed, list) else [typed]
+def filled(entry: Entry) -> list[Entry]:
+    """A list's entries, less any dash with nothing after it."""
+    return [one for one in entry.items() if one.node.value is not None]
 
 
-def some(what: str) -> Callable[[Any], Any]:
-    def check(found: Any) -> Any:
-        if not found:
-            raise ValueError(f"give at least one {what}.")
-        return found
-
-    return check
-
-
-Percent = Annotated[Decimal, PlainValidator(read_percent)]
-Discount = Annotated[Decimal, PlainValidator(read_discount)]
-Step = Annotated[Decimal, PlainValidator(read_step)]
-Email = Annotated[str, PlainValidator(_read_email)]
-ONE_OR_MORE = BeforeValidator(_listed)
+PERCENT, DISCOUNT, STEP, EMAIL = map(scalar, (read_percent, read_discount, read_step, _read_email))

@@ -13,30 +13,44 @@ _LISTS = ("actions", "products", "buyers", "destinations", "approver_roles")
 _LIMITS = ("max_discount", "approval_threshold_minor", "budget_minor", "uses", "expires_at")
 
 
-class Scope(Struct, frozen=True, kw_only=True):
-    """An empty list, or None, sets no limit. `buyers` are DIDs, since a name is only a claim.
-
-    `name` is the account that uses are charged to, so signing it again does not refill it.
-    """
+class Grant(Struct, frozen=True, kw_only=True):
+    """What a mandate lets an agent do, key by key. An empty list, or None, sets no limit."""
 
     name: str
-    currency: str
+    """The account that its uses and budget are charged to. Signing it again does not refill it."""
     expires_at: int
+    """Its last day, or moment, in UTC."""
     actions: tuple[str, ...] = ()
+    """What the agent may do: counter, accept or both."""
     products: tuple[str, ...] = ()
+    """What it may sell."""
     buyers: tuple[str, ...] = ()
+    """To whom, by name or by DID."""
     destinations: tuple[str, ...] = ()
-    max_discount: Decimal | None = None
-    max_discount_with_approval: Decimal | None = None
-    approval_threshold_minor: int | None = None
+    """Where to."""
     approver_roles: tuple[str, ...] = ()
+    """The roles that may approve."""
+    max_discount: Decimal | None = None
+    """The most that it gives alone."""
+    max_discount_with_approval: Decimal | None = None
+    """The most that it gives with a person's approval."""
+    approval_threshold_minor: int | None = None
+    """The most that it sells to one buyer in 24 hours without a person."""
     budget_minor: int | None = None
+    """All the discounts that it may ever give."""
     uses: int | None = None
+    """How many deals it may make."""
 
     @property
     def utmost_discount(self) -> Decimal | None:
         higher = self.max_discount_with_approval
         return self.max_discount if higher is None else higher
+
+
+class Scope(Grant, frozen=True, kw_only=True):
+    """A grant as it is signed. Its `buyers` are DIDs, since a name is only a claim."""
+
+    currency: str
 
 
 class SignedMandate(Struct, frozen=True):

@@ -1,9 +1,9 @@
 """One seller's reference data and guardrails. A quote keeps the copy that it began with."""
 
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from protocol.names import name_key
 from supplier_agents.quote_desk.clauses import STANDARD, Clause
@@ -26,7 +26,7 @@ class Desk(Struct, frozen=True, kw_only=True):
     rates: dict[str, dict[str, int]]
     history: tuple[PastQuote, ...] = ()
     payment_terms: tuple[str, ...] = ("net 30", "prepaid")
-    valid_days: int = 30
+    valid_days: Annotated[int, Meta(ge=1, le=3650)] = 30
     clauses: tuple[Clause, ...] = ()
     guardrails: Guardrails = Guardrails()
     models: dict[Specialist, dict[str, Any]] = {}

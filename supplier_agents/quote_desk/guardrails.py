@@ -1,8 +1,11 @@
 """Every cap and band of the desk. A desk file may change them, and nothing else defines them."""
 
 from decimal import Decimal
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+from protocol.money import MAX_QUANTITY
 
 
 class Band(Struct, frozen=True):
@@ -21,18 +24,18 @@ class Band(Struct, frozen=True):
 class Guardrails(Struct, frozen=True, kw_only=True):
     """A cost is a share of the list price, and a margin is a share of the quoted price."""
 
-    steps: int = 30
+    steps: Annotated[int, Meta(ge=1, le=1000)] = 30
     max_discount: Decimal = Decimal("0.40")
-    max_quantity: int = 500
+    max_quantity: Annotated[int, Meta(ge=1, le=MAX_QUANTITY)] = 500
     pricer_cost: Decimal = Decimal("0.65")
     target_margin: Band = Band(Decimal("0.18"), Decimal("0.35"))
-    iterations: int = 5
-    tokens: int = 2000
+    iterations: Annotated[int, Meta(ge=1, le=100)] = 5
+    tokens: Annotated[int, Meta(ge=1, le=100_000)] = 2000
     critic_cost: Decimal = Decimal("0.75")
     safe_margin: Band = Band(Decimal("0.07"), Decimal("0.50"))
-    reprices: int = 2
+    reprices: Annotated[int, Meta(ge=0, le=100)] = 2
     reprice_step: Decimal = Decimal("0.005")
-    revisions: int = 3
+    revisions: Annotated[int, Meta(ge=0, le=100)] = 3
 
 
 def margin(discount: Decimal, cost: Decimal) -> Decimal:

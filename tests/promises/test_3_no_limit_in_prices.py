@@ -18,13 +18,13 @@ from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.valuation import Worth
 from protocol.seeds import derive_seed
 from protocol.terms import LineItem
-from scenarios.schema import DEFAULT_BUYER_NEGOTIATOR, DEFAULT_SUPPLIER_NEGOTIATOR
+from scenarios.schema import DEFAULT_NEGOTIATOR
 from supplier_agents.markup import Markup
 from supplier_agents.policy import Policy, Product
 from tests.world import ITEM, LIST_PRICE, World, any_negotiator, following, playing
 
-BUYER = find_negotiator(DEFAULT_BUYER_NEGOTIATOR, {}, "")
-SUPPLIER = find_negotiator(DEFAULT_SUPPLIER_NEGOTIATOR, {}, "")
+BUYER = find_negotiator(DEFAULT_NEGOTIATOR.kind, {}, "")
+SUPPLIER = find_negotiator(DEFAULT_NEGOTIATOR.kind, {}, "")
 
 CREDIT = {"payment_terms": {"net_30": Worth(300_00), "prepaid": Worth(0)}}
 BELTS = Product("Belts", "USD", 20_00, 0)

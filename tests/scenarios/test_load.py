@@ -1,3 +1,4 @@
+import json
 import pickle
 import re
 import subprocess
@@ -15,7 +16,7 @@ from scenarios.schema import Buyer, Listing, NegotiatorSpec, Scenario
 REFERENCE = Path(__file__).parents[2] / "docs" / "scenarios.md"
 
 
-def test_amounts_become_minor_units_and_defaults_are_filled_in(load, tmp_path):
+def test_amounts_become_minor_units_and_defaults_are_filled_in(load):
     scenario = load()
     assert (scenario.currency, scenario.rounds, scenario.notices) == ("USD", 20, ())
     assert scenario.buyer == Buyer(
@@ -26,7 +27,7 @@ def test_amounts_become_minor_units_and_defaults_are_filled_in(load, tmp_path):
         approval_threshold_minor=1000000,
         approval_window_hours=24,
         shortlist=3,
-        negotiator=NegotiatorSpec(kind="adaptive", where=f"{tmp_path}/s.yaml:3"),
+        negotiator=NegotiatorSpec(kind="adaptive"),
     )
     supplier = scenario.suppliers[1]
     assert supplier.listings == (Listing(item="Jeans", list_price_minor=9910, cost=8000),)
@@ -153,8 +154,11 @@ def test_any_slip_of_the_keyboard_loads_or_is_an_input_error(load, clean, data):
 def test_the_json_schema_has_the_keys_as_typed_and_the_reference_lists_them_all():
     schema = scenario_json_schema()
     assert schema["required"] == ["item", "buyer", "suppliers"]
-    keys = {key for form in (schema, *schema["$defs"].values()) for key in form["properties"]}
-    assert {"hard_cap", "from", "uniform"} <= keys
+    keys = set()
+    json.loads(json.dumps(schema), object_hook=lambda o: keys.update(o.get("properties", ())) or o)
+    assert {"hard_cap", "from", "uniform", "max_discount_with_approval"} <= keys
+    cap = schema["properties"]["buyer"]["properties"]["hard_cap"]
+    assert cap["description"] == "Per unit, landed; the limit that only code knows."
     reference = REFERENCE.read_text(encoding="utf-8")
     assert [key for key in keys if not re.search(rf"[`{{]{key}[`:]", reference)] == []
 

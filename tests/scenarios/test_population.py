@@ -6,7 +6,7 @@ from scenarios.population import example_path, load_population
 
 def test_a_trait_is_one_value_or_a_range_typed_as_in_a_scenario():
     settings = {"buyers.Shops.budget": "$5,000", "suppliers.0.Stock": "{Uniform: [1, 2]}"}
-    form = load_population("denim", settings).form
+    form = load_population("denim", settings)
     assert form.buyers[0].budget == (5_000_00, 5_000_00)
     assert form.buyers[0].reservation_price == (86_00, 98_00)
     assert (form.suppliers[0].stock, form.suppliers[1].reneges) == ((1, 2), 0.5)

@@ -51,7 +51,7 @@ class SellerStage(Stage):
         self.callers: list[Caller] = []
         self.sold: list[Sold] = []
         self._url = ""
-        self.appoint(mandates.scopes_of(spec, scenario.currency, self._did_of))
+        self.appoint([one.scope(scenario.currency, self._did_of) for one in spec.mandates])
 
     def appoint(self, scopes: Sequence[Scope]) -> None:
         """Sign this chain, sound or not, as the agent's mandate. Do it before the first call."""

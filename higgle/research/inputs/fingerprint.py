@@ -22,7 +22,6 @@ from higgle.research.inputs.code import (
     own_code,
     plugin_file,
 )
-from higgle.world.desk.reading import read_policy
 from negotiation.llm.backends import address_of
 from negotiation.llm.prices import STAND_IN
 from negotiation.llm.settings import KIND, read_settings
@@ -31,6 +30,7 @@ from negotiation.people.seats import PERSON
 from negotiation.sources.folder import list_files, shareable_passages
 from protocol.errors import InputError
 from protocol.rulebook import BUYER, SUPPLIER, Side
+from scenarios.quotes.desk import read_policy
 from scenarios.schema import Buyer, NegotiatorSpec, Scenario, Supplier
 
 # The content of each file, by its path or its module's name.

@@ -72,7 +72,7 @@ def find(settings: Sequence[Setting], histories: Sequence[Sequence[History]]) ->
             periods=[_figures(period) for period in zip(*own, strict=True)],
             groups={
                 group.name: _group(index, wholes)
-                for index, group in enumerate(setting.population.form.suppliers)
+                for index, group in enumerate(setting.population.suppliers)
             },
         )
         for setting, own, wholes in zip(settings, histories, totals, strict=True)

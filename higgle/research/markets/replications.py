@@ -105,13 +105,13 @@ def _play_all(markets: Sequence[_Market], files: Files, workers: int) -> Iterato
 
 
 def _negotiators(population: Population) -> tuple[NegotiatorSpec, ...]:
-    return (*population.buyer_negotiators, *population.supplier_negotiators)
+    return tuple(one.negotiator for one in population.buyers + population.suppliers)
 
 
 def _purchases(population: Population) -> int:
     """How many are expected, which is near enough for telling the time left."""
-    form = population.form
-    return max(round(form.periods * sum(one.count * one.demand for one in form.buyers)), 1)
+    each_period = sum(one.count * one.demand for one in population.buyers)
+    return max(round(population.periods * each_period), 1)
 
 
 def _play(files: Files, market: _Market) -> History:

@@ -11,7 +11,7 @@ from directory.listing import Listing
 from negotiation.trust import INITIAL_TRUST
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.seeds import derive_seed, draw_between
-from scenarios.population import PopulationForm, Range
+from scenarios.population import Population, Range
 from supplier_agents.inventory import MemoryInventory
 from supplier_agents.policy import Product
 
@@ -56,11 +56,11 @@ def happens(chance: float, seed: int, *path: str) -> bool:
     return draw_between(0, _CHANCES - 1, seed, *path) < chance * _CHANCES
 
 
-def cost_range(form: PopulationForm) -> Range:
+def cost_range(form: Population) -> Range:
     return min(g.cost[0] for g in form.suppliers), max(g.cost[1] for g in form.suppliers)
 
 
-def draw_shoppers(form: PopulationForm, seed: int) -> Iterator[Shopper]:
+def draw_shoppers(form: Population, seed: int) -> Iterator[Shopper]:
     auction = None if form.mechanism == "haggle" else Auction(form.mechanism, *cost_range(form))
     for index, group in enumerate(form.buyers):
         for number in range(1, group.count + 1):
@@ -83,7 +83,7 @@ def draw_shoppers(form: PopulationForm, seed: int) -> Iterator[Shopper]:
             yield Shopper(index, brief, _draw(group.hard_cap, own, "cap") or reservation)
 
 
-def draw_sellers(form: PopulationForm, seed: int) -> Iterator[Seller]:
+def draw_sellers(form: Population, seed: int) -> Iterator[Seller]:
     for index, group in enumerate(form.suppliers):
         for number in range(1, group.count + 1):
             name = f"{group.name} {number}"

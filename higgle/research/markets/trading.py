@@ -39,13 +39,13 @@ _NOW = 0
 
 class Market:
     def __init__(self, population: Population, seed: int) -> None:
-        self.shoppers = list(traders.draw_shoppers(population.form, seed))
-        self.sellers = {one.listing.did: one for one in traders.draw_sellers(population.form, seed)}
+        self.shoppers = list(traders.draw_shoppers(population, seed))
+        self.sellers = {one.listing.did: one for one in traders.draw_sellers(population, seed)}
         self._population = population
-        self._form = population.form
+        self._form = population
         self._seed = seed
         self._directory = Index()
-        self._buyer_negotiators = list(map(parties.resolve, population.buyer_negotiators))
+        self._buyer_negotiators = [parties.resolve(one.negotiator) for one in population.buyers]
         self._supplier_negotiator = cache(self._resolve_supplier_negotiator)
 
     async def run(self) -> list[Tally]:
@@ -133,7 +133,7 @@ class Market:
         return local_network(suppliers, concurrent=False, journal=journal)
 
     def _resolve_supplier_negotiator(self, group: int, bidders: int) -> Factory:
-        form, spec = self._form, self._population.supplier_negotiators[group]
+        form, spec = self._form, self._population.suppliers[group].negotiator
         spec = bidder(spec, form.mechanism, traders.cost_range(form), bidders)
         may_hold = form.research.hold_move == "allowed"
         return parties.resolve(spec.model_copy(update={"may_hold": may_hold}))

@@ -12,7 +12,6 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from higgle.store.store import Store
-from higgle.world.desk.reading import read_policy
 from higgle.world.desk.runs import Runner
 from negotiation.desk import Desk as Seat
 from negotiation.desk import current_desk
@@ -22,6 +21,7 @@ from protocol.errors import InputError
 from protocol.money import MAX_QUANTITY
 from protocol.rulebook import SUPPLIER
 from protocol.terms import LineItem, Terms
+from scenarios.quotes.desk import read_policy
 from scenarios.schema import NegotiatorSpec
 from supplier_agents.quote_desk.desk import Desk
 from supplier_agents.quote_desk.quote import Negotiation, Quote, QuoteLine, Rfq

@@ -12,7 +12,7 @@ from higgle.operations import rulings
 from higgle.store.database import DATABASE_FILE
 from higgle.store.schema import MIGRATIONS
 from higgle.store.store import Store
-from scenarios.schema import SharedBudget
+from settlement.policy import SharedBudget
 from tests.settlement.shop import Clock, buy, carry_on
 
 FIXTURES = Path(__file__).with_name("fixtures")

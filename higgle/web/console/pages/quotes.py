@@ -12,10 +12,9 @@ from higgle.operations.quotes import wording
 from higgle.store.quotes import Book
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import PAGE_ROWS, Visit, form_page, page
-from higgle.world.desk.reading import read_discount, read_reason
 from higgle.world.desk.runs import Runner
 from protocol.errors import HiggleError, InputError
-from scenarios.quotes.values import read_percent_field
+from scenarios.quotes.values import discount_at, read_percent_field, read_reason
 from supplier_agents.quote_desk.letter import digest, letter
 from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Quote, Rfq, Status
 from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, Refused, Ruling, holds
@@ -109,7 +108,7 @@ def explain(error: HiggleError) -> tuple[int, str]:
 
 def typed_discount(form: Mapping[str, str]) -> Decimal | None:
     typed = form.get("discount", "").strip()
-    return read_discount(typed, "Discount", read_percent_field) if typed else None
+    return discount_at(typed, "Discount", read_percent_field) if typed else None
 
 
 def _revision_seen(visit: Visit) -> int:

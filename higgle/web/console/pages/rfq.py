@@ -11,14 +11,13 @@ from starlette.responses import Response
 from higgle.web.console.pages import quotes
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, action, page, redirect
-from higgle.world.desk import reading
 from higgle.world.desk.runs import Runner
 from protocol.errors import InputError
 from scenarios.document import Node
 from scenarios.problems import refuse
-from scenarios.quotes.rfq import RfqForm
+from scenarios.quotes.desk import EXAMPLE_DESK, desk_file, read_desk
+from scenarios.quotes.rfq import rfq_of
 from scenarios.quotes.values import in_percent
-from scenarios.validation import validate_as
 from supplier_agents.quote_desk.desk import Desk
 from supplier_agents.quote_desk.quote import Quote, Rfq
 from supplier_agents.quote_desk.rulings import choices, holds
@@ -31,7 +30,7 @@ _TEXTS = ("customer", "email", "route", "commodity", "payment_terms")
 
 def new(visit: Visit) -> Response:
     quotes.check_sells(visit)
-    desk = reading.read_desk(reading.desk_file(visit.store.folder))
+    desk = read_desk(desk_file(visit.store.folder))
     submit = partial(Runner(visit.store).submit, desk)
     return _fill_in(visit, desk, None, lambda rfq: submit(rfq, visit.operator.name))
 
@@ -62,7 +61,7 @@ def _fill_in(
             status, problem = quotes.explain(error)
     typed = visit.form or (_typed(quote) if quote else {})
     rows = sum(name.startswith("container_") for name in typed) + _LEAST_LINES * ("more" in typed)
-    is_example = quote is None and reading.desk_file(visit.store.folder) == reading.EXAMPLE_DESK
+    is_example = quote is None and desk_file(visit.store.folder) == EXAMPLE_DESK
     return visit.render(
         "rfq.html",
         status,
@@ -115,11 +114,11 @@ def _read(form: Mapping[str, str]) -> Rfq:
     fields["special_terms"] = Node(special, "Special terms", overridden=True)
     fields["lines"] = Node(lines, "Lines", overridden=True)
     try:
-        read = validate_as(RfqForm, Node(fields, "The form"))
+        read = rfq_of(Node(fields, "The form"))
     except InputError as error:
         raise InputError("\n".join([str(error), *problems])) from error
     refuse(problems)
-    return reading.rfq_of(read)
+    return read
 
 
 ROUTES = [

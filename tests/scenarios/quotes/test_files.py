@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from higgle.world.desk.reading import EXAMPLE_DESK, read_desk, rfq_of
 from protocol.errors import InputError
+from scenarios.quotes.desk import EXAMPLE_DESK, read_desk
 from scenarios.quotes.rfq import load_rfq
 from supplier_agents.quote_desk.guardrails import Band, Guardrails
 from tests.quote_desk import rfq
@@ -31,7 +31,7 @@ def saved(tmp_path):
     ],
 )
 def test_a_request_may_be_typed_in_other_ways(saved, clean, typed):
-    assert rfq_of(load_rfq(str(saved(RFQ.replace(clean, typed))))[0]) == rfq()
+    assert load_rfq(str(saved(RFQ.replace(clean, typed))))[0] == rfq()
 
 
 @pytest.mark.parametrize(
