@@ -94,7 +94,8 @@ class Payer:
             return
         raise RailError(
             f"This payment began on {attempts[0].rail}, {problem}. "
-            "Set STRIPE_SECRET_KEY and HIGGLE_STRIPE_URL as they were then, and resume it."
+            "Set the variables that choose a rail, such as STRIPE_SECRET_KEY and "
+            "HIGGLE_STRIPE_URL, as they were then, and resume it."
         )
 
     async def _requests(self, deal_id: str) -> list[Request]:

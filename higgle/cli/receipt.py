@@ -9,14 +9,14 @@ from higgle.cli.models import usage_lines
 from higgle.cli.options import state_flag
 from higgle.cli.output import say, say_fields, say_json
 from higgle.store.purchases import is_held_up
-from higgle.store.result import RAILS, Payment, Result, describe, money
+from higgle.store.result import Payment, Result, describe, money
 from higgle.store.store import Store
 from higgle.world.seating import has_people
 from negotiation.journal import ALREADY_PAID
 from negotiation.writer import describe_options
 from protocol.channel import OUTAGES
 from protocol.rulebook import BUYER
-from settlement.rails.route import Route
+from settlement.rails.route import Route, describe_rail
 
 _HEADLINES = {
     "settled": "Settled.",
@@ -126,13 +126,10 @@ def _guards(store: Store, result: Result) -> Iterator[str]:
 
 
 def _payment(payment: Payment, route: Route | None) -> list[str]:
-    rail = RAILS.get(payment.rail, payment.rail)
-    if route is not None and route.url:
-        rail = f"the Stripe simulator at {route.url} (no real money moved)"
     parts = f" in {payment.parts} parts" if payment.parts > 1 else ""
     status = "" if payment.status == "paid" else f" so far ({describe(payment.status)})"
     return [
         f"{payment.paid:,} USDC paid{parts}{status}: {', '.join(payment.references[:3])}"
         + (", ..." if len(payment.references) > 3 else ""),
-        f"through {rail}",
+        f"through {describe_rail(payment.rail, route)}",
     ]

@@ -164,7 +164,7 @@ def stripe_sim(
     json: options.Json = False,
 ) -> None:
     """Stand in for Stripe, for buyers that set HIGGLE_STRIPE_URL. Loopback only."""
-    from settlement.rails.connect import SIMULATOR_FILE
+    from settlement.rails.stripe_kinds import SIMULATOR_FILE
     from settlement.rails.stripe_sim.app import Simulator
 
     runner = ServiceRunner("stripe-sim", Endpoint(port=port), log_level, json)

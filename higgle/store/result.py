@@ -24,10 +24,6 @@ _CAUSES = {
     "negotiator_error": "a negotiator crashed",
     "terms": "stopped by the buyer's terms",
 }
-RAILS = {
-    "stripe-simulator": "the bundled Stripe simulator (no real money moved)",
-    "stripe-sandbox": "a Stripe sandbox (test funds)",
-}
 
 
 class TranscriptLine(Struct, frozen=True):

@@ -6,10 +6,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
-from higgle.store.result import RAILS, describe, money
+from higgle.store.result import describe, money
 from protocol.a2cn import timestamp
 from protocol.money import format_money
 from protocol.text import clean
+from settlement.rails.route import describe_rail
 
 
 def render_page(template: str, status: int = 200, /, **values: object) -> Response:
@@ -53,5 +54,5 @@ _TEMPLATES.filters.update(
     moment=_moment,
     duration=_duration,
     words=describe,
-    rail=lambda name: RAILS.get(name, name),
+    rail=describe_rail,
 )

@@ -6,13 +6,12 @@ from contextlib import asynccontextmanager
 
 from higgle.store.store import Store
 from settlement.rails.rail import Rail
-from settlement.rails.route import BUNDLED, Route, Routes
+from settlement.rails.route import DEFAULT_ROUTE, Route, Routes
 
 
 def routes_of(store: Store) -> Routes:
     """Raises `InputError` if the environment's key or URL cannot be used."""
-    key, url = os.environ.get("STRIPE_SECRET_KEY"), os.environ.get("HIGGLE_STRIPE_URL")
-    return Routes(store.folder, key, url)
+    return Routes(store.folder, os.environ)
 
 
 @asynccontextmanager
@@ -36,6 +35,6 @@ async def _settle_on(routes: Routes, stored: Route | None, has_begun: bool) -> R
     """
     if stored is not None and stored.account:
         return await routes.located(stored)
-    is_free = not has_begun and routes.chosen != BUNDLED
+    is_free = not has_begun and routes.chosen != DEFAULT_ROUTE
     route = routes.chosen if stored is None or is_free else stored
-    return route if route == BUNDLED else await routes.identified(route)
+    return route if route == DEFAULT_ROUTE else await routes.identified(route)

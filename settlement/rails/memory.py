@@ -19,6 +19,9 @@ class MemoryRail:
         self.paid: dict[str, Transfer] = {}
         self._opened: dict[str, Transfer] = {}
 
+    async def account(self) -> str:
+        return self.name
+
     async def open(self, transfer: Transfer) -> str:
         check_amount(self, transfer)
         reference = f"mem_{transfer.key}"

@@ -1,6 +1,8 @@
 """What the payer needs from any way of moving money."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
 from typing import Literal, Protocol
 
 import msgspec
@@ -9,6 +11,7 @@ from protocol.errors import HiggleError
 from protocol.money import format_money
 
 Status = Literal["open", "processing", "paid", "failed"]
+Environment = Mapping[str, str]
 
 
 class Transfer(msgspec.Struct, frozen=True):
@@ -68,6 +71,10 @@ class Rail(Protocol):
     min_transfer_minor: int
     max_transfer_minor: int
 
+    async def account(self) -> str:
+        """An id that tells this account, on this rail, from every other. It is not a secret."""
+        ...
+
     async def open(self, transfer: Transfer) -> str:
         """Have the payee ask for the money, and return the reference of that request.
 
@@ -96,6 +103,28 @@ class Rail(Protocol):
         It may include other payees' requests, and it must not lag behind `open`.
         """
         ...
+
+
+class RailKind(msgspec.Struct, frozen=True, kw_only=True):
+    """One row of the table of rails: how a rail is chosen and opened, and what people are told.
+
+    The first three fields are those of its `Rail`, and stand in while that cannot be reached.
+    `{url}` in a text is the rail's address.
+    """
+
+    name: str
+    min_transfer_minor: int
+    max_transfer_minor: int
+    connect: Callable[[Path, Environment, str], AbstractAsyncContextManager[Rail]]
+    """Opens the rail, given the state folder, the environment and the address."""
+    asked_for: Callable[[Environment], str | None] = lambda environment: None
+    """Its address, "" if it has none, or None if it is not asked for. May raise `InputError`."""
+    can_connect: Callable[[Environment], bool] = lambda environment: True
+    """Whether the environment has the key that it needs."""
+    on_receipt: str
+    place: str
+    remedy: str
+    """What to do when a purchase began at `place`, and that account does not answer."""
 
 
 def check_amount(rail: Rail, transfer: Transfer) -> None:

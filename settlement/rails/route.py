@@ -1,63 +1,72 @@
-"""Which Stripe a purchase pays through, in a form that can be stored and followed later."""
+"""The table of rails, and which of them a purchase pays through, in a form that can be stored."""
 
-from collections.abc import AsyncIterator, Collection
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NoReturn
+from typing import NoReturn
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from settlement.rails.connect import check_key, check_url, open_rail
-from settlement.rails.rail import Rail, RailError, Transfer
+from settlement.rails import stripe_kinds
+from settlement.rails.rail import Environment, Rail, RailError, RailKind
 
-if TYPE_CHECKING:
-    from settlement.rails.stripe import StripeRail
+# The first that the environment asks for is chosen. Stores hold these names, so never change one.
+RAILS: dict[str, RailKind] = {
+    "served": stripe_kinds.SERVED,
+    "sandbox": stripe_kinds.SANDBOX,
+    "bundled": stripe_kinds.BUNDLED,
+}
 
 
 class Route(Struct, frozen=True):
-    """It holds no key. `account` is Stripe's own id for it, and is empty until it has answered."""
+    """A row of `RAILS`, with its address. `account` is empty until the rail has answered.
 
-    kind: Literal["bundled", "served", "sandbox"]
+    It holds no key.
+    """
+
+    kind: str
     url: str = ""
     account: str = ""
 
-    def __str__(self) -> str:
-        place = {
-            "bundled": "the state folder's own Stripe simulator",
-            "served": f"the Stripe simulator at {self.url}",
-            "sandbox": "a Stripe sandbox",
-        }[self.kind]
-        return f"{place} ({self.account})" if self.account else place
+
+DEFAULT_ROUTE = Route("bundled")
 
 
-BUNDLED = Route("bundled")
+def describe_rail(name: str, route: Route | None = None) -> str:
+    """What a receipt calls the rail that the ledger has by this name."""
+    for one in (route, DEFAULT_ROUTE, *map(Route, RAILS)):
+        if one is not None and one.kind in RAILS and RAILS[one.kind].name == name:
+            return RAILS[one.kind].on_receipt.format(url=one.url)
+    return name
 
 
 class Routes:
-    """Opens the routes that a state folder and a key give access to.
+    """Opens the routes that a state folder and an environment give access to.
 
-    `chosen` is the one that the key and the URL ask for. A bad key or URL is refused at once.
+    `chosen` is the one that the environment asks for. A bad key or URL is refused at once.
     """
 
-    def __init__(self, state_dir: Path, key: str | None, url: str | None) -> None:
+    def __init__(self, state_dir: Path, environment: Environment) -> None:
         self._state_dir = state_dir
-        self._key = check_key(key) if key else None
-        self.chosen = (
-            Route("served", check_url(url)) if url else Route("sandbox") if key else BUNDLED
-        )
+        self._environment = environment
+        urls = {name: kind.asked_for(environment) for name, kind in RAILS.items()}
+        asked = (Route(name, url) for name, url in urls.items() if url is not None)
+        self.chosen = next(asked, DEFAULT_ROUTE)
 
     async def identified(self, route: Route) -> Route:
         """The route with the account that answers there now, or with none if it cannot be asked."""
-        try:
-            async with self._connect(route) as rail:
-                return replace(route, account=await rail.account())
-        except RailError:
-            return replace(route, account="")
+        kind = _kind_of(route)
+        if kind.can_connect(self._environment):
+            with suppress(RailError):
+                async with kind.connect(self._state_dir, self._environment, route.url) as rail:
+                    return replace(route, account=await rail.account())
+        return replace(route, account="")
 
     async def located(self, route: Route) -> Route:
         """The chosen route if it is this one at a new address, and otherwise this one."""
-        if not route.account or route.url == self.chosen.url:
+        is_same_rail = _kind_of(route).name == _kind_of(self.chosen).name
+        if not (route.account and is_same_rail) or route.url == self.chosen.url:
             return route
         chosen = await self.identified(self.chosen)
         return chosen if chosen.account == route.account else route
@@ -65,48 +74,37 @@ class Routes:
     @asynccontextmanager
     async def open(self, route: Route) -> AsyncIterator[Rail]:
         """If that very account cannot be had, the rail refuses every call and says why."""
-        is_there = self._key is not None or route.kind != "sandbox"
+        kind = _kind_of(route)
+        is_there = kind.can_connect(self._environment)
         if is_there and route.account:
             is_there = await self.identified(route) == route
         if not is_there:
-            yield _Absent(route)
+            yield _Absent(kind, route)
             return
-        async with self._connect(route) as rail:
+        async with kind.connect(self._state_dir, self._environment, route.url) as rail:
             yield rail
 
-    def _connect(self, route: Route) -> AbstractAsyncContextManager["StripeRail"]:
-        if route.kind != "sandbox":
-            return open_rail(self._state_dir, None, route.url)
-        if self._key is None:
-            raise RailError("STRIPE_SECRET_KEY is not set.")
-        return open_rail(self._state_dir, self._key)
+
+def _kind_of(route: Route) -> RailKind:
+    if route.kind not in RAILS:
+        raise RailError(
+            f"This purchase began on the rail {route.kind!r}, which this higgle does not have. "
+            "Carry it on with the version that began it."
+        )
+    return RAILS[route.kind]
 
 
 class _Absent:
     """Stands in for a rail that is not there, so that all which needs no payment can go on."""
 
-    def __init__(self, route: Route) -> None:
-        from settlement.rails.stripe import StripeRail
+    def __init__(self, kind: RailKind, route: Route) -> None:
+        self.name = kind.name
+        self.min_transfer_minor = kind.min_transfer_minor
+        self.max_transfer_minor = kind.max_transfer_minor
+        place = kind.place.format(url=route.url) + (f" ({route.account})" if route.account else "")
+        self._problem = f"This purchase began on {place}, and pays nowhere else. {kind.remedy}"
 
-        is_sandbox = route.kind == "sandbox"
-        self.name = "stripe-sandbox" if is_sandbox else "stripe-simulator"
-        self.min_transfer_minor = StripeRail.min_transfer_minor
-        self.max_transfer_minor = StripeRail.max_transfer_minor
-        self._problem = f"This purchase began on {route}, and pays nowhere else. " + (
-            "Set STRIPE_SECRET_KEY to that sandbox's key, and check that Stripe can be reached."
-            if is_sandbox
-            else "That simulator does not answer there. Serve it again with the state that it had, "
-            "and if its address has changed, set HIGGLE_STRIPE_URL."
-        )
-
-    async def open(self, transfer: Transfer) -> NoReturn:
+    async def _refuse(self, *arguments: object, **named: object) -> NoReturn:
         raise RailError(self._problem)
 
-    async def fund(self, transfer: Transfer, reference: str) -> NoReturn:
-        raise RailError(self._problem)
-
-    async def look_up(self, reference: str, payee: str) -> NoReturn:
-        raise RailError(self._problem)
-
-    async def requests(self, since: int, payees: Collection[str] | None = None) -> NoReturn:
-        raise RailError(self._problem)
+    account = open = fund = look_up = requests = _refuse

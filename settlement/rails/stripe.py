@@ -8,7 +8,9 @@ from typing import Any
 import httpx
 import msgspec
 
-from settlement.rails.intent import (
+from settlement.rails.rail import RailError, Receipt, Request, Transfer, check_amount
+from settlement.rails.stripe_api import ApiError, StripeApi
+from settlement.rails.stripe_intent import (
     NETWORK,
     TOKEN,
     Intent,
@@ -18,8 +20,7 @@ from settlement.rails.intent import (
     to_receipt,
     to_transfer,
 )
-from settlement.rails.rail import RailError, Receipt, Request, Transfer, check_amount
-from settlement.rails.stripe_api import ApiError, StripeApi
+from settlement.rails.stripe_kinds import SANDBOX, SERVED
 
 _KEYS_PER_REQUEST = 10
 _INTENTS = "/v1/payment_intents"
@@ -43,13 +44,13 @@ class StripeRail:
     cover the moments in which two requests both saw it unpaid, so their expiry does no harm.
     """
 
-    min_transfer_minor = 50
-    max_transfer_minor = 1_000_000
+    min_transfer_minor = SANDBOX.min_transfer_minor
+    max_transfer_minor = SANDBOX.max_transfer_minor
 
     def __init__(
         self, http: httpx.AsyncClient, key: str, url: str | None, deadline_seconds: float = 45
     ) -> None:
-        self.name = "stripe-simulator" if url else "stripe-sandbox"
+        self.name = SERVED.name if url else SANDBOX.name
         self._api = StripeApi(http, key, url)
         self._deadline_seconds = deadline_seconds
 

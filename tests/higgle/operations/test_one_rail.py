@@ -1,9 +1,13 @@
 """A purchase pays through the rail that it began on, whatever the environment says later."""
 
+from contextlib import nullcontext
 from decimal import Decimal
 
 import pytest
 
+from settlement.rails.memory import MemoryRail
+from settlement.rails.rail import RailKind
+from settlement.rails.route import RAILS
 from tests.stripe_server import StripeServer, deposits
 
 
@@ -71,3 +75,43 @@ def test_nothing_is_accepted_while_the_rail_is_gone(ask, buy, stripe):
     assert result["cause"] == "payment"
     assert not any(line["binding"] for line in result["transcript"])
     assert "The rail did not answer" in ask("orders", "cancel", "--reason", "Gone")["detail"]
+
+
+@pytest.fixture
+def vouchers(monkeypatch):
+    """A new rail, added as the docs say: one row in the table."""
+    rail = MemoryRail(max_transfer_minor=15_000_00)
+    kind = RailKind(
+        name=rail.name,
+        min_transfer_minor=rail.min_transfer_minor,
+        max_transfer_minor=rail.max_transfer_minor,
+        connect=lambda state_dir, environment, url: nullcontext(rail),
+        asked_for=lambda environment: environment.get("VOUCHER_BOOK"),
+        on_receipt="the voucher book {url}",
+        place="the voucher book {url}",
+        remedy="Find the book.",
+    )
+    monkeypatch.setitem(RAILS, "vouchers", kind)
+    monkeypatch.setenv("VOUCHER_BOOK", "no. 7")
+    return rail
+
+
+def test_one_row_in_the_table_adds_a_rail_that_is_kept_to_paid_and_reconciled(
+    ask, buy, cli, vouchers, in_own_simulator, monkeypatch
+):
+    waiting = buy("large-order")
+    monkeypatch.delenv("VOUCHER_BOOK")
+    receipt = cli("approvals", "approve", waiting["approval_id"]).stdout
+    assert "through the voucher book no. 7" in receipt
+    parts = [one.amount_minor for one in vouchers.paid.values()]
+    assert (len(parts), sum(parts)) == (2, Decimal(waiting["total"]) * 100)
+    assert (ask("reconcile")["differences"], in_own_simulator()) == ([], [])
+
+
+def test_a_purchase_on_a_rail_that_was_taken_out_is_paid_on_no_other(
+    ask, buy, vouchers, in_own_simulator, monkeypatch
+):
+    waiting = buy("large-order")
+    monkeypatch.delitem(RAILS, "vouchers")
+    assert "'vouchers'" in ask("approvals", "approve", waiting["approval_id"], status=1)["error"]
+    assert (vouchers.paid, in_own_simulator()) == ({}, [])

@@ -10,8 +10,8 @@ from higgle.store.store import Store
 from protocol.errors import InputError
 from protocol.http.client import http_client
 from protocol.http.server import serve
-from settlement.rails.connect import SIMULATOR_KEY
 from settlement.rails.stripe import StripeRail
+from settlement.rails.stripe_kinds import SIMULATOR_KEY
 from settlement.rails.stripe_sim.app import Simulator
 from settlement.rails.stripe_sim.webhooks import deliver_events, sign
 from tests.settlement.shop import scenario

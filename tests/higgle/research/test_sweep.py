@@ -117,6 +117,6 @@ def test_a_sweep_never_opens_a_payment_rail(sweep_panel, monkeypatch):
     monkeypatch.setenv("STRIPE_SECRET_KEY", "sk_test_unused")
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("It connected."))
     monkeypatch.setattr(
-        "settlement.rails.route.open_rail", lambda *_: pytest.fail("It opened a rail.")
+        "settlement.rails.route.Routes.open", lambda *_: pytest.fail("It opened a rail.")
     )
     assert sweep_panel(runs=5).cells[0]["outcomes"]["settled"] > 0

@@ -17,8 +17,8 @@ from higgle.store.purchases import read_payments
 from higgle.store.store import Store
 from protocol.http.server import serve
 from settlement.policy import SharedBudget
-from settlement.rails.connect import SIMULATOR_FILE
 from settlement.rails.memory import MemoryRail
+from settlement.rails.stripe_kinds import SIMULATOR_FILE
 from settlement.rails.stripe_sim.app import Simulator
 from tests.settlement.shop import NO_LIMIT, buy, carry_on
 from tests.stripe_server import deposits

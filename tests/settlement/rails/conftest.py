@@ -4,9 +4,9 @@ import pytest
 
 from protocol.http.client import http_client
 from protocol.http.server import serve
-from settlement.rails.connect import SIMULATOR_KEY
 from settlement.rails.rail import Transfer
 from settlement.rails.stripe import StripeRail
+from settlement.rails.stripe_kinds import SIMULATOR_KEY
 from settlement.rails.stripe_sim.app import Simulator
 
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from starlette.responses import HTMLResponse, JSONResponse
 
 from protocol.http.server import serve
-from settlement.rails.connect import SIMULATOR_KEY
 from settlement.rails.rail import RailError
 from settlement.rails.stripe import StripeRail
+from settlement.rails.stripe_kinds import SIMULATOR_KEY
 from settlement.rails.stripe_sim.faults import Fault
 from settlement.rails.stripe_sim.params import SUCCEEDS
 

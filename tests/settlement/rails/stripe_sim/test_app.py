@@ -3,8 +3,8 @@ import asyncio
 import pytest
 import stripe
 
-from settlement.rails.intent import creation_params
 from settlement.rails.stripe_api import API_VERSION
+from settlement.rails.stripe_intent import creation_params
 from settlement.rails.stripe_sim.call import MAX_BODY_BYTES
 from settlement.rails.stripe_sim.params import FAILS, SUCCEEDS
 

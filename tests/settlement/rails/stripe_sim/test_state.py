@@ -7,9 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from protocol.http.server import serve
-from settlement.rails.connect import SIMULATOR_KEY
 from settlement.rails.rail import RailError
 from settlement.rails.stripe import StripeRail
+from settlement.rails.stripe_kinds import SIMULATOR_KEY
 from settlement.rails.stripe_sim.app import Simulator
 
 

@@ -3,9 +3,9 @@ import time
 import anyio
 import pytest
 
-from settlement.rails.connect import SIMULATOR_FILE
 from settlement.rails.rail import RailError
 from settlement.rails.stripe import StripeRail
+from settlement.rails.stripe_kinds import SIMULATOR_FILE
 from settlement.rails.stripe_sim.app import Simulator
 from settlement.rails.stripe_sim.webhooks import deliver_events, sign
 

@@ -1,8 +1,8 @@
 import msgspec
 import pytest
 
-from settlement.rails.intent import Intent, check_intent, creation_params, to_receipt
 from settlement.rails.rail import RailError
+from settlement.rails.stripe_intent import Intent, check_intent, creation_params, to_receipt
 from settlement.rails.stripe_sim import objects
 from settlement.rails.stripe_sim.params import SUCCEEDS, Deposit, NewIntent
 

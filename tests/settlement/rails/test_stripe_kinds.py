@@ -8,25 +8,35 @@ import pytest
 
 from protocol.errors import InputError
 from protocol.http.server import serve
-from settlement.rails.connect import SIMULATOR_FILE, SIMULATOR_KEY, check_key, check_url, open_rail
 from settlement.rails.rail import RailError
+from settlement.rails.route import Route, Routes
+from settlement.rails.stripe_kinds import SIMULATOR_FILE, SIMULATOR_KEY
 from settlement.rails.stripe_sim.app import Simulator
 
 ROOT = Path(__file__).resolve().parents[3]
 
 PAY = """
 import asyncio, pathlib, sys
-from settlement.rails.connect import open_rail
 from settlement.rails.rail import Transfer
+from settlement.rails.route import DEFAULT_ROUTE, Routes
 
 async def pay():
     transfer = Transfer("k", "deal-1", 1, 1, 5000, "did:key:zAlder", "ab")
-    async with open_rail(pathlib.Path(sys.argv[1]), None) as rail:
+    async with Routes(pathlib.Path(sys.argv[1]), {}).open(DEFAULT_ROUTE) as rail:
         receipt = await rail.fund(transfer, await rail.open(transfer))
     print(receipt.status, receipt.reference)
 
 asyncio.run(pay())
 """
+
+
+def routes_for(key="", url="", folder=None):
+    return Routes(folder, {"STRIPE_SECRET_KEY": key, "HIGGLE_STRIPE_URL": url})
+
+
+def open_rail(folder, key, url=""):
+    routes = routes_for(key, url, folder)
+    return routes.open(routes.chosen)
 
 
 @pytest.mark.parametrize(
@@ -43,20 +53,20 @@ asyncio.run(pay())
 )
 def test_a_wrong_key_is_refused_and_not_repeated(key, told):
     with pytest.raises(InputError, match=told) as raised:
-        check_key(key)
+        routes_for(key)
     assert "hush" not in str(raised.value)
 
 
 def test_a_pasted_sandbox_key_is_accepted():
-    assert check_key(" sk_test_51Abc\n") == "sk_test_51Abc"
-    assert check_key("rk_test_51Abc") == "rk_test_51Abc"
+    for key in (" sk_test_51Abc\n", "rk_test_51Abc"):
+        assert routes_for(key).chosen == Route("sandbox")
 
 
 def test_a_simulators_address_is_on_loopback():
-    assert check_url("http://localhost:8000/") == "http://localhost:8000"
+    assert routes_for(url="http://localhost:80/").chosen == Route("served", "http://localhost:80")
     for text in ("http://simulator.invalid:80", "http://127.0.0.1:99999", "127.0.0.1", "port 80"):
         with pytest.raises(InputError, match="on this computer"):
-            check_url(text)
+            routes_for(url=text)
 
 
 @pytest.mark.anyio
@@ -92,6 +102,14 @@ async def test_a_live_key_opens_no_rail(tmp_path, url):
 
 
 @pytest.mark.anyio
+async def test_a_sandbox_purchase_without_its_key_pays_nowhere(tmp_path, transfer):
+    async with routes_for(folder=tmp_path).open(Route("sandbox", "", "acct_1")) as rail:
+        assert (rail.name, rail.max_transfer_minor) == ("stripe-sandbox", 1_000_000)
+        with pytest.raises(RailError, match=r"a Stripe sandbox \(acct_1\).*Set STRIPE_SECRET_KEY"):
+            await rail.open(transfer)
+
+
+@pytest.mark.anyio
 async def test_proxy_settings_do_not_divert_the_simulator(tmp_path, transfer, monkeypatch):
     async with await asyncio.start_server(lambda _, out: out.close(), "127.0.0.1", 0) as proxy:
         for name in ("http_proxy", "HTTP_PROXY"):
@@ -121,5 +139,5 @@ def test_processes_that_share_a_new_folder_pay_once(tmp_path):
 
 
 def test_checking_a_key_loads_no_sdk():
-    script = "import sys, settlement.rails.connect; sys.exit('stripe' in sys.modules)"
+    script = "import sys, settlement.rails.route; sys.exit('stripe' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 0
