@@ -13,6 +13,8 @@ from scenarios.problems import quoted
 DecimalMark = Literal[".", ","]
 
 _CURRENCIES_BY_SIGN = codes_by_mark(lambda currency: currency.typed_signs)
+# Most numbers are like 88 or 88.50. They have one reading, so a long list need not seek others.
+_PLAIN = re.compile(r"\d{1,15}(?:\.\d\d?)?", re.ASCII)
 _SIGNED = re.compile(r"([^\d.,]*)([\d.,](?:[\d.,' _]*\d)?)(\D*)", re.ASCII)
 # Thousands come in threes, or in India's twos before a last three.
 _WHOLE = r"\d*|[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+|[1-9]\d?(?:[{0}]\d\d)+[{0}]\d{{3}}"
@@ -30,10 +32,7 @@ class AmbiguousNumberError(ValueError):
 
 def parse_amount(text: str, currency: str, mark: DecimalMark | None = None) -> int:
     """`USD 5,000.00` becomes 500000. `mark` settles a number that has two readings."""
-    before, digits, after = _split(text, "an amount, such as 88.00 or 5,000")
-    for sign in (before, after):
-        check_currency(sign, currency, text)
-    minor = _number(digits, mark, text) * MINOR_PER_UNIT
+    minor = _amount(text, currency, mark) * MINOR_PER_UNIT
     if minor > MAX_AMOUNT_MINOR:
         raise ValueError(
             f"{quoted(text)} is over the limit of {format_money(MAX_AMOUNT_MINOR, currency)}."
@@ -47,6 +46,8 @@ def parse_amount(text: str, currency: str, mark: DecimalMark | None = None) -> i
 
 
 def parse_count(text: str, low: int, high: int, mark: DecimalMark | None = None) -> int:
+    if _PLAIN.fullmatch(text) and text.isdigit() and low <= int(text) <= high:
+        return int(text)
     wanted = f"a whole number from {low:,} to {high:,}"
     before, digits, after = _split(text, wanted)
     number = _number(digits, mark, text)
@@ -77,6 +78,8 @@ def parse_text(text: str, max_length: int) -> str:
 
 def shown_mark(text: str) -> DecimalMark | None:
     """The decimal mark that this number proves its writer to use, if it proves one."""
+    if _PLAIN.fullmatch(text):
+        return "." if "." in text else None
     try:
         readings = _readings(_split(text, "")[1])
     except ValueError:
@@ -101,6 +104,15 @@ def check_currency(sign: str, currency: str, text: str) -> None:
                 "Convert it, or set 'currency'."
             )
         raise ValueError(f"{quoted(text)} is not an amount in {currency}, such as 88.00 or 5,000.")
+
+
+def _amount(text: str, currency: str, mark: DecimalMark | None) -> Decimal:
+    if _PLAIN.fullmatch(text):
+        return Decimal(text)
+    before, digits, after = _split(text, "an amount, such as 88.00 or 5,000")
+    for sign in (before, after):
+        check_currency(sign, currency, text)
+    return _number(digits, mark, text)
 
 
 def _split(text: str, wanted: str) -> tuple[str, str, str]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,9 +17,7 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+from yaml import CBaseLoader, YAMLError, parse
 
 from protocol.errors import InputError
 from scenarios.files import decode, read_bytes
@@ -86,6 +85,14 @@ def read_document(text: str, where: Callable[[int], str], *, overridden: bool = 
     """`where` words a line number, counted from 1, for messages."""
     # YAML forbids indenting with tabs or no-break spaces, but editors and web pages supply them.
     text = re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ").expandtabs(2)
+    # libyaml is many times the faster. But it knows only YAML 1.1, in which JSON's escape for an
+    # emoji is a fault, and it says little of a fault's cause. So ruamel has the last word.
+    with suppress(YAMLError, UnicodeError):
+        return _Builder(parse(text, CBaseLoader), where, overridden).document()
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import MarkedYAMLError
+    from ruamel.yaml.reader import ReaderError
+
     try:
         return _Builder(YAML(typ="safe", pure=True).parse(text), where, overridden).document()
     except MarkedYAMLError as error:
@@ -105,28 +112,28 @@ def read_document(text: str, where: Callable[[int], str], *, overridden: bool = 
         raise InputError(f"{where(1)}: not valid YAML: {error}.") from error
 
 
-class _Size(Struct):
-    """What a value weighs once its aliases are expanded."""
-
-    values: int = 0
-    characters: int = 0
-    depth: int = 0
-
-
 @dataclass
 class _Builder:
+    """Takes the events of either parser, whose classes differ but have the same names.
+
+    `values` and `characters` count all that has been read, with its aliases expanded. `deepest` is
+    the greatest depth within the value that is being read. Each anchor keeps its share of these.
+    """
+
     stream: Iterator[Any]
     where: Callable[[int], str]
     overridden: bool
-    anchors: dict[str, tuple[Node, _Size]] = field(default_factory=dict)
-    size: _Size = field(default_factory=_Size)
+    anchors: dict[str, tuple[Node, int, int, int]] = field(default_factory=dict)
     repeats: list[str] = field(default_factory=list)
+    values: int = 0
+    characters: int = 0
+    deepest: int = 0
 
     def document(self) -> Node:
         found = Node(None, self.where(1), self.overridden)
         for event in self.stream:
-            if isinstance(event, events.NodeEvent):
-                node = self._node(event, depth=0)
+            if _kind(event) == "DocumentStartEvent":
+                node = self._node(next(self.stream), depth=0)
                 if found.value is not None and node.value is not None:
                     raise InputError(
                         f"{node.where}: a second document begins here. "
@@ -138,43 +145,42 @@ class _Builder:
 
     def _node(self, event: Any, depth: int, key: str = "") -> Node:
         where = self.where(event.start_mark.line + 1)
-        if isinstance(event, events.AliasEvent):
+        if _kind(event) == "AliasEvent":
             if event.anchor not in self.anchors:
                 raise InputError(
                     f"{where}: no anchor {quoted(event.anchor)} is complete above this alias. "
                     "Define it first, or quote text that starts with '*'."
                 )
-            node, size = self.anchors[event.anchor]
-            self._grow(replace(size, depth=depth + size.depth), where)
+            node, values, characters, height = self.anchors[event.anchor]
+            self._grow(values, characters, depth + height, where)
             return node
         if event.tag and not re.fullmatch(r"tag:yaml.org,2002:(str|int|float|map|seq)", event.tag):
             raise InputError(f"{where}: tags are not read. Remove {quoted(event.tag)}.")
-        before, self.size = self.size, replace(self.size, depth=depth)
-        self._grow(_Size(1, len(getattr(event, "value", "")), depth), where)
+        values, characters, deepest, self.deepest = self.values, self.characters, self.deepest, 0
+        self._grow(1, len(getattr(event, "value", "")), depth, where)
         node = Node(self._value(event, depth, key), where, self.overridden)
         if event.anchor:
-            values = self.size.values - before.values
-            characters = self.size.characters - before.characters
-            self.anchors[event.anchor] = node, _Size(values, characters, self.size.depth - depth)
-        self.size.depth = max(self.size.depth, before.depth)
+            size = self.values - values, self.characters - characters, self.deepest - depth
+            self.anchors[event.anchor] = node, *size
+        self.deepest = max(self.deepest, deepest)
         return node
 
-    def _grow(self, by: _Size, where: str) -> None:
-        self.size.values += by.values
-        self.size.characters += by.characters
-        self.size.depth = max(self.size.depth, by.depth)
-        if by.depth > MAX_YAML_DEPTH:
+    def _grow(self, values: int, characters: int, depth: int, where: str) -> None:
+        self.values += values
+        self.characters += characters
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_YAML_DEPTH:
             raise InputError(f"{where}: nested deeper than the limit of {MAX_YAML_DEPTH} levels.")
-        if self.size.values > MAX_YAML_VALUES or self.size.characters > MAX_YAML_CHARACTERS:
+        if self.values > MAX_YAML_VALUES or self.characters > MAX_YAML_CHARACTERS:
             raise InputError(
                 f"{where}: over the limit of {MAX_YAML_VALUES:,} values or {MAX_YAML_CHARACTERS:,} "
                 "characters, with aliases expanded. Put a long list of suppliers in a CSV file."
             )
 
     def _value(self, event: Any, depth: int, key: str) -> str | list[Node] | dict[str, Node] | None:
-        if isinstance(event, events.MappingStartEvent):
+        if _kind(event) == "MappingStartEvent":
             return self._mapping(depth + 1)
-        if isinstance(event, events.SequenceStartEvent):
+        if _kind(event) == "SequenceStartEvent":
             return self._sequence(depth + 1, is_range=key_form(key) == "uniform")
         if event.style or event.tag == "tag:yaml.org,2002:str":
             # JSON, which is also YAML, escapes an emoji as two halves that must be joined.
@@ -185,7 +191,7 @@ class _Builder:
         items: list[Node] = []
         rejoined: list[Node] = []
         previous = None
-        while not isinstance(event := next(self.stream), events.SequenceEndEvent):
+        while _kind(event := next(self.stream)) != "SequenceEndEvent":
             items.append(self._node(event, depth))
             if is_range and _cut_by_comma(previous, event):
                 rejoined[-1] = _rejoin(rejoined[-1], event.value)
@@ -200,7 +206,7 @@ class _Builder:
         inherited: dict[str, tuple[str, Node]] = {}
         first_lines: dict[str, int] = {}
         previous, last_key = None, ""
-        while not isinstance(event := next(self.stream), events.MappingEndEvent):
+        while _kind(event := next(self.stream)) != "MappingEndEvent":
             key_node = self._node(event, depth)
             if not isinstance(key := key_node.value, str):
                 raise InputError(f"{key_node.where}: a key must be a word, as in 'quantity: 100'.")
@@ -223,6 +229,10 @@ class _Builder:
         return dict(pair for form, pair in inherited.items() if form not in first_lines) | entries
 
 
+def _kind(event: object) -> str:
+    return type(event).__name__
+
+
 def _merged(node: Node) -> dict[str, tuple[str, Node]]:
     """What `<<: *anchor` brings in, by key form. In a list of anchors the first wins."""
     merged: dict[str, tuple[str, Node]] = {}
@@ -236,7 +246,7 @@ def _merged(node: Node) -> dict[str, tuple[str, Node]]:
 def _cut_by_comma(left: Any, right: Any) -> bool:
     """Inside brackets, YAML takes the comma of 5,000 for the end of a value."""
     return (
-        all(isinstance(side, events.ScalarEvent) and not side.style for side in (left, right))
+        all(_kind(side) == "ScalarEvent" and not side.style for side in (left, right))
         and right.start_mark.index == left.end_mark.index + 1
         and left.value[-1:].isdigit()
         and right.value[:1].isdigit()

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
 from protocol.errors import InputError
 from scenarios.limits import MEGABYTE
 from scenarios.problems import printable
@@ -31,4 +29,8 @@ def too_large(path: Path, limit_bytes: int, state: str = "") -> InputError:
 
 
 def decode(content: bytes) -> str:
+    if content.isascii():  # as most files are, and bs4 takes longer to import than they to read
+        return content.decode()
+    from bs4 import UnicodeDammit
+
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -33,6 +33,11 @@ def test_a_name_stays_the_text_that_was_typed(load, clean, name):
     assert load(clean.replace("Alder Mills", name)).suppliers[0].name == name
 
 
+def test_an_anchor_may_have_any_name_that_yaml_1_2_allows(load, clean):
+    text = clean.replace("88.00", "&côte.1 88.00").replace("90.00", "*côte.1")
+    assert load(text).buyer.hard_cap_minor == 88_00
+
+
 def test_a_name_escaped_as_json_is_whole(load, clean):
     assert load(clean.replace("Northgate", json.dumps("Shop 👖"))).buyer.name == "Shop 👖"
 
@@ -49,7 +54,7 @@ def test_thousands_commas_survive_inside_brackets(load, clean, ends, low, high):
 
 
 def test_thousands_commas_survive_inside_braces(load, clean):
-    scenario = load(clean + "  - {name: C, list_price: 1,250,000.50, cost: 1,000}\n")
+    scenario = load(clean + "  - {name: Côte 👖, list_price: 1,250,000.50, cost: 1,000}\n")
     listing = scenario.suppliers[2].listings[0]
     assert (listing.list_price_minor, listing.cost) == (125000050, 100000)
 

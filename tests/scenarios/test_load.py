@@ -129,11 +129,11 @@ def test_a_source_that_is_no_scenario_is_explained(load, refusal, tmp_path):
     assert "higgle init" in refusal(load, "")
 
 
-def test_openpyxl_is_not_imported_for_a_csv_list():
+def test_a_plain_scenario_and_csv_list_load_without_the_slower_parsers():
     code = "import sys, scenarios.load as s; s.load_scenario('price-list'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "scenarios.price_list.delimited" in modules
-    assert "openpyxl" not in modules
+    assert not {"openpyxl", "ruamel.yaml", "bs4"} & set(modules)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
