@@ -15,7 +15,7 @@ from directory.errors import STATUS_OF_CODE, DirectoryError, InvalidRecord
 from directory.listing import Listing, NoSuchItem, cheapest_first
 from directory.messages import RECORDS_PATH, Failure, Page, Receipt
 from directory.oasf import JSON_ERRORS, fault
-from directory.proof import MICROSECONDS, Action, Claim, Entry, Proof, prove, verified_listings
+from directory.proof import MICROSECONDS, Action, Claim, Entry, Proof, issue, verified_listings
 from protocol.http.client import Peer
 from protocol.names import name_key
 from protocol.signing import Identity
@@ -45,7 +45,7 @@ class DirectoryClient:
         self._peer = Peer(f"The {role} at {self._url}", limits.MAX_REPLY_BYTES, "too_large")
         self._http = http
         self._clock = clock
-        self._last_issued_at_us = 0
+        self._issued_at_us = 0
 
     async def publish(
         self,
@@ -96,10 +96,8 @@ class DirectoryClient:
 
     def _prove(self, action: Action, cid: str, identity: Identity, lifetime_seconds: int) -> Proof:
         # Claims are ordered by their time, so two must differ even on a coarse clock.
-        issued_at_us = max(int(self._clock() * MICROSECONDS), self._last_issued_at_us + 1)
-        self._last_issued_at_us = issued_at_us
-        expires_at_us = issued_at_us + lifetime_seconds * MICROSECONDS
-        return prove(Claim(action, cid, identity.did, issued_at_us, expires_at_us), identity)
+        self._issued_at_us = max(int(self._clock() * MICROSECONDS), self._issued_at_us + 1)
+        return issue(action, cid, identity, self._issued_at_us, lifetime_seconds)
 
     async def _pages(self, query: dict[str, str]) -> AsyncIterator[Page]:
         size = 0

@@ -43,7 +43,9 @@ class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     proof: Proof
 
 
-def prove(claim: Claim, identity: Identity) -> Proof:
+def issue(action: Action, cid: str, identity: Identity, now_us: int, seconds: int) -> Proof:
+    """The proof of a claim that is made now, and lasts for `seconds`."""
+    claim = Claim(action, cid, identity.did, now_us, now_us + seconds * MICROSECONDS)
     return Proof(claim, identity.sign(_digest(claim)))
 
 

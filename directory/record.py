@@ -6,15 +6,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from directory.content import Record, cid
+from directory.content import Record
 from directory.errors import InvalidRecord
 from directory.limits import MAX_ITEM_CHARACTERS
 from directory.listing import Listing
 from directory.oasf import A2A_MODULE, A2A_MODULE_ID, JSON_ERRORS, check_structure, fault
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.names import name_key
-
-__all__ = ["InvalidRecord", "cid", "listings_of", "locator_urls", "supplier_record"]
 
 Currency = Annotated[str, Meta(min_length=3, max_length=3, pattern="^[A-Z]{3}$")]
 ItemName = Annotated[str, Meta(max_length=MAX_ITEM_CHARACTERS, pattern=r"\S")]

@@ -7,13 +7,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from directory import limits
 from directory.content import Record, cid
 from directory.errors import DirectoryError
 from directory.index import Index
+from directory.limits import DEFAULT_LIFETIME_SECONDS
 from directory.listing import NoSuchItem
 from directory.messages import RECORDS_PATH, Page
-from directory.proof import MICROSECONDS, Claim, prove
+from directory.proof import MICROSECONDS, issue
 from directory.record import listings_of
 from directory.server import failure_response, read_query
 from protocol.http.replies import json_response
@@ -27,9 +27,8 @@ def self_listing_route(record: Record, identity: Identity) -> Route:
 
     def page() -> Page:
         now_us = int(time.time() * MICROSECONDS)
-        until_us = now_us + limits.DEFAULT_LIFETIME_SECONDS * MICROSECONDS
-        claim = Claim("directory.publish", record_cid, identity.did, now_us, until_us)
-        entry = {"record": encoded, "proof": prove(claim, identity)}
+        proof = issue("directory.publish", record_cid, identity, now_us, DEFAULT_LIFETIME_SECONDS)
+        entry = {"record": encoded, "proof": proof}
         return Page([msgspec.Raw(msgspec.json.encode(entry))])
 
     async def search(request: Request) -> Response:

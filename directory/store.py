@@ -14,9 +14,38 @@ from directory.listing import NoSuchItem
 from directory.messages import Page, Query
 from directory.proof import MICROSECONDS, Claim, Entry, Proof, check_proof, verified_listings
 from directory.record import listings_of
-from directory.schema import RECORDS_FILE
 from directory.search import globs, terms
-from protocol.storage import SqliteFile
+from protocol.storage import FileKind, SqliteFile
+
+# A slot is the place that each version of a record takes over from the last. Withdrawal and expiry
+# empty it, and it stays for as long as an older proof could still be replayed.
+_FORMAT_1 = """
+CREATE TABLE slots (
+    owner TEXT NOT NULL, name TEXT NOT NULL, cid TEXT NOT NULL, issued_at_us INTEGER NOT NULL,
+    forget_at_us INTEGER NOT NULL, PRIMARY KEY (owner, name)
+);
+CREATE INDEX slots_by_age ON slots (forget_at_us);
+CREATE TABLE entries (
+    cid TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL,
+    expires_at_us INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (owner, name)
+);
+CREATE INDEX entries_by_expiry ON entries (expires_at_us);
+CREATE TABLE terms (
+    cid TEXT NOT NULL REFERENCES entries ON DELETE CASCADE, field TEXT NOT NULL, value TEXT NOT NULL
+);
+CREATE INDEX terms_by_entry ON terms (cid, field);
+
+-- Running totals, so that checking the limits does not scan the tables.
+CREATE TABLE totals (slots INTEGER NOT NULL, bytes INTEGER NOT NULL);
+INSERT INTO totals VALUES (0, 0);
+CREATE TRIGGER slot_added AFTER INSERT ON slots BEGIN UPDATE totals SET slots = slots + 1; END;
+CREATE TRIGGER slot_gone AFTER DELETE ON slots BEGIN UPDATE totals SET slots = slots - 1; END;
+CREATE TRIGGER entry_added AFTER INSERT ON entries
+    BEGIN UPDATE totals SET bytes = bytes + length(new.body); END;
+CREATE TRIGGER entry_gone AFTER DELETE ON entries
+    BEGIN UPDATE totals SET bytes = bytes - length(old.body); END;
+"""
+_RECORDS_FILE = FileKind("directory's file", [_FORMAT_1], application_id=int.from_bytes(b"hgld"))
 
 # An owner has one slot for each record name. A DID is one supplier whatever it calls itself, so
 # suppliers' records go under a name that no record can have.
@@ -28,7 +57,7 @@ class Records:
     def __init__(self, path: Path | None, clock: Callable[[], float]) -> None:
         self._clock = clock
         # One event loop uses the connection, though another thread may have built the app.
-        self._db = SqliteFile(path, RECORDS_FILE, any_thread=True)
+        self._db = SqliteFile(path, _RECORDS_FILE, any_thread=True)
         # The file closes with the app that holds it, or when the process ends.
         weakref.finalize(self, self._db.close)
         entries = self._db.read(Entry, "SELECT body FROM entries WHERE name = ?", _SUPPLIER_SLOT)

@@ -42,6 +42,17 @@ class Server(uvicorn.Server):
         """uvicorn would raise the signal again when it is done, and skip the host's clean-up."""
         yield
 
+    async def close(self) -> None:
+        """Shut down, without uvicorn's tenth of a second's wait when nothing is in hand."""
+        state = self.server_state
+        for listening in self.servers:
+            listening.close()
+        for connection in list(state.connections):
+            connection.shutdown()
+        await asyncio.sleep(0)
+        if state.connections or state.tasks:
+            await self.shutdown()
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         hanging_up = asyncio.create_task(self._hang_up())
         try:
@@ -77,4 +88,4 @@ async def serve(app: ASGIApp) -> AsyncIterator[str]:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
             if server.started:
-                await server.shutdown()
+                await server.close()

@@ -89,7 +89,7 @@ class MessageChannel:
         return handshake.read_opening(reply.message, enquiry)
 
     async def send(self, session_id: str, act: Act) -> Act | None:
-        reply = await self._ask(_envelope(act))
+        reply = await self._ask(Envelope(signed_message(act), act.text))
         if reply.message.get("message_type") == "ack":
             return None
         return a2cn.read_act(reply.message, SUPPLIER, reply.text)
@@ -112,7 +112,7 @@ class MessageChannel:
 
 
 class Responder:
-    """The supplier's end. It answers every envelope, and never raises."""
+    """The supplier's end. `answer` is for a transport that cannot tell who is calling."""
 
     def __init__(self, supplier: Channel, did: str) -> None:
         self._supplier = supplier
@@ -120,36 +120,43 @@ class Responder:
         # A retry can arrive while a slow negotiator still thinks about the first copy.
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def answer(self, request: Envelope, caller: str | None = None) -> Envelope:
-        """`caller` is the sender's DID, when the transport has proved it already."""
+    async def answer(self, request: Envelope) -> Envelope:
+        """The reply to any envelope. It never raises."""
         try:
-            return await self._dispatch(request, caller)
-        except PeerError as error:
-            _log.info("refused", extra={"fields": {"code": error.code, "detail": str(error)[:300]}})
-            return refusal(error.code)
-        except HiggleError as error:
-            _log.error("The supplier failed to handle a message. %s", error)
-            return refusal("internal_error")
-        except Exception:
-            _log.exception("The supplier failed to handle a message.")
-            return refusal("internal_error")
+            return await self._dispatch(request)
+        except Exception as error:
+            return refusal(log_failure(error))
 
-    async def _dispatch(self, request: Envelope, caller: str | None) -> Envelope:
+    async def open(self, enquiry: Enquiry) -> Message:
+        return handshake.write_opening(await self._supplier.open(enquiry), enquiry)
+
+    async def send(self, session_id: str, act: Act) -> Act | None:
+        async with self._turns.setdefault(session_id, asyncio.Lock()):
+            return await self._supplier.send(session_id, act)
+
+    async def record(self, session_id: str, caller: str) -> Record:
+        """A stranger gets the same answer whether the session is unknown, open or a deal."""
+        try:
+            record = await self._supplier.record(session_id)
+        except PeerError as error:
+            raise PeerError("no_record") from error
+        if record["parties"]["initiator"]["did"] != caller:
+            raise PeerError("no_record")
+        return record
+
+    async def _dispatch(self, request: Envelope) -> Envelope:
         routing = parse(request.message, _Routing)
         if routing.message_type == "session_init":
             enquiry = handshake.read_enquiry(request.message)
-            if enquiry.buyer.did != (caller or self._signer(request.message)):
+            if enquiry.buyer.did != self._signer(request.message):
                 raise PeerError("bad_signature")
-            return Envelope(handshake.write_opening(await self._supplier.open(enquiry), enquiry))
+            return Envelope(await self.open(enquiry))
         if routing.message_type == "record_request":
-            caller = caller or self._signer(request.message)
-            return Envelope(await self._record(routing.session_id, caller))
+            return Envelope(await self.record(routing.session_id, self._signer(request.message)))
         act = a2cn.read_act(request.message, BUYER, request.text)
-        async with self._turns.setdefault(routing.session_id, asyncio.Lock()):
-            reply = await self._supplier.send(routing.session_id, act)
-        if reply is None:
+        if (reply := await self.send(routing.session_id, act)) is None:
             return Envelope({"message_type": "ack", "in_reply_to": act.reference.id})
-        return _envelope(reply)
+        return Envelope(signed_message(reply), reply.text)
 
     def _signer(self, request: Message) -> str:
         """No clock or nonce is needed: a repeated request opens nothing, and tells nothing new."""
@@ -165,15 +172,17 @@ class Responder:
             raise PeerError("bad_signature")
         return signed.sender_did
 
-    async def _record(self, session_id: str, caller: str) -> Record:
-        """A stranger gets the same answer whether the session is unknown, open or a deal."""
-        try:
-            record = await self._supplier.record(session_id)
-        except PeerError as error:
-            raise PeerError("no_record") from error
-        if record["parties"]["initiator"]["did"] != caller:
-            raise PeerError("no_record")
-        return record
+
+def log_failure(error: Exception) -> str:
+    """Log why a message was not handled, and return the code that its sender is told."""
+    if isinstance(error, PeerError):
+        _log.info("refused", extra={"fields": {"code": error.code, "detail": str(error)[:300]}})
+        return error.code
+    if isinstance(error, HiggleError):
+        _log.error("The supplier failed to handle a message. %s", error)
+    else:
+        _log.error("The supplier failed to handle a message.", exc_info=error)
+    return "internal_error"
 
 
 def refusal(code: str) -> Envelope:
@@ -181,7 +190,7 @@ def refusal(code: str) -> Envelope:
     return Envelope({"error": {"code": code, "message": ERRORS[code]}})
 
 
-def _envelope(act: Act) -> Envelope:
+def signed_message(act: Act) -> Message:
     if act.proof is None:
         raise LocalRuleError("Only a signed act may leave the process.")
-    return Envelope(act.proof.message, act.text)
+    return act.proof.message

@@ -9,6 +9,8 @@ import httpx
 import msgspec
 import stripe
 
+from protocol.errors import PeerError
+from protocol.http.client import Peer
 from settlement.rails.rail import RailError
 
 # Later previews refuse `payment_method_types`.
@@ -18,6 +20,7 @@ _T = TypeVar("_T")
 
 _RETRIES = 3
 _PAGE_SIZE = 100
+_STRIPE = Peer("it", max_reply_bytes=16 * 2**20)
 _KEY = re.compile(r"[sr]k_(test|live)_[\w*]+")
 
 # The SDK has this switch only for the whole process. Left on, it writes an id to the home folder.
@@ -38,10 +41,12 @@ class _Wire(stripe.HTTPClient):
         self, method: str, url: str, headers: Mapping[str, str], post_data: str | None = None
     ) -> tuple[bytes, int, Mapping[str, str]]:
         try:
-            reply = await self._http.request(method, url, headers=headers, content=post_data)
-        except httpx.HTTPError as error:
+            reply = await _STRIPE.fetch(self._http, method, url, dict(headers), content=post_data)
+        except PeerError as error:
+            # Only the kind of fault: httpx's own words could quote a header, and so the key.
+            fault = type(error.__cause__).__name__ if error.__cause__ else str(error)
             raise stripe.APIConnectionError(  # type: ignore[no-untyped-call]
-                type(error).__name__, should_retry=True
+                fault, should_retry=True
             ) from error
         return reply.content, reply.status_code, reply.headers
 

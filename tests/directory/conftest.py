@@ -5,7 +5,7 @@ import pytest
 from directory.client import DirectoryClient
 from directory.content import cid
 from directory.listing import Listing
-from directory.proof import MICROSECONDS, Claim, prove
+from directory.proof import MICROSECONDS, issue
 from directory.record import supplier_record
 from directory.server import create_app
 from protocol.signing import Identity
@@ -39,9 +39,8 @@ class Seller:
     def proof(self, action, record, lifetime=3600):
         self.clock.now += 1
         now_us = self.clock.now * MICROSECONDS
-        expiry_us = now_us + lifetime * MICROSECONDS
-        claim = Claim(f"directory.{action}", cid(record), self.identity.did, now_us, expiry_us)
-        return msgspec.to_builtins(prove(claim, self.identity))
+        proof = issue(f"directory.{action}", cid(record), self.identity, now_us, lifetime)
+        return msgspec.to_builtins(proof)
 
     def entry(self, record=None, lifetime=3600):
         record = record or self.record()

@@ -46,5 +46,9 @@ def agent_card(name: str, url: str, did: str = "") -> AgentCard:
     )
 
 
+def negotiates(card: AgentCard) -> bool:
+    return any(extension.uri == EXTENSION_URI for extension in card.capabilities.extensions)
+
+
 def card_json(name: str, url: str, did: str = "") -> dict[str, Any]:
     return MessageToDict(agent_card(name, url, did))

@@ -13,6 +13,7 @@ from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.http.client import UNCOMPRESSED, retry
 from protocol.signing import Identity
+from protocol.transports.a2a.card import negotiates
 from protocol.transports.a2a.parts import pack, unpack
 from protocol.transports.messages import (
     REPLY_TIMEOUT_SECONDS,
@@ -96,7 +97,7 @@ class A2AConnector:
         self._policy.check(url)
         resolver = A2ACardResolver(self._http, url)
         card = await resolver.get_agent_card(http_kwargs={"timeout": self._timeout_seconds})
-        if all(extension.uri != EXTENSION_URI for extension in card.capabilities.extensions):
+        if not negotiates(card):
             raise PeerError("not_a2cn", "The agent's card does not declare the A2CN extension.")
         refusal = PeerError("not_a2cn", "The agent's card offers neither JSON-RPC nor REST.")
         for interface in card.supported_interfaces:

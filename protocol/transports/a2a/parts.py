@@ -21,10 +21,6 @@ def pack(envelope: Envelope, role: "Role") -> Message:
     return message
 
 
-def is_plain_text(message: Message) -> bool:
-    return not any(part.HasField("data") for part in message.parts)
-
-
 def unpack(message: Message) -> Envelope:
     try:
         (data,) = get_data_parts(message.parts)

@@ -1,6 +1,6 @@
 """A supplier as an A2A agent."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from a2a.helpers import new_message, new_text_part
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -21,8 +21,11 @@ from protocol.errors import PeerError
 from protocol.http.limits import RequestLimits
 from protocol.terms import Party
 from protocol.transports.a2a.card import REST_PATH, agent_card
-from protocol.transports.a2a.parts import is_plain_text, pack, unpack
+from protocol.transports.a2a.parts import pack, unpack
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder, refusal
+
+Agent = Callable[[Message], Awaitable[Message]]
+"""Gives the reply to any A2A message, on any binding."""
 
 _ITEMS_NAMED = 5
 
@@ -38,27 +41,28 @@ class _NoTasks(AgentExecutor):
 class _Handler(DefaultRequestHandler):
     """Answers with messages alone. A stored task would show its history to anyone who lists it."""
 
-    def __init__(self, responder: Responder, card: AgentCard, guidance: str) -> None:
+    def __init__(self, agent: Agent, card: AgentCard) -> None:
         super().__init__(_NoTasks(), InMemoryTaskStore(), card)
-        self._responder = responder
-        self._guidance = guidance
+        self._agent = agent
 
     async def on_message_send(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> Message:
-        return await answer_message(self._responder, params.message, self._guidance)
+        return await self._agent(params.message)
 
 
-async def answer_message(responder: Responder, message: Message, guidance: str) -> Message:
-    """The reply to any A2A message, on any binding."""
-    if is_plain_text(message):
-        parts = [new_text_part(guidance)]
-        return new_message(parts, context_id=message.context_id or None, role=Role.ROLE_AGENT)
-    try:
-        reply = await responder.answer(unpack(message))
-    except PeerError as error:
-        reply = refusal(error.code)
-    return pack(reply, Role.ROLE_AGENT)
+def sales_agent(responder: Responder, party: Party, items: Sequence[str] = ()) -> Agent:
+    async def answer(message: Message) -> Message:
+        if not any(part.HasField("data") for part in message.parts):
+            parts = [new_text_part(_guidance(party, items))]
+            return new_message(parts, context_id=message.context_id or None, role=Role.ROLE_AGENT)
+        try:
+            reply = await responder.answer(unpack(message))
+        except PeerError as error:
+            reply = refusal(error.code)
+        return pack(reply, Role.ROLE_AGENT)
+
+    return answer
 
 
 def supplier_routes(
@@ -66,7 +70,7 @@ def supplier_routes(
 ) -> list[BaseRoute]:
     """`url` is where they will be reached; the card says so. `items` are what it sells."""
     card = agent_card(party.name, url, party.did)
-    handler = _Handler(responder, card, guidance_for(party, items))
+    handler = _Handler(sales_agent(responder, party, items), card)
     return [
         *create_agent_card_routes(card),
         *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
@@ -79,7 +83,7 @@ def supplier_app(supplier: Channel, party: Party, url: str) -> ASGIApp:
     return RequestLimits(Starlette(routes=routes), MAX_MESSAGE_BYTES)
 
 
-def guidance_for(party: Party, items: Sequence[str] = ()) -> str:
+def _guidance(party: Party, items: Sequence[str]) -> str:
     """The one answer to words. No negotiator sees them, so they can draw nothing out."""
     more = f" and {len(items) - _ITEMS_NAMED:,} more" if len(items) > _ITEMS_NAMED else ""
     sells = f" We sell: {'; '.join(items[:_ITEMS_NAMED])}{more}." if items else ""

@@ -21,7 +21,7 @@ from protocol.transports.messages import (
 )
 from protocol.transports.mqtt import rpc
 from protocol.transports.mqtt.broker import Broker
-from protocol.transports.mqtt.link import Link, Packet, jitter
+from protocol.transports.mqtt.link import Link, Listener, Packet, jitter
 from protocol.transports.mqtt.topics import Address
 
 
@@ -37,7 +37,7 @@ class Patience(Struct, frozen=True):
 _USUAL_PATIENCE = Patience()
 
 
-class MqttConnector:
+class MqttConnector(Listener):
     """Makes channels that share one connection, to the agents of the buyer's own unit."""
 
     def __init__(self, link: Link, buyer: Identity, patience: Patience) -> None:
@@ -55,9 +55,6 @@ class MqttConnector:
         supplier = Address.of(here.organisation, here.unit, did)
         return MessageChannel(partial(self._carry, supplier), self._buyer, did)
 
-    def connected(self) -> None:
-        return
-
     def disconnected(self) -> None:
         while self._online:
             self._online.popitem()[1].set_result(None)
@@ -72,7 +69,8 @@ class MqttConnector:
         # Even a card that says "online" again means that the agent was away, and missed requests.
         if (earlier := self._online.pop(card.topic, None)) is not None:
             earlier.set_result(None)
-        if card.user_properties.get("a2a-status") != "offline" and rpc.negotiates(card.payload):
+        is_online = card.user_properties.get("a2a-status") != "offline"
+        if is_online and rpc.is_negotiators_card(card.payload):
             self._online[card.topic] = asyncio.Future()
             self._news.set()
 
@@ -136,10 +134,8 @@ async def open_connector(
     patience: Patience = _USUAL_PATIENCE,
 ) -> AsyncIterator[MqttConnector]:
     link = Link(broker, Address.of(organisation, unit, buyer.did))
-    connector, cards = (
-        MqttConnector(link, buyer, patience),
-        Address(organisation, unit, "+").discovery,
-    )
+    connector = MqttConnector(link, buyer, patience)
+    cards = Address(organisation, unit, "+").discovery
     # Replies come first, so that no request can follow a card before its reply has a way back.
     async with link.open(connector, [connector.reply_topic, cards]):
         yield connector

@@ -7,7 +7,6 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Protocol
 
 import aiomqtt
 from msgspec import Struct
@@ -43,13 +42,17 @@ class Packet(Struct, frozen=True):
     expiry_seconds: int = 0
 
 
-class Listener(Protocol):
+class Listener:
+    """Hears what happens on a link. By default it does nothing."""
+
     def connected(self) -> None:
         """The link is up and subscribed, for the first time or again."""
 
-    def received(self, packet: Packet) -> None: ...
+    def received(self, packet: Packet) -> None:
+        """A packet came on one of the topics."""
 
-    def disconnected(self) -> None: ...
+    def disconnected(self) -> None:
+        """The link is down, and whatever is sent to it meanwhile is lost."""
 
 
 class Link:

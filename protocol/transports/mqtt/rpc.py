@@ -9,13 +9,12 @@ from a2a.types import AgentCard, Role, SendMessageRequest, SendMessageResponse
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 from google.protobuf.message import Message as Proto
 
-from protocol.a2cn import EXTENSION_URI
 from protocol.errors import PeerError
 from protocol.terms import Party
-from protocol.transports.a2a.card import agent_card
+from protocol.transports.a2a.card import agent_card, negotiates
 from protocol.transports.a2a.parts import pack, unpack
-from protocol.transports.a2a.server import answer_message
-from protocol.transports.messages import MAX_MESSAGE_BYTES, Envelope, Responder, refusal
+from protocol.transports.a2a.server import Agent
+from protocol.transports.messages import MAX_MESSAGE_BYTES, Envelope, refusal
 
 _P = TypeVar("_P", bound=Proto)
 
@@ -72,7 +71,7 @@ def read_response(payload: bytes) -> Envelope:
         raise PeerError("malformed", "The reply is not an A2A message.") from error
 
 
-async def answer(responder: Responder, payload: bytes, guidance: str) -> bytes:
+async def answer(agent: Agent, payload: bytes) -> bytes:
     """The JSON-RPC response to whatever the payload holds."""
     request = _read_request(payload)
     if not isinstance(request, _Request):
@@ -83,7 +82,7 @@ async def answer(responder: Responder, payload: bytes, guidance: str) -> bytes:
         message = _typed(request.params, SendMessageRequest()).message
     except _UNREADABLE:
         return _write_response(request.id, error=INVALID_PARAMS)
-    result = SendMessageResponse(message=await answer_message(responder, message, guidance))
+    result = SendMessageResponse(message=await agent(message))
     return _write_response(request.id, result=MessageToDict(result))
 
 
@@ -99,11 +98,9 @@ def write_card(party: Party, url: str) -> bytes:
     return msgspec.json.encode(MessageToDict(card))
 
 
-def negotiates(card: bytes) -> bool:
-    """Whether the payload is the card of an agent that declares A2CN."""
+def is_negotiators_card(payload: bytes) -> bool:
     with suppress(*_UNREADABLE):
-        extensions = _typed(msgspec.json.decode(card), AgentCard()).capabilities.extensions
-        return any(extension.uri == EXTENSION_URI for extension in extensions)
+        return negotiates(_typed(msgspec.json.decode(payload), AgentCard()))
     return False
 
 

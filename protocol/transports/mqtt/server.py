@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from protocol.terms import Party
-from protocol.transports.a2a.server import guidance_for
+from protocol.transports.a2a.server import Agent, sales_agent
 from protocol.transports.messages import Responder
 from protocol.transports.mqtt import rpc
 from protocol.transports.mqtt.broker import Broker
-from protocol.transports.mqtt.link import Link, Packet
+from protocol.transports.mqtt.link import Link, Listener, Packet
 from protocol.transports.mqtt.topics import Address, is_reply_topic
 
 MAX_REQUESTS_IN_HAND = 256
@@ -17,21 +17,17 @@ MAX_REQUESTS_IN_HAND = 256
 _OFFLINE_CARD_SECONDS = 3600
 
 
-class _Agent:
-    def __init__(self, link: Link, responder: Responder, card: Packet, guidance: str) -> None:
+class _Requests(Listener):
+    def __init__(self, link: Link, agent: Agent, card: Packet) -> None:
         self._link = link
-        self._responder = responder
+        self._agent = agent
         self._card = card
-        self._guidance = guidance
         # These outlive a lost connection, so that a negotiator is not asked twice for one move.
         self.in_hand: set[asyncio.Task[None]] = set()
 
     def connected(self) -> None:
         """The card follows the subscription, so whoever sees it can send a request."""
         self._link.publish(self._card)
-
-    def disconnected(self) -> None:
-        return
 
     def received(self, packet: Packet) -> None:
         if packet.retain or not is_reply_topic(packet.response_topic):
@@ -46,7 +42,7 @@ class _Agent:
             task.add_done_callback(self.in_hand.discard)
 
     async def _answer(self, request: Packet) -> None:
-        self._reply(request, await rpc.answer(self._responder, request.payload, self._guidance))
+        self._reply(request, await rpc.answer(self._agent, request.payload))
 
     def _reply(self, request: Packet, payload: bytes) -> None:
         self._link.publish(Packet(request.response_topic, payload, correlation=request.correlation))
@@ -67,14 +63,14 @@ async def serve_supplier(
         expiry_seconds=_OFFLINE_CARD_SECONDS,
     )
     link = Link(broker, address)
-    agent = _Agent(link, responder, online, guidance_for(party))
+    requests = _Requests(link, sales_agent(responder, party), online)
     try:
-        async with link.open(agent, [address.request], offline, farewell=Packet(topic, b"", True)):
+        async with link.open(requests, [address.request], offline, Packet(topic, b"", True)):
             yield
     finally:
-        for task in agent.in_hand:
+        for task in requests.in_hand:
             task.cancel()
-        await asyncio.gather(*agent.in_hand, return_exceptions=True)
+        await asyncio.gather(*requests.in_hand, return_exceptions=True)
 
 
 def _status(status: str, source: str) -> dict[str, str]:

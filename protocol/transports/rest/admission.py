@@ -5,6 +5,7 @@ from msgspec import Struct
 from protocol import handshake
 from protocol.a2cn import DEAL_TYPE, PROTOCOL_VERSION, Message, Time, parse
 from protocol.errors import PeerError
+from protocol.terms import Enquiry
 
 _FIXED_PARAMETERS = ("max_rounds", "session_timeout_seconds", "round_timeout_seconds")
 
@@ -22,8 +23,8 @@ class _Mandate(Struct):
     valid_until: Time | None = None
 
 
-def admit(message: Message, issuer: str, now: int) -> None:
-    """Raise `PeerError` unless this initiator may open this session."""
+def admit(message: Message, issuer: str, now: int) -> Enquiry:
+    """The enquiry. Raises `PeerError` unless this initiator may open this session."""
     if message.get("message_type") != "session_init":
         raise PeerError("wrong_type")
     init = parse(message, _Init)
@@ -42,6 +43,7 @@ def admit(message: Message, issuer: str, now: int) -> None:
     if any(init.session_params.get(name) != ours[name] for name in _FIXED_PARAMETERS):
         raise PeerError("wrong_parameters")
     _check_mandate(init.initiator_mandate, now)
+    return enquiry
 
 
 def _check_mandate(value: object, now: int) -> None:

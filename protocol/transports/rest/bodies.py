@@ -1,9 +1,26 @@
-"""The JSON body of a request or a reply, read as A2CN defines it."""
+"""The JSON bodies of requests and replies, as A2CN defines them."""
 
 import json
 
+from protocol import a2cn
 from protocol.a2cn import Message
+from protocol.acts import Act
 from protocol.errors import PeerError
+from protocol.rulebook import Side
+from protocol.transports.messages import signed_message
+
+# A2CN's unsigned field for the words that go with an act.
+_TEXT_FIELD = "rationale"
+
+
+def write_act(act: Act) -> Message:
+    return signed_message(act) | ({_TEXT_FIELD: act.text} if act.text else {})
+
+
+def read_act(body: Message, sender: Side) -> Act:
+    message = dict(body)
+    text = message.pop(_TEXT_FIELD, "")
+    return a2cn.read_act(message, sender, text if isinstance(text, str) else "")
 
 
 def parse_body(body: bytes) -> Message:

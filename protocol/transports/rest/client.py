@@ -7,29 +7,28 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
+from protocol import handshake
 from protocol.a2cn import PROTOCOL_VERSION, Message, parse
+from protocol.acts import Act
 from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.http.client import retry
+from protocol.record import Record
+from protocol.rulebook import SUPPLIER
 from protocol.signing import Identity
+from protocol.terms import Enquiry, Opening
 from protocol.transports.messages import (
     REPLY_TIMEOUT_SECONDS,
     SUPPLIER_PEER,
-    Envelope,
-    MessageChannel,
 )
-from protocol.transports.rest.bodies import parse_body
+from protocol.transports.rest.bodies import parse_body, read_act, write_act
 from protocol.transports.rest.discovery import DISCOVERY_PATH, MEDIA_TYPE, read_endpoint
 from protocol.transports.rest.errors import read_error
-from protocol.transports.rest.resources import with_text, without_text
 from protocol.transports.rest.tokens import write_token
 
 _RETRY_PAUSES_SECONDS = (0.2, 1.0)
 _FIRST_POLL_SECONDS = 0.05
 _LONGEST_POLL_SECONDS = 2.0
-# The token does their work here, and A2CN's `session_init` has no such fields.
-_SIGNATURE_FIELDS = ("sender_did", "recipient_did", "request_signature")
-_ACKNOWLEDGED = Envelope({"message_type": "ack"})
 
 
 class _Page(msgspec.Struct):
@@ -46,71 +45,69 @@ class RestConnector(msgspec.Struct, frozen=True):
 
     def connect(self, did: str, url: str) -> Channel:
         """`url` is the base of the discovery document, which must name `did`."""
-        return MessageChannel(_Initiator(self, did, url).carry, self.identity, did)
+        return _RestChannel(self, did, url.rstrip("/"))
 
 
-class _Initiator:
+class _RestChannel:
+    """Each request carries a token, which does the work of a signature on it."""
+
     def __init__(self, connector: RestConnector, did: str, url: str) -> None:
         self._connector = connector
         self._did = did
-        self._url = url.rstrip("/")
+        self._url = url
         self._endpoint = ""
 
-    async def carry(self, envelope: Envelope) -> Envelope:
-        message = envelope.message
+    async def open(self, enquiry: Enquiry) -> Opening:
+        init = handshake.write_enquiry(enquiry)
         async with SUPPLIER_PEER.deadline(self._connector.timeout_seconds):
-            # Nothing is sent to an agent that has not said that it honours a non-binding offer.
-            if not self._endpoint:
-                document = await self._request(self._url + DISCOVERY_PATH, dict)
-                self._endpoint = read_endpoint(document, self._did, self._url)
-            if message["message_type"] == "session_init":
-                return Envelope(await self._open(message))
-            if message["message_type"] == "record_request":
-                return Envelope(await self._call(message["session_id"], "/record"))
-            return await self._send(with_text(message, envelope.text))
-
-    async def _open(self, init: Message) -> Message:
-        init = {name: value for name, value in init.items() if name not in _SIGNATURE_FIELDS}
-        ack = await self._call(None, "", init)
+            ack = await self._call(None, "", init)
         if ack.get("protocol_version") != PROTOCOL_VERSION:
             raise PeerError("wrong_version", f"The session is not in A2CN {PROTOCOL_VERSION}.")
         accepted = parse(ack.get("session_params_accepted"), Message)
         asked = {name: value for name, value in init["session_params"].items() if name != "subject"}
         if "basis" in accepted or not asked.items() <= accepted.items():
             raise PeerError("invalid_terms", "The supplier changed the session's parameters.")
-        return ack
+        return handshake.read_opening(ack, enquiry)
 
-    async def _send(self, act: Message) -> Envelope:
-        try:
-            state = (await self._call(act["session_id"], "/messages", act)).get("state")
-        except PeerError as error:
-            if error.code != "session_over":
+    async def send(self, session_id: str, act: Act) -> Act | None:
+        sent = write_act(act)
+        async with SUPPLIER_PEER.deadline(self._connector.timeout_seconds):
+            try:
+                state = (await self._call(session_id, "/messages", sent)).get("state")
+            except PeerError as error:
+                # If the supplier left first, its signed withdrawal is what frees the buyer.
+                if error.code == "session_over" and (withdrawal := await self._reply_to(sent)):
+                    return withdrawal
                 raise
-            # The supplier left first. Its signed withdrawal is what frees the buyer.
-            if (withdrawal := await self._fetch_reply(act)) is None:
-                raise
-            return withdrawal
-        kind = act["message_type"]
-        if kind == "withdrawal" or (kind, state) == ("acceptance", "COMPLETED"):
-            return _ACKNOWLEDGED
-        pause = _FIRST_POLL_SECONDS
-        while (reply := await self._fetch_reply(act)) is None:
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_POLL_SECONDS)
-        return reply
+            kind = sent["message_type"]
+            if kind == "withdrawal" or (kind, state) == ("acceptance", "COMPLETED"):
+                return None
+            pause = _FIRST_POLL_SECONDS
+            while (reply := await self._reply_to(sent)) is None:
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, _LONGEST_POLL_SECONDS)
+            return reply
 
-    async def _fetch_reply(self, act: Message) -> Envelope | None:
+    async def record(self, session_id: str) -> Record:
+        async with SUPPLIER_PEER.deadline(self._connector.timeout_seconds):
+            return await self._call(session_id, "/record")
+
+    async def _reply_to(self, sent: Message) -> Act | None:
         """The reply follows the act, or took its place if the supplier withdrew first."""
-        query = f"/messages?after_sequence={act['sequence_number'] - 1}&limit=2"
-        for message in parse(await self._call(act["session_id"], query), _Page).messages:
-            if message.get("sender_did") != act["sender_did"]:
-                return Envelope(*without_text(message))
+        query = f"/messages?after_sequence={sent['sequence_number'] - 1}&limit=2"
+        for message in parse(await self._call(sent["session_id"], query), _Page).messages:
+            if message.get("sender_did") != sent["sender_did"]:
+                return read_act(message, SUPPLIER)
         return None
 
     async def _call(
         self, session_id: str | None, path: str, body: Message | None = None
     ) -> Message:
         connector = self._connector
+        # Nothing is sent to an agent that has not said that it honours a non-binding offer.
+        if not self._endpoint:
+            document = await self._request(self._url + DISCOVERY_PATH, dict)
+            self._endpoint = read_endpoint(document, self._did, self._url)
 
         def headers() -> dict[str, str]:
             token = write_token(connector.identity, self._did, session_id, connector.clock())

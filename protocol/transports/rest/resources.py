@@ -5,12 +5,11 @@ from uuid import NAMESPACE_URL, uuid5
 
 from protocol.a2cn import AGENT_ID, PROTOCOL_VERSION, Message, timestamp
 from protocol.acts import Act
-from protocol.errors import LocalRuleError
 from protocol.rulebook import BUYER, MAX_WIRE_OFFERS, WALK_AWAY
 from protocol.terms import Opening, Party
+from protocol.transports.messages import signed_message
+from protocol.transports.rest.bodies import write_act
 
-# A2CN's unsigned field for the words that go with an act.
-TEXT_FIELD = "rationale"
 TERMINAL_STATES = ("COMPLETED", "WITHDRAWN")
 
 
@@ -40,7 +39,7 @@ def session_object(opening: Opening, acts: Sequence[Act], parameters: Message) -
         "approval_pending_offer_id": None,
         "approval_pending_offer_hash": None,
         "approval_receipt_id": None,
-        "terminal_reason": _message(acts[-1])["message_type"] if over else None,
+        "terminal_reason": signed_message(acts[-1])["message_type"] if over else None,
         "terminal_message_id": acts[-1].reference.id if over else None,
         "session_created_at": timestamp(opening.created_at),
         "state_updated_at": timestamp(acts[-1].at if acts else opening.created_at),
@@ -53,19 +52,9 @@ def message_page(opening: Opening, acts: Sequence[Act], after: int, limit: int) 
     end = after + limit
     return {
         "session_id": opening.session_id,
-        "messages": [with_text(_message(act), act.text) for act in acts[after:end]],
+        "messages": [write_act(act) for act in acts[after:end]],
         "next_cursor": end if end < len(acts) else None,
     }
-
-
-def with_text(message: Message, text: str) -> Message:
-    return message | {TEXT_FIELD: text} if text else message
-
-
-def without_text(message: Message) -> tuple[Message, str]:
-    message = dict(message)
-    text = message.pop(TEXT_FIELD, "")
-    return message, text if isinstance(text, str) else ""
 
 
 def audit_log(opening: Opening, acts: Sequence[Act], record_id: str | None) -> Message:
@@ -102,15 +91,9 @@ def _party(party: Party) -> Message:
 
 
 def _entry(act: Act) -> Message:
-    message = _message(act)
+    message = signed_message(act)
     names = ("sequence_number", "message_type", "message_id", "sender_did", "timestamp")
     return {name: message[name] for name in (*names, "round_number")} | {
         "total_value_offered": act.terms.total_minor if act.terms else None,
         "protocol_act_hash": act.reference.digest if act.terms else None,
     }
-
-
-def _message(act: Act) -> Message:
-    if act.proof is None:
-        raise LocalRuleError("Only a signed act may leave the process.")
-    return act.proof.message

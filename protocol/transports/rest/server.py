@@ -1,7 +1,7 @@
 """A supplier as an A2CN responder."""
 
-import logging
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -18,10 +18,10 @@ from protocol.http.replies import json_response
 from protocol.rulebook import BUYER, SUPPLIER
 from protocol.session import Session
 from protocol.terms import Enquiry, Opening, Party
-from protocol.transports.messages import MAX_MESSAGE_BYTES, Envelope, Responder
+from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder, log_failure
 from protocol.transports.rest import resources
 from protocol.transports.rest.admission import admit
-from protocol.transports.rest.bodies import parse_body
+from protocol.transports.rest.bodies import parse_body, read_act
 from protocol.transports.rest.discovery import DISCOVERY_PATH, MEDIA_TYPE, write_discovery
 from protocol.transports.rest.errors import write_error
 from protocol.transports.rest.tokens import TokenChecker
@@ -33,8 +33,6 @@ _JSON_TYPES = {MEDIA_TYPE, "application/json"}
 _ACCEPTABLE_TYPES = _JSON_TYPES | {"application/*", "*/*"}
 _MAX_PAGE = 50
 _STATUS_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}}
-
-_log = logging.getLogger(__name__)
 
 
 class _Identified(msgspec.Struct):
@@ -57,21 +55,18 @@ class _Endpoints:
 
     async def open(self, request: Request) -> Message:
         issuer = self._tokens.issuer(request.headers.get("authorization", ""), None)
-        message = await _posted(request)
-        admit(message, issuer, self._clock())
-        return await self._ask(Envelope(message), issuer)
+        return await self._responder.open(admit(await _posted(request), issuer, self._clock()))
 
     async def post(self, request: Request) -> Message:
         """The answer is the session as this message and its reply left it, however often asked."""
         session = self._authorised(request)
         opening = session.opening
-        envelope = Envelope(*resources.without_text(await _posted(request)))
-        act = _read_act(envelope.message, opening)
+        act = _read_act(await _posted(request), opening)
         repeated = _place(session.acts, act) is not None
         if not repeated and resources.state_of(session.acts) in resources.TERMINAL_STATES:
             raise PeerError("session_over")
         # A repeat is passed on too, as a crash may have come before its reply.
-        await self._ask(envelope, opening.buyer.did)
+        await self._responder.send(opening.session_id, act)
         acts = self._find(opening.session_id).acts
         if (place := _place(acts, act)) is None:
             raise PeerError("session_over")
@@ -103,8 +98,7 @@ class _Endpoints:
         return resources.audit_log(session.opening, session.acts, record_id)
 
     async def _record(self, session: Session) -> Message:
-        request = {"message_type": "record_request", "session_id": session.opening.session_id}
-        return await self._ask(Envelope(request), session.opening.buyer.did)
+        return await self._responder.record(session.opening.session_id, session.opening.buyer.did)
 
     def _authorised(self, request: Request) -> Session:
         session_id = request.path_params["session_id"]
@@ -113,12 +107,6 @@ class _Endpoints:
         if issuer != session.opening.buyer.did:
             raise PeerError("not_a_party")
         return session
-
-    async def _ask(self, request: Envelope, caller: str) -> Message:
-        reply = (await self._responder.answer(request, caller)).message
-        if "error" in reply:
-            raise PeerError(reply["error"]["code"])
-        return reply
 
 
 def rest_routes(
@@ -142,31 +130,24 @@ def rest_routes(
         ("GET", f"{session}/audit", endpoints.audit, 200),
     )
     return [
-        Route(path, _endpoint(handle, status, clock), methods=[method])
+        Route(path, partial(_answer, handle, status, clock), methods=[method])
         for method, path, handle, status in table
     ]
 
 
-def _endpoint(
-    handle: Callable[[Request], Awaitable[Message]], success: int, clock: Callable[[], int]
-) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
-        try:
-            if not _media_types(request.headers.get("accept") or "*/*") & _ACCEPTABLE_TYPES:
-                raise PeerError("not_acceptable")
-            return _respond(success, await handle(request))
-        except PeerError as error:
-            code = error.code
-        except Exception:
-            _log.exception("The supplier failed to handle a request.")
-            code = "internal_error"
+async def _answer(
+    handle: Callable[[Request], Awaitable[Message]],
+    status: int,
+    clock: Callable[[], int],
+    request: Request,
+) -> Response:
+    try:
+        if not _media_types(request.headers.get("accept") or "*/*") & _ACCEPTABLE_TYPES:
+            raise PeerError("not_acceptable")
+        body = await handle(request)
+    except Exception as error:
         ids = request.path_params.get("session_id"), request.headers.get("idempotency-key")
-        return _respond(*write_error(code, clock(), *ids))
-
-    return endpoint
-
-
-def _respond(status: int, body: Message) -> Response:
+        status, body = write_error(log_failure(error), clock(), *ids)
     headers = {"Cache-Control": "no-store"} | _STATUS_HEADERS.get(status, {})
     return json_response(body, status, headers, MEDIA_TYPE)
 
@@ -194,7 +175,7 @@ def _read_act(message: Message, opening: Opening) -> Act:
     kind, first = message.get("message_type"), message.get("sequence_number") == 1
     if kind not in ("offer" if first else "counteroffer", "acceptance", "withdrawal"):
         raise PeerError("wrong_type")
-    return a2cn.read_act(message, BUYER)
+    return read_act(message, BUYER)
 
 
 def _place(acts: Sequence[Act], act: Act) -> int | None:

@@ -3,8 +3,8 @@
 import base64
 import json
 import re
-from dataclasses import dataclass
 
+from msgspec import Struct
 from starlette.requests import Request
 
 from protocol.http.limits import read_body
@@ -17,8 +17,7 @@ MAX_BODY_BYTES = 512 * 1024
 _DEFAULT_VERSION = "2025-09-30.clover"
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     path: str
     intent_id: str
     account: str

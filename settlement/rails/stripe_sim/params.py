@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from urllib.parse import parse_qsl
+
+from msgspec import Struct
 
 from settlement.rails.stripe_sim.replies import ApiError
 
@@ -59,16 +60,14 @@ class Form:
         return "expand" in self.values and bool(self.several("expand", [field]))
 
 
-@dataclass(frozen=True)
-class NewIntent:
+class NewIntent(Struct, frozen=True):
     amount_minor: int
     networks: list[str]
     description: str | None
     metadata: dict[str, str]
 
 
-@dataclass(frozen=True)
-class Deposit:
+class Deposit(Struct, frozen=True):
     network: str
     buyer_wallet: str
     transaction_hash: str

@@ -1,16 +1,16 @@
 """What the simulator answers, errors included."""
 
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     status: int
     body: Json
-    headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str] = {}
 
 
 class ApiError(Exception):

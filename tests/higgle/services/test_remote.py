@@ -4,8 +4,9 @@ import pytest
 from starlette.responses import JSONResponse, RedirectResponse
 
 from directory.client import DirectoryClient
+from directory.content import cid
 from directory.listing import Listing, NoSuchItem
-from directory.record import cid, supplier_record
+from directory.record import supplier_record
 from directory.server import create_app
 from higgle.operations import purchases
 from higgle.store.store import Store
