@@ -1,10 +1,26 @@
-"""Reading a user's file, within a limit of size."""
+"""Finding and reading a user's file, within a limit of size."""
 
+import os
 from pathlib import Path
 
 from protocol.errors import InputError
 from scenarios.limits import MEGABYTE
 from scenarios.problems import printable
+
+
+def find_source(source: str | Path, bundled: Path, noun: str) -> Path:
+    """A user's file, or else the one of that name in the `bundled` folder."""
+    # Unlike pathlib's, these functions answer for any string, however long or odd.
+    path = os.path.expanduser(source)  # noqa: PTH111
+    is_folder = os.path.isdir(path)  # noqa: PTH112
+    if os.path.exists(path) and not is_folder:  # noqa: PTH110
+        return Path(path)
+    if path in (names := sorted(one.stem for one in bundled.glob("*.yaml"))):
+        return bundled / f"{path}.yaml"
+    raise InputError(
+        f"{printable(path)}: {'this is a folder' if is_folder else 'there is no such file'}. "
+        f"Give a {noun} file, or a bundled name: {', '.join(names)}."
+    )
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:

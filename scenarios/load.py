@@ -1,6 +1,5 @@
 """From a file or a bundled name, with overrides, to a checked `Scenario`."""
 
-import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from protocol.errors import InputError
 from scenarios.amounts import parse_text
 from scenarios.consistency import contradictions, warnings
 from scenarios.document import key_form, read_file
+from scenarios.files import find_source
 from scenarios.limits import MAX_PATH_LENGTH, MAX_SUPPLIERS
 from scenarios.mechanisms import assign_negotiators
 from scenarios.obstacles import obstacles
@@ -36,7 +36,7 @@ def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = N
     `overrides` maps dotted paths, such as `buyer.hard_cap` or `suppliers.*.negotiator`, to
     values. They apply in order, and a string is read as YAML.
     """
-    path = _find_scenario(source)
+    path = find_source(source, _BUNDLED, "scenario")
     if path.suffix.casefold() in (".csv", ".tsv", ".xlsx"):
         raise InputError(
             f"{printable(str(path))}: this is a price list, not a scenario. "
@@ -68,20 +68,6 @@ def scenario_json_schema() -> dict[str, Any]:
     """A JSON Schema of the scenario file, for editors."""
     dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, "title": "higgle scenario", **_SCENARIO.schema()}
-
-
-def _find_scenario(source: str | Path) -> Path:
-    # Unlike pathlib's, these functions answer for any string, however long or odd.
-    path = os.path.expanduser(source)  # noqa: PTH111
-    is_folder = os.path.isdir(path)  # noqa: PTH112
-    if os.path.exists(path) and not is_folder:  # noqa: PTH110
-        return Path(path)
-    if path in bundled_names():
-        return bundled_path(path)
-    raise InputError(
-        f"{printable(path)}: {'this is a folder' if is_folder else 'there is no such file'}. "
-        f"Give a scenario file, or a bundled name: {', '.join(bundled_names())}."
-    )
 
 
 def _read(root: Entry, default_name: str) -> Scenario:

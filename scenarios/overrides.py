@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import partial
 from numbers import Number
 from pathlib import PurePath
 
@@ -34,21 +35,20 @@ def _override(root: Node, path: str, value: object) -> Node:
 
 
 def _from_python(value: object, where: str, depth: int) -> Node:
-    node = Node(None, where, overridden=True)
     if depth > MAX_YAML_DEPTH:
         raise InputError(f"{where}: nested deeper than the limit of {MAX_YAML_DEPTH} levels.")
+    node = partial(Node, where=where, overridden=True)
+    inner = partial(_from_python, where=where, depth=depth + 1)
     if value is None:
-        return node
+        return node(None)
     if isinstance(value, str | PurePath):
-        return replace(node, value=str(value))
+        return node(str(value))
     if isinstance(value, Number):
-        text = f"{value:f}" if isinstance(value, Decimal) else str(value)
-        return replace(node, value=Unquoted(text))
+        return node(Unquoted(f"{value:f}" if isinstance(value, Decimal) else str(value)))
     if isinstance(value, Mapping):
-        entries = {str(key): _from_python(item, where, depth + 1) for key, item in value.items()}
-        return replace(node, value=entries)
+        return node({str(key): inner(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
-        return replace(node, value=[_from_python(item, where, depth + 1) for item in value])
+        return node(list(map(inner, value)))
     raise InputError(
         f"{where}: a {type(value).__name__} cannot be a value. "
         "Give text, a number, a list or a mapping."

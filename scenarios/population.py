@@ -1,6 +1,5 @@
 """A market's population file: groups of buyers and of suppliers, with traits to draw."""
 
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +9,7 @@ from protocol.money import MAX_QUANTITY
 from scenarios import limits, values
 from scenarios.consistency import cost_above_price, oversized_order, repeats, too_few_rounds
 from scenarios.document import read_file
+from scenarios.files import find_source
 from scenarios.overrides import apply_overrides
 from scenarios.problems import printable, quoted, refuse
 from scenarios.reader import Entry, dashed, many
@@ -74,7 +74,7 @@ def load_population(
     source: str | Path, overrides: Mapping[str, object] | None = None
 ) -> Population:
     """Read a path or a bundled name, or raise `InputError`. Overrides are as a scenario's."""
-    path = _find(source)
+    path = find_source(source, _BUNDLED, "population")
     root = read_file(path)
     if not isinstance(root.value, dict) or not root.key("buyers"):
         raise InputError(
@@ -90,19 +90,6 @@ def load_population(
 
 def example_path() -> Path:
     return _BUNDLED / "denim.yaml"
-
-
-def _find(source: str | Path) -> Path:
-    # Unlike pathlib's, these functions answer for any string, however long or odd.
-    path = os.path.expanduser(source)  # noqa: PTH111
-    if os.path.isfile(path):  # noqa: PTH113
-        return Path(path)
-    if path == example_path().stem:
-        return example_path()
-    raise InputError(
-        f"{printable(path)}: there is no such file. "
-        f"Give a population file, or the bundled name {example_path().stem}."
-    )
 
 
 def _crowding(population: Population, root: Entry) -> Iterator[str]:
