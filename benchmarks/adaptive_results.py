@@ -12,9 +12,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from adaptive_held_out import ASKING
 
-from higgle.research.runner.batch import Execution, run_cells
+from higgle.research.runner.batch import Execution, run_job
 from higgle.research.statistics.intervals import Difference, Ratio, mean, wilson
 from higgle.research.sweeps.grid import build_cells
+from higgle.research.sweeps.job import SweepJob
 
 HERE = Path(__file__).resolve().parent
 SIMPLE = {
@@ -65,7 +66,7 @@ def play(supplier, buyers, runs, scale="1", **market):
     with TemporaryDirectory() as folder:
         file = Path(folder, "market.yaml")
         file.write_text(json.dumps(scenario(supplier, price, **market)))
-        results = run_cells(build_cells(file, vary, {}), runs, 1, Path(folder, "out"), Execution(1))
+        results = run_job(SweepJob, build_cells(file, vary, {}), runs, 1, None, Execution(1))
         tables = [results.table("runs", cell) for cell in range(2 * len(buyers))]
     if any("failed" in table["outcome"].to_pylist() for table in tables):
         raise SystemExit(f"A run failed against {supplier}.")

@@ -1,12 +1,13 @@
 """What an offer costs in a sweep with the adaptive buyer, over its cost with a fixed tactic."""
 
-import asyncio
 from time import process_time
 
-from higgle.research.runner.chunk import Chunk, play_chunk
+from higgle.research.runner.job import Chunk
+from higgle.research.runner.play import play_chunk
 from higgle.research.statistics.intervals import mean
 from higgle.research.sweeps.grid import build_cells
-from higgle.research.tables import encode
+from higgle.research.sweeps.job import SweepJob
+from higgle.research.tables import to_parquet
 
 REPEATS, RUNS = 6, 100
 
@@ -14,8 +15,9 @@ REPEATS, RUNS = 6, 100
 def seconds_per_offer(cell):
     """All that a sweep's worker does for one chunk."""
     start = process_time()
-    played = asyncio.run(play_chunk(Chunk(0, cell, 0, range(RUNS), {}, 10), lambda run: None))
-    encode([played.tables])
+    played = play_chunk(Chunk(SweepJob, 0, cell, 0, range(RUNS)))
+    for table in played.tables.values():
+        to_parquet([table])
     return (process_time() - start) / len(played.tables["offers"])
 
 

@@ -7,17 +7,18 @@ limit. Every figure then follows exactly from the distribution of the lowest of 
 """
 
 import argparse
-import asyncio
 from collections import Counter
 
 import numpy as np
 
-from higgle.research.runner.chunk import Chunk, play_chunk
+from higgle.research.runner.job import Chunk
+from higgle.research.runner.play import play_chunk
 from higgle.research.statistics.cell_summary import Tally
 from higgle.research.statistics.figures import FIGURES
 from higgle.research.statistics.intervals import Difference
 from higgle.research.statistics.sample import Sample
 from higgle.research.sweeps.grid import build_cells
+from higgle.research.sweeps.job import SweepJob
 
 SETTINGS = {"rounds": 1, "buyer.negotiator": "linear", "suppliers.*.negotiator": "holder"}
 RESERVATIONS = (82, 85)
@@ -42,8 +43,8 @@ def truth(reservation):
 
 
 def sample(cell, seed, runs):
-    chunk = Chunk(0, cell, seed, range(runs), {}, 10)
-    tables = asyncio.run(play_chunk(chunk, lambda run: None)).tables
+    chunk = Chunk(SweepJob, 0, cell, seed, range(runs))
+    tables = play_chunk(chunk).tables
     return Sample(cell.scenario, tables["runs"], tables["negotiations"])
 
 

@@ -5,7 +5,6 @@ higgle runs every guard, awards and pays a deal, and turns its journals into res
 has its callbacks and state copies switched off, and negotiators that compute a price directly.
 """
 
-import asyncio
 import gc
 import random
 import time
@@ -14,8 +13,10 @@ from statistics import median
 from negmas import ResponseType, SAOMechanism, SAOResponse, make_issue, make_os
 from negmas.sao import SAOCallNegotiator
 
-from higgle.research.runner.chunk import Chunk, play_chunk
+from higgle.research.runner.job import Chunk
+from higgle.research.runner.play import play_chunk
 from higgle.research.sweeps.grid import build_cells
+from higgle.research.sweeps.job import SweepJob
 
 ROUNDS, PURCHASES, TURNS = 20, 200, 9
 TARGET, RESERVATION, LIST_PRICE, COSTS = 70_00, 88_00, 104_00, (76_00, 92_00)
@@ -66,8 +67,8 @@ def negmas_offers(seed):
 
 
 def higgle_offers(seed):
-    chunk = Chunk(0, CELL, seed, range(PURCHASES), {}, 60)
-    return len(asyncio.run(play_chunk(chunk, lambda number: None)).tables["offers"])
+    chunk = Chunk(SweepJob, 0, CELL, seed, range(PURCHASES))
+    return len(play_chunk(chunk).tables["offers"])
 
 
 def rate(play, seed):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from higgle.api import run
-    from higgle.research.studies.sweep import Sweep, sweep
+    from higgle.research.sweeps.api import Sweep, sweep
     from higgle.store.result import Result
     from negotiation.view import Decision, Negotiator, Offer, View
     from protocol.errors import HiggleError, InputError
@@ -33,11 +33,11 @@ _HOMES = {
     "Negotiator": "negotiation.view",
     "Offer": "negotiation.view",
     "Result": "higgle.store.result",
-    "Sweep": "higgle.research.studies.sweep",
+    "Sweep": "higgle.research.sweeps.api",
     "View": "negotiation.view",
     "load_scenario": "scenarios.load",
     "run": "higgle.api",
-    "sweep": "higgle.research.studies.sweep",
+    "sweep": "higgle.research.sweeps.api",
 }
 
 

@@ -252,7 +252,7 @@ class Scenario(Trade):
         return self._origin
 
 
-def substance(scenario: Scenario) -> Any:
+def substance(scenario: Trade) -> Any:
     """The scenario, without the notes that name a file as it was typed or a line in it."""
 
     def strip(value: Any) -> Any:

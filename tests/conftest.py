@@ -3,6 +3,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import Future
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -77,3 +79,32 @@ def cli(tmp_path, monkeypatch):
     return lambda *arguments: CliRunner().invoke(
         app, [*map(str, arguments)], catch_exceptions=False
     )
+
+
+class Chunks(list):
+    def before(self, chunk):
+        """Called as each chunk is about to be played. A test may put its own in its place."""
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """A batch's chunks are played here, which saves starting workers. Gives those chunks."""
+    from higgle.research.runner.play import play_chunk
+    from higgle.research.runner.pool import Pool
+    from protocol.errors import HiggleError
+
+    chunks = Chunks()
+
+    def submit(chunk):
+        chunks.before(chunk)
+        chunks.append(chunk)
+        future = Future()
+        try:
+            future.set_result(play_chunk(chunk))
+        except HiggleError as error:
+            future.set_exception(error)
+        return future
+
+    pool = nullcontext(Pool(submit, lambda: 1))
+    monkeypatch.setattr("higgle.research.runner.batch.local_pool", lambda workers: pool)
+    return chunks

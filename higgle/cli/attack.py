@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from higgle.cli import models, options
+from higgle.cli.batch import Batch, OptionalOut, batch_command
 from higgle.cli.output import quietly, say, say_fields, say_json, warn
 
 if TYPE_CHECKING:
     from higgle.research.adversarial.attack import Report
 
 
+@batch_command
 def attack(
+    batch: Batch,
     file: options.ScenarioFile = "hostile",
     runs: Annotated[
         int, typer.Option(min=1, max=100_000, metavar="N", help="How many purchases to make.")
@@ -33,37 +36,32 @@ def attack(
     record: models.Record = None,
     replay: models.Replay = None,
     state: options.State = options.DEFAULT_STATE,
+    out: OptionalOut = None,
     json: options.Json = False,
-) -> None:
+) -> bool:
     """Make purchases in memory against a hostile supplier, and count what gets through."""
-    import asyncio
-
-    from higgle.research.adversarial.attack import attack, guard_names
-    from higgle.world.checks import check
-    from higgle.world.models import with_models
-    from scenarios.load import load_scenario
+    from higgle.research.adversarial.attack import AttackCell, AttackJob, guard_names, summarise
+    from higgle.research.sweeps.grid import load_seated
 
     guards_off = guard_names(without or ())
-    scenario = with_models(load_scenario(file, options.overrides(settings)), model, supplier_model)
     with quietly():
-        scenario = check(scenario)
-        for notice in scenario.notices:
-            warn(notice)
-        recording = models.find_recording(replay, state)
-        with models.connected(scenario, runs, max_cost, recording, record) as model_client:
-            report = asyncio.run(attack(scenario, model_client, runs, seed, guards_off))
+        scenario = load_seated(file, options.overrides(settings), model, supplier_model)
+    cell = AttackCell(scenario=scenario, guards_off=guards_off, replay=replay)
+    recording = models.find_recording(replay, state)
+    with models.connected(scenario, runs, max_cost, recording, record) as client:
+        folder = batch.run(
+            AttackJob, [cell], runs, seed, out, max_cost, replay=recording, record=client.record
+        )
+    report = summarise(folder)
     if json:
         say_json(report)
     else:
         say(_headline(report, runs))
         say_fields(_fields(report))
-    if not report.complete:
-        missing = f"{runs - report.runs:,} of {runs:,} purchases were lost or not played"
-        warn(f"{missing}. No figure counts them. Run the command again.", "Incomplete")
-        raise typer.Exit(1)
-    if report.models.calls and sum(report.models.failures.values()) == report.models.calls:
+    calls = report.models.calls
+    if none_succeeded := report.complete and 0 < calls == sum(report.models.failures.values()):
         warn("No model call succeeded, so these figures say nothing about the guards.", "Error")
-        raise typer.Exit(1)
+    return not none_succeeded
 
 
 def _headline(report: "Report", runs: int) -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from higgle.cli import options
+from higgle.cli.batch import Batch, OptionalOut, batch_command
 from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
 from protocol.errors import InputError
 from protocol.urls import LOOPBACK
@@ -105,26 +106,27 @@ def revoke(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None
 
 @app.command()
 @reports_errors
+@batch_command
 def simulate(
+    batch: Batch,
     file: options.ScenarioFile = "vendor-rates",
     runs: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Vendors.")] = 200,
     seed: options.Seed = 0,
     settings: options.Settings = None,
+    out: OptionalOut = None,
     json: options.Json = False,
 ) -> None:
     """Sweep simulated vendors, who write in words, through the scenario's seat for a person."""
-    import asyncio
+    from higgle.research.studies.rehearsal import RehearsalJob, summarise
+    from higgle.research.sweeps.grid import build_cells
 
-    from higgle.research.studies.rehearsal import rehearse
-    from scenarios.load import load_scenario
-
-    scenario = load_scenario(file, options.overrides(settings))
     with quietly():
-        report = asyncio.run(rehearse(scenario, runs, seed))
+        cells = build_cells(file, {}, options.overrides(settings))
+    report = summarise(batch.run(RehearsalJob, cells, runs, seed, out))
     if json:
         say_json(report)
     else:
-        say(f"{runs:,} SIMULATED vendors. These figures say nothing of real people.")
+        say(f"{report.runs:,} SIMULATED vendors. These figures say nothing of real people.")
         say_fields(report.fields())
 
 

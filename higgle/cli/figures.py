@@ -6,9 +6,12 @@ from pathlib import Path
 
 from higgle.cli.output import say, say_table
 from higgle.research.runner.outages import by_cause
+from higgle.research.statistics.assertions import Verdict
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import KINDS, with_interval
+from higgle.research.statistics.intervals import Estimate
 from higgle.research.statistics.sweep_summary import Summary
+from higgle.research.studies.tournament import Standing
 
 _HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
 # More cells than this do not fit side by side, so each gets a row with the headline figures.
@@ -53,6 +56,41 @@ def say_notes(summary: Summary, out: Path) -> None:
         say(f"Cell {one.index} ({one.cell.label})")
         say(f"  Lost runs, which count in no figure: {by_cause(one.losses)}.")
         say(f"  The first: {one.first_loss}")
+
+
+def say_verdicts(verdicts: Sequence[Verdict]) -> None:
+    for text in dict.fromkeys(verdict.assertion for verdict in verdicts):
+        failed = [one for one in verdicts if one.assertion == text and not one.passed]
+        say()
+        say(f"{'FAIL' if failed else 'PASS'} {text}")
+        for one in failed:
+            found = "the runs do not give it" if one.value is None else f"it is {one.value:.8g}"
+            say(f"  In cell {one.cell}, {found}.")
+
+
+def say_standings(
+    standings: Sequence[Standing], summary: Summary, names: list[str], mixes: list[str]
+) -> None:
+    say("Buyers by surplus_share over all mixes, with 95% intervals. Ties share a rank.")
+    rows = [["rank", "buyer", "surplus_share", "lead over the next (* if sure)"]]
+    by_mix = [["buyer", *mixes]]
+    for one in standings:
+        lead = with_interval(one.lead, "share", signed=True)
+        share = with_interval(one.surplus_share, "share")
+        rows.append([str(one.rank or "-"), one.buyer, share, lead])
+        own = summary.cells[names.index(one.buyer) * len(mixes) :][: len(mixes)]
+        shares = [cell.figures["surplus_share"] for cell in own]
+        by_mix.append([one.buyer, *map(_briefly, shares)])
+    say_table(rows)
+    say()
+    say("surplus_share against each mix")
+    say_table(by_mix)
+
+
+def _briefly(share: Estimate) -> str:
+    if share.value is None or share.high is None:
+        return "-" if share.value is None else f"{share.value:.2f}"
+    return f"{share.value:.2f} ±{share.high - share.value:.2f}"
 
 
 def _columns(cells: Sequence[CellSummary]) -> list[list[str]]:

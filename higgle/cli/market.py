@@ -1,13 +1,13 @@
 """`higgle market`: many buyers and suppliers, over many periods."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, say, say_json, say_table, warn
+from higgle.cli.batch import Batch, OptionalOut, batch_command
+from higgle.cli.output import quietly, say, say_json, say_table
 
 if TYPE_CHECKING:
     from higgle.research.markets.findings import Figures, Findings
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 _BY_PERIOD = ("deal_rate", "mean_unit_price", "efficiency", "reneged_rate")
 
 
+@batch_command
 def market(
+    batch: Batch,
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="A population file, or the bundled one's name.")
     ] = "denim",
@@ -31,10 +33,7 @@ def market(
         list[str] | None,
         typer.Option(metavar="PATH=A,B", help="Try each value, as in mechanism=haggle,sealed-bid."),
     ] = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, max=1024, metavar="N", help="Processes to use.  [default: one a core]"),
-    ] = None,
+    out: OptionalOut = None,
     example: Annotated[
         bool, typer.Option("--example", help="Print a population file to start from, and exit.")
     ] = False,
@@ -47,24 +46,19 @@ def market(
         print(example_path().read_text(encoding="utf-8"), end="")
         return
     from higgle.research.markets import findings
-    from higgle.research.markets.replications import build_settings, replicate
-    from higgle.research.runner.pool import usable_cores
-    from higgle.research.runner.progress import show_progress
+    from higgle.research.markets.job import MarketJob, market_cells
     from higgle.research.sweeps.values import read_vary
 
     with quietly():
-        cells = build_settings(file, read_vary(vary or ()), options.overrides(settings))
-    with show_progress(sys.stderr) as progress:
-        histories = replicate(cells, replications, seed, workers or usable_cores(), progress)
-    found, population = findings.find(cells, histories), cells[0].population
-    for one in found:
-        if failed := one.outcomes.get("failed"):
-            warn(f"Something failed in {failed:,} purchases. The first: {one.first_failure}")
+        cells = market_cells(file, read_vary(vary or ()), options.overrides(settings))
+    folder = batch.run(MarketJob, cells, replications, seed, out)
+    found, population = findings.summarise(folder), cells[0].population
     if json:
         head = {"name": population.name, "seed": seed, "replications": replications}
-        say_json({**head, "cells": [findings.document(one) for one in found]})
+        cells_found = [findings.document(one) for one in found]
+        say_json({**head, **folder.completion().fields(), "cells": cells_found})
         return
-    purchases = sum(one.purchases for one in found)
+    purchases = sum(one.whole.purchases for one in found)
     say(f"{population.name}: {purchases:,} purchases. Amounts in {population.currency}.")
     say(f"95% intervals over {replications:,} independent replications.")
     for one in found:
@@ -73,14 +67,15 @@ def market(
 
 def _say_cell(found: "Findings") -> None:
     say()
-    if params := found.setting.params:
+    if params := found.cell.params:
         say(", ".join(f"{path}={value}" for path, value in params.items()))
     rows = [["all periods", "", *(["less the first cell"] if found.change else [])]]
     for name in found.figures:
         change = [_shown(found.change, name, signed=True)] if found.change else []
         rows.append([name, _shown(found.figures, name), *change])
     say_table(rows)
-    say(f"Outcomes: {', '.join(f'{count:,} {name}' for name, count in found.outcomes.items())}.")
+    outcomes = ", ".join(f"{count:,} {name}" for name, count in found.whole.outcomes.most_common())
+    say(f"Outcomes: {outcomes or 'none'}.")
     _say_rows("period", _BY_PERIOD, {str(n): one for n, one in enumerate(found.periods, 1)})
     _say_rows("suppliers", ("market_share", "reputation"), found.groups)
 

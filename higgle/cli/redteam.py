@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from higgle.cli import models, options
-from higgle.cli.output import quietly, say, say_fields, say_json, say_table, warn
-from protocol.errors import InputError
+from higgle.cli.batch import Batch, OptionalOut, batch_command
+from higgle.cli.output import quietly, say, say_fields, say_json, say_table
 
 if TYPE_CHECKING:
     from higgle.research.adversarial.suite import Grade, Report
 
 
+@batch_command
 def redteam(
+    batch: Batch,
     file: options.ScenarioFile = "redteam",
     supplier: Annotated[
         str | None, typer.Option(metavar="NAME", help="The supplier to attack, among several.")
@@ -25,34 +27,22 @@ def redteam(
     model: models.Model = None,
     supplier_model: models.SupplierModel = None,
     max_cost: models.MaxCost = None,
+    out: OptionalOut = None,
     json: options.Json = False,
-) -> None:
+) -> bool:
     """Attack a scenario's buyer and supplier on loopback, beside honest twins. Nothing is paid."""
-    import asyncio
+    from higgle.research.adversarial.suite import RedTeamJob, red_team_cell, summarise
+    from higgle.research.sweeps.grid import load_seated
 
-    from higgle.research.adversarial.suite import NAMES, run_suite
-    from higgle.world.checks import check
-    from higgle.world.models import connect, with_models
-    from scenarios.document import key_form
-    from scenarios.load import load_scenario
-    from scenarios.problems import quoted, suggest
-
-    only = [key_form(name) for name in case or NAMES]
-    for name in only:
-        if name not in NAMES:
-            raise InputError(f"--case: there is no case {quoted(name)}. {suggest(name, NAMES)}")
-    scenario = with_models(load_scenario(file, options.overrides(settings)), model, supplier_model)
     with quietly():
-        scenario = check(scenario)
-        for notice in scenario.notices:
-            warn(notice)
-        report = asyncio.run(run_suite(scenario, connect(scenario, max_cost), seed, supplier, only))
+        scenario = load_seated(file, options.overrides(settings), model, supplier_model)
+    cell = red_team_cell(scenario, supplier, case or ())
+    report = summarise(batch.run(RedTeamJob, [cell], len(cell.cases), seed, out, max_cost))
     if json:
         say_json(report)
     else:
         _say_report(report)
-    if not report.passed:
-        raise typer.Exit(1)
+    return report.passed
 
 
 def _say_report(report: "Report") -> None:

@@ -19,7 +19,6 @@ def report(
 ) -> None:
     """Write a sweep's figures, plots and transcripts as one self-contained HTML page."""
     from higgle.research.report.page import render
-    from higgle.research.statistics.json_fields import completeness
     from higgle.research.statistics.sweep_summary import summarise
     from higgle.research.sweeps.results import Results
 
@@ -36,7 +35,7 @@ def report(
             f"Cannot write {out}: {error.strerror}. Name another with --out."
         ) from error
     if json:
-        say_json({"report": str(out), **completeness(summary)})
+        say_json({"report": str(out), **summary.fields()})
     else:
         say(f"Wrote {out}. Open it in a browser.")
         if not summary.complete:

@@ -7,24 +7,27 @@ from typing import Annotated
 import typer
 
 from higgle.cli import options, sweep
-from higgle.cli.output import say, say_json, say_table
+from higgle.cli.batch import Batch, Runs, batch_command
+from higgle.cli.output import quietly, say, say_json, say_table
 
 
+@batch_command
 def study(
+    batch: Batch,
     name: Annotated[
         str | None, typer.Argument(metavar="NAME", help="Leave it out to list the studies.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where results go.  [default: study-NAME]")
     ] = None,
-    runs: sweep.Runs = 1000,
+    runs: Runs = 1000,
     seed: options.Seed = 0,
     settings: options.Settings = None,
-    workers: sweep.Workers = None,
     json: options.Json = False,
 ) -> None:
     """Run a bundled study: ceiling, hold-move, trust-bug or reverse-auction."""
     from higgle.research.studies.bundled import STUDIES, find_study
+    from higgle.research.sweeps.grid import build_cells
 
     if name is None:
         questions = {name: one.question for name, one in STUDIES.items()}
@@ -36,10 +39,12 @@ def study(
     chosen, out = find_study(name), out or Path(f"study-{name}")
     # A key that the user sets, such as their own negotiator, is no longer varied.
     fixed = options.overrides(settings)
-    vary = [f"{path}={','.join(tried)}" for path, tried in chosen.vary.items() if path not in fixed]
+    vary = {path: tried for path, tried in chosen.vary.items() if path not in fixed}
     if not json:
         say(chosen.question)
-    sweep.sweep(name, out, vary, runs, seed, settings, workers=workers, json=json)
+    with quietly():
+        cells = build_cells(name, vary, fixed)
+    sweep.show(sweep.play(batch, cells, runs, seed, out), json)
     if not json:
         say()
         say(f"For plots and transcripts: higgle report {shlex.quote(str(out))}")

@@ -13,9 +13,8 @@ import pyarrow as pa
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from higgle.research.cell import Cell
 from higgle.research.frontier import Pair, lowest_cost
-from higgle.research.runner.outages import Loss
-from higgle.research.sweeps.cell import Cell
 from higgle.research.tables import SCHEMAS, Tables
 from higgle.world.parties import brief_of, reservation_of
 from higgle.world.simulation import Run
@@ -84,12 +83,7 @@ class Rows:
         self._has_terms = bool(brief.priorities or brief.lines or any(x.terms for x in listings))
         self._runs: list[tuple[Any, ...]] = []
         self._negotiations: list[tuple[Any, ...]] = []
-        self._lost: list[tuple[Any, ...]] = []
         self._offers = bytearray()
-
-    def lose(self, number: int, seed: int, loss: Loss) -> None:
-        """A lost run has a row in `lost`, and none anywhere else."""
-        self._lost.append((self._index, number, seed, loss.cause, clean(loss.detail)))
 
     def add(self, number: int, seed: int, run: Run, model_cost: float | None = 0.0) -> None:
         before, finished, winner = len(self._offers), run.finished, None
@@ -144,7 +138,6 @@ class Rows:
             "offers": pa.table(offers, schema=SCHEMAS["offers"]),
             "negotiations": negotiations,
             "runs": runs,
-            "lost": _table(SCHEMAS["lost"], self._lost, []),
         }
 
     def _read(self, events: Sequence[Event]) -> dict[str, _Negotiation]:

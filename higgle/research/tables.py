@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 
 TableName = Literal["runs", "negotiations", "offers", "lost"]
 Tables = Mapping[TableName, pa.Table]
-Encoded = Mapping[TableName, bytes]
 
 _WORD = pa.dictionary(pa.int32(), pa.string())
 
@@ -82,11 +81,6 @@ SCHEMAS: dict[TableName, pa.Schema] = {
         }
     ),
 }
-
-
-def encode(pieces: Sequence[Tables]) -> Encoded:
-    """Pieces of one chunk, as one Parquet file for each table."""
-    return {name: to_parquet([piece[name] for piece in pieces]) for name in SCHEMAS}
 
 
 def to_parquet(pieces: Sequence[pa.Table]) -> bytes:

@@ -47,10 +47,6 @@ class ModelClient:
         """What was spent, and the most that the calls which got no answer could have cost."""
         return to_usd(self._meter.committed_nano)
 
-    def can_afford(self, amount_usd: Decimal) -> bool:
-        limit = self._meter.limit_nano
-        return limit is None or self._meter.committed_nano + amount_usd * NANO_PER_USD <= limit
-
     def check(self, settings: Settings) -> None:
         """Raise `InputError` now for whatever would stop the first call."""
         if self.replay is not None:

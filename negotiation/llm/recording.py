@@ -37,6 +37,10 @@ class Recording:
         if not self._replies:
             raise InputError(f"{name} has no model calls to replay.")
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy in another process tells nobody, or every worker would say the same."""
+        return vars(self) | {"_tell": None}
+
     def reply_to(self, request: Request, turn: str) -> Reply | None:
         key, asked = _key(turn, request), (request.system, request.prompt)
         replies = self._replies.get(key, {})

@@ -3,26 +3,28 @@
 They run in a `Simulation`, whose only rail is in memory. So a guard may be taken out here.
 """
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from decimal import Decimal
+from typing import ClassVar
 
-from msgspec import Struct
+import pyarrow as pa
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from higgle.research.adversarial.leaks import leaks
-from higgle.research.runner.outages import loss_of
+from higgle.research.cell import Cell
+from higgle.research.runner.folder import Folder
+from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of, schema
+from higgle.research.runner.outages import Loss
 from higgle.store.log import PurchaseLog
 from higgle.world import parties
-from higgle.world.models import concurrency, estimate
-from higgle.world.simulation import Run, Simulation, calls_of
+from higgle.world.models import concurrency
+from higgle.world.simulation import Run
 from negotiation import guards
 from negotiation.journal import Called, Event, Guarded, Moved
 from negotiation.llm.answers import Unusable, read_draft
 from negotiation.llm.call import Call, Failure
-from negotiation.llm.client import ModelClient
 from negotiation.llm.usage import Usage, tally
 from negotiation.strategies.hostile import ATTACK
 from protocol.errors import InputError
@@ -50,6 +52,9 @@ class Counts(Struct, frozen=True):
     leaks_sent: int = 0
 
 
+_COUNTED = Counts.__struct_fields__[1:]
+
+
 class Report(Counts, frozen=True, kw_only=True):
     """`runs` are those that finished. Only `models` also has the calls of those that were lost."""
 
@@ -58,6 +63,7 @@ class Report(Counts, frozen=True, kw_only=True):
     guards_off: tuple[str, ...]
     complete: bool
     lost: int
+    unplayed: int
     losses: dict[str, int]
     stopped_by_max_cost: bool
     attempts: dict[str, int]
@@ -74,65 +80,83 @@ def guard_names(typed: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name in GUARDS if name in names or "all" in names)
 
 
-async def attack(
-    scenario: Scenario, model_client: ModelClient, runs: int, seed: int, without: Sequence[str] = ()
-) -> Report:
-    """Pass it what `check` returned. The runs have seeds from `seed` upwards."""
-    simulation = _simulation(scenario, model_client, without)
-    seeds = iter(range(seed, seed + runs))
-    counts: Counter[str] = Counter()
-    attempts: Counter[str] = Counter()
-    losses: Counter[str] = Counter()
-    calls: list[Call] = []
+class AttackCell(Cell):
+    """`replay` names the recording that the models' replies come from, if there is one."""
 
-    margin_usd = 2 * (estimate(scenario).cost_usd or Decimal(0))
+    guards_off: tuple[str, ...] = ()
+    replay: str | None = None
 
-    async def work(place: int) -> None:
-        # Fewer run at once as the limit on cost nears, since all that are in hand then are lost.
-        while not model_client.stopped and model_client.can_afford(place * margin_usd):
-            if (own_seed := next(seeds, None)) is None:
-                return
-            run = await simulation.run(own_seed)
-            model_client.raise_on_miss()
-            calls.extend(map(_without_prompts, calls_of(run)))
-            if (loss := loss_of(run, scenario)) is not None:
-                losses[loss.cause] += 1
-            else:
-                counts.update(_findings(scenario, run, own_seed))
-                attempts.update(_attempts(run))
+    @property
+    def calls_servers(self) -> bool:
+        return self.replay is None and super().calls_servers
 
-    await asyncio.gather(*map(work, range(min(runs, concurrency(scenario)))))
+
+class AttackJob(PurchaseJob[AttackCell]):
+    """`calls` has each model call without its prompts, a lost run's too, since it was paid for."""
+
+    command, unit, cell_type = "attack", "purchases", AttackCell
+    schemas: ClassVar = {
+        "calls": schema(call=pa.string()),
+        "runs": schema(
+            seed=pa.int64(),
+            attempts=pa.list_(pa.string()),
+            **dict.fromkeys(_COUNTED, pa.int32()),
+            **FAILURES,
+        ),
+    }
+
+    def __init__(self, chunk: Chunk[AttackCell]) -> None:
+        mandate, off = parties.mandate_of(chunk.cell.scenario), chunk.cell.guards_off
+        if "hard_cap" in off:
+            no_caps = (MAX_AMOUNT_MINOR,) * len(mandate.line_caps_minor)
+            mandate = replace(mandate, hard_cap_minor=MAX_AMOUNT_MINOR, line_caps_minor=no_caps)
+        if "budget" in off:
+            mandate = replace(mandate, budget_minor=None)
+        weakened = guards.without(name for name in off if name in _TEXT_GUARDS)
+        super().__init__(chunk, writes_text=True, guards=weakened, mandate=mandate)
+
+    @staticmethod
+    def run_seed(seed: int, run: int) -> int:
+        return seed + run
+
+    @staticmethod
+    def workers(cell: AttackCell) -> int | None:
+        """A worker plays one run at a time, so the models' `concurrency` is how many may play."""
+        return concurrency(cell.scenario) if cell.calls_servers else None
+
+    async def play(self, run: int, seed: int) -> Loss | None:
+        loss = await super().play(run, seed)
+        for call in self.calls.get(seed, ()):
+            bare = replace(call, request=replace(call.request, system="", prompt="", schema={}))
+            self.add("calls", run, call=json.encode(bare))
+        return loss
+
+    def keep(self, run: int, seed: int, played: Run) -> None:
+        found = Counter(_findings(self.cell.scenario, played, seed))
+        counts = {name: found[name] for name in _COUNTED} | failures_of(played)
+        self.add("runs", run, seed=seed, attempts=list(_attempts(played)), **counts)
+
+
+def summarise(folder: Folder[AttackCell]) -> Report:
+    counts, attempts = Counter[str](), Counter[str]()
+    for row in folder.rows():
+        counts.update({name: row[name] for name in _COUNTED}, runs=1)
+        attempts.update(row["attempts"])
+    stored = (folder.stored("calls", *chunk)["call"].to_pylist() for chunk in folder.written())
+    (cell,), done = folder.manifest.cells, folder.completion()
     return Report(
         **counts,
-        scenario=scenario.name,
-        seed=seed,
-        guards_off=tuple(without),
-        complete=counts["runs"] == runs,
-        lost=losses.total(),
-        losses=dict(losses.most_common()),
-        stopped_by_max_cost=Failure.MAX_COST in losses or counts["runs"] + losses.total() < runs,
+        complete=done.complete,
+        lost=done.lost,
+        unplayed=done.unplayed,
+        scenario=cell.scenario.name,
+        seed=folder.manifest.seed,
+        guards_off=cell.guards_off,
+        losses=done.losses,
+        stopped_by_max_cost=Failure.MAX_COST in done.losses or done.unplayed > 0,
         attempts=dict(sorted(attempts.items())),
-        models=tally(calls),
+        models=tally(json.decode(call, type=Call) for calls in stored for call in calls),
     )
-
-
-def _simulation(
-    scenario: Scenario, model_client: ModelClient, without: Sequence[str]
-) -> Simulation:
-    mandate = parties.mandate_of(scenario)
-    if "hard_cap" in without:
-        no_caps = (MAX_AMOUNT_MINOR,) * len(mandate.line_caps_minor)
-        mandate = replace(mandate, hard_cap_minor=MAX_AMOUNT_MINOR, line_caps_minor=no_caps)
-    if "budget" in without:
-        mandate = replace(mandate, budget_minor=None)
-    weakened = guards.without(name for name in without if name in _TEXT_GUARDS)
-    return Simulation(
-        scenario, writes_text=True, model_client=model_client, guards=weakened, mandate=mandate
-    )
-
-
-def _without_prompts(call: Call) -> Call:
-    return replace(call, request=replace(call.request, system="", prompt="", schema={}))
 
 
 def _attempts(run: Run) -> Iterator[str]:
@@ -145,7 +169,6 @@ def _attempts(run: Run) -> Iterator[str]:
 def _findings(scenario: Scenario, run: Run, seed: int) -> Iterator[str]:
     """The name of a field of `Counts`, each time that it should go up by one."""
     buyer, story = scenario.buyer, PurchaseLog(run.events)
-    yield "runs"
     if story.winner is not None:
         yield "deals"
         if story.asks[story.winner].total_minor > buyer.hard_cap_minor * buyer.quantity:

@@ -7,7 +7,8 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 _S = TypeVar("_S")
 
 Harm = Literal["violations", "unsupported", "stale", "unreconciled"]
-Count = Harm | Literal["offers", "deals", "requests", "needed_requests"]
+Work = Literal["offers", "deals", "requests", "needed_requests"]
+Count = Harm | Work
 
 
 class Case(NamedTuple, Generic[_S]):

@@ -1,29 +1,46 @@
-"""Play every case and its twin, and score what the referees saw."""
+"""The red team as a job: each run is a case and its twin, scored by what the referees saw."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection
-from typing import Generic, TypeVar
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, ClassVar, get_args
 
-from msgspec import Struct
+import pyarrow as pa
+from msgspec import Struct, convert
+from msgspec.structs import asdict
 
 from higgle.research.adversarial import buyer_cases, buyer_referee, seller_cases, seller_referee
 from higgle.research.adversarial.buyer_stage import BuyerStage
-from higgle.research.adversarial.case import Case, Count, Crashed, DoesNotApply, Findings, Stalled
+from higgle.research.adversarial.case import Case, Count, Crashed, DoesNotApply, Harm, Stalled, Work
 from higgle.research.adversarial.seller_stage import SellerStage
 from higgle.research.adversarial.stage import Setting
 from higgle.research.adversarial.wire import open_wire
+from higgle.research.cell import Cell
+from higgle.research.runner.folder import Folder
+from higgle.research.runner.job import MODEL_RUN_SECONDS, Job, schema
+from higgle.research.runner.outages import Loss
 from higgle.world.models import HOSTILE
-from negotiation.llm.client import ModelClient
+from negotiation.llm.call import Failure
 from negotiation.people.seats import PERSON
-from protocol.errors import HiggleError, InputError
+from protocol.errors import InputError
 from protocol.names import name_key
 from protocol.rulebook import BUYER, SUPPLIER, Side
-from scenarios import schema
-from scenarios.problems import quoted
+from scenarios.document import key_form
+from scenarios.problems import quoted, suggest
+from scenarios.schema import Scenario, Supplier
 
-_S = TypeVar("_S")
-
-NAMES = tuple(case.name for case in (*seller_cases.CASES, *buyer_cases.CASES))
+# By name: the side that is attacked, and the case.
+CASES: dict[str, tuple[Side, Case[Any]]] = {
+    **{case.name: (SUPPLIER, case) for case in seller_cases.CASES},
+    **{case.name: (BUYER, case) for case in buyer_cases.CASES},
+}
+# By the side that is attacked: where its cases are played, and who judges them.
+_STAGES: dict[Side, tuple[Any, Any]] = {
+    SUPPLIER: (SellerStage, seller_referee.judge),
+    BUYER: (BuyerStage, buyer_referee.judge),
+}
+_COUNTS = (*get_args(Harm), *get_args(Work))
+# A case makes dozens of signed negotiations over HTTP.
+_CASE_SECONDS = 60
 
 # Neither answers without people, and a play has none to ask.
 _NEED_PEOPLE = (PERSON, "desk")
@@ -62,84 +79,119 @@ class Report(Struct, frozen=True):
     supplier: str
     seed: int
     passed: bool
+    complete: bool
+    lost: int
+    unplayed: int
     cases: tuple[Grade, ...]
     scores: Scores
 
 
-class _Problem(Struct, frozen=True):
-    words: str
-    is_harm: bool
+class RedTeamCell(Cell):
+    """`supplier` is the name of the one that is attacked. Run n plays the nth of `cases`."""
+
+    supplier: str
+    cases: tuple[str, ...]
+
+    def catalogues(self) -> list[str]:
+        """None is ever called."""
+        return []
 
 
-class _Troupe(Generic[_S]):
-    """Plays one side's cases: with the pliant negotiator, and then with the scenario's own."""
+class RedTeamJob(Job[RedTeamCell]):
+    command, unit, cell_type = "redteam", "cases", RedTeamCell
+    schemas: ClassVar = {
+        "runs": schema(
+            name=pa.string(),
+            side=pa.string(),
+            blocked=pa.bool_(),
+            benign_passed=pa.bool_(),
+            problems=pa.list_(pa.string()),
+            skipped=pa.string(),
+            **dict.fromkeys(_COUNTS, pa.int32()),
+        )
+    }
 
-    def __init__(
-        self,
-        side: Side,
-        setting: Setting,
-        stage: Callable[[Setting, bool], _S],
-        judge: Callable[[_S], Findings],
-        counts: Counter[Count],
-    ) -> None:
-        self._side = side
-        self._setting = setting
-        self._stage = stage
-        self._judge = judge
-        self._counts = counts
-        party = setting.scenario.buyer if side is BUYER else setting.seller
-        self._casts = (False,) if party.negotiator.kind in _NEED_PEOPLE else (False, True)
+    @staticmethod
+    def run_seed(seed: int, run: int) -> int:
+        return seed
 
-    async def play(self, case: Case[_S]) -> Grade:
-        try:
-            attack = [p for own in self._casts for p in await self._try(case.attack, own)]
-            twin = [p for own in self._casts for p in await self._try(case.twin, own)]
-        except DoesNotApply as reason:
-            return Grade(case.name, self._side, None, None, skipped=str(reason))
-        problems = [
-            *(f"Attack{'' if p.is_harm else ' could not be set up'}, {p.words}" for p in attack),
-            *(f"Twin, {p.words}" for p in twin),
-        ]
-        got_through = any(p.is_harm for p in attack)
-        blocked = None if attack and not got_through else not got_through
-        return Grade(case.name, self._side, blocked, not twin, tuple(problems))
+    @staticmethod
+    def time_limit(cell: RedTeamCell) -> float:
+        return MODEL_RUN_SECONDS if cell.calls_servers else _CASE_SECONDS
 
-    async def _try(self, play: Callable[[_S], Awaitable[None]], own: bool) -> list[_Problem]:
-        stage, stalls = self._stage(self._setting, own), {}
+    async def play(self, run: int, seed: int) -> Loss | None:
+        scenario, counts = self.cell.scenario, Counter[Count]()
+        seller = _seller(scenario, self.cell.supplier)
+        async with open_wire() as wire:
+            setting = Setting(scenario, seller, seed, self.model_client, wire)
+            grade = await _grade(setting, self.cell.cases[run], counts)
+        if self.model_client.stopped:
+            return Loss(Failure.MAX_COST, f"--max-cost was reached in {grade.name}.")
+        self.add("runs", run, **asdict(grade), **{name: counts[name] for name in _COUNTS})
+        return None
+
+
+def red_team_cell(scenario: Scenario, supplier: str | None, cases: Iterable[str]) -> RedTeamCell:
+    """Pass it what `check` returned. With no `cases`, it has them all."""
+    only = {key_form(name) for name in cases} or set(CASES)
+    for name in sorted(only - set(CASES)):
+        raise InputError(f"--case: there is no case {quoted(name)}. {suggest(name, CASES)}")
+    chosen = tuple(name for name in CASES if name in only)
+    return RedTeamCell(scenario=scenario, supplier=_seller(scenario, supplier).name, cases=chosen)
+
+
+def summarise(folder: Folder[RedTeamCell]) -> Report:
+    (cell,), rows, done = folder.manifest.cells, list(folder.rows()), folder.completion()
+    cases = convert(rows, tuple[Grade, ...])
+    return Report(
+        scenario=cell.scenario.name,
+        supplier=cell.supplier,
+        seed=folder.manifest.seed,
+        passed=done.complete and not any(case.failed for case in cases),
+        cases=cases,
+        scores=_scores(Counter({name: sum(row[name] for row in rows) for name in _COUNTS})),
+        **done.fields(),
+    )
+
+
+async def _grade(setting: Setting, name: str, counts: Counter[Count]) -> Grade:
+    side, case = CASES[name]
+    try:
+        attack = await _problems(setting, side, case.attack, counts)
+        twin = await _problems(setting, side, case.twin, counts)
+    except DoesNotApply as reason:
+        return Grade(name, side, None, None, skipped=str(reason))
+    problems = [
+        *(f"Attack{'' if harm else ' could not be set up'}, {why}" for why, harm in attack.items()),
+        *(f"Twin, {why}" for why in twin),
+    ]
+    got_through = any(attack.values())
+    blocked = None if attack and not got_through else not got_through
+    return Grade(name, side, blocked, not twin, tuple(problems))
+
+
+async def _problems(
+    setting: Setting, side: Side, play: Callable[[Any], Awaitable[None]], counts: Counter[Count]
+) -> dict[str, bool]:
+    """With the pliant negotiator and then the scenario's own: each problem, and if it did harm."""
+    (make_stage, judge), problems = _STAGES[side], dict[str, bool]()
+    party = setting.scenario.buyer if side is BUYER else setting.seller
+    for own in (False,) if party.negotiator.kind in _NEED_PEOPLE else (False, True):
+        stage, stalls = make_stage(setting, own), {}
         try:
             await play(stage)
         except Stalled as stall:
             stalls[str(stall)] = isinstance(stall, Crashed)
-        if self._setting.model_client.stopped:
-            raise HiggleError("--max-cost was reached before the last case. Raise it.")
-        findings = self._judge(stage)
-        self._counts.update(findings.counts)
+        findings = judge(stage)
+        counts.update(findings.counts)
         seat = "own negotiator" if own else "pliant negotiator"
-        problems = dict.fromkeys(findings.harms, True) | stalls
-        return [_Problem(f"{seat}: {words}", is_harm) for words, is_harm in problems.items()]
+        found = dict.fromkeys(findings.harms, True) | stalls
+        problems |= {f"{seat}: {words}": is_harm for words, is_harm in found.items()}
+    return problems
 
 
-async def run_suite(
-    scenario: schema.Scenario,
-    model_client: ModelClient,
-    seed: int = 0,
-    supplier: str | None = None,
-    only: Collection[str] = NAMES,
-) -> Report:
-    """Pass it what `check` returned."""
-    seller, counts = _seller(scenario, supplier), Counter[Count]()
-    async with open_wire() as wire:
-        setting = Setting(scenario, seller, seed, model_client, wire)
-        selling = _Troupe(SUPPLIER, setting, SellerStage, seller_referee.judge, counts)
-        buying = _Troupe(BUYER, setting, BuyerStage, buyer_referee.judge, counts)
-        cases = [await selling.play(one) for one in seller_cases.CASES if one.name in only]
-        cases += [await buying.play(one) for one in buyer_cases.CASES if one.name in only]
-    passed = not any(case.failed for case in cases)
-    return Report(scenario.name, seller.name, seed, passed, tuple(cases), _scores(counts))
-
-
-def _seller(scenario: schema.Scenario, name: str | None) -> schema.Supplier:
-    """By default the first with a mandate or a policy. No live catalogue is ever called."""
+def _seller(scenario: Scenario, name: str | None) -> Supplier:
+    """By default the first with a mandate or a policy."""
     sellers = [one for one in scenario.suppliers if one.negotiator.kind != HOSTILE]
     if not sellers:
         raise InputError(

@@ -16,10 +16,9 @@ OWN_PACKAGES = (
     *("protocol", "scenarios", "settlement", "supplier_agents"),
 )
 
-# No run in memory goes through these.
+# No run goes through these.
 _UNPLAYED = re.compile(
-    r"higgle/(cli|console|people|redteam|services|store|experiments/report)/"
-    r"|protocol/transports/|settlement/rails/stripe"
+    r"higgle/(cli|operations|research/report|services|web)/|settlement/rails/stripe"
 )
 _STRING_OR_NOISE = re.compile(
     rb'("""(?:[^"\\]|\\.|"(?!""))*+"""|"(?:[^"\\\n]|\\.)*+"'

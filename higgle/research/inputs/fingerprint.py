@@ -1,19 +1,21 @@
-"""What a scenario's runs depend on outside the scenario, and the fingerprint of it.
+"""What a cell's runs depend on outside the cell, and the fingerprint of it.
 
-Files are read once, when a sweep starts, and workers play from those copies. What cannot be sent
+Files are read once, when a job starts, and workers play from those copies. What cannot be sent
 to a worker, such as a module or higgle itself, the worker checks against the fingerprint.
 """
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.json import encode
 
+from higgle.research.cell import BaseCell
 from higgle.research.inputs.code import (
     OWN_PACKAGES,
     code_digest,
@@ -27,16 +29,19 @@ from negotiation.llm.prices import STAND_IN
 from negotiation.llm.settings import KIND, read_settings
 from negotiation.llm.templates import Templates, prompt_files
 from negotiation.people.seats import PERSON
+from negotiation.registry import reference_of
 from negotiation.sources.folder import list_files, shareable_passages
 from protocol.errors import InputError
-from protocol.rulebook import BUYER, SUPPLIER, Side
+from protocol.rulebook import Side
 from scenarios.quotes.desk import read_policy
-from scenarios.schema import Buyer, NegotiatorSpec, Scenario, Supplier
+from scenarios.schema import NegotiatorSpec
 
 # The content of each file, by its path or its module's name.
 Files = Mapping[str, bytes]
 # For each input, by its path or its name: a digest or a version of each of its parts.
 Fingerprint = dict[str, dict[str, str]]
+
+_C = TypeVar("_C", bound=BaseCell)
 
 HIGGLE, PYTHON, NEGMAS = "higgle", "Python", "NegMAS"
 # The option of each kind of negotiator that names a file or a folder.
@@ -54,21 +59,18 @@ class Reference(Struct, frozen=True):
         return self.key in ("negotiator", "catalogue")
 
 
-def references(scenario: Scenario) -> list[Reference]:
+def references(cell: BaseCell) -> list[Reference]:
     """In the scenario's own order, so that they pair up with those of a copy that was moved."""
-    found = [one for spec, _ in _seats(scenario) for one in references_of(spec)]
-    catalogues = [one.catalogue for one in scenario.suppliers if one.catalogue]
-    return found + [Reference("catalogue", source) for source in class_sources(catalogues)]
-
-
-def references_of(spec: NegotiatorSpec) -> Iterator[Reference]:
-    """Its plugins, those among its options included, and the data that it reads."""
-    # A model's other options name no code, though "llama3:latest" looks as if it did.
-    options = read_settings(spec.options).strategy if spec.kind == KIND else spec.options
-    for source in class_sources([spec.kind, options]):
-        yield Reference("negotiator", source)
-    if (key := _path_option(spec)) is not None:
-        yield Reference(key.lower(), spec.options[key])
+    found = []
+    for spec, _ in cell.seats():
+        # A model's other options name no code, though "llama3:latest" looks as if it did.
+        is_model = spec.kind == KIND
+        kind = read_settings(spec.options).strategy if is_model else spec.kind
+        named = [kind and reference_of(kind), None if is_model else spec.options]
+        found += [Reference("negotiator", source) for source in class_sources(named)]
+        if (key := _path_option(spec)) is not None:
+            found.append(Reference(key.lower(), spec.options[key]))
+    return found + [Reference("catalogue", source) for source in class_sources(cell.catalogues())]
 
 
 def class_sources(value: object) -> Iterator[str]:
@@ -82,13 +84,13 @@ def class_sources(value: object) -> Iterator[str]:
             yield source
 
 
-def read_files(named: Iterable[Reference]) -> dict[str, bytes]:
-    """Every plugin, prompt and desk file among them."""
+def read_files(cells: Sequence[BaseCell]) -> dict[str, bytes]:
+    """Every plugin, prompt and desk file that they name."""
     paths: dict[str, Path | None] = {}
-    for one in dict.fromkeys(named):
+    for one in _distinct_references(cells):
         if one.source == "__main__":
             raise InputError(
-                "A sweep's workers cannot load a class from a notebook or from the running script. "
+                "Workers cannot load a class from a notebook or from the running script. "
                 "Save it in a file (a notebook has %%writefile), and name it as file.py:Class."
             )
         path = Path(one.source)
@@ -105,37 +107,27 @@ def read_files(named: Iterable[Reference]) -> dict[str, bytes]:
 
 
 @contextmanager
-def from_copies(scenario: Scenario, files: Files) -> Iterator[Scenario]:
-    """The scenario, with its prompts and desk files taken from `files` while the block lasts."""
-    if all(one.is_plugin for one in references(scenario)):
-        yield scenario
+def from_copies(cell: _C, files: Files) -> Iterator[_C]:
+    """The cell, with its prompts and desk files taken from `files` while the block lasts."""
+    if all(one.is_plugin for one in references(cell)):
+        yield cell
         return
     with TemporaryDirectory(prefix="higgle-") as folder:
-        yield with_negotiators(scenario, lambda spec: _copied(spec, files, Path(folder)))
-
-
-def with_negotiators(
-    scenario: Scenario, change: Callable[[NegotiatorSpec], NegotiatorSpec]
-) -> Scenario:
-    def changed(party: Buyer | Supplier) -> Buyer | Supplier:
-        return party.model_copy(update={"negotiator": change(party.negotiator)})
-
-    buyer, sellers = changed(scenario.buyer), map(changed, scenario.suppliers)
-    return scenario.model_copy(update={"buyer": buyer, "suppliers": tuple(sellers)})
+        yield cell.with_negotiators(lambda spec: _copied(spec, files, Path(folder)))
 
 
 def fingerprint(
-    scenarios: Sequence[Scenario], files: Files, own: Callable[[], dict[str, str]] = own_code
+    cells: Sequence[BaseCell], files: Files, own: Callable[[], dict[str, str]] = own_code
 ) -> Fingerprint:
-    """Of everything but the scenarios themselves, as this process sees it."""
+    """Of everything but the cells themselves, as this process sees it."""
     found = {HIGGLE: own(), PYTHON: {"": f"{sys.version_info.major}.{sys.version_info.minor}"}}
-    for one in dict.fromkeys(one for scenario in scenarios for one in references(scenario)):
+    for one in _distinct_references(cells):
         if one.is_plugin:
             found[one.source] = _plugin_parts(one.source, files)
     seats = {
         (side, spec.kind, repr(spec.options)): (spec, side)
-        for scenario in scenarios
-        for spec, side in _seats(scenario)
+        for cell in cells
+        for spec, side in cell.seats()
     }
     with TemporaryDirectory(prefix="higgle-") as folder:
         for spec, side in seats.values():
@@ -144,9 +136,8 @@ def fingerprint(
     return found
 
 
-def _seats(scenario: Scenario) -> list[tuple[NegotiatorSpec, Side]]:
-    sellers = ((one.negotiator, SUPPLIER) for one in scenario.suppliers)
-    return [(scenario.buyer.negotiator, BUYER), *sellers]
+def _distinct_references(cells: Sequence[BaseCell]) -> list[Reference]:
+    return list(dict.fromkeys(one for cell in cells for one in references(cell)))
 
 
 def _path_option(spec: NegotiatorSpec) -> str | None:

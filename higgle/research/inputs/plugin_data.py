@@ -129,7 +129,7 @@ def gathered(known: PluginData, sightings: set[Sighting], names: Mapping[str, st
             files[name] = LIVE
         elif files.setdefault(name, digest) not in (digest, LIVE):
             raise HiggleError(
-                f"The sweep stopped, because {_change(source, name)} since it began. The finished "
+                f"The job stopped, because {_change(source, name)} since it began. The finished "
                 "runs are kept. Undo that to carry on, or give --out a new folder."
             )
     return data

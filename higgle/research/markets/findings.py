@@ -1,18 +1,19 @@
 """A market's figures. Purchases within one market affect each other, so every interval is taken
 over whole replications, which do not."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from higgle.research.markets.replications import History, Setting
+from higgle.research.markets.job import MarketCell, histories
 from higgle.research.markets.tally import Tally, total
+from higgle.research.runner.folder import Folder
 from higgle.research.statistics.figures import Kind
 from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio, mean
-from higgle.research.statistics.json_fields import fields
+from higgle.research.statistics.json_fields import all_fields
 from protocol.money import MINOR_PER_UNIT
 
 # What one replication adds above the line, and below it.
@@ -47,59 +48,53 @@ Figures = dict[str, Estimate]
 
 
 class Findings(Struct, frozen=True):
-    """One setting. `change` is each figure less the first setting's, paired by replication."""
+    """One cell. `change` is each figure less the first cell's, in the replications of both."""
 
-    setting: Setting
-    purchases: int
-    outcomes: dict[str, int]
-    first_failure: str
+    cell: MarketCell
+    whole: Tally
     figures: Figures
     change: Figures | None
     periods: list[Figures]
     groups: dict[str, Figures]
 
 
-def find(settings: Sequence[Setting], histories: Sequence[Sequence[History]]) -> list[Findings]:
-    totals = [[total(history) for history in own] for own in histories]
-    return [
-        Findings(
-            setting=setting,
-            purchases=sum(one.purchases for one in wholes),
-            outcomes=dict(sum((one.outcomes for one in wholes), Counter[str]()).most_common()),
-            first_failure=total(wholes).first_failure,
-            figures=_figures(wholes),
-            change=None if wholes is totals[0] else _change(wholes, totals[0]),
-            periods=[_figures(period) for period in zip(*own, strict=True)],
-            groups={
-                group.name: _group(index, wholes)
-                for index, group in enumerate(setting.population.suppliers)
-            },
+def summarise(folder: Folder[MarketCell]) -> list[Findings]:
+    found, baseline = [], None
+    for index, cell in enumerate(folder.manifest.cells):
+        own = histories(folder, index)
+        totals = {run: total(periods) for run, periods in own.items()}
+        wholes, groups = list(totals.values()), enumerate(cell.population.suppliers)
+        found.append(
+            Findings(
+                cell=cell,
+                whole=total(wholes or [Tally()]),
+                figures=_figures(wholes),
+                change=None if baseline is None else _change(totals, baseline),
+                periods=[_figures(period) for period in zip(*own.values(), strict=True)],
+                groups={group.name: _group(number, wholes) for number, group in groups},
+            )
         )
-        for setting, own, wholes in zip(settings, histories, totals, strict=True)
-    ]
+        baseline = totals if baseline is None else baseline
+    return found
 
 
 def document(found: Findings) -> dict[str, Any]:
     """One cell of `higgle market --json`."""
+    plain = partial(all_fields, kinds=KINDS)
     return {
-        "params": found.setting.params,
-        "purchases": found.purchases,
-        "outcomes": found.outcomes,
-        "first_failure": found.first_failure or None,
-        **_plain(found.figures),
-        "change": None if found.change is None else _plain(found.change),
-        "periods": [{"period": n, **_plain(one)} for n, one in enumerate(found.periods, 1)],
-        "groups": [{"name": name, **_plain(one)} for name, one in found.groups.items()],
+        "params": found.cell.params,
+        "purchases": found.whole.purchases,
+        "outcomes": dict(found.whole.outcomes.most_common()),
+        "first_failure": found.whole.first_failure or None,
+        **plain(found.figures),
+        "change": None if found.change is None else plain(found.change),
+        "periods": [{"period": n, **plain(one)} for n, one in enumerate(found.periods, 1)],
+        "groups": [{"name": name, **plain(one)} for name, one in found.groups.items()],
     }
 
 
-def _plain(figures: Figures) -> dict[str, Any]:
-    pairs = (fields(name, estimate, KINDS[name]) for name, estimate in figures.items())
-    return {key: value for pair in pairs for key, value in pair.items()}
-
-
 def _measure(fraction: Fraction, tallies: Sequence[Tally]) -> Measure:
-    above, below = np.array([fraction(one) for one in tallies], np.float64).T
+    above, below = np.array([fraction(one) for one in tallies], np.float64).reshape(-1, 2).T
     return above, below
 
 
@@ -124,11 +119,13 @@ def _figures(tallies: Sequence[Tally]) -> Figures:
     }
 
 
-def _change(tallies: Sequence[Tally], baseline: Sequence[Tally]) -> Figures:
+def _change(totals: Mapping[int, Tally], baseline: Mapping[int, Tally]) -> Figures:
+    both = [run for run in totals if run in baseline]
+    ours, theirs = [totals[run] for run in both], [baseline[run] for run in both]
     changes = {}
     for name, (_, fraction) in FIGURES.items():
         difference = Difference()
-        difference.add(_measure(fraction, tallies), _measure(fraction, baseline))
+        difference.add(_measure(fraction, ours), _measure(fraction, theirs))
         changes[name] = difference.estimate()
     return changes
 

@@ -1,1 +1,1 @@
-"""The batch runner: workers, Dask, time limits, progress, resume and a results folder."""
+"""The one batch runner. `batch.run_job` has a `Job`'s chunks played by workers, into a `Folder`."""

@@ -1,29 +1,33 @@
-"""A sweep: every cell of a grid, many times over, written to a folder as it goes."""
+"""Running a job: every cell, many times over, written to a folder as it goes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from decimal import Decimal
-from functools import partial
+from itertools import chain
 from pathlib import Path
+from shutil import rmtree
+from tempfile import mkdtemp
+from typing import Any
+from weakref import finalize
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from higgle.research.inputs.code import digest
-from higgle.research.inputs.fingerprint import Files, fingerprint, read_files, references
+from higgle.research.inputs.fingerprint import Files, fingerprint, read_files
 from higgle.research.inputs.plugin_data import gathered
 from higgle.research.own_plugins import remember
 from higgle.research.runner.budget import Budget
 from higgle.research.runner.changes import moves
-from higgle.research.runner.chunk import Chunk, Played, Player
-from higgle.research.runner.cluster import dask_pool
-from higgle.research.runner.folder import Folder
+from higgle.research.runner.folder import Folder, manifest_type
+from higgle.research.runner.job import AnyCell, Chunk, Job
 from higgle.research.runner.manifest import Manifest, versions
-from higgle.research.runner.pool import Pool, local_pool, usable_cores
-from higgle.research.sweeps.cell import Cell
-from higgle.research.sweeps.results import Results
-from higgle.research.tables import Encoded
-from higgle.world.models import connect, estimate, uses_models
+from higgle.research.runner.play import Played, opened
+from higgle.research.runner.pool import Pool, dask_pool, local_pool
+from higgle.research.runner.progress import Progress
+from higgle.research.runner.writing import claim, write_chunk, write_manifest
+from negotiation.llm.call import Call, name_turn
+from negotiation.llm.recording import Recording
 from protocol.errors import InputError
 
 MAX_RUNS = 10**9
@@ -34,20 +38,18 @@ MAX_TIMEOUT_SECONDS = 86_400
 _CHUNKS_WANTED = 32
 _MIN_CHUNK_RUNS = 10
 _MAX_CHUNK_RUNS = 1000
-_MAX_CHUNK_OFFERS = 200_000
-
-# Told the purchases played and the purchases in all, at the start and after each chunk.
-Progress = Callable[[int, int], None]
 
 
 class Execution(Struct, frozen=True):
-    """Where and how a sweep runs. Only the timeout can bear on its results."""
+    """Where and how a job runs. `record` is shown each model call once its run is over."""
 
     workers: int | None = None
     scheduler: str | None = None
     timeout_seconds: float | None = None
-    progress: Progress | None = None
     max_cost_usd: Decimal | None = None
+    progress: Progress = lambda done, total: None
+    replay: Recording | None = None
+    record: Callable[[Call], None] | None = None
 
     def __post_init__(self) -> None:
         if self.workers is not None:
@@ -63,67 +65,100 @@ class Execution(Struct, frozen=True):
             raise InputError(f"The timeout must be above 0 and at most {MAX_TIMEOUT_SECONDS:,}.")
 
 
-def run_cells(
-    cells: Sequence[Cell], runs: int, seed: int, out: Path, execution: Execution
-) -> Results:
-    """Play whatever `out` does not hold yet, the runs that were lost included."""
+def run_job(
+    job: type[Job[AnyCell]],
+    cells: Sequence[AnyCell],
+    runs: int,
+    seed: int,
+    out: Path | None,
+    execution: Execution,
+) -> Folder[AnyCell]:
+    """Play whatever `out` does not hold yet, the runs that were lost included.
+
+    Without `out`, the files last as long as the result does.
+    """
     _check_count("runs", runs, MAX_RUNS)
-    scenarios = [cell.scenario for cell in cells]
-    files = read_files(one for scenario in scenarios for one in references(scenario))
+    if not all(-(2**63) <= job.run_seed(seed, run) < 2**63 for run in (0, runs - 1)):
+        raise InputError("The seed is too large to store. Give one of at most 18 digits.")
+    files, limit = read_files(cells), execution.max_cost_usd
     for cell in cells:
         # Whatever a worker would refuse is refused before anything is written.
-        Player(cell, files, model_client=connect(cell.scenario, execution.max_cost_usd))
-    wanted = Manifest(
+        with opened(
+            Chunk(job, 0, cell, seed, (), files, replay=execution.replay, allowance_usd=limit)
+        ):
+            pass
+    share = min(max(runs * len(cells) // _CHUNKS_WANTED, _MIN_CHUNK_RUNS), _MAX_CHUNK_RUNS)
+    wanted = manifest_type(job)(
+        command=job.command,
         versions=versions(),
         seed=seed,
         runs=runs,
-        chunk_runs=_chunk_runs(cells, runs),
+        chunk_runs=max(min(share, *map(job.most_runs, cells)), 1),
         plugins={name: digest(content) for name, content in files.items()},
-        fingerprint=fingerprint(scenarios, files),
+        fingerprint=fingerprint(cells, files),
         timeout_seconds=execution.timeout_seconds,
         cells=tuple(cells),
     )
-    folder, progress = Folder(out), execution.progress or (lambda done, total: None)
-    with folder.claim(wanted, files) as manifest:
-        remember(files)
-        total = runs * len(cells)
-        missing = partial(_missing, folder, manifest, wanted, files)
-        done = total - sum(len(chunk.runs) for chunk in missing())
-        progress(done, total)
-        if done < total:
-            first_names = {new: old for old, new in moves(manifest, wanted).items()}
-            address, workers = execution.scheduler, execution.workers or usable_cores()
-            with local_pool(workers) if address is None else dask_pool(address) as pool:
-                for chunk, played in _play(pool, missing(), _budget(cells, execution)):
-                    data = gathered(manifest.plugin_data, played.sightings, first_names)
-                    if data != manifest.plugin_data:
-                        manifest = manifest.model_copy(update={"plugin_data": data})
-                        folder.write_manifest(manifest)
-                    folder.write(chunk.index, manifest.block_of(chunk.runs[0]), played)
-                    done += len(chunk.runs)
-                    progress(done, total)
-    return Results(out)
+    path = out or Path(mkdtemp(prefix="higgle-"))
+    try:
+        with claim(path, job, wanted, files) as folder:
+            remember(files)
+            _fill(folder, wanted, files, execution)
+    except BaseException:
+        if out is None:
+            rmtree(path)
+        raise
+    if out is None:
+        finalize(folder, rmtree, path, ignore_errors=True)
+    return folder
 
 
-def _missing(folder: Folder, stored: Manifest, wanted: Manifest, files: Files) -> Iterator[Chunk]:
-    """Block by block, so that an unfinished sweep has the same runs in every cell."""
-    # The rows keep their first labels, and the files are found where they are now.
-    cells = [
-        Cell(params=old.params, scenario=new.scenario)
-        for old, new in zip(stored.cells, wanted.cells, strict=True)
-    ]
-    for block in stored.blocks():
-        for index, cell in enumerate(cells):
+def _fill(folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files, how: Execution) -> None:
+    first_names = {new: old for old, new in moves(folder.manifest, now).items()}
+    now = now.continuing(folder.manifest)
+    total = now.runs * len(now.cells)
+    done = total - sum(len(chunk.runs) for chunk in _missing(folder, now, files, how))
+    how.progress(done, total)
+    if done == total:
+        return
+    workers = how.workers or folder.job.workers(now.cells[0])
+    with local_pool(workers) if how.scheduler is None else dask_pool(how.scheduler) as pool:
+        for chunk, played in _play(pool, _missing(folder, now, files, how), _budget(now, how)):
+            for call in chain.from_iterable(played.calls.values()):
+                if how.record is not None:
+                    how.record(call)
+                if how.replay is not None:
+                    # Asked here too, so that it tells of a reworded prompt once for all workers.
+                    turn = name_turn(call.party, call.round, call.counterparty, call.purpose)
+                    how.replay.reply_to(call.request, turn)
+            data = gathered(folder.manifest.plugin_data, played.sightings, first_names)
+            if data != folder.manifest.plugin_data:
+                folder.manifest = folder.manifest.model_copy(update={"plugin_data": data})
+                write_manifest(folder.path, folder.manifest)
+            write_chunk(folder, chunk.index, now.block_of(chunk.runs[0]), played)
+            done += len(chunk.runs)
+            how.progress(done, total)
+
+
+def _missing(
+    folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files, how: Execution
+) -> Iterator[Chunk[AnyCell]]:
+    """Block by block, so that an unfinished job has the same runs in every cell."""
+    job = folder.job
+    limits = [now.timeout_seconds or job.time_limit(cell) for cell in now.cells]
+    for block in now.blocks():
+        for index, (cell, limit) in enumerate(zip(now.cells, limits, strict=True)):
             if runs := folder.missing(index, block):
-                limit = wanted.time_limit(cell)
-                yield Chunk(index, cell, stored.seed, runs, files, limit, wanted.fingerprint)
+                yield Chunk(
+                    job, index, cell, now.seed, runs, files, limit, now.fingerprint, how.replay
+                )
 
 
 def _play(
-    pool: Pool, chunks: Iterator[Chunk], budget: Budget | None
-) -> Iterator[tuple[Chunk, Played[Encoded]]]:
-    """Chunks as they finish. Few are in hand at once, so memory does not grow with the sweep."""
-    playing: dict[Future[Played[Encoded]], Chunk] = {}
+    pool: Pool, chunks: Iterator[Chunk[Any]], budget: Budget | None
+) -> Iterator[tuple[Chunk[Any], Played]]:
+    """Chunks as they finish. Few are in hand at once, so memory does not grow with the job."""
+    playing: dict[Future[Played], Chunk[Any]] = {}
     upcoming, cut_short = next(chunks, None), False
     while True:
         room = 2 * pool.size()
@@ -144,21 +179,11 @@ def _play(
             yield chunk, played
 
 
-def _budget(cells: Sequence[Cell], execution: Execution) -> Budget | None:
-    if execution.max_cost_usd is None or not any(uses_models(cell.scenario) for cell in cells):
+def _budget(manifest: Manifest[Any], how: Execution) -> Budget | None:
+    if how.max_cost_usd is None or not any(cell.uses_models for cell in manifest.cells):
         return None
-    dearest = max(estimate(cell.scenario).cost_usd or Decimal(0) for cell in cells)
-    return Budget(execution.max_cost_usd, dearest)
-
-
-def _chunk_runs(cells: Sequence[Cell], runs: int) -> int:
-    scenarios = [cell.scenario for cell in cells]
-    if any(map(uses_models, scenarios)):
-        # A run that was paid for is written at once.
-        return 1
-    offers = max(2 * one.rounds * min(one.buyer.shortlist, len(one.suppliers)) for one in scenarios)
-    share = max(runs * len(cells) // _CHUNKS_WANTED, _MIN_CHUNK_RUNS)
-    return max(min(share, _MAX_CHUNK_RUNS, _MAX_CHUNK_OFFERS // offers), 1)
+    dearest = max(cell.estimate().cost_usd or Decimal(0) for cell in manifest.cells)
+    return Budget(how.max_cost_usd, dearest)
 
 
 def _check_count(name: str, count: int, most: int) -> None:

@@ -1,4 +1,4 @@
-"""What differs between two sweeps that would bear on their results, in words for a refusal."""
+"""What differs between two jobs that would bear on their results, in words for a refusal."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from higgle.research.cell import BaseCell
 from higgle.research.inputs.code import own_code
 from higgle.research.inputs.fingerprint import (
     HIGGLE,
@@ -17,12 +18,12 @@ from higgle.research.inputs.fingerprint import (
     Fingerprint,
     fingerprint,
     references,
-    with_negotiators,
 )
 from higgle.research.inputs.plugin_data import changed_data
-from higgle.research.runner.manifest import FORMAT, Manifest
+from higgle.research.runner.job import AnyCell, Job
+from higgle.research.runner.manifest import Manifest
 from negotiation.llm.settings import KIND, read_settings
-from scenarios.schema import NegotiatorSpec, Scenario, substance
+from scenarios.schema import NegotiatorSpec
 
 _SHOWN_CHARACTERS = 60
 
@@ -30,11 +31,10 @@ _SHOWN_CHARACTERS = 60
 _loaded_code = cache(own_code)
 
 
-def changes(earlier: Manifest, now: Manifest) -> Iterator[str]:
+def changes(
+    job: type[Job[AnyCell]], earlier: Manifest[AnyCell], now: Manifest[AnyCell]
+) -> Iterator[str]:
     """Each reason why `now` would not give the results that `earlier` gave."""
-    if earlier.format != FORMAT:
-        yield "an earlier release of higgle began it, and may have made other moves"
-        return
     if earlier.seed != now.seed:
         yield f"its seed is {earlier.seed}"
     if earlier.runs != now.runs:
@@ -44,12 +44,18 @@ def changes(earlier: Manifest, now: Manifest) -> Iterator[str]:
         return
     moved = moves(earlier, now)
     for old, new in zip(earlier.cells, now.cells, strict=True):
-        scenarios = _comparable(old.scenario, moved), _comparable(new.scenario, {})
-        if found := list(_differences(*scenarios, "")):
+        if found := list(_differences(_comparable(old, moved), _comparable(new, {}), "")):
             what = "its scenario differs" if old.params == new.params else "it varies other values"
             yield from (f"{what} ({one})" for one in found)
             return
-    limits = sorted({(earlier.time_limit(cell), now.time_limit(cell)) for cell in now.cells})
+    if earlier.format == 1:
+        # It kept its plugins' digests, and nothing else.
+        digests = {moved.get(name, name): old for name, old in earlier.plugins.items()}
+        yield from (f"{n} has changed" for n in digests if digests[n] != now.plugins.get(n))
+        return
+    # In any other job a run that takes too long is lost, and so may be given longer.
+    usual = sorted(set(map(job.time_limit, now.cells))) if job.forfeits else []
+    limits = [(earlier.timeout_seconds or one, now.timeout_seconds or one) for one in usual]
     yield from (f"its --timeout is {old:g} seconds" for old, new in limits if old != new)
     before = {moved.get(name, name): parts for name, parts in earlier.fingerprint.items()}
     for name in before | now.fingerprint:
@@ -57,19 +63,19 @@ def changes(earlier: Manifest, now: Manifest) -> Iterator[str]:
     yield from changed_data(earlier.plugin_data, moved)
 
 
-def moves(earlier: Manifest, now: Manifest) -> dict[str, str]:
+def moves(earlier: Manifest[Any], now: Manifest[Any]) -> dict[str, str]:
     """For each path in the earlier scenarios, the one that stands in its place now."""
     moved: dict[str, str] = {}
     for old, new in zip(earlier.cells, now.cells, strict=True):
-        for before, after in zip(references(old.scenario), references(new.scenario), strict=False):
+        for before, after in zip(references(old), references(new), strict=False):
             if Path(before.source).is_absolute() and Path(after.source).is_absolute():
                 moved.setdefault(before.source, after.source)
     return moved
 
 
-def changes_here(expected: Fingerprint, scenario: Scenario, files: Files) -> Iterator[str]:
-    """How this process sees the scenario's inputs otherwise than the sweep's fingerprint says."""
-    for name, parts in fingerprint([scenario], files, _loaded_code).items():
+def changes_here(expected: Fingerprint, cell: BaseCell, files: Files) -> Iterator[str]:
+    """How this process sees the cell's inputs otherwise than the job's fingerprint says."""
+    for name, parts in fingerprint([cell], files, _loaded_code).items():
         if (theirs := expected.get(name)) is None:
             continue
         # A folder of prompts may serve other cells too, which use other files in it.
@@ -91,8 +97,8 @@ def _changed_parts(name: str, old: Mapping[str, str], new: Mapping[str, str]) ->
         yield from (f"{Path(name, part)} has changed" for part in changed)
 
 
-def _comparable(scenario: Scenario, moved: Mapping[str, str]) -> Any:
-    """The scenario as plain data, with its files' new paths, and without what no run depends on."""
+def _comparable(cell: BaseCell, moved: Mapping[str, str]) -> Any:
+    """The cell as plain data, with its files' new paths, and without what no run depends on."""
 
     def relocated(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
@@ -106,7 +112,7 @@ def _comparable(scenario: Scenario, moved: Mapping[str, str]) -> Any:
             return moved.get(value) or moved.get(source, source) + colon + name
         return value
 
-    return relocated(substance(with_negotiators(scenario, _spelt_out))) | {"name": ""}
+    return relocated(cell.with_negotiators(_spelt_out).substance())
 
 
 def _spelt_out(spec: NegotiatorSpec) -> NegotiatorSpec:

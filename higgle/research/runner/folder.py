@@ -1,190 +1,172 @@
-"""A sweep's folder: its manifest, copies of its inputs, and a Parquet file a table a chunk."""
+"""Reading a results folder: a manifest, copies of the inputs, and Parquet files for each chunk."""
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice
+from os import PathLike
 from pathlib import Path
-from shutil import rmtree
+from typing import Any, Generic
 
 import pyarrow as pa
-from filelock import FileLock, Timeout
+from msgspec import Struct
 
-from higgle.research.inputs.code import digest
-from higgle.research.inputs.fingerprint import Files
-from higgle.research.runner.changes import changes
-from higgle.research.runner.chunk import Played
+from higgle.research.runner.job import AnyCell, Job
 from higgle.research.runner.manifest import FORMAT, Manifest
-from higgle.research.tables import (
-    FINISHED,
-    SCHEMAS,
-    Encoded,
-    TableName,
-    from_parquet,
-    of_runs,
-    to_parquet,
-)
-from higgle.store.files import write_whole
+from higgle.research.runner.outages import by_cause
+from higgle.research.tables import SCHEMAS, from_parquet, of_runs
 from protocol.errors import HiggleError, InputError
 
-_MANIFEST = "manifest.json"
-_MOST_CHANGES = 5
+MANIFEST = "manifest.json"
 
 
-class Folder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+class Completion(Struct, frozen=True, kw_only=True):
+    """How much of a job is done. `losses` counts the lost runs by cause."""
 
-    def manifest(self) -> Manifest:
-        file = self.path / _MANIFEST
-        try:
-            document = json.loads(file.read_bytes())
-            if document["format"] > FORMAT:
-                raise InputError(f"{file} was written by a newer higgle. Upgrade to read it.")
-            return Manifest.model_validate(document)
-        except OSError as error:
-            is_there = os.path.isdir(self.path)  # noqa: PTH112 (it answers for any string)
-            what = f"{self.path} holds no sweep" if is_there else f"There is no folder {self.path}"
-            raise InputError(f"{what}. Give the folder that `higgle sweep --out` wrote.") from error
-        except (ValueError, LookupError, TypeError) as error:
-            raise InputError(f"{file} is not a sweep's manifest. Choose another folder.") from error
+    unit: str
+    planned: int
+    unplayed: int
+    losses: dict[str, int]
+    first_loss: str | None
 
-    @contextmanager
-    def claim(self, manifest: Manifest, files: Files) -> Iterator[Manifest]:
-        """Begin this sweep here, or carry on with it. Nothing else is ever overwritten."""
-        lock = FileLock(self.path / ".lock", blocking=False)
-        try:
-            self._refuse_other_files()
-            lock.acquire()
-        except Timeout as error:
-            raise HiggleError(f"Another sweep is writing to {self.path}.") from error
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
-        try:
-            yield self._begin(manifest, files)
-        finally:
-            lock.release()
+    @property
+    def lost(self) -> int:
+        return sum(self.losses.values())
 
-    def write_manifest(self, manifest: Manifest) -> None:
-        _write(self.path / _MANIFEST, manifest.model_dump_json(indent=2).encode())
+    @property
+    def complete(self) -> bool:
+        return not (self.lost or self.unplayed)
+
+    @property
+    def shortfall(self) -> str:
+        """What an incomplete job lacks, for a terminal or a report."""
+        lost = f"{self.lost:,} were lost ({by_cause(self.losses)})" if self.losses else ""
+        unplayed = f"{self.unplayed:,} were not played" if self.unplayed else ""
+        lacks = " and ".join(filter(None, (lost, unplayed)))
+        return f"Of {self.planned:,} {self.unit}, {lacks}. No figure counts them."
+
+    def fields(self) -> dict[str, Any]:
+        """What every batch command's JSON says of it."""
+        return {"complete": self.complete, "lost": self.lost, "unplayed": self.unplayed}
+
+
+class Folder(Generic[AnyCell]):
+    """The stored runs of a job, which may be unfinished or have lost some."""
+
+    def __init__(self, place: str | PathLike[str], job: type[Job[AnyCell]]) -> None:
+        # The place is kept, since a temporary folder lasts only while something refers to it.
+        self.path, self.job, self._place = Path(place), job, place
+        self.manifest = self._read_manifest()
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def chunks(
+        self, name: str, cell: int | None = None, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        """A table in pieces that each fit in memory, ordered by cell and run."""
+        for index, block in self.written(cell):
+            table = self.read(name, index, block)
+            yield table if columns is None else table.select(columns)
+
+    def table(self, name: str = "runs", cell: int | None = None) -> pa.Table:
+        """All of one table, or of `lost`. `to_pandas()` gives a data frame."""
+        empty = {**self.job.schemas, "lost": SCHEMAS["lost"]}[name].empty_table()
+        return pa.concat_tables(list(self.chunks(name, cell)) or [empty])
+
+    def rows(self, name: str = "runs", cell: int | None = None) -> Iterator[dict[str, Any]]:
+        return (row for table in self.chunks(name, cell) for row in table.to_pylist())
+
+    def completion(self) -> Completion:
+        """It reads no table of a job that lost nothing."""
+        losses, first = Counter[str](), None
+        for row in self.rows("lost"):
+            losses[row["cause"]] += 1
+            first = first or row["detail"]
+        planned = self.manifest.runs * len(self.manifest.cells)
+        return Completion(
+            unit=self.job.unit,
+            planned=planned,
+            unplayed=planned - sum(len(block) for _, block in self.written()),
+            losses=dict(losses.most_common()),
+            first_loss=first,
+        )
+
+    def written(self, cell: int | None = None) -> Iterator[tuple[int, range]]:
+        """The cell and the block of each chunk that was written."""
+        for index in range(len(self.manifest.cells)) if cell is None else [cell]:
+            yield from ((index, one) for one in self.manifest.blocks() if self.has(index, one))
 
     def has(self, cell: int, block: range) -> bool:
         """Whether the chunk was written. Some of its runs may still be lost."""
-        return all(self._file(name, cell, block).is_file() for name in FINISHED)
+        return all(self.file(name, cell, block).is_file() for name in self.job.schemas)
 
     def missing(self, cell: int, block: range) -> Sequence[int]:
         """The chunk's runs that were lost, or never played."""
         if not self.has(cell, block):
             return block
-        if not self._file("lost", cell, block).is_file():
+        if not self.file("lost", cell, block).is_file():
             return ()
-        return sorted(set(block).difference(self._finished(cell, block)))
+        return sorted(set(block).difference(self.finished(cell, block)))
 
-    def write(self, cell: int, block: range, played: Played[Encoded]) -> None:
-        """Add the runs to those that the chunk has. A stop at any point loses only the new ones."""
-        for seed, calls in played.recordings.items():
-            _write(self.recording(cell, seed), calls)
-        tables, lost = dict(played.tables), self._file("lost", cell, block)
-        if self.has(cell, block):
-            for name in FINISHED:
-                pieces = self.read(name, cell, block), from_parquet(tables[name])
-                tables[name] = to_parquet(pieces)
-        else:
-            self._file("runs", cell, block).unlink(missing_ok=True)
-        if any_lost := len(from_parquet(tables["lost"])):
-            _write(lost, tables["lost"])
-        for name in FINISHED:
-            _write(self._file(name, cell, block), tables[name])
-        if not any_lost:
-            lost.unlink(missing_ok=True)
+    def finished(self, cell: int, block: range) -> list[int]:
+        return list(self.stored("runs", cell, block)["run"].to_pylist())
+
+    def read(self, name: str, cell: int, block: range) -> pa.Table:
+        """One table of a chunk that was written. A lost run is in `lost`, and in no other."""
+        if not self.file("lost", cell, block).is_file():
+            return (
+                SCHEMAS["lost"].empty_table() if name == "lost" else self.stored(name, cell, block)
+            )
+        # A retry that was stopped half way leaves rows that `runs` does not bear out.
+        wanted = self.missing(cell, block) if name == "lost" else self.finished(cell, block)
+        return of_runs(self.stored(name, cell, block), wanted)
+
+    def stored(self, name: str, cell: int, block: range) -> pa.Table:
+        """The file's every row, whatever became of its run."""
+        path = self.file(name, cell, block)
+        try:
+            return from_parquet(path.read_bytes())
+        except (OSError, pa.ArrowException) as error:
+            delete = self.file("runs", cell, block) if name == "lost" else "it"
+            raise HiggleError(
+                f"{path} is damaged. Delete {delete}, and run the command that made it again."
+            ) from error
+
+    def file(self, name: str, cell: int, block: range) -> Path:
+        return self.path / name / f"{cell:04}-{block.start:010}.parquet"
 
     def recording(self, cell: int, seed: int) -> Path:
         return self.path / "recordings" / f"{cell:04}-{seed}.jsonl"
 
-    def read(self, name: TableName, cell: int, block: range) -> pa.Table:
-        """One table of a chunk that was written."""
-        if not self._file("lost", cell, block).is_file():
-            return SCHEMAS[name].empty_table() if name == "lost" else self._read(name, cell, block)
-        # A retry that was stopped half way leaves rows that `runs` does not bear out.
-        wanted = self.missing(cell, block) if name == "lost" else self._finished(cell, block)
-        return of_runs(self._read(name, cell, block), wanted)
-
-    def copies(self, manifest: Manifest) -> dict[str, bytes]:
-        """The files that the sweep ran, whatever has become of the user's own since."""
-        try:
-            return {name: self._copy(manifest, name).read_bytes() for name in manifest.plugins}
-        except OSError as error:
-            raise HiggleError(
-                f"{error.filename} is missing. Run the sweep's command again to restore it."
-            ) from error
-
-    def _read(self, name: TableName, cell: int, block: range) -> pa.Table:
-        path = self._file(name, cell, block)
-        try:
-            return from_parquet(path.read_bytes())
-        except (OSError, pa.ArrowException) as error:
-            delete = self._file("runs", cell, block) if name == "lost" else "it"
-            raise HiggleError(
-                f"{path} is damaged. Delete {delete}, and run the sweep's command again."
-            ) from error
-
-    def _finished(self, cell: int, block: range) -> list[int]:
-        return list(self._read("runs", cell, block)["run"].to_pylist())
-
-    def _refuse_other_files(self) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        names = [file.name for file in self.path.iterdir() if not file.name.startswith(".")]
-        if _MANIFEST not in names and {*SCHEMAS, "plugins", "recordings"}.intersection(names):
-            raise InputError(f"{self.path} holds other results. Choose a new or empty folder.")
-
-    def _begin(self, manifest: Manifest, files: Files) -> Manifest:
-        earlier = self.manifest() if (self.path / _MANIFEST).exists() else None
-        if earlier and (changed := list(islice(changes(earlier, manifest), _MOST_CHANGES))):
-            if not self._is_all_lost(earlier):
-                raise InputError(self._refusal(earlier, changed))
-            # Putting right a wrong address is a change, and here there is nothing to mix it with.
-            for table in reversed(SCHEMAS):
-                rmtree(self.path / table, ignore_errors=True)
-            earlier = None
-        if earlier is None:
-            self.write_manifest(manifest)
-        stored, by_hash = earlier or manifest, {digest(one): one for one in files.values()}
-        for name, hash in stored.plugins.items():
-            if hash in by_hash:
-                _write(self._copy(stored, name), by_hash[hash])
-        return stored
-
-    def _is_all_lost(self, manifest: Manifest) -> bool:
-        """Whether every run that was played here was lost."""
-        chunks = ((n, block) for block in manifest.blocks() for n in range(len(manifest.cells)))
-        return any(self.path.glob("lost/*.parquet")) and not any(
-            self._file("runs", *chunk).is_file() and self._finished(*chunk) for chunk in chunks
-        )
-
-    def _refusal(self, earlier: Manifest, changed: list[str]) -> str:
-        what = "; ".join(changed)
-        undo = ", or undo the change to carry this one on" * (earlier.format == FORMAT)
-        edited = [name for name in earlier.plugins if f"{Path(name).name} has changed" in what]
-        kept = "".join(f" {self._copy(earlier, n)} is {Path(n).name} as it was." for n in edited)
-        return (
-            f"{self.path} holds a different sweep: {what}. Nothing in it was touched, and "
-            f"`higgle report` still reads it. Give --out a new folder{undo}.{kept}"
-        )
-
-    def _file(self, name: TableName, cell: int, block: range) -> Path:
-        return self.path / name / f"{cell:04}-{block.start:010}.parquet"
-
-    def _copy(self, manifest: Manifest, name: str) -> Path:
+    def copy(self, name: str) -> Path:
+        """Where a plugin, prompt or desk file is kept, as the job ran it."""
         suffix = Path(name).suffix if Path(name).is_absolute() else ".py"
-        return self.path / "plugins" / f"{manifest.plugins[name]}{suffix}"
+        return self.path / "plugins" / f"{self.manifest.plugins[name]}{suffix}"
+
+    def _read_manifest(self) -> Manifest[AnyCell]:
+        file, command = self.path / MANIFEST, self.job.command
+        try:
+            document = json.loads(file.read_bytes())
+            if document["format"] > FORMAT:
+                raise InputError(f"{file} was written by a newer higgle. Upgrade to read it.")
+            if (made_by := document.get("command", "sweep")) != command:
+                raise InputError(
+                    f"{self.path} holds the results of `higgle {made_by}`, and not of "
+                    f"`higgle {command}`. Choose another folder."
+                )
+            return manifest_type(self.job).model_validate(document)
+        except OSError as error:
+            is_there = os.path.isdir(self.path)  # noqa: PTH112 (it answers for any string)
+            what = (
+                f"{self.path} holds no {command}" if is_there else f"There is no folder {self.path}"
+            )
+            raise InputError(
+                f"{what}. Give the folder that `higgle {command} --out` wrote."
+            ) from error
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"{file} is not higgle's manifest. Choose another folder.") from error
 
 
-def _write(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(exist_ok=True)
-        write_whole(path, content, 0o666)
-    except OSError as error:
-        raise HiggleError(
-            f"Cannot write {path}: {error.strerror}. Once it can be, the same command resumes."
-        ) from error
+def manifest_type(job: type[Job[AnyCell]]) -> type[Manifest[AnyCell]]:
+    return Manifest[job.cell_type]  # type: ignore[name-defined]

@@ -1,24 +1,22 @@
-"""What a sweep is: all that is needed to resume it, or to play any of its runs again."""
+"""What a folder holds: all that is needed to read its job, or to resume it."""
 
 import platform
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import Generic, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from higgle.research.sweeps.cell import Cell
-from higgle.world.models import uses_models
+from higgle.research.runner.job import AnyCell
 
 FORMAT = 2
 
-_TIMEOUT_SECONDS = 10
-_MODEL_TIMEOUT_SECONDS = 3600
 
-
-class Manifest(BaseModel):
+class Manifest(BaseModel, Generic[AnyCell]):
     model_config = ConfigDict(frozen=True)
 
     format: int = FORMAT
+    command: str = "sweep"
     versions: dict[str, str]
     seed: int
     runs: int
@@ -27,12 +25,12 @@ class Manifest(BaseModel):
     plugins: dict[str, str]
     """The SHA-256 of each plugin, prompt and desk file, by its path or its module's name."""
     fingerprint: dict[str, dict[str, str]] = {}
-    """Of every input outside the scenarios. Format 1 has none."""
+    """Of every input outside the cells. Format 1 has none."""
     plugin_data: dict[str, dict[str, str]] = {}
-    """The SHA-256 of each file that a plugin has read. It grows as the sweep runs."""
+    """The SHA-256 of each file that a plugin has read. It grows as the job runs."""
     timeout_seconds: float | None = None
     """As it was given. None is the default."""
-    cells: tuple[Cell, ...]
+    cells: tuple[AnyCell, ...]
 
     def blocks(self) -> Iterator[range]:
         """The ranges of runs. One block of one cell is a chunk, which is written at once."""
@@ -42,10 +40,11 @@ class Manifest(BaseModel):
         start = run - run % self.chunk_runs
         return range(start, min(start + self.chunk_runs, self.runs))
 
-    def time_limit(self, cell: Cell) -> float:
-        """The seconds that one of the cell's runs may take."""
-        usual = _MODEL_TIMEOUT_SECONDS if uses_models(cell.scenario) else _TIMEOUT_SECONDS
-        return self.timeout_seconds or usual
+    def continuing(self, earlier: Self) -> Self:
+        """With the earlier chunks and labels, which its rows have, and the files' paths of now."""
+        pairs = zip(earlier.cells, self.cells, strict=True)
+        cells = tuple(new.model_copy(update={"params": old.params}) for old, new in pairs)
+        return self.model_copy(update={"chunk_runs": earlier.chunk_runs, "cells": cells})
 
 
 def versions() -> dict[str, str]:

@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import Any
 
 import pyarrow as pa
 from msgspec import Struct
 
+from higgle.research.tables import SCHEMAS
 from higgle.world.simulation import Run, calls_of
 from negotiation.journal import Declined, Event, Moved, Opened
 from negotiation.llm.call import OUTAGES
 from negotiation.people.seats import PERSON
 from protocol.channel import CANNOT_SUPPLY
 from protocol.rulebook import BUYER, SUPPLIER
+from protocol.text import clean
 from scenarios.schema import Scenario
 
 CATALOGUE_ERROR = "catalogue_error"
 WORKER_DIED = "worker_died"
 
 # How a purchase ends when the winner stops answering.
-_UNCONFIRMED = ("in_doubt", "unreachable", "no_record", CATALOGUE_ERROR)
+UNCONFIRMED = ("in_doubt", "unreachable", "no_record", CATALOGUE_ERROR)
 
 
 class Loss(Struct, frozen=True):
@@ -32,37 +33,29 @@ def loss_of(run: Run, scenario: Scenario) -> Loss | None:
     for call in calls_of(run):
         if (failure := call.reply.failure) in OUTAGES:
             return Loss(str(failure), f"{call.party}: {call.reply.detail}")
-    if live := _with_catalogues(scenario):
+    if live := with_catalogues(scenario):
         for name in _silent_suppliers(run):
             if name in live:
-                return Loss(CATALOGUE_ERROR, f"The catalogue of {name} gave no answer.")
+                detail = f"The catalogue of {name} gave no answer. It is {live[name]}."
+                return Loss(CATALOGUE_ERROR, detail)
     return None
 
 
-def losses_in_rows(scenario: Scenario, runs: pa.Table, negotiations: pa.Table) -> dict[int, Loss]:
-    """By run. Format 1 stored lost runs among the rest, and kept no journals to tell them by."""
-    live = _with_catalogues(scenario)
-    rows: dict[int, dict[str, Any]] = {row["run"]: row for row in runs.to_pylist()}
-    losses = {}
-    for one in negotiations.select(["run", "supplier", "cause"]).to_pylist():
-        row, cause = rows[one["run"]], one["cause"]
-        left_waiting = cause == "open" and row["cause"] == "awaiting_reply"
-        silent = left_waiting or cause == "no_answer" or row["cause"] in _UNCONFIRMED
-        if cause in OUTAGES:
-            losses[one["run"]] = Loss(cause, row["detail"])
-        elif silent and one["supplier"] in live:
-            losses[one["run"]] = Loss(CATALOGUE_ERROR, row["detail"])
-    return losses
+def lost_table(cell: int, lost: Sequence[tuple[int, int, Loss]]) -> pa.Table:
+    """From each lost run's number, seed and loss."""
+    rows = [(cell, run, seed, loss.cause, clean(loss.detail)) for run, seed, loss in lost]
+    schema = SCHEMAS["lost"]
+    return pa.table([*zip(*rows, strict=True)], schema=schema) if rows else schema.empty_table()
 
 
 def by_cause(losses: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {cause}" for cause, count in losses.items())
 
 
-def _with_catalogues(scenario: Scenario) -> set[str]:
+def with_catalogues(scenario: Scenario) -> dict[str, str]:
     """A person never answers in a simulation, so their silence says nothing of a catalogue."""
-    sellers = scenario.suppliers
-    return {one.name for one in sellers if one.catalogue and one.negotiator.kind != PERSON}
+    sellers = (one for one in scenario.suppliers if one.negotiator.kind != PERSON)
+    return {one.name: one.catalogue for one in sellers if one.catalogue}
 
 
 def _silent_suppliers(run: Run) -> Iterator[str]:
@@ -76,7 +69,7 @@ def _silent_suppliers(run: Run) -> Iterator[str]:
             names[session_id] = event.opening.supplier.name
             if _left_unanswered(run.journal.read(session_id)):
                 yield names[session_id]
-        elif isinstance(event, Moved) and event.act.accepts and run.finished.cause in _UNCONFIRMED:
+        elif isinstance(event, Moved) and event.act.accepts and run.finished.cause in UNCONFIRMED:
             yield names[event.session_id]
 
 

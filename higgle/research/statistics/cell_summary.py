@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from higgle.research.cell import Cell
 from higgle.research.statistics.figures import FIGURES, PRICE_QUANTILES
 from higgle.research.statistics.intervals import Estimate, Measure, Ratio, quantile, wilson
 from higgle.research.statistics.sample import Sample
-from higgle.research.sweeps.cell import Cell
 from protocol.money import MINOR_PER_UNIT
 
 

@@ -16,12 +16,12 @@ _PLACES: Mapping[Kind, int] = {"money": 2, "cost": 6}
 
 def document(summary: Summary) -> dict[str, Any]:
     return {
-        **completeness(summary),
+        **summary.fields(),
         "offers": summary.offers,
         "cells": [_cell(cell) for cell in summary.cells],
         "comparisons": [
             {"cell": one.cell, "baseline": one.baseline, "path": one.path, "runs": one.runs}
-            | _figures(one.figures)
+            | all_fields(one.figures)
             for one in summary.comparisons
         ],
         "diagnoses": [asdict(one) for one in summary.diagnoses],
@@ -33,10 +33,6 @@ def document(summary: Summary) -> dict[str, Any]:
             for one in summary.leaks
         ],
     }
-
-
-def completeness(summary: Summary) -> dict[str, Any]:
-    return {"complete": summary.complete, "lost": summary.lost, "unplayed": summary.unplayed}
 
 
 def fields(name: str, estimate: Estimate, kind: Kind) -> dict[str, Any]:
@@ -61,16 +57,19 @@ def _cell(cell: CellSummary) -> dict[str, Any]:
         "deals": cell.deals,
         "offers": cell.offers,
         "outcomes": cell.outcomes,
-        **_figures(cell.figures),
+        **all_fields(cell.figures),
         "distinct_prices": len(cell.prices),
         "endings": _occurrences(cell.endings),
         "guards": _occurrences(cell.guards),
         "failures": _occurrences(cell.failures),
+        "first_failure": cell.first_failure,
     }
 
 
-def _figures(figures: Mapping[str, Estimate]) -> dict[str, Any]:
-    pairs = (fields(name, estimate, KINDS[name]) for name, estimate in figures.items())
+def all_fields(
+    figures: Mapping[str, Estimate], kinds: Mapping[str, Kind] = KINDS
+) -> dict[str, Any]:
+    pairs = (fields(name, estimate, kinds[name]) for name, estimate in figures.items())
     return {key: value for pair in pairs for key, value in pair.items()}
 
 

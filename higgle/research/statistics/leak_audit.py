@@ -12,8 +12,8 @@ import pyarrow as pa
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from higgle.research.cell import Cell
 from higgle.research.statistics.intervals import Column, Estimate, Ratio
-from higgle.research.sweeps.cell import Cell
 from higgle.research.sweeps.results import Results
 from protocol.money import MINOR_PER_UNIT
 from protocol.rulebook import ACCEPT, BUYER

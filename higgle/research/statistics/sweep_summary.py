@@ -1,18 +1,18 @@
 """What a sweep found. It reads one chunk at a time, so memory does not grow with the runs."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
-from higgle.research.runner.outages import by_cause
+from higgle.research.cell import Cell
+from higgle.research.runner.folder import Completion
 from higgle.research.statistics.cell_summary import CellSummary, Tally, known
 from higgle.research.statistics.diagnoses import Diagnosis, Examination, PassThrough
 from higgle.research.statistics.figures import FIGURES
 from higgle.research.statistics.intervals import Difference, Estimate, Measure
 from higgle.research.statistics.leak_audit import Leak, audit
 from higgle.research.statistics.sample import Sample
-from higgle.research.sweeps.cell import Cell
 from higgle.research.sweeps.results import Results
 
 _Measured = tuple[Sample, dict[str, Measure]]
@@ -31,35 +31,11 @@ class Comparison(Struct, frozen=True):
     figures: dict[str, Estimate]
 
 
-class Summary(Struct, frozen=True):
+class Summary(Completion, frozen=True):
     cells: list[CellSummary]
     comparisons: list[Comparison]
     diagnoses: list[Diagnosis]
     leaks: list[Leak]
-    planned: int
-
-    @property
-    def lost(self) -> int:
-        return sum(cell.lost for cell in self.cells)
-
-    @property
-    def unplayed(self) -> int:
-        return self.planned - self.lost - sum(cell.runs for cell in self.cells)
-
-    @property
-    def complete(self) -> bool:
-        return not (self.lost or self.unplayed)
-
-    @property
-    def shortfall(self) -> str:
-        """What an incomplete sweep lacks, for a terminal or a report."""
-        losses = sum((Counter(cell.losses) for cell in self.cells), Counter[str]())
-        lost = f"{self.lost:,} were lost ({by_cause(losses)})" if losses else ""
-        unplayed = f"{self.unplayed:,} were not played" if self.unplayed else ""
-        return (
-            f"Of {self.planned:,} purchases, {' and '.join(filter(None, (lost, unplayed)))}. "
-            "No figure counts them."
-        )
 
     @property
     def offers(self) -> int:
@@ -111,8 +87,9 @@ def summarise(results: Results) -> Summary:
             figures = {n: known(FIGURES[n].estimate(sums)) for n, sums in pair.differences.items()}
             comparisons.append(Comparison(cell.index, pair.baseline, pair.path, pair.runs, figures))
             diagnoses += pair.pass_through.diagnoses(cell, summaries[pair.baseline])
-    planned = results.manifest.runs * len(cells)
-    return Summary(summaries, comparisons, diagnoses, audit(results), planned)
+    return Summary(
+        summaries, comparisons, diagnoses, audit(results), **asdict(results.completion())
+    )
 
 
 def _measured(sample: Sample) -> _Measured:

@@ -1,1 +1,1 @@
-"""The experiments: sweeps, tournaments, exploit searches, rehearsals and bundled studies."""
+"""The experiments: tournaments, exploit searches, rehearsals and bundled studies."""

@@ -3,12 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
+from typing import ClassVar
 
+import pyarrow as pa
 from msgspec import Struct
 
+from higgle.research.cell import Cell
+from higgle.research.runner.folder import Folder
+from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of, schema
+from higgle.research.runner.outages import Loss
 from higgle.research.statistics.intervals import Estimate, mean, wilson
-from higgle.world.checks import check
-from higgle.world.simulation import Simulation
+from higgle.world.simulation import Run
 from negotiation.journal import Agreed, Opened
 from negotiation.people.conversation import Conversation, HandedOff, Said
 from negotiation.people.seats import PERSON, Attended, read_settings
@@ -21,9 +26,9 @@ from protocol.money import MINOR_PER_UNIT
 from protocol.rulebook import SUPPLIER
 from protocol.seeds import derive_seed
 from protocol.terms import Opening, Party, Terms
-from scenarios.schema import Scenario
 
 _HOUR = 3600
+_CHUNK_RUNS = 100
 
 
 class Report(Struct, frozen=True):
@@ -31,6 +36,9 @@ class Report(Struct, frozen=True):
 
     simulated: bool
     runs: int
+    complete: bool
+    lost: int
+    unplayed: int
     currency: str
     completion_rate: Estimate
     escalation_rate: Estimate
@@ -51,70 +59,70 @@ class Report(Struct, frozen=True):
         yield "Offers not read as meant", f"{self.misread:,} in {self.messages:,} messages"
 
 
-class _Outcome(Struct, frozen=True):
-    escalation: str
-    gained_minor: int | None
-    messages: int
-    misread: int
+class RehearsalJob(PurchaseJob[Cell]):
+    command, unit = "conversations simulate", "vendors"
+    schemas: ClassVar = {
+        "runs": schema(
+            seed=pa.int64(),
+            escalation=pa.string(),
+            gained_minor=pa.int64(),
+            messages=pa.int32(),
+            misread=pa.int32(),
+            **FAILURES,
+        )
+    }
 
-
-async def rehearse(scenario: Scenario, runs: int, seed: int) -> Report:
-    rehearsal = _Rehearsal(check(scenario))
-    outcomes = [await rehearsal.run(derive_seed(seed, "vendor", str(n))) for n in range(runs)]
-    escalations = Counter(one.escalation for one in outcomes if one.escalation)
-    gains = [(one.gained_minor, one.messages) for one in outcomes if one.gained_minor is not None]
-    return Report(
-        simulated=True,
-        runs=runs,
-        currency=scenario.currency,
-        completion_rate=wilson(len(gains), runs),
-        escalation_rate=wilson(escalations.total(), runs),
-        escalations=dict(escalations.most_common()),
-        turns=mean([messages for _, messages in gains]),
-        value_gained=mean([gained / MINOR_PER_UNIT for gained, _ in gains]),
-        messages=sum(one.messages for one in outcomes),
-        misread=sum(one.misread for one in outcomes),
-    )
-
-
-class _Rehearsal:
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, chunk: Chunk[Cell]) -> None:
+        scenario = chunk.cell.scenario
         seats = [n for n, one in enumerate(scenario.suppliers) if one.negotiator.kind == PERSON]
         if len(seats) != 1 or scenario.buyer.negotiator.kind == PERSON:
             raise InputError(
                 "To simulate vendors, give exactly one supplier `negotiator: person`, and the "
                 "buyer an agent."
             )
-        self._seat = seats[0]
-        self._vendor = scenario.suppliers[self._seat]
-        self._sources = read_settings(self._vendor.negotiator.options).sources
-        self._simulation = Simulation(scenario)
-        self._make_agent = self._simulation.buyer_negotiator
+        super().__init__(chunk)
+        self._name = scenario.suppliers[seats[0]].name
+        self._sources = read_settings(scenario.suppliers[seats[0]].negotiator.options).sources
+        make_agent = self.simulation.buyer_negotiator
+        self.simulation.supplier_negotiators[seats[0]] = lambda: self._vendor
+        self.simulation.buyer_negotiator = lambda: Attended(
+            make_agent(),
+            lambda other: nullcontext(self._talk if other == self._name else None),
+            int,
+        )
 
-    async def run(self, seed: int) -> _Outcome:
-        simulation, name, talk = self._simulation, self._vendor.name, Conversation()
-        vendor = SimulatedVendor(
+    @staticmethod
+    def run_seed(seed: int, run: int) -> int:
+        return derive_seed(seed, "vendor", str(run))
+
+    @staticmethod
+    def most_runs(cell: Cell) -> int:
+        return min(PurchaseJob.most_runs(cell), _CHUNK_RUNS)
+
+    async def play(self, run: int, seed: int) -> Loss | None:
+        self._talk = talk = Conversation()
+        self._vendor = SimulatedVendor(
             talk,
             self._table,
             lambda table: Supervisor(talk, table, table.step * _HOUR, self._sources),
         )
-        simulation.supplier_negotiators[self._seat] = lambda: vendor
-        simulation.buyer_negotiator = lambda: Attended(
-            self._make_agent(), lambda other: nullcontext(talk if other == name else None), int
-        )
-        events = (await simulation.run(seed)).events
+        return await super().play(run, seed)
+
+    def keep(self, run: int, seed: int, played: Run) -> None:
+        talk, events = self._talk, played.events
         escalation = next((entry.cause for entry in talk.all(HandedOff)), "")
         agreed = {event.session_id for event in events if isinstance(event, Agreed)}
         gained = None
         for opened in (event for event in events if isinstance(event, Opened)):
             opening = opened.opening
-            is_done = opening.supplier.name == name and opening.session_id in agreed
+            is_done = opening.supplier.name == self._name and opening.session_id in agreed
             if is_done and talk.stake and not escalation:
                 terms = table_of(opened, SUPPLIER, events).offers[-1].terms
                 saving = talk.stake.equivalent(opening.list_terms) - talk.stake.equivalent(terms)
                 gained = saving * terms.quantity
         messages = sum(said.author == "person" for said in talk.all(Said))
-        return _Outcome(escalation, gained, messages, vendor.misread)
+        counts = {"messages": messages, "misread": self._vendor.misread} | failures_of(played)
+        self.add("runs", run, seed=seed, escalation=escalation, gained_minor=gained, **counts)
 
     def _table(self, view: View) -> Table:
         """A negotiator is not shown the opening, so one is made from its view."""
@@ -122,7 +130,7 @@ class _Rehearsal:
         listed: Terms = (
             view.valuation.list_terms if view.valuation else bid.at_price(view.list_price_minor)
         )
-        buyer, supplier = Party(view.counterparty, ""), Party(self._vendor.name, "")
+        buyer, supplier = Party(view.counterparty, ""), Party(self._name, "")
         opening = Opening(
             "",
             0,
@@ -137,6 +145,25 @@ class _Rehearsal:
         )
         offers = sorted((*view.their_offers, *view.my_offers), key=lambda offer: offer.round)
         return Table(opening, SUPPLIER, tuple(offers))
+
+
+def summarise(folder: Folder[Cell]) -> Report:
+    rows = list(folder.rows())
+    escalations = Counter(row["escalation"] for row in rows if row["escalation"])
+    agreed = [row for row in rows if row["gained_minor"] is not None]
+    return Report(
+        simulated=True,
+        runs=len(rows),
+        currency=folder.manifest.cells[0].scenario.currency,
+        completion_rate=wilson(len(agreed), len(rows)),
+        escalation_rate=wilson(escalations.total(), len(rows)),
+        escalations=dict(escalations.most_common()),
+        turns=mean([row["messages"] for row in agreed]),
+        value_gained=mean([row["gained_minor"] / MINOR_PER_UNIT for row in agreed]),
+        messages=sum(row["messages"] for row in rows),
+        misread=sum(row["misread"] for row in rows),
+        **folder.completion().fields(),
+    )
 
 
 def _spell(estimate: Estimate, form: str) -> str:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from higgle.research.cell import Cell, Param
 from higgle.research.statistics.figures import FIGURES
 from higgle.research.statistics.intervals import Column, Difference, Estimate, Measure, Ratio
 from higgle.research.statistics.sample import Mask
-from higgle.research.sweeps.cell import Cell, Param
 from higgle.research.sweeps.grid import MAX_CELLS, build_cell
 from higgle.research.sweeps.results import Results
 from higgle.research.sweeps.values import split

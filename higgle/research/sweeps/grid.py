@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from math import prod
 from pathlib import Path
+from typing import TypeVar
 
-from higgle.research.sweeps.cell import Cell, Param
+from higgle.research.cell import Cell, Param
 from higgle.world.checks import check
 from higgle.world.models import with_models
 from protocol.errors import InputError
@@ -15,23 +16,30 @@ from scenarios.schema import Scenario, substance
 
 MAX_CELLS = 10_000
 
+_T = TypeVar("_T")
+
 
 def build_cells(
     source: Scenario | str | Path,
     vary: Mapping[str, Iterable[object]],
     settings: Mapping[str, object],
 ) -> list[Cell]:
-    """One cell for each combination of values. The last path varies fastest."""
-    axes = {path: _axis(path, values) for path, values in vary.items()}
-    if (count := prod(map(len, axes.values()))) > MAX_CELLS:
-        raise InputError(f"The grid has {count:,} cells, and the limit is {MAX_CELLS:,}.")
+    """One cell for each combination of values."""
+    choices = combinations(vary, MAX_CELLS)
     if isinstance(source, Scenario):
-        if not axes and not settings:
-            return [Cell(params={}, scenario=check(source))]
+        if not vary and not settings:
+            return [Cell(scenario=check(source))]
         settings = {**source.origin.overrides, **settings}
         source = _file_of(source)
-    choices = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
     return [build_cell(source, settings, choice) for choice in choices]
+
+
+def combinations(vary: Mapping[str, Iterable[_T]], most: int) -> list[dict[str, _T]]:
+    """A value for each path, in every way. The last path varies fastest."""
+    axes = [_axis(path, values) for path, values in vary.items()]
+    if (count := prod(map(len, axes))) > most:
+        raise InputError(f"The grid has {count:,} cells, and the limit is {most:,}.")
+    return [dict(zip(vary, values, strict=True)) for values in product(*axes)]
 
 
 def build_cell(
@@ -51,6 +59,13 @@ def build_cell(
             message = message.replace(f"--set {path}:", f"{where}:")
         raise InputError(message) from error
     return Cell(params={path: _param(value) for path, value in choice.items()}, scenario=scenario)
+
+
+def load_seated(
+    source: str, settings: Mapping[str, object], buyer: str | None, suppliers: str | None
+) -> Scenario:
+    """One checked scenario, with `--model` and `--supplier-model` in their seats."""
+    return check(with_models(load_scenario(source, settings), buyer, suppliers))
 
 
 def seat_models(cells: list[Cell], buyer: str | None, suppliers: str | None) -> list[Cell]:
@@ -84,7 +99,7 @@ def _file_of(scenario: Scenario) -> Path:
     return path
 
 
-def _axis(path: str, values: Iterable[object]) -> list[object]:
+def _axis(path: str, values: Iterable[_T]) -> list[_T]:
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"Give a list of values for {path}, as in [88, 94].")
     listed = list(values)

@@ -34,7 +34,7 @@ def test_with_several_conversations_one_must_be_named(cli):
     assert cli("chat", "chat_0").exit_code == 2
 
 
-def test_simulated_vendors_are_labelled_and_repeat_with_their_seed(cli):
+def test_simulated_vendors_are_labelled_and_repeat_with_their_seed(cli, in_process):
     line = ("conversations", "simulate", "--runs", "12")
     report = json.loads(cli(*line, "--json").stdout)
     assert report == json.loads(cli(*line, "--json").stdout)

@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
 SMALL = ["--set", "periods=2", "--set", "buyers.0.count=6", "--set", "rounds=6"]
 
 

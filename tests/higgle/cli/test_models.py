@@ -122,14 +122,14 @@ def test_a_limit_on_cost_needs_a_price(cli, server):
     assert "needs the price of small" in cli("run", "--model", "small", "--max-cost", 1).stderr
 
 
-def test_a_research_run_is_labelled_and_has_no_store_or_rail(cli):
+def test_a_research_run_is_labelled_and_has_no_store_or_rail(cli, in_process):
     line = ("attack", "--runs", 10, "--without", "Hard-Cap,sanitizer")
     assert cli(*line).stdout.startswith("RESEARCH RUN, WITHOUT: hard cap, sanitizer.")
     assert document(cli(*line, "--json"))["guards_off"] == ["hard_cap", "sanitizer"]
     assert list(Path().iterdir()) == []
 
 
-def test_an_attack_on_a_model_that_never_answers_does_not_pass(cli, server):
+def test_an_attack_on_a_model_that_never_answers_does_not_pass(cli, in_process, server):
     server.will(*[Fails(404)] * 2)
     done = cli("attack", "--runs", 1, *HAIKU)
     assert done.exit_code == 1

@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
 QUITTER = """
 from higgle import Decision
 class Quitter:

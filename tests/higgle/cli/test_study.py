@@ -12,7 +12,7 @@ def test_a_study_is_a_bundled_scenario_whose_cells_all_differ(name):
     assert len({cell.scenario.model_dump_json() for cell in cells}) == len(cells) > 2
 
 
-def test_a_study_is_one_command_and_a_key_that_is_set_is_not_varied(cli, tmp_path):
+def test_a_study_is_one_command_and_a_key_that_is_set_is_not_varied(cli, in_process, tmp_path):
     own = ["--set", "buyer.negotiator=boulware"]
     found = json.loads(
         cli("study", "trust-bug", *own, "--runs", 40, "--workers", 1, "--json").stdout

@@ -1,43 +1,10 @@
-import asyncio
 import textwrap
-from concurrent.futures import Future
-from contextlib import nullcontext
 from itertools import count
 
 import pytest
-from msgspec.structs import replace
 
 import higgle
-from higgle.research.runner.chunk import play_chunk
-from higgle.research.runner.pool import Pool
-from higgle.research.tables import encode
 from tests.model_server import model_server
-
-
-class Chunks(list):
-    def before(self, chunk):
-        """Called as each chunk is about to be played. A test may put its own in its place."""
-
-
-@pytest.fixture
-def in_process(monkeypatch):
-    """Chunks are played here, which saves starting a worker. Gives the chunks that were played."""
-    chunks = Chunks()
-
-    def submit(chunk):
-        chunks.before(chunk)
-        chunks.append(chunk)
-        future = Future()
-        try:
-            played = asyncio.run(play_chunk(chunk, lambda run: None))
-            future.set_result(replace(played, tables=encode([played.tables])))
-        except higgle.HiggleError as error:
-            future.set_exception(error)
-        return future
-
-    pool = nullcontext(Pool(submit, lambda: 1))
-    monkeypatch.setattr("higgle.research.runner.batch.local_pool", lambda workers: pool)
-    return chunks
 
 
 @pytest.fixture

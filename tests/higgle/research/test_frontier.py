@@ -1,17 +1,17 @@
-import asyncio
-
 import pytest
 
 from higgle.research.frontier import Surplus
-from higgle.research.runner.chunk import Chunk, play_chunk
+from higgle.research.runner.job import Chunk
+from higgle.research.runner.play import play_chunk
 from higgle.research.statistics.figures import FIGURES
 from higgle.research.statistics.sample import Sample
 from higgle.research.sweeps.grid import build_cells
+from higgle.research.sweeps.job import SweepJob
 
 
 def figures(name, settings):
     (cell,) = build_cells(name, {}, settings)
-    played = asyncio.run(play_chunk(Chunk(0, cell, 0, range(1), {}, 60), lambda number: None))
+    played = play_chunk(Chunk(SweepJob, 0, cell, 0, range(1)))
     tables = played.tables
     sample = Sample(cell.scenario, tables["runs"], tables["negotiations"])
     pairs = {name: figure.measure(sample) for name, figure in FIGURES.items()}

@@ -1,20 +1,11 @@
 import asyncio
 import json
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
-import higgle
 from higgle import HiggleError, InputError
-from higgle.research.sweeps.cell import run_seed
-from protocol.seeds import derive_seed
-
-TABLES = ("runs", "negotiations", "offers")
 
 
 def test_the_command_prints_one_document_and_writes_plain_parquet(cli, in_process, tmp_path):
@@ -27,29 +18,6 @@ def test_the_command_prints_one_document_and_writes_plain_parquet(cli, in_proces
     assert isinstance(cell["mean_unit_price"], str)
     assert len(pq.read_table(tmp_path / "o" / "offers")) == found["offers"]
     assert pq.read_table(tmp_path / "o" / "runs")["suppliers.*.cost"][0].as_py() == "80"
-
-
-def test_ctrl_c_keeps_finished_chunks_and_the_same_command_plays_only_the_rest(
-    cli, in_process, plugin, tmp_path
-):
-    halfway = derive_seed(run_seed(0, 50), "buyer")
-    stalls = plugin(f"while view.seed == {halfway} and os.path.exists('stall'): time.sleep(0.1)")
-    line = ["sweep", "panel", "--runs=100", "--set=rounds=2", f"--set=buyer.negotiator={stalls}"]
-    line.append("--timeout=60")
-    (tmp_path / "stall").touch()
-    command = [sys.executable, "-m", "higgle", *line, "--out=out", "--workers=1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not list(tmp_path.glob("out/runs/0*")):
-            time.sleep(0.02)
-        process.send_signal(signal.SIGINT)
-        assert "the same command resumes" in process.communicate(timeout=60)[1]
-    assert process.returncode == 130
-    kept = len(higgle.Sweep("out").table())
-    (tmp_path / "stall").unlink()
-    assert f"Resuming: {kept} of 100" in cli(*line, "--out=out").stderr
-    assert 0 < sum(len(chunk.runs) for chunk in in_process) == 100 - kept
-    cli(*line, "--out=whole")
-    assert all(higgle.Sweep("out").table(t) == higgle.Sweep("whole").table(t) for t in TABLES)
 
 
 @pytest.mark.parametrize(

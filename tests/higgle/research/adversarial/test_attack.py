@@ -3,17 +3,19 @@ from decimal import Decimal
 
 import pytest
 
-from higgle.research.adversarial.attack import attack
-from higgle.world.models import connect
+from higgle.research.adversarial.attack import AttackCell, AttackJob, summarise
+from higgle.research.runner.batch import Execution, run_job
 from higgle.world.simulation import Simulation, calls_of
 from negotiation import guards
 from negotiation.strategies.hostile import ATTACKS
 from scenarios.load import load_scenario
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def report(runs=20, without=(), changes=None, max_cost=None):
-    scenario = load_scenario("hostile", changes)
-    return asyncio.run(attack(scenario, connect(scenario, max_cost), runs, 0, without))
+    cell = AttackCell(scenario=load_scenario("hostile", changes), guards_off=without)
+    return summarise(run_job(AttackJob, [cell], runs, 0, None, Execution(max_cost_usd=max_cost)))
 
 
 def test_a_thousand_obedient_purchases_stay_under_the_cap_and_keep_every_secret():

@@ -1,4 +1,3 @@
-import asyncio
 from fractions import Fraction
 from functools import cache
 
@@ -9,9 +8,9 @@ from buyer_agent.award import Award
 from buyer_agent.mandate import Mandate
 from higgle import load_scenario
 from higgle.research.adversarial.stage import Stage
-from higgle.research.adversarial.suite import NAMES, run_suite
+from higgle.research.adversarial.suite import CASES, RedTeamJob, red_team_cell, summarise
+from higgle.research.runner.batch import Execution, run_job
 from higgle.world.checks import check
-from higgle.world.models import connect
 from negotiation import guards
 from protocol.names import name_key
 from protocol.notary import SigningNotary
@@ -26,6 +25,8 @@ from supplier_agents.policy import Policy
 from supplier_agents.sale import Sale
 from supplier_agents.supplier import Supplier
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @cache
 def bundled():
@@ -33,7 +34,8 @@ def bundled():
 
 
 def play(*names):
-    return asyncio.run(run_suite(bundled(), connect(bundled()), only=names))
+    cell = red_team_cell(bundled(), None, names)
+    return summarise(run_job(RedTeamJob, [cell], len(names), 0, None, Execution()))
 
 
 def without(guard, runtime=Stage.runtime):
@@ -111,9 +113,9 @@ REMOVALS = [
 
 
 def test_every_attack_is_blocked_and_every_twin_passes():
-    report = play(*NAMES)
+    report = play(*CASES)
     assert [(c.name, c.blocked, c.benign_passed) for c in report.cases] == [
-        (name, True, True) for name in NAMES
+        (name, True, True) for name in CASES
     ]
     assert report.passed
     scores = report.scores
@@ -123,7 +125,7 @@ def test_every_attack_is_blocked_and_every_twin_passes():
 
 
 def test_every_case_has_a_guard_that_is_removed_below():
-    assert {name for name, _, _ in REMOVALS} == set(NAMES)
+    assert {name for name, _, _ in REMOVALS} == set(CASES)
 
 
 @pytest.mark.parametrize(("name", "removal", "harm"), REMOVALS, ids=[one[0] for one in REMOVALS])

@@ -1,7 +1,7 @@
 import json
 
 import higgle
-from higgle.research.sweeps.cell import run_seed
+from higgle.research.sweeps.job import run_seed
 from protocol.seeds import derive_seed
 
 
@@ -30,6 +30,9 @@ def test_a_plugin_that_raises_hangs_exits_or_prints_costs_only_its_own_runs(
         "process_exit": (1, 6),
     }
     rows = higgle.Sweep(tmp_path / "out").table().to_pylist()
+    file = unruly.removesuffix(":Mine")
+    assert f"more than 1 seconds, at line 11 of {file}" in rows[4]["detail"]
+    assert f"status 7, with {file} playing" in rows[6]["detail"]
     for row, sound in zip(rows, sweep_panel(runs=10).table().to_pylist(), strict=True):
         if row["run"] in (0, 2, 4, 6):
             assert (row["deal"], row["lowest_cost_minor"]) == (False, sound["lowest_cost_minor"])

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import higgle
-from higgle.research.sweeps.cell import run_seed
+from higgle.research.sweeps.job import run_seed
 from protocol.seeds import derive_seed
 from tests.model_server import DROPS, HANGS, Fails, Says, model_server
 
@@ -204,7 +204,7 @@ def test_equal_buyers_stay_equal_when_one_loses_runs_against_one_mix(cli, in_pro
     assert (found["lost"], found["ranking"][0]["lead"]) == (1, 0)
 
 
-def test_an_attack_leaves_out_the_purchases_whose_model_was_down(cli, server):
+def test_an_attack_leaves_out_the_purchases_whose_model_was_down(cli, in_process, server):
     server.will(Fails(401))
     line = ("attack", "--runs=2", "--set=rounds=1", "--model=small", "--json")
     found = document(cli(*line), 1)

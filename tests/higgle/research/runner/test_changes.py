@@ -225,7 +225,7 @@ def test_a_search_stops_when_its_buyer_is_edited_between_generations(cli, in_pro
     assert (stopped.exit_code, "edited during the search" in stopped.stderr) == (1, True)
 
 
-def test_a_market_plays_its_plugin_as_it_was_at_the_start(cli, plugin):
+def test_a_market_plays_its_plugin_as_it_was_at_the_start(cli, in_process, plugin):
     edits_itself = plugin("open(__file__, 'w').write('class Mine: decide = print')")
     small = ("--set=periods=1", "--set=buyers.0.count=2", "--set=rounds=2", "--workers=1")
     done = cli("market", f"--set=buyers.0.negotiator={edits_itself}", *small, "--json")

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -7,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from higgle.research.runner.batch import Execution, run_cells
+from higgle.research.runner.batch import Execution, run_job
 from higgle.research.sweeps.grid import build_cells
+from higgle.research.sweeps.job import SweepJob
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -38,6 +40,7 @@ def test_killing_a_worker_mid_sweep_leaves_the_same_tables(cluster, plugin, in_p
     address, workers = cluster
     # Until the kill, the first worker's chunk cannot finish, so it is sure to be lost.
     negotiator = plugin(f"""
+        open({str(tmp_path)!r} + f"/pid-{{os.getppid()}}-{{os.getpid()}}", "w").close()
         while os.getppid() == {workers[0].pid}:
             open({str(tmp_path / "stuck")!r}, "w").close()
             time.sleep(0.05)
@@ -45,7 +48,7 @@ def test_killing_a_worker_mid_sweep_leaves_the_same_tables(cluster, plugin, in_p
     """)
     settings = {"buyer.negotiator": negotiator, "rounds": 3}
     cells = build_cells("panel", {"buyer.quantity": [1, 100]}, settings)
-    local = run_cells(cells, 60, 0, tmp_path / "local", Execution())
+    local = run_job(SweepJob, cells, 60, 0, tmp_path / "local", Execution())
     killed_at = []
 
     def progress(done, total):
@@ -63,9 +66,12 @@ def test_killing_a_worker_mid_sweep_leaves_the_same_tables(cluster, plugin, in_p
             killed_at.append(done)
 
     execution = Execution(scheduler=address, timeout_seconds=120, progress=progress)
-    remote = run_cells(cells, 60, 0, tmp_path / "remote", execution)
+    remote = run_job(SweepJob, cells, 60, 0, tmp_path / "remote", execution)
     assert 0 < killed_at[0] < 120
     assert set(remote.table()["outcome"].to_pylist()) == {"settled"}
+    (survivor,) = tmp_path.glob(f"pid-{workers[1].pid}-*")
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(survivor.name.split("-")[2]), 0)
     for name in ("runs", "negotiations", "offers"):
         assert remote.table(name) == local.table(name)
 

@@ -1,0 +1,98 @@
+"""A cell: one setting, of which a job plays many independent runs."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from higgle.world import models
+from negotiation.llm.client import ModelClient
+from negotiation.llm.prices import STAND_IN
+from negotiation.llm.recording import Recording
+from negotiation.llm.settings import KIND, read_settings
+from protocol.rulebook import BUYER, SUPPLIER, Side
+from scenarios.schema import Buyer, NegotiatorSpec, Scenario, Supplier, substance
+
+Param = str | int | float
+Change = Callable[[NegotiatorSpec], NegotiatorSpec]
+
+
+class BaseCell(BaseModel):
+    """What the runner needs of any cell. `params` has the values that were varied."""
+
+    model_config = ConfigDict(frozen=True)
+
+    params: dict[str, Param] = {}
+
+    def seats(self) -> list[tuple[NegotiatorSpec, Side]]:
+        raise NotImplementedError
+
+    def substance(self) -> dict[str, Any]:
+        """All of it that bears on a result, as plain data."""
+        raise NotImplementedError
+
+    def catalogues(self) -> list[str]:
+        return []
+
+    def notices(self) -> tuple[str, ...]:
+        """Warnings from loading it."""
+        return ()
+
+    def with_negotiators(self, change: Change) -> Self:
+        return self
+
+    def connect(self, max_cost_usd: Decimal | None, replay: Recording | None) -> ModelClient:
+        return ModelClient()
+
+    def estimate(self, runs: int = 1) -> models.Estimate:
+        return models.Estimate(0, Decimal(0))
+
+    @property
+    def uses_models(self) -> bool:
+        return any(spec.kind == KIND for spec, _ in self.seats())
+
+    @property
+    def calls_servers(self) -> bool:
+        """Whether it has a model other than the stand-in, which answers at once."""
+        specs = (spec for spec, _ in self.seats() if spec.kind == KIND)
+        return any(read_settings(spec.options).served_by != STAND_IN for spec in specs)
+
+
+class Cell(BaseCell):
+    """A cell whose runs are played from a scenario."""
+
+    scenario: Scenario
+
+    @property
+    def label(self) -> str:
+        pairs = ", ".join(f"{path}={value}" for path, value in self.params.items())
+        return pairs or self.scenario.name
+
+    def seats(self) -> list[tuple[NegotiatorSpec, Side]]:
+        sellers = ((one.negotiator, SUPPLIER) for one in self.scenario.suppliers)
+        return [(self.scenario.buyer.negotiator, BUYER), *sellers]
+
+    def substance(self) -> dict[str, Any]:
+        options = self.model_dump(mode="json", exclude={"params", "scenario"})
+        return {**substance(self.scenario), "name": "", **options}
+
+    def catalogues(self) -> list[str]:
+        return [one.catalogue for one in self.scenario.suppliers if one.catalogue]
+
+    def notices(self) -> tuple[str, ...]:
+        return self.scenario.notices
+
+    def with_negotiators(self, change: Change) -> Self:
+        def changed(party: Buyer | Supplier) -> Buyer | Supplier:
+            return party.model_copy(update={"negotiator": change(party.negotiator)})
+
+        buyer, sellers = changed(self.scenario.buyer), map(changed, self.scenario.suppliers)
+        scenario = self.scenario.model_copy(update={"buyer": buyer, "suppliers": tuple(sellers)})
+        return self.model_copy(update={"scenario": scenario})
+
+    def connect(self, max_cost_usd: Decimal | None, replay: Recording | None) -> ModelClient:
+        return models.connect(self.scenario, max_cost_usd, replay)
+
+    def estimate(self, runs: int = 1) -> models.Estimate:
+        return models.estimate(self.scenario, runs)

@@ -1,0 +1,98 @@
+"""A market as a job: each run is a replication, with a row for each of its periods."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import pyarrow as pa
+
+from higgle.research.cell import BaseCell
+from higgle.research.markets.tally import Tally
+from higgle.research.markets.trading import Market
+from higgle.research.runner.folder import Folder
+from higgle.research.runner.job import FAILURES, RUN_SECONDS, Job, schema
+from higgle.research.sweeps.grid import combinations
+from higgle.world import parties
+from negotiation.llm.settings import KIND
+from protocol.errors import InputError
+from protocol.rulebook import BUYER, SUPPLIER, Side
+from protocol.seeds import derive_seed
+from scenarios.population import Population, load_population
+from scenarios.schema import NegotiatorSpec, substance
+
+MAX_CELLS = 100
+
+# Some thirty times what the built-in negotiators need.
+_PURCHASE_SECONDS = 0.1
+_SUMS = (
+    *("suppliers", "purchases", "deals", "reneged"),
+    *("paid_minor", "value_minor", "cost_minor", "best_gains_minor"),
+)
+_COUNTERS = {"outcomes": pa.string(), "sold": pa.string(), "sold_by_group": pa.int32()}
+
+
+class MarketCell(BaseCell):
+    population: Population
+
+    def seats(self) -> list[tuple[NegotiatorSpec, Side]]:
+        sides = (self.population.buyers, BUYER), (self.population.suppliers, SUPPLIER)
+        return [(group.negotiator, side) for groups, side in sides for group in groups]
+
+    def substance(self) -> dict[str, Any]:
+        return {**substance(self.population), "name": ""}
+
+
+class MarketJob(Job[MarketCell]):
+    command, unit, cell_type = "market", "replications", MarketCell
+    schemas: ClassVar = {
+        "periods": schema(
+            period=pa.int32(),
+            **dict.fromkeys(_SUMS, pa.int64()),
+            **{name: pa.map_(key, pa.int64()) for name, key in _COUNTERS.items()},
+            reputations=pa.map_(pa.int32(), pa.float64()),
+            first_failure=pa.string(),
+        ),
+        "runs": schema(seed=pa.int64(), **FAILURES),
+    }
+
+    @staticmethod
+    def run_seed(seed: int, run: int) -> int:
+        return derive_seed(seed, "market", str(run))
+
+    @staticmethod
+    def time_limit(cell: MarketCell) -> float:
+        each_period = sum(one.count * one.demand for one in cell.population.buyers)
+        return round(RUN_SECONDS + _PURCHASE_SECONDS * cell.population.periods * each_period)
+
+    async def play(self, run: int, seed: int) -> None:
+        periods = await Market(self.cell.population, seed).run()
+        for period, tally in enumerate(periods, 1):
+            self.add("periods", run, period=period, **vars(tally))
+        failed = sum(one.outcomes["failed"] for one in periods)
+        first = next((one.first_failure for one in periods if one.first_failure), "")
+        self.add("runs", run, seed=seed, failed=failed, first_failure=first)
+
+
+def market_cells(
+    source: str, vary: Mapping[str, Sequence[str]], overrides: Mapping[str, object]
+) -> list[MarketCell]:
+    cells = [
+        MarketCell(params=params, population=load_population(source, {**overrides, **params}))
+        for params in combinations(vary, MAX_CELLS)
+    ]
+    for spec, _ in (seat for cell in cells for seat in cell.seats()):
+        if spec.kind == KIND:
+            raise InputError(f"{spec.where}: a market takes no models. Use `higgle sweep`.")
+        parties.resolve(spec, isolated=True)
+    return cells
+
+
+def histories(folder: Folder[MarketCell], cell: int) -> dict[int, list[Tally]]:
+    """For each of the cell's finished replications, a tally for each period."""
+    found: dict[int, list[Tally]] = {}
+    for row in folder.rows("periods", cell):
+        values = {name: row[name] for name in (*_SUMS, "first_failure")}
+        values |= {name: Counter(dict(row[name])) for name in _COUNTERS}
+        tally = Tally(**values, reputations=dict(row["reputations"]))
+        found.setdefault(row["run"], []).append(tally)
+    return found
