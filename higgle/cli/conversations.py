@@ -8,7 +8,7 @@ from higgle.cli import options
 from higgle.cli.batch import Batch, OptionalOut, batch_command
 from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
 from protocol.errors import InputError
-from protocol.urls import LOOPBACK
+from protocol.urls import LOOPBACK, check_url
 
 if TYPE_CHECKING:
     from higgle.operations.conversations.room import Room
@@ -80,11 +80,12 @@ def link(
     from higgle.web.site import require_https
     from protocol.a2cn import timestamp
 
+    url = check_url(url, "--url")
     require_https(url, "a link's token")
     with Store.existing(state) as store:
         place = _choose(store, id).place
         token, expires_at = links.issue(store, place, hours * 3600)
-    address = f"{url.rstrip('/')}/#{token}"
+    address = f"{url}/#{token}"
     if json:
         say_json({"id": place.id, "url": address, "expires_at": timestamp(expires_at)})
     else:

@@ -19,7 +19,7 @@ from higgle.world.checks import check
 from higgle.world.mandates import stored_authority
 from higgle.world.models import connect
 from higgle.world.networks import a2a_network, local_network
-from higgle.world.routing import routes_of, stripe_rail
+from higgle.world.routing import purchase_rail, routes_of
 from negotiation.journal import Event
 from negotiation.llm.client import ModelClient
 from negotiation.seat import Runtime
@@ -129,7 +129,7 @@ async def run_order(
     runtime = _runtime(store, store.identity(BUYER, scenario.buyer.name), model_client, watch)
     async with (
         store.lock(order),
-        nullcontext(rail) if rail else stripe_rail(store, order.id) as paying,
+        nullcontext(rail) if rail else purchase_rail(store, order.id) as paying,
         _network(store, order, model_client) as network,
     ):
         if watch is not None:

@@ -1,7 +1,7 @@
 """Take a webhook from Stripe. It is only a hint to ask Stripe, so order and repeats do no harm."""
 
 from higgle.store.store import Store
-from higgle.world.routing import stripe_rail
+from higgle.world.routing import purchase_rail
 from protocol.errors import InputError
 from settlement.payer import Payer
 from settlement.rails.rail import RailError
@@ -22,6 +22,6 @@ async def receive(store: Store, payload: bytes, signature: str | None, secret: s
     attempt = store.ledger.attempt_with(reference) if reference else None
     if attempt is None:
         return None
-    async with stripe_rail(store, attempt.transfer.deal_id) as rail:
+    async with purchase_rail(store, attempt.transfer.deal_id) as rail:
         paid = await Payer(store.ledger, rail).refresh(attempt)
     return attempt.transfer.deal_id if paid else None

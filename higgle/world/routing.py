@@ -15,8 +15,8 @@ def routes_of(store: Store) -> Routes:
 
 
 @asynccontextmanager
-async def stripe_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
-    """The purchase's own rail. Its route is stored before anything is asked of it."""
+async def purchase_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
+    """The rail that the purchase is on. Its route is stored before anything is asked of it."""
     routes, stored = routes_of(store), store.route(purchase_id)
     has_begun = any(one.reference for one in store.ledger.attempts(purchase_id))
     if stored is None and has_begun:

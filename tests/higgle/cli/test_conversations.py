@@ -43,3 +43,9 @@ def test_simulated_vendors_are_labelled_and_repeat_with_their_seed(cli, in_proce
     assert report["value_gained"]["low"] > 0
     assert "SIMULATED" in cli(*line).output
     assert cli("conversations", "simulate", "demo").exit_code == 2
+
+
+def test_a_link_needs_a_well_formed_address(cli):
+    done = cli("conversations", "link", "--url", "http://a b")
+    assert done.exit_code == 2
+    assert "--url: 'http://a b' is not a service's URL" in done.stderr

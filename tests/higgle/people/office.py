@@ -37,7 +37,7 @@ class Office:
         self.skipped_seconds = 0
         self.clock = lambda: clock() + self.skipped_seconds
         rail = MemoryRail()
-        monkeypatch.setattr(purchases, "stripe_rail", lambda *_: nullcontext(rail))
+        monkeypatch.setattr(purchases, "purchase_rail", lambda *_: nullcontext(rail))
 
     def store(self):
         return Store(self.folder, self.clock)
