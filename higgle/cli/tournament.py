@@ -35,7 +35,7 @@ def tournament(
 ) -> None:
     """Play every buyer against every mix of suppliers, and rank the buyers."""
     from higgle.cli.figures import say_notes, say_standings
-    from higgle.research.statistics.json_fields import document, fields
+    from higgle.research.statistics.json_fields import document, plain
     from higgle.research.statistics.sweep_summary import summarise
     from higgle.research.studies.tournament import rank, tournament_cells
     from higgle.research.sweeps.values import read_values
@@ -50,13 +50,7 @@ def tournament(
     results = sweep.play(batch, cells, runs, seed, out, max_cost)
     standings, summary = rank(results), summarise(results)
     if json:
-        ranking = [
-            {"rank": one.rank, "buyer": one.buyer}
-            | fields("surplus_share", one.surplus_share, "share")
-            | fields("lead", one.lead, "share")
-            for one in standings
-        ]
-        say_json({"out": str(out), "ranking": ranking, **document(summary)})
+        say_json({"out": str(out), "ranking": plain(standings), **document(summary)})
     else:
         say_standings(standings, summary, names, mixes)
         say_notes(summary, out)

@@ -6,6 +6,7 @@ They run in a `Simulation`, whose only rail is in memory. So a guard may be take
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import ClassVar
 
 import pyarrow as pa
@@ -19,7 +20,7 @@ from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of
 from higgle.research.runner.outages import Loss
 from higgle.store.log import PurchaseLog
 from higgle.world import parties
-from higgle.world.models import concurrency
+from higgle.world.models import Estimate, concurrency
 from higgle.world.simulation import Run
 from negotiation import guards
 from negotiation.journal import Called, Event, Guarded, Moved
@@ -89,6 +90,10 @@ class AttackCell(Cell):
     @property
     def calls_servers(self) -> bool:
         return self.replay is None and super().calls_servers
+
+    def estimate(self, runs: int = 1) -> Estimate:
+        live = super().estimate(runs)
+        return live if self.replay is None else Estimate(live.calls, Decimal(0))
 
 
 class AttackJob(PurchaseJob[AttackCell]):

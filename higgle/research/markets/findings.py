@@ -1,19 +1,18 @@
 """A market's figures. Purchases within one market affect each other, so every interval is taken
 over whole replications, which do not."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
+from higgle.research.cell import Param
 from higgle.research.markets.job import MarketCell, histories
 from higgle.research.markets.tally import Tally, total
 from higgle.research.runner.folder import Folder
 from higgle.research.statistics.figures import Kind
 from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio, mean
-from higgle.research.statistics.json_fields import all_fields
 from protocol.money import MINOR_PER_UNIT
 
 # What one replication adds above the line, and below it.
@@ -48,49 +47,39 @@ Figures = dict[str, Estimate]
 
 
 class Findings(Struct, frozen=True):
-    """One cell. `change` is each figure less the first cell's, in the replications of both."""
+    """One cell. `change` is each figure less the first cell's, in the replications of both.
 
-    cell: MarketCell
-    whole: Tally
+    Each of `periods` has its `period`, and each of `groups` its `name`, beside its figures.
+    """
+
+    params: dict[str, Param]
+    purchases: int
+    outcomes: dict[str, int]
+    first_failure: str | None
     figures: Figures
     change: Figures | None
-    periods: list[Figures]
-    groups: dict[str, Figures]
+    periods: list[dict[str, Any]]
+    groups: list[dict[str, Any]]
 
 
-def summarise(folder: Folder[MarketCell]) -> list[Findings]:
-    found, baseline = [], None
+def summarise(folder: Folder[MarketCell]) -> Iterator[Findings]:
+    baseline = None
     for index, cell in enumerate(folder.manifest.cells):
         own = histories(folder, index)
         totals = {run: total(periods) for run, periods in own.items()}
-        wholes, groups = list(totals.values()), enumerate(cell.population.suppliers)
-        found.append(
-            Findings(
-                cell=cell,
-                whole=total(wholes or [Tally()]),
-                figures=_figures(wholes),
-                change=None if baseline is None else _change(totals, baseline),
-                periods=[_figures(period) for period in zip(*own.values(), strict=True)],
-                groups={group.name: _group(number, wholes) for number, group in groups},
-            )
+        wholes, periods = list(totals.values()), zip(*own.values(), strict=True)
+        whole, groups = total(wholes or [Tally()]), cell.population.suppliers
+        yield Findings(
+            params=cell.params,
+            purchases=whole.purchases,
+            outcomes=dict(whole.outcomes.most_common()),
+            first_failure=whole.first_failure or None,
+            figures=_figures(wholes),
+            change=None if baseline is None else _change(totals, baseline),
+            periods=[{"period": n, **_figures(one)} for n, one in enumerate(periods, 1)],
+            groups=[{"name": one.name, **_group(n, wholes)} for n, one in enumerate(groups)],
         )
         baseline = totals if baseline is None else baseline
-    return found
-
-
-def document(found: Findings) -> dict[str, Any]:
-    """One cell of `higgle market --json`."""
-    plain = partial(all_fields, kinds=KINDS)
-    return {
-        "params": found.cell.params,
-        "purchases": found.whole.purchases,
-        "outcomes": dict(found.whole.outcomes.most_common()),
-        "first_failure": found.whole.first_failure or None,
-        **plain(found.figures),
-        "change": None if found.change is None else plain(found.change),
-        "periods": [{"period": n, **plain(one)} for n, one in enumerate(found.periods, 1)],
-        "groups": [{"name": name, **plain(one)} for name, one in found.groups.items()],
-    }
 
 
 def _measure(fraction: Fraction, tallies: Sequence[Tally]) -> Measure:
@@ -98,39 +87,30 @@ def _measure(fraction: Fraction, tallies: Sequence[Tally]) -> Measure:
     return above, below
 
 
-def _ratio(fraction: Fraction, tallies: Sequence[Tally]) -> Estimate:
-    ratio = Ratio()
-    ratio.add(_measure(fraction, tallies))
-    return ratio.estimate()
+def _ratio(kind: Kind, fraction: Fraction, tallies: Sequence[Tally]) -> Estimate:
+    return _possible(Ratio().add(_measure(fraction, tallies)).estimate(), kind)
 
 
 def _possible(estimate: Estimate, kind: Kind) -> Estimate:
-    """No figure here is below 0, and no rate or share is above 1."""
-    if estimate.low is None or estimate.high is None:
-        return estimate
-    most = 1.0 if kind in ("rate", "share") else estimate.high
-    return Estimate(estimate.value, max(estimate.low, 0.0), min(estimate.high, most))
+    """No interval here goes below 0, and none of a rate or a share above 1."""
+    ends = estimate.within(0.0, 1.0 if kind in ("rate", "share") else np.inf)
+    return Estimate(estimate.value, ends.low, ends.high)
 
 
 def _figures(tallies: Sequence[Tally]) -> Figures:
-    return {
-        name: _possible(_ratio(fraction, tallies), kind)
-        for name, (kind, fraction) in FIGURES.items()
-    }
+    return {name: _ratio(kind, fraction, tallies) for name, (kind, fraction) in FIGURES.items()}
 
 
 def _change(totals: Mapping[int, Tally], baseline: Mapping[int, Tally]) -> Figures:
     both = [run for run in totals if run in baseline]
     ours, theirs = [totals[run] for run in both], [baseline[run] for run in both]
-    changes = {}
-    for name, (_, fraction) in FIGURES.items():
-        difference = Difference()
-        difference.add(_measure(fraction, ours), _measure(fraction, theirs))
-        changes[name] = difference.estimate()
-    return changes
+    return {
+        name: Difference().add(_measure(fraction, ours), _measure(fraction, theirs)).estimate()
+        for name, (_, fraction) in FIGURES.items()
+    }
 
 
 def _group(index: int, tallies: Sequence[Tally]) -> Figures:
-    share = _ratio(lambda t: (t.sold_by_group[index], t.sold.total()), tallies)
+    share = _ratio("rate", lambda t: (t.sold_by_group[index], t.sold.total()), tallies)
     reputation = mean([t.reputations[index] for t in tallies if index in t.reputations])
-    return {"market_share": _possible(share, "rate"), "reputation": _possible(reputation, "share")}
+    return {"market_share": share, "reputation": _possible(reputation, "share")}

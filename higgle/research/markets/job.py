@@ -24,6 +24,7 @@ MAX_CELLS = 100
 
 # Some thirty times what the built-in negotiators need.
 _PURCHASE_SECONDS = 0.1
+_CHUNK_PURCHASES = 100
 _SUMS = (
     *("suppliers", "purchases", "deals", "reneged"),
     *("paid_minor", "value_minor", "cost_minor", "best_gains_minor"),
@@ -33,6 +34,12 @@ _COUNTERS = {"outcomes": pa.string(), "sold": pa.string(), "sold_by_group": pa.i
 
 class MarketCell(BaseCell):
     population: Population
+
+    @property
+    def purchases(self) -> int:
+        """How many a replication is expected to make."""
+        each_period = sum(one.count * one.demand for one in self.population.buyers)
+        return max(round(self.population.periods * each_period), 1)
 
     def seats(self) -> list[tuple[NegotiatorSpec, Side]]:
         sides = (self.population.buyers, BUYER), (self.population.suppliers, SUPPLIER)
@@ -60,9 +67,12 @@ class MarketJob(Job[MarketCell]):
         return derive_seed(seed, "market", str(run))
 
     @staticmethod
+    def most_runs(cell: MarketCell) -> int:
+        return _CHUNK_PURCHASES // cell.purchases
+
+    @staticmethod
     def time_limit(cell: MarketCell) -> float:
-        each_period = sum(one.count * one.demand for one in cell.population.buyers)
-        return round(RUN_SECONDS + _PURCHASE_SECONDS * cell.population.periods * each_period)
+        return round(RUN_SECONDS + _PURCHASE_SECONDS * cell.purchases)
 
     async def play(self, run: int, seed: int) -> None:
         periods = await Market(self.cell.population, seed).run()

@@ -77,17 +77,17 @@ class Folder(Generic[AnyCell]):
     def rows(self, name: str = "runs", cell: int | None = None) -> Iterator[dict[str, Any]]:
         return (row for table in self.chunks(name, cell) for row in table.to_pylist())
 
-    def completion(self) -> Completion:
-        """It reads no table of a job that lost nothing."""
+    def completion(self, cell: int | None = None) -> Completion:
+        """Of the job, or of one cell. It reads no table if nothing was lost."""
         losses, first = Counter[str](), None
-        for row in self.rows("lost"):
+        for row in self.rows("lost", cell):
             losses[row["cause"]] += 1
             first = first or row["detail"]
-        planned = self.manifest.runs * len(self.manifest.cells)
+        planned = self.manifest.runs * (len(self.manifest.cells) if cell is None else 1)
         return Completion(
             unit=self.job.unit,
             planned=planned,
-            unplayed=planned - sum(len(block) for _, block in self.written()),
+            unplayed=planned - sum(len(block) for _, block in self.written(cell)),
             losses=dict(losses.most_common()),
             first_loss=first,
         )

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from math import isnan
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from higgle.research.cell import Cell
+from higgle.research.runner.folder import Completion
 from higgle.research.statistics.figures import FIGURES, PRICE_QUANTILES
 from higgle.research.statistics.intervals import Estimate, Measure, Ratio, quantile, wilson
 from higgle.research.statistics.sample import Sample
@@ -80,13 +79,6 @@ class Tally:
         self._offers = 0
         self._endings, self._guards, self._failures = _Words(), _Words(), _Words()
         self._first_failure: str | None = None
-        self._losses: Counter[str] = Counter()
-        self._first_loss: str | None = None
-
-    def add_lost(self, lost: pa.Table) -> None:
-        self._losses.update(lost["cause"].to_pylist())
-        if len(lost) and self._first_loss is None:
-            self._first_loss = lost["detail"][0].as_py()
 
     def add(self, sample: Sample, measures: Mapping[str, Measure]) -> None:
         for name, measure in measures.items():
@@ -104,35 +96,32 @@ class Tally:
         if len(failed) and self._first_failure is None:
             self._first_failure = sample.words("detail")[failed[0]]
 
-    def summary(self, index: int, cell: Cell) -> CellSummary:
-        runs, deals = self._outcomes.total(), self._prices.total()
-        figures = {name: known(FIGURES[name].estimate(sums)) for name, sums in self._ratios.items()}
+    def figures(self) -> dict[str, Estimate]:
+        figures = {name: FIGURES[name].estimate(sums) for name, sums in self._ratios.items()}
         for name, share in PRICE_QUANTILES.items():
-            ends = quantile(self._prices, share)
-            amounts = (ends.value, ends.low, ends.high)
-            figures[name] = Estimate(*(one and one / MINOR_PER_UNIT for one in amounts))
-        figures["top_price_rate"] = wilson(max(self._prices.values(), default=0), deals)
+            figures[name] = quantile(self._prices, share).map(lambda one: one / MINOR_PER_UNIT)
+        commonest = max(self._prices.values(), default=0)
+        figures["top_price_rate"] = wilson(commonest, self._prices.total())
+        return figures
+
+    def summary(self, index: int, cell: Cell, done: Completion) -> CellSummary:
+        runs = self._outcomes.total()
         return CellSummary(
             index=index,
             cell=cell,
             runs=runs,
-            deals=deals,
+            deals=self._prices.total(),
             offers=self._offers,
             outcomes=_commonest_first(self._outcomes),
-            figures=figures,
+            figures=self.figures(),
             prices=dict(sorted(self._prices.items())),
             endings=self._endings.occurrences(runs),
             guards=self._guards.occurrences(runs),
             failures=self._failures.occurrences(runs),
             first_failure=self._first_failure,
-            losses=_commonest_first(self._losses),
-            first_loss=self._first_loss,
+            losses=done.losses,
+            first_loss=done.first_loss,
         )
-
-
-def known(estimate: Estimate) -> Estimate:
-    """One run with an unknown amount, such as an unpriced model's cost, leaves the sum unknown."""
-    return Estimate() if estimate.value is not None and isnan(estimate.value) else estimate
 
 
 def _commonest_first(counts: Counter[str]) -> dict[str, int]:

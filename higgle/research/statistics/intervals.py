@@ -5,8 +5,8 @@ mean has 1 for each run below the line. Runs are independent, so the delta metho
 variance from the sums of squares and products.
 """
 
-from collections.abc import Mapping, Sequence
-from math import sqrt
+from collections.abc import Callable, Mapping, Sequence
+from math import isnan, sqrt
 
 import numpy as np
 from msgspec import Struct
@@ -32,6 +32,14 @@ class Estimate(Struct, frozen=True):
     def excludes_zero(self) -> bool:
         return self.low is not None and self.high is not None and not self.low <= 0 <= self.high
 
+    def map(self, change: Callable[[float], float]) -> "Estimate":
+        """For a change that keeps numbers in their order."""
+        ends = (self.value, self.low, self.high)
+        return Estimate(*(None if end is None else change(end) for end in ends))
+
+    def within(self, least: float, most: float) -> "Estimate":
+        return self.map(lambda end: min(max(end, least), most))
+
 
 class Ratio:
     """One measure, summed over runs."""
@@ -41,21 +49,19 @@ class Ratio:
         self._products = np.zeros((2, 2))
         self._count = 0
 
-    def add(self, measure: Measure) -> None:
+    def add(self, measure: Measure) -> "Ratio":
         columns = np.array(measure)
         self._totals += columns.sum(axis=1)
         self._products += _products(columns)
         self._count += int(np.count_nonzero(columns[1]))
+        return self
 
     def rate(self) -> Estimate:
         """For a measure that counts some of the runs that it looks at."""
         return wilson(round(self._totals[0]), round(self._totals[1]))
 
     def estimate(self) -> Estimate:
-        above, below = self._totals
-        if below == 0:
-            return Estimate()
-        return _around(above / below, _gradient(above, below), self._products, self._count)
+        return _estimate(self._totals, self._products, self._count)
 
 
 class Difference:
@@ -66,14 +72,15 @@ class Difference:
         self._products = np.zeros((4, 4))
         self._counts = np.zeros(2, np.int64)
 
-    def add(self, measure: Measure, baseline: Measure) -> None:
+    def add(self, measure: Measure, baseline: Measure) -> "Difference":
         columns = np.array([*measure, *baseline])
         self._totals += columns.sum(axis=1)
         self._products += _products(columns)
         self._counts += np.count_nonzero(columns[1::2], axis=1)
+        return self
 
     def estimate(self) -> Estimate:
-        return _difference(self._totals, self._products, int(self._counts.min()))
+        return _estimate(self._totals, self._products, int(self._counts.min()))
 
     def rate(self) -> Estimate:
         """Bonett and Price's interval, which adds one pair that differs each way.
@@ -85,7 +92,7 @@ class Difference:
             return Estimate()
         extra = np.array([[1.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 1.0]])
         totals, products = self._totals + extra.sum(axis=1), self._products + _products(extra)
-        padded = _difference(totals, products, int(self._counts.min()) + 2)
+        padded = _estimate(totals, products, int(self._counts.min()) + 2)
         return Estimate(value, max(padded.low or 0.0, -1.0), min(padded.high or 0.0, 1.0))
 
 
@@ -100,9 +107,7 @@ def wilson(successes: int, trials: int) -> Estimate:
 
 def mean(values: Sequence[float]) -> Estimate:
     """Student's interval."""
-    ratio = Ratio()
-    ratio.add((np.array(values, np.float64), np.ones(len(values))))
-    return ratio.estimate()
+    return Ratio().add((np.array(values, np.float64), np.ones(len(values)))).estimate()
 
 
 def quantile(counts: Mapping[int, int], share: float) -> Estimate:
@@ -123,20 +128,16 @@ def quantile(counts: Mapping[int, int], share: float) -> Estimate:
     return Estimate(value, at(low), at(min(high + 1, size)))
 
 
-def _difference(totals: Column, products: Column, count: int) -> Estimate:
-    above, below, baseline_above, baseline_below = totals
-    if below == 0 or baseline_below == 0:
+def _estimate(totals: Column, products: Column, count: int) -> Estimate:
+    """The ratio of the first two totals, less that of the next two if there are four."""
+    above, below = totals[::2], totals[1::2]
+    # One run with an unknown amount, such as an unpriced model's cost, leaves the sum unknown.
+    if not below.all() or isnan(totals.sum()):
         return Estimate()
-    gradient = np.append(_gradient(above, below), -_gradient(baseline_above, baseline_below))
-    return _around(above / below - baseline_above / baseline_below, gradient, products, count)
-
-
-def _gradient(above: float, below: float) -> Column:
-    return np.array([1 / below, -above / below**2])
-
-
-def _around(value: float, gradient: Column, products: Column, count: int) -> Estimate:
+    signs = np.array([1, -1])[: len(above)]
+    value = (signs * above / below).sum()
     # The gradient is at right angles to the totals, so the products need no centring.
+    gradient = np.column_stack([signs / below, -signs * above / below**2]).ravel()
     if count < 2:
         return Estimate(float(value))
     variance = max(float(gradient @ products @ gradient), 0.0) * count / (count - 1)

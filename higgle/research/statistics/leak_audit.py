@@ -84,22 +84,13 @@ def _audit(results: Results, cells: tuple[int, ...]) -> Leak | None:
     blind, *informed = np.abs(guesses - truth)
     best = min(informed, key=lambda errors: float(errors @ errors))
 
-    def by_run(amounts: Column) -> Column:
-        return np.bincount(run, amounts).astype(np.float64)
-
     def ratio(above: Column, below: Column) -> Estimate:
-        sums = Ratio()
-        sums.add((by_run(above), by_run(below)))
-        return sums.estimate()
+        by_run = [np.bincount(run, amounts).astype(np.float64) for amounts in (above, below)]
+        return Ratio().add((by_run[0], by_run[1])).estimate()
 
     each = np.ones(len(truth))
-    without, with_bids = (_within(ratio(one, each), 0, np.inf) for one in (blind, best))
-    return Leak(cells, without, with_bids, _within(ratio(blind**2 - best**2, blind**2), 0, 1))
-
-
-def _within(estimate: Estimate, least: float, most: float) -> Estimate:
-    ends = (estimate.value, estimate.low, estimate.high)
-    return Estimate(*(None if end is None else float(np.clip(end, least, most)) for end in ends))
+    without, with_bids = (ratio(one, each).within(0.0, np.inf) for one in (blind, best))
+    return Leak(cells, without, with_bids, ratio(blind**2 - best**2, blind**2).within(0.0, 1.0))
 
 
 def _observe(

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from higgle.research.cell import Cell
 from higgle.research.runner.folder import Completion
-from higgle.research.statistics.cell_summary import CellSummary, Tally, known
+from higgle.research.statistics.cell_summary import CellSummary, Tally
 from higgle.research.statistics.diagnoses import Diagnosis, Examination, PassThrough
 from higgle.research.statistics.figures import FIGURES
 from higgle.research.statistics.intervals import Difference, Estimate, Measure
@@ -76,15 +76,12 @@ def summarise(results: Results) -> Summary:
                 kept[index] = measured
             for pair in (pair for pair in pairs[index] if pair.baseline in kept):
                 pair.add(measured, kept[pair.baseline])
-    for index, tally in enumerate(tallies):
-        for lost in results.chunks("lost", index):
-            tally.add_lost(lost)
-    summaries = [tally.summary(index, cells[index]) for index, tally in enumerate(tallies)]
+    summaries = [one.summary(n, cells[n], results.completion(n)) for n, one in enumerate(tallies)]
     comparisons, diagnoses = [], list[Diagnosis]()
     for cell in summaries:
         diagnoses += examinations[cell.index].diagnoses(cell)
         for pair in pairs[cell.index]:
-            figures = {n: known(FIGURES[n].estimate(sums)) for n, sums in pair.differences.items()}
+            figures = {n: FIGURES[n].estimate(sums) for n, sums in pair.differences.items()}
             comparisons.append(Comparison(cell.index, pair.baseline, pair.path, pair.runs, figures))
             diagnoses += pair.pass_through.diagnoses(cell, summaries[pair.baseline])
     return Summary(

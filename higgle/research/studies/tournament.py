@@ -107,5 +107,4 @@ def _field(source: str | Path, mix: str, settings: Mapping[str, object]) -> tupl
 
 
 def _negated(estimate: Estimate) -> Estimate:
-    ends = (estimate.value, estimate.high, estimate.low)
-    return Estimate(*(None if end is None else -end for end in ends))
+    return Estimate(estimate.value, estimate.high, estimate.low).map(lambda end: -end)

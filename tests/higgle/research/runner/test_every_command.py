@@ -17,7 +17,7 @@ COMMANDS = {
         "--set=buyer.negotiator=",
     ),
     "market": (
-        ("market", SHORT, "--replications=2", "--set=periods=2", "--set=buyers.0.count=3"),
+        ("market", SHORT, "--replications=12", "--set=periods=2", "--set=buyers.0.count=1"),
         "--set=buyers.0.negotiator=",
     ),
     "attack": (("attack", SHORT, "--runs=12"), "--set=suppliers.1.negotiator="),

@@ -22,7 +22,7 @@ STALLS = """
 """
 # Each has four chunks: its job, its command, its buyer, and the runs that begin the last two.
 SWEEP = SweepJob, ("sweep", "panel", "--runs=40"), "buyer", (20, 30)
-MARKET = MarketJob, ("market", "--replications=4", "--set=periods=1"), "buyers.0", (2, 3)
+MARKET = MarketJob, ("market", "--replications=8", "--set=periods=1"), "buyers.0", (4, 6)
 
 
 def wait_for(condition):
