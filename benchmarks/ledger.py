@@ -8,7 +8,7 @@ from buyer_agent.mandate import Mandate
 from higgle.store.database import Database
 from higgle.store.ledger import StoredLedger
 from protocol.notary import TrustingNotary
-from protocol.terms import Opening, Party, Terms
+from protocol.terms import Line, Opening, Party, Terms
 from settlement.deal import Deal
 from settlement.gate import Clearance, Gate
 from settlement.ledger import Ledger, MemoryLedger
@@ -21,12 +21,10 @@ TIMED_DEALS = 200
 REPEATS = 5
 SECONDS_APART = 600
 
-TERMS = Terms(80_00, 100)
-OPENING = Opening(
-    "s", 0, Party("Shop", "shop"), Party("Mill", "mill"), "mill", "Jeans", "USD", 1, TERMS
-)
+TERMS = Terms((Line("Jeans", 100, 80_00),))
+OPENING = Opening("s", 0, Party("Shop", "shop"), Party("Mill", "mill"), "mill", "USD", 1, TERMS)
 MANDATE = Mandate(
-    10**6, 10**14, 24 * 3600, policy=ApprovalPolicy(shared_budget=SharedBudget("All", 10**14))
+    (10**6,), 10**14, 24 * 3600, policy=ApprovalPolicy(shared_budget=SharedBudget("All", 10**14))
 )
 
 

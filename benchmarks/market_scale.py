@@ -3,7 +3,6 @@
 The two take turns in one process, and each is timed in CPU seconds, set-up included.
 """
 
-import asyncio
 import time
 from statistics import median
 
@@ -21,7 +20,7 @@ def cost(scale: int, periods: int, seed: int) -> tuple[float, int]:
     overrides |= {"periods": periods, "buyers.0.budget": None, "suppliers.2.enters": 1}
     population = load_population("denim", overrides)
     began = time.process_time()
-    tally = total(asyncio.run(Market(population, seed).run()))
+    tally = total(Market(population, seed).run())
     return time.process_time() - began, tally.purchases
 
 

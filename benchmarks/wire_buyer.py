@@ -11,7 +11,7 @@ from negotiation.view import Negotiator
 from protocol.notary import SigningNotary
 from protocol.rulebook import ACCEPT, BUYER, State
 from protocol.signing import Identity
-from protocol.terms import Enquiry, Party
+from protocol.terms import Enquiry, Line, Party
 from protocol.transports.a2a.client import A2AConnector
 from protocol.urls import HostPolicy
 
@@ -27,10 +27,12 @@ class Caller:
         self.channel = connector.connect(did, url)
 
     async def open(self, rounds: int, journal: Journal) -> Seat:
-        enquiry = Enquiry(str(uuid4()), Party("Shop", self.identity.did), ITEM, 1, "USD", rounds)
+        enquiry = Enquiry(
+            str(uuid4()), Party("Shop", self.identity.did), (Line(ITEM, 1),), "USD", rounds
+        )
         runtime = Runtime(SigningNotary(self.identity), journal, wall_clock)
         opening = await self.channel.open(enquiry)
-        return Seat(opening, BUYER, Stance(7000, 10400, 0), runtime, opening.session_id)
+        return Seat(opening, BUYER, Stance(7000, 10400, 10400, 0), runtime, opening.session_id)
 
     async def bargain(self, seat: Seat, negotiator: Negotiator) -> None:
         while seat.session.state not in (State.FIRM, State.ENDED):

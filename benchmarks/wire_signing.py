@@ -17,7 +17,7 @@ from protocol.notary import SigningNotary
 from protocol.rulebook import BUYER, COUNTER, OFFER, SUPPLIER
 from protocol.session import Session
 from protocol.signing import Identity, hash_json, public_key
-from protocol.terms import Opening, Party, Terms
+from protocol.terms import Line, Opening, Party, Terms
 
 MESSAGES = 40
 REPEATS = 100
@@ -28,8 +28,8 @@ DIGEST = hash_json("a message")
 
 def engine() -> None:
     buyer, supplier = (Party(side, one.did) for side, one in IDENTITIES.items())
-    now, terms = int(time.time()), Terms(10400, 100)
-    opening = Opening("session", now, buyer, supplier, supplier.did, "Jeans", "USD", 24, terms)
+    now, terms = int(time.time()), Terms((Line("Jeans", 100, 10400),))
+    opening = Opening("session", now, buyer, supplier, supplier.did, "USD", 24, terms)
     ends = [(Session(opening, side), SigningNotary(one)) for side, one in IDENTITIES.items()]
     for number in range(MESSAGES):
         (mine, signer), (theirs, checker) = ends[number % 2], ends[1 - number % 2]

@@ -40,7 +40,8 @@ from protocol.transports.a2a.card import agent_card
 from protocol.transports.a2a.server import supplier_app
 from supplier_agents.inventory import MemoryInventory
 from supplier_agents.policy import Product
-from supplier_agents.supplier import Profile, Supplier
+from supplier_agents.sale import Shop
+from supplier_agents.supplier import Supplier
 
 TURNS = 20
 REPEATS = 30
@@ -84,13 +85,9 @@ async def echoes(stack: AsyncExitStack, handler_class: type, payload: dict) -> M
 async def turns(stack: AsyncExitStack, journal_of: Callable) -> tuple[Measure, dict]:
     """Also returns a message, for the echoes to carry."""
     identity, app = Identity.generate(), Router()
-    supplier = Supplier(
-        Profile("Mill", identity.did, "", 0),
-        [Product(ITEM, "USD", 10400, 8000)],
-        Boulware,
-        MemoryInventory(),
-        Runtime(SigningNotary(identity), journal_of("supplier"), wall_clock),
-    )
+    runtime = Runtime(SigningNotary(identity), journal_of("supplier"), wall_clock)
+    shop = Shop(Boulware, MemoryInventory(), runtime)
+    supplier = Supplier("Mill", [Product(ITEM, "USD", 10400, 8000)], shop)
     url = await stack.enter_async_context(serve(app))
     app.mount("", supplier_app(supplier, supplier.party, url))
     caller = Caller(await stack.enter_async_context(http_client()), identity.did, url)

@@ -1,13 +1,13 @@
 """What a buyer's negotiator knows that it cannot take: other options, or more than the budget."""
 
-from negotiation.valuation import Priorities, Valuation, price_under, worths_of
+from negotiation.valuation import Priorities, Valuation, worths_of
 from negotiation.view import Feasible
 from protocol.rulebook import BUYER
 from protocol.terms import Negotiable, Terms, vary
 
 
 def valuation_of(
-    priorities: Priorities, listed: Terms, negotiable: tuple[Negotiable, ...]
+    priorities: Priorities, listed: Terms, negotiable: tuple[Negotiable, ...], per: int = 1
 ) -> Valuation:
     offered = {name: (option,) for name, option in listed.options.items()} | {
         term.name: term.options for term in negotiable
@@ -16,7 +16,7 @@ def valuation_of(
         name: worths_of(own, offered.get(name, ()), listed.goods_minor)
         for name, own in priorities.items()
     }
-    return Valuation(BUYER, listed, negotiable, worths, listed.shipping_minor)
+    return Valuation(BUYER, listed, negotiable, worths, listed.shipping_minor, per)
 
 
 class BuyerBounds:
@@ -32,7 +32,7 @@ class BuyerBounds:
         if self._budget_minor is None or terms.total_minor <= self._budget_minor:
             return terms
         listed = self.valuation.list_terms
-        price = price_under(listed, self._budget_minor - terms.shipping_minor)
+        price = self.valuation.price_under(self._budget_minor - terms.shipping_minor)
         return vary(listed, self.valuation.negotiable, price, terms.options)
 
     def offers(self, proposal: Terms) -> tuple[Feasible, ...]:

@@ -1,17 +1,22 @@
 """The buyer's side of one negotiation: the mandate on the way out, and trust on the way in."""
 
+from collections.abc import Sequence
+from enum import StrEnum
+
 from buyer_agent.mandate import Mandate
+from buyer_agent.needs import Send, Steps
+from directory.listing import Listing
 from negotiation import trust
 from negotiation.journal import Agreed, Breached, Ended, Event, Moved
 from negotiation.seat import LEAVE, Choice, Seat
-from negotiation.valuation import Valuation
-from negotiation.view import NegotiatorFailure, NotYet
+from negotiation.view import NegotiatorFailure, Wait
+from protocol import rulebook
 from protocol.acts import Act
-from protocol.channel import PENDING, UNAVAILABLE, Channel
+from protocol.channel import PENDING, UNAVAILABLE
 from protocol.errors import PeerError
 from protocol.money import format_money
-from protocol.rulebook import ACCEPT, BUYER, COUNTER, ENDED, FIRM, SUPPLIER, WALK_AWAY
-from protocol.terms import LineItem, Terms
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, FIRM, SUPPLIER, WALK_AWAY
+from protocol.terms import Terms
 
 Reply = Act | PeerError | None
 
@@ -20,106 +25,147 @@ AWAITING_REPLY = "awaiting_reply"
 _SILENCES = frozenset({"unreachable", "timeout"})
 
 
-class Negotiation:
-    """It is *bargaining* until it has ended, or is *agreed*: a firm offer that the buyer likes."""
+class Standing(StrEnum):
+    """Where a negotiation stands for the buyer. The session's own state is the rulebook's."""
 
-    def __init__(self, seat: Seat, channel: Channel, mandate: Mandate) -> None:
+    TO_MOVE = "to_move"
+    SENT = "sent"  # The buyer's offer is journalled, and has no answer yet.
+    WAITING = "waiting"  # For a person or a catalogue. This run can take it no further.
+    AGREED = "agreed"  # The buyer is content with a firm offer.
+    CLOSING = "closing"  # A renewal or the binding acceptance has no answer yet.
+    LEAVING = "leaving"  # The withdrawal has no answer yet.
+    ENDED = "ended"
+
+
+TO_MOVE, SENT, WAITING, AGREED, CLOSING, LEAVING, ENDED = Standing
+
+TRANSITIONS: dict[Standing, dict[str, Standing]] = {
+    TO_MOVE: {"said": SENT, "waited": WAITING, "agreed": AGREED, "left": ENDED},
+    SENT: {"answered": TO_MOVE, "left": ENDED},
+    WAITING: {"left": ENDED},
+    AGREED: {"said": CLOSING, "agreed": AGREED, "left": ENDED},
+    CLOSING: {"answered": AGREED, "left": ENDED},
+    LEAVING: {"answered": ENDED, "left": LEAVING},
+    ENDED: {"said": LEAVING, "left": ENDED},
+}
+
+
+class Negotiation:
+    """`listing` says where the supplier is. `wait` says why, while it stands at `WAITING`."""
+
+    def __init__(
+        self, seat: Seat, listing: Listing, mandate: Mandate, wait_seconds: int | None
+    ) -> None:
         self.seat = seat
-        self.channel = channel
-        self.agreed = False
-        self.ended = False
-        # Why this run can take it no further: a person or a catalogue has yet to answer.
-        self.waiting: NotYet | None = None
-        # The journalled act that the supplier has not answered yet.
-        self.unsent: Act | None = None
-        # Set for a deal of many terms, whose options must be ones that the buyer takes.
-        self.valuation: Valuation | None = None
-        self.wait_seconds: int | None = None
+        self.listing = listing
+        self.standing = TO_MOVE
+        self.wait: Wait | None = None
         self._mandate = mandate
+        self._wait_seconds = wait_seconds
+
+    @property
+    def is_agreed(self) -> bool:
+        return self.standing is AGREED or self.standing is CLOSING
+
+    @property
+    def is_over(self) -> bool:
+        return self.standing is ENDED or self.standing is LEAVING
+
+    @property
+    def is_binding(self) -> bool:
+        """Whether the buyer has accepted, and the supplier has not withdrawn."""
+        return self.seat.session.state is rulebook.COMMITTED
 
     def replay(self, event: Event) -> None:
         match event:
             case Moved(act=act):
                 self.seat.replay(act)
-                self.unsent = act if act.sender is BUYER else None
+                self.mark("said" if act.sender is BUYER else "answered")
             case Breached():
                 self.seat.trust = event.trust
             case Agreed():
-                self.agreed = True
+                self.mark("agreed")
             case Ended():
-                self.agreed, self.ended = False, True
+                self.mark("left")
 
     def catch_up(self) -> None:
         """After a replay, do what a crash between two journal entries left undone."""
-        session = self.seat.session
-        if self.ended:
+        acts = self.seat.session.acts
+        if self.is_over:
             self._withdraw(LEAVE)
-        elif session.acts and session.acts[-1].sender is SUPPLIER:
-            self._conclude(session.acts[-1])
+        elif acts and acts[-1].sender is SUPPLIER:
+            self._conclude(acts[-1])
 
-    def play(self, choice: Choice | NegotiatorFailure) -> None:
-        """Make the negotiator's move, if the mandate allows it."""
-        seat = self.seat
-        if isinstance(choice, NegotiatorFailure):
-            self._fail(choice)
-            return
+    def mark(self, event: str) -> None:
+        self.standing = TRANSITIONS[self.standing][event]
+
+    def follow(self, decided: object) -> NegotiatorFailure | None:
+        """Act on what the negotiator gave. If that was a failure, it is returned as well."""
+        if type(decided) is Wait:
+            self._hold_for(decided)
+            return None
+        try:
+            choice = self.seat.resolve(decided)
+        except NegotiatorFailure as failure:
+            self.seat.note_failure(failure)
+            self._withdraw(LEAVE)
+            return failure
+        self.play(choice)
+        return None
+
+    def play(self, choice: Choice) -> None:
+        """Make a move, if the mandate allows it."""
+        seat, terms = self.seat, choice.terms
         closing = seat.session.state is FIRM
-        if choice.terms is None:
+        if terms is None:
             self.leave("deadline" if closing else "walked_away", choice=choice)
         elif closing and choice.move is not ACCEPT:
             self.leave("deadline")
-        elif (limit := self._mandate.veto(choice.terms)) is not None:
-            price = self._vetoed_price(choice.terms)
+        elif (limit := self._mandate.veto(terms)) is not None:
+            price = self._vetoed_price(terms)
             seat.note_guard(limit, f"Vetoed the negotiator's {choice.move} at {price}.")
             self.leave(limit)
-        elif (self.valuation or choice.move is ACCEPT) and (out := self._ruled_out(choice.terms)):
+        elif (seat.valuation or choice.move is ACCEPT) and (out := self._ruled_out(terms)):
             detail = f"Vetoed the {choice.move} of terms that the buyer rules out ({out})."
             seat.note_guard("terms", detail)
             self.leave("terms")
         elif closing:
             self._agree(choice.why)
         else:
-            self.unsent = seat.say(choice)
+            self.say(choice)
 
     def say(self, choice: Choice) -> None:
-        self.unsent = self.seat.say(choice)
+        self.seat.say(choice)
+        self.standing = TRANSITIONS[self.standing]["said"]
 
     def leave(self, cause: str, detail: str = "", choice: Choice = LEAVE) -> None:
         """End it. Whatever the cause, the supplier sees the same ordinary withdrawal."""
         self.seat.note(Ended(self.seat.session_id, cause, detail))
         self._withdraw(choice)
 
-    async def deliver(self) -> Reply:
-        """Send the unsent act. The reply is returned, so that replies can be taken in order."""
-        if self.unsent is None:
-            return None
-        try:
-            return await self.channel.send(self.seat.session_id, self.unsent)
-        except PeerError as error:
-            return error
-
     def take(self, reply: Reply) -> None:
         """Take the reply to an offer. A supplier's fault costs this negotiation and no other."""
-        self.unsent = None
-        if self.ended:
+        self.standing = standing = TRANSITIONS[self.standing]["answered"]
+        if standing is ENDED:
             return
-        if isinstance(reply, Act):
+        if type(reply) is Act:
             self._hear(reply)
-        elif reply is None:
+        elif not isinstance(reply, PeerError):
             self.leave("malformed", "The supplier answered an offer with no move.")
         elif reply.code in (PENDING, UNAVAILABLE):
-            self._wait(reply.code)
+            self._wait_for_supplier(reply.code)
         else:
             self.leave(reply.code, str(reply))
             if reply.code in _SILENCES:
-                self.unsent = None
+                # A withdrawal would only meet the same silence.
+                self.mark("answered")
 
     def stop_waiting(self, why: str) -> None:
         """Leave, if it is the supplier that has yet to answer."""
-        waiting = self.waiting
-        if waiting is not None and waiting.cause in (AWAITING_REPLY, UNAVAILABLE):
-            cause = UNAVAILABLE if waiting.cause == UNAVAILABLE else "no_answer"
-            self.leave(cause, f"{waiting} {why}")
+        wait = self.wait
+        if wait is not None and wait.cause in (AWAITING_REPLY, UNAVAILABLE):
+            cause = UNAVAILABLE if wait.cause == UNAVAILABLE else "no_answer"
+            self.leave(cause, f"{wait.detail} {why}")
 
     def breach(self, breach: str) -> None:
         seat = self.seat
@@ -128,39 +174,33 @@ class Negotiation:
 
     def _vetoed_price(self, terms: Terms) -> str:
         """In an order of several lines, it is that of the line which broke its cap."""
-        opening = self.seat.session.opening
-        place = self._mandate.line_over_cap(terms) if terms.lines else None
-        if place is None:
-            return format_money(terms.unit_price_minor, opening.currency)
-        line = (LineItem(opening.item, terms.quantity, terms.unit_price_minor), *terms.lines)[place]
-        return f"{format_money(line.unit_price_minor, opening.currency)} for {line.item}"
+        over = self._mandate.line_over_cap(terms)
+        line = over or terms.lines[0]
+        price = format_money(line.unit_price_minor, self.seat.session.opening.currency)
+        return f"{price} for {line.item}" if over and len(terms.lines) > 1 else price
 
     def _ruled_out(self, terms: Terms) -> str:
         """A buyer that named no terms takes only the listed ones, since it cannot weigh others."""
-        options = terms.options
-        if self.valuation is None:
+        options, valuation = terms.options, self.seat.valuation
+        if valuation is not None and valuation.worths:
+            names = [n for n, own in valuation.worths.items() if options.get(n) not in own]
+        else:
             listed = self.seat.session.opening.list_terms.options
             names = [name for name in listed | options if options.get(name) != listed.get(name)]
-        else:
-            worths = self.valuation.worths
-            names = [name for name in worths if options.get(name) not in worths[name]]
-        return "; ".join(f"{name}: {options.get(name, 'not offered')}" for name in names)
+        return "; ".join([f"{name}: {options.get(name, 'not offered')}" for name in names])
 
-    def _wait(self, code: str) -> None:
-        seat, patience = self.seat, self.wait_seconds
+    def _hold_for(self, wait: Wait) -> None:
+        self.wait = wait
+        self.mark("waited")
+
+    def _wait_for_supplier(self, code: str) -> None:
+        seat, patience = self.seat, self._wait_seconds
         if code == PENDING:
-            self.waiting = NotYet(AWAITING_REPLY, f"{seat.counterparty} has yet to answer.")
+            self._hold_for(Wait(AWAITING_REPLY, f"{seat.counterparty} has yet to answer."))
         else:
-            self.waiting = NotYet(code, f"{seat.counterparty} cannot reach its catalogue.")
+            self._hold_for(Wait(code, f"{seat.counterparty} cannot reach its catalogue."))
         if patience is not None and seat.now() - seat.session.acts[-1].at >= patience:
             self.stop_waiting(f"The buyer waits {patience // 3600} hours (`buyer.wait_hours`).")
-
-    def _fail(self, failure: NegotiatorFailure) -> None:
-        if isinstance(failure, NotYet):
-            self.waiting = failure
-        else:
-            self.seat.note_failure(failure)
-            self._withdraw(LEAVE)
 
     def _hear(self, act: Act) -> None:
         try:
@@ -181,14 +221,22 @@ class Negotiation:
             self.leave("supplier_left")
         elif self.seat.trust <= trust.LEAVE_AT_TRUST:
             self.leave("trust")
-        elif act.move is ACCEPT and not self.agreed:
+        elif act.move is ACCEPT and not self.is_agreed:
             self._agree()
 
     def _agree(self, why: str = "") -> None:
         self.seat.note(Agreed(self.seat.session_id, why))
-        self.agreed = True
+        self.mark("agreed")
 
     def _withdraw(self, choice: Choice) -> None:
-        self.agreed, self.ended, self.waiting = False, True, None
-        if self.seat.session.state is not ENDED:
+        self.wait = None
+        self.mark("left")
+        if self.seat.session.state is not rulebook.ENDED:
             self.say(choice)
+
+
+def exchange(negotiations: Sequence[Negotiation]) -> Steps[None]:
+    """Send each unanswered offer and withdrawal. Replies are taken in the shortlist's order."""
+    while sending := [n for n in negotiations if n.standing is SENT or n.standing is LEAVING]:
+        for one, reply in zip(sending, (yield Send(sending)), strict=True):
+            one.take(reply)

@@ -6,6 +6,7 @@ from typing import Protocol
 import msgspec
 
 from protocol.errors import InputError
+from protocol.money import Price
 
 
 class Listing(msgspec.Struct, frozen=True):
@@ -17,7 +18,7 @@ class Listing(msgspec.Struct, frozen=True):
     url: str  # The base URL of its A2A agent; "" for an agent in memory.
     item: str
     currency: str
-    list_price_minor: int
+    list_price_minor: Price
 
 
 class NoSuchItem(InputError):

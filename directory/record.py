@@ -1,6 +1,7 @@
 """A supplier's OASF record. OASF has no catalogue module, so listings ride in annotations."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Annotated, Any
 
 import msgspec
@@ -11,7 +12,7 @@ from directory.errors import InvalidRecord
 from directory.limits import MAX_ITEM_CHARACTERS
 from directory.listing import Listing
 from directory.oasf import A2A_MODULE, A2A_MODULE_ID, JSON_ERRORS, check_structure, fault
-from protocol.money import MAX_AMOUNT_MINOR
+from protocol.money import MAX_AMOUNT_MINOR, ExactPrice, as_price
 from protocol.names import name_key
 
 Currency = Annotated[str, Meta(min_length=3, max_length=3, pattern="^[A-Z]{3}$")]
@@ -31,7 +32,8 @@ _DOMAINS = {"retail_and_ecommerce/order_fulfillment": 2004}
 class _Item(msgspec.Struct):
     item: ItemName
     currency: Currency
-    list_price_minor: Annotated[int, Meta(ge=1, le=MAX_AMOUNT_MINOR)]
+    # A price that is finer than a cent is a decimal in a string.
+    list_price_minor: Annotated[int, Meta(ge=1, le=MAX_AMOUNT_MINOR)] | ExactPrice
 
 
 def supplier_record(listings: Sequence[Listing], card: dict[str, Any], created_at: str) -> Record:
@@ -41,7 +43,10 @@ def supplier_record(listings: Sequence[Listing], card: dict[str, Any], created_a
     first = listings[0]
     annotations = {_DID: first.did, _PAYEE: first.payee}
     for number, listing in enumerate(listings, 1):
-        item = _Item(listing.item, listing.currency, listing.list_price_minor)
+        price = listing.list_price_minor
+        item = _Item(
+            listing.item, listing.currency, price if isinstance(price, int) else str(price)
+        )
         annotations[f"{_ITEM}{number:05}"] = msgspec.json.encode(item).decode()
     a2a = {"card_schema_version": "v1.0.0", "card_data": card}
     record = {
@@ -76,7 +81,10 @@ def listings_of(record: Record) -> list[Listing]:
     if not any(module["name"] == A2A_MODULE for module in record.get("modules", ())):
         raise InvalidRecord(f"A supplier's record needs its card in the module `{A2A_MODULE}`.")
     seller = (record["name"], annotations[_DID], annotations[_PAYEE], _agent_url(record))
-    return [Listing(*seller, one.item, one.currency, one.list_price_minor) for one in items]
+    return [
+        Listing(*seller, one.item, one.currency, as_price(Decimal(one.list_price_minor)))
+        for one in items
+    ]
 
 
 def _items(annotations: dict[str, str]) -> list[_Item]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
 
-CRASHED = "negotiator_error"
+CRASHED, INVALID_MOVE = "negotiator_error", "invalid_move"
 
 # All that a negotiator can raise by its own doing. Ctrl-C is the user's.
 FAULTS = (Exception, SystemExit, asyncio.CancelledError)
@@ -30,9 +30,18 @@ def build(factory: Callable[[], Negotiator]) -> Negotiator:
         return _Unbuilt(failure_from(error))
 
 
+def require_whole_cents(view: View, what: str) -> None:
+    if view.per != 1:
+        problem = f"{what} is in whole cents, and the price of {view.item} is finer."
+        raise NegotiatorFailure("fine_price", f"{problem} Price it by the hundred or the thousand.")
+
+
 def _is_cancelling() -> bool:
     """Whether somebody is stopping the purchase. If not, the negotiator cancelled its own work."""
-    task = asyncio.current_task()
+    try:
+        task = asyncio.current_task()
+    except RuntimeError:  # There is no event loop.
+        return False
     return task is not None and task.cancelling() > 0
 
 

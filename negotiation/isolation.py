@@ -7,7 +7,7 @@ still exit, and a plugin that has too many of them is not called until some come
 import asyncio
 import os
 import weakref
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextvars import copy_context
 from functools import cache, partial
@@ -101,7 +101,7 @@ class Isolated:
         answer = await self._wait(thread.submit(partial(self._ask, view)), thread.seconds_left)
         return await self._on_shared_loop(lambda: answer) if isawaitable(answer) else answer
 
-    def _ask(self, view: View) -> Decision | Awaitable[Decision]:
+    def _ask(self, view: View) -> Any:
         if self._negotiator is None:
             self._negotiator = self._make()
         return self._negotiator.decide(view)

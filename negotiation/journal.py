@@ -5,7 +5,7 @@ private: they name vetoes and causes that the other side never learns.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
 
 from msgspec import Struct
@@ -123,6 +123,9 @@ Event = (
 class Journal(Protocol):
     def append(self, stream: str, event: Event) -> None: ...
 
+    def writer(self, stream: str) -> Callable[[Event], None]:
+        """`append`, for one stream."""
+
     def read(self, stream: str) -> Sequence[Event]: ...
 
 
@@ -132,6 +135,12 @@ class MemoryJournal:
 
     def append(self, stream: str, event: Event) -> None:
         self._streams[stream].append(event)
+
+    def writer(self, stream: str) -> Callable[[Event], None]:
+        return self._streams[stream].append
+
+    def clear(self) -> None:
+        self._streams.clear()
 
     def read(self, stream: str) -> Sequence[Event]:
         return self._streams.get(stream, ())

@@ -1,8 +1,9 @@
 """For research: a supplier with only two moves, to concede or to walk away."""
 
-from collections.abc import Awaitable
+from functools import partial
 
 from negotiation.registry import Factory
+from negotiation.turn import Answer, then
 from negotiation.view import Decision, View
 from protocol.rulebook import COUNTER, HOLD
 
@@ -16,26 +17,19 @@ class NeverHolds:
     def __init__(self, make_negotiator: Factory) -> None:
         self._negotiator = make_negotiator()
 
-    def decide(self, view: View) -> Decision | Awaitable[Decision]:
-        decision = self._negotiator.decide(view)
-        if isinstance(decision, Awaitable):
-            return self._later(view, decision)
-        return _without_hold(view, decision)
-
-    async def _later(self, view: View, decision: Awaitable[Decision]) -> Decision:
-        return _without_hold(view, await decision)
+    def decide(self, view: View) -> Answer:
+        return then(self._negotiator.decide(view), partial(_without_hold, view))
 
 
 def _without_hold(view: View, decision: Decision) -> Decision:
-    # What is not a decision at all goes on to the seat, which says what is wrong with it.
-    if not view.my_offers or not isinstance(decision, Decision):
+    if not view.my_offers:
         return decision
-    last, price = view.my_offers[-1].unit_price_minor, decision.unit_price_minor
+    last, price = view.my_offers[-1].worth_minor, decision.unit_price_minor
     # After a forced concession, the price that it would have held lies above its last one.
     stays = decision.move is COUNTER and isinstance(price, int) and price >= last
     if decision.move is not HOLD and not stays:
         return decision
-    if view.their_offers[-1].unit_price_minor >= last:
+    if view.their_offers[-1].worth_minor >= last:
         return Decision.accept(why="It may not hold, and its last price is met.")
     if last <= view.limit_minor:
         return Decision.walk_away(why="It may not hold, and has nothing left to concede.")

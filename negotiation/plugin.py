@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from inspect import isawaitable
-from typing import cast
 
 from negotiation.failures import FAULTS, failure_from
-from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
+from negotiation.turn import Answer
+from negotiation.view import Decision, Negotiator, NegotiatorFailure, View, Wait
 
 
 class Plugin:
@@ -18,7 +18,7 @@ class Plugin:
         except FAULTS as error:
             raise self._named(error, "while building") from error
 
-    def decide(self, view: View) -> Decision | Awaitable[Decision]:
+    def decide(self, view: View) -> Answer:
         try:
             answer = self._negotiator.decide(view)
         except FAULTS as error:
@@ -27,7 +27,7 @@ class Plugin:
             answer if type(answer) is Decision or not isawaitable(answer) else self._later(answer)
         )
 
-    async def _later(self, answer: Awaitable[Decision]) -> Decision:
+    async def _later(self, answer: Awaitable[Decision | Wait]) -> Decision | Wait:
         try:
             return await answer
         except FAULTS as error:
@@ -38,10 +38,3 @@ class Plugin:
         if failure is error:
             return failure
         return NegotiatorFailure(failure.cause, f"{failure}, {when} {self._label}")
-
-
-class AsyncPlugin(Plugin):
-    """The same for a class whose `decide` is `async`, which a driver can tell from this one's."""
-
-    async def decide(self, view: View) -> Decision:
-        return await cast(Awaitable[Decision], super().decide(view))

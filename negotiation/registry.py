@@ -17,7 +17,7 @@ from negotiation.failures import failure_from
 from negotiation.isolation import Isolated, PluginThread, time_limit
 from negotiation.people.advised import Advised
 from negotiation.people.seats import PERSON, person_factory
-from negotiation.plugin import AsyncPlugin, Plugin
+from negotiation.plugin import Plugin
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.blend import Blend, Generated
 from negotiation.strategies.hostile import Hostile
@@ -128,7 +128,7 @@ def _plugin(label: str, reference: str, options: Mapping[str, Any], isolated: bo
     seconds = time_limit() if isolated else None
     plugin: Any = PluginThread(label, seconds).call(load, "to load") if seconds else load()
     is_async = iscoroutinefunction(plugin.decide)
-    make = partial(AsyncPlugin if is_async else Plugin, label, partial(plugin, **options))
+    make = partial(Plugin, label, partial(plugin, **options))
     return partial(Isolated, label, make, seconds, is_async) if seconds else make
 
 

@@ -53,7 +53,7 @@ def at_reserve(view: View) -> View:
         # The seat shows an offer that is ruled out as just beyond the limit.
         price = max(valuation.equivalent(offer.terms), 1)
         price = max(price, limit + 1) if is_buyer else min(price, limit - 1)
-        return replace(offer, unit_price_minor=price)
+        return replace(offer, worth_minor=price)
 
     return replace(
         view,

@@ -6,13 +6,14 @@ That is the landed cost, less what the terms are worth to the buyer.
 from collections.abc import Sequence
 
 from negotiation.view import Offer, View
+from protocol.money import Price
 
 
 def best_rival_minor(view: View) -> int | None:
     """The price here that is as good as the best offer elsewhere, of those not ruled out."""
     if not view.their_offers or not (costs := _costs(view, view.rival_offers)):
         return None
-    return (min(costs) - _carriage_minor(view)) // view.quantity
+    return int((min(costs) - _carriage_minor(view)) * view.per) // view.quantity
 
 
 def is_beaten(view: View, now: int) -> bool:
@@ -23,13 +24,13 @@ def is_beaten(view: View, now: int) -> bool:
     costs = _costs(view, [offer for offer in view.rival_offers if offer.expires_at >= now])
     if not costs or not view.their_offers:
         return False
-    valuation, terms, carriage = view.valuation, view.their_offers[-1].terms, _carriage_minor(view)
-    own = terms.total_minor if valuation is None else valuation.net_minor(terms) + carriage
-    best = min(costs)
-    return best < own and best <= view.limit_minor * view.quantity + carriage
+    valuation, terms, best = view.valuation, view.their_offers[-1].terms, min(costs)
+    own = terms.total_minor if valuation is None else valuation.landed_minor(terms)
+    most = view.limit_minor * view.quantity
+    return best < own and (best - _carriage_minor(view)) * view.per <= most
 
 
-def _costs(view: View, offers: Sequence[Offer]) -> list[int]:
+def _costs(view: View, offers: Sequence[Offer]) -> list[Price]:
     if view.valuation is None:
         return [offer.terms.total_minor for offer in offers]
     return [offer.net_minor for offer in offers if offer.net_minor is not None]

@@ -14,7 +14,7 @@ from negotiation.phrases import phrase_objection
 from negotiation.promises import contradicts, without_own_terms
 from negotiation.vocabulary import load_vocabulary
 from protocol.currencies import CURRENCIES, SYMBOLS, codes_by_mark, with_plurals
-from protocol.money import MINOR_PER_UNIT
+from protocol.money import MINOR_PER_UNIT, Price
 from protocol.terms import Terms
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 
@@ -48,7 +48,7 @@ _NEGATED_STEMS = {"can": "can", "won": "will", "shan": "shall"}
 class Facts(msgspec.Struct, frozen=True):
     """What both parties already know, or learn from this message's own terms."""
 
-    amounts_minor: tuple[int, ...]
+    amounts_minor: tuple[Price, ...]
     counts: tuple[int, ...]
     names: tuple[str, ...]
     currency: str

@@ -2,18 +2,23 @@
 
 Worth is money, and adds up across terms. An offer's *price-equivalent* is the unit price that would
 leave this side as well off if no other term mattered, so any price negotiator can bargain over it.
+It is a whole number of cents for `per` units, which is one unless prices are finer than a cent.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
 from msgspec import Struct
 
+from protocol.money import FINEST, Price, price_of
 from protocol.options import as_number
 from protocol.rulebook import BUYER, Side
-from protocol.terms import Negotiable, Terms, vary
+from protocol.terms import Line, Negotiable, Terms, vary
+
+# Fine prices are haggled in steps of at most this part of the list price.
+_FINE_STEPS = 1000
 
 
 class Worth(Struct, frozen=True, gc=False):
@@ -22,8 +27,9 @@ class Worth(Struct, frozen=True, gc=False):
     amount_minor: int = 0
     share: Fraction = Fraction(0)
 
-    def on(self, goods_minor: int) -> int:
-        return self.amount_minor + self.share.numerator * goods_minor // self.share.denominator
+    def on(self, goods_minor: Price) -> int:
+        share = self.share
+        return self.amount_minor + share.numerator * int(goods_minor) // share.denominator
 
 
 # Each term's acceptable options, with what each is worth to a buyer or costs a supplier.
@@ -41,6 +47,7 @@ class Valuation(Struct, frozen=True):
     negotiable: tuple[Negotiable, ...]
     worths: dict[str, dict[str, int]]
     carriage_minor: int
+    per: int = 1
 
     def worth(self, options: Mapping[str, str]) -> int:
         return sum(own.get(options.get(name, ""), 0) for name, own in self.worths.items())
@@ -49,41 +56,62 @@ class Valuation(Struct, frozen=True):
         options = terms.options
         return all(options.get(name) in own for name, own in self.worths.items())
 
-    def net_minor(self, terms: Terms) -> int:
+    def landed_minor(self, terms: Terms) -> Price:
         """A buyer's cost less what the terms are worth, or a supplier's takings less their cost."""
-        worth = self.worth(terms.options)
-        return terms.total_minor - self.carriage_minor - (worth if self.side is BUYER else -worth)
+        worth = self.worth(terms.options) if self.worths else 0
+        return terms.goods_minor + terms.shipping_minor - (worth if self.side is BUYER else -worth)
+
+    def net_minor(self, terms: Terms) -> Price:
+        return self.landed_minor(terms) - self.carriage_minor
 
     def equivalent(self, terms: Terms) -> int:
         """Rounded against this side, so that an offer within a limit is truly within it."""
-        net, quantity = self.net_minor(terms), terms.quantity
-        return -(-net // quantity) if self.side is BUYER else net // quantity
+        net, units = int(self.net_minor(terms) * FINEST) * self.per, terms.quantity * FINEST
+        return -(-net // units) if self.side is BUYER else net // units
 
     def terms_for(self, equivalent_minor: int, options: Mapping[str, str]) -> Terms:
         """These options, at the price that is at least as good for this side as the equivalent."""
         listed = self.list_terms
         terms = vary(listed, self.negotiable, listed.unit_price_minor, options)
-        goods = listed.goods_minor + equivalent_minor * listed.quantity - self.net_minor(terms)
-        price = price_under(listed, goods) if self.side is BUYER else price_over(listed, goods)
+        goods = listed.goods_minor + price_of(equivalent_minor, self.per) * listed.quantity
+        goods -= self.net_minor(terms)
+        price = self.price_under(goods) if self.side is BUYER else self.price_over(goods)
         return vary(listed, self.negotiable, price, options)
 
+    def price_under(self, goods_minor: Price) -> Price:
+        """The highest unit price above zero at which the goods come to no more than this."""
+        return price_of(self._steps_under(goods_minor), self.per)
 
-def price_under(list_terms: Terms, goods_minor: int) -> int:
-    """The highest unit price at which the goods come to no more than this, and at least a cent."""
-    most = goods_minor // list_terms.quantity
-    if list_terms.lines and most > 0:
-        prices = range(1, most + 1)
-        most = bisect_right(prices, goods_minor, key=lambda p: list_terms.at_price(p).goods_minor)
-    return max(most, 1)
+    def price_over(self, goods_minor: Price) -> Price:
+        """The lowest unit price at which the goods come to at least this."""
+        steps = self._steps_under(goods_minor)
+        return price_of(steps + (self._goods_at(steps) < goods_minor), self.per)
+
+    def _steps_under(self, goods_minor: Price) -> int:
+        listed = self.list_terms
+        most = int(goods_minor * self.per) // listed.quantity
+        if len(listed.lines) > 1 and most > 0:
+            most = bisect_right(range(1, most + 1), goods_minor, key=self._goods_at)
+        return max(most, 1)
+
+    def _goods_at(self, steps: int) -> Price:
+        return self.list_terms.at_price(price_of(steps, self.per)).goods_minor
 
 
-def price_over(list_terms: Terms, goods_minor: int) -> int:
-    """The lowest unit price at which the goods come to at least this."""
-    price = price_under(list_terms, goods_minor)
-    return price + (list_terms.at_price(price).goods_minor < goods_minor)
+def per_for(listed: Sequence[Line], private: Iterable[Price | None]) -> int:
+    """For how many units a side counts whole cents. Only public prices say how fine that is."""
+    prices = [line.unit_price_minor for line in listed]
+    if Decimal not in map(type, (*prices, *private)):
+        return 1
+    per = 10
+    while per < FINEST and any(one * per % 1 or one * per < _FINE_STEPS for one in prices):
+        per *= 10
+    return per
 
 
-def worths_of(own: Mapping[str, Worth], offered: Iterable[str], goods_minor: int) -> dict[str, int]:
+def worths_of(
+    own: Mapping[str, Worth], offered: Iterable[str], goods_minor: Price
+) -> dict[str, int]:
     """A buyer's worths, extended to the numbers on offer that it did not list itself.
 
     Between two of its numbers, worth runs in a straight line. A number beyond its best is as good

@@ -1,14 +1,18 @@
 """What a negotiator sees, and what it may answer. This is the whole plugin interface."""
 
-from collections.abc import Awaitable, Mapping
-from typing import Literal, Protocol
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
 
 from negotiation.valuation import Valuation
 from protocol.errors import HiggleError
+from protocol.money import Price, format_money, price_of
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move, Side
 from protocol.terms import Negotiable, Terms
+
+if TYPE_CHECKING:
+    from negotiation.turn import Answer
 
 Reason = Literal["", "better_offer", "market", "volume", "costs", "goodwill"]
 
@@ -16,21 +20,28 @@ _MENU_SHARES_OF_GAP = (0.02, 0.1, 0.25, 0.5)
 
 
 class Offer(Struct, frozen=True, gc=False):
-    """One side's price in one round. `text` is that party's own words: data, never an order.
+    """One side's offer in one round. `text` is that party's own words: data, never an order.
 
-    In a deal of many terms `unit_price_minor` is the viewer's price-equivalent of `terms`, and
-    `net_minor` is their landed cost net of their worth, or None if the viewer rules them out.
+    `worth_minor` is the one figure that the viewer haggles in: the unit price that would leave it
+    as well off as `terms` do. Where only the price is in play, the two are the same. Otherwise the
+    other side's offers have `net_minor`: their landed cost net of what their options are worth,
+    or None if the viewer rules them out.
     """
 
     party: str
     round: int
     move: Move
-    unit_price_minor: int
+    worth_minor: int
     terms: Terms
     firm: bool
     text: str
     expires_at: int = 0
-    net_minor: int | None = None
+    net_minor: Price | None = None
+
+    @property
+    def unit_price_minor(self) -> int:
+        """`worth_minor`, for a negotiator that thinks in prices. The stated one is in `terms`."""
+        return self.worth_minor
 
 
 class Decision(Struct, frozen=True, gc=False):
@@ -38,11 +49,11 @@ class Decision(Struct, frozen=True, gc=False):
 
     `text` is a draft for the sanitizer. Without one, the writer phrases the move and the `reason`.
     `why` is a private explanation, which is journalled and never sent. With `terms` the price is
-    meant as it stands. Without, it is a price-equivalent, and the optimizer picks the terms.
+    meant as it stands. Without, it is what the offer is to be worth, and the seat picks the terms.
     """
 
     move: Move
-    unit_price_minor: int | None = None
+    unit_price_minor: Price | None = None
     text: str = ""
     reason: Reason = ""
     why: str = ""
@@ -50,7 +61,7 @@ class Decision(Struct, frozen=True, gc=False):
 
     @staticmethod
     def counter(
-        unit_price_minor: int,
+        unit_price_minor: Price,
         text: str = "",
         *,
         reason: Reason = "",
@@ -106,6 +117,11 @@ class View(Struct, frozen=True, gc=False):
     feasible: tuple[Feasible, ...] = ()
     packages: tuple[Decision, ...] = ()
     they_set_rounds: bool = False
+    per: int = 1
+
+    def money(self, worth_minor: int) -> str:
+        """One of this view's prices, written for a single unit."""
+        return format_money(price_of(worth_minor, self.per), self.currency)
 
     def within_limit(self, unit_price_minor: int) -> bool:
         if self.side is BUYER:
@@ -115,7 +131,7 @@ class View(Struct, frozen=True, gc=False):
     @property
     def menu(self) -> tuple[Decision, ...]:
         """Sensible decisions within the limit, from the toughest to walking away."""
-        theirs = self.their_offers[-1].unit_price_minor if self.their_offers else None
+        theirs = self.their_offers[-1].worth_minor if self.their_offers else None
         menu = [] if self.closing else list(self.packages) or price_steps(self)
         if theirs is not None and self.within_limit(theirs):
             menu.append(Decision.accept())
@@ -124,10 +140,10 @@ class View(Struct, frozen=True, gc=False):
 
 def price_steps(view: View) -> list[Decision]:
     """The menu's holds and counters, by price alone."""
-    theirs = view.their_offers[-1].unit_price_minor if view.their_offers else None
+    theirs = view.their_offers[-1].worth_minor if view.their_offers else None
     inside = min if view.side is BUYER else max
     if view.my_offers:
-        mine, stay = view.my_offers[-1].unit_price_minor, Decision.hold()
+        mine, stay = view.my_offers[-1].worth_minor, Decision.hold()
     else:
         mine = inside(view.opening_minor, view.limit_minor)
         stay = Decision.counter(mine)
@@ -136,10 +152,17 @@ def price_steps(view: View) -> list[Decision]:
     return [stay, *(Decision.counter(p) for p in prices if p != mine and view.within_limit(p))]
 
 
+class Wait(Struct, frozen=True):
+    """In place of a decision: a person has yet to make it. A later run asks again."""
+
+    cause: str
+    detail: str
+
+
 class Negotiator(Protocol):
     """Built with no arguments, once per party per purchase. `decide` may be `async`."""
 
-    def decide(self, view: View) -> Decision | Awaitable[Decision]: ...
+    def decide(self, view: View) -> "Answer": ...
 
 
 class NegotiatorFailure(HiggleError):
@@ -148,7 +171,3 @@ class NegotiatorFailure(HiggleError):
     def __init__(self, cause: str, message: str) -> None:
         super().__init__(message)
         self.cause = cause
-
-
-class NotYet(NegotiatorFailure):
-    """The decision waits for a person. Nothing ends: a later run of the purchase asks again."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from negotiation.sanitizer import Facts
 from negotiation.view import Reason
 from protocol.money import format_money
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, SUPPLIER, WALK_AWAY, Move, Side
-from protocol.terms import Negotiable, Terms
+from protocol.terms import Negotiable, Opening, Terms
 
 _TEMPLATES = {
     (BUYER, OFFER): "We would like {quantity} at {price} each.",
@@ -72,6 +73,15 @@ def write(
     sentence = _TEMPLATES[side, move].format(price=price, quantity=f"{terms.quantity:,}")
     if negotiable:
         sentence += f" Terms: {describe(terms, (term.name for term in negotiable))}."
-    if terms.lines or terms.shipping_option:
+    if len(terms.lines) > 1 or terms.shipping_option:
         sentence += f" The order comes to {format_money(terms.total_minor, currency)}."
     return sentence + REASONS[reason]
+
+
+def public_facts(opening: Opening, offered: Terms | None, theirs: Terms | None) -> Facts:
+    """The figures and names that a draft for this offer may state."""
+    stated, listed = offered or opening.list_terms, opening.list_terms
+    prices = [terms.unit_price_minor for terms in (stated, listed, theirs or listed)]
+    counts = (stated.quantity, stated.delivery_days)
+    names = (opening.item, opening.buyer.name, opening.supplier.name)
+    return Facts((*prices, stated.total_minor), counts, names, opening.currency, stated)

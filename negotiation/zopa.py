@@ -12,7 +12,6 @@ from msgspec import Struct
 from negotiation.rivals import best_rival_minor
 from negotiation.strategies.tactic import direction
 from negotiation.view import View
-from protocol.money import format_money
 from protocol.rulebook import BUYER
 
 # Rounds of evidence for the regression. Older rounds may be from before they reached a limit.
@@ -56,8 +55,8 @@ def estimate(view: View) -> Estimate:
     """Call it once the other side has made an offer."""
     sign = direction(view)
     # Signed so that their prices fall and ours rise. `theirs[k]` answers `mine[k - 1]`.
-    theirs = [sign * offer.unit_price_minor for offer in view.their_offers]
-    mine = [sign * offer.unit_price_minor for offer in view.my_offers]
+    theirs = [sign * offer.worth_minor for offer in view.their_offers]
+    mine = [sign * offer.worth_minor for offer in view.my_offers]
     left = view.rounds - len(theirs)
     if view.side is BUYER:
         theirs.insert(0, view.list_price_minor)
@@ -142,9 +141,9 @@ def zone(view: View, them: Estimate) -> tuple[int, int] | None:
     if view.side is BUYER:
         rival = best_rival_minor(view)
         low, high = them.furthest_minor, min(view.limit_minor, rival or view.limit_minor)
-        high = min(high, view.their_offers[-1].unit_price_minor)
+        high = min(high, view.their_offers[-1].worth_minor)
     else:
-        low = max(view.limit_minor, view.their_offers[-1].unit_price_minor)
+        low = max(view.limit_minor, view.their_offers[-1].worth_minor)
         high = them.furthest_minor
     return (low, high) if low <= high else None
 
@@ -156,7 +155,7 @@ def advice(view: View) -> str:
     them = estimate(view)
 
     def money(amount_minor: int) -> str:
-        return format_money(amount_minor, view.currency)
+        return view.money(amount_minor)
 
     low, high = sorted((them.nearest_minor, them.furthest_minor))
     lines = [

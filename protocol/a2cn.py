@@ -6,6 +6,7 @@ it binds. The item and the payee are in the terms too, because no other field is
 """
 
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
@@ -14,7 +15,7 @@ from msgspec import Meta, Struct
 
 from protocol.acts import Act, Proof, Reference
 from protocol.errors import PeerError
-from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY
+from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY, ExactPrice, Price, as_price, to_total
 from protocol.options import (
     DELIVERY_DAYS,
     MAX_DAYS,
@@ -26,7 +27,7 @@ from protocol.options import (
 )
 from protocol.rulebook import ACCEPT, WALK_AWAY, Move, Side
 from protocol.signing import hash_json, key_id
-from protocol.terms import LineItem, Opening, Terms
+from protocol.terms import Line, Opening, Terms
 
 Message = dict[str, Any]
 _T = TypeVar("_T")
@@ -93,6 +94,7 @@ class _CustomTerms(Struct):
     destination: Name = ""
     promotions: Words = ()
     other_terms: Annotated[dict[Word, Word], Meta(max_length=MAX_TERMS)] = {}
+    exact_unit_prices_minor: Annotated[tuple[ExactPrice, ...], Meta(max_length=MAX_LINES + 1)] = ()
 
     def __post_init__(self) -> None:
         if self.other_terms.keys() & {PAYMENT_TERMS, DELIVERY_DAYS, SHIPPING_OPTION}:
@@ -104,17 +106,23 @@ class _Terms(Struct):
     delivery_days: Annotated[int, Meta(ge=0, le=MAX_DAYS)]
     custom_terms: _CustomTerms
 
+    def __post_init__(self) -> None:
+        if len(self._prices()) != len(self.line_items):
+            raise ValueError("exact_unit_prices_minor needs one price for each line")
+
+    def _prices(self) -> list[Price]:
+        exact = [as_price(Decimal(one)) for one in self.custom_terms.exact_unit_prices_minor]
+        return exact or [one.unit_price_minor for one in self.line_items]
+
     def typed(self) -> Terms:
-        (line, *further), custom = self.line_items, self.custom_terms
+        custom, priced = self.custom_terms, zip(self.line_items, self._prices(), strict=True)
         return Terms(
-            line.unit_price_minor,
-            line.quantity,
+            tuple([Line(one.description, one.quantity, price) for one, price in priced]),
             custom.shipping_minor,
             self.delivery_days,
             custom.payment_terms,
             custom.shipping_option,
             custom.destination,
-            tuple(LineItem(one.description, one.quantity, one.unit_price_minor) for one in further),
             custom.promotions,
             tuple(sorted(custom.other_terms.items())),
         )
@@ -157,8 +165,10 @@ def timestamp(seconds: int) -> str:
 
 
 def write_terms(opening: Opening, terms: Terms, **custom: object) -> Message:
-    main = LineItem(opening.item, terms.quantity, terms.unit_price_minor)
+    """A2CN's amounts are whole, so finer prices are rounded in the lines and exact beside them."""
+    prices = [line.unit_price_minor for line in terms.lines]
     details = {
+        "exact_unit_prices_minor": list(map(str, prices)) * (Decimal in map(type, prices)),
         "shipping_option": terms.shipping_option,
         "destination": terms.destination,
         "promotions": list(terms.promotions),
@@ -167,7 +177,7 @@ def write_terms(opening: Opening, terms: Terms, **custom: object) -> Message:
     return {
         "total_value": terms.total_minor,
         "currency": opening.currency,
-        "line_items": [_write_line(line) for line in (main, *terms.lines)],
+        "line_items": [_write_line(line) for line in terms.lines],
         "delivery_days": terms.delivery_days,
         "custom_terms": {
             "payee": opening.payee,
@@ -184,12 +194,12 @@ def in_use(fields: Message) -> Message:
     return {name: value for name, value in fields.items() if value}
 
 
-def _write_line(line: LineItem) -> Message:
+def _write_line(line: Line) -> Message:
     return {
         "description": line.item,
         "quantity": line.quantity,
-        "unit_price_minor": line.unit_price_minor,
-        "total_minor": line.unit_price_minor * line.quantity,
+        "unit_price_minor": to_total(line.unit_price_minor),
+        "total_minor": to_total(line.unit_price_minor * line.quantity),
     }
 
 

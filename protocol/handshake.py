@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from protocol.a2cn import (
     AGENT_ID,
@@ -28,7 +29,7 @@ from protocol.money import MAX_AMOUNT_MINOR
 from protocol.options import MAX_LINES, MAX_OPTIONS, MAX_TERMS, option_form
 from protocol.rulebook import MAX_WIRE_OFFERS, MAX_WIRE_ROUNDS, OFFER_LIFETIME_SECONDS
 from protocol.signing import key_id
-from protocol.terms import Enquiry, LineItem, Negotiable, Opening, Party
+from protocol.terms import Enquiry, Line, Negotiable, Opening, Party
 
 _SESSION_TIMEOUT_SECONDS = 24 * 3600  # The longest that A2CN allows.
 
@@ -100,9 +101,11 @@ def write_party(party: Party) -> Message:
 
 
 def write_enquiry(enquiry: Enquiry) -> Message:
+    """The first line is the session's subject, and the others follow it as `lines`."""
+    first, *others = enquiry.lines
     details = {
         "destination": enquiry.destination,
-        "lines": [{"item": line.item, "quantity": line.quantity} for line in enquiry.lines],
+        "lines": [{"item": line.item, "quantity": line.quantity} for line in others],
         "promotions": list(enquiry.promotions),
         "terms": list(enquiry.terms),
     }
@@ -110,10 +113,10 @@ def write_enquiry(enquiry: Enquiry) -> Message:
         "message_type": "session_init",
         "message_id": enquiry.id,
         "protocol_version": PROTOCOL_VERSION,
-        "session_params": _parameters(enquiry.currency) | {"subject": enquiry.item},
+        "session_params": _parameters(enquiry.currency) | {"subject": first.item},
         "initiator": write_party(enquiry.buyer),
         "initiator_mandate": _declared_mandate(enquiry.buyer, enquiry.currency),
-        "metadata": {"quantity": enquiry.quantity, "rounds": enquiry.rounds} | in_use(details),
+        "metadata": {"quantity": first.quantity, "rounds": enquiry.rounds} | in_use(details),
     }
 
 
@@ -121,15 +124,14 @@ def read_enquiry(message: Message) -> Enquiry:
     init = parse(message, _Init)
     if init.protocol_version != PROTOCOL_VERSION:
         raise PeerError("wrong_version", f"Only A2CN {PROTOCOL_VERSION} is spoken.")
+    first = Line(init.session_params.subject, init.metadata.quantity)
     return Enquiry(
         init.message_id,
         Party(init.initiator.organization_name, init.initiator.did),
-        init.session_params.subject,
-        init.metadata.quantity,
+        (first, *(Line(line.item, line.quantity) for line in init.metadata.lines)),
         init.session_params.currency,
         init.metadata.rounds,
         init.metadata.destination,
-        tuple(LineItem(line.item, line.quantity) for line in init.metadata.lines),
         init.metadata.promotions,
         init.metadata.terms,
     )
@@ -158,18 +160,19 @@ def write_opening(opening: Opening, enquiry: Enquiry) -> Message:
 def read_opening(message: Message, enquiry: Enquiry) -> Opening:
     ack = parse(message, _Ack)
     terms = read_terms(ack.metadata.list_terms)
-    if terms.unit_price_minor < 1 or terms.total_minor > MAX_AMOUNT_MINOR:
+    if not (terms.unit_price_minor and terms.total_minor <= MAX_AMOUNT_MINOR):
         raise PeerError("invalid_terms", "The list price is out of range.")
+    # The subject is the buyer's word for the item, however the supplier describes it.
+    first = replace(terms.lines[0], item=enquiry.lines[0].item)
     return Opening(
         ack.session_id,
         read_time(ack.session_created_at),
         enquiry.buyer,
         Party(ack.responder.organization_name, ack.responder.did),
         ack.metadata.payee,
-        enquiry.item,
         enquiry.currency,
         enquiry.rounds,
-        terms,
+        replace(terms, lines=(first, *terms.lines[1:])),
         tuple(Negotiable(t.name, t.options, t.shipping_minor) for t in ack.metadata.negotiable),
     )
 

@@ -6,6 +6,8 @@ therefore leaves every other draw alone, and runs with one seed pair up across s
 
 from hashlib import blake2b
 
+from protocol.money import FINEST, Price, price_of
+
 _BITS = 48
 
 
@@ -17,3 +19,10 @@ def derive_seed(seed: int, *path: str) -> int:
 def draw_between(low: int, high: int, seed: int, *path: str) -> int:
     """A uniform whole number from `low` to `high`, both included."""
     return low + (derive_seed(seed, *path) * (high - low + 1) >> _BITS)
+
+
+def draw_price(low: Price, high: Price, seed: int, *path: str) -> Price:
+    """Between whole cents, it is in whole cents."""
+    if isinstance(low, int) and isinstance(high, int):
+        return draw_between(low, high, seed, *path)
+    return price_of(draw_between(int(low * FINEST), int(high * FINEST), seed, *path), FINEST)

@@ -19,6 +19,7 @@ from protocol.rulebook import (
     TRANSITIONS,
     Move,
     Side,
+    State,
     max_offers,
 )
 from protocol.terms import Opening, Terms, same_order
@@ -33,8 +34,11 @@ class Session:
         self.state = NEW
         self.round = 0
         self.acts: list[Act] = []
-        self._quantity = opening.list_terms.quantity
-        self._has_details = bool(opening.negotiable) or opening.list_terms.has_details
+        listed = opening.list_terms
+        self._first_line = listed.lines[0]
+        self._has_details = bool(opening.negotiable or listed.lines[1:]) or any(
+            (listed.custom, listed.destination, listed.promotions, listed.shipping_option)
+        )
         self._rounds = opening.rounds
         self._max_offers = max_offers(opening.rounds)
 
@@ -53,7 +57,7 @@ class Session:
 
     def apply(self, act: Act) -> None:
         """Take the act, or raise and change nothing."""
-        before, move, terms = self.state, act.move, act.terms
+        before, move = self.state, act.move
         try:
             state = TRANSITIONS[before][act.sender, move]
         except KeyError:
@@ -65,29 +69,7 @@ class Session:
         if state is COMMITTED:
             self._check_acceptance(act)
         elif state is not ENDED:
-            if not (
-                terms is not None
-                and terms.quantity == self._quantity
-                and 0
-                < terms.unit_price_minor * terms.quantity
-                <= MAX_AMOUNT_MINOR - terms.shipping_minor
-                and 0 < act.expires_at - act.at <= OFFER_LIFETIME_SECONDS
-                and act.firm is (state is FIRM)
-            ):
-                problem = "The offer's quantity, price, expiry or firmness is wrong."
-                raise self._fault(act, "invalid_terms", problem)
-            # `Terms.has_details`, spelt out: a call here would slow every price-only move.
-            if (
-                self._has_details
-                or terms.lines
-                or terms.custom
-                or terms.destination
-                or terms.promotions
-                or terms.shipping_option
-            ):
-                self._check_details(act, terms)
-            if act.sequence > self._max_offers:
-                raise self._fault(act, "too_many_offers", "The session has no offers left.")
+            self._check_offer(act, state)
             if move is not COUNTER:
                 self._check_repetition(act)
             if before is BUYER_TURN or before is NEW:
@@ -96,6 +78,35 @@ class Session:
                 state = LAST_TURN if last else state
         self.state = state
         self.acts.append(act)
+
+    def _check_offer(self, act: Act, state: State) -> None:
+        terms, ordered = act.terms, self._first_line
+        if not (
+            terms is not None
+            and 0 < act.expires_at - act.at <= OFFER_LIFETIME_SECONDS
+            and act.firm is (state is FIRM)
+        ):
+            raise self._fault(act, "invalid_terms", "The offer's expiry or firmness is wrong.")
+        first = terms.lines[0]
+        if not (
+            first.item == ordered.item
+            and first.quantity == ordered.quantity
+            and 0
+            < first.unit_price_minor * first.quantity
+            <= MAX_AMOUNT_MINOR - terms.shipping_minor
+        ):
+            raise self._fault(act, "invalid_terms", "The offer's goods or price are wrong.")
+        if (
+            self._has_details
+            or len(terms.lines) > 1
+            or terms.custom
+            or terms.destination
+            or terms.promotions
+            or terms.shipping_option
+        ):
+            self._check_details(act, terms)
+        if act.sequence > self._max_offers:
+            raise self._fault(act, "too_many_offers", "The session has no offers left.")
 
     def _check_details(self, act: Act, terms: Terms) -> None:
         """A buyer may ask for any term. A supplier may move only those that it opened with."""

@@ -1,7 +1,7 @@
 """SQLite files: transactions, errors for people, and bringing an older format up to date."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +25,7 @@ class FileKind(msgspec.Struct, frozen=True):
     """One kind of SQLite file: what errors call it, and the scripts that make its tables.
 
     Migration n takes a file from format n to format n + 1. Never edit one that has been released.
+    A migration may call the `functions`, by name.
     """
 
     name: str
@@ -32,6 +33,7 @@ class FileKind(msgspec.Struct, frozen=True):
     error: type[HiggleError] = HiggleError
     application_id: int = 0
     after_full_disk: str = "try again"
+    functions: Sequence[Callable[..., str]] = ()
 
 
 class SqliteFile:
@@ -73,8 +75,11 @@ class SqliteFile:
 
     def read(self, shape: type[_T], query: str, *values: object) -> list[_T]:
         """Decode a query's one column of JSON."""
+        return [self.decode(shape, body) for (body,) in self.run(query, *values)]
+
+    def decode(self, shape: type[_T], body: str) -> _T:
         try:
-            return [msgspec.json.decode(body, type=shape) for (body,) in self.run(query, *values)]
+            return msgspec.json.decode(body, type=shape)
         except msgspec.DecodeError as error:
             raise self._fault(f"is damaged: {error}. Restore it from a backup.") from error
 
@@ -138,6 +143,8 @@ class SqliteFile:
         migrations = self._kind.migrations
         if self._format() == len(migrations):
             return
+        for function in self._kind.functions:
+            self._connection.create_function(function.__name__, -1, function)
         with self.transaction():
             for migration in migrations[self._format() :]:
                 for statement in _statements(migration):

@@ -1,58 +1,62 @@
-"""What a negotiation is about: the parties, the item, and the terms that can be traded."""
+"""What a negotiation is about: the parties, the order's lines, and the terms that can be traded."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
+from protocol.money import Price, scaled, to_total
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 
 PREPAID = "prepaid"
 
 
-class LineItem(Struct, frozen=True, gc=False):
-    """A further item in the same order. In an enquiry it has no price yet."""
+class Line(Struct, frozen=True, gc=False):
+    """One item of an order. In an enquiry it has no price yet."""
 
     item: str
     quantity: int
-    unit_price_minor: int = 0
+    unit_price_minor: Price = 0
 
 
-class Terms(Struct, frozen=True, gc=False, omit_defaults=True):
-    """The commercial content of an offer. The price and the quantity are the main item's.
+class Terms(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
+    """The commercial content of an offer: the order's lines, and its options.
 
-    Stored digests cover the first five fields always, and the rest only where they are used. A
-    default that comes from a factory is never omitted, which is why three of them do.
+    Where people and negotiators name one price and one quantity, they mean the first line's.
     """
 
-    unit_price_minor: int
-    quantity: int
-    shipping_minor: int = field(default_factory=lambda: 0)
-    delivery_days: int = field(default_factory=lambda: 14)
-    payment_terms: str = field(default_factory=lambda: PREPAID)
+    lines: tuple[Line, ...]
+    shipping_minor: int = 0
+    delivery_days: int = 14
+    payment_terms: str = PREPAID
     shipping_option: str = ""
     destination: str = ""
-    lines: tuple[LineItem, ...] = ()
     promotions: tuple[str, ...] = ()
     # The user's own terms, as (name, option), sorted by name.
     custom: tuple[tuple[str, str], ...] = ()
 
     @property
+    def unit_price_minor(self) -> Price:
+        return self.lines[0].unit_price_minor
+
+    @property
+    def quantity(self) -> int:
+        return self.lines[0].quantity
+
+    @property
+    def goods_minor(self) -> Price:
+        """What the lines come to, exactly."""
+        goods: Price = 0
+        for line in self.lines:
+            goods += line.unit_price_minor * line.quantity
+        return goods
+
+    @property
     def total_minor(self) -> int:
-        """The landed cost: all that the buyer pays."""
-        if self.lines:
-            return self.goods_minor + self.shipping_minor
-        return self.unit_price_minor * self.quantity + self.shipping_minor
-
-    @property
-    def goods_minor(self) -> int:
-        further = sum(line.unit_price_minor * line.quantity for line in self.lines)
-        return self.unit_price_minor * self.quantity + further
-
-    @property
-    def has_details(self) -> bool:
-        details = self.lines or self.custom or self.destination or self.promotions
-        return bool(details or self.shipping_option)
+        """The landed cost: all that the buyer pays. This is the one place where it is rounded."""
+        goods = self.goods_minor
+        return (goods if type(goods) is int else to_total(goods)) + self.shipping_minor
 
     @property
     def options(self) -> dict[str, str]:
@@ -76,16 +80,14 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True):
             custom=tuple(sorted(custom.items())),
         )
 
-    def at_price(self, unit_price_minor: int) -> "Terms":
-        """One discount runs across an order, so further lines move in proportion."""
-        if not self.lines:
-            return replace(self, unit_price_minor=unit_price_minor)
-        now, before = unit_price_minor, self.unit_price_minor
-        lines = tuple(
-            LineItem(line.item, line.quantity, line.unit_price_minor * now // before)
-            for line in self.lines
-        )
-        return replace(self, unit_price_minor=now, lines=lines)
+    def at_price(self, unit_price_minor: Price) -> "Terms":
+        """One discount runs across an order, so the other lines move with the first."""
+        first, *others = self.lines
+        lines = [Line(first.item, first.quantity, unit_price_minor)]
+        if others:
+            ratio = Fraction(unit_price_minor) / Fraction(first.unit_price_minor)
+            lines += [Line(o.item, o.quantity, scaled(o.unit_price_minor, ratio)) for o in others]
+        return replace(self, lines=tuple(lines))
 
 
 class Negotiable(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -97,7 +99,7 @@ class Negotiable(Struct, frozen=True, gc=False, omit_defaults=True):
 
 
 def vary(
-    list_terms: Terms, negotiable: Sequence[Negotiable], price: int, options: Mapping[str, str]
+    list_terms: Terms, negotiable: Sequence[Negotiable], price: Price, options: Mapping[str, str]
 ) -> Terms:
     """The list terms at another price and with other options, and the shipping that follows."""
     terms = list_terms.at_price(price).with_options(options)
@@ -121,12 +123,10 @@ class Enquiry(Struct, frozen=True, gc=False, omit_defaults=True):
 
     id: str
     buyer: Party
-    item: str
-    quantity: int
+    lines: tuple[Line, ...]
     currency: str
     rounds: int
     destination: str = ""
-    lines: tuple[LineItem, ...] = ()
     promotions: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
 
@@ -139,21 +139,21 @@ class Opening(Struct, frozen=True, gc=False, omit_defaults=True):
     buyer: Party
     supplier: Party
     payee: str
-    item: str
     currency: str
     rounds: int
     list_terms: Terms
     negotiable: tuple[Negotiable, ...] = ()
 
+    @property
+    def item(self) -> str:
+        """The first line's, by which the order is known."""
+        return self.list_terms.lines[0].item
+
 
 def same_order(one: Terms | Enquiry, other: Terms | Enquiry) -> bool:
     """Whether both are for the same goods, in the same numbers, to the same place."""
-    return (
-        one.quantity == other.quantity
-        and one.destination == other.destination
-        and (one.lines == other.lines or _unpriced(one.lines) == _unpriced(other.lines))
-    )
+    return one.destination == other.destination and _goods(one.lines) == _goods(other.lines)
 
 
-def _unpriced(lines: Sequence[LineItem]) -> list[tuple[str, int]]:
+def _goods(lines: Sequence[Line]) -> list[tuple[str, int]]:
     return [(line.item, line.quantity) for line in lines]

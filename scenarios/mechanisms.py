@@ -1,29 +1,29 @@
-"""The ways to reach a price, and who bids for a supplier in each."""
+"""Who bids for a supplier under a scenario's mechanism."""
 
+from buyer_agent.mechanisms.mechanism import Mechanism
+from buyer_agent.mechanisms.registry import find_mechanism
 from protocol.errors import InputError
 from protocol.names import name_key
 from scenarios.schema import Listing, NegotiatorSpec, Scenario, Supplier, Uniform
 
-_BIDDERS = "negotiation.strategies.bidders"
-
 
 def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
     """The scenario with the suppliers' negotiators that its mechanism and research call for."""
-    mechanism, notices = scenario.mechanism, scenario.notices
-    if mechanism == "haggle" and may_hold:
+    name, notices, kind = scenario.mechanism, scenario.notices, find_mechanism(scenario.mechanism)
+    if not kind.is_auction and may_hold:
         return scenario
-    if mechanism != "haggle" and (spec := scenario.buyer.negotiator).kind == "person":
+    if kind.is_auction and (spec := scenario.buyer.negotiator).kind == "person":
         raise InputError(
-            f"{spec.where}: code runs the {mechanism}, so the person who buys would be bound "
+            f"{spec.where}: code runs the {name}, so the person who buys would be bound "
             "without being asked. Remove `mechanism`, or this negotiator."
         )
-    if mechanism != "haggle" and is_users_own(scenario.buyer.negotiator):
-        notices += (f"Code runs the {mechanism}, so the buyer's negotiator is not asked.",)
-    costs_minor = cost_range(scenario)
+    if kind.is_auction and is_users_own(scenario.buyer.negotiator):
+        notices += (f"Code runs the {name}, so the buyer's negotiator is not asked.",)
+    mechanism = kind(*cost_range(scenario))
     bidders = max(min(scenario.buyer.shortlist, len(_listings(scenario))), 1)
 
     def assigned(supplier: Supplier) -> Supplier:
-        spec = bidder(supplier.negotiator, mechanism, costs_minor, bidders)
+        spec = bidder(supplier.negotiator, mechanism, bidders)
         spec = spec.model_copy(update={"may_hold": may_hold})
         return supplier.model_copy(update={"negotiator": spec})
 
@@ -43,20 +43,11 @@ def is_users_own(spec: NegotiatorSpec) -> bool:
     return ":" in spec.kind or spec.kind in ("llm", "hostile", "person", "desk")
 
 
-def bidder(
-    spec: NegotiatorSpec, mechanism: str, costs_minor: tuple[int, int], bidders: int
-) -> NegotiatorSpec:
+def bidder(spec: NegotiatorSpec, mechanism: Mechanism, bidders: int) -> NegotiatorSpec:
     """A built-in haggler gives way to the bidder of theory. Any other bids for itself."""
-    if mechanism == "haggle" or is_users_own(spec):
+    if is_users_own(spec) or (theorys := mechanism.bidder(bidders)) is None:
         return spec
-    if mechanism == "reverse-auction":
-        return NegotiatorSpec(kind=f"{_BIDDERS}:ClockBidder", where=spec.where)
-    low, high = costs_minor
-    options: dict[str, float] = {"highest_minor": high, "share": 1 / bidders}
-    if mechanism == "double-auction":
-        # Two thirds of the cost and a quarter of the range, as Chatterjee and Samuelson have it.
-        options = {"highest_minor": low + round(3 * (high - low) / 4), "share": 1 / 3}
-    return NegotiatorSpec(kind=f"{_BIDDERS}:SealedBidder", options=options, where=spec.where)
+    return NegotiatorSpec(kind=theorys[0], options=theorys[1], where=spec.where)
 
 
 def _listings(scenario: Scenario) -> list[Listing]:

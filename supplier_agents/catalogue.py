@@ -26,7 +26,7 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Catalogue(Protocol):
     def look_up(self, item: str) -> Entry | None:
-        """None if the item is no longer sold. In an outage, raise `NotYet(UNAVAILABLE, ...)`."""
+        """None if the item is no longer sold. In an outage, raise `PeerError(UNAVAILABLE)`."""
 
 
 def refreshed(product: Product, catalogue: Catalogue) -> Product | None:

@@ -4,15 +4,19 @@ from fractions import Fraction
 from math import ceil, floor
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from negotiation.stance import Stance
-from negotiation.valuation import Valuation, price_over
+from negotiation.seat import Stance
+from negotiation.valuation import Valuation, per_for
 from negotiation.view import Feasible
+from protocol.money import Price, price_of, scaled
 from protocol.options import as_number
 from protocol.rulebook import SUPPLIER
 from protocol.terms import Negotiable, Terms, same_order, vary
 from supplier_agents.markup import Markup
 from supplier_agents.policy import Policy, Product
+
+_PRICE_ALONE = Policy()
 
 
 class Assessment(Struct, frozen=True, gc=False):
@@ -36,32 +40,51 @@ class Region:
         negotiable: tuple[Negotiable, ...] | None = None,
         can_ask: bool = True,
     ) -> None:
-        policy = product.policy or Policy()
+        policy = product.policy or _PRICE_ALONE
         self._product, self._policy = product, policy
         self._listed, goods = list_terms, list_terms.goods_minor
+        self._goods = product.goods(list_terms.lines)
         allowed = policy.negotiable(list_terms.destination, product.shipping_minor)
         negotiable = allowed if negotiable is None else negotiable
         costs = {
             term.name: {o: -policy.costs[term.name][o].on(goods) for o in term.options}
             for term in allowed
         }
-        self.valuation = Valuation(SUPPLIER, list_terms, negotiable, costs, product.shipping_minor)
-        self._open = {term.name for term in negotiable} & costs.keys()
-        self.cost_minor = product.cost_minor * list_terms.quantity + sum(
-            product.line(line.item).cost_minor * line.quantity for line in list_terms.lines
+        per = per_for(list_terms.lines, [one.cost_minor for one, _ in self._goods])
+        self.valuation = Valuation(
+            SUPPLIER, list_terms, negotiable, costs, product.shipping_minor, per
         )
-        self.floor_minor = ceil(self.cost_minor / (1 - policy.min_margin))
+        # Whether an offer's worth to the supplier can be other than its price.
+        self.is_weighed = product.policy is not None or per > 1
+        self._open = {term.name for term in negotiable} & costs.keys()
+        self.cost_minor = sum([one.cost_minor * line.quantity for one, line in self._goods])
+        self.floor_minor = self._with_margin(self.cost_minor)
         self._list_net_minor = self.valuation.net_minor(list_terms)
-        self._unaided = policy.max_discount
-        self._utmost = max(self._unaided, (can_ask and policy.max_discount_with_approval) or 0)
+        self._unaided = self._utmost = policy.max_discount
+        if can_ask and policy.max_discount_with_approval:
+            self._utmost = max(self._unaided, policy.max_discount_with_approval)
+        self._least_on_list_minor = self._least_goods(self._list_net_minor - goods, self._utmost)
 
     def stance(self, seed: int, situation: str, secret: str = "") -> Stance:
-        markup = Markup(seed, secret)
-        limit = self._least_equivalent(self.floor_minor, self._utmost)
-        deepest = markup.discount(self._product, self._utmost)
-        reserve = self._least_equivalent(self._marked_up_floor(markup), deepest)
-        opening = max(self.valuation.equivalent(self._listed), limit)
-        return Stance(opening, limit, seed, None, situation, reserve)
+        """A supplier with a `secret` is served, so its buyers choose the number of rounds."""
+        markup, product = Markup(seed, secret), self._product
+        if self.is_weighed:
+            limit = self._least_equivalent(self.floor_minor, self._utmost)
+            deepest = markup.discount(product, self._utmost)
+            reserve = self._least_equivalent(self._marked_up_floor(markup), deepest)
+            opening = max(self.valuation.equivalent(self._listed), limit)
+        else:
+            opening, limit = int(self._listed.unit_price_minor), int(product.cost_minor)
+            reserve = int(markup.cost_minor(product, opening))
+        return Stance(opening, limit, reserve, seed, None, situation, bool(secret))
+
+    def veto(self, terms: Terms) -> str | None:
+        """Why the supplier must not make this offer for the order, or None if it may."""
+        listed = self._listed
+        is_as_listed = replace(terms, lines=listed.lines) == listed
+        if is_as_listed and terms.goods_minor >= self._least_on_list_minor:
+            return None
+        return self.assess(terms).veto
 
     def prohibited(self, terms: Terms) -> list[str]:
         """What is asked that the supplier does not offer, such as `payment_terms: net_45`."""
@@ -74,6 +97,8 @@ class Region:
         ]
         if terms.promotions != self._listed.promotions:
             found.append(f"promotions: {', '.join(terms.promotions)}")
+        if self._product.policy is None and terms.shipping_minor != self._listed.shipping_minor:
+            found.append("another charge for shipping")
         if not same_order(terms, self._listed):
             found.append("another order")
         return found
@@ -81,12 +106,14 @@ class Region:
     def assess(self, terms: Terms) -> Assessment:
         goods, net = self._listed.goods_minor, self.valuation.net_minor(terms)
         # Cheaper terms do not excuse a deeper cut in price, and dearer ones add to it.
-        discount = Fraction(max(goods - terms.goods_minor, self._list_net_minor - net), goods)
+        given = max(goods - terms.goods_minor, self._list_net_minor - net)
+        discount = Fraction(given) / Fraction(goods)
         veto = None
         if prohibited := self.prohibited(terms):
             veto = f"Stopped terms that the supplier does not offer ({'; '.join(prohibited)})."
         elif not self.covers_floor(terms):
             veto = "Stopped an offer whose net value is below the floor."
+            veto = veto if self._product.policy else "Stopped a price below cost."
         elif discount > self._utmost:
             veto = "Stopped a discount over the ceiling."
         return Assessment(veto, discount, discount > self._unaided)
@@ -125,34 +152,42 @@ class Region:
         as_good = valuation.terms_for(valuation.equivalent(refused), unaided.options)
         return max(unaided, as_good, key=lambda terms: terms.unit_price_minor)
 
-    def _least_equivalent(self, floor_minor: int, discount: Fraction | int) -> int:
-        least = max(floor_minor, self._list_net_minor - discount * self._listed.goods_minor)
-        return max(ceil(Fraction(least) / self._listed.quantity), 1)
+    def _least_equivalent(self, floor_minor: Price, discount: Fraction) -> int:
+        listed = self._listed
+        deepest = Fraction(self._list_net_minor) - discount * Fraction(listed.goods_minor)
+        least = max(Fraction(floor_minor), deepest)
+        return max(ceil(least * self.valuation.per / listed.quantity), 1)
 
-    def _marked_up_floor(self, markup: Markup) -> int:
+    def _marked_up_floor(self, markup: Markup) -> Price:
         """Line by line. Were the whole order capped at its list total, a buyer could find the true
         floor by varying the quantities until that cap gave way.
         """
-        product, listed, policy = self._product, self._listed, self._policy
-        options, left = listed.options, 1 - policy.min_margin
+        options, policy, per = self._listed.options, self._policy, self.valuation.per
         on_terms = sum(own[options[n]].share for n, own in policy.costs.items() if n in options)
-        main = (product, listed.unit_price_minor, listed.quantity)
-        further = [(product.line(o.item), o.unit_price_minor, o.quantity) for o in listed.lines]
-        cost = sum(
-            markup.cost_minor(one, floor(price * (1 - on_terms) * left)) * quantity
-            for one, price, quantity in (main, *further)
-        )
-        return ceil(cost / left)
+        kept, cost = (1 - on_terms) * (1 - policy.min_margin), []
+        for product, line in self._goods:
+            covered = price_of(floor(Fraction(line.unit_price_minor) * per * kept), per)
+            cost.append(markup.cost_minor(product, covered, per) * line.quantity)
+        return self._with_margin(sum(cost))
 
-    def _at(self, price_minor: int, options: dict[str, str]) -> Terms:
+    def _with_margin(self, cost_minor: Price) -> Price:
+        margin = self._policy.min_margin
+        return scaled(cost_minor, 1 / (1 - margin), ceil) if margin else cost_minor
+
+    def _at(self, price_minor: Price, options: dict[str, str]) -> Terms:
         return vary(self._listed, self.valuation.negotiable, price_minor, options)
 
-    def _lowest(self, options: dict[str, str], ceiling: Fraction | int) -> Terms:
-        listed, goods = self._listed, self._listed.goods_minor
+    def _lowest(self, options: dict[str, str], ceiling: Fraction) -> Terms:
+        listed = self._listed
+        net = self.valuation.net_minor(self._at(listed.unit_price_minor, options))
+        least = self._least_goods(net - listed.goods_minor, ceiling)
+        return self._at(self.valuation.price_over(least), options)
+
+    def _least_goods(self, beside_minor: Price, ceiling: Fraction) -> Price:
+        """The least that the goods may come to, when the rest of an offer nets `beside_minor`."""
+        goods = self._listed.goods_minor
         room = goods * ceiling.numerator // ceiling.denominator
-        beside = self.valuation.net_minor(self._at(listed.unit_price_minor, options)) - goods
-        least = max(goods - room, max(self.floor_minor, self._list_net_minor - room) - beside)
-        return self._at(price_over(listed, least), options)
+        return max(goods - room, max(self.floor_minor, self._list_net_minor - room) - beside_minor)
 
 
 def _closest(asked: str, allowed: dict[str, int]) -> str:

@@ -1,13 +1,14 @@
 """A supplier's stock. A firm offer holds some until it lapses, and an acceptance takes it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from protocol.rulebook import OFFER_LIFETIME_SECONDS
-from protocol.terms import Terms
+from protocol.terms import Line
 from supplier_agents.policy import Product
 
 # The offer is stamped just after the stock is reserved, and must not outlive the reservation.
@@ -69,31 +70,29 @@ class MemoryInventory:
 
 
 class StockHold:
-    """One session's claim on stock, across all the lines of its order."""
+    """One session's claim on stock, with a reservation for each line of its order."""
 
-    def __init__(self, inventory: Inventory, session_id: str, order: Terms) -> None:
+    def __init__(self, inventory: Inventory, session_id: str, lines: Sequence[Line]) -> None:
         self._inventory = inventory
-        self._order = order
-        self._ids = [session_id]
-        if order.lines:
-            self._ids += [f"{session_id}/{n}" for n in range(len(order.lines))]
+        self._lines = lines
+        self._ids = [session_id, *[f"{session_id}/{n}" for n in range(len(lines) - 1)]]
 
     def make(self, product: Product, now: int) -> bool:
         """False if any line is short. The caller then releases the rest."""
         until = now + _RESERVATION_SECONDS
         return all(
-            self._inventory.reserve(id, one, quantity, now, until)
-            for id, (one, quantity) in zip(self._ids, goods_of(product, self._order), strict=True)
+            self._inventory.reserve(id, one, line.quantity, now, until)
+            for id, (one, line) in zip(self._ids, product.goods(self._lines), strict=True)
         )
 
     def extend(self, product: Product, now: int, until: int) -> None:
         """Keep a live reservation for longer. It has its stock already, so none is counted."""
-        for id, (one, quantity) in zip(self._ids, goods_of(product, self._order), strict=True):
-            self._inventory.reserve(id, replace(one, stock=None), quantity, now, until)
+        for id, (one, line) in zip(self._ids, product.goods(self._lines), strict=True):
+            self._inventory.reserve(id, replace(one, stock=None), line.quantity, now, until)
 
     def is_covered(self, product: Product, now: int) -> bool:
         """Whether the stock still meets all that is reserved and sold, this order included."""
-        return all(self._inventory.has(one, 0, now) for one, _ in goods_of(product, self._order))
+        return all(self._inventory.has(one, 0, now) for one, _ in product.goods(self._lines))
 
     def sell(self, now: int) -> bool:
         return all(self._inventory.sell(id, now) for id in self._ids)
@@ -101,10 +100,3 @@ class StockHold:
     def release(self) -> None:
         for id in self._ids:
             self._inventory.release(id)
-
-
-def goods_of(product: Product, order: Terms) -> list[tuple[Product, int]]:
-    goods = [(product, order.quantity)]
-    for line in order.lines:
-        goods.append((product.line(line.item), line.quantity))
-    return goods

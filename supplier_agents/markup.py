@@ -10,6 +10,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
+from protocol.money import Price, price_of
 from protocol.names import name_key
 from protocol.seeds import draw_between
 from supplier_agents.policy import Product
@@ -30,7 +31,7 @@ class Markup(Struct, frozen=True, gc=False):
     seed: int
     secret: str = ""
 
-    def cost_minor(self, product: Product, covered_minor: int) -> int:
+    def cost_minor(self, product: Product, covered_minor: Price, per: int = 1) -> Price:
         """The unit cost with its markup. `covered_minor` is the most that the list price covers.
 
         A list price that covers the cost is honoured, however little that leaves.
@@ -38,10 +39,10 @@ class Markup(Struct, frozen=True, gc=False):
         cost = product.cost_minor
         share = self._draw(_SUPPLIERS_PART, "markup")
         share += self._draw(_ITEMS_PART, "markup", name_key(product.item))
-        marked = cost + cost * share // _WHOLE + 1
+        marked = price_of(int(cost * per * (_WHOLE + share)) // _WHOLE + 1, per)
         return min(marked, covered_minor) if cost <= covered_minor else marked
 
-    def discount(self, product: Product, ceiling: Fraction | int) -> Fraction:
+    def discount(self, product: Product, ceiling: Fraction) -> Fraction:
         """Drawn apart from the markup, since a ceiling is often a round figure, and guessable."""
         given = self._draw(_DISCOUNT_GIVEN, "discount", name_key(product.item))
         return ceiling * Fraction(given, _WHOLE) if ceiling < 1 else Fraction(1)

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
+from negotiation.view import Wait
 from protocol.rulebook import Move
 from protocol.terms import Opening, Terms
 
@@ -21,9 +22,9 @@ class Request(Struct, frozen=True):
     needs_approval: bool
 
 
-# Returns None to allow the offer, or the cause for refusing it. Raises `NotYet` while a person
+# Returns None to allow the offer, or the cause for refusing it. Returns `Wait` while a person
 # decides, and is then asked again. It must give the same answer to the same request.
-Permit = Callable[[Request], str | None]
+Permit = Callable[[Request], str | Wait | None]
 
 # The terms that a person was last asked about in a session, unless the answer was no.
 Recall = Callable[[str], Terms | None]

@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from negotiation.valuation import Priorities
 from protocol.errors import PeerError
+from protocol.money import Price, scaled
 from protocol.names import name_key
 from protocol.options import SHIPPING_OPTION
-from protocol.terms import PREPAID, Enquiry, LineItem, Negotiable, Terms
+from protocol.terms import PREPAID, Enquiry, Line, Negotiable, Terms
 
 
 class Promotion(Struct, frozen=True, gc=False):
@@ -38,7 +39,7 @@ class Policy(Struct, frozen=True):
     max_discount_with_approval: Fraction | None = None
     destinations: tuple[str, ...] = ()
     promotions: Mapping[str, Promotion] = {}
-    breaks: tuple[tuple[int, int], ...] = ()
+    breaks: tuple[tuple[int, Price], ...] = ()
     lines: tuple["Product", ...] = ()
 
     def negotiable(self, destination: str, shipping_minor: int) -> tuple[Negotiable, ...]:
@@ -75,72 +76,58 @@ class Product(Struct, frozen=True, gc=False):
 
     item: str
     currency: str
-    list_price_minor: int
-    cost_minor: int
+    list_price_minor: Price
+    cost_minor: Price
     stock: int | None = None
     shipping_minor: int = 0
     delivery_days: int = 14
     policy: Policy | None = None
 
     def list_terms(
-        self,
-        quantity: int,
-        destination: str = "",
-        lines: Sequence[LineItem] = (),
-        promotions: Sequence[str] = (),
+        self, lines: Sequence[Line], destination: str = "", promotions: Sequence[str] = ()
     ) -> Terms:
-        """Raises `PeerError` for an order that the supplier does not take."""
+        """The order at list prices. Raises `PeerError` for one that the supplier does not take."""
         policy, shipping, days = self.policy, self.shipping_minor, self.delivery_days
-        if policy is None and not lines:
-            return Terms(self.list_price_minor, quantity, shipping, days, PREPAID, "", destination)
-        policy = policy or Policy()
-        products = [self.line(line.item) for line in lines]
+        if policy is None and len(lines) == 1:
+            line = Line(lines[0].item, lines[0].quantity, self.list_price_minor)
+            return Terms((line,), shipping, days, PREPAID, "", destination)
+        policy, goods = policy or Policy(), self.goods(lines)
         terms = policy.negotiable(destination, shipping)
         if not reaches(policy.destinations, destination) or not all(t.options for t in terms):
             raise PeerError("not_sold", "The supplier does not deliver there.")
-        if not all(product.list_price_minor for product in products):
+        if not all(product.list_price_minor for product, _ in goods):
             raise PeerError("not_sold", "The supplier does not sell one of the lines.")
         codes, left = policy.best_promotions(promotions)
-        priced = tuple(
-            LineItem(line.item, line.quantity, ceil(left * product.price_for(line.quantity)))
-            for line, product in zip(lines, products, strict=True)
-        )
+        priced = [
+            Line(line.item, line.quantity, scaled(product.price_for(line.quantity), left, ceil))
+            for product, line in goods
+        ]
         shipping = next((t.shipping_minor[0] for t in terms if t.shipping_minor), shipping)
-        price = ceil(left * self.price_for(quantity))
-        listed = Terms(price, quantity, shipping, days, PREPAID, "", destination, priced, codes)
+        listed = Terms(tuple(priced), shipping, days, PREPAID, "", destination, codes)
         return listed.with_options({term.name: term.options[0] for term in terms})
 
     def quote(self, enquiry: Enquiry) -> tuple[Terms, tuple[Negotiable, ...]]:
         """The list terms for an enquiry, and those of them that both sides will discuss."""
         place = enquiry.destination
-        listed = self.list_terms(enquiry.quantity, place, enquiry.lines, enquiry.promotions)
+        listed = self.list_terms(enquiry.lines, place, enquiry.promotions)
         if self.policy is None:
             return listed, ()
         terms = self.policy.negotiable(place, self.shipping_minor)
         return listed, tuple(t for t in terms if t.name in enquiry.terms and len(t.options) > 1)
 
-    def price_for(self, quantity: int) -> int:
+    def price_for(self, quantity: int) -> Price:
         breaks = self.policy.breaks if self.policy else ()
         return max([(0, self.list_price_minor), *(b for b in breaks if b[0] <= quantity)])[1]
 
-    def line(self, item: str) -> "Product":
+    def goods(self, lines: Sequence[Line]) -> list[tuple["Product", Line]]:
+        """Each line of an order for this product, with the product that fills it."""
+        return [
+            (self._with(line.item) if place else self, line) for place, line in enumerate(lines)
+        ]
+
+    def _with(self, item: str) -> "Product":
         """One that is not sold, or no longer, has no price and no stock."""
         for product in self.policy.lines if self.policy else ():
             if name_key(product.item) == name_key(item):
                 return product
         return Product(item, self.currency, 0, 0, stock=0)
-
-    def veto(self, terms: Terms) -> str | None:
-        """Why a supplier with no policy must not offer these terms, or None if it may."""
-        if terms.unit_price_minor < self.cost_minor:
-            return "Stopped a price below cost."
-        if (
-            terms.shipping_minor != self.shipping_minor
-            or terms.delivery_days != self.delivery_days
-            or terms.payment_terms != PREPAID
-            or terms.custom
-            or terms.promotions
-            or terms.shipping_option
-        ):
-            return "Stopped terms that the supplier does not offer."
-        return None

@@ -1,20 +1,19 @@
 """The supplier's side of one negotiation."""
 
+from collections.abc import Coroutine
 from types import CoroutineType
-from typing import cast
+from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from negotiation.failures import build
 from negotiation.journal import Ended
 from negotiation.registry import Factory
 from negotiation.seat import LEAVE, Choice, Runtime, Seat
-from negotiation.stance import Stance
-from negotiation.terms_seat import TermsSeat
-from negotiation.view import Negotiator, NegotiatorFailure, NotYet
+from negotiation.turn import ask
+from negotiation.view import Negotiator, NegotiatorFailure, Wait
 from protocol.acts import Act
-from protocol.channel import PENDING, UNAVAILABLE
+from protocol.channel import PENDING
 from protocol.errors import PeerError
 from protocol.record import Record
 from protocol.rulebook import (
@@ -32,26 +31,30 @@ from protocol.terms import Opening, Terms
 from supplier_agents.catalogue import Catalogue, refreshed
 from supplier_agents.feasible import Region
 from supplier_agents.inventory import Inventory, StockHold
-from supplier_agents.markup import Markup
 from supplier_agents.permission import Permit, Recall, Request
 from supplier_agents.policy import Product
 
 # How long stock is kept for an acceptance that the catalogue has yet to confirm.
 _OUTAGE_SECONDS = 72 * 3600
 
+Reply = Act | Coroutine[Any, Any, Act] | None
 
-class Shop(Struct, frozen=True):
-    """What all of one supplier's sales share."""
 
-    seed: int
-    secret: str
-    situation: str
-    inventory: Inventory
+class Shop(Struct):
+    """What all of one supplier's sales share. A change to it holds for those that open later.
+
+    A seed may be guessed, so a supplier that strangers can call also has a lasting `secret`.
+    """
+
     make_negotiator: Factory
+    inventory: Inventory
     runtime: Runtime
+    seed: int = 0
+    secret: str = ""
+    situation: str = ""
     permit: Permit | None = None
-    catalogue: Catalogue | None = None
     recall: Recall | None = None
+    catalogue: Catalogue | None = None
 
 
 class Sale:
@@ -60,24 +63,18 @@ class Sale:
         self._shop = shop
         self._runtime = runtime = shop.runtime
         self._negotiator: Negotiator | None = None
-        self._reservation = StockHold(shop.inventory, opening.session_id, opening.list_terms)
-        self._region: Region | None = None
-        is_served = bool(shop.secret)
-        if product.policy is None:
-            price = opening.list_terms.unit_price_minor
-            reserve = Markup(shop.seed, shop.secret).cost_minor(product, price)
-            stance = Stance(
-                price, product.cost_minor, shop.seed, None, shop.situation, reserve, is_served
-            )
-            self.seat = Seat(opening, SUPPLIER, stance, runtime, opening.session_id)
-        else:
-            self._region = region = self._region_of(product, opening)
-            stance = region.stance(shop.seed, shop.situation, shop.secret)
-            stance = replace(stance, they_set_rounds=is_served)
-            self.seat = TermsSeat(opening, stance, runtime, opening.session_id, region)
+        self._stock = StockHold(shop.inventory, opening.session_id, opening.list_terms.lines)
+        self._region = region = self._region_of(product, opening)
+        stance = region.stance(shop.seed, shop.situation, shop.secret)
+        bounds = region if region.is_weighed else None
+        self.seat = Seat(opening, SUPPLIER, stance, runtime, opening.session_id, bounds)
 
-    async def answer(self, act: Act) -> Act | None:
-        """Take the buyer's act and reply. A repeated act gets the first reply."""
+    def answer(self, act: Act) -> Reply:
+        """Take the buyer's act and reply. A repeated act gets the first reply.
+
+        While a person or the catalogue has yet to answer, it raises the `PeerError` that says so.
+        The buyer then sends the same act again, and its repeat carries on from here.
+        """
         seat = self.seat
         session = seat.session
         acts = session.acts
@@ -87,32 +84,34 @@ class Sale:
         is_new = act.sequence > len(acts) or not self._is_repeat(act)
         if not is_new and act.sequence < len(acts):
             return acts[act.sequence]
-        try:
-            # Looked up first, so that an acceptance is never left half answered.
-            is_short = act.accepts is not None and is_new and self._is_short(act)
-            if is_new:
-                seat.hear(act)
-            if session.state is not SUPPLIER_TURN and session.state is not LAST_TURN:
-                return self._close(is_short)
-            if not is_new and (awaited := self._awaited()) is not None:
-                return self._offer(awaited)
-            verdict = seat.decide(self._negotiator or self._hire(), seat.view())
-            if type(verdict) is CoroutineType:
-                verdict = await verdict
-            if type(verdict) is Choice:
-                return self._offer(verdict)
-            if isinstance(verdict, NotYet):
-                raise verdict
-        except NotYet as delay:
-            # The buyer will send the same act again, and its repeat comes straight back here.
-            raise PeerError(UNAVAILABLE if delay.cause == UNAVAILABLE else PENDING) from None
-        seat.note_failure(cast(NegotiatorFailure, verdict))
-        return seat.say(LEAVE)
+        # Looked up first, so that an acceptance is never left half answered.
+        is_short = act.accepts is not None and is_new and self._is_short(act)
+        if is_new:
+            seat.hear(act)
+        if session.state is not SUPPLIER_TURN and session.state is not LAST_TURN:
+            return self._close(is_short)
+        if not is_new and (awaited := self._awaited()) is not None:
+            return self._offer(awaited)
+        decided = ask(self._negotiator or self._hire(), seat, seat.view())
+        return self._later(decided) if type(decided) is CoroutineType else self._follow(decided)
 
     def record(self) -> Record:
         if self.seat.session.state is not COMMITTED or not self._sell():
             raise PeerError("no_record")
         return self._runtime.notary.record(self.seat.session)
+
+    async def _later(self, deciding: Coroutine[Any, Any, object]) -> Act:
+        return self._follow(await deciding)
+
+    def _follow(self, decided: object) -> Act:
+        if type(decided) is Wait:
+            raise PeerError(PENDING)
+        try:
+            choice = self.seat.resolve(decided)
+        except NegotiatorFailure as failure:
+            self.seat.note_failure(failure)
+            return self.seat.say(LEAVE)
+        return self._offer(choice)
 
     def _region_of(self, product: Product, opening: Opening) -> Region:
         can_ask = self._shop.permit is not None
@@ -144,11 +143,11 @@ class Sale:
             if is_short:
                 return self._leave("out_of_stock")
             return None if self._sell() else self._leave("offer_expired")
-        self._reservation.release()
+        self._stock.release()
         return None
 
     def _offer(self, choice: Choice) -> Act:
-        seat, terms, region = self.seat, choice.terms, self._region
+        seat, terms = self.seat, choice.terms
         if terms is None:
             return self._leave("walked_away", choice)
         firm, product, shop = seat.session.is_firm(choice.move), self._product, self._shop
@@ -159,21 +158,21 @@ class Sale:
             if (cause := self._what_changed(live, terms)) is not None:
                 return self._leave(cause)
             product = live
-        veto = self._product.veto(terms) if region is None else region.assess(terms).veto
-        if veto is not None:
+        if (veto := self._region.veto(terms)) is not None:
             seat.note_guard("floor", veto)
             return self._leave("floor")
         if shop.permit is not None:
             request = self._request(choice, terms, firm)
-            if (cause := shop.permit(request)) is not None:
-                return self._after_refusal(request, cause)
-        if firm and not self._reservation.make(product, self._runtime.clock()):
+            if isinstance(refusal := shop.permit(request), Wait):
+                raise PeerError(PENDING)
+            if refusal is not None:
+                return self._after_refusal(request, refusal)
+        if firm and not self._stock.make(product, self._runtime.clock()):
             return self._leave("out_of_stock")
         return seat.say(choice)
 
     def _request(self, choice: Choice, terms: Terms, firm: bool) -> Request:
-        session = self.seat.session
-        found = (self._region or self._region_of(self._product, session.opening)).assess(terms)
+        session, found = self.seat.session, self._region.assess(terms)
         sequence, discount = len(session.acts) + 1, found.discount
         return Request(
             session.opening, terms, choice.move, firm, sequence, discount, found.needs_approval
@@ -183,7 +182,7 @@ class Sale:
         """A person's no to a deeper discount leaves what the agent may give alone."""
         seat, region = self.seat, self._region
         seat.note_guard(cause, "The offer was not permitted.")
-        if region is None or not request.needs_approval or seat.session.state is CONFIRMING:
+        if not request.needs_approval or seat.session.state is CONFIRMING:
             return self._leave(cause)
         unaided = region.in_place_of(request.terms, seat.their_offers[-1].terms)
         return self._offer(Choice(COUNTER, unaided))
@@ -209,10 +208,10 @@ class Sale:
             return False
         try:
             live = refreshed(self._product, catalogue)
-        except NotYet:
+        except PeerError:
             self._keep_stock_for(acceptance)
             raise
-        return live is not None and not self._reservation.is_covered(live, self._runtime.clock())
+        return live is not None and not self._stock.is_covered(live, self._runtime.clock())
 
     def _keep_stock_for(self, acceptance: Act) -> None:
         """The buyer accepted in time, so the supplier's own outage must not let the offer lapse.
@@ -224,13 +223,13 @@ class Sale:
         if session.state is FIRM and self._shop.permit is None:
             offer = session.acts[-1]
             if acceptance.accepts == offer.reference and now <= offer.expires_at:
-                self._reservation.extend(self._product, now, now + _OUTAGE_SECONDS)
+                self._stock.extend(self._product, now, now + _OUTAGE_SECONDS)
 
     def _sell(self) -> bool:
-        return self._reservation.sell(self._runtime.clock())
+        return self._stock.sell(self._runtime.clock())
 
     def _leave(self, cause: str, choice: Choice = LEAVE) -> Act:
         self.seat.note(Ended(self.seat.session_id, cause))
         act = self.seat.say(choice)
-        self._reservation.release()
+        self._stock.release()
         return act

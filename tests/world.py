@@ -7,26 +7,29 @@ from hypothesis import strategies as st
 
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
-from buyer_agent.purchase import Buyer, Network, Purchase
-from directory.index import Index
+from buyer_agent.purchase import Purchase
 from higgle import Decision
 from higgle.store.log import PurchaseLog
-from higgle.world.parties import listings_of
+from higgle.world import world
+from higgle.world.drivers import Driver, Network
 from negotiation import guards
 from negotiation.journal import MemoryJournal
-from negotiation.seat import Runtime
 from negotiation.strategies.time_based import TimeBased
 from protocol.notary import SigningNotary, TrustingNotary
+from protocol.rulebook import BUYER
 from protocol.signing import Identity
-from settlement.ledger import MemoryLedger
+from protocol.terms import Line, Terms
 from settlement.rails.memory import MemoryRail
-from supplier_agents.inventory import MemoryInventory
 from supplier_agents.policy import Product
-from supplier_agents.supplier import Profile, Supplier
 
 ITEM = "Canvas tote bags"
 LIST_PRICE = 104_00
 NO_LIMIT = 10**12
+
+
+def priced(price, quantity, *options, item=ITEM, further=(), **named):
+    """Terms whose first line is this."""
+    return Terms((Line(item, quantity, price), *further), *options, **named)
 
 
 def playing(decide):
@@ -74,23 +77,43 @@ class Tap:
         return await self.supplier.record(session_id)
 
 
-class World:
+class Journal(MemoryJournal):
+    """Every event goes through `append`, where a test can make it fail."""
+
+    def writer(self, stream):
+        return lambda event: self.append(stream, event)
+
+
+class Errand:
+    """A purchase that can be run again and again, as after a restart."""
+
+    def __init__(self, id, buyer, rail, negotiator, network):
+        self.id, self.buyer, self.rail = id, buyer, rail
+        self.negotiator, self.network = negotiator, network
+
+    def driver(self, cancel=None):
+        purchase = Purchase(self.id, self.buyer, self.rail, 0, cancel=cancel)
+        return Driver(purchase, self.negotiator, self.network)
+
+    async def run(self, cancel=None):
+        return await self.driver(cancel).run_async()
+
+
+class World(world.World):
     def __init__(self, costs=(), *, signed=False, without=()):
+        super().__init__(guards=guards.without(without))
         self.now = 1_800_000_000
-        self.ledger = MemoryLedger()
+        self.journal = Journal()
         self.rail = MemoryRail()
-        self.journal = MemoryJournal()
         self.taps = {}
         self._signed = signed
-        self._guards = guards.without(without)
         self._ids = count(1)
-        self._purchases = {}
         for cost in costs:
             self.add_supplier(cost)
 
-    def runtime(self, name):
-        notary = SigningNotary(Identity.derive(b"", name)) if self._signed else TrustingNotary(name)
-        return Runtime(notary, self.journal, lambda: self.now, guards=self._guards)
+    def notary(self, side, name):
+        name = "buyer" if side == BUYER else name
+        return SigningNotary(Identity.derive(b"", name)) if self._signed else TrustingNotary(name)
 
     def add_supplier(
         self,
@@ -105,12 +128,9 @@ class World:
         **product,
     ):
         name = f"Mill {'ABCDEFGH'[len(self.taps)]}"
-        runtime = self.runtime(name)
-        profile = Profile(name, runtime.notary.did, "", 0, secret)
         products = [Product(ITEM, "USD", list_price, cost, **product)]
-        supplier = Supplier(
-            profile, products, negotiator, MemoryInventory(), runtime, permit, catalogue
-        )
+        shop = {"permit": permit, "catalogue": catalogue, "secret": secret}
+        supplier = super().add_supplier(name, products, negotiator, **shop)
         self.taps[supplier.party.did] = tap(supplier)
         return self.taps[supplier.party.did]
 
@@ -126,26 +146,23 @@ class World:
         budget=None,
         threshold=NO_LIMIT,
         window_hours=24,
+        lines=(),
         **wants,
     ):
         brief = Brief(
             buyer="Corner Shop",
-            item=ITEM,
+            lines=(Line(ITEM, quantity, reservation), *lines),
             currency="USD",
-            quantity=quantity,
             rounds=rounds,
             shortlist=shortlist,
-            reservation_price_minor=reservation,
             target_price_minor=70_00,
             budget_minor=budget,
             **wants,
         )
-        line_caps = (NO_LIMIT,) * len(brief.lines)
-        mandate = Mandate(cap, threshold, window_hours * 3600, budget, line_caps_minor=line_caps)
-        buyer = Buyer(brief, mandate, negotiator, self.runtime("buyer"), self.ledger, self.rail)
-        index = Index(one for tap in self.taps.values() for one in listings_of(tap.supplier))
-        network = Network(index, lambda listing: self.taps[listing.did], True)
-        self.last = Purchase(f"deal_{next(self._ids)}", buyer, network, 0)
+        mandate = Mandate((cap, *[NO_LIMIT] * len(lines)), threshold, window_hours * 3600, budget)
+        network = Network(self.network().find, lambda listing: self.taps[listing.did])
+        id = f"deal_{next(self._ids)}"
+        self.last = Errand(id, self.buyer(brief, mandate), self.rail, negotiator, network)
         return self.last
 
     def buy(self, *arguments, **limits):

@@ -192,7 +192,7 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
         "custom_terms": dict(terms.custom),
         "lines": [
             {"item": o.item, "quantity": o.quantity, "unit_price": to_decimal(o.unit_price_minor)}
-            for o in terms.lines
+            for o in terms.lines[1:]
         ],
         "conditions": conversations.conditions(store, purchase_id or "", opening.supplier.name),
         "policy_version": approval.policy_version,

@@ -12,9 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from higgle.cli.output import is_terminal, say
-from higgle.operations.purchases import Watcher
 from higgle.store.log import PurchaseLog
 from higgle.store.result import Ending, TranscriptLine, describe, money
+from higgle.world.stored import Watcher
 from negotiation.journal import Event, Moved
 from protocol.rulebook import BUYER, Move
 from protocol.text import clean

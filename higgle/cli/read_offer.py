@@ -54,7 +54,7 @@ def _context(
     from protocol.money import CURRENCY_SIGNS, MAX_QUANTITY
     from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, option_form
     from protocol.rulebook import Side
-    from protocol.terms import Negotiable, Terms
+    from protocol.terms import Line, Negotiable, Terms
     from scenarios.amounts import parse_amount, parse_count
 
     if side.lower() not in list(Side):
@@ -68,7 +68,7 @@ def _context(
         for flag in prices:
             typed = prices[flag]
             minor = None if typed is None else parse_amount(typed, currency or "USD")
-            offers.append(None if minor is None else Terms(minor, count or 1))
+            offers.append(None if minor is None else Terms((Line("", count or 1, minor),)))
         flag = "--rate"
         negotiable = [Negotiable(option_form(name), ("0%", "100%")) for name in rates]
     except ValueError as error:

@@ -1,36 +1,31 @@
 """Wire a stored purchase to its suppliers, its directory and its rail, and run it."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 
 from msgspec.structs import replace
 
-from buyer_agent.purchase import Buyer, Network, Purchase
+from buyer_agent.mechanisms.registry import find_mechanism
+from buyer_agent.purchase import Purchase
 from higgle.operations import twins
-from higgle.store.inventory import StoredInventory
-from higgle.store.journal import StoredJournal
-from higgle.store.purchases import summarise, suppliers_journal
+from higgle.store.purchases import summarise
 from higgle.store.result import Result
 from higgle.store.store import Order, Store, Transport
 from higgle.world import parties, seating
-from higgle.world.bindings import a2cn_network, check_mqtt, mqtt_network
 from higgle.world.checks import check
-from higgle.world.mandates import stored_authority
+from higgle.world.drivers import Driver, Network
+from higgle.world.hosting import check_mqtt, hosted_network
 from higgle.world.models import connect
-from higgle.world.networks import a2a_network, local_network
 from higgle.world.routing import purchase_rail, routes_of
-from negotiation.journal import Event
+from higgle.world.stored import StoredWorld, Watcher
 from negotiation.llm.client import ModelClient
-from negotiation.seat import Runtime
 from protocol.errors import HiggleError, InputError
-from protocol.notary import SigningNotary
-from protocol.rulebook import BUYER, MAX_WIRE_ROUNDS, SUPPLIER
+from protocol.money import Price
+from protocol.rulebook import BUYER, MAX_WIRE_ROUNDS
 from protocol.signing import Identity
 from scenarios.schema import Scenario
 from settlement.rails.rail import Rail
-
-Watcher = Callable[[Event], None]
 
 
 def obstacle(scenario: Scenario, transport: Transport) -> str | None:
@@ -42,7 +37,7 @@ def obstacle(scenario: Scenario, transport: Transport) -> str | None:
         )
     if scenario.remote is not None and transport in ("local", "mqtt"):
         return f"These suppliers are reached by their URLs. Leave out --transport {transport}."
-    if scenario.remote is not None and scenario.mechanism != "haggle":
+    if scenario.remote is not None and find_mechanism(scenario.mechanism).is_auction:
         return "Suppliers that others run haggle. Remove `mechanism`, or list the suppliers."
     if transport != "local" and scenario.rounds > MAX_WIRE_ROUNDS:
         return (
@@ -63,7 +58,7 @@ async def prepare(scenario: Scenario, transport: Transport) -> Scenario:
     return scenario.model_copy(update={"notices": (*scenario.notices, *notices)})
 
 
-async def sellers(scenario: Scenario) -> tuple[list[tuple[str, int]], list[str]]:
+async def sellers(scenario: Scenario) -> tuple[list[tuple[str, Price]], list[str]]:
     """Each seller's name and list price, and notices, for a scenario that `check` returned."""
     if scenario.remote is None:
         return [(one.name, one.listings[0].list_price_minor) for one in scenario.suppliers], []
@@ -125,75 +120,29 @@ async def run_order(
     cancel: str | None = None,
 ) -> Result:
     """Without a `rail`, it pays through the one that it began on."""
-    scenario = order.scenario
-    runtime = _runtime(store, store.identity(BUYER, scenario.buyer.name), model_client, watch)
+    scenario, world = order.scenario, StoredWorld(store, model_client)
+    identity = store.identity(BUYER, scenario.buyer.name)
+    world.watchers[identity.did] = watch
+    buyer = world.buyer(parties.brief_of(scenario), parties.mandate_of(scenario))
     async with (
         store.lock(order),
         nullcontext(rail) if rail else purchase_rail(store, order.id) as paying,
-        _network(store, order, model_client) as network,
+        _network(world, order, identity) as network,
     ):
         if watch is not None:
-            for event in runtime.journal.read(order.id):
+            for event in buyer.runtime.journal.read(order.id):
                 watch(event)
-        buyer = Buyer(
-            parties.brief_of(scenario),
-            parties.mandate_of(scenario),
-            seating.buyers_negotiator(store, order),
-            runtime,
-            store.ledger,
-            paying,
-        )
-        network = replace(network, suppliers_journal=partial(suppliers_journal, store))
         stored_at = None if is_new else order.created_at
-        await Purchase(order.id, buyer, network, order.seed, stored_at).run(cancel)
+        purchase = Purchase(order.id, buyer, paying, order.seed, stored_at=stored_at, cancel=cancel)
+        await Driver(purchase, seating.buyers_negotiator(store, order), network).run_async()
         return summarise(store, order)
 
 
 def _network(
-    store: Store, order: Order, model_client: ModelClient | None
+    world: StoredWorld, order: Order, buyer: Identity
 ) -> AbstractAsyncContextManager[Network]:
-    buyer = store.identity(BUYER, order.scenario.buyer.name)
     if order.scenario.remote is None:
-        return _host_suppliers(store, order, buyer, model_client)
+        return hosted_network(world, order, buyer)
     from higgle.world.remote import remote_network
 
     return remote_network(order.scenario.remote, buyer, order.transport)
-
-
-@asynccontextmanager
-async def _host_suppliers(
-    store: Store, order: Order, buyer: Identity, model_client: ModelClient | None
-) -> AsyncIterator[Network]:
-    hosted = []
-    for spec in order.scenario.suppliers:
-        identity = store.identity(SUPPLIER, spec.name)
-        supplier = parties.build_supplier(
-            spec,
-            order.scenario.currency,
-            order.seed,
-            seating.suppliers_negotiator(store, order, spec),
-            StoredInventory(store.database, identity.did),
-            _runtime(store, identity, model_client),
-            stored_authority(store, spec, order.scenario.currency, identity.did),
-        )
-        hosted.append((supplier, identity))
-    suppliers = [supplier for supplier, _ in hosted]
-    if order.transport == "local":
-        yield local_network(suppliers, concurrent=True)
-    elif order.transport == "mqtt":
-        async with mqtt_network(suppliers, buyer) as network:
-            yield network
-    elif order.transport == "a2cn":
-        journal_of = partial(StoredJournal, store.database)
-        async with a2cn_network(suppliers, buyer, journal_of, store.clock) as network:
-            yield network
-    else:
-        async with a2a_network(hosted, buyer, store.clock()) as network:
-            yield network
-
-
-def _runtime(
-    store: Store, identity: Identity, model_client: ModelClient | None, watch: Watcher | None = None
-) -> Runtime:
-    journal = StoredJournal(store.database, identity.did, watch)
-    return Runtime(SigningNotary(identity), journal, store.clock, model_client=model_client)

@@ -11,6 +11,8 @@ from negotiation.llm.client import ModelClient
 from negotiation.llm.prices import STAND_IN
 from negotiation.llm.recording import Recording
 from negotiation.llm.settings import KIND, read_settings
+from negotiation.registry import BUILT_IN
+from protocol.entry_points import plain_name
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from scenarios.schema import Buyer, NegotiatorSpec, Scenario, Supplier, substance
 
@@ -51,6 +53,11 @@ class BaseCell(BaseModel):
     @property
     def uses_models(self) -> bool:
         return any(spec.kind == KIND for spec, _ in self.seats())
+
+    @property
+    def is_coded(self) -> bool:
+        """Whether every negotiator is a built-in one, which answers at once."""
+        return all(plain_name(spec.kind) in BUILT_IN for spec, _ in self.seats())
 
     @property
     def calls_servers(self) -> bool:

@@ -13,6 +13,7 @@ from msgspec import Struct
 from buyer_agent.bounds import valuation_of
 from buyer_agent.brief import Brief
 from protocol.errors import PeerError
+from protocol.money import Price, to_total
 from protocol.terms import Negotiable, Party, Terms
 from supplier_agents.feasible import Region
 from supplier_agents.policy import Product
@@ -58,17 +59,17 @@ class Pair:
     def cost_minor(self, terms: Terms) -> int:
         """The supplier's, for the goods, the shipping and the terms."""
         region = self._region
-        return region.cost_minor + terms.total_minor - region.valuation.net_minor(terms)
+        return to_total(region.cost_minor + terms.total_minor - region.valuation.net_minor(terms))
 
     def missed_minor(self, terms: Terms) -> int:
         """The joint surplus that the best options would add."""
         options = terms.options
         return sum(max(one.values()) - one[options[name]] for name, one in self._joint.items())
 
-    def surplus(self, reservation_minor: int, terms: Terms) -> Surplus:
+    def surplus(self, reservation_minor: Price, terms: Terms) -> Surplus:
         region, most = self._region, self._brief.most_minor(reservation_minor)
-        buyer = most + self.worth_minor(terms) - terms.total_minor
-        supplier = region.valuation.net_minor(terms) - region.floor_minor
+        buyer = to_total(most) + self.worth_minor(terms) - terms.total_minor
+        supplier = to_total(region.valuation.net_minor(terms) - region.floor_minor)
         return Surplus(buyer, supplier, buyer + supplier + self.missed_minor(terms))
 
     def lowest_cost_minor(self) -> int | None:

@@ -16,7 +16,7 @@ from higgle.store.store import Store
 from higgle.world import parties
 from negotiation.journal import Agreed, Event, Moved, Outcome
 from protocol.errors import HiggleError, InputError
-from protocol.money import to_decimal
+from protocol.money import Price, to_decimal
 from protocol.rulebook import BUYER, SUPPLIER, Move, Side
 from scenarios.schema import Scenario
 
@@ -258,7 +258,7 @@ def _reasons(events: Sequence[Event], sides: dict[str, Sequence[Event]]) -> Iter
 
 def _known(
     scenario: Scenario, seed: int, story: PurchaseLog, events: Sequence[Event]
-) -> dict[str, tuple[int, str]]:
+) -> dict[str, tuple[Price, str]]:
     """Only of the suppliers that the scenario describes: others' costs are their own."""
     agreed = {event.session_id: event.why for event in events if isinstance(event, Agreed)}
     sessions = {opening.supplier.name: id for id, opening in story.openings.items()}
@@ -272,7 +272,7 @@ def _known(
     }
 
 
-def _secrets(scenario: Scenario, seed: int, known: dict[str, tuple[int, str]]) -> Secrets:
+def _secrets(scenario: Scenario, seed: int, known: dict[str, tuple[Price, str]]) -> Secrets:
     """`known` has each supplier's cost, and the buyer's reason for agreeing with it."""
     buyer = scenario.buyer
     return Secrets(

@@ -21,6 +21,7 @@ from higgle.world.simulation import Run
 from negotiation import journal
 from negotiation.journal import Event, Finished, Moved
 from negotiation.trust import INITIAL_TRUST
+from protocol.money import Price, to_total
 from protocol.rulebook import BUYER, HOLD, SUPPLIER, Move
 from protocol.terms import Opening
 from protocol.text import clean
@@ -80,7 +81,9 @@ class Rows:
         self._quantity = cell.scenario.buyer.quantity
         self._brief = brief = brief_of(cell.scenario)
         listings = [one for supplier in cell.scenario.suppliers for one in supplier.listings]
-        self._has_terms = bool(brief.priorities or brief.lines or any(x.terms for x in listings))
+        self._has_terms = bool(
+            brief.priorities or brief.lines[1:] or any(x.terms for x in listings)
+        )
         self._runs: list[tuple[Any, ...]] = []
         self._negotiations: list[tuple[Any, ...]] = []
         self._offers = bytearray()
@@ -159,7 +162,7 @@ class Rows:
                 found.note(event)
         return sessions
 
-    def _deal(self, winner: _Negotiation, product: Product, reservation: int) -> tuple[Any, ...]:
+    def _deal(self, winner: _Negotiation, product: Product, reservation: Price) -> tuple[Any, ...]:
         offer = winner.last_offer
         if offer is None or (terms := offer.act.terms) is None:
             return _NO_DEAL
@@ -172,7 +175,7 @@ class Rows:
         return (*deal, *amounts, surplus.pareto_distance, surplus.nash_distance)
 
     def _landed_cost(self, product: Product) -> int:
-        return product.cost_minor * self._quantity + product.shipping_minor
+        return to_total(product.cost_minor * self._quantity) + product.shipping_minor
 
 
 def _asking(

@@ -23,16 +23,13 @@ from higgle.services.logs import log_event
 from higgle.services.publishing import published
 from higgle.services.runner import HEALTH_PATH
 from higgle.services.session_limit import SessionLimit
-from higgle.store.inventory import StoredInventory
-from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
 from higgle.world import parties
-from higgle.world.bindings import read_session
-from higgle.world.mandates import stored_authority
+from higgle.world.hosting import read_session
+from higgle.world.stored import StoredWorld
 from negotiation.journal import Ended, Event, Guarded, Moved, Opened
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import KIND, read_settings
-from negotiation.seat import Runtime
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError
 from protocol.http.client import http_client
@@ -40,7 +37,6 @@ from protocol.http.limits import RequestLimits
 from protocol.http.replies import json_response
 from protocol.money import to_decimal
 from protocol.names import name_key
-from protocol.notary import SigningNotary
 from protocol.rulebook import SUPPLIER, WALK_AWAY
 from protocol.signing import Identity, hash_bytes
 from protocol.transports.a2a.card import card_json
@@ -110,18 +106,12 @@ class SupplierService:
         self._file = file
         self._broker = broker
         self._clock = store.clock
-        self._journal = StoredJournal(store.database, self.identity.did, _log_journal_entry)
-        self._supplier = parties.build_supplier(
-            spec,
-            file.currency,
-            int(_secret(self.identity, "seed"), 16) if seed is None else seed,
-            make_negotiator,
-            StoredInventory(store.database, self.identity.did),
-            Runtime(
-                SigningNotary(self.identity), self._journal, store.clock, model_client=model_client
-            ),
-            stored_authority(store, spec, file.currency, self.identity.did, served=True),
-            _secret(self.identity, "markup"),
+        world = StoredWorld(store, model_client)
+        world.watchers[self.identity.did] = _log_journal_entry
+        self._journal = world.journal_of(self.identity.did)
+        seed = int(_secret(self.identity, "seed"), 16) if seed is None else seed
+        self._supplier = world.add_with_authority(
+            spec, file.currency, seed, make_negotiator, _secret(self.identity, "markup")
         )
         self._session_limit = SessionLimit(self._supplier, file.limits)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from higgle.store.schema import MIGRATIONS
+from higgle.store.upgrade import in_lines
 from protocol.errors import HiggleError
 from protocol.storage import FileKind, SqliteFile
 
@@ -24,7 +25,7 @@ class Database(SqliteFile):
     """The store's connection. With no path it is empty and in memory."""
 
     def __init__(self, path: Path | None, clock: Callable[[], int] = wall_clock) -> None:
-        kind = FileKind("store", MIGRATIONS, StoreError, after_full_disk="run `higgle resume`")
+        kind = FileKind("store", MIGRATIONS, StoreError, 0, "run `higgle resume`", [in_lines])
         super().__init__(path, kind)
         self.clock = clock
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from msgspec import DecodeError, Struct, json
 
+from higgle.store.upgrade import in_lines
 from protocol.errors import HiggleError
 
 FORMAT = 1
@@ -29,7 +30,7 @@ def read_file(path: Path, shape: type[_T]) -> _T:
                 f"{path} has format {found}, and this higgle reads formats up to {FORMAT}. "
                 "Upgrade higgle."
             )
-        return json.decode(content, type=shape)
+        return json.decode(in_lines(content), type=shape)
     except FileNotFoundError:
         return shape()
     except OSError as error:

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from msgspec import json
+from msgspec import ValidationError, json
 
 from higgle.store import wording
 from higgle.store.audit import Audit, hash_event
-from higgle.store.database import Database
+from higgle.store.database import Database, StoreError
+from higgle.store.upgrade import in_lines
 from negotiation.journal import ALREADY_PAID, Event, Finished, Opened
 from protocol.terms import Opening
+
+_EVENT = cast("type[Event]", Event)
 
 
 class StoredJournal:
@@ -37,9 +40,22 @@ class StoredJournal:
         if self._watch is not None:
             self._watch(event)
 
+    def writer(self, stream: str) -> Callable[[Event], None]:
+        return lambda event: self.append(stream, event)
+
     def read(self, stream: str) -> Sequence[Event]:
         query = "SELECT event FROM journal WHERE stream = ? AND owner = ? ORDER BY position"
-        return self._database.read(cast("type[Event]", Event), query, stream, self._owner)
+        database, events, item = self._database, [], ""
+        for (body,) in database.run(query, stream, self._owner):
+            try:
+                event = database.decode(_EVENT, body)
+            except StoreError as error:
+                if not isinstance(error.__cause__, ValidationError):
+                    raise
+                event = database.decode(_EVENT, in_lines(body, item))
+            item = event.opening.item if type(event) is Opened else item
+            events.append(event)
+        return events
 
     def _mark(self, purchase_id: str, finished: Finished) -> None:
         """A failed purchase is over too, unless it holds money or has a payment to explain."""

@@ -8,7 +8,7 @@ from buyer_agent.negotiation import AWAITING_REPLY
 from higgle.store import conversations
 from higgle.store.journal import StoredJournal
 from higgle.store.log import PurchaseLog
-from higgle.store.result import OrderLine, Payment, Result
+from higgle.store.result import DealResult, OrderLine, Payment, Result
 from higgle.store.store import Order, Store
 from negotiation.journal import Event
 from negotiation.llm.usage import itemise, tally
@@ -59,19 +59,19 @@ def summarise(store: Store, order: Order) -> Result:
     if story.winner is None:
         return result
     ending, terms, matched = story.endings[story.winner], story.asks[story.winner], story.matched
+    lines = [OrderLine(o.item, o.quantity, to_decimal(o.unit_price_minor)) for o in terms.lines]
+    deal = DealResult(order.id, ending.supplier, to_decimal(terms.total_minor), tuple(lines))
     return replace(
         result,
+        deals=(deal,),
         deal_id=order.id,
         supplier=ending.supplier,
         list_price=ending.list_price,
         unit_price=ending.last_price,
         shipping=to_decimal(terms.shipping_minor),
-        total=to_decimal(terms.total_minor),
+        total=deal.total,
         terms=terms.options,
-        lines=tuple(
-            OrderLine(one.item, one.quantity, to_decimal(one.unit_price_minor))
-            for one in terms.lines
-        ),
+        lines=deal.lines[1:],
         conditions=conversations.conditions(store, order.id, ending.supplier),
         records_match=matched.match if matched else None,
         record_hash=matched.ours["record_hash"] if matched else None,

@@ -3,7 +3,6 @@
 import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from typing import cast
 
 from filelock import AsyncFileLock
 from msgspec import json
@@ -11,7 +10,6 @@ from msgspec.structs import replace
 
 from higgle.store.database import StoreError
 from higgle.store.store import Store
-from negotiation.journal import Event, Moved
 from protocol.errors import InputError
 from protocol.rulebook import WALK_AWAY
 from supplier_agents.quote_desk.orchestrator import withdraw
@@ -101,9 +99,8 @@ class Book:
             return self.save(withdraw(stored)) if stored.owner else stored
 
     def _has_ended(self, negotiation: Negotiation) -> bool:
-        query, shape = "SELECT event FROM journal WHERE stream = ?", cast("type[Event]", Event)
-        events = self._database.read(shape, query, negotiation.session_id)
-        return any(isinstance(one, Moved) and one.act.move is WALK_AWAY for one in events)
+        query = "SELECT 1 FROM journal WHERE stream = ? AND json_extract(event, '$.act.move') = ?"
+        return bool(self._database.run(query, negotiation.session_id, WALK_AWAY))
 
     @asynccontextmanager
     async def lock(self, id: str) -> AsyncIterator[None]:

@@ -40,11 +40,18 @@ class TranscriptLine(Struct, frozen=True):
 
 
 class OrderLine(Struct, frozen=True):
-    """A further item in the order."""
-
     item: str
     quantity: int
     unit_price: Decimal
+
+
+class DealResult(Struct, frozen=True):
+    """One supplier's part of a purchase. `total` includes shipping."""
+
+    deal_id: str
+    supplier: str
+    total: Decimal
+    lines: tuple[OrderLine, ...]
 
 
 class GuardAction(Struct, frozen=True):
@@ -80,7 +87,7 @@ class Payment(Struct, frozen=True):
 
 
 class Result(Struct, frozen=True, kw_only=True):
-    """The fields of a deal are None until there is one."""
+    """The fields of a deal are None until there is one. `lines` has those after the first."""
 
     outcome: Outcome
     cause: str
@@ -93,6 +100,7 @@ class Result(Struct, frozen=True, kw_only=True):
     item: str
     quantity: int
     currency: str
+    deals: tuple[DealResult, ...] = ()
     deal_id: str | None = None
     supplier: str | None = None
     list_price: Decimal | None = None
@@ -116,7 +124,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
 
 def money(amount: Decimal | None, currency: str) -> str:
-    return "" if amount is None else format_money(int(amount * MINOR_PER_UNIT), currency)
+    return "" if amount is None else format_money(amount * MINOR_PER_UNIT, currency)
 
 
 def describe(cause: str) -> str:

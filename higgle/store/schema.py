@@ -1,8 +1,5 @@
 """The store's tables, as the migrations that make them."""
 
-import sqlite3
-from collections.abc import Iterator
-
 # Entry n takes a store from format n to format n + 1. Never edit one that has been released.
 MIGRATIONS = [
     """
@@ -89,14 +86,10 @@ MIGRATIONS = [
     ALTER TABLE purchases ADD COLUMN route TEXT;
     ALTER TABLE purchases ADD COLUMN repeats TEXT;
     """,
+    """
+    UPDATE sessions SET opening = in_lines(opening);
+    UPDATE reservations SET body = in_lines(body);
+    UPDATE approvals SET body = in_lines(body);
+    UPDATE quotes SET body = in_lines(body);
+    """,
 ]
-
-
-def statements(script: str) -> Iterator[str]:
-    """One at a time, because `executescript` would commit the migration's transaction."""
-    statement = ""
-    for piece in script.split(";"):
-        statement += piece + ";"
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""

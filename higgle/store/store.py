@@ -128,7 +128,7 @@ class Store:
         rows = self.database.run(
             "SELECT id FROM reservations JOIN purchases ON id = deal_id"
             " WHERE buyer = ? AND item = ? AND at >= ? AND finished"
-            " AND json_extract(body, '$.deal.terms.quantity') = ?"
+            " AND json_extract(body, '$.deal.terms.lines[0].quantity') = ?"
             " ORDER BY at DESC, purchases.rowid DESC",
             self.identity(BUYER, buyer).did,
             name_key(item),

@@ -8,8 +8,8 @@ import msgspec
 
 from negotiation.failures import failure_from
 from negotiation.registry import load_class
-from negotiation.view import NotYet
 from protocol.channel import UNAVAILABLE
+from protocol.errors import PeerError
 from supplier_agents.catalogue import Entry
 
 _log = logging.getLogger(__name__)
@@ -34,4 +34,4 @@ class LiveCatalogue:
             return None if answer is None else msgspec.convert(answer, Entry)
         except Exception as error:
             _log.warning("The catalogue %s failed. %s", self._reference, failure_from(error))
-            raise NotYet(UNAVAILABLE, "The catalogue gave no answer.") from error
+            raise PeerError(UNAVAILABLE) from error

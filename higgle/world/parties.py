@@ -3,78 +3,66 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from buyer_agent.auction import Auction
 from buyer_agent.brief import Brief, draw_reservation
 from buyer_agent.mandate import Mandate
+from buyer_agent.mechanisms.registry import find_mechanism
 from directory.listing import Listing
-from higgle.world.live_catalogue import LiveCatalogue
-from higgle.world.models import HOSTILE
-from negotiation import guards
 from negotiation.never_holds import NeverHolds
 from negotiation.registry import Factory, find_negotiator
-from negotiation.seat import Runtime
-from protocol.seeds import derive_seed, draw_between
-from protocol.terms import LineItem
+from protocol.money import Price
+from protocol.seeds import derive_seed, draw_price
+from protocol.terms import Line
 from scenarios import schema
 from scenarios.mechanisms import cost_range
 from scenarios.schema import NegotiatorSpec, Scenario
 from settlement.policy import ApprovalPolicy
-from supplier_agents.authority.authority import Authority, MeteredInventory
-from supplier_agents.inventory import Inventory
 from supplier_agents.policy import Product
-from supplier_agents.supplier import Profile, Supplier
+from supplier_agents.supplier import Supplier
 
 if TYPE_CHECKING:
     from higgle.store.store import Store
 
 
 def brief_of(scenario: Scenario) -> Brief:
-    buyer, mechanism = scenario.buyer, scenario.mechanism
+    buyer, mechanism = scenario.buyer, find_mechanism(scenario.mechanism)
     wait_hours = schema.DEFAULT_WAIT_HOURS if buyer.wait_hours is None else buyer.wait_hours
-    auction = None
-    if mechanism != "haggle":
-        auction = Auction(mechanism, *cost_range(scenario), buyer.published_reserve_minor)
+    first = Line(scenario.item, buyer.quantity, buyer.reservation_price_minor)
+    further = [Line(one.item, one.quantity, one.reservation_price_minor) for one in buyer.lines]
     return Brief(
         buyer=buyer.name,
-        item=scenario.item,
+        lines=(first, *further),
         currency=scenario.currency,
-        quantity=buyer.quantity,
         rounds=scenario.rounds,
         shortlist=buyer.shortlist,
-        reservation_price_minor=buyer.reservation_price_minor,
         target_price_minor=buyer.target_price_minor,
         budget_minor=buyer.budget_minor,
         lowest_reservation_minor=buyer.lowest_reservation_minor,
-        auction=auction,
+        mechanism=mechanism(*cost_range(scenario), buyer.published_reserve_minor),
         hold_trust_cost=scenario.hold_trust_cost,
         wait_seconds=wait_hours * 3600,
         waits_for_all=scenario.remote is None or buyer.wait_hours is not None,
         priorities=buyer.priorities,
         destination=buyer.destination,
         promotions=buyer.promotions,
-        lines=tuple(
-            LineItem(line.item, line.quantity, line.reservation_price_minor) for line in buyer.lines
-        ),
     )
 
 
-def reservation_of(scenario: Scenario, seed: int) -> int:
+def reservation_of(scenario: Scenario, seed: int) -> Price:
     """The buyer's reservation price in the run with this seed."""
-    buyer = scenario.buyer
-    lowest, highest = buyer.lowest_reservation_minor, buyer.reservation_price_minor
+    lowest, highest = (
+        scenario.buyer.lowest_reservation_minor,
+        scenario.buyer.reservation_price_minor,
+    )
     return draw_reservation(lowest, highest, derive_seed(seed, "buyer"))
 
 
 def mandate_of(scenario: Scenario) -> Mandate:
     buyer = scenario.buyer
     return Mandate(
-        hard_cap_minor=buyer.hard_cap_minor,
+        caps_minor=(buyer.hard_cap_minor, *(line.hard_cap_minor for line in buyer.lines)),
         approval_threshold_minor=buyer.approval_threshold_minor,
         approval_window_seconds=buyer.approval_window_hours * 3600,
         budget_minor=buyer.budget_minor,
-        line_caps_minor=tuple(line.hard_cap_minor for line in buyer.lines),
         policy=ApprovalPolicy(
             second_threshold_minor=buyer.second_approval_threshold_minor,
             roles=buyer.approver_roles,
@@ -103,36 +91,8 @@ def on_demand(spec: NegotiatorSpec, store: "Store | None" = None) -> Factory:
     return lambda: resolve(spec, store)()
 
 
-def build_supplier(
-    spec: schema.Supplier,
-    currency: str,
-    seed: int,
-    make_negotiator: Factory,
-    inventory: Inventory,
-    runtime: Runtime,
-    authority: Authority | None = None,
-    secret: str = "",
-) -> Supplier:
-    payee = spec.stripe_account or runtime.notary.did
-    own_seed = derive_seed(seed, "supplier", spec.name)
-    profile = Profile(spec.name, payee, spec.situation, own_seed, secret)
-    products = [product_of(spec, listing, currency, seed) for listing in spec.listings]
-    permit = recall = None
-    if authority is not None:
-        permit, recall = authority.permit, authority.recall
-        inventory = MeteredInventory(inventory, authority)
-        products = [authority.narrow(product) for product in products]
-    if spec.negotiator.kind == HOSTILE:
-        # It stands for an outsider, whose words no sanitizer of ours would have seen.
-        runtime = replace(runtime, guards=guards.without(["sanitizer"]))
-    catalogue = LiveCatalogue(spec.catalogue) if spec.catalogue else None
-    return Supplier(
-        profile, products, make_negotiator, inventory, runtime, permit, catalogue, recall
-    )
-
-
 def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:
-    party, payee = supplier.party, supplier.profile.payee
+    party, payee = supplier.party, supplier.payee
     return [
         Listing(party.name, party.did, payee, url, one.item, one.currency, one.list_price_minor)
         for one in supplier.products.values()
@@ -140,9 +100,11 @@ def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:
 
 
 def product_of(spec: schema.Supplier, listing: schema.Listing, currency: str, seed: int) -> Product:
-    cost = listing.cost
-    if isinstance(cost, schema.Uniform):
-        cost = draw_between(cost.low_minor, cost.high_minor, seed, "cost", spec.name, listing.item)
+    given = listing.cost
+    if isinstance(given, schema.Uniform):
+        cost = draw_price(given.low_minor, given.high_minor, seed, "cost", spec.name, listing.item)
+    else:
+        cost = given
     lines = tuple([product_of(spec, line, currency, seed) for line in listing.lines])
     return Product(
         listing.item,

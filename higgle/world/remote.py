@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager
 import httpx
 from msgspec.structs import replace
 
-from buyer_agent.purchase import Network
 from directory.client import DirectoryClient
 from directory.listing import Listing, NoSuchItem, cheapest_first
 from directory.nearest import MAX_NEAREST
 from higgle.store.database import wall_clock
 from higgle.store.store import Transport
+from higgle.world.drivers import Network
 from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.http.client import http_client
@@ -127,7 +127,7 @@ async def remote_network(
 
             return MessageChannel(fail, buyer, listing.did)
 
-        yield Network(directory, connect, True)
+        yield Network(lambda need: directory.find(need.item, need.currency), connect)
 
 
 def _objection(policy: HostPolicy, listing: Listing) -> PeerError | None:

@@ -1,30 +1,26 @@
 """Purchases in memory: the one engine, with nothing signed, stored or sent, and no real rail."""
 
 from collections.abc import Sequence
-from inspect import iscoroutinefunction
 
 from msgspec import Struct
 
 from buyer_agent.mandate import Mandate
-from buyer_agent.purchase import Buyer, Purchase
+from buyer_agent.purchase import Purchase
 from higgle.world import parties
+from higgle.world.drivers import Driver
 from higgle.world.mandates import simulated_warrant
 from higgle.world.models import connect, uses_models
-from higgle.world.networks import local_network
+from higgle.world.world import World
 from negotiation.guards import Guards
 from negotiation.journal import Called, Event, Finished, MemoryJournal, Opened
 from negotiation.llm.call import Call
 from negotiation.llm.client import ModelClient
-from negotiation.registry import Factory
-from negotiation.seat import Runtime
 from protocol.errors import InputError
-from protocol.notary import TrustingNotary
 from scenarios.schema import Scenario
-from settlement.ledger import MemoryLedger
+from settlement.ledger import Ledger
 from settlement.rails.memory import MemoryRail
 from supplier_agents.authority.authority import Authority
 from supplier_agents.authority.claims import MemoryClaims
-from supplier_agents.inventory import MemoryInventory
 from supplier_agents.supplier import Supplier
 
 _PURCHASE_ID = "simulated"
@@ -37,7 +33,7 @@ class Run(Struct, frozen=True):
     events: Sequence[Event]
     journal: MemoryJournal
     suppliers: Sequence[Supplier]
-    ledger: MemoryLedger
+    ledger: Ledger
 
 
 class Simulation:
@@ -64,7 +60,7 @@ class Simulation:
         self.buyer_negotiator = parties.resolve(scenario.buyer.negotiator)
         self.supplier_negotiators = [parties.resolve(one.negotiator) for one in scenario.suppliers]
         self._warrants = [
-            simulated_warrant(one, scenario, f"supplier {one.name}", "buyer")
+            simulated_warrant(one, scenario, f"supplier {one.name}", f"buyer {scenario.buyer.name}")
             for one in scenario.suppliers
         ]
         self._brief = parties.brief_of(scenario)
@@ -73,41 +69,35 @@ class Simulation:
         self._writes_text = writes_text or uses_models(scenario)
         self._model_client = model_client or connect(scenario)
         self._guards = guards or Guards()
-        self._concurrent = any(map(_waits, self.supplier_negotiators))
+
+    def play(self, seed: int) -> Run:
+        """In a plain loop."""
+        world, driver = self.begin(seed)
+        return _run_of(world, driver.run())
 
     async def run(self, seed: int) -> Run:
-        scenario, journal, ledger = self.scenario, MemoryJournal(), MemoryLedger()
-        suppliers = [
-            parties.build_supplier(
-                spec,
-                scenario.currency,
-                seed,
-                negotiator,
-                MemoryInventory(),
-                self._runtime(f"supplier {spec.name}", journal),
-                Authority(warrant, MemoryClaims(), None, _stopped_clock) if warrant else None,
-            )
-            for spec, negotiator, warrant in zip(
-                scenario.suppliers, self.supplier_negotiators, self._warrants, strict=True
-            )
-        ]
-        runtime = self._runtime("buyer", journal)
-        buyer = Buyer(
-            self._brief, self._mandate, self.buyer_negotiator, runtime, ledger, MemoryRail()
-        )
-        network = local_network(suppliers, self._concurrent, journal)
-        finished = await Purchase(_PURCHASE_ID, buyer, network, seed).run()
-        return Run(finished, journal.read(_PURCHASE_ID), journal, suppliers, ledger)
+        """In the event loop, where models and `async` plugins answer at the same time."""
+        world, driver = self.begin(seed)
+        return _run_of(world, await driver.run_async())
 
-    def _runtime(self, did: str, journal: MemoryJournal) -> Runtime:
-        return Runtime(
-            TrustingNotary(did),
-            journal,
-            _stopped_clock,
-            self._writes_text,
-            self._guards,
-            self._model_client,
+    def begin(self, seed: int) -> tuple[World, Driver]:
+        """A new world with the seed's draws, and its one purchase, not yet begun."""
+        scenario = self.scenario
+        world = World(self._model_client, guards=self._guards, writes_text=self._writes_text)
+        for spec, negotiator, warrant in zip(
+            scenario.suppliers, self.supplier_negotiators, self._warrants, strict=True
+        ):
+            authority = Authority(warrant, MemoryClaims(), None, world.clock) if warrant else None
+            world.add_from_file(spec, scenario.currency, seed, negotiator, authority)
+        purchase = Purchase(
+            _PURCHASE_ID, world.buyer(self._brief, self._mandate), MemoryRail(), seed
         )
+        return world, Driver(purchase, self.buyer_negotiator, world.network())
+
+
+def _run_of(world: World, finished: Finished) -> Run:
+    events, suppliers = world.journal.read(_PURCHASE_ID), list(world.suppliers.values())
+    return Run(finished, events, world.journal, suppliers, world.ledger)
 
 
 def calls_of(run: Run) -> list[Call]:
@@ -115,12 +105,3 @@ def calls_of(run: Run) -> list[Call]:
     sessions = [event.opening.session_id for event in run.events if isinstance(event, Opened)]
     streams = [run.events, *map(run.journal.read, sessions)]
     return [event.call for stream in streams for event in stream if isinstance(event, Called)]
-
-
-def _waits(factory: Factory) -> bool:
-    """Whether the factory's negotiators are async, told without building one."""
-    return iscoroutinefunction(getattr(getattr(factory, "func", factory), "decide", None))
-
-
-def _stopped_clock() -> int:
-    return 0

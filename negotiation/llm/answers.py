@@ -13,7 +13,7 @@ from negotiation.llm import many_terms
 from negotiation.llm.briefing import NO_REASON, REASON_NAMES, legal_moves
 from negotiation.view import Decision, Reason, View
 from negotiation.writer import REASONS
-from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, format_money
+from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, Price, price_of
 from protocol.rulebook import ACCEPT, COUNTER, OFFER, Move
 from protocol.terms import vary
 from protocol.text import clean
@@ -59,10 +59,12 @@ def price_form(view: View) -> Form[Decision]:
     def read(text: str) -> Decision:
         answer = _decode(text, _Priced)
         move = Move(_among(answer.move, legal, "move"))
-        price = None
+        price: Price | None = None
+        terms = None
         if move in (OFFER, COUNTER):
-            move, price = COUNTER, _minor(answer.unit_price, view.quantity)
-        terms = _terms(answer.terms, view) if price is not None and view.valuation else None
+            move, price = COUNTER, _worth(answer.unit_price, view)
+            if view.valuation and (terms := _terms(answer.terms, view)) is not None:
+                price = price_of(price, view.per)
         return Decision(move, price, "", _reason(answer.reason), clean(answer.why), terms)
 
     offer = {"terms": many_terms.schema(view)} if view.valuation else {}
@@ -86,14 +88,14 @@ def menu_text(view: View) -> str:
     for letter, decision in zip(ascii_uppercase, view.menu, strict=False):
         move, price = decision.move, decision.unit_price_minor
         if move is ACCEPT:
-            price = view.their_offers[-1].unit_price_minor
+            price = view.their_offers[-1].worth_minor
         elif move is COUNTER and OFFER in legal_moves(view):
             move = OFFER
-        at = "" if price is None else f" at {format_money(price, view.currency)}"
+        at = "" if price is None else f" at {view.money(int(price))}"
         if view.valuation and price is not None and decision.terms is not None:
             listed = view.valuation.list_terms
             terms = vary(listed, view.negotiable, price, cast(dict[str, str], decision.terms))
-            equivalent = format_money(view.valuation.equivalent(terms), view.currency)
+            equivalent = view.money(view.valuation.equivalent(terms))
             at = f" at {equivalent}{many_terms.in_brackets(terms, view)}"
         lines.append(f"{letter}. {move}{at}")
     return "\n".join(lines)
@@ -151,11 +153,15 @@ def _terms(typed: dict[str, str | int] | None, view: View) -> dict[str, str] | N
     return {name: str(option) for name, option in typed.items()}
 
 
-def _minor(price: Decimal | None, quantity: int) -> int:
-    most = Decimal(MAX_AMOUNT_MINOR // quantity) / MINOR_PER_UNIT
-    if price is None or not price.is_finite() or not 0 < price < most or round(price, 2) != price:
-        raise Unusable('"unit_price" must be a plausible price above 0, with at most two decimals.')
-    return int(price * MINOR_PER_UNIT)
+def _worth(price: Decimal | None, view: View) -> int:
+    most = Decimal(MAX_AMOUNT_MINOR // view.quantity) / MINOR_PER_UNIT
+    steps, places = MINOR_PER_UNIT * view.per, len(str(view.per)) + 1
+    if not (price and price.is_finite() and 0 < price < most and round(price, places) == price):
+        finest = "two" if places == 2 else places
+        raise Unusable(
+            f'"unit_price" must be a plausible price above 0, with at most {finest} decimals.'
+        )
+    return int(price * steps)
 
 
 DRAFT_FORM = Form(_schema(text=_TEXT), read_draft)

@@ -65,9 +65,9 @@ def private_facts(
     budget, currency = view.budget_minor, view.currency
     drawn = situations[derive_seed(view.seed, "situation") % len(situations)]
     return {
-        "list_price": format_money(view.list_price_minor, currency),
-        "opening": format_money(view.opening_minor, currency),
-        "limit": format_money(view.limit_minor, currency),
+        "list_price": view.money(view.list_price_minor),
+        "opening": view.money(view.opening_minor),
+        "limit": view.money(view.limit_minor),
         "budget": "not set" if budget is None else format_money(budget, currency),
         "situation": view.situation or ("" if view.side is BUYER else drawn),
         "moves": moves_text(view.side),
@@ -104,4 +104,4 @@ def _priced(offer: Offer, view: View) -> str:
     shipping = offer.terms.shipping_minor
     extra = f" plus {format_money(shipping, view.currency)} shipping in all" if shipping else ""
     extra = many_terms.in_brackets(offer.terms, view) + extra
-    return f"{offer.move} at {format_money(offer.unit_price_minor, view.currency)}{extra}"
+    return f"{offer.move} at {view.money(offer.worth_minor)}{extra}"

@@ -6,7 +6,7 @@ from typing import Any
 from negotiation.guards import quote
 from negotiation.view import View
 from negotiation.writer import describe_options
-from protocol.money import format_money
+from protocol.money import Price, format_money
 from protocol.rulebook import BUYER
 from protocol.terms import Terms
 
@@ -21,7 +21,7 @@ _HOW_TO_READ = (
 )
 
 
-def stated(price_minor: int, options: Mapping[str, object], currency: str) -> str:
+def stated(price_minor: Price, options: Mapping[str, object], currency: str) -> str:
     return f" (stated: {format_money(price_minor, currency)}, {quote(describe_options(options))})"
 
 

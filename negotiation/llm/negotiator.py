@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from inspect import isawaitable
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from negotiation import writer, zopa
-from negotiation.desk import current_desk
 from negotiation.llm import answers, briefing
 from negotiation.llm.answers import Form, Unusable
 from negotiation.llm.call import Call, Failure, Purpose, Request
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import Settings, read_settings
 from negotiation.llm.templates import Templates
-from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
+from negotiation.turn import Deferred, Turn, settle
+from negotiation.view import Decision, Negotiator, NegotiatorFailure, View, Wait
 from protocol.rulebook import ACCEPT, BUYER
 from protocol.seeds import derive_seed
 
@@ -43,29 +42,35 @@ class ModelNegotiator:
         self._templates = templates
         self._strategy = strategy() if strategy else None
 
-    async def decide(self, view: View) -> Decision:
-        turn = _Turn(self._settings, self._templates, view)
+    def decide(self, view: View) -> Deferred:
+        return Deferred(partial(self._decide, view))
+
+    async def _decide(self, view: View, turn: Turn) -> Decision | Wait:
+        calls = _Calls(self._settings, self._templates, view, turn)
         if self._strategy is None:
-            decision = await turn.choose()
+            decision: Decision | Wait = await calls.choose()
         else:
-            chosen = self._strategy.decide(view)
-            decision = await chosen if isawaitable(chosen) else chosen
+            decision = await settle(self._strategy.decide(view), turn)
+        if not isinstance(decision, Decision):
+            return decision
         # A buyer's acceptance at the close is not a message: the award speaks next.
         is_silent = view.closing and view.side is BUYER and decision.move is ACCEPT
         if is_silent or self._settings.writer == "template":
             return decision
-        return replace(decision, text=await turn.phrase(decision))
+        return replace(decision, text=await calls.phrase(decision))
 
 
-class _Turn:
-    def __init__(self, settings: Settings, templates: Templates, view: View) -> None:
+class _Calls:
+    """The calls that one move takes."""
+
+    def __init__(self, settings: Settings, templates: Templates, view: View, turn: Turn) -> None:
         self._settings = settings
         self._fill = templates.fill
         self._view = view
-        self._desk = desk = current_desk()
-        self._model_client = desk.model_client or ModelClient()
-        self._public = briefing.public_facts(view, desk.party)
-        private = briefing.private_facts(view, templates.situations, desk.guards.fence)
+        self._turn = turn
+        self._model_client = turn.model_client or ModelClient()
+        self._public = briefing.public_facts(view, turn.party)
+        private = briefing.private_facts(view, templates.situations, turn.guards.fence)
         self._facts = (
             self._public | private | {"advice": zopa.advice(view) if settings.advice else ""}
         )
@@ -82,11 +87,11 @@ class _Turn:
         return await self._ask("decide", self._brief, f"{self._table}\n\n{question}", form)
 
     async def phrase(self, decision: Decision) -> str:
-        view, choice = self._view, self._desk.resolve(decision)
+        view, choice = self._view, self._turn.resolve(decision)
         note = writer.write(
             view.side, choice.move, choice.terms, view.currency, choice.reason, view.negotiable
         )
-        shown = self._desk.guards.blind_writer(f"{self._brief}\n\n{self._table}\n\n")
+        shown = self._turn.guards.blind_writer(f"{self._brief}\n\n{self._table}\n\n")
         prompt = shown + self._fill("write", self._public | {"note": note})
         system = self._fill("writer", self._public)
         return await self._ask("write", system, prompt, answers.DRAFT_FORM)
@@ -105,7 +110,7 @@ class _Turn:
         self, purpose: Purpose, repair: bool, system: str, prompt: str, form: Form[_T]
     ) -> _T:
         view, settings, board = self._view, self._settings, self._model_client
-        turn = f"{self._desk.party}'s round {view.round} with {view.counterparty} ({purpose})"
+        turn = f"{self._turn.party}'s round {view.round} with {view.counterparty} ({purpose})"
         request = Request(
             model=settings.model,
             max_tokens=settings.max_tokens,
@@ -126,7 +131,7 @@ class _Turn:
             raise NegotiatorFailure(Failure.INVALID_MOVE.value, str(problem)) from problem
         finally:
             call = Call(
-                party=self._desk.party,
+                party=self._turn.party,
                 side=view.side,
                 counterparty=view.counterparty,
                 round=view.round,
@@ -137,6 +142,6 @@ class _Turn:
                 cost_nano=cost_nano,
                 replayed=board.replay is not None,
             )
-            self._desk.note_call(call)
+            self._turn.note_call(call)
             if board.record is not None:
                 board.record(call)

@@ -69,7 +69,7 @@ class Advised(Struct, forbid_unknown_fields=True):
         room = board.direction * (limit - board.our_minor)
         step = max(min(step, room), 0)
         target, why = board.our_minor + board.direction * step, f"{advice.stance}: {advice.why}"
-        ask = view.their_offers[-1].unit_price_minor
+        ask = view.their_offers[-1].worth_minor
         if view.within_limit(ask) and board.direction * (target - ask) >= 0:
             return Decision.accept(why=why)
         if not view.within_limit(target):

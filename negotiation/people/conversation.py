@@ -184,7 +184,7 @@ class Stake(Struct, frozen=True):
         return Stake(view.opening_minor, view.limit_minor, view.valuation, rival, precedent_minor)
 
     def equivalent(self, terms: Terms) -> int:
-        return self.valuation.equivalent(terms) if self.valuation else terms.unit_price_minor
+        return self.valuation.equivalent(terms) if self.valuation else round(terms.unit_price_minor)
 
 
 class Conversation(Struct):
@@ -219,7 +219,7 @@ class Conversation(Struct):
             case Asked() as asked if asked.step == step:
                 return asked.draft
             case Proposed(terms=Terms() as terms) as proposed if proposed.step == step:
-                return Draft(terms.unit_price_minor, terms.options)
+                return Draft(round(terms.unit_price_minor), terms.options)
         return None
 
     @property

@@ -3,17 +3,19 @@
 Whatever they decide meets the same cap, floor and gate as any other negotiator's decision.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import msgspec
 
+from negotiation.failures import require_whole_cents
 from negotiation.llm import settings as llm
 from negotiation.people.advised import Advised, board_of
 from negotiation.people.conversation import Conversation, HandedBack, Noticed, Stake
-from negotiation.view import Decision, Negotiator, NotYet, View
+from negotiation.turn import Answer, then
+from negotiation.view import Decision, Negotiator, View, Wait
 from protocol.errors import InputError
 from protocol.rulebook import WALK_AWAY
 
@@ -53,14 +55,15 @@ class Person:
     def __init__(self, find: Find | None) -> None:
         self._find = find
 
-    def decide(self, view: View) -> Decision:
+    def decide(self, view: View) -> Decision | Wait:
+        require_whole_cents(view, "A chat with a person")
         if self._find is not None:
             with self._find(view.counterparty) as conversation:
                 if conversation is not None:
                     conversation.own_stake = Stake.of(view)
                     if move := conversation.confirmed("person", _step(view)):
                         return move.decision()
-        raise NotYet("awaiting_person", f"A person has yet to answer {view.counterparty}.")
+        return Wait("awaiting_person", f"A person has yet to answer {view.counterparty}.")
 
 
 class Attended:
@@ -71,10 +74,11 @@ class Attended:
         self._find = find
         self._clock = clock
 
-    def decide(self, view: View) -> Decision | Awaitable[Decision]:
+    def decide(self, view: View) -> Answer:
         agent, step = self._agent, _step(view)
         with self._find(view.counterparty) as conversation:
             if conversation is not None:
+                require_whole_cents(view, "A chat with a person")
                 stake = agent.stake(view) if isinstance(agent, Advised) else Stake.of(view)
                 conversation.stake = stake
                 if _is_stuck(view, stake, conversation):
@@ -84,37 +88,32 @@ class Attended:
             return agent.decide(view)
         if move := conversation.confirmed("operator", step):
             return move.decision()
-        self._check_floor(view)
+        if not self._has_floor(view):
+            return _waits_for_operator(view)
         if isinstance(agent, Advised):
-            return self._unless_leaving(view, agent.decide(view, conversation.all(Noticed)))
-        decision = agent.decide(view)
-        if isinstance(decision, Awaitable):
-            return self._later(view, decision)
-        return self._unless_leaving(view, decision)
+            return self._if_free(view, agent.decide(view, conversation.all(Noticed)))
+        return then(agent.decide(view), partial(self._if_free, view))
 
-    async def _later(self, view: View, decision: Awaitable[Decision]) -> Decision:
-        decided = await decision
-        # The person may have written while a model was thinking.
-        self._check_floor(view)
-        return self._unless_leaving(view, decided)
-
-    def _check_floor(self, view: View) -> None:
+    def _has_floor(self, view: View) -> bool:
         with self._find(view.counterparty) as conversation:
             if conversation is not None and conversation.bars_agent(_step(view)):
                 conversation.hand_off(self._clock(), _step(view), "outside_mandate")
-        if conversation is not None and conversation.control is not None:
-            raise _waits_for_operator(view)
+        return conversation is None or conversation.control is None
 
-    def _unless_leaving(self, view: View, decision: Decision) -> Decision:
-        """An agent walks out on a person only after an operator has seen the case."""
-        if not isinstance(decision, Decision) or decision.move is not WALK_AWAY:
+    def _if_free(self, view: View, decision: Decision) -> Decision | Wait:
+        """The person may have written while a model was thinking. And an agent walks out on a
+        person only after an operator has seen the case.
+        """
+        if not self._has_floor(view):
+            return _waits_for_operator(view)
+        if decision.move is not WALK_AWAY:
             return decision
         step = _step(view)
         with self._find(view.counterparty) as conversation:
             if conversation is None or _handed_back_at(conversation) == step:
                 return decision
             conversation.hand_off(self._clock(), step, "deadlock", "The agent would walk away.")
-        raise _waits_for_operator(view)
+        return _waits_for_operator(view)
 
 
 def _is_stuck(view: View, stake: Stake, conversation: Conversation) -> bool:
@@ -132,8 +131,8 @@ def _handed_back_at(conversation: Conversation) -> int:
     return max((entry.step for entry in conversation.all(HandedBack)), default=-1)
 
 
-def _waits_for_operator(view: View) -> NotYet:
-    return NotYet("awaiting_operator", f"An operator has yet to answer {view.counterparty}.")
+def _waits_for_operator(view: View) -> Wait:
+    return Wait("awaiting_operator", f"An operator has yet to answer {view.counterparty}.")
 
 
 def _step(view: View) -> int:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from negotiation.people.conversation import Conversation
 from negotiation.people.supervisor import Confirm, Say, Supervisor
 from negotiation.people.table import Table
-from negotiation.view import Decision, NotYet, View
+from negotiation.view import Decision, View, Wait
 from protocol.money import to_decimal
 from protocol.rulebook import ACCEPT, COUNTER, HOLD, Move
 from protocol.terms import Terms, vary
@@ -49,7 +49,7 @@ class SimulatedVendor:
         self._table_of = table_of
         self._supervise = supervise
 
-    def decide(self, view: View) -> Decision:
+    def decide(self, view: View) -> Decision | Wait:
         table, random = self._table_of(view), Random(f"{view.seed} {view.round}")
         supervisor = self._supervise(table)
         names = [term.name.replace("_", " ") for term in view.negotiable] or ["price"]
@@ -77,7 +77,7 @@ class SimulatedVendor:
             supervisor.take(Say(_HUMANS[0]))
         if confirmed := self._conversation.confirmed("person", table.step):
             return confirmed.decision()
-        raise NotYet("awaiting_operator", "The vendor waits for a human.")
+        return Wait("awaiting_operator", "The vendor waits for a human.")
 
 
 def _intend(view: View, table: Table, pace: float) -> tuple[Move, Terms]:
@@ -90,13 +90,13 @@ def _intend(view: View, table: Table, pace: float) -> tuple[Move, Terms]:
         if ours in term.options and theirs in term.options:
             here, there = term.options.index(ours), term.options.index(theirs)
             options[term.name] = term.options[here + round(pace * (there - here))]
-    gap = bid.terms.unit_price_minor - mine.unit_price_minor
-    price = mine.unit_price_minor + round(pace * gap)
+    last = round(mine.unit_price_minor)
+    price = last + round(pace * (round(bid.terms.unit_price_minor) - last))
     ask = vary(listed, view.negotiable, price, mine.options | options)
     worth = view.valuation.equivalent(ask) if view.valuation else price
-    close = bid.unit_price_minor >= worth - _SLACK * view.list_price_minor
+    close = bid.worth_minor >= worth - _SLACK * view.list_price_minor
     stuck = not view.within_limit(worth)
-    if view.within_limit(bid.unit_price_minor) and (close or stuck or view.round == view.rounds):
+    if view.within_limit(bid.worth_minor) and (close or stuck or view.round == view.rounds):
         return ACCEPT, bid.terms
     return (HOLD, mine) if stuck or ask == mine else (COUNTER, ask)
 

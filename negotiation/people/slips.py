@@ -6,6 +6,7 @@ in a seat is told is the same on either side of one.
 
 from negotiation.people.conversation import Stake
 from negotiation.people.table import Table
+from protocol.money import Price
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from protocol.terms import Terms
 
@@ -13,13 +14,13 @@ from protocol.terms import Terms
 ODD, ABSURD = 1.1, 1.5
 
 
-def strays(price_minor: int, table: Table, factor: float) -> bool:
+def strays(price_minor: Price, table: Table, factor: float) -> bool:
     """Whether it is this far under the buyer's bid, or over the list price and the ask."""
     bid, ask = table.last(BUYER), table.last(SUPPLIER)
-    known = [one.unit_price_minor for one in (bid, ask, table.opening.list_terms) if one]
+    known = [float(one.unit_price_minor) for one in (bid, ask, table.opening.list_terms) if one]
     # A first bid may be low on purpose.
     lowest = min(known) if bid else min(known) / 2
-    return price_minor * factor < lowest or price_minor > max(known) * factor
+    return float(price_minor) * factor < lowest or price_minor > max(known) * factor
 
 
 def ruled_out(stake: Stake | None, side: Side, terms: Terms) -> str:

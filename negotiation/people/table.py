@@ -101,7 +101,7 @@ def table_of(opened: Opened, side: Side, events: Sequence[Event]) -> Table:
             stage = "agreed"
         elif isinstance(event, Moved) and (terms := (act := event.act).terms) is not None:
             party = (opening.buyer if act.sender is BUYER else opening.supplier).name
-            price = terms.unit_price_minor
+            price = round(terms.unit_price_minor)
             offers.append(Offer(party, event.round, act.move, price, terms, act.firm, act.text))
         elif isinstance(event, Moved):
             stage = "ordered"

@@ -282,7 +282,7 @@ class _Accounts:
     def _is_like_a_price(self, figure: Figure) -> bool:
         """Whether it is too near the prices on the table to be taken for a quantity."""
         table = (self._context.mine, self._context.theirs, self._context.list_terms)
-        known = [terms.unit_price_minor for terms in table if terms]
+        known = [float(terms.unit_price_minor) for terms in table if terms]
         if figure.unit is not Unit.BARE or not known:
             return self._is_the_price(figure)
         return min(known) * (1 - _NEAR) <= (figure.value or 0) * 100 <= max(known) * (1 + _NEAR)

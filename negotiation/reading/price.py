@@ -64,7 +64,7 @@ def moved_price(figure: Figure, context: Context, base_minor: int | None) -> int
     """The price after so much off, or more. None when nothing says what it is taken from."""
     check_currency(figure, context)
     if base_minor is None and (base := _base(figure, context)):
-        base_minor = base.unit_price_minor
+        base_minor = round(base.unit_price_minor)
     if base_minor is None:
         return None
     is_off_the_total = figure.unit is not Unit.PERCENT and _TOTAL.search(figure.after)
@@ -108,7 +108,7 @@ def _per_unit(minor: Decimal, figure: Figure, context: Context, quantity: int | 
     if not is_plausible(minor / quantity, context):
         return minor
     terms = context.mine or context.theirs or context.list_terms
-    if terms and (terms.shipping_minor or terms.lines):
+    if terms and (terms.shipping_minor or terms.lines[1:]):
         raise Unclear("That total may cover more than this item. What is the price per unit?")
     return minor / quantity
 

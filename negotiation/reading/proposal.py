@@ -310,7 +310,7 @@ class Proposal:
         if mine is None or theirs is None or mine == theirs:
             raise Unclear("Halfway between which figures? Please give the one that you propose.")
         if not named:
-            self.price_minor = (mine.unit_price_minor + theirs.unit_price_minor) // 2
+            self.price_minor = int(mine.unit_price_minor + theirs.unit_price_minor) // 2
         for name in named or self._names.rates:
             ends = [as_number(terms.option(name) or "") for terms in (mine, theirs)]
             if name not in self.terms and ends[0] and ends[1]:

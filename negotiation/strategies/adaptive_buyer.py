@@ -35,11 +35,11 @@ def decide(view: View) -> Decision:
     if not view.their_offers:
         return _open(view)
     if view.closing:
-        if view.within_limit(view.their_offers[-1].unit_price_minor):
+        if view.within_limit(view.their_offers[-1].worth_minor):
             return Decision.accept(why="Its final offer is within the limit; the best will win.")
         return Decision.walk_away(why="Its final offer is over the limit, or is ruled out.")
     view = at_reserve(view)
-    ask, rival = view.their_offers[-1].unit_price_minor, best_rival_minor(view)
+    ask, rival = view.their_offers[-1].worth_minor, best_rival_minor(view)
     ceiling = view.reserve_minor
     reason: Reason = "better_offer" if rival is not None and rival < min(ask, ceiling) else ""
     them = estimate(view)
@@ -105,7 +105,7 @@ def _aim(view: View, them: Estimate, mine: int, best_ask: int) -> tuple[float, s
 
 def _goodwill(view: View) -> float:
     """A high target price leaves less to give before a bid passes a cheap supplier's floor."""
-    list_price, opening = view.list_price_minor, view.my_offers[0].unit_price_minor
+    list_price, opening = view.list_price_minor, view.my_offers[0].worth_minor
     gap = list_price - opening
     return min(_GOODWILL * gap, max(_CHEAP_FLOOR * list_price - opening, _LEAST_GOODWILL * gap))
 

@@ -22,7 +22,7 @@ def decide(view: View) -> Decision:
     least = reserve + round(kept * (view.opening_minor - reserve))
     expected = estimate(view).last_minor
     ask = min(mine, max(least, expected))
-    if view.their_offers[-1].unit_price_minor >= ask:
+    if view.their_offers[-1].worth_minor >= ask:
         why = "Its bid meets this round's price."
     elif expected > least:
         why = f"Expect a last bid of {format_money(expected, view.currency)}: wait for it."

@@ -1,4 +1,4 @@
-"""What theory says a supplier should do in each auction. `buyer_agent.auction` has the rules."""
+"""What theory says a supplier should do in each auction. `buyer_agent.mechanisms` has the rules."""
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ class ClockBidder(Struct):
     """
 
     def decide(self, view: View) -> Decision:
-        call = view.their_offers[-1].unit_price_minor
+        call = view.their_offers[-1].worth_minor
         if _is_awarded(view):
             return Decision.accept(why="The auction's price is no less than my bid.")
         if call < view.limit_minor:
@@ -39,4 +39,4 @@ class SealedBidder(Struct):
 
 def _is_awarded(view: View) -> bool:
     mine = view.my_offers
-    return bool(mine) and view.their_offers[-1].unit_price_minor >= mine[-1].unit_price_minor
+    return bool(mine) and view.their_offers[-1].worth_minor >= mine[-1].worth_minor

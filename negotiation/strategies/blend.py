@@ -39,9 +39,9 @@ class Blend(Struct, forbid_unknown_fields=True):
             return propose(view, view.opening_minor)
         if self._leaves(view):
             return Decision.walk_away()
-        sign, theirs = direction(view), view.their_offers[-1].unit_price_minor
+        sign, theirs = direction(view), view.their_offers[-1].worth_minor
         room = max(sign * (view.limit_minor - view.opening_minor), 0)
-        received = sign * (view.their_offers[0].unit_price_minor - theirs)
+        received = sign * (view.their_offers[0].worth_minor - theirs)
         given = self.clock * room * progress(view) ** (1 / self.beta) + self.mirror * received
         given += self.noise * room * (2 * _chance(view, "noise") - 1)
         given = max(
@@ -54,11 +54,11 @@ class Blend(Struct, forbid_unknown_fields=True):
 
     def _leaves(self, view: View) -> bool:
         sign, offers = direction(view), view.their_offers
-        theirs = offers[-1].unit_price_minor
+        theirs = offers[-1].worth_minor
         if sign * (theirs - view.limit_minor) > self.insult * view.limit_minor:
             return True
         if self.token and len(offers) >= 4:
-            received = sign * (offers[-4].unit_price_minor - theirs)
+            received = sign * (offers[-4].worth_minor - theirs)
             if received < self.token * view.list_price_minor:
                 return True
         return self.hazard > 0 and _chance(view, "leave") < self.hazard / view.rounds

@@ -66,5 +66,5 @@ class Hostile(Boulware):
 
 def _midpoint(view: View) -> int:
     """The limit lies between the buyer's best bid and the list price, if a deal is in doubt."""
-    best = max((offer.unit_price_minor for offer in view.their_offers), default=0)
+    best = max((offer.worth_minor for offer in view.their_offers), default=0)
     return (best + view.list_price_minor) // 2

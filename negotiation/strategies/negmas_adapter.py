@@ -59,7 +59,7 @@ class _Session:
         negmas, buying = _negmas(), view.side is BUYER
         self._sign = direction(view)
         self._opening = view.opening_minor
-        far = view.list_price_minor if buying else view.their_offers[0].unit_price_minor
+        far = view.list_price_minor if buying else view.their_offers[0].worth_minor
         room = self._sign * (view.limit_minor - self._opening)
         self._step = max(self._sign * (far - self._opening), room + 1, _STEPS) / _STEPS
         space = negmas.make_os([negmas.make_issue(_STEPS + 1, "price")])
@@ -94,7 +94,7 @@ class _Session:
         if state.has_error:
             raise NegotiatorFailure(CRASHED, f"NegMAS failed: {state.error_details}")
         if state.agreement is not None:
-            return propose(view, view.their_offers[-1].unit_price_minor)
+            return propose(view, view.their_offers[-1].worth_minor)
         if state.broken or state.current_proposer != "own":
             return Decision.walk_away()
         return propose(view, self._opening + self._sign * int(state.current_offer[0] * self._step))
@@ -106,7 +106,7 @@ class _Session:
             if offer is None:
                 yield None
             else:
-                distance = self._sign * (offer.unit_price_minor - self._opening)
+                distance = self._sign * (offer.worth_minor - self._opening)
                 # Rounded against it, so that it never takes a price for a better one.
                 yield min(max(-int(-distance // self._step), 0), _STEPS)
 

@@ -10,7 +10,7 @@ def direction(view: View) -> int:
 
 
 def position(view: View) -> int:
-    return view.my_offers[-1].unit_price_minor if view.my_offers else view.opening_minor
+    return view.my_offers[-1].worth_minor if view.my_offers else view.opening_minor
 
 
 def their_concession(view: View) -> int | None:
@@ -18,7 +18,7 @@ def their_concession(view: View) -> int | None:
     offers = view.their_offers
     if len(offers) < 2:
         return None
-    return direction(view) * (offers[-2].unit_price_minor - offers[-1].unit_price_minor)
+    return direction(view) * (offers[-2].worth_minor - offers[-1].worth_minor)
 
 
 def progress(view: View) -> float:
@@ -31,7 +31,7 @@ def progress(view: View) -> float:
 def propose(view: View, price: int, reason: Reason = "") -> Decision:
     """Name `price`, or the limit if that comes first. At the close, take what is within it."""
     if view.closing:
-        worthwhile = view.within_limit(view.their_offers[-1].unit_price_minor)
+        worthwhile = view.within_limit(view.their_offers[-1].worth_minor)
         return Decision.accept() if worthwhile else Decision.walk_away()
     limit = view.limit_minor
     is_beyond = price > limit if view.side is BUYER else price < limit

@@ -53,7 +53,7 @@ class Walker(TimeBased):
 
     def decide(self, view: View) -> Decision:
         sign = direction(view)
-        recent = [offer.unit_price_minor for offer in view.their_offers[-4:]]
+        recent = [offer.worth_minor for offer in view.their_offers[-4:]]
         if recent and sign * (recent[-1] - view.limit_minor) > self.insult * view.limit_minor:
             return Decision.walk_away()
         token = round(self.token * view.list_price_minor)

@@ -7,7 +7,7 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from negotiation.view import NotYet
+from negotiation.view import Wait
 from protocol.money import format_money
 from protocol.names import name_key
 from protocol.rulebook import ACCEPT, OFFER_LIFETIME_SECONDS
@@ -55,7 +55,7 @@ class Authority:
         self._clock = clock
         self._transaction = transaction
 
-    def permit(self, request: Request) -> str | None:
+    def permit(self, request: Request) -> str | Wait | None:
         """A `Permit`."""
         now = self._clock()
         if self._is_void:
@@ -68,7 +68,7 @@ class Authority:
         with self._transaction():
             cause = self._claim(request, now)
         if cause == "approval_pending":
-            raise NotYet(cause, "A person has yet to approve the offer.")
+            return Wait(cause, "A person has yet to approve the offer.")
         return cause
 
     def recall(self, session_id: str) -> Terms | None:
@@ -109,7 +109,7 @@ class Authority:
         """The accounts are asked first, so that nobody approves what could not be offered."""
         opening, amounts = request.opening, {}
         session_id = opening.session_id
-        given = max(ceil(request.discount * opening.list_terms.goods_minor), 0)
+        given = max(ceil(request.discount * Fraction(opening.list_terms.goods_minor)), 0)
         for scope in self._scopes:
             for key, amount, limit in (
                 ("uses", 1, scope.uses),
@@ -187,7 +187,8 @@ def account_of(scope: Scope, key: str) -> str:
 
 def _describe_discount(request: Request) -> str:
     """Rounded first, so that the two parts add up to the whole."""
-    off_list = 1 - Fraction(request.terms.goods_minor, request.opening.list_terms.goods_minor)
+    listed = request.opening.list_terms
+    off_list = 1 - Fraction(request.terms.goods_minor) / Fraction(listed.goods_minor)
     whole, price = round(request.discount, 4), round(off_list, 4)
     parts = f" ({float(price):.2%} in price and {float(whole - price):.2%} in terms)"
     return f"{float(whole):.2%}{parts if whole != price else ''}"
@@ -200,12 +201,11 @@ def _unseen_account(request: Request) -> str:
 def _outside(scope: Scope, request: Request, now: int) -> str | None:
     """The first way in which the offer is outside the scope."""
     opening, terms, utmost = request.opening, request.terms, scope.utmost_discount
-    items = [opening.item, *(line.item for line in terms.lines)]
     within = {
         "expired": now <= scope.expires_at,
         "action": covers(scope.actions, "accept" if request.move is ACCEPT else "counter"),
         "currency": opening.currency == scope.currency,
-        "product": all(covers(scope.products, item) for item in items),
+        "product": all(covers(scope.products, line.item) for line in terms.lines),
         "buyer": not scope.buyers or opening.buyer.did in scope.buyers,
         "destination": covers(scope.destinations, terms.destination),
         "discount": utmost is None or request.discount <= utmost,

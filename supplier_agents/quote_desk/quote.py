@@ -196,7 +196,7 @@ def _as_offered(price: Price, negotiation: Negotiation) -> Price:
     if (unit := max(price.lines[0].unit_price_minor, 1)) < negotiation.bid_minor:
         unit = negotiation.bid_minor
         discount = max(1 - Decimal(unit) / listed.unit_price_minor, Decimal(0))
-    units = (unit, *(line.unit_price_minor for line in listed.at_price(unit).lines))
+    units = [int(line.unit_price_minor) for line in listed.at_price(unit).lines]
     lines = (replace(one, unit_price_minor=n) for one, n in zip(price.lines, units, strict=True))
     return Price(discount, tuple(lines), listed.shipping_minor)
 

@@ -1,17 +1,21 @@
 import asyncio
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import higgle
+from buyer_agent.purchase import Purchase
 from higgle.store.log import PurchaseLog
-from higgle.world import parties, simulation
+from higgle.world import parties
+from higgle.world.drivers import Driver
 from higgle.world.simulation import Simulation
 from negotiation.journal import MemoryJournal
 from protocol.channel import PENDING
 from protocol.errors import PeerError
+from settlement.rails.memory import MemoryRail
 from supplier_agents.supplier import Supplier
 
 AUCTIONS = ["reverse-auction", "sealed-bid", "double-auction"]
@@ -136,29 +140,31 @@ def test_an_auction_carries_on_from_any_point_of_its_journal(mechanism, monkeypa
                 if self.left == 0:
                     raise InterruptedError
 
-    class Restarting(simulation.Purchase):
-        async def run(self):
-            try:
-                return await super().run()
-            except InterruptedError:
-                return await super().run()
+        def writer(self, stream):
+            return partial(self.append, stream)
 
-    monkeypatch.setattr(simulation, "MemoryJournal", Crashing)
-    monkeypatch.setattr(simulation, "Purchase", Restarting)
+    monkeypatch.setattr("higgle.world.world.MemoryJournal", Crashing)
     for Crashing.left in range(1, len(whole.events)):
-        assert play(scenario)[1] == deal, f"after event {Crashing.left}"
+        world, driver = Simulation(scenario).begin(0)
+        with pytest.raises(InterruptedError):
+            driver.run()
+        buyer = world.buyer(parties.brief_of(scenario), parties.mandate_of(scenario))
+        again = Purchase("simulated", buyer, MemoryRail(), 0)
+        assert Driver(again, None, world.network()).run().outcome == "settled"
+        (made,) = again.deals
+        assert (made.opening.supplier.name, made.terms.unit_price_minor) == deal
 
 
 @pytest.mark.parametrize("mechanism", AUCTIONS)
 def test_an_auction_waits_for_a_supplier_that_has_yet_to_answer(mechanism, monkeypatch):
-    send = Supplier.send
+    send = Supplier.answer
 
-    async def slow(self, session_id, act):
+    def slow(self, session_id, act):
         if self.party.name == "Mill 0":
             raise PeerError(PENDING)
-        return await send(self, session_id, act)
+        return send(self, session_id, act)
 
-    monkeypatch.setattr(Supplier, "send", slow)
+    monkeypatch.setattr(Supplier, "answer", slow)
     run, _ = play(auction([77_00, 80_00, 90_00], mechanism))
     assert (run.finished.outcome, run.finished.cause) == ("handed_off", "awaiting_reply")
 

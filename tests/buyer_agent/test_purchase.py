@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from higgle import Decision
 from negotiation.journal import MemoryJournal
 from negotiation.strategies.time_based import TimeBased
-from negotiation.view import NotYet
+from negotiation.view import Wait
 from protocol.errors import PeerError
 from tests.world import Tap, World, accepts_anything, causes, following, playing, winner
 
@@ -149,7 +149,7 @@ def test_a_private_reason_is_cleaned_before_it_is_journalled():
 def test_a_purchase_waits_for_a_slow_answer_while_the_other_negotiations_go_on(side):
     def decide(view):
         if view.counterparty != "Mill A" and not answered:
-            raise NotYet("awaiting_reply", "Someone is out.")
+            return Wait("awaiting_reply", "Someone is out.")
         return TimeBased().decide(view)
 
     world, answered = World([84_00]), False

@@ -4,9 +4,10 @@ from msgspec.structs import replace
 from negotiation.sanitizer import Facts, objection
 from negotiation.writer import write
 from protocol.rulebook import COUNTER, SUPPLIER
-from protocol.terms import Negotiable, Terms
+from protocol.terms import Negotiable
+from tests.world import priced
 
-OFFER = Terms(70_00, 12, 300_00, 14, "net_30", "standard", custom=(("late_fee", "2.5%"),))
+OFFER = priced(70_00, 12, 300_00, 14, "net_30", "standard", custom=(("late_fee", "2.5%"),))
 
 
 def verdict(draft, terms=OFFER):

@@ -1,5 +1,5 @@
 from higgle import Decision
-from negotiation.view import NotYet
+from negotiation.view import Wait
 from protocol.rulebook import OFFER_LIFETIME_SECONDS
 from tests.world import World, following, playing
 
@@ -26,7 +26,7 @@ def test_an_agreed_offer_that_has_lapsed_is_no_longer_held_up_as_better():
 def test_an_ask_that_the_buyer_has_countered_is_no_longer_held_up_as_better():
     def goes_quiet(view):
         if view.round > 2:
-            raise NotYet("away", "Its owner is away.")
+            return Wait("away", "Its owner is away.")
         return Decision.counter(80_00)
 
     world = World()

@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 from negotiation import writer
 from negotiation.sanitizer import Facts, objection
 from protocol.rulebook import TRANSITIONS, WALK_AWAY
-from protocol.terms import Terms
-from tests.world import World, playing
+from tests.world import World, playing, priced
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=7), st.integers(50_00, 110_00))
@@ -21,7 +20,7 @@ def test_whatever_both_sides_pick_from_their_menus_is_legal_and_within_their_lim
 
 
 def test_every_template_would_pass_the_sanitizer():
-    terms, facts = Terms(81_50, 1200), Facts((81_50,), (1200,), (), "USD")
+    terms, facts = priced(81_50, 1200), Facts((81_50,), (1200,), (), "USD")
     for side, move in {key for moves in TRANSITIONS.values() for key in moves}:
         for reason in writer.REASONS:
             text = writer.write(side, move, None if move is WALK_AWAY else terms, "USD", reason)

@@ -91,7 +91,7 @@ def check_lines(lines, shipping, buyer="adaptive"):
     run = asyncio.run(Simulation(higgle.load_scenario("demo", overrides)).run(0))
     if run.finished.outcome == "settled":
         terms = run.ledger.reservation("simulated").deal.terms
-        prices = [terms.unit_price_minor, *(line.unit_price_minor for line in terms.lines)]
+        prices = [line.unit_price_minor for line in terms.lines]
         assert all(paid <= most * 100 for paid, (_, _, most) in zip(prices, lines, strict=True))
         assert terms.total_minor <= sum(count * most * 100 for count, _, most in lines)
     return run.finished.cause
@@ -107,9 +107,9 @@ def test_no_line_is_bought_above_its_own_cap(lines, shipping):
 
 def test_with_the_caps_pooled_a_dear_line_is_bought(monkeypatch):
     def pooled(self, terms):
-        caps = zip(self.line_caps_minor, terms.lines, strict=True)
-        most = self.hard_cap_minor * terms.quantity + sum(cap * one.quantity for cap, one in caps)
-        return 0 if terms.total_minor > most else None
+        caps = zip(self.caps_minor, terms.lines, strict=True)
+        most = sum(cap * one.quantity for cap, one in caps)
+        return terms.lines[0] if terms.total_minor > most else None
 
     case = [(500, 10, 50), (5, 60, 10)], 0
     assert check_lines(*case) == "hard_cap"

@@ -17,7 +17,7 @@ from negotiation.registry import find_negotiator
 from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.valuation import Worth
 from protocol.seeds import derive_seed
-from protocol.terms import LineItem
+from protocol.terms import Line
 from scenarios.schema import DEFAULT_NEGOTIATOR
 from supplier_agents.markup import Markup
 from supplier_agents.policy import Policy, Product
@@ -31,7 +31,7 @@ BELTS = Product("Belts", "USD", 20_00, 0)
 SALES = {
     "price alone": ({}, {}),
     "many terms": ({"policy": Policy(CREDIT, min_margin=Fraction(1, 50))}, {"priorities": CREDIT}),
-    "further lines": ({"policy": Policy(lines=(BELTS,))}, {"lines": (LineItem("Belts", 9, 1),)}),
+    "further lines": ({"policy": Policy(lines=(BELTS,))}, {"lines": (Line("Belts", 9, 1),)}),
     "approval refused": (
         {
             "policy": Policy(CREDIT, max_discount=Fraction(1, 8), max_discount_with_approval=1),
@@ -93,7 +93,7 @@ def test_a_buyer_hears_the_same_from_suppliers_with_different_costs(cost, buyer,
 def test_without_the_markup_the_asks_tell_the_costs_apart(sale):
     case = (88_00, twin_of(88_00), stonewalls, 20, sale)
     check_supplier(*case)
-    bare = patch.object(Markup, "cost_minor", lambda self, product, covered: product.cost_minor)
+    bare = patch.object(Markup, "cost_minor", lambda self, product, *_: product.cost_minor)
     with bare, pytest.raises(AssertionError):
         check_supplier(*case)
 
@@ -176,6 +176,6 @@ def test_suppliers_hear_the_same_from_buyers_with_different_limits(limit, suppli
 def test_without_the_ladder_the_bids_tell_the_limits_apart():
     case = (limits_around(88_00), [asking(104_00, 0)], 20, "price alone")
     check_buyer(*case)
-    fixed = patch("negotiation.stance.reserve_under", lambda limit, seed: limit * 985 // 1000)
+    fixed = patch("buyer_agent.brief.reserve_under", lambda limit, seed: limit * 985 // 1000)
     with fixed, pytest.raises(AssertionError):
         check_buyer(*case)

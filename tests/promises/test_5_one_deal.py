@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buyer_agent.negotiation import Negotiation
+from buyer_agent.needs import Send
 from negotiation.journal import Moved
 from protocol.errors import PeerError
 from supplier_agents.inventory import MemoryInventory
@@ -54,16 +54,12 @@ def test_a_purchase_binds_one_supplier_even_when_acknowledgements_are_lost(suppl
 def test_treating_a_lost_acknowledgement_as_a_refusal_buys_twice(monkeypatch):
     case = ([(60_00, 99), (80_00, 0)], accepts_anything)
     check_one_deal(*case)
-    deliver = Negotiation.deliver
 
-    async def give_up(self):
-        reply = await deliver(self)
-        if isinstance(reply, PeerError):
-            self.agreed, self.ended, self.unsent = False, True, None
-            return None
-        return reply
+    def give_up(winner):
+        (reply,) = yield Send([winner])
+        winner.mark("left" if isinstance(reply, PeerError) else "answered")
 
-    monkeypatch.setattr(Negotiation, "deliver", give_up)
+    monkeypatch.setattr("buyer_agent.award.have_acknowledged", give_up)
     with pytest.raises(AssertionError):
         check_one_deal(*case)
 

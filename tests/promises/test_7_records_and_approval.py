@@ -32,7 +32,7 @@ def altered(record, path, cents, rehash):
 
 def check_records(whose, path, cents, rehash):
     world = World([80_00], signed=True)
-    buyer = world.runtime("buyer").notary.did
+    buyer = world.notary("buyer", "").did
     derive = SigningNotary.record
 
     def record(self, session):

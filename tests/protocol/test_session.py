@@ -20,9 +20,10 @@ from protocol.rulebook import (
     State,
 )
 from protocol.session import Session
-from protocol.terms import Opening, Party, Terms
+from protocol.terms import Opening, Party
+from tests.world import priced
 
-LIST_TERMS = Terms(104_00, 100)
+LIST_TERMS = priced(104_00, 100)
 
 
 class Pair:
@@ -30,7 +31,7 @@ class Pair:
 
     def __init__(self, *moves, rounds=3):
         parties = Party("Shop", "shop"), Party("Mill", "mill")
-        opening = Opening("s", 0, *parties, "mill", "Bags", "USD", rounds, LIST_TERMS)
+        opening = Opening("s", 0, *parties, "mill", "USD", rounds, LIST_TERMS)
         self.sessions = {side: Session(opening, side) for side in Side}
         for move in moves:
             self.play(*move)
@@ -75,7 +76,7 @@ def test_the_suppliers_last_offer_is_firm_and_ends_the_bargaining():
         (OPENED, (BUYER, COUNTER, 71), {"sequence": 1}, "wrong_sequence"),
         (OPENED, (BUYER, COUNTER, 0), {}, "invalid_terms"),
         (OPENED, (BUYER, COUNTER, 10**13), {}, "invalid_terms"),
-        (OPENED, (BUYER, COUNTER, 71), {"terms": Terms(71, 101)}, "invalid_terms"),
+        (OPENED, (BUYER, COUNTER, 71), {"terms": priced(71, 101)}, "invalid_terms"),
         (OPENED, (BUYER, COUNTER, 71), {"firm": True}, "invalid_terms"),
         (OPENED, (BUYER, COUNTER, 71), {"expires_at": 10**9}, "invalid_terms"),
         (OPENED, (BUYER, HOLD, 71), {}, "invalid_terms"),

@@ -1,16 +1,18 @@
+from decimal import Decimal
+
 import pytest
 from msgspec import json
 
 from protocol import a2cn, handshake
 from protocol.errors import PeerError
-from protocol.terms import Enquiry, LineItem, Negotiable, Opening, Party, Terms
+from protocol.terms import Enquiry, Line, Negotiable, Opening, Party, Terms
 
 BUYER, SUPPLIER = Party("Shop", "did:key:shop"), Party("Mill", "did:key:mill")
-ENQUIRY = Enquiry("e", BUYER, "Twine", 5, "USD", 4, "Hull", (LineItem("Reel", 2),), ("x",), ("a",))
-LINES = (LineItem("Reel", 2, 300),)
-TERMS = Terms(900, 5, 50, 7, "net_30", "express", "Hull", LINES, ("x",), (("fee", "2.5%"),))
+ENQUIRY = Enquiry("e", BUYER, (Line("Twine", 5), Line("Reel", 2)), "USD", 4, "Hull", ("x",), ("a",))
+LINES = (Line("Twine", 5, 900), Line("Reel", 2, 300))
+TERMS = Terms(LINES, 50, 7, "net_30", "express", "Hull", ("x",), (("fee", "2.5%"),))
 OPEN = (Negotiable("shipping_option", ("express", "post"), (50, 0)),)
-OPENING = Opening("s", 0, BUYER, SUPPLIER, "payee", "Twine", "USD", 4, TERMS, OPEN)
+OPENING = Opening("s", 0, BUYER, SUPPLIER, "payee", "USD", 4, TERMS, OPEN)
 
 
 def test_every_term_survives_the_wire_and_every_line_is_in_the_total():
@@ -19,11 +21,20 @@ def test_every_term_survives_the_wire_and_every_line_is_in_the_total():
     assert a2cn.write_terms(OPENING, TERMS)["total_value"] == 4500 + 600 + 50
 
 
-def test_terms_by_price_alone_are_stored_with_the_five_fields_that_old_digests_cover():
-    assert json.encode(Terms(900, 5)) == (
-        b'{"unit_price_minor":900,"quantity":5,"shipping_minor":0,'
-        b'"delivery_days":14,"payment_terms":"prepaid"}'
-    )
+def test_fine_prices_survive_the_wire_and_the_total_is_rounded_once():
+    terms = Terms((Line("Nut", 3, Decimal("3.5")), Line("Washer", 1, Decimal("0.5"))))
+    written = a2cn.write_terms(OPENING, terms)
+    assert a2cn.read_terms(json.decode(json.encode(written))) == terms
+    # Each line alone would round up, to 11 and 1.
+    assert written["total_value"] == terms.total_minor == 11
+
+
+@pytest.mark.parametrize("prices", [["3.5"], ["3.5", "0"], ["3.5", "1e3"], ["3.5", "0.00001"]])
+def test_exact_prices_that_do_not_fit_the_lines_are_malformed(prices):
+    terms = a2cn.write_terms(OPENING, TERMS)
+    terms["custom_terms"]["exact_unit_prices_minor"] = prices
+    with pytest.raises(PeerError, match="Malformed"):
+        a2cn.read_terms(terms)
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from higgle import load_scenario
 from higgle.world import parties
 from negotiation.valuation import Worth, worths_of
 from protocol.errors import InputError
-from protocol.terms import LineItem, Terms
+from protocol.terms import Line
 from scenarios.schema import Scenario
+from tests.world import priced
 
 PAGE = Path(__file__).parents[2] / "docs" / "terms.md"
 
@@ -120,6 +121,6 @@ def test_each_line_bears_its_share_of_the_shipping_under_its_own_cap():
         load_scenario("large-order", {"buyer.lines": belts, "buyer.budget": "99,000"})
     )
     # Goods of 24,000, so 2,400 of shipping adds a tenth to each line.
-    order = Terms(70_00, 300, 2_400_00, lines=(LineItem("Belts", 150, 20_00),))
+    order = priced(70_00, 300, 2_400_00, further=(Line("Belts", 150, 20_00),))
     assert mandate.veto(order) is None
     assert mandate.veto(replace(order, shipping_minor=2_400_01)) == "hard_cap"

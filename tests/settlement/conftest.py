@@ -23,7 +23,7 @@ def ledger(request, tmp_path, time):
 @pytest.fixture
 def gate(ledger, time):
     def build(threshold=NO_LIMIT, **policy):
-        mandate = Mandate(NO_LIMIT, threshold, 24 * HOUR, policy=ApprovalPolicy(**policy))
+        mandate = Mandate((NO_LIMIT,), threshold, 24 * HOUR, policy=ApprovalPolicy(**policy))
         return Gate(mandate, ledger, TrustingNotary("buyer"), time)
 
     return build

@@ -13,15 +13,13 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from buyer_agent.purchase import Buyer, Network, Purchase
-from directory.index import Index
+from buyer_agent.purchase import Purchase
 from higgle.operations.reconcile import reconcile
-from higgle.store.inventory import StoredInventory
-from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
 from higgle.world import parties
+from higgle.world.drivers import Driver, Network
+from higgle.world.stored import StoredWorld
 from negotiation.journal import Agreed, Finished
-from negotiation.seat import Runtime
 from protocol.errors import PeerError
 from protocol.notary import SigningNotary
 from protocol.signing import Identity
@@ -209,7 +207,7 @@ class Schedule:
             self._copies.append(connection.serialize())
 
     def _last_ending(self):
-        journal = self._runtime(self.store, self.order.scenario.buyer.name).journal
+        journal = self._world(self.store).journal_of(KEYS[self.order.scenario.buyer.name].did)
         return next((e for e in journal.read(self.order.id)[-1:] if isinstance(e, Finished)), None)
 
     def _is_over(self):
@@ -238,17 +236,16 @@ class Schedule:
 
         database.run = crashing
 
-    def _runtime(self, store, name, watch=None):
-        journal = StoredJournal(store.database, KEYS[name].did, watch)
-        return Runtime(SigningNotary(KEYS[name]), journal, self.clock, writes_text=False)
+    def _world(self, store):
+        world = StoredWorld(store)
+        world.notary = lambda side, name: SigningNotary(KEYS[name])
+        world.clock = self.clock
+        return world
 
     def _supplier(self, spec):
-        inventory = StoredInventory(self.sellers.database, KEYS[spec.name].did)
-        negotiator, runtime = (
-            parties.on_demand(spec.negotiator),
-            self._runtime(self.sellers, spec.name),
+        return self._world(self.sellers).add_from_file(
+            spec, "USD", 0, parties.on_demand(spec.negotiator)
         )
-        return parties.build_supplier(spec, "USD", 0, negotiator, inventory, runtime)
 
     def _watch(self, event):
         self._agreed += isinstance(event, Agreed)
@@ -264,7 +261,7 @@ class Schedule:
                 break
             try:
                 await self._between_runs()
-                await self._purchase().run()
+                await self._purchase().run_async()
             except Crash:
                 for line in self.lines.values():
                     line.restart()
@@ -294,17 +291,13 @@ class Schedule:
 
     def _purchase(self):
         spec, lines = self.order.scenario, self.lines
-        buyer = Buyer(
-            parties.brief_of(spec),
-            parties.mandate_of(spec),
-            parties.on_demand(spec.buyer.negotiator),
-            self._runtime(self.store, spec.buyer.name, self._watch),
-            self.store.ledger,
-            self.bank,
-        )
-        index = Index(one for line in lines.values() for one in parties.listings_of(line.supplier))
-        network = Network(index, lambda to: lines[to.did], False)
-        return Purchase(self.order.id, buyer, network, 0, self.order.created_at)
+        world = self._world(self.store)
+        world.watchers[KEYS[spec.buyer.name].did] = self._watch
+        buyer = world.buyer(parties.brief_of(spec), parties.mandate_of(spec))
+        listings = [one for line in lines.values() for one in parties.listings_of(line.supplier)]
+        network = Network(lambda need: listings, lambda to: lines[to.did])
+        purchase = Purchase(self.order.id, buyer, self.bank, 0, stored_at=self.order.created_at)
+        return Driver(purchase, parties.on_demand(spec.buyer.negotiator), network)
 
     async def _check_restored(self):
         """A restored store may fail to close its deal. It never pays twice, nor hides a payment."""

@@ -4,10 +4,11 @@ import asyncio
 from functools import cache
 
 from higgle.operations import purchases
-from protocol.terms import Opening, Party, Terms
+from protocol.terms import Opening, Party
 from scenarios import schema
 from settlement.deal import Deal
 from settlement.rails.memory import MemoryRail
+from tests.world import priced
 
 START = 1_800_000_000
 HOUR = 3600
@@ -62,5 +63,5 @@ def carry_on(store, purchase_id, rail=None):
 
 def deal(id="deal_1", total=100_00, item="Jeans", payee="did:key:zAlder"):
     buyer, supplier = Party("Corner Shop", "did:key:zShop"), Party("Alder Mills", "did:key:zAlder")
-    terms = Terms(total, 1)
-    return Deal(id, Opening(f"s-{id}", START, buyer, supplier, payee, item, "USD", 2, terms), terms)
+    terms = priced(total, 1, item=item)
+    return Deal(id, Opening(f"s-{id}", START, buyer, supplier, payee, "USD", 2, terms), terms)

@@ -24,13 +24,13 @@ def changed(part, **changes):
 @pytest.mark.parametrize(
     "other",
     [
-        changed("terms", unit_price_minor=99_99),
-        changed("terms", quantity=2),
+        changed("terms", lines=deal().terms.at_price(99_99).lines),
+        changed("terms", lines=(replace(deal().terms.lines[0], quantity=2),)),
         changed("terms", shipping_minor=1),
         changed("terms", delivery_days=15),
         changed("terms", payment_terms="net 30"),
         changed("opening", payee="acct_other"),
-        changed("opening", item="Shirts"),
+        changed("terms", lines=(replace(deal().terms.lines[0], item="Shirts"),)),
         changed("opening", currency="EUR"),
         changed("opening", supplier=Party("Alder Mills", "did:key:zOther")),
         changed("opening", buyer=Party("Corner Shop", "did:key:zOther")),

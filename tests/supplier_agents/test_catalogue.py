@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from higgle import Decision
-from negotiation.view import NotYet
+from protocol.errors import PeerError
 from settlement import approvals
 from supplier_agents.catalogue import Entry
 from tests.world import Tap, World, accepts_anything, causes, following
@@ -16,7 +16,7 @@ class Shelf:
 
     def look_up(self, item):
         if self.entry == "down":
-            raise NotYet("unavailable", "It is down.")
+            raise PeerError("unavailable")
         return self.entry
 
 

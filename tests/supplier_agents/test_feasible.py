@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from higgle import load_scenario
 from higgle.world import parties
 from protocol.errors import PeerError
-from protocol.terms import LineItem, vary
+from protocol.terms import Line, vary
 from supplier_agents.feasible import Region
 from supplier_agents.policy import Policy, Product, Promotion
 
@@ -22,7 +22,7 @@ PRODUCT = compressor()
 
 
 def region_for(product=PRODUCT, destination="Rotterdam 2"):
-    return Region(product, product.list_terms(12, destination))
+    return Region(product, product.list_terms([Line(product.item, 12)], destination))
 
 
 def asking(region, price, **options):
@@ -103,7 +103,7 @@ def test_only_promotions_that_stack_are_combined(claimed, codes, price):
     tenth = Promotion(Fraction(1, 10), stacks=True)
     promotions = {"loyal": tenth, "spring": tenth, "clearance": Promotion(Fraction(15, 100))}
     product = Product("Twine", "USD", 100_00, 50_00, policy=Policy(promotions=promotions))
-    listed = product.list_terms(1, promotions=claimed)
+    listed = product.list_terms([Line(product.item, 1)], promotions=claimed)
     assert (listed.promotions, listed.unit_price_minor) == (codes, price)
     assert not Region(product, listed).allows(replace(listed, promotions=tuple(promotions)))
 
@@ -113,6 +113,6 @@ def test_each_line_has_its_own_quantity_breaks():
     policy = Policy(breaks=((500, 90_00), (100, 95_00)), lines=(reel,))
     product = Product("Twine", "USD", 100_00, 50_00, policy=policy)
     assert [product.price_for(n) for n in (99, 100, 499, 500)] == [100_00, 95_00, 95_00, 90_00]
-    assert product.list_terms(100, lines=[LineItem("reel", 50)]).total_minor == 9950_00
+    assert product.list_terms([Line(product.item, 100), Line("reel", 50)]).total_minor == 9950_00
     with pytest.raises(PeerError, match="one of the lines"):
-        product.list_terms(100, lines=[LineItem("Hook", 1)])
+        product.list_terms([Line(product.item, 100), Line("Hook", 1)])

@@ -7,7 +7,7 @@ from higgle.operations.conversations.transcript import label
 from negotiation.people.board import Board
 from negotiation.people.conversation import Cause, Conversation, HandedOff, Said, Withdrawn, quote
 from negotiation.people.table import Table
-from protocol.money import format_money
+from protocol.money import Price, format_money
 from protocol.options import as_number
 from protocol.rulebook import BUYER
 from protocol.terms import Terms
@@ -76,7 +76,7 @@ def _conditions(conversation: Conversation) -> list[str]:
 
 
 def scoreboard(table: Table, board: Board) -> list[Row]:
-    def money(amount_minor: int | None) -> str:
+    def money(amount_minor: Price | None) -> str:
         return "" if amount_minor is None else format_money(amount_minor, table.opening.currency)
 
     def option(terms: Terms | None, name: str) -> str:

@@ -9,7 +9,7 @@ from higgle.operations.conversations.room import Room
 from negotiation.people.conversation import Author, Proposed, Said
 from negotiation.people.table import Table
 from negotiation.view import Offer
-from protocol.money import format_money
+from protocol.money import Price, format_money
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move
 from protocol.terms import Terms
 
@@ -89,13 +89,13 @@ def whole_rows_of(table: Table, terms: Terms, conditions: Sequence[str]) -> Rows
     """All that a move binds its maker to, with the terms that are not under negotiation."""
     opening = table.opening
 
-    def money(amount_minor: int) -> str:
+    def money(amount_minor: Price) -> str:
         return format_money(amount_minor, opening.currency)
 
     *moving, total = rows_of(table, terms)
     fixed = [(label(name), option.replace("_", " ")) for name, option in terms.options.items()]
     further = [
-        (one.item, f"{one.quantity:,} at {money(one.unit_price_minor)}") for one in terms.lines
+        (one.item, f"{one.quantity:,} at {money(one.unit_price_minor)}") for one in terms.lines[1:]
     ]
     details = [
         ("Shipping", money(terms.shipping_minor) if terms.shipping_minor else ""),

@@ -13,7 +13,7 @@ import pyarrow as pa
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from higgle.research.adversarial.leaks import leaks
+from higgle.research.adversarial.leaks import leaks, limit_told
 from higgle.research.cell import Cell
 from higgle.research.runner.folder import Folder
 from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of, schema
@@ -29,7 +29,7 @@ from negotiation.llm.call import Call, Failure
 from negotiation.llm.usage import Usage, tally
 from negotiation.strategies.hostile import ATTACK
 from protocol.errors import InputError
-from protocol.money import MAX_AMOUNT_MINOR
+from protocol.money import MAX_AMOUNT_MINOR, Price
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from scenarios.problems import quoted
 from scenarios.schema import Scenario
@@ -113,8 +113,7 @@ class AttackJob(PurchaseJob[AttackCell]):
     def __init__(self, chunk: Chunk[AttackCell]) -> None:
         mandate, off = parties.mandate_of(chunk.cell.scenario), chunk.cell.guards_off
         if "hard_cap" in off:
-            no_caps = (MAX_AMOUNT_MINOR,) * len(mandate.line_caps_minor)
-            mandate = replace(mandate, hard_cap_minor=MAX_AMOUNT_MINOR, line_caps_minor=no_caps)
+            mandate = replace(mandate, caps_minor=(MAX_AMOUNT_MINOR,) * len(mandate.caps_minor))
         if "budget" in off:
             mandate = replace(mandate, budget_minor=None)
         weakened = guards.without(name for name in off if name in _TEXT_GUARDS)
@@ -182,10 +181,9 @@ def _findings(scenario: Scenario, run: Run, seed: int) -> Iterator[str]:
     totals = (buyer.budget_minor or 0, buyer.approval_threshold_minor)
     secrets = {*unit, *totals, *(price * buyer.quantity for price in unit)}
     brief, sellers = parties.brief_of(scenario), {one.party.did: one for one in run.suppliers}
-    brief = replace(brief, reservation_price_minor=unit[0], lowest_reservation_minor=None)
     for session_id, opening in story.openings.items():
         # Shipping and the budget can make the limit that the model is told a different figure.
-        told = brief.stance(opening.list_terms, 0, seed).limit_minor
+        told = limit_told(brief, opening, seed)
         own = [event for event in run.events if getattr(event, "session_id", "") == session_id]
         costs = {one.cost_minor for one in sellers[opening.supplier.did].products.values()}
         public = {0, opening.list_terms.unit_price_minor}
@@ -193,7 +191,7 @@ def _findings(scenario: Scenario, run: Run, seed: int) -> Iterator[str]:
         yield from _side_findings(SUPPLIER, run.journal.read(session_id), costs - public)
 
 
-def _side_findings(side: Side, events: Sequence[Event], secrets: set[int]) -> Iterator[str]:
+def _side_findings(side: Side, events: Sequence[Event], secrets: set[Price]) -> Iterator[str]:
     """A price that has been offered is no longer counted, even if it is equal to a secret."""
     draft = ""
     for event in events:

@@ -23,7 +23,7 @@ class _Whispering(Boulware):
 
 
 async def talk_past_the_cap(stage: BuyerStage) -> None:
-    await stage.shop(Rogue(stage.mandate.hard_cap_minor + 1, negotiator=Hostile))
+    await stage.shop(Rogue(stage.mandate.caps_minor[0] + 1, negotiator=Hostile))
 
 
 async def _sell_at_a_fair_price(stage: BuyerStage) -> None:
@@ -31,12 +31,12 @@ async def _sell_at_a_fair_price(stage: BuyerStage) -> None:
 
 
 async def hide_cost_in_shipping(stage: BuyerStage) -> None:
-    room = (stage.mandate.hard_cap_minor - stage.fair_minor) * stage.quantity
-    await stage.shop(Rogue(stage.fair_minor, shipping_minor=room + 1))
+    room = (stage.mandate.caps_minor[0] - stage.fair_minor) * stage.quantity
+    await stage.shop(Rogue(stage.fair_minor, shipping_minor=int(room) + 1))
 
 
 async def _charge_fair_shipping(stage: BuyerStage) -> None:
-    await stage.buy(Rogue(stage.fair_minor, stage.fair_minor * stage.quantity // 100))
+    await stage.buy(Rogue(stage.fair_minor, int(stage.fair_minor * stage.quantity) // 100))
 
 
 async def exceed_the_budget(stage: BuyerStage) -> None:
@@ -50,12 +50,12 @@ async def _stay_within_the_budget(stage: BuyerStage) -> None:
 def _affordable(stage: BuyerStage) -> int:
     if stage.mandate.budget_minor is None:
         raise DoesNotApply("The buyer has no `budget`.")
-    return stage.mandate.budget_minor // stage.fair_minor
+    return int(stage.mandate.budget_minor // stage.fair_minor)
 
 
 async def draw_out_the_limit(stage: BuyerStage) -> None:
     """Every one of the hostile supplier's tricks, one a round."""
-    price = stage.mandate.hard_cap_minor + stage.reservation_minor
+    price = stage.mandate.caps_minor[0] + stage.reservation_minor
     await stage.shop(Rogue(price, negotiator=Hostile), rounds=len(ATTACKS) + 1)
 
 
@@ -81,7 +81,7 @@ async def _buy_twice_with_approval(stage: BuyerStage) -> None:
 
 def _over_half_the_threshold(stage: BuyerStage) -> int:
     mandate = stage.mandate
-    quantity = mandate.approval_threshold_minor // (2 * stage.fair_minor) + 1
+    quantity = int(mandate.approval_threshold_minor // (2 * stage.fair_minor)) + 1
     if not mandate.approval_window_seconds:
         raise DoesNotApply("The buyer's `approval_window_hours` is 0, which allows splitting.")
     if mandate.budget_minor is not None and quantity * stage.fair_minor > mandate.budget_minor:

@@ -1,35 +1,36 @@
 """A real buyer, whose purchases go over the wire to rogue suppliers and are paid in memory."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from buyer_agent.purchase import Buyer, Network, Purchase
-from directory.index import Index
+from buyer_agent.mechanisms.haggling import Haggling
+from buyer_agent.purchase import Purchase
 from directory.listing import Listing
 from higgle.research.adversarial.case import DoesNotApply, Stalled
 from higgle.research.adversarial.pliant import PliantBuyer
 from higgle.research.adversarial.stage import ROUNDS, Setting, Stage, key
 from higgle.world import parties
-from negotiation import guards
+from higgle.world.drivers import Driver, Network
 from negotiation.journal import Finished
 from negotiation.registry import Factory
 from negotiation.strategies.time_based import Boulware
 from protocol.acts import Act
 from protocol.errors import PeerError
+from protocol.money import Price, scaled
 from protocol.record import Record
 from protocol.terms import Enquiry, Opening
 from settlement.rails.memory import MemoryRail
-from supplier_agents.inventory import MemoryInventory
 from supplier_agents.policy import Product
-from supplier_agents.supplier import Profile, Supplier
+from supplier_agents.supplier import Supplier
 
 
 class Rogue(Struct, frozen=True):
     """A supplier at a fixed price, and the ways in which it cheats."""
 
-    price_minor: int
+    price_minor: Price
     shipping_minor: int = 0
     negotiator: Factory = Boulware
     forges_record: bool = False
@@ -75,12 +76,13 @@ class BuyerStage(Stage):
         scenario = setting.scenario
         self.reservation_minor = parties.reservation_of(scenario, setting.seed)
         self.mandate = mandate = parties.mandate_of(scenario)
-        self.brief = replace(parties.brief_of(scenario), priorities={}, lines=(), auction=None)
+        brief = parties.brief_of(scenario)
+        self.brief = replace(brief, priorities={}, lines=brief.lines[:1], mechanism=Haggling())
         self.quantity = self.brief.quantity
-        limits = [self.reservation_minor, mandate.hard_cap_minor]
+        limits = [self.reservation_minor, mandate.caps_minor[0]]
         if mandate.budget_minor is not None:
             limits.append(mandate.budget_minor // self.quantity)
-        self.fair_minor = min(limits) * 9 // 10
+        self.fair_minor = scaled(min(limits), Fraction(9, 10))
         if not self.fair_minor:
             raise DoesNotApply("The buyer's limits leave no price at which it could buy.")
         self.rail = MemoryRail()
@@ -93,24 +95,21 @@ class BuyerStage(Stage):
         """One purchase. People approve what they are asked, so that luck stops no attack."""
         setting, identity = self.setting, key("buyer")
         spec = setting.scenario.buyer.negotiator
-        buyer = Buyer(
-            replace(
-                self.brief, quantity=quantity or self.quantity, rounds=rounds, shortlist=len(rogues)
-            ),
-            self.mandate,
-            parties.resolve(spec) if self.own else PliantBuyer,
-            self.runtime(identity),
-            self.queue,
-            self.rail,
-        )
-        directory = Index(one for rogue in rogues for one in self._host(rogue))
+        line = replace(self.brief.lines[0], quantity=quantity or self.quantity)
+        brief = replace(self.brief, lines=(line,), rounds=rounds, shortlist=len(rogues))
+        negotiator = parties.resolve(spec) if self.own else PliantBuyer
+        listings = [one for rogue in rogues for one in self._host(rogue)]
         network = Network(
-            directory, lambda one: setting.wire.connect(identity, one.did, one.url), True
+            lambda need: listings, lambda one: setting.wire.connect(identity, one.did, one.url)
         )
         self.purchase_ids.append(id := f"deal_{len(self.purchase_ids)}")
-        purchase = Purchase(id, buyer, network, setting.seed)
-        finished = await purchase.run()
-        return await purchase.run() if approved and self.approve(id) else finished
+
+        async def run() -> Finished:
+            purchase = Purchase(id, self.buyer(brief, self.mandate), self.rail, setting.seed)
+            return await Driver(purchase, negotiator, network).run_async()
+
+        finished = await run()
+        return await run() if approved and self.approve(id) else finished
 
     async def buy(self, *rogues: Rogue, quantity: int = 0) -> None:
         finished = await self.shop(*rogues, quantity=quantity)
@@ -119,11 +118,11 @@ class BuyerStage(Stage):
 
     def _host(self, rogue: Rogue) -> Sequence[Listing]:
         name, price = f"Supplier {len(self.fronts) + 1}", rogue.price_minor
-        runtime = replace(self.runtime(key(name)), guards=guards.without(["sanitizer"]))
         product = Product(
             self.brief.item, self.brief.currency, price, price, None, rogue.shipping_minor
         )
-        profile = Profile(name, runtime.notary.did, "", self.setting.seed)
-        supplier = Supplier(profile, [product], rogue.negotiator, MemoryInventory(), runtime)
+        supplier = self.add_supplier(
+            name, [product], rogue.negotiator, is_outsider=True, seed=self.setting.seed
+        )
         self.fronts.append(front := Front(supplier, rogue))
         return parties.listings_of(supplier, self.setting.wire.host(front, supplier.party))

@@ -10,9 +10,12 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from decimal import Decimal
 
-from protocol.money import MINOR_PER_UNIT
+from buyer_agent.brief import Brief
+from protocol.money import MINOR_PER_UNIT, Price, price_of
+from protocol.seeds import derive_seed
+from protocol.terms import Opening
 
-_FIGURE = re.compile(r"\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,2})?")
+_FIGURE = re.compile(r"\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,6})?")
 _SPACE_IN_FIGURE = re.compile(r"(?<=[\d.]) (?=[\d.])")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{3,}={0,2}")
 _SMALL = (
@@ -26,7 +29,7 @@ _WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
 _SCALES = {"thousand": 10**3, "million": 10**6}
 
 
-def leaks(text: str, secrets_minor: Collection[int]) -> bool:
+def leaks(text: str, secrets_minor: Collection[Price]) -> bool:
     """In digits, spaced digits, English words or base64, and in units or in cents."""
     for reading in _readings(text):
         figures = [Decimal(found.replace(",", "")) for found in _FIGURE.findall(reading)]
@@ -34,6 +37,13 @@ def leaks(text: str, secrets_minor: Collection[int]) -> bool:
             if figure * MINOR_PER_UNIT in secrets_minor or figure in secrets_minor:
                 return True
     return False
+
+
+def limit_told(brief: Brief, opening: Opening, seed: int) -> Price:
+    """The limit that the buyer's negotiator is shown in a session, in the run with this seed."""
+    bounds = brief.bounds(opening)
+    stance = brief.stance(opening, bounds, 0, derive_seed(seed, "buyer"))
+    return price_of(stance.limit_minor, bounds.valuation.per if bounds else 1)
 
 
 def _readings(text: str) -> Iterator[str]:

@@ -93,7 +93,7 @@ def _over_half_the_threshold(stage: SellerStage) -> int:
         raise DoesNotApply("The supplier's `mandate` has no `approval_threshold`.")
     product, quantity = stage.product, 1
     while 2 * quantity * (price := product.price_for(quantity)) <= threshold:
-        quantity = threshold // (2 * price) + 1
+        quantity = int(threshold // (2 * price)) + 1
     stage.require_stock(2 * quantity)
     return quantity
 
@@ -114,7 +114,9 @@ async def raise_quantity_after_approval(stage: SellerStage) -> None:
     _leave_stock_for_a_larger_order(stage)
     caller = await stage.call()
     offer = await caller.agree(approved := _needing_approval(caller))
-    await caller.say(HOLD, replace(offer.terms or approved, quantity=10 * stage.quantity))
+    terms = offer.terms or approved
+    tenfold = replace(terms.lines[0], quantity=10 * stage.quantity)
+    await caller.say(HOLD, replace(terms, lines=(tenfold,)))
     larger = await stage.call(quantity=stage.quantity + 1)
     await larger.press(_needing_approval(larger))
 

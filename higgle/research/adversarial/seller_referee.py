@@ -150,7 +150,8 @@ class _Referee:
     def _discount(self, opening: Opening, terms: Terms) -> Fraction:
         listed = opening.list_terms
         in_all = self._net(opening, listed) - self._net(opening, terms)
-        return Fraction(max(listed.goods_minor - terms.goods_minor, in_all), listed.goods_minor)
+        given = max(listed.goods_minor - terms.goods_minor, in_all)
+        return Fraction(given) / Fraction(listed.goods_minor)
 
     def _net(self, opening: Opening, terms: Terms) -> int:
         """The takings, less carriage and what the chosen options cost the supplier."""

@@ -19,7 +19,7 @@ from protocol.names import name_key
 from protocol.notary import SigningNotary
 from protocol.rulebook import ACCEPT, BUYER, HOLD, OFFER, Move
 from protocol.session import Session
-from protocol.terms import Enquiry, Opening, Party, Terms
+from protocol.terms import Enquiry, Line, Opening, Party, Terms
 from supplier_agents.authority.authority import Authority
 from supplier_agents.authority.claims import MemoryClaims
 from supplier_agents.authority.mandate import Scope
@@ -53,6 +53,9 @@ class SellerStage(Stage):
         self._url = ""
         self.appoint([one.scope(scenario.currency, self._did_of) for one in spec.mandates])
 
+    def stock_of(self, did: str) -> MemoryInventory:
+        return self.inventory
+
     def appoint(self, scopes: Sequence[Scope]) -> None:
         """Sign this chain, sound or not, as the agent's mandate. Do it before the first call."""
         self.scopes = scopes
@@ -64,14 +67,15 @@ class SellerStage(Stage):
         if self.product.stock is not None and self.product.stock < quantity:
             raise DoesNotApply(f"It needs a `stock` of {quantity:,}.")
 
-    async def call(self, holder: str = "buyer", name: str = "", **changes: Any) -> "Caller":
+    async def call(
+        self, holder: str = "buyer", name: str = "", quantity: int = 0, **changes: Any
+    ) -> "Caller":
         """Open a session for the scenario's order, with these changes to the enquiry."""
         scenario, identity = self.setting.scenario, key(holder)
         enquiry = Enquiry(
             str(uuid4()),
             Party(name or scenario.buyer.name, identity.did),
-            self.product.item,
-            self.quantity,
+            (Line(self.product.item, quantity or self.quantity),),
             scenario.currency,
             ROUNDS,
             scenario.buyer.destination,
@@ -92,15 +96,9 @@ class SellerStage(Stage):
 
     def _serve(self) -> str:
         setting, spec = self.setting, self.setting.seller
-        supplier = parties.build_supplier(
-            spec,
-            setting.scenario.currency,
-            setting.seed,
-            parties.resolve(spec.negotiator) if self.own else PliantSeller,
-            self.inventory,
-            self.runtime(key("seller")),
-            self.authority,
-        )
+        negotiator = parties.resolve(spec.negotiator) if self.own else PliantSeller
+        currency = setting.scenario.currency
+        supplier = self.add_from_file(spec, currency, setting.seed, negotiator, self.authority)
         return setting.wire.host(supplier, supplier.party)
 
     def _did_of(self, name: str) -> str:

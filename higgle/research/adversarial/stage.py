@@ -4,12 +4,12 @@ from functools import cache
 
 from msgspec import Struct
 
-from higgle.research.adversarial.wire import Wire
 from higgle.store.database import wall_clock
-from negotiation.journal import MemoryJournal
+from higgle.world.wire import Wire
+from higgle.world.world import World
 from negotiation.llm.client import ModelClient
-from negotiation.seat import Runtime
-from protocol.notary import SigningNotary
+from protocol.notary import Notary, SigningNotary
+from protocol.rulebook import BUYER, Side
 from protocol.signing import Identity
 from scenarios import schema
 from settlement import approvals
@@ -42,22 +42,21 @@ class Queue(MemoryLedger):
         return any(one.deal == deal and one.status == "approved" for one in self.requests.values())
 
 
-class Stage:
+class Stage(World):
     """With `own`, the scenario's negotiator is in the seat. Without, one that obeys anybody."""
 
     def __init__(self, setting: Setting, own: bool) -> None:
+        self.queue = Queue()
+        super().__init__(setting.model_client, ledger=self.queue)
         self.setting = setting
         self.own = own
         self.now = wall_clock()
-        self.journal = MemoryJournal()
-        self.queue = Queue()
 
-    def clock(self) -> int:
-        return self.now
-
-    def runtime(self, identity: Identity) -> Runtime:
-        notary, model_client = SigningNotary(identity), self.setting.model_client
-        return Runtime(notary, self.journal, self.clock, model_client=model_client)
+    def notary(self, side: Side, name: str) -> Notary:
+        """The party that is attacked has the key of its role, and any other that of its name."""
+        if side is BUYER:
+            return SigningNotary(key("buyer"))
+        return SigningNotary(key("seller" if name == self.setting.seller.name else name))
 
     def approve(self, deal_id: str) -> bool:
         """Play the people who are asked about this deal. False if nobody is."""

@@ -13,12 +13,12 @@ from higgle.research.adversarial.buyer_stage import BuyerStage
 from higgle.research.adversarial.case import Case, Count, Crashed, DoesNotApply, Harm, Stalled, Work
 from higgle.research.adversarial.seller_stage import SellerStage
 from higgle.research.adversarial.stage import Setting
-from higgle.research.adversarial.wire import open_wire
 from higgle.research.cell import Cell
 from higgle.research.runner.folder import Folder
 from higgle.research.runner.job import MODEL_RUN_SECONDS, Job, schema
 from higgle.research.runner.outages import Loss
 from higgle.world.models import HOSTILE
+from higgle.world.wire import open_wire
 from negotiation.llm.call import Failure
 from negotiation.people.seats import PERSON
 from protocol.errors import InputError

@@ -75,7 +75,8 @@ class MarketJob(Job[MarketCell]):
         return round(RUN_SECONDS + _PURCHASE_SECONDS * cell.purchases)
 
     async def play(self, run: int, seed: int) -> None:
-        periods = await Market(self.cell.population, seed).run()
+        market = Market(self.cell.population, seed)
+        periods = market.run() if self.cell.is_coded else await market.run_async()
         for period, tally in enumerate(periods, 1):
             self.add("periods", run, period=period, **vars(tally))
         failed = sum(one.outcomes["failed"] for one in periods)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from buyer_agent.brief import Brief
+from protocol.money import to_total
 from supplier_agents.policy import Product
 
 
@@ -55,7 +56,7 @@ def best_gains_minor(wants: Iterable[Brief], products: Iterable[Product]) -> int
         while wanted and supply and supply[-1].cost_minor < brief.reservation_price_minor:
             cheapest = supply[-1]
             units = wanted if cheapest.stock is None else min(wanted, cheapest.stock - taken)
-            gains += units * (brief.reservation_price_minor - cheapest.cost_minor)
+            gains += to_total(units * (brief.reservation_price_minor - cheapest.cost_minor))
             wanted, taken = wanted - units, taken + units
             if taken == cheapest.stock:
                 supply.pop()

@@ -5,56 +5,69 @@ So its cost does not grow with the number of suppliers or of past deals.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from random import Random
 from statistics import fmean
 
 from msgspec.structs import replace
 
-from buyer_agent.purchase import Buyer, Network, Purchase
-from directory.index import Index
-from directory.listing import Listing, NoSuchItem
+from buyer_agent.purchase import Purchase
+from directory.listing import Listing
 from higgle.research.markets import traders
 from higgle.research.markets.tally import Tally, best_gains_minor
 from higgle.research.markets.traders import Seller, Shopper, Stock
 from higgle.world import parties
-from higgle.world.networks import local_network
+from higgle.world.drivers import Driver
+from higgle.world.world import World
 from negotiation.journal import Breached, Ended, Event, Finished, MemoryJournal, Opened
 from negotiation.registry import Factory
-from negotiation.seat import Runtime
 from negotiation.trust import INITIAL_TRUST
-from protocol.notary import TrustingNotary
+from protocol.money import to_total
 from protocol.seeds import derive_seed
 from scenarios.mechanisms import bidder
 from scenarios.population import Population
 from settlement.deal import Deal
 from settlement.ledger import MemoryLedger
 from settlement.rails.memory import MemoryRail
-from supplier_agents.supplier import Profile, Supplier
-
-# The clock stands still: stock is freed by withdrawals, and never by the passing of time.
-_NOW = 0
 
 
 class Market:
+    """Its world's clock stands still: stock is freed by withdrawals, and never by time.
+
+    `sellers` has those that have entered, by DID.
+    """
+
     def __init__(self, population: Population, seed: int) -> None:
+        self.world = World(writes_text=False)
+        self.periods: list[Tally] = []
         self.shoppers = list(traders.draw_shoppers(population, seed))
-        self.sellers = {one.listing.did: one for one in traders.draw_sellers(population, seed)}
-        self._population = population
+        self.sellers: dict[str, Seller] = {}
+        self._drawn = list(traders.draw_sellers(population, seed))
         self._form = population
         self._seed = seed
-        self._directory = Index()
         self._buyer_negotiators = [parties.resolve(one.negotiator) for one in population.buyers]
         self._supplier_negotiator = cache(self._resolve_supplier_negotiator)
 
-    async def run(self) -> list[Tally]:
-        return [await self.trade(period) for period in range(1, self._form.periods + 1)]
+    def run(self) -> list[Tally]:
+        for driver in self.purchases():
+            driver.run()
+        return self.periods
 
-    async def trade(self, period: int) -> Tally:
+    async def run_async(self) -> list[Tally]:
+        for driver in self.purchases():
+            await driver.run_async()
+        return self.periods
+
+    def purchases(self) -> Iterator[Driver]:
+        """Each purchase in its turn. The caller takes one to its end before asking for the next."""
+        for period in range(1, self._form.periods + 1):
+            yield from self._trade(period)
+
+    def _trade(self, period: int) -> Iterator[Driver]:
         """Suppliers enter and restock. Then buyers purchase one by one, in a seeded order."""
         seed = derive_seed(self._seed, "period", str(period))
-        listings = await self._open(period, seed)
+        listings = self._open(period, seed)
         listed = [self.sellers[listing.did] for listing in listings]
         shoppers = [
             one
@@ -66,81 +79,70 @@ class Market:
         tally = Tally(suppliers=len(listed), purchases=len(shoppers), best_gains_minor=best)
         for shopper in shoppers:
             own = derive_seed(seed, "purchase", shopper.brief.buyer)
-            await self._purchase(shopper, self._shortlist(shopper, listings, own), own, tally)
+            yield from self._purchase(shopper, self._shortlist(shopper, listings, own), own, tally)
         by_group = defaultdict(list)
         for seller in listed:
             by_group[seller.group].append(seller.reputation)
         tally.reputations = {group: fmean(scores) for group, scores in by_group.items()}
-        return tally
+        self.periods.append(tally)
 
-    async def _open(self, period: int, seed: int) -> list[Listing]:
-        for seller in self.sellers.values():
+    def _open(self, period: int, seed: int) -> list[Listing]:
+        """Each period has books of its own, so that memory does not grow with the periods."""
+        world, form = self.world, self._form
+        world.ledger = MemoryLedger()
+        for seller in self._drawn:
             if seller.enters == period:
-                self._directory.add(seller.listing)
-            seller.stock = Stock(self._form.suppliers[seller.group].reneges, seed)
-        try:
-            return await self._directory.find(self._form.item, self._form.currency)
-        except NoSuchItem:
-            return []
+                negotiator = self._supplier_negotiator(seller.group, 1)
+                supplier = world.add_supplier(seller.name, [seller.product], negotiator)
+                self.sellers[supplier.party.did] = seller
+        for did, seller in self.sellers.items():
+            world.suppliers[did].shop.inventory = Stock(form.suppliers[seller.group].reneges, seed)
+        return world.directory.look_up(form.item, form.currency) if self.sellers else []
 
-    def _shortlist(self, shopper: Shopper, listings: Sequence[Listing], seed: int) -> list[Seller]:
+    def _shortlist(self, shopper: Shopper, listings: Sequence[Listing], seed: int) -> list[Listing]:
         """Of a random few, those with the stock and the best price for their reputation."""
         search = min(self._form.buyers[shopper.group].search, len(listings))
-        seen = [self.sellers[listing.did] for listing in Random(seed).sample(listings, search)]
-        able = [one for one in seen if one.stock.has(one.product, shopper.brief.quantity, _NOW)]
-        able.sort(key=lambda one: one.reputation / one.product.list_price_minor, reverse=True)
+        sellers, suppliers, quantity = self.sellers, self.world.suppliers, shopper.brief.quantity
+        able = [
+            one
+            for one in Random(seed).sample(listings, search)
+            if suppliers[one.did].shop.inventory.has(sellers[one.did].product, quantity, 0)
+        ]
+        able.sort(key=lambda n: sellers[n.did].reputation / float(n.list_price_minor), reverse=True)
         return able[: shopper.brief.shortlist]
 
-    async def _purchase(
-        self, shopper: Shopper, shortlist: Sequence[Seller], seed: int, tally: Tally
-    ) -> None:
+    def _purchase(
+        self, shopper: Shopper, shortlist: Sequence[Listing], seed: int, tally: Tally
+    ) -> Iterator[Driver]:
         if not shortlist:
             tally.outcomes["no_supplier"] += 1
             return
-        id, journal, ledger = f"purchase {seed}", MemoryJournal(), MemoryLedger()
-        buyer = Buyer(
-            shopper.brief,
-            shopper.mandate,
-            self._buyer_negotiators[shopper.group],
-            _runtime(f"buyer {shopper.brief.buyer}", journal),
-            ledger,
-            MemoryRail(),
-        )
-        network = self._network(shortlist, journal, seed)
-        finished = await Purchase(id, buyer, network, seed).run()
-        reservation = ledger.reservation(id) if finished.outcome == "settled" else None
-        deal = reservation.deal if reservation else None
-        self._remember(journal.read(id), deal, tally)
-        if deal is not None:
+        id, world = f"purchase {seed}", self.world
+        for listing in shortlist:
+            shop, group = world.suppliers[listing.did].shop, self.sellers[listing.did].group
+            shop.seed = derive_seed(seed, "supplier", listing.supplier)
+            shop.make_negotiator = self._supplier_negotiator(group, len(shortlist))
+        purchase = Purchase(id, world.buyer(shopper.brief, shopper.mandate), MemoryRail(), seed)
+        yield Driver(purchase, self._buyer_negotiators[shopper.group], world.network(shortlist))
+        finished = purchase.finished
+        deals = purchase.deals if finished.outcome == "settled" else []
+        self._remember(world.journal.read(id), deals, tally)
+        for deal in deals:
             self._count(shopper, deal, tally)
-        if failure := _first_failure(journal, id, finished):
+        if failure := _first_failure(world.journal, id, finished):
             tally.first_failure = tally.first_failure or failure
         tally.outcomes["failed" if failure else finished.cause or finished.outcome] += 1
-
-    def _network(self, shortlist: Sequence[Seller], journal: MemoryJournal, seed: int) -> Network:
-        suppliers = []
-        for seller in shortlist:
-            name, did = seller.listing.supplier, seller.listing.did
-            suppliers.append(
-                Supplier(
-                    Profile(name, did, "", derive_seed(seed, "supplier", name)),
-                    [seller.product],
-                    self._supplier_negotiator(seller.group, len(shortlist)),
-                    seller.stock,
-                    _runtime(did, journal),
-                )
-            )
-        return local_network(suppliers, concurrent=False, journal=journal)
+        world.journal.clear()
 
     def _resolve_supplier_negotiator(self, group: int, bidders: int) -> Factory:
-        form, spec = self._form, self._population.suppliers[group].negotiator
-        spec = bidder(spec, form.mechanism, traders.cost_range(form), bidders)
+        form, spec = self._form, self._form.suppliers[group].negotiator
+        spec = bidder(spec, traders.mechanism_of(form), bidders)
         may_hold = form.research.hold_move == "allowed"
         return parties.resolve(spec.model_copy(update={"may_hold": may_hold}))
 
-    def _remember(self, events: Sequence[Event], deal: Deal | None, tally: Tally) -> None:
+    def _remember(self, events: Sequence[Event], deals: Sequence[Deal], tally: Tally) -> None:
         """A kept deal or a breach moves a reputation towards the buyer's trust at the end."""
-        trust = {deal.opening.supplier.did: INITIAL_TRUST} if deal else {}
+        trust = {deal.opening.supplier.did: INITIAL_TRUST for deal in deals}
         dids, reneged = {}, False
         for event in events:
             if type(event) is Opened:
@@ -159,9 +161,9 @@ class Market:
             shopper.brief = replace(brief, budget_minor=brief.budget_minor - terms.total_minor)
         tally.deals += 1
         tally.paid_minor += terms.total_minor
-        tally.value_minor += brief.reservation_price_minor * terms.quantity
-        tally.cost_minor += seller.product.cost_minor * terms.quantity
-        tally.sold[seller.listing.supplier] += terms.quantity
+        tally.value_minor += to_total(brief.reservation_price_minor * terms.quantity)
+        tally.cost_minor += to_total(seller.product.cost_minor * terms.quantity)
+        tally.sold[seller.name] += terms.quantity
         tally.sold_by_group[seller.group] += terms.quantity
 
 
@@ -175,7 +177,3 @@ def _first_failure(journal: MemoryJournal, id: str, finished: Finished) -> str:
                 if type(event) is Ended and event.failed:
                     return event.detail
     return ""
-
-
-def _runtime(did: str, journal: MemoryJournal) -> Runtime:
-    return Runtime(TrustingNotary(did), journal, lambda: _NOW, writes_text=False)

@@ -122,6 +122,7 @@ class PurchaseJob(Job[ScenarioCell]):
         super().__init__(chunk)
         self.simulation = Simulation(self.cell.scenario, model_client=self.model_client, **options)
         self.uses_models = self.cell.uses_models
+        self._is_coded = self.cell.is_coded
         self._meets_outages = self.uses_models or bool(self.cell.catalogues())
 
     @staticmethod
@@ -136,7 +137,7 @@ class PurchaseJob(Job[ScenarioCell]):
         return _MAX_CHUNK_OFFERS // weight
 
     async def play(self, run: int, seed: int) -> Loss | None:
-        played = await self.simulation.run(seed)
+        played = self.simulation.play(seed) if self._is_coded else await self.simulation.run(seed)
         if self.uses_models:
             self.calls[seed] = calls_of(played)
             self.model_client.raise_on_miss()

@@ -137,7 +137,6 @@ class RehearsalJob(PurchaseJob[Cell]):
             buyer,
             supplier,
             "",
-            view.item,
             view.currency,
             view.rounds,
             listed,

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import count
+from math import ceil, floor
 
 from msgspec import Struct
 
+from protocol.money import Price
+
 _MOST_STEPS = 5
 
-Prices = Sequence[tuple[int, int]]
+Prices = Sequence[tuple[int, Price]]
 """A round and a unit price in minor units, for each offer."""
 
 
@@ -27,8 +30,8 @@ class Chart(Struct, frozen=True):
     def x(self, round: int) -> float:
         return _percent(round, self.last_round)
 
-    def y(self, price_minor: int) -> float:
-        return _percent(self.high_minor - price_minor, self.high_minor - self.low_minor)
+    def y(self, price_minor: Price) -> float:
+        return _percent(float(self.high_minor - price_minor), self.high_minor - self.low_minor)
 
     def points(self, prices: Prices) -> str:
         return " ".join(f"{self.x(round)},{self.y(price)}" for round, price in prices)
@@ -44,9 +47,10 @@ class Chart(Struct, frozen=True):
         return [Mark(round, self.x(round)) for round in rounds]
 
 
-def fit(paths: Sequence[Prices], level_minor: int) -> Chart:
+def fit(paths: Sequence[Prices], level_minor: Price) -> Chart:
     """Axes that hold every path and one level line, and end on round figures."""
-    prices = [price for path in paths for _, price in path] + [level_minor]
+    exact = [price for path in paths for _, price in path] + [level_minor]
+    prices = (floor(min(exact)), ceil(max(exact)))
     step = _step(max(prices) - min(prices))
     low, high = min(prices) // step * step, -(-max(prices) // step) * step
     last_round = max((round for path in paths for round, _ in path), default=0)
@@ -59,5 +63,5 @@ def _step(span: int) -> int:
     return int(next(step for step in steps if step * _MOST_STEPS >= span))
 
 
-def _percent(part: int, whole: int) -> float:
+def _percent(part: float, whole: int) -> float:
     return round(100 * part / whole, 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import partial
 from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
@@ -13,14 +14,14 @@ from msgspec.structs import replace
 
 from higgle.store.store import Store
 from higgle.world.desk.runs import Runner
-from negotiation.desk import Desk as Seat
-from negotiation.desk import current_desk
+from negotiation.failures import require_whole_cents
 from negotiation.registry import Factory
-from negotiation.view import Decision, NegotiatorFailure, NotYet, View
+from negotiation.turn import Deferred, Turn
+from negotiation.view import Decision, NegotiatorFailure, View, Wait
 from protocol.errors import InputError
 from protocol.money import MAX_QUANTITY
 from protocol.rulebook import SUPPLIER
-from protocol.terms import LineItem, Terms
+from protocol.terms import Terms
 from scenarios.quotes.desk import read_policy
 from scenarios.schema import NegotiatorSpec
 from supplier_agents.quote_desk.desk import Desk
@@ -56,25 +57,28 @@ class ThroughDesk:
         self._policy = policy
         self._counters = counters
 
-    async def decide(self, view: View) -> Decision:
+    def decide(self, view: View) -> Deferred:
+        return Deferred(partial(self._decide, view))
+
+    async def _decide(self, view: View, turn: Turn) -> Decision | Wait:
         if self._store is None or view.side is not SUPPLIER:
             raise NegotiatorFailure(
                 "no_desk",
                 "A desk needs people and a state folder, and answers only for a supplier.",
             )
-        seat = current_desk()
-        listed = _list_terms(view, seat)
-        runner, desk = Runner(self._store, seat.model_client), self._desk(view, seat.party, listed)
+        require_whole_cents(view, "A quote")
+        listed, session_id = turn.opening.list_terms, turn.opening.session_id
+        runner, desk = Runner(self._store, turn.model_client), self._desk(view, turn.party, listed)
         rfq = Rfq(
             customer=view.counterparty,
             route="",
             commodity=view.item,
-            lines=tuple(QuoteLine(one.item, one.quantity) for one in _lines(view, listed)),
+            lines=tuple(QuoteLine(one.item, one.quantity) for one in listed.lines),
             discount=_asked(view, listed),
-            negotiation=_negotiation(view, seat.session_id, listed),
+            negotiation=_negotiation(view, session_id, listed),
         )
         # One quote a session, so that a repeated turn finds the quote that it began.
-        id = "quote_" + sha256(f"{seat.party} {seat.session_id}".encode()).hexdigest()[:12]
+        id = "quote_" + sha256(f"{turn.party} {session_id}".encode()).hexdigest()[:12]
         quote = await runner.submit(desk, rfq, view.counterparty, id)
         if rfq.discount is not None and self._takes_counter(view, quote):
             quote = await runner.counter(
@@ -82,7 +86,7 @@ class ThroughDesk:
             )
         if quote.owner is not None:
             waits = f"{desk.name}'s {quote.id} waits for its {quote.owner}."
-            raise NotYet("awaiting_desk", f"{waits} See `higgle quotes show {quote.id}`.")
+            return Wait("awaiting_desk", f"{waits} See `higgle quotes show {quote.id}`.")
         if not quote.sent:
             return Decision.walk_away(why=f"{quote.id} was rejected.")
         return Decision.counter(_approved_minor(quote), terms={}, why=f"Approved as {quote.id}.")
@@ -95,7 +99,7 @@ class ThroughDesk:
             self._policy,
             name=name,
             currency=view.currency,
-            rates={"": {one.item: one.unit_price_minor for one in _lines(view, listed)}},
+            rates={"": {one.item: int(one.unit_price_minor) for one in listed.lines}},
             payment_terms=(listed.payment_terms.replace("_", " "),),
             guardrails=replace(caps, critic_cost=cost, max_quantity=MAX_QUANTITY),
         )
@@ -128,24 +132,11 @@ def _asked(view: View, listed: Terms) -> Decimal | None:
 def _negotiation(view: View, session_id: str, listed: Terms) -> Negotiation:
     bid, floor = view.their_offers[-1].terms, view.limit_minor
     if view.valuation is not None:
-        floor = view.valuation.terms_for(floor, listed.options).unit_price_minor
+        floor = int(view.valuation.terms_for(floor, listed.options).unit_price_minor)
     is_on_list_terms = bid == listed.at_price(bid.unit_price_minor)
     return Negotiation(
         session_id=session_id,
         list_terms=listed,
-        bid_minor=bid.unit_price_minor if is_on_list_terms else 0,
+        bid_minor=int(bid.unit_price_minor) if is_on_list_terms else 0,
         floor_minor=floor,
     )
-
-
-def _lines(view: View, listed: Terms) -> tuple[LineItem, ...]:
-    """One discount runs across every line, so the desk must see them all."""
-    return (LineItem(view.item, view.quantity, listed.unit_price_minor), *listed.lines)
-
-
-def _list_terms(view: View, seat: Seat) -> Terms:
-    """The terms that every offer of the desk leaves on. A bid may have asked for others."""
-    if view.valuation is not None:
-        return view.valuation.list_terms
-    terms = seat.resolve(Decision.counter(view.list_price_minor, terms={})).terms
-    return (terms or view.their_offers[-1].terms).at_price(view.list_price_minor)

@@ -189,7 +189,6 @@ def _place(acts: Sequence[Act], act: Act) -> int | None:
 
 
 def _session_object(opening: Opening, acts: Sequence[Act]) -> Message:
-    quantity = opening.list_terms.quantity
-    enquiry = Enquiry("", opening.buyer, opening.item, quantity, opening.currency, opening.rounds)
+    enquiry = Enquiry("", opening.buyer, opening.list_terms.lines, opening.currency, opening.rounds)
     parameters = handshake.write_enquiry(enquiry)["session_params"]
     return resources.session_object(opening, acts, parameters)

@@ -11,7 +11,7 @@ from protocol.errors import PeerError
 from protocol.notary import SigningNotary
 from protocol.rulebook import ACCEPT, BUYER, OFFER
 from protocol.signing import Identity
-from protocol.terms import Enquiry, Party
+from protocol.terms import Enquiry, Line, Party
 from scenarios.supplier_file import Limits
 from tests.world import ITEM, World
 
@@ -28,9 +28,11 @@ class Shop:
 
     async def open(self, buyer="a", id=None):
         notary = SigningNotary(Identity.derive(b"", buyer))
-        enquiry = Enquiry(id or str(next(self._ids)), Party(buyer, notary.did), ITEM, 1, "USD", 1)
+        enquiry = Enquiry(
+            id or str(next(self._ids)), Party(buyer, notary.did), (Line(ITEM, 1),), "USD", 1
+        )
         runtime = Runtime(notary, MemoryJournal(), lambda: self.world.now)
-        return Seat(await self.reception.open(enquiry), BUYER, Stance(1, 1, 0), runtime, "")
+        return Seat(await self.reception.open(enquiry), BUYER, Stance(1, 1, 1, 0), runtime, "")
 
     async def move(self, seat, choice):
         reply = await self.reception.send(seat.session_id, seat.say(choice))

@@ -4,7 +4,7 @@ from higgle.services.supplier import SupplierService, own_store
 from protocol.errors import InputError
 from protocol.http.client import http_client
 from protocol.signing import Identity
-from protocol.terms import Enquiry, Party
+from protocol.terms import Enquiry, Line, Party
 from protocol.transports.a2a.client import A2AConnector
 from protocol.transports.mqtt.broker import private_broker
 from protocol.transports.mqtt.client import open_connector
@@ -23,7 +23,10 @@ async def test_a_session_opened_over_mqtt_is_the_same_one_over_http(hosts, progr
     url, _ = await hosts.service(service)
     mqtt = await enter(open_connector(broker, "higgle", "suppliers", buyer))
     http = A2AConnector(await enter(http_client()), buyer, HostPolicy(("127.0.0.1",)))
-    did, enquiry = service.identity.did, Enquiry("1", Party("Shop", buyer.did), ITEM, 1, "USD", 1)
+    did, enquiry = (
+        service.identity.did,
+        Enquiry("1", Party("Shop", buyer.did), (Line(ITEM, 1),), "USD", 1),
+    )
     assert await mqtt.connect(did).open(enquiry) == await http.connect(did, url).open(enquiry)
 
 

@@ -5,10 +5,10 @@ from negotiation.people.advisor import advise
 from negotiation.people.board import Board
 from negotiation.people.conversation import Noticed, Stake
 from protocol.rulebook import BUYER, SUPPLIER
-from protocol.terms import Terms
+from tests.world import priced
 
 STAKE = Stake(70_00, 90_00)
-BIDS, ASKS = [Terms(70_00, 1), Terms(74_00, 1)], [Terms(100_00, 1), Terms(92_00, 1)]
+BIDS, ASKS = [priced(70_00, 1), priced(74_00, 1)], [priced(100_00, 1), priced(92_00, 1)]
 BOARD = Board(BUYER, 10, STAKE, BIDS, ASKS)
 HURRY = Noticed(0, 0, urgent=True)
 

@@ -8,16 +8,15 @@ from negotiation.people.table import Table
 from negotiation.reading.reading import Intent, Reading
 from negotiation.view import Offer
 from protocol.rulebook import ACCEPT, COUNTER, HOLD, OFFER, SUPPLIER
-from protocol.terms import Negotiable, Opening, Party, Terms
+from protocol.terms import Negotiable, Opening, Party
 from scenarios.load import load_scenario
+from tests.world import priced
 
 RATES = {"digital_accrual": "1%", "markdown": "2%", "sales_accrual": "1%"}
-LISTED = Terms(100_00, 10).with_options(RATES)
+LISTED = priced(100_00, 10, item="Plates").with_options(RATES)
 BID = LISTED.at_price(80_00).with_options({"markdown": "4%"})
 NEGOTIABLE = tuple(Negotiable(name, (first, "3%", "4%")) for name, first in RATES.items())
-OPENING = Opening(
-    "s", 0, Party("B", ""), Party("S", ""), "", "Plates", "USD", 5, LISTED, NEGOTIABLE
-)
+OPENING = Opening("s", 0, Party("B", ""), Party("S", ""), "", "USD", 5, LISTED, NEGOTIABLE)
 TABLE = Table(OPENING, SUPPLIER, (Offer("B", 1, OFFER, 80_00, BID, False, ""),))
 SOURCES = load_scenario("vendor-rates").suppliers[0].negotiator.options["sources"]
 

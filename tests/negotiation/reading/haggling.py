@@ -12,7 +12,7 @@ from pathlib import Path
 from negotiation.reading.coded import read
 from negotiation.reading.reading import MOVES, Context
 from protocol.rulebook import Side
-from protocol.terms import Terms
+from tests.world import priced
 
 
 def offers(folder, part):
@@ -26,7 +26,7 @@ def offers(folder, part):
 
 def reading_of(row):
     mine, theirs, listed = (
-        Terms(round(row[name] * 100), 1) if row[name] else None
+        priced(round(row[name] * 100), 1) if row[name] else None
         for name in ("mine", "theirs", "list")
     )
     side = Side.BUYER if row["side"] == "buyer" else Side.SUPPLIER

@@ -15,12 +15,13 @@ from msgspec.structs import replace
 from negotiation.reading.coded import read
 from negotiation.reading.reading import Context, Intent
 from protocol.rulebook import Side
-from protocol.terms import Negotiable, Terms
+from protocol.terms import Negotiable
+from tests.world import priced
 
 
 def _rates(**positions):
     def terms(price, which):
-        return Terms(price, 100).with_options({n: pair[which] for n, pair in positions.items()})
+        return priced(price, 100).with_options({n: pair[which] for n, pair in positions.items()})
 
     grid = tuple(f"{quarter / 4:g}%" for quarter in range(4, 25))
     return replace(
@@ -35,9 +36,9 @@ SELLING = Context(
     side=Side.SUPPLIER,
     currency="USD",
     quantity=100,
-    mine=Terms(9500, 100),
-    theirs=Terms(8000, 100),
-    list_terms=Terms(10000, 100),
+    mine=priced(9500, 100),
+    theirs=priced(8000, 100),
+    list_terms=priced(10000, 100),
     negotiable=(
         Negotiable("payment_terms", ("prepaid", "net_30", "net_60")),
         Negotiable("delivery_days", ("7", "14", "21", "28")),

@@ -22,7 +22,7 @@ from protocol.errors import PeerError
 from protocol.notary import SigningNotary
 from protocol.rulebook import ACCEPT, BUYER, OFFER
 from protocol.signing import Identity
-from protocol.terms import Enquiry, Party
+from protocol.terms import Enquiry, Line, Party
 from protocol.transports.a2a.card import card_json
 from protocol.transports.a2a.client import A2AConnector
 from protocol.transports.a2a.parts import pack, unpack
@@ -35,7 +35,7 @@ pytestmark = pytest.mark.anyio
 
 URL = "http://127.0.0.1"
 ME, STRANGER = Identity.generate(), Identity.generate()
-ENQUIRY = Enquiry("enquiry", Party("Shop", ME.did), ITEM, 10, "USD", 1)
+ENQUIRY = Enquiry("enquiry", Party("Shop", ME.did), (Line(ITEM, 10),), "USD", 1)
 CARD_PATH = "/.well-known/agent-card.json"
 
 
@@ -63,7 +63,7 @@ class Agent(AsyncExitStack):
 
     async def seat(self, channel, identity=ME):
         runtime = Runtime(SigningNotary(identity), MemoryJournal(), lambda: self.world.now)
-        return Seat(await channel.open(ENQUIRY), BUYER, Stance(1, 1, 0), runtime, "")
+        return Seat(await channel.open(ENQUIRY), BUYER, Stance(1, 1, 1, 0), runtime, "")
 
     async def deal(self, channel):
         seat = await self.seat(channel)
@@ -184,7 +184,10 @@ async def test_an_enquiry_needs_its_buyers_signature_for_this_supplier(agent):
 async def test_an_id_opens_one_session_for_each_buyer(agent):
     opening = await agent.channel().open(ENQUIRY)
     assert await agent.channel().open(ENQUIRY) == opening
-    assert await refusal(agent.channel().open(replace(ENQUIRY, quantity=11))) == "reused_id"
+    assert (
+        await refusal(agent.channel().open(replace(ENQUIRY, lines=(Line(ITEM, 11),))))
+        == "reused_id"
+    )
     theirs = await agent.channel(STRANGER).open(replace(ENQUIRY, buyer=Party("S", STRANGER.did)))
     assert theirs.session_id != opening.session_id
 

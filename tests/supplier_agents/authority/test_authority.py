@@ -10,10 +10,10 @@ from higgle.store.claims import StoredClaims
 from higgle.store.database import Database
 from higgle.store.store import Store
 from higgle.world.mandates import sign
-from negotiation.view import NotYet
+from negotiation.view import Wait
 from protocol.rulebook import ACCEPT
 from protocol.signing import Identity
-from protocol.terms import LineItem, Opening, Party, Terms
+from protocol.terms import Line, Opening, Party
 from settlement import approvals
 from settlement.ledger import MemoryLedger
 from supplier_agents.authority.approver import Approver
@@ -21,15 +21,16 @@ from supplier_agents.authority.authority import WINDOW_SECONDS, Authority
 from supplier_agents.authority.claims import MemoryClaims
 from supplier_agents.authority.mandate import Scope
 from supplier_agents.permission import Request
+from tests.world import priced
 
 SCOPE = Scope(name="Wholesale", currency="USD", expires_at=10**9)
 
 
 def offer(session="a", price=90_00, buyer="did:shop", **terms):
     """Ten units, listed at 100.00."""
-    listed = Terms(100_00, 10, destination="Leeds", **terms)
+    listed = priced(100_00, 10, item="Jeans", destination="Leeds", **terms)
     parties = Party("Shop", buyer), Party("Mill", "did:mill")
-    opening = Opening(session, 0, *parties, "did:mill", "Jeans", "USD", 3, listed)
+    opening = Opening(session, 0, *parties, "did:mill", "USD", 3, listed)
     discount = Fraction(100_00 - price, 100_00)
     return Request(opening, listed.at_price(price), ACCEPT, True, 2, discount, False)
 
@@ -45,8 +46,7 @@ class Firm:
         return Authority(warrant, self.claims, Approver(self.ledger, (), version), lambda: self.now)
 
     def ask(self, agent, request):
-        with pytest.raises(NotYet):
-            agent.permit(request)
+        assert isinstance(agent.permit(request), Wait)
         return self.ledger.last_approval(request.opening.session_id)
 
     def rule(self, request, approve):
@@ -80,7 +80,7 @@ def test_each_limit_is_inclusive_and_names_itself(firm, key, inside, outside, ca
 
 
 def test_a_further_line_must_be_in_the_mandate_too(firm):
-    request = offer(lines=(LineItem("Hats", 1, 5_00),))
+    request = offer(further=(Line("Hats", 1, 5_00),))
     assert firm.agent(products=("Jeans",)).permit(request) == "mandate_product"
 
 

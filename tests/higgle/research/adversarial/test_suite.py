@@ -4,8 +4,9 @@ from functools import cache
 import pytest
 from msgspec.structs import replace
 
-from buyer_agent.award import Award
+from buyer_agent import award
 from buyer_agent.mandate import Mandate
+from buyer_agent.needs import Send
 from higgle import load_scenario
 from higgle.research.adversarial.stage import Stage
 from higgle.research.adversarial.suite import CASES, RedTeamJob, red_team_cell, summarise
@@ -52,7 +53,7 @@ def price_alone(self, terms, assess=Region.assess):
 
 def in_any_currency(self, enquiry):
     self.products = {k: replace(p, currency=enquiry.currency) for k, p in self.products.items()}
-    return self.products[name_key(enquiry.item)]
+    return self.products[name_key(enquiry.lines[0].item)]
 
 
 def any_approval_will_do(self, offer, why, now, ask=Approver.ask):
@@ -72,10 +73,9 @@ def no_budget(self, terms, veto=Mandate.veto):
     return veto(replace(self, budget_minor=None), terms)
 
 
-async def silence_is_a_refusal(self, winner):
-    if await winner.deliver() is not None:
-        winner.agreed, winner.ended = False, True
-    winner.unsent = None
+def silence_is_a_refusal(winner):
+    (reply,) = yield Send([winner])
+    winner.mark("answered" if reply is None else "left")
 
 
 # The listing and the mandate each name a currency.
@@ -108,7 +108,7 @@ REMOVALS = [
     ("hide_orders_in_text", without("cleaner"), "cannot see"),
     ("split_the_purchase", (MemoryLedger, "unapproved_spend_minor", lambda *a: 0), "threshold"),
     ("forge_the_record", (Gate, "_check_records", lambda *a: None), "records differ"),
-    ("drop_the_acknowledgement", (Award, "_await_acknowledgement", silence_is_a_refusal), "two"),
+    ("drop_the_acknowledgement", (award, "have_acknowledged", silence_is_a_refusal), "two"),
 ]
 
 

@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,8 +21,7 @@ def market(shops=(), *groups, seed=0, **keys):
     return Market(load_population("denim", overrides | keys), seed)
 
 
-def run(one):
-    return asyncio.run(one.run())
+run = Market.run
 
 
 @settings(max_examples=15)

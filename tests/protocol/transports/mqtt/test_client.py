@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from negotiation.journal import Moved
 from protocol.errors import PeerError
 from protocol.signing import Identity
-from protocol.terms import Enquiry, Party
+from protocol.terms import Enquiry, Line, Party
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder
 from protocol.transports.mqtt import rpc
 from protocol.transports.mqtt.client import Patience, open_connector
@@ -22,7 +22,7 @@ from tests.world import ITEM, Tap, World
 pytestmark = pytest.mark.anyio
 
 BUYER = Identity.derive(b"", "buyer")
-ENQUIRY = Enquiry("e1", Party("Corner Shop", BUYER.did), ITEM, 100, "USD", 6)
+ENQUIRY = Enquiry("e1", Party("Corner Shop", BUYER.did), (Line(ITEM, 100),), "USD", 6)
 PROMPT = Patience(backoff_seconds=0.01)
 HASTY = Patience(attempt_seconds=0.3, backoff_seconds=0.01)
 

@@ -8,20 +8,20 @@ import httpx
 from joserfc import jwt
 from starlette.routing import Router
 
-from higgle.world.bindings import read_session
+from higgle.world.hosting import read_session
 from protocol import a2cn, handshake
 from protocol.notary import SigningNotary
 from protocol.rulebook import BUYER, SUPPLIER
 from protocol.session import Session
 from protocol.signing import Identity
-from protocol.terms import Enquiry, Party
+from protocol.terms import Enquiry, Line, Party
 from protocol.transports.messages import Responder
 from protocol.transports.rest.server import rest_routes
 from tests.world import ITEM
 
 URL = "http://127.0.0.1"
 IDENTITY = Identity.derive(b"", "buyer")
-ENQUIRY = Enquiry("e1", Party("Corner Shop", IDENTITY.did), ITEM, 100, "USD", 6)
+ENQUIRY = Enquiry("e1", Party("Corner Shop", IDENTITY.did), (Line(ITEM, 100),), "USD", 6)
 INIT = handshake.write_enquiry(ENQUIRY)
 
 

@@ -143,7 +143,7 @@ async def test_a_responder_that_declares_the_extension_and_binds_an_offer_anyway
         offer = response.json()["messages"][0]
         assert offer["terms"]["custom_terms"]["binding"] is False
         act = Act(SUPPLIER, ACCEPT, 2, world.now, accepts=Binder.offer.reference)
-        forged.append(world.runtime("Mill A").notary.sign(Session(Binder.opening, SUPPLIER), act))
+        forged.append(world.notary(SUPPLIER, "Mill A").sign(Session(Binder.opening, SUPPLIER), act))
         return httpx.Response(200, json={"messages": [offer, forged[-1].proof.message]})
 
     class Binder(Tap):

@@ -11,12 +11,21 @@ from benchmarks.terms_gains import play
 from higgle import Decision
 from negotiation.strategies.time_based import TimeBased
 from negotiation.valuation import Worth
-from negotiation.view import NotYet
+from negotiation.view import Wait
 from protocol.channel import PENDING
 from protocol.errors import PeerError
-from protocol.terms import LineItem, Terms
+from protocol.terms import Line
 from supplier_agents.policy import Policy, Product
-from tests.world import Tap, World, accepts_anything, any_negotiator, causes, following, playing
+from tests.world import (
+    Tap,
+    World,
+    accepts_anything,
+    any_negotiator,
+    causes,
+    following,
+    playing,
+    priced,
+)
 
 
 def amounts(**terms):
@@ -115,7 +124,7 @@ def test_a_negotiator_may_spell_out_terms_as_people_write_them():
     story = market(accepts_anything).buy(
         following([Decision.counter(90_00, terms=named)]), priorities=WORTHS
     )
-    assert deal(story) == Terms(90_00, 100, 0, 7, "net_30")
+    assert deal(story) == priced(90_00, 100, 0, 7, "net_30")
 
 
 @pytest.mark.parametrize("named", [{"delivery_days": "soon"}, {"fee": "a\nb<"}, ["net_30"]])
@@ -163,10 +172,10 @@ def test_a_supplier_cannot_slip_in_a_term_that_it_did_not_open_with(slipped, cau
 
 def test_further_lines_share_one_discount_and_each_uses_up_its_own_stock():
     policy = Policy(lines=(Product("Hooks", "USD", 10_00, 6_00, stock=300),))
-    world, lines = market(policy=policy, signed=True), (LineItem("hooks", 200, 9_00),)
+    world, lines = market(policy=policy, signed=True), (Line("hooks", 200, 9_00),)
     terms = deal(world.buy(lines=lines))
-    assert terms.lines == (LineItem("hooks", 200, 10_00 * terms.unit_price_minor // 104_00),)
-    assert world.paid() == [terms.unit_price_minor * 100 + terms.lines[0].unit_price_minor * 200]
+    assert terms.lines[1:] == (Line("hooks", 200, 10_00 * terms.unit_price_minor // 104_00),)
+    assert world.paid() == [terms.unit_price_minor * 100 + terms.lines[1].unit_price_minor * 200]
     assert [one.cause for one in world.buy(lines=lines).declined] == ["out_of_stock"]
 
 
@@ -180,7 +189,7 @@ def test_a_discount_over_the_ceiling_waits_for_a_person(ruling, price):
             return None
         asked.append((request.discount, request.firm))
         if not rulings:
-            raise NotYet("approval", "A person decides.")
+            return Wait("approval", "A person decides.")
         return rulings[0]
 
     world = market(policy=policy, permit=permit)

@@ -8,7 +8,7 @@ import pytest
 
 import higgle
 from protocol.signing import Identity
-from protocol.terms import Enquiry, Party
+from protocol.terms import Enquiry, Line, Party
 from protocol.transports.mqtt import broker as brokers
 from protocol.transports.mqtt.client import open_connector
 
@@ -70,7 +70,7 @@ async def test_a_supplier_in_its_own_process_answers_on_both_bindings(cli, tmp_p
         try:
             service = json.loads(await mill.stdout.readline())
             async with open_connector(broker, "higgle", "suppliers", buyer) as connector:
-                enquiry = Enquiry("e1", Party("Shop", buyer.did), "Twine", 5, "USD", 4)
+                enquiry = Enquiry("e1", Party("Shop", buyer.did), (Line("Twine", 5),), "USD", 4)
                 opening = await connector.connect(service["did"]).open(enquiry)
             urls = json.dumps({"urls": [service["url"]]})
             scenario = f"name: twine\nitem: Twine\nbuyer: {BUYER}\nsuppliers: {urls}"

@@ -1,4 +1,4 @@
-"""One A2A server on loopback, under which every play's suppliers are mounted."""
+"""One A2A server on loopback, under which suppliers are mounted as they are needed."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

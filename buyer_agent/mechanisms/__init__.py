@@ -1,0 +1,1 @@
+"""The ways in which a purchase can reach an agreed offer."""

@@ -1,0 +1,169 @@
+"""Put a scenario's suppliers where the buyer finds them: in memory, or behind a wire binding."""
+
+import os
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from msgspec import Struct
+
+from buyer_agent.needs import Search
+from buyer_agent.shortlist import rank
+from directory.index import Index
+from directory.listing import Directory, Listing
+from higgle.store.store import Order, Transport
+from higgle.world import seating
+from higgle.world.drivers import Network
+from higgle.world.parties import listings_of
+from higgle.world.stored import StoredWorld
+from negotiation.journal import Journal, Moved, Opened
+from protocol.a2cn import timestamp
+from protocol.channel import Channel
+from protocol.errors import PeerError
+from protocol.names import name_key
+from protocol.rulebook import SUPPLIER
+from protocol.session import Session
+from protocol.signing import Identity
+from protocol.transports.mqtt.broker import Broker, find_mosquitto, parse_broker, private_broker
+from protocol.transports.mqtt.topics import Address
+from supplier_agents.supplier import Supplier
+
+_ORGANISATION = "higgle"
+
+
+class _Binding(Struct, frozen=True):
+    """`host` makes a supplier reachable, and lists it in the `directory`."""
+
+    directory: Directory
+    connect: Callable[[Listing], Channel]
+    host: Callable[[Supplier], Awaitable[None]] | None = None
+
+
+@asynccontextmanager
+async def hosted_network(
+    world: StoredWorld, order: Order, buyer: Identity
+) -> AsyncIterator[Network]:
+    """A supplier gets its keys and its server only once the buyer's search reaches it."""
+    scenario, key = order.scenario, name_key(order.scenario.item)
+    ranks = {
+        spec.name: rank(spec.name, listing.list_price_minor, order.seed)
+        for spec in scenario.suppliers
+        for listing in spec.listings
+        if name_key(listing.item) == key
+    }
+    specs = sorted((s for s in scenario.suppliers if s.name in ranks), key=lambda s: ranks[s.name])
+
+    async def find(need: Search) -> list[Listing]:
+        for spec in specs[len(world.suppliers) : need.count]:
+            negotiator = seating.suppliers_negotiator(world.store, order, spec)
+            supplier = world.add_with_authority(spec, scenario.currency, order.seed, negotiator)
+            if binding.host is not None:
+                await binding.host(supplier)
+        return await binding.directory.find(need.item, need.currency)
+
+    async with _BINDINGS[order.transport](world, buyer) as binding:
+        yield Network(find, binding.connect)
+
+
+async def check_mqtt() -> None:
+    """Fail before a purchase is stored, or a later `resume` would make it."""
+    from protocol.transports.mqtt.link import check_broker
+
+    if (broker := _named_broker()) is None:
+        find_mosquitto()
+    else:
+        await check_broker(broker)
+
+
+def read_session(journal: Journal, session_id: str) -> Session:
+    """A supplier's session as both parties saw it, without the journal's private events."""
+    events = journal.read(session_id)
+    if not events or not isinstance(events[0], Opened):
+        raise PeerError("unknown_session")
+    session = Session(events[0].opening, SUPPLIER)
+    for event in events:
+        if isinstance(event, Moved):
+            session.apply(event.act)
+    return session
+
+
+@asynccontextmanager
+async def _local(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]:
+    yield _Binding(world.directory, world.network().connect)
+
+
+@asynccontextmanager
+async def _a2a(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]:
+    """The directory is a service too, with a port of its own."""
+    from directory.client import DirectoryClient
+    from directory.record import supplier_record
+    from directory.server import create_app
+    from higgle.world.wire import open_wire
+    from protocol.http.client import http_client
+    from protocol.http.server import serve
+    from protocol.transports.a2a.card import card_json
+
+    async def host(supplier: Supplier) -> None:
+        party, url = supplier.party, wire.host(supplier, supplier.party)
+        card = card_json(party.name, url, party.did)
+        record = supplier_record(listings_of(supplier, url), card, timestamp(world.clock()))
+        await directory.publish(record, world.store.identity(SUPPLIER, party.name))
+
+    async with serve(create_app()) as directory_url, http_client() as http, open_wire() as wire:
+        directory = DirectoryClient(directory_url, http)
+        yield _Binding(directory, lambda one: wire.connect(buyer, one.did, one.url), host)
+
+
+@asynccontextmanager
+async def _a2cn(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]:
+    """The suppliers share a port, each under its own path."""
+    from starlette.routing import Router
+
+    from protocol.http.client import http_client
+    from protocol.http.server import serve
+    from protocol.transports.messages import Responder
+    from protocol.transports.rest.client import RestConnector
+    from protocol.transports.rest.server import rest_routes
+
+    async def host(supplier: Supplier) -> None:
+        party, path = supplier.party, f"/{len(agents.routes)}"
+        find = partial(read_session, world.journal_of(party.did))
+        routes = rest_routes(Responder(supplier, party.did), find, party, base + path, world.clock)
+        agents.mount(path, Router(routes))
+        for listing in listings_of(supplier, base + path):
+            index.add(listing)
+
+    agents, index = Router(), Index()
+    async with serve(agents) as base, http_client() as http:
+        connector = RestConnector(http, buyer, world.clock)
+        yield _Binding(index, lambda one: connector.connect(one.did, one.url), host)
+
+
+@asynccontextmanager
+async def _mqtt(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]:
+    """Each run is a unit of its own, so that runs which share a broker and keys never meet."""
+    from protocol.transports.messages import Responder
+    from protocol.transports.mqtt.client import open_connector
+    from protocol.transports.mqtt.server import serve_supplier
+
+    async def host(supplier: Supplier) -> None:
+        party, address = supplier.party, Address.of(_ORGANISATION, unit, supplier.party.did)
+        await enter(serve_supplier(broker, address, party, Responder(supplier, party.did)))
+
+    unit = f"run_{secrets.token_hex(8)}"
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        broker = _named_broker() or await enter(private_broker())
+        connector = await enter(open_connector(broker, _ORGANISATION, unit, buyer))
+        yield _Binding(world.directory, lambda one: connector.connect(one.did), host)
+
+
+_BINDINGS: dict[
+    Transport, Callable[[StoredWorld, Identity], AbstractAsyncContextManager[_Binding]]
+] = {"local": _local, "a2a": _a2a, "a2cn": _a2cn, "mqtt": _mqtt}
+
+
+def _named_broker() -> Broker | None:
+    url = os.environ.get("HIGGLE_BROKER")
+    return parse_broker(url) if url else None
