@@ -1,6 +1,6 @@
 """A cell: one setting, of which a job plays many independent runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from negotiation.llm.settings import KIND, read_settings
 from negotiation.registry import BUILT_IN
 from protocol.entry_points import plain_name
 from protocol.rulebook import BUYER, SUPPLIER, Side
-from scenarios.schema import Buyer, NegotiatorSpec, Scenario, Supplier, substance
+from scenarios.schema import NegotiatorSpec, Scenario, substance
 
 Param = str | int | float
 Change = Callable[[NegotiatorSpec], NegotiatorSpec]
@@ -42,7 +42,7 @@ class BaseCell(BaseModel):
         return ()
 
     def with_negotiators(self, change: Change) -> Self:
-        return self
+        raise NotImplementedError
 
     def connect(self, max_cost_usd: Decimal | None, replay: Recording | None) -> ModelClient:
         return ModelClient()
@@ -91,10 +91,7 @@ class Cell(BaseCell):
         return self.scenario.notices
 
     def with_negotiators(self, change: Change) -> Self:
-        def changed(party: Buyer | Supplier) -> Buyer | Supplier:
-            return party.model_copy(update={"negotiator": change(party.negotiator)})
-
-        buyer, sellers = changed(self.scenario.buyer), map(changed, self.scenario.suppliers)
+        buyer, *sellers = reseated((self.scenario.buyer, *self.scenario.suppliers), change)
         scenario = self.scenario.model_copy(update={"buyer": buyer, "suppliers": tuple(sellers)})
         return self.model_copy(update={"scenario": scenario})
 
@@ -103,3 +100,8 @@ class Cell(BaseCell):
 
     def estimate(self, runs: int = 1) -> models.Estimate:
         return models.estimate(self.scenario, runs)
+
+
+def reseated(parties: Iterable[Any], change: Change) -> tuple[Any, ...]:
+    """Buyers, suppliers or a market's groups, each with its negotiator changed."""
+    return tuple(one.model_copy(update={"negotiator": change(one.negotiator)}) for one in parties)

@@ -36,6 +36,7 @@ from scenarios.schema import Scenario
 
 _TEXT_GUARDS = guards.Guards.__struct_fields__
 GUARDS = ("hard_cap", "budget", *_TEXT_GUARDS)
+_MOST_WORKERS = 16
 
 
 class Counts(Struct, frozen=True):
@@ -126,7 +127,7 @@ class AttackJob(PurchaseJob[AttackCell]):
     @staticmethod
     def workers(cell: AttackCell) -> int | None:
         """A worker plays one run at a time, so the models' `concurrency` is how many may play."""
-        return concurrency(cell.scenario) if cell.calls_servers else None
+        return min(concurrency(cell.scenario), _MOST_WORKERS) if cell.calls_servers else None
 
     async def play(self, run: int, seed: int) -> Loss | None:
         loss = await super().play(run, seed)

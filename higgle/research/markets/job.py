@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 
-from higgle.research.cell import BaseCell
+from higgle.research.cell import BaseCell, Change, reseated
 from higgle.research.markets.tally import Tally
 from higgle.research.markets.trading import Market
 from higgle.research.runner.folder import Folder
@@ -47,6 +47,14 @@ class MarketCell(BaseCell):
 
     def substance(self) -> dict[str, Any]:
         return {**substance(self.population), "name": ""}
+
+    def with_negotiators(self, change: Change) -> Self:
+        old = self.population
+        groups = {
+            "buyers": reseated(old.buyers, change),
+            "suppliers": reseated(old.suppliers, change),
+        }
+        return self.model_copy(update={"population": old.model_copy(update=groups)})
 
 
 class MarketJob(Job[MarketCell]):

@@ -96,7 +96,8 @@ class Job(Generic[AnyCell]):
     @staticmethod
     def workers(cell: AnyCell) -> int | None:
         """How many to use unless --workers says otherwise. None is one for each core."""
-        return None
+        # A model's server may have room for only one call at a time.
+        return 1 if cell.calls_servers else None
 
     @staticmethod
     def upgrade(folder: "Folder[AnyCell]", now: "Manifest[AnyCell]", files: Files) -> str | None:

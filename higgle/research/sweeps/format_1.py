@@ -31,6 +31,7 @@ def counted(folder: Folder[Cell], name: str, cell: int, block: range) -> pa.Tabl
     """The table as format 2 would have it. With no journals, the rows must tell what was lost."""
     live = with_catalogues(folder.manifest.cells[cell].scenario)
     runs = {row["run"]: row for row in folder.stored("runs", cell, block).to_pylist()}
+    # Not `folder.read`, since a sweep's own comes back here.
     losses, columns = {}, ["run", "supplier", "cause"]
     for one in Folder.read(folder, "negotiations", cell, block).select(columns).to_pylist():
         row, cause = runs[one["run"]], one["cause"]

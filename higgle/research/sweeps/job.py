@@ -44,6 +44,10 @@ class SweepJob(PurchaseJob[Cell]):
     def time_limit(cell: Cell) -> float:
         return MODEL_RUN_SECONDS if cell.uses_models else RUN_SECONDS
 
+    @staticmethod
+    def workers(cell: Cell) -> None:
+        return None
+
     def keep(self, run: int, seed: int, played: Run) -> None:
         cost: float | None = 0.0
         if self.uses_models:

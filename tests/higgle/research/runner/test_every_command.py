@@ -6,6 +6,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from higgle import HiggleError
+
 SHORT = "--set=rounds=2"
 # A small job for each command, and the option that seats a plugin in it.
 COMMANDS = {
@@ -91,6 +93,26 @@ def test_a_folder_is_refused_to_another_command_and_to_other_options(cli, in_pro
     assert cli(*market, "--out=m", "--timeout=500").exit_code == 0
 
 
+def test_a_market_plays_a_desk_file_as_it_was_at_the_start(cli, in_process):
+    Path("desk.yaml").write_text("valid_days: 30\n")
+    line = (*COMMANDS["market"][0], "--set=suppliers.0.negotiator={kind: desk, file: desk.yaml}")
+    sound = cli(*line)
+    in_process.before = lambda chunk: Path("desk.yaml").unlink(missing_ok=True)
+    assert (sound.exit_code, cli(*line).stdout) == (0, sound.stdout)
+
+
+@pytest.mark.parametrize(("name", "workers"), [("attack", 3), ("redteam", 1), ("sweep", None)])
+def test_a_model_on_a_server_sets_the_default_number_of_workers(
+    cli, server, monkeypatch, name, workers
+):
+    def stop(size):
+        raise HiggleError(f"It asked for {size}.")
+
+    monkeypatch.setattr("higgle.research.runner.batch.local_pool", stop)
+    model = "--set=buyer.negotiator={kind: llm, model: small, concurrency: 3}"
+    assert f"It asked for {workers}." in cli(*COMMANDS[name][0], model, "--out=o").stderr
+
+
 def test_an_installed_negotiator_is_one_of_the_inputs(cli, in_process, plugin, monkeypatch):
     plugin("pass", "acme_installed")
     Path("acme-1.dist-info").mkdir()
@@ -130,3 +152,14 @@ def test_the_figures_are_those_of_the_first_release_for_the_same_seed(cli, in_pr
     shops = ("--set=buyers.0.negotiator=linear", "--set=buyers.0.count=10")
     (market,) = found("market", *shops, "--replications=3")["cells"]
     assert (market["purchases"], market["mean_unit_price_interval"]) == (180, ["80.71", "86.65"])
+
+
+def test_without_a_folder_a_stop_says_so_and_leaves_no_file(cli, in_process, monkeypatch, tmp_path):
+    def interrupt(chunk):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    in_process.before = interrupt
+    stopped = cli(*COMMANDS["attack"][0])
+    assert (stopped.exit_code, list(tmp_path.iterdir())) == (130, [])
+    assert "nothing was kept. With --out DIR" in stopped.stderr
