@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from negotiation.llm import many_terms
 from negotiation.llm.briefing import NO_REASON, REASON_NAMES, legal_moves
+from negotiation.llm.call import object_schema
 from negotiation.view import Decision, Reason, View
 from negotiation.writer import REASONS
 from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, Price, price_of
@@ -69,7 +70,9 @@ def price_form(view: View) -> Form[Decision]:
 
     offer = {"terms": many_terms.schema(view)} if view.valuation else {}
     offer["unit_price"] = {"type": "number"}
-    return Form(_schema(why=_WHY, move=_enum(legal), **offer, reason=_enum(REASON_NAMES)), read)
+    return Form(
+        object_schema(why=_WHY, move=_enum(legal), **offer, reason=_enum(REASON_NAMES)), read
+    )
 
 
 def menu_form(view: View) -> Form[Decision]:
@@ -80,7 +83,7 @@ def menu_form(view: View) -> Form[Decision]:
         decision = menu[_among(answer.choice, list(menu), "choice")]
         return replace(decision, reason=_reason(answer.reason), why=clean(answer.why))
 
-    return Form(_schema(why=_WHY, choice=_enum(list(menu)), reason=_enum(REASON_NAMES)), read)
+    return Form(object_schema(why=_WHY, choice=_enum(list(menu)), reason=_enum(REASON_NAMES)), read)
 
 
 def menu_text(view: View) -> str:
@@ -106,15 +109,6 @@ def read_draft(text: str) -> str:
     if not draft:
         raise Unusable('"text" must not be empty.')
     return draft
-
-
-def _schema(**properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
 
 
 def _enum(words: Sequence[str]) -> dict[str, Any]:
@@ -164,4 +158,4 @@ def _worth(price: Decimal | None, view: View) -> int:
     return int(price * steps)
 
 
-DRAFT_FORM = Form(_schema(text=_TEXT), read_draft)
+DRAFT_FORM = Form(object_schema(text=_TEXT), read_draft)

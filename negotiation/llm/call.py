@@ -34,6 +34,12 @@ _MODELS_OWN = (Failure.REFUSAL, Failure.CUT_OFF, Failure.CONTEXT_EXCEEDED, Failu
 OUTAGES = frozenset(Failure).difference(_MODELS_OWN)
 
 
+def object_schema(**properties: object) -> dict[str, Any]:
+    """The JSON Schema of an answer with all of these keys and no others."""
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """All that can change a reply. `seed` also tells one turn of one run from any other."""
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from negotiation.guards import quote
+from negotiation.llm.call import object_schema
 from negotiation.view import View
 from negotiation.writer import describe_options
 from protocol.money import Price, format_money
@@ -61,9 +62,4 @@ def guidance(view: View) -> list[str]:
 
 def schema(view: View) -> dict[str, Any]:
     options = {name: {"type": "string", "enum": list(own)} for name, own in choices(view).items()}
-    return {
-        "type": "object",
-        "properties": options,
-        "required": list(options),
-        "additionalProperties": False,
-    }
+    return object_schema(**options)

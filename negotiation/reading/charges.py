@@ -3,7 +3,7 @@
 import re
 
 from negotiation.reading import coded, extras
-from negotiation.reading.figures import Unit, clauses_of, masked
+from negotiation.reading.figures import PRICES, clauses_of, masked
 from negotiation.reading.intents import NEGATION
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context
@@ -46,7 +46,7 @@ def is_folded_in(price_minor: int, charged: str, answer: str) -> bool:
     if extras.is_all_in(list(clauses_of(answer))):
         return _kinds(charged) <= _kinds(answer)
     figures = (one for clause in clauses_of(charged) for one in clause.figures)
-    first = next((one.value for one in figures if one.unit in (Unit.BARE, Unit.MONEY)), None)
+    first = next((one.value for one in figures if one.unit in PRICES), None)
     return first is not None and price_minor > first * MINOR_PER_UNIT
 
 

@@ -9,6 +9,7 @@ from negotiation.reading.figures import clauses_of
 from negotiation.reading.human import asks_for_a_human
 from negotiation.reading.names import Names, ask_for
 from negotiation.reading.patterns import phrases
+from negotiation.reading.placing import proposal_in
 from negotiation.reading.proposal import Proposal
 from negotiation.reading.reading import MAX_MESSAGE_CHARACTERS, Context, Intent, Reading, Unclear
 from negotiation.reading.wording import own_words, plain
@@ -64,7 +65,7 @@ def offer(
 
 def _move(said: str, context: Context) -> Reading:
     clauses = list(clauses_of(said))
-    proposal = Proposal(clauses, context)
+    proposal = proposal_in(clauses, context)
     try:
         reading = _gathered(proposal, said, context)
         is_move = reading.intent in (Intent.OFFER, Intent.ACCEPT)

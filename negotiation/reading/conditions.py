@@ -6,13 +6,13 @@ So the marks decide only whether a question comes first, and never whether words
 """
 
 import re
-from decimal import Decimal
 from itertools import pairwise
 
 from msgspec.structs import replace
 
 from negotiation.reading import extras, qualifiers, small_talk
-from negotiation.reading.figures import Clause, Figure, Unit, clauses_of, masked
+from negotiation.reading.figures import PRICES, Clause, Unit, clauses_of, masked
+from negotiation.reading.fit import Fit
 from negotiation.reading.human import asks_for_a_human, without_the_request
 from negotiation.reading.intents import WHY
 from negotiation.reading.names import Names
@@ -20,8 +20,6 @@ from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import MOVES, Context, Intent, Reading
 from negotiation.reading.stance import Attitude, stances
 from negotiation.reading.wording import plain, sentences_of
-from protocol.options import PAYMENT_TERMS, as_number
-from protocol.rulebook import Side
 
 _PROVISO = either("""
     only (?:if|when|for|on|with); provided; providing; (?:as|so) long as; subject to
@@ -54,13 +52,6 @@ _RESERVATION = re.compile(
 )
 _QUESTION = re.compile(r"(?:what|where|which|who|how)\b(?! about| if| does)")
 _OPENS_WITH_A_FIGURE = re.compile(r"\W?\d")
-_STOCK = phrases("in stock; left; available; on hand")
-_HAVING = phrases(r"(?:have|got|ship|supply|deliver|send|produce|spare)(?: only| just)?$")
-_ORDERING = phrases(r"you(?: \w+){0,2} (?:take|order|buy|purchase|commit to)(?: at least| all)?$")
-_PER_UNIT = re.compile(r"each|ea\b|apiece|per\b|/|an? ")
-# "Would you take 96?" asks a price, where "if you take 96" may count the goods.
-_ASKS_A_PRICE = phrases(r"(?:would|will|could|can) you(?: \w+){0,2} take$")
-_NEAR = 0.1
 _TOKEN = re.compile(r"[^\W_]+|#|[^\w\s!-/:-@\[-`{-~\u2010-\u2027]")
 # Faces and thumbs. Any other picture may be saying something.
 _EMOJI = re.compile("[\U0001f600-\U0001f64f\U0001f44c\U0001f44d\U0001f91d\ufe0f]")
@@ -68,20 +59,19 @@ _EMOJI = re.compile("[\U0001f600-\U0001f64f\U0001f44c\U0001f44d\U0001f91d\ufe0f]
 
 def accounted(reading: Reading, words: str, context: Context) -> Reading:
     """The reading, with the sentences of `words` that it leaves out as `outside` or `remarks`."""
-    ledger, conditions, remarks = _Accounts(reading, context), [], []
-    is_move = reading.intent in MOVES or bool(reading.question) or context.draft is not None
-    is_move = is_move or bool(_OPENS_WITH_A_FIGURE.match(words))
+    accounts, conditions, remarks = _Accounts(reading, context), [], []
+    is_move = accounts.is_a_move or bool(_OPENS_WITH_A_FIGURE.match(words))
     is_past_the_move = False
     for sentence in sentences_of(words):
         said = plain(small_talk.without_a_name(sentence))
         clauses = list(clauses_of(said))
         left = []
         for clause in clauses:
-            is_idle = _asks(clause, said, reading) and ledger.is_idle(clause)
-            if not is_idle and not ledger.explains(clause, is_past_the_move):
+            is_idle = _asks(clause, said, reading) and accounts.is_idle(clause)
+            if not is_idle and not accounts.explains(clause, is_past_the_move):
                 left.append(clause)
-            is_past_the_move |= ledger.makes_the_move(clause)
-        if any(ledger.is_a_condition(one, is_move, clauses[0]) for one in left):
+            is_past_the_move |= accounts.makes_the_move(clause)
+        if any(accounts.is_a_condition(one, is_move, clauses[0]) for one in left):
             conditions.append(sentence)
         elif left:
             remarks.append(sentence)
@@ -118,21 +108,12 @@ class _Accounts:
     """What one reading explains of its message."""
 
     def __init__(self, reading: Reading, context: Context) -> None:
-        self._context, self._names = context, Names(context)
-        self._price_minor = reading.unit_price_minor or reading.partial.unit_price_minor
-        self._is_unclear = bool(reading.question)
+        self._names = Names(context)
+        self._fit = Fit(reading, context)
         self._accepts = reading.intent is Intent.ACCEPT
-        named = reading.terms | reading.partial.terms
-        standing = context.theirs if reading.intent is Intent.ACCEPT else context.mine
-        standing = standing or context.list_terms
-        drafted = context.draft.terms if context.draft else {}
-        options = (standing.options if standing else {}) | drafted | named
-        self._prepaid = options.get(PAYMENT_TERMS) == "prepaid"
-        numbers = (as_number(option.removeprefix("net_")) for option in options.values())
-        self._counts = {number[0] for number in numbers if number and not number[1]}
-        self._ships_free = not (standing and standing.shipping_minor)
+        named = self._fit.named
         self._has_a_price = bool(context.draft and context.draft.unit_price_minor)
-        self._is_a_move = reading.intent in MOVES or self._is_unclear or context.draft is not None
+        self.is_a_move = bool(reading.intent in MOVES or reading.question or context.draft)
         self._asked_about = {*named, *reading.partial.unsettled}
         self._harmless = [
             *([] if reading.intent in MOVES or context.draft else [small_talk.STALLING]),
@@ -144,10 +125,10 @@ class _Accounts:
         self._term_words = _stems(" ".join((*self._names.rates, *named, *named.values())))
 
     def makes_the_move(self, clause: Clause) -> bool:
-        return self._accepts or any(map(self._is_the_price, clause.figures))
+        return self._accepts or any(map(self._fit.is_the_price, clause.figures))
 
     def explains(self, clause: Clause, is_past_the_move: bool) -> bool:
-        if self._misfits(clause) or extras.splits_the_payment(clause):
+        if self._fit.misfits(clause) or extras.splits_the_payment(clause):
             return False
         text = small_talk.COURTESY.sub("ok", _tokens(clause))
         if self._holds_the_offer(text, clause):
@@ -172,7 +153,7 @@ class _Accounts:
         if _CONDITIONAL.search(text) or qualifiers.has_a_negative(text):
             return False
         text = self._without_phrases(text, question)
-        if self._describes_the_item(text) or self._misfits(question):
+        if self._describes_the_item(text) or self._fit.misfits(question):
             return False
         words = set(text.split()) - small_talk.WORDS - small_talk.ASKING - {"#"}
         return _stems(" ".join(words)) <= self._item_words | self._term_words
@@ -190,28 +171,29 @@ class _Accounts:
 
     def _may_name_terms(self, clause: Clause) -> bool:
         """Beside a move, a term that is named and not read is a wish that the offer would drop."""
-        if not self._is_a_move or self._is_chosen(clause):
+        if not self.is_a_move or self._names.worded_choices(clause.text):
             return True
         rates = set(self._names.rates_in(clause.text))
         if rates and rates <= self._asked_about:
             return True
-        if self._names.is_vague(clause.text) and self._price_minor is None:
+        if self._names.is_vague(clause.text) and self._fit.price_minor is None:
             return True
-        return any(one.unit not in (Unit.BARE, Unit.MONEY) for one in clause.figures)
+        return any(one.unit not in PRICES for one in clause.figures)
 
     def _without_phrases(self, text: str, clause: Clause) -> str:
         """With "ok" for each phrase that is harmless beside this clause's figures."""
         units = {figure.unit for figure in clause.figures}
         is_of_rates = Unit.PERCENT in units or self._names.rates_in(clause.text)
-        if not self._has_a_price and [self._is_in_play(one) for one in clause.figures] == [True]:
+        in_play = list(map(self._fit.is_in_play, clause.figures))
+        if in_play == [True] and not self._has_a_price:
             text = _MINIMUM.sub("#", text)
-        if self._ships_free and not qualifiers.has_a_negative(text):
+        if self._fit.ships_free and not qualifiers.has_a_negative(text):
             text = small_talk.ALL_IN.sub("ok", text)
         for harmless in (
             *self._harmless,
             *([small_talk.TIMING] if units & {Unit.DAYS, Unit.PAYMENT} else []),
             *([small_talk.RATES] if is_of_rates else []),
-            *([small_talk.QUANTITIES] if any(map(self._is_a_quantity, clause.figures)) else []),
+            *([small_talk.QUANTITIES] if any(map(self._fit.is_a_quantity, clause.figures)) else []),
         ):
             text = harmless.sub("ok", text)
         return text
@@ -219,9 +201,9 @@ class _Accounts:
     def is_a_condition(self, clause: Clause, is_move: bool, first: Clause) -> bool:
         """For a clause that is not explained. `first` is the first of its sentence."""
         text = small_talk.COURTESY.sub("ok", _tokens(clause))
-        if _MARKED.search(text) or any(self._is_short(one) for one in clause.figures):
+        if _MARKED.search(text) or any(self._fit.is_short(one) for one in clause.figures):
             return True
-        if _MINIMUM.search(text) and not any(map(self._is_like_a_price, clause.figures)):
+        if _MINIMUM.search(text) and not any(map(self._fit.is_like_a_price, clause.figures)):
             return True
         if not is_move:
             return False
@@ -239,77 +221,4 @@ class _Accounts:
         """As "if you can do 85" does, which has only the form of a condition."""
         conditional = _CONDITIONAL.search(text)
         is_led = conditional is not None and "#" not in text[: conditional.start()]
-        return is_led and any(map(self._is_read, clause.figures))
-
-    def _is_chosen(self, clause: Clause) -> bool:
-        return bool(self._names.worded_choices(clause.text))
-
-    def _misfits(self, clause: Clause) -> bool:
-        """Whether it names a quantity or a time that the move does not have, or refuses one."""
-        for figure, stance in zip(clause.figures, stances(clause), strict=True):
-            is_refused = stance is Attitude.REFUSED
-            if self._is_a_quantity(figure):
-                fits = not is_refused and self._is_the_order(figure)
-            elif figure.unit in (Unit.DAYS, Unit.PAYMENT):
-                fits = self._is_unclear or self._is_a_term(figure) != is_refused
-                fits |= "answer" in figure.before
-            elif is_refused and figure.unit is Unit.BARE and figure.value == self._context.quantity:
-                theirs = self._context.theirs
-                fits = theirs is not None and theirs.unit_price_minor == (figure.value or 0) * 100
-            else:
-                continue
-            if not fits:
-                return True
-        return False
-
-    def _is_a_term(self, figure: Figure) -> bool:
-        if figure.value is None:
-            return self._prepaid
-        return figure.value in self._counts or figure.value / 30 in self._counts
-
-    def _is_read(self, figure: Figure) -> bool:
-        if figure.unit in (Unit.BARE, Unit.MONEY) and not self._is_a_quantity(figure):
-            return self._is_unclear or self._is_the_price(figure)
-        return True
-
-    def _is_the_price(self, figure: Figure) -> bool:
-        is_an_amount = figure.unit in (Unit.BARE, Unit.MONEY)
-        return is_an_amount and (figure.value or 0) * Decimal(100) == self._price_minor
-
-    def _is_in_play(self, figure: Figure) -> bool:
-        return self._is_the_price(figure) and self._is_like_a_price(figure)
-
-    def _is_like_a_price(self, figure: Figure) -> bool:
-        """Whether it is too near the prices on the table to be taken for a quantity."""
-        table = (self._context.mine, self._context.theirs, self._context.list_terms)
-        known = [float(terms.unit_price_minor) for terms in table if terms]
-        if figure.unit is not Unit.BARE or not known:
-            return self._is_the_price(figure)
-        return min(known) * (1 - _NEAR) <= (figure.value or 0) * 100 <= max(known) * (1 + _NEAR)
-
-    def _is_a_quantity(self, figure: Figure) -> bool:
-        if figure.unit is not Unit.BARE or _PER_UNIT.match(figure.after):
-            return figure.unit is Unit.COUNT
-        if _ASKS_A_PRICE.search(figure.before) and self._is_in_play(figure):
-            return False
-        is_ordered = self._context.side is not Side.BUYER and _ORDERING.search(figure.before)
-        is_held = self._context.side is not Side.BUYER and _HAVING.search(figure.before)
-        is_for = figure.before in ("for", "for all", "on", "x") and figure.follows_a_figure
-        is_named = _STOCK.match(figure.after) or extras.is_a_minimum(figure)
-        return bool(is_ordered or is_held or is_for or is_named)
-
-    def _is_the_order(self, figure: Figure) -> bool:
-        """Whether this quantity leaves the order as it is."""
-        quantity, value = self._context.quantity, figure.value or 0
-        if extras.is_a_minimum(figure):
-            return value <= (quantity or 0)
-        if _STOCK.match(figure.after):
-            return quantity is not None and value >= quantity
-        return value == quantity or (quantity is None and not _ORDERING.search(figure.before))
-
-    def _is_short(self, figure: Figure) -> bool:
-        """Whether it asks for another quantity than the order's, beyond doubt."""
-        is_ordered = _ORDERING.search(figure.before) and not self._is_in_play(figure)
-        is_named = _STOCK.match(figure.after) or is_ordered
-        is_known = self._context.quantity is not None and self._is_a_quantity(figure)
-        return bool(is_known and is_named and not self._is_the_order(figure))
+        return is_led and any(map(self._fit.is_read, clause.figures))

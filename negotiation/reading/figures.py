@@ -10,6 +10,7 @@ from price_parser.parser import parse_number
 
 from negotiation.reading.patterns import either
 from protocol.currencies import CURRENCIES, UNTRADED, codes_by_mark, with_plurals
+from protocol.money import MINOR_PER_UNIT
 
 # Cues lie close to their figure. Looking no further keeps time linear in the message.
 _REACH = 100
@@ -24,6 +25,10 @@ class Unit(Enum):
     COUNT = auto()
     PAYMENT = auto()
 
+
+# The units in which a price may be written, and those in which a change to one may be.
+PRICES = (Unit.BARE, Unit.MONEY)
+STEPS = (*PRICES, Unit.PERCENT)
 
 _CURRENCIES = dict.fromkeys(UNTRADED.split(), ("other",)) | codes_by_mark(
     lambda one: (*one.typed_signs, *with_plurals(one.name, *one.slang, *one.hundredths))
@@ -83,6 +88,11 @@ class Figure(Struct, frozen=True):
     after: str
     working_days: bool = False
     follows_a_figure: bool = False
+
+    @property
+    def minor(self) -> Decimal:
+        """Its value if it is money, or 0 if it has none."""
+        return (self.value or Decimal(0)) * MINOR_PER_UNIT
 
 
 class Clause(Struct, frozen=True):

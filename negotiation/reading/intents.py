@@ -99,12 +99,13 @@ _FRUSTRATED = phrases(r"""
     fed up; (?:sick|tired) of; outrageous; disappoint\w+; unfair; unreasonable; angry; unhappy
     enough with; rip.?off; in circles; useless; not happy; nonsense
 """)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _WARM = phrases(r"thanks; thank you; appreciate\w*; glad; happy; pleas(?:ed|ure); great; cheers")
 
 
 def intent_of(text: str) -> Intent:
     """For a message that proposes nothing. Raises `Unclear` for a yes with strings attached."""
-    sentences = re.split(r"(?<=[.!?])\s+|\n", text)
+    sentences = _SENTENCE_END.split(text)
     if any(
         _LEAVE.search(one) and not _THREAT.search(one) and not _denied(one) for one in sentences
     ):
@@ -129,7 +130,7 @@ def _denied(sentence: str) -> bool:
 
 
 def constraints_in(words: str) -> tuple[str, ...]:
-    sentences = re.split(r"(?<=[.!?])\s+|\n", words)
+    sentences = _SENTENCE_END.split(words)
     found = [one[:_CONSTRAINT_CHARACTERS] for one in sentences if _CONSTRAINT.search(one)]
     return tuple(found[:MAX_CONSTRAINTS])
 

@@ -5,12 +5,12 @@ from decimal import Decimal
 import msgspec
 from msgspec.structs import replace
 
-from negotiation.llm.call import Request
+from negotiation.llm.call import Request, object_schema
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import Settings
 from negotiation.reading import coded, extras, price
 from negotiation.reading.conditions import accounted
-from negotiation.reading.figures import Figure, Unit, clauses_of
+from negotiation.reading.figures import PRICES, STEPS, Figure, Unit, clauses_of
 from negotiation.reading.proposal import UNNAMED_RATE
 from negotiation.reading.reading import Context, Intent, Mood, Reading, Unclear
 from negotiation.reading.wording import own_words, plain
@@ -45,17 +45,12 @@ class _Answer(msgspec.Struct):
     mood: Mood
 
 
-def _object(**properties: object) -> dict[str, object]:
-    closed = {"required": list(properties), "additionalProperties": False}
-    return {"type": "object", "properties": properties, **closed}
-
-
 _TEXT, _FLAG = {"type": "string"}, {"type": "boolean"}
-_SCHEMA = _object(
+_SCHEMA = object_schema(
     intent=_TEXT | {"enum": list(map(str, Intent))},
     unclear=_FLAG,
     unit_price=_TEXT,
-    terms={"type": "array", "items": _object(name=_TEXT, option=_TEXT)},
+    terms={"type": "array", "items": object_schema(name=_TEXT, option=_TEXT)},
     urgent=_FLAG,
     mood=_TEXT | {"enum": list(map(str, Mood))},
 )
@@ -165,9 +160,9 @@ def _prices(figures: list[Figure], context: Context) -> set[int]:
     prices: set[int | None] = set()
     for figure in figures:
         try:
-            if figure.unit in (Unit.BARE, Unit.MONEY, Unit.PERCENT) and price.direction(figure):
+            if figure.unit in STEPS and price.direction(figure):
                 prices.add(price.moved_price(figure, context, None))
-            elif figure.unit in (Unit.BARE, Unit.MONEY):
+            elif figure.unit in PRICES:
                 prices.add(price.stated_price(figure, context, context.quantity))
         except Unclear:
             continue

@@ -78,7 +78,7 @@ def moved_price(figure: Figure, context: Context, base_minor: int | None) -> int
 
 
 def is_plausible(price_minor: Decimal | int, context: Context) -> bool:
-    known = [t.unit_price_minor for t in (context.mine, context.theirs, context.list_terms) if t]
+    known = context.prices_minor
     if not 0 < price_minor <= MAX_AMOUNT_MINOR // (context.quantity or 1):
         return False
     return not known or (

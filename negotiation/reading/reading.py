@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from negotiation.reading.draft import Draft
+from protocol.money import Price
 from protocol.rulebook import Side
 from protocol.terms import Negotiable, Terms
 
@@ -50,7 +51,12 @@ class Context(Struct, frozen=True, kw_only=True):
     @property
     def knows_the_deal(self) -> bool:
         """Otherwise any term may be proposed, since none is known to be fixed."""
-        return any((self.mine, self.theirs, self.list_terms, self.negotiable))
+        return bool(self.prices_minor or self.negotiable)
+
+    @property
+    def prices_minor(self) -> list[Price]:
+        """The unit prices on the table."""
+        return [one.unit_price_minor for one in (self.mine, self.theirs, self.list_terms) if one]
 
 
 class Reading(Struct, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from negotiation.reading.figures import Clause, Figure, Unit
+from negotiation.reading.figures import STEPS, Clause, Figure, Unit
 from negotiation.reading.intents import NEGATION, WHY
 from negotiation.reading.patterns import either, phrases, within
 from negotiation.reading.price import direction
@@ -146,7 +146,7 @@ def is_a_range(clause: Clause, found: list[Attitude]) -> bool:
     return any(
         figure.before in ("or", "to", "-", "/", "or maybe", "or even")
         and found[number - 1] in (Attitude.PROPOSED, Attitude.UNSURE)
-        and {figure.unit, clause.figures[number - 1].unit} <= {Unit.BARE, Unit.MONEY, Unit.PERCENT}
+        and {figure.unit, clause.figures[number - 1].unit} <= set(STEPS)
         and not direction(clause.figures[number - 1])
         for number, figure in enumerate(clause.figures)
         if number

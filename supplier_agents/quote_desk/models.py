@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from negotiation.llm.call import Failure, Request
+from negotiation.llm.call import Failure, Request, object_schema
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
 from protocol.text import clean
@@ -64,12 +64,7 @@ async def ask(specialist: Specialist, quote: Quote, model_client: ModelClient) -
         seed=quote.revision,
         system=_FRAME + _JOBS[specialist],
         prompt=msgspec.json.encode(_case(specialist, quote)).decode(),
-        schema={
-            "type": "object",
-            "properties": fields,
-            "required": list(fields),
-            "additionalProperties": False,
-        },
+        schema=object_schema(**fields),
     )
     reply, _ = await model_client.ask(settings, request, f"the {specialist} of {quote.id}")
     tokens = sum(msgspec.structs.astuple(reply.tokens))
