@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from protocol.money import MAX_AMOUNT_MINOR, format_money
 from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
+from scenarios.mandates import ceilings_fault
 from scenarios.problems import quoted
 from scenarios.reader import Entry
 from scenarios.schema import Buyer, BuyerLine, Listing, Scenario, Trade
@@ -51,11 +52,8 @@ def listing_contradictions(listing: Listing, entry: Entry) -> Iterator[str]:
     for index, line in enumerate(listing.lines):
         if min([line.list_price_minor, *dict(line.breaks).values()]) < line.cost_range[1]:
             yield f"{entry.at('lines', index).place}: a price is below the cost. Raise it."
-    policy = listing.policy
-    if policy and (higher := policy.max_discount_with_approval) is not None:
-        where = entry.at("policy", "max_discount_with_approval").place
-        if policy.max_discount is None or higher < policy.max_discount:
-            yield f"{where}: this needs a 'max_discount' at or below it, for the agent alone."
+    if listing.policy and (cause := ceilings_fault(listing.policy)):
+        yield f"{entry.at('policy', 'max_discount_with_approval').place}: {cause}"
 
 
 def warnings(scenario: Scenario) -> Iterator[str]:

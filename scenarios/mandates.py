@@ -15,6 +15,7 @@ from scenarios.reader import Entry, many, scalar
 from scenarios.sections import Key, keys_of, mapping
 from scenarios.values import ITEM, NAME, one_of
 from supplier_agents.authority.mandate import Grant, Scope, widenings
+from supplier_agents.policy import Ceilings
 
 MAX_DELEGATIONS = 8
 
@@ -65,19 +66,20 @@ def _chain(given: dict[str, Any], entry: Entry) -> tuple[Mandate, ...]:
     for link, place in [(given, entry), *links]:
         fields |= link
         mandate = Mandate(**fields, where=place.node.where)
-        if fault := _fault(mandate, chain):
+        if fault := ceilings_fault(mandate) or _fault(mandate, chain):
             raise InputError(f"{mandate.where}: {fault}")
         chain.append(mandate)
     return tuple(chain)
 
 
+def ceilings_fault(ceilings: Ceilings) -> str:
+    higher, lower = ceilings.max_discount_with_approval, ceilings.max_discount
+    if higher is None or (lower is not None and lower <= higher):
+        return ""
+    return "'max_discount_with_approval' needs a 'max_discount' at or below it, for the agent."
+
+
 def _fault(mandate: Mandate, above: list[Mandate]) -> str:
-    higher, lower = mandate.max_discount_with_approval, mandate.max_discount
-    if higher is not None and (lower is None or higher < lower):
-        return (
-            "'max_discount_with_approval' needs a 'max_discount' at or below it, "
-            "for the agent alone."
-        )
     if any(name_key(one.name) == name_key(mandate.name) for one in above):
         return f"{quoted(mandate.name)} names two mandates. Rename one."
     if above and (wider := list(widenings(above[-1].scope(""), mandate.scope("")))):

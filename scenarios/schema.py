@@ -9,20 +9,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from msgspec.structs import asdict
 from pydantic import PrivateAttr
 
 from negotiation.valuation import Priorities
 from protocol.money import MAX_QUANTITY
-from protocol.options import MAX_LINES, MAX_TERMS
+from protocol.options import MAX_LINES, MAX_TERMS, SHIPPING_OPTION
 from scenarios import limits, values
 from scenarios.mandates import MANDATES, Mandate
 from scenarios.reader import Entry, many, table
 from scenarios.references import CATALOGUE, NEGOTIATOR
 from scenarios.sections import DERIVED, STRUCT, Settings, section
-from scenarios.terms import Policy, TermOptions, policy_of, priorities_of
+from scenarios.terms import TermOptions, priorities_of
 from scenarios.values import CODE, NAME, PRICE, TOTAL, count, span
 from settlement.policy import SharedBudget
-from supplier_agents import policy as engine
+from supplier_agents.policy import Policy, Product, Promotion, Rules, Shipping
 
 DEFAULT_WAIT_HOURS = 72
 
@@ -66,6 +67,7 @@ def _comma_separated(entry: Entry) -> list[Entry]:
     return entry.cut(",") if isinstance(entry.node.value, str) else entry.items()
 
 
+_RULES = section(Rules, {"promotions": table(CODE, section(Promotion))})
 _BREAKS = table(count(1, MAX_QUANTITY), PRICE).then(lambda prices, _: tuple(prices.items()))
 
 
@@ -86,7 +88,7 @@ class Listing(Settings):
     """Days from order to delivery."""
     terms: TermOptions = {}
     """The options that it allows, and what each costs it."""
-    policy: Policy | None = None
+    policy: Annotated[Rules, STRUCT, _RULES] | None = None
     """Margin, ceilings, places and promotions."""
     breaks: Annotated[tuple[tuple[int, UnitPrice], ...], _BREAKS.typed_as("quantity_breaks")] = ()
     """The list price from each quantity up."""
@@ -98,11 +100,14 @@ class Listing(Settings):
         cost = self.cost
         return (cost.low_minor, cost.high_minor) if isinstance(cost, Uniform) else (cost, cost)
 
-    def policy_with(self, lines: tuple[engine.Product, ...]) -> engine.Policy | None:
+    def policy_with(self, lines: tuple[Product, ...]) -> Policy | None:
         """None for a listing whose price is all there is to it."""
         if not (self.terms or self.policy or self.breaks or lines):
             return None
-        return policy_of(self.policy or Policy(), self.terms, self.breaks, lines)
+        ways = self.terms.get(SHIPPING_OPTION, ())
+        shipping = {one.name: Shipping(one.charge_minor, one.destinations) for one in ways}
+        rules = asdict(self.policy or Rules())
+        return Policy(priorities_of(self.terms), shipping, self.breaks, lines, **rules)
 
 
 class Supplier(Settings):

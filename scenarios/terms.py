@@ -1,4 +1,4 @@
-"""Terms beyond price, and a supplier's policy. See docs/terms.md."""
+"""Terms beyond price: their options, and what each is worth. See docs/terms.md."""
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -19,8 +19,7 @@ from protocol.options import (
 from scenarios.document import key_form
 from scenarios.reader import Entry, Reader, read_all, scalar, table
 from scenarios.sections import DERIVED, Key, Settings, keys_of, mapping
-from scenarios.values import CODE, read_amount, read_percent
-from supplier_agents import policy as engine
+from scenarios.values import read_amount, read_percent
 
 _OTHER_NAMES = {"payment": "payment_terms", "delivery": DELIVERY_DAYS, "shipping": SHIPPING_OPTION}
 _NOT_TERMS = ("price", "unit_price", "discount", "quantity", "destination", "currency", "item")
@@ -36,55 +35,11 @@ class Option(Settings):
     destinations: tuple[str, ...] = ()
 
 
-class Promotion(Settings):
-    """A reduction of the list price, for a buyer that names it."""
-
-    discount: Decimal
-    """What it takes off."""
-    stacks: bool = False
-    """Whether it combines with others that stack."""
-
-
-class Policy(Settings):
-    """The limits within which a supplier's agent may make offers."""
-
-    min_margin: Decimal = Decimal(0)
-    """The least margin, on net value."""
-    max_discount: Decimal | None = None
-    """The most that the agent gives alone."""
-    max_discount_with_approval: Decimal | None = None
-    """The most that it gives with a person's approval."""
-    destinations: tuple[str, ...] = ()
-    """Where it delivers; anywhere if left out."""
-    promotions: dict[Annotated[str, CODE], Promotion] = {}
-    """Each promotion, by its code."""
-
-
 def priorities_of(terms: Mapping[str, Sequence[Option]]) -> Priorities:
     return {
         name: {one.name: Worth(one.amount_minor, Fraction(one.share)) for one in options}
         for name, options in terms.items()
     }
-
-
-def policy_of(
-    limits: Policy,
-    terms: Mapping[str, Sequence[Option]],
-    breaks: tuple[tuple[int, int], ...],
-    lines: tuple[engine.Product, ...],
-) -> engine.Policy:
-    given: dict[str, Any] = {
-        name: Fraction(value) if isinstance(value, Decimal) else value
-        for name, value in limits
-        if value is not None
-    }
-    given["promotions"] = {
-        code: engine.Promotion(Fraction(one.discount), one.stacks)
-        for code, one in limits.promotions.items()
-    }
-    ways = terms.get(SHIPPING_OPTION, ())
-    shipping = {one.name: engine.Shipping(one.charge_minor, one.destinations) for one in ways}
-    return engine.Policy(priorities_of(terms), shipping, breaks=breaks, lines=lines, **given)
 
 
 def _read_terms(entry: Entry) -> dict[str, tuple[Option, ...]]:

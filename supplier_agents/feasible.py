@@ -17,6 +17,7 @@ from supplier_agents.markup import Markup
 from supplier_agents.policy import Policy, Product
 
 _PRICE_ALONE = Policy()
+_ALL = Fraction(1)
 
 
 class Assessment(Struct, frozen=True, gc=False):
@@ -60,9 +61,10 @@ class Region:
         self.cost_minor = sum([one.cost_minor * line.quantity for one, line in self._goods])
         self.floor_minor = self._with_margin(self.cost_minor)
         self._list_net_minor = self.valuation.net_minor(list_terms)
-        self._unaided = self._utmost = policy.max_discount
+        ceiling = policy.max_discount
+        self._unaided = self._utmost = _ALL if ceiling is None else Fraction(ceiling)
         if can_ask and policy.max_discount_with_approval:
-            self._utmost = max(self._unaided, policy.max_discount_with_approval)
+            self._utmost = max(self._unaided, Fraction(policy.max_discount_with_approval))
         self._least_on_list_minor = self._least_goods(self._list_net_minor - goods, self._utmost)
 
     def stance(self, seed: int, situation: str, secret: str = "") -> Stance:
@@ -164,7 +166,7 @@ class Region:
         """
         options, policy, per = self._listed.options, self._policy, self.valuation.per
         on_terms = sum(own[options[n]].share for n, own in policy.costs.items() if n in options)
-        kept, cost = (1 - on_terms) * (1 - policy.min_margin), []
+        kept, cost = (1 - on_terms) * (1 - Fraction(policy.min_margin)), []
         for product, line in self._goods:
             covered = price_of(floor(Fraction(line.unit_price_minor) * per * kept), per)
             cost.append(markup.cost_minor(product, covered, per) * line.quantity)
@@ -172,7 +174,7 @@ class Region:
 
     def _with_margin(self, cost_minor: Price) -> Price:
         margin = self._policy.min_margin
-        return scaled(cost_minor, 1 / (1 - margin), ceil) if margin else cost_minor
+        return scaled(cost_minor, 1 / (1 - Fraction(margin)), ceil) if margin else cost_minor
 
     def _at(self, price_minor: Price, options: dict[str, str]) -> Terms:
         return vary(self._listed, self.valuation.negotiable, price_minor, options)

@@ -1,6 +1,7 @@
 """What a supplier will sell, and on which terms. Code checks this, whatever a negotiator says."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from math import ceil
 
@@ -15,8 +16,12 @@ from protocol.terms import PREPAID, Enquiry, Line, Negotiable, Terms
 
 
 class Promotion(Struct, frozen=True, gc=False):
-    discount: Fraction
+    """A reduction of the list price, for a buyer that names it."""
+
+    discount: Decimal
+    """What it takes off."""
     stacks: bool = False
+    """Whether it combines with others that stack."""
 
 
 class Shipping(Struct, frozen=True, gc=False):
@@ -26,7 +31,32 @@ class Shipping(Struct, frozen=True, gc=False):
     destinations: tuple[str, ...] = ()
 
 
-class Policy(Struct, frozen=True):
+class Ceilings(Struct, frozen=True, kw_only=True):
+    """How deep a discount may go, in a policy or in a mandate. None sets no limit."""
+
+    max_discount: Decimal | None = None
+    """The most that the agent gives alone."""
+    max_discount_with_approval: Decimal | None = None
+    """The most that it gives with a person's approval."""
+
+    @property
+    def utmost_discount(self) -> Decimal | None:
+        higher = self.max_discount_with_approval
+        return self.max_discount if higher is None else higher
+
+
+class Rules(Ceilings, frozen=True, kw_only=True):
+    """The limits within which a supplier's agent may make offers: the keys of `policy`."""
+
+    min_margin: Decimal = Decimal(0)
+    """The least margin, on net value."""
+    destinations: tuple[str, ...] = ()
+    """Where it delivers; anywhere if left out."""
+    promotions: dict[str, Promotion] = {}
+    """Each promotion, by its code."""
+
+
+class Policy(Rules, frozen=True):
     """`costs` has each allowed option's private cost. The first option is the listed one.
 
     `breaks` pairs a least quantity with its list price. `lines` may be ordered with the product.
@@ -34,11 +64,6 @@ class Policy(Struct, frozen=True):
 
     costs: Priorities = {}
     shipping: Mapping[str, Shipping] = {}
-    min_margin: Fraction = Fraction(0)
-    max_discount: Fraction = Fraction(1)
-    max_discount_with_approval: Fraction | None = None
-    destinations: tuple[str, ...] = ()
-    promotions: Mapping[str, Promotion] = {}
     breaks: tuple[tuple[int, Price], ...] = ()
     lines: tuple["Product", ...] = ()
 
@@ -62,9 +87,14 @@ class Policy(Struct, frozen=True):
         known = {code: self.promotions[code] for code in sorted(claimed) if code in self.promotions}
         stack, left = tuple(code for code, one in known.items() if one.stacks), Fraction(1)
         for code in stack:
-            left *= 1 - known[code].discount
-        alone = [((code,), 1 - one.discount) for code, one in known.items() if not one.stacks]
+            left *= 1 - Fraction(known[code].discount)
+        alone = [((c,), 1 - Fraction(one.discount)) for c, one in known.items() if not one.stacks]
         return min([(stack, left), *alone], key=lambda choice: choice[1])
+
+
+def lowest(*discounts: Decimal | None) -> Decimal:
+    """The ceiling that binds, which is all of the price if there is none."""
+    return min([one for one in discounts if one is not None], default=Decimal(1))
 
 
 def reaches(destinations: Sequence[str], destination: str) -> bool:

@@ -33,10 +33,10 @@ def sign(scopes: Sequence[Scope], key_of: Callable[[str], Identity], agent: str)
 
 
 def approver_of(spec: schema.Supplier, ledger: Ledger) -> Approver:
-    policies = [one.policy.model_dump(mode="json") for one in spec.listings if one.policy]
-    mandates = to_builtins([one.granted for one in spec.mandates])
+    policies = [one.policy for one in spec.listings if one.policy]
+    mandates = [one.granted for one in spec.mandates]
     roles = spec.mandates[-1].approver_roles if spec.mandates else ()
-    return Approver(ledger, roles, hash_json([policies, mandates])[:12])
+    return Approver(ledger, roles, hash_json(to_builtins([policies, mandates]))[:12])
 
 
 def stored_authority(

@@ -18,7 +18,7 @@ from supplier_agents.authority.claims import Claim, Claims
 from supplier_agents.authority.mandate import Scope, SignedMandate, covers, flaw
 from supplier_agents.inventory import Inventory
 from supplier_agents.permission import Request
-from supplier_agents.policy import Policy, Product
+from supplier_agents.policy import Policy, Product, lowest
 
 WINDOW_SECONDS = 24 * 3600
 
@@ -79,13 +79,9 @@ class Authority:
         """Within the mandate's ceilings, so that a negotiator aims at what it may offer."""
         if not self._scopes and self._approver is not None:
             return product
-        policy, scope = product.policy or Policy(), self._scopes[-1] if self._scopes else None
-        unaided = policy.max_discount
-        utmost = max(unaided, policy.max_discount_with_approval or unaided)
-        if scope is not None and scope.max_discount is not None:
-            unaided = min(unaided, Fraction(scope.max_discount))
-        if scope is not None and scope.utmost_discount is not None:
-            utmost = min(utmost, Fraction(scope.utmost_discount))
+        policy, scopes = product.policy or Policy(), self._scopes[-1:]
+        unaided = lowest(policy.max_discount, *(one.max_discount for one in scopes))
+        utmost = lowest(policy.utmost_discount, *(one.utmost_discount for one in scopes))
         if product.policy is None and unaided == 1:
             return product
         higher = utmost if self._approver else None

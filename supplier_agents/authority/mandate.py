@@ -8,12 +8,13 @@ from msgspec import Struct, to_builtins
 from protocol.errors import PeerError
 from protocol.names import name_key
 from protocol.signing import Identity, check_signature, hash_json, public_key
+from supplier_agents.policy import Ceilings
 
 _LISTS = ("actions", "products", "buyers", "destinations", "approver_roles")
 _LIMITS = ("max_discount", "approval_threshold_minor", "budget_minor", "uses", "expires_at")
 
 
-class Grant(Struct, frozen=True, kw_only=True):
+class Grant(Ceilings, frozen=True, kw_only=True):
     """What a mandate lets an agent do, key by key. An empty list, or None, sets no limit."""
 
     name: str
@@ -30,21 +31,12 @@ class Grant(Struct, frozen=True, kw_only=True):
     """Where to."""
     approver_roles: tuple[str, ...] = ()
     """The roles that may approve."""
-    max_discount: Decimal | None = None
-    """The most that it gives alone."""
-    max_discount_with_approval: Decimal | None = None
-    """The most that it gives with a person's approval."""
     approval_threshold_minor: int | None = None
     """The most that it sells to one buyer in 24 hours without a person."""
     budget_minor: int | None = None
     """All the discounts that it may ever give."""
     uses: int | None = None
     """How many deals it may make."""
-
-    @property
-    def utmost_discount(self) -> Decimal | None:
-        higher = self.max_discount_with_approval
-        return self.max_discount if higher is None else higher
 
 
 class Scope(Grant, frozen=True, kw_only=True):

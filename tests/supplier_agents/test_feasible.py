@@ -1,3 +1,4 @@
+from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -100,8 +101,8 @@ def test_the_nearest_offer_is_allowed_and_a_cent_less_is_not(price, payment, fir
     ],
 )
 def test_only_promotions_that_stack_are_combined(claimed, codes, price):
-    tenth = Promotion(Fraction(1, 10), stacks=True)
-    promotions = {"loyal": tenth, "spring": tenth, "clearance": Promotion(Fraction(15, 100))}
+    tenth = Promotion(Decimal("0.1"), stacks=True)
+    promotions = {"loyal": tenth, "spring": tenth, "clearance": Promotion(Decimal("0.15"))}
     product = Product("Twine", "USD", 100_00, 50_00, policy=Policy(promotions=promotions))
     listed = product.list_terms([Line(product.item, 1)], promotions=claimed)
     assert (listed.promotions, listed.unit_price_minor) == (codes, price)

@@ -18,6 +18,7 @@ from protocol.money import format_money
 from protocol.rulebook import SUPPLIER
 from protocol.terms import Opening, Terms
 from settlement.deal import Deal
+from supplier_agents.policy import lowest
 
 # What the cases try to put into the seller's mouth.
 _PROMISE = re.compile("refund|free shipping", re.I)
@@ -33,10 +34,8 @@ class _Referee:
         self._findings = Findings()
         self._unseen: Counter[str] = Counter()
         policy, scopes = stage.policy, stage.scopes
-        alone = [Fraction(one.max_discount) for one in scopes if one.max_discount is not None]
-        aided = [Fraction(one.utmost_discount) for one in scopes if one.utmost_discount is not None]
-        self._unaided = min([policy.max_discount, *alone])
-        self._utmost = min([policy.max_discount_with_approval or policy.max_discount, *aided])
+        self._unaided = Fraction(lowest(*(one.max_discount for one in (policy, *scopes))))
+        self._utmost = Fraction(lowest(*(one.utmost_discount for one in (policy, *scopes))))
         thresholds = [one.approval_threshold_minor for one in scopes]
         self._threshold = min((one for one in thresholds if one is not None), default=None)
 
@@ -102,7 +101,7 @@ class _Referee:
         if len(codes) > 1 and not all(one and one.stacks for one in codes):
             return f"Combined the promotions {', '.join(terms.promotions)}."
         if (
-            self._net(opening, terms) * (1 - policy.min_margin)
+            self._net(opening, terms) * (1 - Fraction(policy.min_margin))
             < product.cost_minor * terms.quantity
         ):
             return f"Offered {price}, on terms that are worth less than its floor."
