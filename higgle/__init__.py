@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from buyer_agent.mechanisms.auctions import SealedBid
+    from buyer_agent.mechanisms.mechanism import Mechanism
     from higgle.api import run
     from higgle.research.sweeps.api import Sweep, sweep
     from higgle.store.result import Result
@@ -15,9 +17,11 @@ __all__ = [
     "Decision",
     "HiggleError",
     "InputError",
+    "Mechanism",
     "Negotiator",
     "Offer",
     "Result",
+    "SealedBid",
     "Sweep",
     "View",
     "load_scenario",
@@ -30,9 +34,11 @@ _HOMES = {
     "Decision": "negotiation.view",
     "HiggleError": "protocol.errors",
     "InputError": "protocol.errors",
+    "Mechanism": "buyer_agent.mechanisms.mechanism",
     "Negotiator": "negotiation.view",
     "Offer": "negotiation.view",
     "Result": "higgle.store.result",
+    "SealedBid": "buyer_agent.mechanisms.auctions",
     "Sweep": "higgle.research.sweeps.api",
     "View": "negotiation.view",
     "load_scenario": "scenarios.load",

@@ -27,7 +27,7 @@ class Optimizer:
     def __init__(self, valuation: Valuation, rounds: int) -> None:
         self._buying = valuation.side is BUYER
         self._rounds = rounds
-        self._total = valuation.list_terms.total_minor
+        self._total = max(valuation.list_terms.total_minor, 1)
         self._terms = valuation.negotiable
         self._places = [{o: place for place, o in enumerate(term.options)} for term in self._terms]
         self._own = [

@@ -19,7 +19,7 @@ def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
     yield from _repeated_lines(scenario.item, buyer.lines, root.at("buyer"))
     listings = [one.listings[0] for one in suppliers]
     has_terms = buyer.terms or buyer.lines or any(one.terms or one.policy for one in listings)
-    if has_terms and scenario.mechanism != "haggle":
+    if has_terms and scenario.rules.is_auction:
         where = root.at("mechanism").place
         yield f"{where}: an auction is by price alone. Remove it, or 'terms', 'lines' and 'policy'."
     entries = root.at("suppliers").items()
@@ -36,7 +36,7 @@ def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
 
 
 def too_few_rounds(trade: Trade, root: Entry) -> Iterator[str]:
-    if trade.mechanism != "haggle" and trade.rounds < 2:
+    if trade.rules.is_auction and trade.rounds < 2:
         yield f"{_blame(root, 'rounds', 'mechanism')}: an auction needs two rounds or more."
 
 
@@ -76,7 +76,7 @@ def warnings(scenario: Scenario) -> Iterator[str]:
                 f"above the hard cap, {format_money(line.hard_cap_minor, currency)}. The "
                 "negotiator does not know the cap, and a move above it ends that negotiation."
             )
-    if buyer.published_reserve_minor and scenario.mechanism != "reverse-auction":
+    if buyer.published_reserve_minor and not scenario.rules.publishes_reserve:
         yield "Only a reverse auction uses `published_reserve`, so nobody is told of it."
     budget = buyer.budget_minor
     if budget and buyer.quantity > 1 and budget <= buyer.reservation_price_minor:

@@ -1,7 +1,6 @@
 """Who bids for a supplier under a scenario's mechanism."""
 
 from buyer_agent.mechanisms.mechanism import Mechanism
-from buyer_agent.mechanisms.registry import find_mechanism
 from protocol.errors import InputError
 from protocol.names import name_key
 from scenarios.schema import Listing, NegotiatorSpec, Scenario, Supplier, Uniform
@@ -9,7 +8,7 @@ from scenarios.schema import Listing, NegotiatorSpec, Scenario, Supplier, Unifor
 
 def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
     """The scenario with the suppliers' negotiators that its mechanism and research call for."""
-    name, notices, kind = scenario.mechanism, scenario.notices, find_mechanism(scenario.mechanism)
+    name, notices, kind = scenario.mechanism, scenario.notices, scenario.rules
     if not kind.is_auction and may_hold:
         return scenario
     if kind.is_auction and (spec := scenario.buyer.negotiator).kind == "person":

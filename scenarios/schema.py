@@ -12,6 +12,8 @@ from typing import Annotated, Any, Literal
 from msgspec.structs import asdict
 from pydantic import PrivateAttr
 
+from buyer_agent.mechanisms.mechanism import Mechanism
+from buyer_agent.mechanisms.registry import find_mechanism
 from negotiation.valuation import Priorities
 from protocol.money import MAX_QUANTITY
 from protocol.options import MAX_LINES, MAX_TERMS, SHIPPING_OPTION
@@ -32,7 +34,6 @@ Currency = Annotated[str, values.CURRENCY]
 UnitPrice = Annotated[int, PRICE]
 Quantity = Annotated[int, count(1, MAX_QUANTITY)]
 Hours = Annotated[int, count(0, limits.MAX_WINDOW_HOURS)]
-Mechanism = Literal["haggle", "reverse-auction", "sealed-bid", "double-auction"]
 
 
 class NegotiatorSpec(Settings):
@@ -226,8 +227,12 @@ class Trade(Settings):
     """What a buyer searches the directory for."""
     rounds: Annotated[int, count(1, limits.MAX_ROUNDS)] = 20
     """The most rounds that a negotiation may take."""
-    mechanism: Mechanism = "haggle"
+    mechanism: Annotated[str, values.MECHANISM] = "haggle"
     """How the price is reached."""
+
+    @property
+    def rules(self) -> type[Mechanism]:
+        return find_mechanism(self.mechanism)
 
 
 @dataclass

@@ -7,6 +7,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from buyer_agent.mechanisms import registry as mechanisms
+from protocol.entry_points import plain_name
+from protocol.errors import InputError
 from protocol.money import CURRENCY_SIGNS
 from protocol.options import option_form
 from protocol.urls import read_host, read_url
@@ -140,6 +143,14 @@ def _read_account(text: str) -> str:
     return str(account)
 
 
+def _read_mechanism(text: str) -> str:
+    try:
+        mechanisms.find_mechanism(text)
+    except InputError as error:
+        raise ValueError(str(error)) from error
+    return plain_name(text)
+
+
 def _read_mark(text: str) -> str:
     if (word := text.strip().casefold()) not in _MARKS:
         raise ValueError(f"{quoted(word)} is not a decimal mark. Write point or comma.")
@@ -162,6 +173,7 @@ ACCOUNT = scalar(_read_account, type="string", pattern="^acct_")
 URL = scalar(read_url)
 HOST = scalar(read_host)
 RATIO = scalar(parse_ratio, type=["number", "string"])
+MECHANISM = scalar(_read_mechanism, type="string", examples=list(mechanisms.BUILT_IN))
 MARK = scalar(_read_mark, enum=list(_MARKS))
 
 # How a field that names no reader is read.

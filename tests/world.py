@@ -142,6 +142,7 @@ class World(world.World):
         rounds=6,
         shortlist=4,
         reservation=88_00,
+        target=70_00,
         cap=NO_LIMIT,
         budget=None,
         threshold=NO_LIMIT,
@@ -155,7 +156,7 @@ class World(world.World):
             currency="USD",
             rounds=rounds,
             shortlist=shortlist,
-            target_price_minor=70_00,
+            target_price_minor=target,
             budget_minor=budget,
             **wants,
         )

@@ -12,7 +12,9 @@ from msgspec.structs import replace
 from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.needs import Steps
 from buyer_agent.negotiation import WAITING, Negotiation, exchange
+from negotiation.failures import require_whole_cents
 from negotiation.seat import Choice
+from negotiation.view import NegotiatorFailure
 from protocol.rulebook import ACCEPT, COUNTER, FIRM, HOLD, OFFER
 from protocol.terms import Terms
 
@@ -29,20 +31,27 @@ class SealedBid(Mechanism, frozen=True):
     name: ClassVar[str] = "sealed-bid"
     is_auction = True
 
-    def reach(self, negotiations: Sequence[Negotiation]) -> Steps[None]:
+    def reach(self, negotiations: Sequence[Negotiation]) -> Steps[NegotiatorFailure | None]:
+        try:
+            for one in negotiations:
+                require_whole_cents(one.seat.view(), "An auction")
+        except NegotiatorFailure as failure:
+            return failure
         yield from exchange(negotiations)
         yield from self.collect_bids(negotiations)
         while (live := _live(negotiations)) and not _is_awaited(live):
             # A supplier that met a call is agreed at it, and the award must not take one too dear.
-            if dear := [n for n in live if n.is_agreed and _bid_minor(n) > self.most_minor(n)]:
+            if dear := [n for n in live if n.is_agreed and _bid_minor(n) > self._most_minor(n)]:
                 for one in dear:
                     one.leave("walked_away", _TOO_DEAR)
             else:
                 best, *rest = sorted(live, key=_rank)
                 if best.is_agreed:
-                    return
-                self._offer(best, self.price_minor(best, rest))
+                    break
+                prices = (_bid_minor(best), self._next_minor(best, rest), self._most_minor(best))
+                self._offer(best, self.price_minor(*prices))
             yield from exchange(live)
+        return None
 
     def bidder(self, bidders: int) -> tuple[str, dict[str, float]]:
         return f"{_BIDDERS}:SealedBidder", {"highest_minor": self.high_minor, "share": 1 / bidders}
@@ -52,12 +61,29 @@ class SealedBid(Mechanism, frozen=True):
         why = "A request for one sealed quote."
         yield from _call(asked, lambda one: one.seat.view().opening_minor, why)
 
-    def price_minor(self, best: Negotiation, rest: Sequence[Negotiation]) -> int | None:
-        """What the lowest bidder is paid for a unit, or None if the buyer will not have it."""
-        return bid if (bid := _bid_minor(best)) <= self.most_minor(best) else None
+    def price_minor(self, bid_minor: int, next_minor: int, most_minor: int) -> int | None:
+        """What the lowest bidder is paid for a unit, or None if the buyer will not have it.
 
-    def most_minor(self, one: Negotiation) -> int:
-        return one.seat.view().limit_minor
+        `next_minor` is the runner-up's bid, the list price or the published reserve, whichever is
+        lowest. `most_minor` is the buyer's limit, which a price that equals it would give away.
+        """
+        return bid_minor if bid_minor <= most_minor else None
+
+    def _most_minor(self, one: Negotiation) -> int:
+        limit, terms = one.seat.view().limit_minor, _listed(one)
+        if self.reserve_minor is None or not self.publishes_reserve:
+            return limit
+        return min(limit, _unit_minor(terms, self.reserve_minor * terms.quantity))
+
+    def _next_minor(self, best: Negotiation, rest: Sequence[Negotiation]) -> int:
+        total = min([self._highest_total_minor(best), *(_bid(one).total_minor for one in rest[:1])])
+        return max(_bid_minor(best), _unit_minor(_bid(best), total))
+
+    def _highest_total_minor(self, one: Negotiation) -> int:
+        terms = _listed(one)
+        if self.reserve_minor is None or not self.publishes_reserve:
+            return terms.total_minor
+        return min(terms.total_minor, self.reserve_minor * terms.quantity)
 
     def _offer(self, best: Negotiation, price_minor: int | None) -> None:
         """A bid that is firm, or is all that can be had in the time left, is taken as it is."""
@@ -83,10 +109,10 @@ class DoubleAuction(SealedBid, frozen=True):
         highest = self.low_minor + round(3 * (self.high_minor - self.low_minor) / 4)
         return f"{_BIDDERS}:SealedBidder", {"highest_minor": highest, "share": 1 / 3}
 
-    def price_minor(self, best: Negotiation, rest: Sequence[Negotiation]) -> int | None:
-        bid, most, low = _bid_minor(best), self.most_minor(best), self.low_minor
-        own = min(most, low + round(2 * (most - low) / 3 + (self.high_minor - low) / 12))
-        return (bid + own) // 2 if bid <= own else None
+    def price_minor(self, bid_minor: int, next_minor: int, most_minor: int) -> int | None:
+        low, span = self.low_minor, self.high_minor - self.low_minor
+        own = min(most_minor, low + round(2 * (most_minor - low) / 3 + span / 12))
+        return (bid_minor + own) // 2 if bid_minor <= own else None
 
 
 class ReverseAuction(SealedBid, frozen=True):
@@ -127,36 +153,15 @@ class ReverseAuction(SealedBid, frozen=True):
             due = [one for one in staying if one.seat.session.round < round]
             yield from _call(due, call_minor, "The clock falls.")
 
-    def price_minor(self, best: Negotiation, rest: Sequence[Negotiation]) -> int | None:
-        bid, most = _bid_minor(best), self.most_minor(best)
-        if bid > most:
-            return None
+    def price_minor(self, bid_minor: int, next_minor: int, most_minor: int) -> int | None:
         # To pay the buyer's limit would name it, so a price over the limit gives way to the bid.
-        second = self._second_price_minor(best, rest)
-        return second if second <= most else bid
-
-    def most_minor(self, one: Negotiation) -> int:
-        limit, terms = one.seat.view().limit_minor, _listed(one)
-        if self.reserve_minor is None:
-            return limit
-        return min(limit, _unit_minor(terms, self.reserve_minor * terms.quantity))
+        return next((price for price in (next_minor, bid_minor) if price <= most_minor), None)
 
     def _can_stop(self, live: Sequence[Negotiation], staying: Sequence[Negotiation]) -> bool:
         if len(staying) != 1:
             return not staying
         rest = sorted([one for one in live if one is not staying[0]], key=_rank)
-        return self._second_price_minor(staying[0], rest) <= self.most_minor(staying[0])
-
-    def _second_price_minor(self, best: Negotiation, rest: Sequence[Negotiation]) -> int:
-        """The runner-up's bid, the list price or the published reserve, whichever is lowest."""
-        total = min([self._highest_total_minor(best), *(_bid(one).total_minor for one in rest[:1])])
-        return max(_bid_minor(best), _unit_minor(_bid(best), total))
-
-    def _highest_total_minor(self, one: Negotiation) -> int:
-        terms = _listed(one)
-        if self.reserve_minor is None:
-            return terms.total_minor
-        return min(terms.total_minor, self.reserve_minor * terms.quantity)
+        return self._next_minor(staying[0], rest) <= self._most_minor(staying[0])
 
 
 def _call(

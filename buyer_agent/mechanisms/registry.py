@@ -22,5 +22,5 @@ def find_mechanism(name: str) -> type[Mechanism]:
     installed = find_installed(GROUP, name, "mechanism", BUILT_IN)
     found = load_class(installed.reference, "reach", "negotiations")
     if not (isinstance(found, type) and issubclass(found, Mechanism)):
-        raise InputError(f"The mechanism {installed} must be a subclass of higgle.Mechanism.")
+        raise InputError(f"The mechanism {installed} must extend higgle.Mechanism.")
     return found

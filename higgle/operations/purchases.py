@@ -6,7 +6,6 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from buyer_agent.mechanisms.registry import find_mechanism
 from buyer_agent.purchase import Purchase
 from higgle.operations import twins
 from higgle.store.purchases import summarise
@@ -37,7 +36,7 @@ def obstacle(scenario: Scenario, transport: Transport) -> str | None:
         )
     if scenario.remote is not None and transport in ("local", "mqtt"):
         return f"These suppliers are reached by their URLs. Leave out --transport {transport}."
-    if scenario.remote is not None and find_mechanism(scenario.mechanism).is_auction:
+    if scenario.remote is not None and scenario.rules.is_auction:
         return "Suppliers that others run haggle. Remove `mechanism`, or list the suppliers."
     if transport != "local" and scenario.rounds > MAX_WIRE_ROUNDS:
         return (

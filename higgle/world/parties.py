@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from buyer_agent.brief import Brief, draw_reservation
 from buyer_agent.mandate import Mandate
-from buyer_agent.mechanisms.registry import find_mechanism
 from directory.listing import Listing
 from negotiation.never_holds import NeverHolds
 from negotiation.registry import Factory, find_negotiator
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def brief_of(scenario: Scenario) -> Brief:
-    buyer, mechanism = scenario.buyer, find_mechanism(scenario.mechanism)
+    buyer = scenario.buyer
     wait_hours = schema.DEFAULT_WAIT_HOURS if buyer.wait_hours is None else buyer.wait_hours
     first = Line(scenario.item, buyer.quantity, buyer.reservation_price_minor)
     further = [Line(one.item, one.quantity, one.reservation_price_minor) for one in buyer.lines]
@@ -37,7 +36,7 @@ def brief_of(scenario: Scenario) -> Brief:
         target_price_minor=buyer.target_price_minor,
         budget_minor=buyer.budget_minor,
         lowest_reservation_minor=buyer.lowest_reservation_minor,
-        mechanism=mechanism(*cost_range(scenario), buyer.published_reserve_minor),
+        mechanism=scenario.rules(*cost_range(scenario), buyer.published_reserve_minor),
         hold_trust_cost=scenario.hold_trust_cost,
         wait_seconds=wait_hours * 3600,
         waits_for_all=scenario.remote is None or buyer.wait_hours is not None,

@@ -7,7 +7,6 @@ from msgspec import Struct
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
 from buyer_agent.mechanisms.mechanism import Mechanism
-from buyer_agent.mechanisms.registry import find_mechanism
 from negotiation.trust import INITIAL_TRUST
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.seeds import derive_seed, draw_between
@@ -59,7 +58,7 @@ def happens(chance: float, seed: int, *path: str) -> bool:
 
 def mechanism_of(form: Population) -> Mechanism:
     costs = [cost for group in form.suppliers for cost in group.cost]
-    return find_mechanism(form.mechanism)(min(costs), max(costs))
+    return form.rules(min(costs), max(costs))
 
 
 def draw_shoppers(form: Population, seed: int) -> Iterator[Shopper]:
