@@ -25,6 +25,7 @@ from higgle.web.console.app import console_service
 from higgle.web.console.operators import Operators
 from higgle.web.console.roles import Role
 from settlement.rails.memory import MemoryRail
+from settlement.rulings import Ruling
 
 WAITING = 20
 REPEATS = 200
@@ -40,7 +41,7 @@ def fill(folder: Path, past: int) -> None:
     with Store(folder) as store:
         ledger, order = store.ledger, store.order(result.purchase_id)
         request = ledger.last_approval(order.id)
-        approval = rulings.rule(store, request.id, approve=True, by="benchmark")
+        approval = rulings.rule(store, request.id, Ruling("approve", "benchmark"))
         asyncio.run(purchases.run_order(store, order, MemoryRail()))
         reservation, attempts = ledger.reservation(order.id), ledger.attempts(order.id)
         with ledger.transaction():

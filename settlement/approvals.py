@@ -5,29 +5,20 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from protocol.errors import HiggleError, InputError
+from protocol.errors import InputError
 from protocol.money import format_money
 from protocol.names import name_key
 from protocol.signing import hash_json
-from protocol.text import clean
 from settlement.deal import Deal, Limits
-from settlement.ledger import Approval, ApprovalStatus, Ledger, Ruling
-from settlement.policy import DEFAULT_LIFETIME_SECONDS, ApprovalPolicy
+from settlement.ledger import Approval, ApprovalStatus, Ledger, Vote
+from settlement.policy import ApprovalPolicy
+from settlement.rulings import Question, Ruling, admit
 
-APPROVAL_LIFETIME_SECONDS = DEFAULT_LIFETIME_SECONDS
 REFUSED = ("rejected", "expired")
 
+_OUTCOMES: dict[str, ApprovalStatus] = {"approve": "approved", "reject": "rejected"}
 # A ruling made in a request's last moments must still leave time to act on it.
 _GRACE_SECONDS = 15 * 60
-_MAX_NAME_CHARACTERS = 200
-
-
-class RulingRefused(HiggleError):
-    """Nothing was stored. `cause` is `changed`, `role` or `closed`."""
-
-    def __init__(self, cause: str, message: str) -> None:
-        super().__init__(message)
-        self.cause = cause
 
 
 def policy_version(limits: Limits) -> str:
@@ -123,37 +114,35 @@ def find(ledger: Ledger, approval_id: str) -> Approval:
     return approval
 
 
+def question(approval: Approval, now: int, needs_reason: bool = False) -> Question:
+    status = status_at(approval, now)
+    return Question(
+        name=approval.id,
+        status=status,
+        choices=tuple(_OUTCOMES) if status == "pending" else (),
+        digest=approval.digest,
+        roles=approval.roles,
+        approvers=tuple(vote.by for vote in approval.rulings),
+        answer=next((choice for choice in _OUTCOMES if _OUTCOMES[choice] == status), None),
+        needs_reason=needs_reason,
+    )
+
+
 def rule(
-    ledger: Ledger,
-    approval_id: str,
-    *,
-    approve: bool,
-    by: str,
-    reason: str,
-    now: int,
-    role: str = "",
-    digest: str | None = None,
+    ledger: Ledger, approval_id: str, ruling: Ruling, now: int, needs_reason: bool = False
 ) -> Approval:
-    """Record one person's ruling on the `digest` that they saw. Repeating it changes nothing.
+    """Record one person's ruling. Repeating it changes nothing.
 
     The request stays pending until enough different people approve. One rejection ends it.
     """
-    by, role = clean(by, _MAX_NAME_CHARACTERS), clean(role, _MAX_NAME_CHARACTERS)
-    if not by:
-        raise InputError("A ruling needs the name of the person who makes it.")
-    outcome: ApprovalStatus = "approved" if approve else "rejected"
     with ledger.transaction():
         approval = find(ledger, approval_id)
-        _check_ruler(approval, role, digest)
-        status = status_at(approval, now)
-        if status not in ("pending", outcome):
-            problem = f"Approval {approval_id} is {status}, and cannot now be {outcome}."
-            raise RulingRefused("closed", problem)
-        if status == outcome or (approve and has_ruled(approval, by)):
+        if (kept := admit(question(approval, now, needs_reason), ruling)) is None:
             return approval
-        rulings = (*approval.rulings, Ruling(approve, by, role, clean(reason), now))
-        decided = not approve or len(rulings) >= approval.needed
-        approval = replace(approval, status=outcome if decided else "pending", rulings=rulings)
+        approve = kept.choice == "approve"
+        votes = (*approval.rulings, Vote(approve, kept.by, kept.roles[0], kept.reason, now))
+        status = "pending" if approve and len(votes) < approval.needed else _OUTCOMES[kept.choice]
+        approval = replace(approval, status=status, rulings=votes)
         ledger.save_approval(approval)
         if not approve:
             ledger.release(approval.deal.id)
@@ -162,19 +151,3 @@ def rule(
 
 def has_ruled(approval: Approval, name: str) -> bool:
     return any(name_key(one.by) == name_key(name) for one in approval.rulings)
-
-
-def may_rule(approval: Approval, role: str) -> bool:
-    return not approval.roles or name_key(role) in map(name_key, approval.roles)
-
-
-def _check_ruler(approval: Approval, role: str, digest: str | None) -> None:
-    if digest is not None and digest != approval.digest:
-        raise RulingRefused(
-            "changed",
-            f"The terms that you saw are not those of approval {approval.id}. Look at it again.",
-        )
-    if not may_rule(approval, role):
-        given = f"the role given is {role}" if role else "no role was given"
-        roles = " or ".join(approval.roles)
-        raise RulingRefused("role", f"Approval {approval.id} needs the role {roles}, and {given}.")

@@ -33,7 +33,9 @@ class Reservation(Struct, frozen=True):
         return Posting(deal.id, phase, self.account, payee_account(deal.opening), amount_minor)
 
 
-class Ruling(Struct, frozen=True):
+class Vote(Struct, frozen=True):
+    """What an approval keeps of one person's ruling."""
+
     approve: bool
     by: str
     role: str
@@ -54,7 +56,7 @@ class Approval(Struct, frozen=True):
     roles: tuple[str, ...] = ()
     policy_version: str = ""
     side: Side = BUYER
-    rulings: tuple[Ruling, ...] = ()
+    rulings: tuple[Vote, ...] = ()
 
     @property
     def digest(self) -> str:
@@ -73,7 +75,7 @@ class Approval(Struct, frozen=True):
     def reason(self) -> str:
         return "; ".join(ruling.reason for ruling in self._deciding() if ruling.reason)
 
-    def _deciding(self) -> tuple[Ruling, ...]:
+    def _deciding(self) -> tuple[Vote, ...]:
         if self.status == "rejected":
             return self.rulings[-1:]
         return self.rulings if self.status == "approved" else ()

@@ -8,6 +8,7 @@ from higgle.cli import options
 from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
 from protocol.errors import HiggleError
 from protocol.rulebook import BUYER
+from settlement.rulings import Ruling, RulingRefused
 
 if TYPE_CHECKING:
     from higgle.store.result import Result
@@ -69,8 +70,8 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
             say_json(_describe(store, approval) | context)
 
 
-def _ruling_command(name: str, approve: bool, summary: str) -> None:
-    @app.command(name, help=summary)
+def _ruling_command(choice: str, summary: str) -> None:
+    @app.command(choice, help=summary)
     @reports_errors
     def command(
         id: _Id,
@@ -85,7 +86,7 @@ def _ruling_command(name: str, approve: bool, summary: str) -> None:
         from higgle.store.store import Store
 
         with Store.existing(state) as store:
-            approval = _rule(store, id, approve, by, role, reason, digest)
+            approval = _rule(store, id, Ruling(choice, options.actor(by), (role,), reason, digest))
             if (result := _carry_on(store, approval)) is not None:
                 receipt.finish(store, result, json)
             elif json:
@@ -94,8 +95,8 @@ def _ruling_command(name: str, approve: bool, summary: str) -> None:
                 say(f"{id} is {approval.status}. The buyer gets its answer when it next asks.")
 
 
-_ruling_command("approve", True, "Approve a deal, and carry it on to payment.")
-_ruling_command("reject", False, "Reject a deal, or a discount that a seller's agent asks for.")
+_ruling_command("approve", "Approve a deal, and carry it on to payment.")
+_ruling_command("reject", "Reject a deal, or a discount that a seller's agent asks for.")
 
 
 def ask(store: "Store", result: "Result") -> "Result | None":
@@ -120,27 +121,16 @@ def ask(store: "Store", result: "Result") -> "Result | None":
     say()
     if answer == "later":
         return None
-    ruled = _rule(store, approval.id, answer == "yes", "", role, "", approval.digest)
-    return _carry_on(store, ruled)
+    choice = "approve" if answer == "yes" else "reject"
+    ruling = Ruling(choice, options.actor(""), (role,), digest=approval.digest)
+    return _carry_on(store, _rule(store, approval.id, ruling))
 
 
-def _rule(
-    store: "Store", id: str, approve: bool, by: str, role: str, reason: str, digest: str | None
-) -> "Approval":
+def _rule(store: "Store", id: str, ruling: Ruling) -> "Approval":
     from higgle.operations import rulings
-    from settlement.approvals import RulingRefused
 
-    by = options.actor(by)
     try:
-        return rulings.rule(
-            store,
-            id,
-            approve=approve,
-            by=by,
-            role=role,
-            reason=reason,
-            digest=digest,
-        )
+        return rulings.rule(store, id, ruling)
     except RulingRefused as refusal:
         if refusal.cause == "role":
             raise HiggleError(f"{refusal} State yours with --role.") from refusal

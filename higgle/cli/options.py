@@ -10,10 +10,9 @@ import typer
 from higgle.cli.output import warn
 from protocol.errors import InputError
 from protocol.text import clean
+from settlement.rulings import MAX_NAME_CHARACTERS
 
 DEFAULT_STATE = Path(".higgle")
-
-_MAX_NAME_CHARACTERS = 200
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
 State = Annotated[
@@ -49,7 +48,7 @@ def warn_of_new_store(state: Path) -> None:
 
 def actor(by: str) -> str:
     """The name that an act is recorded under."""
-    if not (name := clean(by, _MAX_NAME_CHARACTERS) or login()):
+    if not (name := clean(by, MAX_NAME_CHARACTERS) or login()):
         raise InputError("This account has no login name. Say who acts with --by.")
     return name
 

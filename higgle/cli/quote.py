@@ -129,7 +129,7 @@ def rule(
     from higgle.operations.quotes.consent import revision_read
     from scenarios.quotes.rfq import read_correction
     from scenarios.quotes.values import discount_at, read_reason
-    from supplier_agents.quote_desk.rulings import Ruling
+    from settlement.rulings import Ruling
 
     name, chosen = options.actor(by), choice.casefold()
 
@@ -138,16 +138,11 @@ def rule(
         if read is None and chosen == "approve":
             where = options.state_flag(state)
             read = revision_read(runner.book, stored, name, options.login(), where)
-        ruling = Ruling(
-            choice=chosen,
-            by=name,
-            roles=(role,),
-            reason=read_reason(reason),
-            revision=read,
-            discount=discount_at(discount, "--discount") if discount else None,
-            rfq=read_correction(rfq, stored.desk) if rfq else None,
+        ruling = Ruling(chosen, name, (role,), read_reason(reason), revision=read)
+        off = discount_at(discount, "--discount") if discount else None
+        return await runner.rule(
+            id, ruling, off, read_correction(rfq, stored.desk) if rfq else None
         )
-        return await runner.rule(id, ruling)
 
     _act(state, json, name, act)
 
@@ -182,11 +177,15 @@ def _act(
     from higgle.operations.quotes.wording import heading
     from higgle.store.store import Store
     from higgle.world.desk.runs import Runner
+    from settlement.rulings import RulingRefused
     from supplier_agents.quote_desk.letter import letter
 
     with (Store if create else Store.existing)(state) as store:
         runner = Runner(store)
-        quote = anyio.run(act, runner)
+        try:
+            quote = anyio.run(act, runner)
+        except RulingRefused as refusal:
+            raise InputError(str(refusal)) from refusal
         runner.book.note_shown([quote], reader)
         trail = store.audit.page(subject=quote.id, limit=-1)[::-1]
     if json:

@@ -7,7 +7,7 @@ from protocol.a2cn import timestamp
 from protocol.money import format_money
 from protocol.rulebook import BUYER
 from protocol.terms import Opening
-from settlement.ledger import Approval, Attempt, Ruling
+from settlement.ledger import Approval, Attempt, Vote
 
 
 def of_event(event: Event, owner: str, opening: Opening | None) -> tuple[Kind, str, str]:
@@ -62,7 +62,7 @@ def of_approval(approval: Approval) -> str:
     return f"{approval.id} asks about digest {approval.digest}, until {until}. {approval.why}"
 
 
-def of_ruling(approval: Approval, ruling: Ruling) -> str:
+def of_ruling(approval: Approval, ruling: Vote) -> str:
     verb, role = "Approved" if ruling.approve else "Rejected", ruling.role and f" as {ruling.role}"
     return f"{verb} {approval.id}, digest {approval.digest}{role}. {ruling.reason}".strip()
 

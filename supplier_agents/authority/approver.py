@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from protocol.rulebook import SUPPLIER
 from protocol.terms import Terms
-from settlement.approvals import APPROVAL_LIFETIME_SECONDS, has_lapsed, status_at
+from settlement.approvals import has_lapsed, status_at
 from settlement.deal import Deal
 from settlement.ledger import Approval, ApprovalStatus, Ledger
+from settlement.policy import DEFAULT_LIFETIME_SECONDS
 
 
 class Approver:
@@ -34,7 +35,7 @@ class Approver:
             offer,
             why,
             now,
-            now + APPROVAL_LIFETIME_SECONDS,
+            now + DEFAULT_LIFETIME_SECONDS,
             roles=self._roles,
             policy_version=self._version,
             side=SUPPLIER,

@@ -1,13 +1,12 @@
 """What people may do to a quote: rule on a hand-off, or bring in a customer's counter."""
 
 from decimal import Decimal
-from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from protocol.errors import InputError
 from protocol.money import format_money
+from settlement.rulings import Question, Ruling, RulingRefused, admit, check_unchanged
 from supplier_agents.quote_desk.contracts import has_standard_payment
 from supplier_agents.quote_desk.guardrails import percent
 from supplier_agents.quote_desk.letter import digest
@@ -22,7 +21,7 @@ from supplier_agents.quote_desk.quote import (
     Status,
     as_it_stands,
 )
-from supplier_agents.quote_desk.spelling import spelled
+from supplier_agents.quote_desk.spelling import letters, spelled
 
 _CHOICES = {
     Status.NEEDS_CORRECTION: ("correct", "retry", "reject"),
@@ -32,31 +31,11 @@ _CHOICES = {
     Status.SEND_UNCONFIRMED: ("approve", "delivered", "reject"),
 }
 WITH_DISCOUNT = ("override", "reprice")
-_CHANGED = "The quote has changed since you read it, so nothing was done. Read it again."
 _RETRIES = {
     Status.NEEDS_CORRECTION: Status.VALIDATING,
     Status.PRICING_ESCALATION: Status.PRICING,
     Status.CONTRACTING_ESCALATION: Status.DRAFTING,
 }
-
-
-class Ruling(Struct, frozen=True, kw_only=True):
-    """`revision` and `digest` are those that the person saw. `roles` are all that they hold."""
-
-    choice: str
-    by: str
-    roles: tuple[str, ...]
-    reason: str = ""
-    revision: int | None = None
-    digest: str | None = None
-    discount: Decimal | None = None
-    rfq: Rfq | None = None
-
-
-class Refused(InputError):
-    def __init__(self, cause: Literal["role", "changed", "incomplete"], message: str) -> None:
-        super().__init__(message)
-        self.cause = cause
 
 
 def holds(roles: tuple[str, ...], role: str | None) -> bool:
@@ -84,14 +63,29 @@ def obstacle(quote: Quote, price: Price) -> str | None:
     return worse_than_sent(quote, price)
 
 
-def rule(quote: Quote, ruling: Ruling) -> Change:
-    _check_ruler(quote, ruling)
-    _check_choice(quote, ruling)
-    if ruling.discount is not None:
-        _check_discount(quote, ruling.discount)
-    ruled = _ruled(_new_run(quote), ruling)
-    detail = f"As {quote.owner}: {_what_was_done(quote, ruled, ruling)}. {ruling.reason}".strip()
-    return Change(ruled, "ruling", ruling.by, detail)
+def question(quote: Quote) -> Question:
+    return Question(
+        name=quote.id,
+        status=quote.status,
+        choices=choices(quote),
+        digest=digest(quote),
+        revision=quote.revision,
+        roles=(quote.owner,) if quote.owner else (),
+        role_key=letters,
+        obstacle=(quote.price and obstacle(quote, quote.price)) or "",
+        needs_reason=True,
+    )
+
+
+def rule(
+    quote: Quote, ruling: Ruling, discount: Decimal | None = None, rfq: Rfq | None = None
+) -> Change:
+    """A `discount` comes with an override or a reprice, and an `rfq` with a correction."""
+    kept = admit(question(quote), ruling)
+    assert kept is not None, "A ruling moves a quote on, so none is a repeat."
+    _check_extras(quote, kept.choice, discount, rfq)
+    ruled, done = _ruled(_new_run(quote), kept, discount, rfq)
+    return Change(ruled, "ruling", kept.by, f"As {quote.owner}: {done}. {kept.reason}".strip())
 
 
 def counter(
@@ -103,19 +97,17 @@ def counter(
 ) -> Change:
     """The quote that was sent stands until another is. In a market, `negotiation` has the bid."""
     if (sent := quote.best_sent) is None or quote.status is not Status.SENT:
-        raise Refused("changed", f"{quote.id} is {quote.status}. Only a sent quote is countered.")
-    if revision not in (None, quote.revision):
-        raise Refused("changed", _CHANGED)
-    if not quote.rfq.email and negotiation is None:
-        raise Refused(
-            "incomplete", f"{quote.id} is in a market, where its buyer's bids counter it."
+        raise RulingRefused(
+            "closed", f"{quote.id} is {quote.status}. Only a sent quote is countered."
         )
+    check_unchanged(question(quote), revision)
+    if not quote.rfq.email and negotiation is None:
+        raise InputError(f"{quote.id} is in a market, where its buyer's bids counter it.")
     if discount <= sent.discount:
         off = percent(sent.discount)
-        raise Refused(
-            "incomplete",
+        raise InputError(
             f"{quote.id} was sent at {off} off, so {percent(discount)} is no better. "
-            f"A counter is the whole discount off list: give more than {off}.",
+            f"A counter is the whole discount off list: give more than {off}."
         )
     countered = replace(
         _repriced(_new_run(quote), None),
@@ -133,91 +125,75 @@ def summary(rfq: Rfq) -> str:
     return f"{lines}{route}, for {rfq.customer}{email}{asking}"
 
 
-def _check_ruler(quote: Quote, ruling: Ruling) -> None:
-    if quote.owner is None:
-        raise Refused("changed", f"{quote.id} is {quote.status}, and waits for nobody.")
-    if ruling.revision not in (None, quote.revision) or ruling.digest not in (None, digest(quote)):
-        raise Refused("changed", _CHANGED)
-    if not holds(ruling.roles, quote.owner):
-        raise Refused("role", f"{quote.id} is {quote.status}: only the {quote.owner} can rule.")
-
-
-def _check_choice(quote: Quote, ruling: Ruling) -> None:
+def _check_extras(quote: Quote, choice: str, discount: Decimal | None, rfq: Rfq | None) -> None:
     """Whatever comes with a choice is used by it, or the ruling is refused."""
-    choice, possible = ruling.choice, choices(quote)
-    if choice not in possible:
-        why = choice == "approve" and quote.price and obstacle(quote, quote.price)
-        raise Refused(
-            "incomplete", f"{why or ''} Here the choices are {', '.join(possible)}.".strip()
+    if choice in WITH_DISCOUNT and discount is None:
+        raise InputError(f"Give a discount to {choice}.")
+    if choice not in WITH_DISCOUNT and discount is not None:
+        user = next((one for one in choices(quote) if one in WITH_DISCOUNT), None)
+        fix = f"Choose {user} to use it, or remove it." if user else "Remove it."
+        raise InputError(
+            f"Nothing was done: you gave a discount of {percent(discount)}, which "
+            f"{choice} would not use. {fix}"
         )
-    if choice in WITH_DISCOUNT and ruling.discount is None:
-        raise Refused("incomplete", f"Give a discount to {choice}.")
-    if choice not in WITH_DISCOUNT and ruling.discount is not None:
-        fixes = [
-            f"Choose {one} to use it, or remove it." for one in possible if one in WITH_DISCOUNT
-        ]
-        raise Refused(
-            "incomplete",
-            f"Nothing was done: you gave a discount of {percent(ruling.discount)}, which "
-            f"{choice} would not use. {fixes[0] if fixes else 'Remove it.'}",
-        )
-    if (choice == "correct") != (ruling.rfq is not None):
-        raise Refused("incomplete", "Give a corrected request to correct, and only then.")
-    if choice == "reject" and not ruling.reason:
-        raise Refused("incomplete", "To reject a quote, give a reason.")
+    if (choice == "correct") != (rfq is not None):
+        raise InputError("Give a corrected request to correct, and only then.")
+    if discount is not None:
+        _check_discount(quote, discount)
 
 
 def _check_discount(quote: Quote, discount: Decimal) -> None:
     ceiling = quote.desk.guardrails.max_discount
     if not 0 <= discount <= ceiling:
-        raise Refused("incomplete", f"Nobody may give more than {percent(ceiling)} off.")
+        raise InputError(f"Nobody may give more than {percent(ceiling)} off.")
     price = quote.priced_at(discount)
     if price.discount != discount:
-        raise Refused(
-            "incomplete",
+        raise InputError(
             f"The buyer already bids {describe(quote, price)}, which would be accepted in place "
-            f"of {percent(discount)} off. Give a smaller discount.",
+            f"of {percent(discount)} off. Give a smaller discount."
         )
     if (why := obstacle(quote, price)) is not None:
-        raise Refused("incomplete", f"{why} Give another discount, or reject it.")
+        raise InputError(f"{why} Give another discount, or reject it.")
 
 
-def _what_was_done(quote: Quote, ruled: Quote, ruling: Ruling) -> str:
-    price = describe(ruled, ruled.price) if ruled.price else ""
-    match ruling.choice:
-        case "reject" if quote.sent:
-            return f"decline the counter, so the quote sent at {price}, stands"
-        case "reprice" if ruling.discount is not None:
-            return f"reprice at {percent(ruling.discount)} off"
-        case "correct":
-            return f"correct to {summary(ruled.rfq)}"
-        case "strike":
-            payment = () if has_standard_payment(quote) else (quote.payment_terms,)
-            return f"strike {', '.join(map(repr, (*payment, *quote.rfq.special_terms)))}"
-        case "retry":
-            return "retry"
-    return f"{ruling.choice} at {price}" if price else ruling.choice
-
-
-def _ruled(quote: Quote, ruling: Ruling) -> Quote:
-    match ruling.choice, ruling.discount, ruling.rfq:
-        case "correct", _, Rfq() as rfq:
-            return replace(quote, status=Status.VALIDATING, rfq=rfq)
-        case "override", Decimal() as discount, _:
-            return replace(quote, status=quote.after_pricing, price=quote.priced_at(discount))
-        case "reprice", Decimal() as discount, _:
-            return _repriced(quote, discount)
+def _ruled(
+    quote: Quote, ruling: Ruling, discount: Decimal | None, rfq: Rfq | None
+) -> tuple[Quote, str]:
+    """The quote after the ruling, and the audit trail's words for what was done."""
+    match ruling.choice, discount, rfq:
+        case "correct", _, Rfq() as corrected:
+            ruled = replace(quote, status=Status.VALIDATING, rfq=corrected)
+            return ruled, f"correct to {summary(corrected)}"
+        case "reprice", Decimal() as wanted, _:
+            return _repriced(quote, wanted), f"reprice at {percent(wanted)} off"
         case "retry", _, _:
-            return replace(quote, status=_RETRIES[quote.status])
+            return replace(quote, status=_RETRIES[quote.status]), "retry"
         case "strike", _, _:
-            payment = quote.rfq.payment_terms if has_standard_payment(quote) else ""
-            standard = replace(quote.rfq, special_terms=(), payment_terms=payment)
-            return replace(quote, status=Status.DRAFTING, rfq=standard, draft=None)
+            return _struck(quote)
+        case "override", Decimal() as wanted, _:
+            ruled = replace(quote, status=quote.after_pricing, price=quote.priced_at(wanted))
         case "delivered", _, _:
-            return replace(with_sent(quote, f"confirmed by {ruling.by}"), status=Status.SENT)
+            ruled = replace(with_sent(quote, f"confirmed by {ruling.by}"), status=Status.SENT)
         case "approve", _, _:
-            return _approved(quote)
-    findings = [ruling.reason]
+            ruled = _approved(quote)
+        case _:
+            ruled = _rejected(quote, ruling.reason)
+    price = f" at {describe(ruled, ruled.price)}" if ruled.price else ""
+    if ruling.choice == "reject" and quote.sent:
+        return ruled, f"decline the counter, so the quote sent{price}, stands"
+    return ruled, ruling.choice + price
+
+
+def _struck(quote: Quote) -> tuple[Quote, str]:
+    struck, standard = quote.rfq.special_terms, replace(quote.rfq, special_terms=())
+    if not has_standard_payment(quote):
+        struck, standard = (quote.payment_terms, *struck), replace(standard, payment_terms="")
+    ruled = replace(quote, status=Status.DRAFTING, rfq=standard, draft=None)
+    return ruled, f"strike {', '.join(map(repr, struck))}"
+
+
+def _rejected(quote: Quote, reason: str) -> Quote:
+    findings = [reason]
     if quote.status is Status.SEND_UNCONFIRMED and quote.price is not None:
         findings.append(f"The customer may have the unconfirmed {describe(quote, quote.price)}.")
     return as_it_stands(replace(quote, status=Status.REJECTED, findings=tuple(findings)))

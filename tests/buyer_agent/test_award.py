@@ -6,6 +6,7 @@ from protocol.errors import PeerError
 from protocol.rulebook import HOLD
 from settlement import approvals
 from settlement.rails.rail import RailError
+from settlement.rulings import Ruling
 from tests.world import Tap, World, causes
 
 
@@ -15,7 +16,7 @@ def approved_after_the_offer_lapsed(tap):
     world.buy(threshold=0)
     world.now += 2 * 3600
     waiting = world.ledger.last_approval(world.last.id)
-    approvals.rule(world.ledger, waiting.id, approve=True, by="first", reason="", now=world.now)
+    approvals.rule(world.ledger, waiting.id, Ruling("approve", "first"), world.now)
     supplier.renewing = True
     return world, supplier
 

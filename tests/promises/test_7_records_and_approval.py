@@ -11,6 +11,7 @@ from protocol.notary import SigningNotary
 from protocol.record import record_hash
 from settlement import approvals
 from settlement.gate import Gate
+from settlement.rulings import Ruling
 from tests.world import Tap, World, accepts_anything, following
 
 AMOUNTS = [
@@ -107,7 +108,9 @@ def waiting_world(tap=Tap, **product):
 
 def rule(world, approve):
     approval_id = world.ledger.reservation(world.last.id).approval_id
-    approvals.rule(world.ledger, approval_id, approve=approve, by="ops", reason="", now=world.now)
+    approvals.rule(
+        world.ledger, approval_id, Ruling("approve" if approve else "reject", "ops"), world.now
+    )
 
 
 def test_nothing_binds_the_buyer_until_a_person_approves():

@@ -26,6 +26,7 @@ from protocol.signing import Identity
 from settlement import approvals
 from settlement.payer import Payer
 from settlement.rails.rail import RailError, Receipt, Request
+from settlement.rulings import Ruling
 from tests.settlement.shop import HOUR, NO_LIMIT, Clock, scenario
 
 POLICIES = {
@@ -281,7 +282,7 @@ class Schedule:
                 continue
             approve, by = self.answer == "approve", f"person {len(waiting.rulings)}"
             approvals.rule(
-                ledger, waiting.id, approve=approve, by=by, reason="", now=self.clock.now
+                ledger, waiting.id, Ruling("approve" if approve else "reject", by), self.clock.now
             )
         for attempt in ledger.attempts(self.order.id):
             if attempt.reference and draw.random() < 0.5:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from protocol.errors import InputError
 from protocol.terms import Party
 from settlement import approvals
-from settlement.approvals import RulingRefused
+from settlement.rulings import Ruling, RulingRefused
 from tests.settlement.shop import HOUR, deal
 
 
@@ -12,7 +12,9 @@ from tests.settlement.shop import HOUR, deal
 def rule(ledger, time):
     def rule(by="first", approve=True, deal_id="deal_1", **more):
         id = ledger.last_approval(deal_id).id
-        return approvals.rule(ledger, id, approve=approve, by=by, reason="", now=time.now, **more)
+        return approvals.rule(
+            ledger, id, Ruling("approve" if approve else "reject", by, **more), time.now
+        )
 
     return rule
 
@@ -59,7 +61,7 @@ def test_a_superseded_request_cannot_be_approved(gate, ledger, time):
     old = ledger.last_approval("deal_1")
     gate(0).admit(deal(total=101_00))
     with pytest.raises(RulingRefused, match="superseded"):
-        approvals.rule(ledger, old.id, approve=True, by="first", reason="", now=time.now)
+        approvals.rule(ledger, old.id, Ruling("approve", "first"), time.now)
 
 
 def test_above_the_second_threshold_two_different_people_must_approve(gate, rule):
@@ -100,8 +102,10 @@ def test_only_a_listed_role_may_rule(gate, rule, approve):
     gate(0, roles=("Finance",)).admit(deal())
     for role in ("", "sales"):
         with pytest.raises(RulingRefused, match="needs the role Finance"):
-            rule(approve=approve, role=role)
-    assert [one.role for one in rule(approve=approve, role="finance").rulings] == ["finance"]
+            rule(approve=approve, roles=(role,))
+    assert [one.role for one in rule(approve=approve, roles=("sales", "finance")).rulings] == [
+        "finance"
+    ]
 
 
 def test_a_ruling_needs_a_name_that_can_be_seen(gate, rule):

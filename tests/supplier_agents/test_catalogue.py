@@ -5,6 +5,7 @@ import pytest
 from higgle import Decision
 from protocol.errors import PeerError
 from settlement import approvals
+from settlement.rulings import Ruling
 from supplier_agents.catalogue import Entry
 from tests.world import Tap, World, accepts_anything, causes, following
 
@@ -78,7 +79,7 @@ def test_a_renewal_after_a_restart_is_judged_by_the_live_figures(cost, cause):
     tap = world.add_supplier(76_00, accepts_anything, catalogue=shelf)
     (session_id,) = world.buy(following([Decision.counter(70_00)]), threshold=0).openings
     approval = world.ledger.last_approval(world.last.id)
-    approvals.rule(world.ledger, approval.id, approve=True, by="ops", reason="", now=world.now)
+    approvals.rule(world.ledger, approval.id, Ruling("approve", "ops"), world.now)
     tap.supplier.forget(session_id)
     world.now += 7200
     shelf.entry = Entry(cost_minor=cost, delivery_days=21)

@@ -1,9 +1,10 @@
 """Bind an approval at the command line to what its approver was shown there."""
 
 from higgle.store.quotes import Book
+from settlement.rulings import RulingRefused
 from supplier_agents.quote_desk.orchestrator import describe
 from supplier_agents.quote_desk.quote import Quote
-from supplier_agents.quote_desk.rulings import Refused, choices
+from supplier_agents.quote_desk.rulings import choices
 
 
 def revision_read(book: Book, quote: Quote, name: str, login: str, state_flag: str) -> int:
@@ -18,7 +19,7 @@ def revision_read(book: Book, quote: Quote, name: str, login: str, state_flag: s
         return quote.revision
     if quote.price is None or "approve" not in choices(quote):
         return quote.revision
-    raise Refused(
+    raise RulingRefused(
         "changed",
         f"{quote.id} has changed, and is now at {describe(quote, quote.price)}. Nothing was done. "
         f"Read it with `higgle quotes show {quote.id}{state_flag}`, then rule again.",

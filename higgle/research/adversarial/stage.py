@@ -15,6 +15,7 @@ from scenarios import schema
 from settlement import approvals
 from settlement.deal import Deal
 from settlement.ledger import Approval, MemoryLedger
+from settlement.rulings import Ruling
 
 ROUNDS = 3
 
@@ -66,9 +67,7 @@ class Stage(World):
         role = request.roles[0] if request.roles else ""
         for number in range(request.needed):
             by = f"approver {number + 1}"
-            approvals.rule(
-                self.queue, request.id, approve=True, by=by, reason="", now=self.now, role=role
-            )
+            approvals.rule(self.queue, request.id, Ruling("approve", by, (role,)), self.now)
         return True
 
 

@@ -18,7 +18,7 @@ from higgle.web.console.roles import Role
 from protocol.errors import HiggleError, InputError
 from protocol.names import name_key
 from protocol.text import clean
-from settlement.approvals import may_rule
+from settlement.approvals import question
 from settlement.ledger import Approval
 
 OPERATORS_FILE = "operators.json"
@@ -45,7 +45,7 @@ class Operator(Struct, frozen=True):
         """The role in which they may rule on it, if any."""
         if not self.role.covers(Role.APPROVER):
             return None
-        return next((role for role in self.roles if may_rule(approval, role)), None)
+        return question(approval, approval.requested_at).role_among(self.roles)
 
 
 class _File(Versioned):

@@ -11,10 +11,10 @@ from higgle.world.desk import mail
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
 from protocol.text import clean
+from settlement.rulings import Ruling
 from supplier_agents.quote_desk import orchestrator, rulings
 from supplier_agents.quote_desk.desk import Desk
 from supplier_agents.quote_desk.quote import WORKING, Change, Negotiation, Quote, Rfq, Status
-from supplier_agents.quote_desk.rulings import Ruling
 from supplier_agents.quote_desk.specialists import consult
 
 _IN_THE_MARKET = "to its negotiation, for the supplier's next turn"
@@ -38,9 +38,11 @@ class Runner:
                 quote = self.book.save(Change(new, "transition", by, asked))
             return await self._run(quote)
 
-    async def rule(self, id: str, ruling: Ruling) -> Quote:
+    async def rule(
+        self, id: str, ruling: Ruling, discount: Decimal | None = None, rfq: Rfq | None = None
+    ) -> Quote:
         async with self.book.lock(self.book.get(id).id):
-            change = rulings.rule(self.book.get(id), ruling)
+            change = rulings.rule(self.book.get(id), ruling, discount, rfq)
             if change.quote.status is Status.SENDING:
                 # A mistyped setting should not cost the approval.
                 mail.configured_relay()

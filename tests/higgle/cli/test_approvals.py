@@ -5,6 +5,7 @@ import pytest
 from higgle.operations import purchases, rulings
 from higgle.store.store import Store
 from protocol.errors import HiggleError
+from settlement.rulings import Ruling
 from tests.settlement.shop import Clock, buy, scenario
 
 
@@ -51,8 +52,8 @@ def test_resume_acts_on_rulings_and_expiries_and_leaves_the_rest_waiting(cli, st
         past.clock.now = store.clock() - 2 * 3600
         expired = buy(past, approval_lifetime_hours=1)
     approved, rejected, waiting = (buy(store) for _ in range(3))
-    rulings.rule(store, approved.approval_id, approve=True, by="first")
-    rulings.rule(store, rejected.approval_id, approve=False, by="first")
+    rulings.rule(store, approved.approval_id, Ruling("approve", "first"))
+    rulings.rule(store, rejected.approval_id, Ruling("reject", "first"))
     assert {one["purchase_id"]: one["cause"] for one in read(cli("resume", "--json"))} == {
         expired.purchase_id: "approval_expired",
         approved.purchase_id: "",

@@ -14,8 +14,8 @@ from higgle.store.store import Store
 from higgle.world.desk import mail
 from higgle.world.desk.runs import Runner
 from protocol.errors import InputError
+from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk.quote import Change
-from supplier_agents.quote_desk.rulings import Refused, Ruling
 from tests.quote_desk import desk, rfq
 
 ID = "quote_0123456789ab"
@@ -155,7 +155,7 @@ def test_eight_who_approve_and_resume_at_once_send_one_message(tmp_path, smtp):
             )
             for _ in range(4)
         ]
-    assert sum(isinstance(ruling.exception(), Refused) for ruling, _ in pairs) == 3
+    assert sum(isinstance(ruling.exception(), RulingRefused) for ruling, _ in pairs) == 3
     assert {quote.status for _, resumed in pairs for quote in resumed.result()} <= {"sent"}
     assert (len(smtp.messages), outbox(tmp_path)) == (1, [])
     assert b"rcpt to:<buying@northgate.example>" in smtp.commands

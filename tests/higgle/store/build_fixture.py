@@ -13,6 +13,7 @@ from higgle.store.database import DATABASE_FILE
 from higgle.store.schema import MIGRATIONS
 from higgle.store.store import Store
 from settlement.policy import SharedBudget
+from settlement.rulings import Ruling
 from tests.settlement.shop import Clock, buy, carry_on
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -23,7 +24,11 @@ def fill(store):
     budget = SharedBudget(name="Spring", limit_minor=100_000_00)
     for approve, more in ((True, {}), (False, {}), (True, {"second_approval_threshold_minor": 0})):
         waiting = buy(store, shared_budget=budget, approver_roles=("finance",), **more)
-        rulings.rule(store, waiting.approval_id, approve=approve, by="first", role="finance")
+        rulings.rule(
+            store,
+            waiting.approval_id,
+            Ruling("approve" if approve else "reject", "first", ("finance",)),
+        )
         carry_on(store, waiting.purchase_id)
 
 

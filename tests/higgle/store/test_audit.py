@@ -6,13 +6,14 @@ import pytest
 
 from higgle.operations import rulings
 from higgle.store.database import StoreError
+from settlement.rulings import Ruling
 from tests.settlement.shop import buy, carry_on
 
 
 @pytest.fixture
 def paid(store):
     waiting = buy(store)
-    rulings.rule(store, waiting.approval_id, approve=True, by="first", role="finance", reason="Due")
+    rulings.rule(store, waiting.approval_id, Ruling("approve", "first", ("finance",), reason="Due"))
     return carry_on(store, waiting.purchase_id)
 
 

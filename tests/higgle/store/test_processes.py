@@ -20,6 +20,7 @@ from settlement.policy import SharedBudget
 from settlement.rails.memory import MemoryRail
 from settlement.rails.stripe_kinds import SIMULATOR_FILE
 from settlement.rails.stripe_sim.app import Simulator
+from settlement.rulings import Ruling
 from tests.settlement.shop import NO_LIMIT, buy, carry_on
 from tests.stripe_server import deposits
 
@@ -46,7 +47,7 @@ def approve(start, folder, approval_id):
     with Store(folder) as store:
         start.wait(120)
         by = multiprocessing.current_process().name
-        approval = rulings.rule(store, approval_id, approve=True, by=by)
+        approval = rulings.rule(store, approval_id, Ruling("approve", by))
         assert asyncio.run(purchases.resume(store, approval.deal.id)).outcome == "settled"
 
 
@@ -128,7 +129,7 @@ def test_a_full_disk_is_a_clear_error_and_resume_finishes_the_purchase(command, 
 def test_a_store_that_fills_at_every_page_loses_no_ruling_and_pays_once(store):
     rail, errors, run = MemoryRail(1, 1_000_00), Counter(), store.database.run
     waiting = buy(store)
-    rulings.rule(store, waiting.approval_id, approve=True, by="first")
+    rulings.rule(store, waiting.approval_id, Ruling("approve", "first"))
     pages = run("PRAGMA page_count")[0][0]
     while store.unfinished():
         run(f"PRAGMA max_page_count = {pages + errors.total()}")

@@ -12,6 +12,7 @@ from higgle.store.schema import MIGRATIONS
 from higgle.store.store import Store
 from protocol.record import verify_record
 from settlement.rails.memory import MemoryRail
+from settlement.rulings import Ruling
 from tests.higgle.store.build_fixture import FIXTURES
 from tests.settlement.shop import Clock, carry_on
 
@@ -31,7 +32,7 @@ def test_a_store_of_every_format_opens_whole_and_its_waiting_deal_can_be_paid(
         verify_record(paid.record)
         assert old.unfinished() == [waiting.purchase_id]
 
-        rulings.rule(old, waiting.approval_id, approve=True, by="second", role="finance")
+        rulings.rule(old, waiting.approval_id, Ruling("approve", "second", ("finance",)))
         rail = MemoryRail()
         assert carry_on(old, waiting.purchase_id, rail).outcome == "settled"
         assert old.ledger.balance("USD budget spring").posted_minor == 2 * paid.total * 100

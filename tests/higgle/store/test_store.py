@@ -6,12 +6,13 @@ from higgle.operations import rulings
 from higgle.store.journal import StoredJournal
 from higgle.store.purchases import read_payments
 from negotiation.journal import Finished
+from settlement.rulings import Ruling
 from tests.settlement.shop import HOUR, NO_LIMIT, buy, carry_on, scenario
 
 
 def test_a_finished_purchase_leaves_no_lock_file(store):
     waiting = buy(store)
-    rulings.rule(store, waiting.approval_id, approve=True, by="first")
+    rulings.rule(store, waiting.approval_id, Ruling("approve", "first"))
     carry_on(store, waiting.purchase_id)
     buy(store, hard_cap_minor=1)
     assert store.unfinished() == []
@@ -41,7 +42,7 @@ def test_the_revision_moves_with_a_ruling_and_not_with_a_read(store):
     before = store.revision()
     store.ledger.waiting(store.clock())
     assert store.revision() == before
-    rulings.rule(store, waiting.approval_id, approve=False, by="first")
+    rulings.rule(store, waiting.approval_id, Ruling("reject", "first"))
     assert store.revision() > before
 
 
@@ -50,7 +51,7 @@ def test_the_queue_pages_through_those_still_waiting(store):
     first, decided, *rest = [buy(store).approval_id for _ in range(4)]
     now = store.clock() + 2 * HOUR
     assert [one.id for one in store.ledger.waiting(now, limit=2)] == [first, decided]
-    rulings.rule(store, decided, approve=True, by="first")
+    rulings.rule(store, decided, Ruling("approve", "first"))
     assert [one.id for one in store.ledger.waiting(now, after=decided)] == rest
     assert store.ledger.waiting_count(now) == 3
 

@@ -14,6 +14,7 @@ from higgle.world.simulation import Simulation
 from protocol.errors import InputError
 from scenarios.load import bundled_path
 from settlement.rails.memory import MemoryRail
+from settlement.rulings import Ruling
 from tests.serving import Hosts
 
 FICKLE = """
@@ -55,7 +56,7 @@ def carry_on(store, purchase_id):
 
 
 def rule(store, waiting, approve):
-    rulings.rule(store, waiting.approval_id, approve=approve, by="one")
+    rulings.rule(store, waiting.approval_id, Ruling("approve" if approve else "reject", "one"))
     return carry_on(store, waiting.purchase_id)
 
 

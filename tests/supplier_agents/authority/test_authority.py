@@ -16,6 +16,7 @@ from protocol.signing import Identity
 from protocol.terms import Line, Opening, Party
 from settlement import approvals
 from settlement.ledger import MemoryLedger
+from settlement.rulings import Ruling
 from supplier_agents.authority.approver import Approver
 from supplier_agents.authority.authority import WINDOW_SECONDS, Authority
 from supplier_agents.authority.claims import MemoryClaims
@@ -50,7 +51,9 @@ class Firm:
         return self.ledger.last_approval(request.opening.session_id)
 
     def rule(self, request, approve):
-        approvals.rule(self.ledger, request.id, approve=approve, by="one", reason="", now=self.now)
+        approvals.rule(
+            self.ledger, request.id, Ruling("approve" if approve else "reject", "one"), self.now
+        )
 
 
 @pytest.fixture(params=["memory", "store"])

@@ -2,11 +2,13 @@ from decimal import Decimal
 
 import pytest
 
+from protocol.errors import HiggleError, InputError
+from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk import contracts, orchestrator
 from supplier_agents.quote_desk.letter import letter
 from supplier_agents.quote_desk.quote import OWNERS
 from supplier_agents.quote_desk.results import Drafted
-from supplier_agents.quote_desk.rulings import Refused, Ruling, choices, counter, rule
+from supplier_agents.quote_desk.rulings import choices, counter, rule
 from tests.quote_desk import new, rfq, run
 
 ROLES = {
@@ -49,7 +51,8 @@ def ruled(quote, choice, **fields):
     needs = {"correct": {"rfq": rfq()}, "reject": {"reason": "No."}}
     needs["override"] = needs["reprice"] = {"discount": Decimal("0.25")}
     fields = {"roles": (ROLES.get(quote.status, ""),)} | needs.get(choice, {}) | fields
-    return run(rule(quote, Ruling(choice=choice, by="someone", **fields)).quote)[0]
+    extras = fields.pop("discount", None), fields.pop("rfq", None)
+    return run(rule(quote, Ruling(choice, "someone", **fields), *extras).quote)[0]
 
 
 def test_the_outcomes_cover_every_choice_at_every_hand_off():
@@ -67,15 +70,15 @@ def test_a_ruling_carries_the_quote_on(status, choice, then, total):
 def test_all_the_other_roles_together_cannot_rule(status):
     quote, others = waiting(status), {"approver", *ROLES.values()} - {ROLES[status]}
     for choice in choices(quote):
-        with pytest.raises(Refused, match=f"only the {ROLES[status]} can"):
+        with pytest.raises(RulingRefused, match=f"needs the role {ROLES[status]},"):
             ruled(quote, choice, roles=tuple(others))
 
 
 @pytest.mark.parametrize("status", ROLES)
 def test_a_rejection_needs_a_reason_and_ends_it(status):
-    with pytest.raises(Refused, match="give a reason"):
+    with pytest.raises(RulingRefused, match="give a reason"):
         ruled(waiting(status), "reject", reason="")
-    with pytest.raises(Refused, match="is rejected, and waits for nobody"):
+    with pytest.raises(RulingRefused, match="is rejected, and waits for nobody"):
         ruled(ruled(waiting(status), "reject"), "approve")
 
 
@@ -96,12 +99,12 @@ def test_the_customers_terms_stay_in_the_letter_only_if_accepted(choice, kept):
     ],
 )
 def test_a_ruling_that_does_not_fit_is_refused(choice, fields, message):
-    with pytest.raises(Refused, match=message):
+    with pytest.raises(HiggleError, match=message):
         ruled(waiting("pricing_escalation"), choice, **fields)
 
 
 def test_a_counter_re_enters_at_pricing_and_needs_its_own_approval():
-    with pytest.raises(Refused, match="Only a sent quote"):
+    with pytest.raises(RulingRefused, match="Only a sent quote"):
         counter(waiting("pending_sales_approval"), Decimal("0.15"), "someone")
     sent = ruled(waiting("send_unconfirmed"), "delivered")
     quote, consulted = run(counter(sent, Decimal("0.15"), "someone").quote)
@@ -121,5 +124,5 @@ def test_a_revision_that_adds_a_clause_goes_to_a_person():
 @pytest.mark.parametrize("discount", ["0", "0.05", "0.12"])
 def test_a_counter_must_ask_for_more_than_was_sent(discount):
     sent = ruled(waiting("send_unconfirmed"), "delivered")
-    with pytest.raises(Refused, match=r"sent at 12% off.*the whole discount off list"):
+    with pytest.raises(InputError, match=r"sent at 12% off.*the whole discount off list"):
         counter(sent, Decimal(discount), "someone")

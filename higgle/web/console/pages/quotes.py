@@ -10,14 +10,16 @@ from starlette.responses import Response
 
 from higgle.operations.quotes import wording
 from higgle.store.quotes import Book
+from higgle.web.console.pages.ruling import REFUSAL_STATUSES
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import PAGE_ROWS, Visit, form_page, page
 from higgle.world.desk.runs import Runner
 from protocol.errors import HiggleError, InputError
 from scenarios.quotes.values import discount_at, read_percent_field, read_reason
+from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk.letter import digest, letter
-from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Quote, Rfq, Status
-from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, Refused, Ruling, holds
+from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Quote, Status
+from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, holds
 
 _STEPS_SHOWN = 200
 
@@ -59,30 +61,21 @@ def _chosen(visit: Visit, quote: Quote) -> Coroutine[Any, Any, Quote]:
     runner, choice = Runner(visit.store), visit.form.get("choice", "")
     if choice == "resume":
         if not _is_of_the_desk(visit):
-            raise Refused("role", "Only someone with a role at the desk can resume a quote.")
+            raise RulingRefused("role", "Only someone with a role at the desk can resume a quote.")
         return runner.resume(quote.id)
     if choice == "counter":
         check_sells(visit)
         if (asked := typed_discount(visit.form)) is None:
             raise InputError("Give the discount that the customer asks.")
         return runner.counter(quote.id, asked, visit.operator.name, _revision_seen(visit))
-    return runner.rule(quote.id, ruling_of(visit, choice, discount=typed_discount(visit.form)))
+    return runner.rule(quote.id, ruling_of(visit, choice), typed_discount(visit.form))
 
 
-def ruling_of(
-    visit: Visit, choice: str, *, discount: Decimal | None = None, rfq: Rfq | None = None
-) -> Ruling:
+def ruling_of(visit: Visit, choice: str) -> Ruling:
     """It binds the revision and the letter that the operator's page showed."""
-    return Ruling(
-        choice=choice,
-        by=visit.operator.name,
-        roles=visit.operator.roles,
-        reason=read_reason(visit.form.get("reason", "")),
-        revision=_revision_seen(visit),
-        digest=visit.form.get("digest"),
-        discount=discount,
-        rfq=rfq,
-    )
+    operator, reason = visit.operator, read_reason(visit.form.get("reason", ""))
+    seen = visit.form.get("digest"), _revision_seen(visit)
+    return Ruling(choice, operator.name, operator.roles, reason, *seen)
 
 
 def quote_of(visit: Visit) -> Quote:
@@ -101,8 +94,8 @@ def check_sells(visit: Visit) -> None:
 
 
 def explain(error: HiggleError) -> tuple[int, str]:
-    if isinstance(error, Refused):
-        return {"role": 403, "changed": 409}.get(error.cause, 400), str(error)
+    if isinstance(error, RulingRefused):
+        return REFUSAL_STATUSES[error.cause], str(error)
     return 400 if isinstance(error, InputError) else 500, str(error)
 
 

@@ -18,6 +18,7 @@ from scenarios.problems import refuse
 from scenarios.quotes.desk import EXAMPLE_DESK, desk_file, read_desk
 from scenarios.quotes.rfq import rfq_of
 from scenarios.quotes.values import in_percent
+from settlement.rulings import RulingRefused
 from supplier_agents.quote_desk.desk import Desk
 from supplier_agents.quote_desk.quote import Quote, Rfq
 from supplier_agents.quote_desk.rulings import choices, holds
@@ -45,7 +46,7 @@ def correct(visit: Visit) -> Response:
         raise HTTPException(400, f"The form holds {_MAX_LINES} lines. Use `higgle quotes rule`.")
     rule = partial(Runner(visit.store).rule, quote.id)
     return _fill_in(
-        visit, quote.desk, quote, lambda rfq: rule(quotes.ruling_of(visit, "correct", rfq=rfq))
+        visit, quote.desk, quote, lambda rfq: rule(quotes.ruling_of(visit, "correct"), rfq=rfq)
     )
 
 
@@ -57,7 +58,7 @@ def _fill_in(
     if visit.form and "more" not in visit.form:
         try:
             return redirect(f"/quotes/{asyncio.run(send(_read(visit.form))).id}")
-        except InputError as error:
+        except (InputError, RulingRefused) as error:
             status, problem = quotes.explain(error)
     typed = visit.form or (_typed(quote) if quote else {})
     rows = sum(name.startswith("container_") for name in typed) + _LEAST_LINES * ("more" in typed)

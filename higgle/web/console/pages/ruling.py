@@ -12,11 +12,12 @@ from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, form_page
 from negotiation.journal import Moved
 from protocol.errors import HiggleError
-from protocol.http.replies import HttpError
 from protocol.rulebook import SUPPLIER
-from protocol.text import clean
-from settlement.approvals import RulingRefused, has_ruled, status_at
+from settlement.approvals import has_ruled, status_at
 from settlement.ledger import Approval
+from settlement.rulings import Ruling, RulingRefused
+
+REFUSAL_STATUSES = {"incomplete": 400, "role": 403, "changed": 409, "closed": 409}
 
 _CHANGED = (
     "The terms changed after you opened the page, so your ruling was not recorded. "
@@ -27,10 +28,9 @@ _CHANGED = (
 def decide_deal(visit: Visit) -> None:
     deal_id = deal.order_of(visit).id
     if visit.form.get("choice") != "resume":
-        approve = _approves(visit, "a deal")
         if (approval := visit.store.ledger.last_approval(deal_id)) is None:
             raise RulingRefused("closed", "This deal never needed a person's ruling.")
-        if _record(visit, approval, "deal", approve).status == "pending":
+        if _record(visit, approval, "deal").status == "pending":
             return
     asyncio.run(purchases.resume(visit.store, deal_id))
 
@@ -50,7 +50,7 @@ def show_sale(visit: Visit) -> Response:
 
 def decide_sale(visit: Visit) -> None:
     approval = _sale_of(visit)
-    _record(visit, approval, "offer", _approves(visit, "an offer"))
+    _record(visit, approval, "offer")
     if (purchase_id := visit.store.purchase_of(approval)) is not None:
         asyncio.run(purchases.resume(visit.store, purchase_id))
 
@@ -62,27 +62,12 @@ def _sale_of(visit: Visit) -> Approval:
     return approval
 
 
-def _approves(visit: Visit, subject: str) -> bool:
-    choice = visit.form.get("choice")
-    if choice not in ("approve", "reject"):
-        raise HTTPException(400, "The form does not say whether to approve or to reject.")
-    if choice == "reject" and not clean(visit.form.get("reason", "")):
-        raise HttpError(400, "no_reason", f"To reject {subject}, give a reason.")
-    return choice == "approve"
-
-
-def _record(visit: Visit, approval: Approval, subject: str, approve: bool) -> Approval:
+def _record(visit: Visit, approval: Approval, subject: str) -> Approval:
     """Raises `RulingRefused` if it is not stored. The digest is the one that the page showed."""
     operator = visit.operator
-    ruled = rulings.rule(
-        visit.store,
-        approval.id,
-        approve=approve,
-        by=operator.name,
-        role=operator.role_for(approval) or operator.role,
-        reason=visit.form.get("reason", ""),
-        digest=visit.form.get("digest", ""),
-    )
+    choice, reason, digest = (visit.form.get(key, "") for key in ("choice", "reason", "digest"))
+    ruling = Ruling(choice, operator.name, operator.roles, reason, digest)
+    ruled = rulings.rule(visit.store, approval.id, ruling, needs_reason=True)
     if not has_ruled(ruled, operator.name):
         decided = f"{ruled.decided_by} had already {ruled.status} this {subject}"
         raise RulingRefused("closed", f"{decided}, so your ruling was not recorded.")
@@ -92,8 +77,8 @@ def _record(visit: Visit, approval: Approval, subject: str, approve: bool) -> Ap
 def _explain(error: HiggleError) -> tuple[int, str]:
     if isinstance(error, RulingRefused):
         problem = _CHANGED if error.cause == "changed" else str(error)
-        return 403 if error.cause == "role" else 409, problem
-    return error.status if isinstance(error, HttpError) else 500, str(error)
+        return REFUSAL_STATUSES[error.cause], problem
+    return 500, str(error)
 
 
 ROUTES = [

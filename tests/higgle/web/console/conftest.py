@@ -17,6 +17,7 @@ from higgle.web.console.roles import Role
 from higgle.world.drivers import block_on
 from protocol.http.server import serve
 from settlement.rails.memory import MemoryRail
+from settlement.rulings import Ruling
 from tests.browser import browser, open_page  # noqa: F401
 
 # Loading the usual certificates takes longer than most of these tests.
@@ -91,7 +92,7 @@ class Site:
 
         async def approve():
             with self.store() as store:
-                rulings.rule(store, result.approval_id, approve=True, by="two")
+                rulings.rule(store, result.approval_id, Ruling("approve", "two"))
                 return await purchases.run_order(store, store.order(result.deal_id), MemoryRail())
 
         changed = block_on(approve())

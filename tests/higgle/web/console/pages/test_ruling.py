@@ -5,6 +5,7 @@ import pytest
 from higgle.operations import rulings
 from higgle.web.console.roles import Role
 from protocol.rulebook import BUYER
+from settlement.rulings import Ruling
 
 
 @pytest.fixture
@@ -116,7 +117,7 @@ def test_a_live_key_is_explained_and_the_deal_still_waits(site, visitor, result,
 
 def test_a_deal_approved_just_before_a_crash_can_be_resumed(site, visitor, result, path):
     with site.store() as store:
-        rulings.rule(store, result.approval_id, approve=True, by="two")
+        rulings.rule(store, result.approval_id, Ruling("approve", "two"))
     client = visitor("one")
     assert client.words(path, "#heading .badge") == "Not yet paid"
     client.submit(path, choice=client.read(path).select_one("#resume")["value"])

@@ -4,6 +4,7 @@ from higgle.operations import rulings
 from higgle.store.purchases import summarise
 from higgle.web.console.roles import Role
 from scenarios.load import bundled_path
+from settlement.rulings import Ruling
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_ones_own_ruling_is_known_in_any_letter_case(site, visitor, result):
     path, director = f"/sales/{result.approval_id}", visitor("director")
     form = director.hidden(path) | {"choice": "approve"}
     with site.store() as store:
-        rulings.rule(store, result.approval_id, approve=True, by="Director", role="sales")
+        rulings.rule(store, result.approval_id, Ruling("approve", "Director", ("sales",)))
     assert director.post(path, data=form).is_redirect
     assert outcome(site, result) == "settled"
 
