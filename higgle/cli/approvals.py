@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
+from higgle.cli.output import quietly, say, say_fields, say_json, say_list, say_result
 from protocol.errors import HiggleError
 from protocol.rulebook import BUYER
 from settlement.rulings import Ruling, RulingRefused
@@ -18,46 +18,33 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Decide on the deals that wait for a person.", no_args_is_help=True)
 
 _Id = Annotated[str, typer.Argument(metavar="ID", help="From `higgle approvals list`.")]
-_By = Annotated[str, typer.Option(metavar="NAME", help="Who decides. By default, your login name.")]
-_Role = Annotated[str, typer.Option(metavar="NAME", help="The role in which you decide.")]
 _Digest = Annotated[
     str | None, typer.Option(metavar="HASH", help="Refuse unless this is the digest of the terms.")
 ]
-_Reason = Annotated[str, typer.Option(metavar="TEXT", help="Kept with the ruling.")]
 
 
 @app.command("list")
-@reports_errors
 def list_(
     all: Annotated[bool, typer.Option("--all", help="Include those already decided.")] = False,
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
     """List the deals that are waiting."""
-    from higgle.store.store import Store
-
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         ledger = store.ledger
         found = ledger.approvals(limit=-1)[::-1] if all else ledger.waiting(store.clock(), limit=-1)
         rows = [_describe(store, one) for one in found]
     columns = ("id", "status", "side", "supplier", "item", "quantity", "total", "expires_at")
-    if json:
-        say_json(rows)
-    elif rows:
-        say_table([columns, *([str(row[column]) for column in columns] for row in rows)])
-    else:
-        say(f"No deal is waiting in {state}.")
+    say_list(json, rows, columns, f"No deal is waiting in {state}.")
 
 
 @app.command()
-@reports_errors
 def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """Show a deal's exact terms, why it needs a person, and the rival offers."""
     from higgle.store.purchases import summarise
-    from higgle.store.store import Store
     from settlement.approvals import find
 
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         approval = find(store.ledger, id)
         # What a buyer heard from its other suppliers is not a seller's to see.
         result = summarise(store, store.order(approval.deal.id)) if approval.side is BUYER else None
@@ -72,27 +59,24 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
 
 def _ruling_command(choice: str, summary: str) -> None:
     @app.command(choice, help=summary)
-    @reports_errors
     def command(
         id: _Id,
-        by: _By = "",
-        role: _Role = "",
-        reason: _Reason = "",
+        by: options.By = "",
+        role: options.Role = "",
+        reason: options.Reason = "",
         digest: _Digest = None,
         state: options.State = options.DEFAULT_STATE,
         json: options.Json = False,
     ) -> None:
         from higgle.cli import receipt
-        from higgle.store.store import Store
 
-        with Store.existing(state) as store:
+        with options.open_store(state) as store:
             approval = _rule(store, id, Ruling(choice, options.actor(by), (role,), reason, digest))
             if (result := _carry_on(store, approval)) is not None:
                 receipt.finish(store, result, json)
-            elif json:
-                say_json(_describe(store, approval))
             else:
-                say(f"{id} is {approval.status}. The buyer gets its answer when it next asks.")
+                news = f"{id} is {approval.status}. The buyer gets its answer when it next asks."
+                say_result(json, _describe(store, approval), news)
 
 
 _ruling_command("approve", "Approve a deal, and carry it on to payment.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import reports_errors, say, say_json
+from higgle.cli.output import say, say_json
 from protocol.errors import HiggleError, InputError
 from protocol.text import clean
 
@@ -25,7 +25,6 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 @app.command()
-@reports_errors
 def verify(
     head: Annotated[
         str | None, typer.Option(metavar="HASH", help="An earlier head, which must still be there.")
@@ -34,9 +33,7 @@ def verify(
     json: options.Json = False,
 ) -> None:
     """Find any entry that was edited or is missing."""
-    from higgle.store.store import Store
-
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         last = store.audit.head()
         problems = list(islice(store.audit.problems(head), _MAX_PROBLEMS))
     if json:
@@ -54,7 +51,6 @@ def verify(
 
 
 @app.command()
-@reports_errors
 def export(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new file. By default, standard output.")
@@ -62,9 +58,7 @@ def export(
     state: options.State = options.DEFAULT_STATE,
 ) -> None:
     """Write the trail as CSV in which no cell can become a formula."""
-    from higgle.store.store import Store
-
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         if out is None:
             _write(store, sys.stdout)
             return

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import say, say_json
+from higgle.cli.output import say_result
 
 
 def backup(
@@ -16,14 +16,12 @@ def backup(
 ) -> None:
     """Copy the whole state folder to one file, while other processes go on using it."""
     from higgle.store.backup import back_up
-    from higgle.store.store import Store
 
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         others = back_up(store.database, state, file)
-    if json:
-        say_json({"file": str(file), "bytes": file.stat().st_size, "other_files": others})
-    else:
-        say(f"Backed up {state} to {file}. It holds the secret behind every key: keep it private.")
+    document = {"file": str(file), "bytes": file.stat().st_size, "other_files": others}
+    done = f"Backed up {state} to {file}. It holds the secret behind every key: keep it private."
+    say_result(json, document, done)
 
 
 def restore(
@@ -38,8 +36,6 @@ def restore(
     backup.restore(file, state)
     with Store(state) as store:
         unfinished = store.unfinished()
-    if json:
-        say_json({"state": str(state), "unfinished": unfinished})
-    else:
-        say(f"Restored {file} to {state}. Unfinished purchases: {len(unfinished) or 'none'}.")
-        say(f"To see what was paid since, run: higgle reconcile{options.state_flag(state)}")
+    done = f"Restored {file} to {state}. Unfinished purchases: {len(unfinished) or 'none'}."
+    advice = f"To see what was paid since, run: higgle reconcile{options.state_flag(state)}"
+    say_result(json, {"state": str(state), "unfinished": unfinished}, done, advice)

@@ -1,12 +1,15 @@
 """The table of commands. A command's module is imported only when that command is asked for."""
 
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from higgle.cli.output import reports_errors
+from higgle.cli.output import say_json, warn
+from protocol.errors import HiggleError, InputError
 
 # For each role, its commands: the function or group in `higgle.cli`, and the line of help.
 ROLES = {
@@ -87,5 +90,19 @@ def _load(name: str) -> Any:
     if isinstance(target, typer.Typer):
         holder.add_typer(target, name=name)
     else:
-        holder.command(name)(reports_errors(target))
-    return typer.main.get_group(holder).commands[name]
+        holder.command(name)(target)
+    loaded = typer.main.get_group(holder).commands[name]
+    for command in getattr(loaded, "commands", {name: loaded}).values():
+        command.callback = partial(_reporting_errors, command.callback)
+    return loaded
+
+
+def _reporting_errors(command: Callable[..., object], /, **options: object) -> None:
+    """Turn an error meant for the user into its message and its exit status."""
+    try:
+        command(**options)
+    except HiggleError as error:
+        warn(str(error), "Error")
+        if options.get("json"):
+            say_json({"error": str(error)})
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from error

@@ -6,7 +6,7 @@ import typer
 
 from higgle.cli import options
 from higgle.cli.batch import Batch, OptionalOut, batch_command
-from higgle.cli.output import quietly, reports_errors, say, say_fields, say_json, say_table
+from higgle.cli.output import quietly, say, say_fields, say_json, say_list
 from protocol.errors import InputError
 from protocol.urls import LOOPBACK, check_url
 
@@ -26,21 +26,18 @@ _Id = Annotated[
 def chat(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
     """Take a person's seat in a purchase, and negotiate in your own words."""
     from higgle.cli.terminal import converse
-    from higgle.store.store import Store
 
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         converse(store, _choose(store, id).place)
 
 
 @app.command("list")
-@reports_errors
 def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the open conversations."""
     from higgle.operations.conversations.briefing import standing, summary
     from higgle.operations.conversations.room import current
-    from higgle.store.store import Store
 
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         rows = [
             {
                 "id": room.place.id,
@@ -52,17 +49,12 @@ def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = Fal
             }
             for room in current(store)
         ]
-    if json:
-        say_json(rows)
-    elif rows:
-        columns = ("id", "person", "counterparty", "standing")
-        say_table([[c.upper() for c in columns], *([row[c] for c in columns] for row in rows)])
-    else:
-        say("No conversation is open. To start one, run: higgle run vendor-rates")
+    empty = "No conversation is open. To start one, run: higgle run vendor-rates"
+    keys = ("id", "person", "counterparty", "standing")
+    say_list(json, rows, [key.upper() for key in keys], empty, [[r[k] for k in keys] for r in rows])
 
 
 @app.command()
-@reports_errors
 def link(
     id: _Id = None,
     url: Annotated[
@@ -76,13 +68,12 @@ def link(
 ) -> None:
     """Make a link to one conversation's chat page. Any earlier link to it stops working."""
     from higgle.operations.conversations import links
-    from higgle.store.store import Store
     from higgle.web.site import require_https
     from protocol.a2cn import timestamp
 
     url = check_url(url, "--url")
     require_https(url, "a link's token")
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         place = _choose(store, id).place
         token, expires_at = links.issue(store, place, hours * 3600)
     address = f"{url}/#{token}"
@@ -93,20 +84,17 @@ def link(
 
 
 @app.command()
-@reports_errors
 def revoke(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
     """Stop a conversation's link from working."""
     from higgle.operations.conversations import links
-    from higgle.store.store import Store
 
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         place = _choose(store, id).place
         links.revoke(store, place)
     say(f"No link opens {place.id} now.")
 
 
 @app.command()
-@reports_errors
 @batch_command
 def simulate(
     batch: Batch,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from higgle.cli import options
 from higgle.cli.output import warn
 from protocol.errors import InputError
 
@@ -70,14 +71,13 @@ def connected(
 def find_recording(source: str | None, state: Path) -> "Recording | None":
     """`source` is a file, or the id of a purchase whose journal holds the calls."""
     from higgle.store.purchases import read_log
-    from higgle.store.store import Store
     from negotiation.llm.recording import Recording, read_calls
 
     if source is None:
         return None
     if not source.startswith("deal_") or Path(source).exists():
         return Recording(read_calls(Path(source)), source, warn)
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         return Recording(read_log(store, store.order(source)).calls, source, warn)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import reports_errors, say, say_json, say_table
+from higgle.cli.output import say_list, say_result
 from higgle.web.console.roles import read_roles
 from protocol.errors import InputError
 
@@ -29,7 +29,6 @@ _Roles = Annotated[
 
 
 @app.command()
-@reports_errors
 def add(
     name: _Name,
     roles: _Roles = None,
@@ -45,7 +44,6 @@ def add(
 
 
 @app.command("list")
-@reports_errors
 def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the operators and their roles."""
     from higgle.store.store import require_store
@@ -53,16 +51,12 @@ def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = Fal
 
     require_store(state)
     operators = Operators(state).all()
-    if json:
-        say_json([_describe(one) for one in operators])
-    elif operators:
-        say_table([("name", "roles"), *((one.name, ", ".join(one.roles)) for one in operators)])
-    else:
-        say(f"There are no operators in {state}. Add one with `higgle operators add`.")
+    rows = [(one.name, ", ".join(one.roles)) for one in operators]
+    empty = f"There are no operators in {state}. Add one with `higgle operators add`."
+    say_list(json, [_describe(one) for one in operators], ("name", "roles"), empty, rows)
 
 
 @app.command()
-@reports_errors
 def password(
     name: _Name, state: options.State = options.DEFAULT_STATE, json: options.Json = False
 ) -> None:
@@ -78,7 +72,6 @@ def password(
 
 
 @app.command()
-@reports_errors
 def remove(
     name: _Name, state: options.State = options.DEFAULT_STATE, json: options.Json = False
 ) -> None:
@@ -106,10 +99,7 @@ def _report(state: Path, operator: "Operator", news: str, json: bool) -> None:
     actor = options.login() or "the command line"
     with Store(state) as store:
         store.audit.append("operator", operator.name, actor, f"{operator.name} {news}")
-    if json:
-        say_json(_describe(operator))
-    else:
-        say(f"{operator.name} {news}")
+    say_result(json, _describe(operator), f"{operator.name} {news}")
 
 
 def _describe(operator: "Operator") -> dict[str, object]:

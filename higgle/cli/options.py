@@ -3,7 +3,7 @@
 import getpass
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from higgle.cli.output import warn
 from protocol.errors import InputError
 from protocol.text import clean
 from settlement.rulings import MAX_NAME_CHARACTERS
+
+if TYPE_CHECKING:
+    from higgle.store.store import Store
 
 DEFAULT_STATE = Path(".higgle")
 
@@ -21,6 +24,9 @@ State = Annotated[
         metavar="DIR", envvar="HIGGLE_STATE", help="Where deals, approvals and keys are kept."
     ),
 ]
+By = Annotated[str, typer.Option(metavar="NAME", help="Who acts. By default, your login name.")]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Kept with the ruling.")]
+Role = Annotated[str, typer.Option(metavar="NAME", help="The role in which you rule.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same moves.")]
 ScenarioFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A scenario file, or a bundled scenario's name.")
@@ -29,6 +35,13 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="PATH=VALUE", help="Change a key, as in buyer.hard_cap=85."),
 ]
+
+
+def open_store(state: Path) -> "Store":
+    """The store that --state names, which must be there already."""
+    from higgle.store.store import Store
+
+    return Store.existing(state)
 
 
 def state_flag(state: Path) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, reports_errors
+from higgle.cli.output import quietly
 from protocol.errors import InputError
 from protocol.text import clean
 
@@ -13,7 +13,6 @@ app = typer.Typer(help="End a purchase that is unfinished.", no_args_is_help=Tru
 
 
 @app.command()
-@reports_errors
 def cancel(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Kept in the audit trail.")],
     id: Annotated[
@@ -27,11 +26,10 @@ def cancel(
 
     from higgle.cli import receipt
     from higgle.operations import purchases
-    from higgle.store.store import Store
 
     if not (reason := clean(reason)):
         raise InputError("Say why the purchase is cancelled, with --reason.")
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         ids = store.unfinished() if id is None else [id]
         if len(ids) != 1:
             raise InputError(f"Name a purchase. Unfinished in {state}: {', '.join(ids) or 'none'}.")

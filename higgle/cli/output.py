@@ -1,21 +1,16 @@
-"""How commands speak: JSON, plain lines, errors and exit statuses.
+"""How commands speak: JSON, plain lines and tables.
 
 Text is cleaned on its way out, and never read as markup, whoever wrote it.
 """
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
-from functools import wraps
-from typing import ParamSpec
+from typing import Any
 
-import typer
-
-from protocol.errors import HiggleError, InputError
+from protocol.errors import HiggleError
 from protocol.text import clean
-
-_P = ParamSpec("_P")
 
 
 def say(line: str = "") -> None:
@@ -27,8 +22,32 @@ def warn(message: str, label: str = "Note") -> None:
     print("\n".join(lines), file=sys.stderr)
 
 
+def say_result(json: bool, document: object, *lines: str) -> None:
+    """The document for a program, or else the lines for a person."""
+    if json:
+        say_json(document)
+    else:
+        for line in lines:
+            say(line)
+
+
+def say_list(
+    json: bool,
+    found: Sequence[Any],
+    columns: Sequence[str],
+    empty: str,
+    rows: Sequence[Sequence[str]] = (),
+) -> None:
+    """All that was found as JSON, or else a table. With no `rows`, the `columns` are its keys."""
+    if found and not json:
+        by_key = (["" if one[key] is None else str(one[key]) for key in columns] for one in found)
+        say_table([columns, *(rows or by_key)])
+    else:
+        say_result(json, found, empty)
+
+
 def say_fields(fields: Iterable[tuple[str, str]]) -> None:
-    say_table([(label, value) for label, value in fields])
+    say_table(list(fields))
 
 
 def say_table(rows: Sequence[Sequence[str]]) -> None:
@@ -58,22 +77,6 @@ def quietly() -> AbstractContextManager[object]:
 
 def is_terminal() -> bool:
     return sys.stdout is not None and sys.stdout.isatty()
-
-
-def reports_errors(command: Callable[_P, None]) -> Callable[_P, None]:
-    """Turn an error meant for the user into its message and its exit status."""
-
-    @wraps(command)
-    def reporting(*arguments: _P.args, **options: _P.kwargs) -> None:
-        try:
-            command(*arguments, **options)
-        except HiggleError as error:
-            warn(str(error), "Error")
-            if options.get("json"):
-                say_json({"error": str(error)})
-            raise typer.Exit(2 if isinstance(error, InputError) else 1) from error
-
-    return reporting
 
 
 def _write(text: str) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, say, say_json, say_table, warn
+from higgle.cli.output import quietly, say, say_json, say_list, say_table, warn
 
 _RESUMED_FIELDS = ("purchase_id", "outcome", "cause", "detail", "deal_id", "total", "approval_id")
 
@@ -13,19 +13,12 @@ _RESUMED_FIELDS = ("purchase_id", "outcome", "cause", "detail", "deal_id", "tota
 def payments(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the payments, one for each deal."""
     from higgle.store.purchases import read_payments
-    from higgle.store.store import Store
 
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         found = read_payments(store, limit=-1)[::-1]
-    if json:
-        say_json(found)
-    elif found:
-        rows = [
-            (p.deal_id, p.supplier, f"{p.total:,}", f"{p.paid:,}", p.status, p.rail) for p in found
-        ]
-        say_table([("deal", "supplier", "total", "paid", "status", "rail"), *rows])
-    else:
-        say(f"There are no payments in {state}.")
+    rows = [(p.deal_id, p.supplier, f"{p.total:,}", f"{p.paid:,}", p.status, p.rail) for p in found]
+    columns = ("deal", "supplier", "total", "paid", "status", "rail")
+    say_list(json, found, columns, f"There are no payments in {state}.", rows)
 
 
 def resume(
@@ -39,10 +32,9 @@ def resume(
     import asyncio
 
     from higgle.operations.resume import resume_all
-    from higgle.store.store import Store
     from higgle.world.desk.runs import Runner
 
-    with Store.existing(state) as store, quietly():
+    with options.open_store(state) as store, quietly():
         quotes = asyncio.run(Runner(store).resume_all()) if id is None else []
         for quote in quotes:
             warn(f"{quote.id} was interrupted, and is now {quote.status}.")
@@ -63,9 +55,8 @@ def reconcile(state: options.State = options.DEFAULT_STATE, json: options.Json =
     import asyncio
 
     from higgle.operations.reconcile import reconcile_store
-    from higgle.store.store import Store
 
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         report = asyncio.run(reconcile_store(store))
     if json:
         say_json(report)

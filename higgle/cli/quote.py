@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import reports_errors, say, say_fields, say_json, say_table, warn
+from higgle.cli.output import say, say_fields, say_json, say_list, say_table, warn
 from protocol.errors import InputError
 from protocol.money import format_money
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Read, rule on and counter the desk's quotes.", no_args_is_help=True)
 
 _Id = Annotated[str, typer.Argument(metavar="ID", help="From `higgle quotes list`.")]
-_By = Annotated[str, typer.Option(metavar="NAME", help="Who acts. By default, your login name.")]
 _NEEDS = {
     "correct": " --rfq FILE",
     "override": " --discount N%",
@@ -35,7 +34,7 @@ def quote(
     desk: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The desk's rates, clauses and guardrails.")
     ] = None,
-    by: _By = "",
+    by: options.By = "",
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
@@ -52,7 +51,6 @@ def quote(
 
 
 @app.command()
-@reports_errors
 def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> None:
     """Write the container-freight example, as rfq.yaml and desk.yaml."""
     from scenarios.quotes.desk import DESK_FILE, EXAMPLE_DESK
@@ -72,7 +70,6 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> N
 
 
 @app.command("list")
-@reports_errors
 def list_(
     all: Annotated[bool, typer.Option("--all", help="Include the closed ones.")] = False,
     state: options.State = options.DEFAULT_STATE,
@@ -81,25 +78,18 @@ def list_(
     """List the open quotes, and whom each waits for."""
     from higgle.operations.quotes.document import fields
     from higgle.store.quotes import Book
-    from higgle.store.store import Store
     from supplier_agents.quote_desk.quote import OPEN, Status
 
-    with Store.existing(state) as store:
+    with options.open_store(state) as store:
         book = Book(store)
         found = book.page(Status if all else OPEN)[::-1]
         book.note_shown(found, options.login())
-    rows = [fields(one) for one in found]
     columns = ("id", "status", "waits_for", "customer", "email", "total", "currency")
-    if json:
-        say_json(rows)
-    elif rows:
-        say_table([columns, *([str(row[column] or "") for column in columns] for row in rows)])
-    else:
-        say(f"There are no quotes in {state}." if all else f"No quote is open in {state}.")
+    empty = f"There are no quotes in {state}." if all else f"No quote is open in {state}."
+    say_list(json, [fields(one) for one in found], columns, empty)
 
 
 @app.command()
-@reports_errors
 def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """Show a quote's steps, its letter, and the rulings that it can take."""
 
@@ -110,13 +100,12 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
 
 
 @app.command()
-@reports_errors
 def rule(
     id: _Id,
     choice: Annotated[str, typer.Argument(metavar="CHOICE", help="`show` lists the choices.")],
-    role: Annotated[str, typer.Option(metavar="NAME", help="The role in which you rule.")],
-    by: _By = "",
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Kept with the ruling.")] = "",
+    role: options.Role,
+    by: options.By = "",
+    reason: options.Reason = "",
     discount: Annotated[str, typer.Option(metavar="N%", help="To override or reprice.")] = "",
     rfq: Annotated[str, typer.Option(metavar="FILE", help="The corrected request.")] = "",
     revision: Annotated[
@@ -148,11 +137,10 @@ def rule(
 
 
 @app.command()
-@reports_errors
 def counter(
     id: _Id,
     discount: Annotated[str, typer.Option(metavar="N%", help="Off the list rates.")],
-    by: _By = "",
+    by: options.By = "",
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:

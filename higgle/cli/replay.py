@@ -40,7 +40,6 @@ def replay(
     import os.path
 
     from higgle.research.replay import replay_purchase, replay_run
-    from higgle.store.store import Store
 
     if os.path.isdir(source):  # noqa: PTH112 (it answers for any string, however long or odd)
         from higgle.research.sweeps.results import Results
@@ -48,7 +47,7 @@ def replay(
         with quietly():
             shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal, run_plugins))
     elif source.startswith("deal_"):
-        with Store.existing(state) as store:
+        with options.open_store(state) as store:
             shown = replay_purchase(store, source, reveal)
     else:
         raise InputError(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, say, say_json, warn
+from higgle.cli.output import quietly, say, say_json, say_result, warn
 from protocol.errors import InputError
 
 
@@ -24,10 +24,7 @@ def init(
             target.writelines(line for line in lines if b"approval_window_hours" not in line)
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from error
-    if json:
-        say_json({"file": str(file)})
-    else:
-        say(f"Wrote {file}. Edit it, then: higgle run {file}")
+    say_result(json, {"file": str(file)}, f"Wrote {file}. Edit it, then: higgle run {file}")
 
 
 def check(

@@ -9,7 +9,7 @@ import typer
 
 from higgle.cli import models, options
 from higgle.cli.conversations import CHAT_PORT
-from higgle.cli.output import quietly, reports_errors, warn
+from higgle.cli.output import quietly, warn
 from higgle.services.runner import ServiceRunner
 from protocol.errors import InputError
 from protocol.http.endpoint import Endpoint
@@ -31,7 +31,6 @@ _LogLevel = Annotated[
 
 
 @app.command()
-@reports_errors
 def console(
     host: _Host = LOOPBACK,
     port: _Port = 8703,
@@ -72,7 +71,6 @@ def console(
 
 
 @app.command()
-@reports_errors
 def chat(
     host: _Host = LOOPBACK,
     port: _Port = CHAT_PORT,
@@ -93,7 +91,6 @@ def chat(
 
 
 @app.command()
-@reports_errors
 def directory(
     host: _Host = LOOPBACK,
     port: _Port = 8700,
@@ -112,7 +109,6 @@ def directory(
 
 
 @app.command()
-@reports_errors
 def supplier(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The supplier's own YAML file.")],
     directory: Annotated[
@@ -156,7 +152,6 @@ def supplier(
 
 
 @app.command("stripe-sim")
-@reports_errors
 def stripe_sim(
     port: _Port = 8702,
     log_level: _LogLevel = "info",
