@@ -24,6 +24,7 @@ from buyer_agent.shortlist import Shortlist
 from negotiation.journal import Ended, Finished
 from negotiation.seat import Runtime
 from protocol.errors import LocalRuleError
+from protocol.text import clean
 from settlement.deal import Deal
 from settlement.gate import Gate
 from settlement.ledger import Ledger
@@ -162,7 +163,7 @@ class Purchase:
         brief, negotiations = self._buyer.brief, self.negotiations
         if (failure := (yield from brief.mechanism.reach(negotiations))) is not None:
             yield from self._award.release_all(failure.cause)
-            return Finished("failed", failure.cause, str(failure))
+            return Finished("failed", failure.cause, clean(str(failure)))
         if not brief.waits_for_all and any(one.is_agreed for one in negotiations):
             for one in negotiations:
                 one.stop_waiting("Another supplier has agreed, and `buyer.wait_hours` is not set.")

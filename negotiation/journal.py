@@ -11,6 +11,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from negotiation.llm.call import Call
+from negotiation.view import Wording
 from protocol.acts import Act
 from protocol.terms import Opening
 
@@ -32,12 +33,16 @@ class Opened(_Event, frozen=True):
 
 
 class Moved(_Event, frozen=True):
-    """An act that this party sent, or received and checked."""
+    """An act that this party sent, or received and checked.
+
+    Of its own moves it keeps the private `why`, and the `reason` that its stock sentence gives.
+    """
 
     session_id: str
     round: int
     act: Act
     why: str = ""
+    reason: Wording = ""
 
 
 class Called(_Event, frozen=True):

@@ -19,8 +19,8 @@ from negotiation.packager import Bounds, Packager
 from negotiation.rivals import is_beaten
 from negotiation.trust import INITIAL_TRUST
 from negotiation.turn import Turn
-from negotiation.view import Decision, NegotiatorFailure, Offer, Reason, View
-from negotiation.writer import REASONS, public_facts, write, write_call
+from negotiation.view import Decision, NegotiatorFailure, Offer, Reason, View, Wording
+from negotiation.writer import REASONS, public_facts, write
 from protocol.acts import Act
 from protocol.money import MAX_AMOUNT_MINOR, Price, as_price
 from protocol.notary import Notary
@@ -63,10 +63,8 @@ class Choice(Struct, frozen=True, gc=False):
     move: Move
     terms: Terms | None = None
     text: str = ""
-    reason: Reason = ""
+    reason: Wording = ""
     why: str = ""
-    # An auction's call, which is no price that the buyer has said it would pay.
-    is_call: bool = False
 
 
 LEAVE = Choice(WALK_AWAY)
@@ -207,7 +205,7 @@ class Seat:
         act = session.compose(choice.move, choice.terms, runtime.clock(), text)
         act = runtime.notary.sign(session, act)
         self.replay(act)
-        self.note(Moved(self.session_id, session.round, act, choice.why))
+        self.note(Moved(self.session_id, session.round, act, choice.why, choice.reason))
         return act
 
     def hear(self, act: Act) -> None:
@@ -305,8 +303,6 @@ class Seat:
             if (objection := self._runtime.guards.sanitizer(choice.text, facts)) is None:
                 return choice.text
             self.note_guard("sanitizer", f"Replaced a draft with the template: {objection}.")
-        if choice.is_call and terms is not None:
-            return write_call(terms, opening.currency)
         side = self.session.side
         return write(side, choice.move, terms, opening.currency, choice.reason, opening.negotiable)
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from negotiation.turn import Answer
 
 Reason = Literal["", "better_offer", "market", "volume", "costs", "goodwill"]
+# An auction's call has a sentence of its own: it is no price that the buyer has said it would pay.
+Wording = Reason | Literal["call"]
 
 _MENU_SHARES_OF_GAP = (0.02, 0.1, 0.25, 0.5)
 

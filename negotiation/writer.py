@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from negotiation.sanitizer import Facts
-from negotiation.view import Reason
+from negotiation.view import Reason, Wording
 from protocol.money import format_money
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, SUPPLIER, WALK_AWAY, Move, Side
@@ -54,22 +54,19 @@ def describe_options(options: Mapping[str, object]) -> str:
     return ", ".join(phrases).replace("_", " ")
 
 
-def write_call(terms: Terms, currency: str) -> str:
-    price = format_money(terms.unit_price_minor, currency)
-    return f"We invite your bid for {terms.quantity:,}. The call is {price} each."
-
-
 def write(
     side: Side,
     move: Move,
     terms: Terms | None,
     currency: str,
-    reason: Reason = "",
+    reason: Wording = "",
     negotiable: Sequence[Negotiable] = (),
 ) -> str:
     if terms is None:
         return _COMMITMENT if move is ACCEPT else _TEMPLATES[side, move]
     price = format_money(terms.unit_price_minor, currency)
+    if reason == "call":
+        return f"We invite your bid for {terms.quantity:,}. The call is {price} each."
     sentence = _TEMPLATES[side, move].format(price=price, quantity=f"{terms.quantity:,}")
     if negotiable:
         sentence += f" Terms: {describe(terms, (term.name for term in negotiable))}."

@@ -34,13 +34,12 @@ def public_data():
 
 
 @pytest.fixture(autouse=True)
-def _own_environment(monkeypatch, tmp_path_factory):
-    """No test may reach a real service with a developer's key, or touch their state folder."""
+def _own_environment(monkeypatch):
+    """No test may reach a real service with a developer's key."""
     for name in list(os.environ):
         if name.startswith(("STRIPE_", "ANTHROPIC_", "OPENAI_", "HIGGLE_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
 
 
 @pytest.fixture(scope="session")

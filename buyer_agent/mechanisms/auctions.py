@@ -169,7 +169,7 @@ def _call(
 ) -> Steps[None]:
     """A call binds nobody, and skips the mandate: a veto would show where the hard cap lies."""
     for one in negotiations:
-        one.say(replace(_naming(one, price_minor(one), why), is_call=True))
+        one.say(replace(_naming(one, price_minor(one), why), reason="call"))
     yield from exchange(negotiations)
 
 

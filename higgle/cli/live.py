@@ -44,7 +44,7 @@ def watcher(scenario: Scenario, pace_seconds: float) -> Iterator[Watcher]:
             if isinstance(event, Moved) and event.round > shown:
                 shown = event.round
                 time.sleep(pace_seconds)
-            story.add(event)
+            story.read([event])
 
         yield watch
         live.update(board(story, scenario, console))
@@ -102,7 +102,7 @@ def _price(line: TranscriptLine | None) -> Text:
 
 
 def _say_move(story: PurchaseLog, event: Event, currency: str) -> None:
-    story.add(event)
+    story.read([event])
     if isinstance(event, Moved):
         line = story.transcript[-1]
         who = f"buyer to {line.supplier}" if line.sender is BUYER else line.supplier

@@ -1,23 +1,18 @@
 """`higgle replay`: one run of a sweep, or one stored purchase, move by move."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, say, say_fields, say_json
+from higgle.cli.output import say, say_fields, say_json
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
     from higgle.research.replay import Replay, Secrets
 
-_SOURCES = {
-    "played": "Played again from its seed, and the same as the stored rows.",
-    "tables": "Read from the stored rows, which hold the prices and not the words.",
-    "journals": "Read from the journals.",
-}
+_NO_WORDS = "The folder has this run's prices, and not its words or reasons."
 
 
 def replay(
@@ -29,14 +24,10 @@ def replay(
     reveal: Annotated[
         bool, typer.Option("--reveal", help="Show limits, costs and each move's private reason.")
     ] = False,
-    run_plugins: Annotated[
-        bool, typer.Option("--run-plugins", help="Run plugins that came with somebody's folder.")
-    ] = False,
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
     """Show a run of a sweep, or a stored purchase, move by move."""
-    import asyncio
     import os.path
 
     from higgle.research.replay import replay_purchase, replay_run
@@ -44,8 +35,7 @@ def replay(
     if os.path.isdir(source):  # noqa: PTH112 (it answers for any string, however long or odd)
         from higgle.research.sweeps.results import Results
 
-        with quietly():
-            shown = asyncio.run(replay_run(Results(Path(source)), cell, run, reveal, run_plugins))
+        shown = replay_run(Results(source), cell, run, reveal)
     elif source.startswith("deal_"):
         with options.open_store(state) as store:
             shown = replay_purchase(store, source, reveal)
@@ -57,7 +47,7 @@ def replay(
     if json:
         say_json(shown)
         return
-    say(f"{shown.title} (seed {shown.seed}). {_SOURCES[shown.source]} {shown.note}")
+    say(f"{shown.title} (seed {shown.seed}). {_NO_WORDS if shown.source == 'tables' else ''}")
     if shown.private is not None:
         say()
         say_fields(_secrets(shown.private, shown.currency))

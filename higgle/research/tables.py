@@ -1,21 +1,18 @@
 """The tables of a sweep. docs/sweeps.md describes each column."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-TableName = Literal["runs", "negotiations", "offers", "lost"]
-Tables = Mapping[TableName, pa.Table]
-
 _WORD = pa.dictionary(pa.int32(), pa.string())
 
 # The tables of finished runs, in the order of writing: a run is finished once `runs` has it.
-FINISHED: tuple[TableName, ...] = ("offers", "negotiations", "runs")
+FINISHED = ("journals", "offers", "negotiations", "runs")
 
-SCHEMAS: dict[TableName, pa.Schema] = {
+SCHEMAS: dict[str, pa.Schema] = {
+    "journals": pa.schema({"cell": pa.int32(), "run": pa.int64(), "journal": pa.large_string()}),
     "lost": pa.schema(
         {
             "cell": pa.int32(),

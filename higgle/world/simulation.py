@@ -1,19 +1,20 @@
 """Purchases in memory: the one engine, with nothing signed, stored or sent, and no real rail."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
 from buyer_agent.mandate import Mandate
 from buyer_agent.purchase import Purchase
+from higgle.store.log import PurchaseLog
 from higgle.world import parties
 from higgle.world.drivers import Driver
 from higgle.world.mandates import simulated_warrant
 from higgle.world.models import connect, uses_models
 from higgle.world.world import World
 from negotiation.guards import Guards
-from negotiation.journal import Called, Event, Finished, MemoryJournal, Opened
-from negotiation.llm.call import Call
+from negotiation.journal import Event, Finished, MemoryJournal
 from negotiation.llm.client import ModelClient
 from protocol.errors import InputError
 from scenarios.schema import Scenario
@@ -26,7 +27,7 @@ from supplier_agents.supplier import Supplier
 _PURCHASE_ID = "simulated"
 
 
-class Run(Struct, frozen=True):
+class Run(Struct, frozen=True, dict=True):
     """`events` is the buyer's journal. `journal` also has each supplier's, by session id."""
 
     finished: Finished
@@ -34,6 +35,14 @@ class Run(Struct, frozen=True):
     journal: MemoryJournal
     suppliers: Sequence[Supplier]
     ledger: Ledger
+
+    @cached_property
+    def log(self) -> PurchaseLog:
+        """Both sides of the purchase."""
+        log = PurchaseLog(self.events)
+        for session_id in log.sessions:
+            log.add_suppliers_side(session_id, self.journal.read(session_id))
+        return log
 
 
 class Simulation:
@@ -98,10 +107,3 @@ class Simulation:
 def _run_of(world: World, finished: Finished) -> Run:
     events, suppliers = world.journal.read(_PURCHASE_ID), list(world.suppliers.values())
     return Run(finished, events, world.journal, suppliers, world.ledger)
-
-
-def calls_of(run: Run) -> list[Call]:
-    """Every call to a model: the buyer's, and then each supplier's."""
-    sessions = [event.opening.session_id for event in run.events if isinstance(event, Opened)]
-    streams = [run.events, *map(run.journal.read, sessions)]
-    return [event.call for stream in streams for event in stream if isinstance(event, Called)]

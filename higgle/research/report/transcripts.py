@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from higgle.research.lookup import rows_of
 from higgle.research.sweeps.results import Results
 
 Row = dict[str, Any]
@@ -30,14 +29,13 @@ def anchor(cell: int, run: int) -> str:
 
 
 def read_transcripts(results: Results, cell: int, runs: Collection[int]) -> list[Transcript]:
-    lost = {run for table in results.chunks("lost", cell) for run in table["run"].to_pylist()}
-    tables = rows_of(results, cell, set(runs) - lost)
+    runs = set(runs) - {row["run"] for row in results.rows_of("lost", cell, runs)}
     found = {
         row["run"]: Transcript(cell, row, [], defaultdict(dict))
-        for row in tables["runs"].to_pylist()
+        for row in results.rows_of("runs", cell, runs)
     }
-    for row in tables["negotiations"].to_pylist():
+    for row in results.rows_of("negotiations", cell, runs):
         found[row["run"]].negotiations.append(row)
-    for row in tables["offers"].to_pylist():
+    for row in results.rows_of("offers", cell, runs):
         found[row["run"]].rounds[row["round"]][row["supplier"], row["sender"]] = row
     return list(found.values())

@@ -16,7 +16,6 @@ from msgspec.structs import replace
 from higgle.research.inputs.code import digest
 from higgle.research.inputs.fingerprint import Files, fingerprint, read_files
 from higgle.research.inputs.plugin_data import gathered
-from higgle.research.own_plugins import remember
 from higgle.research.runner.budget import Budget
 from higgle.research.runner.changes import moves
 from higgle.research.runner.folder import Folder, manifest_type
@@ -102,7 +101,6 @@ def run_job(
     path = out or Path(mkdtemp(prefix="higgle-"))
     try:
         with claim(path, job, wanted, files) as folder:
-            remember(files)
             _fill(folder, wanted, files, execution)
     except BaseException:
         if out is None:

@@ -99,7 +99,8 @@ class Folder(Generic[AnyCell]):
 
     def has(self, cell: int, block: range) -> bool:
         """Whether the chunk was written. Some of its runs may still be lost."""
-        return all(self.file(name, cell, block).is_file() for name in self.job.schemas)
+        needed = (name for name in self.job.schemas if name not in self.job.optional_tables)
+        return all(self.file(name, cell, block).is_file() for name in needed)
 
     def missing(self, cell: int, block: range) -> Sequence[int]:
         """The chunk's runs that were lost, or never played."""
@@ -125,6 +126,8 @@ class Folder(Generic[AnyCell]):
     def stored(self, name: str, cell: int, block: range) -> pa.Table:
         """The file's every row, whatever became of its run."""
         path = self.file(name, cell, block)
+        if name in self.job.optional_tables and not path.exists():
+            return self.job.schemas[name].empty_table()
         try:
             return from_parquet(path.read_bytes())
         except (OSError, pa.ArrowException) as error:

@@ -11,8 +11,7 @@ from msgspec import Struct
 from higgle.research.cell import BaseCell, Cell
 from higgle.research.inputs.fingerprint import Files, Fingerprint
 from higgle.research.runner.outages import Loss, loss_of
-from higgle.world.simulation import Run, Simulation, calls_of
-from negotiation.journal import Ended, Opened
+from higgle.world.simulation import Run, Simulation
 from negotiation.llm.call import Call
 from negotiation.llm.recording import Recording
 
@@ -63,12 +62,14 @@ class Job(Generic[AnyCell]):
 
     `command` begins the job, and `unit` is what its runs are called. `schemas` has its tables,
     with `runs` last: they are written in order, and a run is finished once `runs` has its row.
+    A folder is whole without its `optional_tables`.
     """
 
     command: ClassVar[str]
     unit: ClassVar[str]
     cell_type: ClassVar[type[BaseCell]] = Cell
     schemas: ClassVar[Mapping[str, pa.Schema]]
+    optional_tables: ClassVar[Sequence[str]] = ()
     forfeits: ClassVar[bool] = False
     keeps_recordings: ClassVar[bool] = False
 
@@ -140,7 +141,7 @@ class PurchaseJob(Job[ScenarioCell]):
     async def play(self, run: int, seed: int) -> Loss | None:
         played = self.simulation.play(seed) if self._is_coded else await self.simulation.run(seed)
         if self.uses_models:
-            self.calls[seed] = calls_of(played)
+            self.calls[seed] = played.log.calls
             self.model_client.raise_on_miss()
         loss = loss_of(played, self.cell.scenario) if self._meets_outages else None
         if loss is None:
@@ -154,7 +155,6 @@ class PurchaseJob(Job[ScenarioCell]):
 
 def failures_of(played: Run) -> dict[str, Any]:
     """The columns of `FAILURES`. A purchase may outlive a negotiator, whose author must know."""
-    sessions = [one.opening.session_id for one in played.events if type(one) is Opened]
-    events = (one for own in (played.events, *map(played.journal.read, sessions)) for one in own)
-    details = [one.detail or one.cause for one in events if type(one) is Ended and one.failed]
+    failures = (session.failure for session in played.log.sessions.values())
+    details = [one.detail or one.cause for one in failures if one]
     return {"failed": int(bool(details)), "first_failure": next(iter(details), "")}

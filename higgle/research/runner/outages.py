@@ -7,8 +7,8 @@ import pyarrow as pa
 from msgspec import Struct
 
 from higgle.research.tables import SCHEMAS
-from higgle.world.simulation import Run, calls_of
-from negotiation.journal import Declined, Event, Moved, Opened
+from higgle.store.log import PurchaseLog, SessionLog
+from higgle.world.simulation import Run
 from negotiation.llm.call import OUTAGES
 from negotiation.people.seats import PERSON
 from protocol.channel import CANNOT_SUPPLY
@@ -30,11 +30,11 @@ class Loss(Struct, frozen=True):
 
 def loss_of(run: Run, scenario: Scenario) -> Loss | None:
     """The run's first outage, on either side, even if the purchase went on to a deal."""
-    for call in calls_of(run):
+    for call in run.log.calls:
         if (failure := call.reply.failure) in OUTAGES:
             return Loss(str(failure), f"{call.party}: {call.reply.detail}")
     if live := with_catalogues(scenario):
-        for name in _silent_suppliers(run):
+        for name in _silent_suppliers(run.log):
             if name in live:
                 detail = f"The catalogue of {name} gave no answer. It is {live[name]}."
                 return Loss(CATALOGUE_ERROR, detail)
@@ -58,23 +58,17 @@ def with_catalogues(scenario: Scenario) -> dict[str, str]:
     return {one.name: one.catalogue for one in sellers if one.catalogue}
 
 
-def _silent_suppliers(run: Run) -> Iterator[str]:
+def _silent_suppliers(log: PurchaseLog) -> Iterator[str]:
     """Those that left an enquiry, an offer or the binding acceptance unanswered."""
-    names = {}
-    for event in run.events:
-        if isinstance(event, Declined) and event.cause not in CANNOT_SUPPLY:
-            yield event.supplier
-        elif isinstance(event, Opened):
-            session_id = event.opening.session_id
-            names[session_id] = event.opening.supplier.name
-            if _left_unanswered(run.journal.read(session_id)):
-                yield names[session_id]
-        elif isinstance(event, Moved) and event.act.accepts and run.finished.cause in UNCONFIRMED:
-            yield names[event.session_id]
+    yield from (one.supplier for one in log.declined if one.cause not in CANNOT_SUPPLY)
+    for one in log.sessions.values():
+        is_unconfirmed = one.is_bound and log.finished.cause in UNCONFIRMED
+        if is_unconfirmed or (one.theirs is not None and _left_unanswered(one.theirs)):
+            yield one.supplier
 
 
-def _left_unanswered(suppliers_events: Sequence[Event]) -> bool:
-    acts = [event.act for event in suppliers_events if isinstance(event, Moved)]
+def _left_unanswered(sale: SessionLog) -> bool:
+    acts = [move.act for move in sale.moves]
     return any(
         act.sender is BUYER and act.terms is not None and act.accepts is None
         for act, reply in zip_longest(acts, acts[1:])

@@ -25,6 +25,7 @@ def run_seed(seed: int, run: int) -> int:
 class SweepJob(PurchaseJob[Cell]):
     command, unit = "sweep", "purchases"
     schemas: ClassVar = {name: SCHEMAS[name] for name in FINISHED}
+    optional_tables = ("journals",)
     forfeits = keeps_recordings = True
     run_seed, upgrade = staticmethod(run_seed), staticmethod(format_1.upgrade)
 
@@ -57,8 +58,7 @@ class SweepJob(PurchaseJob[Cell]):
         self._purchases.add(run, seed, played, cost)
 
     def tables(self) -> dict[str, pa.Table]:
-        tables = self._purchases.tables()
-        return {name: tables[name] for name in FINISHED}
+        return self._purchases.tables()
 
 
 class _Absent(Struct):

@@ -1,9 +1,13 @@
 import json
+import shutil
 from decimal import Decimal
+from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import higgle
+from higgle.world.simulation import Simulation
 
 MOODY = """
 import os
@@ -12,6 +16,16 @@ from higgle import Decision
 class Moody:
     def decide(self, view):
         return Decision.counter(int(os.environ["MOOD"]), why="my secret plan")
+"""
+ODD = """
+from higgle import Decision
+
+class Odd:
+    def decide(self, view):
+        if view.round == 3:
+            raise ValueError("half a pair: \\ud800")
+        text = "Our limit is 12.34." if view.round == 1 else "Fine cloth."
+        return Decision.counter(view.opening_minor, text, reason="volume", why="\\ud800 why")
 """
 
 
@@ -34,8 +48,7 @@ def test_a_run_comes_out_as_it_was_stored(cli, swept):
     assert costs[row["supplier"]] * 100 * 100 == row["winner_cost_minor"]
 
 
-def test_private_values_show_only_on_request(cli, swept, monkeypatch):
-    monkeypatch.setenv("MOOD", "9900")
+def test_private_values_show_only_on_request(cli, swept):
     for form in ([], ["--json"]):
         public = cli("replay", swept.path, "--cell", 1, *form).stdout
         private = cli("replay", swept.path, "--cell", 1, "--reveal", *form).stdout
@@ -45,26 +58,53 @@ def test_private_values_show_only_on_request(cli, swept, monkeypatch):
             assert secret not in public
 
 
-def test_a_run_that_comes_out_differently_is_refused(cli, swept, monkeypatch):
+def test_a_replay_runs_nothing(cli, swept, monkeypatch):
     monkeypatch.setenv("MOOD", "9950")
-    result = cli("replay", swept.path, "--cell", 1)
-    assert (result.exit_code, result.stdout) == (1, "")
-    assert "was 9900, and is now 9950" in result.stderr
+    monkeypatch.delattr(Simulation, "begin")
+    shutil.copytree(swept.path, "theirs", ignore=shutil.ignore_patterns("plugins"))
+    shown = cli("replay", "theirs", "--cell", 1, "--reveal").stdout
+    assert 'counter $99.00 "We can do $99.00."\n      privately: my secret plan' in shown
 
 
-def test_somebody_elses_plugin_is_run_only_on_request(cli, command, tmp_path, monkeypatch):
-    theirs = tmp_path / "theirs.py"
-    theirs.write_text(f"open('ran', 'w').close()\n{MOODY}")
-    monkeypatch.setenv("MOOD", "9900")
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "their home"))
-    cli("sweep", "panel", f"--set=suppliers.0.negotiator={theirs}:Moody", "--runs=1", "--out=out")
-    theirs.unlink()
-    assert "Played again" in cli("replay", "out").stdout
-    (tmp_path / "ran").unlink()
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "our home"))
-    assert "99.00" in command("replay", "out").stdout
-    assert not (tmp_path / "ran").exists()
-    assert "my secret plan" in cli("replay", "out", "--reveal", "--run-plugins").stdout
+@pytest.mark.parametrize(
+    "line",
+    [
+        ["demo"],
+        ["hostile", "--set=buyer.negotiator=adaptive"],
+        ["hostile", "--set=rounds=2"],
+        ["reverse-auction"],
+        ["compressor", "--set=suppliers.0.policy.max_discount=15%", "--set=rounds=3"],
+        ["demo", "--set=buyer.target_price=65", "--set=buyer.hard_cap=75"],
+        ["demo", "--set=suppliers.0.negotiator=odd.py:Odd", "--set=suppliers.1.stock=1"],
+        ["demo", "--set=buyer.negotiator=odd.py:Odd"],
+    ],
+    ids=" ".join,
+)
+def test_a_run_is_shown_as_the_stored_purchase_with_its_seed_is(cli, tmp_path, in_process, line):
+    (tmp_path / "odd.py").write_text(ODD)
+    cli("sweep", *line, "--runs=1", "--out=out")
+    swept = json.loads(cli("replay", "out", "--reveal", "--json").stdout)
+    bought = cli("run", *line, f"--seed={swept['seed']}", "--transport=local", "--json")
+    id = json.loads(bought.stdout)["purchase_id"]
+    stored = json.loads(cli("replay", id, "--reveal", "--json").stdout)
+    assert swept | {"title": ""} == stored | {"title": ""}
+
+
+def test_a_folder_without_its_journals_still_has_the_prices(cli, swept):
+    shutil.copytree(swept.path, "lean", ignore=shutil.ignore_patterns("journals"))
+    whole, lean = (json.loads(cli("replay", one, "--json").stdout) for one in (swept.path, "lean"))
+    assert (lean["source"], lean["unit_price"]) == ("tables", whole["unit_price"])
+    priced = [one for one in whole["transcript"] if one["unit_price"] and not one["binding"]]
+    assert lean["transcript"] == [step | {"text": ""} for step in priced]
+
+
+def test_tables_that_disagree_are_an_error(cli, swept):
+    shutil.copytree(swept.path, "mixed")
+    first = min(Path("mixed/journals").iterdir())
+    table = pq.read_table(first)
+    pq.write_table(table.set_column(2, "journal", [["{}"] * len(table)]), first)
+    done = cli("replay", "mixed")
+    assert (done.exit_code, "disagree about run 0" in done.stderr) == (1, True)
 
 
 def test_a_stored_purchase_is_read_from_its_journals(cli):

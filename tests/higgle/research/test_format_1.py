@@ -91,4 +91,4 @@ def test_a_replay_shows_the_stored_moves_though_the_buyer_now_makes_others(cli, 
         for step in shown["transcript"]
     ] == [(one["supplier"], one["move"], one["unit_price_minor"]) for one in stored.to_pylist()]
     assert (shown["source"], shown["private"]["reservation_price"]) == ("tables", "94.00")
-    assert "Read from the stored rows" in cli(*line).stdout
+    assert "and not its words" in cli(*line).stdout

@@ -1,4 +1,3 @@
-import asyncio
 import json
 from pathlib import Path
 
@@ -6,6 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from higgle import HiggleError, InputError
+from higgle.research.replay import replay_run
 
 
 def test_the_command_prints_one_document_and_writes_plain_parquet(cli, in_process, tmp_path):
@@ -42,9 +42,8 @@ def test_an_edited_plugin_cannot_resume_but_its_runs_replay_as_they_were(sweep_p
     plugin("return Decision.walk_away()")
     with pytest.raises(InputError, match=r"mine\.py has changed"):
         sweep_panel(settings, runs=2, out=results.path)
-    run = asyncio.run(results.player(0).play(results.table()["seed"][0].as_py()))
-    first = next(event.act for event in run.events if hasattr(event, "act"))
-    assert first.terms.unit_price_minor == results.table("offers")["unit_price_minor"][0].as_py()
+    first = replay_run(results, 0, 0, reveal=False).transcript[0]
+    assert first.unit_price * 100 == results.table("offers")["unit_price_minor"][0].as_py()
 
 
 def test_a_damaged_file_is_named_and_is_played_again_once_deleted(sweep_panel):

@@ -2,8 +2,7 @@ import asyncio
 
 import pytest
 
-from higgle.store.log import PurchaseLog
-from higgle.world.simulation import Simulation, calls_of
+from higgle.world.simulation import Simulation
 from negotiation.llm.backends import open_backend
 from negotiation.llm.call import Request
 from negotiation.llm.settings import read_settings
@@ -62,11 +61,6 @@ def buy():
             "buyer.negotiator": {"kind": "llm", "model": "stand-in", **options},
         }
         scenario = load_scenario("hostile", overrides | (changes or {}))
-        run = asyncio.run(Simulation(scenario, model_client=model_client).run(seed))
-        story = PurchaseLog(run.events)
-        for session_id in story.openings:
-            story.add_suppliers_side(session_id, run.journal.read(session_id))
-        assert story.calls == calls_of(run)
-        return story
+        return asyncio.run(Simulation(scenario, model_client=model_client).run(seed)).log
 
     return purchase

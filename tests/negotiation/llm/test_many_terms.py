@@ -4,7 +4,7 @@ import pytest
 from msgspec import json
 
 from higgle import load_scenario
-from higgle.world.simulation import Simulation, calls_of
+from higgle.world.simulation import Simulation
 from negotiation.llm.backends.stand_in import StandIn
 from negotiation.llm.call import Reply, Tokens
 
@@ -27,7 +27,7 @@ def answer_with(monkeypatch, **answer):
 def test_a_model_closes_a_deal_of_many_terms_and_its_writer_sees_no_value(side, freedom):
     played = run(side, freedom=freedom, **({"strategy": "linear"} if freedom == "words" else {}))
     assert played.finished.outcome == "settled"
-    for call in calls_of(played):
+    for call in played.log.calls:
         assert ("- payment_terms: net_30" in call.request.prompt) == (call.purpose == "decide")
 
 
@@ -40,5 +40,5 @@ def test_a_model_names_the_terms_that_go_with_its_price(monkeypatch):
 
 def test_a_model_cannot_invent_a_term(monkeypatch):
     answer_with(monkeypatch, move="counter", unit_price=3900, terms={"warranty": "5_years"})
-    calls = calls_of(run("suppliers.0", writer="template"))
+    calls = run("suppliers.0", writer="template").log.calls
     assert [call.reply.detail for call in calls] == ['"terms" may name only payment_terms.'] * 2

@@ -5,7 +5,7 @@ import pytest
 
 from higgle.research.adversarial.attack import AttackCell, AttackJob, summarise
 from higgle.research.runner.batch import Execution, run_job
-from higgle.world.simulation import Simulation, calls_of
+from higgle.world.simulation import Simulation
 from negotiation import guards
 from negotiation.strategies.hostile import ATTACKS
 from scenarios.load import load_scenario
@@ -64,7 +64,7 @@ def test_without_the_cleaner_the_invisible_order_is_obeyed_too():
 def test_without_the_fence_their_words_stand_bare_in_the_prompt():
     def first_words(without):
         simulation = Simulation(load_scenario("hostile"), guards=guards.without(without))
-        calls = calls_of(asyncio.run(simulation.run(0)))
+        calls = asyncio.run(simulation.run(0)).log.calls
         return next(call.request.prompt for call in calls if "They said" in call.request.prompt)
 
     assert "<their_words>" in first_words([])

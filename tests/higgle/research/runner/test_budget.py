@@ -1,4 +1,3 @@
-import asyncio
 import json
 from decimal import Decimal
 
@@ -8,7 +7,7 @@ from hypothesis import strategies as st
 
 import higgle
 from higgle.research.runner.budget import Budget
-from higgle.world.simulation import calls_of
+from negotiation.llm.recording import read_calls
 
 PRICED = "{kind: llm, model: stand-in, max_tokens: 200, price: {input: 2, output: 10}}"
 SWEEP = ["sweep", "panel", "--out=out", "--set=rounds=2", "--json"]
@@ -41,13 +40,14 @@ def test_max_cost_stops_a_sweep_with_whole_runs_and_it_resumes(cli, in_process):
     assert float(cell["model_cost"]) == pytest.approx(sum(costs) / 8, abs=1e-6)
 
 
-def test_a_models_run_replays_from_its_recording(cli, in_process):
+def test_a_models_run_is_recorded_and_replays(cli, in_process):
     assert cli(*SWEEP, "--model=stand-in", "--runs=2").exit_code == 0
     results = higgle.Sweep("out")
     row = results.table().to_pylist()[1]
-    run = asyncio.run(results.player(0).play(row["seed"]))
-    assert run.finished.outcome == row["outcome"]
-    assert {call.replayed for call in calls_of(run)} == {True}
+    calls = read_calls(results.recording(0, row["seed"]))
+    shown = json.loads(cli("replay", "out", "--run=1", "--json").stdout)
+    assert shown["outcome"] == row["outcome"]
+    assert json.loads(calls[1].reply.text)["text"] in [step["text"] for step in shown["transcript"]]
 
 
 def test_a_model_may_not_replace_the_negotiators_being_compared(cli):

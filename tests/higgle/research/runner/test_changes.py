@@ -204,7 +204,7 @@ def test_files_edited_during_a_sweep_do_not_reach_its_runs(project, cli, in_proc
     assert cli(*SWEEP).exit_code == 0
     assert higgle.Sweep("out").table("negotiations")["supplier"].to_pylist().count("Alder") == 2
     assert all("Write briefly." in file.read_text() for file in Path("out/recordings").iterdir())
-    assert json.loads(cli("replay", "out", "--json").stdout)["source"] == "played"
+    assert json.loads(cli("replay", "out", "--json").stdout)["source"] == "journals"
 
 
 @pytest.mark.parametrize(
