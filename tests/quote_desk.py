@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from scenarios.quotes.desk import EXAMPLE_DESK, read_desk
 from scenarios.quotes.rfq import EXAMPLE, load_rfq
 from supplier_agents.quote_desk import orchestrator
-from supplier_agents.quote_desk.guardrails import Guardrails
+from supplier_agents.quote_desk.desk import Guardrails
 from supplier_agents.quote_desk.quote import Quote
 from supplier_agents.quote_desk.specialists import CODED
 

@@ -11,7 +11,6 @@ import typer
 from higgle.cli import options
 from higgle.cli.output import say, say_fields, say_json, say_list, say_table, warn
 from protocol.errors import InputError
-from protocol.money import format_money
 
 if TYPE_CHECKING:
     from higgle.world.desk.runs import Runner
@@ -76,7 +75,7 @@ def list_(
     json: options.Json = False,
 ) -> None:
     """List the open quotes, and whom each waits for."""
-    from higgle.operations.quotes.document import fields
+    from higgle.operations.quotes import fields
     from higgle.store.quotes import Book
     from supplier_agents.quote_desk.quote import OPEN, Status
 
@@ -115,7 +114,7 @@ def rule(
     json: options.Json = False,
 ) -> None:
     """Rule on a hand-off, and carry the quote on."""
-    from higgle.operations.quotes.consent import revision_read
+    from higgle.operations.quotes import revision_read
     from scenarios.quotes.rfq import read_correction
     from scenarios.quotes.values import discount_at, read_reason
     from settlement.rulings import Ruling
@@ -161,8 +160,7 @@ def _act(
     """Do it, and show `reader` the quote as it then stands."""
     import anyio
 
-    from higgle.operations.quotes.document import fields
-    from higgle.operations.quotes.wording import heading
+    from higgle.operations.quotes import fields, heading
     from higgle.store.store import Store
     from higgle.world.desk.runs import Runner
     from settlement.rulings import RulingRefused
@@ -193,25 +191,10 @@ def _act(
 
 
 def _say_standing(quote: "Quote", state: Path) -> None:
-    from higgle.operations.quotes.wording import (
-        figures,
-        labelled_choices,
-        notes,
-        sent_verb,
-        standing,
-    )
+    from higgle.operations.quotes import labelled_choices, overview
     from supplier_agents.quote_desk.quote import WORKING, Status
 
-    waits = f", for the {quote.owner}" if quote.owner else ""
-    rows = [("Quote", f"{quote.id}, revision {quote.revision}")]
-    rows += [("Status", standing(quote) + waits), *(("Why", one) for one in quote.findings)]
-    if quote.price is not None:
-        rows.append(("Total", format_money(quote.price.total_minor, quote.desk.currency)))
-    rows += figures(quote)
-    for sent in quote.sent:
-        total = format_money(sent.price.total_minor, quote.desk.currency)
-        rows.append((sent_verb(quote), f"{total}: {sent.where}"))
-    say_fields([*rows, *(("Note", one) for one in notes(quote))])
+    say_fields(overview(quote))
     where = options.state_flag(state)
     if quote.owner:
         say()

@@ -1,10 +1,8 @@
 """The stored quotes. A change and its audit entry are one transaction."""
 
 import re
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import Iterable
 
-from filelock import AsyncFileLock
 from msgspec import json
 from msgspec.structs import replace
 
@@ -101,9 +99,3 @@ class Book:
     def _has_ended(self, negotiation: Negotiation) -> bool:
         query = "SELECT 1 FROM journal WHERE stream = ? AND json_extract(event, '$.act.move') = ?"
         return bool(self._database.run(query, negotiation.session_id, WALK_AWAY))
-
-    @asynccontextmanager
-    async def lock(self, id: str) -> AsyncIterator[None]:
-        """One process at a time works on a quote. The system frees a dead process's lock."""
-        async with AsyncFileLock(self._store.folder / "locks" / id):
-            yield

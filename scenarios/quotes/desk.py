@@ -16,9 +16,7 @@ from scenarios.reader import Entry, Reader, many, read_all, table
 from scenarios.references import read_kind
 from scenarios.sections import Key, keys_of, mapping, section
 from scenarios.values import CURRENCY, NAME, TOTAL, root_entry, text
-from supplier_agents.quote_desk.clauses import PLACEHOLDERS, Clause
-from supplier_agents.quote_desk.desk import Desk, PastQuote, Specialist
-from supplier_agents.quote_desk.guardrails import Band
+from supplier_agents.quote_desk.desk import PLACEHOLDERS, Band, Clause, Desk, PastQuote, Specialist
 from supplier_agents.quote_desk.keywords import is_keyword
 from supplier_agents.quote_desk.spelling import letters
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from supplier_agents.quote_desk.clauses import PLACEHOLDERS, Clause
+from supplier_agents.quote_desk.desk import PLACEHOLDERS, Clause
+from supplier_agents.quote_desk.orchestrator import Drafted, Review
 from supplier_agents.quote_desk.quote import Draft, Quote
-from supplier_agents.quote_desk.results import Drafted, Review
 from supplier_agents.quote_desk.spelling import letters, spelled
 
 _SPECIAL = "Special term"

@@ -7,7 +7,7 @@ from msgspec import Struct, json
 from protocol.money import format_money
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.text import clean
-from supplier_agents.quote_desk.guardrails import percent
+from supplier_agents.quote_desk.desk import percent
 from supplier_agents.quote_desk.quote import Draft, Price, Quote, Status
 from supplier_agents.quote_desk.spelling import spelled
 

@@ -13,12 +13,18 @@ from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
 from protocol.text import clean
 from supplier_agents.quote_desk import contracts, pricing
-from supplier_agents.quote_desk.desk import Specialist
-from supplier_agents.quote_desk.guardrails import percent
+from supplier_agents.quote_desk.desk import Specialist, percent
 from supplier_agents.quote_desk.letter import letter
-from supplier_agents.quote_desk.orchestrator import describe, tokens_left
+from supplier_agents.quote_desk.orchestrator import (
+    Drafted,
+    Failed,
+    Proposal,
+    Result,
+    Review,
+    describe,
+    tokens_left,
+)
 from supplier_agents.quote_desk.quote import Quote
-from supplier_agents.quote_desk.results import Drafted, Failed, Proposal, Result, Review
 
 _MAX_FINDINGS = 10
 _MAX_CHARACTERS = 500

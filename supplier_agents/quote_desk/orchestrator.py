@@ -3,16 +3,43 @@
 validator → pricer ⇄ price critic → drafter ⇄ contract critic → sales owner → one send
 """
 
+from decimal import Decimal
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from protocol.errors import LocalRuleError
 from protocol.money import format_money
-from supplier_agents.quote_desk.desk import Specialist
-from supplier_agents.quote_desk.guardrails import margin, percent
-from supplier_agents.quote_desk.quote import OWNERS, Change, Price, Quote, Sent, Status
-from supplier_agents.quote_desk.results import Drafted, Failed, Proposal, Result, Review
+from supplier_agents.quote_desk.desk import Specialist, margin, percent
+from supplier_agents.quote_desk.quote import OWNERS, Change, Draft, Price, Quote, Sent, Status
+
+
+class Review(Struct, frozen=True):
+    """With no findings, it passes."""
+
+    findings: tuple[str, ...]
+    tokens: int = 0
+
+
+class Proposal(Struct, frozen=True):
+    discount: Decimal
+    tokens: int = 0
+
+
+class Drafted(Struct, frozen=True):
+    draft: Draft
+    tokens: int = 0
+
+
+class Failed(Struct, frozen=True):
+    cause: str
+    detail: str
+    tokens: int = 0
+
+
+Result = Review | Proposal | Drafted | Failed
+"""What a specialist may return. `tokens` is what a model used to produce it."""
 
 SPECIALISTS: dict[Status, Specialist] = {
     Status.VALIDATING: "validator",

@@ -4,9 +4,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from statistics import median
 
 from protocol.names import name_key
-from supplier_agents.quote_desk.guardrails import discount_for, margin, percent
+from supplier_agents.quote_desk.desk import discount_for, margin, percent
+from supplier_agents.quote_desk.orchestrator import Proposal, Review
 from supplier_agents.quote_desk.quote import Price, Quote
-from supplier_agents.quote_desk.results import Proposal, Review
 
 _HUNDREDTH_OF_A_POINT = Decimal("0.0001")
 _TOO_LOW, _TOO_HIGH = "The price is too low", "The price is too high"

@@ -8,8 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from protocol.terms import Terms
-from supplier_agents.quote_desk.desk import Desk
-from supplier_agents.quote_desk.guardrails import percent
+from supplier_agents.quote_desk.desk import Desk, percent
 from supplier_agents.quote_desk.spelling import spelled
 
 

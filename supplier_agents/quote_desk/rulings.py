@@ -8,7 +8,7 @@ from protocol.errors import InputError
 from protocol.money import format_money
 from settlement.rulings import Question, Ruling, RulingRefused, admit, check_unchanged
 from supplier_agents.quote_desk.contracts import has_standard_payment
-from supplier_agents.quote_desk.guardrails import percent
+from supplier_agents.quote_desk.desk import percent
 from supplier_agents.quote_desk.letter import digest
 from supplier_agents.quote_desk.orchestrator import describe, with_sent, worse_than_sent
 from supplier_agents.quote_desk.quote import (

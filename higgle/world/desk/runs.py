@@ -1,6 +1,8 @@
 """Run a quote until it is sent or needs a person. Each step is stored before the next begins."""
 
 import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from decimal import Decimal
 
 from anyio import to_thread
@@ -29,7 +31,7 @@ class Runner:
     async def submit(self, desk: Desk, rfq: Rfq, by: str, id: str | None = None) -> Quote:
         """Given the `id` of a quote that exists, it carries that one on."""
         id = id or f"quote_{secrets.token_hex(6)}"
-        async with self.book.lock(id):
+        async with self._store.holding(id):
             if (quote := self.book.find(id)) is None:
                 for options in desk.models.values():
                     self._model_client.check(read_settings(options))
@@ -41,8 +43,8 @@ class Runner:
     async def rule(
         self, id: str, ruling: Ruling, discount: Decimal | None = None, rfq: Rfq | None = None
     ) -> Quote:
-        async with self.book.lock(self.book.get(id).id):
-            change = rulings.rule(self.book.get(id), ruling, discount, rfq)
+        async with self._locked(id) as quote:
+            change = rulings.rule(quote, ruling, discount, rfq)
             if change.quote.status is Status.SENDING:
                 # A mistyped setting should not cost the approval.
                 mail.configured_relay()
@@ -56,18 +58,24 @@ class Runner:
         revision: int | None = None,
         negotiation: Negotiation | None = None,
     ) -> Quote:
-        async with self.book.lock(self.book.get(id).id):
-            change = rulings.counter(self.book.get(id), discount, by, revision, negotiation)
+        async with self._locked(id) as quote:
+            change = rulings.counter(quote, discount, by, revision, negotiation)
             return await self._run(self.book.save(change))
 
     async def resume(self, id: str) -> Quote:
-        async with self.book.lock(self.book.get(id).id):
-            return await self._run(self.book.get(id))
+        async with self._locked(id) as quote:
+            return await self._run(quote)
 
     async def resume_all(self) -> list[Quote]:
         """Those that another process is working on are left to it."""
         ids = [quote.id for quote in self.book.page(WORKING)[::-1]]
         return [await self.resume(id) for id in ids if not self._store.is_running(id)]
+
+    @asynccontextmanager
+    async def _locked(self, id: str) -> AsyncIterator[Quote]:
+        """The quote, for this process alone. It is looked up first, since its id names a file."""
+        async with self._store.holding(self.book.get(id).id):
+            yield self.book.get(id)
 
     async def _run(self, quote: Quote) -> Quote:
         while quote.status in WORKING:

@@ -5,7 +5,7 @@ import pytest
 from protocol.errors import InputError
 from scenarios.quotes.desk import EXAMPLE_DESK, read_desk
 from scenarios.quotes.rfq import load_rfq
-from supplier_agents.quote_desk.guardrails import Band, Guardrails
+from supplier_agents.quote_desk.desk import Band, Guardrails
 from tests.quote_desk import rfq
 from tests.test_docs import blocks
 

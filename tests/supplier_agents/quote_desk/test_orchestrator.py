@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from protocol.errors import LocalRuleError
 from supplier_agents.quote_desk import contracts, orchestrator
 from supplier_agents.quote_desk.letter import letter
+from supplier_agents.quote_desk.orchestrator import Drafted, Proposal, Review
 from supplier_agents.quote_desk.quote import QuoteLine
-from supplier_agents.quote_desk.results import Drafted, Proposal, Review
 from tests.quote_desk import new, run
 
 

@@ -6,8 +6,8 @@ from protocol.errors import HiggleError, InputError
 from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk import contracts, orchestrator
 from supplier_agents.quote_desk.letter import letter
+from supplier_agents.quote_desk.orchestrator import Drafted
 from supplier_agents.quote_desk.quote import OWNERS
-from supplier_agents.quote_desk.results import Drafted
 from supplier_agents.quote_desk.rulings import choices, counter, rule
 from tests.quote_desk import new, rfq, run
 

@@ -8,7 +8,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from higgle.operations.quotes import wording
+from higgle.operations import quotes as wording
 from higgle.store.quotes import Book
 from higgle.web.console.pages.ruling import REFUSAL_STATUSES
 from higgle.web.console.roles import Role

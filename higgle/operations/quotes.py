@@ -1,13 +1,15 @@
-"""What the command line and the console both say of a quote."""
+"""A stored quote as people and programs are shown it, and which revision a person has read."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+from higgle.store.quotes import Book
 from higgle.world.desk import mail
 from protocol.errors import InputError
-from protocol.money import format_money
+from protocol.money import format_money, to_decimal
+from settlement.rulings import RulingRefused
 from supplier_agents.quote_desk import keywords
-from supplier_agents.quote_desk.guardrails import margin, percent
+from supplier_agents.quote_desk.desk import margin, percent
 from supplier_agents.quote_desk.letter import envelope
 from supplier_agents.quote_desk.orchestrator import describe
 from supplier_agents.quote_desk.pricing import critic_margin
@@ -137,3 +139,65 @@ def figures(quote: Quote) -> Iterator[tuple[str, str]]:
         yield "At list rates", format_money(price.list_total_minor, quote.desk.currency)
         yield "Pricer's margin", percent(margin(price.discount, caps.pricer_cost))
         yield "Critic's margin", percent(critic_margin(quote, price))
+
+
+def overview(quote: Quote) -> Iterator[tuple[str, str]]:
+    """All that the command line says of a quote beneath its letter."""
+    currency = quote.desk.currency
+    yield "Quote", f"{quote.id}, revision {quote.revision}"
+    yield "Status", standing(quote) + (f", for the {quote.owner}" if quote.owner else "")
+    yield from (("Why", one) for one in quote.findings)
+    if quote.price is not None:
+        yield "Total", format_money(quote.price.total_minor, currency)
+    yield from figures(quote)
+    for sent in quote.sent:
+        yield sent_verb(quote), f"{format_money(sent.price.total_minor, currency)}: {sent.where}"
+    yield from (("Note", one) for one in notes(quote))
+
+
+def fields(quote: Quote) -> dict[str, object]:
+    """A quote as the command line's JSON gives it."""
+    price = quote.price
+    return {
+        "id": quote.id,
+        "revision": quote.revision,
+        "status": quote.status,
+        "waits_for": quote.owner,
+        "choices": choices(quote),
+        "cause": quote.cause or None,
+        "findings": quote.findings,
+        "notes": notes(quote),
+        "customer": quote.rfq.customer,
+        "email": quote.rfq.email or None,
+        "currency": quote.desk.currency,
+        "discount": price and f"{price.discount:.4f}",
+        "total": price and to_decimal(price.total_minor),
+        "lines": [
+            {
+                "container": line.container,
+                "quantity": line.quantity,
+                "unit_price": to_decimal(line.unit_price_minor),
+            }
+            for line in (price.lines if price else ())
+        ],
+        "sent": [{"total": to_decimal(s.price.total_minor), "where": s.where} for s in quote.sent],
+    }
+
+
+def revision_read(book: Book, quote: Quote, name: str, login: str, state_flag: str) -> int:
+    """The quote's revision, unless `name` may have another version of it in mind.
+
+    `show` and `list` take no name, so what they showed to the `login` counts too. Someone who was
+    shown nothing here read the quote elsewhere, which is safe while it has had only one version.
+    Any ruling or counter makes another.
+    """
+    is_shown = quote.revision in (quote.shown.get(name), quote.shown.get(login))
+    if is_shown or not (quote.counters or book.has_rulings(quote.id)):
+        return quote.revision
+    if quote.price is None or "approve" not in choices(quote):
+        return quote.revision
+    raise RulingRefused(
+        "changed",
+        f"{quote.id} has changed, and is now at {describe(quote, quote.price)}. Nothing was done. "
+        f"Read it with `higgle quotes show {quote.id}{state_flag}`, then rule again.",
+    )
