@@ -32,10 +32,10 @@ def resume(
     import asyncio
 
     from higgle.operations.resume import resume_all
-    from higgle.world.desk.runs import Runner
+    from higgle.world.desk.runs import DeskRunner
 
     with options.open_store(state) as store, quietly():
-        quotes = asyncio.run(Runner(store).resume_all()) if id is None else []
+        quotes = asyncio.run(DeskRunner(store).resume_all()) if id is None else []
         for quote in quotes:
             warn(f"{quote.id} was interrupted, and is now {quote.status}.")
         results = asyncio.run(resume_all(store, None if id is None else [id]))

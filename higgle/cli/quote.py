@@ -13,7 +13,7 @@ from higgle.cli.output import say, say_fields, say_json, say_list, say_table, wa
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.world.desk.runs import Runner
+    from higgle.world.desk.runs import DeskRunner
     from supplier_agents.quote_desk.quote import Quote
 
 app = typer.Typer(help="Read, rule on and counter the desk's quotes.", no_args_is_help=True)
@@ -76,11 +76,11 @@ def list_(
 ) -> None:
     """List the open quotes, and whom each waits for."""
     from higgle.operations.quotes import fields
-    from higgle.store.quotes import Book
+    from higgle.store.quotes import StoredQuotes
     from supplier_agents.quote_desk.quote import OPEN, Status
 
     with options.open_store(state) as store:
-        book = Book(store)
+        book = StoredQuotes(store)
         found = book.page(Status if all else OPEN)[::-1]
         book.note_shown(found, options.login())
     columns = ("id", "status", "waits_for", "customer", "email", "total", "currency")
@@ -92,7 +92,7 @@ def list_(
 def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """Show a quote's steps, its letter, and the rulings that it can take."""
 
-    async def read(runner: "Runner") -> "Quote":
+    async def read(runner: "DeskRunner") -> "Quote":
         return runner.book.get(id)
 
     _act(state, json, options.login(), read)
@@ -121,7 +121,7 @@ def rule(
 
     name, chosen = options.actor(by), choice.casefold()
 
-    async def act(runner: "Runner") -> "Quote":
+    async def act(runner: "DeskRunner") -> "Quote":
         stored, read = runner.book.get(id), revision
         if read is None and chosen == "approve":
             where = options.state_flag(state)
@@ -154,7 +154,7 @@ def _act(
     state: Path,
     json: bool,
     reader: str,
-    act: Callable[["Runner"], Awaitable["Quote"]],
+    act: Callable[["DeskRunner"], Awaitable["Quote"]],
     create: bool = False,
 ) -> None:
     """Do it, and show `reader` the quote as it then stands."""
@@ -162,12 +162,12 @@ def _act(
 
     from higgle.operations.quotes import fields, heading
     from higgle.store.store import Store
-    from higgle.world.desk.runs import Runner
+    from higgle.world.desk.runs import DeskRunner
     from settlement.rulings import RulingRefused
     from supplier_agents.quote_desk.letter import letter
 
     with (Store if create else Store.existing)(state) as store:
-        runner = Runner(store)
+        runner = DeskRunner(store)
         try:
             quote = anyio.run(act, runner)
         except RulingRefused as refusal:

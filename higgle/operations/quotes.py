@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from higgle.store.quotes import Book
+from higgle.store.quotes import StoredQuotes
 from higgle.world.desk import mail
 from protocol.errors import InputError
 from protocol.money import format_money, to_decimal
@@ -13,7 +13,7 @@ from supplier_agents.quote_desk.desk import margin, percent
 from supplier_agents.quote_desk.letter import envelope
 from supplier_agents.quote_desk.orchestrator import describe
 from supplier_agents.quote_desk.pricing import critic_margin
-from supplier_agents.quote_desk.quote import COUNTER_DECLINED, Price, Quote, Status
+from supplier_agents.quote_desk.quote import COUNTER_DECLINED, Quote, QuotedPrice, Status
 from supplier_agents.quote_desk.rulings import choices, obstacle
 
 _STATUSES = {
@@ -94,7 +94,7 @@ def notes(quote: Quote) -> list[str]:
     return [*_on_the_price(quote, quote.price), *_on_the_clauses(quote)]
 
 
-def _on_the_price(quote: Quote, price: Price) -> Iterator[str]:
+def _on_the_price(quote: Quote, price: QuotedPrice) -> Iterator[str]:
     if (why := obstacle(quote, price)) is not None:
         yield f"{why} It cannot be approved."
     elif (sent := quote.best_sent) is not None:
@@ -184,7 +184,7 @@ def fields(quote: Quote) -> dict[str, object]:
     }
 
 
-def revision_read(book: Book, quote: Quote, name: str, login: str, state_flag: str) -> int:
+def revision_read(book: StoredQuotes, quote: Quote, name: str, login: str, state_flag: str) -> int:
     """The quote's revision, unless `name` may have another version of it in mind.
 
     `show` and `list` take no name, so what they showed to the `login` counts too. Someone who was

@@ -11,13 +11,13 @@ from higgle.store.store import Store
 from protocol.errors import InputError
 from protocol.rulebook import WALK_AWAY
 from supplier_agents.quote_desk.orchestrator import withdraw
-from supplier_agents.quote_desk.quote import Change, Negotiation, Quote, Status, as_it_stands
+from supplier_agents.quote_desk.quote import Change, MarketSession, Quote, Status, as_it_stands
 
 _ID = re.compile(r"quote_[0-9a-f]{12}")
 _BY_ID = "SELECT body FROM quotes WHERE id = ?"
 
 
-class Book:
+class StoredQuotes:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._database = store.database
@@ -96,6 +96,6 @@ class Book:
             (stored,) = self._database.read(Quote, _BY_ID, quote.id)
             return self.save(withdraw(stored)) if stored.owner else stored
 
-    def _has_ended(self, negotiation: Negotiation) -> bool:
+    def _has_ended(self, negotiation: MarketSession) -> bool:
         query = "SELECT 1 FROM journal WHERE stream = ? AND json_extract(event, '$.act.move') = ?"
         return bool(self._database.run(query, negotiation.session_id, WALK_AWAY))

@@ -1,4 +1,4 @@
-"""A desk's file. Its keys are the fields of `Desk`, with its defaults."""
+"""A desk's file. Its keys are the fields of `DeskPolicy`, with its defaults."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,14 @@ from scenarios.reader import Entry, Reader, many, read_all, table
 from scenarios.references import read_kind
 from scenarios.sections import Key, keys_of, mapping, section
 from scenarios.values import CURRENCY, NAME, TOTAL, root_entry, text
-from supplier_agents.quote_desk.desk import PLACEHOLDERS, Band, Clause, Desk, PastQuote, Specialist
+from supplier_agents.quote_desk.desk import (
+    PLACEHOLDERS,
+    ContractClause,
+    DeskPolicy,
+    MarginBand,
+    PastQuote,
+    Specialist,
+)
 from supplier_agents.quote_desk.keywords import is_keyword
 from supplier_agents.quote_desk.spelling import letters
 
@@ -30,26 +37,28 @@ def desk_file(state: Path) -> Path:
     return state / DESK_FILE if (state / DESK_FILE).exists() else EXAMPLE_DESK
 
 
-def read_desk(path: Path) -> Desk:
+def read_desk(path: Path) -> DeskPolicy:
     routes = table(NAME, _RATES, "give at least one route.")
-    return _read(path, mapping(keys_of(Desk, _READERS | {"rates": routes}), required=["email"]))
+    return _read(
+        path, mapping(keys_of(DeskPolicy, _READERS | {"rates": routes}), required=["email"])
+    )
 
 
-def read_policy(path: Path | None) -> Desk:
+def read_policy(path: Path | None) -> DeskPolicy:
     """A market supplier's desk, which has yet to be given a name and rates."""
     if path is None:
-        return Desk(name="", rates={})
-    return _read(path, mapping(keys_of(Desk, _READERS), optional=["name", "rates"]))
+        return DeskPolicy(name="", rates={})
+    return _read(path, mapping(keys_of(DeskPolicy, _READERS), optional=["name", "rates"]))
 
 
-def _read(path: Path, reader: Reader) -> Desk:
+def _read(path: Path, reader: Reader) -> DeskPolicy:
     root = root_entry(read_file(path), path.parent)
-    desk = Desk(**{"name": "", "rates": {}} | reader.load(root))
+    desk = DeskPolicy(**{"name": "", "rates": {}} | reader.load(root))
     refuse(list(_contradictions(desk, root)))
     return desk
 
 
-def _contradictions(desk: Desk, root: Entry) -> Iterator[str]:
+def _contradictions(desk: DeskPolicy, root: Entry) -> Iterator[str]:
     yield from _alike(desk.rates, root.at("rates").place)
     for route, containers in desk.rates.items():
         yield from _alike(containers, root.at("rates", route).place)
@@ -79,13 +88,13 @@ def _alike(names: Iterable[str], where: str) -> Iterator[str]:
             yield f"{where}: {quoted(first)} and {quoted(name)} are one name. Keep one."
 
 
-def _read_band(entry: Entry) -> Band:
+def _read_band(entry: Entry) -> MarginBand:
     if len(ends := entry.items()) != 2:
         raise ValueError("give two shares with a comma and a space between them: [18%, 35%].")
     low, high = read_all((PERCENT, end) for end in ends)
     if low > high:
         raise ValueError("the band runs backwards.")
-    return Band(low, high)
+    return MarginBand(low, high)
 
 
 def _read_specialist(entry: Entry) -> dict[str, Any] | None:
@@ -123,10 +132,12 @@ def _payment_terms(entry: Entry) -> list[Entry]:
 
 _SPECIALISTS = {name: Key(name, Reader(_read_specialist)) for name in get_args(Specialist)}
 _RATES = table(NAME, TOTAL, "give at least one container type, with its rate.")
-_CLAUSE = section(Clause, {"text": text(4000), tuple[str, ...]: many(NAME, split=_keywords)})
+_CLAUSE = section(
+    ContractClause, {"text": text(4000), tuple[str, ...]: many(NAME, split=_keywords)}
+)
 _READERS = {
     Decimal: PERCENT,
-    Band: Reader(_read_band),
+    MarginBand: Reader(_read_band),
     "reprice_step": STEP,
     "email": EMAIL,
     "currency": CURRENCY,

@@ -12,7 +12,7 @@ from scenarios.reader import Entry, many
 from scenarios.references import FILE
 from scenarios.sections import DERIVED, Key, keys_of, mapping, section
 from scenarios.values import ITEM, text
-from supplier_agents.quote_desk.desk import Desk
+from supplier_agents.quote_desk.desk import DeskPolicy
 from supplier_agents.quote_desk.quote import QuoteLine, Rfq
 
 EXAMPLE = "container-freight"
@@ -50,7 +50,7 @@ def rfq_of(fields: Node) -> Rfq:
     return Rfq(**_REQUEST.load(Entry(fields)))
 
 
-def read_correction(file: str, desk: Desk) -> Rfq:
+def read_correction(file: str, desk: DeskPolicy) -> Rfq:
     """A corrected request. A quote keeps its desk, so the file may not name another."""
     rfq, named = load_rfq(file)
     if named is not None and read_desk(named) != desk:

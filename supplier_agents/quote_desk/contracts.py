@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from supplier_agents.quote_desk.desk import PLACEHOLDERS, Clause
+from supplier_agents.quote_desk.desk import PLACEHOLDERS, ContractClause
 from supplier_agents.quote_desk.orchestrator import Drafted, Review
-from supplier_agents.quote_desk.quote import Draft, Quote
+from supplier_agents.quote_desk.quote import Contract, Quote
 from supplier_agents.quote_desk.spelling import letters, spelled
 
 _SPECIAL = "Special term"
@@ -22,27 +22,27 @@ def draft(quote: Quote) -> Drafted:
     return Drafted(assemble(quote, _NOTE, required(quote)))
 
 
-def assemble(quote: Quote, note: str, clauses: Iterable[Clause]) -> Draft:
+def assemble(quote: Quote, note: str, clauses: Iterable[ContractClause]) -> Contract:
     """The customer's special terms go in as asked. Only a person may strike or accept them."""
     own = [(clause.name, _filled(clause, quote)) for clause in clauses]
-    return Draft(note, (*own, *((_SPECIAL, term) for term in quote.rfq.special_terms)))
+    return Contract(note, (*own, *((_SPECIAL, term) for term in quote.rfq.special_terms)))
 
 
-def required(quote: Quote) -> list[Clause]:
+def required(quote: Quote) -> list[ContractClause]:
     lines = quote.price.lines if quote.price else ()
     containers = frozenset(letters(line.container) for line in lines)
     return [one for one in quote.desk.library if one.applies(containers, quote.rfq.commodity)]
 
 
 def criticise(quote: Quote) -> Review:
-    return Review(tuple(_warnings(quote, quote.draft or Draft("", ()))))
+    return Review(tuple(_warnings(quote, quote.draft or Contract("", ()))))
 
 
 def has_standard_payment(quote: Quote) -> bool:
     return spelled(quote.payment_terms, quote.desk.payment_terms) is not None
 
 
-def _warnings(quote: Quote, draft: Draft) -> Iterator[str]:
+def _warnings(quote: Quote, draft: Contract) -> Iterator[str]:
     headings = {heading for heading, _ in draft.clauses}
     for clause in required(quote):
         if clause.name not in headings:
@@ -63,7 +63,7 @@ def _warnings(quote: Quote, draft: Draft) -> Iterator[str]:
         yield "The note gives a figure or a concession. Only the approved price may."
 
 
-def _filled(clause: Clause, quote: Quote) -> str:
+def _filled(clause: ContractClause, quote: Quote) -> str:
     desk, rfq = quote.desk, quote.rfq
     values = {
         "seller": desk.name,

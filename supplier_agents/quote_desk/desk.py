@@ -14,7 +14,7 @@ from supplier_agents.quote_desk import keywords
 from supplier_agents.quote_desk.spelling import letters
 
 
-class Band(Struct, frozen=True):
+class MarginBand(Struct, frozen=True):
     """Both ends are inside."""
 
     low: Decimal
@@ -34,11 +34,11 @@ class Guardrails(Struct, frozen=True, kw_only=True):
     max_discount: Decimal = Decimal("0.40")
     max_quantity: Annotated[int, Meta(ge=1, le=MAX_QUANTITY)] = 500
     pricer_cost: Decimal = Decimal("0.65")
-    target_margin: Band = Band(Decimal("0.18"), Decimal("0.35"))
+    target_margin: MarginBand = MarginBand(Decimal("0.18"), Decimal("0.35"))
     iterations: Annotated[int, Meta(ge=1, le=100)] = 5
     tokens: Annotated[int, Meta(ge=1, le=100_000)] = 2000
     critic_cost: Decimal = Decimal("0.75")
-    safe_margin: Band = Band(Decimal("0.07"), Decimal("0.50"))
+    safe_margin: MarginBand = MarginBand(Decimal("0.07"), Decimal("0.50"))
     reprices: Annotated[int, Meta(ge=0, le=100)] = 2
     reprice_step: Decimal = Decimal("0.005")
     revisions: Annotated[int, Meta(ge=0, le=100)] = 3
@@ -58,7 +58,7 @@ def percent(share: Decimal) -> str:
     return f"{share * 100:.{places}f}".rstrip("0").rstrip(".") + "%"
 
 
-class Clause(Struct, frozen=True):
+class ContractClause(Struct, frozen=True):
     """With no conditions it is in every contract. With some, in those that meet any of them."""
 
     name: str
@@ -77,11 +77,11 @@ class Clause(Struct, frozen=True):
 # The clause library that every desk starts from, and what a clause may have filled in.
 PLACEHOLDERS = ("seller", "customer", "route", "commodity", "payment_terms", "valid_days")
 STANDARD = (
-    Clause("Validity", "This quote may be accepted for {valid_days} days from its date."),
-    Clause("Payment", "{customer} pays {seller} on these terms: {payment_terms}."),
-    Clause("Taxes", "Prices leave out taxes and duties, which {customer} bears."),
-    Clause("Changes", "A change to the quantities or the terms needs a new quote."),
-    Clause("Liability", "The liability of {seller} is limited to the total of this quote."),
+    ContractClause("Validity", "This quote may be accepted for {valid_days} days from its date."),
+    ContractClause("Payment", "{customer} pays {seller} on these terms: {payment_terms}."),
+    ContractClause("Taxes", "Prices leave out taxes and duties, which {customer} bears."),
+    ContractClause("Changes", "A change to the quantities or the terms needs a new quote."),
+    ContractClause("Liability", "The liability of {seller} is limited to the total of this quote."),
 )
 
 
@@ -93,7 +93,7 @@ class PastQuote(Struct, frozen=True):
     discount: Decimal
 
 
-class Desk(Struct, frozen=True, kw_only=True):
+class DeskPolicy(Struct, frozen=True, kw_only=True):
     """`rates` is by route, then by container type. `models` holds a specialist's llm options."""
 
     name: str
@@ -103,11 +103,11 @@ class Desk(Struct, frozen=True, kw_only=True):
     history: tuple[PastQuote, ...] = ()
     payment_terms: tuple[str, ...] = ("net 30", "prepaid")
     valid_days: Annotated[int, Meta(ge=1, le=3650)] = 30
-    clauses: tuple[Clause, ...] = ()
+    clauses: tuple[ContractClause, ...] = ()
     guardrails: Guardrails = Guardrails()
     models: dict[Specialist, dict[str, Any]] = {}
 
     @property
-    def library(self) -> tuple[Clause, ...]:
+    def library(self) -> tuple[ContractClause, ...]:
         """The desk's own clause takes the place of a standard one of that name."""
         return tuple({name_key(one.name): one for one in (*STANDARD, *self.clauses)}.values())

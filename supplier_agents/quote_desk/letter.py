@@ -8,23 +8,23 @@ from protocol.money import format_money
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.text import clean
 from supplier_agents.quote_desk.desk import percent
-from supplier_agents.quote_desk.quote import Draft, Price, Quote, Status
+from supplier_agents.quote_desk.quote import Contract, Quote, QuotedPrice, Status
 from supplier_agents.quote_desk.spelling import spelled
 
 
-class Envelope(Struct, frozen=True):
+class Letterhead(Struct, frozen=True):
     recipient: str
     sender_name: str
     sender: str
     subject: str
 
 
-def envelope(quote: Quote) -> Envelope:
+def envelope(quote: Quote) -> Letterhead:
     earlier = quote.sent[:-1] if quote.status is Status.SENT else quote.sent
     # In a header `=?` opens an encoded word, which could decode to a line break.
     name = clean(quote.desk.name).replace("=?", "= ?")
     subject = f"{'Revised quote' if earlier else 'Quote'} from {name} ({quote.id})"
-    return Envelope(quote.rfq.email, name, quote.desk.email, subject)
+    return Letterhead(quote.rfq.email, name, quote.desk.email, subject)
 
 
 def letter(quote: Quote) -> list[str]:
@@ -44,7 +44,7 @@ def digest(quote: Quote) -> str:
     return sha256(json.encode([envelope(quote), letter(quote), quote.price])).hexdigest()
 
 
-def _mail(quote: Quote, price: Price, draft: Draft) -> list[str]:
+def _mail(quote: Quote, price: QuotedPrice, draft: Contract) -> list[str]:
     rfq = quote.rfq
     lines = [f"Dear {rfq.customer},", "", draft.note, ""]
     lines += [f"Route: {spelled(rfq.route, quote.desk.rates)}", f"Commodity: {rfq.commodity}", ""]
@@ -53,7 +53,7 @@ def _mail(quote: Quote, price: Price, draft: Draft) -> list[str]:
     return [*lines, "", quote.desk.name]
 
 
-def _offer(quote: Quote, price: Price) -> list[str]:
+def _offer(quote: Quote, price: QuotedPrice) -> list[str]:
     lines = [f"{quote.desk.name} offers {quote.rfq.customer}:", ""]
     lines += [*_figures(price, quote.desk.currency), ""]
     lines.append(f"Payment on these terms: {quote.payment_terms}")
@@ -68,7 +68,7 @@ def _offer(quote: Quote, price: Price) -> list[str]:
     return lines + [f"{name}: {value}" for name, value in others.items() if value]
 
 
-def _figures(price: Price, currency: str) -> list[str]:
+def _figures(price: QuotedPrice, currency: str) -> list[str]:
     lines = []
     for one in price.lines:
         each, total = (format_money(n, currency) for n in (one.unit_price_minor, one.total_minor))

@@ -18,7 +18,7 @@ from supplier_agents.quote_desk.letter import letter
 from supplier_agents.quote_desk.orchestrator import (
     Drafted,
     Failed,
-    Proposal,
+    Priced,
     Result,
     Review,
     describe,
@@ -54,7 +54,7 @@ class _Discount(Struct):
     discount_percent: Annotated[float, Meta(ge=-1000, le=1000)]
 
 
-class _Contract(Struct):
+class _Drafting(Struct):
     note: str
     clauses: list[str]
 
@@ -117,9 +117,9 @@ def _fields(specialist: Specialist, quote: Quote) -> dict[str, Any]:
 def _read(specialist: Specialist, quote: Quote, text: str, tokens: int) -> Result:
     if specialist == "pricer":
         points = msgspec.json.decode(text, type=_Discount, strict=False).discount_percent
-        return Proposal(Decimal(f"{points:.2f}") / 100, tokens)
+        return Priced(Decimal(f"{points:.2f}") / 100, tokens)
     if specialist == "drafter":
-        answer = msgspec.json.decode(text, type=_Contract)
+        answer = msgspec.json.decode(text, type=_Drafting)
         chosen = [clause for clause in quote.desk.library if clause.name in answer.clauses]
         note = clean(answer.note, _MAX_CHARACTERS)
         return Drafted(contracts.assemble(quote, note, chosen), tokens)

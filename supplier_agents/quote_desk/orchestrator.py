@@ -12,7 +12,15 @@ from msgspec.structs import replace
 from protocol.errors import LocalRuleError
 from protocol.money import format_money
 from supplier_agents.quote_desk.desk import Specialist, margin, percent
-from supplier_agents.quote_desk.quote import OWNERS, Change, Draft, Price, Quote, Sent, Status
+from supplier_agents.quote_desk.quote import (
+    OWNERS,
+    Change,
+    Contract,
+    Quote,
+    QuotedPrice,
+    Sent,
+    Status,
+)
 
 
 class Review(Struct, frozen=True):
@@ -22,13 +30,13 @@ class Review(Struct, frozen=True):
     tokens: int = 0
 
 
-class Proposal(Struct, frozen=True):
+class Priced(Struct, frozen=True):
     discount: Decimal
     tokens: int = 0
 
 
 class Drafted(Struct, frozen=True):
-    draft: Draft
+    draft: Contract
     tokens: int = 0
 
 
@@ -38,7 +46,7 @@ class Failed(Struct, frozen=True):
     tokens: int = 0
 
 
-Result = Review | Proposal | Drafted | Failed
+Result = Review | Priced | Drafted | Failed
 """What a specialist may return. `tokens` is what a model used to produce it."""
 
 SPECIALISTS: dict[Status, Specialist] = {
@@ -90,7 +98,7 @@ def _apply(quote: Quote, result: Result) -> Change:
             return _move(quote, Status.PRICING, "The request is valid.")
         case Status.VALIDATING, Review():
             return _hand_off(quote, "invalid_request", *result.findings)
-        case Status.PRICING, Proposal():
+        case Status.PRICING, Priced():
             return _after_proposal(quote, result)
         case Status.PRICE_CHECK, Review():
             return _after_price_check(quote, result.findings)
@@ -102,7 +110,7 @@ def _apply(quote: Quote, result: Result) -> Change:
     raise LocalRuleError(f"A quote that is {quote.status} takes no {type(result).__name__}.")
 
 
-def _after_proposal(quote: Quote, proposal: Proposal) -> Change:
+def _after_proposal(quote: Quote, proposal: Priced) -> Change:
     caps, spent = quote.desk.guardrails, quote.spent
     quote = _spend(quote, iterations=spent.iterations + 1, tokens=spent.tokens + proposal.tokens)
     if (fault := _fault_of(quote, proposal)) is not None:
@@ -122,7 +130,7 @@ def _after_proposal(quote: Quote, proposal: Proposal) -> Change:
     return _move(quote, Status.PRICE_CHECK, f"Proposed {describe(quote, price)}.", price=price)
 
 
-def _fault_of(quote: Quote, proposal: Proposal) -> str | None:
+def _fault_of(quote: Quote, proposal: Priced) -> str | None:
     caps, off = quote.desk.guardrails, f"{percent(proposal.discount)} off"
     if not 0 <= proposal.discount <= caps.max_discount:
         return f"{off} is outside 0% to {percent(caps.max_discount)}."
@@ -183,11 +191,11 @@ def with_sent(quote: Quote, where: str) -> Quote:
     return replace(quote, sent=(*quote.sent, Sent(quote.price, where)))
 
 
-def describe(quote: Quote, price: Price) -> str:
+def describe(quote: Quote, price: QuotedPrice) -> str:
     return f"{format_money(price.total_minor, quote.desk.currency)}, {percent(price.discount)} off"
 
 
-def worse_than_sent(quote: Quote, price: Price) -> str | None:
+def worse_than_sent(quote: Quote, price: QuotedPrice) -> str | None:
     if (sent := quote.best_sent) is None or price.total_minor <= sent.total_minor:
         return None
     return (

@@ -5,14 +5,14 @@ from statistics import median
 
 from protocol.names import name_key
 from supplier_agents.quote_desk.desk import discount_for, margin, percent
-from supplier_agents.quote_desk.orchestrator import Proposal, Review
-from supplier_agents.quote_desk.quote import Price, Quote
+from supplier_agents.quote_desk.orchestrator import Priced, Review
+from supplier_agents.quote_desk.quote import Quote, QuotedPrice
 
 _HUNDREDTH_OF_A_POINT = Decimal("0.0001")
 _TOO_LOW, _TOO_HIGH = "The price is too low", "The price is too high"
 
 
-def propose(quote: Quote) -> Proposal:
+def propose(quote: Quote) -> Priced:
     """As near to the customer's wish as the target margin allows, then a step for each objection.
 
     The steps are small on purpose: a wish that is far out of reach is for a person to refuse.
@@ -24,7 +24,7 @@ def propose(quote: Quote) -> Proposal:
     else:
         wanted = usual_discount(quote) if quote.wanted_discount is None else quote.wanted_discount
     least, most = discount_range(quote)
-    return Proposal(max(Decimal(0), min(max(wanted, least), most)))
+    return Priced(max(Decimal(0), min(max(wanted, least), most)))
 
 
 def discount_range(quote: Quote) -> tuple[Decimal, Decimal]:
@@ -54,5 +54,5 @@ def criticise(quote: Quote) -> Review:
     return Review((f"{fault}: the critic's margin is {percent(found)}, outside {band}.",))
 
 
-def critic_margin(quote: Quote, price: Price) -> Decimal:
+def critic_margin(quote: Quote, price: QuotedPrice) -> Decimal:
     return margin(price.discount, quote.desk.guardrails.critic_cost)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from protocol.terms import Terms
-from supplier_agents.quote_desk.desk import Desk, percent
+from supplier_agents.quote_desk.desk import DeskPolicy, percent
 from supplier_agents.quote_desk.spelling import spelled
 
 
@@ -53,7 +53,7 @@ class QuoteLine(Struct, frozen=True):
     quantity: int
 
 
-class Negotiation(Struct, frozen=True, kw_only=True):
+class MarketSession(Struct, frozen=True, kw_only=True):
     """The session in a market that a request came from.
 
     `bid_minor` is the buyer's unit price, if its bid is on the list terms. `floor_minor` is the
@@ -77,7 +77,7 @@ class Rfq(Struct, frozen=True, kw_only=True):
     payment_terms: str = ""
     special_terms: tuple[str, ...] = ()
     discount: Decimal | None = None
-    negotiation: Negotiation | None = None
+    negotiation: MarketSession | None = None
 
 
 class PricedLine(Struct, frozen=True):
@@ -91,7 +91,7 @@ class PricedLine(Struct, frozen=True):
         return self.quantity * self.unit_price_minor
 
 
-class Price(Struct, frozen=True):
+class QuotedPrice(Struct, frozen=True):
     discount: Decimal
     lines: tuple[PricedLine, ...]
     shipping_minor: int = 0
@@ -105,7 +105,7 @@ class Price(Struct, frozen=True):
         return sum(one.quantity * one.list_price_minor for one in self.lines) + self.shipping_minor
 
 
-class Draft(Struct, frozen=True):
+class Contract(Struct, frozen=True):
     """Each clause is a heading and its text. It has no price, so a drafter cannot change one."""
 
     note: str
@@ -113,7 +113,7 @@ class Draft(Struct, frozen=True):
 
 
 class Sent(Struct, frozen=True):
-    price: Price
+    price: QuotedPrice
     where: str
 
 
@@ -137,21 +137,21 @@ class Quote(Struct, frozen=True, kw_only=True):
     """
 
     id: str
-    desk: Desk
+    desk: DeskPolicy
     rfq: Rfq
     revision: int = 0
     status: Status = Status.VALIDATING
     cause: str = ""
     findings: tuple[str, ...] = ()
-    price: Price | None = None
-    draft: Draft | None = None
+    price: QuotedPrice | None = None
+    draft: Contract | None = None
     spent: Spent = Spent()
     counters: int = 0
     approvals: int = 0
     sends: int = 0
     sent: tuple[Sent, ...] = ()
     repriced_to: Decimal | None = None
-    sent_draft: Draft | None = None
+    sent_draft: Contract | None = None
     shown: dict[str, int] = {}
 
     @property
@@ -167,7 +167,7 @@ class Quote(Struct, frozen=True, kw_only=True):
         return self.rfq.discount if self.repriced_to is None else self.repriced_to
 
     @property
-    def best_sent(self) -> Price | None:
+    def best_sent(self) -> QuotedPrice | None:
         """The lowest price that the customer holds, which no revision may exceed."""
         prices = (one.price for one in self.sent)
         return min(prices, key=lambda price: price.total_minor, default=None)
@@ -177,7 +177,7 @@ class Quote(Struct, frozen=True, kw_only=True):
         """An offer in a market carries no clauses, so nothing is drafted for it."""
         return Status.DRAFTING if self.rfq.email else Status.SALES_APPROVAL
 
-    def priced_at(self, discount: Decimal) -> Price:
+    def priced_at(self, discount: Decimal) -> QuotedPrice:
         """Only for a request that the validator has passed."""
         rates = self.desk.rates[spelled(self.rfq.route, self.desk.rates) or ""]
         lines = []
@@ -185,11 +185,11 @@ class Quote(Struct, frozen=True, kw_only=True):
             container = spelled(line.container, rates) or ""
             unit = (rates[container] * (1 - discount)).to_integral_value(ROUND_HALF_UP)
             lines.append(PricedLine(container, line.quantity, rates[container], int(unit)))
-        price = Price(discount, tuple(lines))
+        price = QuotedPrice(discount, tuple(lines))
         return price if self.rfq.negotiation is None else _as_offered(price, self.rfq.negotiation)
 
 
-def _as_offered(price: Price, negotiation: Negotiation) -> Price:
+def _as_offered(price: QuotedPrice, negotiation: MarketSession) -> QuotedPrice:
     """The price as the negotiation will carry it, which takes a bid sooner than undercut it."""
     listed, discount = negotiation.list_terms, price.discount
     if (unit := max(price.lines[0].unit_price_minor, 1)) < negotiation.bid_minor:
@@ -197,7 +197,7 @@ def _as_offered(price: Price, negotiation: Negotiation) -> Price:
         discount = max(1 - Decimal(unit) / listed.unit_price_minor, Decimal(0))
     units = [int(line.unit_price_minor) for line in listed.at_price(unit).lines]
     lines = (replace(one, unit_price_minor=n) for one, n in zip(price.lines, units, strict=True))
-    return Price(discount, tuple(lines), listed.shipping_minor)
+    return QuotedPrice(discount, tuple(lines), listed.shipping_minor)
 
 
 def as_it_stands(quote: Quote) -> Quote:

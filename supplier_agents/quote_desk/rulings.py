@@ -13,9 +13,9 @@ from supplier_agents.quote_desk.letter import digest
 from supplier_agents.quote_desk.orchestrator import describe, with_sent, worse_than_sent
 from supplier_agents.quote_desk.quote import (
     Change,
-    Negotiation,
-    Price,
+    MarketSession,
     Quote,
+    QuotedPrice,
     Rfq,
     Spent,
     Status,
@@ -54,7 +54,7 @@ def choices(quote: Quote) -> tuple[str, ...]:
     return tuple(one for one in _CHOICES.get(quote.status, ()) if possible.get(one, True))
 
 
-def obstacle(quote: Quote, price: Price) -> str | None:
+def obstacle(quote: Quote, price: QuotedPrice) -> str | None:
     """Why nobody may send this price, or None."""
     negotiation = quote.rfq.negotiation
     if negotiation and price.lines[0].unit_price_minor < negotiation.floor_minor:
@@ -93,7 +93,7 @@ def counter(
     discount: Decimal,
     by: str,
     revision: int | None = None,
-    negotiation: Negotiation | None = None,
+    negotiation: MarketSession | None = None,
 ) -> Change:
     """The quote that was sent stands until another is. In a market, `negotiation` has the bid."""
     if (sent := quote.best_sent) is None or quote.status is not Status.SENT:

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from higgle.store.store import Store
-from higgle.world.desk.runs import Runner
+from higgle.world.desk.runs import DeskRunner
 from negotiation.failures import require_whole_cents
 from negotiation.registry import Factory
 from negotiation.turn import Deferred, Turn
@@ -24,11 +24,11 @@ from protocol.rulebook import SUPPLIER
 from protocol.terms import Terms
 from scenarios.quotes.desk import read_policy
 from scenarios.schema import NegotiatorSpec
-from supplier_agents.quote_desk.desk import Desk
-from supplier_agents.quote_desk.quote import Negotiation, Quote, QuoteLine, Rfq
+from supplier_agents.quote_desk.desk import DeskPolicy
+from supplier_agents.quote_desk.quote import MarketSession, Quote, QuoteLine, Rfq
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+class DeskOptions(Struct, frozen=True, forbid_unknown_fields=True):
     """Each of the `counters` needs an approval, so after them the supplier holds its price."""
 
     file: str | None = None
@@ -44,15 +44,15 @@ def desk_factory(spec: NegotiatorSpec, store: Store | None) -> Factory:
     return lambda: ThroughDesk(store, policy, settings.counters)
 
 
-def _read_settings(options: Mapping[str, Any]) -> Settings:
+def _read_settings(options: Mapping[str, Any]) -> DeskOptions:
     try:
-        return msgspec.convert(dict(options), Settings, strict=False)
+        return msgspec.convert(dict(options), DeskOptions, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"The desk's options are file and counters: {error}.") from error
 
 
 class ThroughDesk:
-    def __init__(self, store: Store | None, policy: Desk, counters: int) -> None:
+    def __init__(self, store: Store | None, policy: DeskPolicy, counters: int) -> None:
         self._store = store
         self._policy = policy
         self._counters = counters
@@ -68,7 +68,10 @@ class ThroughDesk:
             )
         require_whole_cents(view, "A quote")
         listed, session_id = turn.opening.list_terms, turn.opening.session_id
-        runner, desk = Runner(self._store, turn.model_client), self._desk(view, turn.party, listed)
+        runner, desk = (
+            DeskRunner(self._store, turn.model_client),
+            self._desk(view, turn.party, listed),
+        )
         rfq = Rfq(
             customer=view.counterparty,
             route="",
@@ -91,7 +94,7 @@ class ThroughDesk:
             return Decision.walk_away(why=f"{quote.id} was rejected.")
         return Decision.counter(_approved_minor(quote), terms={}, why=f"Approved as {quote.id}.")
 
-    def _desk(self, view: View, name: str, listed: Terms) -> Desk:
+    def _desk(self, view: View, name: str, listed: Terms) -> DeskPolicy:
         """The critic takes the true cost when that is the more cautious."""
         caps = self._policy.guardrails
         cost = max(caps.critic_cost, Decimal(view.limit_minor) / view.list_price_minor)
@@ -129,12 +132,12 @@ def _asked(view: View, listed: Terms) -> Decimal | None:
     return max(1 - Decimal(bid) / listed.unit_price_minor, Decimal(0))
 
 
-def _negotiation(view: View, session_id: str, listed: Terms) -> Negotiation:
+def _negotiation(view: View, session_id: str, listed: Terms) -> MarketSession:
     bid, floor = view.their_offers[-1].terms, view.limit_minor
     if view.valuation is not None:
         floor = int(view.valuation.terms_for(floor, listed.options).unit_price_minor)
     is_on_list_terms = bid == listed.at_price(bid.unit_price_minor)
-    return Negotiation(
+    return MarketSession(
         session_id=session_id,
         list_terms=listed,
         bid_minor=int(bid.unit_price_minor) if is_on_list_terms else 0,

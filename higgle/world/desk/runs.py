@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from anyio import to_thread
 
-from higgle.store.quotes import Book
+from higgle.store.quotes import StoredQuotes
 from higgle.store.store import Store
 from higgle.world.desk import mail
 from negotiation.llm.client import ModelClient
@@ -15,20 +15,20 @@ from negotiation.llm.settings import read_settings
 from protocol.text import clean
 from settlement.rulings import Ruling
 from supplier_agents.quote_desk import orchestrator, rulings
-from supplier_agents.quote_desk.desk import Desk
-from supplier_agents.quote_desk.quote import WORKING, Change, Negotiation, Quote, Rfq, Status
+from supplier_agents.quote_desk.desk import DeskPolicy
+from supplier_agents.quote_desk.quote import WORKING, Change, MarketSession, Quote, Rfq, Status
 from supplier_agents.quote_desk.specialists import consult
 
 _IN_THE_MARKET = "to its negotiation, for the supplier's next turn"
 
 
-class Runner:
+class DeskRunner:
     def __init__(self, store: Store, model_client: ModelClient | None = None) -> None:
-        self.book = Book(store)
+        self.book = StoredQuotes(store)
         self._store = store
         self._model_client = model_client or ModelClient()
 
-    async def submit(self, desk: Desk, rfq: Rfq, by: str, id: str | None = None) -> Quote:
+    async def submit(self, desk: DeskPolicy, rfq: Rfq, by: str, id: str | None = None) -> Quote:
         """Given the `id` of a quote that exists, it carries that one on."""
         id = id or f"quote_{secrets.token_hex(6)}"
         async with self._store.holding(id):
@@ -56,7 +56,7 @@ class Runner:
         discount: Decimal,
         by: str,
         revision: int | None = None,
-        negotiation: Negotiation | None = None,
+        negotiation: MarketSession | None = None,
     ) -> Quote:
         async with self._locked(id) as quote:
             change = rulings.counter(quote, discount, by, revision, negotiation)

@@ -9,10 +9,10 @@ import pytest
 from msgspec.structs import replace
 
 from higgle.store.database import StoreError
-from higgle.store.quotes import Book
+from higgle.store.quotes import StoredQuotes
 from higgle.store.store import Store
 from higgle.world.desk import mail
-from higgle.world.desk.runs import Runner
+from higgle.world.desk.runs import DeskRunner
 from protocol.errors import InputError
 from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk.quote import Change
@@ -54,11 +54,11 @@ def smtp(monkeypatch):
 def do(folder, act, *arguments):
     """Each call opens the store afresh, as a new process would."""
     with Store(folder) as store:
-        return asyncio.run(act(Runner(store), *arguments))
+        return asyncio.run(act(DeskRunner(store), *arguments))
 
 
 def submit(folder, own=None, **fields):
-    return do(folder, Runner.submit, own or desk(), rfq(**fields), "someone", ID)
+    return do(folder, DeskRunner.submit, own or desk(), rfq(**fields), "someone", ID)
 
 
 def trail(folder):
@@ -75,7 +75,7 @@ def outbox(folder):
 def test_every_step_is_audited_and_only_the_approval_sends(tmp_path):
     submit(tmp_path)
     assert outbox(tmp_path) == []
-    do(tmp_path, Runner.rule, ID, APPROVE)
+    do(tmp_path, DeskRunner.rule, ID, APPROVE)
     [message] = outbox(tmp_path)
     assert message["To"] == "buying@northgate.example"
     assert "Total: $38,720.00" in message.get_content()
@@ -94,7 +94,7 @@ def test_every_step_is_audited_and_only_the_approval_sends(tmp_path):
 
 
 def crash_at(patch, wanted, is_stored):
-    saves, save = count(1), Book.save
+    saves, save = count(1), StoredQuotes.save
 
     def crashing(book, change):
         if next(saves) != wanted:
@@ -103,7 +103,7 @@ def crash_at(patch, wanted, is_stored):
             save(book, change)
         raise Crash
 
-    patch.setattr(Book, "save", crashing)
+    patch.setattr(StoredQuotes, "save", crashing)
 
 
 def test_a_crash_at_any_step_changes_neither_the_quote_nor_its_trail(tmp_path, monkeypatch):
@@ -114,9 +114,9 @@ def test_a_crash_at_any_step_changes_neither_the_quote_nor_its_trail(tmp_path, m
             crash_at(patch, step, is_stored=True)
             with pytest.raises(Crash):
                 submit(folder, discount="0.2")
-        do(folder, Runner.resume_all)
+        do(folder, DeskRunner.resume_all)
         with Store(folder) as store:
-            assert Book(store).get(ID) == whole
+            assert StoredQuotes(store).get(ID) == whole
         assert trail(folder) == trail(tmp_path / "whole")
 
 
@@ -140,8 +140,8 @@ def test_a_crash_around_the_send_never_repeats_it(
     with monkeypatch.context() as patch:
         crash_at(patch, save, is_stored)
         with pytest.raises(Crash):
-            do(tmp_path, Runner.rule, ID, APPROVE)
-    assert [do(tmp_path, Runner.resume, ID).status for _ in range(2)] == [status] * 2
+            do(tmp_path, DeskRunner.rule, ID, APPROVE)
+    assert [do(tmp_path, DeskRunner.resume, ID).status for _ in range(2)] == [status] * 2
     assert len(relayed + outbox(tmp_path)) == messages
 
 
@@ -150,8 +150,8 @@ def test_eight_who_approve_and_resume_at_once_send_one_message(tmp_path, smtp):
     with ThreadPoolExecutor(8) as pool:
         pairs = [
             (
-                pool.submit(do, tmp_path, Runner.rule, ID, APPROVE),
-                pool.submit(do, tmp_path, Runner.resume_all),
+                pool.submit(do, tmp_path, DeskRunner.rule, ID, APPROVE),
+                pool.submit(do, tmp_path, DeskRunner.resume_all),
             )
             for _ in range(4)
         ]
@@ -165,16 +165,16 @@ def test_eight_who_approve_and_resume_at_once_send_one_message(tmp_path, smtp):
 def test_after_an_unconfirmed_send_only_a_new_approval_sends_again(tmp_path, smtp):
     submit(tmp_path)
     smtp.hangs_up = True
-    assert do(tmp_path, Runner.rule, ID, APPROVE).status == "send_unconfirmed"
+    assert do(tmp_path, DeskRunner.rule, ID, APPROVE).status == "send_unconfirmed"
     smtp.hangs_up = False
-    assert (do(tmp_path, Runner.resume_all), len(smtp.messages)) == ([], 1)
-    assert (do(tmp_path, Runner.rule, ID, APPROVE).status, len(smtp.messages)) == ("sent", 2)
+    assert (do(tmp_path, DeskRunner.resume_all), len(smtp.messages)) == ([], 1)
+    assert (do(tmp_path, DeskRunner.rule, ID, APPROVE).status, len(smtp.messages)) == ("sent", 2)
 
 
 def test_beyond_loopback_nothing_is_sent_without_tls(tmp_path, smtp, monkeypatch):
     monkeypatch.setattr(mail, "is_loopback", lambda host: False)
     submit(tmp_path)
-    assert "STARTTLS" in do(tmp_path, Runner.rule, ID, APPROVE).findings[0]
+    assert "STARTTLS" in do(tmp_path, DeskRunner.rule, ID, APPROVE).findings[0]
     assert [line[:4] for line in smtp.commands] == [b"ehlo"]
 
 
@@ -182,15 +182,15 @@ def test_a_mistyped_smtp_setting_keeps_the_hand_off_and_its_password(tmp_path, m
     submit(tmp_path)
     monkeypatch.setenv("HIGGLE_SMTP_URL", "smtp://desk:dummy@127.0.0.1:port")
     with pytest.raises(InputError, match="HIGGLE_SMTP_URL") as error:
-        do(tmp_path, Runner.rule, ID, APPROVE)
+        do(tmp_path, DeskRunner.rule, ID, APPROVE)
     assert "dummy" not in str(error.value)
-    assert do(tmp_path, Runner.resume, ID).status == "pending_sales_approval"
+    assert do(tmp_path, DeskRunner.resume, ID).status == "pending_sales_approval"
 
 
 def test_names_stay_text_in_a_message(tmp_path):
     name = 'Müller, "A" <b@c.example> =?utf-8?q?=0D=0ABcc:_d@e.example?= {seller}'
     submit(tmp_path, replace(desk(), name=name), customer=name)
-    do(tmp_path, Runner.rule, ID, APPROVE)
+    do(tmp_path, DeskRunner.rule, ID, APPROVE)
     [message] = outbox(tmp_path)
     assert message["Bcc"] is None
     assert [one.addr_spec for one in message["From"].addresses] == ["quotes@meridian.example"]
@@ -199,12 +199,12 @@ def test_names_stay_text_in_a_message(tmp_path):
 
 def test_what_the_approver_cannot_see_is_not_sent(tmp_path):
     submit(tmp_path, commodity="Den\u202eim\U000e0041")
-    do(tmp_path, Runner.rule, ID, APPROVE)
+    do(tmp_path, DeskRunner.rule, ID, APPROVE)
     assert "Commodity: Denim" in outbox(tmp_path)[0].get_content().splitlines()
 
 
 def test_a_change_to_an_old_revision_is_not_stored(tmp_path):
     stale = replace(submit(tmp_path), revision=2)
     with Store(tmp_path) as store, pytest.raises(StoreError, match="Another process"):
-        Book(store).save(Change(stale, "ruling", "someone", ""))
+        StoredQuotes(store).save(Change(stale, "ruling", "someone", ""))
     assert len(trail(tmp_path)) == 6

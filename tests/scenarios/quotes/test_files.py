@@ -5,7 +5,7 @@ import pytest
 from protocol.errors import InputError
 from scenarios.quotes.desk import EXAMPLE_DESK, read_desk
 from scenarios.quotes.rfq import load_rfq
-from supplier_agents.quote_desk.desk import Band, Guardrails
+from supplier_agents.quote_desk.desk import Guardrails, MarginBand
 from tests.quote_desk import rfq
 from tests.test_docs import blocks
 
@@ -52,7 +52,7 @@ def test_a_fault_in_a_request_is_named(saved, clean, typed, message):
 
 def test_a_desk_changes_only_the_guardrails_that_it_names(saved):
     desk = read_desk(saved(DESK + "guardrails: {reprices: 0, safe_margin: [10%, 60%]}"))
-    band = Band(Decimal("0.1"), Decimal("0.6"))
+    band = MarginBand(Decimal("0.1"), Decimal("0.6"))
     assert desk.guardrails == Guardrails(reprices=0, safe_margin=band)
 
 

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from higgle.store.store import Store
-from higgle.world.desk.runs import Runner
+from higgle.world.desk.runs import DeskRunner
 from protocol.errors import InputError
 from supplier_agents.quote_desk.contracts import required
 from tests.model_server import Fails, Says, model_server
@@ -23,7 +23,7 @@ def server(monkeypatch):
 def submit(tmp_path):
     def with_models(*seats, caps=None, **fields):
         seated = replace(desk(**caps or {}), models={seat: {} for seat in seats})
-        return Runner(store).submit(seated, rfq(**fields), "someone")
+        return DeskRunner(store).submit(seated, rfq(**fields), "someone")
 
     with Store(tmp_path) as store:
         yield with_models

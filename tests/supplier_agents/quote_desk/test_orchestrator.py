@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from protocol.errors import LocalRuleError
 from supplier_agents.quote_desk import contracts, orchestrator
 from supplier_agents.quote_desk.letter import letter
-from supplier_agents.quote_desk.orchestrator import Drafted, Proposal, Review
+from supplier_agents.quote_desk.orchestrator import Drafted, Priced, Review
 from supplier_agents.quote_desk.quote import QuoteLine
 from tests.quote_desk import new, run
 
 
 def proposes(*discounts, tokens=0):
     left = list(discounts)
-    return lambda quote: Proposal(Decimal(left.pop(0) if len(left) > 1 else left[0]), tokens)
+    return lambda quote: Priced(Decimal(left.pop(0) if len(left) > 1 else left[0]), tokens)
 
 
 def test_a_sound_request_meets_each_specialist_once_and_stops_for_the_sales_owner():

@@ -9,11 +9,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from higgle.operations import quotes as wording
-from higgle.store.quotes import Book
+from higgle.store.quotes import StoredQuotes
 from higgle.web.console.pages.ruling import REFUSAL_STATUSES
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import PAGE_ROWS, Visit, form_page, page
-from higgle.world.desk.runs import Runner
+from higgle.world.desk.runs import DeskRunner
 from protocol.errors import HiggleError, InputError
 from scenarios.quotes.values import discount_at, read_percent_field, read_reason
 from settlement.rulings import Ruling, RulingRefused
@@ -28,7 +28,7 @@ def quotes(visit: Visit) -> Response:
     mine = [status for status, role in OWNERS.items() if holds(visit.operator.roles, role)]
     views: dict[str, list[Status]] = {"open": list(OPEN), "mine": mine, "all": list(Status)}
     view = visit.choice("show", views) or "open"
-    found = Book(visit.store).page(views[view], visit.query("before"), PAGE_ROWS + 1)
+    found = StoredQuotes(visit.store).page(views[view], visit.query("before"), PAGE_ROWS + 1)
     shown, more = visit.paged(found, "before", lambda quote: quote.id)
     return visit.render(
         "quotes.html", quotes=shown, more=more, view=view, wording=wording, sells=sells(visit)
@@ -58,7 +58,7 @@ def act(visit: Visit) -> None:
 
 
 def _chosen(visit: Visit, quote: Quote) -> Coroutine[Any, Any, Quote]:
-    runner, choice = Runner(visit.store), visit.form.get("choice", "")
+    runner, choice = DeskRunner(visit.store), visit.form.get("choice", "")
     if choice == "resume":
         if not _is_of_the_desk(visit):
             raise RulingRefused("role", "Only someone with a role at the desk can resume a quote.")
@@ -79,7 +79,7 @@ def ruling_of(visit: Visit, choice: str) -> Ruling:
 
 
 def quote_of(visit: Visit) -> Quote:
-    if (quote := Book(visit.store).find(visit.id)) is None:
+    if (quote := StoredQuotes(visit.store).find(visit.id)) is None:
         raise HTTPException(404, "There is no such quote.")
     return quote
 

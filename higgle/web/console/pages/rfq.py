@@ -11,7 +11,7 @@ from starlette.responses import Response
 from higgle.web.console.pages import quotes
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, action, page, redirect
-from higgle.world.desk.runs import Runner
+from higgle.world.desk.runs import DeskRunner
 from protocol.errors import InputError
 from scenarios.document import Node
 from scenarios.problems import refuse
@@ -19,7 +19,7 @@ from scenarios.quotes.desk import EXAMPLE_DESK, desk_file, read_desk
 from scenarios.quotes.rfq import rfq_of
 from scenarios.quotes.values import in_percent
 from settlement.rulings import RulingRefused
-from supplier_agents.quote_desk.desk import Desk
+from supplier_agents.quote_desk.desk import DeskPolicy
 from supplier_agents.quote_desk.quote import Quote, Rfq
 from supplier_agents.quote_desk.rulings import choices, holds
 
@@ -32,7 +32,7 @@ _TEXTS = ("customer", "email", "route", "commodity", "payment_terms")
 def new(visit: Visit) -> Response:
     quotes.check_sells(visit)
     desk = read_desk(desk_file(visit.store.folder))
-    submit = partial(Runner(visit.store).submit, desk)
+    submit = partial(DeskRunner(visit.store).submit, desk)
     return _fill_in(visit, desk, None, lambda rfq: submit(rfq, visit.operator.name))
 
 
@@ -44,14 +44,17 @@ def correct(visit: Visit) -> Response:
         raise HTTPException(403, f"Only the {quote.owner} can correct a request.")
     if len(quote.rfq.lines) > _MAX_LINES:
         raise HTTPException(400, f"The form holds {_MAX_LINES} lines. Use `higgle quotes rule`.")
-    rule = partial(Runner(visit.store).rule, quote.id)
+    rule = partial(DeskRunner(visit.store).rule, quote.id)
     return _fill_in(
         visit, quote.desk, quote, lambda rfq: rule(quotes.ruling_of(visit, "correct"), rfq=rfq)
     )
 
 
 def _fill_in(
-    visit: Visit, desk: Desk, quote: Quote | None, send: Callable[[Rfq], Coroutine[Any, Any, Quote]]
+    visit: Visit,
+    desk: DeskPolicy,
+    quote: Quote | None,
+    send: Callable[[Rfq], Coroutine[Any, Any, Quote]],
 ) -> Response:
     """Send a request that is complete. Otherwise show the form, with its faults or more lines."""
     status, problem = 200, ""

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from higgle.store.quotes import Book
+from higgle.store.quotes import StoredQuotes
 from higgle.web.console.roles import read_roles
 
 ROLES = ("sales-user", "pricing-super-user", "contracting-super-user", "sales-owner")
@@ -32,7 +32,7 @@ def submit(visitor):
 
 def stored(site):
     with site.store() as store:
-        return Book(store).page()
+        return StoredQuotes(store).page()
 
 
 @pytest.mark.parametrize(
