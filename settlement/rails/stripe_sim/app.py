@@ -17,7 +17,7 @@ from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects, params
 from settlement.rails.stripe_sim.call import Call, read_call
 from settlement.rails.stripe_sim.faults import Fault, Faults, Operation
-from settlement.rails.stripe_sim.replies import ApiError, Json, Reply, server_error
+from settlement.rails.stripe_sim.replies import Json, Reply, TurnedDown, server_error
 from settlement.rails.stripe_sim.state import State
 
 _ACCOUNTS = "/v1/accounts"
@@ -61,23 +61,23 @@ class Simulator:
                 return _Dropped()
             try:
                 reply = await self._admit(operation, await read_call(request), fault)
-            except ApiError as refusal:
+            except TurnedDown as refusal:
                 reply = refusal.reply
             except RailError as error:
                 reply = server_error(str(error))
             except HttpError as error:
-                reply = ApiError(str(error), error.status).reply
+                reply = TurnedDown(str(error), error.status).reply
             return _Dropped() if fault == "lost_reply" else _respond(reply)
 
         return Route(path, endpoint, methods=[method])
 
     async def _admit(self, operation: Operation, call: Call, fault: Fault | None) -> Reply:
         if fault == "rate_limit":
-            raise ApiError("Too many requests.", 429, code="rate_limit")
+            raise TurnedDown("Too many requests.", 429, code="rate_limit")
         claim = (call.account, call.idempotency_key or objects.new_id("unkeyed"))
         if claim in self._in_flight:
             message = "Another request with this idempotency key is in progress."
-            raise ApiError(message, 409, code="idempotency_key_in_use")
+            raise TurnedDown(message, 409, code="idempotency_key_in_use")
         self._in_flight.add(claim)
         try:
             if fault == "stall":
@@ -147,4 +147,4 @@ def _respond(reply: Reply) -> Response:
 
 async def _no_route(request: Request, _: Exception) -> Response:
     message = f"Unrecognized request URL ({request.method}: {request.url.path})."
-    return _respond(ApiError(message, 404).reply)
+    return _respond(TurnedDown(message, 404).reply)

@@ -9,7 +9,7 @@ from starlette.requests import Request
 
 from protocol.http.limits import read_body
 from settlement.rails.stripe_sim.params import Form
-from settlement.rails.stripe_sim.replies import ApiError
+from settlement.rails.stripe_sim.replies import TurnedDown
 
 MAX_BODY_BYTES = 512 * 1024
 
@@ -34,17 +34,17 @@ class Call(Struct, frozen=True):
 async def read_call(request: Request) -> Call:
     headers = request.headers
     if not re.fullmatch(r"[sr]k_test_\w+", _api_key(headers.get("Authorization", ""))):
-        raise ApiError("Invalid API key. Send 'Authorization: Bearer sk_test_...'.", 401)
+        raise TurnedDown("Invalid API key. Send 'Authorization: Bearer sk_test_...'.", 401)
     account = headers.get("Stripe-Account", "")
     if account and not re.fullmatch(r"acct_\w+", account):
-        raise ApiError(f"This key has no access to {account!r}.", 403, code="account_invalid")
+        raise TurnedDown(f"This key has no access to {account!r}.", 403, code="account_invalid")
     version = headers.get("Stripe-Version", _DEFAULT_VERSION)
     if not re.fullmatch(r"\d{4}-\d\d-\d\d(\.[a-z]+)?", version):
-        raise ApiError(f"Invalid Stripe API version: {version}")
+        raise TurnedDown(f"Invalid Stripe API version: {version}")
     posted = request.method == "POST"
     key = headers.get("Idempotency-Key") if posted else None
     if key and len(key) > 255:
-        raise ApiError("An idempotency key has at most 255 characters.")
+        raise TurnedDown("An idempotency key has at most 255 characters.")
     form = Form(await _read_form(request) if posted else request.url.query)
     intent_id = request.path_params.get("intent", "")
     return Call(request.url.path, intent_id, account, version, key, form)
@@ -63,5 +63,5 @@ def _api_key(authorization: str) -> str:
 
 async def _read_form(request: Request) -> str:
     if not request.headers.get("Content-Type", "").startswith("application/x-www-form-urlencoded"):
-        raise ApiError("Send the body as application/x-www-form-urlencoded.")
+        raise TurnedDown("Send the body as application/x-www-form-urlencoded.")
     return (await read_body(request, MAX_BODY_BYTES)).decode(errors="replace")

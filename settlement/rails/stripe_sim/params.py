@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from msgspec import Struct
 
-from settlement.rails.stripe_sim.replies import ApiError
+from settlement.rails.stripe_sim.replies import TurnedDown
 
 MIN_AMOUNT_MINOR = 50
 MAX_AMOUNT_MINOR = 1_000_000
@@ -35,16 +35,18 @@ class Form:
         for name in [*self.values, *(["metadata"] if self.metadata else [])]:
             if name not in names:
                 message = f"Received unknown parameter: {name}"
-                raise ApiError(message, code="parameter_unknown", param=name)
+                raise TurnedDown(message, code="parameter_unknown", param=name)
 
     def optional(self, name: str) -> str | None:
         return self.values[name][-1] if name in self.values else None
 
     def several(self, name: str, choices: Collection[str] | None = None) -> list[str]:
         if not self.optional(name):
-            raise ApiError(f"Missing required param: {name}.", code="parameter_missing", param=name)
+            raise TurnedDown(
+                f"Missing required param: {name}.", code="parameter_missing", param=name
+            )
         if choices is not None and not set(self.values[name]) <= set(choices):
-            raise ApiError(f"Invalid {name}: must be one of {', '.join(choices)}", param=name)
+            raise TurnedDown(f"Invalid {name}: must be one of {', '.join(choices)}", param=name)
         return self.values[name]
 
     def one(self, name: str, choices: Collection[str] | None = None) -> str:
@@ -53,7 +55,9 @@ class Form:
     def integer(self, name: str) -> int:
         text = self.one(name)
         if not re.fullmatch(r"-?[0-9]{1,18}", text):
-            raise ApiError(f"Invalid integer: {text}", code="parameter_invalid_integer", param=name)
+            raise TurnedDown(
+                f"Invalid integer: {text}", code="parameter_invalid_integer", param=name
+            )
         return int(text)
 
     def expands(self, field: str) -> bool:
@@ -106,17 +110,19 @@ def read_page(form: Form, *others: str) -> tuple[int, str | None]:
     form.allow("limit", "starting_after", *others)
     limit = form.integer("limit") if "limit" in form.values else 10
     if not 1 <= limit <= 100:
-        raise ApiError("Invalid limit: must be from 1 to 100", param="limit")
+        raise TurnedDown("Invalid limit: must be from 1 to 100", param="limit")
     return limit, form.optional("starting_after")
 
 
 def _amount(form: Form) -> int:
     amount_minor = form.integer("amount")
     if amount_minor < MIN_AMOUNT_MINOR:
-        raise ApiError("Amount must be at least $0.50 usd", code="amount_too_small", param="amount")
+        raise TurnedDown(
+            "Amount must be at least $0.50 usd", code="amount_too_small", param="amount"
+        )
     if amount_minor > MAX_AMOUNT_MINOR:
         message = "Amount must be no more than $10,000.00 usd"
-        raise ApiError(message, code="amount_too_large", param="amount")
+        raise TurnedDown(message, code="amount_too_large", param="amount")
     return amount_minor
 
 
@@ -124,6 +130,6 @@ def _metadata(form: Form) -> dict[str, str]:
     entries = form.metadata
     if len(entries) > 50 or any(len(key) > 40 or len(text) > 500 for key, text in entries.items()):
         message = "Metadata holds up to 50 keys of 40 characters, with values of 500."
-        raise ApiError(message, param="metadata")
+        raise TurnedDown(message, param="metadata")
     # An empty value is how the API unsets a key.
     return {key: text for key, text in entries.items() if text}

@@ -13,7 +13,7 @@ class Reply(Struct, frozen=True):
     headers: dict[str, str] = {}
 
 
-class ApiError(Exception):
+class TurnedDown(Exception):
     """A request that was turned down before it changed anything. It is never replayed."""
 
     def __init__(self, message: str, status: int = 400, **fields: str) -> None:

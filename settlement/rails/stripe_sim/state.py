@@ -9,7 +9,7 @@ from protocol.storage import FileKind, SqliteFile
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects
 from settlement.rails.stripe_sim.params import Deposit, NewIntent
-from settlement.rails.stripe_sim.replies import ApiError, Json, Reply
+from settlement.rails.stripe_sim.replies import Json, Reply, TurnedDown
 
 KEY_LIFETIME_SECONDS = 24 * 60 * 60
 
@@ -86,11 +86,11 @@ class State:
         intent = self.retrieve(account, intent_id)
         if intent["status"] != "requires_action":
             message = f"This PaymentIntent takes no deposit: its status is {intent['status']}."
-            raise ApiError(message, code="payment_intent_unexpected_state")
+            raise TurnedDown(message, code="payment_intent_unexpected_state")
         networks = intent["payment_method_options"]["crypto"]["deposit_options"]["networks"]
         if deposit.network not in networks:
             message = f"This PaymentIntent has no deposit address on {deposit.network}."
-            raise ApiError(message, param="network")
+            raise TurnedDown(message, param="network")
         now = self._clock()
         charge = objects.new_charge(intent, deposit, now)
         intent |= {"status": "processing", "next_action": None, "latest_charge": charge}
@@ -106,7 +106,7 @@ class State:
         ((first_request, reply),) = rows
         if first_request != request:
             message = f"The idempotency key {key!r} was first used with other parameters."
-            raise ApiError(message, type="idempotency_error")
+            raise TurnedDown(message, type="idempotency_error")
         status, body, headers = json.loads(reply)
         return Reply(status, body, headers | {"Idempotent-Replayed": "true"})
 
@@ -125,7 +125,7 @@ class State:
         query = "SELECT number, body FROM intents WHERE account = ? AND id = ?"
         if not (rows := self._db.run(query, account, intent_id)):
             message = f"No such payment_intent: {intent_id!r}"
-            raise ApiError(message, 404, code="resource_missing", param="intent")
+            raise TurnedDown(message, 404, code="resource_missing", param="intent")
         return rows[0][0], rows[0][1]
 
     def _update(self, intent: Json, settles_at: float | None, will_fail: bool) -> None:
