@@ -17,7 +17,7 @@ from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects, params
 from settlement.rails.stripe_sim.call import Call, read_call
 from settlement.rails.stripe_sim.faults import Fault, Faults, Operation
-from settlement.rails.stripe_sim.replies import Json, Reply, TurnedDown, server_error
+from settlement.rails.stripe_sim.replies import ApiReply, Json, TurnedDown, server_error
 from settlement.rails.stripe_sim.state import State
 
 _ACCOUNTS = "/v1/accounts"
@@ -71,7 +71,7 @@ class Simulator:
 
         return Route(path, endpoint, methods=[method])
 
-    async def _admit(self, operation: Operation, call: Call, fault: Fault | None) -> Reply:
+    async def _admit(self, operation: Operation, call: Call, fault: Fault | None) -> ApiReply:
         if fault == "rate_limit":
             raise TurnedDown("Too many requests.", 429, code="rate_limit")
         claim = (call.account, call.idempotency_key or objects.new_id("unkeyed"))
@@ -87,11 +87,13 @@ class Simulator:
         finally:
             self._in_flight.remove(claim)
 
-    def _answer_once(self, operation: Operation, call: Call, fault: Fault | None) -> Reply:
+    def _answer_once(self, operation: Operation, call: Call, fault: Fault | None) -> ApiReply:
         key = call.idempotency_key
         if key and (replay := self.state.recall(call.account, key, call.fingerprint)):
             return replay
-        reply = Reply(200, {} if fault == "error_before" else self._perform(operation, call, fault))
+        reply = ApiReply(
+            200, {} if fault == "error_before" else self._perform(operation, call, fault)
+        )
         if fault in ("error_before", "error_after"):
             reply = server_error("An unknown error occurred")
         if key:
@@ -140,7 +142,7 @@ class _Dropped(Response):
         await send({"type": "http.response.start", "status": 200, "headers": headers})
 
 
-def _respond(reply: Reply) -> Response:
+def _respond(reply: ApiReply) -> Response:
     headers = reply.headers | {"Request-Id": objects.new_id("req")}
     return json_response(reply.body, reply.status, headers)
 

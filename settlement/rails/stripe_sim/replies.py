@@ -7,7 +7,7 @@ from msgspec import Struct
 Json = dict[str, Any]
 
 
-class Reply(Struct, frozen=True):
+class ApiReply(Struct, frozen=True):
     status: int
     body: Json
     headers: dict[str, str] = {}
@@ -19,9 +19,9 @@ class TurnedDown(Exception):
     def __init__(self, message: str, status: int = 400, **fields: str) -> None:
         super().__init__(message)
         error = {"type": "invalid_request_error", "message": message, **fields}
-        self.reply = Reply(status, {"error": error})
+        self.reply = ApiReply(status, {"error": error})
 
 
-def server_error(message: str) -> Reply:
+def server_error(message: str) -> ApiReply:
     body = {"error": {"type": "api_error", "message": message}}
-    return Reply(500, body, {"Stripe-Should-Retry": "false"})
+    return ApiReply(500, body, {"Stripe-Should-Retry": "false"})

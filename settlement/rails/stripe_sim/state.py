@@ -9,7 +9,7 @@ from protocol.storage import FileKind, SqliteFile
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects
 from settlement.rails.stripe_sim.params import Deposit, NewIntent
-from settlement.rails.stripe_sim.replies import Json, Reply, TurnedDown
+from settlement.rails.stripe_sim.replies import ApiReply, Json, TurnedDown
 
 KEY_LIFETIME_SECONDS = 24 * 60 * 60
 
@@ -98,7 +98,7 @@ class State:
         self._announce("processing", intent, account)
         return intent
 
-    def recall(self, account: str, key: str, request: str) -> Reply | None:
+    def recall(self, account: str, key: str, request: str) -> ApiReply | None:
         """The first reply given under an idempotency key."""
         query = "SELECT request, reply FROM replies WHERE account = ? AND key = ?"
         if not (rows := self._db.run(query, account, key)):
@@ -108,9 +108,9 @@ class State:
             message = f"The idempotency key {key!r} was first used with other parameters."
             raise TurnedDown(message, type="idempotency_error")
         status, body, headers = json.loads(reply)
-        return Reply(status, body, headers | {"Idempotent-Replayed": "true"})
+        return ApiReply(status, body, headers | {"Idempotent-Replayed": "true"})
 
-    def remember(self, account: str, key: str, request: str, reply: Reply) -> None:
+    def remember(self, account: str, key: str, request: str, reply: ApiReply) -> None:
         stored = json.dumps([reply.status, reply.body, reply.headers])
         row = (account, key, request, stored, self._clock())
         self._db.run("INSERT INTO replies VALUES (?, ?, ?, ?, ?)", *row)
