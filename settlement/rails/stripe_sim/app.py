@@ -15,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 from protocol.http.replies import HttpError, json_response
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects, params
-from settlement.rails.stripe_sim.call import Call, read_call
+from settlement.rails.stripe_sim.call import ApiCall, read_call
 from settlement.rails.stripe_sim.faults import Fault, Faults, Operation
 from settlement.rails.stripe_sim.replies import ApiReply, Json, TurnedDown, server_error
 from settlement.rails.stripe_sim.state import State
@@ -71,7 +71,7 @@ class Simulator:
 
         return Route(path, endpoint, methods=[method])
 
-    async def _admit(self, operation: Operation, call: Call, fault: Fault | None) -> ApiReply:
+    async def _admit(self, operation: Operation, call: ApiCall, fault: Fault | None) -> ApiReply:
         if fault == "rate_limit":
             raise TurnedDown("Too many requests.", 429, code="rate_limit")
         claim = (call.account, call.idempotency_key or objects.new_id("unkeyed"))
@@ -87,7 +87,7 @@ class Simulator:
         finally:
             self._in_flight.remove(claim)
 
-    def _answer_once(self, operation: Operation, call: Call, fault: Fault | None) -> ApiReply:
+    def _answer_once(self, operation: Operation, call: ApiCall, fault: Fault | None) -> ApiReply:
         key = call.idempotency_key
         if key and (replay := self.state.recall(call.account, key, call.fingerprint)):
             return replay
@@ -100,7 +100,7 @@ class Simulator:
             self.state.remember(call.account, key, call.fingerprint, reply)
         return reply
 
-    def _perform(self, operation: Operation, call: Call, fault: Fault | None) -> Json:
+    def _perform(self, operation: Operation, call: ApiCall, fault: Fault | None) -> Json:
         if operation == "list":
             return self._list(call)
         if operation == "account":
@@ -125,7 +125,7 @@ class Simulator:
             intent = self.state.retrieve(call.account, call.intent_id)
         return objects.shown(intent, expand)
 
-    def _list(self, call: Call) -> Json:
+    def _list(self, call: ApiCall) -> Json:
         form = call.form
         limit, after = params.read_page(form, "expand", "created[gte]")
         since = form.integer("created[gte]") if "created[gte]" in form.values else 0

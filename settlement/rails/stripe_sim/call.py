@@ -17,7 +17,7 @@ MAX_BODY_BYTES = 512 * 1024
 _DEFAULT_VERSION = "2025-09-30.clover"
 
 
-class Call(Struct, frozen=True):
+class ApiCall(Struct, frozen=True):
     path: str
     intent_id: str
     account: str
@@ -31,7 +31,7 @@ class Call(Struct, frozen=True):
         return json.dumps([self.path, self.form.values, self.form.metadata], sort_keys=True)
 
 
-async def read_call(request: Request) -> Call:
+async def read_call(request: Request) -> ApiCall:
     headers = request.headers
     if not re.fullmatch(r"[sr]k_test_\w+", _api_key(headers.get("Authorization", ""))):
         raise TurnedDown("Invalid API key. Send 'Authorization: Bearer sk_test_...'.", 401)
@@ -47,7 +47,7 @@ async def read_call(request: Request) -> Call:
         raise TurnedDown("An idempotency key has at most 255 characters.")
     form = Form(await _read_form(request) if posted else request.url.query)
     intent_id = request.path_params.get("intent", "")
-    return Call(request.url.path, intent_id, account, version, key, form)
+    return ApiCall(request.url.path, intent_id, account, version, key, form)
 
 
 def _api_key(authorization: str) -> str:
