@@ -8,7 +8,7 @@ from msgspec import Struct
 from starlette.requests import Request
 
 from protocol.http.limits import read_body
-from settlement.rails.stripe_sim.params import Form
+from settlement.rails.stripe_sim.params import Parameters
 from settlement.rails.stripe_sim.replies import TurnedDown
 
 MAX_BODY_BYTES = 512 * 1024
@@ -23,7 +23,7 @@ class ApiCall(Struct, frozen=True):
     account: str
     version: str
     idempotency_key: str | None
-    form: Form
+    form: Parameters
 
     @property
     def fingerprint(self) -> str:
@@ -45,7 +45,7 @@ async def read_call(request: Request) -> ApiCall:
     key = headers.get("Idempotency-Key") if posted else None
     if key and len(key) > 255:
         raise TurnedDown("An idempotency key has at most 255 characters.")
-    form = Form(await _read_form(request) if posted else request.url.query)
+    form = Parameters(await _read_form(request) if posted else request.url.query)
     intent_id = request.path_params.get("intent", "")
     return ApiCall(request.url.path, intent_id, account, version, key, form)
 

@@ -19,7 +19,7 @@ _NETWORKS = "payment_method_options[crypto][deposit_options][networks]"
 _TYPES_RENAMED_IN = "2026-08-26"
 
 
-class Form:
+class Parameters:
     """A request's parameters. The items of a list share its name, without their index."""
 
     def __init__(self, encoded: str) -> None:
@@ -77,7 +77,7 @@ class Deposit(Struct, frozen=True):
     transaction_hash: str
 
 
-def read_new_intent(form: Form, version: str, preview_access: bool) -> NewIntent:
+def read_new_intent(form: Parameters, version: str, preview_access: bool) -> NewIntent:
     renamed = version >= _TYPES_RENAMED_IN
     types = "allowed_payment_method_types" if renamed else "payment_method_types"
     preview = (_MODE, _NETWORKS) if preview_access and version.endswith(".preview") else ()
@@ -96,7 +96,7 @@ def read_new_intent(form: Form, version: str, preview_access: bool) -> NewIntent
     )
 
 
-def read_deposit(form: Form) -> Deposit:
+def read_deposit(form: Parameters) -> Deposit:
     form.allow("network", "token_currency", "buyer_wallet", "transaction_hash", "expand")
     form.one("token_currency", ["usdc"])
     return Deposit(
@@ -106,7 +106,7 @@ def read_deposit(form: Form) -> Deposit:
     )
 
 
-def read_page(form: Form, *others: str) -> tuple[int, str | None]:
+def read_page(form: Parameters, *others: str) -> tuple[int, str | None]:
     form.allow("limit", "starting_after", *others)
     limit = form.integer("limit") if "limit" in form.values else 10
     if not 1 <= limit <= 100:
@@ -114,7 +114,7 @@ def read_page(form: Form, *others: str) -> tuple[int, str | None]:
     return limit, form.optional("starting_after")
 
 
-def _amount(form: Form) -> int:
+def _amount(form: Parameters) -> int:
     amount_minor = form.integer("amount")
     if amount_minor < MIN_AMOUNT_MINOR:
         raise TurnedDown(
@@ -126,7 +126,7 @@ def _amount(form: Form) -> int:
     return amount_minor
 
 
-def _metadata(form: Form) -> dict[str, str]:
+def _metadata(form: Parameters) -> dict[str, str]:
     entries = form.metadata
     if len(entries) > 50 or any(len(key) > 40 or len(text) > 500 for key, text in entries.items()):
         message = "Metadata holds up to 50 keys of 40 characters, with values of 500."
