@@ -18,7 +18,7 @@ from settlement.rails.stripe_sim import objects, params
 from settlement.rails.stripe_sim.call import ApiCall, read_call
 from settlement.rails.stripe_sim.faults import Fault, Faults, Operation
 from settlement.rails.stripe_sim.replies import ApiReply, Json, TurnedDown, server_error
-from settlement.rails.stripe_sim.state import State
+from settlement.rails.stripe_sim.state import SimulatorState
 
 _ACCOUNTS = "/v1/accounts"
 _INTENTS = "/v1/payment_intents"
@@ -31,7 +31,7 @@ class Simulator:
     def __init__(
         self, path: Path, processing_seconds: float = 0.04, clock: Callable[[], float] = time.time
     ) -> None:
-        self.state = State(path, clock)
+        self.state = SimulatorState(path, clock)
         self.processing_seconds = processing_seconds
         self.clock = clock
         self.faults = Faults()

@@ -33,7 +33,7 @@ INSERT INTO own_account SELECT 'acct_' || lower(hex(randomblob(8)))
 _STATE_FILE = FileKind("Stripe simulator's file", [_FORMAT_1], RailError)
 
 
-class State:
+class SimulatorState:
     """Call the methods inside `transaction`, so that a change and its reply are stored as one."""
 
     def __init__(self, path: Path, clock: Callable[[], float]) -> None:
