@@ -21,7 +21,7 @@ from protocol.rulebook import ACCEPT
 from settlement.deal import Deal
 from settlement.gate import Gate, Refusal
 from settlement.payer import Payer, describe_unrecorded
-from settlement.rails.rail import RailError, Request
+from settlement.rails.rail import PaymentRequest, RailError
 
 CANCELLED = "cancelled"
 
@@ -43,7 +43,7 @@ class Award:
         payer: Payer,
         runtime: Runtime,
     ) -> None:
-        self.paid_elsewhere: Sequence[Request] = ()
+        self.paid_elsewhere: Sequence[PaymentRequest] = ()
         self._deal_id = deal_id
         self._negotiations = negotiations
         self._gate = gate

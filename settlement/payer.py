@@ -11,7 +11,7 @@ from protocol.money import format_money
 from settlement.deal import Deal
 from settlement.gate import Clearance
 from settlement.ledger import Attempt, Ledger
-from settlement.rails.rail import Rail, RailError, Receipt, Request, Transfer
+from settlement.rails.rail import PaymentRequest, Rail, RailError, Receipt, Transfer
 
 PaymentStatus = Literal["paid", "partly_paid", "processing", "failed"]
 
@@ -67,11 +67,11 @@ class Payer:
             await self._complete(self._attempt(clearance, part, amounts))
         return taken_over_minor
 
-    async def unrecorded(self, deal_id: str) -> list[Request]:
+    async def unrecorded(self, deal_id: str) -> list[PaymentRequest]:
         """The money that the rail has moved for a purchase, and that the ledger does not know."""
         return self._unrecorded(deal_id, await self._requests(deal_id))
 
-    def is_for(self, request: Request, deal: Deal) -> bool:
+    def is_for(self, request: PaymentRequest, deal: Deal) -> bool:
         """Whether the request is for one of this deal's parts, to this deal's payee."""
         transfer, amounts = request.transfer, self._amounts(deal)
         return (
@@ -98,18 +98,18 @@ class Payer:
             "HIGGLE_STRIPE_URL, as they were then, and resume it."
         )
 
-    async def _requests(self, deal_id: str) -> list[Request]:
+    async def _requests(self, deal_id: str) -> list[PaymentRequest]:
         if self._past is None:
             return []
         since = max(self._past.since - _CLOCK_SKEW_SECONDS, 0)
         found = await self._rail.requests(since, self._past.payees)
         return [one for one in found if one.transfer.deal_id == deal_id]
 
-    def _unrecorded(self, deal_id: str, requests: Sequence[Request]) -> list[Request]:
+    def _unrecorded(self, deal_id: str, requests: Sequence[PaymentRequest]) -> list[PaymentRequest]:
         known = {one.reference for one in self._ledger.attempts(deal_id)}
         return [r for r in requests if r.receipt.has_moved and r.receipt.reference not in known]
 
-    def _take_over(self, deal: Deal, requests: Sequence[Request]) -> int:
+    def _take_over(self, deal: Deal, requests: Sequence[PaymentRequest]) -> int:
         """Enter the rail's requests as this ledger's attempts, and return what they newly moved."""
         if not requests:
             return 0
@@ -123,7 +123,7 @@ class Payer:
                     self._enter(request)
         return sum(one.transfer.amount_minor for one in moved)
 
-    def _enter(self, request: Request) -> None:
+    def _enter(self, request: PaymentRequest) -> None:
         transfer, receipt = request.transfer, request.receipt
         attempts = self._ledger.attempts(transfer.deal_id)
         own = [one for one in attempts if one.transfer.part == transfer.part]
@@ -215,7 +215,7 @@ class Payer:
         return next(one for one in attempts if one.transfer.key == transfer.key)
 
 
-def describe_unrecorded(moved: Sequence[Request]) -> str:
+def describe_unrecorded(moved: Sequence[PaymentRequest]) -> str:
     total = format_money(sum(one.transfer.amount_minor for one in moved))
     references = ", ".join(one.receipt.reference for one in moved[:3]) + ", ..." * (len(moved) > 3)
     return (

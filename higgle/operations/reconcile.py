@@ -15,7 +15,7 @@ from negotiation.journal import ALREADY_PAID
 from protocol.money import format_money, to_decimal
 from settlement.books import Balance
 from settlement.ledger import Attempt
-from settlement.rails.rail import Rail, RailError, Request
+from settlement.rails.rail import PaymentRequest, Rail, RailError
 from settlement.rails.route import Route
 
 
@@ -162,7 +162,7 @@ def _may_close(store: Store, purchase_id: str) -> bool:
     return read_log(store, store.order(purchase_id)).finished.cause != ALREADY_PAID
 
 
-def _difference(request: Request, can_resume: bool) -> Difference:
+def _difference(request: PaymentRequest, can_resume: bool) -> Difference:
     transfer, receipt = request.transfer, request.receipt
     amount = format_money(receipt.amount_minor)
     detail = (

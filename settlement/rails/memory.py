@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from protocol.money import MAX_AMOUNT_MINOR
-from settlement.rails.rail import RailError, Receipt, Request, Status, Transfer, check_amount
+from settlement.rails.rail import PaymentRequest, RailError, Receipt, Status, Transfer, check_amount
 
 
 class MemoryRail:
@@ -38,8 +38,12 @@ class MemoryRail:
     async def look_up(self, reference: str, payee: str) -> Receipt | None:
         return self._receipt(reference) if reference in self._opened else None
 
-    async def requests(self, since: int, payees: Collection[str] | None = None) -> list[Request]:
-        return [Request(one, self._receipt(reference)) for reference, one in self._opened.items()]
+    async def requests(
+        self, since: int, payees: Collection[str] | None = None
+    ) -> list[PaymentRequest]:
+        return [
+            PaymentRequest(one, self._receipt(reference)) for reference, one in self._opened.items()
+        ]
 
     def _receipt(self, reference: str) -> Receipt:
         transfer = self._opened[reference]

@@ -50,7 +50,7 @@ class Receipt(msgspec.Struct, frozen=True):
         return self.status in ("processing", "paid")
 
 
-class Request(msgspec.Struct, frozen=True):
+class PaymentRequest(msgspec.Struct, frozen=True):
     """A request for money as the rail has it, whether or not a ledger does."""
 
     transfer: Transfer
@@ -97,7 +97,9 @@ class Rail(Protocol):
         """
         ...
 
-    async def requests(self, since: int, payees: Collection[str] | None = None) -> list[Request]:
+    async def requests(
+        self, since: int, payees: Collection[str] | None = None
+    ) -> list[PaymentRequest]:
         """The requests opened since that time, each payee's oldest first. None is every payee.
 
         It may include other payees' requests, and it must not lag behind `open`.

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 import msgspec
 
-from settlement.rails.rail import RailError, Receipt, Request, Transfer, check_amount
+from settlement.rails.rail import PaymentRequest, RailError, Receipt, Transfer, check_amount
 from settlement.rails.stripe_api import ApiError, StripeApi
 from settlement.rails.stripe_intent import (
     NETWORK,
@@ -93,7 +93,9 @@ class StripeRail:
         intent = await self._retrieve(reference, payee)
         return to_receipt(intent, connected_account(payee)) if intent else None
 
-    async def requests(self, since: int, payees: Collection[str] | None = None) -> list[Request]:
+    async def requests(
+        self, since: int, payees: Collection[str] | None = None
+    ) -> list[PaymentRequest]:
         """Lists by creation time, because Stripe's search can lag by an hour."""
         if payees is None:
             payees = ["", *[one.id async for one in self._api.every(_Account, "/v1/accounts")]]
@@ -101,7 +103,7 @@ class StripeRail:
         for account in dict.fromkeys(map(connected_account, payees)):
             async for intent in self._api.every(Intent, _INTENTS, account, **recent):
                 if (transfer := to_transfer(intent)) is not None:
-                    found.append(Request(transfer, to_receipt(intent, account)))
+                    found.append(PaymentRequest(transfer, to_receipt(intent, account)))
         return found[::-1]
 
     async def _checked_receipt(self, transfer: Transfer, reference: str) -> Receipt:

@@ -25,7 +25,7 @@ from protocol.notary import SigningNotary
 from protocol.signing import Identity
 from settlement import approvals
 from settlement.payer import Payer
-from settlement.rails.rail import RailError, Receipt, Request
+from settlement.rails.rail import PaymentRequest, RailError, Receipt
 from settlement.rulings import Ruling
 from tests.settlement.shop import HOUR, NO_LIMIT, Clock, scenario
 
@@ -139,7 +139,9 @@ class Bank:
 
     async def requests(self, since, payees=None):
         async def request():
-            return [Request(one, await self.look_up(r, "")) for r, one in self.transfers.items()]
+            return [
+                PaymentRequest(one, await self.look_up(r, "")) for r, one in self.transfers.items()
+            ]
 
         # A list is never stale, so it has a route of its own each time.
         return await self._faults.carry(object(), request, RailError("No answer."))
