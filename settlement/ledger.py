@@ -13,7 +13,7 @@ from protocol.rulebook import BUYER, Side
 from protocol.signing import hash_json
 from settlement.books import Balance, Phase, Posting, payee_account
 from settlement.deal import Deal
-from settlement.rails.rail import Receipt, Status, Transfer
+from settlement.rails.rail import Status, Transfer, TransferReceipt
 
 ApprovalStatus = Literal["pending", "approved", "rejected", "expired", "superseded"]
 
@@ -87,7 +87,7 @@ class Attempt(Struct, frozen=True):
     transfer: Transfer
     rail: str
     reference: str | None = None
-    receipt: Receipt | None = None
+    receipt: TransferReceipt | None = None
 
     @property
     def status(self) -> Status:

@@ -11,7 +11,7 @@ from protocol.money import format_money
 from settlement.deal import Deal
 from settlement.gate import Clearance
 from settlement.ledger import Attempt, Ledger
-from settlement.rails.rail import PaymentRequest, Rail, RailError, Receipt, Transfer
+from settlement.rails.rail import PaymentRequest, Rail, RailError, Transfer, TransferReceipt
 
 PaymentStatus = Literal["paid", "partly_paid", "processing", "failed"]
 
@@ -198,7 +198,7 @@ class Payer:
                 self._ledger.save_attempt(replace(stored, reference=reference))
             return stored.reference or reference
 
-    def _record(self, transfer: Transfer, receipt: Receipt) -> Receipt:
+    def _record(self, transfer: Transfer, receipt: TransferReceipt) -> TransferReceipt:
         """A final receipt stands against late or repeated news, so a part is posted once."""
         ledger = self._ledger
         with ledger.transaction():

@@ -3,7 +3,14 @@
 from collections.abc import Collection
 
 from protocol.money import MAX_AMOUNT_MINOR
-from settlement.rails.rail import PaymentRequest, RailError, Receipt, Status, Transfer, check_amount
+from settlement.rails.rail import (
+    PaymentRequest,
+    RailError,
+    Status,
+    Transfer,
+    TransferReceipt,
+    check_amount,
+)
 
 
 class MemoryRail:
@@ -29,13 +36,13 @@ class MemoryRail:
             raise RailError(f"Key {transfer.key} was already used for another transfer.")
         return reference
 
-    async def fund(self, transfer: Transfer, reference: str) -> Receipt:
+    async def fund(self, transfer: Transfer, reference: str) -> TransferReceipt:
         if self._opened.get(reference) != transfer:
             raise RailError(f"{reference} was not opened for this transfer, so it was not paid.")
         self.paid[reference] = transfer
-        return Receipt("paid", reference, transfer.amount_minor, transfer.payee)
+        return TransferReceipt("paid", reference, transfer.amount_minor, transfer.payee)
 
-    async def look_up(self, reference: str, payee: str) -> Receipt | None:
+    async def look_up(self, reference: str, payee: str) -> TransferReceipt | None:
         return self._receipt(reference) if reference in self._opened else None
 
     async def requests(
@@ -45,7 +52,7 @@ class MemoryRail:
             PaymentRequest(one, self._receipt(reference)) for reference, one in self._opened.items()
         ]
 
-    def _receipt(self, reference: str) -> Receipt:
+    def _receipt(self, reference: str) -> TransferReceipt:
         transfer = self._opened[reference]
         status: Status = "paid" if reference in self.paid else "open"
-        return Receipt(status, reference, transfer.amount_minor, transfer.payee)
+        return TransferReceipt(status, reference, transfer.amount_minor, transfer.payee)

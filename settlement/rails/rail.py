@@ -32,7 +32,7 @@ class Transfer(msgspec.Struct, frozen=True):
     ledger_id: str = ""
 
 
-class Receipt(msgspec.Struct, frozen=True):
+class TransferReceipt(msgspec.Struct, frozen=True):
     """What the rail says of a transfer. "paid" and "failed" are final."""
 
     status: Status
@@ -54,7 +54,7 @@ class PaymentRequest(msgspec.Struct, frozen=True):
     """A request for money as the rail has it, whether or not a ledger does."""
 
     transfer: Transfer
-    receipt: Receipt
+    receipt: TransferReceipt
 
 
 class RailError(HiggleError):
@@ -83,14 +83,14 @@ class Rail(Protocol):
         """
         ...
 
-    async def fund(self, transfer: Transfer, reference: str) -> Receipt:
+    async def fund(self, transfer: Transfer, reference: str) -> TransferReceipt:
         """Pay the request if it matches the transfer and is unpaid. Safe to repeat or race.
 
         The receipt is "processing" if the rail has not decided by its deadline.
         """
         ...
 
-    async def look_up(self, reference: str, payee: str) -> Receipt | None:
+    async def look_up(self, reference: str, payee: str) -> TransferReceipt | None:
         """Report on a request, or None if there is none.
 
         A connected account's requests are visible only to a call that names that payee.

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 import msgspec
 
-from settlement.rails.rail import PaymentRequest, RailError, Receipt, Transfer, check_amount
+from settlement.rails.rail import PaymentRequest, RailError, Transfer, TransferReceipt, check_amount
 from settlement.rails.stripe_api import ApiError, StripeApi
 from settlement.rails.stripe_intent import (
     NETWORK,
@@ -71,7 +71,7 @@ class StripeRail:
                     raise
         raise self._keeps_failing(transfer)
 
-    async def fund(self, transfer: Transfer, reference: str) -> Receipt:
+    async def fund(self, transfer: Transfer, reference: str) -> TransferReceipt:
         _check_payee(transfer)
         receipt = await self._checked_receipt(transfer, reference)
         address = receipt.address
@@ -89,7 +89,7 @@ class StripeRail:
                 break
         return msgspec.structs.replace(receipt, address=address)
 
-    async def look_up(self, reference: str, payee: str) -> Receipt | None:
+    async def look_up(self, reference: str, payee: str) -> TransferReceipt | None:
         intent = await self._retrieve(reference, payee)
         return to_receipt(intent, connected_account(payee)) if intent else None
 
@@ -106,7 +106,7 @@ class StripeRail:
                     found.append(PaymentRequest(transfer, to_receipt(intent, account)))
         return found[::-1]
 
-    async def _checked_receipt(self, transfer: Transfer, reference: str) -> Receipt:
+    async def _checked_receipt(self, transfer: Transfer, reference: str) -> TransferReceipt:
         # Asking as the payee is what proves that the intent, and so its address, is the payee's.
         intent = await self._retrieve(reference, transfer.payee)
         if intent is None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from settlement.rails.rail import RailError, Receipt, Status, Transfer
+from settlement.rails.rail import RailError, Status, Transfer, TransferReceipt
 
 NETWORK = "base"
 TOKEN = "usdc"
@@ -128,7 +128,7 @@ def check_intent(intent: Intent, transfer: Transfer) -> None:
         )
 
 
-def to_receipt(intent: Intent, account: str | None) -> Receipt:
+def to_receipt(intent: Intent, account: str | None) -> TransferReceipt:
     status = _STATUSES.get(intent.status)
     if status is None:
         raise RailError(
@@ -137,7 +137,7 @@ def to_receipt(intent: Intent, account: str | None) -> Receipt:
         )
     error = intent.last_payment_error
     failure = error.message if error and error.message else f"The intent is {intent.status}."
-    return Receipt(
+    return TransferReceipt(
         status=status,
         reference=intent.id,
         amount_minor=intent.amount_received if status == "paid" else intent.amount,

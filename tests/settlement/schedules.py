@@ -25,7 +25,7 @@ from protocol.notary import SigningNotary
 from protocol.signing import Identity
 from settlement import approvals
 from settlement.payer import Payer
-from settlement.rails.rail import PaymentRequest, RailError, Receipt
+from settlement.rails.rail import PaymentRequest, RailError, TransferReceipt
 from settlement.rulings import Ruling
 from tests.settlement.shop import HOUR, NO_LIMIT, Clock, scenario
 
@@ -148,7 +148,9 @@ class Bank:
 
     async def look_up(self, reference, payee):
         transfer = self.transfers[reference]
-        return Receipt(self.statuses[reference], reference, transfer.amount_minor, transfer.payee)
+        return TransferReceipt(
+            self.statuses[reference], reference, transfer.amount_minor, transfer.payee
+        )
 
 
 class Line:

@@ -9,7 +9,7 @@ from settlement.books import Balance
 from settlement.gate import Clearance, Refusal
 from settlement.payer import MAX_PARTS, Payer, payment_status, split
 from settlement.rails.memory import MemoryRail
-from settlement.rails.rail import RailError, Receipt
+from settlement.rails.rail import RailError, TransferReceipt
 from tests.settlement.shop import deal
 
 BUYER = "USD buyer did:key:zShop"
@@ -21,7 +21,7 @@ class FailsPartTwoOnce(MemoryRail):
     async def fund(self, transfer, reference):
         if transfer.part == 2 and not self.failed:
             self.failed = True
-            return Receipt("failed", reference, transfer.amount_minor, transfer.payee)
+            return TransferReceipt("failed", reference, transfer.amount_minor, transfer.payee)
         return await super().fund(transfer, reference)
 
 
