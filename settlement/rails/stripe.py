@@ -13,7 +13,7 @@ from settlement.rails.stripe_api import ApiError, StripeApi
 from settlement.rails.stripe_intent import (
     NETWORK,
     TOKEN,
-    Intent,
+    PaymentIntent,
     check_intent,
     connected_account,
     creation_params,
@@ -101,7 +101,7 @@ class StripeRail:
             payees = ["", *[one.id async for one in self._api.every(_Account, "/v1/accounts")]]
         found, recent = [], {"created": {"gte": since}, "expand": ["data.latest_charge"]}
         for account in dict.fromkeys(map(connected_account, payees)):
-            async for intent in self._api.every(Intent, _INTENTS, account, **recent):
+            async for intent in self._api.every(PaymentIntent, _INTENTS, account, **recent):
                 if (transfer := to_transfer(intent)) is not None:
                     found.append(PaymentRequest(transfer, to_receipt(intent, account)))
         return found[::-1]
@@ -132,20 +132,22 @@ class StripeRail:
                     raise
         raise self._keeps_failing(transfer)
 
-    async def _retrieve(self, reference: str, payee: str) -> Intent | None:
+    async def _retrieve(self, reference: str, payee: str) -> PaymentIntent | None:
         if not re.fullmatch(r"pi_[A-Za-z0-9_]+", reference):
             return None
         path, account = f"{_INTENTS}/{reference}", connected_account(payee)
         try:
-            return await self._api.call(Intent, "get", path, account, expand=["latest_charge"])
+            return await self._api.call(
+                PaymentIntent, "get", path, account, expand=["latest_charge"]
+            )
         except ApiError as error:
             if error.code == "resource_missing":
                 return None
             raise
 
-    async def _post(self, path: str, payee: str, key: str, params: dict[str, Any]) -> Intent:
+    async def _post(self, path: str, payee: str, key: str, params: dict[str, Any]) -> PaymentIntent:
         params = params | {"idempotency_key": key, "expand": ["latest_charge"]}
-        return await self._api.call(Intent, "post", path, connected_account(payee), **params)
+        return await self._api.call(PaymentIntent, "post", path, connected_account(payee), **params)
 
     def _keeps_failing(self, transfer: Transfer) -> RailError:
         return RailError(

@@ -62,7 +62,7 @@ class _PaymentError(msgspec.Struct):
     message: str | None = None
 
 
-class Intent(msgspec.Struct):
+class PaymentIntent(msgspec.Struct):
     """The fields that we read. The stable SDK has no types for those in preview."""
 
     id: str
@@ -107,7 +107,7 @@ def creation_params(transfer: Transfer) -> dict[str, Any]:
     }
 
 
-def check_intent(intent: Intent, transfer: Transfer) -> None:
+def check_intent(intent: PaymentIntent, transfer: Transfer) -> None:
     """Refuse an intent that differs from the transfer in anything that Stripe shows."""
     matches = {
         "amount": intent.amount == transfer.amount_minor,
@@ -128,7 +128,7 @@ def check_intent(intent: Intent, transfer: Transfer) -> None:
         )
 
 
-def to_receipt(intent: Intent, account: str | None) -> TransferReceipt:
+def to_receipt(intent: PaymentIntent, account: str | None) -> TransferReceipt:
     status = _STATUSES.get(intent.status)
     if status is None:
         raise RailError(
@@ -149,7 +149,7 @@ def to_receipt(intent: Intent, account: str | None) -> TransferReceipt:
     )
 
 
-def to_transfer(intent: Intent) -> Transfer | None:
+def to_transfer(intent: PaymentIntent) -> Transfer | None:
     """The transfer that an intent was opened for, or None if higgle did not open it."""
     named = intent.metadata
     try:

@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from settlement.rails.rail import RailError
-from settlement.rails.stripe_intent import Intent, check_intent, creation_params, to_receipt
+from settlement.rails.stripe_intent import PaymentIntent, check_intent, creation_params, to_receipt
 from settlement.rails.stripe_sim import objects
 from settlement.rails.stripe_sim.params import SUCCEEDS, Deposit, NewIntent
 
@@ -29,7 +29,7 @@ def edited(body, path, value):
     for name in parents:
         node = node[int(name) if name.isdigit() else name]
     node[last] = value
-    return msgspec.convert(body, Intent)
+    return msgspec.convert(body, PaymentIntent)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def edited(body, path, value):
 )
 def test_each_difference_is_refused_by_name(request, transfer, stage, path, value, named):
     body = request.getfixturevalue(stage)
-    check_intent(msgspec.convert(body, Intent), transfer)
+    check_intent(msgspec.convert(body, PaymentIntent), transfer)
     with pytest.raises(RailError, match=rf"wrong {named}\."):
         check_intent(edited(body, path, value), transfer)
 
