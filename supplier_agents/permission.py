@@ -10,7 +10,7 @@ from protocol.rulebook import Move
 from protocol.terms import Opening, Terms
 
 
-class Request(Struct, frozen=True):
+class PermitRequest(Struct, frozen=True):
     """An offer that the policy allows. `discount` counts what is given away in terms too."""
 
     opening: Opening
@@ -24,7 +24,7 @@ class Request(Struct, frozen=True):
 
 # Returns None to allow the offer, or the cause for refusing it. Returns `Wait` while a person
 # decides, and is then asked again. It must give the same answer to the same request.
-Permit = Callable[[Request], str | Wait | None]
+Permit = Callable[[PermitRequest], str | Wait | None]
 
 # The terms that a person was last asked about in a session, unless the answer was no.
 Recall = Callable[[str], Terms | None]

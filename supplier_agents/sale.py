@@ -31,7 +31,7 @@ from protocol.terms import Opening, Terms
 from supplier_agents.catalogue import Catalogue, refreshed
 from supplier_agents.feasible import Region
 from supplier_agents.inventory import Inventory, StockHold
-from supplier_agents.permission import Permit, Recall, Request
+from supplier_agents.permission import Permit, PermitRequest, Recall
 from supplier_agents.policy import Product
 
 # How long stock is kept for an acceptance that the catalogue has yet to confirm.
@@ -171,14 +171,14 @@ class Sale:
             return self._leave("out_of_stock")
         return seat.say(choice)
 
-    def _request(self, choice: Choice, terms: Terms, firm: bool) -> Request:
+    def _request(self, choice: Choice, terms: Terms, firm: bool) -> PermitRequest:
         session, found = self.seat.session, self._region.assess(terms)
         sequence, discount = len(session.acts) + 1, found.discount
-        return Request(
+        return PermitRequest(
             session.opening, terms, choice.move, firm, sequence, discount, found.needs_approval
         )
 
-    def _after_refusal(self, request: Request, cause: str) -> Act:
+    def _after_refusal(self, request: PermitRequest, cause: str) -> Act:
         """A person's no to a deeper discount leaves what the agent may give alone."""
         seat, region = self.seat, self._region
         seat.note_guard(cause, "The offer was not permitted.")

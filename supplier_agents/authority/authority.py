@@ -17,7 +17,7 @@ from supplier_agents.authority.approver import Approver
 from supplier_agents.authority.claims import Claim, Claims
 from supplier_agents.authority.mandate import Scope, SignedMandate, covers, flaw
 from supplier_agents.inventory import Inventory
-from supplier_agents.permission import Request
+from supplier_agents.permission import PermitRequest
 from supplier_agents.policy import Policy, Product, lowest
 
 WINDOW_SECONDS = 24 * 3600
@@ -55,7 +55,7 @@ class Authority:
         self._clock = clock
         self._transaction = transaction
 
-    def permit(self, request: Request) -> str | Wait | None:
+    def permit(self, request: PermitRequest) -> str | Wait | None:
         """A `Permit`."""
         now = self._clock()
         if self._is_void:
@@ -97,11 +97,11 @@ class Authority:
             if self._approver is not None:
                 self._approver.withdraw(session_id, self._clock())
 
-    def _is_deep(self, request: Request) -> bool:
+    def _is_deep(self, request: PermitRequest) -> bool:
         ceiling = self._scopes[-1].max_discount if self._scopes else None
         return request.needs_approval or (ceiling is not None and request.discount > ceiling)
 
-    def _claim(self, request: Request, now: int) -> str | None:
+    def _claim(self, request: PermitRequest, now: int) -> str | None:
         """The accounts are asked first, so that nobody approves what could not be offered."""
         opening, amounts = request.opening, {}
         session_id = opening.session_id
@@ -127,14 +127,14 @@ class Authority:
             self._claims.hold(Claim(session_id, amounts, now, now + _HOLD_SECONDS))
         return None
 
-    def _why_ask(self, request: Request, now: int) -> str:
+    def _why_ask(self, request: PermitRequest, now: int) -> str:
         reasons = [self._why_large(request, now)]
         if self._is_deep(request):
             share = _describe_discount(request)
             reasons.insert(0, f"A discount of {share} is more than the agent may give alone.")
         return " ".join(reasons).strip()
 
-    def _why_large(self, request: Request, now: int) -> str:
+    def _why_large(self, request: PermitRequest, now: int) -> str:
         """Recent sales that nobody saw count too, so that splitting an order evades nothing."""
         threshold = self._scopes[-1].approval_threshold_minor if self._scopes else None
         if threshold is None:
@@ -181,7 +181,7 @@ def account_of(scope: Scope, key: str) -> str:
     return f"{key} {name_key(scope.name)}"
 
 
-def _describe_discount(request: Request) -> str:
+def _describe_discount(request: PermitRequest) -> str:
     """Rounded first, so that the two parts add up to the whole."""
     listed = request.opening.list_terms
     off_list = 1 - Fraction(request.terms.goods_minor) / Fraction(listed.goods_minor)
@@ -190,11 +190,11 @@ def _describe_discount(request: Request) -> str:
     return f"{float(whole):.2%}{parts if whole != price else ''}"
 
 
-def _unseen_account(request: Request) -> str:
+def _unseen_account(request: PermitRequest) -> str:
     return f"unseen {request.opening.buyer.did}"
 
 
-def _outside(scope: Scope, request: Request, now: int) -> str | None:
+def _outside(scope: Scope, request: PermitRequest, now: int) -> str | None:
     """The first way in which the offer is outside the scope."""
     opening, terms, utmost = request.opening, request.terms, scope.utmost_discount
     within = {

@@ -21,7 +21,7 @@ from supplier_agents.authority.approver import Approver
 from supplier_agents.authority.authority import WINDOW_SECONDS, Authority
 from supplier_agents.authority.claims import MemoryClaims
 from supplier_agents.authority.mandate import Scope
-from supplier_agents.permission import Request
+from supplier_agents.permission import PermitRequest
 from tests.world import priced
 
 SCOPE = Scope(name="Wholesale", currency="USD", expires_at=10**9)
@@ -33,7 +33,7 @@ def offer(session="a", price=90_00, buyer="did:shop", **terms):
     parties = Party("Shop", buyer), Party("Mill", "did:mill")
     opening = Opening(session, 0, *parties, "did:mill", "USD", 3, listed)
     discount = Fraction(100_00 - price, 100_00)
-    return Request(opening, listed.at_price(price), ACCEPT, True, 2, discount, False)
+    return PermitRequest(opening, listed.at_price(price), ACCEPT, True, 2, discount, False)
 
 
 class Firm:
