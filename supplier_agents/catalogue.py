@@ -12,7 +12,7 @@ from supplier_agents.policy import Product
 _Count = Annotated[int, Meta(ge=0, le=MAX_AMOUNT_MINOR)]
 
 
-class Entry(Struct, frozen=True, forbid_unknown_fields=True):
+class CatalogueItem(Struct, frozen=True, forbid_unknown_fields=True):
     """An item as it stands now. None leaves a figure as the supplier's file has it.
 
     `stock` counts as that file's does: before what higgle has itself reserved and sold.
@@ -25,7 +25,7 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Catalogue(Protocol):
-    def look_up(self, item: str) -> Entry | None:
+    def look_up(self, item: str) -> CatalogueItem | None:
         """None if the item is no longer sold. In an outage, raise `PeerError(UNAVAILABLE)`."""
 
 

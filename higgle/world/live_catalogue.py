@@ -10,7 +10,7 @@ from negotiation.failures import failure_from
 from negotiation.registry import load_class
 from protocol.channel import UNAVAILABLE
 from protocol.errors import PeerError
-from supplier_agents.catalogue import Entry
+from supplier_agents.catalogue import CatalogueItem
 
 _log = logging.getLogger(__name__)
 
@@ -26,12 +26,12 @@ class LiveCatalogue:
         self._reference = reference
         self._plugin: Any = None
 
-    def look_up(self, item: str) -> Entry | None:
+    def look_up(self, item: str) -> CatalogueItem | None:
         try:
             if self._plugin is None:
                 self._plugin = find_catalogue(self._reference)()
             answer = self._plugin.look_up(item)
-            return None if answer is None else msgspec.convert(answer, Entry)
+            return None if answer is None else msgspec.convert(answer, CatalogueItem)
         except Exception as error:
             _log.warning("The catalogue %s failed. %s", self._reference, failure_from(error))
             raise PeerError(UNAVAILABLE) from error

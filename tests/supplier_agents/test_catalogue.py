@@ -6,14 +6,14 @@ from higgle import Decision
 from protocol.errors import PeerError
 from settlement import approvals
 from settlement.rulings import Ruling
-from supplier_agents.catalogue import Entry
+from supplier_agents.catalogue import CatalogueItem
 from tests.world import Tap, World, accepts_anything, causes, following
 
 BIDS = following([Decision.counter(85_00)])
 
 
 class Shelf:
-    entry = Entry()
+    entry = CatalogueItem()
 
     def look_up(self, item):
         if self.entry == "down":
@@ -38,13 +38,13 @@ def sell(change, *, when):
 @pytest.mark.parametrize(
     ("change", "before_the_firm_offer", "after_it"),
     [
-        (Entry(), "won", "won"),
-        (Entry(list_price_minor=120_00), "won", "won"),
-        (Entry(cost_minor=85_00), "won", "won"),
-        (Entry(cost_minor=85_01), "cost_rose", "won"),
-        (Entry(delivery_days=15), "delivery_slipped", "won"),
+        (CatalogueItem(), "won", "won"),
+        (CatalogueItem(list_price_minor=120_00), "won", "won"),
+        (CatalogueItem(cost_minor=85_00), "won", "won"),
+        (CatalogueItem(cost_minor=85_01), "cost_rose", "won"),
+        (CatalogueItem(delivery_days=15), "delivery_slipped", "won"),
         (None, "delisted", "won"),
-        (Entry(stock=99), "out_of_stock", "out_of_stock"),
+        (CatalogueItem(stock=99), "out_of_stock", "out_of_stock"),
     ],
 )
 def test_each_kind_of_change_has_its_outcome(change, before_the_firm_offer, after_it):
@@ -58,16 +58,16 @@ def test_each_kind_of_change_has_its_outcome(change, before_the_firm_offer, afte
 def test_nothing_is_committed_while_the_catalogue_is_down(when, cause):
     world, story, shelf, _ = sell("down", when=when)
     assert (story.finished.cause, world.paid()) == (cause, [])
-    shelf.entry = Entry()
+    shelf.entry = CatalogueItem()
     assert (world.carry_on().finished.outcome, world.paid()) == ("settled", [8500_00])
 
 
 @pytest.mark.parametrize(("first", "later"), [(100, 0), (99, 100)])
 def test_a_repeated_acceptance_gets_the_first_result_whatever_has_changed(first, later):
-    _, story, shelf, tap = sell(Entry(stock=first), when="acceptance")
+    _, story, shelf, tap = sell(CatalogueItem(stock=first), when="acceptance")
     (session_id,) = story.openings
     acceptance = next(act for act in tap.received if act.accepts)
-    shelf.entry = Entry(stock=later)
+    shelf.entry = CatalogueItem(stock=later)
     reply = asyncio.run(tap.supplier.send(session_id, acceptance))
     assert (reply and reply.move) == (None if first == 100 else "walk_away")
 
@@ -75,12 +75,12 @@ def test_a_repeated_acceptance_gets_the_first_result_whatever_has_changed(first,
 @pytest.mark.parametrize(("cost", "cause"), [(60_00, "won"), (80_00, "cost_rose")])
 def test_a_renewal_after_a_restart_is_judged_by_the_live_figures(cost, cause):
     world, shelf = World(), Shelf()
-    shelf.entry = Entry(cost_minor=60_00, delivery_days=21)
+    shelf.entry = CatalogueItem(cost_minor=60_00, delivery_days=21)
     tap = world.add_supplier(76_00, accepts_anything, catalogue=shelf)
     (session_id,) = world.buy(following([Decision.counter(70_00)]), threshold=0).openings
     approval = world.ledger.last_approval(world.last.id)
     approvals.rule(world.ledger, approval.id, Ruling("approve", "ops"), world.now)
     tap.supplier.forget(session_id)
     world.now += 7200
-    shelf.entry = Entry(cost_minor=cost, delivery_days=21)
+    shelf.entry = CatalogueItem(cost_minor=cost, delivery_days=21)
     assert causes(world.carry_on()) == {"Mill A": cause}
