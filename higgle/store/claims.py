@@ -1,7 +1,7 @@
 """One supplier's claims on its mandates, in the store. A sale is a row with no `held_until`."""
 
 from higgle.store.database import Database
-from supplier_agents.authority.claims import Claim
+from supplier_agents.authority.claims import MandateClaim
 
 
 class StoredClaims:
@@ -21,7 +21,7 @@ class StoredClaims:
         )
         return int(total)
 
-    def hold(self, claim: Claim) -> None:
+    def hold(self, claim: MandateClaim) -> None:
         with self._database.transaction():
             self.release(claim.session_id)
             for account, amount in claim.amounts.items():

@@ -14,7 +14,7 @@ from protocol.rulebook import ACCEPT, OFFER_LIFETIME_SECONDS
 from protocol.terms import Terms
 from settlement.deal import Deal
 from supplier_agents.authority.approver import Approver
-from supplier_agents.authority.claims import Claim, Claims
+from supplier_agents.authority.claims import Claims, MandateClaim
 from supplier_agents.authority.mandate import Scope, SignedMandate, covers, flaw
 from supplier_agents.inventory import Inventory
 from supplier_agents.permission import PermitRequest
@@ -124,7 +124,7 @@ class Authority:
         elif self._scopes:
             amounts[_unseen_account(request)] = request.terms.total_minor
         if request.firm and amounts:
-            self._claims.hold(Claim(session_id, amounts, now, now + _HOLD_SECONDS))
+            self._claims.hold(MandateClaim(session_id, amounts, now, now + _HOLD_SECONDS))
         return None
 
     def _why_ask(self, request: PermitRequest, now: int) -> str:

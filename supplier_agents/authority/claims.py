@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 
-class Claim(Struct, frozen=True):
+class MandateClaim(Struct, frozen=True):
     """One session's amount in each account that it draws on. A sale has no `held_until`."""
 
     session_id: str
@@ -22,7 +22,7 @@ class Claims(Protocol):
     def drawn(self, account: str, now: int, but_session: str, after: int = -1) -> int:
         """What was claimed later than `after`, and is sold or still held."""
 
-    def hold(self, claim: Claim) -> None: ...
+    def hold(self, claim: MandateClaim) -> None: ...
 
     def keep(self, session_id: str) -> None:
         """Make the session's claim permanent."""
@@ -33,7 +33,7 @@ class Claims(Protocol):
 
 class MemoryClaims:
     def __init__(self) -> None:
-        self._claims: dict[str, Claim] = {}
+        self._claims: dict[str, MandateClaim] = {}
 
     def drawn(self, account: str, now: int, but_session: str, after: int = -1) -> int:
         return sum(
@@ -42,7 +42,7 @@ class MemoryClaims:
             if claim.session_id != but_session and claim.at > after
         )
 
-    def hold(self, claim: Claim) -> None:
+    def hold(self, claim: MandateClaim) -> None:
         self._claims[claim.session_id] = claim
 
     def keep(self, session_id: str) -> None:
@@ -53,5 +53,5 @@ class MemoryClaims:
         if (claim := self._claims.get(session_id)) is not None and claim.held_until is not None:
             del self._claims[session_id]
 
-    def _standing(self, now: int) -> Iterator[Claim]:
+    def _standing(self, now: int) -> Iterator[MandateClaim]:
         return (c for c in self._claims.values() if c.held_until is None or c.held_until >= now)
