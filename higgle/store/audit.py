@@ -13,7 +13,7 @@ Kind = Literal["transition", "guard", "approval", "ruling", "books", "payment", 
 _LAST = 2**63 - 1
 
 
-class Entry(Struct, frozen=True):
+class AuditEntry(Struct, frozen=True):
     """`subject` is a deal's id, or for a supplier's own entries a session's.
 
     An entry about a journal event has that event's position and hash.
@@ -68,7 +68,7 @@ class Audit:
         limit: int = 50,
         subject: str | None = None,
         kind: Kind | None = None,
-    ) -> list[Entry]:
+    ) -> list[AuditEntry]:
         """Newest first. `before` is the last number of the previous page."""
         # The plus sign keeps SQLite to the subject's index, which is much the narrower.
         tests = {"subject = ?": subject, "+kind = ?" if subject else "kind = ?": kind}
@@ -76,11 +76,13 @@ class Audit:
         where = " AND ".join(["number < ?", *given])
         query = f"SELECT * FROM audit WHERE {where} ORDER BY number DESC LIMIT ?"
         rows = self._database.run(query, min(before or _LAST, _LAST), *given.values(), limit)
-        return [Entry(*row) for row in rows]
+        return [AuditEntry(*row) for row in rows]
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[AuditEntry]:
         """All of them, oldest first."""
-        return (Entry(*row) for row in self._database.scan("SELECT * FROM audit ORDER BY number"))
+        return (
+            AuditEntry(*row) for row in self._database.scan("SELECT * FROM audit ORDER BY number")
+        )
 
     def problems(self, anchor: str | None = None) -> Iterator[str]:
         """Each sign of editing. `anchor` is an earlier head's hash, kept outside the store."""
