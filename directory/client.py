@@ -15,7 +15,15 @@ from directory.errors import STATUS_OF_CODE, DirectoryError, InvalidRecord
 from directory.listing import Listing, NoSuchItem, cheapest_first
 from directory.messages import RECORDS_PATH, Failure, Page, Receipt
 from directory.oasf import JSON_ERRORS, fault
-from directory.proof import MICROSECONDS, Action, Claim, Entry, Proof, issue, verified_listings
+from directory.proof import (
+    MICROSECONDS,
+    Action,
+    Claim,
+    Entry,
+    RecordProof,
+    issue,
+    verified_listings,
+)
 from protocol.http.client import Peer
 from protocol.names import name_key
 from protocol.signing import Identity
@@ -94,7 +102,9 @@ class DirectoryClient:
             raise DirectoryError("stale_proof", "The record has expired.")
         return entry.proof.claim, verified_listings(entry)
 
-    def _prove(self, action: Action, cid: str, identity: Identity, lifetime_seconds: int) -> Proof:
+    def _prove(
+        self, action: Action, cid: str, identity: Identity, lifetime_seconds: int
+    ) -> RecordProof:
         # Claims are ordered by their time, so two must differ even on a coarse clock.
         self._issued_at_us = max(int(self._clock() * MICROSECONDS), self._issued_at_us + 1)
         return issue(action, cid, identity, self._issued_at_us, lifetime_seconds)
@@ -115,7 +125,7 @@ class DirectoryClient:
             query = query | {"after": page.next}
         raise self._peer.error("too_large", "sent more results than a directory can hold.")
 
-    async def _post(self, path: str, message: Entry | Proof) -> None:
+    async def _post(self, path: str, message: Entry | RecordProof) -> None:
         body = msgspec.json.encode(message)
         if len(body) > limits.MAX_BODY_BYTES:
             raise InvalidRecord(

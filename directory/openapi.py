@@ -6,7 +6,7 @@ import msgspec
 
 from directory.errors import STATUS_OF_CODE
 from directory.messages import RECORDS_PATH, Failure, Health, Page, Query, Receipt
-from directory.proof import Entry, Proof
+from directory.proof import Entry, RecordProof
 
 _Json = dict[str, Any]
 
@@ -41,7 +41,7 @@ def describe() -> _Json:
                 "get": _operation("Get a record", Entry, "not_found") | {"parameters": by_cid}
             },
             RECORDS_PATH + "/{cid}/withdrawal": {
-                "post": withdraw | _request(Proof) | {"parameters": by_cid}
+                "post": withdraw | _request(RecordProof) | {"parameters": by_cid}
             },
         },
         "components": {"schemas": schemas},

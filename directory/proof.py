@@ -29,7 +29,7 @@ class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     expires_at_us: UnixMicroseconds
 
 
-class Proof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class RecordProof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A claim, and a compact JWS of its hash by the owner's did:key."""
 
     claim: Claim
@@ -40,16 +40,16 @@ class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A record, with the proof that its owner published it."""
 
     record: Record
-    proof: Proof
+    proof: RecordProof
 
 
-def issue(action: Action, cid: str, identity: Identity, now_us: int, seconds: int) -> Proof:
+def issue(action: Action, cid: str, identity: Identity, now_us: int, seconds: int) -> RecordProof:
     """The proof of a claim that is made now, and lasts for `seconds`."""
     claim = Claim(action, cid, identity.did, now_us, now_us + seconds * MICROSECONDS)
-    return Proof(claim, identity.sign(_digest(claim)))
+    return RecordProof(claim, identity.sign(_digest(claim)))
 
 
-def check_proof(proof: Proof, action: Action, record_cid: str) -> None:
+def check_proof(proof: RecordProof, action: Action, record_cid: str) -> None:
     """Raise `DirectoryError` unless the owner signed this action on this record."""
     claim = proof.claim
     if (claim.action, claim.cid) != (action, record_cid):

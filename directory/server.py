@@ -17,7 +17,7 @@ from directory.limits import MAX_BODY_BYTES, MAX_NESTING
 from directory.messages import RECORDS_PATH, Failure, Health, Query, Receipt
 from directory.oasf import JSON_ERRORS, fault
 from directory.openapi import describe
-from directory.proof import Entry, Proof
+from directory.proof import Entry, RecordProof
 from directory.store import Records
 from protocol.http.limits import read_body
 from protocol.http.replies import HttpError, json_response
@@ -46,7 +46,7 @@ def create_app(path: Path | None = None, *, clock: Callable[[], float] = time.ti
         return json_response(store.get(request.path_params["cid"]))
 
     async def withdrawal(request: Request) -> Response:
-        store.withdraw(request.path_params["cid"], await _body(request, Proof))
+        store.withdraw(request.path_params["cid"], await _body(request, RecordProof))
         return json_response(Receipt(request.path_params["cid"]))
 
     routes = [

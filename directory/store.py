@@ -12,7 +12,7 @@ from directory.errors import DirectoryError
 from directory.index import Index
 from directory.listing import NoSuchItem
 from directory.messages import Page, Query
-from directory.proof import MICROSECONDS, Claim, Entry, Proof, check_proof, verified_listings
+from directory.proof import MICROSECONDS, Claim, Entry, RecordProof, check_proof, verified_listings
 from directory.record import listings_of
 from directory.search import globs, terms
 from protocol.storage import FileKind, SqliteFile
@@ -89,7 +89,7 @@ class Records:
         for listing in listings:
             self._index.add(listing)
 
-    def withdraw(self, cid: str, proof: Proof) -> None:
+    def withdraw(self, cid: str, proof: RecordProof) -> None:
         """Take a record down. A retry changes nothing."""
         check_proof(proof, "directory.withdraw", cid)
         claim = proof.claim
