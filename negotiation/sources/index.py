@@ -12,7 +12,7 @@ _MAX_STEMS = 7
 _PASSAGES_PER_SEARCH = 20
 
 
-class Index:
+class PassageIndex:
     """Not safe for two threads at once."""
 
     def __init__(self, passages: Iterable[Passage]) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from negotiation.sanitizer import Facts, objection
 from negotiation.sources.folder import Passage, list_files, shareable_passages, stamp
-from negotiation.sources.index import Index
+from negotiation.sources.index import PassageIndex
 from protocol.text import MAX_TEXT_CHARACTERS
 
 THRESHOLD = 0.55
@@ -91,7 +91,9 @@ class Sources:
         files = list_files(self._folder)
         folders = {str(parent) for file in files for parent in Path(file).parents} | {"."}
         stamps = files | {name: stamp(self._folder / name) for name in folders}
-        self._index = Index(one for f in files for one in shareable_passages(self._folder, f))
+        self._index = PassageIndex(
+            one for f in files for one in shareable_passages(self._folder, f)
+        )
         self._stamps, self._rota = stamps, cycle(stamps)
 
     def _has_changed(self, name: str) -> bool:
