@@ -30,7 +30,7 @@ _LATE_CURVE = 1.5
 _WIDEST_ROOM = 0.3
 
 
-class Estimate(Struct, frozen=True, gc=False):
+class LimitEstimate(Struct, frozen=True, gc=False):
     """The other side's limit probably lies between `nearest_minor` and `furthest_minor`."""
 
     nearest_minor: int
@@ -51,7 +51,7 @@ class Estimate(Struct, frozen=True, gc=False):
     """How many rounds in a row it has not moved."""
 
 
-def estimate(view: View) -> Estimate:
+def estimate(view: View) -> LimitEstimate:
     """Call it once the other side has made an offer."""
     sign = direction(view)
     # Signed so that their prices fall and ours rise. `theirs[k]` answers `mine[k - 1]`.
@@ -73,7 +73,7 @@ def estimate(view: View) -> Estimate:
     bound = unshown + prior * min(left / max(now, 1), now / max(left, 1), 1)
     likely, most = min(likely, bound), min(most, bound)
     furthest = min(latest - most, latest - unshown)
-    return Estimate(
+    return LimitEstimate(
         max(sign * round(latest - likely / 4), 1),
         max(sign * round(latest - likely), 1),
         max(sign * round(latest - most), 1),
@@ -136,7 +136,7 @@ def _by_the_clock(
     return power, likely, max(curved, straight) + abs(curved - straight) + curved / 2
 
 
-def zone(view: View, them: Estimate) -> tuple[int, int] | None:
+def zone(view: View, them: LimitEstimate) -> tuple[int, int] | None:
     """The lowest and highest prices that both sides could probably agree to, if there are any."""
     if view.side is BUYER:
         rival = best_rival_minor(view)

@@ -7,7 +7,7 @@ from negotiation.reserve import at_reserve
 from negotiation.rivals import best_rival_minor
 from negotiation.strategies.tactic import position
 from negotiation.view import Decision, Offer, Reason, View
-from negotiation.zopa import Estimate, estimate
+from negotiation.zopa import LimitEstimate, estimate
 from protocol.money import format_money
 from protocol.seeds import derive_seed, draw_between
 
@@ -78,7 +78,7 @@ def _step(view: View, distance: float) -> int:
     return max(round(probe * distance / left), int(distance >= left))
 
 
-def _aim(view: View, them: Estimate, mine: int, best_ask: int) -> tuple[float, str]:
+def _aim(view: View, them: LimitEstimate, mine: int, best_ask: int) -> tuple[float, str]:
     """The price to have reached by the last round, and what reaching it is for."""
     left = view.rounds - view.round + 1
     goodwill = _goodwill(view) * left / (view.rounds - 1)
@@ -110,7 +110,7 @@ def _goodwill(view: View) -> float:
     return min(_GOODWILL * gap, max(_CHEAP_FLOOR * list_price - opening, _LEAST_GOODWILL * gap))
 
 
-def _rescue(view: View, them: Estimate) -> float:
+def _rescue(view: View, them: LimitEstimate) -> float:
     """A ladder of bids across the suppliers: a low rung may be taken, and the top one seldom fails.
 
     The top goes to the dearest, whose ask says least about its floor.
@@ -126,7 +126,7 @@ def _rescue(view: View, them: Estimate) -> float:
     return top - max(top - low, 0) * dearer / max(len(view.rival_offers), 1)
 
 
-def _is_worth_securing(view: View, them: Estimate, ask: int, rival: int | None) -> bool:
+def _is_worth_securing(view: View, them: LimitEstimate, ask: int, rival: int | None) -> bool:
     """Whether more would be lost if it left than is likely to be won by waiting.
 
     A supplier may leave in any round, so its forecast counts by its pace, not by its size.
