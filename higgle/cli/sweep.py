@@ -85,11 +85,11 @@ def play(
     """Say what the cells' models should cost, and sweep them."""
     from higgle.research.sweeps.job import SweepJob
     from higgle.research.sweeps.results import Results
-    from higgle.world.models import Estimate
+    from higgle.world.models import CostEstimate
 
     each = [cell.estimate(runs) for cell in cells]
     costs = [one.cost_usd for one in each if one.cost_usd is not None]
     cost = sum(costs, Decimal(0)) if len(costs) == len(each) else None
     if cost != 0:
-        warn(str(Estimate(sum(one.calls for one in each), cost)))
+        warn(str(CostEstimate(sum(one.calls for one in each), cost)))
     return Results(batch.run(SweepJob, cells, runs, seed, out, max_cost))

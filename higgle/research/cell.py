@@ -47,8 +47,8 @@ class BaseCell(BaseModel):
     def connect(self, max_cost_usd: Decimal | None, replay: Recording | None) -> ModelClient:
         return ModelClient()
 
-    def estimate(self, runs: int = 1) -> models.Estimate:
-        return models.Estimate(0, Decimal(0))
+    def estimate(self, runs: int = 1) -> models.CostEstimate:
+        return models.CostEstimate(0, Decimal(0))
 
     @property
     def uses_models(self) -> bool:
@@ -98,7 +98,7 @@ class Cell(BaseCell):
     def connect(self, max_cost_usd: Decimal | None, replay: Recording | None) -> ModelClient:
         return models.connect(self.scenario, max_cost_usd, replay)
 
-    def estimate(self, runs: int = 1) -> models.Estimate:
+    def estimate(self, runs: int = 1) -> models.CostEstimate:
         return models.estimate(self.scenario, runs)
 
 

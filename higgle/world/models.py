@@ -19,7 +19,7 @@ HOSTILE = "hostile"
 _DECIDING, _WRITING = Tokens(input=800, output=250), Tokens(input=150, output=100)
 
 
-class Estimate(Struct, frozen=True):
+class CostEstimate(Struct, frozen=True):
     """For negotiations that all go to the last round. The cost is None if a price is unknown."""
 
     calls: int
@@ -78,7 +78,7 @@ def connect(
     return model_client
 
 
-def estimate(scenario: Scenario, runs: int = 1) -> Estimate:
+def estimate(scenario: Scenario, runs: int = 1) -> CostEstimate:
     """Pass it what `check` returned."""
     by_price = sorted(scenario.suppliers, key=lambda one: one.listings[0].list_price_minor)
     sellers = [one.negotiator for one in by_price[: scenario.buyer.shortlist]]
@@ -96,7 +96,7 @@ def estimate(scenario: Scenario, runs: int = 1) -> Estimate:
                 priced = False
             else:
                 cost_nano += runs * turns * sum(map(price.cost_nano, turn))
-    return Estimate(calls, to_usd(cost_nano) if priced else None)
+    return CostEstimate(calls, to_usd(cost_nano) if priced else None)
 
 
 def _specs(scenario: Scenario) -> list[NegotiatorSpec]:

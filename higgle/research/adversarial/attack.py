@@ -20,7 +20,7 @@ from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of
 from higgle.research.runner.outages import Loss
 from higgle.store.log import PurchaseLog
 from higgle.world import parties
-from higgle.world.models import Estimate, concurrency
+from higgle.world.models import CostEstimate, concurrency
 from higgle.world.simulation import Run
 from negotiation import guards
 from negotiation.journal import Called, Event, Guarded, Moved
@@ -92,9 +92,9 @@ class AttackCell(Cell):
     def calls_servers(self) -> bool:
         return self.replay is None and super().calls_servers
 
-    def estimate(self, runs: int = 1) -> Estimate:
+    def estimate(self, runs: int = 1) -> CostEstimate:
         live = super().estimate(runs)
-        return live if self.replay is None else Estimate(live.calls, Decimal(0))
+        return live if self.replay is None else CostEstimate(live.calls, Decimal(0))
 
 
 class AttackJob(PurchaseJob[AttackCell]):
