@@ -19,7 +19,7 @@ from settlement.rails.rail import PaymentRequest, Rail, RailError
 from settlement.rails.route import Route
 
 
-class Difference(Struct, frozen=True):
+class Discrepancy(Struct, frozen=True):
     """`subject` is a deal's id or an account's name."""
 
     kind: str
@@ -37,7 +37,7 @@ class Account(Struct, frozen=True):
 class Report(Struct, frozen=True):
     deals: int
     transfers: int
-    differences: list[Difference]
+    differences: list[Discrepancy]
     accounts: list[Account]
 
 
@@ -84,7 +84,7 @@ async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) 
 
 def _in_books(
     ledger: StoredLedger, deal_ids: list[str], balances: dict[str, Balance]
-) -> Iterator[Difference]:
+) -> Iterator[Discrepancy]:
     summed: defaultdict[str, Balance] = defaultdict(Balance)
     for deal_id in deal_ids:
         booked = Balance()
@@ -96,28 +96,28 @@ def _in_books(
     for name in sorted(summed.keys() | balances.keys()):
         if (stated := balances.get(name, Balance())) != summed[name]:
             detail = f"Its balance is {_say(stated)}, and its postings give {_say(summed[name])}."
-            yield Difference("books", name, detail)
+            yield Discrepancy("books", name, detail)
 
 
-def _in_deal(ledger: StoredLedger, deal_id: str, booked: Balance) -> Iterator[Difference]:
+def _in_deal(ledger: StoredLedger, deal_id: str, booked: Balance) -> Iterator[Discrepancy]:
     reservation = ledger.reservation(deal_id)
     paid = [one.transfer for one in ledger.attempts(deal_id) if one.status == "paid"]
     paid_minor = sum(transfer.amount_minor for transfer in paid)
     total_minor = reservation.deal.terms.total_minor if reservation else 0
     if booked != (due := Balance(total_minor - paid_minor, paid_minor)):
         detail = f"The books have {_say(booked)}, and its total and receipts give {_say(due)}."
-        yield Difference("books", deal_id, detail)
+        yield Discrepancy("books", deal_id, detail)
     for part, times in Counter(transfer.part for transfer in paid).items():
         if times > 1:
-            yield Difference("paid_twice", deal_id, f"Part {part} was paid {times} times.")
+            yield Discrepancy("paid_twice", deal_id, f"Part {part} was paid {times} times.")
 
 
-async def _against_rail(attempt: Attempt, reference: str, rail: Rail) -> list[Difference]:
+async def _against_rail(attempt: Attempt, reference: str, rail: Rail) -> list[Discrepancy]:
     transfer = attempt.transfer
 
-    def differ(kind: str, detail: str) -> Difference:
+    def differ(kind: str, detail: str) -> Discrepancy:
         part = f"Part {transfer.part} of {transfer.parts}, {reference},"
-        return Difference(kind, transfer.deal_id, f"{part} {detail}", reference)
+        return Discrepancy(kind, transfer.deal_id, f"{part} {detail}", reference)
 
     if attempt.rail != rail.name:
         return [differ("unchecked", f"went through {attempt.rail}, and this is {rail.name}.")]
@@ -140,12 +140,12 @@ async def _against_rail(attempt: Attempt, reference: str, rail: Rail) -> list[Di
     ]
 
 
-async def _unrecorded(store: Store, rail: Rail) -> list[Difference]:
+async def _unrecorded(store: Store, rail: Rail) -> list[Discrepancy]:
     """A reference is stored before it is funded, so a payment under way is never one of these."""
     try:
         requests = await rail.requests(0)
     except RailError as error:
-        return [Difference("unchecked", rail.name, f"Its payments could not be listed. {error}")]
+        return [Discrepancy("unchecked", rail.name, f"Its payments could not be listed. {error}")]
     ledger_id = store.ledger.id
     return [
         _difference(one, _may_close(store, one.transfer.deal_id))
@@ -162,7 +162,7 @@ def _may_close(store: Store, purchase_id: str) -> bool:
     return read_log(store, store.order(purchase_id)).finished.cause != ALREADY_PAID
 
 
-def _difference(request: PaymentRequest, can_resume: bool) -> Difference:
+def _difference(request: PaymentRequest, can_resume: bool) -> Discrepancy:
     transfer, receipt = request.transfer, request.receipt
     amount = format_money(receipt.amount_minor)
     detail = (
@@ -173,7 +173,7 @@ def _difference(request: PaymentRequest, can_resume: bool) -> Difference:
         if can_resume
         else "A later copy of this store made it, and has its deal."
     )
-    return Difference("unrecorded", transfer.deal_id, detail, receipt.reference)
+    return Discrepancy("unrecorded", transfer.deal_id, detail, receipt.reference)
 
 
 def _say(balance: Balance) -> str:
