@@ -34,14 +34,14 @@ class Account(Struct, frozen=True):
     posted: Decimal
 
 
-class Report(Struct, frozen=True):
+class Reconciliation(Struct, frozen=True):
     deals: int
     transfers: int
     differences: list[Discrepancy]
     accounts: list[Account]
 
 
-async def reconcile_store(store: Store) -> Report:
+async def reconcile_store(store: Store) -> Reconciliation:
     """Against the environment's rail, and every rail that a payment or an open purchase is on."""
     routes = routes_of(store)
     async with AsyncExitStack() as stack:
@@ -57,7 +57,7 @@ async def reconcile_store(store: Store) -> Report:
         return await reconcile(store, chosen, rail_of)
 
 
-async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) -> Report:
+async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) -> Reconciliation:
     """`rail_of` has the purchases that are on a rail of their own."""
     ledger = store.ledger
     with store.database.snapshot():
@@ -79,7 +79,7 @@ async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) 
         Account(name, to_decimal(balance.pending_minor), to_decimal(balance.posted_minor))
         for name, balance in balances.items()
     ]
-    return Report(len(deal_ids), transfers, differences, accounts)
+    return Reconciliation(len(deal_ids), transfers, differences, accounts)
 
 
 def _in_books(
