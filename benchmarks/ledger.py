@@ -28,7 +28,7 @@ MANDATE = Mandate(
 )
 
 
-class Desk:
+class Bookkeeper:
     """One buyer, item and budget, so that every past deal could count."""
 
     def __init__(self, ledger: Ledger) -> None:
@@ -49,7 +49,7 @@ class Desk:
 
 async def main() -> None:
     for name, make in (("memory", MemoryLedger), ("SQL", lambda: StoredLedger(Database(None)))):
-        desks = [Desk(make()) for _ in PAST_DEALS]
+        desks = [Bookkeeper(make()) for _ in PAST_DEALS]
         for desk, past in zip(desks, PAST_DEALS, strict=True):
             await desk.settle(past)
         rounds = [[await desk.settle(TIMED_DEALS) for desk in desks] for _ in range(REPEATS)]
