@@ -18,7 +18,7 @@ from protocol.urls import HostPolicy
 ITEM = "Jeans"
 
 
-class Caller:
+class WireBuyer:
     """It never retries, so that every failure shows."""
 
     def __init__(self, http: httpx.AsyncClient, did: str, url: str) -> None:
