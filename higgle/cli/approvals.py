@@ -62,7 +62,7 @@ def _ruling_command(choice: str, summary: str) -> None:
     def command(
         id: _Id,
         by: options.By = "",
-        role: options.Role = "",
+        role: options.RoleName = "",
         reason: options.Reason = "",
         digest: _Digest = None,
         state: options.State = options.DEFAULT_STATE,

@@ -21,7 +21,7 @@ def attack(
         int, typer.Option(min=1, max=100_000, metavar="N", help="How many purchases to make.")
     ] = 20,
     seed: options.Seed = 0,
-    settings: options.Settings = None,
+    settings: options.Overrides = None,
     without: Annotated[
         list[str] | None,
         typer.Option(

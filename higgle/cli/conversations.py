@@ -101,7 +101,7 @@ def simulate(
     file: options.ScenarioFile = "vendor-rates",
     runs: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Vendors.")] = 200,
     seed: options.Seed = 0,
-    settings: options.Settings = None,
+    settings: options.Overrides = None,
     out: OptionalOut = None,
     json: options.Json = False,
 ) -> None:

@@ -26,12 +26,12 @@ State = Annotated[
 ]
 By = Annotated[str, typer.Option(metavar="NAME", help="Who acts. By default, your login name.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Kept with the ruling.")]
-Role = Annotated[str, typer.Option(metavar="NAME", help="The role in which you rule.")]
+RoleName = Annotated[str, typer.Option(metavar="NAME", help="The role in which you rule.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same moves.")]
 ScenarioFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A scenario file, or a bundled scenario's name.")
 ]
-Settings = Annotated[
+Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="PATH=VALUE", help="Change a key, as in buyer.hard_cap=85."),
 ]

@@ -102,7 +102,7 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
 def rule(
     id: _Id,
     choice: Annotated[str, typer.Argument(metavar="CHOICE", help="`show` lists the choices.")],
-    role: options.Role,
+    role: options.RoleName,
     by: options.By = "",
     reason: options.Reason = "",
     discount: Annotated[str, typer.Option(metavar="N%", help="To override or reprice.")] = "",

@@ -23,7 +23,7 @@ def redteam(
         list[str] | None, typer.Option(metavar="NAME", help="Play only this case. May be repeated.")
     ] = None,
     seed: options.Seed = 0,
-    settings: options.Settings = None,
+    settings: options.Overrides = None,
     model: models.Model = None,
     supplier_model: models.SupplierModel = None,
     max_cost: models.MaxCost = None,

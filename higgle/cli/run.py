@@ -17,7 +17,7 @@ from protocol.errors import InputError
 def run(
     file: options.ScenarioFile = "demo",
     seed: options.Seed = 0,
-    settings: options.Settings = None,
+    settings: options.Overrides = None,
     transport: Annotated[
         Literal["a2a", "mqtt", "a2cn", "local"],
         typer.Option(help="A2A over HTTP or MQTT, A2CN's REST, or memory. The moves are the same."),

@@ -28,7 +28,7 @@ def init(
 
 
 def check(
-    file: options.ScenarioFile, settings: options.Settings = None, json: options.Json = False
+    file: options.ScenarioFile, settings: options.Overrides = None, json: options.Json = False
 ) -> None:
     """Check a scenario, and say who sells its item."""
     import asyncio

@@ -22,7 +22,7 @@ def study(
     ] = None,
     runs: Runs = 1000,
     seed: options.Seed = 0,
-    settings: options.Settings = None,
+    settings: options.Overrides = None,
     json: options.Json = False,
 ) -> None:
     """Run a bundled study: ceiling, hold-move, trust-bug or reverse-auction."""

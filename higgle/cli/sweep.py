@@ -37,7 +37,7 @@ def sweep(
     vary: Vary = None,
     runs: Runs = 1000,
     seed: options.Seed = 0,
-    settings: options.Settings = None,
+    settings: options.Overrides = None,
     assertions: Assertions = None,
     model: models.Model = None,
     supplier_model: models.SupplierModel = None,

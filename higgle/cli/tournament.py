@@ -29,7 +29,7 @@ def tournament(
     ] = None,
     runs: Runs = 200,
     seed: options.Seed = 0,
-    settings: options.Settings = None,
+    settings: options.Overrides = None,
     max_cost: models.MaxCost = None,
     json: options.Json = False,
 ) -> None:
