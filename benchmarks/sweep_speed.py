@@ -22,7 +22,7 @@ ROUNDS, PURCHASES, TURNS = 20, 200, 9
 TARGET, RESERVATION, LIST_PRICE, COSTS = 70_00, 88_00, 104_00, (76_00, 92_00)
 
 
-class Boulware(SAOCallNegotiator):
+class NegmasBoulware(SAOCallNegotiator):
     def __init__(self, name, opening, limit):
         super().__init__(name=name, id=name)
         self.opening, self.room, self.offers = opening, limit - opening, 0
@@ -56,8 +56,8 @@ def negmas_offers(seed):
             name="session",
             id="session",
         )
-        buyer = Boulware("buyer", TARGET, RESERVATION)
-        supplier = Boulware("supplier", LIST_PRICE, draws.randint(*COSTS))
+        buyer = NegmasBoulware("buyer", TARGET, RESERVATION)
+        supplier = NegmasBoulware("supplier", LIST_PRICE, draws.randint(*COSTS))
         session.add(buyer)
         session.add(supplier)
         if session.run().has_error:
