@@ -9,11 +9,10 @@ from higgle.store.database import Database
 from higgle.store.ledger import StoredLedger
 from protocol.notary import TrustingNotary
 from protocol.terms import Line, Opening, Party, Terms
-from settlement.deal import Deal
+from settlement.deal import ApprovalPolicy, Deal, SharedBudget
 from settlement.gate import Clearance, Gate
 from settlement.ledger import Ledger, MemoryLedger
 from settlement.payer import Payer
-from settlement.policy import ApprovalPolicy, SharedBudget
 from settlement.rails.memory import MemoryRail
 
 PAST_DEALS = (1_000, 20_000)

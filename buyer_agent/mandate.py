@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from protocol.money import Price
 from protocol.terms import Line, Terms
-from settlement.policy import ApprovalPolicy
+from settlement.deal import ApprovalPolicy
 
 
 class Mandate(Struct, frozen=True):

@@ -24,7 +24,7 @@ from scenarios.references import CATALOGUE, NEGOTIATOR
 from scenarios.sections import DERIVED, STRUCT, Settings, section
 from scenarios.terms import TermOptions, priorities_of
 from scenarios.values import CODE, NAME, PRICE, TOTAL, count, span
-from settlement.policy import SharedBudget
+from settlement.deal import SharedBudget
 from supplier_agents.policy import Policy, Product, Promotion, Rules, Shipping
 
 DEFAULT_WAIT_HOURS = 72

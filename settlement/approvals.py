@@ -9,9 +9,8 @@ from protocol.errors import InputError
 from protocol.money import format_money
 from protocol.names import name_key
 from protocol.signing import hash_json
-from settlement.deal import Deal, Limits
+from settlement.deal import ApprovalPolicy, Deal, Limits
 from settlement.ledger import Approval, ApprovalStatus, Ledger, Vote
-from settlement.policy import ApprovalPolicy
 from settlement.rulings import Question, Ruling, admit
 
 REFUSED = ("rejected", "expired")

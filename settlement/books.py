@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from protocol.names import name_key
 from protocol.terms import Opening
-from settlement.policy import SharedBudget
+from settlement.deal import SharedBudget
 
 Phase = Literal["pending", "posted", "voided"]
 

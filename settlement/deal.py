@@ -1,4 +1,4 @@
-"""A deal as settlement sees it, and the limits that it must keep."""
+"""A deal as settlement sees it, and the limits and the approval policy that it must keep."""
 
 from typing import Protocol
 
@@ -6,7 +6,26 @@ from msgspec import Struct, json
 
 from protocol.signing import hash_bytes
 from protocol.terms import Opening, Terms
-from settlement.policy import ApprovalPolicy
+
+DEFAULT_LIFETIME_SECONDS = 72 * 3600
+
+
+class SharedBudget(Struct, frozen=True):
+    """Every purchase in one ledger that gives this name draws on the same money."""
+
+    name: str
+    """The budget's name."""
+    limit_minor: int
+    """The most that all those purchases may cost together."""
+
+
+class ApprovalPolicy(Struct, frozen=True):
+    """Above the second threshold, two people must approve. With no `roles`, any role may rule."""
+
+    second_threshold_minor: int | None = None
+    roles: tuple[str, ...] = ()
+    lifetime_seconds: int = DEFAULT_LIFETIME_SECONDS
+    shared_budget: SharedBudget | None = None
 
 
 class Deal(Struct, frozen=True):

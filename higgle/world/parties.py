@@ -14,7 +14,7 @@ from protocol.terms import Line
 from scenarios import schema
 from scenarios.mechanisms import cost_range
 from scenarios.schema import NegotiatorSpec, Scenario
-from settlement.policy import ApprovalPolicy
+from settlement.deal import ApprovalPolicy
 from supplier_agents.policy import Product
 from supplier_agents.supplier import Supplier
 

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 from protocol.rulebook import SUPPLIER
 from protocol.terms import Terms
 from settlement.approvals import has_lapsed, status_at
-from settlement.deal import Deal
+from settlement.deal import DEFAULT_LIFETIME_SECONDS, Deal
 from settlement.ledger import Approval, ApprovalStatus, Ledger
-from settlement.policy import DEFAULT_LIFETIME_SECONDS
 
 
 class Approver:

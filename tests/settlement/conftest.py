@@ -3,9 +3,9 @@ import pytest
 from buyer_agent.mandate import Mandate
 from higgle.store.store import Store
 from protocol.notary import TrustingNotary
+from settlement.deal import ApprovalPolicy
 from settlement.gate import Gate
 from settlement.ledger import MemoryLedger
-from settlement.policy import ApprovalPolicy
 from tests.settlement.shop import HOUR, NO_LIMIT, Clock
 
 

@@ -2,8 +2,8 @@ import pytest
 
 from protocol.a2cn import write_terms
 from settlement.books import Balance
+from settlement.deal import SharedBudget
 from settlement.gate import Refusal
-from settlement.policy import SharedBudget
 from tests.settlement.shop import HOUR, deal
 
 SPRING = SharedBudget("Spring", 250_00)

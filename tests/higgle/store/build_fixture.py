@@ -12,7 +12,7 @@ from higgle.operations import rulings
 from higgle.store.database import DATABASE_FILE
 from higgle.store.schema import MIGRATIONS
 from higgle.store.store import Store
-from settlement.policy import SharedBudget
+from settlement.deal import SharedBudget
 from settlement.rulings import Ruling
 from tests.settlement.shop import Clock, buy, carry_on
 

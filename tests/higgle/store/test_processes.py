@@ -16,7 +16,7 @@ from higgle.store.database import StoreError
 from higgle.store.purchases import read_payments
 from higgle.store.store import Store
 from protocol.http.server import serve
-from settlement.policy import SharedBudget
+from settlement.deal import SharedBudget
 from settlement.rails.memory import MemoryRail
 from settlement.rails.stripe_kinds import SIMULATOR_FILE
 from settlement.rails.stripe_sim.app import Simulator
