@@ -5,7 +5,7 @@ import stripe
 
 from settlement.rails.stripe_api import API_VERSION
 from settlement.rails.stripe_intent import creation_params
-from settlement.rails.stripe_sim.call import MAX_BODY_BYTES
+from settlement.rails.stripe_sim.api_call import MAX_BODY_BYTES
 from settlement.rails.stripe_sim.params import FAILS, SUCCEEDS
 
 pytestmark = pytest.mark.anyio
