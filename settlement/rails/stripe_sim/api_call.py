@@ -8,8 +8,8 @@ from msgspec import Struct
 from starlette.requests import Request
 
 from protocol.http.limits import read_body
+from settlement.rails.stripe_sim.api_replies import TurnedDown
 from settlement.rails.stripe_sim.params import Parameters
-from settlement.rails.stripe_sim.replies import TurnedDown
 
 MAX_BODY_BYTES = 512 * 1024
 

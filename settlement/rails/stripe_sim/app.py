@@ -16,8 +16,8 @@ from protocol.http.replies import HttpError, json_response
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects, params
 from settlement.rails.stripe_sim.api_call import ApiCall, read_call
+from settlement.rails.stripe_sim.api_replies import ApiReply, Json, TurnedDown, server_error
 from settlement.rails.stripe_sim.faults import Fault, Faults, Operation
-from settlement.rails.stripe_sim.replies import ApiReply, Json, TurnedDown, server_error
 from settlement.rails.stripe_sim.state import SimulatorState
 
 _ACCOUNTS = "/v1/accounts"

@@ -4,8 +4,8 @@ import secrets
 
 import base58
 
+from settlement.rails.stripe_sim.api_replies import Json
 from settlement.rails.stripe_sim.params import Deposit, NewIntent
-from settlement.rails.stripe_sim.replies import Json
 
 _EVENT_VERSION = "2026-07-29.preview"
 _USDC_CONTRACTS = {

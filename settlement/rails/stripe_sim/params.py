@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from msgspec import Struct
 
-from settlement.rails.stripe_sim.replies import TurnedDown
+from settlement.rails.stripe_sim.api_replies import TurnedDown
 
 MIN_AMOUNT_MINOR = 50
 MAX_AMOUNT_MINOR = 1_000_000

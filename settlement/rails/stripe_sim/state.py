@@ -8,8 +8,8 @@ from pathlib import Path
 from protocol.storage import FileKind, SqliteFile
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects
+from settlement.rails.stripe_sim.api_replies import ApiReply, Json, TurnedDown
 from settlement.rails.stripe_sim.params import Deposit, NewIntent
-from settlement.rails.stripe_sim.replies import ApiReply, Json, TurnedDown
 
 KEY_LIFETIME_SECONDS = 24 * 60 * 60
 
