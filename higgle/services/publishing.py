@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from directory.client import DirectoryClient
 from directory.content import Record, cid
-from higgle.services.logs import log_event
+from higgle.services.json_logging import log_event
 from protocol.errors import PeerError
 from protocol.signing import Identity
 

@@ -11,7 +11,7 @@ from contextlib import AbstractAsyncContextManager, ExitStack, suppress
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from higgle.services.logs import log_as_json, log_event
+from higgle.services.json_logging import log_as_json, log_event
 from protocol.http.endpoint import Endpoint
 from protocol.http.replies import json_response
 from protocol.http.server import Server

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp
 from directory.client import DirectoryClient
 from directory.record import supplier_record
 from directory.self_listing import self_listing_route
-from higgle.services.logs import log_event
+from higgle.services.json_logging import log_event
 from higgle.services.publishing import published
 from higgle.services.runner import HEALTH_PATH
 from higgle.services.session_limit import SessionLimit

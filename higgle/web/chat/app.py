@@ -21,7 +21,7 @@ from starlette.types import ASGIApp
 from higgle.operations.conversations import links, turns
 from higgle.operations.conversations.room import enter
 from higgle.operations.conversations.transcript import transcript_of
-from higgle.services.logs import log_event
+from higgle.services.json_logging import log_event
 from higgle.store.conversations import Place
 from higgle.store.database import wall_clock
 from higgle.store.store import Store

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from higgle.services.logs import log_event
+from higgle.services.json_logging import log_event
 from higgle.store.database import wall_clock
 from higgle.web.console.context import Context
 from higgle.web.console.pages import conversations, lists, quotes, rfq, ruling, sign_in, stripe

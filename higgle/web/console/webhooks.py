@@ -12,7 +12,7 @@ import httpx
 from anyio import to_thread
 from standardwebhooks import Webhook
 
-from higgle.services.logs import log_event
+from higgle.services.json_logging import log_event
 from higgle.store.files import Versioned, read_file, write_file
 from higgle.store.store import Store
 from higgle.web.console.context import Context

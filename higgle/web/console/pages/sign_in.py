@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from higgle.services.logs import log_event
+from higgle.services.json_logging import log_event
 from higgle.web.console.context import context_of
 from higgle.web.console.visit import SESSION_COOKIE, read_form, redirect, render, session_of
 from protocol.http.limits import address_of

@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from higgle.operations import purchases, stripe_events
-from higgle.services.logs import log_event
+from higgle.services.json_logging import log_event
 from higgle.web.console.context import Context, context_of
 from protocol.errors import HiggleError, InputError
 

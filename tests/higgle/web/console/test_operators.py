@@ -93,6 +93,6 @@ def test_a_file_of_the_first_format_still_opens(tmp_path):
     ],
 )
 def test_the_console_refuses_to_start_unsafely(run, monkeypatch, arguments, message):
-    monkeypatch.setattr("higgle.services.logs.log_as_json", lambda *_: None)
+    monkeypatch.setattr("higgle.services.json_logging.log_as_json", lambda *_: None)
     refused = run("serve", "console", "--port", "0", *arguments)
     assert (refused.exit_code, message in refused.stderr) == (2, True)
