@@ -10,7 +10,7 @@ import typer
 from higgle.cli import models, options
 from higgle.cli.conversations import CHAT_PORT
 from higgle.cli.output import quietly, warn
-from higgle.services.runner import ServiceRunner
+from higgle.services.serving import ServiceRunner
 from protocol.errors import InputError
 from protocol.http.endpoint import Endpoint
 from protocol.urls import LOOPBACK, check_url

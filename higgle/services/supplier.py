@@ -21,7 +21,7 @@ from directory.record import supplier_record
 from directory.self_listing import self_listing_route
 from higgle.services.json_logging import log_event
 from higgle.services.publishing import published
-from higgle.services.runner import HEALTH_PATH
+from higgle.services.serving import HEALTH_PATH
 from higgle.services.session_limit import SessionLimit
 from higgle.store.store import Store
 from higgle.world import parties
