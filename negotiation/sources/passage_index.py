@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
-from negotiation.sources.folder import Passage
+from negotiation.sources.passages import Passage
 
 _TOKENIZER = "tokenize='porter unicode61'"
 _MAX_STEMS = 7

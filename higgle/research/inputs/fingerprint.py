@@ -30,7 +30,7 @@ from negotiation.llm.settings import KIND, read_settings
 from negotiation.llm.templates import Templates, prompt_files
 from negotiation.people.seats import PERSON
 from negotiation.registry import reference_of
-from negotiation.sources.folder import list_files, shareable_passages
+from negotiation.sources.passages import list_files, shareable_passages
 from protocol.errors import InputError
 from protocol.rulebook import Side
 from scenarios.quotes.desk import read_policy

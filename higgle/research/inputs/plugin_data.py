@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from higgle.research.inputs.code import OWN_PACKAGES, code_digest, is_installed, plugin_file
-from negotiation.sources.folder import stamp
+from negotiation.sources.passages import stamp
 from protocol.errors import HiggleError
 
 # For each plugin: a digest of each file, by its path from the plugin's folder.

@@ -1,7 +1,6 @@
 import pytest
 
-from negotiation.sources import folder
-from negotiation.sources.folder import list_files, shareable_passages
+from negotiation.sources.passages import list_files, shareable_passages
 from protocol.errors import InputError
 
 
