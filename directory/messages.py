@@ -9,7 +9,7 @@ from directory.limits import MAX_PAGE_RECORDS, MAX_PATTERN_CHARACTERS
 from directory.listing import NoSuchItem
 from directory.nearest import MAX_NEAREST
 from directory.proof import Cid
-from directory.record import Currency, ItemName
+from directory.supplier_record import Currency, ItemName
 
 RECORDS_PATH = "/v1/records"
 

@@ -8,7 +8,7 @@ from msgspec import Meta
 from directory.content import CID_PATTERN, Record, cid
 from directory.errors import DirectoryError
 from directory.listing import Listing
-from directory.record import listings_of
+from directory.supplier_record import listings_of
 from protocol.errors import PeerError
 from protocol.signing import Identity, check_signature, hash_json, public_key
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from directory.content import Record
 from directory.messages import Query
-from directory.record import locator_urls
+from directory.supplier_record import locator_urls
 
 
 def _classes(classes: Iterable[dict[str, Any]]) -> list[str]:

@@ -14,8 +14,8 @@ from directory.limits import DEFAULT_LIFETIME_SECONDS
 from directory.listing import NoSuchItem
 from directory.messages import RECORDS_PATH, Page
 from directory.proof import MICROSECONDS, issue
-from directory.record import listings_of
 from directory.server import failure_response, read_query
+from directory.supplier_record import listings_of
 from protocol.http.replies import json_response
 from protocol.signing import Identity
 

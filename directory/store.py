@@ -13,8 +13,8 @@ from directory.index import Index
 from directory.listing import NoSuchItem
 from directory.messages import Page, Query
 from directory.proof import MICROSECONDS, Claim, Entry, RecordProof, check_proof, verified_listings
-from directory.record import listings_of
 from directory.search import globs, terms
+from directory.supplier_record import listings_of
 from protocol.storage import FileKind, SqliteFile
 
 # A slot is the place that each version of a record takes over from the last. Withdrawal and expiry

@@ -17,8 +17,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from directory.client import DirectoryClient
-from directory.record import supplier_record
 from directory.self_listing import self_listing_route
+from directory.supplier_record import supplier_record
 from higgle.services.json_logging import log_event
 from higgle.services.publishing import published
 from higgle.services.serving import HEALTH_PATH

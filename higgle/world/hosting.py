@@ -97,8 +97,8 @@ async def _local(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]
 async def _a2a(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]:
     """The directory is a service too, with a port of its own."""
     from directory.client import DirectoryClient
-    from directory.record import supplier_record
     from directory.server import create_app
+    from directory.supplier_record import supplier_record
     from higgle.world.wire import open_wire
     from protocol.http.client import http_client
     from protocol.http.server import serve

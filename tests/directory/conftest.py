@@ -6,8 +6,8 @@ from directory.client import DirectoryClient
 from directory.content import cid
 from directory.listing import Listing
 from directory.proof import MICROSECONDS, issue
-from directory.record import supplier_record
 from directory.server import create_app
+from directory.supplier_record import supplier_record
 from protocol.signing import Identity
 
 URL = "http://127.0.0.1"

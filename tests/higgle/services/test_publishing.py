@@ -5,8 +5,8 @@ import pytest
 
 from directory.client import DirectoryClient
 from directory.listing import Listing
-from directory.record import supplier_record
 from directory.server import create_app
+from directory.supplier_record import supplier_record
 from higgle.services.publishing import published
 from protocol.signing import Identity
 

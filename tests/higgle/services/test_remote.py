@@ -6,8 +6,8 @@ from starlette.responses import JSONResponse, RedirectResponse
 from directory.client import DirectoryClient
 from directory.content import cid
 from directory.listing import Listing, NoSuchItem
-from directory.record import supplier_record
 from directory.server import create_app
+from directory.supplier_record import supplier_record
 from higgle.operations import purchases
 from higgle.store.store import Store
 from higgle.world.remote import host_policy

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from directory.errors import InvalidRecord
 from directory.listing import Listing
-from directory.record import listings_of, supplier_record
+from directory.supplier_record import listings_of, supplier_record
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.names import name_key
 
