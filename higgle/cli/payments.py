@@ -32,7 +32,7 @@ def resume(
     import asyncio
 
     from higgle.operations.resume import resume_all
-    from higgle.world.desk.runs import DeskRunner
+    from higgle.world.desk.desk_runner import DeskRunner
 
     with options.open_store(state) as store, quietly():
         quotes = asyncio.run(DeskRunner(store).resume_all()) if id is None else []

@@ -13,7 +13,7 @@ from higgle.cli.output import say, say_fields, say_json, say_list, say_table, wa
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.world.desk.runs import DeskRunner
+    from higgle.world.desk.desk_runner import DeskRunner
     from supplier_agents.quote_desk.quote import Quote
 
 app = typer.Typer(help="Read, rule on and counter the desk's quotes.", no_args_is_help=True)
@@ -162,7 +162,7 @@ def _act(
 
     from higgle.operations.quotes import fields, heading
     from higgle.store.store import Store
-    from higgle.world.desk.runs import DeskRunner
+    from higgle.world.desk.desk_runner import DeskRunner
     from settlement.rulings import RulingRefused
     from supplier_agents.quote_desk.letter import letter
 

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from higgle.store.store import Store
-from higgle.world.desk.runs import DeskRunner
+from higgle.world.desk.desk_runner import DeskRunner
 from negotiation.failures import require_whole_cents
 from negotiation.registry import Factory
 from negotiation.turn import Deferred, Turn

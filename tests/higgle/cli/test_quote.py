@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from higgle.world.desk import runs
 from tests.test_docs import commands
 
 

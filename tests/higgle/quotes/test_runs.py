@@ -12,7 +12,7 @@ from higgle.store.database import StoreError
 from higgle.store.quotes import StoredQuotes
 from higgle.store.store import Store
 from higgle.world.desk import mail
-from higgle.world.desk.runs import DeskRunner
+from higgle.world.desk.desk_runner import DeskRunner
 from protocol.errors import InputError
 from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk.quote import Change

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from higgle.store.store import Store
-from higgle.world.desk.runs import DeskRunner
+from higgle.world.desk.desk_runner import DeskRunner
 from protocol.errors import InputError
 from supplier_agents.quote_desk.contracts import required
 from tests.model_server import Fails, Says, model_server

@@ -13,7 +13,7 @@ from higgle.store.quotes import StoredQuotes
 from higgle.web.console.pages.ruling import REFUSAL_STATUSES
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import PAGE_ROWS, Visit, form_page, page
-from higgle.world.desk.runs import DeskRunner
+from higgle.world.desk.desk_runner import DeskRunner
 from protocol.errors import HiggleError, InputError
 from scenarios.quotes.values import discount_at, read_percent_field, read_reason
 from settlement.rulings import Ruling, RulingRefused

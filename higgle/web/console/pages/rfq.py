@@ -11,7 +11,7 @@ from starlette.responses import Response
 from higgle.web.console.pages import quotes
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, action, page, redirect
-from higgle.world.desk.runs import DeskRunner
+from higgle.world.desk.desk_runner import DeskRunner
 from protocol.errors import InputError
 from scenarios.document import Node
 from scenarios.problems import refuse
