@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from higgle.world.desk import desk_runner
 from tests.test_docs import commands
 
 
@@ -40,7 +41,7 @@ def test_one_request_passes_through_every_role(cli, tmp_path):
 
 def test_resume_carries_on_an_interrupted_quote(cli, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "consult", lambda *arguments: 1 / 0)
+        patch.setattr(desk_runner, "consult", lambda *arguments: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             cli("quote", "container-freight")
     assert "is now pending_sales_approval" in cli("resume").stderr

@@ -1,5 +1,6 @@
 import pytest
 
+from negotiation.sources import passages
 from negotiation.sources.passages import list_files, shareable_passages
 from protocol.errors import InputError
 
@@ -64,7 +65,7 @@ def test_hidden_files_and_other_formats_are_left_out(tmp_path):
 def test_a_missing_or_oversized_folder_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="is not a folder"):
         list_files(tmp_path / "missing")
-    monkeypatch.setattr(folder, "MAX_FOLDER_BYTES", 3)
+    monkeypatch.setattr(passages, "MAX_FOLDER_BYTES", 3)
     (tmp_path / "a.md").write_text("Four")
     with pytest.raises(InputError, match="over the limit"):
         list_files(tmp_path)
