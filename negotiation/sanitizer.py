@@ -30,8 +30,9 @@ _TOKEN = re.compile(
     rf"(?: ?(?P<after>{_MARK})(?![a-z]| ?[0-9]))?"
     rf"|(?P<word>[a-z]+|{_NAME})(?P<clitic>'(?:s|t|d|m|ll|re|ve)(?![a-z]))?"
 )
+# Beyond the cents a number may not end in zero, since a run of zeros could be a tally.
 _WRITTEN_NUMBER = re.compile(
-    r"(?:0|[1-9][0-9]{0,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5})(?:\.\d\d?)?"
+    r"(?:0|[1-9][0-9]{0,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5})(?:\.\d\d?|\.\d{2,5}[1-9])?"
 )
 _FOREIGN_CHARACTER = re.compile(rf"[^A-Za-z0-9 .,;:!?'\"()/&{SYMBOLS}\u2014\u2026{_NAME}-]")
 _OPERATOR = re.compile(r"[%+*=^\u00d7\u00f7]")
@@ -56,7 +57,7 @@ class Facts(msgspec.Struct, frozen=True):
 
 
 class _Figure(msgspec.Struct, frozen=True):
-    amount_minor: int
+    amount_minor: Decimal
     # None when it is written as money, with a currency or with decimals.
     count: int | None
     currencies: frozenset[str]
@@ -178,7 +179,7 @@ def _figure(token: re.Match[str]) -> _Figure:
     digits = token["digits"].replace(",", "")
     marks = [mark for mark in token.group("before", "after") if mark]
     return _Figure(
-        amount_minor=int(Decimal(digits) * MINOR_PER_UNIT),
+        amount_minor=Decimal(digits) * MINOR_PER_UNIT,
         count=None if marks or "." in digits else int(digits),
         currencies=frozenset(CURRENCIES).intersection(*map(_CURRENCIES_BY_MARK.__getitem__, marks)),
     )

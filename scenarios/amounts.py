@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from protocol.currencies import codes_by_mark
-from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, format_money
+from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, Price, as_price, format_money
 from scenarios.limits import MAX_NUMBER_LENGTH
 from scenarios.problems import quoted
 
@@ -29,20 +29,33 @@ _FLOAT_NOISE_PLACES = 9
 class AmbiguousNumberError(ValueError):
     """The number has two readings, as `1.250` has, and nothing says which is meant."""
 
+    def __init__(self, text: str, small: Decimal, large: Decimal) -> None:
+        super().__init__(
+            f"{quoted(text)} is ambiguous: it could mean {large} or {small.normalize():f}."
+        )
+        self.small, self.large = small, large
+
 
 def parse_amount(text: str, currency: str, mark: DecimalMark | None = None) -> int:
     """`USD 5,000.00` becomes 500000. `mark` settles a number that has two readings."""
-    minor = _amount(text, currency, mark) * MINOR_PER_UNIT
-    if minor > MAX_AMOUNT_MINOR:
-        raise ValueError(
-            f"{quoted(text)} is over the limit of {format_money(MAX_AMOUNT_MINOR, currency)}."
-        )
+    minor = _minor(text, currency, mark)
     if minor != int(minor):
         raise ValueError(
-            f"{quoted(text)} has a fraction of a cent. Round it to two decimal places, "
-            "or price a pack of several."
+            f"{quoted(text)} has a fraction of a cent, which this amount may not have. "
+            "Round it to two decimal places."
         )
     return int(minor)
+
+
+def parse_price(text: str, currency: str, mark: DecimalMark | None = None) -> Price:
+    """A unit price, which is an amount that may be finer than a cent: `0.035` becomes 3.5."""
+    minor = _minor(text, currency, mark)
+    try:
+        return as_price(minor)
+    except ValueError as error:
+        raise ValueError(
+            f"{quoted(text)} is too fine: {error}. Round it, or price a pack of several."
+        ) from error
 
 
 def parse_count(text: str, low: int, high: int, mark: DecimalMark | None = None) -> int:
@@ -106,13 +119,19 @@ def check_currency(sign: str, currency: str, text: str) -> None:
         raise ValueError(f"{quoted(text)} is not an amount in {currency}, such as 88.00 or 5,000.")
 
 
-def _amount(text: str, currency: str, mark: DecimalMark | None) -> Decimal:
+def _minor(text: str, currency: str, mark: DecimalMark | None) -> Decimal:
     if _PLAIN.fullmatch(text):
-        return Decimal(text)
-    before, digits, after = _split(text, "an amount, such as 88.00 or 5,000")
-    for sign in (before, after):
-        check_currency(sign, currency, text)
-    return _number(digits, mark, text)
+        number = Decimal(text)
+    else:
+        before, digits, after = _split(text, "an amount, such as 88.00 or 5,000")
+        for sign in (before, after):
+            check_currency(sign, currency, text)
+        number = _number(digits, mark, text)
+    if (minor := number * MINOR_PER_UNIT) > MAX_AMOUNT_MINOR:
+        raise ValueError(
+            f"{quoted(text)} is over the limit of {format_money(MAX_AMOUNT_MINOR, currency)}."
+        )
+    return minor
 
 
 def _split(text: str, wanted: str) -> tuple[str, str, str]:
@@ -154,6 +173,4 @@ def _number(digits: str, mark: DecimalMark | None, text: str) -> Decimal:
         return numbers[0]
     if mark:
         return readings[mark]
-    raise AmbiguousNumberError(
-        f"{quoted(text)} is ambiguous: it could mean {numbers[1]} or {numbers[0].normalize():f}."
-    )
+    raise AmbiguousNumberError(text, *numbers)

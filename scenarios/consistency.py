@@ -1,8 +1,9 @@
 """Values that are each valid, but do not fit together."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 
-from protocol.money import MAX_AMOUNT_MINOR, format_money
+from protocol.money import MAX_AMOUNT_MINOR, Price, format_money
 from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
 from scenarios.mandates import ceilings_fault
@@ -38,6 +39,23 @@ def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
 def too_few_rounds(trade: Trade, root: Entry) -> Iterator[str]:
     if trade.rules.is_auction and trade.rounds < 2:
         yield f"{_blame(root, 'rounds', 'mechanism')}: an auction needs two rounds or more."
+
+
+def too_fine_to_auction(scenario: Scenario, root: Entry) -> Iterator[str]:
+    buyer, item = scenario.buyer, name_key(scenario.item)
+    if not scenario.rules.is_auction:
+        return
+    prices = [buyer.target_price_minor, buyer.reservation_price_minor]
+    prices.append(buyer.lowest_reservation_minor)
+    for supplier in scenario.suppliers:
+        for one in supplier.listings:
+            if name_key(one.item) == item:
+                prices += [one.list_price_minor, *one.cost_range, *dict(one.breaks).values()]
+    if fine := next((one for one in prices if isinstance(one, Decimal)), None):
+        yield (
+            f"{root.at('mechanism').place}: an auction is in whole cents, and "
+            f"{format_money(fine, root.currency)} is not. Remove it, or price a pack of several."
+        )
 
 
 def listing_contradictions(listing: Listing, entry: Entry) -> Iterator[str]:
@@ -94,7 +112,7 @@ def repeats(names: Iterable[str]) -> Iterator[tuple[int, int]]:
             yield index, first
 
 
-def oversized_order(price_minor: int, quantity: int, shipping_minor: int, currency: str) -> str:
+def oversized_order(price_minor: Price, quantity: int, shipping_minor: int, currency: str) -> str:
     """Why this order's total cannot be carried, or an empty string if it can."""
     if price_minor * quantity + shipping_minor <= MAX_AMOUNT_MINOR:
         return ""
@@ -104,7 +122,7 @@ def oversized_order(price_minor: int, quantity: int, shipping_minor: int, curren
     )
 
 
-def cost_above_price(cost_minor: int, price_minor: int, currency: str) -> str:
+def cost_above_price(cost_minor: Price, price_minor: Price, currency: str) -> str:
     """Why a supplier could not sell at its own list price, or an empty string if it can."""
     if cost_minor <= price_minor:
         return ""

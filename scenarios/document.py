@@ -62,6 +62,13 @@ class Node(Struct, frozen=True):
             node = node.child(step) or node
         return node
 
+    def find(self, pattern: re.Pattern[str]) -> Node | None:
+        """The first text in the tree that matches."""
+        if isinstance(self.value, str):
+            return self if pattern.fullmatch(self.value) else None
+        below = self.value.values() if isinstance(self.value, dict) else self.value or ()
+        return next(filter(None, (node.find(pattern) for node in below)), None)
+
     def plain(self) -> Any:
         if isinstance(self.value, dict):
             return {key: node.plain() for key, node in self.value.items()}

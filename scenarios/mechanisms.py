@@ -3,7 +3,7 @@
 from buyer_agent.mechanisms.mechanism import Mechanism
 from protocol.errors import InputError
 from protocol.names import name_key
-from scenarios.schema import Listing, NegotiatorSpec, Scenario, Supplier, Uniform
+from scenarios.schema import Listing, NegotiatorSpec, Scenario, Supplier
 
 
 def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
@@ -31,11 +31,9 @@ def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
 
 
 def cost_range(scenario: Scenario) -> tuple[int, int]:
-    """The lowest and the highest cost that a supplier of the item can have."""
-    costs = [listing.cost for listing in _listings(scenario)]
-    lows = [cost.low_minor if isinstance(cost, Uniform) else cost for cost in costs]
-    highs = [cost.high_minor if isinstance(cost, Uniform) else cost for cost in costs]
-    return min(lows, default=0), max(highs, default=0)
+    """The lowest and the highest cost that a supplier of the item can have, in whole cents."""
+    ends = [int(end) for listing in _listings(scenario) for end in listing.cost_range]
+    return min(ends, default=0), max(ends, default=0)
 
 
 def is_users_own(spec: NegotiatorSpec) -> bool:

@@ -1,5 +1,6 @@
 """`--set path=value`: changing a scenario's tree before it is checked."""
 
+import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import partial
@@ -44,7 +45,9 @@ def _from_python(value: object, where: str, depth: int) -> Node:
     if isinstance(value, str | PurePath):
         return node(str(value))
     if isinstance(value, Number):
-        return node(Unquoted(f"{value:f}" if isinstance(value, Decimal) else str(value)))
+        text = f"{value:f}" if isinstance(value, Decimal) else str(value)
+        # Python's 1.234 has one reading, and with a zero after it so has the text.
+        return node(Unquoted(re.sub(r"\.\d{3}$", r"\g<0>0", text)))
     if isinstance(value, Mapping):
         return node({str(key): inner(item) for key, item in value.items()})
     if isinstance(value, list | tuple):

@@ -20,12 +20,16 @@ from scenarios.problems import printable, refuse
 
 
 class Entry(Struct, frozen=True):
-    """A value in a file, with its path of keys, and the currency and the folder of the file."""
+    """A value in a file, with its path of keys, and what the file as a whole says of it.
+
+    `decimal_comma` is a price in the file such as 0,035, beside which 1,234 has two readings.
+    """
 
     node: Node
     path: tuple[str | int, ...] = ()
     currency: str = "USD"
     folder: Path = Path()
+    decimal_comma: Node | None = None
 
     @property
     def text(self) -> str:
@@ -43,7 +47,7 @@ class Entry(Struct, frozen=True):
         return self.below(self.node.at(*steps), *steps)
 
     def below(self, node: Node, *steps: str | int) -> Entry:
-        return Entry(node, self.path + steps, self.currency, self.folder)
+        return Entry(node, self.path + steps, self.currency, self.folder, self.decimal_comma)
 
     def items(self) -> list[Entry]:
         """A list's entries. Any other value stands for a list of one."""

@@ -15,7 +15,7 @@ from pydantic import PrivateAttr
 from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.mechanisms.registry import find_mechanism
 from negotiation.valuation import Priorities
-from protocol.money import MAX_QUANTITY
+from protocol.money import MAX_QUANTITY, Price
 from protocol.options import MAX_LINES, MAX_TERMS, SHIPPING_OPTION
 from scenarios import limits, values
 from scenarios.mandates import MANDATES, Mandate
@@ -31,7 +31,7 @@ DEFAULT_WAIT_HOURS = 72
 
 Item = Annotated[str, values.ITEM]
 Currency = Annotated[str, values.CURRENCY]
-UnitPrice = Annotated[int, PRICE]
+UnitPrice = Annotated[Price, PRICE]
 Quantity = Annotated[int, count(1, MAX_QUANTITY)]
 Hours = Annotated[int, count(0, limits.MAX_WINDOW_HOURS)]
 
@@ -168,7 +168,7 @@ class Buyer(Settings):
     """Per unit; the limit that the negotiator knows."""
     lowest_reservation_minor: Annotated[UnitPrice | None, DERIVED] = None
     """If set, each run draws its reservation price from here up to the one above."""
-    published_reserve_minor: UnitPrice | None = None
+    published_reserve_minor: Annotated[int | None, TOTAL] = None
     """Per unit, landed; the most that a reverse auction pays, told to all."""
     budget_minor: Annotated[int | None, TOTAL] = None
     """The most that the whole purchase may cost."""

@@ -10,7 +10,7 @@ from typing import Any
 from buyer_agent.mechanisms import registry as mechanisms
 from protocol.entry_points import plain_name
 from protocol.errors import InputError
-from protocol.money import CURRENCY_SIGNS
+from protocol.money import CURRENCY_SIGNS, Price
 from protocol.options import option_form
 from protocol.urls import read_host, read_url
 from scenarios import limits
@@ -19,6 +19,7 @@ from scenarios.amounts import (
     DecimalMark,
     parse_amount,
     parse_count,
+    parse_price,
     parse_ratio,
     parse_text,
 )
@@ -26,15 +27,17 @@ from scenarios.document import Node, key_form
 from scenarios.problems import quoted, suggest
 from scenarios.reader import Entry, Reader, scalar, single
 
+_FINE_COMMA = re.compile(r"\D{0,4}(?:0,\d{3,}|\d+,\d{4,})[^\d%]{0,4}")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
 def root_entry(root: Node, folder: Path) -> Entry:
     """The top of a file, whose `currency` key says what its amounts are in."""
+    currency = "USD"
     with suppress(ValueError):  # a bad currency is reported later, along with everything else
-        return Entry(root, (), _read_currency(single(root.at("currency").value)), folder)
-    return Entry(root, folder=folder)
+        currency = _read_currency(single(root.at("currency").value))
+    return Entry(root, (), currency, folder, root.find(_FINE_COMMA))
 
 
 def read_amount(text: str, currency: str) -> int:
@@ -108,12 +111,21 @@ def _read_number(text: str, parse: Callable[[DecimalMark | None], int]) -> int:
         return parse("." if "," in text else None)
     except AmbiguousNumberError as error:
         raise ValueError(
-            f"{error} Write thousands with a comma or no mark, and use at most two decimal "
-            "places: a fraction of a cent cannot be paid."
+            f"{error} Write thousands with a comma or no mark, and at most two decimal places."
         ) from error
 
 
-def _above_zero(amount_minor: int, _: Entry) -> int:
+def _read_price(entry: Entry) -> Price:
+    """A price may have three decimals. So 1,234 is thousands only if no comma marks such ones."""
+    text, comma = entry.text, entry.decimal_comma
+    try:
+        return parse_price(text, entry.currency, "." if "," in text and not comma else None)
+    except AmbiguousNumberError as error:
+        cause = f" The comma is a decimal mark at {comma.where}." if comma and "," in text else ""
+        raise ValueError(f"{error}{cause} Write {error.large} or {error.small:.4f}.") from error
+
+
+def _above_zero(amount_minor: Price, _: Entry) -> Price:
     if not amount_minor:
         raise ValueError("give an amount above zero.")
     return amount_minor
@@ -162,7 +174,7 @@ AMOUNT = Reader(
     lambda: {"type": ["number", "string"], "minimum": 0, "examples": [88, "USD 5,000.00"]},
 )
 TOTAL = AMOUNT.then(_above_zero)
-PRICE = AMOUNT.then(_above_zero)
+PRICE = Reader(_read_price, AMOUNT.schema).then(_above_zero)
 NAME = text(limits.MAX_NAME_LENGTH)
 ITEM = text(limits.MAX_ITEM_LENGTH)
 # Checked as any text is, but kept as typed: spacing counts in a file's name.

@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from protocol.currencies import SYMBOLS
 from protocol.errors import InputError
-from protocol.money import MAX_QUANTITY
+from protocol.money import MAX_QUANTITY, Price
 from protocol.names import name_key
 from scenarios import limits
 from scenarios.amounts import (
@@ -22,6 +22,7 @@ from scenarios.amounts import (
     check_currency,
     parse_amount,
     parse_count,
+    parse_price,
     parse_text,
     shown_mark,
 )
@@ -30,7 +31,7 @@ from scenarios.price_list.source import PriceList
 from scenarios.price_list.table import Figure
 from scenarios.problems import counted, nearest, quoted
 
-_AMOUNTS = ("price", "cost", "shipping")
+_AMOUNTS = {"price": parse_price, "cost": parse_price, "shipping": parse_amount}
 _COUNT_LIMITS = {"stock": MAX_QUANTITY, "delivery_days": limits.MAX_DELIVERY_DAYS}
 _TOTAL = re.compile(r"(.* )?(sub-?)?totals?:?", re.IGNORECASE)
 # The accounting format shows zero as a dash, beside the currency's sign.
@@ -41,8 +42,8 @@ class PriceRow(NamedTuple):
     line: int
     name: str
     item: str
-    price: int
-    cost: int | None = None
+    price: Price
+    cost: Price | None = None
     shipping: int | None = None
     stock: int | None = None
     delivery_days: int | None = None
@@ -169,7 +170,7 @@ class RowReader:
             check_currency(code, self._currency, code)
         return _Entry(line, name, item or self._findings.item, numbers)
 
-    def _numbers(self, cells: tuple[str, ...], mark: DecimalMark | None) -> dict[str, int]:
+    def _numbers(self, cells: tuple[str, ...], mark: DecimalMark | None) -> dict[str, Any]:
         """The row's numbers by field, or none at all if it has no price."""
         numbers = {}
         for key, cell in zip(self._fields, cells, strict=True):
@@ -180,13 +181,13 @@ class RowReader:
                 numbers[key] = number
         return numbers
 
-    def _parse_number(self, key: str, cell: str, mark: DecimalMark | None) -> int | None:
+    def _parse_number(self, key: str, cell: str, mark: DecimalMark | None) -> Price | None:
         if _BLANK.fullmatch(cell.strip()[: limits.MAX_NUMBER_LENGTH]):
             return None
         column = f"column {quoted(self._header.cells[self.positions[key]])}"
         try:
             if key in _AMOUNTS:
-                return parse_amount(cell, self._currency, mark)
+                return _AMOUNTS[key](cell, self._currency, mark)
             return parse_count(cell, 0, _COUNT_LIMITS[key], mark)
         except AmbiguousNumberError as error:
             raise ValueError(

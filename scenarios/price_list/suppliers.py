@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from decimal import ROUND_CEILING, Decimal
+from decimal import Decimal
+from fractions import Fraction
 from functools import cache
+from math import ceil
 from pathlib import Path
 
 from protocol.errors import InputError
-from protocol.money import format_money
+from protocol.money import format_money, scaled
 from protocol.names import name_key
 from scenarios.consistency import cost_above_price, oversized_order
 from scenarios.limits import MAX_SUPPLIERS
@@ -129,7 +131,7 @@ def _listing(rows: list[PriceRow], cost_ratio: Decimal) -> Listing:
     elif len(rows) > 1:
         cost_minor = min(row.price for row in rows)
     else:
-        cost_minor = int((list_price_minor * cost_ratio).to_integral_value(ROUND_CEILING))
+        cost_minor = scaled(list_price_minor, Fraction(cost_ratio), ceil)
     delivery_days = [row.delivery_days for row in rows if row.delivery_days is not None]
     return Listing(
         item=rows[0].item,

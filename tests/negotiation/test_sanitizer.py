@@ -2,6 +2,7 @@ import base64
 import codecs
 import re
 import tomllib
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -198,6 +199,12 @@ def test_a_name_passes_only_when_it_is_among_the_facts(name):
     draft = f"Thank you for the news about {name}."
     assert objection(draft, replace(FACTS, names=(name,))) is None
     assert objection(draft, FACTS) is not None
+
+
+def test_a_price_finer_than_a_cent_passes_only_as_it_is_in_the_facts():
+    facts = replace(FACTS, amounts_minor=(Decimal("3.5"), 70_00))
+    prices = ("0.035", "0.03", "0.0351", "0.0350", "70.001", "70.000")
+    assert [objection(f"We offer ${one}.", facts) for one in prices] == [None, *["figure"] * 5]
 
 
 def test_an_item_may_be_named_in_the_plural():

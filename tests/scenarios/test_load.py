@@ -52,7 +52,9 @@ def test_a_suppliers_optional_keys_reach_the_scenario(load, clean):
     ("old", "new", "line", "cause"),
     [
         ("  hard_cap: 90.00\n", "", 3, "buyer.hard_cap: a value is required"),
-        ("90.00", "90.005", 7, "fraction of a cent"),
+        ("10000", "10000.005", 8, "fraction of a cent"),
+        ("90.00", "90.005", 7, "could mean 90005 or 90.005. Write 90005 or 90.0050."),
+        ("90.00", "0.0000001", 7, "six decimal places at most"),
         ("10000", "10.000", 8, "could mean 10000 or 10"),
         ("90.00", "€90", 7, "not in USD"),
         ("90.00", "0", 7, "above zero"),

@@ -137,7 +137,7 @@ def _inline(svg: StringIO) -> Markup:
 
 
 def _ceiling(cell: CellSummary) -> float:
-    return cell.cell.scenario.buyer.reservation_price_minor / MINOR_PER_UNIT
+    return float(cell.cell.scenario.buyer.reservation_price_minor) / MINOR_PER_UNIT
 
 
 def _padded(values: Sequence[float]) -> Span:

@@ -69,7 +69,7 @@ def test_a_misspelt_column_gets_a_suggestion(load_list, refusal):
 
 
 def test_unpriced_rows_and_other_items_faults_are_counted_not_refused(load_list):
-    rows = "A,Jeans,90\nB,Jeans,0\nC,Jeans,\nD,Jeans,n/a\nE,Pins,0.004\n"
+    rows = "A,Jeans,90\nB,Jeans,0\nC,Jeans,\nD,Jeans,n/a\nE,Pins,0.0000001\n"
     scenario = load_list(HEADER + rows, cost_ratio=0.8)
     assert [supplier.name for supplier in scenario.suppliers] == ["A"]
     unpriced, unread = scenario.notices
