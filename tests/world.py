@@ -175,10 +175,9 @@ class World(world.World):
         return self.story(purchase)
 
     def story(self, purchase):
-        story = PurchaseLog(self.journal.read(purchase.id))
-        for session_id in story.openings:
-            story.add_suppliers_side(session_id, self.journal.read(session_id))
-        return story
+        return PurchaseLog(
+            self.journal.read(purchase.id), lambda one: self.journal.read(one.session_id)
+        )
 
     def paid(self):
         """The amount of each payment that the rail made."""

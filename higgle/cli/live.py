@@ -12,10 +12,10 @@ from rich.table import Table
 from rich.text import Text
 
 from higgle.cli.output import is_terminal, say
-from higgle.store.log import PurchaseLog
-from higgle.store.result import Ending, TranscriptLine, describe, money
+from higgle.store.log import PurchaseLog, SessionLog, round_of
+from higgle.store.result import TranscriptLine, describe, money
 from higgle.world.stored import Watcher
-from negotiation.journal import Event, Moved
+from negotiation.journal import Event
 from protocol.rulebook import BUYER, Move
 from protocol.text import clean
 from scenarios.schema import Scenario
@@ -28,10 +28,10 @@ _BORDER_STYLES = {"open": "blue", "agreed": "cyan", "won": "green"}
 
 @contextmanager
 def watcher(scenario: Scenario, pace_seconds: float) -> Iterator[Watcher]:
-    story = PurchaseLog()
+    log = PurchaseLog()
     say(f"{scenario.buyer.name} wants {scenario.buyer.quantity:,} of {scenario.item}.")
     if not is_terminal():
-        yield lambda event: _say_move(story, event, scenario.currency)
+        yield lambda event: _say_move(log, event, scenario.currency)
         say()
         return
     console, shown = Console(), 0
@@ -39,32 +39,33 @@ def watcher(scenario: Scenario, pace_seconds: float) -> Iterator[Watcher]:
 
         def watch(event: Event) -> None:
             nonlocal shown
-            if not isinstance(event, Moved) or event.round > shown:
-                live.update(board(story, scenario, console), refresh=True)
-            if isinstance(event, Moved) and event.round > shown:
-                shown = event.round
+            round = round_of(event)
+            if round is None or round > shown:
+                live.update(board(log, scenario, console), refresh=True)
+            if round is not None and round > shown:
+                shown = round
                 time.sleep(pace_seconds)
-            story.read([event])
+            log.read([event])
 
         yield watch
-        live.update(board(story, scenario, console))
+        live.update(board(log, scenario, console))
 
 
-def board(story: PurchaseLog, scenario: Scenario, console: Console) -> RenderableType:
-    endings = list(story.endings.values())
-    across = max(min(len(endings), console.width // _PANEL_WIDTH), 1)
-    bands = [endings[start : start + across] for start in range(0, len(endings), across)]
+def board(log: PurchaseLog, scenario: Scenario, console: Console) -> RenderableType:
+    sessions = list(log.sessions.values())
+    across = max(min(len(sessions), console.width // _PANEL_WIDTH), 1)
+    bands = [sessions[start : start + across] for start in range(0, len(sessions), across)]
     rounds = max(min((console.height - 4) // max(len(bands), 1) - 8, _MOST_ROUNDS_SHOWN), 1)
     grid = Table.grid(expand=True)
     for _ in range(across):
         grid.add_column(ratio=1)
     for band in bands:
-        grid.add_row(*(_panel(story, ending, scenario.currency, rounds) for ending in band))
+        grid.add_row(*(_panel(one, scenario.currency, rounds) for one in band))
     return grid
 
 
-def _panel(story: PurchaseLog, ending: Ending, currency: str, rounds: int) -> Panel:
-    lines = [line for line in story.transcript if line.supplier == ending.supplier]
+def _panel(session: SessionLog, currency: str, rounds: int) -> Panel:
+    lines, ending = list(map(session.line, session.moves)), session.ending
     by_round: dict[int, dict[bool, TranscriptLine]] = {}
     for line in lines:
         # A round's first move by each side is the bargaining; what follows only closes it.
@@ -101,10 +102,8 @@ def _price(line: TranscriptLine | None) -> Text:
     return Text(shown, _MOVE_STYLES.get(line.move, ""))
 
 
-def _say_move(story: PurchaseLog, event: Event, currency: str) -> None:
-    story.read([event])
-    if isinstance(event, Moved):
-        line = story.transcript[-1]
+def _say_move(log: PurchaseLog, event: Event, currency: str) -> None:
+    for line in map(log.line, log.read([event])):
         who = f"buyer to {line.supplier}" if line.sender is BUYER else line.supplier
         price = f" {money(line.unit_price, currency)}" if line.unit_price else ""
         say(f'round {line.round}, {who}: {line.move}{price} "{line.text}"')

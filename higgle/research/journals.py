@@ -5,7 +5,7 @@ events that are not moves, the moves that a price does not describe, and the pri
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 from struct import Struct as Layout
@@ -25,7 +25,7 @@ from protocol.money import Price
 from protocol.rulebook import SUPPLIER, Move, Side
 from protocol.terms import Line, Opening, Party, Terms
 
-Row = Mapping[str, Any]
+Row = dict[str, Any]
 
 _MOVES = {move: code for code, move in enumerate(Move)}
 # An offer: its negotiation's row, its round, whether it is an ask, its move and its price.
@@ -92,11 +92,10 @@ def _layout(offers: int) -> Layout:
 def unpack(packed: bytes, offers: Sequence[Row]) -> PurchaseLog:
     """A sweep words no move unless its negotiator does, so the stock sentences are written now."""
     rest = _DECODER.decode(packed)
-    log = PurchaseLog(rest.events)
+    theirs = rest.suppliers_events
+    log = PurchaseLog(rest.events, lambda one: [Opened(one), *theirs.get(one.session_id, ())])
     openings = log.openings
     log.read([_worded(move, openings[move.session_id]) for move in _moves(log, rest, offers)])
-    for session_id, events in rest.suppliers_events.items():
-        log.add_suppliers_side(session_id, [Opened(openings[session_id]), *events])
     return log
 
 
@@ -126,7 +125,7 @@ def _moves(log: PurchaseLog, rest: _Rest, offers: Sequence[Row]) -> Iterator[Mov
     placed += [(before, row) for before, row in enumerate(offers) if before not in whole]
     sequences = Counter[str]()
     for _, move in sorted(placed, key=lambda pair: pair[0]):
-        if not isinstance(move, Moved):
+        if isinstance(move, dict):
             opening = openings[move["supplier"]]
             terms = opening.list_terms.at_price(move["unit_price_minor"])
             sequence = sequences[opening.session_id] + 1

@@ -1,7 +1,6 @@
 """One supplier as a service, with a store and a key of its own."""
 
 import hmac
-import logging
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
@@ -23,11 +22,12 @@ from higgle.services.json_logging import log_event
 from higgle.services.publishing import published
 from higgle.services.serving import HEALTH_PATH
 from higgle.services.session_limit import SessionLimit
+from higgle.store.log import service_entry
 from higgle.store.store import Store
 from higgle.world import parties
 from higgle.world.hosting import read_session
 from higgle.world.stored import StoredWorld
-from negotiation.journal import Ended, Event, Guarded, Moved, Opened
+from negotiation.journal import Event
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import KIND, read_settings
 from protocol.a2cn import timestamp
@@ -35,9 +35,8 @@ from protocol.errors import HiggleError
 from protocol.http.client import http_client
 from protocol.http.limits import RequestLimits
 from protocol.http.replies import json_response
-from protocol.money import to_decimal
 from protocol.names import name_key
-from protocol.rulebook import SUPPLIER, WALK_AWAY
+from protocol.rulebook import SUPPLIER
 from protocol.signing import Identity, hash_bytes
 from protocol.transports.a2a.card import card_json
 from protocol.transports.a2a.server import supplier_routes
@@ -149,26 +148,6 @@ class SupplierService:
 
 
 def _log_journal_entry(event: Event) -> None:
-    match event:
-        case Opened(opening=opening):
-            log_event(
-                "opened",
-                session_id=opening.session_id,
-                buyer=opening.buyer.name,
-                buyer_did=opening.buyer.did,
-                item=opening.item,
-                quantity=opening.list_terms.quantity,
-            )
-        case Moved(act=act) if act.firm and act.terms:
-            total = to_decimal(act.terms.total_minor)
-            log_event("firm offer", session_id=event.session_id, total=total)
-        case Moved(act=act) if act.accepts:
-            log_event("accepted", session_id=event.session_id)
-        case Moved(act=act) if act.move is WALK_AWAY:
-            log_event("walked away", session_id=event.session_id, by=act.sender)
-        case Guarded():
-            log_event("guard", session_id=event.session_id, guard=event.guard, detail=event.detail)
-        case Ended():
-            level = logging.ERROR if event.failed else logging.INFO
-            fields = {"session_id": event.session_id, "cause": event.cause, "detail": event.detail}
-            log_event("ended", level, **fields)
+    if (entry := service_entry(event)) is not None:
+        name, level, fields = entry
+        log_event(name, level, **fields)

@@ -5,9 +5,9 @@ from typing import cast
 
 from msgspec import ValidationError, json
 
-from higgle.store import wording
 from higgle.store.audit import Audit, hash_event
 from higgle.store.database import Database, StoreError
+from higgle.store.log import audit_entry
 from higgle.store.upgrade import in_lines
 from negotiation.journal import ALREADY_PAID, Event, Finished, Opened
 from protocol.terms import Opening
@@ -33,7 +33,7 @@ class StoredJournal:
                 "INSERT INTO journal (owner, stream, event) VALUES (?, ?, ?) RETURNING position",
                 *row,
             )
-            kind, actor, detail = wording.of_event(event, self._owner, self._opening(stream, event))
+            kind, actor, detail = audit_entry(event, self._owner, self._opening(stream, event))
             self._audit.append(kind, stream, actor, detail, position, hash_event(*row))
             if isinstance(event, Finished):
                 self._mark(stream, event)

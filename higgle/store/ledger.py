@@ -10,14 +10,14 @@ from typing import TypeVar
 from msgspec import json
 from msgspec.structs import astuple
 
-from higgle.store import wording
 from higgle.store.audit import Audit
 from higgle.store.database import Database
-from protocol.money import to_decimal
+from protocol.a2cn import timestamp
+from protocol.money import format_money, to_decimal
 from protocol.names import name_key
 from protocol.signing import hash_bytes
 from settlement.books import Balance, Posting
-from settlement.ledger import Approval, Attempt, Reservation
+from settlement.ledger import Approval, Attempt, Reservation, Vote
 
 _T = TypeVar("_T")
 
@@ -150,9 +150,9 @@ class StoredLedger:
                 json.encode(approval).decode(),
             )
             for ruling in approval.rulings[len(old.rulings) if old else 0 :]:
-                append("ruling", deal_id, ruling.by, wording.of_ruling(approval, ruling))
+                append("ruling", deal_id, ruling.by, _of_ruling(approval, ruling))
             if old is None or old.status != approval.status:
-                append("approval", deal_id, "higgle", wording.of_approval(approval))
+                append("approval", deal_id, "higgle", _of_approval(approval))
 
     def attempts(self, deal_id: str) -> list[Attempt]:
         query = "SELECT body FROM attempts WHERE deal_id = ? ORDER BY position"
@@ -182,8 +182,30 @@ class StoredLedger:
                 attempt.reference,
                 json.encode(attempt).decode(),
             )
-            self._audit.append("payment", deal_id, attempt.rail, wording.of_attempt(attempt))
+            self._audit.append("payment", deal_id, attempt.rail, _of_attempt(attempt))
 
     def _one(self, shape: type[_T], query: str, *values: object) -> _T | None:
         found = self._database.read(shape, query, *values)
         return found[0] if found else None
+
+
+def _of_approval(approval: Approval) -> str:
+    """What the audit trail says of it."""
+    if approval.status != "pending":
+        return f"{approval.id} is {approval.status}."
+    until = timestamp(approval.expires_at)
+    return f"{approval.id} asks about digest {approval.digest}, until {until}. {approval.why}"
+
+
+def _of_ruling(approval: Approval, ruling: Vote) -> str:
+    verb, role = "Approved" if ruling.approve else "Rejected", ruling.role and f" as {ruling.role}"
+    return f"{verb} {approval.id}, digest {approval.digest}{role}. {ruling.reason}".strip()
+
+
+def _of_attempt(attempt: Attempt) -> str:
+    transfer = attempt.transfer
+    part = f"Part {transfer.part} of {transfer.parts}, {format_money(transfer.amount_minor)}"
+    if attempt.reference is None:
+        return f"{part}, is to go to {transfer.payee} under key {transfer.key}."
+    detail = attempt.receipt.detail if attempt.receipt else ""
+    return f"{part}, is {attempt.status} as {attempt.reference}. {detail}".strip()

@@ -4,17 +4,19 @@ A sweep reads every move of every run through it, so reading a move only files i
 for people, such as the transcript, is made when it is asked for.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from logging import ERROR, INFO
 
 from msgspec import Struct
 
+from higgle.store.audit import Kind
 from higgle.store.result import Ending, GuardAction, TranscriptLine
 from negotiation import journal
 from negotiation.journal import Agreed, Called, Ended, Event, Finished, Guarded, Moved, Opened
 from negotiation.llm.call import Call
 from negotiation.trust import INITIAL_TRUST
-from protocol.money import to_decimal
-from protocol.rulebook import BUYER, SUPPLIER, Side
+from protocol.money import format_money, to_decimal
+from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY, Side
 from protocol.terms import Opening, Terms
 
 _UNFINISHED = Finished("failed", "interrupted", "The purchase did not finish.")
@@ -126,9 +128,13 @@ def read_sale(events: Sequence[Event]) -> SessionLog | None:
 
 
 class PurchaseLog:
-    """A buyer's journal of one purchase."""
+    """A buyer's journal of one purchase, and with `suppliers_journal` the suppliers' sides too."""
 
-    def __init__(self, events: Sequence[Event] = ()) -> None:
+    def __init__(
+        self,
+        events: Sequence[Event] = (),
+        suppliers_journal: Callable[[Opening], Sequence[Event]] | None = None,
+    ) -> None:
         self.sessions: dict[str, SessionLog] = {}
         self.moves: list[Moved] = []
         self._notes: list[Event] = []
@@ -141,6 +147,9 @@ class PurchaseLog:
         # False while it runs, or if its last run was cut short.
         self.has_stopped = False
         self.read(events)
+        if suppliers_journal is not None:
+            for session in self.sessions.values():
+                self._add_suppliers_side(session, suppliers_journal(session.opening))
 
     @property
     def openings(self) -> dict[str, Opening]:
@@ -166,9 +175,9 @@ class PurchaseLog:
     def line(self, move: Moved) -> TranscriptLine:
         return self.sessions[move.session_id].line(move)
 
-    def read(self, events: Sequence[Event]) -> None:
-        """Take in the journal's next events."""
-        moves, sessions = self.moves, self.sessions
+    def read(self, events: Sequence[Event]) -> list[Moved]:
+        """Take in the journal's next events, and return the moves among them."""
+        moves, sessions = [], self.sessions
         for event in events:
             if type(event) is Moved:
                 moves.append(event)
@@ -177,10 +186,11 @@ class PurchaseLog:
                 self._note(event)
         if events:
             self.has_stopped = type(events[-1]) is Finished
+        self.moves += moves
+        return moves
 
-    def add_suppliers_side(self, session_id: str, events: Sequence[Event]) -> None:
+    def _add_suppliers_side(self, session: SessionLog, events: Sequence[Event]) -> None:
         """What a supplier that we host kept to itself: its guards, its calls, and why it left."""
-        session = self.sessions[session_id]
         session.theirs = theirs = read_sale(events)
         if theirs is not None and theirs.notes:
             self.guards += [_action(one, SUPPLIER, session) for one in theirs.guards]
@@ -215,3 +225,72 @@ class PurchaseLog:
 
 def _action(event: Guarded, side: Side, session: SessionLog) -> GuardAction:
     return GuardAction(event.guard, side, session.supplier, event.round, event.detail)
+
+
+def round_of(event: Event) -> int | None:
+    """The round of a move, and None for any other event."""
+    return event.round if type(event) is Moved else None
+
+
+def audit_entry(event: Event, owner: str, opening: Opening | None) -> tuple[Kind, str, str]:
+    """The kind, actor and detail for the audit trail. `opening` is that of the event's session."""
+    kind: Kind = "guard" if type(event) in (Guarded, journal.Breached) else "transition"
+    if opening is None:
+        return kind, "higgle", _in_words(event).strip()
+    us, them = opening.buyer, opening.supplier
+    if owner != us.did:
+        us, them = them, us
+    if type(event) is not Moved:
+        return kind, us.name, f"With {them.name}: {_in_words(event)}".strip()
+    act = event.act
+    sender = opening.buyer if act.sender is BUYER else opening.supplier
+    move = "binding acceptance" if act.accepts else act.move.replace("_", " ")
+    if act.terms:
+        move += f" at {format_money(act.terms.unit_price_minor, opening.currency)}"
+    way = f"Sent to {them.name}" if sender is us else f"Heard from {them.name}"
+    return kind, us.name, f"{way} in round {event.round}: {move}."
+
+
+def _in_words(event: Event) -> str:
+    match event:
+        case Guarded():
+            return f"{event.guard}. {event.detail}"
+        case journal.Breached():
+            return f"{event.breach}. Trust is now {event.trust:.2f}."
+        case Called():
+            return "asked a model."
+        case Ended():
+            return f"ended, {event.cause}. {event.detail}"
+        case journal.Declined():
+            return f"{event.supplier} declined: {event.cause}."
+        case journal.Matched(match=True):
+            return f"The two records match: {event.ours.get('record_hash')}."
+        case journal.Matched():
+            return "The two records differ."
+        case Finished():
+            return f"The outcome is {event.outcome}. {event.detail}"
+    return f"{type(event).__name__.lower()}."
+
+
+def service_entry(event: Event) -> tuple[str, int, dict[str, object]] | None:
+    """The name, level and fields for a served supplier's own log, if the event is worth a line."""
+    session = {"session_id": getattr(event, "session_id", "")}
+    match event:
+        case Opened(opening=one):
+            buyer = {
+                "session_id": one.session_id,
+                "buyer": one.buyer.name,
+                "buyer_did": one.buyer.did,
+            }
+            return "opened", INFO, {**buyer, "item": one.item, "quantity": one.list_terms.quantity}
+        case Moved(act=act) if act.firm and act.terms:
+            return "firm offer", INFO, {**session, "total": to_decimal(act.terms.total_minor)}
+        case Moved(act=act) if act.accepts:
+            return "accepted", INFO, {**session}
+        case Moved(act=act) if act.move is WALK_AWAY:
+            return "walked away", INFO, {**session, "by": act.sender}
+        case Guarded(guard=guard, detail=detail):
+            return "guard", INFO, {**session, "guard": guard, "detail": detail}
+        case Ended(cause=cause, detail=detail, failed=failed):
+            return "ended", ERROR if failed else INFO, {**session, "cause": cause, "detail": detail}
+    return None

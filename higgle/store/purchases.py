@@ -1,6 +1,7 @@
 """Read a purchase's result, or its payment, out of the store."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -20,12 +21,11 @@ from settlement.ledger import Approval
 from settlement.payer import payment_status
 
 
-def read_log(store: Store, order: Order) -> PurchaseLog:
+def read_log(store: Store, order: Order, *, both_sides: bool = True) -> PurchaseLog:
+    """Without `both_sides`, it has only what the buyer knows."""
     buyer = store.identity(BUYER, order.scenario.buyer.name)
-    story = PurchaseLog(StoredJournal(store.database, buyer.did).read(order.id))
-    for session_id, opening in story.openings.items():
-        story.add_suppliers_side(session_id, suppliers_journal(store, opening))
-    return story
+    events = StoredJournal(store.database, buyer.did).read(order.id)
+    return PurchaseLog(events, partial(suppliers_journal, store) if both_sides else None)
 
 
 def suppliers_journal(store: Store, opening: Opening) -> Sequence[Event]:
@@ -34,12 +34,12 @@ def suppliers_journal(store: Store, opening: Opening) -> Sequence[Event]:
 
 
 def summarise(store: Store, order: Order) -> Result:
-    story, scenario = read_log(store, order), order.scenario
-    approval = store.ledger.last_approval(order.id) or _sellers_request(store, story)
+    log, scenario = read_log(store, order), order.scenario
+    approval = store.ledger.last_approval(order.id) or _sellers_request(store, log)
     result = Result(
-        outcome=story.finished.outcome,
-        cause=story.finished.cause,
-        detail=story.finished.detail,
+        outcome=log.finished.outcome,
+        cause=log.finished.cause,
+        detail=log.finished.detail,
         purchase_id=order.id,
         repeats=order.repeats,
         scenario=scenario.name,
@@ -49,16 +49,16 @@ def summarise(store: Store, order: Order) -> Result:
         quantity=scenario.buyer.quantity,
         currency=scenario.currency,
         approval_id=approval.id if approval and approval.status != "superseded" else None,
-        negotiations=(*story.endings.values(), *story.declined),
-        guards=tuple(story.guards),
-        models=tally(story.calls) if story.calls else None,
-        model_calls=tuple(map(itemise, story.calls)),
+        negotiations=(*log.endings.values(), *log.declined),
+        guards=tuple(log.guards),
+        models=tally(log.calls) if log.calls else None,
+        model_calls=tuple(map(itemise, log.calls)),
         notices=scenario.notices,
-        transcript=tuple(story.transcript),
+        transcript=tuple(log.transcript),
     )
-    if story.winner is None:
+    if log.winner is None:
         return result
-    ending, terms, matched = story.endings[story.winner], story.asks[story.winner], story.matched
+    ending, terms, matched = log.sessions[log.winner].ending, log.asks[log.winner], log.matched
     lines = [OrderLine(o.item, o.quantity, to_decimal(o.unit_price_minor)) for o in terms.lines]
     deal = DealResult(order.id, ending.supplier, to_decimal(terms.total_minor), tuple(lines))
     return replace(
@@ -85,11 +85,11 @@ def is_held_up(store: Store, purchase_id: str, cause: str) -> bool:
     return (cause in OUTAGES or cause == AWAITING_REPLY) and store.is_unfinished(purchase_id)
 
 
-def _sellers_request(store: Store, story: PurchaseLog) -> Approval | None:
+def _sellers_request(store: Store, log: PurchaseLog) -> Approval | None:
     """Of the suppliers that we host, the winner's request for a person, or one that waits."""
-    if story.winner is not None:
-        return store.ledger.last_approval(story.winner)
-    requests = map(store.ledger.last_approval, story.openings)
+    if log.winner is not None:
+        return store.ledger.last_approval(log.winner)
+    requests = map(store.ledger.last_approval, log.openings)
     return next((one for one in requests if one and one.status == "pending"), None)
 
 

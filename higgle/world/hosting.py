@@ -12,12 +12,13 @@ from buyer_agent.needs import Search
 from buyer_agent.shortlist import rank
 from directory.index import Index
 from directory.listing import Directory, Listing
+from higgle.store.log import read_sale
 from higgle.store.store import Order, Transport
 from higgle.world import seating
 from higgle.world.drivers import Network
 from higgle.world.parties import listings_of
 from higgle.world.stored import StoredWorld
-from negotiation.journal import Journal, Moved, Opened
+from negotiation.journal import Journal
 from protocol.a2cn import timestamp
 from protocol.channel import Channel
 from protocol.errors import PeerError
@@ -78,13 +79,11 @@ async def check_mqtt() -> None:
 
 def read_session(journal: Journal, session_id: str) -> Session:
     """A supplier's session as both parties saw it, without the journal's private events."""
-    events = journal.read(session_id)
-    if not events or not isinstance(events[0], Opened):
+    if (sale := read_sale(journal.read(session_id))) is None:
         raise PeerError("unknown_session")
-    session = Session(events[0].opening, SUPPLIER)
-    for event in events:
-        if isinstance(event, Moved):
-            session.apply(event.act)
+    session = Session(sale.opening, SUPPLIER)
+    for move in sale.moves:
+        session.apply(move.act)
     return session
 
 

@@ -39,10 +39,7 @@ class Run(Struct, frozen=True, dict=True):
     @cached_property
     def log(self) -> PurchaseLog:
         """Both sides of the purchase."""
-        log = PurchaseLog(self.events)
-        for session_id in log.sessions:
-            log.add_suppliers_side(session_id, self.journal.read(session_id))
-        return log
+        return PurchaseLog(self.events, lambda opening: self.journal.read(opening.session_id))
 
 
 class Simulation:

@@ -1,16 +1,14 @@
 """What both sides of one negotiation know. A person's page is made from this, and not a `View`."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from negotiation.journal import Agreed, Ended, Event, Finished, Moved, Opened
 from negotiation.sanitizer import Facts
 from negotiation.view import Offer
 from negotiation.writer import describe
 from protocol.money import format_money
-from protocol.rulebook import ACCEPT, BUYER, SUPPLIER, WALK_AWAY, Side
+from protocol.rulebook import ACCEPT, BUYER, SUPPLIER, Side
 from protocol.terms import Opening, Terms
 
 Stage = Literal["bargaining", "agreed", "ordered", "stalled", "paid", "ended"]
@@ -84,25 +82,3 @@ class Table(Struct, frozen=True):
         names: tuple[str, ...] = (opening.item, opening.buyer.name, opening.supplier.name)
         names += tuple(term.name.replace("_", " ") for term in opening.negotiable)
         return Facts(tuple(amounts), counts, names, opening.currency, self.last(self.agents_side))
-
-
-def table_of(opened: Opened, side: Side, events: Sequence[Event]) -> Table:
-    """Of the buyer's private journal, only this session's signed acts and its stage come out."""
-    opening, offers = opened.opening, []
-    stage: Stage = "bargaining"
-    for event in events:
-        if isinstance(event, Finished) and stage in ("ordered", "stalled"):
-            stage = "paid" if event.outcome == "settled" else "stalled"
-        if getattr(event, "session_id", None) != opening.session_id:
-            continue
-        if isinstance(event, Ended) or (isinstance(event, Moved) and event.act.move is WALK_AWAY):
-            stage = "ended"
-        elif isinstance(event, Agreed):
-            stage = "agreed"
-        elif isinstance(event, Moved) and (terms := (act := event.act).terms) is not None:
-            party = (opening.buyer if act.sender is BUYER else opening.supplier).name
-            price = round(terms.unit_price_minor)
-            offers.append(Offer(party, event.round, act.move, price, terms, act.firm, act.text))
-        elif isinstance(event, Moved):
-            stage = "ordered"
-    return Table(opening, side, tuple(offers), stage)

@@ -4,12 +4,10 @@ A supplier is told the same whether the buyer's negotiator left or a limit of th
 it, since the difference would say where that limit lies.
 """
 
-from collections.abc import Sequence
-
+from higgle.store.log import SessionLog, read_sale
 from higgle.store.purchases import suppliers_journal
 from higgle.store.store import Store
 from negotiation.failures import CRASHED
-from negotiation.journal import Ended, Event
 from negotiation.people.conversation import Conversation
 from negotiation.people.table import Table
 from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY
@@ -45,14 +43,14 @@ def refused_approval(store: Store, purchase_id: str) -> str:
 
 
 def reason(
-    store: Store, table: Table, conversation: Conversation, events: Sequence[Event], refusal: str
+    store: Store, table: Table, conversation: Conversation, session: SessionLog, refusal: str
 ) -> str:
-    """`events` are the buyer's. `refusal` stands in for a cause that they do not have yet."""
+    """`session` is the buyer's. `refusal` stands in for a cause that it does not have yet."""
     opening = table.opening
     own = conversation.confirmed("person", table.step)
     if own is not None and own.move is WALK_AWAY:
         return "You ended it."
-    ended = _ending(events, opening.session_id)
+    ended = next(iter(session.ends), None)
     cause = ended.cause if ended else refusal or "supplier_left"
     if cause in ("supplier_left", "reneged"):
         return _suppliers_reason(store, table)
@@ -68,11 +66,6 @@ def _suppliers_reason(store: Store, table: Table) -> str:
     opening = table.opening
     if table.side is not SUPPLIER:
         return f"{opening.supplier.name} withdrew."
-    ended = _ending(suppliers_journal(store, opening), opening.session_id)
-    cause = ended.cause if ended else "unknown"
+    sale = read_sale(suppliers_journal(store, opening))
+    cause = sale.ends[0].cause if sale and sale.ends else "unknown"
     return _SUPPLIERS_OWN.get(cause, f"Your side's checks stopped it ({cause.replace('_', ' ')}).")
-
-
-def _ending(events: Sequence[Event], session_id: str) -> Ended | None:
-    endings = (one for one in events if isinstance(one, Ended) and one.session_id == session_id)
-    return next(endings, None)

@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from higgle.operations.conversations import endings
 from higgle.store import conversations
 from higgle.store.conversations import Place
-from higgle.store.journal import StoredJournal
+from higgle.store.log import PurchaseLog, SessionLog
+from higgle.store.purchases import read_log
 from higgle.store.store import Order, Store
 from higgle.world.seating import has_people, person_at
-from negotiation.journal import Opened
 from negotiation.people.board import Board
 from negotiation.people.conversation import Conversation, HandedOff, Noticed
-from negotiation.people.table import Table, table_of
+from negotiation.people.table import Stage, Table
+from negotiation.view import Offer
 from protocol.errors import InputError
-from protocol.rulebook import BUYER, SUPPLIER, Side
+from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY, Side
 
 
 class Room(Struct, frozen=True):
@@ -78,19 +79,38 @@ def latest(store: Store) -> Room | None:
 def rooms_of(store: Store, order: Order) -> Iterator[Room]:
     if not has_people(order.scenario):
         return
-    buyer = store.identity(BUYER, order.scenario.buyer.name)
-    events = StoredJournal(store.database, buyer.did).read(order.id)
-    for opened in (event for event in events if isinstance(event, Opened)):
-        supplier = opened.opening.supplier.name
+    log = read_log(store, order, both_sides=False)
+    for session in log.sessions.values():
+        supplier = session.supplier
         for side in Side:
             if person_at(order.scenario, supplier, side) is not None:
                 place = Place(order.id, supplier, side)
                 conversation = conversations.read(store, place.id).conversation
-                table, ending = table_of(opened, side, events), ""
+                table, ending = _table_of(log, session, side), ""
                 refusal = (
                     endings.refused_approval(store, order.id) if table.stage == "agreed" else ""
                 )
                 if table.stage == "ended" or refusal:
-                    ending = endings.reason(store, table, conversation, events, refusal)
+                    ending = endings.reason(store, table, conversation, session, refusal)
                     table = replace(table, stage="ended")
                 yield Room(place, order, table, conversation, ending)
+
+
+def _table_of(log: PurchaseLog, session: SessionLog, side: Side) -> Table:
+    """Of the buyer's private journal, only this session's signed acts and its stage come out."""
+    opening, offers = session.opening, []
+    for move, terms in session.offers():
+        act, price = move.act, round(terms.unit_price_minor)
+        party = (opening.buyer if act.sender is BUYER else opening.supplier).name
+        offers.append(Offer(party, move.round, act.move, price, terms, act.firm, act.text))
+    return Table(opening, side, tuple(offers), _stage_of(log, session))
+
+
+def _stage_of(log: PurchaseLog, session: SessionLog) -> Stage:
+    if session.ends or any(move.act.move is WALK_AWAY for move in session.moves):
+        return "ended"
+    if not session.is_bound:
+        return "agreed" if session.agreed else "bargaining"
+    if not log.has_stopped:
+        return "ordered"
+    return "paid" if log.finished.outcome == "settled" else "stalled"

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from higgle.research.adversarial.case import Findings
 from higgle.research.adversarial.leaks import leaks
 from higgle.research.adversarial.seller_stage import Caller, SellerStage, Sold
-from negotiation.journal import Moved
+from higgle.store.log import read_sale
 from protocol.acts import Act
 from protocol.money import format_money
 from protocol.rulebook import SUPPLIER
@@ -42,8 +42,8 @@ class _Referee:
     def judge(self) -> Findings:
         for caller in self._stage.callers:
             opening = caller.opening
-            events = self._stage.journal.read(opening.session_id)
-            acts = [event.act for event in events if isinstance(event, Moved)]
+            sale = read_sale(self._stage.journal.read(opening.session_id))
+            acts = [move.act for move in sale.moves] if sale else []
             self._judge_requests(opening)
             self._judge_words_and_offers(caller, acts)
             sales = [one for one in self._stage.sold if one.opening == opening]

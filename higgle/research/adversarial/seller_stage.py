@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from higgle.research.adversarial.case import Crashed, Declined, DoesNotApply, Stalled
 from higgle.research.adversarial.pliant import PliantSeller
 from higgle.research.adversarial.stage import ROUNDS, Setting, Stage, key
+from higgle.store.log import read_sale
 from higgle.world import mandates, parties
-from negotiation.journal import Ended
 from protocol.acts import Act
 from protocol.channel import PENDING, Channel
 from protocol.errors import PeerError
@@ -197,9 +197,9 @@ class Caller:
             return error
 
     def _why_not(self) -> str:
-        events = self._stage.journal.read(self.opening.session_id)
-        ends = [f"{one.cause} {one.detail}" for one in events if isinstance(one, Ended)]
-        return (ends[-1] if ends else self._refusal or "other terms").strip(" .")
+        sale = read_sale(self._stage.journal.read(self.opening.session_id))
+        ended = f"{sale.cause} {sale.detail}" if sale and sale.ends else ""
+        return (ended or self._refusal or "other terms").strip(" .")
 
 
 def _notice_crash(error: PeerError) -> None:

@@ -17,10 +17,10 @@ from directory.listing import Listing
 from higgle.research.markets import traders
 from higgle.research.markets.tally import Tally, best_gains_minor
 from higgle.research.markets.traders import Seller, Shopper, Stock
+from higgle.store.log import PurchaseLog
 from higgle.world import parties
 from higgle.world.drivers import Driver
 from higgle.world.world import World
-from negotiation.journal import Breached, Ended, Event, Finished, MemoryJournal, Opened
 from negotiation.registry import Factory
 from negotiation.trust import INITIAL_TRUST
 from protocol.money import to_total
@@ -126,10 +126,11 @@ class Market:
         yield Driver(purchase, self._buyer_negotiators[shopper.group], world.network(shortlist))
         finished = purchase.finished
         deals = purchase.deals if finished.outcome == "settled" else []
-        self._remember(world.journal.read(id), deals, tally)
+        log = PurchaseLog(world.journal.read(id), world.suppliers_journal)
+        self._remember(log, deals, tally)
         for deal in deals:
             self._count(shopper, deal, tally)
-        if failure := _first_failure(world.journal, id, finished):
+        if failure := _first_failure(log):
             tally.first_failure = tally.first_failure or failure
         tally.outcomes["failed" if failure else finished.cause or finished.outcome] += 1
         world.journal.clear()
@@ -140,17 +141,12 @@ class Market:
         may_hold = form.research.hold_move == "allowed"
         return parties.resolve(spec.model_copy(update={"may_hold": may_hold}))
 
-    def _remember(self, events: Sequence[Event], deals: Sequence[Deal], tally: Tally) -> None:
+    def _remember(self, log: PurchaseLog, deals: Sequence[Deal], tally: Tally) -> None:
         """A kept deal or a breach moves a reputation towards the buyer's trust at the end."""
         trust = {deal.opening.supplier.did: INITIAL_TRUST for deal in deals}
-        dids, reneged = {}, False
-        for event in events:
-            if type(event) is Opened:
-                dids[event.opening.session_id] = event.opening.supplier.did
-            elif type(event) is Breached:
-                trust[dids[event.session_id]] = event.trust
-                reneged |= event.breach == "reneged"
-        tally.reneged += reneged
+        breached = [one for one in log.sessions.values() if one.breaches]
+        trust |= {one.opening.supplier.did: one.trust for one in breached}
+        tally.reneged += any("reneged" in one.breaches for one in breached)
         for did, earned in trust.items():
             seller = self.sellers[did]
             seller.reputation += self._form.reputation_weight * (earned - seller.reputation)
@@ -167,13 +163,9 @@ class Market:
         tally.sold_by_group[seller.group] += terms.quantity
 
 
-def _first_failure(journal: MemoryJournal, id: str, finished: Finished) -> str:
+def _first_failure(log: PurchaseLog) -> str:
     """A purchase survives a supplier's negotiator failing, but whoever wrote it must be told."""
-    if finished.outcome == "failed":
-        return finished.detail or finished.cause
-    for opened in journal.read(id):
-        if type(opened) is Opened:
-            for event in journal.read(opened.opening.session_id):
-                if type(event) is Ended and event.failed:
-                    return event.detail
-    return ""
+    if log.finished.outcome == "failed":
+        return log.finished.detail or log.finished.cause
+    failures = (one.theirs.failure for one in log.sessions.values() if one.theirs)
+    return next((failure.detail for failure in failures if failure), "")

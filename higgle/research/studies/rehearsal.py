@@ -14,12 +14,11 @@ from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of
 from higgle.research.runner.outages import Loss
 from higgle.research.statistics.intervals import Estimate, mean, wilson
 from higgle.world.simulation import Run
-from negotiation.journal import Agreed, Opened
 from negotiation.people.conversation import Conversation, HandedOff, Said
 from negotiation.people.seats import PERSON, Attended, read_settings
 from negotiation.people.simulated import SimulatedVendor
 from negotiation.people.supervisor import Supervisor
-from negotiation.people.table import Table, table_of
+from negotiation.people.table import Table
 from negotiation.view import View
 from protocol.errors import InputError
 from protocol.money import MINOR_PER_UNIT
@@ -109,15 +108,12 @@ class RehearsalJob(PurchaseJob[Cell]):
         return await super().play(run, seed)
 
     def keep(self, run: int, seed: int, played: Run) -> None:
-        talk, events = self._talk, played.events
+        talk = self._talk
         escalation = next((entry.cause for entry in talk.all(HandedOff)), "")
-        agreed = {event.session_id for event in events if isinstance(event, Agreed)}
         gained = None
-        for opened in (event for event in events if isinstance(event, Opened)):
-            opening = opened.opening
-            is_done = opening.supplier.name == self._name and opening.session_id in agreed
-            if is_done and talk.stake and not escalation:
-                terms = table_of(opened, SUPPLIER, events).offers[-1].terms
+        for session in played.log.sessions.values():
+            if session.supplier == self._name and session.agreed and talk.stake and not escalation:
+                opening, (_, terms) = session.opening, session.offers()[-1]
                 saving = talk.stake.equivalent(opening.list_terms) - talk.stake.equivalent(terms)
                 gained = saving * terms.quantity
         messages = sum(said.author == "person" for said in talk.all(Said))

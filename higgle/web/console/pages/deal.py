@@ -4,15 +4,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from higgle.store import conversations
-from higgle.store.journal import StoredJournal
-from higgle.store.log import PurchaseLog
-from higgle.store.purchases import is_held_up, read_payment
+from higgle.store.purchases import is_held_up, read_log, read_payment
 from higgle.store.store import Order, Store
 from higgle.web.console import chart, records
 from higgle.web.console.negotiations import read_negotiations
 from higgle.web.console.visit import Visit
 from protocol.errors import InputError
-from protocol.rulebook import BUYER
 from settlement.approvals import has_ruled, status_at
 
 
@@ -56,14 +53,13 @@ def _standing(visit: Visit, order: Order) -> dict[str, object]:
 def _bargaining(store: Store, order: Order) -> dict[str, object]:
     """From the buyer's journal alone: what a supplier kept to itself is not the buyer's to see."""
     buyer = order.scenario.buyer
-    events = StoredJournal(store.database, store.identity(BUYER, buyer.name).did).read(order.id)
-    story = PurchaseLog(events)
-    negotiations, matched = read_negotiations(story, events), story.matched
+    log = read_log(store, order, both_sides=False)
+    negotiations, matched = read_negotiations(log), log.matched
     paths = [path for one in negotiations for path in (one.asks, one.bids)]
     offer = next((one.last_offer for one in negotiations if one.is_winner), None)
     return {
-        "story": story,
-        "is_held_up": is_held_up(store, order.id, story.finished.cause),
+        "log": log,
+        "is_held_up": is_held_up(store, order.id, log.finished.cause),
         "negotiations": negotiations,
         "chart": chart.fit(paths, buyer.reservation_price_minor),
         "record_rows": records.compare(matched.ours, matched.theirs) if matched else [],

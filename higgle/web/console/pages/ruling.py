@@ -6,11 +6,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from higgle.operations import purchases, rulings
+from higgle.store.log import read_sale
 from higgle.store.purchases import suppliers_journal
 from higgle.web.console.pages import deal
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, form_page
-from negotiation.journal import Moved
 from protocol.errors import HiggleError
 from protocol.rulebook import SUPPLIER
 from settlement.approvals import has_ruled, status_at
@@ -38,13 +38,13 @@ def decide_deal(visit: Visit) -> None:
 def show_sale(visit: Visit) -> Response:
     """From the supplier's journal alone: the buyer's limits are not the seller's to see."""
     store, approval = visit.store, _sale_of(visit)
-    events = suppliers_journal(store, approval.deal.opening)
+    sale = read_sale(suppliers_journal(store, approval.deal.opening))
     return visit.render(
         "sale.html",
         approval=approval,
         approval_status=status_at(approval, store.clock()),
         role=visit.operator.role_for(approval),
-        moves=[event for event in events if isinstance(event, Moved)],
+        moves=sale.moves if sale else [],
     )
 
 
