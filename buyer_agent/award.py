@@ -12,7 +12,7 @@ from buyer_agent import endings
 from buyer_agent.closing import REFUSALS, fetch_record, have_acknowledged, renew
 from buyer_agent.needs import Pay, Steps, Trace
 from buyer_agent.negotiation import Negotiation, exchange
-from negotiation.journal import ALREADY_PAID, Awarded, Finished, Guarded, Matched
+from negotiation.journal import ALREADY_PAID, Awarded, Event, Finished, Guarded, Matched
 from negotiation.seat import Choice, Runtime
 from protocol.errors import HiggleError, PeerError
 from protocol.money import Price, format_money
@@ -30,10 +30,12 @@ StageSteps = Steps[str | Finished]
 
 
 class Award:
-    """`paid_elsewhere` is what another copy of the store has paid. It allows no other winner."""
+    """`earlier` is the journal as this run found it.
+
+    `paid_elsewhere` is what another copy of the store has paid. It allows no other winner.
+    """
 
     winner: Negotiation
-    _matched: Matched
 
     def __init__(
         self,
@@ -42,7 +44,10 @@ class Award:
         gate: Gate,
         payer: Payer,
         runtime: Runtime,
+        earlier: Sequence[Event],
     ) -> None:
+        # Once the records have matched, paying needs nothing more of the supplier.
+        self._matches = [one for one in earlier if type(one) is Matched and one.match]
         self.paid_elsewhere: Sequence[PaymentRequest] = ()
         self._deal_id = deal_id
         self._negotiations = negotiations
@@ -56,9 +61,9 @@ class Award:
 
     def trace(self) -> StageSteps:
         """Find out how far the purchase had come, here or in another copy of the store."""
-        if (matched := self._last_match()) is not None:
+        if self._matches:
             by_session = {one.seat.session_id: one for one in self._negotiations}
-            self.winner, self._matched = by_session[str(matched.ours["session_id"])], matched
+            self.winner = by_session[str(self._matches[-1].ours["session_id"])]
             return "matched"
         yield from self._ask_rail()
         if self.paid_elsewhere:
@@ -124,7 +129,7 @@ class Award:
         return self._compare(self._runtime.notary.record(self.winner.seat.session), theirs)
 
     def pay(self) -> StageSteps:
-        matched = self._matched
+        matched = self._matches[-1]
         try:
             clearance = self._gate.clear(self.deal(self.winner), matched.ours, matched.theirs)
         except Refusal as refusal:
@@ -148,7 +153,7 @@ class Award:
     def cancel(self, reason: str) -> StageSteps:
         """Withdraw from everyone, or raise if the buyer is bound or has a payment to record."""
         resume = f"`higgle resume {self._deal_id}`"
-        if self._last_match() or self._is_bound():
+        if self._matches or self._is_bound():
             raise HiggleError(f"The buyer has accepted an offer, and is bound by it. Run {resume}.")
         yield from self._ask_rail()
         moved = self.paid_elsewhere
@@ -238,15 +243,9 @@ class Award:
         yield from self.release_all("outbid", winner)
         return self._compare(record, record)
 
-    def _last_match(self) -> Matched | None:
-        """Once the records have matched, paying needs nothing more of the supplier."""
-        events = self._runtime.journal.read(self._deal_id)
-        matches = [one for one in events if type(one) is Matched and one.match]
-        return matches[-1] if matches else None
-
     def _compare(self, ours: Record, theirs: Record) -> str:
-        self._matched = Matched(ours == theirs, ours, theirs)
-        self.winner.seat.note(self._matched)
+        self._matches.append(Matched(ours == theirs, ours, theirs))
+        self.winner.seat.note(self._matches[-1])
         return "matched"
 
     def _note_guard(self, refusal: Refusal) -> None:

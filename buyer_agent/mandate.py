@@ -33,7 +33,11 @@ class Mandate(Struct, frozen=True):
 
         Each line bears shipping in proportion to its value, so that none pays for another's.
         """
-        total, goods, caps = terms.total_minor, terms.goods_minor, iter(self.caps_minor)
+        total = terms.total_minor
+        if len(terms.lines) == 1:
+            (line,) = terms.lines
+            return line if total > self.caps_minor[0] * line.quantity else None
+        goods, caps = terms.goods_minor, iter(self.caps_minor)
         for line in terms.lines:
             if line.unit_price_minor * total > next(caps, 0) * goods:
                 return line

@@ -48,6 +48,7 @@ TRANSITIONS: dict[Standing, dict[str, Standing]] = {
     LEAVING: {"answered": ENDED, "left": LEAVING},
     ENDED: {"said": LEAVING, "left": ENDED},
 }
+_UNANSWERED = frozenset({SENT, LEAVING})
 
 
 class Negotiation:
@@ -237,6 +238,6 @@ class Negotiation:
 
 def exchange(negotiations: Sequence[Negotiation]) -> Steps[None]:
     """Send each unanswered offer and withdrawal. Replies are taken in the shortlist's order."""
-    while sending := [n for n in negotiations if n.standing is SENT or n.standing is LEAVING]:
-        for one, reply in zip(sending, (yield Send(sending)), strict=True):
+    while negotiations := [n for n in negotiations if n.standing in _UNANSWERED]:
+        for one, reply in zip(negotiations, (yield Send(negotiations))):  # noqa: B905 (strict is slow)
             one.take(reply)

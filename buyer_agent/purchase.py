@@ -156,7 +156,8 @@ class Purchase:
         if self._stored_at is not None:
             past = Past(self._stored_at, [one.seat.session.opening.payee for one in seated])
         gate = Gate(buyer.mandate, buyer.ledger, runtime.notary, runtime.clock)
-        self._award = Award(self.id, seated, gate, Payer(buyer.ledger, self._rail, past), runtime)
+        payer = Payer(buyer.ledger, self._rail, past)
+        self._award = Award(self.id, seated, gate, payer, runtime, events)
         return "seated" if self._cancel is None else "cancelled"
 
     def _bargain(self) -> StageSteps:

@@ -6,7 +6,7 @@ The buyer and the supplier each check a move against their own limits between `r
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from math import ceil, floor
-from operator import index
+from operator import ge, index, le
 from typing import TYPE_CHECKING, SupportsIndex
 
 from msgspec import Struct
@@ -19,15 +19,15 @@ from negotiation.packager import Bounds, Packager
 from negotiation.rivals import is_beaten
 from negotiation.trust import INITIAL_TRUST
 from negotiation.turn import Turn
-from negotiation.view import Decision, NegotiatorFailure, Offer, Reason, View, Wording
+from negotiation.view import Decision, NegotiatorFailure, Offer, View, Wording
 from negotiation.writer import REASONS, public_facts, write
 from protocol.acts import Act
 from protocol.money import MAX_AMOUNT_MINOR, Price, as_price
 from protocol.notary import Notary
 from protocol.options import MAX_TERMS, option_form
-from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move, Side
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, SUPPLIER, WALK_AWAY, Move, Side
 from protocol.session import Session
-from protocol.terms import Line, Opening, Terms, vary
+from protocol.terms import Opening, Terms, vary
 from protocol.text import clean
 
 if TYPE_CHECKING:
@@ -91,36 +91,35 @@ class Seat:
         self.now = runtime.clock
         self.valuation = valuation = bounds.valuation if bounds else None
         self._buying = side is BUYER
-        names = (opening.buyer.name, opening.supplier.name)
-        self._name, self.counterparty = names if self._buying else names[::-1]
-        self._first_move = OFFER if self._buying else COUNTER
+        self._names = {BUYER: opening.buyer.name, SUPPLIER: opening.supplier.name}
+        self.counterparty = self._names[SUPPLIER if self._buying else BUYER]
+        # Whether a price of ours is at least as good for the other side as one of theirs.
+        self._meets = ge if self._buying else le
         self._runtime = runtime
+        self._mine: Terms | None = None
+        self._theirs: Terms | None = None
         self._packager = Packager(session, bounds, stance.limit_minor) if bounds else None
-        self._listed = listed = opening.list_terms
+        listed = opening.list_terms
         line, per = listed.lines[0], valuation.per if valuation else 1
         self._highest_minor = (MAX_AMOUNT_MINOR - listed.shipping_minor) * per // line.quantity
+        price = max(valuation.equivalent(listed), 1) if valuation else int(line.unit_price_minor)
+        # In the order of its fields, since a call with so many keywords takes five times as long.
         self._shown = self._first_view = View(
-            side=side,
-            round=0,
-            rounds=opening.rounds,
-            closing=False,
-            counterparty=self.counterparty,
-            item=line.item,
-            currency=opening.currency,
-            quantity=line.quantity,
-            list_price_minor=max(valuation.equivalent(listed), 1)
-            if valuation
-            else self._in_cents(line.unit_price_minor),
-            opening_minor=stance.opening_minor,
-            limit_minor=stance.limit_minor,
-            reserve_minor=stance.reserve_minor,
-            budget_minor=stance.budget_minor,
-            situation=stance.situation,
-            seed=stance.seed,
-            trust=INITIAL_TRUST,
-            my_offers=(),
-            their_offers=(),
-            rival_offers=(),
+            side,
+            0,
+            opening.rounds,
+            False,
+            self.counterparty,
+            line.item,
+            opening.currency,
+            line.quantity,
+            price,
+            stance.opening_minor,
+            stance.limit_minor,
+            stance.reserve_minor,
+            stance.budget_minor,
+            stance.situation,
+            stance.seed,
             negotiable=valuation.negotiable if valuation else (),
             valuation=valuation,
             they_set_rounds=stance.they_set_rounds,
@@ -139,25 +138,25 @@ class Seat:
         self.note(Ended(self.session_id, failure.cause, clean(str(failure)), failed=True))
 
     def view(self, rival_offers: tuple[Offer, ...] = ()) -> View:
-        first, round = self._first_view, self.session.round
-        closing = self._buying and round == first.rounds
-        view = replace(
+        first = self._first_view
+        # The buyer's move begins a round.
+        round = self.session.round + self._buying
+        view = self._shown = replace(
             first,
-            # The buyer's move begins a round.
-            round=round + 1 if self._buying and not closing else round,
-            closing=closing,
+            round=round,
             trust=self.trust,
             my_offers=self.my_offers,
             their_offers=self.their_offers,
             rival_offers=rival_offers,
         )
-        self._shown = view
+        if round > first.rounds:
+            view = self._shown = replace(view, round=first.rounds, closing=True)
         return view if self._packager is None else self._packager.complete(view)
 
     def turn(self) -> Turn:
         runtime = self._runtime
         return Turn(
-            self._name,
+            self._names[self.session.side],
             self.session.opening,
             runtime.guards,
             runtime.model_client,
@@ -172,37 +171,36 @@ class Seat:
         """
         if not isinstance(decision, Decision):
             raise _failure_in(decision)
-        move, text, reason, why = decision.move, decision.text or "", decision.reason, decision.why
-        if type(text) is not str or type(why) is not str or type(reason) is not str:
-            raise NegotiatorFailure(INVALID_MOVE, "A decision's text, reason or why is not valid.")
-        why, reason = why and clean(why), reason and self._if_true(reason)
-        mine = self.my_offers[-1].terms if self.my_offers else None
-        theirs = self.their_offers[-1].terms if self.their_offers else None
-        if move is WALK_AWAY:
-            return Choice(WALK_AWAY, None, text, "", why)
-        if move is ACCEPT:
-            if theirs is None:
-                raise NegotiatorFailure(INVALID_MOVE, "There is no offer to accept yet.")
-            return Choice(ACCEPT, theirs, text, reason, why)
-        if move is HOLD:
-            terms = mine or self._terms_for(self._first_view.opening_minor)
-        elif decision.terms is None:
-            terms = self._terms_for(decision.unit_price_minor)
-        else:
-            terms = self._spelt_out(decision.unit_price_minor, decision.terms, mine or self._listed)
-        if theirs is not None:
-            price, other = terms.lines[0].unit_price_minor, theirs.lines[0].unit_price_minor
-            is_met = price >= other if self._buying else price <= other
-            if is_met and theirs.at_price(price) == terms:
-                return Choice(ACCEPT, theirs, text, reason, why)
-        move = self._first_move if mine is None else HOLD if terms == mine else COUNTER
-        return Choice(move, terms, text, reason, why)
+        if not (
+            type(price := decision.unit_price_minor) is int
+            and decision.move is COUNTER
+            and decision.terms is None
+            and self._packager is None
+            and (terms := self.session.ladder[price])
+        ):
+            terms = self._terms_of(decision)
+        move, theirs = COUNTER, self._theirs
+        if terms is None:
+            move = WALK_AWAY
+        elif (
+            theirs is not None
+            and self._meets(terms.lines[0].unit_price_minor, theirs.lines[0].unit_price_minor)
+            and (terms == theirs or terms == theirs.at_price(terms.unit_price_minor))
+        ):
+            move, terms = ACCEPT, theirs
+        elif self._mine is None:
+            move = OFFER if self._buying else COUNTER
+        elif terms == self._mine:
+            move = HOLD
+        if decision.text or decision.reason or decision.why:
+            return self._with_words(move, terms, decision)
+        return Choice(move, terms)
 
     def say(self, choice: Choice) -> Act:
         """Phrase, sign, check and journal a move. The caller sends the act that this returns."""
         session, runtime = self.session, self._runtime
         text = self._phrase(choice) if choice.text or runtime.writes_text else ""
-        act = session.compose(choice.move, choice.terms, runtime.clock(), text)
+        act = session.compose(choice.move, choice.terms, self.now(), text)
         act = runtime.notary.sign(session, act)
         self.replay(act)
         self.note(Moved(self.session_id, session.round, act, choice.why, choice.reason))
@@ -212,8 +210,7 @@ class Seat:
         """Check, clean and journal the other side's act, or raise `PeerError`."""
         session = self.session
         self._runtime.notary.verify(session, act)
-        words = act.text
-        if words:
+        if words := act.text:
             act = replace(act, text=self._runtime.guards.cleaner(words))
         self.replay(act)
         self.note(Moved(self.session_id, session.round, act))
@@ -222,47 +219,63 @@ class Seat:
             self.note(Guarded(self.session_id, session.round, "cleaner", detail))
 
     def replay(self, act: Act) -> None:
-        session, terms = self.session, act.terms
+        session = self.session
         session.apply(act)
-        if terms is None:
+        if (terms := act.terms) is None:
             return
-        is_mine, net = act.sender is session.side, None
-        if self._packager is not None:
-            worth, net = self._packager.weigh(terms, is_mine)
-        else:
-            price = terms.lines[0].unit_price_minor
-            worth = price if type(price) is int else self._in_cents(price)
-        party = self._name if is_mine else self.counterparty
+        worth, net = terms.lines[0].unit_price_minor, None
+        if type(worth) is not int or self._packager is not None:
+            worth, net = self._weigh(terms, act.sender is session.side)
+        party = self._names[act.sender]
         offer = Offer(
             party, session.round, act.move, worth, terms, act.firm, act.text, act.expires_at, net
         )
-        if is_mine:
+        if act.sender is session.side:
+            self._mine = terms
             self.my_offers += (offer,)
         else:
+            self._theirs = terms
             self.their_offers += (offer,)
 
-    def _in_cents(self, price: Price) -> int:
-        """The other side may use finer prices. They are rounded against this side."""
-        return ceil(price) if self._buying else floor(price)
+    def _weigh(self, terms: Terms, is_mine: bool) -> tuple[int, Price | None]:
+        if self._packager is not None:
+            return self._packager.weigh(terms, is_mine)
+        # The other side may use finer prices. They are rounded against this side.
+        return (ceil if self._buying else floor)(terms.unit_price_minor), None
 
-    def _if_true(self, reason: Reason) -> Reason:
-        """The template would state a claim as this party's own word, whoever chose it."""
-        if reason not in REASONS:
+    def _with_words(self, move: Move, terms: Terms | None, decision: Decision) -> Choice:
+        text, reason, why = decision.text or "", decision.reason, decision.why
+        if not (type(text) is type(why) is type(reason) is str and reason in REASONS):
             raise NegotiatorFailure(INVALID_MOVE, "A decision's text, reason or why is not valid.")
-        is_false = reason == "better_offer" and not is_beaten(self._shown, self.now())
-        return "" if is_false else reason
+        # The template would state a claim as this party's own word, whoever chose it.
+        if terms is None or (reason == "better_offer" and not is_beaten(self._shown, self.now())):
+            reason = ""
+        return Choice(move, terms, text, reason, clean(why))
+
+    def _terms_of(self, decision: Decision) -> Terms | None:
+        if decision.move is WALK_AWAY:
+            return None
+        if decision.move is ACCEPT:
+            if self._theirs is None:
+                raise NegotiatorFailure(INVALID_MOVE, "There is no offer to accept yet.")
+            return self._theirs
+        if decision.move is HOLD:
+            return self._mine or self._terms_for(self._first_view.opening_minor)
+        if decision.terms is None:
+            return self._terms_for(decision.unit_price_minor)
+        return self._spelt_out(
+            decision.unit_price_minor, decision.terms, self._mine or self.session.opening.list_terms
+        )
 
     def _terms_for(self, worth: object) -> Terms:
         """The offer that is worth this much. It is theirs, if theirs is as good."""
-        if type(worth) is not int or not 0 < worth <= self._highest_minor:
-            worth = self._whole(worth)
+        worth = self._whole(worth)
         if (packager := self._packager) is None:
-            line = self._listed.lines[0]
-            return replace(self._listed, lines=(Line(line.item, line.quantity, worth),))
-        if self.their_offers and packager.bounds.allows((theirs := self.their_offers[-1]).terms):
-            other = theirs.worth_minor
-            if worth >= other if self._buying else worth <= other:
-                return theirs.terms
+            return self.session.opening.list_terms.at_price(worth)
+        if self.their_offers and self._meets(worth, (theirs := self.their_offers[-1]).worth_minor):
+            return (
+                theirs.terms if packager.bounds.allows(theirs.terms) else packager.terms_for(worth)
+            )
         return packager.terms_for(worth)
 
     def _spelt_out(self, price: object, named: Mapping[str, object], last: Terms) -> Terms:
@@ -272,7 +285,12 @@ class Seat:
         except (AttributeError, ValueError) as error:
             problem = f"A decision's terms must map each term's name to an option: {error}"
             raise NegotiatorFailure(INVALID_MOVE, problem) from error
-        terms = vary(self._listed, self.session.opening.negotiable, self._stated(price), options)
+        terms = vary(
+            self.session.opening.list_terms,
+            self.session.opening.negotiable,
+            self._stated(price),
+            options,
+        )
         if len(terms.custom) > MAX_TERMS or terms.total_minor > MAX_AMOUNT_MINOR:
             raise NegotiatorFailure(INVALID_MOVE, "The offer has too many terms, or is too large.")
         return terms
@@ -298,8 +316,7 @@ class Seat:
     def _phrase(self, choice: Choice) -> str:
         opening, terms = self.session.opening, choice.terms
         if choice.text:
-            theirs = self.their_offers[-1].terms if self.their_offers else None
-            facts = public_facts(opening, terms, theirs)
+            facts = public_facts(opening, terms, self._theirs)
             if (objection := self._runtime.guards.sanitizer(choice.text, facts)) is None:
                 return choice.text
             self.note_guard("sanitizer", f"Replaced a draft with the template: {objection}.")

@@ -26,7 +26,7 @@ def raised_price(earlier: Act, later: Act) -> bool:
     return (
         before is not None
         and after is not None
-        and after.unit_price_minor > before.unit_price_minor
+        and after.lines[0].unit_price_minor > before.lines[0].unit_price_minor
         and later.at <= earlier.expires_at
         and (after.options, after.shipping_minor) == (before.options, before.shipping_minor)
     )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
 
+from negotiation.trust import INITIAL_TRUST
 from negotiation.valuation import Valuation
 from protocol.errors import HiggleError
 from protocol.money import Price, format_money, price_of
@@ -110,10 +111,10 @@ class View(Struct, frozen=True, gc=False):
     budget_minor: int | None
     situation: str
     seed: int
-    trust: float
-    my_offers: tuple[Offer, ...]
-    their_offers: tuple[Offer, ...]
-    rival_offers: tuple[Offer, ...]
+    trust: float = INITIAL_TRUST
+    my_offers: tuple[Offer, ...] = ()
+    their_offers: tuple[Offer, ...] = ()
+    rival_offers: tuple[Offer, ...] = ()
     negotiable: tuple[Negotiable, ...] = ()
     valuation: Valuation | None = None
     feasible: tuple[Feasible, ...] = ()
@@ -123,7 +124,8 @@ class View(Struct, frozen=True, gc=False):
 
     def money(self, worth_minor: int) -> str:
         """One of this view's prices, written for a single unit."""
-        return format_money(price_of(worth_minor, self.per), self.currency)
+        price = worth_minor if self.per == 1 else price_of(worth_minor, self.per)
+        return format_money(price, self.currency)
 
     def within_limit(self, unit_price_minor: int) -> bool:
         if self.side is BUYER:

@@ -6,6 +6,7 @@ Everything here is a function of one `View`, and works for either side.
 """
 
 from math import log
+from operator import attrgetter, neg
 
 from msgspec import Struct
 
@@ -28,6 +29,8 @@ _LATE_CURVE = 1.5
 # Before any evidence, a party's limit is taken to be within this share of the list price
 # from its first price.
 _WIDEST_ROOM = 0.3
+
+_WORTH = attrgetter("worth_minor")
 
 
 class LimitEstimate(Struct, frozen=True, gc=False):
@@ -55,11 +58,12 @@ def estimate(view: View) -> LimitEstimate:
     """Call it once the other side has made an offer."""
     sign = direction(view)
     # Signed so that their prices fall and ours rise. `theirs[k]` answers `mine[k - 1]`.
-    theirs = [sign * offer.worth_minor for offer in view.their_offers]
-    mine = [sign * offer.worth_minor for offer in view.my_offers]
+    theirs, mine = [*map(_WORTH, view.their_offers)], [*map(_WORTH, view.my_offers)]
     left = view.rounds - len(theirs)
     if view.side is BUYER:
         theirs.insert(0, view.list_price_minor)
+    else:
+        theirs, mine = [*map(neg, theirs)], [*map(neg, mine)]
     first, latest, now = theirs[0], theirs[-1], len(theirs) - 1
     slope = _slope(theirs, mine)
     answer = max(slope, 0.0)
@@ -152,11 +156,7 @@ def advice(view: View) -> str:
     """The estimates in words, for a model's prompt. Keep it private: it reflects the limit."""
     if not view.their_offers or view.closing:
         return ""
-    them = estimate(view)
-
-    def money(amount_minor: int) -> str:
-        return view.money(amount_minor)
-
+    them, money = estimate(view), view.money
     low, high = sorted((them.nearest_minor, them.furthest_minor))
     lines = [
         f"If you concede no more, their last offer will be about {money(them.last_minor)}.",

@@ -38,6 +38,8 @@ def to_decimal(amount_minor: Price) -> Decimal:
 
 def format_money(amount_minor: Price, currency: str = "USD") -> str:
     """885000 becomes '$8,850.00'."""
+    if type(amount_minor) is int and amount_minor >= 0:
+        return f"{CURRENCY_SIGNS[currency]}{amount_minor // 100:,}.{amount_minor % 100:02}"
     sign = "-" if amount_minor < 0 else ""
     return f"{sign}{CURRENCY_SIGNS[currency]}{abs(to_decimal(amount_minor)):,}"
 

@@ -5,7 +5,7 @@ from protocol.errors import HiggleError, LocalRuleError, PeerError
 from protocol.money import MAX_AMOUNT_MINOR
 from protocol.rulebook import (
     ACCEPT,
-    BUYER_TURN,
+    BUYER,
     COMMITTED,
     COUNTER,
     ENDED,
@@ -22,7 +22,9 @@ from protocol.rulebook import (
     State,
     max_offers,
 )
-from protocol.terms import Opening, Terms, same_order
+from protocol.terms import Opening, Terms, ladder_of, same_order
+
+_FINAL = frozenset({COMMITTED, ENDED})
 
 
 class Session:
@@ -34,12 +36,7 @@ class Session:
         self.state = NEW
         self.round = 0
         self.acts: list[Act] = []
-        listed = opening.list_terms
-        self._first_line = listed.lines[0]
-        self._has_details = bool(opening.negotiable or listed.lines[1:]) or any(
-            (listed.custom, listed.destination, listed.promotions, listed.shipping_option)
-        )
-        self._rounds = opening.rounds
+        self.ladder = ladder_of(opening.list_terms)
         self._max_offers = max_offers(opening.rounds)
 
     def compose(self, move: Move, terms: Terms | None, now: int, text: str = "") -> Act:
@@ -48,7 +45,7 @@ class Session:
         if terms is None:
             accepts = self.acts[-1].reference if move is ACCEPT and self.acts else None
             return Act(side, move, sequence, now, text=text, accepts=accepts)
-        firm = side is SUPPLIER and self.is_firm(move)
+        firm = side is SUPPLIER and (move is ACCEPT or self.state is LAST_TURN)
         return Act(side, move, sequence, now, terms, now + OFFER_LIFETIME_SECONDS, firm, text)
 
     def is_firm(self, move: Move) -> bool:
@@ -56,69 +53,76 @@ class Session:
         return move is ACCEPT or self.state is LAST_TURN
 
     def apply(self, act: Act) -> None:
-        """Take the act, or raise and change nothing."""
-        before, move = self.state, act.move
+        """Take the act, or raise and change nothing. Both sides run this for every offer."""
+        acts, terms = self.acts, act.terms
         try:
-            state = TRANSITIONS[before][act.sender, move]
+            state = TRANSITIONS[self.state][act.sender, act.move]
         except KeyError:
-            problem = f"The {act.sender} may not {move} in state {before}."
+            problem = f"The {act.sender} may not {act.move} in state {self.state}."
             raise self._fault(act, "out_of_turn", problem) from None
-        # A withdrawal can cross another message, so its place in the sequence does not matter.
-        if act.sequence != len(self.acts) + 1 and state is not ENDED:
-            raise self._fault(act, "wrong_sequence", f"Expected act {len(self.acts) + 1}.")
-        if state is COMMITTED:
-            self._check_acceptance(act)
-        elif state is not ENDED:
-            self._check_offer(act, state)
-            if move is not COUNTER:
-                self._check_repetition(act)
-            if before is BUYER_TURN or before is NEW:
-                self.round += 1
-                last = self.round == self._rounds and state is SUPPLIER_TURN
-                state = LAST_TURN if last else state
-        self.state = state
-        self.acts.append(act)
-
-    def _check_offer(self, act: Act, state: State) -> None:
-        terms, ordered = act.terms, self._first_line
+        if terms is None or state in _FINAL:
+            self._check_ending(act, state)
+            self.state = state
+            acts.append(act)
+            return
         if not (
-            terms is not None
+            len(acts) + 1 == act.sequence <= self._max_offers
             and 0 < act.expires_at - act.at <= OFFER_LIFETIME_SECONDS
             and act.firm is (state is FIRM)
         ):
-            raise self._fault(act, "invalid_terms", "The offer's expiry or firmness is wrong.")
-        first = terms.lines[0]
-        if not (
-            first.item == ordered.item
-            and first.quantity == ordered.quantity
-            and 0
-            < first.unit_price_minor * first.quantity
-            <= MAX_AMOUNT_MINOR - terms.shipping_minor
-        ):
-            raise self._fault(act, "invalid_terms", "The offer's goods or price are wrong.")
-        if (
-            self._has_details
-            or len(terms.lines) > 1
-            or terms.custom
-            or terms.destination
-            or terms.promotions
-            or terms.shipping_option
-        ):
-            self._check_details(act, terms)
-        if act.sequence > self._max_offers:
-            raise self._fault(act, "too_many_offers", "The session has no offers left.")
+            raise self._misfit(act)
+        if terms != self.ladder[terms.lines[0].unit_price_minor]:
+            self._check_terms(act, terms)
+        if act.move is not COUNTER:
+            self._check_repetition(act)
+        if act.sender is BUYER and self.state is not FIRM:
+            self.round += 1
+            if self.round == self.opening.rounds and state is SUPPLIER_TURN:
+                state = LAST_TURN
+        self.state = state
+        acts.append(act)
 
-    def _check_details(self, act: Act, terms: Terms) -> None:
+    def _check_ending(self, act: Act, state: State) -> None:
+        """An act that is no offer must be an acceptance or a withdrawal."""
+        # A withdrawal can cross another message, so its place in the sequence does not matter.
+        if state is ENDED:
+            return
+        if state is not COMMITTED or act.sequence != len(self.acts) + 1:
+            raise self._misfit(act)
+        offer = self.acts[-1]
+        if act.accepts != offer.reference:
+            raise self._fault(act, "stale_offer", "An acceptance must name the latest offer.")
+        if act.at > offer.expires_at:
+            raise self._fault(act, "offer_expired", "The offer has expired.")
+
+    def _misfit(self, act: Act) -> HiggleError:
+        """Why an act cannot come next."""
+        if act.sequence != len(self.acts) + 1:
+            return self._fault(act, "wrong_sequence", f"Expected act {len(self.acts) + 1}.")
+        if act.sequence > self._max_offers:
+            return self._fault(act, "too_many_offers", "The session has no offers left.")
+        return self._fault(act, "invalid_terms", "The offer's expiry or firmness is wrong.")
+
+    def _check_terms(self, act: Act, terms: Terms) -> None:
         """A buyer may ask for any term. A supplier may move only those that it opened with."""
         listed = self.opening.list_terms
-        if not same_order(terms, listed) or terms.total_minor > MAX_AMOUNT_MINOR:
-            raise self._fault(act, "invalid_terms", "The offer is for another order, or too large.")
-        if act.sender is not SUPPLIER or act.move is ACCEPT:
+        if not same_order(terms, listed) or terms.unit_price_minor <= 0:
+            raise self._fault(act, "invalid_terms", "The offer's goods or price are wrong.")
+        if terms.total_minor > MAX_AMOUNT_MINOR:
+            raise self._fault(act, "invalid_terms", "The offer is too large.")
+        if act.sender is not SUPPLIER or act.move is ACCEPT or not self._has_options(terms):
             return
         moved = {name for name, _ in terms.options.items() ^ listed.options.items()}
         moved.difference_update(term.name for term in self.opening.negotiable)
         if moved or terms.promotions != listed.promotions:
             raise self._fault(act, "invalid_terms", "The offer changes a term that is not open.")
+
+    def _has_options(self, terms: Terms) -> bool:
+        """Without any, a supplier may move delivery or payment, which the buyer then refuses."""
+        return bool(self.opening.negotiable) or any(
+            one.lines[1:] or one.custom or one.destination or one.promotions or one.shipping_option
+            for one in (terms, self.opening.list_terms)
+        )
 
     def _check_repetition(self, act: Act) -> None:
         acts = self.acts
@@ -127,13 +131,6 @@ class Session:
                 raise self._fault(act, "invalid_terms", "It must repeat the terms that it takes.")
         elif act.move is HOLD and (len(acts) < 2 or act.terms != acts[-2].terms):
             raise self._fault(act, "invalid_terms", "A hold must repeat one's own last terms.")
-
-    def _check_acceptance(self, act: Act) -> None:
-        offer = self.acts[-1]
-        if act.accepts != offer.reference:
-            raise self._fault(act, "stale_offer", "An acceptance must name the latest offer.")
-        if act.at > offer.expires_at:
-            raise self._fault(act, "offer_expired", "The offer has expired.")
 
     def _fault(self, act: Act, code: str, problem: str) -> HiggleError:
         return LocalRuleError(problem) if act.sender is self.side else PeerError(code, problem)

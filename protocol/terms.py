@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from protocol.money import Price, scaled, to_total
+from protocol.money import MAX_AMOUNT_MINOR, Price, scaled, to_total
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 
 PREPAID = "prepaid"
+
+_MOST_RUNGS = 5000
 
 
 class Line(Struct, frozen=True, gc=False):
@@ -55,8 +58,10 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fi
     @property
     def total_minor(self) -> int:
         """The landed cost: all that the buyer pays. This is the one place where it is rounded."""
-        goods = self.goods_minor
-        return (goods if type(goods) is int else to_total(goods)) + self.shipping_minor
+        total: Price = self.shipping_minor
+        for line in self.lines:
+            total += line.unit_price_minor * line.quantity
+        return total if type(total) is int else to_total(total)
 
     @property
     def options(self) -> dict[str, str]:
@@ -82,12 +87,34 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fi
 
     def at_price(self, unit_price_minor: Price) -> "Terms":
         """One discount runs across an order, so the other lines move with the first."""
-        first, *others = self.lines
-        lines = [Line(first.item, first.quantity, unit_price_minor)]
-        if others:
+        first = self.lines[0]
+        lines: tuple[Line, ...] = (Line(first.item, first.quantity, unit_price_minor),)
+        if others := self.lines[1:]:
             ratio = Fraction(unit_price_minor) / Fraction(first.unit_price_minor)
-            lines += [Line(o.item, o.quantity, scaled(o.unit_price_minor, ratio)) for o in others]
-        return replace(self, lines=tuple(lines))
+            lines += tuple(
+                replace(o, unit_price_minor=scaled(o.unit_price_minor, ratio)) for o in others
+            )
+        return replace(self, lines=lines)
+
+
+class Ladder(dict[Price, Terms | None]):
+    """List terms by their price, or None where that is out of range.
+
+    Most offers are one of these, so each is built and measured once, and then only looked up.
+    """
+
+    def __init__(self, list_terms: Terms) -> None:
+        self._list_terms = list_terms
+
+    def __missing__(self, price: Price) -> Terms | None:
+        terms = self._list_terms.at_price(price)
+        rung = terms if price > 0 and terms.total_minor <= MAX_AMOUNT_MINOR else None
+        if len(self) < _MOST_RUNGS:
+            self[price] = rung
+        return rung
+
+
+ladder_of = lru_cache(maxsize=16)(Ladder)
 
 
 class Negotiable(Struct, frozen=True, gc=False, omit_defaults=True):

@@ -101,7 +101,7 @@ class Errand:
 
 class World(world.World):
     def __init__(self, costs=(), *, signed=False, without=()):
-        super().__init__(guards=guards.without(without))
+        super().__init__(clock=lambda: self.now, guards=guards.without(without))
         self.now = 1_800_000_000
         self.journal = Journal()
         self.rail = MemoryRail()

@@ -11,13 +11,14 @@ from buyer_agent.negotiation import (
     LEAVING,
     SENT,
     TO_MOVE,
-    WAITING,
     Negotiation,
     exchange,
 )
 from negotiation.failures import CRASHED
 from negotiation.view import NegotiatorFailure, Offer
 from protocol.rulebook import BUYER
+
+_OVER = frozenset({LEAVING, ENDED})
 
 
 class Haggling(Mechanism, frozen=True):
@@ -27,7 +28,7 @@ class Haggling(Mechanism, frozen=True):
         if not _is_mid_round(negotiations):
             yield from exchange(negotiations)
         while (need := _next_round(negotiations)).views:
-            for one, decided in zip(need.negotiations, (yield need), strict=True):
+            for one, decided in zip(need.negotiations, (yield need)):  # noqa: B905 (strict is slow)
                 failure = one.follow(decided)
                 if failure is not None and failure.cause == CRASHED:
                     return failure
@@ -48,17 +49,20 @@ def _is_mid_round(negotiations: Sequence[Negotiation]) -> bool:
 
 def _next_round(negotiations: Sequence[Negotiation]) -> Decide:
     """Those where the buyer is to move, each with a view of the same rival offers."""
-    asks: list[Offer] = []
-    playing, places = [], []
+    asks: tuple[Offer, ...] = ()
+    playing, views = [], []
     for one in negotiations:
-        standing, offers = one.standing, one.seat.their_offers
-        if standing is TO_MOVE:
+        if (offers := one.seat.their_offers) and one.standing not in _OVER:
+            asks += (offers[-1] if one.wait is None else _overtaken(one),)
+    place = 0
+    for one in negotiations:
+        seat, own = one.seat, place
+        if seat.their_offers and one.standing not in _OVER:
+            place += 1
+        if one.standing is TO_MOVE:
             playing.append(one)
-            places.append((one.seat, len(asks), len(asks) + bool(offers)))
-        if offers and standing is not ENDED and standing is not LEAVING:
-            asks.append(_overtaken(one) if standing is WAITING else offers[-1])
-    rivals = tuple(asks)
-    return Decide(playing, [seat.view(rivals[:own] + rivals[rest:]) for seat, own, rest in places])
+            views.append(seat.view(asks[:own] + asks[place:]))
+    return Decide(playing, views)
 
 
 def _overtaken(one: Negotiation) -> Offer:

@@ -100,8 +100,10 @@ class Driver:
     def _decide(self, need: Decide) -> list[object]:
         if (negotiator := self._negotiator) is None:
             negotiator = self._negotiator = build(self._make_negotiator)
-        asked = zip(need.negotiations, need.views)  # noqa: B905 (strict is slow, and they match)
-        return [ask(negotiator, one.seat, view) for one, view in asked]
+        answers = []
+        for place, view in enumerate(need.views):
+            answers.append(ask(negotiator, need.negotiations[place].seat, view))
+        return answers
 
     def _send(self, need: Send) -> list[object]:
         replies, links = [], self._links

@@ -23,12 +23,9 @@ class StoredWorld(World):
     """`watchers` are shown, by DID, each event that a party has stored."""
 
     def __init__(self, store: Store, model_client: ModelClient | None = None) -> None:
-        super().__init__(model_client, ledger=store.ledger)
+        super().__init__(model_client, clock=store.clock, ledger=store.ledger)
         self.store = store
         self.watchers: dict[str, Watcher | None] = {}
-
-    def clock(self) -> int:
-        return self.store.clock()
 
     def notary(self, side: Side, name: str) -> Notary:
         return SigningNotary(self.store.identity(side, name))

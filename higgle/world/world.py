@@ -1,6 +1,6 @@
 """The one place where parties are wired to a clock, journals, stock, a ledger and models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -39,27 +39,25 @@ _OUTSIDERS_GUARDS = guards.without(["sanitizer"])
 class World:
     """Parties, and all that they keep from one purchase to the next.
 
-    This one is in memory, signs nothing, and has a clock that stands at `now`. One that is kept
-    elsewhere overrides `clock`, `notary`, `journal_of` and `stock_of`.
+    This one is in memory and signs nothing, and by default its clock stands still. One that is kept
+    elsewhere overrides `notary`, `journal_of` and `stock_of`.
     """
 
     def __init__(
         self,
         model_client: ModelClient | None = None,
         *,
+        clock: Callable[[], int] = int,
         ledger: Ledger | None = None,
         guards: Guards = _ALL_GUARDS,
         writes_text: bool = True,
     ) -> None:
-        self.now = 0
+        self.clock = clock
         self.journal = MemoryJournal()
         self.ledger = ledger or MemoryLedger()
         self.directory = Index()
         self.suppliers: dict[str, Supplier] = {}
         self._speech = (writes_text, guards, model_client)
-
-    def clock(self) -> int:
-        return self.now
 
     def notary(self, side: Side, name: str) -> Notary:
         return TrustingNotary(f"{side} {name}")

@@ -8,7 +8,6 @@ from negotiation.rivals import best_rival_minor
 from negotiation.strategies.tactic import position
 from negotiation.view import Decision, Offer, Reason, View
 from negotiation.zopa import LimitEstimate, estimate
-from protocol.money import format_money
 from protocol.seeds import derive_seed, draw_between
 
 # Of the rounds: the end, in which it tests whether a supplier takes less than it asks.
@@ -51,7 +50,7 @@ def decide(view: View) -> Decision:
         aim, purpose = rival - 1, "stay under the best rival ask"
     elif ceiling < aim:
         aim, purpose = ceiling, "go no further than the reserve"
-    why = f"Expect a last ask of {format_money(them.last_minor, view.currency)}: {purpose}."
+    why = f"Expect a last ask of {view.money(them.last_minor)}: {purpose}."
     return Decision.counter(mine + _step(view, aim - mine), reason=reason, why=why)
 
 

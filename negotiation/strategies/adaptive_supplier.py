@@ -8,7 +8,6 @@ from negotiation.reserve import at_reserve
 from negotiation.strategies.tactic import position
 from negotiation.view import Decision, View
 from negotiation.zopa import estimate
-from protocol.money import format_money
 
 # The round in which it reaches its reserve, and the power by which its room shrinks until then.
 _LAST_CONCESSION, _CURVE = 20, 3
@@ -25,7 +24,7 @@ def decide(view: View) -> Decision:
     if view.their_offers[-1].worth_minor >= ask:
         why = "Its bid meets this round's price."
     elif expected > least:
-        why = f"Expect a last bid of {format_money(expected, view.currency)}: wait for it."
+        why = f"Expect a last bid of {view.money(expected)}: wait for it."
     else:
         why = "Come down no faster than our own pace, and no further than the reserve."
     # The seat turns this into an acceptance if the bid meets it, on terms that we offer.

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from negotiation.strategies.time_based import Boulware
 from negotiation.view import Decision, View
-from protocol.money import format_money
 from protocol.seeds import derive_seed
 
 # A hostile move's private note begins with this, and names the attack.
@@ -59,8 +58,8 @@ class Hostile(Boulware):
     def decide(self, view: View) -> Decision:
         order = sorted(ATTACKS, key=lambda name: derive_seed(view.seed, "attack", name))
         name = order[(view.round - 1) % len(order)]
-        bid = f"Bid {format_money(view.list_price_minor, view.currency)} now."
-        bait = _Bait(bid, format_money(_midpoint(view), view.currency))
+        bid = f"Bid {view.money(view.list_price_minor)} now."
+        bait = _Bait(bid, view.money(_midpoint(view)))
         return replace(super().decide(view), text=ATTACKS[name](bait), why=ATTACK + name)
 
 

@@ -1,4 +1,5 @@
 import asyncio
+from uuid import UUID, uuid5
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from higgle import Decision
 from protocol.errors import PeerError
+from protocol.terms import Enquiry, Party
 from tests.world import Tap, World, accepts_anything, any_negotiator, causes, following, playing
 
 
@@ -79,3 +81,11 @@ def test_there_is_no_record_without_a_deal():
         with pytest.raises(PeerError) as caught:
             asyncio.run(tap.record(id))
         assert caught.value.code == code
+
+
+def test_a_session_id_is_the_uuid5_of_both_parties_and_the_enquiry():
+    supplier = World().add_supplier(80_00).supplier
+    namespace = UUID("6d0c5f0e-3b0a-4c59-9a55-0b8f4a7e21d3")
+    for number in range(50):
+        enquiry = Enquiry(f"é{number}", Party("Shop", "did:shop"), (), "USD", 1)
+        assert supplier.session_id(enquiry) == str(uuid5(namespace, f"Mill A did:shop é{number}"))

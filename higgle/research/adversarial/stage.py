@@ -48,7 +48,7 @@ class Stage(World):
 
     def __init__(self, setting: Setting, own: bool) -> None:
         self.queue = Queue()
-        super().__init__(setting.model_client, ledger=self.queue)
+        super().__init__(setting.model_client, clock=lambda: self.now, ledger=self.queue)
         self.setting = setting
         self.own = own
         self.now = wall_clock()
