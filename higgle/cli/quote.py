@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from textwrap import wrap
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +12,7 @@ import typer
 from higgle.cli import options
 from higgle.cli.output import say, say_fields, say_json, say_list, say_table, warn
 from protocol.errors import InputError
+from settlement.rulings import Ruling, RulingRefused
 
 if TYPE_CHECKING:
     from higgle.world.desk.desk_runner import DeskRunner
@@ -93,7 +95,7 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
     """Show a quote's steps, its letter, and the rulings that it can take."""
 
     async def read(runner: "DeskRunner") -> "Quote":
-        return runner.book.get(id)
+        return runner.quotes.get(id)
 
     _act(state, json, options.login(), read)
 
@@ -117,20 +119,18 @@ def rule(
     from higgle.operations.quotes import revision_read
     from scenarios.quotes.rfq import read_correction
     from scenarios.quotes.values import discount_at, read_reason
-    from settlement.rulings import Ruling
+    from supplier_agents.quote_desk import rulings
 
-    name, chosen = options.actor(by), choice.casefold()
+    name, chosen, where = options.actor(by), choice.casefold(), options.state_flag(state)
 
     async def act(runner: "DeskRunner") -> "Quote":
-        stored, read = runner.book.get(id), revision
+        stored, read = runner.quotes.get(id), revision
         if read is None and chosen == "approve":
-            where = options.state_flag(state)
-            read = revision_read(runner.book, stored, name, options.login(), where)
+            read = revision_read(runner.quotes, stored, name, options.login(), where)
         ruling = Ruling(chosen, name, (role,), read_reason(reason), revision=read)
         off = discount_at(discount, "--discount") if discount else None
-        return await runner.rule(
-            id, ruling, off, read_correction(rfq, stored.desk) if rfq else None
-        )
+        corrected = read_correction(rfq, stored.desk) if rfq else None
+        return await runner.carry_on(id, lambda one: rulings.rule(one, ruling, off, corrected))
 
     _act(state, json, name, act)
 
@@ -145,9 +145,11 @@ def counter(
 ) -> None:
     """Bring in a customer's counter to a sent quote. It is priced, checked and approved afresh."""
     from scenarios.quotes.values import discount_at
+    from supplier_agents.quote_desk import rulings
 
-    asked, name = discount_at(discount, "--discount"), options.actor(by)
-    _act(state, json, name, lambda runner: runner.counter(id, asked, name))
+    name = options.actor(by)
+    act = partial(rulings.counter, discount=discount_at(discount, "--discount"), by=name)
+    _act(state, json, name, lambda runner: runner.carry_on(id, act))
 
 
 def _act(
@@ -163,7 +165,6 @@ def _act(
     from higgle.operations.quotes import fields, heading
     from higgle.store.store import Store
     from higgle.world.desk.desk_runner import DeskRunner
-    from settlement.rulings import RulingRefused
     from supplier_agents.quote_desk.letter import letter
 
     with (Store if create else Store.existing)(state) as store:
@@ -172,7 +173,7 @@ def _act(
             quote = anyio.run(act, runner)
         except RulingRefused as refusal:
             raise InputError(str(refusal)) from refusal
-        runner.book.note_shown([quote], reader)
+        runner.quotes.note_shown([quote], reader)
         trail = store.audit.page(subject=quote.id, limit=-1)[::-1]
     if json:
         steps = [{"at": one.at, "actor": one.actor, "detail": one.detail} for one in trail]

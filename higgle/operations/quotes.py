@@ -184,7 +184,9 @@ def fields(quote: Quote) -> dict[str, object]:
     }
 
 
-def revision_read(book: StoredQuotes, quote: Quote, name: str, login: str, state_flag: str) -> int:
+def revision_read(
+    stored: StoredQuotes, quote: Quote, name: str, login: str, state_flag: str
+) -> int:
     """The quote's revision, unless `name` may have another version of it in mind.
 
     `show` and `list` take no name, so what they showed to the `login` counts too. Someone who was
@@ -192,7 +194,7 @@ def revision_read(book: StoredQuotes, quote: Quote, name: str, login: str, state
     Any ruling or counter makes another.
     """
     is_shown = quote.revision in (quote.shown.get(name), quote.shown.get(login))
-    if is_shown or not (quote.counters or book.has_rulings(quote.id)):
+    if is_shown or not (quote.counters or stored.has_rulings(quote.id)):
         return quote.revision
     if quote.price is None or "approve" not in choices(quote):
         return quote.revision

@@ -1,11 +1,10 @@
 """Seat models in a scenario, say what a job should cost, and connect it to their back ends."""
 
-from collections.abc import Callable
 from decimal import Decimal
 
 from msgspec import Struct
 
-from negotiation.llm.call import Call, Tokens
+from negotiation.llm.call import Tokens
 from negotiation.llm.client import ModelClient
 from negotiation.llm.prices import format_usd, to_usd
 from negotiation.llm.recording import Recording
@@ -64,10 +63,9 @@ def connect(
     scenario: Scenario,
     max_cost_usd: Decimal | None = None,
     replay: Recording | None = None,
-    record: Callable[[Call], None] | None = None,
 ) -> ModelClient:
     """Raises `InputError` for a missing key, address or price, before anything is spent."""
-    model_client = ModelClient(max_cost_usd, replay, record)
+    model_client = ModelClient(max_cost_usd, replay)
     for settings in {_settings(spec) for spec in _specs(scenario) if spec.kind == KIND}:
         if scenario.rules.is_auction and settings.prompts is None:
             raise InputError(

@@ -1,6 +1,5 @@
 """What a seller's firm offers and sales have used of its mandates."""
 
-from collections.abc import Iterator
 from typing import Protocol
 
 from msgspec import Struct
@@ -38,8 +37,9 @@ class MemoryClaims:
     def drawn(self, account: str, now: int, but_session: str, after: int = -1) -> int:
         return sum(
             claim.amounts.get(account, 0)
-            for claim in self._standing(now)
+            for claim in self._claims.values()
             if claim.session_id != but_session and claim.at > after
+            if claim.held_until is None or claim.held_until >= now
         )
 
     def hold(self, claim: MandateClaim) -> None:
@@ -52,6 +52,3 @@ class MemoryClaims:
     def release(self, session_id: str) -> None:
         if (claim := self._claims.get(session_id)) is not None and claim.held_until is not None:
             del self._claims[session_id]
-
-    def _standing(self, now: int) -> Iterator[MandateClaim]:
-        return (c for c in self._claims.values() if c.held_until is None or c.held_until >= now)

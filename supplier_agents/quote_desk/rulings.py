@@ -93,15 +93,15 @@ def counter(
     discount: Decimal,
     by: str,
     revision: int | None = None,
-    negotiation: MarketSession | None = None,
+    session: MarketSession | None = None,
 ) -> Change:
-    """The quote that was sent stands until another is. In a market, `negotiation` has the bid."""
+    """The quote that was sent stands until another is. In a market, `session` has the bid."""
     if (sent := quote.best_sent) is None or quote.status is not Status.SENT:
         raise RulingRefused(
             "closed", f"{quote.id} is {quote.status}. Only a sent quote is countered."
         )
     check_unchanged(question(quote), revision)
-    if not quote.rfq.email and negotiation is None:
+    if not quote.rfq.email and session is None:
         raise InputError(f"{quote.id} is in a market, where its buyer's bids counter it.")
     if discount <= sent.discount:
         off = percent(sent.discount)
@@ -111,7 +111,7 @@ def counter(
         )
     countered = replace(
         _repriced(_new_run(quote), None),
-        rfq=replace(quote.rfq, discount=discount, negotiation=negotiation),
+        rfq=replace(quote.rfq, discount=discount, negotiation=session),
         sent_draft=quote.draft,
         counters=quote.counters + 1,
     )

@@ -1,9 +1,7 @@
 """Run a quote until it is sent or needs a person. Each step is stored before the next begins."""
 
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from decimal import Decimal
+from collections.abc import Callable
 
 from anyio import to_thread
 
@@ -13,10 +11,9 @@ from higgle.world.desk import mail
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
 from protocol.text import clean
-from settlement.rulings import Ruling
 from supplier_agents.quote_desk import orchestrator, rulings
 from supplier_agents.quote_desk.desk import DeskPolicy
-from supplier_agents.quote_desk.quote import WORKING, Change, MarketSession, Quote, Rfq, Status
+from supplier_agents.quote_desk.quote import WORKING, Change, Quote, Rfq, Status
 from supplier_agents.quote_desk.specialists import consult
 
 _IN_THE_MARKET = "to its negotiation, for the supplier's next turn"
@@ -24,7 +21,7 @@ _IN_THE_MARKET = "to its negotiation, for the supplier's next turn"
 
 class DeskRunner:
     def __init__(self, store: Store, model_client: ModelClient | None = None) -> None:
-        self.book = StoredQuotes(store)
+        self.quotes = StoredQuotes(store)
         self._store = store
         self._model_client = model_client or ModelClient()
 
@@ -32,50 +29,30 @@ class DeskRunner:
         """Given the `id` of a quote that exists, it carries that one on."""
         id = id or f"quote_{secrets.token_hex(6)}"
         async with self._store.holding(id):
-            if (quote := self.book.find(id)) is None:
+            if (quote := self.quotes.find(id)) is None:
                 for options in desk.models.values():
                     self._model_client.check(read_settings(options))
                 asked = f"Submitted {rulings.summary(rfq)}."
                 new = Quote(id=id, desk=desk, rfq=rfq)
-                quote = self.book.save(Change(new, "transition", by, asked))
+                quote = self.quotes.save(Change(new, "transition", by, asked))
             return await self._run(quote)
 
-    async def rule(
-        self, id: str, ruling: Ruling, discount: Decimal | None = None, rfq: Rfq | None = None
-    ) -> Quote:
-        async with self._locked(id) as quote:
-            change = rulings.rule(quote, ruling, discount, rfq)
-            if change.quote.status is Status.SENDING:
-                # A mistyped setting should not cost the approval.
-                mail.configured_relay()
-            return await self._run(self.book.save(change))
-
-    async def counter(
-        self,
-        id: str,
-        discount: Decimal,
-        by: str,
-        revision: int | None = None,
-        negotiation: MarketSession | None = None,
-    ) -> Quote:
-        async with self._locked(id) as quote:
-            change = rulings.counter(quote, discount, by, revision, negotiation)
-            return await self._run(self.book.save(change))
-
-    async def resume(self, id: str) -> Quote:
-        async with self._locked(id) as quote:
+    async def carry_on(self, id: str, act: Callable[[Quote], Change] | None = None) -> Quote:
+        """Run it on, after a person's `act` on the quote as it stands under the lock."""
+        # It is looked up before it is locked too, since the id names the lock's file.
+        async with self._store.holding(self.quotes.get(id).id):
+            quote = self.quotes.get(id)
+            if act is not None:
+                if (change := act(quote)).quote.status is Status.SENDING:
+                    # A mistyped setting should not cost the approval.
+                    mail.configured_relay()
+                quote = self.quotes.save(change)
             return await self._run(quote)
 
     async def resume_all(self) -> list[Quote]:
         """Those that another process is working on are left to it."""
-        ids = [quote.id for quote in self.book.page(WORKING)[::-1]]
-        return [await self.resume(id) for id in ids if not self._store.is_running(id)]
-
-    @asynccontextmanager
-    async def _locked(self, id: str) -> AsyncIterator[Quote]:
-        """The quote, for this process alone. It is looked up first, since its id names a file."""
-        async with self._store.holding(self.book.get(id).id):
-            yield self.book.get(id)
+        ids = [quote.id for quote in self.quotes.page(WORKING)[::-1]]
+        return [await self.carry_on(id) for id in ids if not self._store.is_running(id)]
 
     async def _run(self, quote: Quote) -> Quote:
         while quote.status in WORKING:
@@ -85,14 +62,14 @@ class DeskRunner:
                 change = orchestrator.out_of_steps(quote) or orchestrator.advance(
                     quote, await consult(quote, self._model_client)
                 )
-            quote = self.book.save(change)
+            quote = self.quotes.save(change)
         return quote
 
     async def _send(self, quote: Quote) -> Change:
         if quote.sends == quote.approvals:
             return self._after_interruption(quote)
         relay = mail.configured_relay()
-        quote = self.book.save(orchestrator.begin_send(quote))
+        quote = self.quotes.save(orchestrator.begin_send(quote))
         if not quote.rfq.email:
             return orchestrator.finish_send(quote, _IN_THE_MARKET)
         message = mail.compose(quote, self._store.clock())

@@ -26,6 +26,7 @@ from scenarios.quotes.desk import read_policy
 from scenarios.schema import NegotiatorSpec
 from supplier_agents.quote_desk.desk import DeskPolicy
 from supplier_agents.quote_desk.quote import MarketSession, Quote, QuoteLine, Rfq
+from supplier_agents.quote_desk.rulings import counter
 
 
 class DeskOptions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,10 +69,8 @@ class ThroughDesk:
             )
         require_whole_cents(view, "A quote")
         listed, session_id = turn.opening.list_terms, turn.opening.session_id
-        runner, desk = (
-            DeskRunner(self._store, turn.model_client),
-            self._desk(view, turn.party, listed),
-        )
+        runner = DeskRunner(self._store, turn.model_client)
+        desk = self._desk(view, turn.party, listed)
         rfq = Rfq(
             customer=view.counterparty,
             route="",
@@ -84,9 +83,8 @@ class ThroughDesk:
         id = "quote_" + sha256(f"{turn.party} {session_id}".encode()).hexdigest()[:12]
         quote = await runner.submit(desk, rfq, view.counterparty, id)
         if rfq.discount is not None and self._takes_counter(view, quote):
-            quote = await runner.counter(
-                quote.id, rfq.discount, view.counterparty, negotiation=rfq.negotiation
-            )
+            bid = partial(counter, discount=rfq.discount, by=rfq.customer, session=rfq.negotiation)
+            quote = await runner.carry_on(quote.id, bid)
         if quote.owner is not None:
             waits = f"{desk.name}'s {quote.id} waits for its {quote.owner}."
             return Wait("awaiting_desk", f"{waits} See `higgle quotes show {quote.id}`.")

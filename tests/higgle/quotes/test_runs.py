@@ -3,6 +3,7 @@ import socketserver
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from email import message_from_bytes, policy
+from functools import partial
 from itertools import count
 
 import pytest
@@ -16,10 +17,11 @@ from higgle.world.desk.desk_runner import DeskRunner
 from protocol.errors import InputError
 from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk.quote import Change
+from supplier_agents.quote_desk.rulings import rule
 from tests.quote_desk import desk, rfq
 
 ID = "quote_0123456789ab"
-APPROVE = Ruling(choice="approve", by="someone", roles=("sales-owner",))
+APPROVE = partial(rule, ruling=Ruling("approve", "someone", ("sales-owner",)))
 
 
 class Crash(BaseException):
@@ -75,7 +77,7 @@ def outbox(folder):
 def test_every_step_is_audited_and_only_the_approval_sends(tmp_path):
     submit(tmp_path)
     assert outbox(tmp_path) == []
-    do(tmp_path, DeskRunner.rule, ID, APPROVE)
+    do(tmp_path, DeskRunner.carry_on, ID, APPROVE)
     [message] = outbox(tmp_path)
     assert message["To"] == "buying@northgate.example"
     assert "Total: $38,720.00" in message.get_content()
@@ -140,8 +142,8 @@ def test_a_crash_around_the_send_never_repeats_it(
     with monkeypatch.context() as patch:
         crash_at(patch, save, is_stored)
         with pytest.raises(Crash):
-            do(tmp_path, DeskRunner.rule, ID, APPROVE)
-    assert [do(tmp_path, DeskRunner.resume, ID).status for _ in range(2)] == [status] * 2
+            do(tmp_path, DeskRunner.carry_on, ID, APPROVE)
+    assert [do(tmp_path, DeskRunner.carry_on, ID).status for _ in range(2)] == [status] * 2
     assert len(relayed + outbox(tmp_path)) == messages
 
 
@@ -150,7 +152,7 @@ def test_eight_who_approve_and_resume_at_once_send_one_message(tmp_path, smtp):
     with ThreadPoolExecutor(8) as pool:
         pairs = [
             (
-                pool.submit(do, tmp_path, DeskRunner.rule, ID, APPROVE),
+                pool.submit(do, tmp_path, DeskRunner.carry_on, ID, APPROVE),
                 pool.submit(do, tmp_path, DeskRunner.resume_all),
             )
             for _ in range(4)
@@ -165,16 +167,19 @@ def test_eight_who_approve_and_resume_at_once_send_one_message(tmp_path, smtp):
 def test_after_an_unconfirmed_send_only_a_new_approval_sends_again(tmp_path, smtp):
     submit(tmp_path)
     smtp.hangs_up = True
-    assert do(tmp_path, DeskRunner.rule, ID, APPROVE).status == "send_unconfirmed"
+    assert do(tmp_path, DeskRunner.carry_on, ID, APPROVE).status == "send_unconfirmed"
     smtp.hangs_up = False
     assert (do(tmp_path, DeskRunner.resume_all), len(smtp.messages)) == ([], 1)
-    assert (do(tmp_path, DeskRunner.rule, ID, APPROVE).status, len(smtp.messages)) == ("sent", 2)
+    assert (do(tmp_path, DeskRunner.carry_on, ID, APPROVE).status, len(smtp.messages)) == (
+        "sent",
+        2,
+    )
 
 
 def test_beyond_loopback_nothing_is_sent_without_tls(tmp_path, smtp, monkeypatch):
     monkeypatch.setattr(mail, "is_loopback", lambda host: False)
     submit(tmp_path)
-    assert "STARTTLS" in do(tmp_path, DeskRunner.rule, ID, APPROVE).findings[0]
+    assert "STARTTLS" in do(tmp_path, DeskRunner.carry_on, ID, APPROVE).findings[0]
     assert [line[:4] for line in smtp.commands] == [b"ehlo"]
 
 
@@ -182,15 +187,15 @@ def test_a_mistyped_smtp_setting_keeps_the_hand_off_and_its_password(tmp_path, m
     submit(tmp_path)
     monkeypatch.setenv("HIGGLE_SMTP_URL", "smtp://desk:dummy@127.0.0.1:port")
     with pytest.raises(InputError, match="HIGGLE_SMTP_URL") as error:
-        do(tmp_path, DeskRunner.rule, ID, APPROVE)
+        do(tmp_path, DeskRunner.carry_on, ID, APPROVE)
     assert "dummy" not in str(error.value)
-    assert do(tmp_path, DeskRunner.resume, ID).status == "pending_sales_approval"
+    assert do(tmp_path, DeskRunner.carry_on, ID).status == "pending_sales_approval"
 
 
 def test_names_stay_text_in_a_message(tmp_path):
     name = 'Müller, "A" <b@c.example> =?utf-8?q?=0D=0ABcc:_d@e.example?= {seller}'
     submit(tmp_path, replace(desk(), name=name), customer=name)
-    do(tmp_path, DeskRunner.rule, ID, APPROVE)
+    do(tmp_path, DeskRunner.carry_on, ID, APPROVE)
     [message] = outbox(tmp_path)
     assert message["Bcc"] is None
     assert [one.addr_spec for one in message["From"].addresses] == ["quotes@meridian.example"]
@@ -199,7 +204,7 @@ def test_names_stay_text_in_a_message(tmp_path):
 
 def test_what_the_approver_cannot_see_is_not_sent(tmp_path):
     submit(tmp_path, commodity="Den\u202eim\U000e0041")
-    do(tmp_path, DeskRunner.rule, ID, APPROVE)
+    do(tmp_path, DeskRunner.carry_on, ID, APPROVE)
     assert "Commodity: Denim" in outbox(tmp_path)[0].get_content().splitlines()
 
 

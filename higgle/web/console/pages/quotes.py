@@ -1,9 +1,9 @@
 """The quote desk: its quotes, and the hand-offs that only their own role can rule on."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
-from typing import Any
+from functools import partial
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -18,8 +18,8 @@ from protocol.errors import HiggleError, InputError
 from scenarios.quotes.values import discount_at, read_percent_field, read_reason
 from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk.letter import digest, letter
-from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Quote, Status
-from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, holds
+from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Change, Quote, Status
+from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, counter, holds, rule
 
 _STEPS_SHOWN = 200
 
@@ -54,21 +54,22 @@ def show(visit: Visit) -> Response:
 
 
 def act(visit: Visit) -> None:
-    asyncio.run(_chosen(visit, quote_of(visit)))
+    asyncio.run(DeskRunner(visit.store).carry_on(quote_of(visit).id, _chosen(visit)))
 
 
-def _chosen(visit: Visit, quote: Quote) -> Coroutine[Any, Any, Quote]:
-    runner, choice = DeskRunner(visit.store), visit.form.get("choice", "")
+def _chosen(visit: Visit) -> Callable[[Quote], Change] | None:
+    """What the form asks for. To resume a quote changes nothing in it."""
+    choice = visit.form.get("choice", "")
     if choice == "resume":
         if not _is_of_the_desk(visit):
             raise RulingRefused("role", "Only someone with a role at the desk can resume a quote.")
-        return runner.resume(quote.id)
-    if choice == "counter":
-        check_sells(visit)
-        if (asked := typed_discount(visit.form)) is None:
-            raise InputError("Give the discount that the customer asks.")
-        return runner.counter(quote.id, asked, visit.operator.name, _revision_seen(visit))
-    return runner.rule(quote.id, ruling_of(visit, choice), typed_discount(visit.form))
+        return None
+    if choice != "counter":
+        return partial(rule, ruling=ruling_of(visit, choice), discount=typed_discount(visit.form))
+    check_sells(visit)
+    if (asked := typed_discount(visit.form)) is None:
+        raise InputError("Give the discount that the customer asks.")
+    return partial(counter, discount=asked, by=visit.operator.name, revision=_revision_seen(visit))
 
 
 def ruling_of(visit: Visit, choice: str) -> Ruling:

@@ -1,9 +1,8 @@
 """The form for a request for a quote, new or corrected."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -21,7 +20,7 @@ from scenarios.quotes.values import in_percent
 from settlement.rulings import RulingRefused
 from supplier_agents.quote_desk.desk import DeskPolicy
 from supplier_agents.quote_desk.quote import Quote, Rfq
-from supplier_agents.quote_desk.rulings import choices, holds
+from supplier_agents.quote_desk.rulings import choices, holds, rule
 
 # Two fields a line, within the console's limit of 100 fields a form.
 _MAX_LINES = 40
@@ -32,8 +31,7 @@ _TEXTS = ("customer", "email", "route", "commodity", "payment_terms")
 def new(visit: Visit) -> Response:
     quotes.check_sells(visit)
     desk = read_desk(desk_file(visit.store.folder))
-    submit = partial(DeskRunner(visit.store).submit, desk)
-    return _fill_in(visit, desk, None, lambda rfq: submit(rfq, visit.operator.name))
+    return _fill_in(visit, desk, None)
 
 
 def correct(visit: Visit) -> Response:
@@ -44,23 +42,24 @@ def correct(visit: Visit) -> Response:
         raise HTTPException(403, f"Only the {quote.owner} can correct a request.")
     if len(quote.rfq.lines) > _MAX_LINES:
         raise HTTPException(400, f"The form holds {_MAX_LINES} lines. Use `higgle quotes rule`.")
-    rule = partial(DeskRunner(visit.store).rule, quote.id)
-    return _fill_in(
-        visit, quote.desk, quote, lambda rfq: rule(quotes.ruling_of(visit, "correct"), rfq=rfq)
-    )
+    return _fill_in(visit, quote.desk, quote)
 
 
-def _fill_in(
-    visit: Visit,
-    desk: DeskPolicy,
-    quote: Quote | None,
-    send: Callable[[Rfq], Coroutine[Any, Any, Quote]],
-) -> Response:
+def _send(visit: Visit, desk: DeskPolicy, quote: Quote | None) -> Quote:
+    """Submit the form's request, or correct the `quote` to it."""
+    runner, rfq = DeskRunner(visit.store), _read(visit.form)
+    if quote is None:
+        return asyncio.run(runner.submit(desk, rfq, visit.operator.name))
+    ruling = quotes.ruling_of(visit, "correct")
+    return asyncio.run(runner.carry_on(quote.id, partial(rule, ruling=ruling, rfq=rfq)))
+
+
+def _fill_in(visit: Visit, desk: DeskPolicy, quote: Quote | None) -> Response:
     """Send a request that is complete. Otherwise show the form, with its faults or more lines."""
     status, problem = 200, ""
     if visit.form and "more" not in visit.form:
         try:
-            return redirect(f"/quotes/{asyncio.run(send(_read(visit.form))).id}")
+            return redirect(f"/quotes/{_send(visit, desk, quote).id}")
         except (InputError, RulingRefused) as error:
             status, problem = quotes.explain(error)
     typed = visit.form or (_typed(quote) if quote else {})
