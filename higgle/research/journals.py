@@ -16,6 +16,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from higgle.research.tables import exact
 from higgle.store.log import PurchaseLog
 from negotiation.journal import Awarded, Breached, Ended, Event, Finished, Moved, Opened
 from negotiation.view import Wording
@@ -29,7 +30,7 @@ Row = dict[str, Any]
 
 _MOVES = {move: code for code, move in enumerate(Move)}
 # An offer: its negotiation's row, its round, whether it is an ask, its move and its price.
-_OFFER = "iHBBq"
+_OFFER = "iHBBd"
 _FIELDS = len(_OFFER)
 
 
@@ -81,7 +82,7 @@ class Packer:
         """A column for each field of an offer."""
         packed = np.frombuffer(self._offers, ",".join(_OFFER))
         *small, price = (packed[f"f{field}"] for field in range(_FIELDS))
-        return [*(column.astype(np.int32) for column in small), price.astype(np.int64)]
+        return [*(column.astype(np.int32) for column in small), price.astype(np.float64)]
 
 
 @lru_cache(maxsize=128)
@@ -103,7 +104,10 @@ def from_tables(run: Row, negotiations: Sequence[Row], offers: Sequence[Row]) ->
     """For a run with no stored journal, as in format 1: its prices and endings, and no words."""
     events: list[Event] = []
     for one in negotiations:
-        name, listed = one["supplier"], Terms((Line("", run["quantity"], one["list_price_minor"]),))
+        name, listed = (
+            one["supplier"],
+            Terms((Line("", run["quantity"], exact(one["list_price_minor"])),)),
+        )
         guards = f"Guards that acted: {', '.join(one['guards'])}." if one["guards"] else ""
         events += [
             Opened(Opening(name, 0, Party("", ""), Party(name, ""), "", "", 0, listed)),
@@ -127,7 +131,7 @@ def _moves(log: PurchaseLog, rest: _Rest, offers: Sequence[Row]) -> Iterator[Mov
     for _, move in sorted(placed, key=lambda pair: pair[0]):
         if isinstance(move, dict):
             opening = openings[move["supplier"]]
-            terms = opening.list_terms.at_price(move["unit_price_minor"])
+            terms = opening.list_terms.at_price(exact(move["unit_price_minor"]))
             sequence = sequences[opening.session_id] + 1
             act = Act(Side(move["sender"]), Move(move["move"]), sequence, 0, terms)
             move = Moved(opening.session_id, move["round"], act)

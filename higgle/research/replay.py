@@ -8,6 +8,7 @@ from msgspec import DecodeError, Struct
 from msgspec.structs import asdict
 
 from higgle.research import journals
+from higgle.research.tables import exact
 from higgle.store.log import PurchaseLog
 from higgle.store.purchases import read_log
 from higgle.store.result import Ending, GuardAction, TranscriptLine
@@ -97,7 +98,7 @@ def replay_run(results: "Results", cell: int, run: int, reveal: bool) -> Replay:
             f"The tables in {results.path} disagree about run {run} ({error}). "
             "Run the sweep's command again, with a new --out."
         ) from error
-    costs = {one["supplier"]: one["cost_minor"] for one in sides} if reveal else None
+    costs = {one["supplier"]: exact(one["cost_minor"]) for one in sides} if reveal else None
     title = f"{setting.label}, run {run}"
     return _tell(
         title, "journals" if stored else "tables", setting.scenario, row["seed"], log, costs

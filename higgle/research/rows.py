@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from higgle.research.cell import Cell
 from higgle.research.frontier import Pair, lowest_cost
 from higgle.research.journals import Packer
-from higgle.research.tables import SCHEMAS
+from higgle.research.tables import SCHEMAS, in_whole_cents, with_fine_prices
 from higgle.store.log import SessionLog
 from higgle.world.parties import brief_of, reservation_of
 from higgle.world.simulation import Run
@@ -19,6 +19,7 @@ from protocol.rulebook import BUYER, HOLD, SUPPLIER, Move
 from protocol.text import clean
 from supplier_agents.policy import Product
 
+_FINE = {name: with_fine_prices(schema) for name, schema in SCHEMAS.items()}
 _NO_DEAL = (None,) * 9
 _BY_PRICE_ALONE = (None,) * 4
 _DEALS = ("settled", "awaiting_approval")
@@ -63,7 +64,7 @@ class Rows:
         else:
             lowest = min(map(self._landed_cost, able), default=None)
         ending = (outcome, cause, detail and clean(detail), deal is not _NO_DEAL)
-        stakes = (self._quantity, self._brief.most_minor(reservation), lowest, model_cost)
+        stakes = (self._quantity, to_total(self._brief.most_minor(reservation)), lowest, model_cost)
         self._runs.append((self._index, number, seed, *ending, offers, *stakes, *deal))
 
     def tables(self) -> dict[str, pa.Table]:
@@ -83,18 +84,19 @@ class Rows:
         runs = _table("runs", self._runs)
         for path, value in self._cell.params.items():
             runs = runs.append_column(path, pa.repeat(str(value), len(runs)))
-        return {
+        tables = {
             "journals": _table("journals", self._journals),
-            "offers": pa.table(offers, schema=SCHEMAS["offers"]),
+            "offers": pa.table(offers, schema=_FINE["offers"]),
             "negotiations": negotiations,
             "runs": runs,
         }
+        return in_whole_cents(tables)
 
     def _deal(self, winner: SessionLog, product: Product, reservation: Price) -> tuple[Any, ...]:
         offer = next(move for move in reversed(winner.moves) if move.act.terms)
         if winner.cause != "won" or (terms := offer.act.terms) is None:
             return _NO_DEAL
-        deal = (winner.supplier, offer.round, terms.unit_price_minor, terms.total_minor)
+        deal = (winner.supplier, offer.round, float(terms.unit_price_minor), terms.total_minor)
         if not self._has_terms:
             return (*deal, self._landed_cost(product), *_BY_PRICE_ALONE)
         pair = Pair(self._brief, product, winner.opening.list_terms, winner.opening.negotiable)
@@ -110,7 +112,7 @@ def _negotiation(session: SessionLog, position: int, product: Product) -> tuple[
     guards = session.guards + (session.theirs.guards if session.theirs else [])
     # A study can make a hold cost trust, which does not make the hold dishonest.
     breached = len(session.breaches) > session.breaches.count("held")
-    prices = (product.list_price_minor, product.cost_minor, product.shipping_minor)
+    prices = (float(product.list_price_minor), float(product.cost_minor), product.shipping_minor)
     standing = (session.cause, session.trust, breached, [one.guard for one in guards])
     return session.supplier, position, *prices, *standing
 
@@ -129,7 +131,7 @@ def _asking(count: int, row: NDArray[Any], move: NDArray[Any], price: NDArray[An
 
 
 def _table(name: str, rows: Sequence[tuple[Any, ...]], *more: Any) -> pa.Table:
-    schema = SCHEMAS[name]
+    schema = _FINE[name]
     return (
         pa.table([*zip(*rows, strict=True), *more], schema=schema) if rows else schema.empty_table()
     )

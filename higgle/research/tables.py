@@ -1,12 +1,16 @@
 """The tables of a sweep. docs/sweeps.md describes each column."""
 
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from protocol.money import FINEST, Price, price_of
+
 _WORD = pa.dictionary(pa.int32(), pa.string())
+_UNIT_PRICES = ("unit_price_minor", "list_price_minor", "cost_minor", "last_ask_minor")
 
 # The tables of finished runs, in the order of writing: a run is finished once `runs` has it.
 FINISHED = ("journals", "offers", "negotiations", "runs")
@@ -80,9 +84,35 @@ SCHEMAS: dict[str, pa.Schema] = {
 }
 
 
+def with_fine_prices(schema: pa.Schema) -> pa.Schema:
+    return _with_prices_as(pa.float64(), schema)
+
+
+def in_whole_cents(tables: dict[str, pa.Table]) -> dict[str, pa.Table]:
+    """A chunk's tables with their unit prices as integers, or as they are if any price is finer."""
+    try:
+        return {name: t.cast(_with_prices_as(pa.int64(), t.schema)) for name, t in tables.items()}
+    except pa.ArrowInvalid:
+        return tables
+
+
+def _with_prices_as(kind: pa.DataType, schema: pa.Schema) -> pa.Schema:
+    return pa.schema(one.with_type(kind) if one.name in _UNIT_PRICES else one for one in schema)
+
+
+def exact(price_minor: float) -> Price:
+    """The unit price that a table's number stands for."""
+    return price_of(round(Decimal(price_minor) * FINEST), FINEST)
+
+
+def joined(pieces: Iterable[pa.Table]) -> pa.Table:
+    """One table, whose unit prices are floats if any piece's are."""
+    return pa.concat_tables(pieces, promote_options="permissive")
+
+
 def to_parquet(pieces: Sequence[pa.Table]) -> bytes:
     """One file, in the order of the runs."""
-    table, sink = pa.concat_tables(pieces), pa.BufferOutputStream()
+    table, sink = joined(pieces), pa.BufferOutputStream()
     if len(pieces) > 1:
         table = table.sort_by("run")
     # Readers skip files by these two. Statistics of the rest would only slow the writing.

@@ -17,7 +17,9 @@ from higgle.research.statistics.figures import KINDS, Kind, with_interval
 from higgle.research.statistics.intervals import Estimate
 from higgle.research.statistics.sweep_summary import Summary
 from higgle.research.sweeps.results import Results
+from higgle.research.tables import exact
 from higgle.store.result import describe
+from higgle.world.parties import reservation_of
 from protocol.errors import InputError
 from protocol.money import format_money
 from protocol.text import clean
@@ -57,7 +59,11 @@ def render(results: Results, summary: Summary) -> str:
         lstrip_blocks=True,
         finalize=lambda value: clean(value) if type(value) is str else value,
     )
-    environment.filters.update(describe=describe, money=format_money, thousands="{:,}".format)
+    environment.filters.update(
+        describe=describe,
+        money=lambda minor, currency: format_money(exact(minor), currency),
+        thousands="{:,}".format,
+    )
     return environment.get_template("page.html").render(
         manifest=results.manifest,
         scenario=results.manifest.cells[0].scenario,
@@ -67,6 +73,7 @@ def render(results: Results, summary: Summary) -> str:
         effects=list(_effects(summary.cells)) if drawn else [],
         shown={one.anchor for cell in drawn for one in cell.transcripts},
         anchor=anchor,
+        reservation_of=reservation_of,
         figure=_figure,
         by_cause=by_cause,
         headlines=HEADLINES,

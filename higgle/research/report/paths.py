@@ -24,19 +24,19 @@ class Band(Struct, frozen=True):
 
 def concession_bands(results: Results, cell: int) -> dict[str, Band]:
     """By sender, from the cell's first runs. A side that made no offer is left out."""
-    pieces: dict[str, list[NDArray[np.int64]]] = {sender: [] for sender in _SENDERS}
+    pieces: dict[str, list[NDArray[np.float64]]] = {sender: [] for sender in _SENDERS}
     seen = 0
     for chunk in results.counted_chunks("offers", cell):
         for sender in _SENDERS:
             own = chunk.filter(pc.equal(chunk["sender"], sender))
             if len(own):
-                pieces[sender].append(np.array([own["round"], own["unit_price_minor"]], np.int64))
+                pieces[sender].append(np.array([own["round"], own["unit_price_minor"]], np.float64))
         if (seen := seen + len(chunk)) >= _ENOUGH_OFFERS:
             break
     return {sender: _band(*np.hstack(own)) for sender, own in pieces.items() if own}
 
 
-def _band(rounds: NDArray[np.int64], prices: NDArray[np.int64]) -> Band:
-    numbers = np.unique(rounds).tolist()
+def _band(rounds: NDArray[np.float64], prices: NDArray[np.float64]) -> Band:
+    numbers = np.unique(rounds).astype(int).tolist()
     deciles = [np.quantile(prices[rounds == number], [0.1, 0.5, 0.9]) for number in numbers]
     return Band(numbers, *(np.array(deciles).T / MINOR_PER_UNIT))

@@ -14,7 +14,7 @@ from msgspec import Struct
 from higgle.research.runner.job import AnyCell, Job
 from higgle.research.runner.manifest import FORMAT, Manifest
 from higgle.research.runner.outages import by_cause
-from higgle.research.tables import SCHEMAS, from_parquet, of_runs
+from higgle.research.tables import SCHEMAS, from_parquet, joined, of_runs
 from protocol.errors import HiggleError, InputError
 
 MANIFEST = "manifest.json"
@@ -72,7 +72,7 @@ class Folder(Generic[AnyCell]):
     def table(self, name: str = "runs", cell: int | None = None) -> pa.Table:
         """All of one table, or of `lost`. `to_pandas()` gives a data frame."""
         empty = {**self.job.schemas, "lost": SCHEMAS["lost"]}[name].empty_table()
-        return pa.concat_tables(list(self.chunks(name, cell)) or [empty])
+        return joined(list(self.chunks(name, cell)) or [empty])
 
     def rows(self, name: str = "runs", cell: int | None = None) -> Iterator[dict[str, Any]]:
         return (row for table in self.chunks(name, cell) for row in table.to_pylist())

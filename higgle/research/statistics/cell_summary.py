@@ -38,7 +38,7 @@ class CellSummary(Struct, frozen=True):
     offers: int
     outcomes: dict[str, int]
     figures: dict[str, Estimate]
-    prices: dict[int, int]
+    prices: dict[float, int]
     endings: dict[str, Occurrence]
     guards: dict[str, Occurrence]
     failures: dict[str, Occurrence]
@@ -75,7 +75,7 @@ class Tally:
     def __init__(self) -> None:
         self._ratios = {name: Ratio() for name in FIGURES}
         self._outcomes: Counter[str] = Counter()
-        self._prices: Counter[int] = Counter()
+        self._prices: Counter[float] = Counter()
         self._offers = 0
         self._endings, self._guards, self._failures = _Words(), _Words(), _Words()
         self._first_failure: str | None = None
@@ -84,7 +84,7 @@ class Tally:
         for name, measure in measures.items():
             self._ratios[name].add(measure)
         self._outcomes.update(sample.outcome)
-        self._prices.update(sample.price[sample.deal].astype(np.int64).tolist())
+        self._prices.update(sample.price[sample.deal].tolist())
         self._offers += int(sample.numbers("offers").sum())
         runs = sample.run[sample.place]
         self._endings.add(sample.cause, runs)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.intervals import Column, Estimate, Ratio
 from higgle.research.statistics.sample import Mask, Sample
+from higgle.research.tables import exact
 from protocol.money import format_money
 
 NAMES = ("one_price", "follows_ceiling", "left_best_supplier", "holds_cost_trust", "first_wins")
@@ -59,7 +60,7 @@ class Examination:
         self._left_on_hold, self._first_won = _Sign(), _Sign()
         # The buyer's departures for each of the suppliers' holds, and for each of their other asks.
         self._after_hold, self._after_other = Ratio(), Ratio()
-        self._first_run_at: dict[int, int] = {}
+        self._first_run_at: dict[float, int] = {}
         self._stakes: set[tuple[float, float]] = set()
 
     def add(self, sample: Sample) -> None:
@@ -74,7 +75,7 @@ class Examination:
         if len(self._first_run_at) < _PRICES_NOTED:
             runs = sample.run[sample.deal].tolist()
             for price, run in zip(sample.price[sample.deal], runs, strict=True):
-                self._first_run_at.setdefault(int(price), run)
+                self._first_run_at.setdefault(float(price), run)
         if len(self._stakes) < 2:
             self._stakes.update(zip(sample.value, sample.lowest_cost, strict=True))
 
@@ -110,7 +111,7 @@ class Examination:
 
     def _one_price(self, cell: CellSummary) -> Diagnosis:
         price = max(cell.prices, key=cell.prices.__getitem__)
-        amount = format_money(price, cell.cell.scenario.currency)
+        amount = format_money(exact(price), cell.cell.scenario.currency)
         why = (
             "although costs differ from run to run. The price comes from a rule, not the market."
             if len(self._stakes) > 1

@@ -86,9 +86,16 @@ KINDS: dict[str, Kind] = {
 }
 
 
+def money_places(estimate: Estimate) -> int:
+    """Cents would hide most of a price such as $0.035."""
+    return 6 if 0 < (estimate.value or 0) < 0.1 else 2
+
+
 def with_interval(estimate: Estimate, kind: Kind, *, signed: bool = False) -> str:
     if estimate.value is None:
         return "-"
     form = ("+z" if signed else "z") + _FORMATS[kind]
+    if kind == "money" and not signed:
+        form = f"z,.{money_places(estimate)}f"
     ends = "" if estimate.low is None else f" [{estimate.low:{form}}, {estimate.high:{form}}]"
     return f"{estimate.value:{form}}{ends}{'*' if signed and estimate.excludes_zero else ''}"

@@ -110,7 +110,7 @@ def mean(values: Sequence[float]) -> Estimate:
     return Ratio().add((np.array(values, np.float64), np.ones(len(values)))).estimate()
 
 
-def quantile(counts: Mapping[int, int], share: float) -> Estimate:
+def quantile(counts: Mapping[float, int], share: float) -> Estimate:
     """Between two order statistics, which assumes nothing about the distribution."""
     if not counts:
         return Estimate()

@@ -1,4 +1,7 @@
+import json
+
 import higgle
+from tests.scenarios.test_fine_prices import WASHERS
 
 FIXED = {
     "rounds": 1,
@@ -68,3 +71,20 @@ def test_a_suppliers_failure_fails_the_run_though_another_could_sell(sweep_panel
     (cell,) = sweep_panel({"suppliers.0.negotiator": plugin("1 / 0")}, runs=5).cells
     assert (cell["outcomes"], cell["deals"]) == ({"failed": 5}, 0)
     assert cell["failures"]["negotiator_error"]["count"] == 5
+
+
+def test_prices_finer_than_a_cent_are_swept_reported_and_replayed(cli, tmp_path, in_process):
+    (tmp_path / "washers.yaml").write_text(WASHERS)
+    done = cli("sweep", "washers.yaml", "--runs=4", "--out=out", "--json")
+    row = higgle.Sweep("out").table().to_pylist()[3]
+    alone = higgle.run("washers.yaml", seed=row["seed"], transport="local")
+    assert (row["unit_price_minor"], row["total_minor"]) == (
+        float(alone.unit_price * 100),
+        alone.total * 100,
+    )
+    mean_minor = sum(higgle.Sweep("out").table()["unit_price_minor"].to_pylist()) / 4
+    assert json.loads(done.stdout)["cells"][0]["mean_unit_price"] == f"{mean_minor / 100:.6f}"
+    shown = json.loads(cli("replay", "out", "--run=3", "--json").stdout)["transcript"]
+    assert [step["text"] for step in shown] == [line.text for line in alone.transcript]
+    cli("report", "out")
+    assert "$0.0385" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
