@@ -87,4 +87,6 @@ def test_prices_finer_than_a_cent_are_swept_reported_and_replayed(cli, tmp_path,
     shown = json.loads(cli("replay", "out", "--run=3", "--json").stdout)["transcript"]
     assert [step["text"] for step in shown] == [line.text for line in alone.transcript]
     cli("report", "out")
-    assert "$0.0385" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    first = higgle.Sweep("out").table()["unit_price_minor"][0].as_py()
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert f"Alder at ${first / 100:g}, in round" in page
