@@ -69,3 +69,8 @@ def test_the_readmes_examples_run_and_its_receipt_is_the_demos(cli, tmp_path):
     receipt = re.findall(r"^(?:Winner|Price|Total|Others).*", blocks("README.md", "text")[0], re.M)
     assert len(receipt) == 4
     assert set(receipt) <= set(cli("run", "demo").stdout.splitlines())
+
+
+def test_the_architectures_purchase_by_hand_is_paid(capsys):
+    exec(blocks("docs/architecture.md", "python")[0], {})
+    assert capsys.readouterr().out == "settled 880000\n"
