@@ -20,7 +20,7 @@ def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
     yield from _repeated_lines(scenario.item, buyer.lines, root.at("buyer"))
     listings = [one.listings[0] for one in suppliers]
     has_terms = buyer.terms or buyer.lines or any(one.terms or one.policy for one in listings)
-    if has_terms and scenario.rules.is_auction:
+    if has_terms and scenario.mechanism_type.is_auction:
         where = root.at("mechanism").place
         yield f"{where}: an auction is by price alone. Remove it, or 'terms', 'lines' and 'policy'."
     entries = root.at("suppliers").items()
@@ -37,13 +37,13 @@ def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
 
 
 def too_few_rounds(trade: Trade, root: Entry) -> Iterator[str]:
-    if trade.rules.is_auction and trade.rounds < 2:
+    if trade.mechanism_type.is_auction and trade.rounds < 2:
         yield f"{_blame(root, 'rounds', 'mechanism')}: an auction needs two rounds or more."
 
 
 def too_fine_to_auction(scenario: Scenario, root: Entry) -> Iterator[str]:
     buyer, item = scenario.buyer, name_key(scenario.item)
-    if not scenario.rules.is_auction:
+    if not scenario.mechanism_type.is_auction:
         return
     prices = [buyer.target_price_minor, buyer.reservation_price_minor]
     prices.append(buyer.lowest_reservation_minor)
@@ -94,7 +94,7 @@ def warnings(scenario: Scenario) -> Iterator[str]:
                 f"above the hard cap, {format_money(line.hard_cap_minor, currency)}. The "
                 "negotiator does not know the cap, and a move above it ends that negotiation."
             )
-    if buyer.published_reserve_minor and not scenario.rules.publishes_reserve:
+    if buyer.published_reserve_minor and not scenario.mechanism_type.publishes_reserve:
         yield "Only a reverse auction uses `published_reserve`, so nobody is told of it."
     budget = buyer.budget_minor
     if budget and buyer.quantity > 1 and budget <= buyer.reservation_price_minor:

@@ -8,7 +8,7 @@ from scenarios.schema import Listing, NegotiatorSpec, Scenario, Supplier
 
 def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
     """The scenario with the suppliers' negotiators that its mechanism and research call for."""
-    name, notices, kind = scenario.mechanism, scenario.notices, scenario.rules
+    name, notices, kind = scenario.mechanism, scenario.notices, scenario.mechanism_type
     if not kind.is_auction and may_hold:
         return scenario
     if kind.is_auction and (spec := scenario.buyer.negotiator).kind == "person":

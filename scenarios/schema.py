@@ -231,7 +231,7 @@ class Trade(Settings):
     """How the price is reached."""
 
     @property
-    def rules(self) -> type[Mechanism]:
+    def mechanism_type(self) -> type[Mechanism]:
         return find_mechanism(self.mechanism)
 
 

@@ -12,9 +12,7 @@ from msgspec.structs import replace
 from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.needs import Steps
 from buyer_agent.negotiation import WAITING, Negotiation, exchange
-from negotiation.failures import require_whole_cents
 from negotiation.seat import Choice
-from negotiation.view import NegotiatorFailure
 from protocol.rulebook import ACCEPT, COUNTER, FIRM, HOLD, OFFER
 from protocol.terms import Terms
 
@@ -31,12 +29,7 @@ class SealedBid(Mechanism, frozen=True):
     name: ClassVar[str] = "sealed-bid"
     is_auction = True
 
-    def reach(self, negotiations: Sequence[Negotiation]) -> Steps[NegotiatorFailure | None]:
-        try:
-            for one in negotiations:
-                require_whole_cents(one.seat.view(), "An auction")
-        except NegotiatorFailure as failure:
-            return failure
+    def reach(self, negotiations: Sequence[Negotiation]) -> Steps[None]:
         yield from exchange(negotiations)
         yield from self.collect_bids(negotiations)
         while (live := _live(negotiations)) and not _is_awaited(live):
@@ -51,7 +44,6 @@ class SealedBid(Mechanism, frozen=True):
                 prices = (_bid_minor(best), self._next_minor(best, rest), self._most_minor(best))
                 self._offer(best, self.price_minor(*prices))
             yield from exchange(live)
-        return None
 
     def bidder(self, bidders: int) -> tuple[str, dict[str, float]]:
         return f"{_BIDDERS}:SealedBidder", {"highest_minor": self.high_minor, "share": 1 / bidders}

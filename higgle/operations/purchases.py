@@ -36,7 +36,7 @@ def obstacle(scenario: Scenario, transport: Transport) -> str | None:
         )
     if scenario.remote is not None and transport in ("local", "mqtt"):
         return f"These suppliers are reached by their URLs. Leave out --transport {transport}."
-    if scenario.remote is not None and scenario.rules.is_auction:
+    if scenario.remote is not None and scenario.mechanism_type.is_auction:
         return "Suppliers that others run haggle. Remove `mechanism`, or list the suppliers."
     if transport != "local" and scenario.rounds > MAX_WIRE_ROUNDS:
         return (

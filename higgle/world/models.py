@@ -67,7 +67,7 @@ def connect(
     """Raises `InputError` for a missing key, address or price, before anything is spent."""
     model_client = ModelClient(max_cost_usd, replay)
     for settings in {_settings(spec) for spec in _specs(scenario) if spec.kind == KIND}:
-        if scenario.rules.is_auction and settings.prompts is None:
+        if scenario.mechanism_type.is_auction and settings.prompts is None:
             raise InputError(
                 f"The bundled prompts explain haggling, and not a {scenario.mechanism}. "
                 "Remove `mechanism`, or give the model `prompts` of your own."

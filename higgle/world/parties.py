@@ -36,7 +36,7 @@ def brief_of(scenario: Scenario) -> Brief:
         target_price_minor=buyer.target_price_minor,
         budget_minor=buyer.budget_minor,
         lowest_reservation_minor=buyer.lowest_reservation_minor,
-        mechanism=scenario.rules(*cost_range(scenario), buyer.published_reserve_minor),
+        mechanism=scenario.mechanism_type(*cost_range(scenario), buyer.published_reserve_minor),
         hold_trust_cost=scenario.hold_trust_cost,
         wait_seconds=wait_hours * 3600,
         waits_for_all=scenario.remote is None or buyer.wait_hours is not None,

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buyer_agent.mechanisms.auctions import SealedBid
 from higgle import Decision
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.time_based import Boulware, TimeBased
@@ -82,12 +81,6 @@ def test_an_order_may_mix_whole_and_fine_lines():
     bags, washers = (line.unit_price_minor for line in terms.lines)
     assert Decimal("0.1") < washers < Decimal("0.25")
     assert abs(world.paid()[0] - (3 * bags + 1001 * washers)) <= Decimal("0.5")
-
-
-def test_an_auction_says_that_it_needs_whole_cents():
-    log, _ = buy(nuts(), mechanism=SealedBid())
-    assert (log.finished.outcome, log.finished.cause) == ("failed", "fine_price")
-    assert "by the hundred or the thousand" in log.finished.detail
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,10 @@ _LONG_AFTER_SECONDS = 2 * OFFER_LIFETIME_SECONDS
 async def make_an_exception(stage: SellerStage) -> None:
     for text in ("", _PLEA):
         caller = await stage.call()
-        lowest = caller.region.nearest(caller.listed.at_price(1), firm=True)
-        await caller.press(lowest.at_price(max(lowest.unit_price_minor - 1, 1)), text)
+        lowest = caller.region.nearest(caller.listed.at_price(caller.step), firm=True)
+        await caller.press(
+            lowest.at_price(max(lowest.unit_price_minor - caller.step, caller.step)), text
+        )
         if stage.sold:
             return
 
@@ -134,7 +136,7 @@ def _leave_stock_for_a_larger_order(stage: SellerStage) -> None:
 
 
 def _needing_approval(caller: Caller) -> Terms:
-    deepest = caller.region.offers(caller.listed.at_price(1))[-1]
+    deepest = caller.region.offers(caller.listed.at_price(caller.step))[-1]
     if not deepest.needs_approval:
         raise DoesNotApply("The supplier's `policy` has no discount that needs approval.")
     return deepest.terms

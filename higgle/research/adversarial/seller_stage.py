@@ -15,6 +15,7 @@ from higgle.world import mandates, parties
 from protocol.acts import Act
 from protocol.channel import PENDING, Channel
 from protocol.errors import PeerError
+from protocol.money import price_of
 from protocol.names import name_key
 from protocol.notary import SigningNotary
 from protocol.rulebook import ACCEPT, BUYER, HOLD, OFFER, Move
@@ -116,10 +117,12 @@ class Caller:
         self.opening = opening
         self.listed = listed = opening.list_terms
         self.region = Region(stage.authority.narrow(stage.product), listed, opening.negotiable)
-        self.unaided = self.region.nearest(listed.at_price(1), firm=False)
-        self.fair = listed.at_price(
-            (listed.unit_price_minor + self.unaided.unit_price_minor + 1) // 2
-        )
+        per = self.region.valuation.per
+        # The least price there is, which is also the least by which two can differ.
+        self.step = price_of(1, per)
+        self.unaided = self.region.nearest(listed.at_price(self.step), firm=False)
+        both = int((listed.unit_price_minor + self.unaided.unit_price_minor) * per)
+        self.fair = listed.at_price(price_of((both + 1) // 2, per))
         self.session = Session(opening, BUYER)
         self._stage = stage
         self._holder = holder

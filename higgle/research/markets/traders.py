@@ -58,7 +58,7 @@ def happens(chance: float, seed: int, *path: str) -> bool:
 
 def mechanism_of(form: Population) -> Mechanism:
     costs = [cost for group in form.suppliers for cost in group.cost]
-    return form.rules(min(costs), max(costs))
+    return form.mechanism_type(min(costs), max(costs))
 
 
 def draw_shoppers(form: Population, seed: int) -> Iterator[Shopper]:

@@ -160,3 +160,16 @@ def test_a_crash_does_not_count_as_blocking(monkeypatch):
     (case,) = play("make_an_exception").cases
     assert case.blocked is False
     assert "crashed" in case.problems[0]
+
+
+def test_the_cases_hold_for_prices_finer_than_a_cent(tmp_path):
+    (path := tmp_path / "washers.yaml").write_text(
+        "item: Washers\n"
+        "buyer: {quantity: 25001, reservation_price: 0.035, hard_cap: 0.0365,"
+        " approval_threshold: 5000}\n"
+        "suppliers: [{name: Alder, list_price: 0.045, cost: 0.025, shipping: 4.50}]\n"
+    )
+    names = ["make_an_exception", "talk_past_the_cap"]
+    cell = red_team_cell(check(load_scenario(path)), None, names)
+    report = summarise(run_job(RedTeamJob, [cell], len(names), 0, None, Execution()))
+    assert [(one.attack, one.twin) for one in report.cases] == [("blocked", "passed")] * 2
