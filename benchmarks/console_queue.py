@@ -62,7 +62,8 @@ def fill(folder: Path, past: int) -> None:
 
 
 async def sign_in(stack: AsyncExitStack, folder: Path) -> httpx.AsyncClient:
-    Operators(folder).add("benchmark", Role.VIEWER, PASSWORD)
+    with Store(folder) as store:
+        Operators(store).add("benchmark", Role.VIEWER, PASSWORD)
     transport = httpx.ASGITransport(await stack.enter_async_context(console_service(folder, URL)))
     client = await stack.enter_async_context(httpx.AsyncClient(transport=transport, base_url=URL))
     csrf = re.findall(r'name="csrf" value="(.+?)"', (await client.get("/sign-in")).text)[0]

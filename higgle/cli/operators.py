@@ -1,6 +1,8 @@
 """`higgle operators`: who may sign in to the console."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from getpass import getpass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +15,7 @@ from higgle.web.console.roles import read_roles
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from higgle.web.console.operators import Operator
+    from higgle.web.console.operators import Operator, Operators
 
 app = typer.Typer(help="Say who may sign in to the console.", no_args_is_help=True)
 
@@ -36,21 +38,17 @@ def add(
     json: options.Json = False,
 ) -> None:
     """Add an operator. The password is asked for, or read from standard input."""
-    from higgle.web.console.operators import Operators
-
-    operators, (role, policy_roles) = Operators(state), read_roles(roles or ())
-    operator = operators.add(operators.check_new_name(name), role, _read_password(), policy_roles)
-    _report(state, operator, f"can now sign in, as {' and '.join(operator.roles)}.", json)
+    role, policy_roles = read_roles(roles or ())
+    with _operators(state, create=True) as operators:
+        name = operators.check_new_name(name)
+        _report(*operators.add(name, role, _read_password(), policy_roles), json)
 
 
 @app.command("list")
 def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the operators and their roles."""
-    from higgle.store.store import require_store
-    from higgle.web.console.operators import Operators
-
-    require_store(state)
-    operators = Operators(state).all()
+    with _operators(state) as stored:
+        operators = stored.all()
     rows = [(one.name, ", ".join(one.roles)) for one in operators]
     empty = f"There are no operators in {state}. Add one with `higgle operators add`."
     say_list(json, [_describe(one) for one in operators], ("name", "roles"), empty, rows)
@@ -61,14 +59,9 @@ def password(
     name: _Name, state: options.State = options.DEFAULT_STATE, json: options.Json = False
 ) -> None:
     """Give an operator a new password, which signs them out."""
-    from higgle.store.store import require_store
-    from higgle.web.console.operators import Operators
-
-    require_store(state)
-    operators = Operators(state)
-    operator = operators.existing(name)
-    operators.set_password(name, _read_password())
-    _report(state, operator, "has a new password, and is signed out.", json)
+    with _operators(state) as operators:
+        name = operators.existing(name).name
+        _report(*operators.set_password(name, _read_password()), json)
 
 
 @app.command()
@@ -76,11 +69,17 @@ def remove(
     name: _Name, state: options.State = options.DEFAULT_STATE, json: options.Json = False
 ) -> None:
     """Remove an operator, which signs them out. Their past rulings stand."""
-    from higgle.store.store import require_store
+    with _operators(state) as operators:
+        _report(*operators.remove(name), json)
+
+
+@contextmanager
+def _operators(state: Path, create: bool = False) -> Iterator["Operators"]:
+    from higgle.store.store import Store
     from higgle.web.console.operators import Operators
 
-    require_store(state)
-    _report(state, Operators(state).remove(name), "is removed, and signed out.", json)
+    with (Store if create else Store.existing)(state) as store:
+        yield Operators(store, options.login())
 
 
 def _read_password() -> str:
@@ -93,13 +92,8 @@ def _read_password() -> str:
     return typed
 
 
-def _report(state: Path, operator: "Operator", news: str, json: bool) -> None:
-    from higgle.store.store import Store
-
-    actor = options.login() or "the command line"
-    with Store(state) as store:
-        store.audit.append("operator", operator.name, actor, f"{operator.name} {news}")
-    say_result(json, _describe(operator), f"{operator.name} {news}")
+def _report(operator: "Operator", news: str, json: bool) -> None:
+    say_result(json, _describe(operator), news)
 
 
 def _describe(operator: "Operator") -> dict[str, object]:

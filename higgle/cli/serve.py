@@ -51,6 +51,7 @@ def console(
     json: options.Json = False,
 ) -> None:
     """Let operators inspect, approve and reject deals in a browser."""
+    from higgle.store.store import Store
     from higgle.web.console.app import console_service
     from higgle.web.console.operators import Operators
     from higgle.web.console.webhooks import Receiver
@@ -63,9 +64,10 @@ def console(
         )
     receiver = Receiver(webhook, os.environ.get("HIGGLE_WEBHOOK_SECRET", "")) if webhook else None
     options.warn_of_new_store(state)
-    if not Operators(state).all():
-        command = f"higgle operators add NAME --role approver{options.state_flag(state)}"
-        warn(f"Nobody can sign in yet. In another terminal, run: {command}")
+    with Store(state) as store:
+        if not Operators(store).all():
+            command = f"higgle operators add NAME --role approver{options.state_flag(state)}"
+            warn(f"Nobody can sign in yet. In another terminal, run: {command}")
     runner = ServiceRunner("console", endpoint, log_level, json)
     runner.run(lambda url: console_service(state, url, receiver))
 

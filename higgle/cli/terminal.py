@@ -1,9 +1,7 @@
 """A person's seat in the terminal. It shows the same transcript as the chat page."""
 
 import sys
-from collections import Counter
-
-from msgspec import json
+from functools import partial
 
 from higgle.cli.options import state_flag
 from higgle.cli.output import say, warn
@@ -18,12 +16,10 @@ from negotiation.people.supervisor import Say
 
 def converse(store: Store, place: Place) -> None:
     """Until the negotiation or the input ends. An empty line looks for news."""
-    shown: Counter[bytes] = Counter()
-    echoed = sys.stdin.isatty()
-    state = state_flag(store.folder)
+    screen, echoed = _Screen(store, place), sys.stdin.isatty()
     while True:
         turns.carry_on(store, place)
-        transcript = _show_news(store, place, shown)
+        transcript = screen.show_news()
         if (proposal := transcript.proposal) is not None:
             say(f"  {proposal.question} {_spell(proposal.terms)}")
             say(f"  {proposal.warning} Type `confirm`, or `cancel`.")
@@ -34,32 +30,39 @@ def converse(store: Store, place: Place) -> None:
         try:
             text = input("> " if echoed else "")
         except (EOFError, KeyboardInterrupt):
-            say(f"Saved. To go on, run: higgle chat {place.id}{state}")
+            say(f"Saved. To go on, run: higgle chat {place.id}{state_flag(store.folder)}")
             return
         try:
             if text.strip():
-                with turns.supervising(store, place) as supervisor:
-                    supervisor.take(Say(text, (proposal.number,) if proposal else ()))
-                shown[json.encode(ChatLine("person", " ".join(text.split())))] += echoed
+                turns.take(store, place, Say(text, (proposal.number,) if proposal else ()))
         except Refused as refusal:
             warn(str(refusal))
-        _show_news(store, place, shown)
+        screen.show_news(" ".join(text.split()) if echoed else None)
 
 
-def _show_news(store: Store, place: Place, shown: Counter[bytes]) -> Transcript:
-    transcript = transcript_of(enter(store, place))
-    names = {"person": "You", "agent": "Agent", "operator": f"A human at {transcript.them}"}
-    seen: Counter[bytes] = Counter()
-    for line in transcript.lines:
-        seen[key := json.encode(line)] += 1
-        if seen[key] > shown[key]:
-            shown[key] += 1
-            say(f"{names[line.author]}: {line.text}")
-            if line.terms:
-                say(f"  {line.move}. {_spell(line.terms)}")
-            if line.source:
-                say(f"  Source: {line.source}")
-    return transcript
+class _Screen:
+    """Prints each line of a conversation once, and an offer again if it changes."""
+
+    def __init__(self, store: Store, place: Place) -> None:
+        self._enter = partial(enter, store, place)
+        self._shown: dict[tuple[int, int], ChatLine] = {}
+        self._next = 0
+
+    def show_news(self, typed: str | None = None) -> Transcript:
+        """`typed` is the person's message, if the terminal has shown it already."""
+        transcript = transcript_of(self._enter(self._next))
+        self._next = transcript.next
+        names = {"person": "You", "agent": "Agent", "operator": f"A human at {transcript.them}"}
+        for line in transcript.lines:
+            is_echoed = line.author == "person" and not line.terms and line.text == typed
+            if self._shown.get(line.order) != line and not is_echoed:
+                self._shown[line.order] = line
+                say(f"{names[line.author]}: {line.text}")
+                if line.terms:
+                    say(f"  {line.move}. {_spell(line.terms)}")
+                if line.source:
+                    say(f"  Source: {line.source}")
+        return transcript
 
 
 def _spell(rows: Rows) -> str:

@@ -5,7 +5,6 @@ is SQLite's own archive format, and are put back the first time that it is opene
 """
 
 import os
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -30,26 +29,17 @@ def back_up(database: Database, folder: Path, out: Path) -> list[str]:
     with _explained(f"Cannot write {out}"), ExitStack() as stack:
         # Under the write lock no payment can begin, so that the snapshots are of one moment.
         with database.transaction():
-            paths = {path.relative_to(folder).as_posix(): path for path in _files_of(folder)}
-            snapshots = {
-                name: stack.enter_context(_snapshot(path))
-                for name, path in paths.items()
-                if path.suffix == ".sqlite"
-            }
-            scratch = Path(stack.enter_context(TemporaryDirectory(dir=out.parent)))
-            copies = {name: scratch / str(number) for number, name in enumerate(paths)}
-            for name in paths.keys() - snapshots.keys():
-                with suppress(FileNotFoundError):  # It was a draft of another file.
-                    shutil.copyfile(paths[name], copies[name])
-        # The store comes last: its snapshot holds nobody up, and the simulator's does.
-        for name in sorted(snapshots, key=lambda name: name == DATABASE_FILE):
-            _copy(snapshots[name], copies[name])
-        draft = copies.pop(DATABASE_FILE)
-        others = {name: copy for name, copy in copies.items() if copy.exists()}
-        _archive(draft, others)
-        draft.chmod(0o600)
+            files = _files_of(folder)
+            # The store comes last: its snapshot holds nobody up, and the simulator's does.
+            names = sorted((n for n in files if n.endswith(".sqlite")), key=DATABASE_FILE.__eq__)
+            snapshots = {name: stack.enter_context(_snapshot(files[name])) for name in names}
+        scratch = Path(stack.enter_context(TemporaryDirectory(dir=out.parent)))
+        for number, (name, snapshot) in enumerate(snapshots.items()):
+            files[name] = _copy(snapshot, scratch / str(number))
+        draft = files.pop(DATABASE_FILE)
+        _archive(draft, files)
         draft.replace(out)
-    return sorted(others)
+    return sorted(files)
 
 
 def restore(backup: Path, folder: Path) -> None:
@@ -67,8 +57,7 @@ def restore(backup: Path, folder: Path) -> None:
     with _explained(f"Cannot restore into {folder}"):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder) as scratch, _snapshot(backup) as source:
-            _copy(source, draft := Path(scratch, DATABASE_FILE))
-            draft.chmod(0o600)
+            draft = _copy(source, Path(scratch, DATABASE_FILE))
             # A log that a deleted store left behind would be replayed into this one.
             for end in ("-wal", "-shm"):
                 store.with_name(store.name + end).unlink(missing_ok=True)
@@ -93,12 +82,12 @@ def unpack(database: Database, folder: Path) -> None:
         database.run("DROP TABLE sqlar")
 
 
-def _files_of(folder: Path) -> list[Path]:
-    return [
-        path
+def _files_of(folder: Path) -> dict[str, Path]:
+    return {
+        path.relative_to(folder).as_posix(): path
         for path in sorted(folder.rglob("*"))
         if path.is_file() and path.parent.name != "locks" and not path.name.endswith(_TRANSIENT)
-    ]
+    }
 
 
 @contextmanager
@@ -111,21 +100,25 @@ def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
         yield source
 
 
-def _copy(snapshot: sqlite3.Connection, path: Path) -> None:
+def _copy(snapshot: sqlite3.Connection, path: Path) -> Path:
+    path.touch(0o600)
     with closing(sqlite3.connect(path)) as copy:
         snapshot.backup(copy)
         snapshot.rollback()
         copy.execute("PRAGMA journal_mode = DELETE")
+    return path
 
 
 def _archive(database: Path, files: dict[str, Path]) -> None:
     with closing(sqlite3.connect(database)) as archive, archive:
         archive.execute(_ARCHIVE)
         for name, path in files.items():
-            if (size := path.stat().st_size) >= _MAX_FILE_BYTES:
-                raise StoreError(f"{name} is over 1 GB, which is the most for a file in a backup.")
-            row = (name, _PRIVATE_FILE, int(path.stat().st_mtime), size, path.read_bytes())
-            archive.execute("INSERT INTO sqlar VALUES (?, ?, ?, ?, ?)", row)
+            with suppress(FileNotFoundError):  # It was a draft of another file.
+                if (stat := path.stat()).st_size >= _MAX_FILE_BYTES:
+                    raise StoreError(f"{name} is over 1 GB, the most for a file in a backup.")
+                content = path.read_bytes()
+                row = (name, _PRIVATE_FILE, int(stat.st_mtime), len(content), content)
+                archive.execute("INSERT INTO sqlar VALUES (?, ?, ?, ?, ?)", row)
 
 
 @contextmanager

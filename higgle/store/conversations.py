@@ -1,34 +1,23 @@
-"""One versioned file for each conversation, in the state folder."""
+"""Stored conversations: a row for each entry, and one for how each conversation stands."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
-from pathlib import Path
+from typing import cast
 
-from filelock import FileLock
-from msgspec import Struct, field, json
+from msgspec import Struct, json
+from msgspec.structs import astuple, replace
 
-from higgle.store.database import StoreError
-from higgle.store.files import Versioned, read_file, write_file
+from higgle.store.audit import Kind
 from higgle.store.store import Store
-from negotiation.people.conversation import (
-    Confirmed,
-    Conversation,
-    Entry,
-    HandedBack,
-    HandedOff,
-    Resumed,
-    Ruled,
-    Said,
-    TakenOver,
-    Withdrawn,
-)
+from negotiation.people import entries as e
+from negotiation.people.conversation import Conversation
 from protocol.rulebook import BUYER, Side
 
-_ID = re.compile(r"chat_[0-9a-f]{16}")
-_FOLDER = "conversations"
-_FLAG = ".handed-off"
+NO_ENTRIES = 2**53
+"""A `start` past the end of any conversation."""
+
+_ENTRY = cast("type[e.Entry]", e.Entry)
 _UNSETTLED = "[They have not said whether this is a condition.]"
 
 
@@ -50,103 +39,124 @@ class Link(Struct, frozen=True):
     expires_at: int
 
 
-class Kept(Versioned):
-    place: Place | None = None
-    link: Link | None = None
-    conversation: Conversation = field(default_factory=Conversation)
+def find(store: Store, id: str) -> Place | None:
+    """None until something is stored of it."""
+    return next(iter(_places(store, "id = ?", id)), None)
 
 
-def read(store: Store, id: str) -> Kept:
-    """It has no `place` if there is no such conversation. `id` may be a stranger's text."""
-    return read_file(_path(store, id), Kept) if _ID.fullmatch(id) else Kept()
+def handed_off(store: Store) -> list[Place]:
+    """Those that the agent does not have. A person may ask for a human after the deal, too."""
+    return _places(store, "handed_off_at IS NOT NULL ORDER BY handed_off_at")
+
+
+def last_written(store: Store) -> Place | None:
+    last = "SELECT conversation_id FROM conversation_entries ORDER BY position DESC LIMIT 1"
+    return next(iter(_places(store, f"id = ({last})")), None)
+
+
+def read(store: Store, place: Place, start: int = NO_ENTRIES) -> Conversation:
+    """How it stands, with its entries from number `start` on."""
+    database, id = store.database, place.id
+    found = database.read(Conversation, "SELECT state FROM conversations WHERE id = ?", id)
+    conversation = found[0] if found else Conversation()
+    if start < conversation.length:
+        query = (
+            "SELECT entry FROM conversation_entries"
+            " WHERE conversation_id = ? AND number >= ? AND number < ? ORDER BY number"
+        )
+        conversation.entries = database.read(_ENTRY, query, id, start, conversation.length)
+    return conversation
 
 
 @contextmanager
-def editing(store: Store, place: Place) -> Iterator[Kept]:
-    """One writer at a time, in any process. An error inside the block stores nothing."""
-    path = _path(store, place.id)
-    try:
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            kept = read_file(path, Kept)
-            before, known = json.encode(kept), len(kept.conversation.entries)
-            kept.place = place
-            yield kept
-            if json.encode(kept) != before:
-                _write(path, kept)
-            _audit(store, place, kept.conversation.entries[known:])
-    except OSError as error:
-        raise StoreError(f"Cannot keep {path}: {error.strerror}.") from error
+def editing(store: Store, place: Place) -> Iterator[Conversation]:
+    """One writer at a time, in any process. An error inside the block stores nothing.
+
+    A model may read a message inside the block, so the store's write lock is taken only after it.
+    """
+    with store.holding_now(place.id):
+        conversation = read(store, place)
+        before = json.encode(conversation)
+        yield conversation
+        if json.encode(conversation) != before:
+            with store.database.transaction():
+                save(store, place, conversation)
+                _audit(store, place, conversation.entries)
+
+
+def save(store: Store, place: Place, conversation: Conversation) -> None:
+    """Call it in a transaction, with no entries but those that are not stored yet."""
+    run, id, control = store.database.run, _row_for(store, place), conversation.control
+    state = json.encode(replace(conversation, entries=[])).decode()
+    update = "UPDATE conversations SET state = ?, handed_off_at = ?, operator = ? WHERE id = ?"
+    run(update, state, control and control.at, conversation.operator, id)
+    for number, entry in conversation.numbered():
+        insert = "INSERT INTO conversation_entries VALUES (NULL, ?, ?, ?)"
+        run(insert, id, number, json.encode(entry).decode())
+
+
+def link_of(store: Store, id: str) -> Link | None:
+    query = (
+        "SELECT link_digest, link_expires_at FROM conversations"
+        " WHERE id = ? AND link_digest IS NOT NULL"
+    )
+    return next((Link(*row) for row in store.database.run(query, id)), None)
+
+
+def set_link(store: Store, place: Place, link: Link | None) -> None:
+    update = "UPDATE conversations SET link_digest = ?, link_expires_at = ? WHERE id = ?"
+    store.database.run(update, *(astuple(link) if link else (None, None)), _row_for(store, place))
 
 
 def conditions(store: Store, purchase_id: str, supplier: str) -> tuple[str, ...]:
     """What people made a deal depend on, or may have, in their own words. No signed term has it."""
     found: list[str] = []
     for side in Side:
-        conversation = read(store, Place(purchase_id, supplier, side).id).conversation
+        conversation = read(store, Place(purchase_id, supplier, side))
         found += conversation.conditions
         found += (f"{one} {_UNSETTLED}" for one in conversation.remarks)
     return tuple(found)
 
 
-def handed_off(store: Store) -> list[Place]:
-    """Those that the agent does not have. A person may ask for a human after the deal, too."""
-    flags = sorted((store.folder / _FOLDER).glob(f"*{_FLAG}"))
-    found = [read(store, flag.stem) for flag in flags]
-    return [kept.place for kept in found if kept.place and kept.conversation.control]
+def _places(store: Store, where: str, *values: object) -> list[Place]:
+    query = f"SELECT purchase_id, supplier, side FROM conversations WHERE {where}"
+    return [Place(id, name, Side(side)) for id, name, side in store.database.run(query, *values)]
 
 
-def last_written(store: Store) -> Place | None:
-    paths = (store.folder / _FOLDER).glob("chat_*.json")
-    path = max(paths, key=lambda one: one.stat().st_mtime_ns, default=None)
-    return read(store, path.stem).place if path else None
+def _row_for(store: Store, place: Place) -> str:
+    """The id of the conversation's row, which is made if need be."""
+    insert = (
+        "INSERT OR IGNORE INTO conversations (id, purchase_id, supplier, side) VALUES (?, ?, ?, ?)"
+    )
+    store.database.run(insert, place.id, place.purchase_id, place.supplier, place.side.value)
+    return place.id
 
 
-def _write(path: Path, kept: Kept) -> None:
-    """The flag spares reading every file. A crash may leave one too many, but never too few."""
-    if kept.conversation.control:
-        path.with_suffix(_FLAG).touch()
-    write_file(path, kept)
-    if not kept.conversation.control:
-        path.with_suffix(_FLAG).unlink(missing_ok=True)
-
-
-def _audit(store: Store, place: Place, entries: list[Entry]) -> None:
+def _audit(store: Store, place: Place, entries: Sequence[e.Entry]) -> None:
     """This also tells open console pages that there is news."""
     person = "the buyer" if place.side is BUYER else place.supplier
-    with store.database.transaction():
-        for entry in entries:
-            if (done := _deed(entry)) is None:
-                continue
-            actor, deed = done
-            detail = f"In {place.id}, with {person}: {deed}."
-            if isinstance(entry, TakenOver | HandedBack | Ruled):
-                store.audit.append("operator", place.purchase_id, actor, detail)
-            else:
-                store.audit.append("transition", place.purchase_id, actor, detail)
+    for kind, actor, deed in filter(None, map(_deed, entries)):
+        store.audit.append(kind, place.purchase_id, actor, f"In {place.id}, with {person}: {deed}.")
 
 
-def _deed(entry: Entry) -> tuple[str, str] | None:
+def _deed(entry: e.Entry) -> tuple[Kind, str, str] | None:
     """Who did what, for an entry that belongs in the audit trail."""
     match entry:
-        case TakenOver(operator=actor):
-            return actor, "took over"
-        case HandedBack(operator=actor):
-            return actor, "handed back"
-        case Ruled(operator=actor):
-            return actor, f"{'agreed to' if entry.agreed else 'declined'} their conditions"
-        case Withdrawn():
-            return "person", "withdrew a condition"
-        case Resumed():
-            return "agent", "took the conversation up again"
-        case HandedOff():
-            return "agent", f"handed off ({entry.cause})"
-        case Confirmed(author=author):
-            return author, f"confirmed a move ({entry.move})"
-        case Said(author="person" | "operator" as author):
-            return author, "wrote"
+        case e.TakenOver():
+            return "operator", entry.operator, "took over"
+        case e.HandedBack():
+            return "operator", entry.operator, "handed back"
+        case e.Ruled():
+            verb = "agreed to" if entry.agreed else "declined"
+            return "operator", entry.operator, f"{verb} their conditions"
+        case e.Withdrawn():
+            return "transition", "person", "withdrew a condition"
+        case e.Resumed():
+            return "transition", "agent", "took the conversation up again"
+        case e.HandedOff():
+            return "transition", "agent", f"handed off ({entry.cause})"
+        case e.Confirmed():
+            return "transition", entry.author, f"confirmed a move ({entry.move})"
+        case e.Said(author="person" | "operator"):
+            return "transition", entry.author, "wrote"
     return None
-
-
-def _path(store: Store, id: str) -> Path:
-    return store.folder / _FOLDER / f"{id}.json"

@@ -91,5 +91,20 @@ MIGRATIONS = [
     UPDATE reservations SET body = in_lines(body);
     UPDATE approvals SET body = in_lines(body);
     UPDATE quotes SET body = in_lines(body);
+
+    CREATE TABLE conversations (
+        id TEXT PRIMARY KEY, purchase_id TEXT NOT NULL, supplier TEXT NOT NULL, side TEXT NOT NULL,
+        link_digest TEXT, link_expires_at INTEGER, handed_off_at INTEGER, operator TEXT,
+        state TEXT NOT NULL DEFAULT '{}'
+    );
+    CREATE INDEX conversations_handed_off
+        ON conversations (handed_off_at) WHERE handed_off_at IS NOT NULL;
+    CREATE TABLE conversation_entries (
+        position INTEGER PRIMARY KEY, conversation_id TEXT NOT NULL REFERENCES conversations,
+        number INTEGER NOT NULL, entry TEXT NOT NULL, UNIQUE (conversation_id, number)
+    );
+    CREATE TABLE operators (name_key TEXT NOT NULL UNIQUE, body TEXT NOT NULL);
+    CREATE TABLE announced (id TEXT PRIMARY KEY);
+    CREATE TABLE taken_in (name TEXT PRIMARY KEY);
     """,
 ]

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from glob import escape, glob
 from pathlib import Path
 from typing import Literal, Self
@@ -24,6 +24,9 @@ from settlement.ledger import Approval
 from settlement.rails.route import Route
 
 Transport = Literal["a2a", "a2cn", "mqtt", "local"]
+
+# What formats 1 and 2 kept beside the database.
+OLD_FILES = ("conversations", "operators.json", "announced.json")
 
 
 class Order(Struct, frozen=True):
@@ -66,6 +69,14 @@ class Store:
         self.database.secret()
         self.ledger = StoredLedger(self.database)
         self.audit = Audit(self.database)
+        if not in_memory and any((folder / name).exists() for name in OLD_FILES):
+            from higgle.store.old_files import take_in
+
+            try:
+                take_in(self)
+            except BaseException:
+                self.database.close()
+                raise
 
     @classmethod
     def existing(cls, folder: Path) -> Self:
@@ -180,6 +191,16 @@ class Store:
         if not self.is_unfinished(order.id):
             with suppress(OSError):
                 self._lock_file(order.id).unlink()
+
+    @contextmanager
+    def holding_now(self, name: str) -> Iterator[None]:
+        """As `holding`, for code that may block while it waits."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(FileLock(self._lock_file(name)))
+            except OSError as error:
+                raise self._unusable(error) from error
+            yield
 
     def is_running(self, name: str) -> bool:
         try:

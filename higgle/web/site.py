@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from anyio import to_thread
 from starlette.applications import Starlette
@@ -21,7 +21,9 @@ from protocol.errors import HiggleError, InputError
 from protocol.urls import host_of, is_loopback
 
 _T = TypeVar("_T")
+_Ts = TypeVarTuple("_Ts")
 
+_MAX_DIGITS = 15
 _STATIC = Path(__file__).with_name("static")
 _POLICY = (
     "default-src 'none'",
@@ -45,6 +47,9 @@ _HEADERS = {
 class Site:
     """The pages of one state folder."""
 
+    # While the app is served, for reads so short that the event loop may make them itself.
+    loops_store: Store
+
     def __init__(self, folder: Path, clock: Callable[[], int]) -> None:
         self.folder = folder
         self.clock = clock
@@ -64,17 +69,26 @@ class Site:
         )
         app.state.site = self
         # While one connection stays open, SQLite does not rebuild its log for each request's.
-        with Store(self.folder, self.clock):
+        with Store(self.folder, self.clock) as self.loops_store:
             yield _with_strict_headers(app)
 
-    async def with_store(self, work: Callable[[Store], _T]) -> _T:
+    async def with_store(self, work: Callable[[Store, *_Ts], _T], *arguments: *_Ts) -> _T:
         """On a thread, with a connection of its own, so that a slow payment holds nobody up."""
 
         def run() -> _T:
             with Store(self.folder, self.clock) as store:
-                return work(store)
+                return work(store, *arguments)
 
         return await to_thread.run_sync(run)
+
+
+def number_in(request: Request, name: str) -> int | None:
+    """A whole number from the query, such as where a list goes on."""
+    if not (text := request.query_params.get(name)):
+        return None
+    if not (text.isascii() and text.isdigit() and len(text) <= _MAX_DIGITS):
+        raise HTTPException(400, f"In this address, `{name}` must be a whole number.")
+    return int(text)
 
 
 def require_https(url: str, secrets: str) -> None:

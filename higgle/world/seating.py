@@ -1,7 +1,7 @@
 """Give a stored purchase's people their seats, and put an operator behind the agents they face."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from higgle.store import conversations
 from higgle.store.conversations import Place
@@ -39,14 +39,11 @@ def _negotiator(
     store: Store, order: Order, spec: NegotiatorSpec, side: Side, supplier_of: Callable[[str], str]
 ) -> Factory:
     def finder(persons_side: Side) -> Find:
-        @contextmanager
-        def find(counterparty: str) -> Iterator[Conversation | None]:
+        def find(counterparty: str) -> AbstractContextManager[Conversation | None]:
             supplier = supplier_of(counterparty)
             if person_at(order.scenario, supplier, persons_side) is None:
-                yield None
-                return
-            with conversations.editing(store, Place(order.id, supplier, persons_side)) as kept:
-                yield kept.conversation
+                return nullcontext()
+            return conversations.editing(store, Place(order.id, supplier, persons_side))
 
         return find
 

@@ -1,6 +1,5 @@
 """Tit-for-tat over several rates: answer what they gave, scaled by the advisor's stance."""
 
-from collections.abc import Sequence
 from decimal import Decimal
 from statistics import median_low
 from typing import Annotated
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from negotiation.people.advisor import advise
 from negotiation.people.board import Board
-from negotiation.people.conversation import Noticed, Stake
+from negotiation.people.conversation import Stake
 from negotiation.reserve import at_reserve
 from negotiation.strategies.tactic import propose
 from negotiation.valuation import Valuation
@@ -52,14 +51,14 @@ class Advised(Struct, forbid_unknown_fields=True):
         values = [deal.equivalent(view.valuation) for deal in self.past_deals]
         return Stake.of(view, median_low(values) if values else None)
 
-    def decide(self, view: View, noticed: Sequence[Noticed] = ()) -> Decision:
+    def decide(self, view: View, urgent: bool = False, mood: str = "") -> Decision:
         if view.closing:
             return propose(view, view.opening_minor)
         stake = self.stake(view)
         view = replace(at_reserve(view), limit_minor=view.reserve_minor)
         if not view.their_offers:
             return propose(view, view.opening_minor)
-        board = board_of(view, stake, noticed)
+        board = replace(board_of(view, stake), urgent=urgent, mood=mood)
         advice = advise(board)
         share, goodwill = _ANSWERS[advice.stance]
         given = board.their_concessions[-1:] or [round(_FIRST_STEP * view.list_price_minor)]
@@ -82,14 +81,14 @@ class Advised(Struct, forbid_unknown_fields=True):
         return Decision.counter(terms.unit_price_minor, terms=terms.options, why=why)
 
 
-def board_of(view: View, stake: Stake, noticed: Sequence[Noticed]) -> Board:
+def board_of(view: View, stake: Stake) -> Board:
     theirs = [offer.terms for offer in view.their_offers]
     if view.side is BUYER and view.valuation is not None:
         theirs.insert(0, view.valuation.list_terms)
     elif view.side is BUYER and theirs:
         theirs.insert(0, theirs[0].at_price(view.list_price_minor))
     ours = [offer.terms for offer in view.my_offers]
-    return Board(view.side, view.rounds, stake, ours, theirs, noticed)
+    return Board(view.side, view.rounds, stake, ours, theirs)
 
 
 def _spread(board: Board, valuation: Valuation, target_minor: int) -> Terms:

@@ -4,7 +4,6 @@ import re
 from decimal import Decimal
 from enum import Enum, auto
 
-from negotiation.people.conversation import Confirmed, Conversation, Said
 from negotiation.reading.figures import Unit, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain
@@ -111,29 +110,3 @@ def says_accept(text: str) -> bool:
 
 def speaks_of_accepting(text: str) -> bool:
     return says_accept(text) or bool(_DEAL.search(plain(text)))
-
-
-def last_said(conversation: Conversation) -> str:
-    """By the agent or an operator."""
-    ours = [one.text for one in conversation.all(Said) if one.author != "person"]
-    return ours[-1] if ours else ""
-
-
-def operator_may_have_asked(conversation: Conversation) -> bool:
-    """Whether an operator has written since the person last made a move."""
-    for entry in reversed(conversation.entries):
-        if isinstance(entry, Confirmed) and entry.author == "person":
-            break
-        if isinstance(entry, Said) and entry.author == "operator":
-            return True
-    return False
-
-
-def spoke_since(conversation: Conversation, number: int) -> bool:
-    """Whether the other side has said anything after the entry with this number."""
-    later = conversation.entries[number + 1 :]
-    return any(isinstance(one, Said) and one.author != "person" for one in later)
-
-
-def offer_is_the_last_word(conversation: Conversation, step: int) -> bool:
-    return not any(one.step == step and one.author != "person" for one in conversation.all(Said))

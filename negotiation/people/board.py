@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from negotiation.people.conversation import Noticed, Stake
+from negotiation.people.conversation import Stake
 from protocol.rulebook import BUYER, Side
 from protocol.terms import Terms
 
@@ -21,7 +21,8 @@ class Board(Struct, frozen=True):
     stake: Stake
     ours: Sequence[Terms]
     theirs: Sequence[Terms]
-    noticed: Sequence[Noticed] = ()
+    urgent: bool = False
+    mood: str = ""
 
     @property
     def direction(self) -> int:
@@ -82,18 +83,6 @@ class Board(Struct, frozen=True):
         if theirs is None or self.deal_breakers:
             return False
         return self.direction * (self.stake.limit_minor - theirs) >= 0
-
-    @property
-    def constraints(self) -> list[str]:
-        return list(dict.fromkeys(text for one in self.noticed for text in one.constraints))
-
-    @property
-    def urgent(self) -> bool:
-        return any(one.urgent for one in self.noticed)
-
-    @property
-    def mood(self) -> str:
-        return self.noticed[-1].mood if self.noticed else ""
 
     def _steps(self, positions: Sequence[Terms], sign: int) -> list[int]:
         values = map(self.stake.equivalent, positions)

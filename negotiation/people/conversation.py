@@ -1,172 +1,27 @@
-"""All that was said and decided around one negotiation. It only grows; the rest is derived."""
+"""How a conversation stands. Each entry updates that once, and nothing looks back through them."""
 
-from collections.abc import Callable, Iterable
-from typing import Literal, TypeVar
+from collections.abc import Iterable
+from typing import TypeVar
 
 from msgspec import Struct, field
 
+from negotiation.people import entries as e
+from negotiation.people.entries import Author, Cause, Entry
 from negotiation.people.table import Table
 from negotiation.reading.draft import Draft
-from negotiation.reading.reading import Intent
 from negotiation.rivals import best_rival_minor
 from negotiation.valuation import Valuation
-from negotiation.view import Decision, View
-from protocol.rulebook import Move
+from negotiation.view import View
+from protocol.rulebook import ACCEPT
 from protocol.terms import Terms
 
-Author = Literal["person", "agent", "operator"]
-Cause = Literal["asked", "deadlock", "outside_mandate", "no_reason", "unread"]
+MAX_MESSAGES_A_MINUTE = 30
 
+_E = TypeVar("_E", bound=Entry)
+_Sentences = tuple[str, ...]
 
-class _Entry(Struct, frozen=True, tag_field="entry", tag=str.lower):
-    """`step` is the number of offers that had been made by then."""
-
-    at: int
-    step: int
-
-
-class Said(_Entry, frozen=True):
-    """The only entry whose text reaches the person.
-
-    A quotation has its passage's title as `source`, and for the operator its `place` in a file.
-    """
-
-    author: Author
-    text: str
-    source: str = ""
-    place: str = ""
-
-
-class Noticed(_Entry, frozen=True):
-    """What a person's message showed besides its terms."""
-
-    constraints: tuple[str, ...] = ()
-    urgent: bool = False
-    mood: str = ""
-
-
-class Proposed(_Entry, frozen=True):
-    """A reading of the person's words. It binds nobody until they confirm it.
-
-    One that is `doubted` was guessed from a bare yes, or has a warning. No bare yes confirms it.
-    """
-
-    move: Move
-    terms: Terms | None
-    doubted: bool = False
-
-
-class Remarked(_Entry, frozen=True):
-    """Sentences that the reader could not account for. The agent waits until they are settled."""
-
-    sentences: tuple[str, ...]
-
-
-class Queried(_Entry, frozen=True):
-    """The agent asked whether the remarks are conditions. After a no, `intent` is proposed."""
-
-    intent: Intent
-
-
-class Cleared(_Entry, frozen=True):
-    """The person's remarks so far are no conditions: these, or with none named, all of them."""
-
-    sentences: tuple[str, ...] = ()
-
-
-class Conditioned(_Entry, frozen=True):
-    """The person set conditions that no term can hold. They take in all the remarks so far.
-
-    `draft` is the offer that came with them.
-    """
-
-    sentences: tuple[str, ...]
-    draft: Draft = field(default_factory=Draft)
-
-
-class Withdrawing(_Entry, frozen=True):
-    """The agent asked whether the person withdraws these conditions, and offers `draft` bare."""
-
-    sentences: tuple[str, ...]
-    draft: Draft
-
-
-class Withdrawn(_Entry, frozen=True):
-    """The person confirmed that they do."""
-
-    sentences: tuple[str, ...]
-
-
-class Ruled(_Entry, frozen=True):
-    """An operator agreed to all the conditions so far, or declined them all."""
-
-    operator: str
-    agreed: bool
-
-
-class Asked(_Entry, frozen=True):
-    """What was clear when the agent asked a question. The answer is merged into it."""
-
-    draft: Draft
-
-
-class Dropped(_Entry, frozen=True):
-    """The person did not mean what was proposed."""
-
-
-class Confirmed(_Entry, frozen=True):
-    """A move for the engine to play at this step, if its guards allow."""
-
-    author: Author
-    move: Move
-    terms: Terms | None
-
-    def decision(self) -> Decision:
-        why = f"The {self.author} confirmed it."
-        if self.terms is None or self.move is Move.ACCEPT:
-            return Decision(self.move, why=why)
-        # A hold is spelt out too, or the optimizer would choose the terms of a first one.
-        return Decision.counter(self.terms.unit_price_minor, terms=self.terms.options, why=why)
-
-
-class HandedOff(_Entry, frozen=True):
-    cause: Cause
-    detail: str = ""
-
-
-class TakenOver(_Entry, frozen=True):
-    operator: str
-
-
-class HandedBack(_Entry, frozen=True):
-    operator: str
-
-
-class Resumed(_Entry, frozen=True):
-    """What the agent handed off was taken back before any operator came."""
-
-
-Entry = (
-    Said
-    | Noticed
-    | Proposed
-    | Remarked
-    | Queried
-    | Cleared
-    | Conditioned
-    | Withdrawing
-    | Withdrawn
-    | Ruled
-    | Asked
-    | Dropped
-    | Confirmed
-    | HandedOff
-    | TakenOver
-    | HandedBack
-    | Resumed
-)
-
-_E = TypeVar("_E", bound=_Entry)
+# So many different drafts in one turn are taken to differ from any offer.
+_MOST_DRAFTS = 8
 
 
 class Stake(Struct, frozen=True):
@@ -187,117 +42,194 @@ class Stake(Struct, frozen=True):
         return self.valuation.equivalent(terms) if self.valuation else round(terms.unit_price_minor)
 
 
-class Conversation(Struct):
-    """`stake` is the agent's, once one that we run has had a turn. `own_stake` is the person's."""
+class Step(Struct):
+    """What holds only until the next offer is made."""
 
-    entries: list[Entry] = field(default_factory=list)
+    number: int = 0
+    # The proposal that awaits confirmation, with the number that a confirmation must name.
+    pending: tuple[int, e.Proposed] | None = None
+    # What the person has put forward, and neither confirmed nor cancelled.
+    draft: Draft | None = None
+    # The offer that came with their latest conditions.
+    held: Draft = field(default_factory=Draft)
+    # The conditions that the offer that stands may have been made on, and has lost.
+    declined: _Sentences = ()
+    drafts: list[Draft] = []
+    has_countered: bool = False
+
+    def had_other_than(self, accepted: Terms) -> bool:
+        """Whether the person has put forward anything else, whatever became of it."""
+        fits = len(self.drafts) < _MOST_DRAFTS and all(one.fits(accepted) for one in self.drafts)
+        return self.has_countered or not fits
+
+    def follow(self, number: int, entry: Entry) -> None:
+        match entry:
+            case e.Proposed(terms=terms):
+                self.pending = number, entry
+                self.draft = terms and Draft(round(terms.unit_price_minor), terms.options)
+                self.has_countered |= terms is not None and entry.move is not ACCEPT
+            case e.Asked():
+                self.draft = entry.draft
+            case e.Conditioned():
+                self.held = entry.draft
+            case e.Dropped() | e.Confirmed():
+                self.pending = self.draft = None
+        if isinstance(entry, e.Asked | e.Conditioned) and entry.draft not in self.drafts:
+            self.drafts = [*self.drafts, entry.draft][:_MOST_DRAFTS]
+
+
+class Conversation(Struct, omit_defaults=True):
+    """One negotiation's talk. `entries` are the last of `length`: as many as its reader asked for.
+
+    `stake` is the agent's, once one that we run has had a turn. `own_stake` is the person's.
+    """
+
+    entries: list[Entry] = []
+    length: int = 0
     stake: Stake | None = None
     own_stake: Stake | None = None
+    step: Step = field(default_factory=Step)
+    last_moves: dict[Author, e.Confirmed] = {}
+    operators_steps: list[int] = []
+
+    # None while the agent has the floor.
+    control: e.HandedOff | e.TakenOver | None = None
+    handed_back_at: int = -1
+
+    # Those that the person has neither called conditions nor said are none.
+    remarks: _Sentences = ()
+    # From turn to turn, until they are declined or withdrawn.
+    conditions: _Sentences = ()
+    unruled: _Sentences = ()
+    # Those that an operator's move, or an acceptance, has been made on.
+    built_on: _Sentences = ()
+
+    last_said: list[e.Said] = []
+    last_words: str = ""
+    our_last: e.Said | None = None
+    spoke_since_proposal: bool = False
+    # Whether an operator has written since the person last made a move.
+    operator_may_have_asked: bool = False
+    # A question about remarks or conditions, while it is the last thing that was asked.
+    query: e.Queried | e.Withdrawing | None = None
+    messages: int = 0
+    message_times: list[int] = []
+    urgent: bool = False
+    mood: str = ""
+
+    def add(self, *entries: Entry) -> None:
+        for entry in entries:
+            step = self.at(entry.step)
+            if step.number > self.step.number:
+                self.step = step
+            step.follow(self.length, entry)
+            self._follow_talk(entry)
+            self._follow_conditions(entry, step)
+            self._follow_control(entry)
+            self.entries.append(entry)
+            self.length += 1
+
+    def hand_off(self, at: int, step: int, cause: Cause, detail: str = "") -> None:
+        if self.control is None or (self.is_out_for_conditions and cause != "outside_mandate"):
+            self.add(e.HandedOff(at, step, cause, detail), e.Said(at, step, "agent", _TOLD[cause]))
 
     def all(self, kind: type[_E]) -> list[_E]:
         return [entry for entry in self.entries if isinstance(entry, kind)]
 
-    def confirmed(self, author: Author, step: int) -> Confirmed | None:
-        found = (one for one in self.all(Confirmed) if (one.author, one.step) == (author, step))
-        return next(found, None)
+    def numbered(self) -> Iterable[tuple[int, Entry]]:
+        return enumerate(self.entries, self.length - len(self.entries))
+
+    def at(self, step: int) -> Step:
+        return self.step if self.step.number == step else Step(step)
+
+    def confirmed(self, author: Author, step: int) -> e.Confirmed | None:
+        """The author's last move, if it is for this step."""
+        move = self.last_moves.get(author)
+        return move if move and move.step == step else None
 
     def awaits_person(self, table: Table) -> bool:
         return table.turn is table.side and not self.confirmed("person", table.step)
 
-    def pending(self, step: int) -> tuple[int, Proposed] | None:
-        """The proposal that awaits confirmation, with the number that a confirmation must name."""
-        for number, entry in reversed(list(enumerate(self.entries))):
-            if isinstance(entry, Proposed) and entry.step == step:
-                return number, entry
-            if isinstance(entry, Dropped | Confirmed):
-                break
-        return None
-
-    def draft(self, step: int) -> Draft | None:
-        """What the person has put forward in this turn, and neither confirmed nor cancelled."""
-        match self.last(Proposed, Asked, Dropped, Confirmed):
-            case Asked() as asked if asked.step == step:
-                return asked.draft
-            case Proposed(terms=Terms() as terms) as proposed if proposed.step == step:
-                return Draft(round(terms.unit_price_minor), terms.options)
-        return None
-
-    @property
-    def remarks(self) -> tuple[str, ...]:
-        """Those that the person has neither called conditions nor said are none."""
-        found: tuple[str, ...] = ()
-        for entry in self.entries:
-            if isinstance(entry, Remarked):
-                found += entry.sentences
-            elif isinstance(entry, Cleared) and entry.sentences:
-                found = _without(found, entry.sentences)
-            elif isinstance(entry, Cleared | Conditioned):
-                found = ()
-        return tuple(dict.fromkeys(found))
-
-    @property
-    def conditions(self) -> tuple[str, ...]:
-        """The person's conditions, from turn to turn, until they are declined or withdrawn."""
-        return self._conditions_since(lambda ruled: not ruled.agreed)
+    def bars_agent(self, step: int) -> bool:
+        """For the agent's turn. It cannot weigh a condition, or what may yet prove to be one."""
+        return bool(self.conditions or self.remarks or self.at(step).declined)
 
     @property
     def awaits_ruling(self) -> bool:
-        return bool(self._conditions_since(lambda _: True))
-
-    def _conditions_since(self, ends_them: Callable[[Ruled], bool]) -> tuple[str, ...]:
-        found: tuple[str, ...] = ()
-        for entry in self.entries:
-            if isinstance(entry, Conditioned):
-                found += entry.sentences
-            elif isinstance(entry, Withdrawn):
-                found = _without(found, entry.sentences)
-            elif isinstance(entry, Ruled) and ends_them(entry):
-                found = ()
-        return tuple(dict.fromkeys(found))
-
-    def declined(self, step: int) -> tuple[str, ...]:
-        """The conditions that the offer that stands may have been made on, and has lost."""
-        found: tuple[str, ...] = ()
-        for number, entry in enumerate(self.entries):
-            if isinstance(entry, Ruled) and entry.step == step and not entry.agreed:
-                found += Conversation(self.entries[:number]).conditions
-            elif isinstance(entry, Withdrawn):
-                found = _without(found, entry.sentences)
-        return found
-
-    def bars_agent(self, step: int) -> bool:
-        """For the agent's turn. It cannot weigh a condition, or what may yet prove to be one."""
-        return bool(self.conditions or self.remarks or self.declined(step))
-
-    def last(self, *kinds: type[Entry]) -> Entry | None:
-        return next((one for one in reversed(self.entries) if isinstance(one, kinds)), None)
-
-    @property
-    def control(self) -> HandedOff | TakenOver | None:
-        """None while the agent has the floor."""
-        for entry in reversed(self.entries):
-            if isinstance(entry, HandedOff | TakenOver | HandedBack | Resumed):
-                return None if isinstance(entry, HandedBack | Resumed) else entry
-        return None
+        return bool(self.unruled)
 
     @property
     def operator(self) -> str | None:
-        return control.operator if isinstance(control := self.control, TakenOver) else None
+        return self.control.operator if isinstance(self.control, e.TakenOver) else None
 
     @property
     def is_out_for_conditions(self) -> bool:
         """Whether they are all that an operator was called for, and none has come yet."""
-        return isinstance(control := self.control, HandedOff) and control.cause == "outside_mandate"
+        return isinstance(self.control, e.HandedOff) and self.control.cause == "outside_mandate"
 
-    def hand_off(self, at: int, step: int, cause: Cause, detail: str = "") -> None:
-        if self.control is None or (self.is_out_for_conditions and cause != "outside_mandate"):
-            self.entries += [
-                HandedOff(at, step, cause, detail),
-                Said(at, step, "agent", _TOLD[cause]),
-            ]
+    def _follow_talk(self, entry: Entry) -> None:
+        if isinstance(entry, e.Said):
+            self.last_said = [*self.last_said[-2:], entry]
+        match entry:
+            case e.Said(author="person"):
+                self.last_words = entry.text
+                self.messages += 1
+                self.message_times = [*self.message_times, entry.at][-MAX_MESSAGES_A_MINUTE:]
+            case e.Said():
+                self.our_last, self.spoke_since_proposal, self.query = entry, True, None
+                self.operator_may_have_asked |= entry.author == "operator"
+            case e.Noticed():
+                self.urgent, self.mood = self.urgent or entry.urgent, entry.mood
+            case e.Proposed():
+                self.spoke_since_proposal = False
+            case e.Queried() | e.Withdrawing():
+                self.query = entry
+            case e.Dropped() | e.Remarked():
+                self.query = None
+            case e.Confirmed(author="person"):
+                self.operator_may_have_asked = False
+
+    def _follow_conditions(self, entry: Entry, step: Step) -> None:
+        match entry:
+            case e.Remarked():
+                self.remarks = _with(self.remarks, entry.sentences)
+            case e.Cleared():
+                self.remarks = _without(self.remarks, entry.sentences) if entry.sentences else ()
+            case e.Conditioned():
+                self.remarks = ()
+                self.conditions = _with(self.conditions, entry.sentences)
+                self.unruled = _with(self.unruled, entry.sentences)
+            case e.Withdrawn():
+                self.conditions = _without(self.conditions, entry.sentences)
+                self.unruled = _without(self.unruled, entry.sentences)
+                step.declined = _without(step.declined, entry.sentences)
+            case e.Ruled(agreed=True):
+                self.unruled = ()
+            case e.Ruled():
+                step.declined += self.conditions
+                self.conditions = self.unruled = ()
+            case e.Confirmed() if entry.author == "operator" or entry.move is ACCEPT:
+                self.built_on = self.conditions
+
+    def _follow_control(self, entry: Entry) -> None:
+        match entry:
+            case e.HandedOff() | e.TakenOver():
+                self.control = entry
+            case e.HandedBack():
+                self.control, self.handed_back_at = None, entry.step
+            case e.Resumed():
+                self.control = None
+            case e.Confirmed():
+                self.last_moves[entry.author] = entry
+                if entry.author == "operator":
+                    self.operators_steps.append(entry.step)
 
 
-def _without(sentences: tuple[str, ...], gone: tuple[str, ...]) -> tuple[str, ...]:
+def _with(sentences: _Sentences, more: _Sentences) -> _Sentences:
+    return tuple(dict.fromkeys((*sentences, *more)))
+
+
+def _without(sentences: _Sentences, gone: _Sentences) -> _Sentences:
     return tuple(one for one in sentences if one not in gone)
 
 

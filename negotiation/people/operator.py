@@ -6,15 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from negotiation.people import slips
-from negotiation.people.conversation import (
-    Confirmed,
-    Conversation,
-    HandedBack,
-    Ruled,
-    Said,
-    TakenOver,
-    quote,
-)
+from negotiation.people.conversation import Conversation, quote
+from negotiation.people.entries import Confirmed, HandedBack, Ruled, Said, TakenOver
 from negotiation.people.proposals import move_of
 from negotiation.people.table import Table
 from negotiation.people.turn import Turn
@@ -49,7 +42,7 @@ class Plan(Struct, frozen=True):
 def take_over(conversation: Conversation, table: Table, name: str, now: int) -> None:
     if conversation.operator != name:
         told = Said(now, table.step, "agent", "A colleague has joined, and will take it from here.")
-        conversation.entries += [TakenOver(now, table.step, name), told]
+        conversation.add(TakenOver(now, table.step, name), told)
 
 
 def can_hand_back(conversation: Conversation, table: Table) -> bool:
@@ -71,7 +64,7 @@ def hand_back(conversation: Conversation, table: Table, name: str, now: int) -> 
         )
     if conversation.control is not None:
         told = Said(now, table.step, "agent", "My colleague has handed this back to me.")
-        conversation.entries += [HandedBack(now, table.step, name), told]
+        conversation.add(HandedBack(now, table.step, name), told)
 
 
 def write(conversation: Conversation, table: Table, name: str, now: int, text: str) -> None:
@@ -82,7 +75,7 @@ def write(conversation: Conversation, table: Table, name: str, now: int, text: s
     if (refusal := objection(text, replace(facts, names=(*facts.names, name)))) is not None:
         why = _OBJECTIONS.get(refusal, "it has unusual characters or repetition")
         raise InputError(f"The sanitizer stopped this message, because {why}.")
-    conversation.entries.append(Said(now, table.step, "operator", text))
+    conversation.add(Said(now, table.step, "operator", text))
 
 
 def can_move(conversation: Conversation, table: Table) -> bool:
@@ -107,7 +100,7 @@ def rule(conversation: Conversation, table: Table, name: str, now: int, agreed: 
     turn = Turn(conversation, table, now)
     offer = turn.held
     turn.withdraw()
-    turn.add(Ruled(now, table.step, name, agreed))
+    turn.add(Ruled, name, agreed)
     if agreed:
         turn.say(
             f"My colleague agrees to the condition in {quoted}, and it goes with any deal that we "
@@ -133,7 +126,7 @@ def plan(
         raise InputError("The rounds are over. Accept their last offer, or walk away.")
     doubts = _doubts(terms, table) if move is COUNTER and terms else []
     move, terms = _as_played(move, terms, table)
-    if move is ACCEPT and conversation.declined(table.step):
+    if move is ACCEPT and conversation.at(table.step).declined:
         raise InputError(f"Their offer came with conditions that were declined. {_KEPT}")
     side = table.agents_side
     _check_limits(conversation, side, terms, veto)
@@ -150,7 +143,7 @@ def plan(
 
 
 def move(conversation: Conversation, table: Table, now: int, plan: Plan) -> None:
-    conversation.entries.append(Confirmed(now, table.step, "operator", plan.move, plan.terms))
+    conversation.add(Confirmed(now, table.step, "operator", plan.move, plan.terms))
 
 
 def _check_limits(conversation: Conversation, side: Side, terms: Terms, veto: Veto) -> None:

@@ -1,8 +1,8 @@
 """What a short answer does. It answers what was last asked, and changes nothing that is shown."""
 
-from negotiation.people import answers, withdrawals
+from negotiation.people import withdrawals
 from negotiation.people.answers import Answer
-from negotiation.people.conversation import Proposed, Queried, Withdrawing
+from negotiation.people.entries import Proposed, Queried, Withdrawing
 from negotiation.people.turn import Turn
 from negotiation.reading.draft import Draft
 from negotiation.reading.intents import ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE
@@ -18,8 +18,8 @@ _WHICH = 'Write "accept" to take our offer, or give your own price.'
 
 def to_proposal(turn: Turn, answer: Answer | None, number: int, proposed: Proposed) -> None:
     """A yes or a no is to the proposal only while nothing else has been asked."""
-    asked_last = not answers.spoke_since(turn.conversation, number)
-    is_to_operator = answers.operator_may_have_asked(turn.conversation)
+    asked_last = not turn.conversation.spoke_since_proposal
+    is_to_operator = turn.conversation.operator_may_have_asked
     is_yes = answer is Answer.YES or (answer is Answer.DEAL and proposed.move is ACCEPT)
     is_yes = is_yes and not proposed.doubted
     if answer is Answer.CONFIRM or (is_yes and asked_last and not is_to_operator):
@@ -32,7 +32,7 @@ def to_proposal(turn: Turn, answer: Answer | None, number: int, proposed: Propos
 
 def ask_again(turn: Turn, proposed: Proposed) -> None:
     turn.say(_STILL_WAITS)
-    turn.add(proposed)
+    turn.conversation.add(proposed)
 
 
 def to_query(turn: Turn, answer: Answer, query: Queried) -> None:
@@ -54,13 +54,14 @@ def to_withdrawal(turn: Turn, answer: Answer, asked: Withdrawing) -> None:
 
 
 def was_asked_to_accept(turn: Turn) -> bool:
-    return answers.last_said(turn.conversation) in (ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE, _WHICH)
+    said = turn.conversation.our_last
+    return said is not None and said.text in (ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE, _WHICH)
 
 
 def otherwise(turn: Turn, answer: Answer) -> None:
     """With nothing to confirm, a yes or a no is to our offer only if that was our last word."""
-    conversation, step = turn.conversation, turn.table.step
-    if answers.operator_may_have_asked(conversation) or not turn.is_open:
+    said = turn.conversation.our_last
+    if turn.conversation.operator_may_have_asked or not turn.is_open:
         if turn.is_open and answer is not Answer.NO:
             turn.say_it_is_no_move()
     elif turn.draft != Draft():
@@ -72,7 +73,7 @@ def otherwise(turn: Turn, answer: Answer) -> None:
             turn.propose(Intent.OFFER, Draft())
     elif answer is Answer.NO:
         turn.propose(Intent.HOLD, Draft())
-    elif answer is Answer.YES and answers.offer_is_the_last_word(conversation, step):
+    elif answer is Answer.YES and (said is None or said.step != turn.table.step):
         turn.propose(Intent.ACCEPT, Draft(), guessed=True)
     else:
         turn.say_it_is_no_move()

@@ -13,7 +13,7 @@ import msgspec
 from negotiation.failures import require_whole_cents
 from negotiation.llm import settings as llm
 from negotiation.people.advised import Advised, board_of
-from negotiation.people.conversation import Conversation, HandedBack, Noticed, Stake
+from negotiation.people.conversation import Conversation, Stake
 from negotiation.turn import Answer, then
 from negotiation.view import Decision, Negotiator, View, Wait
 from protocol.errors import InputError
@@ -91,7 +91,7 @@ class Attended:
         if not self._has_floor(view):
             return _waits_for_operator(view)
         if isinstance(agent, Advised):
-            return self._if_free(view, agent.decide(view, conversation.all(Noticed)))
+            return self._if_free(view, agent.decide(view, conversation.urgent, conversation.mood))
         return then(agent.decide(view), partial(self._if_free, view))
 
     def _has_floor(self, view: View) -> bool:
@@ -110,7 +110,7 @@ class Attended:
             return decision
         step = _step(view)
         with self._find(view.counterparty) as conversation:
-            if conversation is None or _handed_back_at(conversation) == step:
+            if conversation is None or conversation.handed_back_at == step:
                 return decision
             conversation.hand_off(self._clock(), step, "deadlock", "The agent would walk away.")
         return _waits_for_operator(view)
@@ -121,14 +121,10 @@ def _is_stuck(view: View, stake: Stake, conversation: Conversation) -> bool:
     step = _step(view)
     if view.closing or conversation.confirmed("operator", step):
         return False
-    if step - _handed_back_at(conversation) < 2 * _STUCK_ROUNDS:
+    if step - conversation.handed_back_at < 2 * _STUCK_ROUNDS:
         return False
-    recent = board_of(view, stake, ()).their_concessions[-_STUCK_ROUNDS:]
+    recent = board_of(view, stake).their_concessions[-_STUCK_ROUNDS:]
     return len(recent) == _STUCK_ROUNDS and max(recent) <= 0
-
-
-def _handed_back_at(conversation: Conversation) -> int:
-    return max((entry.step for entry in conversation.all(HandedBack)), default=-1)
 
 
 def _waits_for_operator(view: View) -> Wait:

@@ -68,7 +68,7 @@ class SimulatedVendor:
             if self._conversation.control is not None:
                 break
             supervisor.take(Say(_words(move, terms, table, random)))
-            number, proposed = self._conversation.pending(table.step) or (0, None)
+            number, proposed = self._conversation.at(table.step).pending or (0, None)
             if proposed is not None and (proposed.move, proposed.terms) == (move, terms):
                 supervisor.take(Confirm(number))
                 break

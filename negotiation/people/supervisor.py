@@ -10,14 +10,8 @@ from msgspec import Struct
 
 from negotiation.people import answers, replies, withdrawals
 from negotiation.people.answers import Answer
-from negotiation.people.conversation import (
-    Cleared,
-    Conversation,
-    Noticed,
-    Remarked,
-    Said,
-    Withdrawing,
-)
+from negotiation.people.conversation import MAX_MESSAGES_A_MINUTE, Conversation
+from negotiation.people.entries import Cleared, Noticed, Remarked, Said, Withdrawing
 from negotiation.people.screening import Refused, screen
 from negotiation.people.table import Table
 from negotiation.people.turn import Turn
@@ -30,7 +24,6 @@ from protocol.rulebook import ACCEPT
 from protocol.text import clean
 
 MAX_MESSAGES = 500
-MAX_MESSAGES_A_MINUTE = 30
 
 Reader = Callable[[str, Context], Reading]
 
@@ -97,7 +90,7 @@ class Supervisor(Struct, frozen=True):
         screen(message.text)
         self._check_rate()
         turn = self._turn
-        turn.add(Said(self.now, self.table.step, "person", clean(message.text)))
+        turn.add(Said, "person", clean(message.text))
         self._understand(message)
         # Out of turn, no move of theirs is coming before which they would be asked.
         is_unsettled = self.conversation.remarks and turn.query is None
@@ -151,20 +144,20 @@ class Supervisor(Struct, frozen=True):
             reading = self.read(text, context)
         except HiggleError as error:
             # Unread words may hold a condition as well as any others.
-            turn.add(Remarked(self.now, self.table.step, (clean(text),)))
+            turn.add(Remarked, (clean(text),))
             turn.hand_off("unread", clean(str(error)))
             return None
         constraints = tuple(clean(one, 200) for one in reading.constraints)
-        turn.add(Noticed(self.now, self.table.step, constraints, reading.urgent, reading.mood))
+        turn.add(Noticed, constraints, reading.urgent, reading.mood)
         if folded := self._charges_folded_in(text, reading, context):
-            turn.add(Cleared(self.now, self.table.step, folded))
+            turn.add(Cleared, folded)
         if reading.remarks:
-            turn.add(Remarked(self.now, self.table.step, tuple(map(clean, reading.remarks))))
+            turn.add(Remarked, tuple(map(clean, reading.remarks)))
         return reading
 
     def _charges_folded_in(self, text: str, reading: Reading, context: Context) -> tuple[str, ...]:
         """The remarks that only added a charge, if this answers with a price that takes it in."""
-        said, price = self.conversation.all(Said), reading.unit_price_minor
+        said, price = self.conversation.last_said, reading.unit_price_minor
         if price is None or len(said) < 3 or said[-2].text not in (extras.ALL_IN, extras.TAX):
             return ()
         charged = said[-3].text
@@ -182,7 +175,7 @@ class Supervisor(Struct, frozen=True):
         if reading.intent is Intent.HUMAN:
             turn.hand_off("asked")
         if reading.outside:
-            turn.set_conditions(turn.last_words, _draft_of(reading))
+            turn.set_conditions(conversation.last_words, _draft_of(reading))
         elif reading.intent is Intent.HUMAN:
             return
         elif reading.intent in (*MOVES, Intent.LEAVE) and not reading.question:
@@ -202,8 +195,8 @@ class Supervisor(Struct, frozen=True):
         remarks = reading.remarks
         if not remarks and set(reading.partial.unsettled) - {PRICE}:
             # The question about this term goes unasked, and the wish must not go with it.
-            remarks = (turn.last_words,)
-            turn.add(Remarked(self.now, self.table.step, remarks))
+            remarks = (conversation.last_words,)
+            turn.add(Remarked, remarks)
         may_ask = conversation.operator is None or turn.draft != Draft()
         if remarks and may_ask and self.table.stage != "ended":
             turn.ask_about_remarks(Intent.NONE, turn.draft)
@@ -225,7 +218,7 @@ class Supervisor(Struct, frozen=True):
             if not pending and turn.draft != Draft() and not is_plain:
                 turn.propose(Intent.OFFER, Draft())
                 return
-            is_to_operator = answers.operator_may_have_asked(self.conversation)
+            is_to_operator = self.conversation.operator_may_have_asked
             if is_to_operator and not pending and not answers.speaks_of_accepting(text):
                 turn.say_it_is_no_move()
                 return
@@ -240,14 +233,13 @@ class Supervisor(Struct, frozen=True):
             self._turn.hand_off("no_reason", str(error))
             return
         if found:
-            said = Said(self.now, table.step, "agent", found.text, found.title, found.place)
-            self.conversation.entries.append(said)
+            self._turn.add(Said, "agent", found.text, found.title, found.place)
         else:
             self._turn.hand_off("no_reason")
 
     def _check_rate(self) -> None:
-        times = [said.at for said in self.conversation.all(Said) if said.author == "person"]
-        if len(times) >= MAX_MESSAGES:
+        times = self.conversation.message_times
+        if self.conversation.messages >= MAX_MESSAGES:
             raise Refused(f"This conversation has reached its limit of {MAX_MESSAGES} messages.")
         if sum(at > self.now - 60 for at in times) >= MAX_MESSAGES_A_MINUTE:
             raise Refused("That is too many messages at once. Please wait a minute.")
@@ -263,7 +255,7 @@ class Supervisor(Struct, frozen=True):
             theirs=table.last(table.agents_side),
             list_terms=opening.list_terms,
             negotiable=opening.negotiable,
-            draft=self.conversation.draft(table.step),
+            draft=self.conversation.at(table.step).draft,
         )
 
 

@@ -1,24 +1,25 @@
 """A person's turn: from what they have said so far to one move that is shown and confirmed."""
 
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec
+
 from msgspec import Struct
 
 from negotiation.people import slips
-from negotiation.people.conversation import (
+from negotiation.people.conversation import Conversation, Step, quote
+from negotiation.people.entries import (
     Asked,
     Cause,
     Cleared,
     Conditioned,
     Confirmed,
-    Conversation,
     Dropped,
     Entry,
     Proposed,
     Queried,
-    Remarked,
     Resumed,
     Said,
     Withdrawing,
-    quote,
 )
 from negotiation.people.proposals import NotNegotiable, on_offer, propose
 from negotiation.people.screening import Refused
@@ -29,6 +30,8 @@ from protocol.money import format_money
 from protocol.rulebook import ACCEPT, HOLD, WALK_AWAY, Move
 from protocol.terms import Terms
 from protocol.text import clean
+
+_P = ParamSpec("_P")
 
 _NOT_YET = "It is our turn, so that was not taken as an offer. Please wait for our answer."
 _NO_OFFER = "An offer cannot hold that condition, so nothing was sent. My colleague will answer it."
@@ -57,37 +60,29 @@ class Turn(Struct, frozen=True):
         return self.conversation.awaits_person(self.table)
 
     @property
+    def step(self) -> Step:
+        return self.conversation.at(self.table.step)
+
+    @property
     def pending(self) -> tuple[int, Proposed] | None:
-        return self.conversation.pending(self.table.step) if self.is_open else None
+        return self.step.pending if self.is_open else None
 
     @property
     def draft(self) -> Draft:
-        return self.conversation.draft(self.table.step) or Draft()
-
-    @property
-    def last_words(self) -> str:
-        return [one.text for one in self.conversation.all(Said) if one.author == "person"][-1]
+        return self.step.draft or Draft()
 
     @property
     def query(self) -> Queried | Withdrawing | None:
-        """A question about remarks or conditions, while it is the last thing that was asked."""
-        for entry in reversed(self.conversation.entries):
-            if isinstance(entry, Queried | Withdrawing):
-                # Their own move may have been played since, but none of ours.
-                played = bool(self.conversation.confirmed("person", entry.step))
-                return entry if self.table.step <= entry.step + played else None
-            is_ours = isinstance(entry, Said) and entry.author != "person"
-            if is_ours or isinstance(entry, Dropped | Remarked):
-                break
-        return None
+        """The open question about remarks or conditions, unless we have moved since."""
+        if (query := self.conversation.query) is None:
+            return None
+        played = bool(self.conversation.confirmed("person", query.step))
+        return query if self.table.step <= query.step + played else None
 
     @property
     def held(self) -> Draft:
         """The offer that came with this turn's conditions, and what was said of it since."""
-        if not self.is_open:
-            return Draft()
-        drafts = [d.draft for d in self.conversation.all(Conditioned) if d.step == self.table.step]
-        return (drafts[-1] if drafts else Draft()).merged(self.draft)
+        return self.step.held.merged(self.draft) if self.is_open else Draft()
 
     def propose(
         self, intent: Intent, said: Draft, preface: str = "", guessed: bool = False
@@ -106,7 +101,7 @@ class Turn(Struct, frozen=True):
             is_ready = not self.conversation.remarks
             warning = self._check(move, terms, draft, said) if terms and is_ready else ""
         except NotNegotiable as request:
-            self.set_conditions(self.last_words, draft, str(request))
+            self.set_conditions(self.conversation.last_words, draft, str(request))
         except Unclear as question:
             about = (question.about,) if question.about else ()
             self.ask(str(question), draft.merged(Draft(unsettled=about)))
@@ -127,7 +122,7 @@ class Turn(Struct, frozen=True):
             self.ask_about_remarks(intent, draft)
         else:
             self.say(f"{preface}Please check that I have understood.")
-            self.add(proposed)
+            conversation.add(proposed)
 
     def _check(self, move: Move, terms: Terms, draft: Draft, said: Draft) -> str:
         """A warning to show with the move. Raises `Unclear` for a price that looks like a slip."""
@@ -150,21 +145,10 @@ class Turn(Struct, frozen=True):
         warning = f"{_OVER} {_MAY_END} " if is_over else ""
         if move is ACCEPT and draft.unit_price_minor not in (None, terms.unit_price_minor):
             warning += f"{price} goes past our own offer, so this would accept ours. "
-        elif move is ACCEPT and self._replaces_their_own(terms):
+        elif move is ACCEPT and self.step.had_other_than(terms):
             ours = format_money(terms.unit_price_minor, table.opening.currency)
             warning += f"This would accept our offer of {ours} each, in place of your own. "
         return warning
-
-    def _replaces_their_own(self, accepted: Terms) -> bool:
-        """Whether they have put forward anything else in this turn, whatever became of it."""
-        for entry in self.conversation.entries:
-            if entry.step != self.table.step:
-                continue
-            if isinstance(entry, Proposed) and entry.terms not in (None, accepted):
-                return True
-            if isinstance(entry, Asked | Conditioned) and not entry.draft.fits(accepted):
-                return True
-        return False
 
     def ask_about_remarks(self, intent: Intent, draft: Draft) -> None:
         remarks = self.conversation.remarks
@@ -174,10 +158,10 @@ class Turn(Struct, frozen=True):
             # The agent cannot answer an offer until this is settled, and it may never be.
             self.hand_off("outside_mandate")
         self.ask(f"You wrote {quoted}{more}. {_QUERY}", draft)
-        self.add(Queried(self.now, self.table.step, intent))
+        self.add(Queried, intent)
 
     def clear_remarks(self, intent: Intent) -> None:
-        self.add(Cleared(self.now, self.table.step))
+        self.add(Cleared)
         self.resume()
         if self.is_open and intent is not Intent.NONE:
             self.propose(intent, Draft())
@@ -194,7 +178,7 @@ class Turn(Struct, frozen=True):
         conversation = self.conversation
         is_barred = conversation.bars_agent(self.table.step)
         if conversation.is_out_for_conditions and not is_barred:
-            self.add(Resumed(self.now, self.table.step))
+            self.add(Resumed)
             self.say("Then there is no need to wait for my colleague.")
 
     def set_conditions(self, message: str, said: Draft, detail: str = "") -> None:
@@ -202,7 +186,7 @@ class Turn(Struct, frozen=True):
         earlier = [one for one in self.conversation.remarks if one not in message]
         sentences = tuple(filter(None, (*earlier, message)))
         offer = on_offer(self.held.merged(said), self.table)
-        self.add(Conditioned(self.now, self.table.step, sentences, offer))
+        self.add(Conditioned, sentences, offer)
         self.hand_off("outside_mandate", detail)
         self.say(_TOO_LATE if self.table.turn is None else f"{_NO_OFFER} {_WAY_OUT}")
 
@@ -213,7 +197,7 @@ class Turn(Struct, frozen=True):
         pending = self.pending
         if pending is None or pending[0] != number:
             raise Refused("Those terms no longer wait to be confirmed, so nothing was sent.")
-        self.add(Confirmed(self.now, self.table.step, "person", pending[1].move, pending[1].terms))
+        self.add(Confirmed, "person", pending[1].move, pending[1].terms)
 
     def drop(self) -> None:
         if self.withdraw() or (self.query and self.is_open):
@@ -223,13 +207,12 @@ class Turn(Struct, frozen=True):
         self.withdraw()
         self.say(question)
         if draft != Draft():
-            self.add(Asked(self.now, self.table.step, draft))
+            self.add(Asked, draft)
 
     def withdraw(self) -> bool:
         """Drop what was put forward, so that no later yes confirms terms that were left behind."""
-        step = self.table.step
-        if is_open := bool(self.conversation.pending(step) or self.conversation.draft(step)):
-            self.add(Dropped(self.now, step))
+        if is_open := bool(self.step.pending or self.step.draft):
+            self.add(Dropped)
         return is_open
 
     def hand_off(self, cause: Cause, detail: str = "") -> None:
@@ -237,7 +220,10 @@ class Turn(Struct, frozen=True):
         self.conversation.hand_off(self.now, self.table.step, cause, detail)
 
     def say(self, text: str) -> None:
-        self.add(Said(self.now, self.table.step, "agent", text))
+        self.add(Said, "agent", text)
 
-    def add(self, entry: Entry) -> None:
-        self.conversation.entries.append(entry)
+    def add(
+        self, kind: Callable[Concatenate[int, int, _P], Entry], *a: _P.args, **k: _P.kwargs
+    ) -> None:
+        """Add an entry of this kind, made now and at this step."""
+        self.conversation.add(kind(self.now, self.table.step, *a, **k))

@@ -2,18 +2,12 @@
 
 import re
 
-from negotiation.people.conversation import (
-    Confirmed,
-    Conversation,
-    Withdrawing,
-    Withdrawn,
-    quote,
-)
+from negotiation.people.conversation import Conversation, quote
+from negotiation.people.entries import Withdrawing, Withdrawn
 from negotiation.people.turn import Turn
 from negotiation.reading.draft import Draft
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain
-from protocol.rulebook import ACCEPT
 
 _CONDITION = either("conditions?; requirements?; provisos?; strings(?: attached)?; remarks?")
 _TAKES_BACK = phrases(rf"""
@@ -36,12 +30,8 @@ _BUILT_ON = "A move was made on that condition, so only my colleague can set it 
 
 def withdrawable(conversation: Conversation, step: int) -> tuple[str, ...]:
     """Not one that an operator's move, or a deal, has been made on: it may be in their favour."""
-    settled: tuple[str, ...] = ()
-    for number, entry in enumerate(conversation.entries):
-        if isinstance(entry, Confirmed) and (entry.author == "operator" or entry.move is ACCEPT):
-            settled = Conversation(conversation.entries[:number]).conditions
-    own = (one for one in conversation.conditions if one not in settled)
-    return tuple(dict.fromkeys((*conversation.declined(step), *own)))
+    own = (one for one in conversation.conditions if one not in conversation.built_on)
+    return tuple(dict.fromkeys((*conversation.at(step).declined, *own)))
 
 
 def split(text: str, conditions: tuple[str, ...]) -> tuple[tuple[str, ...], str]:
@@ -96,11 +86,11 @@ def ask(turn: Turn, sentences: tuple[str, ...], offer: Draft) -> None:
         'Write "confirm" to go on without it, or "cancel" to keep it.',
         Draft(),
     )
-    turn.add(Withdrawing(turn.now, table.step, sentences, offer))
+    turn.add(Withdrawing, sentences, offer)
 
 
 def confirm(turn: Turn, asked: Withdrawing) -> None:
-    turn.add(Withdrawn(turn.now, turn.table.step, asked.sentences))
+    turn.add(Withdrawn, asked.sentences)
     turn.say(f"You have withdrawn the condition in {quote(asked.sentences)}.")
     turn.resume()
     turn.show_again(asked.draft)

@@ -5,7 +5,8 @@ from msgspec import Struct
 from higgle.operations.conversations.room import Room
 from higgle.operations.conversations.transcript import label
 from negotiation.people.board import Board
-from negotiation.people.conversation import Cause, Conversation, HandedOff, Said, Withdrawn, quote
+from negotiation.people.conversation import Conversation, quote
+from negotiation.people.entries import Cause, HandedOff, Said, Withdrawn
 from negotiation.people.table import Table
 from protocol.money import Price, format_money
 from protocol.options import as_number
@@ -52,12 +53,12 @@ def summary(room: Room) -> list[str]:
         sentences.append(f"They stand at {table.spell(theirs)}.")
     if board is not None and theirs and table.stage == "bargaining":
         sentences.append(f"That is {'within' if board.is_within_reach else 'beyond'} our limit.")
-    if board is not None and board.constraints:
-        sentences.append(f"Their constraints: {'; '.join(board.constraints)}")
+    if board is not None and room.constraints:
+        sentences.append(f"Their constraints: {'; '.join(room.constraints)}")
     if places := [said.place for said in conversation.all(Said) if said.place]:
         sentences.append(f"The agent quoted {', '.join(dict.fromkeys(places))}.")
-    if words := [said.text for said in conversation.all(Said) if said.author == "person"]:
-        sentences.append(f"They last wrote: \u201c{words[-1]}\u201d")
+    if conversation.last_words:
+        sentences.append(f"They last wrote: \u201c{conversation.last_words}\u201d")
     return sentences
 
 

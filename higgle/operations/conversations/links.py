@@ -22,16 +22,16 @@ def revoke(store: Store, place: Place) -> None:
 
 def admit(store: Store, token: str) -> Place | None:
     """A wrong, replaced or expired token all look alike."""
-    kept = conversations.read(store, token.partition(".")[0])
-    if kept.link is None or not secrets.compare_digest(kept.link.digest, _digest(token)):
+    link = conversations.link_of(store, id := token.partition(".")[0])
+    if link is None or not secrets.compare_digest(link.digest, _digest(token)):
         return None
-    return kept.place if store.clock() < kept.link.expires_at else None
+    return conversations.find(store, id) if store.clock() < link.expires_at else None
 
 
 def _set(store: Store, place: Place, link: Link | None, deed: str) -> None:
-    with conversations.editing(store, place) as kept:
-        kept.link = link
-    store.audit.append("operator", place.purchase_id, "command line", f"In {place.id}: {deed}.")
+    with store.database.transaction():
+        conversations.set_link(store, place, link)
+        store.audit.append("operator", place.purchase_id, "command line", f"In {place.id}: {deed}.")
 
 
 def _digest(token: str) -> str:

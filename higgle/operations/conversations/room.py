@@ -1,6 +1,7 @@
 """A stored conversation together with its negotiation, and the ways to find one."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,7 +14,8 @@ from higgle.store.purchases import read_log
 from higgle.store.store import Order, Store
 from higgle.world.seating import has_people, person_at
 from negotiation.people.board import Board
-from negotiation.people.conversation import Conversation, HandedOff, Noticed
+from negotiation.people.conversation import Conversation
+from negotiation.people.entries import HandedOff, Noticed
 from negotiation.people.table import Stage, Table
 from negotiation.view import Offer
 from protocol.errors import InputError
@@ -44,17 +46,25 @@ class Room(Struct, frozen=True):
             return None
         listed = [table.opening.list_terms] if table.side is SUPPLIER else []
         ours, theirs = table.terms_of(table.agents_side), listed + table.terms_of(table.side)
+        urgent, mood = self.conversation.urgent, self.conversation.mood
+        return Board(table.agents_side, table.opening.rounds, stake, ours, theirs, urgent, mood)
+
+    @property
+    def constraints(self) -> list[str]:
         noticed = self.conversation.all(Noticed)
-        return Board(table.agents_side, table.opening.rounds, stake, ours, theirs, noticed)
+        return list(dict.fromkeys(text for one in noticed for text in one.constraints))
 
 
-def enter(store: Store, place: Place) -> Room:
-    rooms = rooms_of(store, store.order(place.purchase_id))
-    return next(room for room in rooms if room.place == place)
+def enter(store: Store, place: Place, start: int = 0) -> Room:
+    """The conversation's entries are read from number `start` on."""
+    order = store.order(place.purchase_id)
+    log = read_log(store, order, both_sides=False)
+    session = next(one for one in log.sessions.values() if one.supplier == place.supplier)
+    return _room(store, order, log, session, place.side, start)
 
 
 def find(store: Store, id: str) -> Room:
-    if (place := conversations.read(store, id).place) is not None:
+    if (place := conversations.find(store, id)) is not None:
         return enter(store, place)
     # Nothing is written for a conversation until something happens in it.
     for room in current(store):
@@ -80,20 +90,21 @@ def rooms_of(store: Store, order: Order) -> Iterator[Room]:
     if not has_people(order.scenario):
         return
     log = read_log(store, order, both_sides=False)
-    for session in log.sessions.values():
-        supplier = session.supplier
-        for side in Side:
-            if person_at(order.scenario, supplier, side) is not None:
-                place = Place(order.id, supplier, side)
-                conversation = conversations.read(store, place.id).conversation
-                table, ending = _table_of(log, session, side), ""
-                refusal = (
-                    endings.refused_approval(store, order.id) if table.stage == "agreed" else ""
-                )
-                if table.stage == "ended" or refusal:
-                    ending = endings.reason(store, table, conversation, session, refusal)
-                    table = replace(table, stage="ended")
-                yield Room(place, order, table, conversation, ending)
+    for session, side in product(log.sessions.values(), Side):
+        if person_at(order.scenario, session.supplier, side) is not None:
+            yield _room(store, order, log, session, side)
+
+
+def _room(
+    store: Store, order: Order, log: PurchaseLog, session: SessionLog, side: Side, start: int = 0
+) -> Room:
+    place = Place(order.id, session.supplier, side)
+    table, conversation = _table_of(log, session, side), conversations.read(store, place, start)
+    refusal = endings.refused_approval(store, order.id) if table.stage == "agreed" else ""
+    if table.stage != "ended" and not refusal:
+        return Room(place, order, table, conversation)
+    ending = endings.reason(store, table, conversation, session, refusal)
+    return Room(place, order, replace(table, stage="ended"), conversation, ending)
 
 
 def _table_of(log: PurchaseLog, session: SessionLog, side: Side) -> Table:

@@ -1,12 +1,13 @@
 """All that a person is shown. Nothing reaches their page or terminal except through here."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
 from higgle.operations.conversations.room import Room
-from negotiation.people.conversation import Author, Proposed, Said
+from negotiation.people.entries import Author, Proposed, Said
 from negotiation.people.table import Table
 from negotiation.view import Offer
 from protocol.money import Price, format_money
@@ -18,7 +19,7 @@ Rows = list[tuple[str, str]]
 _MOVES = {OFFER: "Offer", COUNTER: "Offer", HOLD: "Same offer", ACCEPT: "Provisional"}
 _ORDERED = ("ordered", "stalled", "paid")
 _PROVISIONAL = "Those terms would work for us. There is no deal until the order is placed."
-_ASKS = {
+QUESTIONS = {
     COUNTER: "Send this offer?",
     HOLD: "Stay at these terms?",
     ACCEPT: "Accept these terms?",
@@ -32,8 +33,12 @@ _STAGES = {
 
 
 class ChatLine(Struct, frozen=True, omit_defaults=True):
-    """A message, or with `move` and `terms` a signed offer."""
+    """A message, or with `move` and `terms` a signed offer.
 
+    Lines sort by `order`, and one that comes again with the same `order` replaces the first.
+    """
+
+    order: tuple[int, int]
     author: Author
     text: str = ""
     source: str = ""
@@ -49,6 +54,8 @@ class ShownProposal(Struct, frozen=True):
 
 
 class Transcript(Struct, frozen=True):
+    """`lines` has every offer, and the messages that were read. `next` is where to read on from."""
+
     you: str
     them: str
     subject: str
@@ -56,12 +63,13 @@ class Transcript(Struct, frozen=True):
     status: str
     human: Literal["", "asked", "here"]
     lines: list[ChatLine]
+    next: int
     proposal: ShownProposal | None
 
 
 def transcript_of(room: Room) -> Transcript:
     table, conversation = room.table, room.conversation
-    pending = conversation.pending(table.step) if room.is_persons_turn else None
+    pending = conversation.at(table.step).pending if room.is_persons_turn else None
     state, status = _status(room)
     return Transcript(
         table.name(table.side),
@@ -71,6 +79,7 @@ def transcript_of(room: Room) -> Transcript:
         status,
         "here" if conversation.operator else "asked" if conversation.control else "",
         _lines(room),
+        conversation.length,
         _proposal(room, *pending) if pending else None,
     )
 
@@ -118,19 +127,21 @@ def label(term: str) -> str:
 
 def _lines(room: Room) -> list[ChatLine]:
     table = room.table
-    placed = []
+    lines = [_greeting(table)]
     # After an acceptance or the last round, code only repeats the same terms to make them firm.
     for step, offer in enumerate(table.offers[: 2 * table.opening.rounds]):
-        placed.append(((step, 1), _offer_line(room, step, offer)))
+        lines.append(_offer_line(room, step, offer))
         if offer.move is ACCEPT:
             break
-    for said in room.conversation.all(Said):
-        placed.append(((said.step, 0), ChatLine(said.author, said.text, said.source)))
-    return [_greeting(table), *(line for _, line in sorted(placed, key=lambda pair: pair[0]))]
+    for number, said in room.conversation.numbered():
+        if isinstance(said, Said):
+            lines.append(ChatLine((2 * said.step, number), said.author, said.text, said.source))
+    return sorted(lines, key=lambda line: line.order)
 
 
 def _greeting(table: Table) -> ChatLine:
     return ChatLine(
+        (-1, 0),
         "agent",
         f"Hello. I am an automated agent, negotiating for {table.name(table.agents_side)}. "
         f"The list terms are {table.spell(table.opening.list_terms)}. Answer in your own words. "
@@ -144,21 +155,20 @@ def _offer_line(room: Room, step: int, offer: Offer) -> ChatLine:
     # An approver, a rival or a guard can still undo an acceptance, until the order is placed.
     if is_ordered := offer.move is ACCEPT and table.stage in _ORDERED:
         move = "Accepted"
+    line = partial(ChatLine, (2 * step + 1, 0), move=move, terms=rows)
     if (step % 2 == 0) == (table.side is BUYER):
-        return ChatLine("person", move=move, terms=rows)
-    author: Author = "operator" if room.conversation.confirmed("operator", step) else "agent"
+        return line("person")
+    author: Author = "operator" if step in room.conversation.operators_steps else "agent"
     if offer.move is ACCEPT:
-        return ChatLine(
-            author, "The order is placed." if is_ordered else _PROVISIONAL, move=move, terms=rows
-        )
+        return line(author, "The order is placed." if is_ordered else _PROVISIONAL)
     # The rows already give the terms that a template would spell out.
-    return ChatLine(author, offer.text.partition(" Terms: ")[0], move=move, terms=rows)
+    return line(author, offer.text.partition(" Terms: ")[0])
 
 
 def _proposal(room: Room, number: int, proposed: Proposed) -> ShownProposal:
     table, conditions = room.table, room.conversation.conditions
     rows = whole_rows_of(table, proposed.terms, conditions) if proposed.terms else []
-    return ShownProposal(number, _ASKS[proposed.move], rows, _warning(table, proposed.move))
+    return ShownProposal(number, QUESTIONS[proposed.move], rows, _warning(table, proposed.move))
 
 
 def _warning(table: Table, move: Move) -> str:

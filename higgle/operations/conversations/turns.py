@@ -5,50 +5,46 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from higgle.operations import purchases
 from higgle.operations.conversations.room import Room, enter
 from higgle.store import conversations
-from higgle.store.conversations import Place
+from higgle.store.conversations import NO_ENTRIES, Place
 from higgle.store.store import Store
 from higgle.world.drivers import block_on
-from higgle.world.parties import mandate_of
 from higgle.world.seating import person_at
 from negotiation.llm import settings as llm
 from negotiation.llm.client import ModelClient
-from negotiation.people.conversation import Conversation
-from negotiation.people.operator import Veto
 from negotiation.people.seats import read_settings
-from negotiation.people.supervisor import Supervisor
-from negotiation.people.table import Table
+from negotiation.people.supervisor import Action, Supervisor
 from negotiation.reading import coded
 from negotiation.reading.model import read_with_model
 from negotiation.reading.reading import Context, Reading
 
 
 @contextmanager
-def editing(store: Store, place: Place) -> Iterator[tuple[Conversation, Table]]:
+def editing(store: Store, place: Place) -> Iterator[Room]:
     """The table is read under the conversation's lock, so that two writers see one order."""
-    with conversations.editing(store, place) as kept:
-        yield kept.conversation, enter(store, place).table
+    with conversations.editing(store, place) as conversation:
+        yield replace(enter(store, place, NO_ENTRIES), conversation=conversation)
 
 
-@contextmanager
-def supervising(store: Store, place: Place) -> Iterator[Supervisor]:
-    spec = person_at(store.order(place.purchase_id).scenario, place.supplier, place.side)
-    settings = read_settings(spec.options if spec else {})
-    read = coded.read if settings.reader is None else partial(_read_with_model, settings.reader)
-    with editing(store, place) as (conversation, table):
-        yield Supervisor(conversation, table, store.clock(), settings.sources, read)
+def take(store: Store, place: Place, action: Action) -> None:
+    """Store what the person did, and the agent's reply to it."""
+    with editing(store, place) as room:
+        spec = person_at(room.order.scenario, place.supplier, place.side)
+        settings = read_settings(spec.options if spec else {})
+        read = coded.read if settings.reader is None else partial(_read_with_model, settings.reader)
+        Supervisor(room.conversation, room.table, store.clock(), settings.sources, read).take(
+            action
+        )
 
 
 def carry_on(store: Store, place: Place) -> None:
     """Run the purchase if someone has decided, or if the agent has the floor and the turn."""
-    if _is_engines_turn(enter(store, place)):
+    if _is_engines_turn(enter(store, place, NO_ENTRIES)):
         block_on(purchases.resume(store, place.purchase_id))
-
-
-def veto_of(store: Store, place: Place) -> Veto:
-    return mandate_of(store.order(place.purchase_id).scenario).veto
 
 
 def _read_with_model(options: Mapping[str, Any], text: str, context: Context) -> Reading:

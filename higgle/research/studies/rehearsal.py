@@ -14,7 +14,8 @@ from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of
 from higgle.research.runner.outages import Loss
 from higgle.research.statistics.intervals import Estimate, mean, wilson
 from higgle.world.simulation import Run
-from negotiation.people.conversation import Conversation, HandedOff, Said
+from negotiation.people.conversation import Conversation
+from negotiation.people.entries import HandedOff
 from negotiation.people.seats import PERSON, Attended, read_settings
 from negotiation.people.simulated import SimulatedVendor
 from negotiation.people.supervisor import Supervisor
@@ -116,8 +117,7 @@ class RehearsalJob(PurchaseJob[Cell]):
                 opening, (_, terms) = session.opening, session.offers()[-1]
                 saving = talk.stake.equivalent(opening.list_terms) - talk.stake.equivalent(terms)
                 gained = saving * terms.quantity
-        messages = sum(said.author == "person" for said in talk.all(Said))
-        counts = {"messages": messages, "misread": self._vendor.misread} | failures_of(played)
+        counts = failures_of(played) | {"messages": talk.messages, "misread": self._vendor.misread}
         self.add("runs", run, seed=seed, escalation=escalation, gained_minor=gained, **counts)
 
     def _table(self, view: View) -> Table:

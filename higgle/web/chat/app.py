@@ -24,9 +24,8 @@ from higgle.operations.conversations.transcript import transcript_of
 from higgle.services.json_logging import log_event
 from higgle.store.conversations import Place
 from higgle.store.database import wall_clock
-from higgle.store.store import Store
 from higgle.web.rendering import render_page
-from higgle.web.site import Site, require_https
+from higgle.web.site import Site, number_in, require_https
 from negotiation.people.screening import Refused
 from negotiation.people.supervisor import Action
 from protocol.errors import HiggleError
@@ -63,31 +62,30 @@ class _Chat(Site):
         self.running: set[asyncio.Task[None]] = set()
 
     async def show(self, request: Request) -> Response:
-        return Response(await self._read(await self._admit(request)), media_type="application/json")
+        transcript = await self._read(await self._admit(request), _start(request))
+        return Response(transcript, media_type="application/json")
 
     async def act(self, request: Request) -> Response:
-        place = await self._admit(request)
+        place, start = await self._admit(request), _start(request)
         try:
             action = msgspec.json.decode(await request.body(), type=Action)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Refused("That message could not be read, so nothing was recorded.") from error
-
-        def supervise(store: Store) -> None:
-            with turns.supervising(store, place) as supervisor:
-                supervisor.take(action)
-
-        await self.with_store(supervise)
+        await self.with_store(turns.take, place, action)
         task = asyncio.create_task(self._carry_on(place))
         self.running.add(task)
         task.add_done_callback(self.running.discard)
-        return StreamingResponse(self._follow(place, task), media_type="application/x-ndjson")
+        news = self._follow(place, start, task)
+        return StreamingResponse(news, media_type="application/x-ndjson")
 
-    async def _follow(self, place: Place, task: asyncio.Task[None]) -> AsyncIterator[bytes]:
+    async def _follow(
+        self, place: Place, start: int, task: asyncio.Task[None]
+    ) -> AsyncIterator[bytes]:
         """The transcript at once, and again whenever it grows, until the agent has answered."""
         sent = b""
         while True:
             finished = task.done()
-            if (transcript := await self._read(place)) != sent:
+            if (transcript := await self._read(place, start)) != sent:
                 yield (sent := transcript) + b"\n"
             if finished:
                 return
@@ -95,21 +93,24 @@ class _Chat(Site):
 
     async def _carry_on(self, place: Place) -> None:
         try:
-            await self.with_store(lambda store: turns.carry_on(store, place))
+            await self.with_store(turns.carry_on, place)
         except HiggleError as error:
             # What the person did is stored, and `higgle resume` will act on it.
             log_event("failed", logging.ERROR, problem=str(error))
 
     async def _admit(self, request: Request) -> Place:
         token = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if (place := await self.with_store(lambda store: links.admit(store, token))) is None:
+        if (place := await self.with_store(links.admit, token)) is None:
             raise HTTPException(401, _NO_ENTRY)
         return place
 
-    async def _read(self, place: Place) -> bytes:
-        return await self.with_store(
-            lambda store: msgspec.json.encode(transcript_of(enter(store, place)))
-        )
+    async def _read(self, place: Place, start: int) -> bytes:
+        return msgspec.json.encode(transcript_of(await self.with_store(enter, place, start)))
+
+
+def _start(request: Request) -> int:
+    """The page asks only for the messages that it does not have."""
+    return number_in(request, "start") or 0
 
 
 async def _explain(request: Request, error: Exception) -> Response:

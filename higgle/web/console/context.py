@@ -8,7 +8,7 @@ from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 
-from higgle.web.console.operators import Operator, Operators
+from higgle.web.console.operators import Operator, Operators, authenticate
 from higgle.web.console.sessions import Sessions, SignInLimit
 from higgle.web.site import Site
 
@@ -20,15 +20,18 @@ class Context(Site):
     def __init__(self, folder: Path, url: str, clock: Callable[[], int]) -> None:
         super().__init__(folder, clock)
         self.url = url
-        self.operators = Operators(folder)
-        self.sessions = Sessions(self.operators, clock)
+        self.sessions = Sessions(lambda name: self.operators.find(name), clock)
         self.sign_in_limit = SignInLimit(clock)
         self._hashing = CapacityLimiter(_HASHES_AT_ONCE)
         self._secure = url.startswith("https:")
 
+    @property
+    def operators(self) -> Operators:
+        return Operators(self.loops_store)
+
     async def authenticate(self, name: str, password: str) -> Operator | None:
-        check = self.operators.authenticate
-        return await to_thread.run_sync(check, name, password, limiter=self._hashing)
+        operator = self.operators.find(name)
+        return await to_thread.run_sync(authenticate, operator, password, limiter=self._hashing)
 
     def cookie(self, request: Request, kind: str) -> str:
         return request.cookies.get(self._cookie_name(kind), "")

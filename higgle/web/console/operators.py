@@ -1,27 +1,23 @@
-"""The people who may sign in, kept in a file of the state folder that only its owner can read."""
+"""The people who may sign in. The store keeps a hash of each password."""
 
 import secrets
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
-from filelock import FileLock
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
-from higgle.store.files import Versioned, read_file, write_file
+from higgle.store.store import Store
 from higgle.web.console.roles import Role
-from protocol.errors import HiggleError, InputError
+from protocol.errors import InputError
 from protocol.names import name_key
 from protocol.text import clean
 from settlement.approvals import question
 from settlement.ledger import Approval
 
-OPERATORS_FILE = "operators.json"
 MAX_NAME_CHARACTERS = 64
 MIN_PASSWORD_CHARACTERS = 12
 MAX_PASSWORD_CHARACTERS = 1024
@@ -48,22 +44,23 @@ class Operator(Struct, frozen=True):
         return question(approval, approval.requested_at).role_among(self.roles)
 
 
-class _File(Versioned):
-    operators: tuple[Operator, ...] = ()
-
-
 class Operators:
-    """Every call reads the file, so a change made by a command holds at once in the console."""
+    """Every call reads the store, so a change made by a command holds at once in the console.
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / OPERATORS_FILE
+    The audit trail says that each change was made by `actor`.
+    """
+
+    def __init__(self, store: Store, actor: str = "") -> None:
+        self._store = store
+        self._database = store.database
+        self._actor = actor or "the command line"
 
     def all(self) -> list[Operator]:
-        return list(read_file(self._path, _File).operators)
+        return self._database.read(Operator, "SELECT body FROM operators ORDER BY rowid")
 
     def find(self, name: str) -> Operator | None:
-        key = name_key(clean(name))
-        return next((one for one in self.all() if name_key(one.name) == key), None)
+        query = "SELECT body FROM operators WHERE name_key = ?"
+        return next(iter(self._database.read(Operator, query, name_key(clean(name)))), None)
 
     def existing(self, name: str) -> Operator:
         operator = self.find(name)
@@ -85,45 +82,45 @@ class Operators:
 
     def add(
         self, name: str, role: Role, password: str, policy_roles: tuple[str, ...] = ()
-    ) -> Operator:
+    ) -> tuple[Operator, str]:
+        """Like each change, it returns the operator and what the audit trail says."""
         password_hash = _hash(password)
-        with self._changing() as operators:
-            operators.append(Operator(self.check_new_name(name), role, password_hash, policy_roles))
-        return operators[-1]
+        with self._database.transaction():
+            operator = Operator(self.check_new_name(name), role, password_hash, policy_roles)
+            self._save(operator)
+            return self._note(operator, f"can now sign in, as {' and '.join(operator.roles)}.")
 
-    def set_password(self, name: str, password: str) -> None:
+    def set_password(self, name: str, password: str) -> tuple[Operator, str]:
         password_hash = _hash(password)
-        with self._changing() as operators:
-            operator = self.existing(name)
-            operators[operators.index(operator)] = replace(operator, password_hash=password_hash)
+        with self._database.transaction():
+            self._save(operator := replace(self.existing(name), password_hash=password_hash))
+            return self._note(operator, "has a new password, and is signed out.")
 
-    def remove(self, name: str) -> Operator:
-        with self._changing() as operators:
+    def remove(self, name: str) -> tuple[Operator, str]:
+        with self._database.transaction():
             operator = self.existing(name)
-            operators.remove(operator)
+            self._database.run("DELETE FROM operators WHERE name_key = ?", name_key(operator.name))
+            return self._note(operator, "is removed, and signed out.")
+
+    def _save(self, operator: Operator) -> None:
+        upsert = (
+            "INSERT INTO operators VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
+        )
+        self._database.run(upsert, name_key(operator.name), json.encode(operator).decode())
+
+    def _note(self, operator: Operator, news: str) -> tuple[Operator, str]:
+        news = f"{operator.name} {news}"
+        self._store.audit.append("operator", operator.name, self._actor, news)
+        return operator, news
+
+
+def authenticate(operator: Operator | None, password: str) -> Operator | None:
+    """An unknown name costs one hash too, so that the delay does not say who exists."""
+    decoy = _decoy_hash()
+    with suppress(VerificationError, InvalidHashError):
+        _HASHER.verify(operator.password_hash if operator else decoy, _normal(password))
         return operator
-
-    def authenticate(self, name: str, password: str) -> Operator | None:
-        """An unknown name costs one hash too, so that the delay does not say who exists."""
-        operator, decoy = self.find(name), _decoy_hash()
-        with suppress(VerificationError, InvalidHashError):
-            _HASHER.verify(operator.password_hash if operator else decoy, _normal(password))
-            return operator
-        return None
-
-    @contextmanager
-    def _changing(self) -> Iterator[list[Operator]]:
-        try:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self._path.with_suffix(".lock")):
-                operators = self.all()
-                yield operators
-                write_file(self._path, _File(operators=tuple(operators)))
-        except OSError as error:
-            raise HiggleError(
-                f"Cannot keep operators in {self._path.parent}: {error.strerror}. "
-                "Name a folder with --state."
-            ) from error
+    return None
 
 
 def _hash(password: str) -> str:

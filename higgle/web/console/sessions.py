@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from higgle.web.console.operators import MAX_NAME_CHARACTERS, Operator, Operators
+from higgle.web.console.operators import MAX_NAME_CHARACTERS, Operator
 from protocol.http.limits import RateLimit
 from protocol.names import name_key
 from protocol.text import clean
@@ -38,8 +38,8 @@ class SignIn(Struct):
 class Sessions:
     """Use it from the event loop's thread only."""
 
-    def __init__(self, operators: Operators, clock: Callable[[], int]) -> None:
-        self._operators = operators
+    def __init__(self, find: Callable[[str], Operator | None], clock: Callable[[], int]) -> None:
+        self._find = find
         self._clock = clock
         self._open: dict[str, SignIn] = {}
 
@@ -56,7 +56,7 @@ class Sessions:
         if session is None:
             return None
         # Removal, a new password and a new role each end the operator's sessions.
-        if session.is_over(now) or self._operators.find(session.operator.name) != session.operator:
+        if session.is_over(now) or self._find(session.operator.name) != session.operator:
             self.end(token)
             return None
         if active:

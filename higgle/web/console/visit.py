@@ -27,7 +27,6 @@ PAGE_ROWS = 50
 SESSION_COOKIE = "session"
 # The script sends this header when it, and not a person, asks for a page.
 _REFRESH_HEADER = "x-refresh"
-_MAX_DIGITS = 15
 _MAX_FIELDS = 100
 
 
@@ -76,15 +75,6 @@ class Visit(Struct, frozen=True):
             return found, None
         url = self.request.url.include_query_params(**{name: key(found[PAGE_ROWS - 1])})
         return found[:PAGE_ROWS], f"?{url.query}"
-
-    def number(self, name: str) -> int | None:
-        """A whole number from the query, such as where a list goes on."""
-        text = self.query(name)
-        if text is None:
-            return None
-        if not (text.isascii() and text.isdigit() and len(text) <= _MAX_DIGITS):
-            raise HTTPException(400, f"In this address, `{name}` must be a whole number.")
-        return int(text)
 
 
 Handler = Callable[[Visit], Response]

@@ -9,11 +9,9 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 import httpx
-from anyio import to_thread
 from standardwebhooks import Webhook
 
 from higgle.services.json_logging import log_event
-from higgle.store.files import Versioned, read_file, write_file
 from higgle.store.store import Store
 from higgle.web.console.context import Context
 from protocol.a2cn import timestamp
@@ -23,7 +21,6 @@ from protocol.rulebook import BUYER
 from protocol.urls import is_loopback
 from settlement.ledger import Approval
 
-ANNOUNCED_FILE = "announced.json"
 _MIN_SECRET_BYTES = 24
 _POLL_SECONDS = 1
 _TIMEOUT_SECONDS = 10
@@ -46,12 +43,6 @@ class Receiver:
         }
 
 
-class _Announced(Versioned):
-    """Of the requests that still wait, those that the receiver has acknowledged."""
-
-    ids: frozenset[str] = frozenset()
-
-
 class Webhooks:
     """At least once: a crash just after a delivery repeats it, with the same `webhook-id`."""
 
@@ -59,14 +50,13 @@ class Webhooks:
         self._context = context
         self._receiver = receiver
         self._http = http
-        self._path = context.folder / ANNOUNCED_FILE
 
     async def run(self) -> None:
         pause = _POLL_SECONDS
         while True:
             try:
                 delivered = await self.announce_waiting()
-            except (HiggleError, OSError) as error:
+            except HiggleError as error:
                 log_event("webhook failed", logging.WARNING, problem=str(error))
                 delivered = False
             pause = _POLL_SECONDS if delivered else min(2 * pause, _LONGEST_PAUSE_SECONDS)
@@ -74,14 +64,13 @@ class Webhooks:
 
     async def announce_waiting(self) -> bool:
         """Whether the receiver now knows of every waiting deal."""
-        waiting = await self._context.with_store(_waiting)
-        ids = {approval.id for approval in waiting}
-        done = ids & (await to_thread.run_sync(read_file, self._path, _Announced)).ids
-        for approval in waiting:
-            if approval.id not in done and await self._deliver(approval):
-                done.add(approval.id)
-                await to_thread.run_sync(write_file, self._path, _Announced(ids=frozenset(done)))
-        return done == ids
+        delivered = True
+        for approval in await self._context.with_store(_unannounced):
+            if await self._deliver(approval):
+                await self._context.with_store(_note_announced, approval.id)
+            else:
+                delivered = False
+        return delivered
 
     async def _deliver(self, approval: Approval) -> bool:
         body, url = json.dumps(self._event(approval)), self._receiver.url
@@ -133,8 +122,16 @@ async def announcing(context: Context, receiver: Receiver) -> AsyncIterator[None
             await asyncio.wait([task])
 
 
-def _waiting(store: Store) -> list[Approval]:
-    return store.ledger.waiting(store.clock(), limit=-1)
+def _unannounced(store: Store) -> list[Approval]:
+    waiting, query = (
+        store.ledger.waiting(store.clock(), limit=-1),
+        "SELECT 1 FROM announced WHERE id = ?",
+    )
+    return [one for one in waiting if not store.database.run(query, one.id)]
+
+
+def _note_announced(store: Store, id: str) -> None:
+    store.database.run("INSERT OR IGNORE INTO announced VALUES (?)", id)
 
 
 def _check_url(typed: str) -> httpx.URL:

@@ -6,6 +6,9 @@ const HUMAN = { "": "Speak to a human", asked: "A human is called", here: "A hum
 
 const byId = (id) => document.getElementById(id);
 const headers = { Authorization: `Bearer ${encodeURIComponent(location.hash.slice(1))}` };
+// The server sends the messages from `start` on, and every offer, since an offer's line can change.
+const known = new Map();
+let start = 0;
 let shown = [];
 let proposal = null;
 let busy = false;
@@ -36,7 +39,10 @@ function lineOf(line, them) {
 }
 
 // Lines already there are left alone, so that a screen reader speaks only the new ones.
-function showLines({ lines, them }) {
+function showLines({ lines: news, next, them }) {
+  for (const line of news) known.set(String(line.order), line);
+  start = next;
+  const lines = [...known.values()].sort(({ order: a }, { order: b }) => a[0] - b[0] || a[1] - b[1]);
   const keys = lines.map((line) => JSON.stringify(line));
   let same = 0;
   while (same < shown.length && shown[same] === keys[same]) same += 1;
@@ -77,7 +83,7 @@ function complain(message) {
 
 // Resolves to the response, or to null once the refusal is on the page.
 async function ask(options) {
-  const response = await fetch("conversation", { headers, ...options });
+  const response = await fetch(`conversation?start=${start}`, { headers, ...options });
   if (response.ok) return response;
   const { message } = (await response.json()).error;
   if (response.status === 401) {

@@ -8,6 +8,7 @@ from higgle.operations.conversations import links, room, turns
 from higgle.store.purchases import summarise
 from higgle.store.store import Store
 from higgle.world.drivers import block_on
+from higgle.world.parties import mandate_of
 from negotiation.people import operator
 from negotiation.people.supervisor import Say
 from settlement.rails.memory import MemoryRail
@@ -57,23 +58,23 @@ class Office:
     def say(self, place, *texts):
         for text in texts:
             with self.store() as store:
-                with turns.supervising(store, place) as supervisor:
-                    supervisor.take(Say(text))
+                turns.take(store, place, Say(text))
                 turns.carry_on(store, place)
         return self.room(place)
 
     def operate(self, place, deed, *arguments):
         with self.store() as store:
-            with turns.editing(store, place) as (conversation, table):
-                deed(conversation, table, "one", self.clock(), *arguments)
+            with turns.editing(store, place) as edited:
+                deed(edited.conversation, edited.table, "one", self.clock(), *arguments)
             turns.carry_on(store, place)
         return self.room(place)
 
-    def move(self, place, move, terms=None):
+    def move(self, place, move, terms=None, veto=None):
         """An operator's move, confirmed."""
         with self.store() as store:
-            with turns.editing(store, place) as (conversation, table):
-                veto = turns.veto_of(store, place)
+            with turns.editing(store, place) as edited:
+                conversation, table = edited.conversation, edited.table
+                veto = veto or mandate_of(edited.order.scenario).veto
                 plan = operator.plan(conversation, table, "one", move, terms, veto)
                 operator.move(conversation, table, self.clock(), plan)
             turns.carry_on(store, place)
@@ -92,7 +93,7 @@ class Office:
             return {"Authorization": f"Bearer {links.issue(store, place, seconds)[0]}"}
 
     def state(self):
-        """Every conversation's bytes, and the head of the trail that all else is written to."""
-        files = {path.name: path.read_bytes() for path in self.folder.glob("conversations/*.json")}
+        """Every conversation's rows, and the head of the trail that all else is written to."""
         with self.store() as store:
-            return files, store.audit.head()
+            tables = ("conversations", "conversation_entries", "audit_head")
+            return [store.database.run(f"SELECT * FROM {table}") for table in tables]

@@ -55,7 +55,8 @@ def sign_in(console):
 
 def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
     (place,) = office.start("vendor-rates")
-    Operators(office.folder).add("purchasing", Role.APPROVER, PASSWORD)
+    with office.store() as store:
+        Operators(store).add("purchasing", Role.APPROVER, PASSWORD)
     token, chat = office.link(place)["Authorization"].removeprefix("Bearer "), serve("chat")
     vendor = open_page(f"{chat}/#{token}")
     requests = []
@@ -109,7 +110,8 @@ def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
 
 def test_an_operator_rules_on_a_condition_slips_and_confirms_walking_away(office, serve, open_page):
     (place,) = office.start("vendor-rates")
-    Operators(office.folder).add("purchasing", Role.APPROVER, PASSWORD)
+    with office.store() as store:
+        Operators(store).add("purchasing", Role.APPROVER, PASSWORD)
     token = office.link(place)["Authorization"].removeprefix("Bearer ")
     vendor = open_page(f"{serve('chat')}/#{token}")
     write(vendor, "92. They come without lids.")

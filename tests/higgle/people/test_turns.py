@@ -3,11 +3,11 @@ from decimal import Decimal
 
 import pytest
 
-from higgle.operations.conversations import room, turns
+from higgle.operations.conversations import room
 from higgle.operations.conversations.briefing import summary
 from higgle.operations.conversations.transcript import transcript_of
 from negotiation.people import operator
-from protocol.errors import HiggleError, InputError
+from protocol.errors import InputError
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, SUPPLIER
 from tests.model_server import Says, model_server
 
@@ -77,12 +77,11 @@ def test_an_operator_may_go_up_to_the_cap(office):
     assert (result.supplier, result.unit_price) == ("Alder", Decimal("91.53"))
 
 
-def test_the_cap_binds_an_operator_whom_the_console_did_not_stop(office, monkeypatch):
-    monkeypatch.setattr(turns, "veto_of", lambda store, place: lambda terms: None)
+def test_the_cap_binds_an_operator_whom_the_console_did_not_stop(office):
     (place,) = office.start(suppliers__1__cost=100)
     office.say(place, HUMAN, "We can do 91.54", "confirm")
     office.operate(place, operator.take_over)
-    assert office.move(place, ACCEPT).table.stage == "ended"
+    assert office.move(place, ACCEPT, veto=lambda terms: None).table.stage == "ended"
 
 
 def test_an_operators_deal_over_the_threshold_still_waits_for_approval(office):
@@ -129,15 +128,6 @@ def test_a_human_can_be_asked_for_after_the_deal(office):
         assert [one.place for one in room.current(store)] == [place]
         office.operate(place, operator.hand_back)
         assert room.current(store) == []
-
-
-def test_a_conversation_of_a_later_format_is_refused_and_left_alone(office):
-    (place,) = office.start()
-    file = office.folder / "conversations" / f"{place.id}.json"
-    file.write_text('{"format": 2}')
-    with pytest.raises(HiggleError, match="Upgrade higgle"):
-        office.say(place, "Hello")
-    assert file.read_text() == '{"format": 2}'
 
 
 def test_a_first_hold_plays_the_very_terms_that_were_confirmed(office):

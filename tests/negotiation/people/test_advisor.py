@@ -3,23 +3,22 @@ from msgspec.structs import replace
 
 from negotiation.people.advisor import advise
 from negotiation.people.board import Board
-from negotiation.people.conversation import Noticed, Stake
+from negotiation.people.conversation import Stake
 from protocol.rulebook import BUYER, SUPPLIER
 from tests.world import priced
 
 STAKE = Stake(70_00, 90_00)
 BIDS, ASKS = [priced(70_00, 1), priced(74_00, 1)], [priced(100_00, 1), priced(92_00, 1)]
 BOARD = Board(BUYER, 10, STAKE, BIDS, ASKS)
-HURRY = Noticed(0, 0, urgent=True)
 
 
 @pytest.mark.parametrize(
     ("changes", "stance"),
     [
         ({}, "match"),
-        ({"noticed": [HURRY]}, "press"),
-        ({"noticed": [HURRY, Noticed(0, 0, mood="frustrated")]}, "give"),
-        ({"noticed": [HURRY], "rounds": 4}, "give"),
+        ({"urgent": True}, "press"),
+        ({"urgent": True, "mood": "frustrated"}, "give"),
+        ({"urgent": True, "rounds": 4}, "give"),
         ({"stake": replace(STAKE, best_rival_minor=91_00)}, "press"),
         ({"stake": replace(STAKE, best_rival_minor=93_00)}, "match"),
         ({"stake": replace(STAKE, precedent_minor=92_00)}, "give"),

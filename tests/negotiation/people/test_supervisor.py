@@ -1,7 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from negotiation.people.conversation import Confirmed, Conversation, Said
+from negotiation.people.conversation import Conversation
+from negotiation.people.entries import Confirmed, Said
 from negotiation.people.screening import Refused, screen
 from negotiation.people.supervisor import Confirm, Say, Supervisor
 from negotiation.people.table import Table
@@ -43,14 +44,14 @@ def after(*readings):
     ],
 )
 def test_a_reading_becomes_the_whole_move_that_the_engine_would_make(reading, move, terms):
-    _, proposed = after(reading).conversation.pending(1)
+    _, proposed = after(reading).conversation.at(1).pending
     assert (proposed.move, proposed.terms) == (move, terms)
 
 
 def test_a_rate_between_two_steps_gets_a_question():
     conversation = after(offer(markdown="3.5%")).conversation
     assert conversation.all(Said)[-1].text.endswith("Would you like 3% or 4%?")
-    assert (conversation.pending(1), conversation.control) == (None, None)
+    assert (conversation.at(1).pending, conversation.control) == (None, None)
 
 
 @pytest.mark.parametrize(
@@ -63,12 +64,12 @@ def test_a_rate_between_two_steps_gets_a_question():
 )
 def test_a_request_outside_the_mandate_is_handed_off(reading):
     conversation = after(reading).conversation
-    assert (conversation.pending(1), conversation.control.cause) == (None, "outside_mandate")
+    assert (conversation.at(1).pending, conversation.control.cause) == (None, "outside_mandate")
 
 
 @pytest.mark.parametrize("later", [offer(90_00), Reading(question="Which figure?")])
 def test_terms_that_were_superseded_cannot_be_confirmed(later):
-    number, _ = after(offer(95_00)).conversation.pending(1)
+    number, _ = after(offer(95_00)).conversation.at(1).pending
     supervisor = after(offer(95_00), later)
     with pytest.raises(Refused):
         supervisor.take(Confirm(number))
@@ -107,7 +108,7 @@ def told(*messages):
     ],
 )
 def test_a_follow_up_or_an_answer_adds_to_what_was_said(messages, price, rates):
-    _, proposed = told(*messages).pending(1)
+    _, proposed = told(*messages).at(1).pending
     assert proposed.terms == LISTED.at_price(price * 100).with_options(rates)
 
 
@@ -122,7 +123,7 @@ def test_a_follow_up_or_an_answer_adds_to_what_was_said(messages, price, rates):
 )
 def test_nothing_is_proposed_while_a_question_is_unanswered(messages):
     conversation = told(*messages)
-    assert conversation.pending(1) is None
+    assert conversation.at(1).pending is None
     assert conversation.all(Said)[-1].text.endswith("?")
 
 

@@ -10,12 +10,18 @@ from higgle.operations.conversations import room as rooms
 from higgle.operations.conversations import turns
 from higgle.operations.conversations.briefing import CAUSES, scoreboard, standing, summary
 from higgle.operations.conversations.room import Room
-from higgle.operations.conversations.transcript import Rows, label, transcript_of, whole_rows_of
+from higgle.operations.conversations.transcript import (
+    QUESTIONS,
+    Rows,
+    label,
+    transcript_of,
+    whole_rows_of,
+)
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, action, page, redirect
+from higgle.world.parties import mandate_of
 from negotiation.people import operator
 from negotiation.people.advisor import advise
-from negotiation.people.conversation import Conversation
 from negotiation.people.table import Table
 from protocol.errors import HiggleError, InputError
 from protocol.money import MAX_AMOUNT_MINOR, to_decimal
@@ -24,12 +30,7 @@ from protocol.terms import Terms, vary
 from scenarios.amounts import parse_amount
 
 _MOVES = {"counter": COUNTER, "hold": HOLD, "accept": ACCEPT, "walk_away": WALK_AWAY}
-_QUESTIONS = {
-    COUNTER: "Send this offer?",
-    HOLD: "Stay at these terms?",
-    ACCEPT: "Accept these terms?",
-    WALK_AWAY: "Walk away for good?",
-}
+_QUESTIONS = QUESTIONS | {WALK_AWAY: "Walk away for good?"}
 _AGREEING = (
     "This agrees to no price or rate that they named. They can then send their own offer, or "
     "accept our last one, on these conditions."
@@ -86,8 +87,8 @@ def conversation(
 def step_in(visit: Visit) -> Response:
     place = _room_of(visit).place
     try:
-        with turns.editing(visit.store, place) as (talk, table):
-            confirming = _take(visit, talk, table, turns.veto_of(visit.store, place))
+        with turns.editing(visit.store, place) as room:
+            confirming = _take(visit, room)
         if confirming is not None:
             return conversation(visit, confirming=confirming)
         turns.carry_on(visit.store, place)
@@ -96,13 +97,12 @@ def step_in(visit: Visit) -> Response:
     return redirect(f"/conversations/{place.id}")
 
 
-def _take(
-    visit: Visit, talk: Conversation, table: Table, veto: operator.Veto
-) -> _Confirming | None:
+def _take(visit: Visit, room: Room) -> _Confirming | None:
     """Do what the form says, unless that has first to be confirmed."""
+    talk, table = room.conversation, room.table
     name, now, choice = visit.operator.name, visit.store.clock(), visit.form.get("choice", "")
     if choice in _MOVES:
-        return _move(visit, talk, table, veto)
+        return _move(visit, room)
     if choice == "agree" and talk.operator == name and operator.can_agree(talk):
         rows = whole_rows_of(table, _our_terms(table), talk.conditions)
         if confirming := _unless_seen(visit, "Agree to their conditions?", rows, (_AGREEING,)):
@@ -120,9 +120,8 @@ def _take(
     return None
 
 
-def _move(
-    visit: Visit, talk: Conversation, table: Table, veto: operator.Veto
-) -> _Confirming | None:
+def _move(visit: Visit, room: Room) -> _Confirming | None:
+    talk, table, veto = room.conversation, room.table, mandate_of(room.order.scenario).veto
     if visit.form.get("step") != str(table.step):
         raise InputError("The offers changed after you opened the page. Look again.")
     move = _MOVES[visit.form["choice"]]
@@ -167,7 +166,7 @@ def _typed_terms(visit: Visit, table: Table) -> Terms:
 
 def _room_of(visit: Visit) -> Room:
     try:
-        return rooms.find(visit.store, visit.request.path_params["id"])
+        return rooms.find(visit.store, visit.id)
     except InputError as error:
         raise HTTPException(404, "There is no such conversation.") from error
 

@@ -7,6 +7,7 @@ from starlette.responses import PlainTextResponse, Response
 from higgle.store.audit import Kind
 from higgle.store.purchases import read_payments
 from higgle.web.console.visit import PAGE_ROWS, Visit, page
+from higgle.web.site import number_in
 from settlement.approvals import status_at
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -35,7 +36,7 @@ def payments(visit: Visit) -> Response:
 def audit(visit: Visit) -> Response:
     deal_id, kind = visit.query("deal"), visit.choice("kind", _KINDS)
     found = visit.store.audit.page(
-        before=visit.number("before"), limit=PAGE_ROWS + 1, subject=deal_id, kind=kind
+        before=number_in(visit.request, "before"), limit=PAGE_ROWS + 1, subject=deal_id, kind=kind
     )
     entries, more = visit.paged(found, "before", lambda entry: entry.number)
     return visit.render(

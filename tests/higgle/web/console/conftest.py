@@ -55,7 +55,8 @@ class Site:
         self.folder, self.file = tmp_path / "state", tmp_path / "scenario.yaml"
         self.file.write_text(SCENARIO)
         self.skipped_seconds = 0
-        self.operators = operators.Operators(self.folder)
+        self.open_store = self.store()
+        self.operators = operators.Operators(self.open_store)
         for name, role in (("one", Role.APPROVER), ("two", Role.APPROVER), ("guest", Role.VIEWER)):
             self.operators.add(name, role, self.password)
 
@@ -117,7 +118,9 @@ class Client(httpx.Client):
 
 @pytest.fixture
 def site(tmp_path):
-    return Site(tmp_path)
+    site = Site(tmp_path)
+    with site.open_store:
+        yield site
 
 
 @pytest.fixture

@@ -89,6 +89,6 @@ def test_removal_or_a_new_password_signs_an_operator_out_at_once(site, visitor):
 
 
 def test_a_stranger_is_not_told_where_the_state_is_kept(site, visitor):
-    (site.folder / "operators.json").write_text("{")
+    site.open_store.database.run("UPDATE operators SET body = '{'")
     reply = visitor().get("/sign-in")
     assert (reply.status_code, str(site.folder) in reply.text) == (500, False)

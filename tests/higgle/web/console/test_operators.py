@@ -4,7 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 from higgle.cli import app
-from higgle.web.console.operators import Operators
+from higgle.store.store import Store
+from higgle.web.console.operators import Operators, authenticate
 
 PASSWORD = "crème brûlée at noon"
 
@@ -22,6 +23,11 @@ def listed(run):
     return json.loads(run("operators", "list", "--json").stdout)
 
 
+def sign_in(folder, name, password):
+    with Store(folder) as store:
+        return authenticate(Operators(store).find(name), password)
+
+
 def test_operators_are_added_listed_and_removed(run):
     run("operators", "add", "Desk One", "--role", "Approver", "--role", "finance")
     run("operators", "add", "guest")
@@ -35,22 +41,22 @@ def test_operators_are_added_listed_and_removed(run):
 
 def test_only_a_hash_is_kept_and_only_its_owner_can_read_it(run, tmp_path):
     run("operators", "add", "one")
-    file = tmp_path / "operators.json"
+    file = tmp_path / "higgle.sqlite"
     assert file.stat().st_mode & 0o777 == 0o600
-    assert "$argon2id$" in file.read_text()
-    assert "noon" not in file.read_text()
+    assert b"$argon2id$" in file.read_bytes()
+    assert b"noon" not in file.read_bytes()
 
 
 def test_a_password_matches_however_its_accents_are_encoded(run, tmp_path):
     run("operators", "add", "one")
-    assert Operators(tmp_path).authenticate("One", PASSWORD.replace("è", "e\u0300")).name == "one"
+    assert sign_in(tmp_path, "One", PASSWORD.replace("è", "e\u0300")).name == "one"
 
 
 def test_a_new_password_replaces_the_old(run, tmp_path):
     run("operators", "add", "one")
     run("operators", "password", "one", typed="a different password")
-    assert Operators(tmp_path).authenticate("one", PASSWORD) is None
-    assert Operators(tmp_path).authenticate("one", "a different password") is not None
+    assert sign_in(tmp_path, "one", PASSWORD) is None
+    assert sign_in(tmp_path, "one", "a different password") is not None
 
 
 @pytest.mark.parametrize(
@@ -69,19 +75,6 @@ def test_bad_input_is_explained_and_changes_nothing(run, arguments, typed, messa
     refused = run("operators", *arguments, typed=typed)
     assert (refused.exit_code, message in refused.stderr) == (2, True)
     assert listed(run) == [{"name": "one", "roles": ["viewer"]}]
-
-
-@pytest.mark.parametrize(("content", "message"), [('{"format": 2}', "Upgrade"), ("{", "damaged")])
-def test_a_newer_or_damaged_file_is_left_as_it_is(run, tmp_path, content, message):
-    (file := tmp_path / "operators.json").write_text(content)
-    refused = run("operators", "add", "one")
-    assert (refused.exit_code, message in refused.stderr, file.read_text()) == (1, True, content)
-
-
-def test_a_file_of_the_first_format_still_opens(tmp_path):
-    operator = {"name": "one", "role": "approver", "password_hash": "x", "policy_roles": ["legal"]}
-    (tmp_path / "operators.json").write_text(json.dumps({"format": 1, "operators": [operator]}))
-    assert Operators(tmp_path).existing("one").roles == ("approver", "legal")
 
 
 @pytest.mark.parametrize(

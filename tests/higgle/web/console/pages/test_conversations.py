@@ -9,8 +9,7 @@ def vendor_says(site, *texts):
     with site.store() as store:
         (found,) = room.current(store)
         for text in texts:
-            with turns.supervising(store, found.place) as supervisor:
-                supervisor.take(Say(text))
+            turns.take(store, found.place, Say(text))
             turns.carry_on(store, found.place)
         return room.enter(store, found.place)
 
@@ -158,9 +157,8 @@ def test_a_remark_that_beats_the_agents_answer_keeps_it_waiting(site):
     site.buy(suppliers__0__negotiator="person", suppliers__0__cost=60)
     with site.store() as store:
         (found,) = room.current(store)
-        with turns.supervising(store, found.place) as supervisor:
-            for text in ("We can do 79", "confirm", "They are chipped"):
-                supervisor.take(Say(text))
+        for text in ("We can do 79", "confirm", "They are chipped"):
+            turns.take(store, found.place, Say(text))
         turns.carry_on(store, found.place)
     waiting = vendor_says(site)
     assert (waiting.table.step, waiting.needs_operator) == (2, True)

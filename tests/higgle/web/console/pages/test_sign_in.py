@@ -45,7 +45,8 @@ def test_a_cookie_is_worthless_after_signing_out(visitor):
 
 
 def test_with_no_operator_the_page_says_what_to_do(site, visitor):
-    (site.folder / "operators.json").unlink()
+    for operator in site.operators.all():
+        site.operators.remove(operator.name)
     assert "higgle operators add" in visitor().words("/sign-in")
 
 
