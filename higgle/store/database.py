@@ -22,12 +22,16 @@ class StoreError(HiggleError):
 
 
 class Database(SqliteFile):
-    """The store's connection. With no path it is empty and in memory."""
+    """The store's connection, for one thread at a time. With no path it is empty and in memory."""
 
     def __init__(self, path: Path | None, clock: Callable[[], int] = wall_clock) -> None:
         kind = FileKind("store", MIGRATIONS, StoreError, 0, "run `higgle resume`", [in_lines])
-        super().__init__(path, kind)
+        super().__init__(path, kind, any_thread=True)
         self.clock = clock
+
+    def check_format(self) -> None:
+        """For a connection that was kept open while a newer higgle may have migrated the file."""
+        self._format()
 
     def secret(self) -> bytes:
         """What every key derives from. It is drawn the first time that it is asked for."""

@@ -53,6 +53,8 @@ class Site:
     def __init__(self, folder: Path, clock: Callable[[], int]) -> None:
         self.folder = folder
         self.clock = clock
+        # Opening a store costs more than most requests do, so each is kept for the next.
+        self._idle: list[Store] = []
 
     @contextmanager
     def app(
@@ -68,18 +70,27 @@ class Site:
             exception_handlers={HTTPException: explain, HiggleError: explain},
         )
         app.state.site = self
-        # While one connection stays open, SQLite does not rebuild its log for each request's.
         with Store(self.folder, self.clock) as self.loops_store:
-            yield _with_strict_headers(app)
+            try:
+                yield _with_strict_headers(app)
+            finally:
+                while self._idle:
+                    self._idle.pop().database.close()
 
     async def with_store(self, work: Callable[[Store, *_Ts], _T], *arguments: *_Ts) -> _T:
         """On a thread, with a connection of its own, so that a slow payment holds nobody up."""
+        return await to_thread.run_sync(self._work_on_store, work, *arguments)
 
-        def run() -> _T:
-            with Store(self.folder, self.clock) as store:
-                return work(store, *arguments)
-
-        return await to_thread.run_sync(run)
+    def _work_on_store(self, work: Callable[[Store, *_Ts], _T], *arguments: *_Ts) -> _T:
+        try:
+            store = self._idle.pop()
+        except IndexError:
+            store = Store(self.folder, self.clock)
+        try:
+            store.database.check_format()
+            return work(store, *arguments)
+        finally:
+            self._idle.append(store)
 
 
 def number_in(request: Request, name: str) -> int | None:

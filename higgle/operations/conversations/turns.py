@@ -30,8 +30,8 @@ def editing(store: Store, place: Place) -> Iterator[Room]:
         yield replace(enter(store, place, NO_ENTRIES), conversation=conversation)
 
 
-def take(store: Store, place: Place, action: Action) -> None:
-    """Store what the person did, and the agent's reply to it."""
+def take(store: Store, place: Place, action: Action) -> bool:
+    """Store what the person did, with the reply to it. True if the purchase can now `carry_on`."""
     with editing(store, place) as room:
         spec = person_at(room.order.scenario, place.supplier, place.side)
         settings = read_settings(spec.options if spec else {})
@@ -39,6 +39,7 @@ def take(store: Store, place: Place, action: Action) -> None:
         Supervisor(room.conversation, room.table, store.clock(), settings.sources, read).take(
             action
         )
+    return _is_engines_turn(room)
 
 
 def carry_on(store: Store, place: Place) -> None:

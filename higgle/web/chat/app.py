@@ -35,6 +35,7 @@ from protocol.http.replies import HttpError
 MAX_BODY_BYTES = 64 * 1024
 REQUESTS_PER_SECOND = 50
 _LOOK_EVERY_SECONDS = 0.2
+_LINES = "application/x-ndjson"
 _NO_ENTRY = "This link has expired or is not valid. Ask whoever sent it for a new one."
 
 
@@ -71,12 +72,13 @@ class _Chat(Site):
             action = msgspec.json.decode(await request.body(), type=Action)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Refused("That message could not be read, so nothing was recorded.") from error
-        await self.with_store(turns.take, place, action)
+        if not await self.with_store(turns.take, place, action):
+            return Response(await self._read(place, start) + b"\n", media_type=_LINES)
         task = asyncio.create_task(self._carry_on(place))
         self.running.add(task)
         task.add_done_callback(self.running.discard)
         news = self._follow(place, start, task)
-        return StreamingResponse(news, media_type="application/x-ndjson")
+        return StreamingResponse(news, media_type=_LINES)
 
     async def _follow(
         self, place: Place, start: int, task: asyncio.Task[None]

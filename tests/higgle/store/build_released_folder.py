@@ -22,11 +22,11 @@ PASSWORD = "four plain words here"
 PLAIN = """
 name: restock
 item: {item}
-rounds: {rounds}
+rounds: 2
 buyer: {{name: Northgate, quantity: {quantity}, target_price: 70, reservation_price: 88,
   hard_cap: 90, approval_threshold: {threshold}, negotiator: linear}}
 suppliers:
-  - {{name: Alder, list_price: 85, cost: 72, {supplier}}}
+  - {{name: Alder, list_price: 85, cost: 72, negotiator: {negotiator}}}
 """
 WITH_LINES = """
 name: with-lines
@@ -41,7 +41,6 @@ suppliers:
     terms: {payment_terms: {prepaid: 0, net_30: 1%}},
     lines: [{item: Leather belts, list_price: 16, cost: 12}]}
 """
-NEEDS_DIRECTOR = "negotiator: linear, policy: {max_discount: 1%, max_discount_with_approval: 15%}"
 
 # The command line, which dies as by a power cut just before a method's nth call.
 CUT_OFF = """
@@ -86,7 +85,7 @@ def fill(release, scratch):
         with closing(sqlite3.connect(scratch / ".higgle" / "higgle.sqlite")) as store:
             return store.execute("SELECT id FROM purchases ORDER BY rowid DESC").fetchone()[0]
 
-    def plain(item, quantity=100, threshold=50_000, rounds=2, supplier="negotiator: linear"):
+    def plain(item, quantity=100, threshold=50_000, negotiator="linear"):
         return PLAIN.format(**locals())
 
     facts = {
@@ -95,8 +94,8 @@ def fill(release, scratch):
         "half_paid_unrecorded": run(plain("Wool coats", 300), "settlement.payer:Payer _record 1"),
         "with_lines": run(WITH_LINES.replace("NEGOTIATOR", "linear")),
         "bargaining": run(plain("Linen shirts"), "higgle.store.journal:StoredJournal append 7"),
-        "sellers_approval": run(plain("Felt hats", supplier=NEEDS_DIRECTOR)),
-        "desk": run(plain("Canvas bags", supplier="negotiator: desk")),
+        "sellers_approval": run((release / "scenarios/bundled/compressor.yaml").read_text()),
+        "desk": run(plain("Canvas bags", negotiator="desk")),
         "chat": run(WITH_LINES.replace("NEGOTIATOR", "person").replace("jackets", "skirts")),
         "quote": ask("quote", "container-freight")["id"],
         "link": ask("conversations", "link")["url"],

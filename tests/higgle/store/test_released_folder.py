@@ -1,0 +1,155 @@
+"""A state folder that release 6222fa6 wrote, with something unfinished of every kind."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from higgle.operations.conversations import links, room, turns
+from higgle.operations.conversations.transcript import transcript_of
+from higgle.store.database import StoreError
+from higgle.store.purchases import summarise
+from higgle.store.store import Store
+from higgle.web.console.operators import Operators, authenticate
+from negotiation.people import operator
+from negotiation.people.supervisor import Confirm
+from tests.higgle.store.build_released_folder import CUT_OFF, PASSWORD, RELEASED
+
+FACTS = json.loads((RELEASED / "facts.json").read_text())
+TOKEN = FACTS["link"].partition("#")[2]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The folder two hours on, when its firm offers have lapsed and its requests have not."""
+    folder = shutil.copytree(RELEASED / "state", tmp_path / ".higgle")
+    for script in RELEASED.glob("*.sql"):
+        with closing(sqlite3.connect(folder / f"{script.stem}.sqlite")) as database:
+            database.executescript(script.read_text(encoding="utf-8"))
+    skipped = FACTS["written_at"] + 7200 - time.time()
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + skipped)
+    return folder
+
+
+@pytest.fixture
+def ask(cli, folder):
+    def run(*arguments):
+        done = cli(*arguments, "--json")
+        assert done.exit_code == 0, done.output
+        return json.loads(done.stdout)
+
+    return run
+
+
+def intents(folder, name):
+    """The status and cents of each of a deal's intents, from the simulator's own records."""
+    with closing(sqlite3.connect(folder / "stripe-simulator.sqlite")) as simulator:
+        bodies = [json.loads(body) for (body,) in simulator.execute("SELECT body FROM intents")]
+    return [(b["status"], b["amount"]) for b in bodies if FACTS[name] in b["metadata"].values()]
+
+
+def check_paid_once(ask, folder, name):
+    """Returns the purchase's result, once every command that checks it has passed."""
+    (payment,) = [one for one in ask("payments") if one["deal_id"] == FACTS[name]]
+    statuses, cents = zip(*intents(folder, name), strict=True)
+    assert statuses == ("succeeded",) * payment["parts"]
+    assert f"{sum(cents) / 100:.2f}" == payment["total"] == payment["paid"]
+    with Store(folder) as store:
+        result = summarise(store, store.order(FACTS[name]))
+    (record := folder.parent / "record.json").write_text(json.dumps(result.record))
+    assert ask("verify", record)["valid"]
+    assert ask("replay", FACTS[name])["outcome"] == "settled"
+    return result
+
+
+def approve(ask, name):
+    (request,) = [one for one in ask("approvals", "list") if one["deal_id"] == FACTS[name]]
+    return ask("approvals", "approve", request["id"], "--digest", request["digest"])
+
+
+def finish_the_chat(folder):
+    with Store(folder) as store:
+        place = links.admit(store, TOKEN)
+        proposal = transcript_of(room.enter(store, place)).proposal
+        assert ("Leather belts", "40 at $15.05") in proposal.terms
+        turns.take(store, place, Confirm(proposal.number))
+        turns.carry_on(store, place)
+        assert room.enter(store, place).table.step == 2
+        with turns.editing(store, place) as edited:
+            operator.hand_back(edited.conversation, edited.table, "purchasing", store.clock())
+        turns.carry_on(store, place)
+
+
+def test_everything_that_was_unfinished_carries_on_and_is_paid_once(ask, folder):
+    assert intents(folder, "half_paid") == [("succeeded", 7850_00)]
+    assert intents(folder, "half_paid_unrecorded") == [("succeeded", 7850_00)]
+    assert ask("replay", FACTS["bargaining"])["outcome"] != "settled"
+    for name in ("waiting", "with_lines", "sellers_approval"):
+        assert approve(ask, name)["outcome"] == "settled"
+    finish_the_chat(folder)
+    approve(ask, "chat")
+    for _ in range(2):
+        for quote in ask("quotes", "list"):
+            ruling = ("approve", "--role", quote["waits_for"], "--revision", quote["revision"])
+            ask("quotes", "rule", quote["id"], *ruling)
+        ask("resume")
+
+    assert ask("resume") == []
+    assert ask("quotes", "show", FACTS["quote"])["status"] == "sent"
+    names = [name for name, id in FACTS.items() if str(id).startswith("deal_")]
+    results = {name: check_paid_once(ask, folder, name) for name in names}
+    assert {name: str(one.total) for name, one in results.items()} == {}
+    for name, item in (("with_lines", "Denim jackets"), ("chat", "Denim skirts")):
+        assert [line.item for line in results[name].deals[0].lines] == [item, "Leather belts"]
+    assert ask("reconcile")["differences"] == []
+    assert ask("audit", "verify")["valid"]
+
+
+def check_taken_in_once(folder):
+    (kept,) = (RELEASED / "state").glob("conversations/*.json")
+    entries = json.loads(kept.read_text())["conversation"]["entries"]
+    with Store(folder) as store:
+        found = room.enter(store, links.admit(store, TOKEN))
+        assert [one.at for one in found.conversation.entries] == [one["at"] for one in entries]
+        assert found.needs_operator
+        assert found.conversation.stake.valuation.list_terms == found.table.opening.list_terms
+        assert authenticate(Operators(store).find("Purchasing"), PASSWORD).roles == ("approver",)
+        announced = {id for (id,) in store.database.run("SELECT id FROM announced")}
+        assert announced == {one.id for one in store.ledger.approvals()}
+        assert sum(one.detail.startswith("Took ") for one in store.audit.entries()) == 3
+    assert not [*folder.glob("*.json"), *folder.glob("conversations")]
+    assert (folder / "taken-in" / "conversations" / kept.name).read_bytes() == kept.read_bytes()
+
+
+@pytest.mark.parametrize("cut_off", ["higgle.store.audit:Audit append 2", "pathlib:Path rename 2"])
+def test_a_crash_while_the_files_are_taken_in_loses_and_repeats_nothing(folder, cut_off):
+    line = [sys.executable, "-c", CUT_OFF, cut_off, "payments"]
+    assert subprocess.run(line, cwd=folder.parent).returncode == 137
+    check_taken_in_once(folder)
+
+
+def test_several_that_open_it_at_once_take_it_in_once(folder):
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: Store(folder).database.close(), range(6)))
+    check_taken_in_once(folder)
+
+
+def test_a_file_that_comes_back_does_not_bring_back_a_removed_operator(ask, folder):
+    ask("operators", "remove", "purchasing")
+    shutil.copy(RELEASED / "state" / "operators.json", folder)
+    assert ask("operators", "list") == []
+
+
+@pytest.mark.parametrize(("content", "told"), [("{", "is damaged"), ('{"format": 2}', "format 2")])
+def test_a_file_that_cannot_be_read_is_named_and_nothing_is_taken_in(folder, content, told):
+    (folder / "operators.json").write_text(content)
+    with pytest.raises(StoreError, match=f"operators.json .*{told}"):
+        Store(folder)
+    shutil.copy(RELEASED / "state" / "operators.json", folder)
+    check_taken_in_once(folder)
