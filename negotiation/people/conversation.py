@@ -66,7 +66,7 @@ class Step(Struct):
         match entry:
             case e.Proposed(terms=terms):
                 self.pending = number, entry
-                self.draft = terms and Draft(round(terms.unit_price_minor), terms.options)
+                self.draft = Draft(round(terms.unit_price_minor), terms.options) if terms else None
                 self.has_countered |= terms is not None and entry.move is not ACCEPT
             case e.Asked():
                 self.draft = entry.draft

@@ -23,6 +23,16 @@ from tests.higgle.store.build_released_folder import CUT_OFF, PASSWORD, RELEASED
 
 FACTS = json.loads((RELEASED / "facts.json").read_text())
 TOKEN = FACTS["link"].partition("#")[2]
+TOTALS = {
+    "waiting": "23550.00",
+    "half_paid": "23550.00",
+    "half_paid_unrecorded": "23550.00",
+    "with_lines": "8502.20",
+    "bargaining": "7850.00",
+    "sellers_approval": "42720.00",
+    "desk": "8075.00",
+    "chat": "8602.00",
+}
 
 
 @pytest.fixture
@@ -94,17 +104,18 @@ def test_everything_that_was_unfinished_carries_on_and_is_paid_once(ask, folder)
         assert approve(ask, name)["outcome"] == "settled"
     finish_the_chat(folder)
     approve(ask, "chat")
-    for _ in range(2):
-        for quote in ask("quotes", "list"):
-            ruling = ("approve", "--role", quote["waits_for"], "--revision", quote["revision"])
-            ask("quotes", "rule", quote["id"], *ruling)
+    while quotes := ask("quotes", "list"):
+        for quote in quotes:
+            is_too_low = quote["status"] == "pricing_escalation"
+            choice = ("override", "--discount", "5%") if is_too_low else ("approve",)
+            seen = ("--role", quote["waits_for"], "--revision", quote["revision"])
+            ask("quotes", "rule", quote["id"], *choice, *seen)
         ask("resume")
 
     assert ask("resume") == []
     assert ask("quotes", "show", FACTS["quote"])["status"] == "sent"
-    names = [name for name, id in FACTS.items() if str(id).startswith("deal_")]
-    results = {name: check_paid_once(ask, folder, name) for name in names}
-    assert {name: str(one.total) for name, one in results.items()} == {}
+    results = {name: check_paid_once(ask, folder, name) for name in TOTALS}
+    assert {name: str(one.total) for name, one in results.items()} == TOTALS
     for name, item in (("with_lines", "Denim jackets"), ("chat", "Denim skirts")):
         assert [line.item for line in results[name].deals[0].lines] == [item, "Leather belts"]
     assert ask("reconcile")["differences"] == []
