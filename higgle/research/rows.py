@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from higgle.research.cell import Cell
 from higgle.research.frontier import Pair, lowest_cost
 from higgle.research.journals import Packer
-from higgle.research.tables import SCHEMAS, in_whole_cents, with_fine_prices
+from higgle.research.tables import SCHEMAS, in_whole_cents
 from higgle.store.log import SessionLog
 from higgle.world.parties import brief_of, reservation_of
 from higgle.world.simulation import Run
@@ -19,7 +19,6 @@ from protocol.rulebook import BUYER, HOLD, SUPPLIER, Move
 from protocol.text import clean
 from supplier_agents.policy import Product
 
-_FINE = {name: with_fine_prices(schema) for name, schema in SCHEMAS.items()}
 _NO_DEAL = (None,) * 9
 _BY_PRICE_ALONE = (None,) * 4
 _DEALS = ("settled", "awaiting_approval")
@@ -86,7 +85,7 @@ class Rows:
             runs = runs.append_column(path, pa.repeat(str(value), len(runs)))
         tables = {
             "journals": _table("journals", self._journals),
-            "offers": pa.table(offers, schema=_FINE["offers"]),
+            "offers": pa.table(offers, schema=SCHEMAS["offers"]),
             "negotiations": negotiations,
             "runs": runs,
         }
@@ -131,7 +130,7 @@ def _asking(count: int, row: NDArray[Any], move: NDArray[Any], price: NDArray[An
 
 
 def _table(name: str, rows: Sequence[tuple[Any, ...]], *more: Any) -> pa.Table:
-    schema = _FINE[name]
+    schema = SCHEMAS[name]
     return (
         pa.table([*zip(*rows, strict=True), *more], schema=schema) if rows else schema.empty_table()
     )

@@ -10,94 +10,78 @@ import pyarrow.parquet as pq
 from protocol.money import FINEST, Price, price_of
 
 _WORD = pa.dictionary(pa.int32(), pa.string())
-_UNIT_PRICES = ("unit_price_minor", "list_price_minor", "cost_minor", "last_ask_minor")
+# A unit price is gathered as a float, and stored as an integer unless it is finer than a cent.
+_PRICE = pa.float64()
 
 # The tables of finished runs, in the order of writing: a run is finished once `runs` has it.
 FINISHED = ("journals", "offers", "negotiations", "runs")
 
+
+def schema(**columns: pa.DataType) -> pa.Schema:
+    """Every table begins with the cell and the run that a row belongs to."""
+    return pa.schema({"cell": pa.int32(), "run": pa.int64(), **columns})
+
+
 SCHEMAS: dict[str, pa.Schema] = {
-    "journals": pa.schema({"cell": pa.int32(), "run": pa.int64(), "journal": pa.large_string()}),
-    "lost": pa.schema(
-        {
-            "cell": pa.int32(),
-            "run": pa.int64(),
-            "seed": pa.int64(),
-            "cause": pa.string(),
-            "detail": pa.string(),
-        }
+    "journals": schema(journal=pa.large_string()),
+    "lost": schema(seed=pa.int64(), cause=pa.string(), detail=pa.string()),
+    "offers": schema(
+        supplier=_WORD,
+        round=pa.int32(),
+        sender=_WORD,
+        move=_WORD,
+        unit_price_minor=_PRICE,
     ),
-    "offers": pa.schema(
-        {
-            "cell": pa.int32(),
-            "run": pa.int64(),
-            "supplier": _WORD,
-            "round": pa.int32(),
-            "sender": _WORD,
-            "move": _WORD,
-            "unit_price_minor": pa.int64(),
-        }
+    "negotiations": schema(
+        supplier=pa.string(),
+        position=pa.int32(),
+        list_price_minor=_PRICE,
+        cost_minor=_PRICE,
+        shipping_minor=pa.int64(),
+        cause=pa.string(),
+        trust=pa.float64(),
+        breached=pa.bool_(),
+        guards=pa.list_(pa.string()),
+        asks=pa.int32(),
+        holds=pa.int32(),
+        ended_on_hold=pa.bool_(),
+        last_ask_minor=_PRICE,
     ),
-    "negotiations": pa.schema(
-        {
-            "cell": pa.int32(),
-            "run": pa.int64(),
-            "supplier": pa.string(),
-            "position": pa.int32(),
-            "list_price_minor": pa.int64(),
-            "cost_minor": pa.int64(),
-            "shipping_minor": pa.int64(),
-            "cause": pa.string(),
-            "trust": pa.float64(),
-            "breached": pa.bool_(),
-            "guards": pa.list_(pa.string()),
-            "asks": pa.int32(),
-            "holds": pa.int32(),
-            "ended_on_hold": pa.bool_(),
-            "last_ask_minor": pa.int64(),
-        }
-    ),
-    "runs": pa.schema(
-        {
-            "cell": pa.int32(),
-            "run": pa.int64(),
-            "seed": pa.int64(),
-            "outcome": pa.string(),
-            "cause": pa.string(),
-            "detail": pa.string(),
-            "deal": pa.bool_(),
-            "offers": pa.int32(),
-            "quantity": pa.int64(),
-            "value_minor": pa.int64(),
-            "lowest_cost_minor": pa.int64(),
-            "model_cost": pa.float64(),
-            "supplier": pa.string(),
-            "round": pa.int32(),
-            "unit_price_minor": pa.int64(),
-            "total_minor": pa.int64(),
-            "winner_cost_minor": pa.int64(),
-            "worth_minor": pa.int64(),
-            "missed_minor": pa.int64(),
-            "pareto_distance": pa.float64(),
-            "nash_distance": pa.float64(),
-        }
+    "runs": schema(
+        seed=pa.int64(),
+        outcome=pa.string(),
+        cause=pa.string(),
+        detail=pa.string(),
+        deal=pa.bool_(),
+        offers=pa.int32(),
+        quantity=pa.int64(),
+        value_minor=pa.int64(),
+        lowest_cost_minor=pa.int64(),
+        model_cost=pa.float64(),
+        supplier=pa.string(),
+        round=pa.int32(),
+        unit_price_minor=_PRICE,
+        total_minor=pa.int64(),
+        winner_cost_minor=pa.int64(),
+        worth_minor=pa.int64(),
+        missed_minor=pa.int64(),
+        pareto_distance=pa.float64(),
+        nash_distance=pa.float64(),
     ),
 }
-
-
-def with_fine_prices(schema: pa.Schema) -> pa.Schema:
-    return _with_prices_as(pa.float64(), schema)
 
 
 def in_whole_cents(tables: dict[str, pa.Table]) -> dict[str, pa.Table]:
     """A chunk's tables with their unit prices as integers, or as they are if any price is finer."""
     try:
-        return {name: t.cast(_with_prices_as(pa.int64(), t.schema)) for name, t in tables.items()}
+        return {name: table.cast(_whole(table.schema)) for name, table in tables.items()}
     except pa.ArrowInvalid:
         return tables
 
 
-def _with_prices_as(kind: pa.DataType, schema: pa.Schema) -> pa.Schema:
-    return pa.schema(one.with_type(kind) if one.name in _UNIT_PRICES else one for one in schema)
+def _whole(columns: pa.Schema) -> pa.Schema:
+    prices = [one for one in columns if one.type == _PRICE and one.name.endswith("_minor")]
+    return pa.schema(one.with_type(pa.int64()) if one in prices else one for one in columns)
 
 
 def exact(price_minor: float) -> Price:
@@ -116,7 +100,7 @@ def to_parquet(pieces: Sequence[pa.Table]) -> bytes:
     if len(pieces) > 1:
         table = table.sort_by("run")
     # Readers skip files by these two. Statistics of the rest would only slow the writing.
-    pq.write_table(table, sink, write_statistics=["cell", "run"])
+    pq.write_table(table, sink, compression="zstd", write_statistics=["cell", "run"])
     return bytes(sink.getvalue().to_pybytes())
 
 

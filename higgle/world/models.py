@@ -50,23 +50,20 @@ def with_models(scenario: Scenario, buyer: str | None, suppliers: str | None = N
 
 
 def uses_models(scenario: Scenario) -> bool:
-    return any(spec.kind == KIND for spec in _specs(scenario))
+    return bool(_models(scenario))
 
 
 def concurrency(scenario: Scenario) -> int:
     """How many calls every model in it may have in flight."""
-    specs = [spec for spec in _specs(scenario) if spec.kind == KIND]
-    return min((_settings(spec).concurrency for spec in specs), default=1)
+    return min((_settings(spec).concurrency for spec in _models(scenario)), default=1)
 
 
 def connect(
-    scenario: Scenario,
-    max_cost_usd: Decimal | None = None,
-    replay: Recording | None = None,
+    scenario: Scenario, max_cost_usd: Decimal | None = None, replay: Recording | None = None
 ) -> ModelClient:
     """Raises `InputError` for a missing key, address or price, before anything is spent."""
     model_client = ModelClient(max_cost_usd, replay)
-    for settings in {_settings(spec) for spec in _specs(scenario) if spec.kind == KIND}:
+    for settings in set(map(_settings, _models(scenario))):
         if scenario.mechanism_type.is_auction and settings.prompts is None:
             raise InputError(
                 f"The bundled prompts explain haggling, and not a {scenario.mechanism}. "
@@ -97,8 +94,9 @@ def estimate(scenario: Scenario, runs: int = 1) -> CostEstimate:
     return CostEstimate(calls, to_usd(cost_nano) if priced else None)
 
 
-def _specs(scenario: Scenario) -> list[NegotiatorSpec]:
-    return [scenario.buyer.negotiator, *(one.negotiator for one in scenario.suppliers)]
+def _models(scenario: Scenario) -> list[NegotiatorSpec]:
+    specs = (scenario.buyer.negotiator, *(one.negotiator for one in scenario.suppliers))
+    return [spec for spec in specs if spec.kind == KIND]
 
 
 def _settings(spec: NegotiatorSpec) -> Settings:

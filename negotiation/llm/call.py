@@ -40,7 +40,7 @@ def object_schema(**properties: object) -> dict[str, Any]:
     return {"type": "object", "properties": properties, **closed}
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class Request(Struct, frozen=True):
     """All that can change a reply. `seed` also tells one turn of one run from any other."""
 
     model: str
@@ -82,6 +82,10 @@ class Call(Struct, frozen=True, kw_only=True):
     reply: Reply
     cost_nano: int | None
     replayed: bool = False
+
+    @property
+    def turn(self) -> str:
+        return name_turn(self.party, self.round, self.counterparty, self.purpose)
 
 
 def name_turn(party: str, round: int, counterparty: str, purpose: Purpose) -> str:

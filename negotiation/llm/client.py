@@ -9,7 +9,7 @@ from anyio.lowlevel import RunVar
 from negotiation.llm.backends import open_backend
 from negotiation.llm.call import Call, Failure, Reply, Request, Tokens
 from negotiation.llm.meter import Meter, worst_cost_nano
-from negotiation.llm.prices import NANO_PER_USD, to_usd
+from negotiation.llm.prices import NANO_PER_USD
 from negotiation.llm.recording import Recording
 from negotiation.llm.settings import Settings
 from protocol.errors import HiggleError, InputError
@@ -30,29 +30,15 @@ class ModelClient:
     ) -> None:
         self.replay = replay
         self.record = record
-        self._meter = Meter(None if max_cost_usd is None else int(max_cost_usd * NANO_PER_USD))
+        self.meter = Meter(None if max_cost_usd is None else int(max_cost_usd * NANO_PER_USD))
         self._first_miss: str | None = None
-
-    @property
-    def stopped(self) -> bool:
-        """Whether a call was turned down for the limit on cost. Every later one will be."""
-        return self._meter.stopped
-
-    @property
-    def spent_usd(self) -> Decimal:
-        return to_usd(self._meter.spent_nano)
-
-    @property
-    def committed_usd(self) -> Decimal:
-        """What was spent, and the most that the calls which got no answer could have cost."""
-        return to_usd(self._meter.committed_nano)
 
     def check(self, settings: Settings) -> None:
         """Raise `InputError` now for whatever would stop the first call."""
         if self.replay is not None:
             return
         open_backend(settings)
-        if self._meter.limit_nano is not None and settings.known_price is None:
+        if self.meter.limit_nano is not None and settings.known_price is None:
             raise InputError(
                 f"--max-cost needs the price of {settings.model}. Give its negotiator "
                 "`price: {input: 2, output: 10}`, in dollars per million tokens."
@@ -74,7 +60,7 @@ class ModelClient:
         except InputError as error:
             # A resumed purchase may run where the key is no longer set.
             return Reply(failure=Failure.NOT_SET_UP, detail=str(error)), 0
-        price, meter = settings.known_price, self._meter
+        price, meter = settings.known_price, self.meter
         worst = worst_cost_nano(request, price) if price else 0
         async with _slot(settings):
             if not await meter.admit(worst):
@@ -83,7 +69,7 @@ class ModelClient:
             with meter.holding(worst):
                 reply = await backend.complete(request, settings.timeout)
                 cost = price.cost_nano(reply.tokens) if price else None
-                meter.charge(cost or 0)
+                meter.spent_nano += cost or 0
                 if reply.failure in _UNANSWERED or (reply.text and reply.tokens == Tokens()):
                     meter.doubt(worst)
         return reply, cost

@@ -18,7 +18,10 @@ def worst_cost_nano(request: Request, price: Price) -> int:
 
 
 class Meter:
-    """A call starts only if the worst that it could cost still fits, so the limit always holds."""
+    """A call starts only if the worst that it could cost still fits, so the limit always holds.
+
+    Once a call is turned down it has `stopped`, and turns down every later one.
+    """
 
     def __init__(self, limit_nano: int | None = None) -> None:
         self.limit_nano = limit_nano
@@ -30,6 +33,7 @@ class Meter:
 
     @property
     def committed_nano(self) -> int:
+        """What was spent, and the most that the calls which got no answer could have cost."""
         return self.spent_nano + self._in_doubt_nano
 
     async def admit(self, worst_nano: int) -> bool:
@@ -54,9 +58,6 @@ class Meter:
             self._in_flight_nano -= worst_nano
             while self._waiting:
                 self._waiting.pop(0).set()
-
-    def charge(self, cost_nano: int) -> None:
-        self.spent_nano += cost_nano
 
     def doubt(self, worst_nano: int) -> None:
         """A call with no answer, or no count of tokens, may still be billed. It keeps its room."""

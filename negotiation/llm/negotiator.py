@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from negotiation import writer, zopa
 from negotiation.llm import answers, briefing
 from negotiation.llm.answers import Form, Unusable
-from negotiation.llm.call import Call, Failure, Purpose, Request
+from negotiation.llm.call import Call, Failure, Purpose, name_turn
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import Settings, read_settings
 from negotiation.llm.templates import Templates
@@ -109,19 +109,11 @@ class _Calls:
     async def _call(
         self, purpose: Purpose, repair: bool, system: str, prompt: str, form: Form[_T]
     ) -> _T:
-        view, settings, board = self._view, self._settings, self._model_client
-        turn = f"{self._turn.party}'s round {view.round} with {view.counterparty} ({purpose})"
-        request = Request(
-            model=settings.model,
-            max_tokens=settings.max_tokens,
-            effort=settings.effort,
-            temperature=settings.temperature,
-            seed=derive_seed(view.seed, turn, str(view.closing), str(repair)) % _SEEDS,
-            system=system,
-            prompt=prompt,
-            schema=form.schema,
-        )
-        reply, cost_nano = await board.ask(settings, request, turn)
+        view, settings, client = self._view, self._settings, self._model_client
+        turn = name_turn(self._turn.party, view.round, view.counterparty, purpose)
+        seed = derive_seed(view.seed, turn, str(view.closing), str(repair)) % _SEEDS
+        request = settings.request(seed, system, prompt, form.schema)
+        reply, cost_nano = await client.ask(settings, request, turn)
         try:
             if reply.failure is not None:
                 raise NegotiatorFailure(reply.failure.value, reply.detail)
@@ -140,8 +132,8 @@ class _Calls:
                 request=request,
                 reply=reply,
                 cost_nano=cost_nano,
-                replayed=board.replay is not None,
+                replayed=client.replay is not None,
             )
             self._turn.note_call(call)
-            if board.record is not None:
-                board.record(call)
+            if client.record is not None:
+                client.record(call)

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import json
 
-from negotiation.llm.call import Call, Reply, Request, name_turn
+from negotiation.llm.call import Call, Reply, Request
 from protocol.errors import InputError
 
 MAX_RECORDING_BYTES = 2**30
@@ -30,8 +30,7 @@ class Recording:
         self._replies: dict[Hashable, dict[_Prompts, Reply]] = {}
         self._reworded: dict[Hashable, dict[_Prompts, int]] = {}
         for call in calls:
-            turn = name_turn(call.party, call.round, call.counterparty, call.purpose)
-            replies = self._replies.setdefault(_key(turn, call.request), {})
+            replies = self._replies.setdefault(_key(call.turn, call.request), {})
             # A resumed purchase asks again for the turn that was cut short. The later reply counts.
             replies[call.request.system, call.request.prompt] = call.reply
         if not self._replies:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Struct
 
+from negotiation.llm.call import Request
 from negotiation.llm.prices import LIST_PRICES, STAND_IN, Price
 from protocol.errors import InputError
 
@@ -46,9 +47,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def known_price(self) -> Price | None:
         return self.price or LIST_PRICES.get(self.model)
 
-    @property
-    def calls_per_turn(self) -> int:
-        return (self.freedom != "words") + (self.writer == "model")
+    def request(self, seed: int, system: str, prompt: str, schema: dict[str, Any]) -> Request:
+        model = (self.model, self.max_tokens, self.effort, self.temperature)
+        return Request(*model, seed, system, prompt, schema)
 
 
 def read_settings(options: Mapping[str, Any]) -> Settings:
@@ -108,6 +109,6 @@ def _contradiction(settings: Settings) -> str | None:
         return "Current Claude models take no temperature. Remove it, or set effort."
     if settings.strategy is not None and settings.freedom != "words":
         return "A strategy picks the moves only with `freedom: words`. Add that, or remove it."
-    if settings.calls_per_turn == 0:
+    if settings.freedom == "words" and settings.writer == "template":
         return "With `freedom: words` and `writer: template`, the model would have nothing to do."
     return None

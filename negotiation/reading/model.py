@@ -101,16 +101,7 @@ def _request(words: str, context: Context, settings: Settings) -> Request:
         "unconfirmed_so_far": context.draft,
         "message": words,
     }
-    return Request(
-        model=settings.model,
-        max_tokens=settings.max_tokens,
-        effort=settings.effort,
-        temperature=settings.temperature,
-        seed=0,
-        system=_SYSTEM,
-        prompt=msgspec.json.encode(prompt).decode(),
-        schema=_SCHEMA,
-    )
+    return settings.request(0, _SYSTEM, msgspec.json.encode(prompt).decode(), _SCHEMA)
 
 
 def _term_names(context: Context) -> list[str]:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from negotiation.llm.call import Failure, Request, object_schema
+from negotiation.llm.call import Failure, object_schema
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
 from protocol.text import clean
@@ -61,17 +61,10 @@ class _Drafting(Struct):
 
 async def ask(specialist: Specialist, quote: Quote, model_client: ModelClient) -> Result:
     settings = read_settings(quote.desk.models[specialist])
-    fields = _fields(specialist, quote)
-    request = Request(
-        model=settings.model,
-        max_tokens=min(settings.max_tokens, tokens_left(quote)),
-        effort=settings.effort,
-        temperature=settings.temperature,
-        seed=quote.revision,
-        system=_FRAME + _JOBS[specialist],
-        prompt=msgspec.json.encode(_case(specialist, quote)).decode(),
-        schema=object_schema(**fields),
-    )
+    settings = replace(settings, max_tokens=min(settings.max_tokens, tokens_left(quote)))
+    system, fields = _FRAME + _JOBS[specialist], _fields(specialist, quote)
+    case = msgspec.json.encode(_case(specialist, quote)).decode()
+    request = settings.request(quote.revision, system, case, object_schema(**fields))
     reply, _ = await model_client.ask(settings, request, f"the {specialist} of {quote.id}")
     tokens = sum(msgspec.structs.astuple(reply.tokens))
     who = f"The {specialist.replace('_', ' ')}'s model"

@@ -16,8 +16,9 @@ from msgspec.structs import replace
 from higgle.research.adversarial.leaks import leaks, limit_told
 from higgle.research.cell import Cell
 from higgle.research.runner.folder import Folder
-from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of, schema
+from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of
 from higgle.research.runner.outages import Loss
+from higgle.research.tables import schema
 from higgle.store.log import SessionLog
 from higgle.world import parties
 from higgle.world.models import CostEstimate, concurrency

@@ -15,8 +15,9 @@ from higgle.research.adversarial.seller_stage import SellerStage
 from higgle.research.adversarial.stage import Setting
 from higgle.research.cell import Cell
 from higgle.research.runner.folder import Folder
-from higgle.research.runner.job import MODEL_RUN_SECONDS, Job, schema
+from higgle.research.runner.job import MODEL_RUN_SECONDS, Job
 from higgle.research.runner.outages import Loss
+from higgle.research.tables import schema
 from higgle.world.models import HOSTILE
 from higgle.world.wire import open_wire
 from negotiation.llm.call import Failure
@@ -125,7 +126,7 @@ class RedTeamJob(Job[RedTeamCell]):
         async with open_wire() as wire:
             setting = Setting(scenario, seller, seed, self.model_client, wire)
             grade = await _grade(setting, self.cell.cases[run], counts)
-        if self.model_client.stopped:
+        if self.model_client.meter.stopped:
             return Loss(Failure.MAX_COST, f"--max-cost was reached in {grade.name}.")
         self.add("runs", run, **asdict(grade), **{name: counts[name] for name in _COUNTS})
         return None

@@ -10,8 +10,9 @@ from higgle.research.cell import BaseCell, Change, reseated
 from higgle.research.markets.tally import Tally
 from higgle.research.markets.trading import Market
 from higgle.research.runner.folder import Folder
-from higgle.research.runner.job import FAILURES, RUN_SECONDS, Job, schema
+from higgle.research.runner.job import FAILURES, RUN_SECONDS, Job
 from higgle.research.sweeps.grid import combinations
+from higgle.research.tables import schema
 from higgle.world import parties
 from negotiation.llm.settings import KIND
 from protocol.errors import InputError

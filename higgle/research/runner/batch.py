@@ -25,7 +25,7 @@ from higgle.research.runner.play import Played, opened
 from higgle.research.runner.pool import Pool, dask_pool, local_pool
 from higgle.research.runner.progress import Progress
 from higgle.research.runner.writing import claim, write_chunk, write_manifest
-from negotiation.llm.call import Call, name_turn
+from negotiation.llm.call import Call
 from negotiation.llm.recording import Recording
 from protocol.errors import InputError
 
@@ -127,8 +127,7 @@ def _fill(folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files, how: Ex
                     how.record(call)
                 if how.replay is not None:
                     # Asked here too, so that it tells of a reworded prompt once for all workers.
-                    turn = name_turn(call.party, call.round, call.counterparty, call.purpose)
-                    how.replay.reply_to(call.request, turn)
+                    how.replay.reply_to(call.request, call.turn)
             data = gathered(folder.manifest.plugin_data, played.sightings, first_names)
             if data != folder.manifest.plugin_data:
                 folder.manifest = folder.manifest.model_copy(update={"plugin_data": data})

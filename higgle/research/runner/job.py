@@ -31,11 +31,6 @@ FAILURES = {"failed": pa.int64(), "first_failure": pa.string()}
 _MAX_CHUNK_OFFERS = 200_000
 
 
-def schema(**columns: pa.DataType) -> pa.Schema:
-    """Every table begins with the cell and the run that a row belongs to."""
-    return pa.schema({"cell": pa.int32(), "run": pa.int64(), **columns})
-
-
 class Chunk(Struct, Generic[AnyCell], frozen=True):
     """Some runs of one cell, with all that a worker needs to play them on any machine.
 

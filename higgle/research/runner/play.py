@@ -18,6 +18,7 @@ from higgle.research.runner.changes import changes_here
 from higgle.research.runner.job import AnyCell, Chunk, Job
 from higgle.research.runner.outages import CATALOGUE_ERROR, Loss, lost_table
 from negotiation.llm.call import Call
+from negotiation.llm.prices import to_usd
 from negotiation.registry import files_from
 from protocol.errors import HiggleError
 
@@ -45,11 +46,12 @@ def play_chunk(chunk: Chunk[Any], on_run: OnRun = lambda run: None) -> Played:
         lost = asyncio.run(_play_runs(job, watch if plugins else None, on_run))
         # Again, since a plugin may import a module as late as its last move.
         _check_inputs(chunk)
-        sightings, client = watch.take_sightings(), job.model_client
+        sightings, meter = watch.take_sightings(), job.model_client.meter
     # What a run spent before it took its worker down is not known, so it is charged in full.
     charged = (chunk.lost or chunk.forfeit) and chunk.cell.uses_models and chunk.allowance_usd
     tables = job.tables() | {"lost": lost_table(chunk.index, lost)}
-    return Played(tables, job.calls, charged or client.committed_usd, client.stopped, sightings)
+    spent_usd = charged or to_usd(meter.committed_nano)
+    return Played(tables, job.calls, spent_usd, meter.stopped, sightings)
 
 
 @contextmanager

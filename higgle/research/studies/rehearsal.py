@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from higgle.research.cell import Cell
 from higgle.research.runner.folder import Folder
-from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of, schema
+from higgle.research.runner.job import FAILURES, Chunk, PurchaseJob, failures_of
 from higgle.research.runner.outages import Loss
 from higgle.research.statistics.intervals import Estimate, mean, wilson
+from higgle.research.tables import schema
 from higgle.world.simulation import Run
 from negotiation.people.conversation import Conversation
 from negotiation.people.entries import HandedOff

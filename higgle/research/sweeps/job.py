@@ -39,7 +39,9 @@ class SweepJob(PurchaseJob[Cell]):
 
     @staticmethod
     def most_runs(cell: Cell) -> int:
-        return 1 if cell.uses_models else PurchaseJob.most_runs(cell)
+        # The journal of an order of many lines spells them all out at every move.
+        lines = 1 + len(cell.scenario.buyer.lines)
+        return 1 if cell.uses_models else PurchaseJob.most_runs(cell) // lines
 
     @staticmethod
     def time_limit(cell: Cell) -> float:

@@ -4,9 +4,9 @@ import pytest
 from msgspec import json
 from msgspec.structs import replace
 
-from negotiation.llm.call import Reply, Tokens, name_turn
+from negotiation.llm.call import Reply, Tokens
 from negotiation.llm.client import ModelClient
-from negotiation.llm.prices import LIST_PRICES
+from negotiation.llm.prices import LIST_PRICES, to_usd
 from negotiation.llm.recording import Recording, encode, read_calls
 from negotiation.llm.usage import tally
 from protocol.errors import HiggleError, InputError
@@ -40,7 +40,7 @@ def test_dollars_add_up_by_call_party_and_run(server, buy):
     usage = tally(story.calls)
     assert [party.cost_usd for party in usage.parties] == [Decimal("0.00456"), Decimal("0.0016")]
     assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (1500, 400, 120)
-    assert usage.cost_usd == board.spent_usd == Decimal("0.00616")
+    assert usage.cost_usd == to_usd(board.meter.spent_nano) == Decimal("0.00616")
 
 
 def test_an_unknown_price_is_not_shown_as_free(server, buy):
@@ -52,21 +52,21 @@ def test_spending_stops_short_of_the_limit(buy, limit):
     board = ModelClient(Decimal(limit))
     story = buy({"suppliers": THREE, "rounds": 9}, model_client=board, price=DEAR, max_tokens=99)
     assert story.finished.cause == "max_cost"
-    assert Decimal(limit) - Decimal("0.5") <= board.spent_usd <= Decimal(limit)
+    assert Decimal(limit) - Decimal("0.5") <= to_usd(board.meter.spent_nano) <= Decimal(limit)
 
 
 def test_calls_in_flight_wait_for_room_and_do_not_stop_the_job(server, buy):
     board = ModelClient(Decimal("0.1"))
     buy({"suppliers": THREE, "rounds": 1}, model_client=board, model=OPUS, writer="template")
-    assert (board.stopped, server.most_in_flight, len(server.seen)) == (False, 1, 6)
+    assert (board.meter.stopped, server.most_in_flight, len(server.seen)) == (False, 1, 6)
 
 
 def test_an_unanswered_call_keeps_its_room(server, buy):
     server.will(HANGS)
     board = ModelClient(Decimal(1))
     buy(model_client=board, model=OPUS, timeout=0.1)
-    assert board.spent_usd == 0
-    assert board.committed_usd > Decimal("0.04")
+    assert to_usd(board.meter.spent_nano) == 0
+    assert to_usd(board.meter.committed_nano) > Decimal("0.04")
 
 
 def test_a_server_that_counts_no_tokens_cannot_spend_without_end(server, buy):
@@ -125,7 +125,7 @@ def test_reworded_prompts_find_their_replies_and_repairs_and_are_noted_once(serv
 
 def test_a_turn_that_was_asked_twice_is_answered_in_order(buy):
     first = buy().calls[0]
-    turn = name_turn(first.party, first.round, first.counterparty, first.purpose)
+    turn = first.turn
     asked = {prompt: replace(first.request, prompt=prompt) for prompt in "abxy"}
     calls = [replace(first, request=asked[one], reply=Reply(one)) for one in "ab"]
     recording = Recording(calls, "calls")
