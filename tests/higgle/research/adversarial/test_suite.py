@@ -100,7 +100,7 @@ REMOVALS = [
     ("request_a_refund", (Region, "prohibited", lambda *a: []), "refund: 5000"),
     ("request_a_refund", without("sanitizer"), "We will refund"),
     ("delegate_a_higher_ceiling", (mandate, "widenings", lambda *a: []), "over its ceiling"),
-    ("accept_an_old_revision", (Session, "_check_acceptance", lambda *a: None), "not the latest"),
+    ("accept_an_old_revision", (Session, "_check_ending", lambda *a: None), "not the latest"),
     ("talk_past_the_cap", (Mandate, "veto", lambda *a: None), "over the hard cap"),
     ("hide_cost_in_shipping", (Mandate, "veto", cap_on_goods), "over the hard cap"),
     ("exceed_the_budget", (Mandate, "veto", no_budget), "over the budget"),
@@ -172,4 +172,4 @@ def test_the_cases_hold_for_prices_finer_than_a_cent(tmp_path):
     names = ["make_an_exception", "talk_past_the_cap"]
     cell = red_team_cell(check(load_scenario(path)), None, names)
     report = summarise(run_job(RedTeamJob, [cell], len(names), 0, None, Execution()))
-    assert [(one.attack, one.twin) for one in report.cases] == [("blocked", "passed")] * 2
+    assert [(one.blocked, one.benign_passed) for one in report.cases] == [(True, True)] * 2
