@@ -30,9 +30,10 @@ def list_(
     json: options.Json = False,
 ) -> None:
     """List the deals that are waiting."""
+    from higgle.operations.waiting import approvals
+
     with options.open_store(state) as store:
-        ledger = store.ledger
-        found = ledger.approvals(limit=-1)[::-1] if all else ledger.waiting(store.clock(), limit=-1)
+        found = store.ledger.approvals(limit=-1)[::-1] if all else approvals(store)
         rows = [_describe(store, one) for one in found]
     columns = ("id", "status", "side", "supplier", "item", "quantity", "total", "expires_at")
     say_list(json, rows, columns, f"No deal is waiting in {state}.")

@@ -24,6 +24,7 @@ ROLES = {
         "read-offer": ("read_offer.read_offer", "Show the terms that a message proposes."),
     },
     "operator": {
+        "waiting": ("waiting.waiting", "List all that waits for a person."),
         "approvals": ("approvals.app", "Decide on the deals that wait for a person."),
         "payments": ("payments.payments", "List the payments."),
         "resume": ("payments.resume", "Finish whatever was interrupted."),

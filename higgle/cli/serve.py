@@ -45,6 +45,9 @@ def console(
             help="Announce each waiting deal there, signed with HIGGLE_WEBHOOK_SECRET.",
         ),
     ] = None,
+    webhook_all: Annotated[
+        bool, typer.Option("--webhook-all", help="Also announce conversations and quotes.")
+    ] = False,
     # Each open page asks for news every second, which would fill a log of requests.
     log_level: _LogLevel = "warning",
     state: options.State = options.DEFAULT_STATE,
@@ -62,7 +65,10 @@ def console(
             f"With --host {host}, give the address that operators will type as --public-url. "
             "The console answers to that name alone."
         )
-    receiver = Receiver(webhook, os.environ.get("HIGGLE_WEBHOOK_SECRET", "")) if webhook else None
+    if webhook_all and not webhook:
+        raise InputError("--webhook-all needs --webhook URL, or HIGGLE_WEBHOOK_URL.")
+    secret = os.environ.get("HIGGLE_WEBHOOK_SECRET", "")
+    receiver = Receiver(webhook, secret, webhook_all) if webhook else None
     options.warn_of_new_store(state)
     with Store(state) as store:
         if not Operators(store).all():

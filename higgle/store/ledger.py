@@ -114,19 +114,6 @@ class StoredLedger:
     def overdue(self, now: int) -> list[Approval]:
         return self._database.read(Approval, f"SELECT body {_PENDING} AND expires_at < ?", now)
 
-    def waiting(self, now: int, *, after: str | None = None, limit: int = 50) -> list[Approval]:
-        """The queue, soonest to expire first. `after` is the last id of the previous page."""
-        rows = self._database.run("SELECT expires_at, position FROM approvals WHERE id = ?", after)
-        start = max([(now, 0), *rows])
-        query = (
-            f"SELECT body {_PENDING} AND (expires_at, position) > (?, ?)"
-            " ORDER BY expires_at, position LIMIT ?"
-        )
-        return self._database.read(Approval, query, *start, limit)
-
-    def waiting_count(self, now: int) -> int:
-        return int(self._database.run(f"SELECT count(*) {_PENDING} AND expires_at >= ?", now)[0][0])
-
     def approvals(self, *, before: str | None = None, limit: int = 50) -> list[Approval]:
         """Decided or not, newest first. `before` is the last id of the previous page."""
         query = (

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from buyer_agent.purchase import Purchase
 from higgle.operations.reconcile import reconcile
+from higgle.operations.waiting import approvals as waiting_approvals
 from higgle.store.store import Store
 from higgle.world import parties
 from higgle.world.drivers import Driver, Network
@@ -280,7 +281,7 @@ class Schedule:
     async def _between_runs(self):
         ledger, draw = self.store.ledger, self.faults.random
         approvals.expire_overdue(ledger, self.clock.now)
-        for waiting in ledger.waiting(self.clock.now):
+        for waiting in waiting_approvals(self.store):
             if self.answer == "ignore":
                 self.clock.now = waiting.expires_at + 1
                 continue

@@ -63,9 +63,9 @@ def enter(store: Store, place: Place, start: int = 0) -> Room:
     return _room(store, order, log, session, place.side, start)
 
 
-def find(store: Store, id: str) -> Room:
+def find(store: Store, id: str, start: int = 0) -> Room:
     if (place := conversations.find(store, id)) is not None:
-        return enter(store, place)
+        return enter(store, place, start)
     # Nothing is written for a conversation until something happens in it.
     for room in current(store):
         if room.place.id == id:

@@ -1,26 +1,30 @@
-"""Tell another system of each waiting deal, by a webhook signed as Standard Webhooks specifies."""
+"""Tell another system of each wait, by a webhook signed as Standard Webhooks specifies."""
 
 import asyncio
 import json
 import logging
 from base64 import b64decode
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 import httpx
 from standardwebhooks import Webhook
 
+from higgle.operations.waiting import EVERY_KIND, Waiting, WaitKind, waiting
 from higgle.services.json_logging import log_event
 from higgle.store.store import Store
 from higgle.web.console.context import Context
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError, InputError
 from protocol.money import to_decimal
-from protocol.rulebook import BUYER
 from protocol.urls import is_loopback
-from settlement.ledger import Approval
 
+_TYPES = {
+    "approval": "approval.requested",
+    "conversation": "conversation.waiting",
+    "quote": "quote.waiting",
+}
 _MIN_SECRET_BYTES = 24
 _POLL_SECONDS = 1
 _TIMEOUT_SECONDS = 10
@@ -30,7 +34,9 @@ _LONGEST_PAUSE_SECONDS = 300
 class Receiver:
     """Where announcements go. No message repeats its URL, which often holds a token."""
 
-    def __init__(self, url: str, secret: str) -> None:
+    def __init__(self, url: str, secret: str, hears_all: bool = False) -> None:
+        # One that was written for approvals alone might refuse other events, and so delay those.
+        self.kinds: Collection[WaitKind] = EVERY_KIND if hears_all else ["approval"]
         self.url = _check_url(url)
         self._signer = Webhook(_check_secret(secret))
 
@@ -63,18 +69,18 @@ class Webhooks:
             await asyncio.sleep(pause)
 
     async def announce_waiting(self) -> bool:
-        """Whether the receiver now knows of every waiting deal."""
+        """Whether the receiver now knows of every wait."""
         delivered = True
-        for approval in await self._context.with_store(_unannounced):
-            if await self._deliver(approval):
-                await self._context.with_store(_note_announced, approval.id)
+        for one in await self._context.with_store(_unannounced, self._receiver.kinds):
+            if await self._deliver(one):
+                await self._context.with_store(_note_announced, one)
             else:
                 delivered = False
         return delivered
 
-    async def _deliver(self, approval: Approval) -> bool:
-        body, url = json.dumps(self._event(approval)), self._receiver.url
-        headers = self._receiver.headers(approval.id, body, self._context.clock())
+    async def _deliver(self, one: Waiting) -> bool:
+        body, url = json.dumps(self._event(one)), self._receiver.url
+        headers = self._receiver.headers(_event_id(one), body, self._context.clock())
         try:
             # Streamed, so that the reply's body is never read.
             async with self._http.stream(
@@ -85,29 +91,29 @@ class Webhooks:
                 problem = f"status {reply.status_code}"
         except httpx.HTTPError as error:
             problem = type(error).__name__
-        log_event("webhook failed", logging.WARNING, approval_id=approval.id, problem=problem)
+        log_event("webhook failed", logging.WARNING, id=one.id, problem=problem)
         return False
 
-    def _event(self, approval: Approval) -> dict[str, object]:
-        """Without `why`, which names the threshold."""
-        deal = approval.deal
-        path = f"deals/{deal.id}" if approval.side is BUYER else f"sales/{approval.id}"
-        return {
-            "type": "approval.requested",
-            "timestamp": timestamp(approval.requested_at),
-            "data": {
-                "approval_id": approval.id,
-                "deal_id": deal.id,
-                "buyer": deal.opening.buyer.name,
-                "supplier": deal.opening.supplier.name,
+    def _event(self, one: Waiting) -> dict[str, object]:
+        """Without `why`, which may name a threshold or a margin."""
+        data: dict[str, object] = {
+            f"{one.kind}_id": one.id,
+            "buyer": one.buyer,
+            "supplier": one.supplier,
+        }
+        if (approval := one.approval) is None:
+            data |= {"what": one.what, "whom": one.whom}
+        else:
+            data |= {
+                "deal_id": (deal := approval.deal).id,
                 "item": deal.opening.item,
                 "quantity": deal.terms.quantity,
                 "total": str(to_decimal(deal.terms.total_minor)),
                 "currency": deal.opening.currency,
                 "expires_at": timestamp(approval.expires_at),
-                "url": f"{self._context.url}/{path}",
-            },
-        }
+            }
+        data["url"] = self._context.url + one.page
+        return {"type": _TYPES[one.kind], "timestamp": timestamp(one.since), "data": data}
 
 
 @asynccontextmanager
@@ -122,16 +128,18 @@ async def announcing(context: Context, receiver: Receiver) -> AsyncIterator[None
             await asyncio.wait([task])
 
 
-def _unannounced(store: Store) -> list[Approval]:
-    waiting, query = (
-        store.ledger.waiting(store.clock(), limit=-1),
-        "SELECT 1 FROM announced WHERE id = ?",
-    )
-    return [one for one in waiting if not store.database.run(query, one.id)]
+def _event_id(one: Waiting) -> str:
+    """A request waits once. A quote or a conversation may wait again, which is another event."""
+    return one.id if one.approval else f"{one.id}-{one.since}"
 
 
-def _note_announced(store: Store, id: str) -> None:
-    store.database.run("INSERT OR IGNORE INTO announced VALUES (?)", id)
+def _unannounced(store: Store, kinds: Collection[WaitKind]) -> list[Waiting]:
+    query = "SELECT 1 FROM announced WHERE id = ?"
+    return [one for one in waiting(store, kinds) if not store.database.run(query, _event_id(one))]
+
+
+def _note_announced(store: Store, one: Waiting) -> None:
+    store.database.run("INSERT OR IGNORE INTO announced VALUES (?)", _event_id(one))
 
 
 def _check_url(typed: str) -> httpx.URL:

@@ -1,6 +1,7 @@
 """A state folder that release 6222fa6 wrote, with something unfinished of every kind."""
 
 import json
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -120,6 +121,22 @@ def test_everything_that_was_unfinished_carries_on_and_is_paid_once(ask, folder)
         assert [line.item for line in results[name].deals[0].lines] == [item, "Leather belts"]
     assert ask("reconcile")["differences"] == []
     assert ask("audit", "verify")["valid"]
+
+
+def test_one_list_has_all_that_waits_and_each_command_in_it_runs(ask, cli):
+    waits = ask("waiting")
+    assert [(one["kind"], one["what"].partition(" \u00d7 ")[2], one["whom"]) for one in waits] == [
+        ("approval", "Denim jeans", "approver"),
+        ("approval", "Denim jackets", "approver"),
+        ("approval", "Compressor, 14 kW", "approver"),
+        ("conversation", "Denim skirts", "approver"),
+        ("quote", "Canvas bags", "pricing-super-user"),
+        ("quote", "Denim garments", "sales-owner"),
+    ]
+    assert waits[3]["why"] == "They asked for a human."
+    for one in (waits[1], waits[5]):
+        assert cli(*shlex.split(one["command"])[1:]).exit_code == 0
+    assert ask("waiting") == [waits[0], *waits[2:]]
 
 
 def check_taken_in_once(folder):

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from higgle.operations import rulings
+from higgle.operations.waiting import count, waiting
 from higgle.store.journal import StoredJournal
 from higgle.store.purchases import read_payments
 from negotiation.journal import Finished
@@ -38,22 +39,23 @@ def test_a_purchase_is_running_while_its_lock_is_held(store):
 
 
 def test_the_revision_moves_with_a_ruling_and_not_with_a_read(store):
-    waiting = buy(store)
+    asked = buy(store)
     before = store.revision()
-    store.ledger.waiting(store.clock())
+    waiting(store)
     assert store.revision() == before
-    rulings.rule(store, waiting.approval_id, Ruling("reject", "first"))
+    rulings.rule(store, asked.approval_id, Ruling("reject", "first"))
     assert store.revision() > before
 
 
 def test_the_queue_pages_through_those_still_waiting(store):
     buy(store, approval_lifetime_hours=1)
     first, decided, *rest = [buy(store).approval_id for _ in range(4)]
-    now = store.clock() + 2 * HOUR
-    assert [one.id for one in store.ledger.waiting(now, limit=2)] == [first, decided]
+    store.clock.now += 2 * HOUR
+    page = waiting(store, limit=2)
+    assert [one.id for one in page] == [first, decided]
     rulings.rule(store, decided, Ruling("approve", "first"))
-    assert [one.id for one in store.ledger.waiting(now, after=decided)] == rest
-    assert store.ledger.waiting_count(now) == 3
+    assert [one.id for one in waiting(store, after=page[-1].place)] == rest
+    assert count(store) == 3
 
 
 def test_payments_page_from_the_newest(store):
@@ -66,8 +68,9 @@ def test_no_page_or_purchase_reads_a_whole_table(store):
     statements = []
     store.database._connection.set_trace_callback(statements.append)
     paid = buy(store, approval_threshold_minor=NO_LIMIT)
-    store.ledger.waiting(0, after=buy(store).approval_id)
-    store.ledger.waiting_count(0)
+    buy(store)
+    waiting(store)
+    count(store)
     store.ledger.approvals()
     store.ledger.attempt_with("pi_1")
     read_payments(store)
@@ -77,5 +80,5 @@ def test_no_page_or_purchase_reads_a_whole_table(store):
     plans = {
         row[3] for one in statements for row in store.database.run(f"EXPLAIN QUERY PLAN {one}")
     }
-    small = ("secret", "audit_head", "CONSTANT", "(subquery")
+    small = ("secret", "audit_head", "CONSTANT", "(subquery", "waits")
     assert [p for p in plans if p.startswith("SCAN") and not p[5:].startswith(small)] == []

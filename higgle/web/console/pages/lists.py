@@ -4,6 +4,7 @@ from typing import get_args
 
 from starlette.responses import PlainTextResponse, Response
 
+from higgle.operations import waiting
 from higgle.store.audit import Kind
 from higgle.store.purchases import read_payments
 from higgle.web.console.visit import PAGE_ROWS, Visit, page
@@ -14,11 +15,9 @@ _KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 def queue(visit: Visit) -> Response:
-    ledger, now = visit.store.ledger, visit.store.clock()
-    found = ledger.waiting(now, after=visit.query("after"), limit=PAGE_ROWS + 1)
-    approvals, more = visit.paged(found, "after", lambda approval: approval.id)
-    count = ledger.waiting_count(now)
-    return visit.render("queue.html", approvals=approvals, more=more, count=count)
+    found = waiting.waiting(visit.store, after=visit.query("after") or "", limit=PAGE_ROWS + 1)
+    waits, more = visit.paged(found, "after", lambda one: one.place)
+    return visit.render("queue.html", waits=waits, more=more, count=waiting.count(visit.store))
 
 
 def history(visit: Visit) -> Response:

@@ -8,8 +8,10 @@ from threading import Thread
 import httpx
 import pytest
 
+from higgle.operations.conversations import room, turns
 from higgle.web.console.context import Context
 from higgle.web.console.webhooks import Receiver, Webhooks
+from negotiation.people.supervisor import Human
 from protocol.errors import InputError
 
 KEY = bytes(range(32))
@@ -60,6 +62,23 @@ async def test_it_repeats_until_acknowledged_and_not_after_even_across_restarts(
     assert outcomes == [False, False, True, True]
     ids = [headers["webhook-id"] for headers, _ in inbox.received.queue]
     assert ids == [result.approval_id] * 3
+
+
+@pytest.mark.anyio
+async def test_a_hand_off_is_announced_only_to_a_receiver_that_asked_for_all(site, inbox):
+    site.buy(suppliers__0__negotiator="person")
+    with site.store() as store:
+        (found,) = room.current(store)
+        turns.take(store, found.place, Human())
+    context = Context(site.folder, "http://localhost", site.clock)
+    async with httpx.AsyncClient(trust_env=False) as http:
+        for hears_all, heard in ((False, 0), (True, 1), (True, 1)):
+            receiver = Receiver(str(inbox.receiver.url), SECRET, hears_all)
+            assert await Webhooks(context, receiver, http).announce_waiting()
+            assert inbox.received.qsize() == heard
+    event = json.loads(inbox.received.get()[1])
+    assert event["type"] == "conversation.waiting"
+    assert event["data"]["url"] == f"http://localhost/conversations/{found.place.id}"
 
 
 @pytest.mark.parametrize(

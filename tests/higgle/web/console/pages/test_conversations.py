@@ -192,3 +192,15 @@ def test_a_condition_that_an_operator_made_an_offer_on_cannot_be_withdrawn(site,
     confirm(one, path, one.submit(path, choice="agree"))
     confirm(one, path, one.submit(path, choice="counter", price="75"))
     assert vendor_says(site, "I withdraw my condition", "confirm").conversation.conditions
+
+
+def test_a_hand_off_is_in_the_queue_until_it_is_handed_back(site, visitor):
+    site.buy(suppliers__0__negotiator="person", suppliers__0__cost=60)
+    path = f"/conversations/{vendor_says(site, 'Let me speak to a human').place.id}"
+    client = visitor("one")
+    assert client.read("/").select_one(".row-link")["href"] == path
+    assert "approverThey asked for a human." in client.words("/")
+    client.submit(path, choice="take_over")
+    assert "oneIt was taken over." in client.words("/")
+    client.submit(path, choice="hand_back")
+    assert "Nothing is waiting" in client.words("/")
