@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from msgspec import Struct, json
+from msgspec.structs import asdict
 
 from protocol.signing import hash_bytes
 from protocol.terms import Opening, Terms
@@ -38,7 +39,24 @@ class Deal(Struct, frozen=True):
     @property
     def digest(self) -> str:
         """Covers the session, both parties, the payee, the item, the currency and every term."""
-        return hash_bytes(json.encode(self, order="sorted"))
+        opening, item = self.opening, self.opening.item
+        fixed = asdict(opening) | {"item": item, "list_terms": _hashed(opening.list_terms, item)}
+        if not opening.negotiable:
+            del fixed["negotiable"]
+        whole = {"id": self.id, "opening": fixed, "terms": _hashed(self.terms, item)}
+        return hash_bytes(json.encode(whole, order="sorted"))
+
+
+def _hashed(terms: Terms, item: str) -> dict[str, object]:
+    """Terms as a digest lays them out, which audit trails and payments' keys hold fixed.
+
+    Their own JSON would not do: whether it omits a default depends on where the value came from.
+    """
+    first, *further = terms.lines
+    fields = asdict(terms) | asdict(first) | {"lines": further}
+    if first.item == item:
+        del fields["item"]
+    return {name: value for name, value in fields.items() if value not in ("", (), [])}
 
 
 class Limits(Protocol):

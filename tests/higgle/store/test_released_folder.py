@@ -1,6 +1,7 @@
 """A state folder that release 6222fa6 wrote, with something unfinished of every kind."""
 
 import json
+import re
 import shlex
 import shutil
 import sqlite3
@@ -121,6 +122,13 @@ def test_everything_that_was_unfinished_carries_on_and_is_paid_once(ask, folder)
         assert [line.item for line in results[name].deals[0].lines] == [item, "Leather belts"]
     assert ask("reconcile")["differences"] == []
     assert ask("audit", "verify")["valid"]
+
+
+def test_a_request_has_the_digest_that_the_release_gave_it(ask):
+    trail = (RELEASED / "higgle.sql").read_text(encoding="utf-8")
+    asked = re.findall(r"(apr_\w+) asks about digest ([\w-]+)", trail)
+    assert len(asked) == 3
+    assert [(one["id"], one["digest"]) for one in ask("approvals", "list")] == asked
 
 
 def test_one_list_has_all_that_waits_and_each_command_in_it_runs(ask, cli):
