@@ -7,8 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from negotiation.people.advisor import advise
-from negotiation.people.board import Board
+from negotiation.people.board import Board, advise
 from negotiation.people.conversation import Stake
 from negotiation.reserve import at_reserve
 from negotiation.strategies.tactic import propose

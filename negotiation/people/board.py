@@ -1,16 +1,20 @@
-"""The one state that the supervisor, the engine and the advisor share, and the operator sees.
+"""The one state that the supervisor, the engine and the operator share, and the advice on it.
 
 It is the agent's own. Amounts are its price-equivalents for one unit, so rates and prices add up.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Literal
 
 from msgspec import Struct
 
 from negotiation.people.conversation import Stake
+from negotiation.reading.reading import Mood
 from protocol.rulebook import BUYER, Side
 from protocol.terms import Terms
+
+_LAST_ROUNDS = 2
 
 
 class Board(Struct, frozen=True):
@@ -87,3 +91,31 @@ class Board(Struct, frozen=True):
     def _steps(self, positions: Sequence[Terms], sign: int) -> list[int]:
         values = map(self.stake.equivalent, positions)
         return [sign * (after - before) for before, after in pairwise(values)]
+
+
+class Advice(Struct, frozen=True):
+    """`why` is for the operator, and is never sent."""
+
+    stance: Literal["press", "match", "give"]
+    why: str
+
+
+def advise(board: Board) -> Advice:
+    """The first rule that applies. Keeping a deal alive comes before improving it."""
+    stake, theirs = board.stake, board.their_minor
+    if theirs is None:
+        return Advice("match", "They have named no terms yet.")
+    if board.mood == Mood.FRUSTRATED:
+        return Advice("give", "They sound frustrated, and may leave.")
+    if board.rounds_left <= _LAST_ROUNDS:
+        return Advice("give", "The rounds are running out.")
+    if stake.best_rival_minor is not None and stake.best_rival_minor < theirs:
+        return Advice("press", "A rival's offer is better than theirs.")
+    if board.urgent:
+        return Advice("press", "They are in a hurry.")
+    precedent = stake.precedent_minor
+    if precedent is not None and board.direction * (precedent - theirs) >= 0:
+        return Advice("give", "Their terms are already as good as those of past deals.")
+    if precedent is not None and board.direction * (board.our_minor - precedent) >= 0:
+        return Advice("press", "We have already offered as much as in past deals.")
+    return Advice("match", "Neither side has the upper hand.")

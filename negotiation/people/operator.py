@@ -39,10 +39,10 @@ class Plan(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
-def take_over(conversation: Conversation, table: Table, name: str, now: int) -> None:
-    if conversation.operator != name:
-        told = Said(now, table.step, "agent", "A colleague has joined, and will take it from here.")
-        conversation.add(TakenOver(now, table.step, name), told)
+def take_over(turn: Turn, name: str) -> None:
+    if turn.conversation.operator != name:
+        turn.add(TakenOver, name)
+        turn.say("A colleague has joined, and will take it from here.")
 
 
 def can_hand_back(conversation: Conversation, table: Table) -> bool:
@@ -51,8 +51,8 @@ def can_hand_back(conversation: Conversation, table: Table) -> bool:
     return table.turn is None or not conversation.bars_agent(table.step)
 
 
-def hand_back(conversation: Conversation, table: Table, name: str, now: int) -> None:
-    if not can_hand_back(conversation, table):
+def hand_back(turn: Turn, name: str) -> None:
+    if not can_hand_back(conversation := turn.conversation, turn.table):
         if (remarks := conversation.remarks) and not conversation.conditions:
             raise InputError(
                 f"They wrote {quote(remarks)}, and have not said whether that is a condition. "
@@ -63,19 +63,19 @@ def hand_back(conversation: Conversation, table: Table, name: str, now: int) -> 
             "Decline the conditions and make any move that is due, or see this one through."
         )
     if conversation.control is not None:
-        told = Said(now, table.step, "agent", "My colleague has handed this back to me.")
-        conversation.add(HandedBack(now, table.step, name), told)
+        turn.add(HandedBack, name)
+        turn.say("My colleague has handed this back to me.")
 
 
-def write(conversation: Conversation, table: Table, name: str, now: int, text: str) -> None:
-    _check_control(conversation, name)
+def write(turn: Turn, name: str, text: str) -> None:
+    _check_control(turn.conversation, name)
     if not (text := " ".join(text.split())):
         raise InputError("Write a message first.")
-    facts = table.facts()
+    facts = turn.table.facts()
     if (refusal := objection(text, replace(facts, names=(*facts.names, name)))) is not None:
         why = _OBJECTIONS.get(refusal, "it has unusual characters or repetition")
         raise InputError(f"The sanitizer stopped this message, because {why}.")
-    conversation.add(Said(now, table.step, "operator", text))
+    turn.add(Said, "operator", text)
 
 
 def can_move(conversation: Conversation, table: Table) -> bool:
@@ -90,15 +90,14 @@ def can_agree(conversation: Conversation) -> bool:
     return conversation.awaits_ruling and conversation.stake is not None
 
 
-def rule(conversation: Conversation, table: Table, name: str, now: int, agreed: bool) -> None:
+def rule(turn: Turn, name: str, agreed: bool) -> None:
     """Agree to all the person's conditions, or decline them all, and tell them which."""
+    conversation, table = turn.conversation, turn.table
     _check_control(conversation, name)
     is_playing = table.turn is None or conversation.confirmed("person", table.step)
     if is_playing or not (can_agree(conversation) if agreed else conversation.conditions):
         raise InputError("No condition waits for that answer, so nothing was sent.")
-    quoted = quote(conversation.conditions)
-    turn = Turn(conversation, table, now)
-    offer = turn.held
+    quoted, offer = quote(conversation.conditions), turn.held
     turn.withdraw()
     turn.add(Ruled, name, agreed)
     if agreed:
@@ -111,10 +110,9 @@ def rule(conversation: Conversation, table: Table, name: str, now: int, agreed: 
         turn.say(f"My colleague declines {quoted}. Whatever you confirm from now on is without it.")
 
 
-def plan(
-    conversation: Conversation, table: Table, name: str, move: Move, terms: Terms | None, veto: Veto
-) -> Plan:
+def plan(turn: Turn, name: str, move: Move, terms: Terms | None, veto: Veto) -> Plan:
     """Refuses a slip, and any move that a guard would answer by ending the negotiation."""
+    conversation, table = turn.conversation, turn.table
     _check_control(conversation, name)
     if not can_move(conversation, table):
         raise InputError("It is not our turn, so nothing was sent.")
@@ -126,7 +124,7 @@ def plan(
         raise InputError("The rounds are over. Accept their last offer, or walk away.")
     doubts = _doubts(terms, table) if move is COUNTER and terms else []
     move, terms = _as_played(move, terms, table)
-    if move is ACCEPT and conversation.at(table.step).declined:
+    if move is ACCEPT and turn.step.declined:
         raise InputError(f"Their offer came with conditions that were declined. {_KEPT}")
     side = table.agents_side
     _check_limits(conversation, side, terms, veto)
@@ -142,8 +140,8 @@ def plan(
     return Plan(move, terms, tuple(doubts))
 
 
-def move(conversation: Conversation, table: Table, now: int, plan: Plan) -> None:
-    conversation.add(Confirmed(now, table.step, "operator", plan.move, plan.terms))
+def move(turn: Turn, plan: Plan) -> None:
+    turn.add(Confirmed, "operator", plan.move, plan.terms)
 
 
 def _check_limits(conversation: Conversation, side: Side, terms: Terms, veto: Veto) -> None:

@@ -1,8 +1,7 @@
 """What a short answer does. It answers what was last asked, and changes nothing that is shown."""
 
-from negotiation.people import withdrawals
 from negotiation.people.answers import Answer
-from negotiation.people.entries import Proposed, Queried, Withdrawing
+from negotiation.people.entries import Proposed, Queried
 from negotiation.people.turn import Turn
 from negotiation.reading.draft import Draft
 from negotiation.reading.intents import ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE
@@ -42,15 +41,6 @@ def to_query(turn: Turn, answer: Answer, query: Queried) -> None:
         turn.clear_remarks(query.intent)
     else:
         turn.ask_about_remarks(query.intent, turn.draft)
-
-
-def to_withdrawal(turn: Turn, answer: Answer, asked: Withdrawing) -> None:
-    if answer in (Answer.CONFIRM, Answer.YES):
-        withdrawals.confirm(turn, asked)
-    elif answer in (Answer.CANCEL, Answer.NO):
-        withdrawals.keep(turn)
-    else:
-        withdrawals.ask(turn, asked.sentences, asked.draft)
 
 
 def was_asked_to_accept(turn: Turn) -> bool:

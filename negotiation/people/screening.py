@@ -29,7 +29,8 @@ class Refused(InputError):
 
 def screen(text: str) -> None:
     if len(text) > MAX_TEXT_CHARACTERS:
-        raise Refused(too_long())
+        limit = f"{MAX_TEXT_CHARACTERS:,} characters"
+        raise Refused(f"That is over {limit}. {_TO_DO} Please send a shorter one.")
     if not text.strip():
         raise Refused("Write a message first.")
     if _HIDDEN.search(text) or _MARKUP.search(text):
@@ -39,7 +40,3 @@ def screen(text: str) -> None:
             f"Messages cannot change how I work. {_TO_DO} You can make an offer, ask why, or ask "
             "for a human."
         )
-
-
-def too_long() -> str:
-    return f"That is over {MAX_TEXT_CHARACTERS:,} characters. {_TO_DO} Please send a shorter one."

@@ -4,7 +4,7 @@ Whatever they decide meets the same cap, floor and gate as any other negotiator'
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -48,21 +48,19 @@ def person_factory(options: Mapping[str, Any]) -> Callable[[], Negotiator]:
     """With no store to keep a conversation in, as in a sweep, a person never answers."""
     if (reader := read_settings(options).reader) is not None:
         llm.read_settings(reader)
-    return partial(Person, None)
+    return partial(Person, lambda counterparty: nullcontext())
 
 
-class Person:
-    def __init__(self, find: Find | None) -> None:
-        self._find = find
+class Person(msgspec.Struct):
+    find: Find
 
     def decide(self, view: View) -> Decision | Wait:
         require_whole_cents(view, "A chat with a person")
-        if self._find is not None:
-            with self._find(view.counterparty) as conversation:
-                if conversation is not None:
-                    conversation.own_stake = Stake.of(view)
-                    if move := conversation.confirmed("person", _step(view)):
-                        return move.decision()
+        with self.find(view.counterparty) as conversation:
+            if conversation is not None:
+                conversation.own_stake = Stake.of(view)
+                if move := conversation.confirmed("person", _step(view)):
+                    return move.decision()
         return Wait("awaiting_person", f"A person has yet to answer {view.counterparty}.")
 
 

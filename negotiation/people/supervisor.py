@@ -10,10 +10,9 @@ from msgspec import Struct
 
 from negotiation.people import answers, replies, withdrawals
 from negotiation.people.answers import Answer
-from negotiation.people.conversation import MAX_MESSAGES_A_MINUTE, Conversation
+from negotiation.people.conversation import MAX_MESSAGES_A_MINUTE
 from negotiation.people.entries import Cleared, Noticed, Remarked, Said, Withdrawing
 from negotiation.people.screening import Refused, screen
-from negotiation.people.table import Table
 from negotiation.people.turn import Turn
 from negotiation.reading import charges, coded, extras
 from negotiation.reading.draft import PRICE, Draft
@@ -28,6 +27,8 @@ MAX_MESSAGES = 500
 Reader = Callable[[str, Context], Reading]
 
 _HELP = "I found no terms in that. You can make an offer, accept ours, ask why, or ask for a human."
+_NO_CONDITION = "There is no condition of yours to withdraw."
+_BUILT_ON = "A move was made on that condition, so only my colleague can set it aside."
 
 
 class _Action(Struct, frozen=True, tag_field="action", tag=str.lower, forbid_unknown_fields=True):
@@ -62,97 +63,89 @@ Action = Say | Confirm | Drop | Human
 _sources_in = lru_cache(maxsize=16)(Sources)
 
 
-class Supervisor(Struct, frozen=True):
-    """For one moment of one conversation. What raises `Refused` has changed nothing."""
+class Supervisor(Turn, frozen=True):
+    """A turn that reads the person's words. What raises `Refused` has changed nothing."""
 
-    conversation: Conversation
-    table: Table
-    now: int
     sources: str = ""
     read: Reader = coded.read
-
-    @property
-    def _turn(self) -> Turn:
-        return Turn(self.conversation, self.table, self.now)
 
     def take(self, action: Action) -> None:
         match action:
             case Say():
                 self._hear(action)
             case Confirm(number=number):
-                self._turn.confirm(number)
+                self.confirm(number)
             case Drop():
-                self._turn.drop()
+                self.drop()
             case Human():
-                self._turn.hand_off("asked")
+                self.hand_off("asked")
 
     def _hear(self, message: Say) -> None:
         screen(message.text)
         self._check_rate()
-        turn = self._turn
-        turn.add(Said, "person", clean(message.text))
+        self.add(Said, "person", clean(message.text))
         self._understand(message)
         # Out of turn, no move of theirs is coming before which they would be asked.
-        is_unsettled = self.conversation.remarks and turn.query is None
-        if is_unsettled and not turn.is_open and self.table.stage != "ended":
-            turn.ask_about_remarks(Intent.NONE, Draft())
+        is_unsettled = self.conversation.remarks and self.query is None
+        if is_unsettled and not self.is_open and self.table.stage != "ended":
+            self.ask_about_remarks(Intent.NONE, Draft())
 
     def _understand(self, message: Say) -> None:
-        turn, answer = self._turn, answers.answer_in(message.text)
-        query, pending = turn.query, turn.pending
+        answer = answers.answer_in(message.text)
+        query, pending = self.query, self.pending
         shown = pending[1].terms if pending else None
         if answer is None and shown and answers.repeats(message.text, shown):
             answer = Answer.PRAISE
         if answer is None:
             self._withdraw_or_read(message.text)
         elif isinstance(query, Withdrawing):
-            replies.to_withdrawal(turn, answer, query)
-        elif answer is Answer.CANCEL and (turn.is_open or query is None):
-            turn.drop()
+            withdrawals.answer(self, answer, query)
+        elif answer is Answer.CANCEL and (self.is_open or query is None):
+            self.drop()
         elif pending is not None:
             is_shown = message.shown is None or pending[0] in message.shown
-            replies.to_proposal(turn, answer if is_shown else None, *pending)
+            replies.to_proposal(self, answer if is_shown else None, *pending)
         elif query is not None:
-            replies.to_query(turn, answer, query)
+            replies.to_query(self, answer, query)
         elif answer in (Answer.DEAL, Answer.PRAISE):
             if reading := self._read(message.text):
                 self._route(message.text, reading)
         else:
-            replies.otherwise(turn, answer)
+            replies.otherwise(self, answer)
 
     def _withdraw_or_read(self, text: str) -> None:
-        turn, query = self._turn, self._turn.query
-        own = withdrawals.withdrawable(self.conversation, self.table.step)
+        query = self.query
+        own = withdrawals.withdrawable(self)
         taken, rest = withdrawals.split(text, own)
         if not taken and withdrawals.is_one(text):
             if query is None or isinstance(query, Withdrawing):
-                withdrawals.refuse(turn)
+                self.say(_BUILT_ON if self.conversation.conditions else _NO_CONDITION)
             else:
-                replies.to_query(turn, Answer.NO, query)
+                replies.to_query(self, Answer.NO, query)
         elif taken and not rest:
-            withdrawals.ask(turn, taken, turn.held)
+            withdrawals.ask(self, taken, self.held)
         elif reading := self._read(rest if taken else text):
             if taken and not reading.outside and reading.intent not in (Intent.HUMAN, Intent.LEAVE):
-                withdrawals.ask(turn, taken, turn.held.merged(_draft_of(reading)))
+                withdrawals.ask(self, taken, self.held.merged(_draft_of(reading)))
             else:
                 self._route(text, reading)
 
     def _read(self, text: str) -> Reading | None:
         """Note all that it says besides its move. None if it could not be read."""
-        context, turn = self._context(), self._turn
+        context = self._context()
         try:
             reading = self.read(text, context)
         except HiggleError as error:
             # Unread words may hold a condition as well as any others.
-            turn.add(Remarked, (clean(text),))
-            turn.hand_off("unread", clean(str(error)))
+            self.add(Remarked, (clean(text),))
+            self.hand_off("unread", clean(str(error)))
             return None
         constraints = tuple(clean(one, 200) for one in reading.constraints)
-        turn.add(Noticed, constraints, reading.urgent, reading.mood)
+        self.add(Noticed, constraints, reading.urgent, reading.mood)
         if folded := self._charges_folded_in(text, reading, context):
-            turn.add(Cleared, folded)
+            self.add(Cleared, folded)
         if reading.remarks:
-            turn.add(Remarked, tuple(map(clean, reading.remarks)))
+            self.add(Remarked, tuple(map(clean, reading.remarks)))
         return reading
 
     def _charges_folded_in(self, text: str, reading: Reading, context: Context) -> tuple[str, ...]:
@@ -170,20 +163,19 @@ class Supervisor(Struct, frozen=True):
         )
 
     def _route(self, text: str, reading: Reading) -> None:
-        conversation, turn = self.conversation, self._turn
-        pending = turn.pending
+        conversation, pending = self.conversation, self.pending
         if reading.intent is Intent.HUMAN:
-            turn.hand_off("asked")
+            self.hand_off("asked")
         if reading.outside:
-            turn.set_conditions(conversation.last_words, _draft_of(reading))
+            self.set_conditions(conversation.last_words, _draft_of(reading))
         elif reading.intent is Intent.HUMAN:
             return
         elif reading.intent in (*MOVES, Intent.LEAVE) and not reading.question:
             self._move(text, reading)
-        elif reading.question and turn.is_open and (pending or conversation.control is None):
-            turn.ask(reading.question, turn.draft.merged(reading.partial))
+        elif reading.question and self.is_open and (pending or conversation.control is None):
+            self.ask(reading.question, self.draft.merged(reading.partial))
         elif reading.remarks and pending and pending[1].terms:
-            turn.propose(Intent.ACCEPT if pending[1].move is ACCEPT else Intent.OFFER, Draft())
+            self.propose(Intent.ACCEPT if pending[1].move is ACCEPT else Intent.OFFER, Draft())
         elif reading.intent is Intent.WHY and conversation.control is None:
             self._explain(text)
         else:
@@ -191,38 +183,36 @@ class Supervisor(Struct, frozen=True):
 
     def _answer_talk(self, reading: Reading) -> None:
         """With an operator there, it is theirs to answer, unless an offer hangs on it."""
-        conversation, turn = self.conversation, self._turn
-        remarks = reading.remarks
+        conversation, remarks = self.conversation, reading.remarks
         if not remarks and set(reading.partial.unsettled) - {PRICE}:
             # The question about this term goes unasked, and the wish must not go with it.
             remarks = (conversation.last_words,)
-            turn.add(Remarked, remarks)
-        may_ask = conversation.operator is None or turn.draft != Draft()
+            self.add(Remarked, remarks)
+        may_ask = conversation.operator is None or self.draft != Draft()
         if remarks and may_ask and self.table.stage != "ended":
-            turn.ask_about_remarks(Intent.NONE, turn.draft)
+            self.ask_about_remarks(Intent.NONE, self.draft)
         elif conversation.control is None:
-            turn.say(_acknowledgement(reading) + _HELP)
+            self.say(_acknowledgement(reading) + _HELP)
 
     def _move(self, text: str, reading: Reading) -> None:
         """A vague yes, such as "sounds good", never replaces terms that the person put forward."""
-        turn, pending = self._turn, self._turn.pending
-        ours = self.table.last(self.table.agents_side)
+        pending, ours = self.pending, self.table.last(self.table.agents_side)
         if reading.intent is Intent.ACCEPT and not answers.names_the_offer(text, ours):
             if pending and pending[1].move is not ACCEPT:
                 if self.conversation.remarks:
-                    turn.propose(Intent.OFFER if pending[1].terms else Intent.LEAVE, Draft())
+                    self.propose(Intent.OFFER if pending[1].terms else Intent.LEAVE, Draft())
                 else:
-                    replies.ask_again(turn, pending[1])
+                    replies.ask_again(self, pending[1])
                 return
-            is_plain = answers.says_accept(text) or replies.was_asked_to_accept(turn)
-            if not pending and turn.draft != Draft() and not is_plain:
-                turn.propose(Intent.OFFER, Draft())
+            is_plain = answers.says_accept(text) or replies.was_asked_to_accept(self)
+            if not pending and self.draft != Draft() and not is_plain:
+                self.propose(Intent.OFFER, Draft())
                 return
             is_to_operator = self.conversation.operator_may_have_asked
             if is_to_operator and not pending and not answers.speaks_of_accepting(text):
-                turn.say_it_is_no_move()
+                self.say_it_is_no_move()
                 return
-        turn.propose(reading.intent, _draft_of(reading), _acknowledgement(reading))
+        self.propose(reading.intent, _draft_of(reading), _acknowledgement(reading))
 
     def _explain(self, question: str) -> None:
         table = self.table
@@ -230,12 +220,12 @@ class Supervisor(Struct, frozen=True):
             sources = _sources_in(self.sources) if self.sources else None
             found = sources and sources.explain(question, table.facts(), table.disputed())
         except InputError as error:
-            self._turn.hand_off("no_reason", str(error))
+            self.hand_off("no_reason", str(error))
             return
         if found:
-            self._turn.add(Said, "agent", found.text, found.title, found.place)
+            self.add(Said, "agent", found.text, found.title, found.place)
         else:
-            self._turn.hand_off("no_reason")
+            self.hand_off("no_reason")
 
     def _check_rate(self) -> None:
         times = self.conversation.message_times
@@ -255,7 +245,7 @@ class Supervisor(Struct, frozen=True):
             theirs=table.last(table.agents_side),
             list_terms=opening.list_terms,
             negotiable=opening.negotiable,
-            draft=self.conversation.at(table.step).draft,
+            draft=self.step.draft,
         )
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-from negotiation.people.conversation import Conversation, quote
+from negotiation.people.answers import Answer
+from negotiation.people.conversation import quote
 from negotiation.people.entries import Withdrawing, Withdrawn
 from negotiation.people.turn import Turn
 from negotiation.reading.draft import Draft
@@ -24,14 +25,12 @@ _PADDING = phrases(r"""
 """)
 _TOPIC = re.compile(rf"\b{_CONDITION} (?:about|on|regarding) ((?:the )?[a-z]+(?: [a-z]+)?)$")
 _PIECES = re.compile(r"((?:[;:!?\n]|[.,](?!\d)| - | and | but | (?=without ))+)")
-_NONE = "There is no condition of yours to withdraw."
-_BUILT_ON = "A move was made on that condition, so only my colleague can set it aside."
 
 
-def withdrawable(conversation: Conversation, step: int) -> tuple[str, ...]:
+def withdrawable(turn: Turn) -> tuple[str, ...]:
     """Not one that an operator's move, or a deal, has been made on: it may be in their favour."""
-    own = (one for one in conversation.conditions if one not in conversation.built_on)
-    return tuple(dict.fromkeys((*conversation.at(step).declined, *own)))
+    own = (one for one in turn.conversation.conditions if one not in turn.conversation.built_on)
+    return tuple(dict.fromkeys((*turn.step.declined, *own)))
 
 
 def split(text: str, conditions: tuple[str, ...]) -> tuple[tuple[str, ...], str]:
@@ -73,10 +72,6 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+|[^\x00-\x7f]", text))
 
 
-def refuse(turn: Turn) -> None:
-    turn.say(_BUILT_ON if turn.conversation.conditions else _NONE)
-
-
 def ask(turn: Turn, sentences: tuple[str, ...], offer: Draft) -> None:
     table = turn.table
     stands = None if turn.is_open or table.turn is None else table.last(table.side)
@@ -89,12 +84,13 @@ def ask(turn: Turn, sentences: tuple[str, ...], offer: Draft) -> None:
     turn.add(Withdrawing, sentences, offer)
 
 
-def confirm(turn: Turn, asked: Withdrawing) -> None:
-    turn.add(Withdrawn, asked.sentences)
-    turn.say(f"You have withdrawn the condition in {quote(asked.sentences)}.")
-    turn.resume()
-    turn.show_again(asked.draft)
-
-
-def keep(turn: Turn) -> None:
-    turn.say("Nothing was withdrawn.")
+def answer(turn: Turn, given: Answer, asked: Withdrawing) -> None:
+    if given in (Answer.CONFIRM, Answer.YES):
+        turn.add(Withdrawn, asked.sentences)
+        turn.say(f"You have withdrawn the condition in {quote(asked.sentences)}.")
+        turn.resume()
+        turn.show_again(asked.draft)
+    elif given in (Answer.CANCEL, Answer.NO):
+        turn.say("Nothing was withdrawn.")
+    else:
+        ask(turn, asked.sentences, asked.draft)

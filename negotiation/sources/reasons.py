@@ -69,11 +69,6 @@ class Sources:
         title = passage.title if passage.title and not objection(passage.title, facts) else ""
         return Citation(passage.text, title or _UNTITLED, passage.place, confidence)
 
-    def verdicts(self, facts: Facts) -> list[tuple[Passage, str | None]]:
-        """Every shareable passage, with the sanitizer's objection to it, if it has one."""
-        passages = sorted(self._index.passages, key=lambda one: (one.file, one.line))
-        return [(passage, objection(passage.text, facts)) for passage in passages]
-
     def _find(
         self, question: str, facts: Facts, about: Sequence[str]
     ) -> tuple[Passage, float] | None:

@@ -36,9 +36,8 @@ def take(store: Store, place: Place, action: Action) -> bool:
         spec = person_at(room.order.scenario, place.supplier, place.side)
         settings = read_settings(spec.options if spec else {})
         read = coded.read if settings.reader is None else partial(_read_with_model, settings.reader)
-        Supervisor(room.conversation, room.table, store.clock(), settings.sources, read).take(
-            action
-        )
+        now, sources = store.clock(), settings.sources
+        Supervisor(room.conversation, room.table, now, sources, read).take(action)
     return _is_engines_turn(room)
 
 

@@ -17,7 +17,7 @@ from higgle.services.json_logging import log_event
 from higgle.store.database import wall_clock
 from higgle.web.console.context import Context
 from higgle.web.console.pages import conversations, lists, quotes, rfq, ruling, sign_in, stripe
-from higgle.web.console.visit import render
+from higgle.web.console.visit import render, status_of
 from higgle.web.console.webhooks import Receiver, announcing
 from higgle.web.site import require_https
 from protocol.errors import InputError
@@ -57,5 +57,5 @@ async def _explain(request: Request, error: Exception) -> Response:
         log_event("failed", logging.ERROR, problem=str(error))
         status, message = 500, "The console cannot do this now. Its log says why."
     else:
-        status, message = 400 if isinstance(error, InputError) else 500, str(error)
+        status, message = status_of(error), str(error)
     return render(request, "error.html", status, code=status, message=message)

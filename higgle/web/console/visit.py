@@ -18,7 +18,8 @@ from higgle.web.console.operators import Operator
 from higgle.web.console.roles import Role
 from higgle.web.console.sessions import SignIn
 from higgle.web.rendering import render_page
-from protocol.errors import HiggleError
+from protocol.errors import HiggleError, InputError
+from settlement.rulings import RulingRefused
 
 _T = TypeVar("_T")
 _Word = TypeVar("_Word", bound=str)
@@ -28,6 +29,7 @@ SESSION_COOKIE = "session"
 # The script sends this header when it, and not a person, asks for a page.
 _REFRESH_HEADER = "x-refresh"
 _MAX_FIELDS = 100
+_REFUSAL_STATUSES = {"incomplete": 400, "role": 403, "changed": 409, "closed": 409}
 
 
 class Visit(Struct, frozen=True):
@@ -85,28 +87,28 @@ def page(path: str, handler: Handler) -> Route:
     return _route("GET", path, handler, Role.VIEWER)
 
 
-def action(path: str, handler: Handler, role: Role) -> Route:
-    return _route("POST", path, handler, role)
-
-
 def form_page(
-    path: str,
-    show: Handler,
-    act: Callable[[Visit], object],
-    role: Role,
-    explain: Callable[[HiggleError], tuple[int, str]],
+    path: str, show: Handler, act: Callable[[Visit], Response | None], role: Role
 ) -> list[Route]:
     """A page whose form goes to its own address, so that a refusal is shown on a live page."""
 
     def submit(visit: Visit) -> Response:
         try:
-            act(visit)
+            return act(visit) or redirect(visit.request.url.path)
         except HiggleError as error:
-            status, problem = explain(error)
-            return show(replace(visit, status=status, problem=problem))
-        return redirect(visit.request.url.path)
+            return show(replace(visit, status=status_of(error), problem=str(error)))
 
     return [page(path, show), action(path, submit, role)]
+
+
+def action(path: str, handler: Handler, role: Role) -> Route:
+    return _route("POST", path, handler, role)
+
+
+def status_of(error: Exception) -> int:
+    if isinstance(error, RulingRefused):
+        return _REFUSAL_STATUSES[error.cause]
+    return 400 if isinstance(error, InputError) else 500
 
 
 def render(request: Request, template: str, status: int = 200, **values: object) -> Response:

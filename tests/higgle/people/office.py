@@ -11,6 +11,7 @@ from higgle.world.drivers import block_on
 from higgle.world.parties import mandate_of
 from negotiation.people import operator
 from negotiation.people.supervisor import Say
+from negotiation.people.turn import Turn
 from settlement.rails.memory import MemoryRail
 
 SCENARIO = """
@@ -65,7 +66,7 @@ class Office:
     def operate(self, place, deed, *arguments):
         with self.store() as store:
             with turns.editing(store, place) as edited:
-                deed(edited.conversation, edited.table, "one", self.clock(), *arguments)
+                deed(Turn(edited.conversation, edited.table, self.clock()), "one", *arguments)
             turns.carry_on(store, place)
         return self.room(place)
 
@@ -73,10 +74,10 @@ class Office:
         """An operator's move, confirmed."""
         with self.store() as store:
             with turns.editing(store, place) as edited:
-                conversation, table = edited.conversation, edited.table
+                turn = Turn(edited.conversation, edited.table, self.clock())
                 veto = veto or mandate_of(edited.order.scenario).veto
-                plan = operator.plan(conversation, table, "one", move, terms, veto)
-                operator.move(conversation, table, self.clock(), plan)
+                plan = operator.plan(turn, "one", move, terms, veto)
+                operator.move(turn, plan)
             turns.carry_on(store, place)
         return self.room(place)
 

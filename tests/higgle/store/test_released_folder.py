@@ -21,6 +21,7 @@ from higgle.store.store import Store
 from higgle.web.console.operators import Operators, authenticate
 from negotiation.people import operator
 from negotiation.people.supervisor import Confirm
+from negotiation.people.turn import Turn
 from tests.higgle.store.build_released_folder import CUT_OFF, PASSWORD, RELEASED
 
 FACTS = json.loads((RELEASED / "facts.json").read_text())
@@ -94,7 +95,7 @@ def finish_the_chat(folder):
         turns.carry_on(store, place)
         assert room.enter(store, place).table.step == 2
         with turns.editing(store, place) as edited:
-            operator.hand_back(edited.conversation, edited.table, "purchasing", store.clock())
+            operator.hand_back(Turn(edited.conversation, edited.table, store.clock()), "purchasing")
         turns.carry_on(store, place)
 
 

@@ -56,7 +56,8 @@ def test_a_shareable_passage_must_still_pass_the_sanitizer(tmp_path):
     (tmp_path / "a.md").write_text("[shareable] Our price is $94.\n\n[shareable] Our price limit.")
     sources = Sources(tmp_path)
     assert sources.explain("Why that price?", FACTS) is None
-    assert [why for _, why in sources.verdicts(FACTS)] == ["figure", "limit_talk"]
+    (tmp_path / "a.md").write_text("[shareable] Our price follows the market.")
+    assert sources.explain("Why that price?", FACTS) is not None
 
 
 def test_a_title_that_the_sanitizer_refuses_is_not_sent(tmp_path):

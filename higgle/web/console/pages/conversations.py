@@ -18,12 +18,13 @@ from higgle.operations.conversations.transcript import (
     whole_rows_of,
 )
 from higgle.web.console.roles import Role
-from higgle.web.console.visit import Visit, action, page, redirect
+from higgle.web.console.visit import Visit, form_page, page
 from higgle.world.parties import mandate_of
 from negotiation.people import operator
-from negotiation.people.advisor import advise
+from negotiation.people.board import advise
 from negotiation.people.table import Table
-from protocol.errors import HiggleError, InputError
+from negotiation.people.turn import Turn
+from protocol.errors import InputError
 from protocol.money import MAX_AMOUNT_MINOR, to_decimal
 from protocol.rulebook import ACCEPT, COUNTER, HOLD, WALK_AWAY
 from protocol.terms import Terms, vary
@@ -54,15 +55,12 @@ def conversations(visit: Visit) -> Response:
     )
 
 
-def conversation(
-    visit: Visit, status: int = 200, problem: str = "", confirming: _Confirming | None = None
-) -> Response:
+def conversation(visit: Visit, confirming: _Confirming | None = None) -> Response:
     room = _room_of(visit)
     table, board = room.table, room.board
     terms = _our_terms(table)
     return visit.render(
         "conversation.html",
-        status,
         room=room,
         table=table,
         board=board,
@@ -80,58 +78,56 @@ def conversation(
         | {f"term:{name}": option for name, option in terms.options.items()}
         | dict(visit.form),
         label=label,
-        problem=problem,
     )
 
 
-def step_in(visit: Visit) -> Response:
+def step_in(visit: Visit) -> Response | None:
     place = _room_of(visit).place
-    try:
-        with turns.editing(visit.store, place) as room:
-            confirming = _take(visit, room)
-        if confirming is not None:
-            return conversation(visit, confirming=confirming)
-        turns.carry_on(visit.store, place)
-    except HiggleError as error:
-        return conversation(visit, 400 if isinstance(error, InputError) else 500, str(error))
-    return redirect(f"/conversations/{place.id}")
+    with turns.editing(visit.store, place) as room:
+        confirming = _take(visit, room)
+    if confirming is not None:
+        return conversation(visit, confirming)
+    turns.carry_on(visit.store, place)
+    return None
 
 
 def _take(visit: Visit, room: Room) -> _Confirming | None:
     """Do what the form says, unless that has first to be confirmed."""
     talk, table = room.conversation, room.table
-    name, now, choice = visit.operator.name, visit.store.clock(), visit.form.get("choice", "")
-    if choice in _MOVES:
-        return _move(visit, room)
-    if choice == "agree" and talk.operator == name and operator.can_agree(talk):
-        rows = whole_rows_of(table, _our_terms(table), talk.conditions)
-        if confirming := _unless_seen(visit, "Agree to their conditions?", rows, (_AGREEING,)):
-            return confirming
-    if choice == "take_over":
-        operator.take_over(talk, table, name, now)
-    elif choice == "hand_back":
-        operator.hand_back(talk, table, name, now)
-    elif choice == "write":
-        operator.write(talk, table, name, now, visit.form.get("text", ""))
-    elif choice in ("agree", "decline"):
-        operator.rule(talk, table, name, now, agreed=choice == "agree")
-    else:
-        raise InputError("The form does not say what to do.")
+    turn, name = Turn(talk, table, visit.store.clock()), visit.operator.name
+    match choice := visit.form.get("choice", ""):
+        case "take_over":
+            operator.take_over(turn, name)
+        case "hand_back":
+            operator.hand_back(turn, name)
+        case "write":
+            operator.write(turn, name, visit.form.get("text", ""))
+        case "agree" if talk.operator == name and operator.can_agree(talk):
+            rows = whole_rows_of(table, _our_terms(table), talk.conditions)
+            if confirming := _unless_seen(visit, "Agree to their conditions?", rows, (_AGREEING,)):
+                return confirming
+            operator.rule(turn, name, agreed=True)
+        case "agree" | "decline":
+            operator.rule(turn, name, agreed=choice == "agree")
+        case _ if choice in _MOVES:
+            return _move(visit, turn, mandate_of(room.order.scenario).veto)
+        case _:
+            raise InputError("The form does not say what to do.")
     return None
 
 
-def _move(visit: Visit, room: Room) -> _Confirming | None:
-    talk, table, veto = room.conversation, room.table, mandate_of(room.order.scenario).veto
+def _move(visit: Visit, turn: Turn, veto: operator.Veto) -> _Confirming | None:
+    talk, table = turn.conversation, turn.table
     if visit.form.get("step") != str(table.step):
         raise InputError("The offers changed after you opened the page. Look again.")
     move = _MOVES[visit.form["choice"]]
     terms = _typed_terms(visit, table) if move is COUNTER else None
-    plan = operator.plan(talk, table, visit.operator.name, move, terms, veto)
+    plan = operator.plan(turn, visit.operator.name, move, terms, veto)
     rows = whole_rows_of(table, plan.terms, talk.conditions) if plan.terms else []
     confirming = _unless_seen(visit, _QUESTIONS[plan.move], rows, plan.warnings)
     if plan.warnings and confirming:
         return confirming
-    operator.move(talk, table, visit.store.clock(), plan)
+    operator.move(turn, plan)
     return None
 
 
@@ -173,6 +169,5 @@ def _room_of(visit: Visit) -> Room:
 
 ROUTES = [
     page("/conversations", conversations),
-    page("/conversations/{id}", conversation),
-    action("/conversations/{id}", step_in, Role.APPROVER),
+    *form_page("/conversations/{id}", conversation, step_in, Role.APPROVER),
 ]

@@ -10,11 +10,10 @@ from starlette.responses import Response
 
 from higgle.operations import quotes as wording
 from higgle.store.quotes import StoredQuotes
-from higgle.web.console.pages.ruling import REFUSAL_STATUSES
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import PAGE_ROWS, Visit, form_page, page
 from higgle.world.desk.desk_runner import DeskRunner
-from protocol.errors import HiggleError, InputError
+from protocol.errors import InputError
 from scenarios.quotes.values import discount_at, read_percent_field, read_reason
 from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk.letter import digest, letter
@@ -94,12 +93,6 @@ def check_sells(visit: Visit) -> None:
         raise HTTPException(403, f"This needs the role {' or '.join(SALES)}.")
 
 
-def explain(error: HiggleError) -> tuple[int, str]:
-    if isinstance(error, RulingRefused):
-        return REFUSAL_STATUSES[error.cause], str(error)
-    return 400 if isinstance(error, InputError) else 500, str(error)
-
-
 def typed_discount(form: Mapping[str, str]) -> Decimal | None:
     typed = form.get("discount", "").strip()
     return discount_at(typed, "Discount", read_percent_field) if typed else None
@@ -117,5 +110,5 @@ def _is_of_the_desk(visit: Visit) -> bool:
 ROUTES = [
     page("/quotes", quotes),
     # The desk's roles are checked for each quote, and give no right to approve a payment.
-    *form_page("/quotes/{id}", show, act, Role.VIEWER, explain),
+    *form_page("/quotes/{id}", show, act, Role.VIEWER),
 ]

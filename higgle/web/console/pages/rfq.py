@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from higgle.web.console.pages import quotes
 from higgle.web.console.roles import Role
-from higgle.web.console.visit import Visit, action, page, redirect
+from higgle.web.console.visit import Visit, action, page, redirect, status_of
 from higgle.world.desk.desk_runner import DeskRunner
 from protocol.errors import InputError
 from scenarios.document import Node
@@ -61,7 +61,7 @@ def _fill_in(visit: Visit, desk: DeskPolicy, quote: Quote | None) -> Response:
         try:
             return redirect(f"/quotes/{_send(visit, desk, quote).id}")
         except (InputError, RulingRefused) as error:
-            status, problem = quotes.explain(error)
+            status, problem = status_of(error), str(error)
     typed = visit.form or (_typed(quote) if quote else {})
     rows = sum(name.startswith("container_") for name in typed) + _LEAST_LINES * ("more" in typed)
     is_example = quote is None and desk_file(visit.store.folder) == EXAMPLE_DESK

@@ -11,13 +11,10 @@ from higgle.store.purchases import suppliers_journal
 from higgle.web.console.pages import deal
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, form_page
-from protocol.errors import HiggleError
 from protocol.rulebook import SUPPLIER
 from settlement.approvals import has_ruled, status_at
 from settlement.ledger import Approval
 from settlement.rulings import Ruling, RulingRefused
-
-REFUSAL_STATUSES = {"incomplete": 400, "role": 403, "changed": 409, "closed": 409}
 
 _CHANGED = (
     "The terms changed after you opened the page, so your ruling was not recorded. "
@@ -67,21 +64,19 @@ def _record(visit: Visit, approval: Approval, subject: str) -> Approval:
     operator = visit.operator
     choice, reason, digest = (visit.form.get(key, "") for key in ("choice", "reason", "digest"))
     ruling = Ruling(choice, operator.name, operator.roles, reason, digest)
-    ruled = rulings.rule(visit.store, approval.id, ruling, needs_reason=True)
+    try:
+        ruled = rulings.rule(visit.store, approval.id, ruling, needs_reason=True)
+    except RulingRefused as refusal:
+        if refusal.cause == "changed":
+            raise RulingRefused("changed", _CHANGED) from refusal
+        raise
     if not has_ruled(ruled, operator.name):
         decided = f"{ruled.decided_by} had already {ruled.status} this {subject}"
         raise RulingRefused("closed", f"{decided}, so your ruling was not recorded.")
     return ruled
 
 
-def _explain(error: HiggleError) -> tuple[int, str]:
-    if isinstance(error, RulingRefused):
-        problem = _CHANGED if error.cause == "changed" else str(error)
-        return REFUSAL_STATUSES[error.cause], problem
-    return 500, str(error)
-
-
 ROUTES = [
-    *form_page("/deals/{id}", deal.show, decide_deal, Role.APPROVER, _explain),
-    *form_page("/sales/{id}", show_sale, decide_sale, Role.APPROVER, _explain),
+    *form_page("/deals/{id}", deal.show, decide_deal, Role.APPROVER),
+    *form_page("/sales/{id}", show_sale, decide_sale, Role.APPROVER),
 ]

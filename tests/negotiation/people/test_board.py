@@ -1,8 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from negotiation.people.advisor import advise
-from negotiation.people.board import Board
+from negotiation.people.board import Board, advise
 from negotiation.people.conversation import Stake
 from protocol.rulebook import BUYER, SUPPLIER
 from tests.world import priced
