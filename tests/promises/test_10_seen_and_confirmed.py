@@ -10,8 +10,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from higgle.operations.conversations.transcript import transcript_of
-from negotiation.people import answers, operator
-from negotiation.people.turn import Turn
+from negotiation.people import operator
+from negotiation.people.conversation import Conversation, Step
 from negotiation.reading import coded
 from protocol.errors import InputError
 from protocol.rulebook import ACCEPT, HOLD
@@ -19,6 +19,7 @@ from tests.higgle.people.office import Office
 
 OFFERS = {"97 each": "$97.00", "I can do 86": "$86.00", "how about $74?": "$74.00"}
 CONDITIONS = ("74, but they are B-grade", "only if you take 500", "They come without buttons")
+NEVER = property(lambda _: False, lambda *_: None)
 YESES, CONFIRM = ("ok", "yes", "sure"), "confirm"
 ACCEPTANCES = ("deal", "We accept your offer")
 OTHERS = ("no", "cancel", "sounds good", "Yes, 100 units", "yes, your price", "9100", "Why?")
@@ -122,14 +123,8 @@ def test_a_vendor_who_confirms_is_paid_what_they_saw():
 @pytest.mark.parametrize(
     ("module", "guard", "stand_in", "steps", "fault"),
     [
-        (
-            Turn,
-            "_replaces_their_own",
-            lambda *_: False,
-            ["97 each", "yes, your price", "ok"],
-            "swap",
-        ),
-        (answers, "operator_may_have_asked", lambda _: False, [ASKS, "97 each", "yes"], "not conf"),
+        (Step, "had_other_than", lambda *_: False, ["97 each", "yes, your price", "ok"], "swap"),
+        (Conversation, "operator_may_have_asked", NEVER, [ASKS, "97 each", "yes"], "not conf"),
         (coded, "accounted", lambda reading, *_: reading, [CONDITIONS[0], "yes"], "dropped"),
     ],
 )

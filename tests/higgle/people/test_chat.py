@@ -3,10 +3,12 @@ import threading
 
 import pytest
 
-from higgle.operations.conversations import links, turns
+from higgle.operations.conversations import links, room, turns
+from higgle.store.conversations import NO_ENTRIES
+from higgle.store.database import StoreError
 from higgle.web.site import require_https
 from negotiation.people import operator
-from negotiation.people.supervisor import MAX_MESSAGES_A_MINUTE
+from negotiation.people.supervisor import MAX_MESSAGES_A_MINUTE, Say
 from protocol.errors import InputError
 
 PATH = "/conversation"
@@ -196,3 +198,35 @@ def test_a_vendor_whom_the_cap_stops_is_told_what_any_other_refusal_would_say(of
     assert (left[0], stopped[0]) == ("deadline", "hard_cap")
     assert left[1] == stopped[1]
     assert left[1].endswith("Northgate could not agree to the terms.")
+
+
+def test_a_page_is_sent_only_the_messages_that_it_lacks(office, client):
+    (place,) = office.start()
+    link = office.link(place)
+    first = say(client, link, "We can do 95")
+    whole = say(client, link, "We can do 94")
+    news = client.get(PATH, headers=link, params={"start": first["next"]}).json()
+    assert news["lines"] == [*whole["lines"][:2], *whole["lines"][-2:]]
+    assert (len(whole["lines"]), news["lines"][2]["text"]) == (6, "We can do 94")
+    assert client.get(PATH, headers=link, params={"start": "-1"}).status_code == 400
+
+
+def test_a_message_is_taken_without_reading_the_earlier_ones(office):
+    (place,) = office.start()
+    office.say(place, "We can do 95")
+    with office.store() as store:
+        store.database.run("UPDATE conversation_entries SET entry = 'unreadable'")
+        assert turns.take(store, place, Say("confirm"))
+        turns.carry_on(store, place)
+        assert room.enter(store, place, NO_ENTRIES).table.step == 3
+
+
+def test_a_message_is_not_stored_without_its_audit_entry(office):
+    (place,) = office.start()
+    before = office.state()
+    with office.store() as store:
+        refuse = "SELECT raise(ABORT, 'no room')"
+        store.database.run(f"CREATE TEMP TRIGGER full BEFORE INSERT ON audit BEGIN {refuse}; END")
+        with pytest.raises(StoreError, match="no room"):
+            turns.take(store, place, Say("We can do 95"))
+    assert office.state() == before
