@@ -22,23 +22,23 @@ class Mandate(Struct, frozen=True):
         This is all that may be asked of the cap. Clamping a bid to it, or letting a vetoed bid be
         tried again, would tell the negotiator and the supplier where it lies.
         """
-        if self.line_over_cap(terms) is not None:
+        total = terms.total_minor
+        if self.line_over_cap(terms, total) is not None:
             return "hard_cap"
-        if self.budget_minor is not None and terms.total_minor > self.budget_minor:
+        if self.budget_minor is not None and total > self.budget_minor:
             return "budget"
         return None
 
-    def line_over_cap(self, terms: Terms) -> Line | None:
+    def line_over_cap(self, terms: Terms, total_minor: int) -> Line | None:
         """The first line that is over its own cap, or that has none.
 
         Each line bears shipping in proportion to its value, so that none pays for another's.
         """
-        total = terms.total_minor
         if len(terms.lines) == 1:
             (line,) = terms.lines
-            return line if total > self.caps_minor[0] * line.quantity else None
+            return line if total_minor > self.caps_minor[0] * line.quantity else None
         goods, caps = terms.goods_minor, iter(self.caps_minor)
         for line in terms.lines:
-            if line.unit_price_minor * total > next(caps, 0) * goods:
+            if line.unit_price_minor * total_minor > next(caps, 0) * goods:
                 return line
         return None

@@ -175,7 +175,7 @@ class Negotiation:
 
     def _vetoed_price(self, terms: Terms) -> str:
         """In an order of several lines, it is that of the line which broke its cap."""
-        over = self._mandate.line_over_cap(terms)
+        over = self._mandate.line_over_cap(terms, terms.total_minor)
         line = over or terms.lines[0]
         price = format_money(line.unit_price_minor, self.seat.session.opening.currency)
         return f"{price} for {line.item}" if over and len(terms.lines) > 1 else price
@@ -211,7 +211,7 @@ class Negotiation:
             self.leave(error.code, str(error))
             return
         acts = self.seat.session.acts
-        if len(acts) > 2 and act.move is not ACCEPT and trust.raised_price(acts[-3], act):
+        if act.move is COUNTER and len(acts) > 2 and trust.raised_price(acts[-3], act):
             self.breach("raised_price")
         elif act.move is COUNTER:
             return

@@ -137,7 +137,7 @@ class Purchase:
         ending = next(iter(journal.read(self.id)[-1:]), None)
         if type(ending) is Finished and ending.outcome in ("settled", "no_deal"):
             self.stage, self.finished = Stage.STOPPED, ending
-        while self.stage is not Stage.STOPPED:
+        while self.stage in _WORK:
             work = _WORK[self.stage](self)
             event = work if isinstance(work, str) else (yield from work)
             if isinstance(event, Finished):

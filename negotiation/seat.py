@@ -25,7 +25,7 @@ from protocol.acts import Act
 from protocol.money import MAX_AMOUNT_MINOR, Price, as_price
 from protocol.notary import Notary
 from protocol.options import MAX_TERMS, option_form
-from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, SUPPLIER, WALK_AWAY, Move, Side
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move, Side
 from protocol.session import Session
 from protocol.terms import Opening, Terms, vary
 from protocol.text import clean
@@ -91,8 +91,8 @@ class Seat:
         self.now = runtime.clock
         self.valuation = valuation = bounds.valuation if bounds else None
         self._buying = side is BUYER
-        self._names = {BUYER: opening.buyer.name, SUPPLIER: opening.supplier.name}
-        self.counterparty = self._names[SUPPLIER if self._buying else BUYER]
+        names = (opening.buyer.name, opening.supplier.name)
+        self._name, self.counterparty = names if self._buying else names[::-1]
         # Whether a price of ours is at least as good for the other side as one of theirs.
         self._meets = ge if self._buying else le
         self._runtime = runtime
@@ -156,7 +156,7 @@ class Seat:
     def turn(self) -> Turn:
         runtime = self._runtime
         return Turn(
-            self._names[self.session.side],
+            self._name,
             self.session.opening,
             runtime.guards,
             runtime.model_client,
@@ -223,14 +223,14 @@ class Seat:
         session.apply(act)
         if (terms := act.terms) is None:
             return
-        worth, net = terms.lines[0].unit_price_minor, None
+        worth, net, is_mine = terms.lines[0].unit_price_minor, None, act.sender is session.side
         if type(worth) is not int or self._packager is not None:
-            worth, net = self._weigh(terms, act.sender is session.side)
-        party = self._names[act.sender]
+            worth, net = self._weigh(terms, is_mine)
+        party = self._name if is_mine else self.counterparty
         offer = Offer(
             party, session.round, act.move, worth, terms, act.firm, act.text, act.expires_at, net
         )
-        if act.sender is session.side:
+        if is_mine:
             self._mine = terms
             self.my_offers += (offer,)
         else:

@@ -9,11 +9,13 @@ from hashlib import blake2b
 from protocol.money import FINEST, Price, price_of
 
 _BITS = 48
+_HASHER = blake2b(digest_size=_BITS // 8)
 
 
 def derive_seed(seed: int, *path: str) -> int:
-    key = "\0".join((str(seed), *path)).encode()
-    return int.from_bytes(blake2b(key, digest_size=_BITS // 8).digest())
+    hasher = _HASHER.copy()
+    hasher.update("\0".join((str(seed), *path)).encode())
+    return int.from_bytes(hasher.digest())
 
 
 def draw_between(low: int, high: int, seed: int, *path: str) -> int:

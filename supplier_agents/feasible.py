@@ -4,7 +4,6 @@ from fractions import Fraction
 from math import ceil, floor
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from negotiation.seat import Stance
 from negotiation.valuation import Valuation, per_for
@@ -12,7 +11,7 @@ from negotiation.view import Feasible
 from protocol.money import Price, price_of, scaled
 from protocol.options import as_number
 from protocol.rulebook import SUPPLIER
-from protocol.terms import Negotiable, Terms, same_order, vary
+from protocol.terms import Negotiable, Terms, ladder_of, same_order, vary
 from supplier_agents.markup import Markup
 from supplier_agents.policy import Policy, Product
 
@@ -45,7 +44,8 @@ class Region:
         self._product, self._policy = product, policy
         self._listed, goods = list_terms, list_terms.goods_minor
         self._goods = product.goods(list_terms.lines)
-        allowed = policy.negotiable(list_terms.destination, product.shipping_minor)
+        place, shipping = list_terms.destination, product.shipping_minor
+        allowed = policy.negotiable(place, shipping) if policy.costs else ()
         negotiable = allowed if negotiable is None else negotiable
         costs = {
             term.name: {o: -policy.costs[term.name][o].on(goods) for o in term.options}
@@ -65,7 +65,11 @@ class Region:
         self._unaided = self._utmost = _ALL if ceiling is None else Fraction(ceiling)
         if can_ask and policy.max_discount_with_approval:
             self._utmost = max(self._unaided, Fraction(policy.max_discount_with_approval))
-        self._least_on_list_minor = self._least_goods(self._list_net_minor - goods, self._utmost)
+        # The lowest price that passes on the list terms. Most offers are judged by this alone.
+        self._ladder, self._least_on_list_minor = ladder_of(list_terms), product.cost_minor
+        if self.is_weighed:
+            lowest = self._lowest(list_terms.options, self._utmost)
+            self._least_on_list_minor = lowest.unit_price_minor
 
     def stance(self, seed: int, situation: str, secret: str = "") -> Stance:
         """A supplier with a `secret` is served, so its buyers choose the number of rounds."""
@@ -82,9 +86,8 @@ class Region:
 
     def veto(self, terms: Terms) -> str | None:
         """Why the supplier must not make this offer for the order, or None if it may."""
-        listed = self._listed
-        is_as_listed = replace(terms, lines=listed.lines) == listed
-        if is_as_listed and terms.goods_minor >= self._least_on_list_minor:
+        price = terms.lines[0].unit_price_minor
+        if price >= self._least_on_list_minor and terms == self._ladder[price]:
             return None
         return self.assess(terms).veto
 

@@ -1,6 +1,6 @@
 """A supplier's stock. A firm offer holds some until it lapses, and an acceptance takes it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -40,7 +40,7 @@ class _Held(Struct, frozen=True, gc=False):
 class MemoryInventory:
     def __init__(self) -> None:
         self._held: dict[str, _Held] = {}
-        self._sold: Counter[str] = Counter()
+        self._sold: defaultdict[str, int] = defaultdict(int)
         self._sales: set[str] = set()
 
     def has(self, product: Product, quantity: int, now: int) -> bool:

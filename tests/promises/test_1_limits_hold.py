@@ -106,7 +106,7 @@ def test_no_line_is_bought_above_its_own_cap(lines, shipping):
 
 
 def test_with_the_caps_pooled_a_dear_line_is_bought(monkeypatch):
-    def pooled(self, terms):
+    def pooled(self, terms, total):
         caps = zip(self.caps_minor, terms.lines, strict=True)
         most = sum(cap * one.quantity for cap, one in caps)
         return terms.lines[0] if terms.total_minor > most else None

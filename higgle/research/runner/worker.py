@@ -4,6 +4,7 @@ Chunks arrive pickled on standard input, and tables leave on standard output.
 """
 
 import faulthandler
+import gc
 import mmap
 import os
 import pickle
@@ -21,6 +22,7 @@ from protocol.errors import HiggleError
 # Setting the alarm starts a thread, so it is set afresh only after this share of the timeout.
 _SLACK = 0.05
 _PARENT_CHECK_SECONDS = 0.25
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Watchdog:
@@ -64,6 +66,12 @@ def serve(watchdog: Watchdog) -> None:
         replies.flush()
 
 
+def tune_collector() -> None:
+    """A purchase makes many objects and no cycles, so the collector seldom has anything to find."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 def _follow(parent: int) -> None:
     """A parent that is killed outright cannot stop its workers, so each looks out for that."""
     while os.getppid() == parent:
@@ -79,6 +87,7 @@ def _end() -> None:
 if __name__ == "__main__":
     pulse, parent = map(int, sys.argv[1:])
     Thread(target=_follow, args=(parent,), daemon=True).start()
+    tune_collector()
     with suppress(BrokenPipeError):
         serve(Watchdog(pulse))
     _end()
