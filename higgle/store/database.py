@@ -7,10 +7,14 @@ from pathlib import Path
 
 from higgle.store.schema import MIGRATIONS
 from higgle.store.upgrade import in_lines
+from negotiation.journal import Event
 from protocol.errors import HiggleError
 from protocol.storage import FileKind, SqliteFile
 
 DATABASE_FILE = "higgle.sqlite"
+
+# The audit trail's head at the time, the last row's position, the main item, and the events.
+_JournalRead = tuple[tuple[int, str], int, str, tuple[Event, ...]]
 
 
 def wall_clock() -> int:
@@ -28,6 +32,8 @@ class Database(SqliteFile):
         kind = FileKind("store", MIGRATIONS, StoreError, 0, "run `higgle resume`", [in_lines])
         super().__init__(path, kind, any_thread=True)
         self.clock = clock
+        # The journals that were read last, by owner and stream.
+        self.journals: dict[tuple[str, str], _JournalRead] = {}
 
     def check_format(self) -> None:
         """For a connection that was kept open while a newer higgle may have migrated the file."""

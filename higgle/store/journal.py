@@ -13,6 +13,7 @@ from negotiation.journal import ALREADY_PAID, Event, Finished, Opened
 from protocol.terms import Opening
 
 _EVENT = cast("type[Event]", Event)
+_JOURNALS_KEPT = 16
 
 
 class StoredJournal:
@@ -44,18 +45,33 @@ class StoredJournal:
         return lambda event: self.append(stream, event)
 
     def read(self, stream: str) -> Sequence[Event]:
-        query = "SELECT event FROM journal WHERE stream = ? AND owner = ? ORDER BY position"
-        database, events, item = self._database, [], ""
-        for (body,) in database.run(query, stream, self._owner):
-            try:
-                event = database.decode(_EVENT, body)
-            except StoreError as error:
-                if not isinstance(error.__cause__, ValidationError):
-                    raise
-                event = database.decode(_EVENT, in_lines(body, item))
-            item = event.opening.item if type(event) is Opened else item
-            events.append(event)
+        """A journal only grows, so of one that was read lately only the new rows are decoded."""
+        database, key = self._database, (self._owner, stream)
+        kept = database.journals.pop(key, None)
+        # After a rollback or a restore, the trail lacks the entry that was its head then.
+        in_trail = "SELECT 1 FROM audit WHERE number = ? AND hash = ?"
+        last, item, known = kept[1:] if kept and database.run(in_trail, *kept[0]) else (0, "", ())
+        query = (
+            "SELECT position, event FROM journal"
+            " WHERE stream = ? AND owner = ? AND position > ? ORDER BY position"
+        )
+        events = list(known)
+        for position, body in database.run(query, stream, self._owner, last):
+            events.append(event := self._decode(body, item))
+            last, item = position, event.opening.item if type(event) is Opened else item
+        if len(database.journals) >= _JOURNALS_KEPT:
+            del database.journals[next(iter(database.journals))]
+        head = self._audit.head()
+        database.journals[key] = (head.number, head.hash), last, item, tuple(events)
         return events
+
+    def _decode(self, body: str, item: str) -> Event:
+        try:
+            return self._database.decode(_EVENT, body)
+        except StoreError as error:
+            if not isinstance(error.__cause__, ValidationError):
+                raise
+            return self._database.decode(_EVENT, in_lines(body, item))
 
     def _mark(self, purchase_id: str, finished: Finished) -> None:
         """A failed purchase is over too, unless it holds money or has a payment to explain."""

@@ -24,7 +24,7 @@ def _moment(seconds: int) -> Markup:
 
 
 def _duration(seconds: int) -> str:
-    """Rounded down, since it tells how long is left."""
+    """Rounded down, since it may tell how long is left."""
     for unit, length, least in (("days", 86400, 4), ("hours", 3600, 2), ("minutes", 60, 2)):
         if seconds >= least * length:
             return f"{seconds // length} {unit}"

@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 
 import pytest
 
@@ -6,7 +7,8 @@ from higgle.operations import rulings
 from higgle.operations.waiting import count, waiting
 from higgle.store.journal import StoredJournal
 from higgle.store.purchases import read_payments
-from negotiation.journal import Finished
+from higgle.store.store import Store
+from negotiation.journal import Declined, Finished
 from settlement.rulings import Ruling
 from tests.settlement.shop import HOUR, NO_LIMIT, buy, carry_on, scenario
 
@@ -82,3 +84,16 @@ def test_no_page_or_purchase_reads_a_whole_table(store):
     }
     small = ("secret", "audit_head", "CONSTANT", "(subquery", "waits")
     assert [p for p in plans if p.startswith("SCAN") and not p[5:].startswith(small)] == []
+
+
+def test_a_journal_that_is_read_again_has_anothers_rows_and_none_that_were_rolled_back(store):
+    journal, events = StoredJournal(store.database, "me"), [Declined(name, "x") for name in "abc"]
+    journal.append("s", events[0])
+    assert journal.read("s") == events[:1]
+    with suppress(InterruptedError), store.database.transaction():
+        journal.append("s", events[2])
+        assert len(journal.read("s")) == 2
+        raise InterruptedError
+    with Store(store.folder) as other:
+        StoredJournal(other.database, "me").append("s", events[1])
+    assert journal.read("s") == events[:2]
