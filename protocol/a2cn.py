@@ -15,7 +15,7 @@ from msgspec import Meta, Struct
 
 from protocol.acts import Act, Proof, Reference
 from protocol.errors import PeerError
-from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY, ExactPrice, Price, as_price, to_total
+from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY, PRICE_PATTERN, Price, as_price, to_total
 from protocol.options import (
     DELIVERY_DAYS,
     MAX_DAYS,
@@ -77,6 +77,8 @@ Amount = Annotated[int, Meta(ge=0, le=MAX_AMOUNT_MINOR)]
 Word = Annotated[str, Meta(pattern=WORD_PATTERN)]
 Words = Annotated[tuple[Word, ...], Meta(max_length=MAX_TERMS)]
 Time = Annotated[datetime, Meta(tz=True)]
+# Like an `Amount` it may be zero, as a discount can leave a further line.
+_LinePrice = Annotated[str, Meta(pattern=f"^{PRICE_PATTERN}")]
 
 
 class _LineItem(Struct):
@@ -94,7 +96,7 @@ class _CustomTerms(Struct):
     destination: Name = ""
     promotions: Words = ()
     other_terms: Annotated[dict[Word, Word], Meta(max_length=MAX_TERMS)] = {}
-    exact_unit_prices_minor: Annotated[tuple[ExactPrice, ...], Meta(max_length=MAX_LINES + 1)] = ()
+    exact_unit_prices_minor: Annotated[tuple[_LinePrice, ...], Meta(max_length=MAX_LINES + 1)] = ()
 
     def __post_init__(self) -> None:
         if self.other_terms.keys() & {PAYMENT_TERMS, DELIVERY_DAYS, SHIPPING_OPTION}:

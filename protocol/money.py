@@ -15,8 +15,9 @@ from protocol.currencies import CURRENCIES
 
 # Exact, and an `int` whenever it is whole: $0.035 is Decimal("3.5").
 Price = int | Decimal
-# The same in JSON, where it is a string. It is above zero, and in range.
-ExactPrice = Annotated[str, Meta(pattern=r"^(?=.*[1-9])[0-9]{1,14}(\.[0-9]{1,4})?\Z")]
+# The same in JSON, where it is a string. An `ExactPrice` is also above zero.
+PRICE_PATTERN = r"[0-9]{1,14}(\.[0-9]{1,4})?\Z"
+ExactPrice = Annotated[str, Meta(pattern=f"^(?=.*[1-9]){PRICE_PATTERN}")]
 
 MINOR_PER_UNIT = 100
 # A price is a whole number of these parts of a cent.

@@ -29,7 +29,14 @@ def test_fine_prices_survive_the_wire_and_the_total_is_rounded_once():
     assert written["total_value"] == terms.total_minor == 11
 
 
-@pytest.mark.parametrize("prices", [["3.5"], ["3.5", "0"], ["3.5", "1e3"], ["3.5", "0.00001"]])
+def test_a_line_that_a_discount_takes_to_nothing_crosses_the_wire():
+    terms = Terms((Line("Nuts", 3, 4), Line("Washers", 1, Decimal("0.0001"))))
+    offered = terms.at_price(Decimal("3.5"))
+    assert offered.lines[1].unit_price_minor == 0
+    assert a2cn.read_terms(a2cn.write_terms(OPENING, offered)) == offered
+
+
+@pytest.mark.parametrize("prices", [["3.5"], ["3.5", "-1"], ["3.5", "1e3"], ["3.5", "0.00001"]])
 def test_exact_prices_that_do_not_fit_the_lines_are_malformed(prices):
     terms = a2cn.write_terms(OPENING, TERMS)
     terms["custom_terms"]["exact_unit_prices_minor"] = prices
