@@ -21,7 +21,7 @@ from higgle.world.stored import StoredWorld
 from negotiation.journal import Journal
 from protocol.a2cn import timestamp
 from protocol.channel import Channel
-from protocol.errors import PeerError
+from protocol.errors import HiggleError, PeerError
 from protocol.names import name_key
 from protocol.rulebook import SUPPLIER
 from protocol.session import Session
@@ -59,8 +59,13 @@ async def hosted_network(
         for spec in specs[len(world.suppliers) : need.count]:
             negotiator = seating.suppliers_negotiator(world.store, order, spec)
             supplier = world.add_with_authority(spec, scenario.currency, order.seed, negotiator)
-            if binding.host is not None:
-                await binding.host(supplier)
+            try:
+                if binding.host is not None:
+                    await binding.host(supplier)
+            except PeerError as error:
+                # The buyer would take this for a directory that is down, and go on without them.
+                advice = "Run `higgle resume` to try again."
+                raise HiggleError(f"Could not host {spec.name!r}. {error} {advice}") from error
         return await binding.directory.find(need.item, need.currency)
 
     async with _BINDINGS[order.transport](world, buyer) as binding:

@@ -7,6 +7,8 @@ from subprocess import PIPE
 import pytest
 
 import higgle
+from directory.client import DirectoryClient
+from protocol.errors import PeerError
 from protocol.signing import Identity
 from protocol.terms import Enquiry, Line, Party
 from protocol.transports.mqtt import broker as brokers
@@ -82,6 +84,40 @@ async def test_a_supplier_in_its_own_process_answers_on_both_bindings(cli, tmp_p
     result = json.loads(run.stdout)
     assert opening.list_terms.total_minor == 50_00
     assert (result["outcome"], result["records_match"], mill.returncode) == ("settled", True, 0)
+
+
+def many_mills(tmp_path, **buyer):
+    """Only the two dearest have the stock."""
+    mills = [
+        {"name": f"Mill {n}", "list_price": 10 + n / 10, "cost": 6, "stock": 5 if n > 3 else 1}
+        for n in range(6)
+    ]
+    limits = {"quantity": 5, "reservation_price": 9, "hard_cap": 9, "approval_threshold": 1}
+    scenario = {"item": "Twine", "rounds": 2, "buyer": limits | buyer, "suppliers": mills}
+    (tmp_path / "mills.yaml").write_text(json.dumps(scenario))
+    return "mills.yaml"
+
+
+def test_a_supplier_behind_many_that_declined_is_hosted_again_on_resuming(cli, tmp_path):
+    waiting = json.loads(cli("run", many_mills(tmp_path, shortlist=1), "--json").stdout)
+    assert cli("approvals", "approve", waiting["approval_id"]).exit_code == 0
+    assert [one["status"] for one in json.loads(cli("payments", "--json").stdout)] == ["paid"]
+
+
+def test_failing_to_host_a_supplier_is_not_taken_for_the_markets_answer(cli, tmp_path, monkeypatch):
+    publish, published = DirectoryClient.publish, []
+
+    async def fails_once(self, record, identity):
+        published.append(record)
+        if len(published) == 2:
+            raise PeerError("timeout", "The directory did not answer in time.")
+        return await publish(self, record, identity)
+
+    monkeypatch.setattr(DirectoryClient, "publish", fails_once)
+    run = cli("run", many_mills(tmp_path, shortlist=1), "--transport", "a2a")
+    assert run.exit_code == 1
+    assert "Could not host 'Mill 1'" in run.stderr
+    assert "Mill 4" in cli("resume").stdout
 
 
 def test_a_broker_that_is_down_is_named_before_anything_is_stored(cli, tmp_path, monkeypatch):
