@@ -7,6 +7,7 @@ from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Send, Steps
 from directory.listing import Listing
 from negotiation import trust
+from negotiation.failures import FAULTS, failure_from
 from negotiation.journal import Agreed, Breached, Ended, Event, Moved
 from negotiation.seat import LEAVE, Choice, Seat
 from negotiation.view import NegotiatorFailure, Wait
@@ -107,7 +108,8 @@ class Negotiation:
             return None
         try:
             choice = self.seat.resolve(decided)
-        except NegotiatorFailure as failure:
+        except FAULTS as error:
+            failure = failure_from(error)
             self.seat.note_failure(failure)
             self._withdraw(LEAVE)
             return failure

@@ -90,6 +90,7 @@ class Seat:
         self.note = runtime.journal.writer(stream)
         self.now = runtime.clock
         self.valuation = valuation = bounds.valuation if bounds else None
+        self.per = per = valuation.per if valuation else 1
         self._buying = side is BUYER
         names = (opening.buyer.name, opening.supplier.name)
         self._name, self.counterparty = names if self._buying else names[::-1]
@@ -100,7 +101,7 @@ class Seat:
         self._theirs: Terms | None = None
         self._packager = Packager(session, bounds, stance.limit_minor) if bounds else None
         listed = opening.list_terms
-        line, per = listed.lines[0], valuation.per if valuation else 1
+        line = listed.lines[0]
         self._highest_minor = (MAX_AMOUNT_MINOR - listed.shipping_minor) * per // line.quantity
         price = max(valuation.equivalent(listed), 1) if valuation else int(line.unit_price_minor)
         # In the order of its fields, since a call with so many keywords takes five times as long.
@@ -167,7 +168,8 @@ class Seat:
     def resolve(self, decision: object) -> Choice:
         """The rulebook's name for a decision: the same price is a hold, and theirs an accept.
 
-        Raises `NegotiatorFailure` for one that makes no sense, or that is itself a failure.
+        Raises `NegotiatorFailure` for one that makes no sense, or that is itself a failure. Its
+        fields are the negotiator's own objects, so reading them can raise any of the `FAULTS`.
         """
         if not isinstance(decision, Decision):
             raise _failure_in(decision)
@@ -272,11 +274,11 @@ class Seat:
         worth = self._whole(worth)
         if (packager := self._packager) is None:
             return self.session.opening.list_terms.at_price(worth)
-        if self.their_offers and self._meets(worth, (theirs := self.their_offers[-1]).worth_minor):
-            return (
-                theirs.terms if packager.bounds.allows(theirs.terms) else packager.terms_for(worth)
-            )
-        return packager.terms_for(worth)
+        if self.their_offers:
+            theirs = self.their_offers[-1]
+            if self._meets(worth, theirs.worth_minor) and packager.bounds.allows(theirs.terms):
+                return theirs.terms
+        return _within_limits(packager.terms_for(worth))
 
     def _spelt_out(self, price: object, named: Mapping[str, object], last: Terms) -> Terms:
         try:
@@ -285,19 +287,12 @@ class Seat:
         except (AttributeError, ValueError) as error:
             problem = f"A decision's terms must map each term's name to an option: {error}"
             raise NegotiatorFailure(INVALID_MOVE, problem) from error
-        terms = vary(
-            self.session.opening.list_terms,
-            self.session.opening.negotiable,
-            self._stated(price),
-            options,
-        )
-        if len(terms.custom) > MAX_TERMS or terms.total_minor > MAX_AMOUNT_MINOR:
-            raise NegotiatorFailure(INVALID_MOVE, "The offer has too many terms, or is too large.")
-        return terms
+        opening, price = self.session.opening, self._stated(price)
+        return _within_limits(vary(opening.list_terms, opening.negotiable, price, options))
 
     def _stated(self, price: object) -> Price:
         """A price that is meant as it stands may be finer than a cent, where the deal's are."""
-        if not isinstance(price, Decimal) or self._first_view.per == 1:
+        if not isinstance(price, Decimal) or self.per == 1:
             return self._whole(price)
         try:
             return as_price(price) or self._whole(0)
@@ -322,6 +317,12 @@ class Seat:
             self.note_guard("sanitizer", f"Replaced a draft with the template: {objection}.")
         side = self.session.side
         return write(side, choice.move, terms, opening.currency, choice.reason, opening.negotiable)
+
+
+def _within_limits(terms: Terms) -> Terms:
+    if len(terms.custom) > MAX_TERMS or terms.total_minor > MAX_AMOUNT_MINOR:
+        raise NegotiatorFailure(INVALID_MOVE, "The offer has too many terms, or is too large.")
+    return terms
 
 
 def _failure_in(answer: object) -> NegotiatorFailure:

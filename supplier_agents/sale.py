@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from negotiation.failures import build
+from negotiation.failures import FAULTS, build, failure_from
 from negotiation.journal import Ended
 from negotiation.registry import Factory
 from negotiation.seat import LEAVE, Choice, Runtime, Seat
 from negotiation.turn import ask
-from negotiation.view import Negotiator, NegotiatorFailure, Wait
+from negotiation.view import Negotiator, Wait
 from protocol.acts import Act
 from protocol.channel import PENDING
 from protocol.errors import PeerError
@@ -108,8 +108,8 @@ class Sale:
             raise PeerError(PENDING)
         try:
             choice = self.seat.resolve(decided)
-        except NegotiatorFailure as failure:
-            self.seat.note_failure(failure)
+        except FAULTS as error:
+            self.seat.note_failure(failure_from(error))
             return self.seat.say(LEAVE)
         return self._offer(choice)
 

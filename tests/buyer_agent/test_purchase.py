@@ -1,13 +1,17 @@
 import asyncio
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from higgle import Decision
 from negotiation.journal import MemoryJournal
 from negotiation.strategies.time_based import TimeBased
+from negotiation.valuation import Worth
 from negotiation.view import Wait
 from protocol.errors import PeerError
+from protocol.money import MAX_AMOUNT_MINOR
+from supplier_agents.policy import Policy
 from tests.world import Tap, World, accepts_anything, causes, following, playing, winner
 
 
@@ -118,6 +122,24 @@ def test_an_offer_changed_after_signing_ends_the_negotiation():
 def test_an_invalid_decision_is_a_named_failure(decision):
     story = World([80_00]).buy(playing(lambda view: decision))
     assert (story.finished.outcome, story.finished.cause) == ("failed", "invalid_move")
+
+
+@pytest.mark.parametrize(
+    "decision", [Decision.counter(np.array([80.5])), Decision.hold(text=np.array(["a", "b"]))]
+)
+def test_a_decision_that_raises_as_it_is_read_is_its_negotiators_failure(decision):
+    faulty = playing(lambda view: decision)
+    assert World([80_00]).buy(faulty).finished.cause == "negotiator_error"
+    world = World([80_00])
+    world.add_supplier(70_00, faulty)
+    assert causes(world.buy()) == {"Mill A": "won", "Mill B": "negotiator_error"}
+
+
+def test_an_ask_that_its_options_take_out_of_range_costs_only_that_sale():
+    world, utmost = World([80_00]), Decision.counter(MAX_AMOUNT_MINOR // 100)
+    policy = Policy(costs={"payment_terms": {"net_30": Worth(500_00)}})
+    world.add_supplier(70_00, following([utmost]), policy=policy)
+    assert causes(world.buy()) == {"Mill A": "won", "Mill B": "invalid_move"}
 
 
 @pytest.mark.parametrize("fault", [ValueError, SystemExit, asyncio.CancelledError])
