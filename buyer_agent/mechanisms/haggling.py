@@ -15,6 +15,7 @@ from buyer_agent.negotiation import (
     exchange,
 )
 from negotiation.failures import CRASHED
+from negotiation.seat import Seat
 from negotiation.view import NegotiatorFailure, Offer
 from protocol.rulebook import BUYER
 
@@ -27,7 +28,9 @@ class Haggling(Mechanism, frozen=True):
     def reach(self, negotiations: Sequence[Negotiation]) -> Steps[NegotiatorFailure | None]:
         if not _is_mid_round(negotiations):
             yield from exchange(negotiations)
-        while (need := _next_round(negotiations)).views:
+        counts_alike = len({one.seat.per for one in negotiations}) < 2
+        next_round = _next_round if counts_alike else _next_round_in_own_units
+        while (need := next_round(negotiations)).views:
             for one, decided in zip(need.negotiations, (yield need)):  # noqa: B905 (strict is slow)
                 failure = one.follow(decided)
                 if failure is not None and failure.cause == CRASHED:
@@ -63,6 +66,25 @@ def _next_round(negotiations: Sequence[Negotiation]) -> Decide:
             playing.append(one)
             views.append(seat.view(asks[:own] + asks[place:]))
     return Decide(playing, views)
+
+
+def _next_round_in_own_units(negotiations: Sequence[Negotiation]) -> Decide:
+    """Where some suppliers' prices are finer than others', each seat has a `per` of its own.
+
+    One for the whole purchase would let any supplier change the figures of every negotiation.
+    """
+    need, views = _next_round(negotiations), []
+    asking = [one for one in negotiations if one.seat.their_offers and not one.is_over]
+    for one, view in zip(need.negotiations, need.views, strict=True):
+        rivals = zip([n.seat for n in asking if n is not one], view.rival_offers, strict=True)
+        views.append(one.seat.view(tuple(_recounted(ask, seat, view.per) for seat, ask in rivals)))
+    return Decide(need.negotiations, views)
+
+
+def _recounted(ask: Offer, seat: Seat, per: int) -> Offer:
+    """Rounded up, so that a rival never seems cheaper than it is."""
+    net = ask.net_minor if seat.valuation else ask.terms.total_minor
+    return replace(ask, worth_minor=-(-ask.worth_minor * per // seat.per), net_minor=net)
 
 
 def _overtaken(one: Negotiation) -> Offer:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from higgle import Decision
+from negotiation.rivals import best_rival_minor
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.time_based import Boulware, TimeBased
 from protocol.money import as_price, format_money
@@ -88,3 +89,18 @@ def test_an_order_may_mix_whole_and_fine_lines():
 )
 def test_a_price_is_written_with_the_decimals_that_it_needs(minor, written):
     assert format_money(Decimal(minor)) == written
+
+
+def test_rivals_are_shown_in_the_units_of_the_view_that_they_are_in():
+    world, views = World(), {}
+    for listed in ("4", "4.2", "12.5"):
+        world.add_supplier(2, following([Decision.hold()]), list_price=cents(listed))
+
+    def holds(view):
+        views[view.per] = view
+        return Decision.hold()
+
+    buy(world, playing(holds), reservation=5, rounds=2)
+    rivals = {per: [one.worth_minor for one in view.rival_offers] for per, view in views.items()}
+    assert rivals == {1: [5, 13], 1000: [4_000, 12_500], 100: [400, 420]}
+    assert best_rival_minor(views[1000]) == 4_000
