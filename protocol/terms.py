@@ -1,6 +1,7 @@
 """What a negotiation is about: the parties, the order's lines, and the terms that can be traded."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -86,14 +87,18 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fi
         )
 
     def at_price(self, unit_price_minor: Price) -> "Terms":
-        """One discount runs across an order, so the other lines move with the first."""
+        """One discount runs across an order, so the other lines move with the first.
+
+        If any is finer than a cent all move finely, or the least discount would halve one at $0.02.
+        """
         first = self.lines[0]
         lines: tuple[Line, ...] = (Line(first.item, first.quantity, unit_price_minor),)
         if others := self.lines[1:]:
             ratio = Fraction(unit_price_minor) / Fraction(first.unit_price_minor)
-            lines += tuple(
-                replace(o, unit_price_minor=scaled(o.unit_price_minor, ratio)) for o in others
-            )
+            is_fine = any(type(line.unit_price_minor) is Decimal for line in self.lines)
+            for line in others:
+                price = Decimal(line.unit_price_minor) if is_fine else line.unit_price_minor
+                lines += (Line(line.item, line.quantity, scaled(price, ratio)),)
         return replace(self, lines=lines)
 
 

@@ -104,3 +104,11 @@ def test_rivals_are_shown_in_the_units_of_the_view_that_they_are_in():
     rivals = {per: [one.worth_minor for one in view.rival_offers] for per, view in views.items()}
     assert rivals == {1: [5, 13], 1000: [4_000, 12_500], 100: [400, 420]}
     assert best_rival_minor(views[1000]) == 4_000
+
+
+def test_a_line_in_whole_cents_moves_as_finely_as_the_rest_of_its_order():
+    washers = Product("Washers", "USD", 2, cents("1.5"))
+    world = nuts(policy=Policy(lines=(washers,)))
+    log, terms = buy(world, quantity=1000, lines=(Line("Washers", 100_000, cents("1.8")),))
+    assert log.finished.outcome == "settled"
+    assert Decimal("1.5") < terms.lines[1].unit_price_minor < Decimal("1.8")
