@@ -1,5 +1,6 @@
 """The offers that a policy allows for one order. Every floor and ceiling here is a predicate."""
 
+from decimal import Decimal
 from fractions import Fraction
 from math import ceil, floor
 
@@ -177,7 +178,15 @@ class Region:
 
     def _with_margin(self, cost_minor: Price) -> Price:
         margin = self._policy.min_margin
-        return scaled(cost_minor, 1 / (1 - Fraction(margin)), ceil) if margin else cost_minor
+        if not margin:
+            return cost_minor
+        return scaled(self._as_fine(cost_minor), 1 / (1 - Fraction(margin)), ceil)
+
+    def _as_fine(self, amount_minor: Price) -> Price:
+        """Where prices are fine, so are limits. One rounded to a cent would pass the reserve on a
+        small order, and a buyer that tried several quantities could read it off the asks.
+        """
+        return Decimal(amount_minor) if self.valuation.per > 1 else amount_minor
 
     def _at(self, price_minor: Price, options: dict[str, str]) -> Terms:
         return vary(self._listed, self.valuation.negotiable, price_minor, options)
@@ -191,7 +200,10 @@ class Region:
     def _least_goods(self, beside_minor: Price, ceiling: Fraction) -> Price:
         """The least that the goods may come to, when the rest of an offer nets `beside_minor`."""
         goods = self._listed.goods_minor
-        room = goods * ceiling.numerator // ceiling.denominator
+        if self.valuation.per == 1:  # The same figure, without the cost of a `Fraction`.
+            room = goods * ceiling.numerator // ceiling.denominator
+        else:
+            room = scaled(self._as_fine(goods), ceiling)
         return max(goods - room, max(self.floor_minor, self._list_net_minor - room) - beside_minor)
 
 

@@ -112,3 +112,23 @@ def test_a_line_in_whole_cents_moves_as_finely_as_the_rest_of_its_order():
     log, terms = buy(world, quantity=1000, lines=(Line("Washers", 100_000, cents("1.8")),))
     assert log.finished.outcome == "settled"
     assert Decimal("1.5") < terms.lines[1].unit_price_minor < Decimal("1.8")
+
+
+@pytest.mark.parametrize(
+    ("cost", "listed", "limit"),
+    [
+        ("3", "4.2", {"min_margin": Decimal("0.03")}),
+        ("1", "4.2", {"max_discount": Decimal("0.2")}),
+        ("0.5", "4", {"max_discount": Decimal("0.2")}),
+    ],
+)
+def test_small_orders_do_not_round_a_suppliers_asks_up_to_its_true_limit(cost, listed, limit):
+    """Whole cents of the true floor would show it to a buyer that tries several quantities."""
+
+    def last_ask(quantity):
+        world = nuts(cost, listed, Adaptive, policy=Policy(**limit))
+        log, _ = buy(world, following([Decision.counter(1)]), quantity=quantity, rounds=2)
+        (ask,) = log.asks.values()
+        return ask.unit_price_minor
+
+    assert len({last_ask(quantity) for quantity in (1, 2, 3, 50_000)}) == 1
