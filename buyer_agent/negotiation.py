@@ -11,12 +11,11 @@ from negotiation.failures import FAULTS, failure_from
 from negotiation.journal import Agreed, Breached, Ended, Event, Moved
 from negotiation.seat import LEAVE, Choice, Seat
 from negotiation.view import NegotiatorFailure, Wait
-from protocol import rulebook
 from protocol.acts import Act
 from protocol.channel import PENDING, UNAVAILABLE
 from protocol.errors import PeerError
 from protocol.money import format_money
-from protocol.rulebook import ACCEPT, BUYER, COUNTER, FIRM, SUPPLIER, WALK_AWAY
+from protocol.rulebook import ACCEPT, BUYER, COMMITTED, COUNTER, ENDED, FIRM, SUPPLIER, WALK_AWAY
 from protocol.terms import Terms
 
 Reply = Act | PeerError | None
@@ -35,19 +34,19 @@ class Standing(StrEnum):
     AGREED = "agreed"  # The buyer is content with a firm offer.
     CLOSING = "closing"  # A renewal or the binding acceptance has no answer yet.
     LEAVING = "leaving"  # The withdrawal has no answer yet.
-    ENDED = "ended"
+    LEFT = "left"
 
 
-TO_MOVE, SENT, WAITING, AGREED, CLOSING, LEAVING, ENDED = Standing
+TO_MOVE, SENT, WAITING, AGREED, CLOSING, LEAVING, LEFT = Standing
 
 TRANSITIONS: dict[Standing, dict[str, Standing]] = {
-    TO_MOVE: {"said": SENT, "waited": WAITING, "agreed": AGREED, "left": ENDED},
-    SENT: {"answered": TO_MOVE, "left": ENDED},
-    WAITING: {"left": ENDED},
-    AGREED: {"said": CLOSING, "agreed": AGREED, "left": ENDED},
-    CLOSING: {"answered": AGREED, "left": ENDED},
-    LEAVING: {"answered": ENDED, "left": LEAVING},
-    ENDED: {"said": LEAVING, "left": ENDED},
+    TO_MOVE: {"said": SENT, "waited": WAITING, "agreed": AGREED, "left": LEFT},
+    SENT: {"answered": TO_MOVE, "left": LEFT},
+    WAITING: {"left": LEFT},
+    AGREED: {"said": CLOSING, "agreed": AGREED, "left": LEFT},
+    CLOSING: {"answered": AGREED, "left": LEFT},
+    LEAVING: {"answered": LEFT, "left": LEAVING},
+    LEFT: {"said": LEAVING, "left": LEFT},
 }
 _UNANSWERED = frozenset({SENT, LEAVING})
 
@@ -71,12 +70,12 @@ class Negotiation:
 
     @property
     def is_over(self) -> bool:
-        return self.standing is ENDED or self.standing is LEAVING
+        return self.standing is LEFT or self.standing is LEAVING
 
     @property
     def is_binding(self) -> bool:
         """Whether the buyer has accepted, and the supplier has not withdrawn."""
-        return self.seat.session.state is rulebook.COMMITTED
+        return self.seat.session.state is COMMITTED
 
     def replay(self, event: Event) -> None:
         match event:
@@ -149,7 +148,7 @@ class Negotiation:
     def take(self, reply: Reply) -> None:
         """Take the reply to an offer. A supplier's fault costs this negotiation and no other."""
         self.standing = standing = TRANSITIONS[self.standing]["answered"]
-        if standing is ENDED:
+        if standing is LEFT:
             return
         if type(reply) is Act:
             self._hear(reply)
@@ -234,7 +233,7 @@ class Negotiation:
     def _withdraw(self, choice: Choice) -> None:
         self.wait = None
         self.mark("left")
-        if self.seat.session.state is not rulebook.ENDED:
+        if self.seat.session.state is not ENDED:
             self.say(choice)
 
 

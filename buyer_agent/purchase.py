@@ -18,7 +18,7 @@ from buyer_agent import endings
 from buyer_agent.award import CANCELLED, Award, StageSteps
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
-from buyer_agent.needs import Need, Steps
+from buyer_agent.needs import Decide, Need, Steps
 from buyer_agent.negotiation import Negotiation, exchange
 from buyer_agent.shortlist import Shortlist
 from negotiation.journal import Ended, Finished
@@ -125,8 +125,10 @@ class Purchase:
 
     def take(self, answers: Sequence[Any]) -> None:
         """Go on to the next `need`. When that is None, `finished` says how things stand."""
-        if self.need is None:
+        if (need := self.need) is None:
             raise LocalRuleError(f"The purchase {self.id} has stopped, and waits for nothing.")
+        if type(need) is Decide and len(answers) != len(need.views):
+            raise LocalRuleError(f"Give one decision for each of the {len(need.views)} views.")
         try:
             self.need = self._steps.send(answers)
         except StopIteration:

@@ -69,6 +69,8 @@ class Choice(Struct, frozen=True, gc=False):
 
 LEAVE = Choice(WALK_AWAY)
 
+_MOST_OVER_LIST = 3
+
 
 class Seat:
     """With no `bounds`, only the price of one line can move, and it moves in whole cents."""
@@ -292,12 +294,17 @@ class Seat:
 
     def _stated(self, price: object) -> Price:
         """A price that is meant as it stands may be finer than a cent, where the deal's are."""
-        if not isinstance(price, Decimal) or self.per == 1:
+        if self.per == 1:
             return self._whole(price)
         try:
-            return as_price(price) or self._whole(0)
+            stated = as_price(price) if isinstance(price, Decimal) else self._whole(price)
         except ValueError as error:
             raise NegotiatorFailure(INVALID_MOVE, f"unit_price_minor is wrong: {error}.") from error
+        # One of the view's own prices, given here, would be at least ten times what was meant.
+        if not 0 < stated <= _MOST_OVER_LIST * self.session.opening.list_terms.unit_price_minor:
+            problem = "With terms, unit_price_minor is for one unit, and this is out of range."
+            raise NegotiatorFailure(INVALID_MOVE, f"{problem} The view's are for {self.per:,}.")
+        return stated
 
     def _whole(self, price: object) -> int:
         # NumPy's integers are welcome. A float is not: it is usually dollars given for cents.

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.needs import Decide, Steps
 from buyer_agent.negotiation import (
-    ENDED,
     LEAVING,
+    LEFT,
     SENT,
     TO_MOVE,
     Negotiation,
@@ -19,7 +19,7 @@ from negotiation.seat import Seat
 from negotiation.view import NegotiatorFailure, Offer
 from protocol.rulebook import BUYER
 
-_OVER = frozenset({LEAVING, ENDED})
+_OVER = frozenset({LEAVING, LEFT})
 
 
 class Haggling(Mechanism, frozen=True):

@@ -132,3 +132,11 @@ def test_small_orders_do_not_round_a_suppliers_asks_up_to_its_true_limit(cost, l
         return ask.unit_price_minor
 
     assert len({last_ask(quantity) for quantity in (1, 2, 3, 50_000)}) == 1
+
+
+@pytest.mark.parametrize(("price", "cause"), [(Decimal("3.125"), "won"), (3_125, "invalid_move")])
+def test_a_price_with_terms_is_for_one_unit_and_the_views_own_is_refused(price, cause):
+    world = nuts(negotiator=accepts_anything)
+    log, _ = buy(world, following([Decision.counter(price, terms={})]))
+    assert causes(log) == {"Mill A": cause}
+    assert world.paid() == [156_250] * (cause == "won")

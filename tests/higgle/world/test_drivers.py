@@ -119,6 +119,8 @@ def test_a_purchase_says_what_it_needs_and_calls_nobody():
 def test_a_wrong_answer_by_hand_costs_one_negotiation():
     driver = World([80_00, 80_00]).purchase().driver()
     assert len(driver.views()) == 2
+    with pytest.raises(LocalRuleError, match="each of the 2 views"):
+        driver.purchase.take([Decision.hold()])
     driver.purchase.take([88.0, Decision.counter(70_00)])
     assert len(driver.views()) == 1
 
@@ -136,7 +138,7 @@ def test_waiting_for_a_person_is_a_standing_that_a_later_run_leaves():
     ("table", "first", "last"),
     [
         (purchase.TRANSITIONS, Stage.SHORTLISTING, Stage.STOPPED),
-        (negotiation.TRANSITIONS, negotiation.TO_MOVE, negotiation.ENDED),
+        (negotiation.TRANSITIONS, negotiation.TO_MOVE, negotiation.LEFT),
     ],
 )
 def test_every_state_can_be_reached_and_has_a_way_out(table, first, last):
