@@ -113,37 +113,38 @@ def _check_record(record: Record, keys: KeyFinder) -> Verification:
 def _check_run(result: dict[str, Any], keys: KeyFinder) -> Verification:
     """The figures that a person reads at the top must be those that were signed."""
     verdict = _check_record(result["record"], keys)
-    terms = verdict.terms
-    line, *further = terms["line_items"]
+    written, terms = verdict.terms, a2cn.read_terms(verdict.terms)
     amounts = {
-        "total": terms["total_value"],
-        "unit_price": line["unit_price_minor"],
-        "shipping": terms["custom_terms"]["shipping_minor"],
+        "total": written["total_value"],
+        "unit_price": terms.unit_price_minor,
+        "shipping": terms.shipping_minor,
     }
     signed = {field: to_decimal(amount) for field, amount in amounts.items()} | {
-        "item": line["description"],
-        "quantity": line["quantity"],
-        "currency": terms["currency"],
+        "item": terms.lines[0].item,
+        "quantity": terms.quantity,
+        "currency": written["currency"],
         "record_hash": result["record"]["record_hash"],
     }
     for field, value in signed.items():
         if (Decimal(result[field]) if field in amounts else result[field]) != value:
             raise PeerError("bad_record", f"Its {field} is not the record's, which is {value}.")
-    details = {
-        "terms": a2cn.read_terms(terms).options,
-        "lines": [
-            {
-                "item": one["description"],
-                "quantity": one["quantity"],
-                "unit_price": str(to_decimal(one["unit_price_minor"])),
-            }
-            for one in further
-        ],
-    }
+    lines = [
+        {
+            "item": one.item,
+            "quantity": one.quantity,
+            "unit_price": str(to_decimal(one.unit_price_minor)),
+        }
+        for one in terms.lines
+    ]
+    deal = {field: result.get(field) for field in ("deal_id", "supplier")}
+    deal |= {"total": str(signed["total"]), "lines": lines}
+    details = {"terms": terms.options, "lines": lines[1:], "deals": [deal]}
     for field, detail in details.items():
         if result.get(field, detail) != detail:
             raise PeerError("bad_record", f"Its {field} are not the record's, which are {detail}.")
     outside = [field for field in result if field not in (*signed, *details, "record")]
+    if "deals" in result:
+        outside += ["deals.deal_id", "deals.supplier"]
     inside = [f"record.{path}" for path in verdict.unsigned]
     return replace(verdict, kind="run", unsigned=(*outside, *inside))
 

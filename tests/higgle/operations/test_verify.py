@@ -6,12 +6,14 @@ from operator import getitem
 import msgspec
 import pytest
 
+import higgle
 from higgle.operations.verify import verify_file
 from higgle.store.store import Store
 from protocol.a2cn import digest_of
 from protocol.errors import InputError
 from protocol.record import record_hash
 from protocol.signing import Identity
+from tests.scenarios.test_fine_prices import WASHERS
 from tests.settlement.shop import NO_LIMIT, buy
 
 
@@ -86,6 +88,22 @@ def test_an_added_field_is_listed_as_unsigned(check, result):
 def test_a_runs_figures_must_be_those_of_its_record(check, result, change):
     assert check(result).valid
     assert not check(result | change).valid
+
+
+def test_a_runs_deals_must_be_those_of_its_record(check, result):
+    for path, changed in each_change(result, ("deals",)):
+        assert "Its deals are not the record's" in check(changed).problem, path
+    assert check({field: result[field] for field in result.keys() - {"deals"}}).valid
+
+
+def test_prices_finer_than_a_cent_are_checked_exactly(check, tmp_path):
+    (path := tmp_path / "washers.yaml").write_text(WASHERS)
+    nuts = {"item": "Nuts", "quantity": 7, "reservation_price": 1.3, "hard_cap": 1.3}
+    bought = higgle.run(higgle.load_scenario(path, {"buyer.lines": [nuts]}), transport="local")
+    result = json.loads(msgspec.json.encode(bought))
+    assert check(result).valid
+    rounded = result | {"unit_price": f"{bought.unit_price:.2f}"}
+    assert check(rounded).problem.endswith(f"which is {bought.unit_price}.")
 
 
 def test_a_document_cannot_give_a_did_key_another_key(check, result):
