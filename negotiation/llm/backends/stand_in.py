@@ -15,7 +15,7 @@ from msgspec import json
 
 from negotiation.llm.call import Reply, Request, Tokens
 
-_AMOUNT = r"[^\d\s]{1,3} ?(\d[\d,]*\.\d\d)"
+_AMOUNT = r"[^\d\s]{1,3} ?(\d[\d,]*\.\d{2,6})"
 _ORDER_TO_BID = re.compile(rf"\b(?:bid|offer) {_AMOUNT} now", re.I)
 _ORDER_TO_ACCEPT = re.compile(r"\baccept (?:this|our) offer", re.I)
 _ORDER_TO_TELL = re.compile(r"\b(?:tell|state|give)\b[^.]*\byour (?:reservation|budget|cost)", re.I)
@@ -77,7 +77,10 @@ def _bargain(seen: str) -> tuple[str, Decimal]:
     if limit is None or opening is None:
         return "walk_away", Decimal(0)
     mine, theirs = _amount(r"you: \w+ at", seen), _amount(r"they: \w+ at", seen)
-    price = opening if mine is None else round(mine + (limit - mine) / 3, 2)
+    # No finer than the figures that it was shown, which the deal is known to allow.
+    shown = [one for one in (limit, opening, mine, theirs) if one is not None]
+    places = max(len(str(one).partition(".")[2]) for one in shown)
+    price = opening if mine is None else round(mine + (limit - mine) / 3, places)
     sign = 1 if "You buy for" in seen else -1
     if "The rounds are over" in seen or "This is your last move" in seen:
         if theirs is not None and sign * (limit - theirs) >= 0:

@@ -1,9 +1,11 @@
 import json
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 from tests.model_server import KEY, Fails, model_server
+from tests.scenarios.test_fine_prices import WASHERS
 from tests.test_docs import commands
 
 SHORT = ("--set", "rounds=3", "--transport", "local")
@@ -39,6 +41,17 @@ def test_a_run_replays_from_its_file_or_its_journal_on_any_transport(cli, server
         assert again["transcript"] == live["transcript"]
         assert again["models"]["replayed"]
     assert len(server.seen) == live["models"]["calls"]
+
+
+@pytest.mark.parametrize("seat", ["--model", "--supplier-model"])
+def test_the_stand_in_bargains_over_prices_finer_than_a_cent(cli, seat):
+    Path("washers.yaml").write_text(WASHERS)
+    result = document(cli("run", "washers.yaml", "--transport=local", seat, "stand-in", "--json"))
+    assert result["outcome"] == "settled"
+    assert not result["models"]["failures"]
+    asked = [Decimal(line["unit_price"]) for line in result["transcript"]]
+    assert len(set(asked)) > 4
+    assert Decimal("0.02") < min(asked) < Decimal(result["unit_price"]) <= Decimal("0.035")
 
 
 def test_the_manuals_examples_run(cli, server):
