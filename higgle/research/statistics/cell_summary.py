@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from higgle.research.cell import Cell
 from higgle.research.runner.folder import Completion
-from higgle.research.statistics.figures import FIGURES, PRICE_QUANTILES
+from higgle.research.statistics.figures import FIGURES, PRICE_QUANTILES, mark_if_fine
 from higgle.research.statistics.intervals import Estimate, Measure, Ratio, quantile, wilson
 from higgle.research.statistics.sample import Sample
 from protocol.money import MINOR_PER_UNIT
@@ -100,6 +100,8 @@ class Tally:
         figures = {name: FIGURES[name].estimate(sums) for name, sums in self._ratios.items()}
         for name, share in PRICE_QUANTILES.items():
             figures[name] = quantile(self._prices, share).map(lambda one: one / MINOR_PER_UNIT)
+        for name in ("mean_unit_price", *PRICE_QUANTILES):
+            figures[name] = mark_if_fine(figures[name], self._prices)
         commonest = max(self._prices.values(), default=0)
         figures["top_price_rate"] = wilson(commonest, self._prices.total())
         return figures

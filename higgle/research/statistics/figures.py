@@ -1,10 +1,11 @@
 """The figures of a cell, each defined once: its name, its kind, and what a run adds to it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio
 from higgle.research.statistics.sample import Sample
@@ -15,7 +16,6 @@ Kind = Literal["rate", "share", "money", "number", "cost"]
 _FORMATS: Mapping[Kind, str] = {
     "rate": ".1%",
     "share": ".3f",
-    "money": ",.2f",
     "number": ".1f",
     "cost": ".4f",
 }
@@ -86,16 +86,23 @@ KINDS: dict[str, Kind] = {
 }
 
 
+class FineEstimate(Estimate, frozen=True):
+    """An estimate about unit prices such as $0.035, most of which cents would hide."""
+
+
+def mark_if_fine(estimate: Estimate, prices_minor: Iterable[float]) -> Estimate:
+    """The estimate, marked if any of the prices that it comes from is finer than a cent."""
+    return FineEstimate(*astuple(estimate)) if any(one % 1 for one in prices_minor) else estimate
+
+
 def money_places(estimate: Estimate) -> int:
-    """Cents would hide most of a price such as $0.035."""
-    return 6 if 0 < (estimate.value or 0) < 0.1 else 2
+    return 6 if isinstance(estimate, FineEstimate) else 2
 
 
 def with_interval(estimate: Estimate, kind: Kind, *, signed: bool = False) -> str:
     if estimate.value is None:
         return "-"
-    form = ("+z" if signed else "z") + _FORMATS[kind]
-    if kind == "money" and not signed:
-        form = f"z,.{money_places(estimate)}f"
+    form = "+z" if signed else "z"
+    form += f",.{money_places(estimate)}f" if kind == "money" else _FORMATS[kind]
     ends = "" if estimate.low is None else f" [{estimate.low:{form}}, {estimate.high:{form}}]"
     return f"{estimate.value:{form}}{ends}{'*' if signed and estimate.excludes_zero else ''}"

@@ -12,21 +12,18 @@ from higgle.research.statistics.figures import KINDS, Kind, money_places
 from higgle.research.statistics.intervals import Estimate
 from higgle.research.statistics.sweep_summary import Summary
 
-_PLACES: Mapping[Kind | None, int] = {"money": 2, "cost": 6}
+_PLACES: Mapping[Kind | None, int] = {"cost": 6}
 _KINDS: Mapping[str, Kind] = {**KINDS, "error_with_bids": "money", "error_without_bids": "money"}
 
 
 def document(summary: Summary) -> dict[str, Any]:
     found = {name: plain(getattr(summary, name)) for name in ("comparisons", "diagnoses", "leaks")}
-    cells = [plain(_cell(cell), is_level=True) for cell in summary.cells]
+    cells = [plain(_cell(cell)) for cell in summary.cells]
     return {**summary.fields(), "offers": summary.offers, "cells": cells, **found}
 
 
-def plain(value: Any, is_level: bool = False) -> Any:
-    """Dicts and lists. An estimate becomes NAME and NAME_interval, and `figures` is spread out.
-
-    A level, unlike a difference, shows by its size whether it needs more places than cents.
-    """
+def plain(value: Any) -> Any:
+    """Dicts and lists. An estimate becomes NAME and NAME_interval, and `figures` is spread out."""
     if isinstance(value, list | tuple):
         return list(map(plain, value))
     if not isinstance(value, Struct | dict):
@@ -34,12 +31,12 @@ def plain(value: Any, is_level: bool = False) -> Any:
     fields: dict[str, Any] = {}
     for name, item in (asdict(value) if isinstance(value, Struct) else value).items():
         if isinstance(item, Estimate):
-            places = _PLACES.get(kind := _KINDS.get(name))
-            places = money_places(item) if is_level and kind == "money" else places
+            kind = _KINDS.get(name)
+            places = money_places(item) if kind == "money" else _PLACES.get(kind)
             middle, *ends = (_amount(one, places) for one in (item.value, item.low, item.high))
             fields |= {name: middle, f"{name}_interval": None if item.low is None else ends}
         else:
-            fields |= plain(item, is_level) if name == "figures" else {name: plain(item)}
+            fields |= plain(item) if name == "figures" else {name: plain(item)}
     return fields
 
 

@@ -13,6 +13,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from higgle.research.cell import Cell
+from higgle.research.statistics.figures import mark_if_fine, money_places
 from higgle.research.statistics.intervals import Column, Estimate, Ratio
 from higgle.research.sweeps.results import Results
 from protocol.money import MINOR_PER_UNIT
@@ -42,10 +43,11 @@ class Leak(Struct, frozen=True):
     def sentence(self) -> str:
         """The finding, for a terminal or a report."""
         leak, with_bids, without = self.leak, self.error_with_bids, self.error_without_bids
+        form = f",.{money_places(without)}f"
         return (
             f"The bids give away {leak.value:.0%} [{leak.low:.0%}, {leak.high:.0%}] of the "
-            f"reservation price. An observer's guess of it is out by {with_bids.value:,.2f} "
-            f"with them, and by {without.value:,.2f} without."
+            f"reservation price. An observer's guess of it is out by {with_bids.value:{form}} "
+            f"with them, and by {without.value:{form}} without."
         )
 
 
@@ -89,7 +91,10 @@ def _audit(results: Results, cells: tuple[int, ...]) -> Leak | None:
         return Ratio().add((by_run[0], by_run[1])).estimate()
 
     each = np.ones(len(truth))
-    without, with_bids = (ratio(one, each).within(0.0, np.inf) for one in (blind, best))
+    bids_minor = np.unique(bids * MINOR_PER_UNIT).round(4)
+    without, with_bids = (
+        mark_if_fine(ratio(one, each).within(0.0, np.inf), bids_minor) for one in (blind, best)
+    )
     return Leak(cells, without, with_bids, ratio(blind**2 - best**2, blind**2).within(0.0, 1.0))
 
 

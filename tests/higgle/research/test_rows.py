@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 import higgle
 from tests.scenarios.test_fine_prices import WASHERS
 
@@ -90,3 +92,17 @@ def test_prices_finer_than_a_cent_are_swept_reported_and_replayed(cli, tmp_path,
     first = higgle.Sweep("out").table()["unit_price_minor"][0].as_py()
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert f"Alder at ${first / 100:g}, in round" in page
+
+
+def test_differences_and_leaks_keep_the_places_of_a_fine_price(cli, tmp_path, in_process):
+    (tmp_path / "washers.yaml").write_text(WASHERS)
+    line = ("sweep", "washers.yaml", "--runs=20", "--vary=suppliers.0.cost=0.025,0.027", "--out=o")
+    found, text = json.loads(cli(*line, "--json").stdout), cli(*line).stdout
+    cheap, dear = (float(cell["mean_unit_price"]) for cell in found["cells"])
+    change = found["comparisons"][0]["mean_unit_price"]
+    assert 0.001 < float(change) == pytest.approx(dear - cheap, abs=2e-6)
+    assert f"+{change} [" in text
+    # The reservation price is uniform over 0.001, so a blind guess is out by about a quarter of it.
+    error = found["leaks"][0]["error_without_bids"]
+    assert float(error) == pytest.approx(0.00025, abs=0.0001)
+    assert f"by {error} without" in text
