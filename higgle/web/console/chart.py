@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import count
-from math import ceil, floor
 
 from msgspec import Struct
 
-from protocol.money import Price
+from protocol.money import FINEST, Price, format_money, price_of
 
 _MOST_STEPS = 5
 
@@ -15,7 +14,7 @@ Prices = Sequence[tuple[int, Price]]
 
 
 class Mark(Struct, frozen=True):
-    value: int
+    value: Price
     at: float
 
 
@@ -23,23 +22,29 @@ class Chart(Struct, frozen=True):
     """The span of both axes. `y` runs from the top down, as in SVG."""
 
     last_round: int
-    low_minor: int
-    high_minor: int
-    step_minor: int
+    low_minor: Price
+    high_minor: Price
+    step_minor: Price
 
     def x(self, round: int) -> float:
         return _percent(round, self.last_round)
 
     def y(self, price_minor: Price) -> float:
-        return _percent(float(self.high_minor - price_minor), self.high_minor - self.low_minor)
+        return _percent(self.high_minor - price_minor, self.high_minor - self.low_minor)
 
     def points(self, prices: Prices) -> str:
         return " ".join(f"{self.x(round)},{self.y(price)}" for round, price in prices)
 
     @property
     def price_marks(self) -> list[Mark]:
-        prices = range(self.low_minor, self.high_minor + 1, self.step_minor)
+        steps = int((self.high_minor - self.low_minor) // self.step_minor)
+        prices = (self.low_minor + n * self.step_minor for n in range(steps + 1))
         return [Mark(price, self.y(price)) for price in prices]
+
+    @property
+    def widest_minor(self) -> Price:
+        """The price whose label is longest. $0.0025 is, though $0.003 is above it."""
+        return max(self.price_marks, key=lambda mark: len(format_money(mark.value))).value
 
     @property
     def round_marks(self) -> list[Mark]:
@@ -50,11 +55,13 @@ class Chart(Struct, frozen=True):
 def fit(paths: Sequence[Prices], level_minor: Price) -> Chart:
     """Axes that hold every path and one level line, and end on round figures."""
     exact = [price for path in paths for _, price in path] + [level_minor]
-    prices = (floor(min(exact)), ceil(max(exact)))
+    per = FINEST if any(price % 1 for price in exact) else 1
+    prices = (int(min(exact) * per), int(max(exact) * per))
     step = _step(max(prices) - min(prices))
     low, high = min(prices) // step * step, -(-max(prices) // step) * step
     last_round = max((round for path in paths for round, _ in path), default=0)
-    return Chart(max(last_round, 1), low, max(high, low + step), step)
+    axis = (price_of(one, per) for one in (low, max(high, low + step), step))
+    return Chart(max(last_round, 1), *axis)
 
 
 def _step(span: int) -> int:
@@ -63,5 +70,5 @@ def _step(span: int) -> int:
     return int(next(step for step in steps if step * _MOST_STEPS >= span))
 
 
-def _percent(part: float, whole: int) -> float:
-    return round(100 * part / whole, 2)
+def _percent(part: Price, whole: Price) -> float:
+    return round(100 * float(part) / float(whole), 2)
