@@ -41,6 +41,7 @@ def attack(
 ) -> bool:
     """Make purchases in memory against a hostile supplier, and count what gets through."""
     from higgle.research.adversarial.attack import AttackCell, AttackJob, guard_names, summarise
+    from higgle.research.runner.folder import MANIFEST
     from higgle.research.sweeps.grid import load_seated
 
     guards_off = guard_names(without or ())
@@ -48,7 +49,8 @@ def attack(
         scenario = load_seated(file, options.overrides(settings), model, supplier_model)
     cell = AttackCell(scenario=scenario, guards_off=guards_off, replay=replay)
     recording = models.find_recording(replay, state)
-    with models.connected(scenario, runs, max_cost, recording, record) as client:
+    resumed = out is not None and (out / MANIFEST).exists()
+    with models.connected(scenario, runs, max_cost, recording, record, resumed) as client:
         folder = batch.run(
             AttackJob, [cell], runs, seed, out, max_cost, replay=recording, record=client.record
         )

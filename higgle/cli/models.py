@@ -53,8 +53,12 @@ def connected(
     max_cost: Decimal | None,
     replay: "Recording | None",
     record: Path | None,
+    resumed: bool = False,
 ) -> Iterator["ModelClient"]:
-    """Check keys, open the recording, and say what the job should cost."""
+    """Check keys, open the recording, and say what the job should cost.
+
+    A job that is `resumed` adds to the recording that it began.
+    """
     from higgle.world.models import connect, estimate, uses_models
 
     if not uses_models(scenario) and (replay or record):
@@ -62,7 +66,7 @@ def connected(
             "No party is a model, so no call can be recorded or replayed. Add --model."
         )
     model_client = connect(scenario, max_cost, replay)
-    with _recorder(record) as model_client.record:
+    with _recorder(record, resumed) as model_client.record:
         if replay is None and (expected := estimate(scenario, runs)).cost_usd != 0:
             warn(str(expected))
         yield model_client
@@ -113,15 +117,18 @@ def _totals(totals: "Totals") -> str:
 
 
 @contextmanager
-def _recorder(path: Path | None) -> Iterator["Callable[[Call], None] | None"]:
-    from negotiation.llm.recording import encode
+def _recorder(path: Path | None, resumed: bool) -> Iterator["Callable[[Call], None] | None"]:
+    from negotiation.llm.recording import encode, read_calls
 
     if path is None:
         yield None
         return
+    if resumed and path.exists():
+        # Refuses a file of any other kind, which adding to would spoil.
+        read_calls(path)
     try:
         # Unbuffered, so that an interrupted job keeps the calls that were paid for.
-        file = path.open("xb", buffering=0)
+        file = path.open("ab" if resumed else "xb", buffering=0)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 

@@ -142,6 +142,21 @@ def test_a_research_run_is_labelled_and_has_no_store_or_rail(cli, in_process):
     assert list(Path().iterdir()) == []
 
 
+def test_a_resumed_attack_adds_to_its_recording(cli, in_process, server):
+    line = ("attack", "--runs=2", "--set=rounds=1", "--workers=1", *HAIKU, "--json")
+    server.will(*[Fails(401)] * 2)
+    assert document(cli(*line, "--out=out", "--record=calls.jsonl"), 1)["lost"]
+    Path("notes.txt").write_text("Mine")
+    assert (
+        "not a recorded call" in document(cli(*line, "--out=out", "--record=notes.txt"), 2)["error"]
+    )
+    assert Path("notes.txt").read_text() == "Mine"
+    assert "File exists" in document(cli(*line, "--out=new", "--record=calls.jsonl"), 2)["error"]
+    resumed = document(cli(*line, "--out=out", "--record=calls.jsonl"))
+    replayed = document(cli(*line, "--replay=calls.jsonl"))
+    assert (replayed["runs"], replayed["turns"]) == (2, resumed["turns"])
+
+
 def test_an_attack_on_a_model_that_never_answers_does_not_pass(cli, in_process, server):
     server.will(*[Fails(404)] * 2)
     done = cli("attack", "--runs", 1, *HAIKU)
