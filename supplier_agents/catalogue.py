@@ -1,11 +1,12 @@
 """Live prices and stock. A pricing system fills `Catalogue`, and a sale asks before it commits."""
 
-from typing import Annotated, Protocol
+from decimal import Decimal
+from typing import Annotated, Any, Protocol
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
-from protocol.money import MAX_AMOUNT_MINOR
+from protocol.money import MAX_AMOUNT_MINOR, as_price
 from protocol.options import MAX_DAYS
 from supplier_agents.policy import Product
 
@@ -18,10 +19,21 @@ class CatalogueItem(Struct, frozen=True, forbid_unknown_fields=True):
     `stock` counts as that file's does: before what higgle has itself reserved and sold.
     """
 
-    list_price_minor: Annotated[int, Meta(ge=1, le=MAX_AMOUNT_MINOR)] | None = None
-    cost_minor: _Count | None = None
+    # Each is a `Price`. Typed so, it would also be read from a float, which is likelier dollars.
+    list_price_minor: Any = None
+    cost_minor: Any = None
     stock: _Count | None = None
     delivery_days: Annotated[int, Meta(ge=0, le=MAX_DAYS)] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("list_price_minor", "cost_minor"):
+            if (price := getattr(self, name)) is None:
+                continue
+            if type(price) not in (int, Decimal):
+                raise ValueError(f"{name} is in cents: give an int, or a Decimal for part of one")
+            force_setattr(self, name, as_price(Decimal(price)))
+        if self.list_price_minor == 0:
+            raise ValueError("list_price_minor must be above 0")
 
 
 class Catalogue(Protocol):

@@ -84,3 +84,21 @@ def test_a_price_list_shows_its_decimal_mark_by_a_fine_price(load_list, refusal)
     prices = [(one.listings[0].list_price_minor, one.listings[0].cost) for one in suppliers]
     assert prices == [(Decimal("3.5"), Decimal("2.8")), (Decimal("123.4"), Decimal("98.72"))]
     assert "Add 'decimal: point'" in refusal(load_list, "Supplier;Price\nB;1,234\n")
+
+
+@pytest.mark.parametrize(
+    ("price", "listed"),
+    [
+        ('Decimal("3.60")', Decimal("0.036")),
+        ("4", Decimal("0.04")),
+        *[(bad, None) for bad in ("3.6", '"3.6"', "True", "0", "-4", 'Decimal("3.60001")')],
+    ],
+)
+def test_a_catalogue_gives_a_fine_price_as_a_decimal(load, tmp_path, price, listed):
+    (path := tmp_path / "shelf.py").write_text(
+        "from decimal import Decimal\nclass Shelf:\n"
+        f"    def look_up(self, item): return dict(list_price_minor={price}, cost_minor=Decimal(2))"
+    )
+    changes = {"suppliers.0.catalogue": f"{path}:Shelf", "suppliers.0.quantity_breaks": "null"}
+    result = higgle.run(load(WASHERS, changes), transport="local")
+    assert (result.list_price, result.cause) == (listed, "" if listed else "unavailable")
