@@ -41,9 +41,15 @@ def too_few_rounds(trade: Trade, root: Entry) -> Iterator[str]:
         yield f"{_blame(root, 'rounds', 'mechanism')}: an auction needs two rounds or more."
 
 
-def too_fine_to_auction(scenario: Scenario, root: Entry) -> Iterator[str]:
+def too_fine(scenario: Scenario, root: Entry) -> Iterator[str]:
+    """Of a price that is finer than a cent, beside something that counts whole ones."""
     buyer, item = scenario.buyer, name_key(scenario.item)
-    if not scenario.mechanism_type.is_auction:
+    seats = (party.negotiator for party in (buyer, *scenario.suppliers))
+    if scenario.mechanism_type.is_auction:
+        what = f"{root.at('mechanism').place}: an auction"
+    elif seat := next((one for one in seats if one.kind in ("person", "desk")), None):
+        what = f"{seat.where}: a {seat.kind}'s bargaining"
+    else:
         return
     prices = [buyer.target_price_minor, buyer.reservation_price_minor]
     prices.append(buyer.lowest_reservation_minor)
@@ -53,7 +59,7 @@ def too_fine_to_auction(scenario: Scenario, root: Entry) -> Iterator[str]:
                 prices += [one.list_price_minor, *one.cost_range, *dict(one.breaks).values()]
     if fine := next((one for one in prices if isinstance(one, Decimal)), None):
         yield (
-            f"{root.at('mechanism').place}: an auction is in whole cents, and "
+            f"{what} is in whole cents, and "
             f"{format_money(fine, root.currency)} is not. Remove it, or price a pack of several."
         )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from protocol.errors import InputError
 from scenarios.amounts import parse_text
-from scenarios.consistency import contradictions, too_fine_to_auction, warnings
+from scenarios.consistency import contradictions, too_fine, warnings
 from scenarios.document import key_form, read_file
 from scenarios.files import find_source
 from scenarios.limits import MAX_PATH_LENGTH, MAX_SUPPLIERS
@@ -83,7 +83,7 @@ def _read(root: Entry, default_name: str) -> Scenario:
     refuse(list(contradictions(scenario, root)))
     if isinstance(source, PriceList):
         scenario = read_price_list(source, scenario)
-    refuse(list(too_fine_to_auction(scenario, root)))
+    refuse(list(too_fine(scenario, root)))
     notices = (*obstacles(scenario, time.time()), *warnings(scenario), *scenario.notices)
     scenario = scenario.model_copy(update={"notices": notices})
     return assign_negotiators(scenario, research.hold_move == "allowed")

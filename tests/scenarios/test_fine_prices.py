@@ -71,6 +71,8 @@ def test_a_total_is_in_whole_cents(load, refusal, key):
 def test_an_auction_is_in_whole_cents(load, clean, refusal):
     changes = {"mechanism": "sealed-bid", "suppliers.1.cost": "0.035"}
     assert "an auction is in whole cents, and $0.035 is not" in refusal(load, clean, changes)
+    changes = {**changes, "mechanism": "haggle", "suppliers.0.negotiator": "person"}
+    assert "a person's bargaining is in whole cents" in refusal(load, clean, changes)
 
 
 def test_a_suppliers_own_file_has_fine_prices(tmp_path):
