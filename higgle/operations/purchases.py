@@ -10,7 +10,7 @@ from buyer_agent.purchase import Purchase
 from higgle.operations import twins
 from higgle.store.purchases import summarise
 from higgle.store.result import Result
-from higgle.store.store import Order, Store, Transport
+from higgle.store.store import Store, StoredPurchase, Transport
 from higgle.world import parties, seating
 from higgle.world.checks import check
 from higgle.world.drivers import Driver, Network
@@ -110,7 +110,7 @@ async def cancel(store: Store, purchase_id: str, reason: str) -> Result:
 
 async def run_order(
     store: Store,
-    order: Order,
+    order: StoredPurchase,
     rail: Rail | None = None,
     watch: Watcher | None = None,
     model_client: ModelClient | None = None,
@@ -138,7 +138,7 @@ async def run_order(
 
 
 def _network(
-    world: StoredWorld, order: Order, buyer: Identity
+    world: StoredWorld, order: StoredPurchase, buyer: Identity
 ) -> AbstractAsyncContextManager[Network]:
     if order.scenario.remote is None:
         return hosted_network(world, order, buyer)

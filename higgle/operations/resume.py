@@ -9,7 +9,7 @@ from higgle.operations import purchases
 from higgle.store.database import StoreError
 from higgle.store.purchases import summarise
 from higgle.store.result import Result
-from higgle.store.store import Order, Store
+from higgle.store.store import Store, StoredPurchase
 from higgle.world.checks import check
 from higgle.world.routing import routes_of
 from protocol.errors import HiggleError
@@ -29,7 +29,7 @@ async def resume_all(store: Store, purchase_ids: Sequence[str] | None = None) ->
     return [await _carry_on(store, order) for order in orders]
 
 
-async def _carry_on(store: Store, order: Order) -> Result:
+async def _carry_on(store: Store, order: StoredPurchase) -> Result:
     """One purchase's trouble must not hold up the rest."""
     result, approval = summarise(store, order), store.ledger.last_approval(order.id)
     if result.outcome == "awaiting_approval" and approval and approval.status == "pending":

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from higgle.store.purchases import read_log
-from higgle.store.store import Order, Store, Transport
+from higgle.store.store import Store, StoredPurchase, Transport
 from protocol.a2cn import timestamp
 from protocol.errors import InputError
 from protocol.names import name_key
@@ -27,8 +27,8 @@ async def claim(
     transport: Transport,
     again: bool,
     tell: Callable[[str], None],
-    finish: Callable[[Order], Awaitable[object]],
-) -> AsyncIterator[tuple[Order, bool]]:
+    finish: Callable[[StoredPurchase], Awaitable[object]],
+) -> AsyncIterator[tuple[StoredPurchase, bool]]:
     """The purchase to run, and whether it is new. Raises `InputError` if a twin is in the way.
 
     Twins take turns, so two commands at once end as they would one after the other. `finish` is
@@ -62,8 +62,8 @@ def _need(scenario: Scenario) -> str:
 
 
 async def _unfinished_twins(
-    store: Store, need: str, finish: Callable[[Order], Awaitable[object]]
-) -> list[Order]:
+    store: Store, need: str, finish: Callable[[StoredPurchase], Awaitable[object]]
+) -> list[StoredPurchase]:
     """Those that are left once refusals are acted on, and other processes have stopped."""
     twins = [one for one in map(store.order, store.unfinished()) if _need(one.scenario) == need]
     for twin in twins:
@@ -74,7 +74,7 @@ async def _unfinished_twins(
     return [one for one in twins if store.is_unfinished(one.id)]
 
 
-def _to_carry_on(store: Store, same: list[Order], again: bool) -> Order | None:
+def _to_carry_on(store: Store, same: list[StoredPurchase], again: bool) -> StoredPurchase | None:
     """With `again`, only one that was cut short. Any other has had its say, and is left alone."""
     for order in same:
         is_wanted = not again or not read_log(store, order).has_stopped
@@ -83,19 +83,21 @@ def _to_carry_on(store: Store, same: list[Order], again: bool) -> Order | None:
     return None
 
 
-def _is_same_run(order: Order, scenario: Scenario, seed: int, transport: Transport) -> bool:
+def _is_same_run(
+    order: StoredPurchase, scenario: Scenario, seed: int, transport: Transport
+) -> bool:
     """A purchase is never carried on under limits that the buyer has since changed."""
     stored = substance(order.scenario), order.seed, order.transport
     return stored == (substance(scenario), seed, transport)
 
 
-def _last_paid(store: Store, scenario: Scenario, need: str) -> Order | None:
+def _last_paid(store: Store, scenario: Scenario, need: str) -> StoredPurchase | None:
     buyer, since = scenario.buyer, store.clock() - _RECENT_SECONDS
     paid = store.settled(buyer.name, scenario.item, buyer.quantity, since)
     return next((one for one in paid if _need(one.scenario) == need), None)
 
 
-def _refusal(store: Store, twin: Order) -> str:
+def _refusal(store: Store, twin: StoredPurchase) -> str:
     approval = store.ledger.last_approval(twin.id)
     if approval is not None and status_at(approval, store.clock()) == "pending":
         state = f"waits for approval as {approval.id}. Rule on it with `higgle approvals`"

@@ -10,7 +10,7 @@ from higgle.store import conversations
 from higgle.store.journal import StoredJournal
 from higgle.store.log import PurchaseLog
 from higgle.store.result import DealResult, OrderLine, Payment, Result
-from higgle.store.store import Order, Store
+from higgle.store.store import Store, StoredPurchase
 from negotiation.journal import Event
 from negotiation.llm.usage import itemise, tally
 from protocol.channel import OUTAGES
@@ -21,7 +21,7 @@ from settlement.ledger import Approval
 from settlement.payer import payment_status
 
 
-def read_log(store: Store, order: Order, *, both_sides: bool = True) -> PurchaseLog:
+def read_log(store: Store, order: StoredPurchase, *, both_sides: bool = True) -> PurchaseLog:
     """Without `both_sides`, it has only what the buyer knows."""
     buyer = store.identity(BUYER, order.scenario.buyer.name)
     events = StoredJournal(store.database, buyer.did).read(order.id)
@@ -33,7 +33,7 @@ def suppliers_journal(store: Store, opening: Opening) -> Sequence[Event]:
     return StoredJournal(store.database, opening.supplier.did).read(opening.session_id)
 
 
-def summarise(store: Store, order: Order) -> Result:
+def summarise(store: Store, order: StoredPurchase) -> Result:
     log, scenario = read_log(store, order), order.scenario
     approval = store.ledger.last_approval(order.id) or _sellers_request(store, log)
     result = Result(

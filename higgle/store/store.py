@@ -29,7 +29,7 @@ Transport = Literal["a2a", "a2cn", "mqtt", "local"]
 OLD_FILES = ("conversations", "operators.json", "announced.json")
 
 
-class Order(Struct, frozen=True):
+class StoredPurchase(Struct, frozen=True):
     """All that a later process needs, beside the journals, to carry a purchase on."""
 
     id: str
@@ -101,9 +101,9 @@ class Store:
 
     def add_order(
         self, scenario: Scenario, seed: int, transport: Transport, repeats: str | None = None
-    ) -> Order:
+    ) -> StoredPurchase:
         id = f"deal_{secrets.token_hex(8)}"
-        order = Order(id, scenario, seed, transport, self.clock(), repeats)
+        order = StoredPurchase(id, scenario, seed, transport, self.clock(), repeats)
         self.database.run(
             "INSERT INTO purchases (id, created_at, seed, transport, scenario, repeats)"
             " VALUES (?, ?, ?, ?, ?, ?)",
@@ -116,12 +116,12 @@ class Store:
         )
         return order
 
-    def order(self, id: str) -> Order:
+    def order(self, id: str) -> StoredPurchase:
         query = "SELECT scenario, seed, transport, created_at, repeats FROM purchases WHERE id = ?"
         if not (rows := self.database.run(query, id)):
             raise InputError(f"There is no purchase {id!r} in {self.folder}.")
         scenario, seed, *rest = rows[0]
-        return Order(id, Scenario.model_validate_json(scenario), int(seed), *rest)
+        return StoredPurchase(id, Scenario.model_validate_json(scenario), int(seed), *rest)
 
     def has_order(self, id: str) -> bool:
         return bool(self.database.run("SELECT 1 FROM purchases WHERE id = ?", id))
@@ -134,7 +134,7 @@ class Store:
         query = "UPDATE purchases SET route = ? WHERE id = ?"
         self.database.run(query, json.encode(route).decode(), purchase_id)
 
-    def settled(self, buyer: str, item: str, quantity: int, since: int) -> Iterator[Order]:
+    def settled(self, buyer: str, item: str, quantity: int, since: int) -> Iterator[StoredPurchase]:
         """A buyer's paid purchases of this main line, awarded since then. Newest first."""
         rows = self.database.run(
             "SELECT id FROM reservations JOIN purchases ON id = deal_id"
@@ -183,7 +183,7 @@ class Store:
             await lock.release()
 
     @asynccontextmanager
-    async def lock(self, order: Order) -> AsyncIterator[None]:
+    async def lock(self, order: StoredPurchase) -> AsyncIterator[None]:
         """One process at a time works on a purchase."""
         async with self.holding(order.id):
             yield

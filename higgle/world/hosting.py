@@ -13,7 +13,7 @@ from buyer_agent.shortlist import rank
 from directory.index import Index
 from directory.listing import Directory, Listing
 from higgle.store.log import read_sale
-from higgle.store.store import Order, Transport
+from higgle.store.store import StoredPurchase, Transport
 from higgle.world import seating
 from higgle.world.drivers import Network
 from higgle.world.parties import listings_of
@@ -43,7 +43,7 @@ class _Binding(Struct, frozen=True):
 
 @asynccontextmanager
 async def hosted_network(
-    world: StoredWorld, order: Order, buyer: Identity
+    world: StoredWorld, order: StoredPurchase, buyer: Identity
 ) -> AsyncIterator[Network]:
     """A supplier gets its keys and its server only once the buyer's search reaches it."""
     scenario, key = order.scenario, name_key(order.scenario.item)

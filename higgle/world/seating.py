@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from higgle.store import conversations
 from higgle.store.conversations import Place
-from higgle.store.store import Order, Store
+from higgle.store.store import Store, StoredPurchase
 from higgle.world import parties
 from negotiation.people.conversation import Conversation
 from negotiation.people.seats import PERSON, Attended, Find, Person
@@ -27,16 +27,20 @@ def has_people(scenario: Scenario) -> bool:
     return any(spec.kind == PERSON for spec in specs)
 
 
-def buyers_negotiator(store: Store, order: Order) -> Factory:
+def buyers_negotiator(store: Store, order: StoredPurchase) -> Factory:
     return _negotiator(store, order, order.scenario.buyer.negotiator, BUYER, lambda other: other)
 
 
-def suppliers_negotiator(store: Store, order: Order, spec: Supplier) -> Factory:
+def suppliers_negotiator(store: Store, order: StoredPurchase, spec: Supplier) -> Factory:
     return _negotiator(store, order, spec.negotiator, SUPPLIER, lambda other: spec.name)
 
 
 def _negotiator(
-    store: Store, order: Order, spec: NegotiatorSpec, side: Side, supplier_of: Callable[[str], str]
+    store: Store,
+    order: StoredPurchase,
+    spec: NegotiatorSpec,
+    side: Side,
+    supplier_of: Callable[[str], str],
 ) -> Factory:
     def finder(persons_side: Side) -> Find:
         def find(counterparty: str) -> AbstractContextManager[Conversation | None]:

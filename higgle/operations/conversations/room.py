@@ -11,7 +11,7 @@ from higgle.store import conversations
 from higgle.store.conversations import Place
 from higgle.store.log import PurchaseLog, SessionLog
 from higgle.store.purchases import read_log
-from higgle.store.store import Order, Store
+from higgle.store.store import Store, StoredPurchase
 from higgle.world.seating import has_people, person_at
 from negotiation.people.board import Board
 from negotiation.people.conversation import Conversation
@@ -26,7 +26,7 @@ class Room(Struct, frozen=True):
     """`ending` is the reason that the person is given, once it has ended without a deal."""
 
     place: Place
-    order: Order
+    order: StoredPurchase
     table: Table
     conversation: Conversation
     ending: str = ""
@@ -86,7 +86,7 @@ def latest(store: Store) -> Room | None:
     return enter(store, place) if place else None
 
 
-def rooms_of(store: Store, order: Order) -> Iterator[Room]:
+def rooms_of(store: Store, order: StoredPurchase) -> Iterator[Room]:
     if not has_people(order.scenario):
         return
     log = read_log(store, order, both_sides=False)
@@ -96,7 +96,12 @@ def rooms_of(store: Store, order: Order) -> Iterator[Room]:
 
 
 def _room(
-    store: Store, order: Order, log: PurchaseLog, session: SessionLog, side: Side, start: int = 0
+    store: Store,
+    order: StoredPurchase,
+    log: PurchaseLog,
+    session: SessionLog,
+    side: Side,
+    start: int = 0,
 ) -> Room:
     place = Place(order.id, session.supplier, side)
     table, conversation = _table_of(log, session, side), conversations.read(store, place, start)

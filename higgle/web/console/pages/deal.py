@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from higgle.store import conversations
 from higgle.store.purchases import is_held_up, read_log, read_payment
-from higgle.store.store import Order, Store
+from higgle.store.store import Store, StoredPurchase
 from higgle.web.console import chart, records
 from higgle.web.console.negotiations import read_negotiations
 from higgle.web.console.visit import Visit
@@ -22,14 +22,14 @@ def show(visit: Visit) -> Response:
     return visit.render("deal.html", order=order, buyer=buyer, currency=currency, **values)
 
 
-def order_of(visit: Visit) -> Order:
+def order_of(visit: Visit) -> StoredPurchase:
     try:
         return visit.store.order(visit.id)
     except InputError as error:
         raise HTTPException(404, "There is no such deal in this console's store.") from error
 
 
-def _standing(visit: Visit, order: Order) -> dict[str, object]:
+def _standing(visit: Visit, order: StoredPurchase) -> dict[str, object]:
     store, operator = visit.store, visit.operator
     reservation, approval = store.ledger.reservation(order.id), store.ledger.last_approval(order.id)
     if reservation is not None and reservation.approval_id is None:
@@ -50,7 +50,7 @@ def _standing(visit: Visit, order: Order) -> dict[str, object]:
     }
 
 
-def _bargaining(store: Store, order: Order) -> dict[str, object]:
+def _bargaining(store: Store, order: StoredPurchase) -> dict[str, object]:
     """From the buyer's journal alone: what a supplier kept to itself is not the buyer's to see."""
     buyer = order.scenario.buyer
     log = read_log(store, order, both_sides=False)
