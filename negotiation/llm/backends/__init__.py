@@ -14,18 +14,18 @@ class Backend(Protocol):
         """One reply within the time, retries included. A failure is a reply, and is not raised."""
 
 
-class Address(NamedTuple):
+class ModelServer(NamedTuple):
     """Where a model is served, and the option or variable that says so. None is the vendor's."""
 
     setting: str
     url: str | None
 
 
-def address_of(settings: Settings) -> Address:
+def address_of(settings: Settings) -> ModelServer:
     if settings.base_url is not None or settings.served_by == STAND_IN:
-        return Address("base_url", settings.base_url)
+        return ModelServer("base_url", settings.base_url)
     variable = "ANTHROPIC_BASE_URL" if settings.served_by == "anthropic" else "OPENAI_BASE_URL"
-    return Address(variable, _address(variable))
+    return ModelServer(variable, _address(variable))
 
 
 def open_backend(settings: Settings) -> Backend:
