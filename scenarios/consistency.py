@@ -9,7 +9,7 @@ from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
 from scenarios.mandates import ceilings_fault
 from scenarios.problems import quoted
 from scenarios.reader import Entry
-from scenarios.schema import Buyer, BuyerLine, Listing, Scenario, Trade
+from scenarios.schema import BuyerLine, BuyerSpec, Listing, Scenario, Trade
 
 
 def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
@@ -92,7 +92,9 @@ def warnings(scenario: Scenario) -> Iterator[str]:
             f"The best terms are worth about {format_money(most, currency)} to the buyer, "
             "so its negotiator may bid over the hard cap for them, which ends that negotiation."
         )
-    limits: list[tuple[str, Buyer | BuyerLine]] = [(f" of {one.item}", one) for one in buyer.lines]
+    limits: list[tuple[str, BuyerSpec | BuyerLine]] = [
+        (f" of {one.item}", one) for one in buyer.lines
+    ]
     for of, line in [("", buyer), *limits]:
         if (reservation := line.reservation_price_minor) > line.hard_cap_minor:
             yield (
@@ -139,7 +141,7 @@ def cost_above_price(cost_minor: Price, price_minor: Price, currency: str) -> st
     )
 
 
-def _buyer_contradictions(buyer: Buyer, entry: Entry) -> Iterator[str]:
+def _buyer_contradictions(buyer: BuyerSpec, entry: Entry) -> Iterator[str]:
     currency, highest = entry.currency, buyer.reservation_price_minor
     lowest = buyer.lowest_reservation_minor or highest
     for key, noun in (("target_price", "target price"), ("published_reserve", "published reserve")):

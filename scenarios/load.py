@@ -18,7 +18,7 @@ from scenarios.price_list.source import PriceList
 from scenarios.price_list.suppliers import read_price_list
 from scenarios.problems import nearest, printable, quoted, refuse, suggest
 from scenarios.reader import Entry, Reader, dashed, many
-from scenarios.schema import Buyer, Remote, Research, Scenario
+from scenarios.schema import BuyerSpec, Remote, Research, Scenario
 from scenarios.sections import Key, keys_of, mapping, section
 from scenarios.supplier_file import LISTING_KEYS, SUPPLIER_KEYS, supplier_of
 from scenarios.values import PRICE, root_entry, span
@@ -89,10 +89,10 @@ def _read(root: Entry, default_name: str) -> Scenario:
     return assign_negotiators(scenario, research.hold_move == "allowed")
 
 
-def _buyer(given: dict[str, Any], _: Entry) -> Buyer:
+def _buyer(given: dict[str, Any], _: Entry) -> BuyerSpec:
     lowest, highest = given.pop("reservation_price_minor")
     drawn_from = lowest if lowest < highest else None
-    return Buyer(**given, reservation_price_minor=highest, lowest_reservation_minor=drawn_from)
+    return BuyerSpec(**given, reservation_price_minor=highest, lowest_reservation_minor=drawn_from)
 
 
 def _with_a_source(remote: Remote, _: Entry) -> Remote:
@@ -116,7 +116,7 @@ _LISTED = many(_SUPPLIER, MAX_SUPPLIERS, split=dashed(_SUPPLIERS_FIX))
 _PRICE_LIST = section(PriceList)
 _REMOTE = section(Remote).then(_with_a_source)
 _READERS = {
-    "buyer": mapping(keys_of(Buyer, {"reservation_price_minor": span(PRICE)})).then(_buyer),
+    "buyer": mapping(keys_of(BuyerSpec, {"reservation_price_minor": span(PRICE)})).then(_buyer),
     "suppliers": Reader(
         _read_suppliers,
         lambda: {"anyOf": [_LISTED.schema()["anyOf"][-1], _PRICE_LIST.schema(), _REMOTE.schema()]},

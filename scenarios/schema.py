@@ -155,7 +155,7 @@ class BuyerLine(Settings):
     """Per unit; the line's own cap."""
 
 
-class Buyer(Settings):
+class BuyerSpec(Settings):
     """Who buys, how many, and within which limits."""
 
     name: str = "Buyer"
@@ -247,7 +247,7 @@ class Scenario(Trade):
     """One purchase: what is bought, by whom, and who might sell it."""
 
     hold_trust_cost: Annotated[float, DERIVED] = 0.0
-    buyer: Buyer
+    buyer: BuyerSpec
     """Who buys, how many, and within which limits."""
     suppliers: tuple[Supplier, ...]
     """A list of suppliers, a price list, or where on a network they are."""

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from protocol.errors import InputError
 from scenarios.load import bundled_names, bundled_path, load_scenario, scenario_json_schema
-from scenarios.schema import Buyer, Listing, NegotiatorSpec, Scenario
+from scenarios.schema import BuyerSpec, Listing, NegotiatorSpec, Scenario
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "scenarios.md"
 
@@ -19,7 +19,7 @@ REFERENCE = Path(__file__).parents[2] / "docs" / "scenarios.md"
 def test_amounts_become_minor_units_and_defaults_are_filled_in(load):
     scenario = load()
     assert (scenario.currency, scenario.rounds, scenario.notices) == ("USD", 20, ())
-    assert scenario.buyer == Buyer(
+    assert scenario.buyer == BuyerSpec(
         name="Northgate",
         quantity=100,
         reservation_price_minor=8800,

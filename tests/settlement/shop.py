@@ -47,7 +47,7 @@ def scenario(supplier="Alder Mills", **buyer):
         name="shop",
         item="Jeans",
         rounds=2,
-        buyer=schema.Buyer(**defaults | buyer),
+        buyer=schema.BuyerSpec(**defaults | buyer),
         suppliers=suppliers,
     )
 
