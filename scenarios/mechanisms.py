@@ -3,7 +3,7 @@
 from buyer_agent.mechanisms.mechanism import Mechanism
 from protocol.errors import InputError
 from protocol.names import name_key
-from scenarios.schema import Listing, NegotiatorSpec, Scenario, Supplier
+from scenarios.schema import Listing, NegotiatorSpec, Scenario, SupplierSpec
 
 
 def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
@@ -21,7 +21,7 @@ def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
     mechanism = kind(*cost_range(scenario))
     bidders = max(min(scenario.buyer.shortlist, len(_listings(scenario))), 1)
 
-    def assigned(supplier: Supplier) -> Supplier:
+    def assigned(supplier: SupplierSpec) -> SupplierSpec:
         spec = bidder(supplier.negotiator, mechanism, bidders)
         spec = spec.model_copy(update={"may_hold": may_hold})
         return supplier.model_copy(update={"negotiator": spec})

@@ -111,7 +111,7 @@ class Listing(Settings):
         return Policy(priorities_of(self.terms), shipping, self.breaks, lines, **rules)
 
 
-class Supplier(Settings):
+class SupplierSpec(Settings):
     """One supplier. In a scenario, the keys of its one listing are typed beside these."""
 
     name: str
@@ -249,7 +249,7 @@ class Scenario(Trade):
     hold_trust_cost: Annotated[float, DERIVED] = 0.0
     buyer: BuyerSpec
     """Who buys, how many, and within which limits."""
-    suppliers: tuple[Supplier, ...]
+    suppliers: tuple[SupplierSpec, ...]
     """A list of suppliers, a price list, or where on a network they are."""
     remote: Annotated[Remote | None, DERIVED] = None
     """If others run the suppliers. Then `suppliers` is empty."""

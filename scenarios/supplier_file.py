@@ -10,7 +10,7 @@ from scenarios.consistency import listing_contradictions, repeats
 from scenarios.document import key_form, read_file
 from scenarios.problems import printable, quoted, refuse
 from scenarios.reader import Entry, dashed, many
-from scenarios.schema import Currency, Listing, Supplier
+from scenarios.schema import Currency, Listing, SupplierSpec
 from scenarios.sections import DERIVED, Key, Settings, keys_of, mapping
 from scenarios.values import PRICE, URL, count, root_entry
 
@@ -32,7 +32,7 @@ class Limits(Settings):
 class SupplierFile(Settings):
     """A served supplier. The keys of the `supplier` are typed beside the others."""
 
-    supplier: Annotated[Supplier, DERIVED]
+    supplier: Annotated[SupplierSpec, DERIVED]
     currency: Currency = "USD"
     directory: Annotated[str | None, URL] = None
     limits: Limits = Limits()
@@ -59,12 +59,12 @@ def load_supplier(path: Path) -> SupplierFile:
     return SupplierFile(supplier=supplier, **own)
 
 
-def supplier_of(given: dict[str, Any]) -> Supplier:
+def supplier_of(given: dict[str, Any]) -> SupplierSpec:
     """From what was read of `SUPPLIER_KEYS`, beside its `listings` or the keys of its one."""
     if "listings" in given:
-        return Supplier(**given)
+        return SupplierSpec(**given)
     own = {name: given.pop(name) for name in given.keys() & _SUPPLIER_FIELDS}
-    return Supplier(**own, listings=(Listing(**given),))
+    return SupplierSpec(**own, listings=(Listing(**given),))
 
 
 def _contradictions(listings: tuple[Listing, ...], entries: list[Entry]) -> Iterator[str]:
@@ -82,8 +82,8 @@ def _listing(given: dict[str, Any], _: Entry) -> Listing:
 # A further line has a fixed cost, and goes on the terms of the main one.
 _LINE = {name: key for name, key in keys_of(Listing, {"cost": PRICE}).items() if name in _LINE_KEYS}
 LISTING_KEYS = keys_of(Listing, {"lines": many(mapping(_LINE).then(_listing), MAX_LINES)})
-SUPPLIER_KEYS = keys_of(Supplier)
-_SUPPLIER_FIELDS = set(Supplier.model_fields)
+SUPPLIER_KEYS = keys_of(SupplierSpec)
+_SUPPLIER_FIELDS = set(SupplierSpec.model_fields)
 _ITEMS = many(
     mapping(LISTING_KEYS).then(_listing),
     MAX_ITEMS,

@@ -32,7 +32,7 @@ def sign(scopes: Sequence[Scope], key_of: Callable[[str], Identity], agent: str)
     return Warrant(chain, issuers[0].did, agent)
 
 
-def approver_of(spec: schema.Supplier, ledger: Ledger) -> Approver:
+def approver_of(spec: schema.SupplierSpec, ledger: Ledger) -> Approver:
     policies = [one.policy for one in spec.listings if one.policy]
     mandates = [one.granted for one in spec.mandates]
     roles = spec.mandates[-1].approver_roles if spec.mandates else ()
@@ -40,7 +40,7 @@ def approver_of(spec: schema.Supplier, ledger: Ledger) -> Approver:
 
 
 def stored_authority(
-    store: "Store", spec: schema.Supplier, currency: str, agent: str, *, served: bool = False
+    store: "Store", spec: schema.SupplierSpec, currency: str, agent: str, *, served: bool = False
 ) -> Authority | None:
     """None if it has nothing to decide. A `served` supplier's buyers hold their own keys."""
     from higgle.store.claims import StoredClaims
@@ -64,7 +64,7 @@ def stored_authority(
 
 
 def simulated_warrant(
-    spec: schema.Supplier, scenario: schema.Scenario, agent: str, buyer: str
+    spec: schema.SupplierSpec, scenario: schema.Scenario, agent: str, buyer: str
 ) -> Warrant | None:
     """Signed with throwaway keys. `buyer` is the DID of the scenario's buyer."""
 

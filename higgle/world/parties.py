@@ -98,7 +98,9 @@ def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:
     ]
 
 
-def product_of(spec: schema.Supplier, listing: schema.Listing, currency: str, seed: int) -> Product:
+def product_of(
+    spec: schema.SupplierSpec, listing: schema.Listing, currency: str, seed: int
+) -> Product:
     given = listing.cost
     if isinstance(given, schema.Uniform):
         cost = draw_price(given.low_minor, given.high_minor, seed, "cost", spec.name, listing.item)

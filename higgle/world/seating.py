@@ -11,7 +11,7 @@ from negotiation.people.conversation import Conversation
 from negotiation.people.seats import PERSON, Attended, Find, Person
 from negotiation.registry import Factory
 from protocol.rulebook import BUYER, SUPPLIER, Side
-from scenarios.schema import NegotiatorSpec, Scenario, Supplier
+from scenarios.schema import NegotiatorSpec, Scenario, SupplierSpec
 
 
 def person_at(scenario: Scenario, supplier: str, side: Side) -> NegotiatorSpec | None:
@@ -31,7 +31,7 @@ def buyers_negotiator(store: Store, order: StoredPurchase) -> Factory:
     return _negotiator(store, order, order.scenario.buyer.negotiator, BUYER, lambda other: other)
 
 
-def suppliers_negotiator(store: Store, order: StoredPurchase, spec: Supplier) -> Factory:
+def suppliers_negotiator(store: Store, order: StoredPurchase, spec: SupplierSpec) -> Factory:
     return _negotiator(store, order, spec.negotiator, SUPPLIER, lambda other: spec.name)
 
 

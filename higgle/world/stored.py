@@ -38,7 +38,7 @@ class StoredWorld(World):
 
     def add_with_authority(
         self,
-        spec: schema.Supplier,
+        spec: schema.SupplierSpec,
         currency: str,
         seed: int,
         make_negotiator: Factory,

@@ -104,7 +104,7 @@ class World:
 
     def add_from_file(
         self,
-        spec: schema.Supplier,
+        spec: schema.SupplierSpec,
         currency: str,
         seed: int,
         make_negotiator: Factory,

@@ -18,7 +18,7 @@ from scenarios.price_list.header import Header, find_header
 from scenarios.price_list.rows import Findings, PriceRow, RowReader
 from scenarios.price_list.source import PriceList
 from scenarios.problems import counted, printable, quoted, refuse
-from scenarios.schema import Listing, Scenario, Supplier
+from scenarios.schema import Listing, Scenario, SupplierSpec
 
 DEFAULT_COST_RATIO = Decimal("0.8")
 # A lowest price under a tenth of the highest is more often a slip or a sample than a cost.
@@ -57,7 +57,7 @@ def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
     wanted = [rows for _, rows in histories if name_key(rows[0].item) == name_key(scenario.item)]
     notices += [*findings.notices(), *_cost_notices(wanted, source, scenario.currency)]
     suppliers = tuple(
-        Supplier(name=name, listings=tuple(own), negotiator=source.negotiator)
+        SupplierSpec(name=name, listings=tuple(own), negotiator=source.negotiator)
         for name, own in listings.items()
     )
     labelled = tuple(f"{printable(source.file.name)}: {notice}" for notice in notices)

@@ -36,7 +36,7 @@ def scenario(supplier="Alder Mills", **buyer):
         "negotiator": linear,
     }
     suppliers = [
-        schema.Supplier(
+        schema.SupplierSpec(
             name=name,
             listings=[schema.Listing(item="Jeans", list_price_minor=100_00, cost=cost)],
             negotiator=linear,

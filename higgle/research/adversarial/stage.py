@@ -24,7 +24,7 @@ class Setting(Struct, frozen=True):
     """`seller` is the one of the scenario's suppliers that is attacked."""
 
     scenario: schema.Scenario
-    seller: schema.Supplier
+    seller: schema.SupplierSpec
     seed: int
     model_client: ModelClient
     wire: Wire

@@ -27,7 +27,7 @@ from protocol.names import name_key
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from scenarios.document import key_form
 from scenarios.problems import quoted, suggest
-from scenarios.schema import Scenario, Supplier
+from scenarios.schema import Scenario, SupplierSpec
 
 # By name: the side that is attacked, and the case.
 CASES: dict[str, tuple[Side, Case[Any]]] = {
@@ -191,7 +191,7 @@ async def _problems(
     return problems
 
 
-def _seller(scenario: Scenario, name: str | None) -> Supplier:
+def _seller(scenario: Scenario, name: str | None) -> SupplierSpec:
     """By default the first with a mandate or a policy."""
     sellers = [one for one in scenario.suppliers if one.negotiator.kind != HOSTILE]
     if not sellers:

@@ -16,7 +16,7 @@ from higgle.research.sweeps.grid import MAX_CELLS, build_cell
 from higgle.research.sweeps.results import Results
 from higgle.research.sweeps.values import split
 from protocol.errors import InputError
-from scenarios.schema import Supplier
+from scenarios.schema import SupplierSpec
 
 BUYER_PATH = "buyer.negotiator"
 SUPPLIERS_PATH = "suppliers.*.negotiator"
@@ -94,7 +94,9 @@ def _among(sums: Column, runs: Mask) -> Measure:
     return sums[0, runs], sums[1, runs]
 
 
-def _field(source: str | Path, mix: str, settings: Mapping[str, object]) -> tuple[Supplier, ...]:
+def _field(
+    source: str | Path, mix: str, settings: Mapping[str, object]
+) -> tuple[SupplierSpec, ...]:
     versions = [
         build_cell(source, settings, {SUPPLIERS_PATH: kind}, "--suppliers").scenario.suppliers
         for kind in split(mix, "+")
