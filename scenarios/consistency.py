@@ -9,7 +9,7 @@ from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
 from scenarios.mandates import ceilings_fault
 from scenarios.problems import quoted
 from scenarios.reader import Entry
-from scenarios.schema import BuyerLine, BuyerSpec, Listing, Scenario, Trade
+from scenarios.schema import BuyerLine, BuyerSpec, ListingSpec, Scenario, Trade
 
 
 def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
@@ -64,7 +64,7 @@ def too_fine(scenario: Scenario, root: Entry) -> Iterator[str]:
         )
 
 
-def listing_contradictions(listing: Listing, entry: Entry) -> Iterator[str]:
+def listing_contradictions(listing: ListingSpec, entry: Entry) -> Iterator[str]:
     _, cost_minor = listing.cost_range
     if cause := cost_above_price(cost_minor, listing.list_price_minor, entry.currency):
         yield f"{_blame(entry, 'cost', 'list_price')}: {cause}"
@@ -165,7 +165,9 @@ def _buyer_contradictions(buyer: BuyerSpec, entry: Entry) -> Iterator[str]:
         yield f"{where}: charges and destinations are the supplier's. Give each option's worth."
 
 
-def _repeated_lines(item: str, lines: Sequence[BuyerLine | Listing], owner: Entry) -> Iterator[str]:
+def _repeated_lines(
+    item: str, lines: Sequence[BuyerLine | ListingSpec], owner: Entry
+) -> Iterator[str]:
     items = [item, *(line.item for line in lines)]
     for index, _ in repeats(items):
         yield f"{owner.at('lines', index - 1).place}: {quoted(items[index])} is listed twice."

@@ -3,7 +3,7 @@
 from buyer_agent.mechanisms.mechanism import Mechanism
 from protocol.errors import InputError
 from protocol.names import name_key
-from scenarios.schema import Listing, NegotiatorSpec, Scenario, SupplierSpec
+from scenarios.schema import ListingSpec, NegotiatorSpec, Scenario, SupplierSpec
 
 
 def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
@@ -47,6 +47,6 @@ def bidder(spec: NegotiatorSpec, mechanism: Mechanism, bidders: int) -> Negotiat
     return NegotiatorSpec(kind=theorys[0], options=theorys[1], where=spec.where)
 
 
-def _listings(scenario: Scenario) -> list[Listing]:
+def _listings(scenario: Scenario) -> list[ListingSpec]:
     key = name_key(scenario.item)
     return [one for s in scenario.suppliers for one in s.listings if name_key(one.item) == key]

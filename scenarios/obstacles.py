@@ -10,7 +10,7 @@ from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.terms import PREPAID
 from scenarios.mandates import Mandate
 from scenarios.problems import counted, nearest, quoted, suggest
-from scenarios.schema import BuyerSpec, Listing, Scenario
+from scenarios.schema import BuyerSpec, ListingSpec, Scenario
 from supplier_agents.authority.mandate import covers
 
 
@@ -49,7 +49,7 @@ def _unknown(does: str, names: Iterable[str], known: set[str]) -> Iterator[str]:
             yield f"The buyer {does} {quoted(name)}, which no supplier has.{_hint(name, known)}"
 
 
-def _order_faults(buyer: BuyerSpec, listing: Listing) -> Iterator[str]:
+def _order_faults(buyer: BuyerSpec, listing: ListingSpec) -> Iterator[str]:
     if listing.policy:
         yield from _place_faults("the policy", listing.policy.destinations, buyer.destination)
     sold = {name_key(line.item): line.item for line in listing.lines}
@@ -58,7 +58,7 @@ def _order_faults(buyer: BuyerSpec, listing: Listing) -> Iterator[str]:
             yield f"{quoted(line.item)} is not under its 'lines'.{_hint(line.item, sold.values())}"
 
 
-def _term_faults(buyer: BuyerSpec, listing: Listing, known: set[str]) -> Iterator[str]:
+def _term_faults(buyer: BuyerSpec, listing: ListingSpec, known: set[str]) -> Iterator[str]:
     offered = {PAYMENT_TERMS: [PREPAID], DELIVERY_DAYS: [str(listing.delivery_days)]}
     for name, options in listing.terms.items():
         offered[name] = [o.name for o in options if covers(o.destinations, buyer.destination)]

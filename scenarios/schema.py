@@ -72,7 +72,7 @@ _RULES = section(Rules, {"promotions": table(CODE, section(Promotion))})
 _BREAKS = table(count(1, MAX_QUANTITY), PRICE).then(lambda prices, _: tuple(prices.items()))
 
 
-class Listing(Settings):
+class ListingSpec(Settings):
     """One item that one supplier sells."""
 
     item: Item
@@ -93,7 +93,7 @@ class Listing(Settings):
     """Margin, ceilings, places and promotions."""
     breaks: Annotated[tuple[tuple[int, UnitPrice], ...], _BREAKS.typed_as("quantity_breaks")] = ()
     """The list price from each quantity up."""
-    lines: Annotated[tuple["Listing", ...], DERIVED] = ()
+    lines: Annotated[tuple["ListingSpec", ...], DERIVED] = ()
     """Further items that may be in the same order."""
 
     @property
@@ -116,7 +116,7 @@ class SupplierSpec(Settings):
 
     name: str
     """The supplier's name, unlike any other's."""
-    listings: Annotated[tuple[Listing, ...], DERIVED]
+    listings: Annotated[tuple[ListingSpec, ...], DERIVED]
     situation: Annotated[str, values.text(limits.MAX_SITUATION_LENGTH, may_be_empty=True)] = ""
     """Its private circumstances, in plain words."""
     negotiator: Negotiator = DEFAULT_NEGOTIATOR

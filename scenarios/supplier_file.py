@@ -10,7 +10,7 @@ from scenarios.consistency import listing_contradictions, repeats
 from scenarios.document import key_form, read_file
 from scenarios.problems import printable, quoted, refuse
 from scenarios.reader import Entry, dashed, many
-from scenarios.schema import Currency, Listing, SupplierSpec
+from scenarios.schema import Currency, ListingSpec, SupplierSpec
 from scenarios.sections import DERIVED, Key, Settings, keys_of, mapping
 from scenarios.values import PRICE, URL, count, root_entry
 
@@ -64,10 +64,10 @@ def supplier_of(given: dict[str, Any]) -> SupplierSpec:
     if "listings" in given:
         return SupplierSpec(**given)
     own = {name: given.pop(name) for name in given.keys() & _SUPPLIER_FIELDS}
-    return SupplierSpec(**own, listings=(Listing(**given),))
+    return SupplierSpec(**own, listings=(ListingSpec(**given),))
 
 
-def _contradictions(listings: tuple[Listing, ...], entries: list[Entry]) -> Iterator[str]:
+def _contradictions(listings: tuple[ListingSpec, ...], entries: list[Entry]) -> Iterator[str]:
     for index, first in repeats(one.item for one in listings):
         where, item = entries[index].at("item").place, quoted(listings[index].item)
         yield f"{where}: {item} is already at {entries[first].node.where}. Keep one."
@@ -75,13 +75,15 @@ def _contradictions(listings: tuple[Listing, ...], entries: list[Entry]) -> Iter
         yield from listing_contradictions(listing, entry)
 
 
-def _listing(given: dict[str, Any], _: Entry) -> Listing:
-    return Listing(**given)
+def _listing(given: dict[str, Any], _: Entry) -> ListingSpec:
+    return ListingSpec(**given)
 
 
 # A further line has a fixed cost, and goes on the terms of the main one.
-_LINE = {name: key for name, key in keys_of(Listing, {"cost": PRICE}).items() if name in _LINE_KEYS}
-LISTING_KEYS = keys_of(Listing, {"lines": many(mapping(_LINE).then(_listing), MAX_LINES)})
+_LINE = {
+    name: key for name, key in keys_of(ListingSpec, {"cost": PRICE}).items() if name in _LINE_KEYS
+}
+LISTING_KEYS = keys_of(ListingSpec, {"lines": many(mapping(_LINE).then(_listing), MAX_LINES)})
 SUPPLIER_KEYS = keys_of(SupplierSpec)
 _SUPPLIER_FIELDS = set(SupplierSpec.model_fields)
 _ITEMS = many(

@@ -99,7 +99,7 @@ def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:
 
 
 def product_of(
-    spec: schema.SupplierSpec, listing: schema.Listing, currency: str, seed: int
+    spec: schema.SupplierSpec, listing: schema.ListingSpec, currency: str, seed: int
 ) -> Product:
     given = listing.cost
     if isinstance(given, schema.Uniform):

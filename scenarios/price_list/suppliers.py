@@ -18,12 +18,12 @@ from scenarios.price_list.header import Header, find_header
 from scenarios.price_list.rows import Findings, PriceRow, RowReader
 from scenarios.price_list.source import PriceList
 from scenarios.problems import counted, printable, quoted, refuse
-from scenarios.schema import Listing, Scenario, SupplierSpec
+from scenarios.schema import ListingSpec, Scenario, SupplierSpec
 
 DEFAULT_COST_RATIO = Decimal("0.8")
 # A lowest price under a tenth of the highest is more often a slip or a sample than a cost.
 _IMPLAUSIBLE_SPREAD = 10
-_DELIVERY_DAYS = Listing.model_fields["delivery_days"].default
+_DELIVERY_DAYS = ListingSpec.model_fields["delivery_days"].default
 _WORKBOOKS = (".xlsx", ".xlsm")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
@@ -34,7 +34,7 @@ def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
         findings = Findings(header, scenario.item)
         reader = RowReader(findings, source, scenario.currency)
         histories = _group(reader.read(), header)
-    listings: dict[str, list[Listing]] = {}
+    listings: dict[str, list[ListingSpec]] = {}
     notices = [] if "item" in reader.positions else ["No item column: every row prices the item."]
     for name, rows in histories:
         listing = _listing(rows, source.cost_ratio or DEFAULT_COST_RATIO)
@@ -124,7 +124,7 @@ def _group(rows: Iterable[PriceRow], header: Header) -> list[tuple[str, list[Pri
     return [(name, group) for (name, _), group in groups.items()]
 
 
-def _listing(rows: list[PriceRow], cost_ratio: Decimal) -> Listing:
+def _listing(rows: list[PriceRow], cost_ratio: Decimal) -> ListingSpec:
     list_price_minor = max(row.price for row in rows)
     if costs := [row.cost for row in rows if row.cost]:
         cost_minor = min(costs)
@@ -133,7 +133,7 @@ def _listing(rows: list[PriceRow], cost_ratio: Decimal) -> Listing:
     else:
         cost_minor = scaled(list_price_minor, Fraction(cost_ratio), ceil)
     delivery_days = [row.delivery_days for row in rows if row.delivery_days is not None]
-    return Listing(
+    return ListingSpec(
         item=rows[0].item,
         list_price_minor=list_price_minor,
         cost=cost_minor,
@@ -143,7 +143,7 @@ def _listing(rows: list[PriceRow], cost_ratio: Decimal) -> Listing:
     )
 
 
-def _fault(listing: Listing, scenario: Scenario) -> str:
+def _fault(listing: ListingSpec, scenario: Scenario) -> str:
     price_minor, currency = listing.list_price_minor, scenario.currency
     return cost_above_price(listing.cost_range[1], price_minor, currency) or oversized_order(
         price_minor, scenario.buyer.quantity, listing.shipping_minor, currency

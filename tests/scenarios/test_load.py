@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from protocol.errors import InputError
 from scenarios.load import bundled_names, bundled_path, load_scenario, scenario_json_schema
-from scenarios.schema import BuyerSpec, Listing, NegotiatorSpec, Scenario
+from scenarios.schema import BuyerSpec, ListingSpec, NegotiatorSpec, Scenario
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "scenarios.md"
 
@@ -30,7 +30,7 @@ def test_amounts_become_minor_units_and_defaults_are_filled_in(load):
         negotiator=NegotiatorSpec(kind="adaptive"),
     )
     supplier = scenario.suppliers[1]
-    assert supplier.listings == (Listing(item="Jeans", list_price_minor=9910, cost=8000),)
+    assert supplier.listings == (ListingSpec(item="Jeans", list_price_minor=9910, cost=8000),)
     assert supplier.negotiator.kind == "adaptive"
 
 
@@ -38,7 +38,7 @@ def test_a_suppliers_optional_keys_reach_the_scenario(load, clean):
     keys = "item: Hats|stock: 1,200|shipping: $45|delivery_days: 3|stripe_account: acct_1A|"
     supplier = load(clean + "".join(f"    {key}\n" for key in keys.split("|"))).suppliers[1]
     assert supplier.stripe_account == "acct_1A"
-    assert supplier.listings[0] == Listing(
+    assert supplier.listings[0] == ListingSpec(
         item="Hats",
         list_price_minor=9910,
         cost=8000,

@@ -2,7 +2,7 @@ import pytest
 
 from protocol.errors import InputError
 from scenarios.load import load_scenario
-from scenarios.schema import Listing, Remote
+from scenarios.schema import ListingSpec, Remote
 from scenarios.supplier_file import load_supplier
 from tests.serving import BUYER_FILE, EXAMPLES
 
@@ -32,7 +32,7 @@ def load(tmp_path, monkeypatch):
     ],
 )
 def test_each_spelling_gives_the_same_supplier(load, text, encoding):
-    listing = Listing(item="Jeans", list_price_minor=104_00, cost=80_00)
+    listing = ListingSpec(item="Jeans", list_price_minor=104_00, cost=80_00)
     assert load(text, encoding).supplier.listings == (listing,)
 
 

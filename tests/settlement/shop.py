@@ -38,7 +38,7 @@ def scenario(supplier="Alder Mills", **buyer):
     suppliers = [
         schema.SupplierSpec(
             name=name,
-            listings=[schema.Listing(item="Jeans", list_price_minor=100_00, cost=cost)],
+            listings=[schema.ListingSpec(item="Jeans", list_price_minor=100_00, cost=cost)],
             negotiator=linear,
         )
         for name, cost in ((supplier, 76_00), ("Brightwater", 86_00))

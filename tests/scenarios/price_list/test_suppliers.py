@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from scenarios.load import load_scenario
-from scenarios.schema import Listing
+from scenarios.schema import ListingSpec
 
 
 def test_a_history_gives_the_highest_price_as_list_and_the_lowest_as_cost(load_list):
@@ -13,8 +13,8 @@ def test_a_history_gives_the_highest_price_as_list_and_the_lowest_as_cost(load_l
     (supplier,) = scenario.suppliers
     assert supplier.name == "Alder"
     assert supplier.listings == (
-        Listing(item="Jeans", list_price_minor=10400, cost=9500),
-        Listing(item="Hats", list_price_minor=1001, cost=801),
+        ListingSpec(item="Jeans", list_price_minor=10400, cost=9500),
+        ListingSpec(item="Hats", list_price_minor=1001, cost=801),
     )
 
 
@@ -32,7 +32,7 @@ def test_a_cost_far_below_the_list_price_is_a_notice(load_list):
 
 def test_optional_columns_are_read_unless_columns_leaves_them_out(load_list):
     prices = "Vendor,Item,Price,Cost,Stock,Shipping,Lead time (days)\nA,Jeans,100,70,0,12.50,3\n"
-    assert load_list(prices).suppliers[0].listings[0] == Listing(
+    assert load_list(prices).suppliers[0].listings[0] == ListingSpec(
         item="Jeans",
         list_price_minor=10000,
         cost=7000,
@@ -41,7 +41,7 @@ def test_optional_columns_are_read_unless_columns_leaves_them_out(load_list):
         delivery_days=3,
     )
     chosen = load_list(prices, columns={"price": "price"}).suppliers[0].listings[0]
-    assert chosen == Listing(item="Jeans", list_price_minor=10000, cost=8000)
+    assert chosen == ListingSpec(item="Jeans", list_price_minor=10000, cost=8000)
 
 
 def test_an_exclusion_removes_a_supplier_and_a_near_miss_is_refused(load_list, refusal):
