@@ -23,7 +23,7 @@ _DAY_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b 
 _NONE_OR_ALL = "an empty list could mean none or all. Name some, or leave the key out."
 
 
-class Mandate(Grant, frozen=True, kw_only=True):
+class MandateSpec(Grant, frozen=True, kw_only=True):
     """One link of a chain, with all that it inherits filled in. `buyers` are names or DIDs."""
 
     where: str = ""
@@ -57,15 +57,15 @@ def _read_expiry(typed: str) -> int:
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 
-def _chain(given: dict[str, Any], entry: Entry) -> tuple[Mandate, ...]:
+def _chain(given: dict[str, Any], entry: Entry) -> tuple[MandateSpec, ...]:
     """From the owner's grant down. A delegation inherits each key that it leaves out."""
     links = [
         (one, entry.at("delegations", n)) for n, one in enumerate(given.pop("delegations", ()))
     ]
-    fields, chain = dict[str, Any](), list[Mandate]()
+    fields, chain = dict[str, Any](), list[MandateSpec]()
     for link, place in [(given, entry), *links]:
         fields |= link
-        mandate = Mandate(**fields, where=place.node.where)
+        mandate = MandateSpec(**fields, where=place.node.where)
         if fault := ceilings_fault(mandate) or _fault(mandate, chain):
             raise InputError(f"{mandate.where}: {fault}")
         chain.append(mandate)
@@ -79,7 +79,7 @@ def ceilings_fault(ceilings: Ceilings) -> str:
     return "'max_discount_with_approval' needs a 'max_discount' at or below it, for the agent."
 
 
-def _fault(mandate: Mandate, above: list[Mandate]) -> str:
+def _fault(mandate: MandateSpec, above: list[MandateSpec]) -> str:
     if any(name_key(one.name) == name_key(mandate.name) for one in above):
         return f"{quoted(mandate.name)} names two mandates. Rename one."
     if above and (wider := list(widenings(above[-1].scope(""), mandate.scope("")))):

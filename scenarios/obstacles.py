@@ -8,7 +8,7 @@ from negotiation.valuation import worths_of
 from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.terms import PREPAID
-from scenarios.mandates import Mandate
+from scenarios.mandates import MandateSpec
 from scenarios.problems import counted, nearest, quoted, suggest
 from scenarios.schema import BuyerSpec, ListingSpec, Scenario
 from supplier_agents.authority.mandate import covers
@@ -75,7 +75,7 @@ def _term_faults(buyer: BuyerSpec, listing: ListingSpec, known: set[str]) -> Ite
                 yield f"the buyer takes none of its options for {quoted(name)}. {hint}"
 
 
-def _mandate_faults(scenario: Scenario, mandate: Mandate, now: float) -> Iterator[str]:
+def _mandate_faults(scenario: Scenario, mandate: MandateSpec, now: float) -> Iterator[str]:
     buyer, subject = scenario.buyer, f"the mandate {quoted(mandate.name)}"
     if mandate.expires_at < now:
         day = datetime.fromtimestamp(max(mandate.expires_at, 0), UTC).date()

@@ -18,7 +18,7 @@ from negotiation.valuation import Priorities
 from protocol.money import MAX_QUANTITY, Price
 from protocol.options import MAX_LINES, MAX_TERMS, SHIPPING_OPTION
 from scenarios import limits, values
-from scenarios.mandates import MANDATES, Mandate
+from scenarios.mandates import MANDATES, MandateSpec
 from scenarios.reader import Entry, many, table
 from scenarios.references import CATALOGUE, NEGOTIATOR
 from scenarios.sections import DERIVED, STRUCT, Settings, section
@@ -123,7 +123,9 @@ class SupplierSpec(Settings):
     """Who asks; adaptive if left out."""
     stripe_account: Annotated[str | None, values.ACCOUNT] = None
     """The Stripe account that is paid."""
-    mandates: Annotated[tuple[Annotated[Mandate, STRUCT], ...], MANDATES.typed_as("mandate")] = ()
+    mandates: Annotated[
+        tuple[Annotated[MandateSpec, STRUCT], ...], MANDATES.typed_as("mandate")
+    ] = ()
     """What its agent may do: the owner's grant, then each delegation, down to the seller's."""
     catalogue: Annotated[str | None, CATALOGUE] = None
     """A class with live prices and stock: file.py:Class or package.module:Class."""
