@@ -25,7 +25,7 @@ _OTHER_NAMES = {"payment": "payment_terms", "delivery": DELIVERY_DAYS, "shipping
 _NOT_TERMS = ("price", "unit_price", "discount", "quantity", "destination", "currency", "item")
 
 
-class Option(Settings):
+class OptionSpec(Settings):
     """Its worth to a buyer or its cost to a supplier: an amount, or a share of the list value."""
 
     name: str
@@ -35,18 +35,20 @@ class Option(Settings):
     destinations: tuple[str, ...] = ()
 
 
-def priorities_of(terms: Mapping[str, Sequence[Option]]) -> Priorities:
+def priorities_of(terms: Mapping[str, Sequence[OptionSpec]]) -> Priorities:
     return {
         name: {one.name: Worth(one.amount_minor, Fraction(one.share)) for one in options}
         for name, options in terms.items()
     }
 
 
-def _read_terms(entry: Entry) -> dict[str, tuple[Option, ...]]:
+def _read_terms(entry: Entry) -> dict[str, tuple[OptionSpec, ...]]:
     typed = entry.node.value
     if not isinstance(typed, dict) or len(typed) > MAX_TERMS:
         raise ValueError(f"name up to {MAX_TERMS} terms here, as in 'payment_terms: net_30'.")
-    terms: dict[str, tuple[Option, ...]] = table(scalar(_term), Reader(_read_options)).read(entry)
+    terms: dict[str, tuple[OptionSpec, ...]] = table(scalar(_term), Reader(_read_options)).read(
+        entry
+    )
     if len(terms) < len(typed):
         raise ValueError("a term is given twice, under two names. Keep one.")
     return terms
@@ -59,13 +61,13 @@ def _term(key: str) -> str:
     return name
 
 
-def _read_options(entry: Entry) -> tuple[Option, ...]:
+def _read_options(entry: Entry) -> tuple[OptionSpec, ...]:
     """One option, a list of them, each with its value, or a range."""
     term, typed = _term(str(entry.path[-1])), entry.node.value
     if not typed:
         raise ValueError("give an option, or several with their values, as in {net_30: 500}.")
     if not isinstance(typed, dict):
-        options = [Option(name=option_form(one.text, term)) for one in entry.items()]
+        options = [OptionSpec(name=option_form(one.text, term)) for one in entry.items()]
     elif {"from", "to"} & set(map(key_form, typed)):
         options = _spread(term, _RANGE.read(entry))
     else:
@@ -78,19 +80,19 @@ def _read_options(entry: Entry) -> tuple[Option, ...]:
     return tuple(options)
 
 
-def _read_option(term: str, entry: Entry) -> Option:
+def _read_option(term: str, entry: Entry) -> OptionSpec:
     name = option_form(entry.path[-1], term)
     if not isinstance(entry.node.value, dict):
-        return Option(name=name, **_read_worth(entry))
+        return OptionSpec(name=name, **_read_worth(entry))
     given = _OPTION.read(entry)
     worth = given.pop("value", {})
     if given and term != SHIPPING_OPTION:
         raise ValueError("only a supplier's shipping_option has a charge or destinations.")
-    return Option(name=name, **worth, **given)
+    return OptionSpec(name=name, **worth, **given)
 
 
 def _read_worth(entry: Entry) -> dict[str, Any]:
-    """An amount or a percentage, of either sign, as the field of an `Option`."""
+    """An amount or a percentage, of either sign, as the field of an `OptionSpec`."""
     text = "0" if entry.node.value is None else entry.text.strip()
     sign = -1 if text.startswith(("-", "\u2212")) else 1
     text = text[1:].strip() if text.startswith(("-", "\u2212", "+")) else text
@@ -99,7 +101,7 @@ def _read_worth(entry: Entry) -> dict[str, Any]:
     return {"amount_minor": sign * read_amount(text, entry.currency)}
 
 
-def _spread(term: str, keys: dict[str, Any]) -> list[Option]:
+def _spread(term: str, keys: dict[str, Any]) -> list[OptionSpec]:
     """Value runs in a straight line, from nothing at `from` to all of it at `to`."""
     typed = [keys.get("from"), keys.get("to"), keys.get("step") or keys.get("to")]
     numbers = [as_number(option_form(one or "none", term)) for one in typed]
@@ -111,10 +113,10 @@ def _spread(term: str, keys: dict[str, Any]) -> list[Option]:
     step = stride[0] if keys.get("step") else Decimal(1).scaleb(places)
     if not step or abs(span) / step >= MAX_OPTIONS:
         raise ValueError(f"give a step that makes at most {MAX_OPTIONS:,} options.")
-    whole = Option(name="", **keys.get("value", {}))
+    whole = OptionSpec(name="", **keys.get("value", {}))
     ways = sorted({*(n * step for n in range(int(abs(span) / step) + 1)), abs(span)})
     return [
-        Option(
+        OptionSpec(
             name=write_number(first[0] + way.copy_sign(span), unit),
             amount_minor=round(whole.amount_minor * way / abs(span)),
             share=round(whole.share * way / abs(span), 12),
@@ -126,8 +128,8 @@ def _spread(term: str, keys: dict[str, Any]) -> list[Option]:
 _VALUE = {"value": Key("value", Reader(_read_worth))}
 _RANGE = mapping({name: Key(name, scalar(str)) for name in ("from", "to", "step")} | _VALUE)
 _NOT_TYPED = dict.fromkeys(["name", "amount_minor", "share"], DERIVED)
-_OPTION = mapping(_VALUE | keys_of(Option, _NOT_TYPED))
+_OPTION = mapping(_VALUE | keys_of(OptionSpec, _NOT_TYPED))
 
 TermOptions = Annotated[
-    dict[str, tuple[Option, ...]], Reader(_read_terms, lambda: {"type": "object"})
+    dict[str, tuple[OptionSpec, ...]], Reader(_read_terms, lambda: {"type": "object"})
 ]
