@@ -14,7 +14,7 @@ from scenarios.overrides import apply_overrides
 from scenarios.problems import printable, quoted, refuse
 from scenarios.reader import Entry, dashed, many
 from scenarios.schema import DEFAULT_NEGOTIATOR, Negotiator, Research, Trade
-from scenarios.sections import Settings, keys_of, mapping, section
+from scenarios.sections import FileSection, keys_of, mapping, section
 from scenarios.values import root_entry, span
 
 MAX_BUYERS = 100_000
@@ -33,7 +33,7 @@ Units = Annotated[Range, span(values.count(1, MAX_QUANTITY))]
 _GROUPS = dashed("list one group or more, each beginning '- name:'.")
 
 
-class BuyerGroup(Settings):
+class BuyerGroup(FileSection):
     name: str
     count: Annotated[int, values.count(1, MAX_BUYERS)]
     quantity: Units
@@ -47,7 +47,7 @@ class BuyerGroup(Settings):
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
 
 
-class SupplierGroup(Settings):
+class SupplierGroup(FileSection):
     name: str
     count: Annotated[int, values.count(1, limits.MAX_SUPPLIERS)]
     list_price: Prices

@@ -21,7 +21,7 @@ from scenarios import limits, values
 from scenarios.mandates import MANDATES, MandateSpec
 from scenarios.reader import Entry, many, table
 from scenarios.references import CATALOGUE, NEGOTIATOR
-from scenarios.sections import DERIVED, STRUCT, Settings, section
+from scenarios.sections import DERIVED, STRUCT, FileSection, section
 from scenarios.terms import TermOptions, priorities_of
 from scenarios.values import CODE, NAME, PRICE, TOTAL, count, span
 from settlement.deal import SharedBudget
@@ -36,7 +36,7 @@ Quantity = Annotated[int, count(1, MAX_QUANTITY)]
 Hours = Annotated[int, count(0, limits.MAX_WINDOW_HOURS)]
 
 
-class NegotiatorSpec(Settings):
+class NegotiatorSpec(FileSection):
     """Which negotiator to build. Built-in names and options are checked by whoever builds it."""
 
     kind: str
@@ -52,7 +52,7 @@ Negotiator = Annotated[NegotiatorSpec, NEGOTIATOR.then(lambda spec, _: Negotiato
 DEFAULT_NEGOTIATOR = NegotiatorSpec(kind="adaptive")
 
 
-class Uniform(Settings):
+class Uniform(FileSection):
     """A cost that each run draws from its seed, between two inclusive ends."""
 
     low_minor: UnitPrice
@@ -72,7 +72,7 @@ _RULES = section(Rules, {"promotions": table(CODE, section(Promotion))})
 _BREAKS = table(count(1, MAX_QUANTITY), PRICE).then(lambda prices, _: tuple(prices.items()))
 
 
-class ListingSpec(Settings):
+class ListingSpec(FileSection):
     """One item that one supplier sells."""
 
     item: Item
@@ -111,7 +111,7 @@ class ListingSpec(Settings):
         return Policy(priorities_of(self.terms), shipping, self.breaks, lines, **rules)
 
 
-class SupplierSpec(Settings):
+class SupplierSpec(FileSection):
     """One supplier. In a scenario, the keys of its one listing are typed beside these."""
 
     name: str
@@ -131,7 +131,7 @@ class SupplierSpec(Settings):
     """A class with live prices and stock: file.py:Class or package.module:Class."""
 
 
-class Remote(Settings):
+class Remote(FileSection):
     """Suppliers that others run. It has a directory, URLs or both."""
 
     directory: Annotated[str | None, values.URL] = None
@@ -144,7 +144,7 @@ class Remote(Settings):
     """How long to wait for each reply."""
 
 
-class BuyerLine(Settings):
+class BuyerLine(FileSection):
     """A further item in the same order."""
 
     item: Item
@@ -157,7 +157,7 @@ class BuyerLine(Settings):
     """Per unit; the line's own cap."""
 
 
-class BuyerSpec(Settings):
+class BuyerSpec(FileSection):
     """Who buys, how many, and within which limits."""
 
     name: str = "Buyer"
@@ -209,7 +209,7 @@ class BuyerSpec(Settings):
         return priorities_of(self.terms)
 
 
-class Research(Settings):
+class Research(FileSection):
     """Faults to switch on in order to study them."""
 
     hold_move: Literal["allowed", "forbidden"] = "allowed"
@@ -218,7 +218,7 @@ class Research(Settings):
     """The trust that a supplier loses for a hold."""
 
 
-class Trade(Settings):
+class Trade(FileSection):
     """What is traded and by which rules, in a scenario and in a market alike."""
 
     name: str

@@ -2,7 +2,7 @@
 
 Each field is a key, under its own name less any `_minor` or `_at`. It is required unless it has a
 default, and its docstring is its description in `higgle schema`. Its type says how it is read,
-unless a `Reader` is annotated on it. The class is a `Settings`, or a struct of the engine's.
+unless a `Reader` is annotated on it. The class is a `FileSection`, or a struct of the engine's.
 """
 
 import ast
@@ -34,13 +34,13 @@ STRUCT = GetPydanticSchema(
         serialization=core_schema.plain_serializer_function_ser_schema(msgspec.to_builtins),
     )
 )
-"""Lets a `Settings` hold, store and restore a struct of the engine's as it is."""
+"""Lets a `FileSection` hold, store and restore a struct of the engine's as it is."""
 
 # Readers to use in place of the usual ones, by a field's name or by a type.
 Readers = Mapping[Any, Reader]
 
 
-class Settings(BaseModel):
+class FileSection(BaseModel):
     """A section of a file, once it is read. Its JSON is what stores and sweep folders keep."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -11,7 +11,7 @@ from scenarios.document import key_form, read_file
 from scenarios.problems import printable, quoted, refuse
 from scenarios.reader import Entry, dashed, many
 from scenarios.schema import Currency, ListingSpec, SupplierSpec
-from scenarios.sections import DERIVED, Key, Settings, keys_of, mapping
+from scenarios.sections import DERIVED, FileSection, Key, keys_of, mapping
 from scenarios.values import PRICE, URL, count, root_entry
 
 MAX_ITEMS = 10_000
@@ -20,7 +20,7 @@ _Limit = Annotated[int, count(1, 1_000_000)]
 _LINE_KEYS = ("item", "list_price", "cost", "stock", "quantity_breaks")
 
 
-class Limits(Settings):
+class Limits(FileSection):
     """What one supplier takes on. docs/services.md says what happens at each."""
 
     open_sessions: _Limit = 1000
@@ -29,7 +29,7 @@ class Limits(Settings):
     idle_seconds: _Limit = 300
 
 
-class SupplierFile(Settings):
+class SupplierFile(FileSection):
     """A served supplier. The keys of the `supplier` are typed beside the others."""
 
     supplier: Annotated[SupplierSpec, DERIVED]

@@ -18,14 +18,14 @@ from protocol.options import (
 )
 from scenarios.document import key_form
 from scenarios.reader import Entry, Reader, read_all, scalar, table
-from scenarios.sections import DERIVED, Key, Settings, keys_of, mapping
+from scenarios.sections import DERIVED, FileSection, Key, keys_of, mapping
 from scenarios.values import read_amount, read_percent
 
 _OTHER_NAMES = {"payment": "payment_terms", "delivery": DELIVERY_DAYS, "shipping": SHIPPING_OPTION}
 _NOT_TERMS = ("price", "unit_price", "discount", "quantity", "destination", "currency", "item")
 
 
-class OptionSpec(Settings):
+class OptionSpec(FileSection):
     """Its worth to a buyer or its cost to a supplier: an amount, or a share of the list value."""
 
     name: str

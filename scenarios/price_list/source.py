@@ -7,11 +7,11 @@ from typing import Annotated
 from scenarios.amounts import DecimalMark
 from scenarios.references import FILE
 from scenarios.schema import DEFAULT_NEGOTIATOR, Negotiator
-from scenarios.sections import Settings
+from scenarios.sections import FileSection
 from scenarios.values import MARK, RATIO
 
 
-class Columns(Settings):
+class Columns(FileSection):
     """Which header of the price list holds what."""
 
     name: str | None = None
@@ -32,7 +32,7 @@ class Columns(Settings):
     """The row's currency."""
 
 
-class PriceList(Settings):
+class PriceList(FileSection):
     """Suppliers from a price list or a purchase history."""
 
     file: Annotated[Path, FILE.typed_as("from")]
