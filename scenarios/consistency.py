@@ -8,11 +8,11 @@ from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
 from scenarios.mandates import ceilings_fault
 from scenarios.problems import quoted
-from scenarios.reader import Entry
+from scenarios.reader import FileValue
 from scenarios.schema import BuyerLine, BuyerSpec, ListingSpec, Scenario, Trade
 
 
-def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
+def contradictions(scenario: Scenario, root: FileValue) -> Iterator[str]:
     """Of a scenario with the suppliers that its own file lists."""
     buyer, suppliers = scenario.buyer, scenario.suppliers
     yield from too_few_rounds(scenario, root)
@@ -36,12 +36,12 @@ def contradictions(scenario: Scenario, root: Entry) -> Iterator[str]:
             yield f"{_blame(entry, 'list_price', 'shipping')}: {cause}"
 
 
-def too_few_rounds(trade: Trade, root: Entry) -> Iterator[str]:
+def too_few_rounds(trade: Trade, root: FileValue) -> Iterator[str]:
     if trade.mechanism_type.is_auction and trade.rounds < 2:
         yield f"{_blame(root, 'rounds', 'mechanism')}: an auction needs two rounds or more."
 
 
-def too_fine(scenario: Scenario, root: Entry) -> Iterator[str]:
+def too_fine(scenario: Scenario, root: FileValue) -> Iterator[str]:
     """Of a price that is finer than a cent, beside something that counts whole ones."""
     buyer, item = scenario.buyer, name_key(scenario.item)
     seats = (party.negotiator for party in (buyer, *scenario.suppliers))
@@ -64,7 +64,7 @@ def too_fine(scenario: Scenario, root: Entry) -> Iterator[str]:
         )
 
 
-def listing_contradictions(listing: ListingSpec, entry: Entry) -> Iterator[str]:
+def listing_contradictions(listing: ListingSpec, entry: FileValue) -> Iterator[str]:
     _, cost_minor = listing.cost_range
     if cause := cost_above_price(cost_minor, listing.list_price_minor, entry.currency):
         yield f"{_blame(entry, 'cost', 'list_price')}: {cause}"
@@ -141,7 +141,7 @@ def cost_above_price(cost_minor: Price, price_minor: Price, currency: str) -> st
     )
 
 
-def _buyer_contradictions(buyer: BuyerSpec, entry: Entry) -> Iterator[str]:
+def _buyer_contradictions(buyer: BuyerSpec, entry: FileValue) -> Iterator[str]:
     currency, highest = entry.currency, buyer.reservation_price_minor
     lowest = buyer.lowest_reservation_minor or highest
     for key, noun in (("target_price", "target price"), ("published_reserve", "published reserve")):
@@ -166,14 +166,14 @@ def _buyer_contradictions(buyer: BuyerSpec, entry: Entry) -> Iterator[str]:
 
 
 def _repeated_lines(
-    item: str, lines: Sequence[BuyerLine | ListingSpec], owner: Entry
+    item: str, lines: Sequence[BuyerLine | ListingSpec], owner: FileValue
 ) -> Iterator[str]:
     items = [item, *(line.item for line in lines)]
     for index, _ in repeats(items):
         yield f"{owner.at('lines', index - 1).place}: {quoted(items[index])} is listed twice."
 
 
-def _blame(owner: Entry, *keys: str) -> str:
+def _blame(owner: FileValue, *keys: str) -> str:
     """Of the keys that clash, the place of one that an override changed, or else of the first."""
     entries = [owner.at(key) for key in keys]
     return next((one for one in entries if one.node.overridden), entries[0]).place

@@ -17,7 +17,7 @@ from scenarios.overrides import apply_overrides
 from scenarios.price_list.source import PriceList
 from scenarios.price_list.suppliers import read_price_list
 from scenarios.problems import nearest, printable, quoted, refuse, suggest
-from scenarios.reader import Entry, Reader, dashed, many
+from scenarios.reader import FileValue, Reader, dashed, many
 from scenarios.schema import BuyerSpec, Remote, Research, Scenario
 from scenarios.sections import Key, keys_of, mapping, section
 from scenarios.supplier_file import LISTING_KEYS, SUPPLIER_KEYS, supplier_of
@@ -70,7 +70,7 @@ def scenario_json_schema() -> dict[str, Any]:
     return {"$schema": dialect, "title": "higgle scenario", **_SCENARIO.schema()}
 
 
-def _read(root: Entry, default_name: str) -> Scenario:
+def _read(root: FileValue, default_name: str) -> Scenario:
     given = {"name": default_name} | _SCENARIO.load(root)
     research, source = given.pop("research", Research()), given.pop("suppliers")
     listed = source if isinstance(source, tuple) else ()
@@ -89,19 +89,19 @@ def _read(root: Entry, default_name: str) -> Scenario:
     return assign_negotiators(scenario, research.hold_move == "allowed")
 
 
-def _buyer(given: dict[str, Any], _: Entry) -> BuyerSpec:
+def _buyer(given: dict[str, Any], _: FileValue) -> BuyerSpec:
     lowest, highest = given.pop("reservation_price_minor")
     drawn_from = lowest if lowest < highest else None
     return BuyerSpec(**given, reservation_price_minor=highest, lowest_reservation_minor=drawn_from)
 
 
-def _with_a_source(remote: Remote, _: Entry) -> Remote:
+def _with_a_source(remote: Remote, _: FileValue) -> Remote:
     if not (remote.directory or remote.urls):
         raise ValueError("give 'directory: URL', or the suppliers' own 'urls: [URL, ...]'.")
     return remote
 
 
-def _read_suppliers(entry: Entry) -> Any:
+def _read_suppliers(entry: FileValue) -> Any:
     """Each listed supplier's keys, or a `PriceList`, or a `Remote`."""
     keys = set(map(key_form, typed)) if isinstance(typed := entry.node.value, dict) else None
     # A supplier's keys, with no dash before them, are a list gone wrong.

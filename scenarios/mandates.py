@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from protocol.errors import InputError
 from protocol.names import name_key
 from scenarios.problems import quoted
-from scenarios.reader import Entry, many, scalar
+from scenarios.reader import FileValue, many, scalar
 from scenarios.sections import Key, keys_of, mapping
 from scenarios.values import ITEM, NAME, one_of
 from supplier_agents.authority.mandate import Grant, Scope, widenings
@@ -57,7 +57,7 @@ def _read_expiry(typed: str) -> int:
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 
-def _chain(given: dict[str, Any], entry: Entry) -> tuple[MandateSpec, ...]:
+def _chain(given: dict[str, Any], entry: FileValue) -> tuple[MandateSpec, ...]:
     """From the owner's grant down. A delegation inherits each key that it leaves out."""
     links = [
         (one, entry.at("delegations", n)) for n, one in enumerate(given.pop("delegations", ()))

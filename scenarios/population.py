@@ -12,7 +12,7 @@ from scenarios.document import read_file
 from scenarios.files import find_source
 from scenarios.overrides import apply_overrides
 from scenarios.problems import printable, quoted, refuse
-from scenarios.reader import Entry, dashed, many
+from scenarios.reader import FileValue, dashed, many
 from scenarios.schema import DEFAULT_NEGOTIATOR, Negotiator, Research, Trade
 from scenarios.sections import FileSection, keys_of, mapping, section
 from scenarios.values import root_entry, span
@@ -92,7 +92,7 @@ def example_path() -> Path:
     return _BUNDLED / "denim.yaml"
 
 
-def _crowding(population: Population, root: Entry) -> Iterator[str]:
+def _crowding(population: Population, root: FileValue) -> Iterator[str]:
     for side, most in (("buyers", MAX_BUYERS), ("suppliers", limits.MAX_SUPPLIERS)):
         groups = getattr(population, side)
         if sum(group.count for group in groups) > most:
@@ -102,7 +102,7 @@ def _crowding(population: Population, root: Entry) -> Iterator[str]:
             yield f"{where}: {name} is already a group. Give each its own name."
 
 
-def _contradictions(population: Population, root: Entry) -> Iterator[str]:
+def _contradictions(population: Population, root: FileValue) -> Iterator[str]:
     yield from too_few_rounds(population, root)
     dearest = max(group.list_price[1] for group in population.suppliers)
     for index, buyers in enumerate(population.buyers):

@@ -19,7 +19,7 @@ from scenarios.document import Node
 from scenarios.problems import printable, refuse
 
 
-class Entry(Struct, frozen=True):
+class FileValue(Struct, frozen=True):
     """A value in a file, with its path of keys, and what the file as a whole says of it.
 
     `decimal_comma` is a price in the file such as 0,035, beside which 1,234 has two readings.
@@ -42,20 +42,20 @@ class Entry(Struct, frozen=True):
             return self.node.where
         return f"{self.node.where}: {printable('.'.join(map(str, self.path)))}"
 
-    def at(self, *steps: str | int) -> Entry:
+    def at(self, *steps: str | int) -> FileValue:
         """The entry at this path. One that is not there has the line of the nearest above it."""
         return self.below(self.node.at(*steps), *steps)
 
-    def below(self, node: Node, *steps: str | int) -> Entry:
-        return Entry(node, self.path + steps, self.currency, self.folder, self.decimal_comma)
+    def below(self, node: Node, *steps: str | int) -> FileValue:
+        return FileValue(node, self.path + steps, self.currency, self.folder, self.decimal_comma)
 
-    def items(self) -> list[Entry]:
+    def items(self) -> list[FileValue]:
         """A list's entries. Any other value stands for a list of one."""
         if not isinstance(self.node.value, list):
             return [self]
         return [self.below(node, index) for index, node in enumerate(self.node.value)]
 
-    def cut(self, separators: str) -> list[Entry]:
+    def cut(self, separators: str) -> list[FileValue]:
         """The parts of a text, as if they had been typed as a list."""
         node, parts = self.node, re.split(f"[{separators}]", self.text)
         return [self.below(Node(part, node.where, node.overridden)) for part in parts]
@@ -73,19 +73,19 @@ class Reader:
     `inner` holds the keys that may be typed below it.
     """
 
-    read: Callable[[Entry], Any]
+    read: Callable[[FileValue], Any]
     schema: Callable[[], dict[str, Any]] = dict
     key: str = ""
     inner: Mapping[str, object] = field(default_factory=dict)
 
-    def then(self, finish: Callable[[Any, Entry], Any]) -> Reader:
+    def then(self, finish: Callable[[Any, FileValue], Any]) -> Reader:
         """A reader that goes on to check or reshape what this one has read."""
         return replace(self, read=lambda entry: finish(self.read(entry), entry))
 
     def typed_as(self, key: str) -> Reader:
         return replace(self, key=key)
 
-    def load(self, root: Entry) -> Any:
+    def load(self, root: FileValue) -> Any:
         """Read a whole file, or raise one `InputError` for all its problems."""
         try:
             return read_all([(self, root)])[0]
@@ -98,7 +98,7 @@ class _Problems(Exception):
     """Messages that already say where, on their way up to `Reader.load`."""
 
 
-def read_all(pairs: Iterable[tuple[Reader, Entry]], problems: Iterable[str] = ()) -> list[Any]:
+def read_all(pairs: Iterable[tuple[Reader, FileValue]], problems: Iterable[str] = ()) -> list[Any]:
     """Each entry's value. Raises if one has a problem, or if there were `problems` already."""
     values, found = [], list(problems)
     for reader, entry in pairs:
@@ -130,11 +130,11 @@ def many(
     one: Reader,
     most: int | None = None,
     if_empty: str = "",
-    split: Callable[[Entry], list[Entry]] = Entry.items,
+    split: Callable[[FileValue], list[FileValue]] = FileValue.items,
 ) -> Reader:
     """A reader of a list, or of one value in its place. `if_empty` is why a list may not be."""
 
-    def read(entry: Entry) -> tuple[Any, ...]:
+    def read(entry: FileValue) -> tuple[Any, ...]:
         items = split(entry)
         if most is not None and len(items) > most:
             raise ValueError(f"over the limit of {most:,} entries.")
@@ -148,10 +148,10 @@ def many(
     )
 
 
-def dashed(fix: str) -> Callable[[Entry], list[Entry]]:
+def dashed(fix: str) -> Callable[[FileValue], list[FileValue]]:
     """A `split` for `many` that takes only a true list, with something in it."""
 
-    def split(entry: Entry) -> list[Entry]:
+    def split(entry: FileValue) -> list[FileValue]:
         if not isinstance(entry.node.value, list) or not entry.node.value:
             raise ValueError(fix)
         return entry.items()
@@ -162,7 +162,7 @@ def dashed(fix: str) -> Callable[[Entry], list[Entry]]:
 def table(keys: Reader, values: Reader, if_empty: str = "") -> Reader:
     """A reader of a mapping whose keys are the user's own, such as the codes of promotions."""
 
-    def read(entry: Entry) -> dict[Any, Any]:
+    def read(entry: FileValue) -> dict[Any, Any]:
         cells = []
         for key, node in entry.pairs().items():
             cells.append((keys, entry.below(Node(key, node.where, node.overridden), key)))

@@ -9,11 +9,11 @@ from typing import Any
 from protocol.errors import InputError
 from scenarios.document import Unquoted, key_form
 from scenarios.problems import nearest, printable, quoted
-from scenarios.reader import Entry, Reader, read_all
+from scenarios.reader import FileValue, Reader, read_all
 from scenarios.values import PATH
 
 
-def find_file(typed: str, entry: Entry, exists: Callable[[Path], bool] = Path.is_file) -> Path:
+def find_file(typed: str, entry: FileValue, exists: Callable[[Path], bool] = Path.is_file) -> Path:
     """A path is relative to the scenario; in an override, first to the folder it was typed in."""
     node = entry.node
     folders = [Path(), entry.folder] if node.overridden else [entry.folder]
@@ -30,7 +30,7 @@ def find_file(typed: str, entry: Entry, exists: Callable[[Path], bool] = Path.is
     raise InputError(f"{node.where}: there is no file {printable(str(missing))}. {fix}")
 
 
-def read_kind(entry: Entry) -> tuple[str, dict[str, Any]]:
+def read_kind(entry: FileValue) -> tuple[str, dict[str, Any]]:
     """A negotiator as it was typed: a name alone, or a `kind` and the options beside it."""
     if isinstance(entry.node.value, str):
         return PATH.read(entry), {}
@@ -40,7 +40,7 @@ def read_kind(entry: Entry) -> tuple[str, dict[str, Any]]:
     return read_all([(PATH, entry.at("kind"))])[0], _python_value(options)
 
 
-def _read_negotiator(entry: Entry) -> dict[str, Any]:
+def _read_negotiator(entry: FileValue) -> dict[str, Any]:
     """The fields of its `NegotiatorSpec`, with every path in them made absolute."""
     typed, options = read_kind(entry)
     kind = _resolve(typed, entry.at("kind"))
@@ -53,7 +53,7 @@ def _read_negotiator(entry: Entry) -> dict[str, Any]:
     return {"kind": kind, "options": options, "where": where}
 
 
-def _resolve_option(kind: str, key: str, value: str, entry: Entry) -> str:
+def _resolve_option(kind: str, key: str, value: str, entry: FileValue) -> str:
     match kind, key_form(key) if kind == "llm" else key:
         case "llm", "strategy":
             return _resolve(value, entry)
@@ -64,13 +64,13 @@ def _resolve_option(kind: str, key: str, value: str, entry: Entry) -> str:
     return value
 
 
-def _resolve(kind: str, entry: Entry) -> str:
+def _resolve(kind: str, entry: FileValue) -> str:
     if ":" not in kind and not kind.endswith(".py"):
         return "-".join(kind.casefold().replace("_", " ").split())
     return _class_at(kind, entry, "a negotiator. Write a built-in's name,")
 
 
-def _class_at(typed: str, entry: Entry, wanted: str) -> str:
+def _class_at(typed: str, entry: FileValue, wanted: str) -> str:
     source, _, class_name = (part.strip() for part in typed.rpartition(":"))
     if class_name.isidentifier():
         if source.endswith(".py"):

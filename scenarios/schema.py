@@ -19,7 +19,7 @@ from protocol.money import MAX_QUANTITY, Price
 from protocol.options import MAX_LINES, MAX_TERMS, SHIPPING_OPTION
 from scenarios import limits, values
 from scenarios.mandates import MANDATES, MandateSpec
-from scenarios.reader import Entry, many, table
+from scenarios.reader import FileValue, many, table
 from scenarios.references import CATALOGUE, NEGOTIATOR
 from scenarios.sections import DERIVED, STRUCT, FileSection, section
 from scenarios.terms import TermOptions, priorities_of
@@ -59,12 +59,12 @@ class Uniform(FileSection):
     high_minor: UnitPrice
 
 
-def _cost(ends: tuple[UnitPrice, UnitPrice], entry: Entry) -> UnitPrice | Uniform:
+def _cost(ends: tuple[UnitPrice, UnitPrice], entry: FileValue) -> UnitPrice | Uniform:
     is_drawn = isinstance(entry.node.value, dict)
     return Uniform(low_minor=ends[0], high_minor=ends[1]) if is_drawn else ends[0]
 
 
-def _comma_separated(entry: Entry) -> list[Entry]:
+def _comma_separated(entry: FileValue) -> list[FileValue]:
     return entry.cut(",") if isinstance(entry.node.value, str) else entry.items()
 
 

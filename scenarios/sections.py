@@ -23,7 +23,7 @@ from protocol.money import MAX_QUANTITY
 from scenarios import values
 from scenarios.document import Node, key_form
 from scenarios.problems import nearest, quoted, suggest
-from scenarios.reader import Entry, Reader, many, read_all, table
+from scenarios.reader import FileValue, Reader, many, read_all, table
 
 DERIVED = Reader(lambda _: None)
 """Marks a field that the loader works out, and that nobody types."""
@@ -94,7 +94,7 @@ def mapping(
     keys = {**keys, **changed}
     needed = [name for name, key in keys.items() if key.required]
 
-    def read(entry: Entry) -> dict[str, Any]:
+    def read(entry: FileValue) -> dict[str, Any]:
         given, problems, misspelt = {}, [], set()
         for typed, node in entry.pairs().items():
             if (name := key_form(typed)) not in keys:

@@ -9,7 +9,7 @@ from protocol.options import MAX_LINES
 from scenarios.consistency import listing_contradictions, repeats
 from scenarios.document import key_form, read_file
 from scenarios.problems import printable, quoted, refuse
-from scenarios.reader import Entry, dashed, many
+from scenarios.reader import FileValue, dashed, many
 from scenarios.schema import Currency, ListingSpec, SupplierSpec
 from scenarios.sections import DERIVED, FileSection, Key, keys_of, mapping
 from scenarios.values import PRICE, URL, count, root_entry
@@ -67,7 +67,7 @@ def supplier_of(given: dict[str, Any]) -> SupplierSpec:
     return SupplierSpec(**own, listings=(ListingSpec(**given),))
 
 
-def _contradictions(listings: tuple[ListingSpec, ...], entries: list[Entry]) -> Iterator[str]:
+def _contradictions(listings: tuple[ListingSpec, ...], entries: list[FileValue]) -> Iterator[str]:
     for index, first in repeats(one.item for one in listings):
         where, item = entries[index].at("item").place, quoted(listings[index].item)
         yield f"{where}: {item} is already at {entries[first].node.where}. Keep one."
@@ -75,7 +75,7 @@ def _contradictions(listings: tuple[ListingSpec, ...], entries: list[Entry]) -> 
         yield from listing_contradictions(listing, entry)
 
 
-def _listing(given: dict[str, Any], _: Entry) -> ListingSpec:
+def _listing(given: dict[str, Any], _: FileValue) -> ListingSpec:
     return ListingSpec(**given)
 
 

@@ -17,7 +17,7 @@ from protocol.options import (
     write_number,
 )
 from scenarios.document import key_form
-from scenarios.reader import Entry, Reader, read_all, scalar, table
+from scenarios.reader import FileValue, Reader, read_all, scalar, table
 from scenarios.sections import DERIVED, FileSection, Key, keys_of, mapping
 from scenarios.values import read_amount, read_percent
 
@@ -42,7 +42,7 @@ def priorities_of(terms: Mapping[str, Sequence[OptionSpec]]) -> Priorities:
     }
 
 
-def _read_terms(entry: Entry) -> dict[str, tuple[OptionSpec, ...]]:
+def _read_terms(entry: FileValue) -> dict[str, tuple[OptionSpec, ...]]:
     typed = entry.node.value
     if not isinstance(typed, dict) or len(typed) > MAX_TERMS:
         raise ValueError(f"name up to {MAX_TERMS} terms here, as in 'payment_terms: net_30'.")
@@ -61,7 +61,7 @@ def _term(key: str) -> str:
     return name
 
 
-def _read_options(entry: Entry) -> tuple[OptionSpec, ...]:
+def _read_options(entry: FileValue) -> tuple[OptionSpec, ...]:
     """One option, a list of them, each with its value, or a range."""
     term, typed = _term(str(entry.path[-1])), entry.node.value
     if not typed:
@@ -80,7 +80,7 @@ def _read_options(entry: Entry) -> tuple[OptionSpec, ...]:
     return tuple(options)
 
 
-def _read_option(term: str, entry: Entry) -> OptionSpec:
+def _read_option(term: str, entry: FileValue) -> OptionSpec:
     name = option_form(entry.path[-1], term)
     if not isinstance(entry.node.value, dict):
         return OptionSpec(name=name, **_read_worth(entry))
@@ -91,7 +91,7 @@ def _read_option(term: str, entry: Entry) -> OptionSpec:
     return OptionSpec(name=name, **worth, **given)
 
 
-def _read_worth(entry: Entry) -> dict[str, Any]:
+def _read_worth(entry: FileValue) -> dict[str, Any]:
     """An amount or a percentage, of either sign, as the field of an `OptionSpec`."""
     text = "0" if entry.node.value is None else entry.text.strip()
     sign = -1 if text.startswith(("-", "\u2212")) else 1

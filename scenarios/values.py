@@ -25,19 +25,19 @@ from scenarios.amounts import (
 )
 from scenarios.document import Node, key_form
 from scenarios.problems import quoted, suggest
-from scenarios.reader import Entry, Reader, scalar, single
+from scenarios.reader import FileValue, Reader, scalar, single
 
 _FINE_COMMA = re.compile(r"\D{0,4}(?:0,\d{3,}|\d+,\d{4,})[^\d%]{0,4}")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
-def root_entry(root: Node, folder: Path) -> Entry:
+def root_entry(root: Node, folder: Path) -> FileValue:
     """The top of a file, whose `currency` key says what its amounts are in."""
     currency = "USD"
     with suppress(ValueError):  # a bad currency is reported later, along with everything else
         currency = _read_currency(single(root.at("currency").value))
-    return Entry(root, (), currency, folder, root.find(_FINE_COMMA))
+    return FileValue(root, (), currency, folder, root.find(_FINE_COMMA))
 
 
 def read_amount(text: str, currency: str) -> int:
@@ -82,7 +82,7 @@ def one_of(*words: str) -> Reader:
 def span(one: Reader) -> Reader:
     """A value, or `{uniform: [LOW, HIGH]}` to draw one. Either is read as a pair of ends."""
 
-    def read(entry: Entry) -> tuple[Any, Any]:
+    def read(entry: FileValue) -> tuple[Any, Any]:
         typed = entry.node.value
         if isinstance(typed, str):
             return (value := one.read(entry)), value
@@ -115,7 +115,7 @@ def _read_number(text: str, parse: Callable[[DecimalMark | None], int]) -> int:
         ) from error
 
 
-def _read_price(entry: Entry) -> Price:
+def _read_price(entry: FileValue) -> Price:
     """A price may have three decimals. So 1,234 is thousands only if no comma marks such ones."""
     text, comma = entry.text, entry.decimal_comma
     try:
@@ -125,7 +125,7 @@ def _read_price(entry: Entry) -> Price:
         raise ValueError(f"{error}{cause} Write {error.large} or {error.small:.4f}.") from error
 
 
-def _above_zero(amount_minor: Price, _: Entry) -> Price:
+def _above_zero(amount_minor: Price, _: FileValue) -> Price:
     if not amount_minor:
         raise ValueError("give an amount above zero.")
     return amount_minor

@@ -12,7 +12,7 @@ from scenarios.consistency import repeats
 from scenarios.document import Unquoted, read_file
 from scenarios.problems import quoted, refuse, suggest
 from scenarios.quotes.values import BUNDLED, DISCOUNT, EMAIL, PERCENT, STEP, filled
-from scenarios.reader import Entry, Reader, many, read_all, table
+from scenarios.reader import FileValue, Reader, many, read_all, table
 from scenarios.references import read_kind
 from scenarios.sections import Key, keys_of, mapping, section
 from scenarios.values import CURRENCY, NAME, TOTAL, root_entry, text
@@ -58,7 +58,7 @@ def _read(path: Path, reader: Reader) -> DeskPolicy:
     return desk
 
 
-def _contradictions(desk: DeskPolicy, root: Entry) -> Iterator[str]:
+def _contradictions(desk: DeskPolicy, root: FileValue) -> Iterator[str]:
     yield from _alike(desk.rates, root.at("rates").place)
     for route, containers in desk.rates.items():
         yield from _alike(containers, root.at("rates", route).place)
@@ -88,7 +88,7 @@ def _alike(names: Iterable[str], where: str) -> Iterator[str]:
             yield f"{where}: {quoted(first)} and {quoted(name)} are one name. Keep one."
 
 
-def _read_band(entry: Entry) -> MarginBand:
+def _read_band(entry: FileValue) -> MarginBand:
     if len(ends := entry.items()) != 2:
         raise ValueError("give two shares with a comma and a space between them: [18%, 35%].")
     low, high = read_all((PERCENT, end) for end in ends)
@@ -97,7 +97,7 @@ def _read_band(entry: Entry) -> MarginBand:
     return MarginBand(low, high)
 
 
-def _read_specialist(entry: Entry) -> dict[str, Any] | None:
+def _read_specialist(entry: FileValue) -> dict[str, Any] | None:
     """A model's options, or None for the coded specialist."""
     kind, options = read_kind(entry)
     if kind.casefold() == "coded" and not options:
@@ -111,16 +111,16 @@ def _read_specialist(entry: Entry) -> dict[str, Any] | None:
     return options
 
 
-def _models(given: dict[str, Any], _: Entry) -> dict[str, Any]:
+def _models(given: dict[str, Any], _: FileValue) -> dict[str, Any]:
     return {name: given[name] for name in _SPECIALISTS if given.get(name) is not None}
 
 
-def _keywords(entry: Entry) -> list[Entry]:
+def _keywords(entry: FileValue) -> list[FileValue]:
     """`battery, paint` is two keywords, with or without its brackets."""
     return [part for one in filled(entry) for part in one.cut(",;") if part.text.strip()]
 
 
-def _payment_terms(entry: Entry) -> list[Entry]:
+def _payment_terms(entry: FileValue) -> list[FileValue]:
     """`2% 10, net 30` is one payment term, and `net 30, prepaid` is two."""
     if isinstance(typed := entry.node.value, Unquoted) and re.search("[,;]", typed):
         raise ValueError(

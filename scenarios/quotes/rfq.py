@@ -8,7 +8,7 @@ from scenarios.document import Node, read_file
 from scenarios.problems import printable
 from scenarios.quotes.desk import read_desk
 from scenarios.quotes.values import BUNDLED, DISCOUNT, EMAIL, filled
-from scenarios.reader import Entry, many
+from scenarios.reader import FileValue, many
 from scenarios.references import FILE
 from scenarios.sections import DERIVED, Key, keys_of, mapping, section
 from scenarios.values import ITEM, text
@@ -40,14 +40,14 @@ def load_rfq(source: str) -> tuple[Rfq, Path | None]:
             f"{printable(source)}: this is not a request for a quote, which has the keys "
             "'customer', 'email', 'route', 'commodity' and 'lines'. See `higgle quotes init`."
         )
-    given = _REQUEST.load(Entry(root, folder=path.parent))
+    given = _REQUEST.load(FileValue(root, folder=path.parent))
     desk = given.pop("desk", None)
     return Rfq(**given), desk
 
 
 def rfq_of(fields: Node) -> Rfq:
     """A request that was typed elsewhere than in a file."""
-    return Rfq(**_REQUEST.load(Entry(fields)))
+    return Rfq(**_REQUEST.load(FileValue(fields)))
 
 
 def read_correction(file: str, desk: DeskPolicy) -> Rfq:

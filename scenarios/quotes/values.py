@@ -10,7 +10,7 @@ from protocol.errors import InputError
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 from scenarios.amounts import parse_ratio, parse_text
 from scenarios.problems import quoted
-from scenarios.reader import Entry, scalar
+from scenarios.reader import FileValue, scalar
 
 BUNDLED = Path(__file__).parents[1] / "bundled" / "quotes"
 
@@ -93,7 +93,7 @@ def _read_email(typed: str) -> str:
     return match[1] or match[2]
 
 
-def filled(entry: Entry) -> list[Entry]:
+def filled(entry: FileValue) -> list[FileValue]:
     """A list's entries, less any dash with nothing after it."""
     return [one for one in entry.items() if one.node.value is not None]
 

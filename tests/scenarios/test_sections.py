@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from higgle.world.mandates import approver_of
 from scenarios.document import read_document
 from scenarios.load import load_scenario
-from scenarios.reader import Entry
+from scenarios.reader import FileValue
 from scenarios.schema import Scenario, substance
 from scenarios.sections import section
 
@@ -31,7 +31,7 @@ class Deposit(Struct):
 
 
 def read(text):
-    return section(Deposit).load(Entry(read_document(text, "d.yaml:{}".format)))
+    return section(Deposit).load(FileValue(read_document(text, "d.yaml:{}".format)))
 
 
 def test_a_field_is_all_that_a_key_needs():
