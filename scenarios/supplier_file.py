@@ -20,7 +20,7 @@ _Limit = Annotated[int, count(1, 1_000_000)]
 _LINE_KEYS = ("item", "list_price", "cost", "stock", "quantity_breaks")
 
 
-class Limits(FileSection):
+class ServiceLimits(FileSection):
     """What one supplier takes on. docs/services.md says what happens at each."""
 
     open_sessions: _Limit = 1000
@@ -35,7 +35,7 @@ class SupplierFile(FileSection):
     supplier: Annotated[SupplierSpec, DERIVED]
     currency: Currency = "USD"
     directory: Annotated[str | None, URL] = None
-    limits: Limits = Limits()
+    limits: ServiceLimits = ServiceLimits()
 
 
 def load_supplier(path: Path) -> SupplierFile:

@@ -8,7 +8,7 @@ from protocol.acts import Act
 from protocol.errors import PeerError
 from protocol.record import Record
 from protocol.terms import Enquiry, Opening
-from scenarios.supplier_file import Limits
+from scenarios.supplier_file import ServiceLimits
 from supplier_agents.supplier import Supplier
 
 
@@ -19,7 +19,7 @@ class SessionLimit:
     """
 
     def __init__(
-        self, supplier: Supplier, limits: Limits, clock: Callable[[], float] = time.monotonic
+        self, supplier: Supplier, limits: ServiceLimits, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._supplier = supplier
         self._limits = limits

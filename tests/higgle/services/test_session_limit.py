@@ -12,7 +12,7 @@ from protocol.notary import SigningNotary
 from protocol.rulebook import ACCEPT, BUYER, OFFER
 from protocol.signing import Identity
 from protocol.terms import Enquiry, Line, Party
-from scenarios.supplier_file import Limits
+from scenarios.supplier_file import ServiceLimits
 from tests.world import ITEM, World
 
 pytestmark = pytest.mark.anyio
@@ -22,7 +22,7 @@ class Shop:
     def __init__(self, stock=None, **limits):
         self.world = World(signed=True)
         self.supplier = self.world.add_supplier(80_00, stock=stock).supplier
-        limits = Limits().model_copy(update=limits)
+        limits = ServiceLimits().model_copy(update=limits)
         self.reception = SessionLimit(self.supplier, limits, lambda: self.world.now)
         self._ids = count()
 
