@@ -28,7 +28,7 @@ from scenarios.amounts import (
 )
 from scenarios.price_list.header import Header, assign_columns
 from scenarios.price_list.source import PriceList
-from scenarios.price_list.table import Figure
+from scenarios.price_list.table import NumericCell
 from scenarios.problems import counted, nearest, quoted
 
 _AMOUNTS = {"price": parse_price, "cost": parse_price, "shipping": parse_amount}
@@ -174,7 +174,7 @@ class RowReader:
         """The row's numbers by field, or none at all if it has no price."""
         numbers = {}
         for key, cell in zip(self._fields, cells, strict=True):
-            number = self._number(key, cell, "." if isinstance(cell, Figure) else mark)
+            number = self._number(key, cell, "." if isinstance(cell, NumericCell) else mark)
             if key == "price" and not number:
                 return {}
             if number is not None:
@@ -205,6 +205,8 @@ def _is_furniture(cells: list[str]) -> bool:
 
 def _common_mark(entries: list[_Entry]) -> DecimalMark | None:
     """The list's decimal mark, if the numbers that show one all show the same."""
-    typed = {cell for entry in entries for cell in entry.numbers if not isinstance(cell, Figure)}
+    typed = {
+        cell for entry in entries for cell in entry.numbers if not isinstance(cell, NumericCell)
+    }
     marks = set(map(shown_mark, typed)) - {None}
     return marks.pop() if len(marks) == 1 else None

@@ -10,7 +10,7 @@ Row = tuple[int, list[str]]
 """A line number, counted from 1, and that row's cells."""
 
 
-class Figure(str):
+class NumericCell(str):
     """A cell that a workbook holds as a number, so that its decimal mark is a point for certain."""
 
     __slots__ = ()

@@ -18,7 +18,7 @@ from protocol.names import name_key
 from scenarios.amounts import names_currency
 from scenarios.files import read_bytes, too_large
 from scenarios.limits import MAX_XLSX_BYTES, MAX_XLSX_UNZIPPED_BYTES
-from scenarios.price_list.table import Figure, Row, Table, check_extent
+from scenarios.price_list.table import NumericCell, Row, Table, check_extent
 from scenarios.problems import printable, quoted, suggest
 
 
@@ -82,7 +82,7 @@ def _text(cell: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
     # Fifteen digits are what a spreadsheet shows; the rest of a double is noise.
-    return Figure(f"{_currency_shown(cell.number_format)}{Decimal(f'{value:.15g}'):f}")
+    return NumericCell(f"{_currency_shown(cell.number_format)}{Decimal(f'{value:.15g}'):f}")
 
 
 @lru_cache(maxsize=256)
