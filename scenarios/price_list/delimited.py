@@ -9,13 +9,13 @@ from pathlib import Path
 from protocol.errors import InputError
 from scenarios.files import decode, read_bytes
 from scenarios.limits import MAX_CSV_BYTES
-from scenarios.price_list.table import Row, Table, check_extent
+from scenarios.price_list.table import Row, Sheet, check_extent
 from scenarios.problems import printable
 
 _SEPARATORS = ",;\t|"
 
 
-def readings(path: Path) -> Iterator[Table]:
+def readings(path: Path) -> Iterator[Sheet]:
     """The file split by each separator in turn. The right one is the one that shows a header."""
     file = printable(str(path))
     text = decode(read_bytes(path, MAX_CSV_BYTES))
@@ -26,7 +26,7 @@ def readings(path: Path) -> Iterator[Table]:
     declared = re.match(r'"?sep=([^\w\r\n"])', text, re.IGNORECASE)
     for separator in declared[1] if declared else _SEPARATORS:
         lines.seek(0)
-        yield Table(file, _rows(lines, separator, file))
+        yield Sheet(file, _rows(lines, separator, file))
 
 
 def _rows(lines: io.StringIO, separator: str, file: str) -> Iterator[Row]:

@@ -10,7 +10,7 @@ from scenarios.amounts import check_currency, names_currency
 from scenarios.document import key_form
 from scenarios.limits import MAX_HEADER_ROW, MAX_NAME_LENGTH
 from scenarios.price_list.source import Columns
-from scenarios.price_list.table import Table
+from scenarios.price_list.table import Sheet
 from scenarios.problems import quoted, refuse, suggest
 
 _USUAL_HEADERS = {
@@ -34,7 +34,7 @@ _ALWAYS_SOUGHT = (*_REQUIRED, "item", "currency")
 class Header:
     """A row that may be the header, with the columns that could hold each field."""
 
-    table: Table
+    table: Sheet
     line: int
     cells: list[str]
     candidates: dict[str, list[int]]
@@ -48,7 +48,7 @@ class Header:
         return sum(map(bool, self.candidates.values())), sum(map(bool, self.cells))
 
 
-def find_header(table: Table, columns: Columns | None) -> Header | None:
+def find_header(table: Sheet, columns: Columns | None) -> Header | None:
     """The first row to name a supplier and a price, else the likeliest. Rows to it are used up."""
     filled = ((line, cells) for line, cells in table.rows if any(map(str.strip, cells)))
     likeliest = None

@@ -17,7 +17,7 @@ class NumericCell(str):
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     file: str
     rows: Iterator[Row]
     sheet: str = ""

@@ -18,12 +18,12 @@ from protocol.names import name_key
 from scenarios.amounts import names_currency
 from scenarios.files import read_bytes, too_large
 from scenarios.limits import MAX_XLSX_BYTES, MAX_XLSX_UNZIPPED_BYTES
-from scenarios.price_list.table import NumericCell, Row, Table, check_extent
+from scenarios.price_list.table import NumericCell, Row, Sheet, check_extent
 from scenarios.problems import printable, quoted, suggest
 
 
 @contextmanager
-def open_sheets(path: Path, sheet: str | None) -> Iterator[list[Table]]:
+def open_sheets(path: Path, sheet: str | None) -> Iterator[list[Sheet]]:
     """The sheet of that name or, with none given, every visible sheet."""
     file = printable(str(path))
     content = io.BytesIO(read_bytes(path, MAX_XLSX_BYTES))
@@ -38,7 +38,7 @@ def open_sheets(path: Path, sheet: str | None) -> Iterator[list[Table]]:
             book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
         with closing(book):
             yield [
-                Table(file, _rows(worksheet, file), worksheet.title)
+                Sheet(file, _rows(worksheet, file), worksheet.title)
                 for worksheet in _choose(book.worksheets, sheet, file)
             ]
 
