@@ -59,7 +59,7 @@ class _Entry(NamedTuple):
 
 
 @dataclass
-class Findings:
+class Faults:
     """What is wrong with a price list, gathered so as to be reported at once."""
 
     header: Header
@@ -87,7 +87,7 @@ class Findings:
 
 
 class RowReader:
-    def __init__(self, findings: Findings, source: PriceList, currency: str) -> None:
+    def __init__(self, findings: Faults, source: PriceList, currency: str) -> None:
         self._findings = findings
         self._header = findings.header
         self._source = source
