@@ -8,7 +8,7 @@ from negotiation.llm.call import Tokens
 from negotiation.llm.client import ModelClient
 from negotiation.llm.prices import format_usd, to_usd
 from negotiation.llm.recording import Recording
-from negotiation.llm.settings import KIND, Settings, read_settings
+from negotiation.llm.settings import KIND, ModelSettings, read_settings
 from protocol.errors import InputError
 from scenarios.schema import NegotiatorSpec, Scenario
 
@@ -99,7 +99,7 @@ def _models(scenario: Scenario) -> list[NegotiatorSpec]:
     return [spec for spec in specs if spec.kind == KIND]
 
 
-def _settings(spec: NegotiatorSpec) -> Settings:
+def _settings(spec: NegotiatorSpec) -> ModelSettings:
     try:
         return read_settings(spec.options)
     except InputError as error:

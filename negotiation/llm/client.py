@@ -11,7 +11,7 @@ from negotiation.llm.call import Call, Failure, Reply, Request, Tokens
 from negotiation.llm.meter import Meter, worst_cost_nano
 from negotiation.llm.prices import NANO_PER_USD
 from negotiation.llm.recording import Recording
-from negotiation.llm.settings import Settings
+from negotiation.llm.settings import ModelSettings
 from protocol.errors import HiggleError, InputError
 
 # A server's slots are shared by every purchase on the event loop, whichever job it belongs to.
@@ -33,7 +33,7 @@ class ModelClient:
         self.meter = Meter(None if max_cost_usd is None else int(max_cost_usd * NANO_PER_USD))
         self._first_miss: str | None = None
 
-    def check(self, settings: Settings) -> None:
+    def check(self, settings: ModelSettings) -> None:
         """Raise `InputError` now for whatever would stop the first call."""
         if self.replay is not None:
             return
@@ -50,7 +50,7 @@ class ModelClient:
             raise HiggleError(self._first_miss)
 
     async def ask(
-        self, settings: Settings, request: Request, turn: str
+        self, settings: ModelSettings, request: Request, turn: str
     ) -> tuple[Reply, int | None]:
         """The reply and its cost. `turn` says whose call this is, which a replay looks up."""
         if self.replay is not None:
@@ -85,7 +85,7 @@ class ModelClient:
         return Reply(failure=Failure.REPLAY_MISS, detail=detail)
 
 
-def _slot(settings: Settings) -> asyncio.Semaphore:
+def _slot(settings: ModelSettings) -> asyncio.Semaphore:
     slots = _SLOTS.get({})
     _SLOTS.set(slots)
     server = (settings.served_by, settings.base_url, settings.concurrency)

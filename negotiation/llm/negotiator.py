@@ -11,7 +11,7 @@ from negotiation.llm import answers, briefing
 from negotiation.llm.answers import Form, Unusable
 from negotiation.llm.call import Call, Failure, Purpose, name_turn
 from negotiation.llm.client import ModelClient
-from negotiation.llm.settings import Settings, read_settings
+from negotiation.llm.settings import ModelSettings, read_settings
 from negotiation.llm.templates import Templates
 from negotiation.turn import Deferred, Turn, settle
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View, Wait
@@ -37,7 +37,9 @@ def model_factory(options: Mapping[str, Any], find_strategy: Callable[[str], _Fa
 class ModelNegotiator:
     """With a `strategy`, code picks the moves and the model only phrases them."""
 
-    def __init__(self, settings: Settings, templates: Templates, strategy: _Factory | None) -> None:
+    def __init__(
+        self, settings: ModelSettings, templates: Templates, strategy: _Factory | None
+    ) -> None:
         self._settings = settings
         self._templates = templates
         self._strategy = strategy() if strategy else None
@@ -63,7 +65,9 @@ class ModelNegotiator:
 class _Calls:
     """The calls that one move takes."""
 
-    def __init__(self, settings: Settings, templates: Templates, view: View, turn: Turn) -> None:
+    def __init__(
+        self, settings: ModelSettings, templates: Templates, view: View, turn: Turn
+    ) -> None:
         self._settings = settings
         self._fill = templates.fill
         self._view = view

@@ -18,7 +18,7 @@ DEFAULT_MODEL = "claude-haiku-5-5"
 _WORDS = ("backend", "freedom", "writer", "effort")
 
 
-class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """`docs/models.md` describes each option."""
 
     model: Annotated[str, Meta(pattern=r"^[!-~]+$", max_length=200)] = DEFAULT_MODEL
@@ -52,13 +52,13 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return Request(*model, seed, system, prompt, schema)
 
 
-def read_settings(options: Mapping[str, Any]) -> Settings:
+def read_settings(options: Mapping[str, Any]) -> ModelSettings:
     typed = {_respell(key): value for key, value in options.items() if value is not None}
     typed |= {key: _respell(typed[key]) for key in _WORDS if isinstance(typed.get(key), str)}
-    for key in typed.keys() - set(Settings.__struct_fields__):
+    for key in typed.keys() - set(ModelSettings.__struct_fields__):
         raise InputError(_unknown(key))
     try:
-        settings = msgspec.convert(typed, Settings, strict=False)
+        settings = msgspec.convert(typed, ModelSettings, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"Check the options of the llm negotiator: {_explain(error)}") from error
     if (problem := _contradiction(settings)) is not None:
@@ -82,7 +82,7 @@ def _respell(word: str) -> str:
 def _unknown(key: str) -> str:
     if "key" in key:
         return "A key does not belong in a scenario. Set ANTHROPIC_API_KEY or OPENAI_API_KEY."
-    known = Settings.__struct_fields__
+    known = ModelSettings.__struct_fields__
     near = "".join(f" Did you mean {match}?" for match in get_close_matches(key, known, 1))
     return f"The llm negotiator has no option {key!r}.{near} It has {', '.join(known)}."
 
@@ -100,7 +100,7 @@ def _explain(error: msgspec.ValidationError) -> str:
     return f"{error}.{fix}"
 
 
-def _contradiction(settings: Settings) -> str | None:
+def _contradiction(settings: ModelSettings) -> str | None:
     if settings.base_url is not None and not is_http_address(settings.base_url):
         return "Write base_url as in http://127.0.0.1:8080/v1, with no password in it."
     if settings.served_by == "anthropic" and settings.base_url is not None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bs4 import UnicodeDammit
 
-from negotiation.llm.settings import Settings
+from negotiation.llm.settings import ModelSettings
 from protocol.errors import InputError
 from protocol.rulebook import SUPPLIER, Side
 
@@ -43,7 +43,7 @@ class Templates:
         """One pass, so a value that looks like a placeholder stays as it is."""
         return _PLACEHOLDER.sub(lambda match: values[match[1]], self._texts[name]).strip()
 
-    def used_by(self, settings: Settings, side: Side) -> dict[str, str]:
+    def used_by(self, settings: ModelSettings, side: Side) -> dict[str, str]:
         """The text of each prompt that a model with these settings can be shown."""
         names = ["repair", *["writer", "write"] * (settings.writer == "model")]
         if settings.freedom != "words":

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from negotiation.llm.call import Request, object_schema
 from negotiation.llm.client import ModelClient
-from negotiation.llm.settings import Settings
+from negotiation.llm.settings import ModelSettings
 from negotiation.reading import coded, extras, price
 from negotiation.reading.conditions import accounted
 from negotiation.reading.figures import PRICES, STEPS, Figure, Unit, clauses_of
@@ -57,7 +57,7 @@ _SCHEMA = object_schema(
 
 
 async def read_with_model(
-    text: str, context: Context, settings: Settings, model_client: ModelClient
+    text: str, context: Context, settings: ModelSettings, model_client: ModelClient
 ) -> Reading:
     """Raises `HiggleError` when the model fails, and never falls back on the coded reading."""
     by_code = coded.read(text, context)
@@ -83,7 +83,7 @@ async def read_with_model(
     return replace(reading, constraints=by_code.constraints, urgent=answer.urgent, mood=answer.mood)
 
 
-def _request(words: str, context: Context, settings: Settings) -> Request:
+def _request(words: str, context: Context, settings: ModelSettings) -> Request:
     def shown(terms: Terms | None) -> dict[str, str] | None:
         if terms is None:
             return None

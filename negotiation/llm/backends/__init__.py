@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from negotiation.llm.call import Reply, Request
 from negotiation.llm.prices import STAND_IN
-from negotiation.llm.settings import Settings, is_http_address
+from negotiation.llm.settings import ModelSettings, is_http_address
 from protocol.errors import InputError
 
 
@@ -21,14 +21,14 @@ class ModelServer(NamedTuple):
     url: str | None
 
 
-def address_of(settings: Settings) -> ModelServer:
+def address_of(settings: ModelSettings) -> ModelServer:
     if settings.base_url is not None or settings.served_by == STAND_IN:
         return ModelServer("base_url", settings.base_url)
     variable = "ANTHROPIC_BASE_URL" if settings.served_by == "anthropic" else "OPENAI_BASE_URL"
     return ModelServer(variable, _address(variable))
 
 
-def open_backend(settings: Settings) -> Backend:
+def open_backend(settings: ModelSettings) -> Backend:
     """Raises `InputError`, which says what to set or install."""
     if settings.served_by == STAND_IN:
         from negotiation.llm.backends.stand_in import StandIn
@@ -37,7 +37,7 @@ def open_backend(settings: Settings) -> Backend:
     return _claude(settings) if settings.served_by == "anthropic" else _compatible(settings)
 
 
-def _claude(settings: Settings) -> Backend:
+def _claude(settings: ModelSettings) -> Backend:
     key, address = _key("ANTHROPIC_API_KEY"), address_of(settings).url
     if key is None:
         raise InputError(
@@ -49,7 +49,7 @@ def _claude(settings: Settings) -> Backend:
     return Claude(key, address)
 
 
-def _compatible(settings: Settings) -> Backend:
+def _compatible(settings: ModelSettings) -> Backend:
     address = address_of(settings).url
     if address is None:
         raise InputError(
