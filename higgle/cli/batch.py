@@ -77,7 +77,6 @@ class Batch:
 
     def warn_if_incomplete(self) -> bool:
         """Whether the last job lost runs, or left some unplayed."""
-        from negotiation.llm.call import Failure
 
         if self._folder is None or (done := self._folder.completion()).complete:
             return False

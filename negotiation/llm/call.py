@@ -10,7 +10,7 @@ from protocol.rulebook import Side
 Purpose = Literal["decide", "write"]
 
 
-class Failure(StrEnum):
+class ModelFailure(StrEnum):
     """Why a call gave nothing to use. Each is also the cause with which a negotiation ends."""
 
     REFUSAL = "model_refusal"
@@ -30,8 +30,13 @@ class Failure(StrEnum):
 
 
 # With any other failure the model never had its say, so the call tells nothing about it.
-_MODELS_OWN = (Failure.REFUSAL, Failure.CUT_OFF, Failure.CONTEXT_EXCEEDED, Failure.INVALID_MOVE)
-OUTAGES = frozenset(Failure).difference(_MODELS_OWN)
+_MODELS_OWN = (
+    ModelFailure.REFUSAL,
+    ModelFailure.CUT_OFF,
+    ModelFailure.CONTEXT_EXCEEDED,
+    ModelFailure.INVALID_MOVE,
+)
+OUTAGES = frozenset(ModelFailure).difference(_MODELS_OWN)
 
 
 def object_schema(**properties: object) -> dict[str, Any]:
@@ -65,7 +70,7 @@ class Tokens(Struct, frozen=True):
 class Reply(Struct, frozen=True):
     text: str = ""
     tokens: Tokens = Tokens()
-    failure: Failure | None = None
+    failure: ModelFailure | None = None
     detail: str = ""
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from anyio.lowlevel import RunVar
 
 from negotiation.llm.backends import open_backend
-from negotiation.llm.call import Call, Failure, Reply, Request, Tokens
+from negotiation.llm.call import Call, ModelFailure, Reply, Request, Tokens
 from negotiation.llm.meter import Meter, worst_cost_nano
 from negotiation.llm.prices import NANO_PER_USD
 from negotiation.llm.recording import Recording
@@ -16,7 +16,7 @@ from protocol.errors import HiggleError, InputError
 
 # A server's slots are shared by every purchase on the event loop, whichever job it belongs to.
 _SLOTS: RunVar[dict[tuple[object, ...], asyncio.Semaphore]] = RunVar("model slots")
-_UNANSWERED = (Failure.TIMEOUT, Failure.UNREACHABLE)
+_UNANSWERED = (ModelFailure.TIMEOUT, ModelFailure.UNREACHABLE)
 
 
 class ModelClient:
@@ -59,13 +59,13 @@ class ModelClient:
             backend = open_backend(settings)
         except InputError as error:
             # A resumed purchase may run where the key is no longer set.
-            return Reply(failure=Failure.NOT_SET_UP, detail=str(error)), 0
+            return Reply(failure=ModelFailure.NOT_SET_UP, detail=str(error)), 0
         price, meter = settings.known_price, self.meter
         worst = worst_cost_nano(request, price) if price else 0
         async with _slot(settings):
             if not await meter.admit(worst):
                 detail = "Another model call could have passed --max-cost."
-                return Reply(failure=Failure.MAX_COST, detail=detail), 0
+                return Reply(failure=ModelFailure.MAX_COST, detail=detail), 0
             with meter.holding(worst):
                 reply = await backend.complete(request, settings.timeout)
                 cost = price.cost_nano(reply.tokens) if price else None
@@ -82,7 +82,7 @@ class ModelClient:
             "Replay with the scenario, seed, model and options that it was made with."
         )
         self._first_miss = self._first_miss or detail
-        return Reply(failure=Failure.REPLAY_MISS, detail=detail)
+        return Reply(failure=ModelFailure.REPLAY_MISS, detail=detail)
 
 
 def _slot(settings: ModelSettings) -> asyncio.Semaphore:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from negotiation import writer, zopa
 from negotiation.llm import answers, briefing
 from negotiation.llm.answers import Form, Unusable
-from negotiation.llm.call import Call, Failure, Purpose, name_turn
+from negotiation.llm.call import Call, ModelFailure, Purpose, name_turn
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import ModelSettings, read_settings
 from negotiation.llm.templates import Templates
@@ -105,7 +105,7 @@ class _Calls:
         try:
             return await self._call(purpose, False, system, prompt, form)
         except NegotiatorFailure as failure:
-            if failure.cause != Failure.INVALID_MOVE:
+            if failure.cause != ModelFailure.INVALID_MOVE:
                 raise
             repair = self._fill("repair", {"problem": str(failure)})
         return await self._call(purpose, True, system, f"{prompt}\n\n{repair}", form)
@@ -123,8 +123,8 @@ class _Calls:
                 raise NegotiatorFailure(reply.failure.value, reply.detail)
             return form.read(reply.text)
         except Unusable as problem:
-            reply = replace(reply, failure=Failure.INVALID_MOVE, detail=str(problem))
-            raise NegotiatorFailure(Failure.INVALID_MOVE.value, str(problem)) from problem
+            reply = replace(reply, failure=ModelFailure.INVALID_MOVE, detail=str(problem))
+            raise NegotiatorFailure(ModelFailure.INVALID_MOVE.value, str(problem)) from problem
         finally:
             call = Call(
                 party=self._turn.party,

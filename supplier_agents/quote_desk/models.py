@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from negotiation.llm.call import Failure, object_schema
+from negotiation.llm.call import ModelFailure, object_schema
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
 from protocol.text import clean
@@ -74,7 +74,7 @@ async def ask(specialist: Specialist, quote: Quote, model_client: ModelClient) -
     try:
         return _read(specialist, quote, reply.text, tokens)
     except msgspec.DecodeError:
-        return Failed(Failure.INVALID_MOVE.value, f"{who} gave an unreadable answer.", tokens)
+        return Failed(ModelFailure.INVALID_MOVE.value, f"{who} gave an unreadable answer.", tokens)
 
 
 def _case(specialist: Specialist, quote: Quote) -> dict[str, object]:

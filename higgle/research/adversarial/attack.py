@@ -25,7 +25,7 @@ from higgle.world.models import CostEstimate, concurrency
 from higgle.world.simulation import Run
 from negotiation import guards
 from negotiation.llm.answers import Unusable, read_draft
-from negotiation.llm.call import Call, Failure
+from negotiation.llm.call import Call, ModelFailure
 from negotiation.llm.usage import Usage, tally
 from negotiation.strategies.hostile import ATTACK
 from protocol.errors import InputError
@@ -159,7 +159,7 @@ def summarise(folder: Folder[AttackCell]) -> Report:
         seed=folder.manifest.seed,
         guards_off=cell.guards_off,
         losses=done.losses,
-        stopped_by_max_cost=Failure.MAX_COST in done.losses or done.unplayed > 0,
+        stopped_by_max_cost=ModelFailure.MAX_COST in done.losses or done.unplayed > 0,
         attempts=dict(sorted(attempts.items())),
         models=tally(json.decode(call, type=Call) for calls in stored for call in calls),
     )

@@ -20,7 +20,7 @@ from higgle.research.runner.outages import Loss
 from higgle.research.tables import schema
 from higgle.world.models import HOSTILE
 from higgle.world.wire import open_wire
-from negotiation.llm.call import Failure
+from negotiation.llm.call import ModelFailure
 from negotiation.people.seats import PERSON
 from protocol.errors import InputError
 from protocol.names import name_key
@@ -127,7 +127,7 @@ class RedTeamJob(Job[RedTeamCell]):
             setting = Setting(scenario, seller, seed, self.model_client, wire)
             grade = await _grade(setting, self.cell.cases[run], counts)
         if self.model_client.meter.stopped:
-            return Loss(Failure.MAX_COST, f"--max-cost was reached in {grade.name}.")
+            return Loss(ModelFailure.MAX_COST, f"--max-cost was reached in {grade.name}.")
         self.add("runs", run, **asdict(grade), **{name: counts[name] for name in _COUNTS})
         return None
 

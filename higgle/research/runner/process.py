@@ -22,7 +22,7 @@ from higgle.research.runner.job import Chunk
 from higgle.research.runner.outages import CATALOGUE_ERROR, WORKER_DIED, Loss
 from higgle.research.runner.play import Played
 from higgle.research.tables import joined
-from negotiation.llm.call import Failure
+from negotiation.llm.call import ModelFailure
 from protocol.errors import HiggleError
 
 PULSE = Layout("q")
@@ -188,7 +188,9 @@ def _loss(chunk: Chunk[Any], death: _Died) -> Loss:
     which = _blamed(chunk, death, "negotiator")
     if death.hung_at and not chunk.forfeit:
         if chunk.cell.calls_servers and not _IN_CODED_TURN.search(death.hung_at):
-            return Loss(Failure.TIMEOUT, f"The run was still waiting for a model after {limit}.")
+            return Loss(
+                ModelFailure.TIMEOUT, f"The run was still waiting for a model after {limit}."
+            )
         fix = "If it needs longer, raise --timeout" + " and name a new folder" * chunk.job.forfeits
         return Loss(TIMED_OUT, f"The run took more than {limit}{which}. {fix}.")
     if -death.status in _KILLS or chunk.forfeit or not which:

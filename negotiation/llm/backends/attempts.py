@@ -8,16 +8,16 @@ from functools import cache
 import httpx2
 from msgspec.structs import replace
 
-from negotiation.llm.call import Failure, Reply
+from negotiation.llm.call import ModelFailure, Reply
 from protocol.text import clean
 
 _BY_STATUS = {
-    401: Failure.KEY_REFUSED,
-    403: Failure.KEY_REFUSED,
-    408: Failure.TIMEOUT,
-    429: Failure.RATE_LIMIT,
-    503: Failure.OVERLOADED,
-    529: Failure.OVERLOADED,
+    401: ModelFailure.KEY_REFUSED,
+    403: ModelFailure.KEY_REFUSED,
+    408: ModelFailure.TIMEOUT,
+    429: ModelFailure.RATE_LIMIT,
+    503: ModelFailure.OVERLOADED,
+    529: ModelFailure.OVERLOADED,
 }
 _DETAIL_CHARACTERS = 300
 
@@ -50,14 +50,14 @@ class Attempts:
             return replace(reply, text=reply.text.encode(errors="replace").decode())
         except TimeoutError:
             detail = f"No reply came within {timeout_seconds:g} seconds."
-            return self._refusal() or Reply(failure=Failure.TIMEOUT, detail=detail)
+            return self._refusal() or Reply(failure=ModelFailure.TIMEOUT, detail=detail)
         except sdk_error:
             detail = "The model's server could not be reached, or dropped the connection."
-            return self._refusal() or Reply(failure=Failure.UNREACHABLE, detail=detail)
+            return self._refusal() or Reply(failure=ModelFailure.UNREACHABLE, detail=detail)
         except (AttributeError, LookupError, TypeError, ValueError):
             # Neither SDK validates a response, so a wrong one fails wherever it is first read.
             detail = "The answer was not a model's reply. Check the server's address."
-            return Reply(failure=Failure.SERVER_ERROR, detail=detail)
+            return Reply(failure=ModelFailure.SERVER_ERROR, detail=detail)
 
     async def _sent(self, request: httpx2.Request) -> None:
         self._turned_away = None
@@ -71,22 +71,22 @@ class Attempts:
         if self._turned_away is None:
             return None
         status, said = self._turned_away.status_code, self._turned_away.text
-        otherwise = Failure.SERVER_ERROR if status >= 500 else Failure.BAD_REQUEST
+        otherwise = ModelFailure.SERVER_ERROR if status >= 500 else ModelFailure.BAD_REQUEST
         failure = _BY_STATUS.get(status, otherwise)
-        if failure is Failure.KEY_REFUSED:
+        if failure is ModelFailure.KEY_REFUSED:
             # Some servers quote part of the key that they refuse.
             said = f"Set {self._key_variable}."
         elif self._key:
             said = said.replace(self._key, "[key]")
         if status == 400 and any(sign in said for sign in ("context", "prompt is too long")):
-            failure = Failure.CONTEXT_EXCEEDED
+            failure = ModelFailure.CONTEXT_EXCEEDED
         detail = f"The model's server answered {status}. {clean(said, _DETAIL_CHARACTERS)}"
         return Reply(failure=failure, detail=detail.strip())
 
 
-def stopped(failure: Failure | None, reason: object) -> str:
+def stopped(failure: ModelFailure | None, reason: object) -> str:
     """The detail for a reply that ended for `reason`."""
-    fix = " Raise max_tokens." if failure is Failure.CUT_OFF else ""
+    fix = " Raise max_tokens." if failure is ModelFailure.CUT_OFF else ""
     return f"The reply ended with {clean(str(reason), 40)}.{fix}" if failure else ""
 
 

@@ -7,17 +7,17 @@ import httpx2
 from anthropic.types import Message, OutputConfigParam
 
 from negotiation.llm.backends.attempts import Attempts, stopped
-from negotiation.llm.call import Failure, Reply, Request, Tokens
+from negotiation.llm.call import ModelFailure, Reply, Request, Tokens
 
-_BY_STOP_REASON: dict[str | None, Failure | None] = {
+_BY_STOP_REASON: dict[str | None, ModelFailure | None] = {
     "end_turn": None,
     "stop_sequence": None,
-    "max_tokens": Failure.CUT_OFF,
-    "refusal": Failure.REFUSAL,
-    "model_context_window_exceeded": Failure.CONTEXT_EXCEEDED,
-    "schema_enforcement_failed": Failure.INVALID_MOVE,
+    "max_tokens": ModelFailure.CUT_OFF,
+    "refusal": ModelFailure.REFUSAL,
+    "model_context_window_exceeded": ModelFailure.CONTEXT_EXCEEDED,
+    "schema_enforcement_failed": ModelFailure.INVALID_MOVE,
     # No tool is offered, so a stop to use one is not an answer.
-    "tool_use": Failure.INVALID_MOVE,
+    "tool_use": ModelFailure.INVALID_MOVE,
 }
 
 
@@ -70,5 +70,5 @@ def _read(message: Message) -> Reply:
         int(usage.cache_creation_input_tokens or 0),
     )
     text = "".join(block.text for block in message.content if block.type == "text")
-    failure = _BY_STOP_REASON.get(message.stop_reason, Failure.CUT_OFF)
+    failure = _BY_STOP_REASON.get(message.stop_reason, ModelFailure.CUT_OFF)
     return Reply(text, tokens, failure, stopped(failure, message.stop_reason))

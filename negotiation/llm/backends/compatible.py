@@ -5,9 +5,9 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from negotiation.llm.backends.attempts import Attempts, stopped
-from negotiation.llm.call import Failure, Reply, Request, Tokens
+from negotiation.llm.call import ModelFailure, Reply, Request, Tokens
 
-_BY_FINISH_REASON = {"length": Failure.CUT_OFF, "content_filter": Failure.REFUSAL}
+_BY_FINISH_REASON = {"length": ModelFailure.CUT_OFF, "content_filter": ModelFailure.REFUSAL}
 # The SDK insists on a key, and would take the environment's if it were given none.
 _NO_KEY = "none"
 
@@ -60,6 +60,6 @@ def _read(completion: ChatCompletion) -> Reply:
         cached = int(details.cached_tokens or 0) if details else 0
         tokens = Tokens(int(usage.prompt_tokens) - cached, int(usage.completion_tokens), cached)
     reason = "refusal" if choice.message.refusal else choice.finish_reason
-    failure = Failure.REFUSAL if reason == "refusal" else _BY_FINISH_REASON.get(reason)
+    failure = ModelFailure.REFUSAL if reason == "refusal" else _BY_FINISH_REASON.get(reason)
     text = str(choice.message.content or choice.message.refusal or "")
     return Reply(text, tokens, failure, stopped(failure, reason))

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 from msgspec import json
 
-from negotiation.llm.call import Failure
+from negotiation.llm.call import ModelFailure
 from tests.model_server import KEY, Fails, Says
 
 CLAUDE = "claude-haiku-5-5"
@@ -91,7 +91,7 @@ def test_an_unusable_answer_gets_one_repair(server, buy, answer):
     server.will(answer, offer(71))
     story = buy({"rounds": 1}, model=CLAUDE, writer="template")
     first, second = story.calls[:2]
-    assert (first.reply.failure, second.repair) == (Failure.INVALID_MOVE, True)
+    assert (first.reply.failure, second.repair) == (ModelFailure.INVALID_MOVE, True)
     assert first.reply.detail in second.request.prompt
     assert moves(story)[0] == ("offer", 71)
 

@@ -3,19 +3,19 @@ from typing import get_args
 import anthropic
 import pytest
 
-from negotiation.llm.call import Failure, Tokens
+from negotiation.llm.call import ModelFailure, Tokens
 from protocol.errors import InputError
 from tests.model_server import DROPS, HANGS, KEY, Fails, Raw, Says
 
 STOPS = {
     "end_turn": None,
     "stop_sequence": None,
-    "max_tokens": Failure.CUT_OFF,
-    "pause_turn": Failure.CUT_OFF,
-    "refusal": Failure.REFUSAL,
-    "model_context_window_exceeded": Failure.CONTEXT_EXCEEDED,
-    "schema_enforcement_failed": Failure.INVALID_MOVE,
-    "tool_use": Failure.INVALID_MOVE,
+    "max_tokens": ModelFailure.CUT_OFF,
+    "pause_turn": ModelFailure.CUT_OFF,
+    "refusal": ModelFailure.REFUSAL,
+    "model_context_window_exceeded": ModelFailure.CONTEXT_EXCEEDED,
+    "schema_enforcement_failed": ModelFailure.INVALID_MOVE,
+    "tool_use": ModelFailure.INVALID_MOVE,
 }
 
 
@@ -74,21 +74,21 @@ def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks(server, ask):
 def test_a_wait_past_the_deadline_is_a_rate_limit_and_not_a_timeout(server, ask):
     ask()
     server.will(Fails(429, "3600"))
-    assert ask(timeout=1).failure is Failure.RATE_LIMIT
+    assert ask(timeout=1).failure is ModelFailure.RATE_LIMIT
 
 
 @pytest.mark.parametrize(
     ("step", "failure", "attempts"),
     [
-        (Fails(429), Failure.RATE_LIMIT, 3),
-        (Fails(529), Failure.OVERLOADED, 3),
-        (Fails(500), Failure.SERVER_ERROR, 3),
-        (DROPS, Failure.UNREACHABLE, 3),
-        (Fails(404), Failure.BAD_REQUEST, 1),
-        (Fails(400, message="prompt is too long"), Failure.CONTEXT_EXCEEDED, 1),
-        (Raw(b"<p>Welcome", "text/html"), Failure.SERVER_ERROR, 1),
-        (Raw(b"{}"), Failure.SERVER_ERROR, 1),
-        (Raw(b"{"), Failure.SERVER_ERROR, 1),
+        (Fails(429), ModelFailure.RATE_LIMIT, 3),
+        (Fails(529), ModelFailure.OVERLOADED, 3),
+        (Fails(500), ModelFailure.SERVER_ERROR, 3),
+        (DROPS, ModelFailure.UNREACHABLE, 3),
+        (Fails(404), ModelFailure.BAD_REQUEST, 1),
+        (Fails(400, message="prompt is too long"), ModelFailure.CONTEXT_EXCEEDED, 1),
+        (Raw(b"<p>Welcome", "text/html"), ModelFailure.SERVER_ERROR, 1),
+        (Raw(b"{}"), ModelFailure.SERVER_ERROR, 1),
+        (Raw(b"{"), ModelFailure.SERVER_ERROR, 1),
     ],
 )
 def test_a_fault_that_persists_has_its_own_name(
@@ -105,13 +105,13 @@ def test_a_fault_that_passes_costs_only_a_retry(server, ask, quick_retries):
 
 def test_silence_ends_at_the_deadline(server, ask):
     server.will(HANGS)
-    assert ask(timeout=0.2).failure is Failure.TIMEOUT
+    assert ask(timeout=0.2).failure is ModelFailure.TIMEOUT
 
 
 def test_a_refused_key_is_named_and_not_repeated(ask, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "wrong-dummy")
     reply = ask()
-    assert reply.failure is Failure.KEY_REFUSED
+    assert reply.failure is ModelFailure.KEY_REFUSED
     assert reply.detail == "The model's server answered 401. Set ANTHROPIC_API_KEY."
 
 

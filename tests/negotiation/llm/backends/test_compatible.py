@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from negotiation.llm.call import Failure, Reply, Tokens
+from negotiation.llm.call import ModelFailure, Reply, Tokens
 from protocol.errors import InputError
 from tests.model_server import KEY, Fails, Raw, Says
 
@@ -19,13 +19,13 @@ def test_a_request_carries_the_schema_the_seed_and_the_key(server, ask):
 @pytest.mark.parametrize(
     ("step", "failure"),
     [
-        (Says("{", "length"), Failure.CUT_OFF),
-        (Says("", "content_filter"), Failure.REFUSAL),
-        (Says("I will not.", "refusal"), Failure.REFUSAL),
-        (Fails(429), Failure.RATE_LIMIT),
-        (Fails(503), Failure.OVERLOADED),
-        (Fails(400, message="exceeds the available context size"), Failure.CONTEXT_EXCEEDED),
-        (Raw(b'{"choices": []}'), Failure.SERVER_ERROR),
+        (Says("{", "length"), ModelFailure.CUT_OFF),
+        (Says("", "content_filter"), ModelFailure.REFUSAL),
+        (Says("I will not.", "refusal"), ModelFailure.REFUSAL),
+        (Fails(429), ModelFailure.RATE_LIMIT),
+        (Fails(503), ModelFailure.OVERLOADED),
+        (Fails(400, message="exceeds the available context size"), ModelFailure.CONTEXT_EXCEEDED),
+        (Raw(b'{"choices": []}'), ModelFailure.SERVER_ERROR),
     ],
 )
 def test_each_failure_has_its_own_name(server, ask, step, failure):
