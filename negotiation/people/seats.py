@@ -27,7 +27,7 @@ Find = Callable[[str], AbstractContextManager[Conversation | None]]
 _STUCK_ROUNDS = 3
 
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class SeatSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`sources` is the folder that the other side's agent may quote to this person.
 
     `reader` has the options of a model that reads their messages, in place of the coded reader.
@@ -37,9 +37,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reader: dict[str, Any] | None = None
 
 
-def read_settings(options: Mapping[str, Any]) -> Settings:
+def read_settings(options: Mapping[str, Any]) -> SeatSettings:
     try:
-        return msgspec.convert(dict(options), Settings)
+        return msgspec.convert(dict(options), SeatSettings)
     except msgspec.ValidationError as error:
         raise InputError(f"Check the options of the person's seat: {error}.") from error
 
