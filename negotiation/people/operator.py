@@ -10,7 +10,7 @@ from negotiation.people.conversation import Conversation, quote
 from negotiation.people.entries import Confirmed, HandedBack, Ruled, Said, TakenOver
 from negotiation.people.proposals import move_of
 from negotiation.people.table import Table
-from negotiation.people.turn import Turn
+from negotiation.people.turn import ConversationTurn
 from negotiation.sanitizer import objection
 from protocol.errors import InputError
 from protocol.money import format_money
@@ -39,7 +39,7 @@ class Plan(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
-def take_over(turn: Turn, name: str) -> None:
+def take_over(turn: ConversationTurn, name: str) -> None:
     if turn.conversation.operator != name:
         turn.add(TakenOver, name)
         turn.say("A colleague has joined, and will take it from here.")
@@ -51,7 +51,7 @@ def can_hand_back(conversation: Conversation, table: Table) -> bool:
     return table.turn is None or not conversation.bars_agent(table.step)
 
 
-def hand_back(turn: Turn, name: str) -> None:
+def hand_back(turn: ConversationTurn, name: str) -> None:
     if not can_hand_back(conversation := turn.conversation, turn.table):
         if (remarks := conversation.remarks) and not conversation.conditions:
             raise InputError(
@@ -67,7 +67,7 @@ def hand_back(turn: Turn, name: str) -> None:
         turn.say("My colleague has handed this back to me.")
 
 
-def write(turn: Turn, name: str, text: str) -> None:
+def write(turn: ConversationTurn, name: str, text: str) -> None:
     _check_control(turn.conversation, name)
     if not (text := " ".join(text.split())):
         raise InputError("Write a message first.")
@@ -90,7 +90,7 @@ def can_agree(conversation: Conversation) -> bool:
     return conversation.awaits_ruling and conversation.stake is not None
 
 
-def rule(turn: Turn, name: str, agreed: bool) -> None:
+def rule(turn: ConversationTurn, name: str, agreed: bool) -> None:
     """Agree to all the person's conditions, or decline them all, and tell them which."""
     conversation, table = turn.conversation, turn.table
     _check_control(conversation, name)
@@ -110,7 +110,7 @@ def rule(turn: Turn, name: str, agreed: bool) -> None:
         turn.say(f"My colleague declines {quoted}. Whatever you confirm from now on is without it.")
 
 
-def plan(turn: Turn, name: str, move: Move, terms: Terms | None, veto: Veto) -> Plan:
+def plan(turn: ConversationTurn, name: str, move: Move, terms: Terms | None, veto: Veto) -> Plan:
     """Refuses a slip, and any move that a guard would answer by ending the negotiation."""
     conversation, table = turn.conversation, turn.table
     _check_control(conversation, name)
@@ -140,7 +140,7 @@ def plan(turn: Turn, name: str, move: Move, terms: Terms | None, veto: Veto) -> 
     return Plan(move, terms, tuple(doubts))
 
 
-def move(turn: Turn, plan: Plan) -> None:
+def move(turn: ConversationTurn, plan: Plan) -> None:
     turn.add(Confirmed, "operator", plan.move, plan.terms)
 
 

@@ -2,7 +2,7 @@
 
 from negotiation.people.answers import Answer
 from negotiation.people.entries import Proposed, Queried
-from negotiation.people.turn import Turn
+from negotiation.people.turn import ConversationTurn
 from negotiation.reading.draft import Draft
 from negotiation.reading.intents import ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE
 from negotiation.reading.reading import Intent
@@ -15,7 +15,9 @@ _STILL_WAITS = (
 _WHICH = 'Write "accept" to take our offer, or give your own price.'
 
 
-def to_proposal(turn: Turn, answer: Answer | None, number: int, proposed: Proposed) -> None:
+def to_proposal(
+    turn: ConversationTurn, answer: Answer | None, number: int, proposed: Proposed
+) -> None:
     """A yes or a no is to the proposal only while nothing else has been asked."""
     asked_last = not turn.conversation.spoke_since_proposal
     is_to_operator = turn.conversation.operator_may_have_asked
@@ -29,12 +31,12 @@ def to_proposal(turn: Turn, answer: Answer | None, number: int, proposed: Propos
         ask_again(turn, proposed)
 
 
-def ask_again(turn: Turn, proposed: Proposed) -> None:
+def ask_again(turn: ConversationTurn, proposed: Proposed) -> None:
     turn.say(_STILL_WAITS)
     turn.conversation.add(proposed)
 
 
-def to_query(turn: Turn, answer: Answer, query: Queried) -> None:
+def to_query(turn: ConversationTurn, answer: Answer, query: Queried) -> None:
     if answer is Answer.YES:
         turn.set_conditions("", Draft())
     elif answer is Answer.NO:
@@ -43,12 +45,12 @@ def to_query(turn: Turn, answer: Answer, query: Queried) -> None:
         turn.ask_about_remarks(query.intent, turn.draft)
 
 
-def was_asked_to_accept(turn: Turn) -> bool:
+def was_asked_to_accept(turn: ConversationTurn) -> bool:
     said = turn.conversation.our_last
     return said is not None and said.text in (ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE, _WHICH)
 
 
-def otherwise(turn: Turn, answer: Answer) -> None:
+def otherwise(turn: ConversationTurn, answer: Answer) -> None:
     """With nothing to confirm, a yes or a no is to our offer only if that was our last word."""
     said = turn.conversation.our_last
     if turn.conversation.operator_may_have_asked or not turn.is_open:

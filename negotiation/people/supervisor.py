@@ -13,7 +13,7 @@ from negotiation.people.answers import Answer
 from negotiation.people.conversation import MAX_MESSAGES_A_MINUTE
 from negotiation.people.entries import Cleared, Noticed, Remarked, Said, Withdrawing
 from negotiation.people.screening import Refused, screen
-from negotiation.people.turn import Turn
+from negotiation.people.turn import ConversationTurn
 from negotiation.reading import charges, coded, extras
 from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.reading import MOVES, Context, Intent, Mood, Reading
@@ -63,7 +63,7 @@ Action = Say | Confirm | Drop | Human
 _sources_in = lru_cache(maxsize=16)(Sources)
 
 
-class Supervisor(Turn, frozen=True):
+class Supervisor(ConversationTurn, frozen=True):
     """A turn that reads the person's words. What raises `Refused` has changed nothing."""
 
     sources: str = ""

@@ -48,7 +48,7 @@ _OVER = "That is over the reservation price set for your side."
 _MAY_END = "If your side cannot pay it, confirming ends this negotiation."
 
 
-class Turn(Struct, frozen=True):
+class ConversationTurn(Struct, frozen=True):
     """For one moment of one conversation."""
 
     conversation: Conversation

@@ -5,7 +5,7 @@ import re
 from negotiation.people.answers import Answer
 from negotiation.people.conversation import quote
 from negotiation.people.entries import Withdrawing, Withdrawn
-from negotiation.people.turn import Turn
+from negotiation.people.turn import ConversationTurn
 from negotiation.reading.draft import Draft
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain
@@ -27,7 +27,7 @@ _TOPIC = re.compile(rf"\b{_CONDITION} (?:about|on|regarding) ((?:the )?[a-z]+(?:
 _PIECES = re.compile(r"((?:[;:!?\n]|[.,](?!\d)| - | and | but | (?=without ))+)")
 
 
-def withdrawable(turn: Turn) -> tuple[str, ...]:
+def withdrawable(turn: ConversationTurn) -> tuple[str, ...]:
     """Not one that an operator's move, or a deal, has been made on: it may be in their favour."""
     own = (one for one in turn.conversation.conditions if one not in turn.conversation.built_on)
     return tuple(dict.fromkeys((*turn.step.declined, *own)))
@@ -72,7 +72,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+|[^\x00-\x7f]", text))
 
 
-def ask(turn: Turn, sentences: tuple[str, ...], offer: Draft) -> None:
+def ask(turn: ConversationTurn, sentences: tuple[str, ...], offer: Draft) -> None:
     table = turn.table
     stands = None if turn.is_open or table.turn is None else table.last(table.side)
     binds = f" Your offer of {table.spell(stands)} could then be accepted." if stands else ""
@@ -84,7 +84,7 @@ def ask(turn: Turn, sentences: tuple[str, ...], offer: Draft) -> None:
     turn.add(Withdrawing, sentences, offer)
 
 
-def answer(turn: Turn, given: Answer, asked: Withdrawing) -> None:
+def answer(turn: ConversationTurn, given: Answer, asked: Withdrawing) -> None:
     if given in (Answer.CONFIRM, Answer.YES):
         turn.add(Withdrawn, asked.sentences)
         turn.say(f"You have withdrawn the condition in {quote(asked.sentences)}.")

@@ -11,7 +11,7 @@ from higgle.world.drivers import block_on
 from higgle.world.parties import mandate_of
 from negotiation.people import operator
 from negotiation.people.supervisor import Say
-from negotiation.people.turn import Turn
+from negotiation.people.turn import ConversationTurn
 from settlement.rails.memory import MemoryRail
 
 SCENARIO = """
@@ -66,7 +66,11 @@ class Office:
     def operate(self, place, deed, *arguments):
         with self.store() as store:
             with turns.editing(store, place) as edited:
-                deed(Turn(edited.conversation, edited.table, self.clock()), "one", *arguments)
+                deed(
+                    ConversationTurn(edited.conversation, edited.table, self.clock()),
+                    "one",
+                    *arguments,
+                )
             turns.carry_on(store, place)
         return self.room(place)
 
@@ -74,7 +78,7 @@ class Office:
         """An operator's move, confirmed."""
         with self.store() as store:
             with turns.editing(store, place) as edited:
-                turn = Turn(edited.conversation, edited.table, self.clock())
+                turn = ConversationTurn(edited.conversation, edited.table, self.clock())
                 veto = veto or mandate_of(edited.order.scenario).veto
                 plan = operator.plan(turn, "one", move, terms, veto)
                 operator.move(turn, plan)

@@ -21,7 +21,7 @@ from higgle.store.store import Store
 from higgle.web.console.operators import Operators, authenticate
 from negotiation.people import operator
 from negotiation.people.supervisor import Confirm
-from negotiation.people.turn import Turn
+from negotiation.people.turn import ConversationTurn
 from tests.higgle.store.build_released_folder import CUT_OFF, PASSWORD, RELEASED
 
 FACTS = json.loads((RELEASED / "facts.json").read_text())
@@ -95,7 +95,9 @@ def finish_the_chat(folder):
         turns.carry_on(store, place)
         assert room.enter(store, place).table.step == 2
         with turns.editing(store, place) as edited:
-            operator.hand_back(Turn(edited.conversation, edited.table, store.clock()), "purchasing")
+            operator.hand_back(
+                ConversationTurn(edited.conversation, edited.table, store.clock()), "purchasing"
+            )
         turns.carry_on(store, place)
 
 

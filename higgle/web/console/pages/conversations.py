@@ -23,7 +23,7 @@ from higgle.world.parties import mandate_of
 from negotiation.people import operator
 from negotiation.people.board import advise
 from negotiation.people.table import Table
-from negotiation.people.turn import Turn
+from negotiation.people.turn import ConversationTurn
 from protocol.errors import InputError
 from protocol.money import MAX_AMOUNT_MINOR, to_decimal
 from protocol.rulebook import ACCEPT, COUNTER, HOLD, WALK_AWAY
@@ -94,7 +94,7 @@ def step_in(visit: Visit) -> Response | None:
 def _take(visit: Visit, room: Room) -> _Confirming | None:
     """Do what the form says, unless that has first to be confirmed."""
     talk, table = room.conversation, room.table
-    turn, name = Turn(talk, table, visit.store.clock()), visit.operator.name
+    turn, name = ConversationTurn(talk, table, visit.store.clock()), visit.operator.name
     match choice := visit.form.get("choice", ""):
         case "take_over":
             operator.take_over(turn, name)
@@ -116,7 +116,7 @@ def _take(visit: Visit, room: Room) -> _Confirming | None:
     return None
 
 
-def _move(visit: Visit, turn: Turn, veto: operator.Veto) -> _Confirming | None:
+def _move(visit: Visit, turn: ConversationTurn, veto: operator.Veto) -> _Confirming | None:
     talk, table = turn.conversation, turn.table
     if visit.form.get("step") != str(table.step):
         raise InputError("The offers changed after you opened the page. Look again.")
