@@ -11,7 +11,7 @@ from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, SUPPLIER, Side
 from protocol.terms import Opening, Terms
 
-Stage = Literal["bargaining", "agreed", "ordered", "stalled", "paid", "ended"]
+TableStage = Literal["bargaining", "agreed", "ordered", "stalled", "paid", "ended"]
 
 
 class Table(Struct, frozen=True):
@@ -20,7 +20,7 @@ class Table(Struct, frozen=True):
     opening: Opening
     side: Side
     offers: tuple[Offer, ...] = ()
-    stage: Stage = "bargaining"
+    stage: TableStage = "bargaining"
 
     @property
     def step(self) -> int:

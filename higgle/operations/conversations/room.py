@@ -16,7 +16,7 @@ from higgle.world.seating import has_people, person_at
 from negotiation.people.board import Board
 from negotiation.people.conversation import Conversation
 from negotiation.people.entries import HandedOff, Noticed
-from negotiation.people.table import Stage, Table
+from negotiation.people.table import Table, TableStage
 from negotiation.view import Offer
 from protocol.errors import InputError
 from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY, Side
@@ -122,7 +122,7 @@ def _table_of(log: PurchaseLog, session: SessionLog, side: Side) -> Table:
     return Table(opening, side, tuple(offers), _stage_of(log, session))
 
 
-def _stage_of(log: PurchaseLog, session: SessionLog) -> Stage:
+def _stage_of(log: PurchaseLog, session: SessionLog) -> TableStage:
     if session.ends or any(move.act.move is WALK_AWAY for move in session.moves):
         return "ended"
     if not session.is_bound:
