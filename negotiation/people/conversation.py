@@ -42,7 +42,7 @@ class Stake(Struct, frozen=True):
         return self.valuation.equivalent(terms) if self.valuation else round(terms.unit_price_minor)
 
 
-class Step(Struct):
+class SinceLastOffer(Struct):
     """What holds only until the next offer is made."""
 
     number: int = 0
@@ -88,7 +88,7 @@ class Conversation(Struct, omit_defaults=True):
     length: int = 0
     stake: Stake | None = None
     own_stake: Stake | None = None
-    step: Step = field(default_factory=Step)
+    step: SinceLastOffer = field(default_factory=SinceLastOffer)
     last_moves: dict[Author, e.Confirmed] = {}
     operators_steps: list[int] = []
 
@@ -139,8 +139,8 @@ class Conversation(Struct, omit_defaults=True):
     def numbered(self) -> Iterable[tuple[int, Entry]]:
         return enumerate(self.entries, self.length - len(self.entries))
 
-    def at(self, step: int) -> Step:
-        return self.step if self.step.number == step else Step(step)
+    def at(self, step: int) -> SinceLastOffer:
+        return self.step if self.step.number == step else SinceLastOffer(step)
 
     def confirmed(self, author: Author, step: int) -> e.Confirmed | None:
         """The author's last move, if it is for this step."""
@@ -189,7 +189,7 @@ class Conversation(Struct, omit_defaults=True):
             case e.Confirmed(author="person"):
                 self.operator_may_have_asked = False
 
-    def _follow_conditions(self, entry: Entry, step: Step) -> None:
+    def _follow_conditions(self, entry: Entry, step: SinceLastOffer) -> None:
         match entry:
             case e.Remarked():
                 self.remarks = _with(self.remarks, entry.sentences)

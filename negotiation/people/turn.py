@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec
 from msgspec import Struct
 
 from negotiation.people import slips
-from negotiation.people.conversation import Conversation, Step, quote
+from negotiation.people.conversation import Conversation, SinceLastOffer, quote
 from negotiation.people.entries import (
     Asked,
     Cause,
@@ -60,7 +60,7 @@ class ConversationTurn(Struct, frozen=True):
         return self.conversation.awaits_person(self.table)
 
     @property
-    def step(self) -> Step:
+    def step(self) -> SinceLastOffer:
         return self.conversation.at(self.table.step)
 
     @property

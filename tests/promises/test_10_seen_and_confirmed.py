@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from higgle.operations.conversations.transcript import transcript_of
 from negotiation.people import operator
-from negotiation.people.conversation import Conversation, Step
+from negotiation.people.conversation import Conversation, SinceLastOffer
 from negotiation.reading import coded
 from protocol.errors import InputError
 from protocol.rulebook import ACCEPT, HOLD
@@ -123,7 +123,13 @@ def test_a_vendor_who_confirms_is_paid_what_they_saw():
 @pytest.mark.parametrize(
     ("module", "guard", "stand_in", "steps", "fault"),
     [
-        (Step, "had_other_than", lambda *_: False, ["97 each", "yes, your price", "ok"], "swap"),
+        (
+            SinceLastOffer,
+            "had_other_than",
+            lambda *_: False,
+            ["97 each", "yes, your price", "ok"],
+            "swap",
+        ),
         (Conversation, "operator_may_have_asked", NEVER, [ASKS, "97 each", "yes"], "not conf"),
         (coded, "accounted", lambda reading, *_: reading, [CONDITIONS[0], "yes"], "dropped"),
     ],
