@@ -2,7 +2,7 @@
 
 import re
 
-from negotiation.reading.figures import Clause, Figure, Unit
+from negotiation.reading.figures import Clause, Numeral, Unit
 from negotiation.reading.patterns import either, phrases, within
 
 ALL_IN = (
@@ -74,19 +74,19 @@ def prices_a_charge(clause: Clause) -> bool:
     return bool(_A_CHARGE.search(clause.text)) and not _HISTORY.search(clause.text)
 
 
-def is_a_share(figure: Figure, clause: Clause) -> bool:
+def is_a_share(figure: Numeral, clause: Clause) -> bool:
     """As in "2% of the sales"."""
     is_of = figure.unit is Unit.PERCENT and figure.after.startswith("of ")
     return is_of and not _HISTORY.search(clause.text)
 
 
-def is_a_minimum(figure: Figure) -> bool:
+def is_a_minimum(figure: Numeral) -> bool:
     near = " ".join(figure.before.split()[-5:])
     is_named = _MINIMUM.search(near) or _MINIMUM.match(figure.after)
     return bool(is_named) and figure.unit in (Unit.BARE, Unit.COUNT, Unit.MONEY)
 
 
-def is_an_amount(figure: Figure) -> bool:
+def is_an_amount(figure: Numeral) -> bool:
     if figure.unit is Unit.BARE:
         return not (_LABEL_BEFORE.search(figure.before) or _LABEL_AFTER.match(figure.after))
     return figure.unit in (Unit.MONEY, Unit.PERCENT)

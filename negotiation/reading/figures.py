@@ -77,7 +77,7 @@ _CLAUSE_END = re.compile(
 )
 
 
-class Figure(Struct, frozen=True):
+class Numeral(Struct, frozen=True):
     """`value` is None when the digits are no number, and `other` is a second way to read them."""
 
     value: Decimal | None
@@ -97,7 +97,7 @@ class Figure(Struct, frozen=True):
 
 class Clause(Struct, frozen=True):
     text: str
-    figures: tuple[Figure, ...]
+    figures: tuple[Numeral, ...]
 
 
 def clauses_of(text: str) -> Iterator[Clause]:
@@ -113,7 +113,7 @@ def masked(clause: Clause) -> str:
     return _FIGURE.sub(" # ", clause.text.replace("#", " hash "))
 
 
-def _figures(clause: str) -> Iterator[Figure]:
+def _figures(clause: str) -> Iterator[Numeral]:
     found = list(_FIGURE.finditer(clause))
     starts = [match.start() for match in found[1:]] + [len(clause)]
     ends = [0] + [match.end() for match in found]
@@ -125,7 +125,7 @@ def _figures(clause: str) -> Iterator[Figure]:
         unit = _unit(match)
         values = [None, None] if match["prepaid"] else _values(match, unit)
         is_working = bool(match["working"])
-        yield Figure(values[0], values[1], unit, currencies, before, after, is_working, start > 0)
+        yield Numeral(values[0], values[1], unit, currencies, before, after, is_working, start > 0)
 
 
 def _unit(match: re.Match[str]) -> Unit:

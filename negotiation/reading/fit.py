@@ -3,7 +3,7 @@
 import re
 
 from negotiation.reading import extras
-from negotiation.reading.figures import PRICES, Clause, Figure, Unit
+from negotiation.reading.figures import PRICES, Clause, Numeral, Unit
 from negotiation.reading.patterns import phrases
 from negotiation.reading.reading import Context, Intent, Reading
 from negotiation.reading.stance import Attitude, stances
@@ -54,30 +54,30 @@ class Fit:
                 return True
         return False
 
-    def _is_a_term(self, figure: Figure) -> bool:
+    def _is_a_term(self, figure: Numeral) -> bool:
         if figure.value is None:
             return self._prepaid
         return figure.value in self._counts or figure.value / 30 in self._counts
 
-    def is_read(self, figure: Figure) -> bool:
+    def is_read(self, figure: Numeral) -> bool:
         if figure.unit in PRICES and not self.is_a_quantity(figure):
             return self._is_unclear or self.is_the_price(figure)
         return True
 
-    def is_the_price(self, figure: Figure) -> bool:
+    def is_the_price(self, figure: Numeral) -> bool:
         return figure.unit in PRICES and figure.minor == self.price_minor
 
-    def is_in_play(self, figure: Figure) -> bool:
+    def is_in_play(self, figure: Numeral) -> bool:
         return self.is_the_price(figure) and self.is_like_a_price(figure)
 
-    def is_like_a_price(self, figure: Figure) -> bool:
+    def is_like_a_price(self, figure: Numeral) -> bool:
         """Whether it is too near the prices on the table to be taken for a quantity."""
         known = list(map(float, self._context.prices_minor))
         if figure.unit is not Unit.BARE or not known:
             return self.is_the_price(figure)
         return min(known) * (1 - _NEAR) <= figure.minor <= max(known) * (1 + _NEAR)
 
-    def is_a_quantity(self, figure: Figure) -> bool:
+    def is_a_quantity(self, figure: Numeral) -> bool:
         if figure.unit is not Unit.BARE or _PER_UNIT.match(figure.after):
             return figure.unit is Unit.COUNT
         if _ASKS_A_PRICE.search(figure.before) and self.is_in_play(figure):
@@ -88,7 +88,7 @@ class Fit:
         is_named = _STOCK.match(figure.after) or extras.is_a_minimum(figure)
         return bool(is_ordered or is_held or is_for or is_named)
 
-    def _is_the_order(self, figure: Figure) -> bool:
+    def _is_the_order(self, figure: Numeral) -> bool:
         """Whether this quantity leaves the order as it is."""
         quantity, value = self._context.quantity, figure.value or 0
         if extras.is_a_minimum(figure):
@@ -97,7 +97,7 @@ class Fit:
             return quantity is not None and value >= quantity
         return value == quantity or (quantity is None and not _ORDERING.search(figure.before))
 
-    def is_short(self, figure: Figure) -> bool:
+    def is_short(self, figure: Numeral) -> bool:
         """Whether it asks for another quantity than the order's, beyond doubt."""
         is_ordered = _ORDERING.search(figure.before) and not self.is_in_play(figure)
         is_named = _STOCK.match(figure.after) or is_ordered

@@ -10,7 +10,7 @@ from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import ModelSettings
 from negotiation.reading import coded, extras, price
 from negotiation.reading.conditions import accounted
-from negotiation.reading.figures import PRICES, STEPS, Figure, Unit, clauses_of
+from negotiation.reading.figures import PRICES, STEPS, Numeral, Unit, clauses_of
 from negotiation.reading.proposal import UNNAMED_RATE
 from negotiation.reading.reading import Context, Intent, Mood, Reading, Unclear
 from negotiation.reading.wording import own_words, plain
@@ -146,7 +146,7 @@ def _differs(by_code: Reading, theirs: Terms | None) -> bool:
     return by_code.unit_price_minor not in (None, price_minor) or not has_options
 
 
-def _prices(figures: list[Figure], context: Context) -> set[int]:
+def _prices(figures: list[Numeral], context: Context) -> set[int]:
     """Every unit price that a figure of the message can come to."""
     prices: set[int | None] = set()
     for figure in figures:
@@ -160,7 +160,7 @@ def _prices(figures: list[Figure], context: Context) -> set[int]:
     return set(filter(None, prices))
 
 
-def _is_written(name: str, option: str, figures: list[Figure], said: str) -> bool:
+def _is_written(name: str, option: str, figures: list[Numeral], said: str) -> bool:
     if option == PREPAID:
         return any(figure.unit is Unit.PAYMENT and figure.value is None for figure in figures)
     number = as_number(option.removeprefix("net_") if name == PAYMENT_TERMS else option)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from negotiation.reading import extras, price
 from negotiation.reading.draft import PRICE
-from negotiation.reading.figures import STEPS, Clause, Figure, Unit
+from negotiation.reading.figures import STEPS, Clause, Numeral, Unit
 from negotiation.reading.intents import NEGATION, WHY
 from negotiation.reading.names import ask_for
 from negotiation.reading.patterns import phrases
@@ -144,7 +144,7 @@ def _place(proposal: Proposal, clause: Clause, number: int, stance: Attitude) ->
         proposal.note_extra()
 
 
-def _takes_as_the_answer(proposal: Proposal, figure: Figure) -> bool:
+def _takes_as_the_answer(proposal: Proposal, figure: Numeral) -> bool:
     """A bare number is in the unit of the term that was asked about."""
     if proposal.asked in (DELIVERY_DAYS, PAYMENT_TERMS):
         proposal.set_days(proposal.asked, figure)
@@ -160,7 +160,7 @@ def _place_count(proposal: Proposal, count: Decimal, around: str) -> None:
         proposal.outside.append(f"a quantity of {count:,f}")
 
 
-def _place_days(proposal: Proposal, figure: Figure) -> None:
+def _place_days(proposal: Proposal, figure: Numeral) -> None:
     nearest_first = (" ".join(figure.after.split()[:2]), figure.before, figure.after)
     for words in nearest_first:
         if _DELIVERING.search(words):

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from negotiation.reading.figures import Figure, Unit
+from negotiation.reading.figures import Numeral, Unit
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context, Unclear
 from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT
@@ -38,14 +38,14 @@ _UP_BEFORE = phrases(rf"""
 """)
 
 
-def direction(figure: Figure) -> int:
+def direction(figure: Numeral) -> int:
     """-1 for so much off, 1 for so much more, and 0 for a figure that stands by itself."""
     if _DOWN_AFTER.match(figure.after) or _DOWN_BEFORE.search(figure.before):
         return -1
     return 1 if _UP_AFTER.match(figure.after) or _UP_BEFORE.search(figure.before) else 0
 
 
-def stated_price(figure: Figure, context: Context, quantity: int | None) -> int:
+def stated_price(figure: Numeral, context: Context, quantity: int | None) -> int:
     """An amount as a unit price. `quantity` is what a total is for."""
     check_currency(figure, context)
     values = [value for value in (figure.value, figure.other) if value is not None]
@@ -60,7 +60,7 @@ def stated_price(figure: Figure, context: Context, quantity: int | None) -> int:
     return int(likely[0])
 
 
-def moved_price(figure: Figure, context: Context, base_minor: int | None) -> int | None:
+def moved_price(figure: Numeral, context: Context, base_minor: int | None) -> int | None:
     """The price after so much off, or more. None when nothing says what it is taken from."""
     check_currency(figure, context)
     if base_minor is None and (base := _base(figure, context)):
@@ -87,12 +87,12 @@ def is_plausible(price_minor: Decimal | int, context: Context) -> bool:
     )
 
 
-def check_currency(figure: Figure, context: Context) -> None:
+def check_currency(figure: Numeral, context: Context) -> None:
     if figure.currencies and context.currency and context.currency not in figure.currencies:
         raise Unclear(f"This deal is in {context.currency}. What is that in {context.currency}?")
 
 
-def _per_unit(minor: Decimal, figure: Figure, context: Context, quantity: int | None) -> Decimal:
+def _per_unit(minor: Decimal, figure: Numeral, context: Context, quantity: int | None) -> Decimal:
     if re.match(r"(?:/|per|a) ?(?:dozen|gross|$)", figure.after):
         raise Unclear(WHICH_PRICE)
     is_at = re.search(r"(?:\bat|@|unit price\W*\w*)$", figure.before)
@@ -113,7 +113,7 @@ def _per_unit(minor: Decimal, figure: Figure, context: Context, quantity: int | 
     return minor / quantity
 
 
-def _base(figure: Figure, context: Context) -> Terms | None:
+def _base(figure: Numeral, context: Context) -> Terms | None:
     if re.search(r"\blist\b", figure.after):
         return context.list_terms
     if re.search(r"\byour\b", f"{figure.before[-20:]} {figure.after}"):

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from negotiation.reading import extras, price
 from negotiation.reading.draft import PRICE, Draft
-from negotiation.reading.figures import Figure
+from negotiation.reading.figures import Numeral
 from negotiation.reading.names import Names, ask_for, spoken
 from negotiation.reading.reading import Context, Unclear
 from protocol.options import MAX_DAYS, PAYMENT_TERMS, as_number, write_number
@@ -41,7 +41,7 @@ class Proposal:
         self.topic = [name for name in self.names.rates if name == self.asked]
         self.halfway: list[str] | None = None
         self.contested: list[Decimal | None] = []
-        self.unnamed: list[Figure] = []
+        self.unnamed: list[Numeral] = []
         self._unsettled: list[str] = []
 
     @property
@@ -78,13 +78,13 @@ class Proposal:
             )
         self.terms[name] = option
 
-    def set_rates(self, names: list[str], figure: Figure) -> None:
+    def set_rates(self, names: list[str], figure: Numeral) -> None:
         if figure.value is None or figure.value > 100 or figure.before.endswith("-"):
             raise ask_for(names[0])
         for name in names:
             self.set_option(name, _rate(figure.value))
 
-    def set_days(self, name: str, figure: Figure) -> None:
+    def set_days(self, name: str, figure: Numeral) -> None:
         value = figure.value
         is_vague = (
             figure.working_days or _LONGER.match(figure.after) or figure.before.endswith("extra")
@@ -93,7 +93,7 @@ class Proposal:
             raise Unclear("How many calendar days is that?", name)
         self.set_option(name, f"{'net_' if name == PAYMENT_TERMS else ''}{int(value)}")
 
-    def set_payment(self, figure: Figure) -> None:
+    def set_payment(self, figure: Numeral) -> None:
         if figure.value is None:
             self.set_option(PAYMENT_TERMS, PREPAID)
         else:

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from negotiation.reading.figures import STEPS, Clause, Figure, Unit
+from negotiation.reading.figures import STEPS, Clause, Numeral, Unit
 from negotiation.reading.intents import NEGATION, WHY
 from negotiation.reading.patterns import either, phrases, within
 from negotiation.reading.price import direction
@@ -153,7 +153,7 @@ def is_a_range(clause: Clause, found: list[Attitude]) -> bool:
     )
 
 
-def could_be_a_price(figure: Figure) -> bool:
+def could_be_a_price(figure: Numeral) -> bool:
     """A number with no unit is a price only between words that go with prices."""
     if figure.unit is not Unit.BARE:
         return figure.unit is Unit.MONEY
@@ -165,7 +165,7 @@ def could_be_a_price(figure: Figure) -> bool:
     return not last[-1:].isalpha() or bool(_LEADS_TO_PRICE.fullmatch(last))
 
 
-def _stance(figure: Figure, clause: str) -> Attitude:
+def _stance(figure: Numeral, clause: str) -> Attitude:
     before = re.sub(r"^(?:but|so|however|though|and)\b ?| off your hands", "", figure.before)
     if WHY.search(clause[:200]):
         return Attitude.MENTIONED
