@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 
-class Row(Struct, frozen=True):
+class RecordRow(Struct, frozen=True):
     """Values are spelled as JSON, so that 1 and "1" differ. None means that a side lacks it."""
 
     field: str
@@ -23,10 +23,10 @@ class Row(Struct, frozen=True):
         return self.differs or self.field.startswith(("agreed_terms", "record_hash"))
 
 
-def compare(ours: Mapping[str, object], theirs: Mapping[str, object]) -> list[Row]:
+def compare(ours: Mapping[str, object], theirs: Mapping[str, object]) -> list[RecordRow]:
     """Differences come first."""
     left, right = dict(_leaves(ours)), dict(_leaves(theirs))
-    rows = [Row(_name(path), left.get(path), right.get(path)) for path in left | right]
+    rows = [RecordRow(_name(path), left.get(path), right.get(path)) for path in left | right]
     return sorted(rows, key=lambda row: not row.differs)
 
 
