@@ -22,7 +22,7 @@ CAUSES: dict[Cause, str] = {
 }
 
 
-class Row(Struct, frozen=True):
+class TermRow(Struct, frozen=True):
     term: str
     ours: str
     theirs: str
@@ -76,7 +76,7 @@ def _conditions(conversation: Conversation) -> list[str]:
     return sentences
 
 
-def scoreboard(table: Table, board: Board) -> list[Row]:
+def scoreboard(table: Table, board: Board) -> list[TermRow]:
     def money(amount_minor: Price | None) -> str:
         return "" if amount_minor is None else format_money(amount_minor, table.opening.currency)
 
@@ -87,13 +87,13 @@ def scoreboard(table: Table, board: Board) -> list[Row]:
     prices = [money(terms.unit_price_minor if terms else None) for terms in (ours, theirs)]
     limit = f"{'up to' if board.side is BUYER else 'from'} {money(board.stake.limit_minor)}"
     if board.stake.valuation is None:
-        return [Row("Unit price", prices[0], prices[1], limit)]
+        return [TermRow("Unit price", prices[0], prices[1], limit)]
     terms = [
-        Row(label(n), option(ours, n), option(theirs, n), _range(own), n in board.deal_breakers)
+        TermRow(label(n), option(ours, n), option(theirs, n), _range(own), n in board.deal_breakers)
         for n, own in board.acceptable.items()
     ]
-    net = Row("Net", money(board.our_minor), money(board.their_minor), limit)
-    return [Row("Unit price", prices[0], prices[1]), *terms, net]
+    net = TermRow("Net", money(board.our_minor), money(board.their_minor), limit)
+    return [TermRow("Unit price", prices[0], prices[1]), *terms, net]
 
 
 def _range(options: list[str]) -> str:
