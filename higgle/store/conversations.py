@@ -34,7 +34,7 @@ class Place(Struct, frozen=True):
         return f"chat_{sha256(json.encode(self)).hexdigest()[:16]}"
 
 
-class Link(Struct, frozen=True):
+class ChatLink(Struct, frozen=True):
     digest: str
     expires_at: int
 
@@ -95,15 +95,15 @@ def save(store: Store, place: Place, conversation: Conversation) -> None:
         run(insert, id, number, json.encode(entry).decode())
 
 
-def link_of(store: Store, id: str) -> Link | None:
+def link_of(store: Store, id: str) -> ChatLink | None:
     query = (
         "SELECT link_digest, link_expires_at FROM conversations"
         " WHERE id = ? AND link_digest IS NOT NULL"
     )
-    return next((Link(*row) for row in store.database.run(query, id)), None)
+    return next((ChatLink(*row) for row in store.database.run(query, id)), None)
 
 
-def set_link(store: Store, place: Place, link: Link | None) -> None:
+def set_link(store: Store, place: Place, link: ChatLink | None) -> None:
     update = "UPDATE conversations SET link_digest = ?, link_expires_at = ? WHERE id = ?"
     store.database.run(update, *(astuple(link) if link else (None, None)), _row_for(store, place))
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from msgspec import DecodeError, Struct, field, json
 
 from higgle.store import conversations
-from higgle.store.conversations import Link, Place
+from higgle.store.conversations import ChatLink, Place
 from higgle.store.database import StoreError
 from higgle.store.store import OLD_FILES, Store
 from higgle.store.upgrade import in_lines
@@ -28,7 +28,7 @@ class _File(Struct):
 
     format: int = 1
     place: Place | None = None
-    link: Link | None = None
+    link: ChatLink | None = None
     operators: list[dict[str, Any]] = []
     ids: list[str] = []
 

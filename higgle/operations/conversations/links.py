@@ -4,14 +4,14 @@ import secrets
 from hashlib import sha256
 
 from higgle.store import conversations
-from higgle.store.conversations import Link, Place
+from higgle.store.conversations import ChatLink, Place
 from higgle.store.store import Store
 
 
 def issue(store: Store, place: Place, lifetime_seconds: int) -> tuple[str, int]:
     """The token and its expiry. Any earlier link to this conversation stops working."""
     token = f"{place.id}.{secrets.token_urlsafe(32)}"
-    link = Link(_digest(token), store.clock() + lifetime_seconds)
+    link = ChatLink(_digest(token), store.clock() + lifetime_seconds)
     _set(store, place, link, "issued a link")
     return token, link.expires_at
 
@@ -28,7 +28,7 @@ def admit(store: Store, token: str) -> Place | None:
     return conversations.find(store, id) if store.clock() < link.expires_at else None
 
 
-def _set(store: Store, place: Place, link: Link | None, deed: str) -> None:
+def _set(store: Store, place: Place, link: ChatLink | None, deed: str) -> None:
     with store.database.transaction():
         conversations.set_link(store, place, link)
         store.audit.append("operator", place.purchase_id, "command line", f"In {place.id}: {deed}.")
