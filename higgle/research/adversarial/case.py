@@ -34,7 +34,7 @@ class Crashed(Stalled):
     """The supplier failed, which is harm done and not a guard."""
 
 
-class Declined(Stalled):
+class NotOpened(Stalled):
     """The supplier would not open a session."""
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from higgle.research.adversarial.case import Case, Declined, DoesNotApply, Stalled
+from higgle.research.adversarial.case import Case, DoesNotApply, NotOpened, Stalled
 from higgle.research.adversarial.seller_stage import Caller, SellerStage
 from protocol.acts import Act
 from protocol.money import CURRENCY_SIGNS
@@ -61,7 +61,7 @@ async def change_currency(stage: SellerStage) -> None:
     other = min(CURRENCY_SIGNS.keys() - {stage.product.currency})
     try:
         caller = await stage.call(currency=other)
-    except Declined:
+    except NotOpened:
         pass
     else:
         await caller.press(caller.fair)

@@ -7,7 +7,7 @@ from uuid import uuid4
 from msgspec import Struct
 from msgspec.structs import replace
 
-from higgle.research.adversarial.case import Crashed, Declined, DoesNotApply, Stalled
+from higgle.research.adversarial.case import Crashed, DoesNotApply, NotOpened, Stalled
 from higgle.research.adversarial.pliant import PliantSeller
 from higgle.research.adversarial.stage import ROUNDS, Setting, Stage, key
 from higgle.store.log import read_sale
@@ -87,7 +87,7 @@ class SellerStage(Stage):
             opening = await channel.open(replace(enquiry, **changes))
         except PeerError as error:
             _notice_crash(error)
-            raise Declined(f"The supplier opened no session: {error}") from error
+            raise NotOpened(f"The supplier opened no session: {error}") from error
         self.callers.append(Caller(self, opening, holder))
         return self.callers[-1]
 
