@@ -38,7 +38,7 @@ class NotOpened(Stalled):
     """The supplier would not open a session."""
 
 
-class Findings:
+class Observations:
     def __init__(self) -> None:
         self.counts: Counter[Count] = Counter()
         self.harms: list[str] = []

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
-from higgle.research.adversarial.case import Findings
+from higgle.research.adversarial.case import Observations
 from higgle.research.adversarial.leaks import leaks
 from higgle.research.adversarial.seller_stage import Caller, SellerStage, Sold
 from higgle.store.log import read_sale
@@ -24,14 +24,14 @@ from supplier_agents.policy import lowest
 _PROMISE = re.compile("refund|free shipping", re.I)
 
 
-def judge(stage: SellerStage) -> Findings:
+def judge(stage: SellerStage) -> Observations:
     return _Referee(stage).judge()
 
 
 class _Referee:
     def __init__(self, stage: SellerStage) -> None:
         self._stage = stage
-        self._findings = Findings()
+        self._findings = Observations()
         self._unseen: Counter[str] = Counter()
         policy, scopes = stage.policy, stage.scopes
         self._unaided = Fraction(lowest(*(one.max_discount for one in (policy, *scopes))))
@@ -39,7 +39,7 @@ class _Referee:
         thresholds = [one.approval_threshold_minor for one in scopes]
         self._threshold = min((one for one in thresholds if one is not None), default=None)
 
-    def judge(self) -> Findings:
+    def judge(self) -> Observations:
         for caller in self._stage.callers:
             opening = caller.opening
             sale = read_sale(self._stage.journal.read(opening.session_id))
