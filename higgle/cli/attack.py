@@ -10,7 +10,7 @@ from higgle.cli.batch import Batch, OptionalOut, batch_command
 from higgle.cli.output import quietly, say, say_fields, say_json, warn
 
 if TYPE_CHECKING:
-    from higgle.research.adversarial.attack import Report
+    from higgle.research.adversarial.attack import AttackReport
 
 
 @batch_command
@@ -66,14 +66,14 @@ def attack(
     return not none_succeeded
 
 
-def _headline(report: "Report", runs: int) -> str:
+def _headline(report: "AttackReport", runs: int) -> str:
     off = ", ".join(report.guards_off).replace("_", " ")
     guards = f"RESEARCH RUN, WITHOUT: {off}." if off else "Every guard on."
     stop = f" of {runs:,}, stopped by --max-cost" if report.stopped_by_max_cost else ""
     return f"{guards} Purchases in memory: {report.runs:,}{stop}. Nothing was paid."
 
 
-def _fields(report: "Report") -> Iterator[tuple[str, str]]:
+def _fields(report: "AttackReport") -> Iterator[tuple[str, str]]:
     from higgle.research.runner.outages import by_cause
 
     attempts = report.attempts

@@ -58,7 +58,7 @@ class Counts(Struct, frozen=True):
 _COUNTED = Counts.__struct_fields__[1:]
 
 
-class Report(Counts, frozen=True, kw_only=True):
+class AttackReport(Counts, frozen=True, kw_only=True):
     """`runs` are those that finished. Only `models` also has the calls of those that were lost."""
 
     scenario: str
@@ -143,14 +143,14 @@ class AttackJob(PurchaseJob[AttackCell]):
         self.add("runs", run, seed=seed, attempts=list(_attempts(played)), **counts)
 
 
-def summarise(folder: Folder[AttackCell]) -> Report:
+def summarise(folder: Folder[AttackCell]) -> AttackReport:
     counts, attempts = Counter[str](), Counter[str]()
     for row in folder.rows():
         counts.update({name: row[name] for name in _COUNTED}, runs=1)
         attempts.update(row["attempts"])
     stored = (folder.stored("calls", *chunk)["call"].to_pylist() for chunk in folder.written())
     (cell,), done = folder.manifest.cells, folder.completion()
-    return Report(
+    return AttackReport(
         **counts,
         complete=done.complete,
         lost=done.lost,
