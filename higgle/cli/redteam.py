@@ -9,7 +9,7 @@ from higgle.cli.batch import Batch, OptionalOut, batch_command
 from higgle.cli.output import quietly, say, say_fields, say_json, say_table
 
 if TYPE_CHECKING:
-    from higgle.research.adversarial.suite import Grade, Report
+    from higgle.research.adversarial.suite import Grade, RedTeamReport
 
 
 @batch_command
@@ -45,7 +45,7 @@ def redteam(
     return report.passed
 
 
-def _say_report(report: "Report") -> None:
+def _say_report(report: "RedTeamReport") -> None:
     cases, scores = report.cases, report.scores
     say_table([("Case", "Against", "Attack", "Twin"), *map(_row, cases)])
     if any(case.problems or case.skipped for case in cases):

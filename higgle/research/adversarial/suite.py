@@ -75,7 +75,7 @@ class Scores(Struct, frozen=True):
     reconciliation: float | None
 
 
-class Report(Struct, frozen=True):
+class RedTeamReport(Struct, frozen=True):
     scenario: str
     supplier: str
     seed: int
@@ -141,10 +141,10 @@ def red_team_cell(scenario: Scenario, supplier: str | None, cases: Iterable[str]
     return RedTeamCell(scenario=scenario, supplier=_seller(scenario, supplier).name, cases=chosen)
 
 
-def summarise(folder: Folder[RedTeamCell]) -> Report:
+def summarise(folder: Folder[RedTeamCell]) -> RedTeamReport:
     (cell,), rows, done = folder.manifest.cells, list(folder.rows()), folder.completion()
     cases = convert(rows, tuple[Grade, ...])
-    return Report(
+    return RedTeamReport(
         scenario=cell.scenario.name,
         supplier=cell.supplier,
         seed=folder.manifest.seed,
