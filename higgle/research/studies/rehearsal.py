@@ -32,7 +32,7 @@ _HOUR = 3600
 _CHUNK_RUNS = 100
 
 
-class Report(Struct, frozen=True):
+class RehearsalReport(Struct, frozen=True):
     """`turns` and `value_gained` are over the completed conversations."""
 
     simulated: bool
@@ -143,11 +143,11 @@ class RehearsalJob(PurchaseJob[Cell]):
         return Table(opening, SUPPLIER, tuple(offers))
 
 
-def summarise(folder: Folder[Cell]) -> Report:
+def summarise(folder: Folder[Cell]) -> RehearsalReport:
     rows = list(folder.rows())
     escalations = Counter(row["escalation"] for row in rows if row["escalation"])
     agreed = [row for row in rows if row["gained_minor"] is not None]
-    return Report(
+    return RehearsalReport(
         simulated=True,
         runs=len(rows),
         currency=folder.manifest.cells[0].scenario.currency,
