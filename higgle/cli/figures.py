@@ -12,7 +12,7 @@ from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import KINDS, with_interval
 from higgle.research.statistics.intervals import Estimate
 from higgle.research.statistics.sweep_summary import Summary
-from higgle.research.studies.tournament import Standing
+from higgle.research.studies.tournament import Ranking
 
 _HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
 # More cells than this do not fit side by side, so each gets a row with the headline figures.
@@ -71,7 +71,7 @@ def say_verdicts(verdicts: Sequence[Verdict]) -> None:
 
 
 def say_standings(
-    standings: Sequence[Standing], summary: Summary, names: list[str], mixes: list[str]
+    standings: Sequence[Ranking], summary: Summary, names: list[str], mixes: list[str]
 ) -> None:
     say("Buyers by surplus_share over all mixes, with 95% intervals. Ties share a rank.")
     rows = [["rank", "buyer", "surplus_share", "lead over the next (* if sure)"]]

@@ -23,7 +23,7 @@ SUPPLIERS_PATH = "suppliers.*.negotiator"
 MAX_BUYERS = 100
 
 
-class Standing(Struct, frozen=True):
+class Ranking(Struct, frozen=True):
     """`rank` is one more than the number of buyers that are surely better, so ties share it.
 
     `lead` is the paired difference from the next buyer in the list. A buyer with no run that
@@ -54,7 +54,7 @@ def tournament_cells(
     return cells
 
 
-def rank(results: Results) -> list[Standing]:
+def rank(results: Results) -> list[Ranking]:
     """By `surplus_share` over all mixes. A run's mixes share their draws, so they count once.
 
     A run that a buyer lost against one mix is left out against all, or the mixes would weigh
@@ -84,9 +84,7 @@ def rank(results: Results) -> list[Standing]:
     for place, name in enumerate(order):
         better = sum((leads[other, name].low or 0.0) > 0 for other in order if other != name)
         lead = leads[name, order[place + 1]] if place + 1 < len(order) else Estimate()
-        standings.append(
-            Standing(better + 1 if name in counted else None, name, shares[name], lead)
-        )
+        standings.append(Ranking(better + 1 if name in counted else None, name, shares[name], lead))
     return standings
 
 
