@@ -48,7 +48,7 @@ HIGGLE, PYTHON, NEGMAS = "higgle", "Python", "NegMAS"
 _PATH_OPTIONS = {KIND: "prompts", "desk": "file", PERSON: "sources"}
 
 
-class Reference(Struct, frozen=True):
+class NamedInput(Struct, frozen=True):
     """A file, folder or module that a scenario names. `key` is the key that names it."""
 
     key: str
@@ -59,7 +59,7 @@ class Reference(Struct, frozen=True):
         return self.key in ("negotiator", "catalogue")
 
 
-def references(cell: BaseCell) -> list[Reference]:
+def references(cell: BaseCell) -> list[NamedInput]:
     """In the scenario's own order, so that they pair up with those of a copy that was moved."""
     found = []
     for spec, _ in cell.seats():
@@ -67,10 +67,10 @@ def references(cell: BaseCell) -> list[Reference]:
         is_model = spec.kind == KIND
         kind = read_settings(spec.options).strategy if is_model else spec.kind
         named = [kind and reference_of(kind), None if is_model else spec.options]
-        found += [Reference("negotiator", source) for source in class_sources(named)]
+        found += [NamedInput("negotiator", source) for source in class_sources(named)]
         if (key := _path_option(spec)) is not None:
-            found.append(Reference(key.lower(), spec.options[key]))
-    return found + [Reference("catalogue", source) for source in class_sources(cell.catalogues())]
+            found.append(NamedInput(key.lower(), spec.options[key]))
+    return found + [NamedInput("catalogue", source) for source in class_sources(cell.catalogues())]
 
 
 def class_sources(value: object) -> Iterator[str]:
@@ -136,7 +136,7 @@ def fingerprint(
     return found
 
 
-def _distinct_references(cells: Sequence[BaseCell]) -> list[Reference]:
+def _distinct_references(cells: Sequence[BaseCell]) -> list[NamedInput]:
     return list(dict.fromkeys(one for cell in cells for one in references(cell)))
 
 
