@@ -9,17 +9,17 @@ from msgspec import Struct
 
 from higgle.research.cell import Param
 from higgle.research.markets.job import MarketCell, histories
-from higgle.research.markets.tally import Tally, total
+from higgle.research.markets.tally import MarketTally, total
 from higgle.research.runner.folder import Folder
 from higgle.research.statistics.figures import Kind
 from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio, mean
 from protocol.money import MINOR_PER_UNIT
 
 # What one replication adds above the line, and below it.
-Fraction = Callable[[Tally], tuple[float, float]]
+Fraction = Callable[[MarketTally], tuple[float, float]]
 
 
-def _concentration(tally: Tally) -> tuple[float, float]:
+def _concentration(tally: MarketTally) -> tuple[float, float]:
     """The Herfindahl index of units sold: 1 for a monopoly, and 1/n for n equal suppliers."""
     units = tally.sold.total()
     return (sum((sold / units) ** 2 for sold in tally.sold.values()), 1) if units else (0, 0)
@@ -68,7 +68,7 @@ def summarise(folder: Folder[MarketCell]) -> Iterator[Findings]:
         own = histories(folder, index)
         totals = {run: total(periods) for run, periods in own.items()}
         wholes, periods = list(totals.values()), zip(*own.values(), strict=True)
-        whole, groups = total(wholes or [Tally()]), cell.population.suppliers
+        whole, groups = total(wholes or [MarketTally()]), cell.population.suppliers
         yield Findings(
             params=cell.params,
             purchases=whole.purchases,
@@ -82,12 +82,12 @@ def summarise(folder: Folder[MarketCell]) -> Iterator[Findings]:
         baseline = totals if baseline is None else baseline
 
 
-def _measure(fraction: Fraction, tallies: Sequence[Tally]) -> Measure:
+def _measure(fraction: Fraction, tallies: Sequence[MarketTally]) -> Measure:
     above, below = np.array([fraction(one) for one in tallies], np.float64).reshape(-1, 2).T
     return above, below
 
 
-def _ratio(kind: Kind, fraction: Fraction, tallies: Sequence[Tally]) -> Estimate:
+def _ratio(kind: Kind, fraction: Fraction, tallies: Sequence[MarketTally]) -> Estimate:
     return _possible(Ratio().add(_measure(fraction, tallies)).estimate(), kind)
 
 
@@ -97,11 +97,11 @@ def _possible(estimate: Estimate, kind: Kind) -> Estimate:
     return Estimate(estimate.value, ends.low, ends.high)
 
 
-def _figures(tallies: Sequence[Tally]) -> Figures:
+def _figures(tallies: Sequence[MarketTally]) -> Figures:
     return {name: _ratio(kind, fraction, tallies) for name, (kind, fraction) in FIGURES.items()}
 
 
-def _change(totals: Mapping[int, Tally], baseline: Mapping[int, Tally]) -> Figures:
+def _change(totals: Mapping[int, MarketTally], baseline: Mapping[int, MarketTally]) -> Figures:
     both = [run for run in totals if run in baseline]
     ours, theirs = [totals[run] for run in both], [baseline[run] for run in both]
     return {
@@ -110,7 +110,7 @@ def _change(totals: Mapping[int, Tally], baseline: Mapping[int, Tally]) -> Figur
     }
 
 
-def _group(index: int, tallies: Sequence[Tally]) -> Figures:
+def _group(index: int, tallies: Sequence[MarketTally]) -> Figures:
     share = _ratio("rate", lambda t: (t.sold_by_group[index], t.sold.total()), tallies)
     reputation = mean([t.reputations[index] for t in tallies if index in t.reputations])
     return {"market_share": share, "reputation": _possible(reputation, "share")}

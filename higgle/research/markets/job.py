@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import pyarrow as pa
 
 from higgle.research.cell import BaseCell, Change, reseated
-from higgle.research.markets.tally import Tally
+from higgle.research.markets.tally import MarketTally
 from higgle.research.markets.trading import Market
 from higgle.research.runner.folder import Folder
 from higgle.research.runner.job import FAILURES, RUN_SECONDS, Job
@@ -107,12 +107,12 @@ def market_cells(
     return cells
 
 
-def histories(folder: Folder[MarketCell], cell: int) -> dict[int, list[Tally]]:
+def histories(folder: Folder[MarketCell], cell: int) -> dict[int, list[MarketTally]]:
     """For each of the cell's finished replications, a tally for each period."""
-    found: dict[int, list[Tally]] = {}
+    found: dict[int, list[MarketTally]] = {}
     for row in folder.rows("periods", cell):
         values = {name: row[name] for name in (*_SUMS, "first_failure")}
         values |= {name: Counter(dict(row[name])) for name in _COUNTERS}
-        tally = Tally(**values, reputations=dict(row["reputations"]))
+        tally = MarketTally(**values, reputations=dict(row["reputations"]))
         found.setdefault(row["run"], []).append(tally)
     return found

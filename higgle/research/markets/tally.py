@@ -10,7 +10,7 @@ from supplier_agents.policy import Product
 
 
 @dataclass
-class Tally:
+class MarketTally:
     """`sold` is units by supplier, `outcomes` is purchases by how they ended, and `reputations`
     is each supplier group's mean at the period's end."""
 
@@ -29,9 +29,9 @@ class Tally:
     first_failure: str = ""
 
 
-def total(periods: Sequence[Tally]) -> Tally:
+def total(periods: Sequence[MarketTally]) -> MarketTally:
     """The flows of all the periods, with the suppliers and reputations of the last."""
-    whole = Tally(suppliers=periods[-1].suppliers, reputations=periods[-1].reputations)
+    whole = MarketTally(suppliers=periods[-1].suppliers, reputations=periods[-1].reputations)
     for one in periods:
         whole.purchases += one.purchases
         whole.deals += one.deals

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from buyer_agent.purchase import Purchase
 from directory.listing import Listing
 from higgle.research.markets import traders
-from higgle.research.markets.tally import Tally, best_gains_minor
+from higgle.research.markets.tally import MarketTally, best_gains_minor
 from higgle.research.markets.traders import Seller, Shopper, Stock
 from higgle.store.log import PurchaseLog
 from higgle.world import parties
@@ -40,7 +40,7 @@ class Market:
 
     def __init__(self, population: Population, seed: int) -> None:
         self.world = World(writes_text=False)
-        self.periods: list[Tally] = []
+        self.periods: list[MarketTally] = []
         self.shoppers = list(traders.draw_shoppers(population, seed))
         self.sellers: dict[str, Seller] = {}
         self._drawn = list(traders.draw_sellers(population, seed))
@@ -49,12 +49,12 @@ class Market:
         self._buyer_negotiators = [parties.resolve(one.negotiator) for one in population.buyers]
         self._supplier_negotiator = cache(self._resolve_supplier_negotiator)
 
-    def run(self) -> list[Tally]:
+    def run(self) -> list[MarketTally]:
         for driver in self.purchases():
             driver.run()
         return self.periods
 
-    async def run_async(self) -> list[Tally]:
+    async def run_async(self) -> list[MarketTally]:
         for driver in self.purchases():
             await driver.run_async()
         return self.periods
@@ -76,7 +76,7 @@ class Market:
         ]
         shoppers.sort(key=lambda one: derive_seed(seed, "turn", one.brief.buyer))
         best = best_gains_minor((one.brief for one in shoppers), (one.product for one in listed))
-        tally = Tally(suppliers=len(listed), purchases=len(shoppers), best_gains_minor=best)
+        tally = MarketTally(suppliers=len(listed), purchases=len(shoppers), best_gains_minor=best)
         for shopper in shoppers:
             own = derive_seed(seed, "purchase", shopper.brief.buyer)
             yield from self._purchase(shopper, self._shortlist(shopper, listings, own), own, tally)
@@ -112,7 +112,7 @@ class Market:
         return able[: shopper.brief.shortlist]
 
     def _purchase(
-        self, shopper: Shopper, shortlist: Sequence[Listing], seed: int, tally: Tally
+        self, shopper: Shopper, shortlist: Sequence[Listing], seed: int, tally: MarketTally
     ) -> Iterator[Driver]:
         if not shortlist:
             tally.outcomes["no_supplier"] += 1
@@ -141,7 +141,7 @@ class Market:
         may_hold = form.research.hold_move == "allowed"
         return parties.resolve(spec.model_copy(update={"may_hold": may_hold}))
 
-    def _remember(self, log: PurchaseLog, deals: Sequence[Deal], tally: Tally) -> None:
+    def _remember(self, log: PurchaseLog, deals: Sequence[Deal], tally: MarketTally) -> None:
         """A kept deal or a breach moves a reputation towards the buyer's trust at the end."""
         trust = {deal.opening.supplier.did: INITIAL_TRUST for deal in deals}
         breached = [one for one in log.sessions.values() if one.breaches]
@@ -151,7 +151,7 @@ class Market:
             seller = self.sellers[did]
             seller.reputation += self._form.reputation_weight * (earned - seller.reputation)
 
-    def _count(self, shopper: Shopper, deal: Deal, tally: Tally) -> None:
+    def _count(self, shopper: Shopper, deal: Deal, tally: MarketTally) -> None:
         brief, terms, seller = shopper.brief, deal.terms, self.sellers[deal.opening.supplier.did]
         if brief.budget_minor is not None:
             shopper.brief = replace(brief, budget_minor=brief.budget_minor - terms.total_minor)
