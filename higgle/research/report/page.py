@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from higgle.research.report import plots
 from higgle.research.report.paths import concession_bands
-from higgle.research.report.transcripts import Transcript, anchor, read_transcripts
+from higgle.research.report.transcripts import OfferGrid, anchor, read_transcripts
 from higgle.research.runner.outages import by_cause
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import KINDS, Kind, with_interval
@@ -35,7 +35,7 @@ class Drawn(Struct, frozen=True):
     cell: CellSummary
     prices: Markup
     paths: Markup
-    transcripts: list[Transcript]
+    transcripts: list[OfferGrid]
 
 
 class Effect(Struct, frozen=True):

@@ -11,7 +11,7 @@ from higgle.research.sweeps.results import Results
 Row = dict[str, Any]
 
 
-class Transcript(Struct, frozen=True):
+class OfferGrid(Struct, frozen=True):
     """`rounds` maps a round, and then a supplier and a sender, to that side's offer."""
 
     cell: int
@@ -28,10 +28,10 @@ def anchor(cell: int, run: int) -> str:
     return f"cell-{cell}-run-{run}"
 
 
-def read_transcripts(results: Results, cell: int, runs: Collection[int]) -> list[Transcript]:
+def read_transcripts(results: Results, cell: int, runs: Collection[int]) -> list[OfferGrid]:
     runs = set(runs) - {row["run"] for row in results.rows_of("lost", cell, runs)}
     found = {
-        row["run"]: Transcript(cell, row, [], defaultdict(dict))
+        row["run"]: OfferGrid(cell, row, [], defaultdict(dict))
         for row in results.rows_of("runs", cell, runs)
     }
     for row in results.rows_of("negotiations", cell, runs):
