@@ -38,7 +38,7 @@ TALK = (
 )
 
 
-class Page:
+class VendorsPage:
     """A vendor's page at an address of its own. It asks only for the messages that it lacks."""
 
     def __init__(self, app: ASGIApp, token: str, number: int) -> None:
@@ -74,7 +74,7 @@ async def compare(folder: Path) -> float:
     # A clock that runs ahead keeps a vendor within the limit on messages a minute.
     clock = itertools.count(int(time.time())).__next__
     async with chat_service(folder, URL, clock) as app:
-        warming, long, *short = (Page(app, token, n) for n, token in enumerate(tokens, 1))
+        warming, long, *short = (VendorsPage(app, token, n) for n, token in enumerate(tokens, 1))
         for _ in TALK:
             await warming.send()
         long_seconds = short_seconds = 0.0
