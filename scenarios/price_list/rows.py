@@ -59,7 +59,7 @@ class _Entry(NamedTuple):
 
 
 @dataclass
-class Faults:
+class PriceListFaults:
     """What is wrong with a price list, gathered so as to be reported at once."""
 
     header: Header
@@ -87,7 +87,7 @@ class Faults:
 
 
 class RowReader:
-    def __init__(self, findings: Faults, source: PriceList, currency: str) -> None:
+    def __init__(self, findings: PriceListFaults, source: PriceList, currency: str) -> None:
         self._findings = findings
         self._header = findings.header
         self._source = source

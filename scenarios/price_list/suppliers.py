@@ -15,7 +15,7 @@ from scenarios.consistency import cost_above_price, oversized_order
 from scenarios.limits import MAX_SUPPLIERS
 from scenarios.price_list import delimited
 from scenarios.price_list.header import Header, find_header
-from scenarios.price_list.rows import Faults, PriceRow, RowReader
+from scenarios.price_list.rows import PriceListFaults, PriceRow, RowReader
 from scenarios.price_list.source import PriceList
 from scenarios.problems import counted, printable, quoted, refuse
 from scenarios.schema import ListingSpec, Scenario, SupplierSpec
@@ -31,7 +31,7 @@ _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
     """The scenario with the list's suppliers, each named as it is first spelled, and notices."""
     with _open_at_header(source.file, source) as header:
-        findings = Faults(header, scenario.item)
+        findings = PriceListFaults(header, scenario.item)
         reader = RowReader(findings, source, scenario.currency)
         histories = _group(reader.read(), header)
     listings: dict[str, list[ListingSpec]] = {}
