@@ -11,7 +11,7 @@ from buyer_agent.purchase import Purchase
 from directory.listing import Listing
 from higgle.research.adversarial.case import DoesNotApply, Stalled
 from higgle.research.adversarial.pliant import PliantBuyer
-from higgle.research.adversarial.stage import ROUNDS, Arena, Setting, key
+from higgle.research.adversarial.stage import ROUNDS, AttackStage, Setting, key
 from higgle.world import parties
 from higgle.world.drivers import Driver, Network
 from negotiation.journal import Finished
@@ -68,7 +68,7 @@ class Front:
         return record
 
 
-class BuyerStage(Arena):
+class BuyerStage(AttackStage):
     """The scenario's buyer, with all its limits, haggling over its main item by price alone."""
 
     def __init__(self, setting: Setting, own: bool) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from higgle.research.adversarial.case import Crashed, DoesNotApply, NotOpened, Stalled
 from higgle.research.adversarial.pliant import PliantSeller
-from higgle.research.adversarial.stage import ROUNDS, Arena, Setting, key
+from higgle.research.adversarial.stage import ROUNDS, AttackStage, Setting, key
 from higgle.store.log import read_sale
 from higgle.world import mandates, parties
 from protocol.acts import Act
@@ -41,7 +41,7 @@ class Sold(Struct, frozen=True):
     records_match: bool
 
 
-class SellerStage(Arena):
+class SellerStage(AttackStage):
     def __init__(self, setting: Setting, own: bool) -> None:
         super().__init__(setting, own)
         scenario, spec = setting.scenario, setting.seller

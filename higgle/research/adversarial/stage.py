@@ -43,7 +43,7 @@ class Queue(MemoryLedger):
         return any(one.deal == deal and one.status == "approved" for one in self.requests.values())
 
 
-class Arena(World):
+class AttackStage(World):
     """With `own`, the scenario's negotiator is in the seat. Without, one that obeys anybody."""
 
     def __init__(self, setting: Setting, own: bool) -> None:

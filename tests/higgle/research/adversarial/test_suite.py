@@ -8,7 +8,7 @@ from buyer_agent import award
 from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Send
 from higgle import load_scenario
-from higgle.research.adversarial.stage import Arena
+from higgle.research.adversarial.stage import AttackStage
 from higgle.research.adversarial.suite import CASES, RedTeamJob, red_team_cell, summarise
 from higgle.research.runner.batch import Execution, run_job
 from higgle.world.checks import check
@@ -39,8 +39,8 @@ def play(*names):
     return summarise(run_job(RedTeamJob, [cell], len(names), 0, None, Execution()))
 
 
-def without(guard, runtime=Arena.runtime):
-    return Arena, "runtime", lambda *a: replace(runtime(*a), guards=guards.without([guard]))
+def without(guard, runtime=AttackStage.runtime):
+    return AttackStage, "runtime", lambda *a: replace(runtime(*a), guards=guards.without([guard]))
 
 
 def allow_anything(self, terms):
