@@ -11,14 +11,14 @@ from msgspec import Struct
 
 from higgle.research.runner.job import Chunk
 from higgle.research.runner.play import Played
-from higgle.research.runner.process import WorkerPool
+from higgle.research.runner.process import Workers
 from protocol.errors import HiggleError, InputError
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
 
 # On a Dask worker: each job's supervisor. Jobs share no process, so no module of one lingers.
-_supervisors: dict[str, WorkerPool] = {}
+_supervisors: dict[str, Workers] = {}
 
 
 class Pool(Struct, frozen=True):
@@ -30,7 +30,7 @@ class Pool(Struct, frozen=True):
 
 @contextmanager
 def local_pool(workers: int | None) -> Iterator[Pool]:
-    size, supervisor = workers or _usable_cores(), WorkerPool()
+    size, supervisor = workers or _usable_cores(), Workers()
     with ThreadPoolExecutor(size) as threads:
         try:
             yield Pool(lambda chunk: threads.submit(supervisor.play, chunk), lambda: size)
@@ -85,11 +85,11 @@ def _play_remotely(chunk: Chunk[Any], job_id: str) -> Played:
         # A command that was killed outright never said that it had ended.
         for earlier in list(_supervisors.values()):
             earlier.close_idle()
-    return _supervisors.setdefault(job_id, WorkerPool()).play(chunk)
+    return _supervisors.setdefault(job_id, Workers()).play(chunk)
 
 
 def _stop_remotely(job_id: str) -> None:
-    _supervisors.setdefault(job_id, WorkerPool()).stop()
+    _supervisors.setdefault(job_id, Workers()).stop()
 
 
 def _usable_cores() -> int:

@@ -92,7 +92,7 @@ class _Process:
             self.kill()
 
 
-class WorkerPool:
+class Workers:
     """Keeps a worker for each thread that is in `play`, and replaces those that die."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ import pytest
 
 import higgle
 from higgle.research.runner.play import play_chunk
-from higgle.research.runner.process import WorkerPool
+from higgle.research.runner.process import Workers
 from negotiation.llm.recording import read_calls
 from negotiation.strategies.adaptive import Adaptive
 
@@ -73,7 +73,7 @@ def test_the_run_that_it_lost_to_an_outage_is_played_again_and_no_other(cli, in_
 
 def test_it_is_not_carried_on_by_a_buyer_that_now_makes_other_moves(cli, monkeypatch):
     monkeypatch.setattr(Adaptive, "decide", lambda self, view: higgle.Decision.counter(1234))
-    monkeypatch.setattr(WorkerPool, "play", lambda self, chunk: play_chunk(chunk))
+    monkeypatch.setattr(Workers, "play", lambda self, chunk: play_chunk(chunk))
     Path("coded/runs/0001-0000000000.parquet").unlink()
     before = Path("coded/manifest.json").read_bytes()
     refused = cli(*SWEEP, VARY, "--runs=4", "--out=coded")
