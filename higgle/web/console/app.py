@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 
 from higgle.services.json_logging import log_event
 from higgle.store.database import wall_clock
-from higgle.web.console.context import Console
+from higgle.web.console.context import ConsoleSite
 from higgle.web.console.pages import conversations, lists, quotes, rfq, ruling, sign_in, stripe
 from higgle.web.console.visit import render, status_of
 from higgle.web.console.webhooks import Receiver, announcing
@@ -38,7 +38,7 @@ async def console_service(
     require_https(url, "passwords")
     if path := urlsplit(url).path:
         raise InputError(f"--public-url: the console needs a host to itself. Drop {path}.")
-    context, host = Console(folder, url, clock), host_of(url)
+    context, host = ConsoleSite(folder, url, clock), host_of(url)
     hosts = [host, *LOOPBACK_NAMES] if is_loopback(host) else [host]
     guards = (
         Middleware(TrustedHostMiddleware, hosts, www_redirect=False),

@@ -16,7 +16,7 @@ from higgle.web.site import Site
 _HASHES_AT_ONCE = 2
 
 
-class Console(Site):
+class ConsoleSite(Site):
     def __init__(self, folder: Path, url: str, clock: Callable[[], int]) -> None:
         super().__init__(folder, clock)
         self.url = url
@@ -53,6 +53,6 @@ class Console(Site):
         return f"__Host-{name}" if self._secure else name
 
 
-def context_of(request: Request) -> Console:
-    context: Console = request.app.state.site
+def context_of(request: Request) -> ConsoleSite:
+    context: ConsoleSite = request.app.state.site
     return context

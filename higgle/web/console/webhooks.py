@@ -14,7 +14,7 @@ from standardwebhooks import Webhook
 from higgle.operations.waiting import EVERY_KIND, Waiting, WaitKind, waiting
 from higgle.services.json_logging import log_event
 from higgle.store.store import Store
-from higgle.web.console.context import Console
+from higgle.web.console.context import ConsoleSite
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError, InputError
 from protocol.money import to_decimal
@@ -52,7 +52,7 @@ class Receiver:
 class Webhooks:
     """At least once: a crash just after a delivery repeats it, with the same `webhook-id`."""
 
-    def __init__(self, context: Console, receiver: Receiver, http: httpx.AsyncClient) -> None:
+    def __init__(self, context: ConsoleSite, receiver: Receiver, http: httpx.AsyncClient) -> None:
         self._context = context
         self._receiver = receiver
         self._http = http
@@ -117,7 +117,7 @@ class Webhooks:
 
 
 @asynccontextmanager
-async def announcing(context: Console, receiver: Receiver) -> AsyncIterator[None]:
+async def announcing(context: ConsoleSite, receiver: Receiver) -> AsyncIterator[None]:
     # A proxy named in the environment cannot reach this computer's loopback.
     async with httpx.AsyncClient(trust_env=not is_loopback(receiver.url.host)) as http:
         task = asyncio.create_task(Webhooks(context, receiver, http).run())

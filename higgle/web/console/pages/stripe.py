@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from higgle.operations import purchases, stripe_events
 from higgle.services.json_logging import log_event
-from higgle.web.console.context import Console, context_of
+from higgle.web.console.context import ConsoleSite, context_of
 from protocol.errors import HiggleError, InputError
 
 
@@ -31,7 +31,7 @@ async def receive(request: Request) -> Response:
     return Response(background=BackgroundTask(_resume, context, deal_id) if deal_id else None)
 
 
-async def _resume(context: Console, deal_id: str) -> None:
+async def _resume(context: ConsoleSite, deal_id: str) -> None:
     try:
         await context.with_store(lambda store: asyncio.run(purchases.resume(store, deal_id)))
     except HiggleError as error:

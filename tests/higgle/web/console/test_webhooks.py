@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from higgle.operations.conversations import room, turns
-from higgle.web.console.context import Console
+from higgle.web.console.context import ConsoleSite
 from higgle.web.console.webhooks import Receiver, Webhooks
 from negotiation.people.supervisor import Human
 from protocol.errors import InputError
@@ -55,7 +55,7 @@ def test_the_console_announces_a_waiting_deal_with_a_signature(site, inbox, star
 @pytest.mark.anyio
 async def test_it_repeats_until_acknowledged_and_not_after_even_across_restarts(site, inbox):
     result, outcomes = site.buy(), []
-    context = Console(site.folder, "http://localhost", site.clock)
+    context = ConsoleSite(site.folder, "http://localhost", site.clock)
     async with httpx.AsyncClient(trust_env=False) as http:
         for inbox.status in (500, 307, 200, 200):
             outcomes.append(await Webhooks(context, inbox.receiver, http).announce_waiting())
@@ -70,7 +70,7 @@ async def test_a_hand_off_is_announced_only_to_a_receiver_that_asked_for_all(sit
     with site.store() as store:
         (found,) = room.current(store)
         turns.take(store, found.place, Human())
-    context = Console(site.folder, "http://localhost", site.clock)
+    context = ConsoleSite(site.folder, "http://localhost", site.clock)
     async with httpx.AsyncClient(trust_env=False) as http:
         for hears_all, heard in ((False, 0), (True, 1), (True, 1)):
             receiver = Receiver(str(inbox.receiver.url), SECRET, hears_all)
