@@ -39,14 +39,14 @@ def fill(folder: Path, past: int) -> None:
     """Of ten past deals, nine were approved and paid, and one was never answered."""
     result = higgle.run("large-order", transport="local", state=folder)
     with Store(folder) as store:
-        ledger, order = store.ledger, store.order(result.purchase_id)
+        ledger, order = store.ledger, store.purchase(result.purchase_id)
         request = ledger.last_approval(order.id)
         approval = rulings.rule(store, request.id, Ruling("approve", "benchmark"))
-        asyncio.run(purchases.run_order(store, order, MemoryRail()))
+        asyncio.run(purchases.run_purchase(store, order, MemoryRail()))
         reservation, attempts = ledger.reservation(order.id), ledger.attempts(order.id)
         with ledger.transaction():
             for number in range(1, past + WAITING):
-                copy, id = store.add_order(order.scenario, 0, "local"), f"apr_{number}"
+                copy, id = store.add_purchase(order.scenario, 0, "local"), f"apr_{number}"
                 deal = replace(request.deal, id=copy.id)
                 ledger.reserve(replace(reservation, deal=deal, approval_id=id))
                 if number >= past:

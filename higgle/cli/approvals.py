@@ -48,7 +48,9 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
     with options.open_store(state) as store:
         approval = find(store.ledger, id)
         # What a buyer heard from its other suppliers is not a seller's to see.
-        result = summarise(store, store.order(approval.deal.id)) if approval.side is BUYER else None
+        result = (
+            summarise(store, store.purchase(approval.deal.id)) if approval.side is BUYER else None
+        )
         if not json:
             _say_approval(store, approval, result)
         elif result is None:

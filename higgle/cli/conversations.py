@@ -41,7 +41,7 @@ def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = Fal
         rows = [
             {
                 "id": room.place.id,
-                "purchase_id": room.order.id,
+                "purchase_id": room.purchase.id,
                 "person": room.table.name(room.table.side),
                 "counterparty": room.table.name(room.table.agents_side),
                 "standing": standing(room),

@@ -82,7 +82,7 @@ def find_recording(source: str | None, state: Path) -> "Recording | None":
     if not source.startswith("deal_") or Path(source).exists():
         return Recording(read_calls(Path(source)), source, warn)
     with options.open_store(state) as store:
-        return Recording(read_log(store, store.order(source)).calls, source, warn)
+        return Recording(read_log(store, store.purchase(source)).calls, source, warn)
 
 
 def rehearse(scenario: "Scenario", seed: int, recording: "Recording | None") -> None:

@@ -72,7 +72,7 @@ def _next_steps(store: Store, result: Result) -> Iterator[str]:
     state = state_flag(store.folder)
     needs_person = False
     if result.outcome == "handed_off" and result.cause not in OUTAGES:
-        scenario = store.order(result.purchase_id).scenario
+        scenario = store.purchase(result.purchase_id).scenario
         if has_people(scenario):
             needs_person = True
             yield f"higgle chat{state}, or to send a link: higgle conversations link{state}"

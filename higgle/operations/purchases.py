@@ -89,28 +89,28 @@ async def start(
         notices.append(notice)
         tell(notice)
 
-    claim = twins.claim(store, scenario, seed, transport, again, note, partial(run_order, store))
-    async with claim as (order, is_new):
-        result = await run_order(store, order, None, watch, model_client, is_new=is_new)
+    claim = twins.claim(store, scenario, seed, transport, again, note, partial(run_purchase, store))
+    async with claim as (stored, is_new):
+        result = await run_purchase(store, stored, None, watch, model_client, is_new=is_new)
     return replace(result, notices=(*result.notices, *notices))
 
 
 async def resume(store: Store, purchase_id: str) -> Result:
     """Carry a purchase on from wherever it stopped."""
-    return await run_order(store, store.order(purchase_id))
+    return await run_purchase(store, store.purchase(purchase_id))
 
 
 async def cancel(store: Store, purchase_id: str, reason: str) -> Result:
     """End an unfinished purchase that does not bind the buyer yet, and free what it held."""
-    order = store.order(purchase_id)
-    if not store.is_unfinished(order.id):
-        raise HiggleError(f"{order.id} is over, so there is nothing to cancel.")
-    return await run_order(store, order, cancel=reason)
+    stored = store.purchase(purchase_id)
+    if not store.is_unfinished(stored.id):
+        raise HiggleError(f"{stored.id} is over, so there is nothing to cancel.")
+    return await run_purchase(store, stored, cancel=reason)
 
 
-async def run_order(
+async def run_purchase(
     store: Store,
-    order: StoredPurchase,
+    stored: StoredPurchase,
     rail: Rail | None = None,
     watch: Watcher | None = None,
     model_client: ModelClient | None = None,
@@ -119,29 +119,31 @@ async def run_order(
     cancel: str | None = None,
 ) -> Result:
     """Without a `rail`, it pays through the one that it began on."""
-    scenario, world = order.scenario, StoredWorld(store, model_client)
+    scenario, world = stored.scenario, StoredWorld(store, model_client)
     identity = store.identity(BUYER, scenario.buyer.name)
     world.watchers[identity.did] = watch
     buyer = world.buyer(parties.brief_of(scenario), parties.mandate_of(scenario))
     async with (
-        store.lock(order),
-        nullcontext(rail) if rail else purchase_rail(store, order.id) as paying,
-        _network(world, order, identity) as network,
+        store.lock(stored),
+        nullcontext(rail) if rail else purchase_rail(store, stored.id) as paying,
+        _network(world, stored, identity) as network,
     ):
         if watch is not None:
-            for event in buyer.runtime.journal.read(order.id):
+            for event in buyer.runtime.journal.read(stored.id):
                 watch(event)
-        stored_at = None if is_new else order.created_at
-        purchase = Purchase(order.id, buyer, paying, order.seed, stored_at=stored_at, cancel=cancel)
-        await Driver(purchase, seating.buyers_negotiator(store, order), network).run_async()
-        return summarise(store, order)
+        stored_at = None if is_new else stored.created_at
+        purchase = Purchase(
+            stored.id, buyer, paying, stored.seed, stored_at=stored_at, cancel=cancel
+        )
+        await Driver(purchase, seating.buyers_negotiator(store, stored), network).run_async()
+        return summarise(store, stored)
 
 
 def _network(
-    world: StoredWorld, order: StoredPurchase, buyer: Identity
+    world: StoredWorld, stored: StoredPurchase, buyer: Identity
 ) -> AbstractAsyncContextManager[Network]:
-    if order.scenario.remote is None:
-        return hosted_network(world, order, buyer)
+    if stored.scenario.remote is None:
+        return hosted_network(world, stored, buyer)
     from higgle.world.remote import remote_network
 
-    return remote_network(order.scenario.remote, buyer, order.transport)
+    return remote_network(stored.scenario.remote, buyer, stored.transport)

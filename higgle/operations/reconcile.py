@@ -151,7 +151,7 @@ async def _unrecorded(store: Store, rail: Rail) -> list[Discrepancy]:
         _difference(one, _may_close(store, one.transfer.deal_id))
         for one in requests
         if one.receipt.has_moved
-        and (one.transfer.ledger_id == ledger_id or store.has_order(one.transfer.deal_id))
+        and (one.transfer.ledger_id == ledger_id or store.has_purchase(one.transfer.deal_id))
         and store.ledger.attempt_with(one.receipt.reference) is None
     ]
 
@@ -159,7 +159,7 @@ async def _unrecorded(store: Store, rail: Rail) -> list[Discrepancy]:
 def _may_close(store: Store, purchase_id: str) -> bool:
     if not store.is_unfinished(purchase_id):
         return False
-    return read_log(store, store.order(purchase_id)).finished.cause != ALREADY_PAID
+    return read_log(store, store.purchase(purchase_id)).finished.cause != ALREADY_PAID
 
 
 def _difference(request: PaymentRequest, can_resume: bool) -> Discrepancy:

@@ -23,26 +23,26 @@ async def resume_all(store: Store, purchase_ids: Sequence[str] | None = None) ->
     expire_overdue(store.ledger, store.clock())
     if purchase_ids is None:
         purchase_ids = [id for id in store.unfinished() if not store.is_running(id)]
-    orders = [store.order(id) for id in purchase_ids]
-    if orders:
+    found = [store.purchase(id) for id in purchase_ids]
+    if found:
         routes_of(store)
-    return [await _carry_on(store, order) for order in orders]
+    return [await _carry_on(store, purchase) for purchase in found]
 
 
-async def _carry_on(store: Store, order: StoredPurchase) -> Result:
+async def _carry_on(store: Store, purchase: StoredPurchase) -> Result:
     """One purchase's trouble must not hold up the rest."""
-    result, approval = summarise(store, order), store.ledger.last_approval(order.id)
+    result, approval = summarise(store, purchase), store.ledger.last_approval(purchase.id)
     if result.outcome == "awaiting_approval" and approval and approval.status == "pending":
         return result
     try:
         if result.deal_id is None:
             # A plugin's file that is missing today must not cost the purchase its negotiations.
-            check(order.scenario)
-        return await purchases.run_order(store, order)
+            check(purchase.scenario)
+        return await purchases.run_purchase(store, purchase)
     except StoreError:
         raise
     except HiggleError as error:
         return replace(result, outcome="failed", cause="interrupted", detail=str(error))
     except Exception as error:
-        _log.exception("Could not carry on %s.", order.id)
+        _log.exception("Could not carry on %s.", purchase.id)
         return replace(result, outcome="failed", cause="interrupted", detail=repr(error))

@@ -50,8 +50,10 @@ async def claim(
             if repeated is not None:
                 began = timestamp(repeated.created_at)
                 tell(f"This buys the same order again: {repeated.id}, begun at {began}, is paid.")
-            order = store.add_order(scenario, seed, transport, repeated.id if repeated else None)
-            yield order, True
+            purchase = store.add_purchase(
+                scenario, seed, transport, repeated.id if repeated else None
+            )
+            yield purchase, True
 
 
 def _need(scenario: Scenario) -> str:
@@ -65,7 +67,7 @@ async def _unfinished_twins(
     store: Store, need: str, finish: Callable[[StoredPurchase], Awaitable[object]]
 ) -> list[StoredPurchase]:
     """Those that are left once refusals are acted on, and other processes have stopped."""
-    twins = [one for one in map(store.order, store.unfinished()) if _need(one.scenario) == need]
+    twins = [one for one in map(store.purchase, store.unfinished()) if _need(one.scenario) == need]
     for twin in twins:
         async with store.lock(twin):
             is_refused = last_status(store.ledger, twin.id, store.clock()) in REFUSED
@@ -76,18 +78,18 @@ async def _unfinished_twins(
 
 def _to_carry_on(store: Store, same: list[StoredPurchase], again: bool) -> StoredPurchase | None:
     """With `again`, only one that was cut short. Any other has had its say, and is left alone."""
-    for order in same:
-        is_wanted = not again or not read_log(store, order).has_stopped
-        if is_wanted and last_status(store.ledger, order.id, store.clock()) != "pending":
-            return order
+    for purchase in same:
+        is_wanted = not again or not read_log(store, purchase).has_stopped
+        if is_wanted and last_status(store.ledger, purchase.id, store.clock()) != "pending":
+            return purchase
     return None
 
 
 def _is_same_run(
-    order: StoredPurchase, scenario: Scenario, seed: int, transport: Transport
+    purchase: StoredPurchase, scenario: Scenario, seed: int, transport: Transport
 ) -> bool:
     """A purchase is never carried on under limits that the buyer has since changed."""
-    stored = substance(order.scenario), order.seed, order.transport
+    stored = substance(purchase.scenario), purchase.seed, purchase.transport
     return stored == (substance(scenario), seed, transport)
 
 

@@ -107,13 +107,13 @@ def replay_run(results: "Results", cell: int, run: int, reveal: bool) -> Replay:
 
 def replay_purchase(store: Store, purchase_id: str, reveal: bool) -> Replay:
     """A stored purchase, from its journals. Suppliers that others run keep their costs."""
-    order = store.order(purchase_id)
-    scenario, seed = order.scenario, order.seed
+    purchase = store.purchase(purchase_id)
+    scenario, seed = purchase.scenario, purchase.seed
     costs = {
         one.name: parties.product_of(one, one.listings[0], scenario.currency, seed).cost_minor
         for one in scenario.suppliers
     }
-    title, log = f"{scenario.name}, {order.id}", read_log(store, order)
+    title, log = f"{scenario.name}, {purchase.id}", read_log(store, purchase)
     return _tell(title, "journals", scenario, seed, log, costs if reveal else None)
 
 

@@ -21,10 +21,10 @@ from settlement.ledger import Approval
 from settlement.payer import payment_status
 
 
-def read_log(store: Store, order: StoredPurchase, *, both_sides: bool = True) -> PurchaseLog:
+def read_log(store: Store, purchase: StoredPurchase, *, both_sides: bool = True) -> PurchaseLog:
     """Without `both_sides`, it has only what the buyer knows."""
-    buyer = store.identity(BUYER, order.scenario.buyer.name)
-    events = StoredJournal(store.database, buyer.did).read(order.id)
+    buyer = store.identity(BUYER, purchase.scenario.buyer.name)
+    events = StoredJournal(store.database, buyer.did).read(purchase.id)
     return PurchaseLog(events, partial(suppliers_journal, store) if both_sides else None)
 
 
@@ -33,18 +33,18 @@ def suppliers_journal(store: Store, opening: Opening) -> Sequence[Event]:
     return StoredJournal(store.database, opening.supplier.did).read(opening.session_id)
 
 
-def summarise(store: Store, order: StoredPurchase) -> Result:
-    log, scenario = read_log(store, order), order.scenario
-    approval = store.ledger.last_approval(order.id) or _sellers_request(store, log)
+def summarise(store: Store, purchase: StoredPurchase) -> Result:
+    log, scenario = read_log(store, purchase), purchase.scenario
+    approval = store.ledger.last_approval(purchase.id) or _sellers_request(store, log)
     result = Result(
         outcome=log.finished.outcome,
         cause=log.finished.cause,
         detail=log.finished.detail,
-        purchase_id=order.id,
-        repeats=order.repeats,
+        purchase_id=purchase.id,
+        repeats=purchase.repeats,
         scenario=scenario.name,
-        seed=order.seed,
-        transport=order.transport,
+        seed=purchase.seed,
+        transport=purchase.transport,
         item=scenario.item,
         quantity=scenario.buyer.quantity,
         currency=scenario.currency,
@@ -60,11 +60,11 @@ def summarise(store: Store, order: StoredPurchase) -> Result:
         return result
     ending, terms, matched = log.sessions[log.winner].ending, log.asks[log.winner], log.matched
     lines = [OrderLine(o.item, o.quantity, to_decimal(o.unit_price_minor)) for o in terms.lines]
-    deal = DealResult(order.id, ending.supplier, to_decimal(terms.total_minor), tuple(lines))
+    deal = DealResult(purchase.id, ending.supplier, to_decimal(terms.total_minor), tuple(lines))
     return replace(
         result,
         deals=(deal,),
-        deal_id=order.id,
+        deal_id=purchase.id,
         supplier=ending.supplier,
         list_price=ending.list_price,
         unit_price=ending.last_price,
@@ -72,11 +72,11 @@ def summarise(store: Store, order: StoredPurchase) -> Result:
         total=deal.total,
         terms=terms.options,
         lines=deal.lines[1:],
-        conditions=conversations.conditions(store, order.id, ending.supplier),
+        conditions=conversations.conditions(store, purchase.id, ending.supplier),
         records_match=matched.match if matched else None,
         record_hash=matched.ours["record_hash"] if matched else None,
         record=matched.ours if matched else None,
-        payment=read_payment(store, order.id),
+        payment=read_payment(store, purchase.id),
     )
 
 

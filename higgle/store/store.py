@@ -99,31 +99,31 @@ class Store:
             self.database.secret(), f"grantor {name_key(supplier)}\n{name_key(mandate)}"
         )
 
-    def add_order(
+    def add_purchase(
         self, scenario: Scenario, seed: int, transport: Transport, repeats: str | None = None
     ) -> StoredPurchase:
         id = f"deal_{secrets.token_hex(8)}"
-        order = StoredPurchase(id, scenario, seed, transport, self.clock(), repeats)
+        purchase = StoredPurchase(id, scenario, seed, transport, self.clock(), repeats)
         self.database.run(
             "INSERT INTO purchases (id, created_at, seed, transport, scenario, repeats)"
             " VALUES (?, ?, ?, ?, ?, ?)",
-            order.id,
-            order.created_at,
+            purchase.id,
+            purchase.created_at,
             str(seed),
             transport,
             scenario.model_dump_json(),
             repeats,
         )
-        return order
+        return purchase
 
-    def order(self, id: str) -> StoredPurchase:
+    def purchase(self, id: str) -> StoredPurchase:
         query = "SELECT scenario, seed, transport, created_at, repeats FROM purchases WHERE id = ?"
         if not (rows := self.database.run(query, id)):
             raise InputError(f"There is no purchase {id!r} in {self.folder}.")
         scenario, seed, *rest = rows[0]
         return StoredPurchase(id, Scenario.model_validate_json(scenario), int(seed), *rest)
 
-    def has_order(self, id: str) -> bool:
+    def has_purchase(self, id: str) -> bool:
         return bool(self.database.run("SELECT 1 FROM purchases WHERE id = ?", id))
 
     def route(self, purchase_id: str) -> Route | None:
@@ -146,7 +146,7 @@ class Store:
             since,
             quantity,
         )
-        return (self.order(id) for (id,) in rows)
+        return (self.purchase(id) for (id,) in rows)
 
     def purchase_of(self, approval: Approval) -> str | None:
         """The purchase that waits on it. None if the buyer keeps its state elsewhere."""
@@ -183,14 +183,14 @@ class Store:
             await lock.release()
 
     @asynccontextmanager
-    async def lock(self, order: StoredPurchase) -> AsyncIterator[None]:
+    async def lock(self, purchase: StoredPurchase) -> AsyncIterator[None]:
         """One process at a time works on a purchase."""
-        async with self.holding(order.id):
+        async with self.holding(purchase.id):
             yield
         # Removing a lock's file can let two holders in, which is safe once nothing is left to do.
-        if not self.is_unfinished(order.id):
+        if not self.is_unfinished(purchase.id):
             with suppress(OSError):
-                self._lock_file(order.id).unlink()
+                self._lock_file(purchase.id).unlink()
 
     @contextmanager
     def holding_now(self, name: str) -> Iterator[None]:

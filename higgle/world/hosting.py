@@ -43,12 +43,12 @@ class _Binding(Struct, frozen=True):
 
 @asynccontextmanager
 async def hosted_network(
-    world: StoredWorld, order: StoredPurchase, buyer: Identity
+    world: StoredWorld, purchase: StoredPurchase, buyer: Identity
 ) -> AsyncIterator[Network]:
     """A supplier gets its keys and its server only once the buyer's search reaches it."""
-    scenario, key = order.scenario, name_key(order.scenario.item)
+    scenario, key = purchase.scenario, name_key(purchase.scenario.item)
     ranks = {
-        spec.name: rank(spec.name, listing.list_price_minor, order.seed)
+        spec.name: rank(spec.name, listing.list_price_minor, purchase.seed)
         for spec in scenario.suppliers
         for listing in spec.listings
         if name_key(listing.item) == key
@@ -57,8 +57,8 @@ async def hosted_network(
 
     async def find(need: Search) -> list[Listing]:
         for spec in specs[len(world.suppliers) : need.count]:
-            negotiator = seating.suppliers_negotiator(world.store, order, spec)
-            supplier = world.add_with_authority(spec, scenario.currency, order.seed, negotiator)
+            negotiator = seating.suppliers_negotiator(world.store, purchase, spec)
+            supplier = world.add_with_authority(spec, scenario.currency, purchase.seed, negotiator)
             try:
                 if binding.host is not None:
                     await binding.host(supplier)
@@ -68,7 +68,7 @@ async def hosted_network(
                 raise HiggleError(f"Could not host {spec.name!r}. {error} {advice}") from error
         return await binding.directory.find(need.item, need.currency)
 
-    async with _BINDINGS[order.transport](world, buyer) as binding:
+    async with _BINDINGS[purchase.transport](world, buyer) as binding:
         yield Network(find, binding.connect)
 
 

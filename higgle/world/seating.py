@@ -27,17 +27,19 @@ def has_people(scenario: Scenario) -> bool:
     return any(spec.kind == PERSON for spec in specs)
 
 
-def buyers_negotiator(store: Store, order: StoredPurchase) -> Factory:
-    return _negotiator(store, order, order.scenario.buyer.negotiator, BUYER, lambda other: other)
+def buyers_negotiator(store: Store, purchase: StoredPurchase) -> Factory:
+    return _negotiator(
+        store, purchase, purchase.scenario.buyer.negotiator, BUYER, lambda other: other
+    )
 
 
-def suppliers_negotiator(store: Store, order: StoredPurchase, spec: SupplierSpec) -> Factory:
-    return _negotiator(store, order, spec.negotiator, SUPPLIER, lambda other: spec.name)
+def suppliers_negotiator(store: Store, purchase: StoredPurchase, spec: SupplierSpec) -> Factory:
+    return _negotiator(store, purchase, spec.negotiator, SUPPLIER, lambda other: spec.name)
 
 
 def _negotiator(
     store: Store,
-    order: StoredPurchase,
+    purchase: StoredPurchase,
     spec: NegotiatorSpec,
     side: Side,
     supplier_of: Callable[[str], str],
@@ -45,14 +47,14 @@ def _negotiator(
     def finder(persons_side: Side) -> Find:
         def find(counterparty: str) -> AbstractContextManager[Conversation | None]:
             supplier = supplier_of(counterparty)
-            if person_at(order.scenario, supplier, persons_side) is None:
+            if person_at(purchase.scenario, supplier, persons_side) is None:
                 return nullcontext()
-            return conversations.editing(store, Place(order.id, supplier, persons_side))
+            return conversations.editing(store, Place(purchase.id, supplier, persons_side))
 
         return find
 
     agent = parties.on_demand(spec, store)
-    if not has_people(order.scenario):
+    if not has_people(purchase.scenario):
         return agent
     if spec.kind == PERSON:
         return lambda: Person(finder(side))

@@ -197,7 +197,7 @@ class Schedule:
         self.sellers = Store(NOWHERE, self.clock, in_memory=True) if served else self.store
         self.restores, self._copies = restores, []
         faults.on_step = self._copy
-        self.order = self.store.add_order(scenario(**POLICIES[policy]), 0, "local")
+        self.order = self.store.add_purchase(scenario(**POLICIES[policy]), 0, "local")
         self.policy, self.finished, self._agreed = policy, None, 0
         self._started = self.clock.now
         self.lines = {

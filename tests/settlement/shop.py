@@ -53,12 +53,14 @@ def scenario(supplier="Alder Mills", **buyer):
 
 
 def buy(store, rail=None, **changes):
-    order = store.add_order(scenario(**changes), 0, "local")
+    order = store.add_purchase(scenario(**changes), 0, "local")
     return carry_on(store, order.id, rail)
 
 
 def carry_on(store, purchase_id, rail=None):
-    return asyncio.run(purchases.run_order(store, store.order(purchase_id), rail or MemoryRail()))
+    return asyncio.run(
+        purchases.run_purchase(store, store.purchase(purchase_id), rail or MemoryRail())
+    )
 
 
 def deal(id="deal_1", total=100_00, item="Jeans", payee="did:key:zAlder"):

@@ -26,7 +26,7 @@ class Room(Struct, frozen=True):
     """`ending` is the reason that the person is given, once it has ended without a deal."""
 
     place: Place
-    order: StoredPurchase
+    purchase: StoredPurchase
     table: Table
     conversation: Conversation
     ending: str = ""
@@ -57,10 +57,10 @@ class Room(Struct, frozen=True):
 
 def enter(store: Store, place: Place, start: int = 0) -> Room:
     """The conversation's entries are read from number `start` on."""
-    order = store.order(place.purchase_id)
-    log = read_log(store, order, both_sides=False)
+    purchase = store.purchase(place.purchase_id)
+    log = read_log(store, purchase, both_sides=False)
     session = next(one for one in log.sessions.values() if one.supplier == place.supplier)
-    return _room(store, order, log, session, place.side, start)
+    return _room(store, purchase, log, session, place.side, start)
 
 
 def find(store: Store, id: str, start: int = 0) -> Room:
@@ -75,7 +75,7 @@ def find(store: Store, id: str, start: int = 0) -> Room:
 
 def current(store: Store) -> list[Room]:
     """Those of unfinished purchases, oldest first, and any other that an operator still owes."""
-    rooms = [room for id in store.unfinished() for room in rooms_of(store, store.order(id))]
+    rooms = [room for id in store.unfinished() for room in rooms_of(store, store.purchase(id))]
     listed = {room.place for room in rooms}
     return rooms + [enter(store, p) for p in conversations.handed_off(store) if p not in listed]
 
@@ -86,30 +86,30 @@ def latest(store: Store) -> Room | None:
     return enter(store, place) if place else None
 
 
-def rooms_of(store: Store, order: StoredPurchase) -> Iterator[Room]:
-    if not has_people(order.scenario):
+def rooms_of(store: Store, purchase: StoredPurchase) -> Iterator[Room]:
+    if not has_people(purchase.scenario):
         return
-    log = read_log(store, order, both_sides=False)
+    log = read_log(store, purchase, both_sides=False)
     for session, side in product(log.sessions.values(), Side):
-        if person_at(order.scenario, session.supplier, side) is not None:
-            yield _room(store, order, log, session, side)
+        if person_at(purchase.scenario, session.supplier, side) is not None:
+            yield _room(store, purchase, log, session, side)
 
 
 def _room(
     store: Store,
-    order: StoredPurchase,
+    purchase: StoredPurchase,
     log: PurchaseLog,
     session: SessionLog,
     side: Side,
     start: int = 0,
 ) -> Room:
-    place = Place(order.id, session.supplier, side)
+    place = Place(purchase.id, session.supplier, side)
     table, conversation = _table_of(log, session, side), conversations.read(store, place, start)
-    refusal = endings.refused_approval(store, order.id) if table.stage == "agreed" else ""
+    refusal = endings.refused_approval(store, purchase.id) if table.stage == "agreed" else ""
     if table.stage != "ended" and not refusal:
-        return Room(place, order, table, conversation)
+        return Room(place, purchase, table, conversation)
     ending = endings.reason(store, table, conversation, session, refusal)
-    return Room(place, order, replace(table, stage="ended"), conversation, ending)
+    return Room(place, purchase, replace(table, stage="ended"), conversation, ending)
 
 
 def _table_of(log: PurchaseLog, session: SessionLog, side: Side) -> Table:

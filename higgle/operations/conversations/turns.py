@@ -33,7 +33,7 @@ def editing(store: Store, place: Place) -> Iterator[Room]:
 def take(store: Store, place: Place, action: Action) -> bool:
     """Store what the person did, with the reply to it. True if the purchase can now `carry_on`."""
     with editing(store, place) as room:
-        spec = person_at(room.order.scenario, place.supplier, place.side)
+        spec = person_at(room.purchase.scenario, place.supplier, place.side)
         settings = read_settings(spec.options if spec else {})
         read = coded.read if settings.reader is None else partial(_read_with_model, settings.reader)
         now, sources = store.clock(), settings.sources

@@ -66,14 +66,14 @@ def test_resume_acts_on_rulings_and_expiries_and_leaves_the_rest_waiting(cli, st
 
 
 def test_one_purchase_that_cannot_go_on_does_not_hold_up_the_next(cli, store, monkeypatch):
-    stuck, _ = (store.add_order(scenario(), 0, "local") for _ in range(2))
+    stuck, _ = (store.add_purchase(scenario(), 0, "local") for _ in range(2))
 
-    async def run_order(store, order, original=purchases.run_order):
+    async def run_purchase(store, order, original=purchases.run_purchase):
         if order.id == stuck.id:
             raise HiggleError("The broker is down.")
         return await original(store, order)
 
-    monkeypatch.setattr(purchases, "run_order", run_order)
+    monkeypatch.setattr(purchases, "run_purchase", run_purchase)
     done = cli("resume", "--json")
     assert [one["outcome"] for one in read(done)] == ["failed", "awaiting_approval"]
     assert done.exit_code == 1

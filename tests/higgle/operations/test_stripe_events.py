@@ -35,10 +35,10 @@ async def test_events_that_come_twice_and_backwards_post_a_slow_payment_once(tmp
         hooks = Router([Route("/", endpoint, methods=["POST"])])
         async with serve(stripe.app) as url, serve(hooks) as hook_url, http_client() as http:
             monkeypatch.setenv("HIGGLE_STRIPE_URL", url)
-            order = store.add_order(scenario(quantity=100), 0, "local")
+            order = store.add_purchase(scenario(quantity=100), 0, "local")
             impatient = StripeRail(http, SIMULATOR_KEY, url, deadline_seconds=0)
             assert (
-                await purchases.run_order(store, order, impatient)
+                await purchases.run_purchase(store, order, impatient)
             ).payment.status == "processing"
             now[0] += 9
             await deliver_events(stripe, hook_url, SECRET, twice=True, backwards=True)

@@ -52,7 +52,9 @@ class Office:
             scenario = await purchases.prepare(load_scenario(file or self.file, settings), "local")
             with self.store() as store:
                 result = await purchases.start(store, scenario, 0, "local", again=True)
-                return [one.place for one in room.rooms_of(store, store.order(result.purchase_id))]
+                return [
+                    one.place for one in room.rooms_of(store, store.purchase(result.purchase_id))
+                ]
 
         return block_on(purchase())
 
@@ -79,7 +81,7 @@ class Office:
         with self.store() as store:
             with turns.editing(store, place) as edited:
                 turn = ConversationTurn(edited.conversation, edited.table, self.clock())
-                veto = veto or mandate_of(edited.order.scenario).veto
+                veto = veto or mandate_of(edited.purchase.scenario).veto
                 plan = operator.plan(turn, "one", move, terms, veto)
                 operator.move(turn, plan)
             turns.carry_on(store, place)
@@ -91,7 +93,7 @@ class Office:
 
     def result(self, place):
         with self.store() as store:
-            return summarise(store, store.order(place.purchase_id))
+            return summarise(store, store.purchase(place.purchase_id))
 
     def link(self, place, seconds=3600):
         with self.store() as store:

@@ -74,7 +74,7 @@ def check_paid_once(ask, folder, name):
     assert statuses == ("succeeded",) * payment["parts"]
     assert f"{sum(cents) / 100:.2f}" == payment["total"] == payment["paid"]
     with Store(folder) as store:
-        result = summarise(store, store.order(FACTS[name]))
+        result = summarise(store, store.purchase(FACTS[name]))
     (record := folder.parent / "record.json").write_text(json.dumps(result.record))
     assert ask("verify", record)["valid"]
     assert ask("replay", FACTS[name])["outcome"] == "settled"

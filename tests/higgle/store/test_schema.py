@@ -27,7 +27,7 @@ def test_a_store_of_every_format_opens_whole_and_its_waiting_deal_can_be_paid(
         tables = "SELECT name, sql FROM sqlite_master ORDER BY name"
         assert old.database.run(tables) == store.database.run(tables)
         asked = old.ledger.approvals()[::-1]
-        paid, rejected, waiting = [summarise(old, old.order(one.deal.id)) for one in asked]
+        paid, rejected, waiting = [summarise(old, old.purchase(one.deal.id)) for one in asked]
         assert (paid.payment.status, rejected.cause) == ("paid", "approval_rejected")
         verify_record(paid.record)
         assert old.unfinished() == [waiting.purchase_id]

@@ -24,13 +24,13 @@ def test_a_finished_purchase_leaves_no_lock_file(store):
 
 @pytest.mark.parametrize(("outcome", "left"), [("handed_off", 1), ("failed", 0), ("no_deal", 0)])
 def test_of_purchases_that_hold_no_money_only_a_hand_off_is_resumed(store, outcome, left):
-    order = store.add_order(scenario(), 0, "local")
+    order = store.add_purchase(scenario(), 0, "local")
     StoredJournal(store.database, "buyer").append(order.id, Finished(outcome))
     assert len(store.unfinished()) == left
 
 
 def test_a_purchase_is_running_while_its_lock_is_held(store):
-    order = store.add_order(scenario(), 0, "local")
+    order = store.add_purchase(scenario(), 0, "local")
 
     async def while_locked():
         async with store.lock(order):

@@ -48,11 +48,11 @@ def under(tmp_path):
 
 
 def buy(store, scenario):
-    return carry_on(store, store.add_order(scenario, 0, "local").id)
+    return carry_on(store, store.add_purchase(scenario, 0, "local").id)
 
 
 def carry_on(store, purchase_id):
-    return asyncio.run(purchases.run_order(store, store.order(purchase_id), MemoryRail()))
+    return asyncio.run(purchases.run_purchase(store, store.purchase(purchase_id), MemoryRail()))
 
 
 def rule(store, waiting, approve):
@@ -144,7 +144,9 @@ async def test_a_served_supplier_asks_in_its_own_queue_and_takes_no_buyer_by_nam
         (request,) = json.loads(cli("approvals", "list", "--json", *state).stdout)
         assert "when it next asks" in cli("approvals", "approve", request["id"], *state).stdout
         with Store(tmp_path / "buyer") as store:
-            done = await purchases.run_order(store, store.order(waiting.purchase_id), MemoryRail())
+            done = await purchases.run_purchase(
+                store, store.purchase(waiting.purchase_id), MemoryRail()
+            )
         assert (waiting.outcome, done.outcome) == ("handed_off", "settled")
         with pytest.raises(InputError, match="give its DID"):
             await hosts.supplier("Loom", mandate=mandate | {"buyers": "Corner Shop"})

@@ -110,7 +110,7 @@ def _take(visit: Visit, room: Room) -> _Confirming | None:
         case "agree" | "decline":
             operator.rule(turn, name, agreed=choice == "agree")
         case _ if choice in _MOVES:
-            return _move(visit, turn, mandate_of(room.order.scenario).veto)
+            return _move(visit, turn, mandate_of(room.purchase.scenario).veto)
         case _:
             raise InputError("The form does not say what to do.")
     return None

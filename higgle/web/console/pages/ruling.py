@@ -23,7 +23,7 @@ _CHANGED = (
 
 
 def decide_deal(visit: Visit) -> None:
-    deal_id = deal.order_of(visit).id
+    deal_id = deal.purchase_at(visit).id
     if visit.form.get("choice") != "resume":
         if (approval := visit.store.ledger.last_approval(deal_id)) is None:
             raise RulingRefused("closed", "This deal never needed a person's ruling.")

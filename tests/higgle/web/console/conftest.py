@@ -73,8 +73,8 @@ class Site:
         async def purchase():
             scenario = await purchases.prepare(load_scenario(self.file, settings), "local")
             with self.store() as store:
-                order = store.add_order(scenario, 0, "local")
-                return await purchases.run_order(store, order, MemoryRail())
+                order = store.add_purchase(scenario, 0, "local")
+                return await purchases.run_purchase(store, order, MemoryRail())
 
         return block_on(purchase())
 
@@ -94,7 +94,9 @@ class Site:
         async def approve():
             with self.store() as store:
                 rulings.rule(store, result.approval_id, Ruling("approve", "two"))
-                return await purchases.run_order(store, store.order(result.deal_id), MemoryRail())
+                return await purchases.run_purchase(
+                    store, store.purchase(result.deal_id), MemoryRail()
+                )
 
         changed = block_on(approve())
         assert (changed.outcome, changed.supplier) == ("awaiting_approval", "Birch")

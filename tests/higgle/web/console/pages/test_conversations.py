@@ -120,7 +120,7 @@ def test_the_approver_is_shown_a_condition_that_an_operator_agreed_to(site, one,
     one.submit(path, choice="counter", price="75")
     vendor_says(site, "Deal, but they are B-grade")
     confirm(one, path, one.submit(path, choice="agree"))
-    deal_id = vendor_says(site, "Deal", "confirm").order.id
+    deal_id = vendor_says(site, "Deal", "confirm").purchase.id
     assert "B-grade" in one.words(f"/deals/{deal_id}", "#conditions")
     with site.store() as store:
         id = store.ledger.last_approval(deal_id).id

@@ -17,7 +17,7 @@ def result(site):
 
 def outcome(site, result):
     with site.store() as store:
-        return summarise(store, store.order(result.purchase_id)).outcome
+        return summarise(store, store.purchase(result.purchase_id)).outcome
 
 
 def test_a_sellers_request_is_in_the_queue_and_approving_it_pays(site, visitor, result):
