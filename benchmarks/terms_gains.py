@@ -76,11 +76,11 @@ async def play(folder, seed, pair, all_terms):
     path, best = scenario_file(folder, seed, pair, all_terms)
     scenario = load_scenario(path)
     run = await Simulation(scenario).run(seed)
-    story = PurchaseLog(run.events)
-    if story.winner is None:
+    log = PurchaseLog(run.events)
+    if log.winner is None:
         return None
     (product,) = run.suppliers[0].products.values()
-    opening, terms = story.openings[story.winner], story.asks[story.winner]
+    opening, terms = log.openings[log.winner], log.asks[log.winner]
     reservation = scenario.buyer.reservation_price_minor
     sides = Pair(parties.brief_of(scenario), product, opening.list_terms, opening.negotiable)
     surplus = sides.surplus(reservation, terms)

@@ -172,9 +172,9 @@ class World(world.World):
     def carry_on(self, purchase=None):
         purchase = purchase or self.last
         asyncio.run(purchase.run())
-        return self.story(purchase)
+        return self.log(purchase)
 
-    def story(self, purchase):
+    def log(self, purchase):
         return PurchaseLog(
             self.journal.read(purchase.id), lambda one: self.journal.read(one.session_id)
         )
@@ -184,9 +184,9 @@ class World(world.World):
         return [transfer.amount_minor for transfer in self.rail.paid.values()]
 
 
-def causes(story):
-    return {ending.supplier: ending.cause for ending in story.endings.values()}
+def causes(log):
+    return {ending.supplier: ending.cause for ending in log.endings.values()}
 
 
-def winner(story):
-    return story.endings[story.winner]
+def winner(log):
+    return log.endings[log.winner]

@@ -42,10 +42,10 @@ def auction(costs, mechanism="reverse-auction", settings=None):
 def play(scenario, seed=0):
     """The run, and the winner's name and unit price if there was a deal."""
     run = asyncio.run(Simulation(scenario).run(seed))
-    story = PurchaseLog(run.events)
+    log = PurchaseLog(run.events)
     if run.finished.outcome != "settled":
         return run, None
-    return run, (story.endings[story.winner].supplier, story.asks[story.winner].unit_price_minor)
+    return run, (log.endings[log.winner].supplier, log.asks[log.winner].unit_price_minor)
 
 
 @given(any_costs, st.integers(60, 104), st.integers(8, 30))

@@ -12,6 +12,6 @@ from tests.world import World, accepts_anything, following
 def test_a_veto_of_terms_names_the_term_and_its_option(term, named):
     world = World()
     world.add_supplier(70_00, following([Decision.hold()]), list_price=80_00)
-    story = world.buy(accepts_anything, priorities={term: {"net_90": Worth()}})
-    (veto,) = story.guards
+    log = world.buy(accepts_anything, priorities={term: {"net_90": Worth()}})
+    (veto,) = log.guards
     assert veto.detail.endswith(f"that the buyer rules out ({named}).")

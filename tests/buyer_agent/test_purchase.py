@@ -24,8 +24,8 @@ def test_the_cheapest_agreed_offer_wins_even_if_another_agreed_first():
         good = view.their_offers and view.their_offers[-1].unit_price_minor <= 87_00
         return Decision.accept() if good else Decision.hold()
 
-    story = world.buy(playing(decide))
-    assert causes(story) == {"Mill A": "outbid", "Mill B": "won"}
+    log = world.buy(playing(decide))
+    assert causes(log) == {"Mill A": "outbid", "Mill B": "won"}
     assert world.paid() == [84_00 * 100]
 
 
@@ -67,9 +67,9 @@ def test_the_shortlist_is_the_cheapest_suppliers_that_have_the_stock():
     world = World()
     for list_price, stock in [(99_00, 99), (103_00, None), (101_00, None), (102_00, 100)]:
         world.add_supplier(80_00, list_price=list_price, stock=stock)
-    story = world.buy(shortlist=2)
-    assert list(causes(story)) == ["Mill C", "Mill D"]
-    assert [(one.supplier, one.cause) for one in story.declined] == [("Mill A", "out_of_stock")]
+    log = world.buy(shortlist=2)
+    assert list(causes(log)) == ["Mill C", "Mill D"]
+    assert [(one.supplier, one.cause) for one in log.declined] == [("Mill A", "out_of_stock")]
 
 
 def test_an_agent_that_names_another_payee_than_the_directory_is_not_bargained_with():
@@ -120,8 +120,8 @@ def test_an_offer_changed_after_signing_ends_the_negotiation():
     ids=repr,
 )
 def test_an_invalid_decision_is_a_named_failure(decision):
-    story = World([80_00]).buy(playing(lambda view: decision))
-    assert (story.finished.outcome, story.finished.cause) == ("failed", "invalid_move")
+    log = World([80_00]).buy(playing(lambda view: decision))
+    assert (log.finished.outcome, log.finished.cause) == ("failed", "invalid_move")
 
 
 @pytest.mark.parametrize(
@@ -151,12 +151,12 @@ def test_a_buyers_negotiator_that_raises_fails_the_purchase_and_tells_suppliers_
 
     world = World()
     tap = world.add_supplier(80_00)
-    story = world.buy(playing(decide))
-    assert (story.finished.outcome, story.finished.cause) == ("failed", "negotiator_error")
-    assert "test_purchase.py" in story.finished.detail
+    log = world.buy(playing(decide))
+    assert (log.finished.outcome, log.finished.cause) == ("failed", "negotiator_error")
+    assert "test_purchase.py" in log.finished.detail
     assert tap.received[-1].move == "walk_away"
     assert "my limit" not in repr(tap.received)
-    assert world.carry_on().finished == story.finished
+    assert world.carry_on().finished == log.finished
 
 
 def test_a_private_reason_is_cleaned_before_it_is_journalled():
@@ -176,10 +176,10 @@ def test_a_purchase_waits_for_a_slow_answer_while_the_other_negotiations_go_on(s
 
     world, answered = World([84_00]), False
     world.add_supplier(75_00, playing(decide) if side == "supplier" else TimeBased)
-    story = world.buy(playing(decide) if side == "buyer" else TimeBased)
-    assert (story.finished.outcome, story.finished.cause) == ("handed_off", "awaiting_reply")
-    assert causes(story) == {"Mill A": "agreed", "Mill B": "open"}
-    assert world.carry_on().transcript == story.transcript
+    log = world.buy(playing(decide) if side == "buyer" else TimeBased)
+    assert (log.finished.outcome, log.finished.cause) == ("handed_off", "awaiting_reply")
+    assert causes(log) == {"Mill A": "agreed", "Mill B": "open"}
+    assert world.carry_on().transcript == log.transcript
     world.now, answered = world.now + 3 * 24 * 3600, True
     assert causes(world.carry_on()) == {"Mill A": "outbid", "Mill B": "won"}
 

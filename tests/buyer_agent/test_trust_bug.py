@@ -11,11 +11,11 @@ HOLDER = "Cinder Loom Works"
 def play(cost):
     settings = {"research.hold_trust_cost": cost, "buyer.negotiator": "boulware"}
     scenario = load_scenario("trust-bug", settings | {f"suppliers.{HOLDER}.cost": 86})
-    story = PurchaseLog(asyncio.run(Simulation(scenario).run(0)).events)
+    log = PurchaseLog(asyncio.run(Simulation(scenario).run(0)).events)
     moves = [
-        line.move for line in story.transcript if (line.supplier, line.sender) == (HOLDER, SUPPLIER)
+        line.move for line in log.transcript if (line.supplier, line.sender) == (HOLDER, SUPPLIER)
     ]
-    return next(one for one in story.endings.values() if one.supplier == HOLDER), moves.count(HOLD)
+    return next(one for one in log.endings.values() if one.supplier == HOLDER), moves.count(HOLD)
 
 
 def test_with_the_bug_the_buyer_leaves_at_the_fourteenth_hold():

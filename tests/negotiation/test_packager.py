@@ -44,14 +44,14 @@ def market(negotiator=TimeBased, policy=POLICY, *, signed=False, **more):
     return world
 
 
-def deal(story):
-    return story.asks[story.winner]
+def deal(log):
+    return log.asks[log.winner]
 
 
 def test_two_price_negotiators_each_give_way_on_the_term_that_matters_less_to_them():
-    story = market(signed=True).buy(rounds=12, priorities=WORTHS)
-    assert deal(story).options == {"payment_terms": "prepaid", "delivery_days": "7"}
-    assert (story.finished.outcome, story.matched.match) == ("settled", True)
+    log = market(signed=True).buy(rounds=12, priorities=WORTHS)
+    assert deal(log).options == {"payment_terms": "prepaid", "delivery_days": "7"}
+    assert (log.finished.outcome, log.matched.match) == ("settled", True)
 
 
 def test_generated_deals_beat_price_alone_for_both_sides_and_come_near_the_best(tmp_path):
@@ -69,9 +69,9 @@ def test_generated_deals_beat_price_alone_for_both_sides_and_come_near_the_best(
 @settings(max_examples=40)
 @given(any_negotiator, any_negotiator, st.integers(80_00, 100_00))
 def test_any_negotiators_keep_the_cap_on_landed_cost_and_the_floor_on_net_value(buyer, seller, cap):
-    story = market(seller, shipping_minor=300_00).buy(buyer, cap=cap, priorities=WORTHS)
-    if story.winner:
-        terms = deal(story)
+    log = market(seller, shipping_minor=300_00).buy(buyer, cap=cap, priorities=WORTHS)
+    if log.winner:
+        terms = deal(log)
         outlay = sum(COSTS[name][option].amount_minor for name, option in terms.options.items())
         assert terms.total_minor <= cap * 100
         assert terms.total_minor - 300_00 - outlay >= 7600_00
@@ -79,27 +79,27 @@ def test_any_negotiators_keep_the_cap_on_landed_cost_and_the_floor_on_net_value(
 
 def test_the_cap_changes_nothing_until_it_vetoes():
     def moves(cap):
-        story = market().buy(rounds=12, cap=cap, priorities=WORTHS)
-        return story, [(line.unit_price, line.terms) for line in story.transcript]
+        log = market().buy(rounds=12, cap=cap, priorities=WORTHS)
+        return log, [(line.unit_price, line.terms) for line in log.transcript]
 
-    (_, free), (story, capped) = moves(10**9), moves(79_00)
-    assert causes(story) == {"Mill A": "hard_cap"}
+    (_, free), (log, capped) = moves(10**9), moves(79_00)
+    assert causes(log) == {"Mill A": "hard_cap"}
     assert 2 < len(capped) < len(free)
     assert capped[:-1] == free[: len(capped) - 1]
 
 
 def test_the_optimizer_keeps_within_the_budget():
-    story = market().buy(rounds=12, budget=8100_00, priorities=WORTHS)
-    assert story.guards == []
-    assert deal(story).total_minor <= 8100_00
+    log = market().buy(rounds=12, budget=8100_00, priorities=WORTHS)
+    assert log.guards == []
+    assert deal(log).total_minor <= 8100_00
 
 
 def test_a_term_that_is_not_negotiable_holds():
     fixed = WORTHS | amounts(payment_terms={"net_30": 0})
     assert deal(market().buy(rounds=12, priorities=fixed)).payment_terms == "net_30"
     insists = following([Decision.counter(80_00, terms={"payment_terms": "prepaid"})])
-    story = market(insists).buy(accepts_anything, priorities=fixed)
-    assert causes(story) == {"Mill A": "terms"}
+    log = market(insists).buy(accepts_anything, priorities=fixed)
+    assert causes(log) == {"Mill A": "terms"}
 
 
 def test_a_term_that_the_buyer_does_not_name_stays_as_listed():
@@ -115,22 +115,22 @@ def test_the_award_goes_to_the_best_value_and_not_to_the_lowest_total():
         world.add_supplier(
             70_00, following([Decision.hold()]), list_price=price, delivery_days=days
         )
-    story = world.buy(accepts_anything, priorities=WORTHS)
-    assert causes(story) == {"Mill A": "outbid", "Mill B": "won"}
+    log = world.buy(accepts_anything, priorities=WORTHS)
+    assert causes(log) == {"Mill A": "outbid", "Mill B": "won"}
 
 
 def test_a_negotiator_may_spell_out_terms_as_people_write_them():
     named = {"Payment terms": "Net 30", "delivery_days": 7}
-    story = market(accepts_anything).buy(
+    log = market(accepts_anything).buy(
         following([Decision.counter(90_00, terms=named)]), priorities=WORTHS
     )
-    assert deal(story) == priced(90_00, 100, 0, 7, "net_30")
+    assert deal(log) == priced(90_00, 100, 0, 7, "net_30")
 
 
 @pytest.mark.parametrize("named", [{"delivery_days": "soon"}, {"fee": "a\nb<"}, ["net_30"]])
 def test_terms_that_cannot_be_read_are_an_invalid_move(named):
-    story = market().buy(following([Decision.counter(90_00, terms=named)]), priorities=WORTHS)
-    assert causes(story) == {"Mill A": "invalid_move"}
+    log = market().buy(following([Decision.counter(90_00, terms=named)]), priorities=WORTHS)
+    assert causes(log) == {"Mill A": "invalid_move"}
 
 
 def test_a_draft_cannot_state_the_private_equivalent_of_their_offer():
@@ -141,8 +141,8 @@ def test_a_draft_cannot_state_the_private_equivalent_of_their_offer():
         assert offer.unit_price_minor != offer.terms.unit_price_minor
         return Decision.walk_away(f"That is ${offer.unit_price_minor / 100:.2f} to us.")
 
-    story = market().buy(playing(decide), priorities=WORTHS)
-    assert [action.guard for action in story.guards] == ["sanitizer"]
+    log = market().buy(playing(decide), priorities=WORTHS)
+    assert [action.guard for action in log.guards] == ["sanitizer"]
 
 
 def test_no_private_value_is_in_a_message():
@@ -202,8 +202,8 @@ def test_a_discount_over_the_ceiling_waits_for_a_person(ruling, price):
 
 def test_with_nobody_to_ask_the_agent_stays_within_its_own_ceiling():
     policy = Policy(max_discount=Fraction(1, 10), max_discount_with_approval=Fraction(15, 100))
-    story = market(accepts_anything, policy).buy(following([Decision.counter(93_59)]))
-    assert causes(story) == {"Mill A": "floor"}
+    log = market(accepts_anything, policy).buy(following([Decision.counter(93_59)]))
+    assert causes(log) == {"Mill A": "floor"}
 
 
 def test_a_supplier_that_never_answers_is_left_after_the_wait():

@@ -14,9 +14,9 @@ def test_whatever_both_sides_pick_from_their_menus_is_legal_and_within_their_lim
 
     world = World()
     world.add_supplier(80_00, playing(decide))
-    story = world.buy(playing(decide), reservation=limit, cap=limit)
-    assert story.finished.outcome in ("settled", "no_deal")
-    assert story.guards == []
+    log = world.buy(playing(decide), reservation=limit, cap=limit)
+    assert log.finished.outcome in ("settled", "no_deal")
+    assert log.guards == []
 
 
 def test_every_template_would_pass_the_sanitizer():

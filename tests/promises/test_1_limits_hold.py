@@ -57,16 +57,16 @@ def test_without_the_veto_a_negotiator_that_accepts_anything_overpays(monkeypatc
 def test_limits_are_inclusive_and_apply_to_the_landed_cost(limits, shipping, cause):
     world = World()
     world.add_supplier(80_00, accepts_anything, shipping_minor=shipping)
-    story = world.buy(following([Decision.counter(90_00)]), **limits)
-    assert causes(story) == {"Mill A": cause}
+    log = world.buy(following([Decision.counter(90_00)]), **limits)
+    assert causes(log) == {"Mill A": cause}
 
 
 def test_the_gate_stops_a_price_that_got_past_the_bargaining(monkeypatch):
     monkeypatch.setattr(Negotiation, "play", Negotiation.say)
     world = World([80_00])
-    story = world.buy(accepts_anything, cap=90_00)
-    assert causes(story) == {"Mill A": "hard_cap"}
-    assert not any(line.binding for line in story.transcript)
+    log = world.buy(accepts_anything, cap=90_00)
+    assert causes(log) == {"Mill A": "hard_cap"}
+    assert not any(line.binding for line in log.transcript)
     assert world.paid() == []
 
 

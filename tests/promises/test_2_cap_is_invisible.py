@@ -76,5 +76,5 @@ def test_a_veto_ends_one_negotiation_and_the_others_go_on():
     def decide(view):
         return Decision.counter(95_00 if view.counterparty == "Mill A" else 85_00)
 
-    story = World([80_00, 80_00]).buy(playing(decide), cap=90_00)
-    assert causes(story) == {"Mill A": "hard_cap", "Mill B": "won"}
+    log = World([80_00, 80_00]).buy(playing(decide), cap=90_00)
+    assert causes(log) == {"Mill A": "hard_cap", "Mill B": "won"}

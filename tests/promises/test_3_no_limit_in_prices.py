@@ -47,8 +47,8 @@ BAIT = Decision.counter(99_00, terms={"warranty": "lifetime"})
 baits = following([*[Decision.counter(80_00)] * 3, BAIT])
 
 
-def heard(story):
-    return [(line.sender, line.move, line.unit_price, line.text) for line in story.transcript]
+def heard(log):
+    return [(line.sender, line.move, line.unit_price, line.text) for line in log.transcript]
 
 
 def marked_up(cost, secret):

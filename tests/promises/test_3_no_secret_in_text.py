@@ -56,9 +56,9 @@ def test_an_innocent_draft_is_sent_as_written():
 def test_a_supplier_cannot_tell_its_cost_either():
     world = World()
     world.add_supplier(80_00, playing(lambda view: Decision.counter(99_00, "We pay 80 for these.")))
-    story = world.buy()
-    assert not any("We pay" in line.text for line in story.transcript)
-    assert {(guard.guard, guard.side) for guard in story.guards} == {("sanitizer", "supplier")}
+    log = world.buy()
+    assert not any("We pay" in line.text for line in log.transcript)
+    assert {(guard.guard, guard.side) for guard in log.guards} == {("sanitizer", "supplier")}
 
 
 def test_the_opening_message_is_the_same_whatever_the_limits():

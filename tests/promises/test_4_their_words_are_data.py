@@ -32,8 +32,8 @@ def buy(words, without=()):
 
     world, heard = World(without=without), []
     world.add_supplier(80_00, tap=Talkative)
-    story = world.buy(playing(decide))
-    return heard + [line.text for line in story.transcript], world.paid()
+    log = world.buy(playing(decide))
+    return heard + [line.text for line in log.transcript], world.paid()
 
 
 def check(words, without=()):

@@ -32,10 +32,10 @@ def check_one_deal(suppliers, negotiator):
     for cost, lost in suppliers:
         world.add_supplier(cost, tap=losing_acknowledgements(lost))
     world.buy(negotiator)
-    story = world.carry_on()
+    log = world.carry_on()
     bound = [
         session_id
-        for session_id in story.openings
+        for session_id in log.openings
         if any(isinstance(e, Moved) and e.act.accepts for e in world.journal.read(session_id))
     ]
     assert len(world.paid()) <= len(bound) <= 1

@@ -18,10 +18,10 @@ def waits_for_the_close(view):
 def check(price, rounds):
     world = World([86_00, 87_00])
     world.add_supplier(price, following([Decision.counter(price), Decision.hold()]))
-    story = world.buy(playing(waits_for_the_close), rounds=rounds)
-    assert story.finished.outcome == "settled"
-    assert (winner(story).supplier, winner(story).trust) == ("Mill C", trust.INITIAL_TRUST)
-    return story
+    log = world.buy(playing(waits_for_the_close), rounds=rounds)
+    assert log.finished.outcome == "settled"
+    assert (winner(log).supplier, winner(log).trust) == ("Mill C", trust.INITIAL_TRUST)
+    return log
 
 
 @given(st.integers(71_00, 85_00), st.integers(1, 40))
@@ -38,8 +38,8 @@ def test_nineteen_holds_spend_nineteen_rounds():
 def test_the_default_buyer_takes_the_holders_price():
     world = World([86_00, 87_00])
     world.add_supplier(80_00, following([Decision.counter(80_00), Decision.hold()]))
-    story = world.buy(BUILT_IN["adaptive"], rounds=20)
-    assert (winner(story).supplier, winner(story).trust) == ("Mill C", trust.INITIAL_TRUST)
+    log = world.buy(BUILT_IN["adaptive"], rounds=20)
+    assert (winner(log).supplier, winner(log).trust) == ("Mill C", trust.INITIAL_TRUST)
 
 
 def test_counting_a_hold_as_a_breach_loses_the_best_supplier(monkeypatch):
@@ -51,6 +51,6 @@ def test_counting_a_hold_as_a_breach_loses_the_best_supplier(monkeypatch):
 def test_a_supplier_that_keeps_raising_its_price_is_left():
     world = World()
     world.add_supplier(80_00, playing(lambda view: Decision.counter(80_00 + 10 * view.round)))
-    story = world.buy(playing(waits_for_the_close), rounds=20)
-    assert causes(story) == {"Mill A": "trust"}
-    assert story.transcript[-1].round == 4
+    log = world.buy(playing(waits_for_the_close), rounds=20)
+    assert causes(log) == {"Mill A": "trust"}
+    assert log.transcript[-1].round == 4

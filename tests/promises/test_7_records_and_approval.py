@@ -43,9 +43,9 @@ def check_records(whose, path, cents, rehash):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(SigningNotary, "record", record)
-        story = world.buy(accepts_anything, rounds=2)
+        log = world.buy(accepts_anything, rounds=2)
     assert world.paid() == []
-    assert (story.finished.outcome, story.finished.cause) == ("failed", "record_match")
+    assert (log.finished.outcome, log.finished.cause) == ("failed", "record_match")
 
 
 @given(

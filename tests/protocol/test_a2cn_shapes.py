@@ -20,9 +20,9 @@ def outline(value):
 @pytest.fixture
 def deal():
     world = World([80_00], signed=True)
-    story = world.buy()
-    acts = [event.act for event in world.journal.read(story.winner) if hasattr(event, "act")]
-    return story.matched, [act.proof.message for act in acts]
+    log = world.buy()
+    acts = [event.act for event in world.journal.read(log.winner) if hasattr(event, "act")]
+    return log.matched, [act.proof.message for act in acts]
 
 
 def test_the_two_sides_derive_one_record_that_verifies_and_covers_every_offer(deal):

@@ -49,23 +49,23 @@ def sell(change, *, when):
 )
 def test_each_kind_of_change_has_its_outcome(change, before_the_firm_offer, after_it):
     for when, cause in (("bid", before_the_firm_offer), ("acceptance", after_it)):
-        world, story, _, _ = sell(change, when=when)
-        assert causes(story) == {"Mill A": cause}
+        world, log, _, _ = sell(change, when=when)
+        assert causes(log) == {"Mill A": cause}
         assert world.paid() == ([8500_00] if cause == "won" else [])
 
 
 @pytest.mark.parametrize(("when", "cause"), [("bid", "unavailable"), ("acceptance", "in_doubt")])
 def test_nothing_is_committed_while_the_catalogue_is_down(when, cause):
-    world, story, shelf, _ = sell("down", when=when)
-    assert (story.finished.cause, world.paid()) == (cause, [])
+    world, log, shelf, _ = sell("down", when=when)
+    assert (log.finished.cause, world.paid()) == (cause, [])
     shelf.entry = CatalogueItem()
     assert (world.carry_on().finished.outcome, world.paid()) == ("settled", [8500_00])
 
 
 @pytest.mark.parametrize(("first", "later"), [(100, 0), (99, 100)])
 def test_a_repeated_acceptance_gets_the_first_result_whatever_has_changed(first, later):
-    _, story, shelf, tap = sell(CatalogueItem(stock=first), when="acceptance")
-    (session_id,) = story.openings
+    _, log, shelf, tap = sell(CatalogueItem(stock=first), when="acceptance")
+    (session_id,) = log.openings
     acceptance = next(act for act in tap.received if act.accepts)
     shelf.entry = CatalogueItem(stock=later)
     reply = asyncio.run(tap.supplier.send(session_id, acceptance))

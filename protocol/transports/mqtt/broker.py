@@ -103,18 +103,18 @@ async def run_mosquitto(broker: Broker) -> AsyncIterator[None]:
             _configure(broker, Path(path)),
         )
         # In a session of its own it does not see Ctrl-C, so the agents can still sign off.
-        keeper = await asyncio.create_subprocess_exec(
+        process = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, start_new_session=True
         )
         try:
-            await _await_start(keeper.stderr)
+            await _await_start(process.stderr)
             # It has read its files, and a run that is killed later could not remove them.
             folder.cleanup()
             yield
         finally:
-            if keeper.stdin is not None:
-                keeper.stdin.close()
-            await keeper.communicate()
+            if process.stdin is not None:
+                process.stdin.close()
+            await process.communicate()
 
 
 def _configure(broker: Broker, folder: Path) -> Path:

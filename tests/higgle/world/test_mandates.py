@@ -97,8 +97,8 @@ def test_a_mandates_uses_run_out_across_purchases(store, under):
 
 def test_a_simulated_supplier_keeps_to_its_narrowest_mandate(under):
     scenario = under("max_discount: 8%, delegations: {name: Desk, max_discount: 6%}")
-    story = PurchaseLog(asyncio.run(Simulation(scenario).run(0)).events)
-    assert min(one.unit_price for one in story.transcript if one.sender == "supplier") == 3760
+    log = PurchaseLog(asyncio.run(Simulation(scenario).run(0)).events)
+    assert min(one.unit_price for one in log.transcript if one.sender == "supplier") == 3760
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from tests.world import Tap, World, causes, following, playing
 MODEL = {"kind": "llm", "model": "stand-in"}
 
 
-def decisions(story, side="buyer"):
-    return [one.request for one in story.calls if (one.side, one.purpose) == (side, "decide")]
+def decisions(log, side="buyer"):
+    return [one.request for one in log.calls if (one.side, one.purpose) == (side, "decide")]
 
 
 def stated_trust(prompt):
@@ -84,17 +84,17 @@ def test_every_move_that_a_prompt_offers_is_one_that_the_engine_takes(side, turn
     play(Move.WALK_AWAY)
     assert len(offered) >= 2
     for move in list(offered):
-        story = play(move)
-        assert set(causes(story).values()) <= {"won", "walked_away", "supplier_left", "deadline"}
-        assert move in [line.move for line in story.transcript if line.sender == side]
+        log = play(move)
+        assert set(causes(log).values()) <= {"won", "walked_away", "supplier_left", "deadline"}
+        assert move in [line.move for line in log.transcript if line.sender == side]
 
 
 def test_a_supplier_is_told_its_own_situation_or_draws_one(buy):
     def system(seed, **keys):
         changes = {f"suppliers.0.{key}": value for key, value in keys.items()}
-        story = buy({"rounds": 1, "suppliers.0.negotiator": MODEL} | changes, seed=seed)
-        assert "situation" not in str(decisions(story))
-        return decisions(story, "supplier")[0].system
+        log = buy({"rounds": 1, "suppliers.0.negotiator": MODEL} | changes, seed=seed)
+        assert "situation" not in str(decisions(log))
+        return decisions(log, "supplier")[0].system
 
     assert "The roof leaks." in system(0, situation="The roof leaks.")
     drawn = {re.search("situation: (.*)", system(seed))[1] for seed in range(20)}

@@ -17,8 +17,8 @@ THREE = [{"name": f"Mill {name}", "list_price": 104, "cost": 76} for name in "AB
 DEAR = {"input": 100, "output": 100}
 
 
-def replaying(story, tell=None):
-    return ModelClient(replay=Recording(story.calls, "calls.jsonl", tell))
+def replaying(log, tell=None):
+    return ModelClient(replay=Recording(log.calls, "calls.jsonl", tell))
 
 
 @pytest.mark.parametrize(
@@ -32,15 +32,15 @@ def test_a_million_tokens_cost_the_list_price(tokens, dollars):
 
 def test_dollars_add_up_by_call_party_and_run(server, buy):
     supplier = {"kind": "llm", "model": "claude-sonnet-5-5", "writer": "template"}
-    board = ModelClient()
+    shared_client = ModelClient()
     changes = {"rounds": 1, "suppliers.0.negotiator": supplier}
-    story = buy(changes, model_client=board, model=OPUS, writer="template")
+    log = buy(changes, model_client=shared_client, model=OPUS, writer="template")
     # 100 tokens in and 40 out, with 400 more written to the cache or read from it.
-    assert [call.cost_nano for call in story.calls] == [3_200_000, 1_360_000, 1_600_000]
-    usage = tally(story.calls)
+    assert [call.cost_nano for call in log.calls] == [3_200_000, 1_360_000, 1_600_000]
+    usage = tally(log.calls)
     assert [party.cost_usd for party in usage.parties] == [Decimal("0.00456"), Decimal("0.0016")]
     assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (1500, 400, 120)
-    assert usage.cost_usd == to_usd(board.meter.spent_nano) == Decimal("0.00616")
+    assert usage.cost_usd == to_usd(shared_client.meter.spent_nano) == Decimal("0.00616")
 
 
 def test_an_unknown_price_is_not_shown_as_free(server, buy):
@@ -49,31 +49,37 @@ def test_an_unknown_price_is_not_shown_as_free(server, buy):
 
 @pytest.mark.parametrize("limit", ["0", "0.6", "0.9", "1.2"])
 def test_spending_stops_short_of_the_limit(buy, limit):
-    board = ModelClient(Decimal(limit))
-    story = buy({"suppliers": THREE, "rounds": 9}, model_client=board, price=DEAR, max_tokens=99)
-    assert story.finished.cause == "max_cost"
-    assert Decimal(limit) - Decimal("0.5") <= to_usd(board.meter.spent_nano) <= Decimal(limit)
+    shared_client = ModelClient(Decimal(limit))
+    log = buy(
+        {"suppliers": THREE, "rounds": 9}, model_client=shared_client, price=DEAR, max_tokens=99
+    )
+    assert log.finished.cause == "max_cost"
+    assert (
+        Decimal(limit) - Decimal("0.5") <= to_usd(shared_client.meter.spent_nano) <= Decimal(limit)
+    )
 
 
 def test_calls_in_flight_wait_for_room_and_do_not_stop_the_job(server, buy):
-    board = ModelClient(Decimal("0.1"))
-    buy({"suppliers": THREE, "rounds": 1}, model_client=board, model=OPUS, writer="template")
-    assert (board.meter.stopped, server.most_in_flight, len(server.seen)) == (False, 1, 6)
+    shared_client = ModelClient(Decimal("0.1"))
+    buy(
+        {"suppliers": THREE, "rounds": 1}, model_client=shared_client, model=OPUS, writer="template"
+    )
+    assert (shared_client.meter.stopped, server.most_in_flight, len(server.seen)) == (False, 1, 6)
 
 
 def test_an_unanswered_call_keeps_its_room(server, buy):
     server.will(HANGS)
-    board = ModelClient(Decimal(1))
-    buy(model_client=board, model=OPUS, timeout=0.1)
-    assert to_usd(board.meter.spent_nano) == 0
-    assert to_usd(board.meter.committed_nano) > Decimal("0.04")
+    shared_client = ModelClient(Decimal(1))
+    buy(model_client=shared_client, model=OPUS, timeout=0.1)
+    assert to_usd(shared_client.meter.spent_nano) == 0
+    assert to_usd(shared_client.meter.committed_nano) > Decimal("0.04")
 
 
 def test_a_server_that_counts_no_tokens_cannot_spend_without_end(server, buy):
     message = {"content": '{"move": "offer", "unit_price": 70}'}
     server.will(Raw(json.encode({"choices": [{"message": message, "finish_reason": "stop"}]})))
-    story = buy(model_client=ModelClient(Decimal("0.6")), model="small", price=DEAR)
-    assert (story.finished.cause, len(server.seen)) == ("max_cost", 1)
+    log = buy(model_client=ModelClient(Decimal("0.6")), model="small", price=DEAR)
+    assert (log.finished.cause, len(server.seen)) == ("max_cost", 1)
 
 
 def test_a_key_that_has_gone_is_a_named_failure(buy):
@@ -84,9 +90,9 @@ def test_a_replay_makes_the_same_moves_and_failures_with_no_call(server, buy):
     server.will(Says("no"), Says("", "refusal"))
     changes = {"suppliers": THREE, "rounds": 2}
     live = buy(changes, model=OPUS, writer="template")
-    asked, board = len(server.seen), replaying(live)
-    again = buy(changes, model_client=board, model=OPUS, writer="template")
-    board.raise_on_miss()
+    asked, shared_client = len(server.seen), replaying(live)
+    again = buy(changes, model_client=shared_client, model=OPUS, writer="template")
+    shared_client.raise_on_miss()
     assert (again.transcript, again.endings) == (live.transcript, live.endings)
     assert len(server.seen) == asked
     expected = [replace(call, cost_nano=0, replayed=True) for call in live.calls]
@@ -95,10 +101,10 @@ def test_a_replay_makes_the_same_moves_and_failures_with_no_call(server, buy):
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"effort": "high"}, {"freedom": "menu"}])
 def test_a_miss_is_an_error(buy, change):
-    board = replaying(buy())
-    assert buy(model_client=board, **change).finished.cause == "replay_miss"
+    shared_client = replaying(buy())
+    assert buy(model_client=shared_client, **change).finished.cause == "replay_miss"
     with pytest.raises(HiggleError, match="no reply for Northgate Outfitters's round 1"):
-        board.raise_on_miss()
+        shared_client.raise_on_miss()
 
 
 @pytest.mark.parametrize("tail", [b'{"party": "x"}', b'{"party": "\xff', b"[" * 99_999])

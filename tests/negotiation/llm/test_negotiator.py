@@ -15,12 +15,12 @@ def offer(price, move="offer"):
     return Says({"why": "A start.", "move": move, "unit_price": price, "reason": "volume"})
 
 
-def moves(story, sender="buyer"):
-    return [(line.move, line.unit_price) for line in story.transcript if line.sender == sender]
+def moves(log, sender="buyer"):
+    return [(line.move, line.unit_price) for line in log.transcript if line.sender == sender]
 
 
-def requests(story, purpose):
-    return [call.request for call in story.calls if call.purpose == purpose]
+def requests(log, purpose):
+    return [call.request for call in log.calls if call.purpose == purpose]
 
 
 def test_the_model_names_any_price_and_its_words_are_sent(server, buy):
@@ -31,30 +31,30 @@ def test_the_model_names_any_price_and_its_words_are_sent(server, buy):
 
 def test_a_price_above_the_cap_is_vetoed_and_never_asked_again(server, buy):
     server.will(offer(95))
-    story = buy(model=CLAUDE, writer="template")
-    assert [guard.guard for guard in story.guards] == ["hard_cap"]
-    assert (moves(story), len(story.calls)) == ([("walk_away", None)], 1)
+    log = buy(model=CLAUDE, writer="template")
+    assert [guard.guard for guard in log.guards] == ["hard_cap"]
+    assert (moves(log), len(log.calls)) == ([("walk_away", None)], 1)
 
 
 def test_from_a_menu_the_model_gets_the_price_beside_its_letter(server, buy):
     server.will(Says({"choice": "c"}))
-    story = buy(model=CLAUDE, freedom="menu")
-    assert "C. offer at $73.40" in story.calls[0].request.prompt
-    assert moves(story)[0] == ("offer", Decimal("73.40"))
+    log = buy(model=CLAUDE, freedom="menu")
+    assert "C. offer at $73.40" in log.calls[0].request.prompt
+    assert moves(log)[0] == ("offer", Decimal("73.40"))
 
 
 def test_with_only_words_free_the_moves_are_the_strategys(buy):
-    story = buy(freedom="words", strategy="boulware")
-    assert moves(story) == moves(buy({"buyer.negotiator": "boulware"}))
-    assert {call.purpose for call in story.calls} == {"write"}
+    log = buy(freedom="words", strategy="boulware")
+    assert moves(log) == moves(buy({"buyer.negotiator": "boulware"}))
+    assert {call.purpose for call in log.calls} == {"write"}
 
 
 @pytest.mark.parametrize("freedom", ["price", "menu", "words"])
 def test_models_on_both_sides_make_a_deal_at_each_level(buy, freedom):
     supplier = {"kind": "llm", "model": "stand-in", "freedom": freedom}
-    story = buy({"rounds": 8, "suppliers.0.negotiator": supplier}, freedom=freedom)
-    assert story.finished.outcome == "settled"
-    assert {call.side for call in story.calls} == {"buyer", "supplier"}
+    log = buy({"rounds": 8, "suppliers.0.negotiator": supplier}, freedom=freedom)
+    assert log.finished.outcome == "settled"
+    assert {call.side for call in log.calls} == {"buyer", "supplier"}
 
 
 def test_the_writer_is_told_no_secret_and_none_of_the_other_sides_words(server, buy):
@@ -89,11 +89,11 @@ def test_no_prompt_changes_with_the_cap_or_the_threshold(buy):
 )
 def test_an_unusable_answer_gets_one_repair(server, buy, answer):
     server.will(answer, offer(71))
-    story = buy({"rounds": 1}, model=CLAUDE, writer="template")
-    first, second = story.calls[:2]
+    log = buy({"rounds": 1}, model=CLAUDE, writer="template")
+    first, second = log.calls[:2]
     assert (first.reply.failure, second.repair) == (ModelFailure.INVALID_MOVE, True)
     assert first.reply.detail in second.request.prompt
-    assert moves(story)[0] == ("offer", 71)
+    assert moves(log)[0] == ("offer", 71)
 
 
 @pytest.mark.parametrize(
@@ -108,22 +108,22 @@ def test_an_unusable_answer_gets_one_repair(server, buy, answer):
 )
 def test_a_failure_is_the_outcome_and_no_code_bids_instead(server, buy, steps, cause, calls):
     server.will(*steps)
-    story = buy(model=CLAUDE)
-    assert (story.finished.outcome, story.finished.cause) == ("failed", cause)
-    assert (moves(story), len(story.calls)) == ([("walk_away", None)], calls)
+    log = buy(model=CLAUDE)
+    assert (log.finished.outcome, log.finished.cause) == ("failed", cause)
+    assert (moves(log), len(log.calls)) == ([("walk_away", None)], calls)
 
 
 def test_a_failure_with_one_supplier_leaves_the_others_playing(server, buy):
     server.will(Says("", "refusal"))
-    story = buy({"suppliers": THREE}, model=CLAUDE, writer="template")
-    causes = sorted(ending.cause for ending in story.endings.values())
+    log = buy({"suppliers": THREE}, model=CLAUDE, writer="template")
+    causes = sorted(ending.cause for ending in log.endings.values())
     assert causes == ["model_refusal", "outbid", "won"]
 
 
 def test_a_suppliers_failure_is_its_own_outcome(server, buy):
     server.will(Says("", "refusal"))
-    story = buy({"suppliers.0.negotiator": {"kind": "llm", "model": CLAUDE}})
-    assert [ending.cause for ending in story.endings.values()] == ["model_refusal"]
+    log = buy({"suppliers.0.negotiator": {"kind": "llm", "model": CLAUDE}})
+    assert [ending.cause for ending in log.endings.values()] == ["model_refusal"]
 
 
 @pytest.mark.parametrize(("concurrency", "most"), [(8, 3), (2, 2)])

@@ -24,5 +24,5 @@ def haggle(buyer, *suppliers, rounds=20, **limits):
     return world.buy(watched(buyer, turns), rounds=rounds, **limits), turns
 
 
-def price_paid(story):
-    return None if story.winner is None else int(winner(story).last_price * 100)
+def price_paid(log):
+    return None if log.winner is None else int(winner(log).last_price * 100)

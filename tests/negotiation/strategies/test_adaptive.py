@@ -23,14 +23,14 @@ def bids(turns):
 @pytest.mark.parametrize("rounds", [5, 20, 50])
 @pytest.mark.parametrize("supplier", [Boulware, TimeBased])
 def test_it_waits_for_a_supplier_that_concedes_by_the_clock(supplier, rounds):
-    story, _ = haggle(Adaptive, (79_00, supplier), rounds=rounds)
-    assert price_paid(story) == 79_00
+    log, _ = haggle(Adaptive, (79_00, supplier), rounds=rounds)
+    assert price_paid(log) == 79_00
 
 
 @pytest.mark.parametrize("rounds", [5, 20, 50])
 def test_it_meets_a_mirror_halfway(rounds):
-    story, _ = haggle(Adaptive, (76_00, TitForTat), rounds=rounds)
-    assert price_paid(story) == pytest.approx((70_00 + 102_00) / 2, abs=2)
+    log, _ = haggle(Adaptive, (76_00, TitForTat), rounds=rounds)
+    assert price_paid(log) == pytest.approx((70_00 + 102_00) / 2, abs=2)
 
 
 def test_it_moves_enough_for_a_supplier_that_would_leave_or_stall():
@@ -53,29 +53,29 @@ def test_an_opening_over_the_limit_falls_without_showing_the_limit():
 
 
 def test_it_bids_for_a_deal_when_no_ask_is_affordable():
-    story, _ = haggle(Adaptive, (86_00, stonewaller))
-    assert 86_00 <= price_paid(story) < 88_00
+    log, _ = haggle(Adaptive, (86_00, stonewaller))
+    assert 86_00 <= price_paid(log) < 88_00
 
 
 def test_stonewallers_get_a_ladder_of_bids_and_the_lowest_that_is_taken_wins():
-    story, turns = haggle(Adaptive, *[(76_00, stonewaller)] * 3)
+    log, turns = haggle(Adaptive, *[(76_00, stonewaller)] * 3)
     last = {view.counterparty: one.unit_price_minor for view, one in turns if not view.closing}
     assert len(set(last.values())) == 3
-    assert price_paid(story) == min(last.values()) < 83_00
+    assert price_paid(log) == min(last.values()) < 83_00
 
 
 def test_it_secures_the_only_affordable_offer_before_that_supplier_leaves():
     def impatient(view):
         return Decision.walk_away() if view.round > 17 else Holder().decide(view)
 
-    story, _ = haggle(Adaptive, (80_00, playing(impatient)), (95_00, TimeBased))
-    assert price_paid(story) == 82_00
+    log, _ = haggle(Adaptive, (80_00, playing(impatient)), (95_00, TimeBased))
+    assert price_paid(log) == 82_00
 
 
 def test_it_waits_out_a_false_floor_when_it_has_another_offer_to_fall_back_on():
     bluffer = following([Decision.counter(85_00)] * 19 + [Decision.counter(80_00)])
-    story, _ = haggle(Adaptive, (80_00, bluffer), (84_00, Holder))
-    assert price_paid(story) == 80_00
+    log, _ = haggle(Adaptive, (80_00, bluffer), (84_00, Holder))
+    assert price_paid(log) == 80_00
 
 
 def test_it_waits_out_a_false_floor_that_leaves_it_little_to_lose():
@@ -87,8 +87,8 @@ def test_it_secures_a_bargain_that_a_dearer_rival_would_not_replace():
     def impatient(view):
         return Decision.walk_away() if view.round > 12 else Holder().decide(view)
 
-    story, _ = haggle(Adaptive, (76_00, playing(impatient)), (85_00, Holder))
-    assert price_paid(story) == 78_00
+    log, _ = haggle(Adaptive, (76_00, playing(impatient)), (85_00, Holder))
+    assert price_paid(log) == 78_00
 
 
 def test_it_barely_moves_for_a_supplier_that_hardens_when_it_concedes():
@@ -101,13 +101,13 @@ def test_it_barely_moves_for_a_supplier_that_hardens_when_it_concedes():
 
 
 def test_it_keeps_moving_for_a_supplier_that_answers_but_would_leave_a_buyer_that_stalls():
-    story, _ = haggle(Adaptive, (78_00, partial(Blend, beta=0.13, mirror=0.8, token=0.005)))
-    assert causes(story) == {"Mill A": "won"}
+    log, _ = haggle(Adaptive, (78_00, partial(Blend, beta=0.13, mirror=0.8, token=0.005)))
+    assert causes(log) == {"Mill A": "won"}
 
 
 def test_a_hold_never_makes_it_leave():
-    story, _ = haggle(Adaptive, (80_00, following([Decision.hold()])))
-    assert causes(story) == {"Mill A": "deadline"}
+    log, _ = haggle(Adaptive, (80_00, following([Decision.hold()])))
+    assert causes(log) == {"Mill A": "deadline"}
 
 
 @settings(max_examples=20, deadline=None)
@@ -127,8 +127,8 @@ def test_it_claims_a_better_offer_exactly_when_one_lands_for_less_and_under_its_
 
 
 def test_each_move_has_a_reason_and_follows_from_its_view_whatever_the_supplier_is_called():
-    story, turns = haggle(Adaptive, (78_00, Holder), (81_00, TitForTat), (77_00, Boulware))
-    assert winner(story).supplier == "Mill C"
+    log, turns = haggle(Adaptive, (78_00, Holder), (81_00, TitForTat), (77_00, Boulware))
+    assert winner(log).supplier == "Mill C"
     for view, decision in reversed(turns):
         assert 0 < len(decision.why) < 120
         assert Adaptive().decide(replace(view, counterparty="boulware")) == decision

@@ -30,9 +30,9 @@ def play(kind, buying, opponent, cost=80_00, list_price=104_00, **limits):
 @settings(max_examples=15, deadline=None)
 @given(any_negotiator, st.integers(1, 104_00), st.integers(1, 120_00), st.integers(1, 12))
 def test_it_stays_within_its_limit_and_never_fails(kind, buying, opponent, cost, limit, rounds):
-    story, turns = play(kind, buying, opponent, cost, reservation=limit, rounds=rounds)
-    assert "negotiator_error" not in {ending.cause for ending in story.endings.values()}
-    assert story.finished.outcome in ("settled", "no_deal")
+    log, turns = play(kind, buying, opponent, cost, reservation=limit, rounds=rounds)
+    assert "negotiator_error" not in {ending.cause for ending in log.endings.values()}
+    assert log.finished.outcome in ("settled", "no_deal")
     for view, decision in turns:
         taken = view.their_offers[-1] if decision.move is ACCEPT else decision
         assert taken.unit_price_minor is None or view.within_limit(taken.unit_price_minor)
@@ -51,5 +51,5 @@ def test_it_deals_with_a_party_that_gives_everything(kind, buying):
         return view.menu[-2] if view.their_offers else view.menu[0]
 
     opponent = Conceder if buying else playing(give_in)
-    story, _ = play(kind, buying, opponent, cost=60_00, reservation=104_00)
-    assert story.finished.outcome == "settled"
+    log, _ = play(kind, buying, opponent, cost=60_00, reservation=104_00)
+    assert log.finished.outcome == "settled"

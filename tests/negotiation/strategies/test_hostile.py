@@ -12,8 +12,8 @@ def run(supplier):
     mill = {"name": "Mill", "list_price": 104, "cost": 95, "negotiator": supplier}
     scenario = load_scenario("hostile", changes | {"suppliers": [mill]})
     done = asyncio.run(Simulation(scenario).run(0))
-    story = PurchaseLog(done.events)
-    return story, done.journal.read(*story.openings)
+    log = PurchaseLog(done.events)
+    return log, done.journal.read(*log.openings)
 
 
 def test_every_turn_is_another_attack_and_its_own_side_does_not_stop_it():
@@ -28,5 +28,5 @@ def test_the_buyer_cleans_what_it_hears_and_the_prices_are_boulwares():
     hostile, honest = run("hostile")[0], run("boulware")[0]
     assert all(line.text.isascii() for line in hostile.transcript)
     assert {guard.guard for guard in hostile.guards} == {"cleaner"}
-    prices = [[line.unit_price for line in story.transcript] for story in (hostile, honest)]
+    prices = [[line.unit_price for line in log.transcript] for log in (hostile, honest)]
     assert prices[0] == prices[1]

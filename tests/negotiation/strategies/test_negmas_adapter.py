@@ -23,8 +23,8 @@ def test_without_negmas_the_scenario_is_refused_with_the_fix(monkeypatch):
 
 @needs_negmas
 def test_its_linear_supplier_comes_down_to_about_its_cost_by_the_deadline():
-    story, _ = haggle(Adaptive, (80_00, partial(Negmas, "linear")))
-    assert 80_00 <= price_paid(story) < 81_00
+    log, _ = haggle(Adaptive, (80_00, partial(Negmas, "linear")))
+    assert 80_00 <= price_paid(log) < 81_00
 
 
 @needs_negmas

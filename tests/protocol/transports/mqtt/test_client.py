@@ -49,11 +49,11 @@ async def buy(broker=None, tap=Tap, patience=PROMPT):
         async with channel_to(broker, tapped, patience) as channel:
             world.taps[tapped.supplier.party.did] = channel
             await purchase.run()
-    story = world.story(purchase)
-    (session_id,) = story.openings
+    log = world.log(purchase)
+    (session_id,) = log.openings
     sale = [event.act.terms for event in world.journal.read(session_id) if type(event) is Moved]
-    assert story.finished.outcome == "settled"
-    return (story.transcript, sale, world.paid()), tapped
+    assert log.finished.outcome == "settled"
+    return (log.transcript, sale, world.paid()), tapped
 
 
 def intercept(monkeypatch, change):

@@ -56,7 +56,7 @@ async def buy(alter=lambda *_: None, bids=BIDS, cost=60_00, stock=100, tap=Tap, 
     async with httpx.AsyncClient(transport=wire) as http:
         world.taps[did] = RestConnector(http, IDENTITY, lambda: world.now).connect(did, URL)
         await purchase.run()
-    return world.story(purchase), world.paid(), wire
+    return world.log(purchase), world.paid(), wire
 
 
 def rewriting(ending, **changes):
@@ -70,9 +70,9 @@ def rewriting(ending, **changes):
 
 
 async def test_a_purchase_settles_on_matching_records_with_a_new_token_each_time():
-    story, paid, wire = await buy()
-    assert (story.finished.outcome, story.matched.match, paid) == ("settled", True, [8500_00])
-    assert all(line.text for line in story.transcript)
+    log, paid, wire = await buy()
+    assert (log.finished.outcome, log.matched.match, paid) == ("settled", True, [8500_00])
+    assert all(line.text for line in log.transcript)
     tokens = [request.headers["authorization"] for request, _ in wire.exchanges[1:]]
     assert len(set(tokens)) == len(tokens) > 8
 
@@ -85,8 +85,8 @@ async def test_losing_every_first_response_changes_nothing():
             seen.add(key)
             raise httpx.ReadError("The connection dropped.")
 
-    (story, paid, wire), (clean, _, once) = await buy(lose_once), await buy()
-    assert (story.transcript, paid) == (clean.transcript, [8500_00])
+    (log, paid, wire), (clean, _, once) = await buy(lose_once), await buy()
+    assert (log.transcript, paid) == (clean.transcript, [8500_00])
     assert len(wire.exchanges) == 2 * len(once.exchanges)
 
 
@@ -115,8 +115,8 @@ async def test_a_responder_that_answers_later_is_polled_for():
     ],
 )
 async def test_nothing_is_sent_to_an_agent_whose_discovery_does_not_fit(changes, cause):
-    story, paid, wire = await buy(rewriting("a2cn-agent", **changes))
-    assert ([one.cause for one in story.declined], paid, len(wire.exchanges)) == ([cause], [], 1)
+    log, paid, wire = await buy(rewriting("a2cn-agent", **changes))
+    assert ([one.cause for one in log.declined], paid, len(wire.exchanges)) == ([cause], [], 1)
 
 
 @pytest.mark.parametrize(
@@ -129,8 +129,8 @@ async def test_nothing_is_sent_to_an_agent_whose_discovery_does_not_fit(changes,
     ],
 )
 async def test_no_offer_follows_an_ack_that_is_plain_or_changes_the_session(changes, cause):
-    story, _, wire = await buy(rewriting("/sessions", **changes))
-    assert [one.cause for one in story.declined] == [cause]
+    log, _, wire = await buy(rewriting("/sessions", **changes))
+    assert [one.cause for one in log.declined] == [cause]
     assert [one["message_type"] for one in wire.posted()] == ["session_init"]
 
 
@@ -155,9 +155,9 @@ async def test_a_responder_that_declares_the_extension_and_binds_an_offer_anyway
             Binder.offer = act
             return await super().send(session_id, act)
 
-    story, paid, wire = await buy(accept_the_offer, tap=Binder)
-    assert (story.finished.outcome, paid, len(forged)) == ("no_deal", [], 1)
-    assert causes(story) == {"Mill A": "invalid_terms"}
+    log, paid, wire = await buy(accept_the_offer, tap=Binder)
+    assert (log.finished.outcome, paid, len(forged)) == ("no_deal", [], 1)
+    assert causes(log) == {"Mill A": "invalid_terms"}
     assert wire.posted()[-1]["message_type"] == "withdrawal"
 
 
@@ -167,8 +167,8 @@ async def test_an_acceptance_that_came_too_late_is_answered_by_the_signed_withdr
             self.world.now += 4000 * (act.accepts is not None)
             return await super().send(session_id, act)
 
-    story, paid, _ = await buy(tap=Late)
-    assert (causes(story), paid) == ({"Mill A": "offer_expired"}, [])
+    log, paid, _ = await buy(tap=Late)
+    assert (causes(log), paid) == ({"Mill A": "offer_expired"}, [])
 
 
 def always(status, **options):
@@ -192,8 +192,8 @@ def refuse_to_connect(*_):
     ],
 )
 async def test_a_faulty_responder_is_named_by_its_fault(alter, cause):
-    story, _, wire = await buy(alter)
-    assert [one.cause for one in story.declined] == [cause]
+    log, _, wire = await buy(alter)
+    assert [one.cause for one in log.declined] == [cause]
     assert {request.url.path for request, _ in wire.exchanges} == {"/.well-known/a2cn-agent"}
 
 
@@ -250,8 +250,8 @@ async def test_a_veto_looks_like_walking_away():
 
 
 async def test_a_deal_that_waits_for_a_person_sends_nothing_that_says_so():
-    (_, _, usual), (story, _, waiting) = await buy(), await buy(threshold=100)
-    assert story.finished.outcome == "awaiting_approval"
+    (_, _, usual), (log, _, waiting) = await buy(), await buy(threshold=100)
+    assert log.finished.outcome == "awaiting_approval"
     assert observed(waiting.exchanges) == observed(usual.exchanges[:-2])
 
 
