@@ -17,7 +17,7 @@ from starlette.types import ASGIApp
 
 from higgle import load_scenario
 from higgle.operations import purchases
-from higgle.operations.conversations import links, room
+from higgle.operations.conversations import chat_links, room
 from higgle.store.store import Store
 from higgle.web.chat.app import REQUESTS_PER_SECOND, chat_service
 
@@ -66,7 +66,7 @@ async def open_chats(folder: Path, count: int) -> list[str]:
     with Store(folder) as store:
         for _ in range(count):
             await purchases.start(store, scenario, 0, "local", again=True)
-        return [links.issue(store, one.place, 10**9)[0] for one in room.current(store)]
+        return [chat_links.issue(store, one.place, 10**9)[0] for one in room.current(store)]
 
 
 async def compare(folder: Path) -> float:

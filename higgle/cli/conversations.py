@@ -67,7 +67,7 @@ def link(
     json: options.Json = False,
 ) -> None:
     """Make a link to one conversation's chat page. Any earlier link to it stops working."""
-    from higgle.operations.conversations import links
+    from higgle.operations.conversations import chat_links
     from higgle.web.site import require_https
     from protocol.a2cn import timestamp
 
@@ -75,7 +75,7 @@ def link(
     require_https(url, "a link's token")
     with options.open_store(state) as store:
         place = _choose(store, id).place
-        token, expires_at = links.issue(store, place, hours * 3600)
+        token, expires_at = chat_links.issue(store, place, hours * 3600)
     address = f"{url}/#{token}"
     if json:
         say_json({"id": place.id, "url": address, "expires_at": timestamp(expires_at)})
@@ -86,11 +86,11 @@ def link(
 @app.command()
 def revoke(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
     """Stop a conversation's link from working."""
-    from higgle.operations.conversations import links
+    from higgle.operations.conversations import chat_links
 
     with options.open_store(state) as store:
         place = _choose(store, id).place
-        links.revoke(store, place)
+        chat_links.revoke(store, place)
     say(f"No link opens {place.id} now.")
 
 

@@ -18,7 +18,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from higgle.operations.conversations import links, turns
+from higgle.operations.conversations import chat_links, turns
 from higgle.operations.conversations.room import enter
 from higgle.operations.conversations.transcript import transcript_of
 from higgle.services.json_logging import log_event
@@ -102,7 +102,7 @@ class _Chat(Site):
 
     async def _admit(self, request: Request) -> Place:
         token = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if (place := await self.with_store(links.admit, token)) is None:
+        if (place := await self.with_store(chat_links.admit, token)) is None:
             raise HTTPException(401, _NO_ENTRY)
         return place
 

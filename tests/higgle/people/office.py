@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 from higgle import load_scenario
 from higgle.operations import purchases
-from higgle.operations.conversations import links, room, turns
+from higgle.operations.conversations import chat_links, room, turns
 from higgle.store.purchases import summarise
 from higgle.store.store import Store
 from higgle.world.drivers import block_on
@@ -97,7 +97,7 @@ class Office:
 
     def link(self, place, seconds=3600):
         with self.store() as store:
-            return {"Authorization": f"Bearer {links.issue(store, place, seconds)[0]}"}
+            return {"Authorization": f"Bearer {chat_links.issue(store, place, seconds)[0]}"}
 
     def state(self):
         """Every conversation's rows, and the head of the trail that all else is written to."""

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from higgle.operations.conversations import links, room, turns
+from higgle.operations.conversations import chat_links, room, turns
 from higgle.store.conversations import NO_ENTRIES
 from higgle.store.database import StoreError
 from higgle.web.site import require_https
@@ -62,7 +62,7 @@ def test_a_dead_link_opens_nothing(office, client, fate):
         office.link(place)
     else:
         with office.store() as store:
-            links.revoke(store, place)
+            chat_links.revoke(store, place)
     before = office.state()
     assert client.get(PATH, headers=link).status_code == 401
     assert "expired" in act(client, link, action="human")["error"]["message"]

@@ -13,7 +13,7 @@ from contextlib import closing
 
 import pytest
 
-from higgle.operations.conversations import links, room, turns
+from higgle.operations.conversations import chat_links, room, turns
 from higgle.operations.conversations.transcript import transcript_of
 from higgle.store.database import StoreError
 from higgle.store.purchases import summarise
@@ -88,7 +88,7 @@ def approve(ask, name):
 
 def finish_the_chat(folder):
     with Store(folder) as store:
-        place = links.admit(store, TOKEN)
+        place = chat_links.admit(store, TOKEN)
         proposal = transcript_of(room.enter(store, place)).proposal
         assert ("Leather belts", "40 at $15.05") in proposal.terms
         turns.take(store, place, Confirm(proposal.number))
@@ -154,7 +154,7 @@ def check_taken_in_once(folder):
     (kept,) = (RELEASED / "state").glob("conversations/*.json")
     entries = json.loads(kept.read_text())["conversation"]["entries"]
     with Store(folder) as store:
-        found = room.enter(store, links.admit(store, TOKEN))
+        found = room.enter(store, chat_links.admit(store, TOKEN))
         assert [one.at for one in found.conversation.entries] == [one["at"] for one in entries]
         assert found.needs_operator
         assert found.conversation.stake.valuation.list_terms == found.table.opening.list_terms
