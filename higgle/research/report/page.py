@@ -9,8 +9,8 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from higgle.research.report import plots
+from higgle.research.report.offer_grid import OfferGrid, anchor, read_transcripts
 from higgle.research.report.paths import concession_bands
-from higgle.research.report.transcripts import OfferGrid, anchor, read_transcripts
 from higgle.research.runner.outages import by_cause
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import KINDS, Kind, with_interval
