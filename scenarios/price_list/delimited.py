@@ -9,7 +9,7 @@ from pathlib import Path
 from protocol.errors import InputError
 from scenarios.files import decode, read_bytes
 from scenarios.limits import MAX_CSV_BYTES
-from scenarios.price_list.table import Row, Sheet, check_extent
+from scenarios.price_list.sheet import Row, Sheet, check_extent
 from scenarios.problems import printable
 
 _SEPARATORS = ",;\t|"

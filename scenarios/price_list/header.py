@@ -9,8 +9,8 @@ from protocol.names import name_key
 from scenarios.amounts import check_currency, names_currency
 from scenarios.document import key_form
 from scenarios.limits import MAX_HEADER_ROW, MAX_NAME_LENGTH
+from scenarios.price_list.sheet import Sheet
 from scenarios.price_list.source import Columns
-from scenarios.price_list.table import Sheet
 from scenarios.problems import quoted, refuse, suggest
 
 _USUAL_HEADERS = {

@@ -27,8 +27,8 @@ from scenarios.amounts import (
     shown_mark,
 )
 from scenarios.price_list.header import Header, assign_columns
+from scenarios.price_list.sheet import NumericCell
 from scenarios.price_list.source import PriceList
-from scenarios.price_list.table import NumericCell
 from scenarios.problems import counted, nearest, quoted
 
 _AMOUNTS = {"price": parse_price, "cost": parse_price, "shipping": parse_amount}

@@ -18,7 +18,7 @@ from protocol.names import name_key
 from scenarios.amounts import names_currency
 from scenarios.files import read_bytes, too_large
 from scenarios.limits import MAX_XLSX_BYTES, MAX_XLSX_UNZIPPED_BYTES
-from scenarios.price_list.table import NumericCell, Row, Sheet, check_extent
+from scenarios.price_list.sheet import NumericCell, Row, Sheet, check_extent
 from scenarios.problems import printable, quoted, suggest
 
 
