@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from enum import Enum, auto
 
-from negotiation.reading.figures import Unit, clauses_of, masked
+from negotiation.reading.numerals import Unit, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain
 from protocol.money import MINOR_PER_UNIT

@@ -3,8 +3,8 @@
 import re
 
 from negotiation.reading import coded, extras
-from negotiation.reading.figures import PRICES, clauses_of, masked
 from negotiation.reading.intents import NEGATION
+from negotiation.reading.numerals import PRICES, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context
 from negotiation.reading.wording import plain

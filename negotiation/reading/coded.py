@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from negotiation.reading import intents
 from negotiation.reading.conditions import accounted
 from negotiation.reading.draft import Draft
-from negotiation.reading.figures import clauses_of
 from negotiation.reading.human import asks_for_a_human
 from negotiation.reading.names import Names, ask_for
+from negotiation.reading.numerals import clauses_of
 from negotiation.reading.patterns import phrases
 from negotiation.reading.placing import proposal_in
 from negotiation.reading.proposal import Proposal

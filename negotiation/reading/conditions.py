@@ -11,11 +11,11 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from negotiation.reading import extras, qualifiers, small_talk
-from negotiation.reading.figures import PRICES, Clause, Unit, clauses_of, masked
 from negotiation.reading.fit import Fit
 from negotiation.reading.human import asks_for_a_human, without_the_request
 from negotiation.reading.intents import WHY
 from negotiation.reading.names import Names
+from negotiation.reading.numerals import PRICES, Clause, Unit, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import MOVES, Context, Intent, Reading
 from negotiation.reading.stance import Attitude, stances

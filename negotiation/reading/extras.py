@@ -2,7 +2,7 @@
 
 import re
 
-from negotiation.reading.figures import Clause, Numeral, Unit
+from negotiation.reading.numerals import Clause, Numeral, Unit
 from negotiation.reading.patterns import either, phrases, within
 
 ALL_IN = (

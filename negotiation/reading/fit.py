@@ -3,7 +3,7 @@
 import re
 
 from negotiation.reading import extras
-from negotiation.reading.figures import PRICES, Clause, Numeral, Unit
+from negotiation.reading.numerals import PRICES, Clause, Numeral, Unit
 from negotiation.reading.patterns import phrases
 from negotiation.reading.reading import Context, Intent, Reading
 from negotiation.reading.stance import Attitude, stances

@@ -10,7 +10,7 @@ from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import ModelSettings
 from negotiation.reading import coded, extras, price
 from negotiation.reading.conditions import accounted
-from negotiation.reading.figures import PRICES, STEPS, Numeral, Unit, clauses_of
+from negotiation.reading.numerals import PRICES, STEPS, Numeral, Unit, clauses_of
 from negotiation.reading.proposal import UNNAMED_RATE
 from negotiation.reading.reading import Context, Intent, Mood, Reading, Unclear
 from negotiation.reading.wording import own_words, plain

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from negotiation.reading import extras, price
 from negotiation.reading.draft import PRICE
-from negotiation.reading.figures import STEPS, Clause, Numeral, Unit
 from negotiation.reading.intents import NEGATION, WHY
 from negotiation.reading.names import ask_for
+from negotiation.reading.numerals import STEPS, Clause, Numeral, Unit
 from negotiation.reading.patterns import phrases
 from negotiation.reading.proposal import Proposal
 from negotiation.reading.reading import Context, Unclear

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from negotiation.reading.figures import Numeral, Unit
+from negotiation.reading.numerals import Numeral, Unit
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context, Unclear
 from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT

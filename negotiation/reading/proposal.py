@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from negotiation.reading import extras, price
 from negotiation.reading.draft import PRICE, Draft
-from negotiation.reading.figures import Numeral
 from negotiation.reading.names import Names, ask_for, spoken
+from negotiation.reading.numerals import Numeral
 from negotiation.reading.reading import Context, Unclear
 from protocol.options import MAX_DAYS, PAYMENT_TERMS, as_number, write_number
 from protocol.terms import PREPAID

@@ -3,8 +3,8 @@
 import re
 from enum import Enum, auto
 
-from negotiation.reading.figures import STEPS, Clause, Numeral, Unit
 from negotiation.reading.intents import NEGATION, WHY
+from negotiation.reading.numerals import STEPS, Clause, Numeral, Unit
 from negotiation.reading.patterns import either, phrases, within
 from negotiation.reading.price import direction
 

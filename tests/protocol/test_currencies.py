@@ -1,6 +1,6 @@
 import pytest
 
-from negotiation.reading.figures import clauses_of
+from negotiation.reading.numerals import clauses_of
 from negotiation.sanitizer import Facts, objection
 from protocol.currencies import CURRENCIES, UNTRADED
 from protocol.money import format_money
