@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from higgle.web.console.operators import Operator, Operators, authenticate
-from higgle.web.console.sessions import Sessions, SignInLimit
+from higgle.web.console.signed_in import Sessions, SignInLimit
 from higgle.web.site import Site
 
 # Each password hash takes 64 MiB.

@@ -16,7 +16,7 @@ from higgle.store.store import Store
 from higgle.web.console.context import context_of
 from higgle.web.console.operators import Operator
 from higgle.web.console.roles import Role
-from higgle.web.console.sessions import SignIn
+from higgle.web.console.signed_in import SignIn
 from higgle.web.rendering import render_page
 from protocol.errors import HiggleError, InputError
 from settlement.rulings import RulingRefused

@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from higgle.web.console.app import MAX_BODY_BYTES, ROUTES
-from higgle.web.console.sessions import IDLE_SECONDS, LIFETIME_SECONDS
+from higgle.web.console.signed_in import IDLE_SECONDS, LIFETIME_SECONDS
 
 OPEN_TO_ALL = {"/sign-in", "/sign-out", "/webhooks/stripe"}
 

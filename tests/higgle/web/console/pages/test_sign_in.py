@@ -1,6 +1,6 @@
 import pytest
 
-from higgle.web.console.sessions import MAX_FOR_NAME_FROM_ADDRESS, WINDOW_SECONDS
+from higgle.web.console.signed_in import MAX_FOR_NAME_FROM_ADDRESS, WINDOW_SECONDS
 
 
 @pytest.mark.parametrize("name", ["one", "nobody"])

@@ -1,5 +1,5 @@
-from higgle.web.console import sessions
-from higgle.web.console.sessions import WINDOW_SECONDS, SignInLimit
+from higgle.web.console import signed_in
+from higgle.web.console.signed_in import WINDOW_SECONDS, SignInLimit
 
 
 def admitted(tries):
@@ -8,11 +8,11 @@ def admitted(tries):
 
 
 def test_one_address_cannot_try_name_after_name():
-    assert admitted((f"name {n}", "a") for n in range(99)) == sessions.MAX_FROM_ADDRESS
+    assert admitted((f"name {n}", "a") for n in range(99)) == signed_in.MAX_FROM_ADDRESS
 
 
 def test_many_addresses_cannot_guess_one_name_without_end():
-    assert admitted(("one", f"address {n}") for n in range(99)) == sessions.MAX_FOR_NAME
+    assert admitted(("one", f"address {n}") for n in range(99)) == signed_in.MAX_FOR_NAME
 
 
 def test_one_stranger_cannot_lock_an_operator_out():
@@ -23,7 +23,7 @@ def test_one_stranger_cannot_lock_an_operator_out():
 
 def test_signing_in_under_ones_own_name_buys_no_guesses_at_another():
     limit = SignInLimit(lambda: 0)
-    for _ in range(sessions.MAX_FOR_NAME_FROM_ADDRESS):
+    for _ in range(signed_in.MAX_FOR_NAME_FROM_ADDRESS):
         limit.admit("one", "a")
     limit.forgive("guest", "a")
     assert limit.admit("one", "a") > 0
