@@ -6,7 +6,7 @@ from starlette.responses import Response
 from higgle.store import conversations
 from higgle.store.purchases import is_held_up, read_log, read_payment
 from higgle.store.store import Store, StoredPurchase
-from higgle.web.console import chart, records
+from higgle.web.console import chart, record_rows
 from higgle.web.console.negotiations import read_negotiations
 from higgle.web.console.visit import Visit
 from protocol.errors import InputError
@@ -67,7 +67,7 @@ def _bargaining(store: Store, purchase: StoredPurchase) -> dict[str, object]:
         "is_held_up": is_held_up(store, purchase.id, log.finished.cause),
         "negotiations": negotiations,
         "chart": chart.fit(paths, buyer.reservation_price_minor),
-        "record_rows": records.compare(matched.ours, matched.theirs) if matched else [],
+        "record_rows": record_rows.compare(matched.ours, matched.theirs) if matched else [],
         "offer": offer,
-        "signed_offer": records.flatten(offer.proof.message) if offer and offer.proof else [],
+        "signed_offer": record_rows.flatten(offer.proof.message) if offer and offer.proof else [],
     }

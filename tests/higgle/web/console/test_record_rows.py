@@ -1,4 +1,4 @@
-from higgle.web.console.records import RecordRow, compare
+from higgle.web.console.record_rows import RecordRow, compare
 
 
 def test_a_changed_type_and_a_missing_field_are_differences_and_come_first():
