@@ -108,7 +108,7 @@ def usage_lines(usage: "Usage | None") -> list[str]:
 
 
 def _totals(totals: "Totals") -> str:
-    from negotiation.llm.prices import format_usd
+    from negotiation.llm.token_prices import format_usd
 
     tokens = f"{totals.input_tokens:,} tokens in, {totals.output_tokens:,} out"
     calls = f"{totals.calls:,} call{'s' * (totals.calls != 1)}"

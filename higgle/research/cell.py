@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict
 
 from higgle.world import models
 from negotiation.llm.client import ModelClient
-from negotiation.llm.prices import STAND_IN
 from negotiation.llm.recording import Recording
 from negotiation.llm.settings import KIND, read_settings
+from negotiation.llm.token_prices import STAND_IN
 from negotiation.registry import BUILT_IN
 from protocol.entry_points import plain_name
 from protocol.rulebook import BUYER, SUPPLIER, Side

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from negotiation.llm.call import Tokens
 from negotiation.llm.client import ModelClient
-from negotiation.llm.prices import format_usd, to_usd
 from negotiation.llm.recording import Recording
 from negotiation.llm.settings import KIND, ModelSettings, read_settings
+from negotiation.llm.token_prices import format_usd, to_usd
 from protocol.errors import InputError
 from scenarios.schema import NegotiatorSpec, Scenario
 

@@ -9,9 +9,9 @@ from anyio.lowlevel import RunVar
 from negotiation.llm.backends import open_backend
 from negotiation.llm.call import Call, ModelFailure, Reply, Request, Tokens
 from negotiation.llm.meter import Meter, worst_cost_nano
-from negotiation.llm.prices import NANO_PER_USD
 from negotiation.llm.recording import Recording
 from negotiation.llm.settings import ModelSettings
+from negotiation.llm.token_prices import NANO_PER_USD
 from protocol.errors import HiggleError, InputError
 
 # A server's slots are shared by every purchase on the event loop, whichever job it belongs to.

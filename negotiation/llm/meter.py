@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from negotiation.llm.call import Request, Tokens
-from negotiation.llm.prices import Price
+from negotiation.llm.token_prices import Price
 
 # For the schema, and for what a server wraps round a prompt.
 _OVERHEAD_TOKENS = 1000

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from negotiation.llm.call import Request
-from negotiation.llm.prices import LIST_PRICES, STAND_IN, Price
+from negotiation.llm.token_prices import LIST_PRICES, STAND_IN, Price
 from protocol.errors import InputError
 
 KIND = "llm"

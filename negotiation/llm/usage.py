@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from negotiation.llm.call import Call, Purpose
-from negotiation.llm.prices import to_usd
+from negotiation.llm.token_prices import to_usd
 from protocol.rulebook import Side
 
 

@@ -25,9 +25,9 @@ from higgle.research.inputs.code import (
     plugin_file,
 )
 from negotiation.llm.backends import address_of
-from negotiation.llm.prices import STAND_IN
 from negotiation.llm.settings import KIND, read_settings
 from negotiation.llm.templates import Templates, prompt_files
+from negotiation.llm.token_prices import STAND_IN
 from negotiation.people.seats import PERSON
 from negotiation.registry import reference_of
 from negotiation.sources.passages import list_files, shareable_passages

@@ -18,7 +18,7 @@ from higgle.research.runner.changes import changes_here
 from higgle.research.runner.job import AnyCell, Chunk, Job
 from higgle.research.runner.outages import CATALOGUE_ERROR, Loss, lost_table
 from negotiation.llm.call import Call
-from negotiation.llm.prices import to_usd
+from negotiation.llm.token_prices import to_usd
 from negotiation.registry import files_from
 from protocol.errors import HiggleError
 

@@ -4,8 +4,8 @@ import os
 from typing import NamedTuple, Protocol
 
 from negotiation.llm.call import Reply, Request
-from negotiation.llm.prices import STAND_IN
 from negotiation.llm.settings import ModelSettings, is_http_address
+from negotiation.llm.token_prices import STAND_IN
 from protocol.errors import InputError
 
 

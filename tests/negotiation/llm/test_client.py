@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from negotiation.llm.call import Reply, Tokens
 from negotiation.llm.client import ModelClient
-from negotiation.llm.prices import LIST_PRICES, to_usd
 from negotiation.llm.recording import Recording, encode, read_calls
+from negotiation.llm.token_prices import LIST_PRICES, to_usd
 from negotiation.llm.usage import tally
 from protocol.errors import HiggleError, InputError
 from tests.model_server import HANGS, Raw, Says
