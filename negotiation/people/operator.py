@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from negotiation.people import slips
 from negotiation.people.conversation import Conversation, quote
+from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.entries import Confirmed, HandedBack, Ruled, Said, TakenOver
 from negotiation.people.proposals import move_of
 from negotiation.people.table import Table
-from negotiation.people.turn import ConversationTurn
 from negotiation.sanitizer import objection
 from protocol.errors import InputError
 from protocol.money import format_money

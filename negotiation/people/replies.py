@@ -1,8 +1,8 @@
 """What a short answer does. It answers what was last asked, and changes nothing that is shown."""
 
 from negotiation.people.answers import Answer
+from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.entries import Proposed, Queried
-from negotiation.people.turn import ConversationTurn
 from negotiation.reading.draft import Draft
 from negotiation.reading.intents import ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE
 from negotiation.reading.reading import Intent

@@ -11,9 +11,9 @@ from msgspec import Struct
 from negotiation.people import answers, replies, withdrawals
 from negotiation.people.answers import Answer
 from negotiation.people.conversation import MAX_MESSAGES_A_MINUTE
+from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.entries import Cleared, Noticed, Remarked, Said, Withdrawing
 from negotiation.people.screening import Refused, screen
-from negotiation.people.turn import ConversationTurn
 from negotiation.reading import charges, coded, extras
 from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.reading import MOVES, Context, Intent, Mood, Reading

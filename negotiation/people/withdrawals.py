@@ -4,8 +4,8 @@ import re
 
 from negotiation.people.answers import Answer
 from negotiation.people.conversation import quote
+from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.entries import Withdrawing, Withdrawn
-from negotiation.people.turn import ConversationTurn
 from negotiation.reading.draft import Draft
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain

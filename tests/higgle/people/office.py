@@ -10,8 +10,8 @@ from higgle.store.store import Store
 from higgle.world.drivers import block_on
 from higgle.world.parties import mandate_of
 from negotiation.people import operator
+from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.supervisor import Say
-from negotiation.people.turn import ConversationTurn
 from settlement.rails.memory import MemoryRail
 
 SCENARIO = """

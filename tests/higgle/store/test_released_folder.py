@@ -20,8 +20,8 @@ from higgle.store.purchases import summarise
 from higgle.store.store import Store
 from higgle.web.console.operators import Operators, authenticate
 from negotiation.people import operator
+from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.supervisor import Confirm
-from negotiation.people.turn import ConversationTurn
 from tests.higgle.store.build_released_folder import CUT_OFF, PASSWORD, RELEASED
 
 FACTS = json.loads((RELEASED / "facts.json").read_text())

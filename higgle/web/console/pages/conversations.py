@@ -22,8 +22,8 @@ from higgle.web.console.visit import Visit, form_page, page
 from higgle.world.parties import mandate_of
 from negotiation.people import operator
 from negotiation.people.board import advise
+from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.table import Table
-from negotiation.people.turn import ConversationTurn
 from protocol.errors import InputError
 from protocol.money import MAX_AMOUNT_MINOR, to_decimal
 from protocol.rulebook import ACCEPT, COUNTER, HOLD, WALK_AWAY
