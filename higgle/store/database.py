@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from higgle.store.schema import MIGRATIONS
+from higgle.store.migrations import MIGRATIONS
 from higgle.store.upgrade import in_lines
 from negotiation.journal import Event
 from protocol.errors import HiggleError

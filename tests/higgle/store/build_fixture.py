@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from higgle.operations import rulings
 from higgle.store.database import DATABASE_FILE
-from higgle.store.schema import MIGRATIONS
+from higgle.store.migrations import MIGRATIONS
 from higgle.store.store import Store
 from settlement.deal import SharedBudget
 from settlement.rulings import Ruling

@@ -3,16 +3,16 @@ import stat
 
 import pytest
 
-from higgle.store import database, schema
+from higgle.store import database, migrations
 from higgle.store.database import DATABASE_FILE, StoreError
 from higgle.store.store import Store
 from tests.settlement.shop import buy
 
-CURRENT = len(schema.MIGRATIONS)
+CURRENT = len(migrations.MIGRATIONS)
 
 
 def later_version(monkeypatch, migration):
-    monkeypatch.setattr(database, "MIGRATIONS", [*schema.MIGRATIONS, migration])
+    monkeypatch.setattr(database, "MIGRATIONS", [*migrations.MIGRATIONS, migration])
 
 
 def test_an_older_store_is_migrated_once_and_keeps_its_deals(store, monkeypatch):

@@ -7,8 +7,8 @@ import pytest
 from higgle.operations import rulings
 from higgle.operations.reconcile import reconcile
 from higgle.store.database import DATABASE_FILE
+from higgle.store.migrations import MIGRATIONS
 from higgle.store.purchases import summarise
-from higgle.store.schema import MIGRATIONS
 from higgle.store.store import Store
 from protocol.record import verify_record
 from settlement.rails.memory import MemoryRail
