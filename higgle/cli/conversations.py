@@ -34,7 +34,7 @@ def chat(id: _Id = None, state: options.State = options.DEFAULT_STATE) -> None:
 @app.command("list")
 def list_(state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
     """List the open conversations."""
-    from higgle.operations.conversations.briefing import standing, summary
+    from higgle.operations.conversations.overview import standing, summary
     from higgle.operations.conversations.room import current
 
     with options.open_store(state) as store:

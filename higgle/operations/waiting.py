@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from higgle.operations.conversations import room as rooms
-from higgle.operations.conversations.briefing import CAUSES
+from higgle.operations.conversations.overview import CAUSES
 from higgle.operations.quotes import standing
 from higgle.store.conversations import NO_ENTRIES
 from higgle.store.quotes import StoredQuotes

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from higgle.operations.conversations import room
-from higgle.operations.conversations.briefing import summary
+from higgle.operations.conversations.overview import summary
 from higgle.operations.conversations.transcript import transcript_of
 from negotiation.people import operator
 from protocol.errors import InputError

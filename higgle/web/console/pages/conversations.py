@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from higgle.operations.conversations import room as rooms
 from higgle.operations.conversations import turns
-from higgle.operations.conversations.briefing import CAUSES, scoreboard, standing, summary
+from higgle.operations.conversations.overview import CAUSES, scoreboard, standing, summary
 from higgle.operations.conversations.room import Room
 from higgle.operations.conversations.transcript import (
     QUESTIONS,
