@@ -17,7 +17,7 @@ def watched(make_negotiator, turns):
 
 
 def haggle(buyer, *suppliers, rounds=20, **limits):
-    """Each supplier is a cost and a negotiator. Gives the story, and the buyer's turns."""
+    """Each supplier is a cost and a negotiator. Gives the log, and the buyer's turns."""
     world, turns = World(), []
     for cost, negotiator in suppliers:
         world.add_supplier(cost, negotiator)
