@@ -44,7 +44,7 @@ def too_few_rounds(trade: Trade, root: FileValue) -> Iterator[str]:
 def too_fine(scenario: Scenario, root: FileValue) -> Iterator[str]:
     """Of a price that is finer than a cent, beside something that counts whole ones."""
     buyer, item = scenario.buyer, name_key(scenario.item)
-    seats = (party.negotiator for party in (buyer, *scenario.suppliers))
+    seats = (buyer.negotiator, *(one.negotiator for one in scenario.suppliers))
     if scenario.mechanism_type.is_auction:
         what = f"{root.at('mechanism').place}: an auction"
     elif seat := next((one for one in seats if one.kind in ("person", "desk")), None):
