@@ -55,8 +55,8 @@ class _Screen:
         names = {"person": "You", "agent": "Agent", "operator": f"A human at {transcript.them}"}
         for line in transcript.lines:
             is_echoed = line.author == "person" and not line.terms and line.text == typed
-            if self._shown.get(line.purchase) != line and not is_echoed:
-                self._shown[line.purchase] = line
+            if self._shown.get(line.order) != line and not is_echoed:
+                self._shown[line.order] = line
                 say(f"{names[line.author]}: {line.text}")
                 if line.terms:
                     say(f"  {line.move}. {_spell(line.terms)}")

@@ -38,7 +38,7 @@ class ChatLine(Struct, frozen=True, omit_defaults=True):
     Lines sort by `order`, and one that comes again with the same `order` replaces the first.
     """
 
-    purchase: tuple[int, int]
+    order: tuple[int, int]
     author: Author
     text: str = ""
     source: str = ""
@@ -136,7 +136,7 @@ def _lines(room: Room) -> list[ChatLine]:
     for number, said in room.conversation.numbered():
         if isinstance(said, Said):
             lines.append(ChatLine((2 * said.step, number), said.author, said.text, said.source))
-    return sorted(lines, key=lambda line: line.purchase)
+    return sorted(lines, key=lambda line: line.order)
 
 
 def _greeting(table: Table) -> ChatLine:
