@@ -212,7 +212,7 @@ class Negotiation:
             self.leave(error.code, str(error))
             return
         acts = self.seat.session.acts
-        if act.move is COUNTER and len(acts) > 2 and trust.raised_price(acts[-3], act):
+        if len(acts) > 2 and act.move is not ACCEPT and trust.raised_price(acts[-3], act):
             self.breach("raised_price")
         elif act.move is COUNTER:
             return
