@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks real-model
+.PHONY: demo test lint bench benchmarks real-model
 
 demo: .venv/installed
 	@$(BIN)/higgle run demo
@@ -15,13 +15,15 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The quick ones. docs/performance.md leads to the rest.
+bench: .venv/installed-dev
+	@$(BIN)/python benchmarks/headline.py
+
+# Other quick ones. docs/performance.md leads to the rest.
 benchmarks: .venv/installed-dev
 	$(BIN)/python benchmarks/purchase.py
 	$(BIN)/python benchmarks/price_list.py
 	$(BIN)/python benchmarks/wire_signing.py
 	$(BIN)/python benchmarks/wire_turn.py
-	$(BIN)/python benchmarks/sweep_speed.py
 	$(BIN)/python benchmarks/sweep_workers.py
 	$(BIN)/python benchmarks/model_round.py
 

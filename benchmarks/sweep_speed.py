@@ -5,7 +5,6 @@ higgle runs every guard, awards and pays a deal, and turns its journals into res
 has its callbacks and state copies switched off, and negotiators that compute a price directly.
 """
 
-import gc
 import random
 import time
 from statistics import median
@@ -15,6 +14,7 @@ from negmas.sao import SAOCallNegotiator
 
 from higgle.research.runner.job import Chunk
 from higgle.research.runner.play import play_chunk
+from higgle.research.runner.worker import tune_collector
 from higgle.research.sweeps.grid import build_cells
 from higgle.research.sweeps.job import SweepJob
 
@@ -80,12 +80,13 @@ def rate(play, seed):
     "ceiling", {}, {"buyer.negotiator": "boulware", "suppliers.*.negotiator": "boulware"}
 )
 
+
+def ratios():
+    """For each turn but the first, higgle's rate over NegMAS's."""
+    tune_collector()
+    return [rate(higgle_offers, n) / rate(negmas_offers, n) for n in range(TURNS + 1)][1:]
+
+
 if __name__ == "__main__":
-    gc.freeze()
-    turns = [(rate(higgle_offers, n), rate(negmas_offers, n)) for n in range(TURNS + 1)][1:]
-    ratios = sorted(ours / theirs for ours, theirs in turns)
-    print(f"higgle  {median(ours for ours, _ in turns):9,.0f} offers per CPU-second")
-    print(f"NegMAS  {median(theirs for _, theirs in turns):9,.0f}")
-    print(
-        f"ratio   {median(ratios):9.2f}  ({ratios[0]:.2f} to {ratios[-1]:.2f} over {TURNS} turns)"
-    )
+    found = ratios()
+    print(f"{median(found):.2f} times ({min(found):.2f} to {max(found):.2f} over {TURNS} turns)")

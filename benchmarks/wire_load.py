@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, closing, contextmanager
 from pathlib import Path
 
-from wire_buyer import ITEM, Caller
+from wire_buyer import ITEM, WireBuyer
 
 from negotiation.journal import MemoryJournal
 from negotiation.strategies.time_based import Boulware
@@ -61,13 +61,13 @@ def usage(pid: int) -> tuple[float, float]:
 async def concurrent(did: str, url: str) -> tuple[int, int]:
     """Deals and errors. Every session is open before any bids, each on its own connection."""
 
-    async def negotiate(caller: Caller, seat) -> bool:
+    async def negotiate(caller: WireBuyer, seat) -> bool:
         await caller.bargain(seat, Boulware())
         return await caller.accept(seat)
 
     async with AsyncExitStack() as stack:
         clients = [await stack.enter_async_context(http_client()) for _ in range(BUYERS)]
-        callers = [Caller(http, did, url) for http in clients]
+        callers = [WireBuyer(http, did, url) for http in clients]
         seats = await asyncio.gather(*(one.open(ROUNDS, MemoryJournal()) for one in callers))
         results = await asyncio.gather(*map(negotiate, callers, seats), return_exceptions=True)
     return results.count(True), sum(isinstance(one, BaseException) for one in results)
@@ -80,7 +80,7 @@ async def finish(did: str, url: str, count: int) -> int:
         deals = 0
         for _ in range(count // WORKERS):
             async with http_client() as http:
-                caller = Caller(http, did, url)
+                caller = WireBuyer(http, did, url)
                 seat = await caller.open(1, MemoryJournal())
                 await caller.bargain(seat, Boulware())
                 deals += await caller.accept(seat)

@@ -24,7 +24,7 @@ from a2a.server.routes import create_jsonrpc_routes
 from a2a.server.tasks import InMemoryTaskStore
 from a2a.types import Role, SendMessageRequest
 from starlette.routing import Router
-from wire_buyer import ITEM, Caller
+from wire_buyer import ITEM, WireBuyer
 
 from higgle.store.database import wall_clock
 from higgle.store.journal import StoredJournal
@@ -90,7 +90,7 @@ async def turns(stack: AsyncExitStack, journal_of: Callable) -> tuple[Measure, d
     supplier = Supplier("Mill", [Product(ITEM, "USD", 10400, 8000)], shop)
     url = await stack.enter_async_context(serve(app))
     app.mount("", supplier_app(supplier, supplier.party, url))
-    caller = Caller(await stack.enter_async_context(http_client()), identity.did, url)
+    caller = WireBuyer(await stack.enter_async_context(http_client()), identity.did, url)
 
     async def measure() -> float:
         seat = await caller.open(TURNS, journal_of("buyer"))
