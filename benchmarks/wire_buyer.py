@@ -36,7 +36,7 @@ class WireBuyer:
 
     async def bargain(self, seat: Seat, negotiator: Negotiator) -> None:
         while seat.session.state not in (State.FIRM, State.ENDED):
-            act = seat.say(seat.decide(negotiator, seat.view()))
+            act = seat.say(seat.resolve(negotiator.decide(seat.view())))
             seat.hear(await self.channel.send(seat.session_id, act))
 
     async def accept(self, seat: Seat) -> bool:

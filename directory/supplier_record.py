@@ -45,7 +45,7 @@ def supplier_record(listings: Sequence[Listing], card: dict[str, Any], created_a
     for number, listing in enumerate(listings, 1):
         price = listing.list_price_minor
         item = _Item(
-            listing.item, listing.currency, price if isinstance(price, int) else str(price)
+            listing.item, listing.currency, str(price) if isinstance(price, Decimal) else price
         )
         annotations[f"{_ITEM}{number:05}"] = msgspec.json.encode(item).decode()
     a2a = {"card_schema_version": "v1.0.0", "card_data": card}
