@@ -124,8 +124,7 @@ class View(Struct, frozen=True, gc=False):
 
     def money(self, worth_minor: int) -> str:
         """One of this view's prices, written for a single unit."""
-        price = worth_minor if self.per == 1 else price_of(worth_minor, self.per)
-        return format_money(price, self.currency)
+        return format_money(price_of(worth_minor, self.per), self.currency)
 
     def within_limit(self, unit_price_minor: int) -> bool:
         if self.side is BUYER:

@@ -45,7 +45,7 @@ class Session:
         if terms is None:
             accepts = self.acts[-1].reference if move is ACCEPT and self.acts else None
             return Act(side, move, sequence, now, text=text, accepts=accepts)
-        firm = side is SUPPLIER and (move is ACCEPT or self.state is LAST_TURN)
+        firm = side is SUPPLIER and self.is_firm(move)
         return Act(side, move, sequence, now, terms, now + OFFER_LIFETIME_SECONDS, firm, text)
 
     def is_firm(self, move: Move) -> bool:

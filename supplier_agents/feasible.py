@@ -200,10 +200,7 @@ class Region:
     def _least_goods(self, beside_minor: Price, ceiling: Fraction) -> Price:
         """The least that the goods may come to, when the rest of an offer nets `beside_minor`."""
         goods = self._listed.goods_minor
-        if self.valuation.per == 1:  # The same figure, without the cost of a `Fraction`.
-            room = goods * ceiling.numerator // ceiling.denominator
-        else:
-            room = scaled(self._as_fine(goods), ceiling)
+        room = scaled(self._as_fine(goods), ceiling)
         return max(goods - room, max(self.floor_minor, self._list_net_minor - room) - beside_minor)
 
 

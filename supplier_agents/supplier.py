@@ -2,9 +2,9 @@
 
 from collections.abc import Coroutine, Iterable
 from contextlib import suppress
-from hashlib import sha1
 from types import CoroutineType
 from typing import Any
+from uuid import UUID, uuid5
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ from supplier_agents.catalogue import refreshed
 from supplier_agents.policy import Product
 from supplier_agents.sale import Reply, Sale, Shop
 
-_SESSION_NAMESPACE = bytes.fromhex("6d0c5f0e3b0a4c599a550b8f4a7e21d3")
+_SESSION_NAMESPACE = UUID("6d0c5f0e-3b0a-4c59-9a55-0b8f4a7e21d3")
 
 
 class Supplier:
@@ -47,7 +47,7 @@ class Supplier:
 
     def session_id(self, enquiry: Enquiry) -> str:
         """The buyer's DID is part of it, so that nobody can take another buyer's id."""
-        return _uuid5(f"{self.party.did} {enquiry.buyer.did} {enquiry.id}")
+        return str(uuid5(_SESSION_NAMESPACE, f"{self.party.did} {enquiry.buyer.did} {enquiry.id}"))
 
     def quote(self, enquiry: Enquiry) -> Opening:
         session_id = self.session_id(enquiry)
@@ -150,12 +150,6 @@ class Supplier:
                 product = refreshed(product, self.shop.catalogue) or product
             product = replace(product, delivery_days=opening.list_terms.delivery_days)
         return Sale(opening, product, self.shop)
-
-
-def _uuid5(name: str) -> str:
-    """As `uuid.uuid5` gives it, in a fifth of the time."""
-    h = sha1(_SESSION_NAMESPACE + name.encode(), usedforsecurity=False).hexdigest()
-    return f"{h[:8]}-{h[8:12]}-5{h[13:16]}-{'89ab'[int(h[16], 16) & 3]}{h[17:20]}-{h[20:32]}"
 
 
 def _repeated(opening: Opening, enquiry: Enquiry) -> Opening:

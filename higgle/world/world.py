@@ -83,14 +83,13 @@ class World:
         make_negotiator: Factory,
         *,
         payee: str = "",
-        stock: Inventory | None = None,
         authority: Authority | None = None,
         is_outsider: bool = False,
         **shop: Any,
     ) -> Supplier:
         """Enter it in the directory. No sanitizer of ours would have seen an outsider's words."""
         runtime = self.runtime(SUPPLIER, name)
-        stock = stock or self.stock_of(runtime.notary.did)
+        stock = self.stock_of(runtime.notary.did)
         if is_outsider:
             runtime = replace(runtime, guards=_OUTSIDERS_GUARDS)
         if authority is not None:
