@@ -6,20 +6,11 @@ from msgspec.structs import replace
 
 from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.needs import Decide, Steps
-from buyer_agent.negotiation import (
-    LEAVING,
-    LEFT,
-    SENT,
-    TO_MOVE,
-    Negotiation,
-    exchange,
-)
+from buyer_agent.negotiation import SENT, TO_MOVE, Negotiation, exchange
 from negotiation.failures import CRASHED
 from negotiation.seat import Seat
 from negotiation.view import NegotiatorFailure, Offer
 from protocol.rulebook import BUYER
-
-_OVER = frozenset({LEAVING, LEFT})
 
 
 class Haggling(Mechanism, frozen=True):
@@ -29,8 +20,7 @@ class Haggling(Mechanism, frozen=True):
         if not _is_mid_round(negotiations):
             yield from exchange(negotiations)
         counts_alike = len({one.seat.per for one in negotiations}) < 2
-        next_round = _next_round if counts_alike else _next_round_in_own_units
-        while (need := next_round(negotiations)).views:
+        while (need := _next_round(negotiations, counts_alike)).views:
             for one, decided in zip(need.negotiations, (yield need)):  # noqa: B905 (strict is slow)
                 failure = one.follow(decided)
                 if failure is not None and failure.cause == CRASHED:
@@ -50,35 +40,26 @@ def _is_mid_round(negotiations: Sequence[Negotiation]) -> bool:
     )
 
 
-def _next_round(negotiations: Sequence[Negotiation]) -> Decide:
-    """Those where the buyer is to move, each with a view of the same rival offers."""
-    asks: tuple[Offer, ...] = ()
+def _next_round(negotiations: Sequence[Negotiation], counts_alike: bool) -> Decide:
+    """Those where the buyer is to move, each with a view of the same rival offers.
+
+    Where some suppliers' prices are finer than others', each seat has a `per` of its own. One for
+    the whole purchase would let any supplier change the figures of every negotiation.
+    """
+    asks: dict[Seat, Offer] = {}
+    for one in negotiations:
+        if (offers := one.seat.their_offers) and not one.is_over:
+            asks[one.seat] = offers[-1] if one.wait is None else _overtaken(one)
     playing, views = [], []
     for one in negotiations:
-        if (offers := one.seat.their_offers) and one.standing not in _OVER:
-            asks += (offers[-1] if one.wait is None else _overtaken(one),)
-    place = 0
-    for one in negotiations:
-        seat, own = one.seat, place
-        if seat.their_offers and one.standing not in _OVER:
-            place += 1
         if one.standing is TO_MOVE:
+            seat, rivals = one.seat, asks.copy()
+            rivals.pop(seat, None)
+            if not counts_alike:
+                rivals = {other: _recounted(ask, other, seat.per) for other, ask in rivals.items()}
             playing.append(one)
-            views.append(seat.view(asks[:own] + asks[place:]))
+            views.append(seat.view(tuple(rivals.values())))
     return Decide(playing, views)
-
-
-def _next_round_in_own_units(negotiations: Sequence[Negotiation]) -> Decide:
-    """Where some suppliers' prices are finer than others', each seat has a `per` of its own.
-
-    One for the whole purchase would let any supplier change the figures of every negotiation.
-    """
-    need, views = _next_round(negotiations), []
-    asking = [one for one in negotiations if one.seat.their_offers and not one.is_over]
-    for one, view in zip(need.negotiations, need.views, strict=True):
-        rivals = zip([n.seat for n in asking if n is not one], view.rival_offers, strict=True)
-        views.append(one.seat.view(tuple(_recounted(ask, seat, view.per) for seat, ask in rivals)))
-    return Decide(need.negotiations, views)
 
 
 def _recounted(ask: Offer, seat: Seat, per: int) -> Offer:
