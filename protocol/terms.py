@@ -13,7 +13,8 @@ from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 
 PREPAID = "prepaid"
 
-_MOST_RUNGS = 5000
+# In all of one ladder's terms together, since an order may have a hundred.
+_MOST_LINES_KEPT = 5000
 
 
 class Line(Struct, frozen=True, gc=False):
@@ -114,7 +115,7 @@ class Ladder(dict[Price, Terms | None]):
     def __missing__(self, price: Price) -> Terms | None:
         terms = self._list_terms.at_price(price)
         rung = terms if price > 0 and terms.total_minor <= MAX_AMOUNT_MINOR else None
-        if len(self) < _MOST_RUNGS:
+        if len(self) * len(terms.lines) < _MOST_LINES_KEPT:
             self[price] = rung
         return rung
 

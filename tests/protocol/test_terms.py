@@ -5,7 +5,7 @@ from msgspec import json
 
 from protocol import a2cn, handshake
 from protocol.errors import PeerError
-from protocol.terms import Enquiry, Line, Negotiable, Opening, Party, Terms
+from protocol.terms import Enquiry, Ladder, Line, Negotiable, Opening, Party, Terms
 
 BUYER, SUPPLIER = Party("Shop", "did:key:shop"), Party("Mill", "did:key:mill")
 ENQUIRY = Enquiry("e", BUYER, (Line("Twine", 5), Line("Reel", 2)), "USD", 4, "Hull", ("x",), ("a",))
@@ -65,3 +65,10 @@ def test_a_term_cannot_be_stated_twice():
     terms["custom_terms"]["other_terms"]["delivery_days"] = "1"
     with pytest.raises(PeerError, match="a field of its own"):
         a2cn.read_terms(terms)
+
+
+def test_a_ladder_keeps_fewer_prices_of_a_long_order_and_still_gives_them_all():
+    listed = Terms(tuple(Line(f"Item {n}", 1, 1000) for n in range(100)))
+    ladder = Ladder(listed)
+    assert all(ladder[price] == listed.at_price(price) for price in range(900, 1000))
+    assert len(ladder) == 50
