@@ -1,5 +1,6 @@
 """A cell: one setting, of which a job plays many independent runs."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any, Self
@@ -27,12 +28,12 @@ class BaseCell(BaseModel):
 
     params: dict[str, Param] = {}
 
-    def seats(self) -> list[tuple[NegotiatorSpec, Side]]:
-        raise NotImplementedError
+    @abstractmethod
+    def seats(self) -> list[tuple[NegotiatorSpec, Side]]: ...
 
+    @abstractmethod
     def substance(self) -> dict[str, Any]:
         """All of it that bears on a result, as plain data."""
-        raise NotImplementedError
 
     def catalogues(self) -> list[str]:
         return []
@@ -41,8 +42,8 @@ class BaseCell(BaseModel):
         """Warnings from loading it."""
         return ()
 
-    def with_negotiators(self, change: Change) -> Self:
-        raise NotImplementedError
+    @abstractmethod
+    def with_negotiators(self, change: Change) -> Self: ...
 
     def connect(self, max_cost_usd: Decimal | None, replay: Recording | None) -> ModelClient:
         return ModelClient()

@@ -1,5 +1,6 @@
 """What a kind of batch job must say about itself, and the chunks in which it is played."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -52,7 +53,7 @@ class Chunk(Struct, Generic[AnyCell], frozen=True):
     forfeit: Loss | None = None
 
 
-class Job(Generic[AnyCell]):
+class Job(ABC, Generic[AnyCell]):
     """The class describes a kind of job. A worker makes an instance to play each chunk.
 
     `command` begins the job, and `unit` is what its runs are called. `schemas` has its tables,
@@ -75,9 +76,9 @@ class Job(Generic[AnyCell]):
         self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
 
     @staticmethod
+    @abstractmethod
     def run_seed(seed: int, run: int) -> int:
         """The same in every cell, which pairs the runs."""
-        raise NotImplementedError
 
     @staticmethod
     def most_runs(cell: AnyCell) -> int:
@@ -100,9 +101,9 @@ class Job(Generic[AnyCell]):
         """Make a folder of an earlier format fit to carry on, or say why it cannot be."""
         return "an earlier release of higgle began it"
 
+    @abstractmethod
     async def play(self, run: int, seed: int) -> Loss | None:
         """Play the run and add its rows, or say why it is lost."""
-        raise NotImplementedError
 
     def add(self, table: str, run: int, **values: Any) -> None:
         self._rows[table].append({"cell": self.chunk.index, "run": run, **values})
@@ -143,9 +144,9 @@ class PurchaseJob(Job[ScenarioCell]):
             self.keep(run, seed, played)
         return loss
 
+    @abstractmethod
     def keep(self, run: int, seed: int, played: Run) -> None:
         """Add the rows of a purchase that met no outage."""
-        raise NotImplementedError
 
 
 def failures_of(played: Run) -> dict[str, Any]:
