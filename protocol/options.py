@@ -7,7 +7,7 @@ PAYMENT_TERMS, DELIVERY_DAYS, SHIPPING_OPTION = "payment_terms", "delivery_days"
 
 MAX_TERMS = 32
 MAX_OPTIONS = 1001
-MAX_LINES = 100
+MAX_LINES = 1000
 MAX_DAYS = 100_000
 
 # One word with no spaces, because a peer's word goes into prompts, pages and terminals.

@@ -1,6 +1,5 @@
 """A seller's mandate with its delegations, as a file gives them. See docs/authority.md."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, time
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from protocol.errors import InputError
 from protocol.names import name_key
+from scenarios.dates import parse_day
 from scenarios.problems import quoted
 from scenarios.reader import FileValue, many, scalar
 from scenarios.sections import Key, keys_of, mapping
@@ -19,7 +19,6 @@ from supplier_agents.policy import Ceilings
 
 MAX_DELEGATIONS = 8
 
-_DAY_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _NONE_OR_ALL = "an empty list could mean none or all. Name some, or leave the key out."
 
 
@@ -41,19 +40,12 @@ class MandateSpec(Grant, frozen=True, kw_only=True):
 
 
 def _read_expiry(typed: str) -> int:
-    """A day lasts to its end. One that could be read two ways is refused."""
-    text, readings = typed.strip(), set()
-    with suppress(ValueError):
-        if ":" in text:
-            readings.add(datetime.fromisoformat(text.upper()))
-    for format in _DAY_FORMATS:
+    """A day lasts to its end."""
+    moment = None
+    if ":" in typed:
         with suppress(ValueError):
-            day = datetime.strptime(re.sub(r"[-/., ]+", " ", text), format)
-            readings.add(datetime.combine(day, time.max))
-    if len(readings) != 1:
-        fault = "could be either of two days" if readings else "is not a date"
-        raise ValueError(f"{quoted(text)} {fault}. Write it year first, as in 2027-03-31.")
-    (moment,) = readings
+            moment = datetime.fromisoformat(typed.strip().upper())
+    moment = moment or datetime.combine(parse_day(typed), time.max)
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 

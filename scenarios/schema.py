@@ -6,6 +6,8 @@ is renamed needs a migration.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -87,6 +89,12 @@ class ListingSpec(FileSection):
     """A flat charge per order, which counts in the landed cost."""
     delivery_days: Annotated[int, count(0, limits.MAX_DELIVERY_DAYS)] = 14
     """Days from order to delivery."""
+    min_quantity: Quantity = 1
+    """The fewest units that it sells in one order."""
+    pack_size: Quantity = 1
+    """It sells only multiples of this many units."""
+    min_order_minor: int = 0
+    """The least that an order with this item may come to, at list prices and before shipping."""
     terms: TermOptions = {}
     """The options that it allows, and what each costs it."""
     policy: Annotated[Rules, STRUCT, _RULES] | None = None
@@ -145,16 +153,27 @@ class Remote(FileSection):
 
 
 class BuyerLine(FileSection):
-    """A further item in the same order."""
+    """One line of an order."""
 
     item: Item
     """What to buy."""
     quantity: Quantity
     """How many."""
     reservation_price_minor: UnitPrice
-    """Per unit; adds to the order's reservation."""
+    """Per unit; the limit that the negotiator knows."""
     hard_cap_minor: UnitPrice
-    """Per unit; the line's own cap."""
+    """Per unit, landed; the line's own cap, which only code knows."""
+    unit: str = ""
+    """What the quantity counts and the prices are for, such as box, to choose in a price list."""
+
+
+class AwardRules(FileSection):
+    """How an order may be split between suppliers."""
+
+    max_suppliers: Annotated[int, count(1, limits.MAX_SHORTLIST)] | None = None
+    """The most suppliers that get a deal; as few as `max_share` allows if left out."""
+    max_share: Annotated[Decimal, values.RATIO] = Decimal(1)
+    """The most of the order that one supplier gets, by its value at the lowest list prices."""
 
 
 class BuyerSpec(FileSection):
@@ -164,6 +183,8 @@ class BuyerSpec(FileSection):
     """The buyer's name, which suppliers see."""
     quantity: Quantity
     """How many units to buy."""
+    unit: str = ""
+    """What the quantity counts and the prices are for, such as box, to choose in a price list."""
     target_price_minor: UnitPrice | None = None
     """Per unit; where the buyer opens."""
     reservation_price_minor: UnitPrice
@@ -200,7 +221,13 @@ class BuyerSpec(FileSection):
     promotions: Annotated[tuple[str, ...], many(CODE, MAX_TERMS)] = ()
     """The promotions that it claims."""
     lines: Annotated[tuple[BuyerLine, ...], many(section(BuyerLine), MAX_LINES)] = ()
-    """Further items in the same order."""
+    """Further items in the same order, or all of them."""
+    need_by: date | None = None
+    """The last day for delivery."""
+    po_number: str = ""
+    """The buyer's own reference for the order."""
+    award: AwardRules = AwardRules()
+    """How the order may be split; one supplier gets it all if left out."""
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
     """Who bids; adaptive if left out."""
 
@@ -262,6 +289,12 @@ class Scenario(Trade):
     @property
     def origin(self) -> Origin:
         return self._origin
+
+    @property
+    def order(self) -> tuple[BuyerLine, ...]:
+        """Every line that the buyer wants. The first is that of the scenario's `item`."""
+        own = {name: getattr(self.buyer, name) for name in BuyerLine.model_fields.keys() - {"item"}}
+        return (BuyerLine.model_construct(item=self.item, **own), *self.buyer.lines)
 
 
 def substance(scenario: Trade) -> Any:

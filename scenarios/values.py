@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from scenarios.amounts import (
     parse_ratio,
     parse_text,
 )
+from scenarios.dates import parse_day
 from scenarios.document import Node, key_form
 from scenarios.problems import quoted, suggest
 from scenarios.reader import FileValue, Reader, scalar, single
@@ -191,6 +193,7 @@ MARK = scalar(_read_mark, enum=list(_MARKS))
 # How a field that names no reader is read.
 BY_TYPE: dict[Any, Reader] = {
     str: NAME,
+    date: scalar(parse_day, type="string", examples=["2027-03-31"]),
     bool: scalar(_read_truth, type="boolean"),
     float: scalar(_read_share, type=["number", "string"]),
     Decimal: scalar(read_percent, type=["string", "integer"]),
