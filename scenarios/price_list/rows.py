@@ -26,10 +26,11 @@ from scenarios.amounts import (
     parse_text,
     shown_mark,
 )
-from scenarios.price_list.header import Header, assign_columns
-from scenarios.price_list.sheet import NumericCell
+from scenarios.price_list.header import assign_columns
 from scenarios.price_list.source import PriceList
 from scenarios.problems import counted, nearest, quoted
+from scenarios.tables.header import Header
+from scenarios.tables.sheet import NumericCell
 
 _AMOUNTS = {"price": parse_price, "cost": parse_price, "shipping": parse_amount}
 _COUNT_LIMITS = {"stock": MAX_QUANTITY, "delivery_days": limits.MAX_DELIVERY_DAYS}

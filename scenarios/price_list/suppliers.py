@@ -1,39 +1,36 @@
 """From a price list's rows to each supplier's listings."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from math import ceil
-from pathlib import Path
 
 from protocol.errors import InputError
 from protocol.money import format_money, scaled
 from protocol.names import name_key
 from scenarios.consistency import cost_above_price, oversized_order
 from scenarios.limits import MAX_SUPPLIERS
-from scenarios.price_list import delimited
-from scenarios.price_list.header import Header, find_header
+from scenarios.price_list.header import vocabulary
 from scenarios.price_list.rows import PriceListFaults, PriceRow, RowReader
 from scenarios.price_list.source import PriceList
-from scenarios.problems import counted, printable, quoted, refuse
+from scenarios.problems import counted, printable, refuse
 from scenarios.schema import ListingSpec, Scenario, SupplierSpec
+from scenarios.tables.header import Header
+from scenarios.tables.opening import open_table
 
 DEFAULT_COST_RATIO = Decimal("0.8")
 # A lowest price under a tenth of the highest is more often a slip or a sample than a cost.
 _IMPLAUSIBLE_SPREAD = 10
 _DELIVERY_DAYS = ListingSpec.model_fields["delivery_days"].default
-_WORKBOOKS = (".xlsx", ".xlsm")
-_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
 def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
     """The scenario with the list's suppliers, each named as it is first spelled, and notices."""
-    with _open_at_header(source.file, source) as header:
-        findings = PriceListFaults(header, scenario.item)
-        reader = RowReader(findings, source, scenario.currency)
-        histories = _group(reader.read(), header)
+    header = open_table(source.file, source.sheet, vocabulary(source.columns))
+    findings = PriceListFaults(header, scenario.item)
+    reader = RowReader(findings, source, scenario.currency)
+    histories = _group(reader.read(), header)
     listings: dict[str, list[ListingSpec]] = {}
     notices = [] if "item" in reader.positions else ["No item column: every row prices the item."]
     for name, rows in histories:
@@ -62,50 +59,6 @@ def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
     )
     labelled = tuple(f"{printable(source.file.name)}: {notice}" for notice in notices)
     return scenario.model_copy(update={"suppliers": suppliers, "notices": labelled})
-
-
-@contextmanager
-def _open_at_header(path: Path, source: PriceList) -> Iterator[Header]:
-    file = printable(str(path))
-    if path.suffix.casefold() in _OTHER_SPREADSHEETS:
-        raise InputError(f"{file}: this format is not read. Save it as xlsx or CSV.")
-    if path.suffix.casefold() not in _WORKBOOKS:
-        if source.sheet:
-            raise InputError(f"{file}: only a workbook has sheets. Remove 'sheet'.")
-        yield _header_of_csv(path, source)
-        return
-    from scenarios.price_list.workbook import open_sheets
-
-    with open_sheets(path, source.sheet) as tables:
-        headers = [header for table in tables if (header := find_header(table, source.columns))]
-        complete = [header for header in headers if header.is_complete]
-        if len(complete) > 1:
-            sheets = ", ".join(quoted(header.table.sheet) for header in complete)
-            raise InputError(f"{file}: several sheets hold prices: {sheets}. Name one as 'sheet'.")
-        yield complete[0] if complete else _likeliest(headers, file)
-
-
-def _header_of_csv(path: Path, source: PriceList) -> Header:
-    headers, errors = [], []
-    for table in delimited.readings(path):
-        try:
-            header = find_header(table, source.columns)
-        except InputError as error:  # the wrong separator can make good quoting look broken
-            errors.append(error)
-            continue
-        if header and header.is_complete:
-            return header
-        headers += [header] if header else []
-    if errors and not any(header.likeness[0] for header in headers):
-        raise errors[0]
-    return _likeliest(headers, printable(str(path)))
-
-
-def _likeliest(headers: list[Header], file: str) -> Header:
-    """With no true header, the row that makes for the most useful error."""
-    if not headers:
-        raise InputError(f"{file}: this is empty. It needs a header, such as Supplier,Item,Price.")
-    return max(headers, key=lambda header: header.likeness)
 
 
 def _group(rows: Iterable[PriceRow], header: Header) -> list[tuple[str, list[PriceRow]]]:

@@ -134,7 +134,7 @@ def test_a_source_that_is_no_scenario_is_explained(load, refusal, tmp_path):
 def test_a_plain_scenario_and_csv_list_load_without_the_slower_parsers():
     code = "import sys, scenarios.load as s; s.load_scenario('price-list'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "scenarios.price_list.delimited" in modules
+    assert "scenarios.tables.delimited" in modules
     assert not {"openpyxl", "ruamel.yaml", "bs4"} & set(modules)
 
 

@@ -81,7 +81,7 @@ def test_real_purchase_history_gives_its_vendors_and_their_prices(public_data):
         ("p.csv", b"PK\x03\x04\0\0", "not a text file"),
         ("p.csv", b"Vendor,Item,Price\n", "p.csv:1: no row below this header"),
         ("p.xlsx", b"Vendor,Item,Price\n", "cannot be read as a workbook"),
-        ("p.xls", b"", "Save it as xlsx or CSV"),
+        ("p.xlsb", b"", "Save it as xlsx or CSV"),
         ("p.csv", None, "s.yaml:10: there is no file p.csv"),
     ],
 )

@@ -1,19 +1,32 @@
 """What a CSV file and a worksheet have in common."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from protocol.errors import InputError
 from scenarios.limits import MAX_COLUMNS, MAX_ROWS
 
 Row = tuple[int, list[str]]
-"""A line number, counted from 1, and that row's cells."""
+"""A line number, counted from 1, and that row's cells. A workbook's dates read as 2027-03-31."""
 
 
 class NumericCell(str):
-    """A cell that a workbook holds as a number, so that its decimal mark is a point for certain."""
+    """A cell that a workbook holds as a number, so that its decimal mark is a point for certain.
+
+    It has the currency's sign or the percent sign that its format shows: `£8.4`, `20%`.
+    """
 
     __slots__ = ()
+
+
+@dataclass
+class Hidden:
+    """What a worksheet does not show. It is complete once the rows have been read."""
+
+    lines: list[int] = field(default_factory=list)
+    """The hidden rows that hold anything. They are left out of the sheet's rows."""
+    columns: set[int] = field(default_factory=set)
+    """Positions, counted from 0. Their cells stay in the rows."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,7 @@ class Sheet:
     file: str
     rows: Iterator[Row]
     sheet: str = ""
+    hidden: Hidden = field(default_factory=Hidden)
 
     def where(self, line: int) -> str:
         return f"{self.file}:{line}" + (f" (sheet {self.sheet!r})" if self.sheet else "")

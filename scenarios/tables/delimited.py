@@ -9,8 +9,8 @@ from pathlib import Path
 from protocol.errors import InputError
 from scenarios.files import decode, read_bytes
 from scenarios.limits import MAX_CSV_BYTES
-from scenarios.price_list.sheet import Row, Sheet, check_extent
 from scenarios.problems import printable
+from scenarios.tables.sheet import Row, Sheet, check_extent
 
 _SEPARATORS = ",;\t|"
 

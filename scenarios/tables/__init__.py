@@ -1,0 +1,1 @@
+"""Tables as people save them: CSV, xlsx, xls and ods. Begin with `opening.open_table`."""
