@@ -85,3 +85,7 @@ class Obstacle(Struct, frozen=True):
     constraint: Constraint
     item: str
     detail: str
+
+
+class OutOfTimeError(Exception):
+    """The solver stopped with no award in hand, and no proof that there is none."""

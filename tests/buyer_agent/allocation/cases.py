@@ -1,0 +1,132 @@
+"""Seeded small problems, and a brute force that shares no code with the solver."""
+
+import random
+from decimal import Decimal
+from fractions import Fraction
+from itertools import product
+
+from buyer_agent.allocation.problem import Lot, Package, Problem, Quote
+from protocol.terms import Line
+
+
+def small_problem(seed):
+    draw = random.Random(seed)
+    quantities = draw.choice([(6,), (9,), (12,), (4, 3), (6, 2), (4, 4), (2, 3, 2), (1, 2, 4)])
+    fine = Decimal("0.0001") if draw.random() < 0.2 else 0
+    demand = tuple(
+        Line(f"item {place}", quantity, draw.randint(13, 18))
+        for place, quantity in enumerate(quantities)
+    )
+
+    def sometimes(chance, value, otherwise):
+        return value if draw.random() < chance else otherwise
+
+    def lot(place, shipping):
+        quantity, price = quantities[place], draw.randint(8, 15) + fine * draw.randint(0, 9)
+        prices = [(sometimes(0.2, draw.randint(2, 4), 1), price)]
+        while len(prices) < 3 and draw.random() < 0.35:
+            prices.append((prices[-1][0] + draw.randint(1, 3), prices[-1][1] - draw.randint(-1, 3)))
+        return Lot(
+            place,
+            tuple(prices),
+            most=sometimes(0.35, draw.randint(0, quantity), None),
+            pack_size=sometimes(0.15, draw.randint(2, 3), 1),
+            shipping_minor=sometimes(0.2, draw.randint(0, 12), shipping),
+            min_order_minor=sometimes(0.15, draw.randint(20, 70), 0),
+            is_late=draw.random() < 0.1,
+        )
+
+    quotes, offers = [], []
+    for name in "ABCD"[: draw.randint(3, 4)]:
+        shipping = sometimes(0.4, draw.randint(1, 8), 0)
+        lots = [lot(place, shipping) for place in range(len(demand)) if draw.random() < 0.9]
+        quotes += sometimes(0.9, [Quote(name, tuple(lots))], [])
+        while draw.random() < 0.3:
+            taken = {
+                place: sometimes(0.6, quantity, draw.randint(1, quantity))
+                for place, quantity in enumerate(quantities)
+                if draw.random() < 0.7
+            }
+            if taken:
+                offers.append(Package(name, taken, sum(taken.values()) * draw.randint(9, 14)))
+    weights = tuple(line.unit_price_minor for line in demand)
+    return Problem(
+        demand,
+        tuple(quotes),
+        tuple(offers),
+        max_suppliers=draw.choice([1, 2, 2, 2, 3, 4]),
+        max_share=sometimes(0.3, Fraction(draw.choice([40, 50, 60, 75]), 100), Fraction(1)),
+        weights_minor=weights,
+        whole_minor=sum(line.quantity * line.unit_price_minor for line in demand),
+        within_reservation=draw.random() < 0.3,
+    )
+
+
+def quoted_cost(problem, quote, counts):
+    lots = [lot for lot in quote.lots if counts[lot.line]]
+    if len(lots) != sum(map(bool, counts)) or not lots:
+        return None
+    goods = reserved = 0
+    for lot in lots:
+        count, reservation = counts[lot.line], problem.demand[lot.line].unit_price_minor
+        reached = [price for least, price in lot.prices if least <= count]
+        if lot.is_late or not reached or count % lot.pack_size:
+            return None
+        if lot.most is not None and count > lot.most:
+            return None
+        if problem.within_reservation and reached[-1] > reservation:
+            return None
+        goods += count * reached[-1]
+        reserved += count * reservation
+    landed = goods + max(lot.shipping_minor for lot in lots)
+    if goods < max(lot.min_order_minor for lot in lots):
+        return None
+    return None if problem.within_reservation and landed > reserved else landed
+
+
+def is_within_share(problem, counts):
+    weight = sum(n * Fraction(w) for n, w in zip(counts, problem.weights_minor, strict=False))
+    return problem.max_share == 1 or weight <= problem.max_share * Fraction(problem.whole_minor)
+
+
+def counts_of(problem, part):
+    return tuple(part.quantities.get(place, 0) for place in range(len(problem.demand)))
+
+
+def brute_force(problem):
+    """The least (cost, parts of quotes, suppliers) of every award that there is, or None."""
+    wanted = tuple(line.quantity for line in problem.demand)
+    choices = {}
+    for quote in problem.quotes:
+        for counts in product(*[range(quantity + 1) for quantity in wanted]):
+            if (cost := quoted_cost(problem, quote, counts)) is not None:
+                choices.setdefault(quote.supplier, []).append((counts, cost, 1))
+    for offer in problem.offers:
+        choice = (counts_of(problem, offer), offer.cost_minor, 0)
+        choices.setdefault(offer.supplier, []).append(choice)
+    best = {(wanted, 0): (0, 0, 0)}
+    for own in choices.values():
+        allowed = [choice for choice in own if is_within_share(problem, choice[0])]
+        for (left, used), (paid, quoted, _) in list(best.items()):
+            for counts, cost, is_quote in allowed if used < problem.max_suppliers else []:
+                rest = tuple(map(int.__sub__, left, counts))
+                if min(rest) >= 0:
+                    rank = (paid + cost, quoted + is_quote, used + 1)
+                    best[rest, used + 1] = min(rank, best.get((rest, used + 1), rank))
+    return min((rank for (left, _), rank in best.items() if not any(left)), default=None)
+
+
+def checked_rank(problem, award):
+    """What `brute_force` gives, for an award that is first held to every rule."""
+    counts = [counts_of(problem, part) for part in award.parts]
+    assert list(map(sum, zip(*counts, strict=True))) == [line.quantity for line in problem.demand]
+    assert len({part.supplier for part in award.parts}) == len(counts) <= problem.max_suppliers
+    quoted = 0
+    for part, own in zip(award.parts, counts, strict=True):
+        assert is_within_share(problem, own)
+        assert min(part.quantities.values()) > 0
+        if not any(part is offer for offer in problem.offers):
+            (quote,) = [quote for quote in problem.quotes if quote.supplier == part.supplier]
+            assert part.cost_minor == quoted_cost(problem, quote, own)
+            quoted += 1
+    return award.cost_minor, quoted, len(counts)
