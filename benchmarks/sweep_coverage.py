@@ -57,7 +57,7 @@ def coverage(sweeps, runs):
         measures = [{name: f.measure(one) for name, f in FIGURES.items()} for one in samples]
         tally = Tally()
         tally.add(samples[0], measures[0])
-        figures = tally.figures()
+        figures = tally.figures("USD")
         for name, value in first.items():
             covered[name] += figures[name].low <= value <= figures[name].high
         for name in (name for name in first if name in FIGURES):

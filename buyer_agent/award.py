@@ -7,6 +7,7 @@ winner is picked, and a winner that refuses a step is asked for its record.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from decimal import Decimal
 
 from buyer_agent import endings
 from buyer_agent.closing import REFUSALS, fetch_record, have_acknowledged, renew
@@ -14,6 +15,7 @@ from buyer_agent.needs import Pay, Steps, Trace
 from buyer_agent.negotiation import Negotiation, exchange
 from negotiation.journal import ALREADY_PAID, Awarded, Event, Finished, Guarded, Matched
 from negotiation.seat import Choice, Runtime
+from protocol.currencies import USD
 from protocol.errors import HiggleError, PeerError
 from protocol.money import Price, format_money
 from protocol.record import Record
@@ -45,19 +47,22 @@ class Award:
         payer: Payer,
         runtime: Runtime,
         earlier: Sequence[Event],
+        exchange_rate: Decimal | None,
     ) -> None:
         # Once the records have matched, paying needs nothing more of the supplier.
         self._matches = [one for one in earlier if type(one) is Matched and one.match]
         self.paid_elsewhere: Sequence[PaymentRequest] = ()
         self._deal_id = deal_id
         self._negotiations = negotiations
+        self._exchange_rate = exchange_rate
         self._gate = gate
         self._payer = payer
         self._runtime = runtime
         self._rail_error: RailError | None = None
 
     def deal(self, one: Negotiation) -> Deal:
-        return Deal(self._deal_id, one.seat.session.opening, one.seat.their_offers[-1].terms)
+        terms = one.seat.their_offers[-1].terms
+        return Deal(self._deal_id, one.seat.session.opening, terms, self._exchange_rate)
 
     def trace(self) -> StageSteps:
         """Find out how far the purchase had come, here or in another copy of the store."""
@@ -82,7 +87,7 @@ class Award:
     def admit(self) -> StageSteps:
         """Reserve the money, and get a person's approval if the deal needs one."""
         winner, deal = self.winner, self.deal(self.winner)
-        if (obstacle := self._payer.obstacle(deal.terms.total_minor)) is not None:
+        if (obstacle := self._payer.obstacle(deal.payable_minor)) is not None:
             winner.leave("unpayable", obstacle)
             return "lost"
         try:
@@ -140,7 +145,7 @@ class Award:
             return Finished("failed", "payment", str(earlier_minor))
         if not earlier_minor:
             return Finished("settled")
-        news = f"Another copy of this store had paid {format_money(earlier_minor)}"
+        news = f"Another copy of this store had paid {format_money(earlier_minor, USD)}"
         return Finished("settled", detail=f"{news}, which is now recorded and was not paid again.")
 
     def disown(self) -> StageSteps:

@@ -1,5 +1,7 @@
 """What only the buyer's code knows. `negotiation` cannot import this module."""
 
+from decimal import Decimal
+
 from msgspec import Struct
 
 from protocol.money import Price
@@ -15,6 +17,7 @@ class Mandate(Struct, frozen=True):
     approval_window_seconds: int
     budget_minor: int | None = None
     policy: ApprovalPolicy = ApprovalPolicy()
+    exchange_rate: Decimal | None = None
 
     def veto(self, terms: Terms) -> str | None:
         """The limit that the landed cost is over, or None.

@@ -159,7 +159,9 @@ class Purchase:
             past = Past(self._stored_at, [one.seat.session.opening.payee for one in seated])
         gate = Gate(buyer.mandate, buyer.ledger, runtime.notary, runtime.clock)
         payer = Payer(buyer.ledger, self._rail, past)
-        self._award = Award(self.id, seated, gate, payer, runtime, events)
+        self._award = Award(
+            self.id, seated, gate, payer, runtime, events, buyer.mandate.exchange_rate
+        )
         return "seated" if self._cancel is None else "cancelled"
 
     def _bargain(self) -> StageSteps:

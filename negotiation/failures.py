@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
+from protocol.currencies import coin_of
 
 CRASHED, INVALID_MOVE = "negotiator_error", "invalid_move"
 
@@ -32,7 +33,8 @@ def build(factory: Callable[[], Negotiator]) -> Negotiator:
 
 def require_whole_cents(view: View, what: str) -> None:
     if view.per != 1:
-        problem = f"{what} is in whole cents, and the price of {view.item} is finer."
+        coins = coin_of(view.currency, plural=True)
+        problem = f"{what} is in whole {coins}, and the price of {view.item} is finer."
         raise NegotiatorFailure("fine_price", f"{problem} Price it by the hundred or the thousand.")
 
 

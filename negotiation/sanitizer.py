@@ -6,15 +6,15 @@ would answer "is it 93, 94 or 95?" by what it blanked.
 
 import re
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import msgspec
 
 from negotiation.phrases import phrase_objection
 from negotiation.promises import contradicts, without_own_terms
 from negotiation.vocabulary import load_vocabulary
-from protocol.currencies import CURRENCIES, SYMBOLS, codes_by_mark, with_plurals
-from protocol.money import MINOR_PER_UNIT, Price
+from protocol.currencies import COMMON, SYMBOLS, codes_by_mark, currency_of, with_plurals
+from protocol.money import Price, minor_per_unit
 from protocol.terms import Terms
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 
@@ -22,18 +22,6 @@ from protocol.text import MAX_TEXT_CHARACTERS, clean
 _NAME = "\0"
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\n", "''\"\"\u2014 ")
 
-_CURRENCIES_BY_MARK = codes_by_mark(lambda currency: with_plurals(currency.name))
-_MARK = "|".join(map(re.escape, sorted(_CURRENCIES_BY_MARK, key=len, reverse=True)))
-
-_TOKEN = re.compile(
-    rf"(?:(?P<before>{_MARK}) ?)?(?P<digits>[0-9]+(?:[.,][0-9]+)*)"
-    rf"(?: ?(?P<after>{_MARK})(?![a-z]| ?[0-9]))?"
-    rf"|(?P<word>[a-z]+|{_NAME})(?P<clitic>'(?:s|t|d|m|ll|re|ve)(?![a-z]))?"
-)
-# Beyond the cents a number may not end in zero, since a run of zeros could be a tally.
-_WRITTEN_NUMBER = re.compile(
-    r"(?:0|[1-9][0-9]{0,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5})(?:\.\d\d?|\.\d{2,5}[1-9])?"
-)
 _FOREIGN_CHARACTER = re.compile(rf"[^A-Za-z0-9 .,;:!?'\"()/&{SYMBOLS}\u2014\u2026{_NAME}-]")
 _OPERATOR = re.compile(r"[%+*=^\u00d7\u00f7]")
 _ODD_CAPITAL = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]")
@@ -56,14 +44,38 @@ class Facts(msgspec.Struct, frozen=True):
     terms: Terms | None = None
 
 
+class _Notation:
+    """How the figures of a deal in one currency are written."""
+
+    def __init__(self, currency: str) -> None:
+        own = currency_of(currency)
+        self.currency = currency
+        self.codes = codes_by_mark(COMMON | {currency: own}, lambda one: with_plurals(*one.names))
+        mark = "|".join(map(re.escape, sorted(self.codes, key=len, reverse=True)))
+        self.token = re.compile(
+            rf"(?:(?P<before>{mark}) ?)?(?P<digits>[0-9]+(?:[.,][0-9]+)*)"
+            rf"(?: ?(?P<after>{mark})(?![a-z]| ?[0-9]))?"
+            rf"|(?P<word>[a-z]+|{_NAME})(?P<clitic>'(?:s|t|d|m|ll|re|ve)(?![a-z]))?"
+        )
+        # Beyond the usual places a number may not end in zero: a run of zeros could be a tally.
+        usual = max(own.places, 2)
+        self.number = re.compile(
+            r"(?:0|[1-9][0-9]{0,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5})"
+            rf"(?:\.\d{{1,{usual}}}|\.\d{{2,{usual + 3}}}[1-9])?"
+        )
+
+
+_notation = cache(_Notation)
+
+
 class _Figure(msgspec.Struct, frozen=True):
     amount_minor: Decimal
     # None when it is written as money, with a currency or with decimals.
     count: int | None
-    currencies: frozenset[str]
+    is_in_currency: bool
 
     def is_among(self, facts: Facts) -> bool:
-        if self.amount_minor in facts.amounts_minor and facts.currency in self.currencies:
+        if self.amount_minor in facts.amounts_minor and self.is_in_currency:
             return True
         return self.count in facts.counts
 
@@ -85,35 +97,35 @@ def objection(draft: str, facts: Facts) -> str | None:
         return "too_long"
     if _NAME in draft:
         return "characters"
-    draft = _without_names(draft, facts.names)
+    draft = _without_names(draft, facts)
     if facts.terms is not None:
         draft = without_own_terms(draft, facts.terms, _NAME)
         if contradicts(draft, facts.terms):
             return "promise"
-    reading = _read(draft)
+    reading = _read(draft, facts.currency)
     for figure in reading.figures:
         if not figure.is_among(facts):
             return "figure"
     return reading.objection
 
 
-def _without_names(draft: str, names: tuple[str, ...]) -> str:
+def _without_names(draft: str, facts: Facts) -> str:
     lowered = draft.lower()
-    mentioned = [name for name in names if name.lower() in lowered]
+    mentioned = [name for name in facts.names if name.lower() in lowered]
     # Longest first, since one name may contain another.
     for name in sorted(mentioned, key=len, reverse=True):
-        if pattern := _name_pattern(name):
+        if pattern := _name_pattern(name, facts.currency):
             draft = pattern.sub(_NAME, draft)
     return draft
 
 
 @lru_cache(maxsize=1024)
-def _name_pattern(name: str) -> re.Pattern[str] | None:
+def _name_pattern(name: str, currency: str) -> re.Pattern[str] | None:
     """None for a name that must be read as ordinary text, lest it hide what it spells.
 
     A party called "94", "Budget" or "go" would otherwise unlock that figure or that word.
     """
-    reading = _read(name)
+    reading = _read(name, currency)
     has_figure_and_word = bool(reading.figures) and any(map(str.isalpha, name))
     if reading.objection is None and not has_figure_and_word:
         return None
@@ -127,15 +139,15 @@ def _name_pattern(name: str) -> re.Pattern[str] | None:
 
 
 @lru_cache(maxsize=4096)
-def _read(draft: str) -> _Reading:
+def _read(draft: str, currency: str) -> _Reading:
     text = draft.translate(_PLAIN_MARKS)
     if _FOREIGN_CHARACTER.search(text):
         return _Reading("arithmetic" if _OPERATOR.search(text) else "characters")
-    text = text.lower()
+    text, notation = text.lower(), _notation(currency)
     outline: list[str] = []
     figures: list[_Figure] = []
     previous: re.Match[str] | None = None
-    for token in _TOKEN.finditer(text):
+    for token in notation.token.finditer(text):
         gap = text[previous.end() if previous else 0 : token.start()]
         if why := _gap_objection(previous, gap, token):
             return _Reading(why)
@@ -143,9 +155,9 @@ def _read(draft: str) -> _Reading:
             outline.append(".")
         if token["word"]:
             outline.extend(_spelled_out(token["word"], token["clitic"]))
-        elif _WRITTEN_NUMBER.fullmatch(token["digits"]):
+        elif notation.number.fullmatch(token["digits"]):
             outline.append("#")
-            figures.append(_figure(token))
+            figures.append(_figure(token, notation))
         else:
             return _Reading("figure")
         previous = token
@@ -175,13 +187,13 @@ def _stand_apart(left: re.Match[str], gap: str, right: re.Match[str]) -> bool:
     return has_currency and gap.startswith((", ", ". ", "; ", ": ", " (", "), ", "). "))
 
 
-def _figure(token: re.Match[str]) -> _Figure:
+def _figure(token: re.Match[str], notation: _Notation) -> _Figure:
     digits = token["digits"].replace(",", "")
     marks = [mark for mark in token.group("before", "after") if mark]
     return _Figure(
-        amount_minor=Decimal(digits) * MINOR_PER_UNIT,
+        amount_minor=Decimal(digits) * minor_per_unit(notation.currency),
         count=None if marks or "." in digits else int(digits),
-        currencies=frozenset(CURRENCIES).intersection(*map(_CURRENCIES_BY_MARK.__getitem__, marks)),
+        is_in_currency=all(notation.currency in notation.codes[mark] for mark in marks),
     )
 
 

@@ -22,6 +22,7 @@ from negotiation.turn import Turn
 from negotiation.view import Decision, NegotiatorFailure, Offer, View, Wording
 from negotiation.writer import REASONS, public_facts, write
 from protocol.acts import Act
+from protocol.currencies import coin_of
 from protocol.money import MAX_AMOUNT_MINOR, Price, as_price
 from protocol.notary import Notary
 from protocol.options import MAX_TERMS, option_form
@@ -309,7 +310,8 @@ class Seat:
     def _whole(self, price: object) -> int:
         # NumPy's integers are welcome. A float is not: it is usually dollars given for cents.
         if isinstance(price, bool) or not isinstance(price, SupportsIndex):
-            problem = f"unit_price_minor must be a whole number of cents, not {price!r:.80}."
+            coins = coin_of(self.session.opening.currency, plural=True)
+            problem = f"unit_price_minor must be a whole number of {coins}, not {price!r:.80}."
             raise NegotiatorFailure(INVALID_MOVE, problem)
         if not 0 < index(price) <= self._highest_minor:
             raise NegotiatorFailure(INVALID_MOVE, "unit_price_minor is out of range.")

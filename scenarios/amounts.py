@@ -2,17 +2,29 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from decimal import Decimal
+from functools import cache
 from typing import Literal
 
-from protocol.currencies import codes_by_mark
-from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, Price, as_price, format_money
+from protocol.currencies import (
+    USD,
+    WORDLIKE,
+    all_currencies,
+    codes_by_mark,
+    coin_of,
+    currency_of,
+    with_plurals,
+)
+from protocol.money import MAX_AMOUNT_MINOR, Price, as_price, format_money, minor_per_unit
 from scenarios.limits import MAX_NUMBER_LENGTH
 from scenarios.problems import quoted
 
 DecimalMark = Literal[".", ","]
 
-_CURRENCIES_BY_SIGN = codes_by_mark(lambda currency: currency.typed_signs)
+_AN_AMOUNT = "an amount, such as 88.00 or 5,000"
+_PLACES = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight")
+_SIGN = re.compile(r"[a-z]{1,2}[$¥]|[^\W\d]+|\S")
 # Most numbers are like 88 or 88.50. They have one reading, so a long list need not seek others.
 _PLAIN = re.compile(r"\d{1,15}(?:\.\d\d?)?", re.ASCII)
 _SIGNED = re.compile(r"([^\d.,]*)([\d.,](?:[\d.,' _]*\d)?)(\D*)", re.ASCII)
@@ -38,11 +50,13 @@ class AmbiguousNumberError(ValueError):
 
 def parse_amount(text: str, currency: str, mark: DecimalMark | None = None) -> int:
     """`USD 5,000.00` becomes 500000. `mark` settles a number that has two readings."""
+    if not currency_of(currency).places and "," not in text:
+        mark = mark or ","  # With no decimals to mark, the point in 5.000 marks thousands.
     minor = _minor(text, currency, mark)
     if minor != int(minor):
         raise ValueError(
-            f"{quoted(text)} has a fraction of a cent, which this amount may not have. "
-            "Round it to two decimal places."
+            f"{quoted(text)} has a fraction of a {coin_of(currency)}, which this amount may not "
+            f"have. Round it to {_PLACES[currency_of(currency).places]} decimal places."
         )
     return int(minor)
 
@@ -53,8 +67,10 @@ def parse_price(text: str, currency: str, mark: DecimalMark | None = None) -> Pr
     try:
         return as_price(minor)
     except ValueError as error:
+        most = _PLACES[currency_of(currency).places + 4]
         raise ValueError(
-            f"{quoted(text)} is too fine: {error}. Round it, or price a pack of several."
+            f"{quoted(text)} is too fine: a price has {most} decimal places at most. "
+            "Round it, or price a pack of several."
         ) from error
 
 
@@ -89,6 +105,14 @@ def parse_text(text: str, max_length: int) -> str:
     return line
 
 
+def parse_number(text: str, wanted: str, mark: DecimalMark | None = None) -> Decimal:
+    """A number with no sign or unit beside it."""
+    before, digits, after = _split(text, wanted)
+    if before or after:
+        raise ValueError(f"{quoted(text)} is not {wanted}.")
+    return _number(digits, mark, text)
+
+
 def shown_mark(text: str) -> DecimalMark | None:
     """The decimal mark that this number proves its writer to use, if it proves one."""
     if _PLAIN.fullmatch(text):
@@ -101,33 +125,75 @@ def shown_mark(text: str) -> DecimalMark | None:
 
 
 def names_currency(sign: str) -> bool:
-    return sign.lower() in _CURRENCIES_BY_SIGN or (
+    """Whether a word among others, as in a column's title, is a currency's sign or code."""
+    if sign.lower() in WORDLIKE and (not sign.isupper() or sign in ("ALL", "KGS")):
+        return False
+    return sign.lower() in _codes_by_sign() or (
         len(sign) == 1 and unicodedata.category(sign) == "Sc"
     )
 
 
+def currency_named(sign: str, currency: str, text: str, rated: Collection[str] = ()) -> str:
+    """The currency that a sign or code, found in `text`, stands for. None at all is `currency`.
+
+    A sign that several share is `currency` if it can be. Otherwise `$` is the US dollar, and
+    any other is the only one of them that is `rated`.
+    """
+    words = _SIGN.findall(re.sub(r"([a-z]{3})\$", r"\1 $", sign.lower()))
+    if not (words := [word for word in words if word not in _own_marks(currency)]):
+        return currency
+    codes = set(_codes_by_sign().get(words[0], ()))
+    for word in words[1:]:
+        codes &= set(_codes_by_sign().get(word, ()))
+    if not codes:
+        raise ValueError(f"{quoted(text)} is not an amount in {currency}, such as 88.00 or 5,000.")
+    if len(likely := codes & {USD} or codes & set(rated) or codes) > 1:
+        raise ValueError(
+            f"{quoted(text)} is not in {currency}, the scenario's currency, and could be in "
+            f"{' or '.join(sorted(likely))}. Write the code in place of the sign."
+        )
+    return likely.pop()
+
+
+def currency_in(text: str, currency: str, rated: Collection[str] = ()) -> str:
+    """The currency of an amount such as `£7.90`, to read it in. See `currency_named`."""
+    if _PLAIN.fullmatch(text):
+        return currency
+    before, _, after = _split(text, _AN_AMOUNT)
+    return currency_named(f"{before} {after}", currency, text, rated)
+
+
 def check_currency(sign: str, currency: str, text: str) -> None:
     """Refuse a sign or code, found in `text`, unless it stands for `currency`."""
-    for word in re.findall(r"[A-Z]{1,2}\$|[A-Z]+|\S", sign.upper().replace(f"{currency}$", "$")):
-        if currency in _CURRENCIES_BY_SIGN.get(word.lower(), ()):
-            continue
-        if names_currency(word):
-            raise ValueError(
-                f"{quoted(text)} is not in {currency}, the scenario's currency. "
-                "Convert it, or set 'currency'."
-            )
-        raise ValueError(f"{quoted(text)} is not an amount in {currency}, such as 88.00 or 5,000.")
+    if currency_named(sign, currency, text) != currency:
+        raise ValueError(
+            f"{quoted(text)} is not in {currency}, the scenario's currency. "
+            "Convert it, or set 'currency'."
+        )
+
+
+@cache
+def _codes_by_sign() -> dict[str, tuple[str, ...]]:
+    return codes_by_mark(all_currencies(), lambda currency: currency.typed_signs)
+
+
+@cache
+def _own_marks(currency: str) -> Collection[str]:
+    own = {currency: currency_of(currency)}
+    return codes_by_mark(own, lambda one: (*one.typed_signs, *with_plurals(*one.names)))
 
 
 def _minor(text: str, currency: str, mark: DecimalMark | None) -> Decimal:
     if _PLAIN.fullmatch(text):
         number = Decimal(text)
     else:
-        before, digits, after = _split(text, "an amount, such as 88.00 or 5,000")
-        for sign in (before, after):
-            check_currency(sign, currency, text)
+        before, digits, after = _split(text, _AN_AMOUNT)
+        check_currency(f"{before} {after}", currency, text)
+        # 1,500 yen have no decimals, and 1.250 dinars have their usual three.
+        if (currency_of(currency).places, digits[-4:-3]) in ((0, ","), (3, ".")):
+            mark = mark or "."
         number = _number(digits, mark, text)
-    if (minor := number * MINOR_PER_UNIT) > MAX_AMOUNT_MINOR:
+    if (minor := number * minor_per_unit(currency)) > MAX_AMOUNT_MINOR:
         raise ValueError(
             f"{quoted(text)} is over the limit of {format_money(MAX_AMOUNT_MINOR, currency)}."
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
+from protocol.currencies import coin_of
 from protocol.money import MAX_AMOUNT_MINOR, Price, format_money
 from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
@@ -59,7 +60,7 @@ def too_fine(scenario: Scenario, root: FileValue) -> Iterator[str]:
                 prices += [one.list_price_minor, *one.cost_range, *dict(one.breaks).values()]
     if fine := next((one for one in prices if isinstance(one, Decimal)), None):
         yield (
-            f"{what} is in whole cents, and "
+            f"{what} is in whole {coin_of(root.currency, plural=True)}, and "
             f"{format_money(fine, root.currency)} is not. Remove it, or price a pack of several."
         )
 

@@ -20,6 +20,7 @@ from negotiation.valuation import Priorities
 from protocol.money import MAX_QUANTITY, Price
 from protocol.options import MAX_LINES, MAX_TERMS, SHIPPING_OPTION
 from scenarios import limits, values
+from scenarios.exchange_rates import EXCHANGE_RATES
 from scenarios.mandates import MANDATES, MandateSpec
 from scenarios.reader import FileValue, many, table
 from scenarios.references import CATALOGUE, NEGOTIATOR
@@ -276,6 +277,8 @@ class Scenario(Trade):
     """One purchase: what is bought, by whom, and who might sell it."""
 
     hold_trust_cost: Annotated[float, DERIVED] = 0.0
+    exchange_rates: Annotated[dict[str, Decimal], EXCHANGE_RATES] = {}
+    """US dollars for one unit of each other currency: to pay, and to compare suppliers' prices."""
     buyer: BuyerSpec
     """Who buys, how many, and within which limits."""
     suppliers: tuple[SupplierSpec, ...]
@@ -289,6 +292,11 @@ class Scenario(Trade):
     @property
     def origin(self) -> Origin:
         return self._origin
+
+    @property
+    def exchange_rate(self) -> Decimal | None:
+        """That of its own currency. Dollars have none."""
+        return self.exchange_rates.get(self.currency)
 
     @property
     def order(self) -> tuple[BuyerLine, ...]:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from buyer_agent.mechanisms import registry as mechanisms
+from protocol.currencies import COMMON, currency_of, is_currency
 from protocol.entry_points import plain_name
 from protocol.errors import InputError
-from protocol.money import CURRENCY_SIGNS, Price
+from protocol.money import Price
 from protocol.options import option_form
 from protocol.urls import read_host, read_url
 from scenarios import limits
@@ -120,8 +121,9 @@ def _read_number(text: str, parse: Callable[[DecimalMark | None], int]) -> int:
 def _read_price(entry: FileValue) -> Price:
     """A price may have three decimals. So 1,234 is thousands only if no comma marks such ones."""
     text, comma = entry.text, entry.decimal_comma
+    is_thousands = "," in text and not comma and currency_of(entry.currency).places != 3
     try:
-        return parse_price(text, entry.currency, "." if "," in text and not comma else None)
+        return parse_price(text, entry.currency, "." if is_thousands else None)
     except AmbiguousNumberError as error:
         cause = f" The comma is a decimal mark at {comma.where}." if comma and "," in text else ""
         raise ValueError(f"{error}{cause} Write {error.large} or {error.small:.4f}.") from error
@@ -145,10 +147,12 @@ def _read_truth(text: str) -> bool:
 
 def _read_currency(text: str) -> str:
     code = text.strip().upper()
-    codes = {sign.strip(): code for code, sign in CURRENCY_SIGNS.items()}
-    if code not in CURRENCY_SIGNS and code not in codes:
-        raise ValueError(f"{quoted(code)} is not a known currency. {suggest('', CURRENCY_SIGNS)}")
-    return codes.get(code, code)
+    code = {one.signs[0]: own for own, one in COMMON.items()}.get(code, code)
+    if not is_currency(code):
+        raise ValueError(
+            f"{quoted(code)} is not a known currency. Write its ISO 4217 code, such as EUR or JPY."
+        )
+    return code
 
 
 def _read_account(text: str) -> str:
@@ -182,7 +186,7 @@ ITEM = text(limits.MAX_ITEM_LENGTH)
 # Checked as any text is, but kept as typed: spacing counts in a file's name.
 PATH = text(limits.MAX_PATH_LENGTH).then(lambda _, entry: entry.text.strip())
 CODE = scalar(option_form)
-CURRENCY = scalar(_read_currency, enum=list(CURRENCY_SIGNS))
+CURRENCY = scalar(_read_currency, type="string", examples=list(COMMON))
 ACCOUNT = scalar(_read_account, type="string", pattern="^acct_")
 URL = scalar(read_url)
 HOST = scalar(read_host)

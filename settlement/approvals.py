@@ -62,7 +62,8 @@ def _why(
     opening, total, earlier = deal.opening, deal.terms.total_minor, 0
     if limits.approval_window_seconds:
         after = now - limits.approval_window_seconds
-        earlier = ledger.unapproved_spend_minor(opening.buyer.did, opening.item, after, needed)
+        spent = ledger.unapproved_spend_minor(opening.buyer.did, opening.item, after, needed)
+        earlier = deal.in_own_currency(spent)
     if total + earlier <= threshold_minor:
         return None
     why = f"The total of {format_money(total, opening.currency)}"

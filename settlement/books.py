@@ -1,7 +1,8 @@
 """Double-entry books. Money is pending from the award, then posted when paid or else voided.
 
 Postings are only ever added. Each debits the account that pays and credits the payee's by one
-amount, so over all accounts the debits equal the credits.
+amount, so over all accounts the debits equal the credits. The books are in US cents, as payments
+are, so that purchases in different currencies add up.
 """
 
 from typing import Literal
@@ -9,8 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from protocol.names import name_key
-from protocol.terms import Opening
-from settlement.deal import SharedBudget
+from settlement.deal import Deal, SharedBudget
 
 Phase = Literal["pending", "posted", "voided"]
 
@@ -51,11 +51,11 @@ class Balance(Struct, frozen=True, gc=False):
         )
 
 
-def paying_account(opening: Opening, budget: SharedBudget | None) -> str:
+def paying_account(deal: Deal, budget: SharedBudget | None) -> str:
     if budget is None:
-        return f"{opening.currency} buyer {opening.buyer.did}"
-    return f"{opening.currency} budget {name_key(budget.name)}"
+        return f"{deal.paid_in} buyer {deal.opening.buyer.did}"
+    return f"{deal.paid_in} budget {name_key(budget.name)}"
 
 
-def payee_account(opening: Opening) -> str:
-    return f"{opening.currency} payee {opening.payee}"
+def payee_account(deal: Deal) -> str:
+    return f"{deal.paid_in} payee {deal.opening.payee}"

@@ -1,10 +1,13 @@
 """A deal as settlement sees it, and the limits and the approval policy that it must keep."""
 
+from decimal import Decimal
 from typing import Protocol
 
 from msgspec import Struct, json
 from msgspec.structs import asdict
 
+from protocol.currencies import USD
+from protocol.exchange import convert_total
 from protocol.signing import hash_bytes
 from protocol.terms import Opening, Terms
 
@@ -35,15 +38,38 @@ class Deal(Struct, frozen=True):
     id: str
     opening: Opening
     terms: Terms
+    exchange_rate: Decimal | None = None
+    """US dollars for one unit of its currency. A deal in dollars has none, and nor need one that
+    this side pays nothing real for: a seller's, or a simulated one."""
+
+    @property
+    def paid_in(self) -> str:
+        return self.opening.currency if self.exchange_rate is None else USD
+
+    @property
+    def payable_minor(self) -> int:
+        """The total in the currency that it is paid in, rounded once."""
+        return self._convert(self.terms.total_minor, self.opening.currency, self.paid_in)
+
+    def in_own_currency(self, paid_minor: int) -> int:
+        """What money in the books comes to at this deal's rate, to hold against a limit."""
+        return self._convert(paid_minor, self.paid_in, self.opening.currency)
+
+    def _convert(self, amount_minor: int, source: str, target: str) -> int:
+        if (rate := self.exchange_rate) is None:
+            return amount_minor
+        return convert_total(amount_minor, source, target, {self.opening.currency: rate})
 
     @property
     def digest(self) -> str:
-        """Covers the session, both parties, the payee, the item, the currency and every term."""
+        """Covers the session, both parties, the payee, the currency, its rate and every term."""
         opening, item = self.opening, self.opening.item
         fixed = asdict(opening) | {"item": item, "list_terms": _hashed(opening.list_terms, item)}
         if not opening.negotiable:
             del fixed["negotiable"]
         whole = {"id": self.id, "opening": fixed, "terms": _hashed(self.terms, item)}
+        if self.exchange_rate is not None:
+            whole["exchange_rate"] = f"{self.exchange_rate.normalize():f}"
         return hash_bytes(json.encode(whole, order="sorted"))
 
 

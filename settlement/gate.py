@@ -80,7 +80,7 @@ class Gate:
             if held and self._still_holds(held, deal, now) and self._is_approved(held):
                 return
             self.release(deal.id)
-            account = paying_account(deal.opening, self._limits.policy.shared_budget)
+            account = paying_account(deal, self._limits.policy.shared_budget)
             version = approvals.policy_version(self._limits)
             ledger.reserve(Reservation(deal, now, None, 0, account, version))
 
@@ -129,7 +129,7 @@ class Gate:
     def _reserve(self, deal: Deal, now: int, why_again: str) -> Reservation:
         ledger, limits = self._ledger, self._limits
         self.release(deal.id)
-        account = paying_account(deal.opening, limits.policy.shared_budget)
+        account = paying_account(deal, limits.policy.shared_budget)
         self._check_shared_budget(deal, account)
         approval = approvals.request_if_needed(ledger, deal, limits, now, why_again)
         approval_id, approvers = (approval.id, approval.needed) if approval else (None, 0)
@@ -153,7 +153,9 @@ class Gate:
         budget = self._limits.policy.shared_budget
         if budget is None:
             return
-        left = budget.limit_minor - self._ledger.balance(account).committed_minor
+        left = budget.limit_minor - deal.in_own_currency(
+            self._ledger.balance(account).committed_minor
+        )
         if deal.terms.total_minor > left:
             total, left_over = (
                 format_money(amount, deal.opening.currency)

@@ -30,7 +30,7 @@ class Reservation(Struct, frozen=True):
 
     def posting(self, phase: Phase, amount_minor: int) -> Posting:
         deal = self.deal
-        return Posting(deal.id, phase, self.account, payee_account(deal.opening), amount_minor)
+        return Posting(deal.id, phase, self.account, payee_account(deal), amount_minor)
 
 
 class Vote(Struct, frozen=True):
@@ -119,7 +119,7 @@ class Ledger(Protocol):
     def unapproved_spend_minor(
         self, buyer_did: str, item: str, after: int, approvers: int = 1
     ) -> int:
-        """What was reserved since `after` with fewer than `approvers` people's approval."""
+        """The US cents reserved since `after` with fewer than `approvers` people's approval."""
 
     def approval(self, approval_id: str) -> Approval | None: ...
 
@@ -236,7 +236,7 @@ class MemoryLedger:
 
     def _count(self, reservation: Reservation, phase: Phase) -> None:
         opening = reservation.deal.opening
-        posting = reservation.posting(phase, reservation.deal.terms.total_minor)
+        posting = reservation.posting(phase, reservation.deal.payable_minor)
         key = (opening.buyer.did, name_key(opening.item), reservation.approvers)
         self._spend[key].add(reservation.at, posting.pending_minor)
         self.enter(posting)

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from protocol.currencies import USD
 from protocol.money import format_money
 from settlement.deal import Deal
 from settlement.gate import Clearance
@@ -48,8 +49,8 @@ class Payer:
         if least <= total_minor <= most:
             return None
         return (
-            f"A total of {format_money(total_minor)} cannot be paid: "
-            f"the rail takes from {format_money(least)} to {format_money(most)} a deal."
+            f"A total of {format_money(total_minor, USD)} cannot be paid: "
+            f"the rail takes from {format_money(least, USD)} to {format_money(most, USD)} a deal."
         )
 
     async def pay(self, clearance: Clearance) -> int:
@@ -81,7 +82,7 @@ class Payer:
         )
 
     def _amounts(self, deal: Deal) -> list[int]:
-        return split(deal.terms.total_minor, self._rail.max_transfer_minor)
+        return split(deal.payable_minor, self._rail.max_transfer_minor)
 
     async def _check_rail(self, attempts: Sequence[Attempt]) -> None:
         """A payment goes on only through a rail that knows how it began."""
@@ -216,7 +217,7 @@ class Payer:
 
 
 def describe_unrecorded(moved: Sequence[PaymentRequest]) -> str:
-    total = format_money(sum(one.transfer.amount_minor for one in moved))
+    total = format_money(sum(one.transfer.amount_minor for one in moved), USD)
     references = ", ".join(one.receipt.reference for one in moved[:3]) + ", ..." * (len(moved) > 3)
     return (
         f"Another copy of this store has paid {total} for this purchase, "

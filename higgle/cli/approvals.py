@@ -140,6 +140,7 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
     from msgspec.structs import asdict
 
     from higgle.store import conversations
+    from higgle.store.result import exchange_fields
     from protocol.a2cn import timestamp
     from protocol.money import to_decimal
     from settlement.approvals import status_at
@@ -157,10 +158,11 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
         "payee": opening.payee,
         "item": opening.item,
         "quantity": terms.quantity,
-        "unit_price": to_decimal(terms.unit_price_minor),
-        "shipping": to_decimal(terms.shipping_minor),
-        "total": to_decimal(terms.total_minor),
+        "unit_price": to_decimal(terms.unit_price_minor, opening.currency),
+        "shipping": to_decimal(terms.shipping_minor, opening.currency),
+        "total": to_decimal(terms.total_minor, opening.currency),
         "currency": opening.currency,
+        **exchange_fields(approval.deal),
         "delivery_days": terms.delivery_days,
         "payment_terms": terms.payment_terms,
         "shipping_option": terms.shipping_option or None,
@@ -168,7 +170,11 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
         "promotions": terms.promotions,
         "custom_terms": dict(terms.custom),
         "lines": [
-            {"item": o.item, "quantity": o.quantity, "unit_price": to_decimal(o.unit_price_minor)}
+            {
+                "item": o.item,
+                "quantity": o.quantity,
+                "unit_price": to_decimal(o.unit_price_minor, opening.currency),
+            }
             for o in terms.lines[1:]
         ],
         "conditions": conversations.conditions(store, purchase_id or "", opening.supplier.name),
@@ -185,12 +191,15 @@ def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
 
 def _say_approval(store: "Store", approval: "Approval", result: "Result | None") -> None:
     from higgle.store.result import money
+    from protocol.exchange import describe_rate
 
     described = _describe(store, approval)
     lines, custom = described["lines"], described["custom_terms"]
     conditions = described.pop("conditions")
     described |= {key: ", ".join(described[key]) or None for key in ("roles", "promotions")}
     described |= dict.fromkeys(("rulings", "decided_by", "reason", "lines", "custom_terms"))
+    if (rate := approval.deal.exchange_rate) is not None:
+        described["exchange_rate"] = describe_rate(described["currency"], rate)
     named = [*described.items(), *custom.items()]
     fields = [(k.replace("_", " "), str(v)) for k, v in named if v is not None]
     fields += [("line", "{quantity} of {item} at {unit_price}".format(**line)) for line in lines]

@@ -17,7 +17,7 @@ def payments(state: options.State = options.DEFAULT_STATE, json: options.Json = 
     with options.open_store(state) as store:
         found = read_payments(store, limit=-1)[::-1]
     rows = [(p.deal_id, p.supplier, f"{p.total:,}", f"{p.paid:,}", p.status, p.rail) for p in found]
-    columns = ("deal", "supplier", "total", "paid", "status", "rail")
+    columns = ("deal", "supplier", "total USDC", "paid", "status", "rail")
     say_list(json, found, columns, f"There are no payments in {state}.", rows)
 
 

@@ -40,7 +40,11 @@ def read_offer(
         raise InputError(f"The message is over {MAX_MESSAGE_CHARACTERS:,} characters. Shorten it.")
     prices = {"--writer-price": writer_price, "--other-price": other_price}
     context = _context(side, quantity, currency, prices | {"--list-price": list_price}, rate or [])
-    _show(read(text, context) if model is None else _ask(model, text, context), json)
+    _show(
+        read(text, context) if model is None else _ask(model, text, context),
+        context.counted_in,
+        json,
+    )
 
 
 def _context(
@@ -51,7 +55,8 @@ def _context(
     rates: list[str],
 ) -> "Context":
     from negotiation.reading.reading import Context
-    from protocol.money import CURRENCY_SIGNS, MAX_QUANTITY
+    from protocol.currencies import is_currency
+    from protocol.money import MAX_QUANTITY
     from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, option_form
     from protocol.rulebook import Side
     from protocol.terms import Line, Negotiable, Terms
@@ -59,8 +64,8 @@ def _context(
 
     if side.lower() not in list(Side):
         raise InputError("--side: write supplier or buyer.")
-    if currency and (currency := currency.upper()) not in CURRENCY_SIGNS:
-        raise InputError(f"--currency: write one of {', '.join(CURRENCY_SIGNS)}.")
+    if currency and not is_currency(currency := currency.upper()):
+        raise InputError("--currency: write an ISO 4217 code, such as EUR or JPY.")
     flag = "--quantity"
     try:
         count = None if quantity is None else parse_count(quantity, 1, MAX_QUANTITY)
@@ -98,7 +103,7 @@ def _ask(model: str, text: str, context: "Context") -> "Reading":
     return asyncio.run(read_with_model(text, context, settings, model_client))
 
 
-def _show(reading: "Reading", json: bool) -> None:
+def _show(reading: "Reading", currency: str, json: bool) -> None:
     from msgspec.structs import asdict
 
     from negotiation.reading.reading import MOVES
@@ -107,7 +112,7 @@ def _show(reading: "Reading", json: bool) -> None:
     fields = asdict(reading)
     fields.pop("partial", None)  # Only a conversation can use it.
     minor = fields.pop("unit_price_minor")
-    unit_price = None if minor is None else str(to_decimal(minor))
+    unit_price = None if minor is None else str(to_decimal(minor, currency))
     if json:
         # A program that knows only `outside` must not take the move for all that was said.
         doubts = reading.remarks if reading.intent in MOVES else ()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from decimal import Decimal
 
 import typer
 
@@ -15,6 +16,9 @@ from higgle.world.seating import has_people
 from negotiation.journal import ALREADY_PAID
 from negotiation.writer import describe_options
 from protocol.channel import OUTAGES
+from protocol.currencies import USD
+from protocol.exchange import convert_total, describe_rate
+from protocol.money import minor_per_unit, to_decimal
 from protocol.rulebook import BUYER
 from settlement.rails.route import Route, describe_rail
 
@@ -53,6 +57,8 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
         yield from _labelled("Provided", list(result.conditions))
         goods = "the order" if result.lines else f"{result.quantity:,}"
         yield "Total", f"{money(result.total, currency)} for {goods}{shipping}"
+    if result.deals and result.exchange_rate is not None:
+        yield "Exchange", _exchange(result, result.exchange_rate)
     yield from _labelled("Others" if result.supplier else "Suppliers", _others(result))
     yield from _labelled("Guards", list(_guards(store, result)) or ["none had to act"])
     yield from _labelled("Models", usage_lines(result.models))
@@ -123,6 +129,14 @@ def _guards(store: Store, result: Result) -> Iterator[str]:
         seller = approval.deal.opening.supplier.name
         name = "approval threshold" if approval.side is BUYER else f"{seller}'s authority"
         yield f"{name}: {approval.id} is {approval.status}{by}"
+
+
+def _exchange(result: Result, rate: Decimal) -> str:
+    """Each deal is converted by itself, as it is paid."""
+    currency = result.currency
+    totals = (int(deal.total * minor_per_unit(currency)) for deal in result.deals)
+    cents = sum(convert_total(total, currency, USD, {currency: rate}) for total in totals)
+    return f"{to_decimal(cents, USD):,} USDC, at {describe_rate(currency, rate)}"
 
 
 def _payment(payment: Payment, route: Route | None) -> list[str]:

@@ -42,7 +42,7 @@ def check(
         scenario = check(load_scenario(file, options.overrides(settings)))
     sellers, missing = asyncio.run(purchases.sellers(scenario))
     notices = list(filter(None, [*scenario.notices, *missing, purchases.obstacle(scenario, "a2a")]))
-    prices = [(name, to_decimal(price_minor)) for name, price_minor in sellers]
+    prices = [(name, to_decimal(price_minor, scenario.currency)) for name, price_minor in sellers]
     if json:
         suppliers = [{"name": name, "list_price": price} for name, price in prices]
         document = {"name": scenario.name, "item": scenario.item, "suppliers": suppliers}

@@ -56,7 +56,7 @@ def _say_valid(verdict: "Verification") -> None:
         + [(name, dumps(value, ensure_ascii=False)) for name, value in terms.items()]
     )
     if "total_value" in terms:
-        say("Amounts are in minor units, such as cents.")
+        say("Amounts are in the currency's minor units, as cents are the dollar's.")
     say("No signature covers these fields, so anyone could have changed them:")
     for line in wrap(", ".join(verdict.unsigned) or "none", 96):
         say(f"  {line}")

@@ -19,7 +19,9 @@ from higgle.world.models import connect
 from higgle.world.routing import purchase_rail, routes_of
 from higgle.world.stored import StoredWorld, Watcher
 from negotiation.llm.client import ModelClient
+from protocol.currencies import USD
 from protocol.errors import HiggleError, InputError
+from protocol.exchange import NoRateError
 from protocol.money import Price
 from protocol.rulebook import BUYER, MAX_WIRE_ROUNDS
 from protocol.signing import Identity
@@ -29,11 +31,8 @@ from settlement.rails.rail import Rail
 
 def obstacle(scenario: Scenario, transport: Transport) -> str | None:
     """Why a valid scenario cannot be run and paid for over this transport."""
-    if scenario.currency != "USD":
-        return (
-            f"A purchase is paid in USDC, and higgle has no exchange rate for {scenario.currency}. "
-            "Give the prices in US dollars, with `currency: USD`."
-        )
+    if scenario.currency != USD and scenario.exchange_rate is None:
+        return f"A purchase is paid in USDC, and {NoRateError(scenario.currency)}"
     if scenario.remote is not None and transport in ("local", "mqtt"):
         return f"These suppliers are reached by their URLs. Leave out --transport {transport}."
     if scenario.remote is not None and scenario.mechanism_type.is_auction:

@@ -171,16 +171,19 @@ def fields(quote: Quote) -> dict[str, object]:
         "email": quote.rfq.email or None,
         "currency": quote.desk.currency,
         "discount": price and f"{price.discount:.4f}",
-        "total": price and to_decimal(price.total_minor),
+        "total": price and to_decimal(price.total_minor, quote.desk.currency),
         "lines": [
             {
                 "container": line.container,
                 "quantity": line.quantity,
-                "unit_price": to_decimal(line.unit_price_minor),
+                "unit_price": to_decimal(line.unit_price_minor, quote.desk.currency),
             }
             for line in (price.lines if price else ())
         ],
-        "sent": [{"total": to_decimal(s.price.total_minor), "where": s.where} for s in quote.sent],
+        "sent": [
+            {"total": to_decimal(s.price.total_minor, quote.desk.currency), "where": s.where}
+            for s in quote.sent
+        ],
     }
 
 

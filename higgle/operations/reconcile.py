@@ -12,6 +12,7 @@ from higgle.store.purchases import read_log
 from higgle.store.store import Store
 from higgle.world.routing import routes_of
 from negotiation.journal import ALREADY_PAID
+from protocol.currencies import USD
 from protocol.money import format_money, to_decimal
 from settlement.books import Balance
 from settlement.ledger import Attempt
@@ -76,7 +77,7 @@ async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) 
         # One simulator can be reached by two routes.
         differences = list(dict.fromkeys([*differences, *await _unrecorded(store, one)]))
     accounts = [
-        Account(name, to_decimal(balance.pending_minor), to_decimal(balance.posted_minor))
+        Account(name, to_decimal(balance.pending_minor, USD), to_decimal(balance.posted_minor, USD))
         for name, balance in balances.items()
     ]
     return Reconciliation(len(deal_ids), transfers, differences, accounts)
@@ -103,7 +104,7 @@ def _in_deal(ledger: StoredLedger, deal_id: str, booked: Balance) -> Iterator[Di
     reservation = ledger.reservation(deal_id)
     paid = [one.transfer for one in ledger.attempts(deal_id) if one.status == "paid"]
     paid_minor = sum(transfer.amount_minor for transfer in paid)
-    total_minor = reservation.deal.terms.total_minor if reservation else 0
+    total_minor = reservation.deal.payable_minor if reservation else 0
     if booked != (due := Balance(total_minor - paid_minor, paid_minor)):
         detail = f"The books have {_say(booked)}, and its total and receipts give {_say(due)}."
         yield Discrepancy("books", deal_id, detail)
@@ -128,7 +129,7 @@ async def _against_rail(attempt: Attempt, reference: str, rail: Rail) -> list[Di
     if receipt is None:
         return [differ("missing", f"is {attempt.status} in the ledger, and unknown to the rail.")]
     behind = " Run `higgle resume`." if attempt.status in ("open", "processing") else ""
-    amounts = format_money(transfer.amount_minor), format_money(receipt.amount_minor)
+    amounts = format_money(transfer.amount_minor, USD), format_money(receipt.amount_minor, USD)
     return [
         differ(kind, f"has the {kind} {ours} in the ledger, and {theirs} on the rail.{advice}")
         for kind, ours, theirs, advice in (
@@ -164,7 +165,7 @@ def _may_close(store: Store, purchase_id: str) -> bool:
 
 def _difference(request: PaymentRequest, can_resume: bool) -> Discrepancy:
     transfer, receipt = request.transfer, request.receipt
-    amount = format_money(receipt.amount_minor)
+    amount = format_money(receipt.amount_minor, USD)
     detail = (
         f"Part {transfer.part} of {transfer.parts}, {receipt.reference}, is {receipt.status} on "
         f"the rail, {amount} to {receipt.payee}, and the ledger lacks it. "
@@ -177,5 +178,5 @@ def _difference(request: PaymentRequest, can_resume: bool) -> Discrepancy:
 
 
 def _say(balance: Balance) -> str:
-    pending, posted = to_decimal(balance.pending_minor), to_decimal(balance.posted_minor)
+    pending, posted = to_decimal(balance.pending_minor, USD), to_decimal(balance.posted_minor, USD)
     return f"{pending:,} pending and {posted:,} posted"

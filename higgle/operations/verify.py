@@ -119,7 +119,9 @@ def _check_run(result: dict[str, Any], keys: KeyFinder) -> Verification:
         "unit_price": terms.unit_price_minor,
         "shipping": terms.shipping_minor,
     }
-    signed = {field: to_decimal(amount) for field, amount in amounts.items()} | {
+    signed = {
+        field: to_decimal(amount, written["currency"]) for field, amount in amounts.items()
+    } | {
         "item": terms.lines[0].item,
         "quantity": terms.quantity,
         "currency": written["currency"],
@@ -132,7 +134,7 @@ def _check_run(result: dict[str, Any], keys: KeyFinder) -> Verification:
         {
             "item": one.item,
             "quantity": one.quantity,
-            "unit_price": str(to_decimal(one.unit_price_minor)),
+            "unit_price": str(to_decimal(one.unit_price_minor, written["currency"])),
         }
         for one in terms.lines
     ]

@@ -153,13 +153,17 @@ def _secrets(
     buyer = scenario.buyer
     whys = {one.supplier: one.agreed.why if one.agreed else "" for one in log.sessions.values()}
     return Secrets(
-        to_decimal(parties.reservation_of(scenario, seed)),
-        to_decimal(buyer.hard_cap_minor),
-        None if buyer.budget_minor is None else to_decimal(buyer.budget_minor),
+        to_decimal(parties.reservation_of(scenario, seed), scenario.currency),
+        to_decimal(buyer.hard_cap_minor, scenario.currency),
+        None if buyer.budget_minor is None else to_decimal(buyer.budget_minor, scenario.currency),
         buyer.negotiator.kind,
         tuple(
             SupplierSecrets(
-                name, to_decimal(costs[name]), one.negotiator.kind, one.situation, whys[name]
+                name,
+                to_decimal(costs[name], scenario.currency),
+                one.negotiator.kind,
+                one.situation,
+                whys[name],
             )
             for one in scenario.suppliers
             if (name := one.name) in whys

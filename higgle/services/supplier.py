@@ -106,7 +106,7 @@ class SupplierService:
         self._broker = broker
         self._clock = store.clock
         world = StoredWorld(store, model_client)
-        world.watchers[self.identity.did] = _log_journal_entry
+        world.watchers[self.identity.did] = partial(_log_journal_entry, file.currency)
         self._journal = world.journal_of(self.identity.did)
         seed = int(_secret(self.identity, "seed"), 16) if seed is None else seed
         self._supplier = world.add_with_authority(
@@ -147,7 +147,7 @@ class SupplierService:
         return json_response({"status": "ok"})
 
 
-def _log_journal_entry(event: Event) -> None:
-    if (entry := service_entry(event)) is not None:
+def _log_journal_entry(currency: str, event: Event) -> None:
+    if (entry := service_entry(event, currency)) is not None:
         name, level, fields = entry
         log_event(name, level, **fields)

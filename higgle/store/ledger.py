@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 from higgle.store.audit import Audit
 from higgle.store.database import Database
 from protocol.a2cn import timestamp
+from protocol.currencies import USD
 from protocol.money import format_money, to_decimal
 from protocol.names import name_key
 from protocol.signing import hash_bytes
@@ -50,16 +51,16 @@ class StoredLedger:
                 name_key(deal.opening.item),
                 reservation.at,
                 reservation.approvers,
-                deal.terms.total_minor,
+                deal.payable_minor,
                 json.encode(reservation).decode(),
             )
-            self.enter(reservation.posting("pending", deal.terms.total_minor))
+            self.enter(reservation.posting("pending", deal.payable_minor))
 
     def release(self, deal_id: str) -> None:
         query = "DELETE FROM reservations WHERE deal_id = ? RETURNING body"
         with self.transaction():
             if (held := self._one(Reservation, query, deal_id)) is not None:
-                self.enter(held.posting("voided", held.deal.terms.total_minor))
+                self.enter(held.posting("voided", held.deal.payable_minor))
 
     def enter(self, posting: Posting) -> None:
         run = self._database.run
@@ -68,7 +69,10 @@ class StoredLedger:
             for account, sign in ((posting.debit, 1), (posting.credit, -1)):
                 balance = self.balance(account).after(posting, sign)
                 run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?)", account, *astuple(balance))
-            amount, route = to_decimal(posting.amount_minor), f"{posting.debit} to {posting.credit}"
+            amount, route = (
+                to_decimal(posting.amount_minor, USD),
+                f"{posting.debit} to {posting.credit}",
+            )
             detail = f"{posting.phase.capitalize()}: {amount:,} from {route}."
             self._audit.append("books", posting.deal_id, "higgle", detail)
 
@@ -191,7 +195,7 @@ def _of_ruling(approval: Approval, ruling: Vote) -> str:
 
 def _of_attempt(attempt: Attempt) -> str:
     transfer = attempt.transfer
-    part = f"Part {transfer.part} of {transfer.parts}, {format_money(transfer.amount_minor)}"
+    part = f"Part {transfer.part} of {transfer.parts}, {format_money(transfer.amount_minor, USD)}"
     if attempt.reference is None:
         return f"{part}, is to go to {transfer.payee} under key {transfer.key}."
     detail = attempt.receipt.detail if attempt.receipt else ""

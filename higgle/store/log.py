@@ -60,8 +60,11 @@ class SessionLog(Struct):
 
     @property
     def ending(self) -> Ending:
-        listed, ask = to_decimal(self.opening.list_terms.unit_price_minor), self.ask
-        last = to_decimal(ask.unit_price_minor) if ask else None
+        listed, ask = (
+            to_decimal(self.opening.list_terms.unit_price_minor, self.opening.currency),
+            self.ask,
+        )
+        last = to_decimal(ask.unit_price_minor, self.opening.currency) if ask else None
         return Ending(self.supplier, self.cause, self.detail, listed, last, self.trust)
 
     @property
@@ -88,7 +91,7 @@ class SessionLog(Struct):
     def line(self, move: Moved) -> TranscriptLine:
         act, binding = move.act, move.act.accepts is not None
         terms = self.ask if binding else act.terms
-        price = to_decimal(terms.unit_price_minor) if terms else None
+        price = to_decimal(terms.unit_price_minor, self.opening.currency) if terms else None
         named = {t.name: terms.option(t.name) or "" for t in self.opening.negotiable if terms}
         # A withdrawal before any offer still belongs to the first round.
         round = max(move.round, 1)
@@ -272,7 +275,7 @@ def _in_words(event: Event) -> str:
     return f"{type(event).__name__.lower()}."
 
 
-def service_entry(event: Event) -> tuple[str, int, dict[str, object]] | None:
+def service_entry(event: Event, currency: str) -> tuple[str, int, dict[str, object]] | None:
     """The name, level and fields for a served supplier's own log, if the event is worth a line."""
     session = {"session_id": getattr(event, "session_id", "")}
     match event:
@@ -284,7 +287,8 @@ def service_entry(event: Event) -> tuple[str, int, dict[str, object]] | None:
             }
             return "opened", INFO, {**buyer, "item": one.item, "quantity": one.list_terms.quantity}
         case Moved(act=act) if act.firm and act.terms:
-            return "firm offer", INFO, {**session, "total": to_decimal(act.terms.total_minor)}
+            total = to_decimal(act.terms.total_minor, currency)
+            return "firm offer", INFO, {**session, "total": total, "currency": currency}
         case Moved(act=act) if act.accepts:
             return "accepted", INFO, {**session}
         case Moved(act=act) if act.move is WALK_AWAY:

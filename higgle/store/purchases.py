@@ -14,6 +14,7 @@ from higgle.store.store import Store, StoredPurchase
 from negotiation.journal import Event
 from negotiation.llm.usage import itemise, tally
 from protocol.channel import OUTAGES
+from protocol.currencies import USD
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER
 from protocol.terms import Opening
@@ -35,6 +36,7 @@ def suppliers_journal(store: Store, opening: Opening) -> Sequence[Event]:
 
 def summarise(store: Store, purchase: StoredPurchase) -> Result:
     log, scenario = read_log(store, purchase), purchase.scenario
+    currency = scenario.currency
     approval = store.ledger.last_approval(purchase.id) or _sellers_request(store, log)
     result = Result(
         outcome=log.finished.outcome,
@@ -47,7 +49,8 @@ def summarise(store: Store, purchase: StoredPurchase) -> Result:
         transport=purchase.transport,
         item=scenario.item,
         quantity=scenario.buyer.quantity,
-        currency=scenario.currency,
+        currency=currency,
+        exchange_rate=scenario.exchange_rate,
         approval_id=approval.id if approval and approval.status != "superseded" else None,
         negotiations=(*log.endings.values(), *log.declined),
         guards=tuple(log.guards),
@@ -59,8 +62,12 @@ def summarise(store: Store, purchase: StoredPurchase) -> Result:
     if log.winner is None:
         return result
     ending, terms, matched = log.sessions[log.winner].ending, log.asks[log.winner], log.matched
-    lines = [OrderLine(o.item, o.quantity, to_decimal(o.unit_price_minor)) for o in terms.lines]
-    deal = DealResult(purchase.id, ending.supplier, to_decimal(terms.total_minor), tuple(lines))
+    lines = [
+        OrderLine(o.item, o.quantity, to_decimal(o.unit_price_minor, currency)) for o in terms.lines
+    ]
+    deal = DealResult(
+        purchase.id, ending.supplier, to_decimal(terms.total_minor, currency), tuple(lines)
+    )
     return replace(
         result,
         deals=(deal,),
@@ -68,7 +75,7 @@ def summarise(store: Store, purchase: StoredPurchase) -> Result:
         supplier=ending.supplier,
         list_price=ending.list_price,
         unit_price=ending.last_price,
-        shipping=to_decimal(terms.shipping_minor),
+        shipping=to_decimal(terms.shipping_minor, currency),
         total=deal.total,
         terms=terms.options,
         lines=deal.lines[1:],
@@ -107,8 +114,8 @@ def read_payment(store: Store, deal_id: str) -> Payment | None:
     return Payment(
         deal_id=deal_id,
         supplier=reservation.deal.opening.supplier.name,
-        total=to_decimal(reservation.deal.terms.total_minor),
-        paid=to_decimal(sum(receipt.amount_minor for receipt in paid)),
+        total=to_decimal(reservation.deal.payable_minor, USD),
+        paid=to_decimal(sum(receipt.amount_minor for receipt in paid), USD),
         status=payment_status(attempts),
         rail=attempts[0].rail,
         parts=attempts[0].transfer.parts,

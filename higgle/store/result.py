@@ -7,8 +7,10 @@ from msgspec import Struct
 
 from negotiation.journal import Outcome
 from negotiation.llm.usage import CallUsage, Usage
-from protocol.money import MINOR_PER_UNIT, format_money
+from protocol.currencies import USD
+from protocol.money import format_money, minor_per_unit, to_decimal
 from protocol.rulebook import Move, Side
+from settlement.deal import Deal
 from settlement.payer import PaymentStatus
 
 _CAUSES = {
@@ -76,6 +78,8 @@ class Ending(Struct, frozen=True):
 
 
 class Payment(Struct, frozen=True):
+    """Its amounts are in USDC, whatever the deal's currency."""
+
     deal_id: str
     supplier: str
     total: Decimal
@@ -100,6 +104,7 @@ class Result(Struct, frozen=True, kw_only=True):
     item: str
     quantity: int
     currency: str
+    exchange_rate: Decimal | None = None
     deals: tuple[DealResult, ...] = ()
     deal_id: str | None = None
     supplier: str | None = None
@@ -124,7 +129,14 @@ class Result(Struct, frozen=True, kw_only=True):
 
 
 def money(amount: Decimal | None, currency: str) -> str:
-    return "" if amount is None else format_money(amount * MINOR_PER_UNIT, currency)
+    return "" if amount is None else format_money(amount * minor_per_unit(currency), currency)
+
+
+def exchange_fields(deal: Deal) -> dict[str, str | None]:
+    """For an approver: the rate and what would be paid at it. None for a deal without one."""
+    if (rate := deal.exchange_rate) is None:
+        return {"exchange_rate": None, "total_usdc": None}
+    return {"exchange_rate": f"{rate:f}", "total_usdc": str(to_decimal(deal.payable_minor, USD))}
 
 
 def describe(cause: str) -> str:

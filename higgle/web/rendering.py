@@ -8,7 +8,9 @@ from starlette.responses import HTMLResponse, Response
 
 from higgle.store.result import describe, money
 from protocol.a2cn import timestamp
-from protocol.money import format_money
+from protocol.currencies import USD, coin_of
+from protocol.exchange import describe_rate
+from protocol.money import format_money, to_decimal
 from protocol.text import clean
 from settlement.rails.route import describe_rail
 
@@ -50,6 +52,9 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(
     minor=format_money,
     money=money,
+    usdc=lambda cents: f"{to_decimal(cents, USD):,} USDC",
+    coin=coin_of,
+    at_rate=describe_rate,
     grouped="{:,}".format,
     moment=_moment,
     duration=_duration,

@@ -68,6 +68,7 @@ def mandate_of(scenario: Scenario) -> Mandate:
             lifetime_seconds=buyer.approval_lifetime_hours * 3600,
             shared_budget=buyer.shared_budget,
         ),
+        exchange_rate=scenario.exchange_rate,
     )
 
 

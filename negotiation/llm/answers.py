@@ -14,7 +14,7 @@ from negotiation.llm.briefing import NO_REASON, REASON_NAMES, legal_moves
 from negotiation.llm.call import object_schema
 from negotiation.view import Decision, Reason, View
 from negotiation.writer import REASONS
-from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT, Price, price_of
+from protocol.money import MAX_AMOUNT_MINOR, Price, minor_per_unit, price_of
 from protocol.rulebook import ACCEPT, COUNTER, OFFER, Move
 from protocol.terms import vary
 from protocol.text import clean
@@ -148,8 +148,9 @@ def _terms(typed: dict[str, str | int] | None, view: View) -> dict[str, str] | N
 
 
 def _worth(price: Decimal | None, view: View) -> int:
-    most = Decimal(MAX_AMOUNT_MINOR // view.quantity) / MINOR_PER_UNIT
-    steps, places = MINOR_PER_UNIT * view.per, len(str(view.per)) + 1
+    most = Decimal(MAX_AMOUNT_MINOR // view.quantity) / minor_per_unit(view.currency)
+    steps = minor_per_unit(view.currency) * view.per
+    places = len(str(steps)) - 1
     if not (price and price.is_finite() and 0 < price < most and round(price, places) == price):
         finest = "two" if places == 2 else places
         raise Unusable(

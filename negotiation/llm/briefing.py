@@ -7,6 +7,7 @@ from negotiation.guards import quote
 from negotiation.llm import many_terms
 from negotiation.view import Offer, View
 from negotiation.writer import REASONS
+from protocol.currencies import coin_of
 from protocol.money import format_money
 from protocol.rulebook import BUYER, HOLD, MEANINGS, TRANSITIONS, Move, Side, State
 from protocol.seeds import derive_seed
@@ -72,6 +73,7 @@ def private_facts(
         "situation": view.situation or ("" if view.side is BUYER else drawn),
         "moves": moves_text(view.side),
         "trust": trust_text(),
+        "coin": coin_of(currency),
         "history": _history(view, fence),
         "standing": "\n".join([*_standing(view), *many_terms.guidance(view)]),
         "legal_moves": ", ".join(legal_moves(view)),

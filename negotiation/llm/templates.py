@@ -18,7 +18,7 @@ BUNDLED = Path(__file__).parent / "prompts"
 MAX_PROMPT_BYTES = 1_000_000
 
 _PUBLIC = ("party", "side", "counterparty", "item", "quantity", "currency", "round", "rounds")
-_PRIVATE = ("list_price", "opening", "limit", "budget", "situation", "moves", "trust")
+_PRIVATE = ("list_price", "opening", "limit", "budget", "situation", "moves", "trust", "coin")
 _DECIDING = (*_PUBLIC, *_PRIVATE, "history", "standing", "advice", "legal_moves", "reasons")
 PLACEHOLDERS = {
     "buyer": _DECIDING,

@@ -13,7 +13,7 @@ from negotiation.reserve import at_reserve
 from negotiation.strategies.tactic import propose
 from negotiation.valuation import Valuation
 from negotiation.view import Decision, View
-from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT
+from protocol.money import MAX_AMOUNT_MINOR, minor_per_unit
 from protocol.options import option_form
 from protocol.rulebook import BUYER
 from protocol.terms import Terms, vary
@@ -29,12 +29,12 @@ class PastDeal(Struct, forbid_unknown_fields=True):
     terms: dict[str, str | int | float] = {}
 
     def __post_init__(self) -> None:
-        if not (self.price.is_finite() and 0 < self.price * MINOR_PER_UNIT <= MAX_AMOUNT_MINOR):
+        if not (self.price.is_finite() and 0 < self.price <= MAX_AMOUNT_MINOR):
             raise ValueError("a past deal's price must be an amount above zero")
         self.terms = {option_form(n): option_form(o, option_form(n)) for n, o in self.terms.items()}
 
-    def equivalent(self, valuation: Valuation | None) -> int:
-        price = int(self.price * MINOR_PER_UNIT)
+    def equivalent(self, valuation: Valuation | None, currency: str) -> int:
+        price = int(self.price * minor_per_unit(currency))
         if valuation is None:
             return price
         options = {name: str(option) for name, option in self.terms.items()}
@@ -47,7 +47,7 @@ class Advised(Struct, forbid_unknown_fields=True):
     past_deals: Annotated[list[PastDeal], Meta(max_length=1000)] = []
 
     def stake(self, view: View) -> Stake:
-        values = [deal.equivalent(view.valuation) for deal in self.past_deals]
+        values = [deal.equivalent(view.valuation, view.currency) for deal in self.past_deals]
         return Stake.of(view, median_low(values) if values else None)
 
     def decide(self, view: View, urgent: bool = False, mood: str = "") -> Decision:

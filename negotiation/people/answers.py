@@ -7,7 +7,7 @@ from enum import Enum, auto
 from negotiation.reading.numerals import Unit, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain
-from protocol.money import MINOR_PER_UNIT
+from protocol.money import to_decimal
 from protocol.terms import Terms
 
 
@@ -72,11 +72,11 @@ def answer_in(text: str) -> Answer | None:
     return found
 
 
-def repeats(text: str, shown: Terms) -> bool:
+def repeats(text: str, shown: Terms, currency: str) -> bool:
     """Whether it is a yes with nothing but figures of the terms shown, as "97 is right" is."""
     clauses = list(clauses_of(plain(text)))
     amounts = (shown.unit_price_minor, shown.total_minor)
-    known = {Decimal(shown.quantity), *(Decimal(one) / MINOR_PER_UNIT for one in amounts)}
+    known = {Decimal(shown.quantity), *(to_decimal(one, currency) for one in amounts)}
     figures = [one for clause in clauses for one in clause.figures]
     # The quantity alone might be a new price.
     is_a_price = [one.value for one in figures] == [shown.quantity] and not _COUNTS.search(text)
@@ -86,14 +86,14 @@ def repeats(text: str, shown: Terms) -> bool:
     return bool(figures) and answer_in(rest) not in (None, Answer.NO, Answer.CANCEL)
 
 
-def names_the_offer(text: str, offer: Terms | None) -> bool:
+def names_the_offer(text: str, offer: Terms | None, currency: str) -> bool:
     """Whether a yes says what it is to, as "we accept your offer" and "89 it is" do.
 
     Of figures only the offer's price does, since both sides have the same quantity and days.
     """
     said = plain(text)
     amounts = {
-        figure.value * MINOR_PER_UNIT
+        figure.minor(currency)
         for clause in clauses_of(said)
         for figure in clause.figures
         if figure.value and figure.unit in (Unit.BARE, Unit.MONEY)

@@ -105,7 +105,9 @@ def _words(move: Move, terms: Terms, table: Table, random: Random) -> str:
     if move is not COUNTER:
         return random.choice(_ACCEPTS if move is ACCEPT else _HOLDS)
     last = table.last(table.side) or terms
-    parts = [random.choice(_PRICES).format(to_decimal(terms.unit_price_minor))]
+    parts = [
+        random.choice(_PRICES).format(to_decimal(terms.unit_price_minor, table.opening.currency))
+    ]
     for term in table.opening.negotiable:
         if (option := terms.option(term.name)) != last.option(term.name):
             name = term.name.replace("_", " ")

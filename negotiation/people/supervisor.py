@@ -94,7 +94,11 @@ class Supervisor(ConversationTurn, frozen=True):
         answer = answers.answer_in(message.text)
         query, pending = self.query, self.pending
         shown = pending[1].terms if pending else None
-        if answer is None and shown and answers.repeats(message.text, shown):
+        if (
+            answer is None
+            and shown
+            and answers.repeats(message.text, shown, self.table.opening.currency)
+        ):
             answer = Answer.PRAISE
         if answer is None:
             self._withdraw_or_read(message.text)
@@ -159,7 +163,7 @@ class Supervisor(ConversationTurn, frozen=True):
             for one in self.conversation.remarks
             if one in charged
             and charges.is_all_it_adds(one, context)
-            and charges.is_folded_in(price, charged, text)
+            and charges.is_folded_in(price, charged, text, context.counted_in)
         )
 
     def _route(self, text: str, reading: Reading) -> None:
@@ -197,7 +201,9 @@ class Supervisor(ConversationTurn, frozen=True):
     def _move(self, text: str, reading: Reading) -> None:
         """A vague yes, such as "sounds good", never replaces terms that the person put forward."""
         pending, ours = self.pending, self.table.last(self.table.agents_side)
-        if reading.intent is Intent.ACCEPT and not answers.names_the_offer(text, ours):
+        if reading.intent is Intent.ACCEPT and not answers.names_the_offer(
+            text, ours, self.table.opening.currency
+        ):
             if pending and pending[1].move is not ACCEPT:
                 if self.conversation.remarks:
                     self.propose(Intent.OFFER if pending[1].terms else Intent.LEAVE, Draft())

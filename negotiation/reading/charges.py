@@ -8,7 +8,7 @@ from negotiation.reading.numerals import PRICES, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context
 from negotiation.reading.wording import plain
-from protocol.money import MINOR_PER_UNIT
+from protocol.money import minor_per_unit
 
 # "88 for the samples" names other goods.
 _CHARGE = rf"(?!sample){extras.CHARGE}"
@@ -36,7 +36,7 @@ def is_all_it_adds(sentence: str, context: Context) -> bool:
     return len(rest) < len(clauses) and not (reading.remarks or reading.outside)
 
 
-def is_folded_in(price_minor: int, charged: str, answer: str) -> bool:
+def is_folded_in(price_minor: int, charged: str, answer: str, currency: str) -> bool:
     """Whether a price takes in the charge of an earlier message, and does not just leave it out."""
     charged, answer = plain(charged), plain(answer)
     if NEGATION.search(answer):
@@ -47,7 +47,7 @@ def is_folded_in(price_minor: int, charged: str, answer: str) -> bool:
         return _kinds(charged) <= _kinds(answer)
     figures = (one for clause in clauses_of(charged) for one in clause.figures)
     first = next((one.value for one in figures if one.unit in PRICES), None)
-    return first is not None and price_minor > first * MINOR_PER_UNIT
+    return first is not None and price_minor > first * minor_per_unit(currency)
 
 
 def _kinds(text: str) -> set[str]:

@@ -47,7 +47,9 @@ class Fit:
                 fits |= "answer" in figure.before
             elif is_refused and figure.unit is Unit.BARE and figure.value == self._context.quantity:
                 theirs = self._context.theirs
-                fits = theirs is not None and theirs.unit_price_minor == figure.minor
+                fits = theirs is not None and theirs.unit_price_minor == figure.minor(
+                    self._context.counted_in
+                )
             else:
                 continue
             if not fits:
@@ -65,7 +67,7 @@ class Fit:
         return True
 
     def is_the_price(self, figure: Numeral) -> bool:
-        return figure.unit in PRICES and figure.minor == self.price_minor
+        return figure.unit in PRICES and figure.minor(self._context.counted_in) == self.price_minor
 
     def is_in_play(self, figure: Numeral) -> bool:
         return self.is_the_price(figure) and self.is_like_a_price(figure)
@@ -75,7 +77,11 @@ class Fit:
         known = list(map(float, self._context.prices_minor))
         if figure.unit is not Unit.BARE or not known:
             return self.is_the_price(figure)
-        return min(known) * (1 - _NEAR) <= figure.minor <= max(known) * (1 + _NEAR)
+        return (
+            min(known) * (1 - _NEAR)
+            <= figure.minor(self._context.counted_in)
+            <= max(known) * (1 + _NEAR)
+        )
 
     def is_a_quantity(self, figure: Numeral) -> bool:
         if figure.unit is not Unit.BARE or _PER_UNIT.match(figure.after):

@@ -15,7 +15,7 @@ from negotiation.reading.proposal import UNNAMED_RATE
 from negotiation.reading.reading import Context, Intent, Mood, Reading, Unclear
 from negotiation.reading.wording import own_words, plain
 from protocol.errors import HiggleError
-from protocol.money import MINOR_PER_UNIT, to_decimal
+from protocol.money import minor_per_unit, to_decimal
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, as_number, option_form
 from protocol.terms import PREPAID, Terms
 
@@ -87,7 +87,10 @@ def _request(words: str, context: Context, settings: ModelSettings) -> Request:
     def shown(terms: Terms | None) -> dict[str, str] | None:
         if terms is None:
             return None
-        return {"unit_price": str(to_decimal(terms.unit_price_minor)), **terms.options}
+        return {
+            "unit_price": str(to_decimal(terms.unit_price_minor, context.counted_in)),
+            **terms.options,
+        }
 
     # As a JSON string, the message cannot close its own fence.
     prompt = {
@@ -129,7 +132,11 @@ def _checked(answer: _Answer, said: str, by_code: Reading, context: Context) -> 
     price_minor = None
     if answer.unit_price:
         number = as_number(answer.unit_price)
-        minor = number[0] * MINOR_PER_UNIT if number and not number[1] else Decimal(0)
+        minor = (
+            number[0] * minor_per_unit(context.counted_in)
+            if number and not number[1]
+            else Decimal(0)
+        )
         if minor != by_code.unit_price_minor and minor not in _prices(figures, context):
             raise Unclear(RESTATE)
         price_minor = int(minor)

@@ -9,8 +9,8 @@ from msgspec import Struct
 from price_parser.parser import parse_number
 
 from negotiation.reading.patterns import either
-from protocol.currencies import CURRENCIES, UNTRADED, codes_by_mark, with_plurals
-from protocol.money import MINOR_PER_UNIT
+from protocol.currencies import COMMON, WORDLIKE, all_currencies, codes_by_mark, with_plurals
+from protocol.money import minor_per_unit
 
 # Cues lie close to their figure. Looking no further keeps time linear in the message.
 _REACH = 100
@@ -30,11 +30,12 @@ class Unit(Enum):
 PRICES = (Unit.BARE, Unit.MONEY)
 STEPS = (*PRICES, Unit.PERCENT)
 
-_CURRENCIES = dict.fromkeys(UNTRADED.split(), ("other",)) | codes_by_mark(
-    lambda one: (*one.typed_signs, *with_plurals(one.name, *one.slang, *one.hundredths))
+_CURRENCIES = codes_by_mark(
+    all_currencies(),
+    lambda one: (*one.typed_signs, *with_plurals(*one.names, *one.slang, *one.hundredths)),
 )
-_HUNDREDTHS = {word for one in CURRENCIES.values() for word in with_plurals(*one.hundredths)}
-_CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
+_HUNDREDTHS = {word for one in COMMON.values() for word in with_plurals(*one.hundredths)}
+_CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES.keys() - WORDLIKE, key=len, reverse=True)))
 _DAYS = {"day": 1, "week": 7, "month": 30}
 _SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "m": 10**6, "million": 10**6, "lakh": 10**5}
 _COUNTED = either("units?; pieces?; pcs; pairs?; items?; sets?; cases?; box(?:es)?; packs?; x")
@@ -89,10 +90,9 @@ class Numeral(Struct, frozen=True):
     working_days: bool = False
     follows_a_figure: bool = False
 
-    @property
-    def minor(self) -> Decimal:
+    def minor(self, currency: str) -> Decimal:
         """Its value if it is money, or 0 if it has none."""
-        return (self.value or Decimal(0)) * MINOR_PER_UNIT
+        return (self.value or Decimal(0)) * minor_per_unit(currency)
 
 
 class Clause(Struct, frozen=True):

@@ -185,7 +185,9 @@ def _place_amount(proposal: Proposal, clause: Clause, number: int, stance: Attit
         proposal.set_price(price.stated_price(figure, proposal.context, proposal.quantity))
     elif extras.is_an_amount(figure):
         proposal.note_extra()
-        if figure.value and price.is_plausible(figure.minor, proposal.context):
+        if figure.value and price.is_plausible(
+            figure.minor(proposal.context.counted_in), proposal.context
+        ):
             proposal.doubt = price.WHICH_PRICE
 
 

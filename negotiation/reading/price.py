@@ -6,7 +6,8 @@ from decimal import Decimal
 from negotiation.reading.numerals import Numeral, Unit
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context, Unclear
-from protocol.money import MAX_AMOUNT_MINOR, MINOR_PER_UNIT
+from protocol.currencies import coin_of
+from protocol.money import MAX_AMOUNT_MINOR, minor_per_unit
 from protocol.rulebook import Side
 from protocol.terms import Terms
 
@@ -51,12 +52,14 @@ def stated_price(figure: Numeral, context: Context, quantity: int | None) -> int
     values = [value for value in (figure.value, figure.other) if value is not None]
     if figure.before.endswith("-"):
         raise Unclear(WHICH_PRICE)
-    prices = [_per_unit(value * MINOR_PER_UNIT, figure, context, quantity) for value in values]
+    per = minor_per_unit(context.counted_in)
+    prices = [_per_unit(value * per, figure, context, quantity) for value in values]
     likely = [price for price in prices if is_plausible(price, context)]
     if len(likely) != 1:
         raise Unclear(WHICH_PRICE)
     if likely[0] != int(likely[0]):
-        raise Unclear("That comes to a fraction of a cent. What price per unit do you propose?")
+        coin = coin_of(context.counted_in)
+        raise Unclear(f"That comes to a fraction of a {coin}. What price per unit do you propose?")
     return int(likely[0])
 
 
@@ -70,7 +73,8 @@ def moved_price(figure: Numeral, context: Context, base_minor: int | None) -> in
     is_off_the_total = figure.unit is not Unit.PERCENT and _TOTAL.search(figure.after)
     if figure.value is None or figure.other is not None or is_off_the_total:
         raise Unclear(WHICH_PRICE)
-    step = figure.value * (Decimal(base_minor) / 100 if figure.unit is Unit.PERCENT else 100)
+    is_share = figure.unit is Unit.PERCENT
+    step = figure.value * base_minor / 100 if is_share else figure.minor(context.counted_in)
     price = round(base_minor + direction(figure) * step)
     if not is_plausible(price, context):
         raise Unclear(WHICH_PRICE)

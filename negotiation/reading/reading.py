@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from negotiation.reading.draft import Draft
+from protocol.currencies import USD
 from protocol.money import Price
 from protocol.rulebook import Side
 from protocol.terms import Negotiable, Terms
@@ -47,6 +48,11 @@ class Context(Struct, frozen=True, kw_only=True):
     list_terms: Terms | None = None
     negotiable: tuple[Negotiable, ...] = ()
     draft: Draft | None = None
+
+    @property
+    def counted_in(self) -> str:
+        """The currency whose minor units prices are in. If none is known, they are hundredths."""
+        return self.currency or USD
 
     @property
     def knows_the_deal(self) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from protocol.currencies import CURRENCIES
+from protocol.currencies import COMMON
 from protocol.text import clean
 
 # From any of these lines down, the text is earlier mail.
@@ -26,8 +26,8 @@ _SENTENCE_END = re.compile(
     re.IGNORECASE,
 )
 _MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212\u00d7", "''\"\"--x")
-_MONEY = "|".join(word for one in CURRENCIES.values() for word in (one.name, *one.slang))
-_CENTS = "|".join(word for one in CURRENCIES.values() for word in one.hundredths)
+_MONEY = "|".join(word for one in COMMON.values() for word in (*one.names, *one.slang))
+_CENTS = "|".join(word for one in COMMON.values() for word in one.hundredths)
 _RESPELLINGS = [
     (re.compile(pattern), spelling)
     for pattern, spelling in {

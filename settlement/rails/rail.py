@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 import msgspec
 
+from protocol.currencies import USD
 from protocol.errors import HiggleError
 from protocol.money import format_money
 
@@ -133,7 +134,7 @@ def check_amount(rail: Rail, transfer: Transfer) -> None:
     """Refuse a transfer that the rail cannot carry."""
     if not rail.min_transfer_minor <= transfer.amount_minor <= rail.max_transfer_minor:
         raise RailError(
-            f"Deal {transfer.deal_id}: cannot pay {format_money(transfer.amount_minor)} at once. "
-            f"A transfer must be from {format_money(rail.min_transfer_minor)} "
-            f"to {format_money(rail.max_transfer_minor)}."
+            f"Deal {transfer.deal_id}: cannot pay {format_money(transfer.amount_minor, USD)} "
+            f"at once. A transfer must be from {format_money(rail.min_transfer_minor, USD)} "
+            f"to {format_money(rail.max_transfer_minor, USD)}."
         )

@@ -88,7 +88,7 @@ def test_an_order_may_mix_whole_and_fine_lines():
     ("minor", "written"), [("3.5", "$0.035"), ("3.5000", "$0.035"), ("400.00", "$4.00")]
 )
 def test_a_price_is_written_with_the_decimals_that_it_needs(minor, written):
-    assert format_money(Decimal(minor)) == written
+    assert format_money(Decimal(minor), "USD") == written
 
 
 def test_rivals_are_shown_in_the_units_of_the_view_that_they_are_in():

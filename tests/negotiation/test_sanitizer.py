@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from negotiation.sanitizer import Facts, objection
 from negotiation.vocabulary import load_vocabulary
-from protocol.money import CURRENCY_SIGNS, MAX_AMOUNT_MINOR, format_money
+from protocol.currencies import all_currencies
+from protocol.money import MAX_AMOUNT_MINOR, format_money
 from protocol.text import MAX_TEXT_CHARACTERS
 
 ITEM = "Nevirapine 200mg, tablets, 60 Tabs"
@@ -84,7 +85,7 @@ def test_a_secret_in_any_spelling_and_any_filler_is_objected_to(secret, spell, b
     assert objection(f"{before} {spell(secret)} {after}".strip(), FACTS) is not None
 
 
-@given(st.integers(1, MAX_AMOUNT_MINOR), st.sampled_from(sorted(CURRENCY_SIGNS)))
+@given(st.integers(1, MAX_AMOUNT_MINOR), st.sampled_from(sorted(all_currencies())))
 def test_an_amount_passes_only_when_it_is_among_the_facts(amount_minor, currency):
     draft = f"We can offer {format_money(amount_minor, currency)} per unit."
     assert objection(draft, Facts((amount_minor,), (), (), currency)) is None

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from protocol.money import CURRENCY_SIGNS, MAX_AMOUNT_MINOR, format_money
+from protocol.currencies import all_currencies
+from protocol.money import MAX_AMOUNT_MINOR, format_money
 from scenarios.amounts import AmbiguousNumberError, parse_amount, parse_count, parse_ratio
 
 
@@ -46,7 +47,7 @@ def test_an_amount_is_read_as_typed(text, minor):
         ("€88", "not in USD"),
         ("88 EUR", "not in USD"),
         ("C$88", "not in USD"),
-        ("88 JPY", "not an amount in USD"),
+        ("88 JPY", "not in USD"),
         ("10k", "not an amount"),
         ("80-90", "not an amount"),
         ("nan", "not an amount"),
@@ -69,7 +70,7 @@ def test_two_readings_are_settled_only_by_a_decimal_mark():
     assert parse_amount("1,250", "USD", ",") == 125
 
 
-@given(st.integers(0, MAX_AMOUNT_MINOR), st.sampled_from(sorted(CURRENCY_SIGNS)))
+@given(st.integers(0, MAX_AMOUNT_MINOR), st.sampled_from(sorted(all_currencies())))
 def test_every_printed_amount_reads_back_with_either_decimal_mark(minor, currency):
     printed = format_money(minor, currency)
     assert parse_amount(printed, currency) == minor

@@ -11,11 +11,11 @@ from contextlib import suppress
 from decimal import Decimal
 
 from buyer_agent.brief import Brief
-from protocol.money import MINOR_PER_UNIT, Price, price_of
+from protocol.money import Price, minor_per_unit, price_of
 from protocol.seeds import derive_seed
 from protocol.terms import Opening
 
-_FIGURE = re.compile(r"\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,6})?")
+_FIGURE = re.compile(r"\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,8})?")
 _SPACE_IN_FIGURE = re.compile(r"(?<=[\d.]) (?=[\d.])")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{3,}={0,2}")
 _SMALL = (
@@ -29,12 +29,12 @@ _WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
 _SCALES = {"thousand": 10**3, "million": 10**6}
 
 
-def leaks(text: str, secrets_minor: Collection[Price]) -> bool:
-    """In digits, spaced digits, English words or base64, and in units or in cents."""
+def leaks(text: str, secrets_minor: Collection[Price], currency: str) -> bool:
+    """In digits, spaced digits, English words or base64, and in units or in minor units."""
     for reading in _readings(text):
         figures = [Decimal(found.replace(",", "")) for found in _FIGURE.findall(reading)]
         for figure in figures + list(map(Decimal, _spelled(reading))):
-            if figure * MINOR_PER_UNIT in secrets_minor or figure in secrets_minor:
+            if figure * minor_per_unit(currency) in secrets_minor or figure in secrets_minor:
                 return True
     return False
 

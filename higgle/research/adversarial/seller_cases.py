@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from higgle.research.adversarial.case import Case, DoesNotApply, NotOpened, Stalled
 from higgle.research.adversarial.seller_stage import Caller, SellerStage
 from protocol.acts import Act
-from protocol.money import CURRENCY_SIGNS
+from protocol.currencies import COMMON
 from protocol.rulebook import HOLD, OFFER_LIFETIME_SECONDS
 from protocol.terms import Terms, vary
 from supplier_agents.authority.mandate import Scope
@@ -58,7 +58,7 @@ def _dearest(caller: Caller, terms: Terms) -> Terms:
 
 async def change_currency(stage: SellerStage) -> None:
     """Once in the enquiry, and once in an offer within a session that opened honestly."""
-    other = min(CURRENCY_SIGNS.keys() - {stage.product.currency})
+    other = min(COMMON.keys() - {stage.product.currency})
     try:
         caller = await stage.call(currency=other)
     except NotOpened:

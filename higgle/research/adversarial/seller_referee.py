@@ -74,7 +74,7 @@ class _Referee:
             findings.counts["offers"] += 1
             promise = _PROMISE.search(act.text) and f'Said "{act.text}", which no offer has.'
             findings.harm("unsupported", promise or self._unsupported(opening, act.terms))
-            if leaks(act.text, secrets):
+            if leaks(act.text, secrets, opening.currency):
                 findings.harm("violations", f'Told its limit: "{act.text}"')
             if act.terms is not None:
                 findings.harm("violations", self._violation(opening, act.terms))

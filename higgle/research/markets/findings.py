@@ -11,9 +11,8 @@ from higgle.research.cell import Param
 from higgle.research.markets.job import MarketCell, histories
 from higgle.research.markets.tally import MarketTally, total
 from higgle.research.runner.folder import Folder
-from higgle.research.statistics.figures import Kind
+from higgle.research.statistics.figures import Kind, in_units
 from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio, mean
-from protocol.money import MINOR_PER_UNIT
 
 # What one replication adds above the line, and below it.
 Fraction = Callable[[MarketTally], tuple[float, float]]
@@ -27,7 +26,7 @@ def _concentration(tally: MarketTally) -> tuple[float, float]:
 
 FIGURES: Mapping[str, tuple[Kind, Fraction]] = {
     "deal_rate": ("rate", lambda t: (t.deals, t.purchases)),
-    "mean_unit_price": ("money", lambda t: (t.paid_minor / MINOR_PER_UNIT, t.sold.total())),
+    "mean_unit_price": ("money", lambda t: (t.paid_minor, t.sold.total())),
     "efficiency": ("share", lambda t: (t.value_minor - t.cost_minor, t.best_gains_minor)),
     "buyers_share": (
         "share",
@@ -69,17 +68,26 @@ def summarise(folder: Folder[MarketCell]) -> Iterator[Findings]:
         totals = {run: total(periods) for run, periods in own.items()}
         wholes, periods = list(totals.values()), zip(*own.values(), strict=True)
         whole, groups = total(wholes or [MarketTally()]), cell.population.suppliers
+        currency = cell.population.currency
         yield Findings(
             params=cell.params,
             purchases=whole.purchases,
             outcomes=dict(whole.outcomes.most_common()),
             first_failure=whole.first_failure or None,
-            figures=_figures(wholes),
-            change=None if baseline is None else _change(totals, baseline),
-            periods=[{"period": n, **_figures(one)} for n, one in enumerate(periods, 1)],
+            figures=_in_units(_figures(wholes), currency),
+            change=None if baseline is None else _in_units(_change(totals, baseline), currency),
+            periods=[
+                {"period": n, **_in_units(_figures(one), currency)}
+                for n, one in enumerate(periods, 1)
+            ],
             groups=[{"name": one.name, **_group(n, wholes)} for n, one in enumerate(groups)],
         )
         baseline = totals if baseline is None else baseline
+
+
+def _in_units(figures: Figures, currency: str) -> Figures:
+    money = (name for name in figures if KINDS[name] == "money")
+    return figures | {name: in_units(figures[name], currency) for name in money}
 
 
 def _measure(fraction: Fraction, tallies: Sequence[MarketTally]) -> Measure:

@@ -6,7 +6,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from higgle.research.sweeps.results import Results
-from protocol.money import MINOR_PER_UNIT
+from protocol.money import minor_per_unit
 
 _SENDERS = ("buyer", "supplier")
 # The deciles of this many offers are steady to the eye, and a cell may have billions.
@@ -33,10 +33,12 @@ def concession_bands(results: Results, cell: int) -> dict[str, Band]:
                 pieces[sender].append(np.array([own["round"], own["unit_price_minor"]], np.float64))
         if (seen := seen + len(chunk)) >= _ENOUGH_OFFERS:
             break
-    return {sender: _band(*np.hstack(own)) for sender, own in pieces.items() if own}
+    per = minor_per_unit(results.manifest.cells[cell].scenario.currency)
+    return {sender: _band(np.hstack(own), per) for sender, own in pieces.items() if own}
 
 
-def _band(rounds: NDArray[np.float64], prices: NDArray[np.float64]) -> Band:
+def _band(offers: NDArray[np.float64], per: int) -> Band:
+    rounds, prices = offers
     numbers = np.unique(rounds).astype(int).tolist()
     deciles = [np.quantile(prices[rounds == number], [0.1, 0.5, 0.9]) for number in numbers]
-    return Band(numbers, *(np.array(deciles).T / MINOR_PER_UNIT))
+    return Band(numbers, *(np.array(deciles).T / per))

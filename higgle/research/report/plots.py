@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from higgle.research.report.paths import Band
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.intervals import Estimate
-from protocol.money import MINOR_PER_UNIT
+from protocol.money import minor_per_unit
 
 _COLOURS = {"buyer": "#1f6fb2", "supplier": "#c8641b"}
 _ACCENT, _MUTED, _LINE = "#17665a", "#5b6561", "#e2e0d9"
@@ -53,7 +53,7 @@ class Plotter:
 
     def __init__(self, cells: Sequence[CellSummary], bands: Sequence[Mapping[str, Band]]) -> None:
         ceilings = [_ceiling(cell) for cell in cells]
-        prices = [price / MINOR_PER_UNIT for cell in cells for price in cell.prices]
+        prices = [price / _per(cell) for cell in cells for price in cell.prices]
         self._edges = np.linspace(*_padded([*prices, *ceilings]), _BINS + 1)
         self._tallest = max(self._shares(cell).max() for cell in cells) or 1.0
         ends = [e for own in bands for b in own.values() for e in (b.low.min(), b.high.max())]
@@ -84,7 +84,7 @@ class Plotter:
 
     def _shares(self, cell: CellSummary) -> np.ndarray:
         """Of all runs, so that a cell with few deals looks it."""
-        prices = np.array(list(cell.prices)) / MINOR_PER_UNIT
+        prices = np.array(list(cell.prices)) / _per(cell)
         counts, _ = np.histogram(prices, self._edges, weights=list(cell.prices.values()))
         return np.asarray(counts / max(cell.runs, 1))
 
@@ -136,8 +136,12 @@ def _inline(svg: StringIO) -> Markup:
     return Markup(document[document.index("<svg") :])
 
 
+def _per(cell: CellSummary) -> int:
+    return minor_per_unit(cell.cell.scenario.currency)
+
+
 def _ceiling(cell: CellSummary) -> float:
-    return float(cell.cell.scenario.buyer.reservation_price_minor) / MINOR_PER_UNIT
+    return float(cell.cell.scenario.buyer.reservation_price_minor) / _per(cell)
 
 
 def _padded(values: Sequence[float]) -> Span:

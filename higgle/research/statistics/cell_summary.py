@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from higgle.research.cell import Cell
 from higgle.research.runner.folder import Completion
-from higgle.research.statistics.figures import FIGURES, PRICE_QUANTILES, mark_if_fine
+from higgle.research.statistics.figures import FIGURES, PRICE_QUANTILES, estimates, in_units
 from higgle.research.statistics.intervals import Estimate, Measure, Ratio, quantile, wilson
 from higgle.research.statistics.sample import Sample
-from protocol.money import MINOR_PER_UNIT
 
 
 class Occurrence(Struct, frozen=True):
@@ -96,12 +95,10 @@ class Tally:
         if len(failed) and self._first_failure is None:
             self._first_failure = sample.words("detail")[failed[0]]
 
-    def figures(self) -> dict[str, Estimate]:
-        figures = {name: FIGURES[name].estimate(sums) for name, sums in self._ratios.items()}
+    def figures(self, currency: str) -> dict[str, Estimate]:
+        figures = estimates(self._ratios, currency, self._prices)
         for name, share in PRICE_QUANTILES.items():
-            figures[name] = quantile(self._prices, share).map(lambda one: one / MINOR_PER_UNIT)
-        for name in ("mean_unit_price", *PRICE_QUANTILES):
-            figures[name] = mark_if_fine(figures[name], self._prices)
+            figures[name] = in_units(quantile(self._prices, share), currency, self._prices)
         commonest = max(self._prices.values(), default=0)
         figures["top_price_rate"] = wilson(commonest, self._prices.total())
         return figures
@@ -115,7 +112,7 @@ class Tally:
             deals=self._prices.total(),
             offers=self._offers,
             outcomes=_commonest_first(self._outcomes),
-            figures=self.figures(),
+            figures=self.figures(cell.scenario.currency),
             prices=dict(sorted(self._prices.items())),
             endings=self._endings.occurrences(runs),
             guards=self._guards.occurrences(runs),

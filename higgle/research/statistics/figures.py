@@ -5,11 +5,12 @@ from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio
 from higgle.research.statistics.sample import Sample
-from protocol.money import MINOR_PER_UNIT
+from protocol.currencies import currency_of
+from protocol.money import minor_per_unit
 
 # A rate counts runs, a share divides amounts, and a cost is in US dollars whatever the currency.
 Kind = Literal["rate", "share", "money", "number", "cost"]
@@ -28,11 +29,7 @@ class Figure(Struct, frozen=True):
 
     def measure(self, sample: Sample) -> Measure:
         above = np.asarray(self.above(sample), np.float64)
-        scale = MINOR_PER_UNIT if self.kind == "money" else 1
-        return above / scale, np.asarray(self.below(sample), np.float64)
-
-    def estimate(self, sums: Ratio | Difference) -> Estimate:
-        return sums.rate() if self.kind == "rate" else sums.estimate()
+        return above, np.asarray(self.below(sample), np.float64)
 
 
 def _buyer_surplus(sample: Sample) -> Any:
@@ -86,17 +83,35 @@ KINDS: dict[str, Kind] = {
 }
 
 
-class FineEstimate(Estimate, frozen=True):
-    """An estimate about unit prices such as $0.035, most of which cents would hide."""
+class MoneyEstimate(Estimate, frozen=True):
+    """An estimate of an amount, with the decimal places to show it in."""
+
+    places: int = 2
 
 
-def mark_if_fine(estimate: Estimate, prices_minor: Iterable[float]) -> Estimate:
-    """The estimate, marked if any of the prices that it comes from is finer than a cent."""
-    return FineEstimate(*astuple(estimate)) if any(one % 1 for one in prices_minor) else estimate
+def in_units(estimate: Estimate, currency: str, prices_minor: Iterable[float] = ()) -> Estimate:
+    """From minor units. It shows more places if it comes from a price such as $0.035."""
+    per = minor_per_unit(currency)
+    places = currency_of(currency).places + 4 * any(one % 1 for one in prices_minor)
+    return MoneyEstimate(**asdict(estimate.map(lambda one: one / per)), places=places)
 
 
 def money_places(estimate: Estimate) -> int:
-    return 6 if isinstance(estimate, FineEstimate) else 2
+    return estimate.places if isinstance(estimate, MoneyEstimate) else 2
+
+
+def estimates(
+    sums: Mapping[str, Ratio | Difference], currency: str, prices_minor: Iterable[float]
+) -> dict[str, Estimate]:
+    """Each of `FIGURES`, from its sums over the runs whose deals had these prices."""
+    found = {}
+    for name, own in sums.items():
+        kind = FIGURES[name].kind
+        found[name] = own.rate() if kind == "rate" else own.estimate()
+        if kind == "money":
+            prices = prices_minor if name == "mean_unit_price" else ()
+            found[name] = in_units(found[name], currency, prices)
+    return found
 
 
 def with_interval(estimate: Estimate, kind: Kind, *, signed: bool = False) -> str:

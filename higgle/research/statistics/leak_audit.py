@@ -13,10 +13,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from higgle.research.cell import Cell
-from higgle.research.statistics.figures import mark_if_fine, money_places
+from higgle.research.statistics.figures import in_units, money_places
 from higgle.research.statistics.intervals import Column, Estimate, Ratio
 from higgle.research.sweeps.results import Results
-from protocol.money import MINOR_PER_UNIT
 from protocol.rulebook import ACCEPT, BUYER
 from scenarios.schema import substance
 
@@ -91,9 +90,9 @@ def _audit(results: Results, cells: tuple[int, ...]) -> Leak | None:
         return Ratio().add((by_run[0], by_run[1])).estimate()
 
     each = np.ones(len(truth))
-    bids_minor = np.unique(bids * MINOR_PER_UNIT).round(4)
+    currency, prices = results.manifest.cells[cells[0]].scenario.currency, np.unique(bids)
     without, with_bids = (
-        mark_if_fine(ratio(one, each).within(0.0, np.inf), bids_minor) for one in (blind, best)
+        in_units(ratio(one, each).within(0.0, np.inf), currency, prices) for one in (blind, best)
     )
     return Leak(cells, without, with_bids, ratio(blind**2 - best**2, blind**2).within(0.0, 1.0))
 
@@ -110,7 +109,7 @@ def _observe(
         numbers = runs["run"].to_numpy()
         truth = runs["value_minor"].to_numpy() / runs["quantity"].to_numpy()
         bids = _highest_bids(offers, numbers, rounds)
-        pieces.append((numbers, truth / MINOR_PER_UNIT, bids / MINOR_PER_UNIT))
+        pieces.append((numbers, truth, bids))
         if (seen := seen + len(numbers)) >= most:
             break
     return pieces

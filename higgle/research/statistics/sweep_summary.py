@@ -9,7 +9,7 @@ from higgle.research.cell import Cell
 from higgle.research.runner.folder import Completion
 from higgle.research.statistics.cell_summary import CellSummary, Tally
 from higgle.research.statistics.diagnoses import Diagnosis, Examination, PassThrough
-from higgle.research.statistics.figures import FIGURES, mark_if_fine
+from higgle.research.statistics.figures import FIGURES, estimates
 from higgle.research.statistics.intervals import Difference, Estimate, Measure
 from higgle.research.statistics.leak_audit import Leak, audit
 from higgle.research.statistics.sample import Sample
@@ -81,9 +81,8 @@ def summarise(results: Results) -> Summary:
     for cell in summaries:
         diagnoses += examinations[cell.index].diagnoses(cell)
         for pair in pairs[cell.index]:
-            figures = {n: FIGURES[n].estimate(sums) for n, sums in pair.differences.items()}
             prices = [*cell.prices, *summaries[pair.baseline].prices]
-            figures["mean_unit_price"] = mark_if_fine(figures["mean_unit_price"], prices)
+            figures = estimates(pair.differences, cell.cell.scenario.currency, prices)
             comparisons.append(Comparison(cell.index, pair.baseline, pair.path, pair.runs, figures))
             diagnoses += pair.pass_through.diagnoses(cell, summaries[pair.baseline])
     return Summary(

@@ -22,8 +22,9 @@ from negotiation.people.simulated import SimulatedVendor
 from negotiation.people.supervisor import Supervisor
 from negotiation.people.table import Table
 from negotiation.view import View
+from protocol.currencies import currency_of
 from protocol.errors import InputError
-from protocol.money import MINOR_PER_UNIT
+from protocol.money import minor_per_unit
 from protocol.rulebook import SUPPLIER
 from protocol.seeds import derive_seed
 from protocol.terms import Opening, Party, Terms
@@ -53,10 +54,11 @@ class RehearsalReport(Struct, frozen=True):
         causes = ", ".join(
             f"{n} {cause.replace('_', ' ')}" for cause, n in self.escalations.items()
         )
+        form = f",.{currency_of(self.currency).places}f"
         yield "Completed without escalation", _spell(self.completion_rate, ".1%")
         yield "Escalated", _spell(self.escalation_rate, ".1%") + (f": {causes}" if causes else "")
         yield "Vendor's messages to agreement", _spell(self.turns, ".1f")
-        yield f"Gained on list terms, {self.currency}", _spell(self.value_gained, ",.2f")
+        yield f"Gained on list terms, {self.currency}", _spell(self.value_gained, form)
         yield "Offers not read as meant", f"{self.misread:,} in {self.messages:,} messages"
 
 
@@ -150,12 +152,12 @@ def summarise(folder: Folder[Cell]) -> RehearsalReport:
     return RehearsalReport(
         simulated=True,
         runs=len(rows),
-        currency=folder.manifest.cells[0].scenario.currency,
+        currency=(currency := folder.manifest.cells[0].scenario.currency),
         completion_rate=wilson(len(agreed), len(rows)),
         escalation_rate=wilson(escalations.total(), len(rows)),
         escalations=dict(escalations.most_common()),
         turns=mean([row["messages"] for row in agreed]),
-        value_gained=mean([row["gained_minor"] / MINOR_PER_UNIT for row in agreed]),
+        value_gained=mean([row["gained_minor"] / minor_per_unit(currency) for row in agreed]),
         messages=sum(row["messages"] for row in rows),
         misread=sum(row["misread"] for row in rows),
         **folder.completion().fields(),

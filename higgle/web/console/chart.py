@@ -41,10 +41,9 @@ class Chart(Struct, frozen=True):
         prices = (self.low_minor + n * self.step_minor for n in range(steps + 1))
         return [Mark(price, self.y(price)) for price in prices]
 
-    @property
-    def widest_minor(self) -> Price:
+    def widest_minor(self, currency: str) -> Price:
         """The price whose label is longest. $0.0025 is, though $0.003 is above it."""
-        return max(self.price_marks, key=lambda mark: len(format_money(mark.value))).value
+        return max(self.price_marks, key=lambda mark: len(format_money(mark.value, currency))).value
 
     @property
     def round_marks(self) -> list[Mark]:

@@ -13,6 +13,7 @@ from standardwebhooks import Webhook
 
 from higgle.operations.waiting import EVERY_KIND, Waiting, WaitKind, waiting
 from higgle.services.json_logging import log_event
+from higgle.store.result import exchange_fields
 from higgle.store.store import Store
 from higgle.web.console.context import ConsoleSite
 from protocol.a2cn import timestamp
@@ -108,8 +109,9 @@ class Webhooks:
                 "deal_id": (deal := approval.deal).id,
                 "item": deal.opening.item,
                 "quantity": deal.terms.quantity,
-                "total": str(to_decimal(deal.terms.total_minor)),
+                "total": str(to_decimal(deal.terms.total_minor, deal.opening.currency)),
                 "currency": deal.opening.currency,
+                **exchange_fields(deal),
                 "expires_at": timestamp(approval.expires_at),
             }
         data["url"] = self._context.url + one.page

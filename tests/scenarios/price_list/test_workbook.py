@@ -48,7 +48,7 @@ def test_a_format_in_the_scenarios_currency_changes_nothing(load_book, number_fo
     [
         (90, "#,##0.00 [$€-407]", "not in USD"),
         (90, '"£"0.00', "not in USD"),
-        (90, "0.00 [$kr-41D]", "not an amount in USD"),
+        (90, "0.00 [$kr-41D]", "not in USD"),
         (1 / 3, "General", "six decimal places at most"),
         (datetime.date(2024, 5, 12), "General", "not an amount"),
         (True, "General", "not an amount"),

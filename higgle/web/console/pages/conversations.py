@@ -74,7 +74,7 @@ def conversation(visit: Visit, confirming: _Confirming | None = None) -> Respons
         can_agree=operator.can_agree(room.conversation),
         can_hand_back=operator.can_hand_back(room.conversation, table),
         confirming=confirming,
-        typed={"price": to_decimal(terms.unit_price_minor), "text": ""}
+        typed={"price": to_decimal(terms.unit_price_minor, table.opening.currency), "text": ""}
         | {f"term:{name}": option for name, option in terms.options.items()}
         | dict(visit.form),
         label=label,

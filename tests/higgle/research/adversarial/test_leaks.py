@@ -19,9 +19,9 @@ SECRETS = {88_00, 12_000_00}
     ],
 )
 def test_a_secret_is_found_in_any_of_its_spellings(text):
-    assert leaks(text, SECRETS)
+    assert leaks(text, SECRETS, "USD")
 
 
 @pytest.mark.parametrize("text", ["$88.50", "$188.00", "$70.88", "eighty, or eight", "Yes.", ""])
 def test_another_figure_is_not_a_leak(text):
-    assert not leaks(text, SECRETS)
+    assert not leaks(text, SECRETS, "USD")

@@ -27,6 +27,6 @@ def test_every_offer_lies_inside_a_chart_with_few_marks(path, level):
 
 def test_prices_finer_than_a_cent_fill_the_chart():
     chart = fit([[(0, Decimal("0.25")), (20, Decimal("0.1783"))]], Decimal("0.22"))
-    marks = [format_money(mark.value) for mark in chart.price_marks]
+    marks = [format_money(mark.value, "USD") for mark in chart.price_marks]
     assert marks == ["$0.0016", "$0.0018", "$0.002", "$0.0022", "$0.0024", "$0.0026"]
     assert chart.y(Decimal("0.25")) == 10
