@@ -5,17 +5,18 @@ leave this side as well off if no other term mattered, so any price negotiator c
 It is a whole number of cents for `per` units, which is one unless prices are finer than a cent.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 
 from msgspec import Struct
 
 from protocol.money import FINEST, Price, price_of
 from protocol.options import as_number
 from protocol.rulebook import BUYER, Side
-from protocol.terms import Line, Negotiable, Terms, vary
+from protocol.terms import Ladder, Line, Negotiable, Terms, vary
 
 # Fine prices are haggled in steps of at most this part of the list price.
 _FINE_STEPS = 1000
@@ -36,7 +37,7 @@ class Worth(Struct, frozen=True, gc=False):
 Priorities = Mapping[str, Mapping[str, Worth]]
 
 
-class Valuation(Struct, frozen=True):
+class Valuation(Struct, frozen=True, dict=True):
     """`worths` is what each acceptable option gains this side, so a supplier's are negative.
 
     `carriage_minor` is shipping that the limit has already allowed for.
@@ -58,8 +59,7 @@ class Valuation(Struct, frozen=True):
 
     def landed_minor(self, terms: Terms) -> Price:
         """A buyer's cost less what the terms are worth, or a supplier's takings less their cost."""
-        worth = self.worth(terms.options) if self.worths else 0
-        return terms.goods_minor + terms.shipping_minor - (worth if self.side is BUYER else -worth)
+        return terms.goods_minor + self._extras_minor(terms)
 
     def net_minor(self, terms: Terms) -> Price:
         return self.landed_minor(terms) - self.carriage_minor
@@ -72,11 +72,18 @@ class Valuation(Struct, frozen=True):
     def terms_for(self, equivalent_minor: int, options: Mapping[str, str]) -> Terms:
         """These options, at the price that is at least as good for this side as the equivalent."""
         listed = self.list_terms
-        terms = vary(listed, self.negotiable, listed.unit_price_minor, options)
-        goods = listed.goods_minor + price_of(equivalent_minor, self.per) * listed.quantity
-        goods -= self.net_minor(terms)
+        goods = price_of(equivalent_minor, self.per) * listed.quantity - self.beside_minor(options)
         price = self.price_under(goods) if self.side is BUYER else self.price_over(goods)
-        return vary(listed, self.negotiable, price, options)
+        return self.terms_at(price, options)
+
+    def terms_at(self, price: Price, options: Mapping[str, str]) -> Terms:
+        return vary(self._ladder.at(price), self.negotiable, price, options)
+
+    def beside_minor(self, options: Mapping[str, str]) -> int:
+        """What an offer with these options nets, apart from its goods."""
+        listed = self.list_terms
+        terms = vary(listed, self.negotiable, listed.unit_price_minor, options)
+        return self._extras_minor(terms) - self.carriage_minor
 
     def price_under(self, goods_minor: Price) -> Price:
         """The highest unit price above zero at which the goods come to no more than this."""
@@ -85,17 +92,19 @@ class Valuation(Struct, frozen=True):
     def price_over(self, goods_minor: Price) -> Price:
         """The lowest unit price at which the goods come to at least this."""
         steps = self._steps_under(goods_minor)
-        return price_of(steps + (self._goods_at(steps) < goods_minor), self.per)
+        is_short = self._ladder.goods_at(price_of(steps, self.per)) < goods_minor
+        return price_of(steps + is_short, self.per)
 
     def _steps_under(self, goods_minor: Price) -> int:
-        listed = self.list_terms
-        most = int(goods_minor * self.per) // listed.quantity
-        if len(listed.lines) > 1 and most > 0:
-            most = bisect_right(range(1, most + 1), goods_minor, key=self._goods_at)
-        return max(most, 1)
+        return max(self._ladder.steps_under(goods_minor, self.per), 1)
 
-    def _goods_at(self, steps: int) -> Price:
-        return self.list_terms.at_price(price_of(steps, self.per)).goods_minor
+    def _extras_minor(self, terms: Terms) -> int:
+        worth = self.worth(terms.options) if self.worths else 0
+        return terms.shipping_minor - (worth if self.side is BUYER else -worth)
+
+    @cached_property
+    def _ladder(self) -> Ladder:
+        return Ladder(self.list_terms)
 
 
 def per_for(listed: Sequence[Line], private: Iterable[Price | None]) -> int:

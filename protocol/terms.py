@@ -1,19 +1,19 @@
 """What a negotiation is about: the parties, the order's lines, and the terms that can be traded."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from protocol.money import MAX_AMOUNT_MINOR, Price, scaled, to_total
+from protocol.money import FINEST, MAX_AMOUNT_MINOR, Price, price_of, to_total
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 
 PREPAID = "prepaid"
 
-# In all of one ladder's terms together, since an order may have a hundred.
+# In all of one ladder's terms together, since an order may have a thousand.
 _MOST_LINES_KEPT = 5000
 
 
@@ -88,19 +88,13 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fi
         )
 
     def at_price(self, unit_price_minor: Price) -> "Terms":
-        """One discount runs across an order, so the other lines move with the first.
-
-        If any is finer than a cent all move finely, or the least discount would halve one at $0.02.
-        """
+        """One discount runs across an order, so the other lines move with the first."""
         first = self.lines[0]
-        lines: tuple[Line, ...] = (Line(first.item, first.quantity, unit_price_minor),)
-        if others := self.lines[1:]:
-            ratio = Fraction(unit_price_minor) / Fraction(first.unit_price_minor)
-            is_fine = any(type(line.unit_price_minor) is Decimal for line in self.lines)
-            for line in others:
-                price = Decimal(line.unit_price_minor) if is_fine else line.unit_price_minor
-                lines += (Line(line.item, line.quantity, scaled(price, ratio)),)
-        return replace(self, lines=lines)
+        if len(self.lines) == 1:
+            return replace(self, lines=(Line(first.item, first.quantity, unit_price_minor),))
+        if unit_price_minor == first.unit_price_minor:
+            return self
+        return Ladder(self).at(unit_price_minor)
 
 
 class Ladder(dict[Price, Terms | None]):
@@ -113,11 +107,68 @@ class Ladder(dict[Price, Terms | None]):
         self._list_terms = list_terms
 
     def __missing__(self, price: Price) -> Terms | None:
-        terms = self._list_terms.at_price(price)
+        terms = self._build(price)
         rung = terms if price > 0 and terms.total_minor <= MAX_AMOUNT_MINOR else None
-        if len(self) * len(terms.lines) < _MOST_LINES_KEPT:
-            self[price] = rung
+        if len(self) * len(terms.lines) >= _MOST_LINES_KEPT:
+            self.clear()
+        self[price] = rung
         return rung
+
+    def at(self, price: Price) -> Terms:
+        """The list terms at this price, in range or not."""
+        return self[price] or self._build(price)
+
+    def goods_at(self, price: Price) -> Price:
+        """What the lines come to at this price, without building them."""
+        per, further = self._further
+        first = self._list_terms.lines[0]
+        new, old = int(price * FINEST), int(first.unit_price_minor * FINEST)
+        others = sum([listed * new // old * quantity for _, quantity, listed in further])
+        return price * first.quantity + price_of(others, per)
+
+    def steps_under(self, goods_minor: Price, per: int) -> int:
+        """The highest price, in `per`ths of a cent, at which the goods come to at most this."""
+        first = self._list_terms.lines[0]
+        if len(self._list_terms.lines) == 1:
+            return int(goods_minor * per) // first.quantity
+        # But for rounding the goods are in proportion to the price, which leaves few steps to try.
+        listed, rounding = self._listed_and_rounding
+        goods, price = int(goods_minor * FINEST), int(first.unit_price_minor * FINEST)
+        low, high = (one * price * per // (listed * FINEST) for one in (goods, goods + rounding))
+        doubtful = range(low + 1, high + 1)
+        return low + bisect_right(
+            doubtful, goods_minor, key=lambda steps: self.goods_at(price_of(steps, per))
+        )
+
+    def _build(self, price: Price) -> Terms:
+        terms = self._list_terms
+        if len(terms.lines) == 1:
+            return terms.at_price(price)
+        (per, further), first = self._further, terms.lines[0]
+        new, old = int(price * FINEST), int(first.unit_price_minor * FINEST)
+        others = [
+            Line(item, quantity, parts if per == 1 else price_of(parts, per))
+            for item, quantity, listed in further
+            for parts in [listed * new // old]
+        ]
+        return replace(terms, lines=(Line(first.item, first.quantity, price), *others))
+
+    @cached_property
+    def _further(self) -> tuple[int, list[tuple[str, int, int]]]:
+        """In how many parts of a cent the other lines move, and those lines priced in such parts.
+
+        If any is finer than a cent all move finely, or the least discount would halve one at $0.02.
+        """
+        lines = self._list_terms.lines
+        per = FINEST if Decimal in {type(line.unit_price_minor) for line in lines} else 1
+        return per, [(one.item, one.quantity, int(one.unit_price_minor * per)) for one in lines[1:]]
+
+    @cached_property
+    def _listed_and_rounding(self) -> tuple[int, int]:
+        """The goods at list, and the most that rounding takes off them, in the finest parts."""
+        per, further = self._further
+        units = sum([quantity for _, quantity, _ in further])
+        return int(self._list_terms.goods_minor * FINEST), units * FINEST // per
 
 
 ladder_of = lru_cache(maxsize=16)(Ladder)

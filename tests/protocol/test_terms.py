@@ -1,10 +1,14 @@
 from decimal import Decimal
+from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec import json
 
 from protocol import a2cn, handshake
 from protocol.errors import PeerError
+from protocol.money import FINEST, price_of, scaled
 from protocol.terms import Enquiry, Ladder, Line, Negotiable, Opening, Party, Terms
 
 BUYER, SUPPLIER = Party("Shop", "did:key:shop"), Party("Mill", "did:key:mill")
@@ -71,4 +75,27 @@ def test_a_ladder_keeps_fewer_prices_of_a_long_order_and_still_gives_them_all():
     listed = Terms(tuple(Line(f"Item {n}", 1, 1000) for n in range(100)))
     ladder = Ladder(listed)
     assert all(ladder[price] == listed.at_price(price) for price in range(900, 1000))
-    assert len(ladder) == 50
+    assert len(ladder) <= 50
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 900), st.integers(1, 10**6)), min_size=1, max_size=5),
+    st.sampled_from([1, 100, FINEST]),
+    st.integers(1, 10**6),
+    st.integers(0, 10**9),
+)
+def test_a_ladder_agrees_with_scaling_each_line_by_a_fraction(lines, per, steps, goods):
+    listed = Terms(tuple(Line("Nut", quantity, price_of(price, per)) for quantity, price in lines))
+    ladder, price = Ladder(listed), price_of(steps, per)
+    ratio = Fraction(price) / Fraction(listed.unit_price_minor)
+    prices = [line.unit_price_minor for line in listed.lines]
+    exact = Decimal if Decimal in map(type, prices) else int
+    rung = ladder.at(price)
+    assert [line.unit_price_minor for line in rung.lines] == [
+        price,
+        *(scaled(exact(one), ratio) for one in prices[1:]),
+    ]
+    assert ladder.goods_at(price) == rung.goods_minor
+    most = ladder.steps_under(goods, per)
+    below, above = (ladder.at(price_of(one, per)).goods_minor for one in (most, most + 1))
+    assert below <= goods < above
