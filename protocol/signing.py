@@ -8,6 +8,8 @@ import hashlib
 import hmac
 import warnings
 from base64 import urlsafe_b64encode
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Self
 
@@ -37,9 +39,7 @@ _ED25519_MULTICODEC = b"\xed\x01"
 _MAX_DID_CHARACTERS = 128
 
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
-_decode_without_floats = msgspec.json.Decoder(float_hook=lambda _: None).decode
-# Marks each digit "0", and the first byte of each character beyond U+FFFF "!".
-_MARKS = bytes(48 if 48 <= byte <= 57 else 33 if byte >= 0xF0 else 32 for byte in range(256))
+_SAFE_INTEGERS = 2**53
 
 
 def _base64url(data: bytes) -> str:
@@ -57,17 +57,39 @@ def hash_json(value: Any) -> str:
 def canonical(value: Any) -> bytes:
     """RFC 8785. Raises `ValueError` for what it cannot hold.
 
-    Key-sorted JSON is the same bytes, and many times quicker, unless it has a float, an integer
-    near 2**53, or a character that UTF-16 sorts differently. Our own messages have no such number.
+    For a plain value, as our own messages are, key-sorted JSON is the same bytes and much quicker.
     """
     try:
-        data = _encode_sorted(value)
-    except (TypeError, ValueError):
+        with suppress(UnicodeEncodeError):
+            if _are_plain((value,)):
+                return _encode_sorted(value)
         return rfc8785.dumps(value)
-    marks = data.translate(_MARKS)
-    if b"!" in marks or b"0" * 16 in marks or _decode_without_floats(data) != value:
-        return rfc8785.dumps(value)
-    return data
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+
+
+def _are_plain(values: Iterable[Any]) -> bool:
+    """Whether they hold no float, no integer that a double would round, and only ASCII keys."""
+    for value in values:
+        kind = type(value)
+        if kind is str:
+            continue
+        if kind is int:
+            is_plain = -_SAFE_INTEGERS < value < _SAFE_INTEGERS
+        elif kind is dict:
+            is_plain = _are_ascii(*value) and _are_plain(value.values())
+        else:
+            is_plain = _are_plain(value) if kind is list else kind is bool or value is None
+        if not is_plain:
+            return False
+    return True
+
+
+def _are_ascii(*keys: Any) -> bool:
+    try:
+        return "".join(keys).isascii()
+    except TypeError:
+        return False
 
 
 def key_id(did: str) -> str:

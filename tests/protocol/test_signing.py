@@ -27,6 +27,7 @@ any_json = st.recursive(
 @example("".join(map(chr, range(160))) + "\u2028")
 @example("\ud800")
 @example({1: 2})
+@example({"item": "\U0001f9e4 \uff08 4006381333931000", "lines": [{"b": True, "a": None}]})
 def test_canonical_json_is_rfc_8785_or_refused_as_that_is(value):
     try:
         expected = rfc8785.dumps(value)
