@@ -13,6 +13,14 @@ from protocol.http.replies import HttpError
 BODY_TIMEOUT_SECONDS = 10.0
 TOO_MANY_REQUESTS = "Too many requests. Wait a second, and send it again."
 
+MAX_BYTES_IN_HAND = 32 * 2**20
+_SMALL_BYTES = 64 * 1024
+
+
+def has_room(size: int, others: int) -> bool:
+    """Whether to hold a request beside the bytes of others. Large ones cannot shut out small."""
+    return size <= _SMALL_BYTES or size + others <= MAX_BYTES_IN_HAND
+
 
 async def read_body(request: Request, max_bytes: int, seconds: float | None = None) -> bytes:
     """The body, or an `HttpError`. Starlette's own limit answers only in plain text."""
@@ -95,9 +103,27 @@ class RequestLimits:
         self._per_second = per_second
         self._body_seconds = body_seconds
         self._rate = RateLimit(1, clock)
+        self._bytes_in_hand = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
+        size = 0
+
+        async def counted() -> Message:
+            nonlocal size
+            message = await receive()
+            size += (more := len(message.get("body", b"")))
+            self._bytes_in_hand += more
+            if not has_room(size, self._bytes_in_hand - size):
+                raise HttpError(429, "rate_limited", TOO_MANY_REQUESTS)
+            return message
+
+        try:
+            await self._handle(Request(scope, counted), receive, send)
+        finally:
+            self._bytes_in_hand -= size
+
+    async def _handle(self, request: Request, receive: Receive, send: Send) -> None:
+        scope = request.scope
         try:
             if self._per_second and self._rate.admit({address_of(request): self._per_second}):
                 raise HttpError(429, "rate_limited", TOO_MANY_REQUESTS)

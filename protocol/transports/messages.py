@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from math import isinf
 from weakref import WeakValueDictionary
 
 from msgspec import Struct
@@ -19,7 +20,8 @@ from protocol.rulebook import BUYER, SUPPLIER
 from protocol.signing import Identity, check_signature, hash_json, public_key
 from protocol.terms import Enquiry, Opening
 
-MAX_MESSAGE_BYTES = 64 * 1024
+# Holds the longest order, with items of 500 characters that take up to six bytes each.
+MAX_MESSAGE_BYTES = 4 * 2**20
 # Long enough for a model to think.
 REPLY_TIMEOUT_SECONDS = 120.0
 SUPPLIER_PEER = Peer("The supplier", MAX_MESSAGE_BYTES)
@@ -171,6 +173,13 @@ class Responder:
         if signed.recipient_did != self._did:
             raise PeerError("bad_signature")
         return signed.sender_did
+
+
+def read_number(text: str) -> int | float:
+    """In A2CN, 36000.0 is the integer 36000."""
+    if isinf(number := float(text)):
+        raise ValueError("A number is out of range.")
+    return int(number) if number.is_integer() else number
 
 
 def log_failure(error: Exception) -> str:

@@ -1,40 +1,75 @@
-"""An envelope as an A2A message: one data part, and one text part when there are words."""
+"""An envelope as an A2A message: one data part, and one text part when there are words.
 
-from typing import Any
+Messages are kept in A2A's JSON form. The SDK's protobuf form takes many times as long to write
+and read, so it is made only where the SDK carries the message.
+"""
 
-from a2a.helpers import get_data_parts, get_text_parts, new_data_part, new_message, new_text_part
-from a2a.types import Message, Role
+from typing import Any, Literal, TypeVar
+from uuid import uuid4
+
+import msgspec
+from a2a.types import Message
 from google.protobuf import json_format
+from msgspec import UNSET, Struct, UnsetType
 
 from protocol.a2cn import EXTENSION_URI
 from protocol.errors import PeerError
-from protocol.transports.messages import Envelope
+from protocol.transports.messages import Envelope, read_number
+
+_T = TypeVar("_T")
+
+Role = Literal["ROLE_USER", "ROLE_AGENT"]
 
 
-def pack(envelope: Envelope, role: "Role") -> Message:
-    parts = [new_data_part(envelope.message)]
+class Part(Struct, omit_defaults=True):
+    text: str | None = None
+    data: Any | UnsetType = UNSET
+
+
+class A2AMessage(Struct, rename="camel", omit_defaults=True):
+    message_id: str | None = None
+    context_id: str | None = None
+    role: str | int | None = None
+    parts: list[Part] = []
+    extensions: list[str] | None = None
+
+    @property
+    def data(self) -> list[Any]:
+        return [part.data for part in self.parts if part.data is not UNSET]
+
+
+def decoder(shape: type[_T]) -> msgspec.json.Decoder[_T]:
+    """A2A may carry integers as doubles. Amounts are bounded, so none was rounded."""
+    return msgspec.json.Decoder(shape, float_hook=read_number)
+
+
+_MESSAGE = decoder(A2AMessage)
+
+
+def pack(envelope: Envelope, role: Role) -> A2AMessage:
+    parts = [Part(data=envelope.message)]
     if envelope.text:
-        parts.append(new_text_part(envelope.text))
+        parts.append(Part(envelope.text))
     session_id = envelope.message.get("session_id")
-    message = new_message(parts, context_id=session_id, role=role)
-    message.extensions.append(EXTENSION_URI)
-    return message
+    return A2AMessage(str(uuid4()), session_id, role, parts, [EXTENSION_URI])
 
 
-def unpack(message: Message) -> Envelope:
+def words_in_reply(request: A2AMessage, text: str) -> A2AMessage:
+    return A2AMessage(str(uuid4()), request.context_id or None, "ROLE_AGENT", [Part(text)])
+
+
+def unpack(message: A2AMessage) -> Envelope:
+    if len(data := message.data) != 1 or not isinstance(data[0], dict):
+        raise PeerError("malformed", "A message needs exactly one data part, with a JSON object.")
+    return Envelope(data[0], " ".join(part.text for part in message.parts if part.text))
+
+
+def to_protobuf(message: A2AMessage) -> Message:
+    return json_format.ParseDict(msgspec.to_builtins(message), Message())
+
+
+def from_protobuf(message: Message) -> A2AMessage:
     try:
-        (data,) = get_data_parts(message.parts)
+        return _MESSAGE.decode(msgspec.json.encode(json_format.MessageToDict(message)))
     except (ValueError, json_format.Error) as error:
-        raise PeerError("malformed", "A message needs exactly one JSON data part.") from error
-    if not isinstance(data, dict):
-        raise PeerError("malformed", "The data part is not a JSON object.")
-    return Envelope(_with_integers(data), " ".join(get_text_parts(message.parts)))
-
-
-def _with_integers(value: Any) -> Any:
-    """Protobuf carries every number as a double. Amounts are bounded, so none was rounded."""
-    if isinstance(value, dict):
-        return {key: _with_integers(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_integers(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+        raise PeerError("malformed", "The message's data is not JSON.") from error

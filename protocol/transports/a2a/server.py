@@ -1,18 +1,19 @@
 """A supplier as an A2A agent."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 
-from a2a.helpers import new_message, new_text_part
 from a2a.server.agent_execution import AgentExecutor, RequestContext
 from a2a.server.context import ServerCallContext
 from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import InMemoryTaskStore
-from a2a.types import AgentCard, Message, Role, SendMessageRequest
+from a2a.types import AgentCard, Message, SendMessageRequest
 from a2a.utils.errors import UnsupportedOperationError
 from starlette.applications import Starlette
-from starlette.routing import BaseRoute, Mount
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp
 
 from protocol.a2cn import PROTOCOL_VERSION
@@ -20,12 +21,17 @@ from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.http.limits import RequestLimits
 from protocol.terms import Party
+from protocol.transports.a2a import rpc
 from protocol.transports.a2a.card import REST_PATH, agent_card
-from protocol.transports.a2a.parts import pack, unpack
+from protocol.transports.a2a.parts import (
+    A2AMessage,
+    from_protobuf,
+    pack,
+    to_protobuf,
+    unpack,
+    words_in_reply,
+)
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder, refusal
-
-Agent = Callable[[Message], Awaitable[Message]]
-"""Gives the reply to any A2A message, on any binding."""
 
 _ITEMS_NAMED = 5
 
@@ -41,26 +47,29 @@ class _NoTasks(AgentExecutor):
 class _Handler(DefaultRequestHandler):
     """Answers with messages alone. A stored task would show its history to anyone who lists it."""
 
-    def __init__(self, agent: Agent, card: AgentCard) -> None:
+    def __init__(self, agent: rpc.Agent, card: AgentCard) -> None:
         super().__init__(_NoTasks(), InMemoryTaskStore(), card)
         self._agent = agent
 
     async def on_message_send(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> Message:
-        return await self._agent(params.message)
+        try:
+            reply = await self._agent(from_protobuf(params.message))
+        except PeerError as error:
+            reply = pack(refusal(error.code), "ROLE_AGENT")
+        return to_protobuf(reply)
 
 
-def sales_agent(responder: Responder, party: Party, items: Sequence[str] = ()) -> Agent:
-    async def answer(message: Message) -> Message:
-        if not any(part.HasField("data") for part in message.parts):
-            parts = [new_text_part(_guidance(party, items))]
-            return new_message(parts, context_id=message.context_id or None, role=Role.ROLE_AGENT)
+def sales_agent(responder: Responder, party: Party, items: Sequence[str] = ()) -> rpc.Agent:
+    async def answer(message: A2AMessage) -> A2AMessage:
+        if not message.data:
+            return words_in_reply(message, _guidance(party, items))
         try:
             reply = await responder.answer(unpack(message))
         except PeerError as error:
             reply = refusal(error.code)
-        return pack(reply, Role.ROLE_AGENT)
+        return pack(reply, "ROLE_AGENT")
 
     return answer
 
@@ -69,11 +78,22 @@ def supplier_routes(
     responder: Responder, party: Party, url: str, items: Sequence[str] = ()
 ) -> list[BaseRoute]:
     """`url` is where they will be reached; the card says so. `items` are what it sells."""
-    card = agent_card(party.name, url, party.did)
-    handler = _Handler(sales_agent(responder, party, items), card)
+    card, agent = agent_card(party.name, url, party.did), sales_agent(responder, party, items)
+    handler = _Handler(agent, card)
+    (by_sdk,) = create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True)
+
+    async def json_rpc(request: Request) -> Response:
+        """The SDK answers all but the usual request: other methods and versions, and faults."""
+        if request.headers.get(rpc.VERSION_HEADER) == rpc.VERSION:
+            call = rpc.read_request(await request.body())
+            if isinstance(call.content, A2AMessage):
+                return Response(await rpc.answer(agent, call), media_type="application/json")
+        response: Response = await by_sdk.endpoint(request)
+        return response
+
     return [
         *create_agent_card_routes(card),
-        *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
+        Route("/", json_rpc, methods=["POST"]),
         Mount(REST_PATH, routes=create_rest_routes(handler, enable_v0_3_compat=True)),
     ]
 

@@ -130,6 +130,8 @@ def _configure(broker: Broker, folder: Path) -> Path:
         # Started by root, it would become another user, who cannot read this folder.
         f"user {getpass.getuser()}",
         "set_tcp_nodelay true",
+        # From version 2.1 its default is too little for the longest order. Each client has a limit.
+        "max_packet_size 100000000",
         "log_type error",
         "log_type information",
         "log_timestamp false",

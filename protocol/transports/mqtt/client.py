@@ -13,15 +13,16 @@ from msgspec.structs import replace
 from protocol.channel import Channel
 from protocol.errors import PeerError
 from protocol.signing import Identity
+from protocol.transports.a2a import rpc
 from protocol.transports.messages import (
     REPLY_TIMEOUT_SECONDS,
     SUPPLIER_PEER,
     Envelope,
     MessageChannel,
 )
-from protocol.transports.mqtt import rpc
 from protocol.transports.mqtt.broker import Broker
 from protocol.transports.mqtt.link import Link, Listener, Packet, jitter
+from protocol.transports.mqtt.payloads import UNAVAILABLE, is_negotiators_card
 from protocol.transports.mqtt.topics import Address
 
 
@@ -70,7 +71,7 @@ class MqttConnector(Listener):
         if (earlier := self._online.pop(card.topic, None)) is not None:
             earlier.set_result(None)
         is_online = card.user_properties.get("a2a-status") != "offline"
-        if is_online and rpc.is_negotiators_card(card.payload):
+        if is_online and is_negotiators_card(card.payload):
             self._online[card.topic] = asyncio.Future()
             self._news.set()
 
@@ -93,7 +94,7 @@ class MqttConnector(Listener):
         finally:
             for correlation in attempts:
                 del self._in_flight[correlation]
-        return rpc.read_response(reply.result())
+        return rpc.read_response(reply.result(), UNAVAILABLE)
 
     async def _deliver(
         self, supplier: Address, attempts: list[Packet], reply: asyncio.Future[bytes]

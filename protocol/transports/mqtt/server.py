@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from protocol.http.limits import has_room
 from protocol.terms import Party
-from protocol.transports.a2a.server import Agent, sales_agent
+from protocol.transports.a2a import rpc
+from protocol.transports.a2a.server import sales_agent
 from protocol.transports.messages import Responder
-from protocol.transports.mqtt import rpc
 from protocol.transports.mqtt.broker import Broker
 from protocol.transports.mqtt.link import Link, Listener, Packet
+from protocol.transports.mqtt.payloads import NO_CORRELATION, UNAVAILABLE, write_card
 from protocol.transports.mqtt.topics import Address, is_reply_topic
 
 MAX_REQUESTS_IN_HAND = 256
@@ -18,12 +20,13 @@ _OFFLINE_CARD_SECONDS = 3600
 
 
 class _Requests(Listener):
-    def __init__(self, link: Link, agent: Agent, card: Packet) -> None:
+    def __init__(self, link: Link, agent: rpc.Agent, card: Packet) -> None:
         self._link = link
         self._agent = agent
         self._card = card
         # These outlive a lost connection, so that a negotiator is not asked twice for one move.
-        self.in_hand: set[asyncio.Task[None]] = set()
+        # Each has its request's size beside it.
+        self.in_hand: dict[asyncio.Task[None], int] = {}
 
     def connected(self) -> None:
         """The card follows the subscription, so whoever sees it can send a request."""
@@ -32,17 +35,18 @@ class _Requests(Listener):
     def received(self, packet: Packet) -> None:
         if packet.retain or not is_reply_topic(packet.response_topic):
             return
+        call, size, in_hand = rpc.read_request(packet.payload), len(packet.payload), self.in_hand
         if not packet.correlation:
-            self._reply(packet, rpc.refuse(packet.payload, rpc.NO_CORRELATION))
-        elif len(self.in_hand) >= MAX_REQUESTS_IN_HAND:
-            self._reply(packet, rpc.refuse(packet.payload, rpc.UNAVAILABLE))
+            self._reply(packet, rpc.refuse(call, NO_CORRELATION))
+        elif len(in_hand) >= MAX_REQUESTS_IN_HAND or not has_room(size, sum(in_hand.values())):
+            self._reply(packet, rpc.refuse(call, UNAVAILABLE))
         else:
-            task = asyncio.create_task(self._answer(packet))
-            self.in_hand.add(task)
-            task.add_done_callback(self.in_hand.discard)
+            task = asyncio.create_task(self._answer(packet, call))
+            in_hand[task] = size
+            task.add_done_callback(in_hand.pop)
 
-    async def _answer(self, request: Packet) -> None:
-        self._reply(request, await rpc.answer(self._agent, request.payload))
+    async def _answer(self, request: Packet, call: rpc.Call) -> None:
+        self._reply(request, await rpc.answer(self._agent, call))
 
     def _reply(self, request: Packet, payload: bytes) -> None:
         self._link.publish(Packet(request.response_topic, payload, correlation=request.correlation))
@@ -53,7 +57,7 @@ async def serve_supplier(
     broker: Broker, address: Address, party: Party, responder: Responder
 ) -> AsyncIterator[None]:
     """A repeated request needs no care here: the supplier gives a repeated act its first reply."""
-    topic, card = address.discovery, rpc.write_card(party, f"{broker!r}/{address}")
+    topic, card = address.discovery, write_card(party, f"{broker!r}/{address}")
     online = Packet(topic, card, True, user_properties=_status("online", "agent"))
     offline = Packet(
         topic,

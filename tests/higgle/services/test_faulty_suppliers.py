@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 
 from protocol import a2cn
 from protocol.signing import Identity
-from protocol.transports.a2a.parts import _with_integers
+from protocol.transports.messages import MAX_MESSAGE_BYTES
 from tests.serving import causes
 
 pytestmark = pytest.mark.anyio
@@ -33,7 +33,7 @@ def tampering(change):
                 headers = {"a2a-version": "1.0"}
                 reply = (await inner.post("http://127.0.0.1/", json=body, headers=headers)).json()
             part = reply["result"]["message"]["parts"][0]
-            replies.append(_with_integers(part["data"]))
+            replies.append(part["data"])
             changed = change(body["params"]["message"]["parts"][0]["data"], replies, identity)
             if asyncio.iscoroutine(changed):
                 changed = await changed
@@ -70,11 +70,12 @@ def reneges(sent, replies, key):
     return signed(withdrawal, key, message_type="withdrawal", **fields)
 
 
-PADDED = json.dumps({"padding": "x" * 70_000}).encode()
+PADDED = json.dumps({"padding": "x" * MAX_MESSAGE_BYTES}).encode()
 FAULTS = {
     "slow": ("timeout", lambda r, key: asyncio.sleep(3.1)),
     "down": ("unreachable", lambda r, key: Response(status_code=502)),
     "oversized": ("oversized", lambda r, key: Response(PADDED)),
+    "takes less": ("oversized", lambda r, key: Response(status_code=413)),
     "compressed": (
         "malformed",
         lambda r, key: Response(gzip.compress(PADDED), headers={"content-encoding": "gzip"}),

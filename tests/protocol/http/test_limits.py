@@ -29,6 +29,20 @@ async def test_an_address_over_its_rate_waits_for_the_next_second_and_others_do_
     assert (await post(app)).status_code == 200
 
 
+async def test_large_bodies_share_a_bound_that_small_ones_pass(monkeypatch):
+    monkeypatch.setattr("protocol.http.limits.MAX_BYTES_IN_HAND", 150_000)
+    app, large = RequestLimits(echo, 100_000), b"x" * 90_000
+    beside = []
+
+    async def lingering():
+        yield large
+        beside.extend([(await post(app, body)).status_code for body in (large, b"x" * 65_000)])
+
+    assert (await post(app, lingering())).content == large
+    assert beside == [429, 200]
+    assert (await post(app, large)).content == large
+
+
 async def test_a_body_may_reach_the_limit_and_an_endless_one_is_cut_off():
     async def endless():
         while True:

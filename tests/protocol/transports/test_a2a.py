@@ -8,7 +8,7 @@ import pytest
 from a2a.client import ClientConfig, ClientFactory
 from a2a.client.card_resolver import parse_agent_card
 from a2a.compat.v0_3.types import AgentCard as OldCard
-from a2a.types import AgentCard, Role, SendMessageRequest
+from a2a.types import AgentCard, SendMessageRequest
 from a2a.utils.proto_utils import validate_proto_required_fields
 from msgspec.structs import replace
 from starlette.applications import Starlette
@@ -25,7 +25,7 @@ from protocol.signing import Identity
 from protocol.terms import Enquiry, Line, Party
 from protocol.transports.a2a.card import card_json
 from protocol.transports.a2a.client import A2AConnector
-from protocol.transports.a2a.parts import pack, unpack
+from protocol.transports.a2a.parts import from_protobuf, pack, to_protobuf, unpack
 from protocol.transports.a2a.server import supplier_routes
 from protocol.transports.messages import ERRORS, Envelope, MessageChannel, Responder
 from protocol.urls import HostPolicy
@@ -113,9 +113,9 @@ async def test_the_sdks_own_client_makes_a_deal_on_every_interface(agent, bindin
     )
 
     async def carry(envelope):
-        request = SendMessageRequest(message=pack(envelope, Role.ROLE_USER))
+        request = SendMessageRequest(message=to_protobuf(pack(envelope, "ROLE_USER")))
         (reply,) = [reply async for reply in client.send_message(request)]
-        return unpack(reply.message)
+        return unpack(from_protobuf(reply.message))
 
     seat = await agent.deal(MessageChannel(carry, ME, agent.did))
     assert seat.session.state == "committed"

@@ -11,8 +11,8 @@ from negotiation.journal import Moved
 from protocol.errors import PeerError
 from protocol.signing import Identity
 from protocol.terms import Enquiry, Line, Party
+from protocol.transports.a2a import rpc
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder
-from protocol.transports.mqtt import rpc
 from protocol.transports.mqtt.client import Patience, open_connector
 from protocol.transports.mqtt.link import Link
 from protocol.transports.mqtt.server import serve_supplier
