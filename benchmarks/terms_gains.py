@@ -15,7 +15,7 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 from higgle import load_scenario
-from higgle.research.frontier import Pair
+from higgle.research.frontier import Pair, basket_for
 from higgle.research.statistics import intervals
 from higgle.store.log import PurchaseLog
 from higgle.world import parties
@@ -79,10 +79,10 @@ async def play(folder, seed, pair, all_terms):
     log = PurchaseLog(run.events)
     if log.winner is None:
         return None
-    (product,) = run.suppliers[0].products.values()
     opening, terms = log.openings[log.winner], log.asks[log.winner]
     reservation = scenario.buyer.reservation_price_minor
-    sides = Pair(parties.brief_of(scenario), product, opening.list_terms, opening.negotiable)
+    basket = basket_for(run.suppliers[0], terms.lines)
+    sides = Pair(parties.brief_of(scenario), basket, opening.list_terms, opening.negotiable)
     surplus = sides.surplus(reservation, terms)
     if all_terms and surplus.best_minor != best:
         raise RuntimeError(f"Seed {seed}: the frontier is not where the generator put it.")

@@ -13,7 +13,7 @@ def valuation_of(
         term.name: term.options for term in negotiable
     }
     worths = {
-        name: worths_of(own, offered.get(name, ()), listed.goods_minor)
+        name: worths_of(name, own, offered.get(name, ()), listed.goods_minor)
         for name, own in priorities.items()
     }
     return Valuation(BUYER, listed, negotiable, worths, listed.shipping_minor, per)

@@ -17,7 +17,7 @@ from protocol.money import Price
 from protocol.rulebook import BUYER
 from protocol.seeds import derive_seed
 from protocol.signing import hash_bytes
-from protocol.terms import Enquiry, Opening, Party, same_order
+from protocol.terms import Enquiry, Opening, Party, answers
 
 # How many times more listings are asked for, each time that those found are used up.
 _WIDENING = 4
@@ -119,4 +119,4 @@ def _objection(
     if (party.name, party.did, answer.payee) != promised or answer.session_id in opened:
         return "wrong_identity"
     unasked = [term for term in answer.negotiable if term.name not in enquiry.terms]
-    return "invalid_terms" if unasked or not same_order(answer.list_terms, enquiry) else ""
+    return "invalid_terms" if unasked or not answers(answer.list_terms, enquiry) else ""

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -70,13 +70,14 @@ class DirectoryClient:
         proof = self._prove("directory.withdraw", cid, identity, limits.MAX_CLOCK_GAP_SECONDS)
         await self._post(f"{RECORDS_PATH}/{quote(cid, safe='')}/withdrawal", proof)
 
-    async def find(self, item: str, currency: str) -> list[Listing]:
-        # For each DID, when its newest record was issued, and that record's listing of the item.
+    async def find(self, item: str, currency: str, also: Sequence[str] = ()) -> list[Listing]:
+        """For several items it reads every record once, as each has all of its supplier's."""
+        # For each DID, when its newest record was issued, and that record's listings of the items.
         newest: dict[str, tuple[int, list[Listing]]] = {}
-        wanted = (name_key(item), currency)
+        wanted = {(name_key(one), currency) for one in (item, *also)}
         faults: list[str] = []
         async with self._peer.deadline(limits.MAX_CALL_SECONDS):
-            async for page in self._pages({"item": item, "currency": currency}):
+            async for page in self._pages({} if also else {"item": item, "currency": currency}):
                 for raw in page.entries:
                     try:
                         claim, listings = self._verify(raw)
@@ -84,7 +85,7 @@ class DirectoryClient:
                         faults.append(fault(error))
                         continue
                     if listings and claim.issued_at_us > newest.get(claim.owner, (-1,))[0]:
-                        matches = [x for x in listings if (name_key(x.item), x.currency) == wanted]
+                        matches = [x for x in listings if (name_key(x.item), x.currency) in wanted]
                         newest[claim.owner] = (claim.issued_at_us, matches)
         found = cheapest_first(listing for _, matches in newest.values() for listing in matches)
         if faults:
@@ -92,6 +93,8 @@ class DirectoryClient:
             if not found:
                 raise self._peer.error("bad_signature", problem)
             _log.warning("%s %s", self._peer.name, problem)
+        if not found and also:
+            return await self.find(item, currency)  # for its error, which names the nearest items
         if not found:
             raise NoSuchItem(item, currency, page.nearest, sorted(set(page.currencies)))
         return found

@@ -1,6 +1,6 @@
 """The directory in memory: listings by item."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from directory.listing import Listing, NoSuchItem, cheapest_first
 from directory.nearest import nearest
@@ -31,14 +31,16 @@ class Index:
             if not currencies:
                 del self._items[key]
 
-    async def find(self, item: str, currency: str) -> list[Listing]:
-        return self.look_up(item, currency)
+    async def find(self, item: str, currency: str, also: Sequence[str] = ()) -> list[Listing]:
+        return self.look_up(item, currency, also)
 
-    def look_up(self, item: str, currency: str) -> list[Listing]:
-        key = name_key(item)
+    def look_up(self, item: str, currency: str, also: Sequence[str] = ()) -> list[Listing]:
+        key, found = name_key(item), []
+        for one in (key, *map(name_key, also)):
+            found += cheapest_first(self._items.get(one, {}).get(currency, {}).values())
+        if found:
+            return found
         currencies = self._items.get(key, {})
-        if currency in currencies:
-            return cheapest_first(currencies[currency].values())
         if currencies:
             raise NoSuchItem(item, currency, [self._spelling(key)], sorted(currencies))
         raise NoSuchItem(item, currency, [self._spelling(k) for k in nearest(key, self._items)])

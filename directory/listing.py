@@ -7,10 +7,11 @@ import msgspec
 
 from protocol.errors import InputError
 from protocol.money import Price
+from protocol.tariff import ANY_QUANTITY, Tariff
 
 
 class Listing(msgspec.Struct, frozen=True):
-    """One supplier's public entry for one item."""
+    """One supplier's public entry for one item. `delivery_days` is its soonest, if it says."""
 
     supplier: str
     did: str
@@ -19,6 +20,9 @@ class Listing(msgspec.Struct, frozen=True):
     item: str
     currency: str
     list_price_minor: Price
+    shipping_minor: int = 0
+    delivery_days: int | None = None
+    tariff: Tariff = ANY_QUANTITY
 
 
 class NoSuchItem(InputError):
@@ -45,8 +49,11 @@ class NoSuchItem(InputError):
 
 
 class Directory(Protocol):
-    async def find(self, item: str, currency: str) -> list[Listing]:
-        """Every supplier of the item, by list price and then name. Raises `NoSuchItem`."""
+    async def find(self, item: str, currency: str, also: Sequence[str] = ()) -> list[Listing]:
+        """Every listing of the item, and `also` of these. Each item's are by price and then name.
+
+        Raises `NoSuchItem`, for the first, if there is none at all.
+        """
         ...
 
 

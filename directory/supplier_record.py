@@ -6,14 +6,18 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import astuple
 
 from directory.content import Record
 from directory.errors import InvalidRecord
 from directory.limits import MAX_ITEM_CHARACTERS
 from directory.listing import Listing
 from directory.oasf import A2A_MODULE, A2A_MODULE_ID, JSON_ERRORS, check_structure, fault
-from protocol.money import MAX_AMOUNT_MINOR, ExactPrice, as_price
+from protocol.a2cn import Amount, Quantity
+from protocol.money import MAX_AMOUNT_MINOR, ExactPrice, Price, as_price
 from protocol.names import name_key
+from protocol.options import MAX_DAYS
+from protocol.tariff import MAX_BREAKS, Tariff
 
 Currency = Annotated[str, Meta(min_length=3, max_length=3, pattern="^[A-Z]{3}$")]
 ItemName = Annotated[str, Meta(max_length=MAX_ITEM_CHARACTERS, pattern=r"\S")]
@@ -29,11 +33,37 @@ _SKILLS = {
 _DOMAINS = {"retail_and_ecommerce/order_fulfillment": 2004}
 
 
-class _Item(msgspec.Struct):
+# A price that is finer than a cent is a decimal in a string.
+_Price = Annotated[int, Meta(ge=1, le=MAX_AMOUNT_MINOR)] | ExactPrice
+
+
+class _Item(msgspec.Struct, omit_defaults=True):
     item: ItemName
     currency: Currency
-    # A price that is finer than a cent is a decimal in a string.
-    list_price_minor: Annotated[int, Meta(ge=1, le=MAX_AMOUNT_MINOR)] | ExactPrice
+    list_price_minor: _Price
+    shipping_minor: Amount = 0
+    delivery_days: Annotated[int, Meta(ge=0, le=MAX_DAYS)] | None = None
+    breaks: Annotated[tuple[tuple[Quantity, _Price], ...], Meta(max_length=MAX_BREAKS)] = ()
+    min_quantity: Quantity = 1
+    pack_size: Quantity = 1
+    min_order_minor: Amount = 0
+
+    @classmethod
+    def of(cls, one: Listing) -> "_Item":
+        breaks, *minimums = astuple(one.tariff)
+        written = tuple((least, _written(price)) for least, price in breaks)
+        price, carriage = _written(one.list_price_minor), (one.shipping_minor, one.delivery_days)
+        return cls(one.item, one.currency, price, *carriage, written, *minimums)
+
+    def listing(self, supplier: str, did: str, payee: str, url: str) -> Listing:
+        breaks = tuple(sorted({n: as_price(Decimal(price)) for n, price in self.breaks}.items()))
+        tariff = Tariff(breaks, self.min_quantity, self.pack_size, self.min_order_minor)
+        offer = (as_price(Decimal(self.list_price_minor)), self.shipping_minor, self.delivery_days)
+        return Listing(supplier, did, payee, url, self.item, self.currency, *offer, tariff)
+
+
+def _written(price: Price) -> int | str:
+    return str(price) if isinstance(price, Decimal) else price
 
 
 def supplier_record(listings: Sequence[Listing], card: dict[str, Any], created_at: str) -> Record:
@@ -43,11 +73,7 @@ def supplier_record(listings: Sequence[Listing], card: dict[str, Any], created_a
     first = listings[0]
     annotations = {_DID: first.did, _PAYEE: first.payee}
     for number, listing in enumerate(listings, 1):
-        price = listing.list_price_minor
-        item = _Item(
-            listing.item, listing.currency, str(price) if isinstance(price, Decimal) else price
-        )
-        annotations[f"{_ITEM}{number:05}"] = msgspec.json.encode(item).decode()
+        annotations[f"{_ITEM}{number:05}"] = msgspec.json.encode(_Item.of(listing)).decode()
     a2a = {"card_schema_version": "v1.0.0", "card_data": card}
     record = {
         "schema_version": "1.1.0",
@@ -81,10 +107,7 @@ def listings_of(record: Record) -> list[Listing]:
     if not any(module["name"] == A2A_MODULE for module in record.get("modules", ())):
         raise InvalidRecord(f"A supplier's record needs its card in the module `{A2A_MODULE}`.")
     seller = (record["name"], annotations[_DID], annotations[_PAYEE], _agent_url(record))
-    return [
-        Listing(*seller, one.item, one.currency, as_price(Decimal(one.list_price_minor)))
-        for one in items
-    ]
+    return [one.listing(*seller) for one in items]
 
 
 def _items(annotations: dict[str, str]) -> list[_Item]:

@@ -6,7 +6,7 @@ It is a whole number of cents for `per` units, which is one unless prices are fi
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -14,7 +14,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from protocol.money import FINEST, Price, price_of
-from protocol.options import as_number
+from protocol.options import DELIVERY_DAYS, as_number
 from protocol.rulebook import BUYER, Side
 from protocol.terms import Ladder, Line, Negotiable, Terms, vary
 
@@ -119,14 +119,18 @@ def per_for(listed: Sequence[Line], private: Iterable[Price | None]) -> int:
 
 
 def worths_of(
-    own: Mapping[str, Worth], offered: Iterable[str], goods_minor: Price
+    term: str, own: Mapping[str, Worth], offered: Collection[str], goods_minor: Price
 ) -> dict[str, int]:
     """A buyer's worths, extended to the numbers on offer that it did not list itself.
 
     Between two of its numbers, worth runs in a straight line. A number beyond its best is as good
-    as its best, and one beyond its worst is not acceptable.
+    as its best, and one beyond its worst is not acceptable. An earlier delivery always is.
     """
     worths = {option: worth.on(goods_minor) for option, worth in own.items()}
+    if term == DELIVERY_DAYS:
+        soonest = min(own, key=int)
+        # First, so that of options that are worth the same, it asks for one that is on offer.
+        worths = {o: worths[soonest] for o in offered if int(o) < int(soonest)} | worths
     numbers = {number: worths[o] for o in own if (number := as_number(o)) is not None}
     if len(numbers) < 2 or len(numbers) < len(own):
         return worths

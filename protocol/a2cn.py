@@ -76,6 +76,7 @@ Quantity = Annotated[int, Meta(ge=1, le=MAX_QUANTITY)]
 Amount = Annotated[int, Meta(ge=0, le=MAX_AMOUNT_MINOR)]
 Word = Annotated[str, Meta(pattern=WORD_PATTERN)]
 Words = Annotated[tuple[Word, ...], Meta(max_length=MAX_TERMS)]
+Day = Annotated[str, Meta(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}\Z")]
 Time = Annotated[datetime, Meta(tz=True)]
 # Like an `Amount` it may be zero, as a discount can leave a further line.
 _LinePrice = Annotated[str, Meta(pattern=f"^{PRICE_PATTERN}")]
@@ -95,6 +96,8 @@ class _CustomTerms(Struct):
     shipping_option: Word = ""
     destination: Name = ""
     promotions: Words = ()
+    po_number: Id = ""
+    need_by: Day = ""
     other_terms: Annotated[dict[Word, Word], Meta(max_length=MAX_TERMS)] = {}
     exact_unit_prices_minor: Annotated[tuple[_LinePrice, ...], Meta(max_length=MAX_LINES + 1)] = ()
 
@@ -127,6 +130,8 @@ class _Terms(Struct):
             custom.destination,
             custom.promotions,
             tuple(sorted(custom.other_terms.items())),
+            custom.po_number,
+            custom.need_by,
         )
 
 
@@ -175,6 +180,8 @@ def write_terms(opening: Opening, terms: Terms, **custom: object) -> Message:
         "destination": terms.destination,
         "promotions": list(terms.promotions),
         "other_terms": dict(terms.custom),
+        "po_number": terms.po_number,
+        "need_by": terms.need_by,
     }
     return {
         "total_value": terms.total_minor,

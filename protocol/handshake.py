@@ -10,6 +10,7 @@ from protocol.a2cn import (
     DEAL_TYPE,
     PROTOCOL_VERSION,
     Amount,
+    Day,
     Id,
     Message,
     Name,
@@ -56,6 +57,9 @@ class _Order(Struct):
     lines: Annotated[tuple[_Line, ...], Meta(max_length=MAX_LINES)] = ()
     promotions: Words = ()
     terms: Words = ()
+    po_number: Id = ""
+    need_by: Day = ""
+    partial: bool = False
 
 
 class _Init(Struct):
@@ -108,6 +112,9 @@ def write_enquiry(enquiry: Enquiry) -> Message:
         "lines": [{"item": line.item, "quantity": line.quantity} for line in others],
         "promotions": list(enquiry.promotions),
         "terms": list(enquiry.terms),
+        "po_number": enquiry.po_number,
+        "need_by": enquiry.need_by,
+        "partial": enquiry.partial,
     }
     return {
         "message_type": "session_init",
@@ -134,6 +141,9 @@ def read_enquiry(message: Message) -> Enquiry:
         init.metadata.destination,
         init.metadata.promotions,
         init.metadata.terms,
+        init.metadata.po_number,
+        init.metadata.need_by,
+        init.metadata.partial,
     )
 
 
@@ -162,8 +172,10 @@ def read_opening(message: Message, enquiry: Enquiry) -> Opening:
     terms = read_terms(ack.metadata.list_terms)
     if not (terms.unit_price_minor and terms.total_minor <= MAX_AMOUNT_MINOR):
         raise PeerError("invalid_terms", "The list price is out of range.")
-    # The subject is the buyer's word for the item, however the supplier describes it.
-    first = replace(terms.lines[0], item=enquiry.lines[0].item)
+    first = terms.lines[0]
+    if not (enquiry.partial and any(line.item == first.item for line in enquiry.lines)):
+        # The subject is the buyer's word for the item, however the supplier describes it.
+        first = replace(first, item=enquiry.lines[0].item)
     return Opening(
         ack.session_id,
         read_time(ack.session_created_at),

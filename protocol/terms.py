@@ -40,6 +40,9 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fi
     promotions: tuple[str, ...] = ()
     # The user's own terms, as (name, option), sorted by name.
     custom: tuple[tuple[str, str], ...] = ()
+    # The buyer's own reference, and its last day for delivery, as 2027-03-01.
+    po_number: str = ""
+    need_by: str = ""
 
     @property
     def unit_price_minor(self) -> Price:
@@ -203,6 +206,7 @@ class Enquiry(Struct, frozen=True, gc=False, omit_defaults=True):
     """A buyer's request to negotiate. Sent again with the same id, it opens nothing new.
 
     `terms` names those that the buyer will discuss. Any other stays as the supplier lists it.
+    If it is `partial`, the supplier may answer with fewer of the lines, and less of each.
     """
 
     id: str
@@ -213,6 +217,9 @@ class Enquiry(Struct, frozen=True, gc=False, omit_defaults=True):
     destination: str = ""
     promotions: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
+    po_number: str = ""
+    need_by: str = ""
+    partial: bool = False
 
 
 class Opening(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -234,9 +241,29 @@ class Opening(Struct, frozen=True, gc=False, omit_defaults=True):
         return self.list_terms.lines[0].item
 
 
-def same_order(one: Terms | Enquiry, other: Terms | Enquiry) -> bool:
-    """Whether both are for the same goods, in the same numbers, to the same place."""
-    return one.destination == other.destination and _goods(one.lines) == _goods(other.lines)
+def same_order(one: Terms, other: Terms) -> bool:
+    """Whether both are for the same goods, in the same numbers, to the same place and date."""
+    return _heading(one) == _heading(other) and _goods(one.lines) == _goods(other.lines)
+
+
+def answers(listed: Terms, enquiry: Enquiry) -> bool:
+    """Whether list terms are for the enquiry's order, or for a part of it where that will do."""
+    # A supplier need not repeat the buyer's references, but it may not change them.
+    if listed.destination != enquiry.destination or not (
+        listed.po_number in ("", enquiry.po_number) and listed.need_by in ("", enquiry.need_by)
+    ):
+        return False
+    if not enquiry.partial:
+        return _goods(listed.lines) == _goods(enquiry.lines)
+    asked = iter(enquiry.lines)
+    return all(
+        any(one.item == line.item and line.quantity <= one.quantity for one in asked)
+        for line in listed.lines
+    )
+
+
+def _heading(terms: Terms) -> tuple[str, str, str]:
+    return terms.destination, terms.po_number, terms.need_by
 
 
 def _goods(lines: Sequence[Line]) -> list[tuple[str, int]]:

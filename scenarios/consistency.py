@@ -1,6 +1,6 @@
 """Values that are each valid, but do not fit together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from protocol.currencies import coin_of
@@ -8,7 +8,7 @@ from protocol.money import MAX_AMOUNT_MINOR, Price, format_money
 from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
 from scenarios.mandates import ceilings_fault
-from scenarios.problems import quoted
+from scenarios.problems import counted, quoted
 from scenarios.reader import FileValue
 from scenarios.schema import BuyerLine, BuyerSpec, ListingSpec, Scenario, Trade
 
@@ -18,8 +18,8 @@ def contradictions(scenario: Scenario, root: FileValue) -> Iterator[str]:
     buyer, suppliers = scenario.buyer, scenario.suppliers
     yield from too_few_rounds(scenario, root)
     yield from _buyer_contradictions(buyer, root.at("buyer"))
-    yield from _repeated_lines(scenario.item, buyer.lines, root.at("buyer"))
-    listings = [one.listings[0] for one in suppliers]
+    yield from _award_contradictions(scenario, root)
+    listings = [listing for one in suppliers for listing in one.listings]
     has_terms = buyer.terms or buyer.lines or any(one.terms or one.policy for one in listings)
     if has_terms and scenario.mechanism_type.is_auction:
         where = root.at("mechanism").place
@@ -30,11 +30,24 @@ def contradictions(scenario: Scenario, root: FileValue) -> Iterator[str]:
             f"{entries[index].at('name').place}: {quoted(suppliers[index].name)} is already a "
             f"supplier, at {entries[first].node.where}. Give each its own name."
         )
-    for listing, entry in zip(listings, entries, strict=False):
-        yield from listing_contradictions(listing, entry)
-        price_minor, shipping_minor = listing.list_price_minor, listing.shipping_minor
-        if cause := oversized_order(price_minor, buyer.quantity, shipping_minor, root.currency):
+    for supplier, entry in zip(suppliers, entries, strict=False):
+        own = supplier.listings[0]
+        price_minor, shipping_minor = own.list_price_minor, own.shipping_minor
+        if name_key(own.item) == name_key(scenario.item) and (
+            cause := oversized_order(price_minor, buyer.quantity, shipping_minor, root.currency)
+        ):
             yield f"{_blame(entry, 'list_price', 'shipping')}: {cause}"
+
+
+def _award_contradictions(scenario: Scenario, root: FileValue) -> Iterator[str]:
+    buyer, where = scenario.buyer, root.at("buyer", "award").place
+    if buyer.max_suppliers * buyer.award.max_share < 1:
+        yield (
+            f"{where}: {counted(buyer.max_suppliers, 'supplier')} with at most "
+            f"{buyer.award.max_share:.0%} each cannot fill the order. Raise one of the two."
+        )
+    if buyer.max_suppliers > 1 and scenario.mechanism_type.is_auction:
+        yield f"{where}: an auction has one winner. Remove 'award', or 'mechanism'."
 
 
 def too_few_rounds(trade: Trade, root: FileValue) -> Iterator[str]:
@@ -69,14 +82,10 @@ def listing_contradictions(listing: ListingSpec, entry: FileValue) -> Iterator[s
     _, cost_minor = listing.cost_range
     if cause := cost_above_price(cost_minor, listing.list_price_minor, entry.currency):
         yield f"{_blame(entry, 'cost', 'list_price')}: {cause}"
-    yield from _repeated_lines(listing.item, listing.lines, entry)
     if DELIVERY_DAYS in listing.terms and entry.node.key(DELIVERY_DAYS):
         yield f"{entry.at(DELIVERY_DAYS).place}: this is under 'terms' too. Keep one."
     if any(price < cost_minor for _, price in listing.breaks):
         yield f"{entry.at('quantity_breaks').place}: a price is below the cost. Raise it."
-    for index, line in enumerate(listing.lines):
-        if min([line.list_price_minor, *dict(line.breaks).values()]) < line.cost_range[1]:
-            yield f"{entry.at('lines', index).place}: a price is below the cost. Raise it."
     if listing.policy and (cause := ceilings_fault(listing.policy)):
         yield f"{entry.at('policy', 'max_discount_with_approval').place}: {cause}"
 
@@ -164,14 +173,6 @@ def _buyer_contradictions(buyer: BuyerSpec, entry: FileValue) -> Iterator[str]:
     if any(one.charge_minor or one.destinations for one in buyer.terms.get(SHIPPING_OPTION, ())):
         where = entry.at("terms", SHIPPING_OPTION).place
         yield f"{where}: charges and destinations are the supplier's. Give each option's worth."
-
-
-def _repeated_lines(
-    item: str, lines: Sequence[BuyerLine | ListingSpec], owner: FileValue
-) -> Iterator[str]:
-    items = [item, *(line.item for line in lines)]
-    for index, _ in repeats(items):
-        yield f"{owner.at('lines', index - 1).place}: {quoted(items[index])} is listed twice."
 
 
 def _blame(owner: FileValue, *keys: str) -> str:

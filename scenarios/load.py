@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from protocol.errors import InputError
 from scenarios.amounts import parse_text
+from scenarios.buyer import BUYER, buyer_of
 from scenarios.consistency import contradictions, too_fine, warnings
 from scenarios.document import key_form, read_file
 from scenarios.files import find_source
@@ -17,11 +19,11 @@ from scenarios.overrides import apply_overrides
 from scenarios.price_list.source import PriceList
 from scenarios.price_list.suppliers import read_price_list
 from scenarios.problems import nearest, printable, quoted, refuse, suggest
-from scenarios.reader import FileValue, Reader, dashed, many
-from scenarios.schema import BuyerSpec, Remote, Research, Scenario
+from scenarios.reader import FileValue, Reader, dashed, many, read_all
+from scenarios.schema import Remote, Research, Scenario
 from scenarios.sections import Key, keys_of, mapping, section
-from scenarios.supplier_file import LISTING_KEYS, SUPPLIER_KEYS, supplier_of
-from scenarios.values import PRICE, root_entry, span
+from scenarios.supplier_file import supplier_of, supplier_reader
+from scenarios.values import root_entry
 
 _BUNDLED = Path(__file__).parent / "bundled"
 _SUPPLIERS_FIX = (
@@ -73,11 +75,13 @@ def scenario_json_schema() -> dict[str, Any]:
 def _read(root: FileValue, default_name: str) -> Scenario:
     given = {"name": default_name} | _SCENARIO.load(root)
     research, source = given.pop("research", Research()), given.pop("suppliers")
+    given["item"], given["buyer"] = buyer_of(given["buyer"], item := given.get("item"), root)
     listed = source if isinstance(source, tuple) else ()
+    makers = [(Reader(partial(supplier_of, one, item or given["item"])), at) for one, at in listed]
     scenario = Scenario(
         **given,
         hold_trust_cost=research.hold_trust_cost,
-        suppliers=tuple(supplier_of({"item": given["item"]} | keys) for keys in listed),
+        suppliers=Reader(lambda _: read_all(makers)).load(root),
         remote=source if isinstance(source, Remote) else None,
     )
     refuse(list(contradictions(scenario, root)))
@@ -87,12 +91,6 @@ def _read(root: FileValue, default_name: str) -> Scenario:
     notices = (*obstacles(scenario, time.time()), *warnings(scenario), *scenario.notices)
     scenario = scenario.model_copy(update={"notices": notices})
     return assign_negotiators(scenario, research.hold_move == "allowed")
-
-
-def _buyer(given: dict[str, Any], _: FileValue) -> BuyerSpec:
-    lowest, highest = given.pop("reservation_price_minor")
-    drawn_from = lowest if lowest < highest else None
-    return BuyerSpec(**given, reservation_price_minor=highest, lowest_reservation_minor=drawn_from)
 
 
 def _with_a_source(remote: Remote, _: FileValue) -> Remote:
@@ -111,16 +109,18 @@ def _read_suppliers(entry: FileValue) -> Any:
     return (_REMOTE if is_remote else _PRICE_LIST).read(entry)
 
 
-_SUPPLIER = mapping(SUPPLIER_KEYS | LISTING_KEYS, optional=["item"])
+_SUPPLIER = supplier_reader().then(lambda given, entry: (given, entry))
 _LISTED = many(_SUPPLIER, MAX_SUPPLIERS, split=dashed(_SUPPLIERS_FIX))
 _PRICE_LIST = section(PriceList)
 _REMOTE = section(Remote).then(_with_a_source)
 _READERS = {
-    "buyer": mapping(keys_of(BuyerSpec, {"reservation_price_minor": span(PRICE)})).then(_buyer),
+    "buyer": BUYER,
     "suppliers": Reader(
         _read_suppliers,
         lambda: {"anyOf": [_LISTED.schema()["anyOf"][-1], _PRICE_LIST.schema(), _REMOTE.schema()]},
     ),
 }
 _RESEARCH = Key("research", section(Research), "Faults to study; none if left out.")
-_SCENARIO = mapping(keys_of(Scenario, _READERS) | {"research": _RESEARCH}, optional=["name"])
+_SCENARIO = mapping(
+    keys_of(Scenario, _READERS) | {"research": _RESEARCH}, optional=["name", "item"]
+)

@@ -8,20 +8,20 @@ from negotiation.valuation import worths_of
 from protocol.names import name_key
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.terms import PREPAID
-from scenarios.mandates import MandateSpec
 from scenarios.problems import counted, nearest, quoted, suggest
-from scenarios.schema import BuyerSpec, ListingSpec, Scenario
+from scenarios.schema import BuyerSpec, ListingSpec, Scenario, SupplierSpec
 from supplier_agents.authority.mandate import covers
+
+_MOST_NAMED = 5
 
 
 def obstacles(scenario: Scenario, now: float) -> Iterator[str]:
     """One warning for each cause, however many suppliers share it."""
-    buyer, item = scenario.buyer, name_key(scenario.item)
+    buyer, items = scenario.buyer, {name_key(line.item) for line in scenario.order}
     sellers = [
-        (supplier, listing)
+        (supplier, wanted[0])
         for supplier in scenario.suppliers
-        for listing in supplier.listings
-        if name_key(listing.item) == item
+        if (wanted := [one for one in supplier.listings if name_key(one.item) in items])
     ]
     if not sellers:
         return
@@ -30,12 +30,12 @@ def obstacles(scenario: Scenario, now: float) -> Iterator[str]:
     yield from _unknown("requires the term", buyer.terms, known)
     codes = {code for one in listings if one.policy for code in one.policy.promotions}
     yield from _unknown("claims the promotion", buyer.promotions, codes)
+    yield from _unsold(scenario)
     stopped = defaultdict[str, list[str]](list)
     for supplier, listing in sellers:
         causes = [*_order_faults(buyer, listing), *_term_faults(buyer, listing, known)]
         if supplier.mandates:
-            # The last is the narrowest, and has inherited the rest.
-            causes += _mandate_faults(scenario, supplier.mandates[-1], now)
+            causes += _mandate_faults(scenario, supplier, now)
         for cause in causes:
             stopped[cause].append(supplier.name)
     for cause, (first, *rest) in stopped.items():
@@ -52,10 +52,15 @@ def _unknown(does: str, names: Iterable[str], known: set[str]) -> Iterator[str]:
 def _order_faults(buyer: BuyerSpec, listing: ListingSpec) -> Iterator[str]:
     if listing.policy:
         yield from _place_faults("the policy", listing.policy.destinations, buyer.destination)
-    sold = {name_key(line.item): line.item for line in listing.lines}
-    for line in buyer.lines:
-        if name_key(line.item) not in sold:
-            yield f"{quoted(line.item)} is not under its 'lines'.{_hint(line.item, sold.values())}"
+
+
+def _unsold(scenario: Scenario) -> Iterator[str]:
+    sold = {name_key(one.item): one.item for s in scenario.suppliers for one in s.listings}
+    missing = [line.item for line in scenario.order if name_key(line.item) not in sold]
+    for item in missing[:_MOST_NAMED]:
+        yield f"No supplier sells {quoted(item)}.{_hint(item, sold.values())}"
+    if others := missing[_MOST_NAMED:]:
+        yield f"No supplier sells {counted(len(others), 'further line')} either."
 
 
 def _term_faults(buyer: BuyerSpec, listing: ListingSpec, known: set[str]) -> Iterator[str]:
@@ -69,21 +74,23 @@ def _term_faults(buyer: BuyerSpec, listing: ListingSpec, known: set[str]) -> Ite
         if name in known and name not in offered:
             yield f"the buyer requires the term {quoted(name)}, which is not under its 'terms'."
         elif theirs := offered.get(name):
-            taken = worths_of(own, theirs, listing.list_price_minor * buyer.quantity)
+            taken = worths_of(name, own, theirs, listing.list_price_minor * buyer.quantity)
             if taken.keys().isdisjoint(theirs):
                 hint = suggest("", theirs)
                 yield f"the buyer takes none of its options for {quoted(name)}. {hint}"
 
 
-def _mandate_faults(scenario: Scenario, mandate: MandateSpec, now: float) -> Iterator[str]:
+def _mandate_faults(scenario: Scenario, supplier: SupplierSpec, now: float) -> Iterator[str]:
+    # The last is the narrowest, and has inherited the rest.
+    mandate, sold = supplier.mandates[-1], {name_key(one.item) for one in supplier.listings}
     buyer, subject = scenario.buyer, f"the mandate {quoted(mandate.name)}"
     if mandate.expires_at < now:
         day = datetime.fromtimestamp(max(mandate.expires_at, 0), UTC).date()
         yield f"{subject} expired on {day}. Give it a later 'expires'."
     if mandate.uses == 0:
         yield f"{subject} allows no deals. Raise its 'uses'."
-    for item in (scenario.item, *(line.item for line in buyer.lines)):
-        if not covers(mandate.products, item):
+    for item in (line.item for line in scenario.order):
+        if name_key(item) in sold and not covers(mandate.products, item):
             yield f"{subject} omits {quoted(item)}. Add it to 'products'."
     # A DID comes from the state folder, so the file cannot tell whose it is.
     by_name = not any(one.startswith("did:") for one in mandate.buyers)

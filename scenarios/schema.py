@@ -8,17 +8,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from math import ceil
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec.structs import asdict
-from pydantic import PrivateAttr
+from pydantic import PrivateAttr, field_validator
 
 from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.mechanisms.registry import find_mechanism
 from negotiation.valuation import Priorities
 from protocol.money import MAX_QUANTITY, Price
 from protocol.options import MAX_LINES, MAX_TERMS, SHIPPING_OPTION
+from protocol.tariff import MAX_BREAKS, Tariff
 from scenarios import limits, values
 from scenarios.exchange_rates import EXCHANGE_RATES
 from scenarios.mandates import MANDATES, MandateSpec
@@ -28,7 +30,7 @@ from scenarios.sections import DERIVED, STRUCT, FileSection, section
 from scenarios.terms import TermOptions, priorities_of
 from scenarios.values import CODE, NAME, PRICE, TOTAL, count, span
 from settlement.deal import SharedBudget
-from supplier_agents.policy import Policy, Product, Promotion, Rules, Shipping
+from supplier_agents.policy import Policy, Promotion, Rules, Shipping
 
 DEFAULT_WAIT_HOURS = 72
 
@@ -67,12 +69,20 @@ def _cost(ends: tuple[UnitPrice, UnitPrice], entry: FileValue) -> UnitPrice | Un
     return Uniform(low_minor=ends[0], high_minor=ends[1]) if is_drawn else ends[0]
 
 
+def _breaks(prices: dict[int, Price], _: FileValue) -> tuple[tuple[int, Price], ...]:
+    if len(prices) > MAX_BREAKS:
+        raise ValueError(f"over the limit of {MAX_BREAKS} breaks.")
+    return tuple(prices.items())
+
+
 def _comma_separated(entry: FileValue) -> list[FileValue]:
     return entry.cut(",") if isinstance(entry.node.value, str) else entry.items()
 
 
 _RULES = section(Rules, {"promotions": table(CODE, section(Promotion))})
-_BREAKS = table(count(1, MAX_QUANTITY), PRICE).then(lambda prices, _: tuple(prices.items()))
+_BREAKS = table(count(1, MAX_QUANTITY), PRICE).then(_breaks)
+# What a supplier says once for all its items, unless an item has its own.
+SHARED_FIELDS = ("shipping_minor", "delivery_days", "min_order_minor", "terms", "policy")
 
 
 class ListingSpec(FileSection):
@@ -102,26 +112,32 @@ class ListingSpec(FileSection):
     """Margin, ceilings, places and promotions."""
     breaks: Annotated[tuple[tuple[int, UnitPrice], ...], _BREAKS.typed_as("quantity_breaks")] = ()
     """The list price from each quantity up."""
-    lines: Annotated[tuple["ListingSpec", ...], DERIVED] = ()
-    """Further items that may be in the same order."""
+    cost_follows_breaks: Annotated[bool, DERIVED] = False
+    """Whether `cost` is that at the list price, and falls with it at each break."""
 
     @property
     def cost_range(self) -> tuple[UnitPrice, UnitPrice]:
         cost = self.cost
         return (cost.low_minor, cost.high_minor) if isinstance(cost, Uniform) else (cost, cost)
 
-    def policy_with(self, lines: tuple[Product, ...]) -> Policy | None:
-        """None for a listing whose price is all there is to it."""
-        if not (self.terms or self.policy or self.breaks or lines):
+    @property
+    def tariff(self) -> Tariff:
+        breaks = tuple(sorted(self.breaks))
+        return Tariff(breaks, self.min_quantity, self.pack_size, self.min_order_minor)
+
+    @property
+    def whole_policy(self) -> Policy | None:
+        """Its rules and its terms. None for a listing with only a price to haggle over."""
+        if not (self.terms or self.policy):
             return None
         ways = self.terms.get(SHIPPING_OPTION, ())
         shipping = {one.name: Shipping(one.charge_minor, one.destinations) for one in ways}
         rules = asdict(self.policy or Rules())
-        return Policy(priorities_of(self.terms), shipping, self.breaks, lines, **rules)
+        return Policy(priorities_of(self.terms), shipping, **rules)
 
 
 class SupplierSpec(FileSection):
-    """One supplier. In a scenario, the keys of its one listing are typed beside these."""
+    """One supplier. In a scenario, the keys of its first listing are typed beside these."""
 
     name: str
     """The supplier's name, unlike any other's."""
@@ -138,6 +154,18 @@ class SupplierSpec(FileSection):
     """What its agent may do: the owner's grant, then each delegation, down to the seller's."""
     catalogue: Annotated[str | None, CATALOGUE] = None
     """A class with live prices and stock: file.py:Class or package.module:Class."""
+
+    @field_validator("listings", mode="before")
+    @classmethod
+    def _migrate(cls, listings: Any) -> Any:
+        """Version 0.1 stored a supplier's further items as `lines` inside its first listing."""
+        flat = []
+        for one in listings:
+            if not isinstance(one, dict):
+                return listings
+            shared = {name: one[name] for name in SHARED_FIELDS if name in one}
+            flat += [one, *(line | shared for line in one.get("lines", ()))]
+        return [{key: value for key, value in one.items() if key != "lines"} for one in flat]
 
 
 class Remote(FileSection):
@@ -231,6 +259,10 @@ class BuyerSpec(FileSection):
     """How the order may be split; one supplier gets it all if left out."""
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
     """Who bids; adaptive if left out."""
+
+    @property
+    def max_suppliers(self) -> int:
+        return self.award.max_suppliers or ceil(1 / self.award.max_share)
 
     @property
     def priorities(self) -> Priorities:

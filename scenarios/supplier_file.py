@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
+from msgspec.structs import replace
+
 from protocol.errors import InputError
-from protocol.options import MAX_LINES
-from scenarios.consistency import listing_contradictions, repeats
+from protocol.names import name_key
+from scenarios.consistency import listing_contradictions
 from scenarios.document import key_form, read_file
 from scenarios.problems import printable, quoted, refuse
-from scenarios.reader import FileValue, dashed, many
-from scenarios.schema import Currency, ListingSpec, SupplierSpec
+from scenarios.reader import FileValue, Reader, dashed, many
+from scenarios.schema import SHARED_FIELDS, Currency, ListingSpec, SupplierSpec
 from scenarios.sections import DERIVED, FileSection, Key, keys_of, mapping
-from scenarios.values import PRICE, URL, count, root_entry
+from scenarios.values import URL, count, root_entry
 
 MAX_ITEMS = 10_000
 
 _Limit = Annotated[int, count(1, 1_000_000)]
-_LINE_KEYS = ("item", "list_price", "cost", "stock", "quantity_breaks")
+_NEEDED = ("item", "list_price", "cost")
+_LISTS = ("lines", "items")
 
 
 class ServiceLimits(FileSection):
@@ -50,44 +53,70 @@ def load_supplier(path: Path) -> SupplierFile:
             "Copy one supplier to a file of its own."
         )
     entry = root_entry(root, path.parent)
-    sold = {"items": Key("listings", _ITEMS, required=True)} if root.key("items") else LISTING_KEYS
-    given = mapping(SUPPLIER_KEYS | keys_of(SupplierFile) | sold).load(entry)
+    given = supplier_reader(**keys_of(SupplierFile)).load(entry)
     own = {name: given.pop(name) for name in SupplierFile.model_fields if name in given}
-    supplier = supplier_of(given)
-    entries = entry.at("items").items() if root.key("items") else [entry]
-    refuse(list(_contradictions(supplier.listings, entries)))
-    return SupplierFile(supplier=supplier, **own)
+    return SupplierFile(supplier=supplier_of(given, None, entry), **own)
 
 
-def supplier_of(given: dict[str, Any]) -> SupplierSpec:
-    """From what was read of `SUPPLIER_KEYS`, beside its `listings` or the keys of its one."""
-    if "listings" in given:
-        return SupplierSpec(**given)
-    own = {name: given.pop(name) for name in given.keys() & _SUPPLIER_FIELDS}
-    return SupplierSpec(**own, listings=(ListingSpec(**given),))
+def supplier_reader(**further: Key) -> Reader:
+    """A reader of a supplier's keys. One with a list of items needs no price of its own."""
+    keys = keys_of(SupplierSpec) | _with_lists(_ITEM, *_LISTS) | further
+    listing, alone = mapping(keys), mapping(keys, required=_NEEDED[1:])
+    return Reader(
+        lambda entry: (listing if any(map(entry.node.key, _LISTS)) else alone).read(entry),
+        listing.schema,
+        inner=keys,
+    )
 
 
-def _contradictions(listings: tuple[ListingSpec, ...], entries: list[FileValue]) -> Iterator[str]:
-    for index, first in repeats(one.item for one in listings):
-        where, item = entries[index].at("item").place, quoted(listings[index].item)
-        yield f"{where}: {item} is already at {entries[first].node.where}. Keep one."
-    for listing, entry in zip(listings, entries, strict=True):
-        yield from listing_contradictions(listing, entry)
+def supplier_of(given: dict[str, Any], item: str | None, entry: FileValue) -> SupplierSpec:
+    """From what was read of a supplier's keys. `item` is what a price with no item is for."""
+    own = {name: given.pop(name) for name in given.keys() & SupplierSpec.model_fields}
+    typed = list(_flattened(given if item is None else {"item": item} | given, entry, {}))
+    refuse([problem for fields, place in typed for problem in _missing(fields, place)])
+    # One further item may be given under each of several others.
+    listings, firsts, problems = [], dict[str, tuple[ListingSpec, FileValue]](), list[str]()
+    for fields, place in typed:
+        listing = ListingSpec(**fields)
+        first, at = firsts.setdefault(name_key(listing.item), (listing, place))
+        if first is listing:
+            listings.append(listing)
+            problems += listing_contradictions(listing, place)
+        elif at.path[-2:-1] != ("lines",) or at.path[:-1] == place.path[:-1] or first != listing:
+            where, name = place.at("item").place, quoted(listing.item)
+            problems.append(f"{where}: {name} is already at {at.node.where}. Keep one.")
+    refuse(problems)
+    return SupplierSpec(**own, listings=tuple(listings))
 
 
-def _listing(given: dict[str, Any], _: FileValue) -> ListingSpec:
-    return ListingSpec(**given)
+def _flattened(
+    given: dict[str, Any], entry: FileValue, inherited: dict[str, Any]
+) -> Iterator[tuple[dict[str, Any], FileValue]]:
+    """The fields of a listing, and then those of each below it, with where they were typed."""
+    below = {key: given.pop(key, ()) for key in _LISTS}
+    given = inherited | given
+    shared = {name: given[name] for name in SHARED_FIELDS if name in given}
+    if given.keys() - {"item", *shared} or not any(below.values()):
+        yield given, entry
+    for key, listings in below.items():
+        for one, place in zip(listings, entry.at(key).items(), strict=False):
+            yield from _flattened(one, place, shared)
 
 
-# A further line has a fixed cost, and goes on the terms of the main one.
-_LINE = {
-    name: key for name, key in keys_of(ListingSpec, {"cost": PRICE}).items() if name in _LINE_KEYS
-}
-LISTING_KEYS = keys_of(ListingSpec, {"lines": many(mapping(_LINE).then(_listing), MAX_LINES)})
-SUPPLIER_KEYS = keys_of(SupplierSpec)
-_SUPPLIER_FIELDS = set(SupplierSpec.model_fields)
-_ITEMS = many(
-    mapping(LISTING_KEYS).then(_listing),
-    MAX_ITEMS,
-    split=dashed("list what the supplier sells, each beginning '- item:'."),
-)
+def _missing(given: dict[str, Any], entry: FileValue) -> Iterator[str]:
+    for name in _NEEDED:
+        if _OWN_KEYS[name].field not in given:
+            yield f"{entry.at(name).place}: a value is required. Add '{name}: ...'."
+
+
+def _with_lists(entry: Reader, *names: str) -> dict[str, Key]:
+    """A listing's keys, and these lists of further ones."""
+    fix = "list what the supplier sells, each beginning '- item:'."
+    about = "Further items that it sells."
+    split = {"items": dashed(fix), "lines": FileValue.items}
+    own = {name: replace(key, required=False) for name, key in _OWN_KEYS.items()}
+    return own | {n: Key(n, many(entry, MAX_ITEMS, split=split[n]), about) for n in names}
+
+
+_OWN_KEYS = keys_of(ListingSpec)
+_ITEM = mapping(_with_lists(mapping(_OWN_KEYS), "lines"), required=_NEEDED)

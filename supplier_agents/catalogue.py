@@ -42,13 +42,9 @@ class Catalogue(Protocol):
 
 
 def refreshed(product: Product, catalogue: Catalogue) -> Product | None:
-    """The product as it stands. A further line that is no longer sold has no stock."""
+    """The product as it stands, or None if it is no longer sold."""
     entry = catalogue.look_up(product.item)
     if entry is None:
         return None
     figures = {name: getattr(entry, name) for name in entry.__struct_fields__}
-    product = replace(product, **{name: n for name, n in figures.items() if n is not None})
-    if product.policy is None or not product.policy.lines:
-        return product
-    lines = [refreshed(line, catalogue) or replace(line, stock=0) for line in product.policy.lines]
-    return replace(product, policy=replace(product.policy, lines=tuple(lines)))
+    return replace(product, **{name: n for name, n in figures.items() if n is not None})

@@ -13,8 +13,9 @@ from protocol.money import Price, price_of, scaled
 from protocol.options import as_number
 from protocol.rulebook import SUPPLIER
 from protocol.terms import Negotiable, Terms, ladder_of, same_order, vary
+from supplier_agents.basket import Basket
 from supplier_agents.markup import Markup
-from supplier_agents.policy import Policy, Product
+from supplier_agents.policy import Policy
 
 _PRICE_ALONE = Policy()
 _ALL = Fraction(1)
@@ -36,16 +37,17 @@ class Region:
 
     def __init__(
         self,
-        product: Product,
+        basket: Basket,
         list_terms: Terms,
         negotiable: tuple[Negotiable, ...] | None = None,
         can_ask: bool = True,
     ) -> None:
-        policy = product.policy or _PRICE_ALONE
-        self._product, self._policy = product, policy
+        policy = basket.policy or _PRICE_ALONE
+        self._product, self._policy = basket.products[0], policy
+        self._is_price_alone = basket.policy is None
         self._listed, goods = list_terms, list_terms.goods_minor
-        self._goods = product.goods(list_terms.lines)
-        place, shipping = list_terms.destination, product.shipping_minor
+        self._goods = list(zip(basket.products, list_terms.lines, strict=True))
+        place, shipping = list_terms.destination, basket.shipping_minor
         allowed = policy.negotiable(place, shipping) if policy.costs else ()
         negotiable = allowed if negotiable is None else negotiable
         costs = {
@@ -53,11 +55,9 @@ class Region:
             for term in allowed
         }
         per = per_for(list_terms.lines, [one.cost_minor for one, _ in self._goods])
-        self.valuation = Valuation(
-            SUPPLIER, list_terms, negotiable, costs, product.shipping_minor, per
-        )
+        self.valuation = Valuation(SUPPLIER, list_terms, negotiable, costs, shipping, per)
         # Whether an offer's worth to the supplier can be other than its price.
-        self.is_weighed = product.policy is not None or per > 1
+        self.is_weighed = basket.policy is not None or per > 1
         self._open = {term.name for term in negotiable} & costs.keys()
         self.cost_minor = sum([one.cost_minor * line.quantity for one, line in self._goods])
         self.floor_minor = self._with_margin(self.cost_minor)
@@ -67,7 +67,7 @@ class Region:
         if can_ask and policy.max_discount_with_approval:
             self._utmost = max(self._unaided, Fraction(policy.max_discount_with_approval))
         # The lowest price that passes on the list terms. Most offers are judged by this alone.
-        self._ladder, self._least_on_list_minor = ladder_of(list_terms), product.cost_minor
+        self._ladder, self._least_on_list_minor = ladder_of(list_terms), self._product.cost_minor
         if self.is_weighed:
             lowest = self._lowest(list_terms.options, self._utmost)
             self._least_on_list_minor = lowest.unit_price_minor
@@ -103,7 +103,7 @@ class Region:
         ]
         if terms.promotions != self._listed.promotions:
             found.append(f"promotions: {', '.join(terms.promotions)}")
-        if self._product.policy is None and terms.shipping_minor != self._listed.shipping_minor:
+        if self._is_price_alone and terms.shipping_minor != self._listed.shipping_minor:
             found.append("another charge for shipping")
         if not same_order(terms, self._listed):
             found.append("another order")
@@ -119,7 +119,7 @@ class Region:
             veto = f"Stopped terms that the supplier does not offer ({'; '.join(prohibited)})."
         elif not self.covers_floor(terms):
             veto = "Stopped an offer whose net value is below the floor."
-            veto = veto if self._product.policy else "Stopped a price below cost."
+            veto = "Stopped a price below cost." if self._is_price_alone else veto
         elif discount > self._utmost:
             veto = "Stopped a discount over the ceiling."
         return Assessment(veto, discount, discount > self._unaided)

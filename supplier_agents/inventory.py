@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from protocol.rulebook import OFFER_LIFETIME_SECONDS
 from protocol.terms import Line
+from supplier_agents.basket import Basket
 from supplier_agents.policy import Product
 
 # The offer is stamped just after the stock is reserved, and must not outlive the reservation.
@@ -18,7 +19,8 @@ _RESERVATION_SECONDS = OFFER_LIFETIME_SECONDS + 30
 class Inventory(Protocol):
     """Each method is atomic, and safe to repeat. A session has one reservation at most."""
 
-    def has(self, product: Product, quantity: int, now: int) -> bool: ...
+    def left(self, product: Product, now: int) -> int | None:
+        """The stock less what is reserved and sold, or None if there is no limit to it."""
 
     def reserve(
         self, session_id: str, product: Product, quantity: int, now: int, until: int
@@ -31,6 +33,11 @@ class Inventory(Protocol):
     def release(self, session_id: str) -> None: ...
 
 
+def has(inventory: Inventory, product: Product, quantity: int, now: int) -> bool:
+    left = inventory.left(product, now)
+    return left is None or left >= quantity
+
+
 class _Held(Struct, frozen=True, gc=False):
     item: str
     quantity: int
@@ -40,33 +47,40 @@ class _Held(Struct, frozen=True, gc=False):
 class MemoryInventory:
     def __init__(self) -> None:
         self._held: dict[str, _Held] = {}
+        self._by_item: defaultdict[str, dict[str, _Held]] = defaultdict(dict)
         self._sold: defaultdict[str, int] = defaultdict(int)
         self._sales: set[str] = set()
 
-    def has(self, product: Product, quantity: int, now: int) -> bool:
+    def left(self, product: Product, now: int) -> int | None:
         if product.stock is None:
-            return True
-        held = [r for r in self._held.values() if r.item == product.item and r.until >= now]
-        return self._sold[product.item] + sum(r.quantity for r in held) + quantity <= product.stock
+            return None
+        held = [one.quantity for one in self._by_item[product.item].values() if one.until >= now]
+        return product.stock - self._sold[product.item] - sum(held)
 
     def reserve(
         self, session_id: str, product: Product, quantity: int, now: int, until: int
     ) -> bool:
         self.release(session_id)
-        if not self.has(product, quantity, now):
+        if not has(self, product, quantity, now):
             return False
-        self._held[session_id] = _Held(product.item, quantity, until)
+        held = _Held(product.item, quantity, until)
+        self._held[session_id] = self._by_item[product.item][session_id] = held
         return True
 
     def sell(self, session_id: str, now: int) -> bool:
-        reservation = self._held.pop(session_id, None)
+        reservation = self._drop(session_id)
         if reservation is not None and reservation.until >= now:
             self._sold[reservation.item] += reservation.quantity
             self._sales.add(session_id)
         return session_id in self._sales
 
     def release(self, session_id: str) -> None:
-        self._held.pop(session_id, None)
+        self._drop(session_id)
+
+    def _drop(self, session_id: str) -> _Held | None:
+        if (held := self._held.pop(session_id, None)) is not None:
+            del self._by_item[held.item][session_id]
+        return held
 
 
 class StockHold:
@@ -77,22 +91,22 @@ class StockHold:
         self._lines = lines
         self._ids = [session_id, *[f"{session_id}/{n}" for n in range(len(lines) - 1)]]
 
-    def make(self, product: Product, now: int) -> bool:
+    def make(self, basket: Basket, now: int) -> bool:
         """False if any line is short. The caller then releases the rest."""
         until = now + _RESERVATION_SECONDS
         return all(
             self._inventory.reserve(id, one, line.quantity, now, until)
-            for id, (one, line) in zip(self._ids, product.goods(self._lines), strict=True)
+            for id, one, line in zip(self._ids, basket.products, self._lines, strict=True)
         )
 
-    def extend(self, product: Product, now: int, until: int) -> None:
+    def extend(self, basket: Basket, now: int, until: int) -> None:
         """Keep a live reservation for longer. It has its stock already, so none is counted."""
-        for id, (one, line) in zip(self._ids, product.goods(self._lines), strict=True):
+        for id, one, line in zip(self._ids, basket.products, self._lines, strict=True):
             self._inventory.reserve(id, replace(one, stock=None), line.quantity, now, until)
 
-    def is_covered(self, product: Product, now: int) -> bool:
+    def is_covered(self, basket: Basket, now: int) -> bool:
         """Whether the stock still meets all that is reserved and sold, this order included."""
-        return all(self._inventory.has(one, 0, now) for one, _ in product.goods(self._lines))
+        return all(has(self._inventory, one, 0, now) for one in basket.products)
 
     def sell(self, now: int) -> bool:
         return all(self._inventory.sell(id, now) for id in self._ids)

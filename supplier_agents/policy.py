@@ -6,13 +6,14 @@ from fractions import Fraction
 from math import ceil
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from negotiation.valuation import Priorities
-from protocol.errors import PeerError
 from protocol.money import Price, scaled
 from protocol.names import name_key
-from protocol.options import SHIPPING_OPTION
-from protocol.terms import PREPAID, Enquiry, Line, Negotiable, Terms
+from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
+from protocol.tariff import ANY_QUANTITY, Tariff
+from protocol.terms import Negotiable
 
 
 class Promotion(Struct, frozen=True, gc=False):
@@ -57,15 +58,10 @@ class Rules(Ceilings, frozen=True, kw_only=True):
 
 
 class Policy(Rules, frozen=True):
-    """`costs` has each allowed option's private cost. The first option is the listed one.
-
-    `breaks` pairs a least quantity with its list price. `lines` may be ordered with the product.
-    """
+    """`costs` has each allowed option's private cost. The first option is the listed one."""
 
     costs: Priorities = {}
     shipping: Mapping[str, Shipping] = {}
-    breaks: tuple[tuple[int, Price], ...] = ()
-    lines: tuple["Product", ...] = ()
 
     def negotiable(self, destination: str, shipping_minor: int) -> tuple[Negotiable, ...]:
         """Every term with the options that are open for this destination."""
@@ -102,7 +98,10 @@ def reaches(destinations: Sequence[str], destination: str) -> bool:
 
 
 class Product(Struct, frozen=True, gc=False):
-    """`stock` is None when there is no limit to it. With no `policy`, only the price can move."""
+    """`stock` is None when there is no limit to it. With no `policy`, only the price can move.
+
+    With `cost_follows_breaks`, the cost is that at the list price, and falls in step with it.
+    """
 
     item: str
     currency: str
@@ -112,52 +111,21 @@ class Product(Struct, frozen=True, gc=False):
     shipping_minor: int = 0
     delivery_days: int = 14
     policy: Policy | None = None
-
-    def list_terms(
-        self, lines: Sequence[Line], destination: str = "", promotions: Sequence[str] = ()
-    ) -> Terms:
-        """The order at list prices. Raises `PeerError` for one that the supplier does not take."""
-        policy, shipping, days = self.policy, self.shipping_minor, self.delivery_days
-        if policy is None and len(lines) == 1:
-            line = Line(lines[0].item, lines[0].quantity, self.list_price_minor)
-            return Terms((line,), shipping, days, PREPAID, "", destination)
-        policy, goods = policy or Policy(), self.goods(lines)
-        terms = policy.negotiable(destination, shipping)
-        if not reaches(policy.destinations, destination) or not all(t.options for t in terms):
-            raise PeerError("not_sold", "The supplier does not deliver there.")
-        if not all(product.list_price_minor for product, _ in goods):
-            raise PeerError("not_sold", "The supplier does not sell one of the lines.")
-        codes, left = policy.best_promotions(promotions)
-        priced = [
-            Line(line.item, line.quantity, scaled(product.price_for(line.quantity), left, ceil))
-            for product, line in goods
-        ]
-        shipping = next((t.shipping_minor[0] for t in terms if t.shipping_minor), shipping)
-        listed = Terms(tuple(priced), shipping, days, PREPAID, "", destination, codes)
-        return listed.with_options({term.name: term.options[0] for term in terms})
-
-    def quote(self, enquiry: Enquiry) -> tuple[Terms, tuple[Negotiable, ...]]:
-        """The list terms for an enquiry, and those of them that both sides will discuss."""
-        place = enquiry.destination
-        listed = self.list_terms(enquiry.lines, place, enquiry.promotions)
-        if self.policy is None:
-            return listed, ()
-        terms = self.policy.negotiable(place, self.shipping_minor)
-        return listed, tuple(t for t in terms if t.name in enquiry.terms and len(t.options) > 1)
+    tariff: Tariff = ANY_QUANTITY
+    cost_follows_breaks: bool = False
 
     def price_for(self, quantity: int) -> Price:
-        breaks = self.policy.breaks if self.policy else ()
-        return max([(0, self.list_price_minor), *(b for b in breaks if b[0] <= quantity)])[1]
+        return self.tariff.price_minor(self.list_price_minor, quantity)
 
-    def goods(self, lines: Sequence[Line]) -> list[tuple["Product", Line]]:
-        """Each line of an order for this product, with the product that fills it."""
-        return [
-            (self._with(line.item) if place else self, line) for place, line in enumerate(lines)
-        ]
+    def costed_for(self, quantity: int) -> "Product":
+        """The same product, with the cost of a unit in an order of this many."""
+        if not self.cost_follows_breaks:
+            return self
+        ratio = Fraction(self.price_for(quantity)) / Fraction(self.list_price_minor)
+        cost = min(scaled(self.cost_minor, ratio, ceil), self.price_for(quantity))
+        return replace(self, cost_minor=cost, cost_follows_breaks=False)
 
-    def _with(self, item: str) -> "Product":
-        """One that is not sold, or no longer, has no price and no stock."""
-        for product in self.policy.lines if self.policy else ():
-            if name_key(product.item) == name_key(item):
-                return product
-        return Product(item, self.currency, 0, 0, stock=0)
+    @property
+    def soonest_days(self) -> int:
+        offered = self.policy.costs.get(DELIVERY_DAYS) if self.policy else None
+        return min(map(int, offered)) if offered else self.delivery_days

@@ -28,11 +28,11 @@ from protocol.rulebook import (
     SUPPLIER_TURN,
 )
 from protocol.terms import Opening, Terms
+from supplier_agents.basket import Basket
 from supplier_agents.catalogue import Catalogue, refreshed
 from supplier_agents.feasible import Region
 from supplier_agents.inventory import Inventory, StockHold
 from supplier_agents.permission import Permit, PermitRequest, Recall
-from supplier_agents.policy import Product
 
 # How long stock is kept for an acceptance that the catalogue has yet to confirm.
 _OUTAGE_SECONDS = 72 * 3600
@@ -58,13 +58,13 @@ class Shop(Struct):
 
 
 class Sale:
-    def __init__(self, opening: Opening, product: Product, shop: Shop) -> None:
-        self._product = product
+    def __init__(self, opening: Opening, basket: Basket, shop: Shop) -> None:
+        self._basket = basket
         self._shop = shop
         self._runtime = runtime = shop.runtime
         self._negotiator: Negotiator | None = None
         self._stock = StockHold(shop.inventory, opening.session_id, opening.list_terms.lines)
-        self._region = region = self._region_of(product, opening)
+        self._region = region = self._region_of(basket, opening)
         stance = region.stance(shop.seed, shop.situation, shop.secret)
         bounds = region if region.is_weighed else None
         self.seat = Seat(opening, SUPPLIER, stance, runtime, opening.session_id, bounds)
@@ -113,9 +113,9 @@ class Sale:
             return self.seat.say(LEAVE)
         return self._offer(choice)
 
-    def _region_of(self, product: Product, opening: Opening) -> Region:
+    def _region_of(self, basket: Basket, opening: Opening) -> Region:
         can_ask = self._shop.permit is not None
-        return Region(product, opening.list_terms, opening.negotiable, can_ask)
+        return Region(basket, opening.list_terms, opening.negotiable, can_ask)
 
     def _is_repeat(self, act: Act) -> bool:
         session = self.seat.session
@@ -150,14 +150,14 @@ class Sale:
         seat, terms = self.seat, choice.terms
         if terms is None:
             return self._leave("walked_away", choice)
-        firm, product, shop = seat.session.is_firm(choice.move), self._product, self._shop
+        firm, basket, shop = seat.session.is_firm(choice.move), self._basket, self._shop
         if firm and shop.catalogue is not None:
-            live = refreshed(product, shop.catalogue)
+            live = self._live(shop.catalogue)
             if live is None:
                 return self._leave("delisted")
             if (cause := self._what_changed(live, terms)) is not None:
                 return self._leave(cause)
-            product = live
+            basket = live
         if (veto := self._region.veto(terms)) is not None:
             seat.note_guard("floor", veto)
             return self._leave("floor")
@@ -167,7 +167,7 @@ class Sale:
                 raise PeerError(PENDING)
             if refusal is not None:
                 return self._after_refusal(request, refusal)
-        if firm and not self._stock.make(product, self._runtime.clock()):
+        if firm and not self._stock.make(basket, self._runtime.clock()):
             return self._leave("out_of_stock")
         return seat.say(choice)
 
@@ -187,17 +187,24 @@ class Sale:
         unaided = region.in_place_of(request.terms, seat.their_offers[-1].terms)
         return self._offer(Choice(COUNTER, unaided))
 
-    def _what_changed(self, live: Product, terms: Terms) -> str | None:
+    def _live(self, catalogue: Catalogue) -> Basket | None:
+        """The basket as it stands, or None if one of its items is no longer sold."""
+        products = [refreshed(one, catalogue) for one in self._basket.products]
+        lines = self.seat.session.opening.list_terms.lines
+        return None if None in products else Basket.of(list(filter(None, products)), lines)
+
+    def _what_changed(self, live: Basket, terms: Terms) -> str | None:
         """The change that stops a firm offer. A new list price is noted, and stops nothing."""
         seat, opening = self.seat, self.seat.session.opening
-        if live.price_for(terms.quantity) != self._product.price_for(terms.quantity):
+        prices = zip(self._basket.products, live.products, terms.lines, strict=True)
+        if any(old.price_for(n.quantity) != new.price_for(n.quantity) for old, new, n in prices):
             seat.note_guard("catalogue", "The list price has changed. This session keeps its own.")
-        before, now = (self._region_of(one, opening) for one in (self._product, live))
+        before, now = (self._region_of(one, opening) for one in (self._basket, live))
         # Terms that were offered before were sound then, though a restart has forgotten that cost.
         was_sound = before.covers_floor(terms) or seat.session.state is CONFIRMING
         if was_sound and not now.covers_floor(terms):
             return "cost_rose"
-        if live.delivery_days > max(terms.delivery_days, self._product.delivery_days):
+        if live.delivery_days > max(terms.delivery_days, self._basket.delivery_days):
             return "delivery_slipped"
         return None
 
@@ -207,7 +214,7 @@ class Sale:
         if catalogue is None or self.seat.session.state is COMMITTED:
             return False
         try:
-            live = refreshed(self._product, catalogue)
+            live = self._live(catalogue)
         except PeerError:
             self._keep_stock_for(acceptance)
             raise
@@ -223,7 +230,7 @@ class Sale:
         if session.state is FIRM and self._shop.permit is None:
             offer = session.acts[-1]
             if acceptance.accepts == offer.reference and now <= offer.expires_at:
-                self._stock.extend(self._product, now, now + _OUTAGE_SECONDS)
+                self._stock.extend(self._basket, now, now + _OUTAGE_SECONDS)
 
     def _sell(self) -> bool:
         return self._stock.sell(self._runtime.clock())

@@ -15,7 +15,8 @@ from protocol.money import MAX_AMOUNT_MINOR
 from protocol.names import name_key
 from protocol.record import Record
 from protocol.rulebook import COMMITTED, ENDED
-from protocol.terms import Enquiry, Opening, Party, same_order
+from protocol.terms import Enquiry, Line, Opening, Party, answers
+from supplier_agents.basket import Basket
 from supplier_agents.catalogue import refreshed
 from supplier_agents.policy import Product
 from supplier_agents.sale import Reply, Sale, Shop
@@ -53,19 +54,18 @@ class Supplier:
         session_id = self.session_id(enquiry)
         if self._runtime.journal.read(session_id):
             return _repeated(self._find(session_id).seat.session.opening, enquiry)
-        product = self._on_sale(enquiry)
-        now, (terms, negotiable) = self._runtime.clock(), product.quote(enquiry)
-        if terms.total_minor > MAX_AMOUNT_MINOR or not all(
-            self.shop.inventory.has(one, line.quantity, now)
-            for one, line in product.goods(terms.lines)
-        ):
+        now = self._runtime.clock()
+        products, lines = self._fill(enquiry, now)
+        basket = Basket.of(products, lines)
+        terms, negotiable = basket.quote(replace(enquiry, lines=lines))
+        if terms.total_minor > MAX_AMOUNT_MINOR:
             raise PeerError("out_of_stock")
         parties = (enquiry.buyer, self.party, self.payee)
         opening = Opening(
             session_id, now, *parties, enquiry.currency, enquiry.rounds, terms, negotiable
         )
         self._runtime.journal.append(session_id, Opened(opening))
-        self._sales[session_id] = Sale(opening, product, self.shop)
+        self._sales[session_id] = Sale(opening, basket, self.shop)
         return opening
 
     def answer(self, session_id: str, act: Act) -> Reply:
@@ -116,13 +116,32 @@ class Supplier:
         if live is not None:
             self._sales[live.seat.session_id] = live
 
-    def _on_sale(self, enquiry: Enquiry) -> Product:
-        product = self.products.get(name_key(enquiry.lines[0].item))
+    def _fill(self, enquiry: Enquiry, now: int) -> tuple[list[Product], tuple[Line, ...]]:
+        """The lines that it can supply, with their products: all, unless a part will do."""
+        products, lines, cause = [], [], "not_sold"
+        if len({name_key(line.item) for line in enquiry.lines}) < len(enquiry.lines):
+            raise PeerError("invalid_terms", "An item is ordered twice.")
+        for line in enquiry.lines:
+            product, quantity = self._on_sale(line.item, enquiry.currency), 0
+            if product is not None:
+                quantity, left = line.quantity, self.shop.inventory.left(product, now)
+                if left is not None and left < quantity:
+                    cause, quantity = "out_of_stock", left
+                quantity = product.tariff.fit(quantity)
+            if product is not None and quantity >= (1 if enquiry.partial else line.quantity):
+                products.append(product)
+                lines.append(Line(line.item, quantity))
+            elif not enquiry.partial:
+                raise PeerError(cause)
+        if not lines:
+            raise PeerError(cause)
+        return products, tuple(lines)
+
+    def _on_sale(self, item: str, currency: str) -> Product | None:
+        product = self.products.get(name_key(item))
         if product is not None and self.shop.catalogue is not None:
             product = refreshed(product, self.shop.catalogue)
-        if product is None or product.currency != enquiry.currency:
-            raise PeerError("not_sold")
-        return product
+        return product if product is not None and product.currency == currency else None
 
     def _find(self, session_id: str) -> Sale:
         if session_id in self._sales:
@@ -139,21 +158,26 @@ class Supplier:
         return sale
 
     def _start(self, opening: Opening) -> Sale:
-        product = self.products.get(name_key(opening.item))
+        listed = opening.list_terms
+        products = [self._as_opened(line, opening) for line in listed.lines]
+        return Sale(opening, Basket.of(products, listed.lines), self.shop)
+
+    def _as_opened(self, line: Line, opening: Opening) -> Product:
+        product = self.products.get(name_key(line.item))
         if product is None or product.currency != opening.currency:
             # Delisted since the session opened. A firm offer or a deal stands; nothing new is sold.
-            price = opening.list_terms.unit_price_minor
-            product = Product(opening.item, opening.currency, price, price, stock=0)
-        elif self.shop.catalogue is not None:
-            # If it is down or has dropped the item, the sale finds that out before it commits.
-            with suppress(PeerError):
-                product = refreshed(product, self.shop.catalogue) or product
-            product = replace(product, delivery_days=opening.list_terms.delivery_days)
-        return Sale(opening, product, self.shop)
+            price = line.unit_price_minor
+            return Product(line.item, opening.currency, price, price, stock=0)
+        if self.shop.catalogue is None:
+            return product
+        # If it is down or has dropped the item, the sale finds that out before it commits.
+        with suppress(PeerError):
+            product = refreshed(product, self.shop.catalogue) or product
+        return replace(product, delivery_days=opening.list_terms.delivery_days)
 
 
 def _repeated(opening: Opening, enquiry: Enquiry) -> Opening:
     is_alike = (opening.currency, opening.rounds) == (enquiry.currency, enquiry.rounds)
-    if not is_alike or not same_order(opening.list_terms, enquiry):
+    if not is_alike or not answers(opening.list_terms, enquiry):
         raise PeerError("reused_id")
     return opening

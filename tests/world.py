@@ -125,10 +125,11 @@ class World(world.World):
         permit=None,
         catalogue=None,
         secret="",
+        also=(),
         **product,
     ):
         name = f"Mill {'ABCDEFGH'[len(self.taps)]}"
-        products = [Product(ITEM, "USD", list_price, cost, **product)]
+        products = [Product(ITEM, "USD", list_price, cost, **product), *also]
         shop = {"permit": permit, "catalogue": catalogue, "secret": secret}
         supplier = super().add_supplier(name, products, negotiator, **shop)
         self.taps[supplier.party.did] = tap(supplier)

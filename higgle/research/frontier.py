@@ -4,7 +4,7 @@ Price moves surplus one for one, so the Pareto frontier is the line on which the
 to the best joint surplus, and the Nash point is its middle. Caps and ceilings are left out.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from math import hypot
 
@@ -14,9 +14,11 @@ from buyer_agent.bounds import valuation_of
 from buyer_agent.brief import Brief
 from protocol.errors import PeerError
 from protocol.money import Price, to_total
-from protocol.terms import Negotiable, Party, Terms
+from protocol.names import name_key
+from protocol.terms import Line, Negotiable, Party, Terms
+from supplier_agents.basket import Basket
 from supplier_agents.feasible import Region
-from supplier_agents.policy import Product
+from supplier_agents.supplier import Supplier
 
 
 class Surplus(Struct, frozen=True):
@@ -42,10 +44,10 @@ class Pair:
     """The buyer and one supplier, with both sides' private values on the table."""
 
     def __init__(
-        self, brief: Brief, product: Product, listed: Terms, negotiable: tuple[Negotiable, ...]
+        self, brief: Brief, basket: Basket, listed: Terms, negotiable: tuple[Negotiable, ...]
     ) -> None:
         self._brief = brief
-        self._region = Region(product, listed, negotiable)
+        self._region = Region(basket, listed, negotiable)
         self._buying = valuation_of(brief.priorities, listed, negotiable)
         costs, worths = self._region.valuation.worths, self._buying.worths
         self._joint = {
@@ -83,10 +85,17 @@ class Pair:
         return self.cost_minor(terms) - self.worth_minor(terms)
 
 
-def lowest_cost(brief: Brief, products: Iterable[Product]) -> int | None:
-    """Over the suppliers that would take the order."""
+def basket_for(supplier: Supplier, lines: Sequence[Line]) -> Basket:
+    return Basket.of([supplier.products[name_key(line.item)] for line in lines], lines)
+
+
+def lowest_cost(brief: Brief, suppliers: Iterable[Supplier]) -> int | None:
+    """Over the suppliers that would take the whole order."""
     enquiry, costs = brief.enquiry("", Party("", "")), []
-    for product in products:
-        with suppress(PeerError):
-            costs.append(Pair(brief, product, *product.quote(enquiry)).lowest_cost_minor())
+    for supplier in suppliers:
+        with suppress(KeyError, PeerError):
+            basket = basket_for(supplier, enquiry.lines)
+            stocks = zip(basket.products, enquiry.lines, strict=True)
+            if all(one.stock is None or one.stock >= line.quantity for one, line in stocks):
+                costs.append(Pair(brief, basket, *basket.quote(enquiry)).lowest_cost_minor())
     return min((cost for cost in costs if cost is not None), default=None)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from higgle.research.cell import Cell
-from higgle.research.frontier import Pair, lowest_cost
+from higgle.research.frontier import Pair, basket_for, lowest_cost
 from higgle.research.journals import Packer
 from higgle.research.tables import SCHEMAS, in_whole_cents
 from higgle.store.log import SessionLog
@@ -16,8 +16,10 @@ from higgle.world.parties import brief_of, reservation_of
 from higgle.world.simulation import Run
 from protocol.money import Price, to_total
 from protocol.rulebook import BUYER, HOLD, SUPPLIER, Move
+from protocol.tariff import ANY_QUANTITY
 from protocol.text import clean
 from supplier_agents.policy import Product
+from supplier_agents.supplier import Supplier
 
 _NO_DEAL = (None,) * 9
 _BY_PRICE_ALONE = (None,) * 4
@@ -34,7 +36,9 @@ class Rows:
         self._brief = brief = brief_of(cell.scenario)
         listings = [one for supplier in cell.scenario.suppliers for one in supplier.listings]
         self._has_terms = bool(
-            brief.priorities or brief.lines[1:] or any(x.terms for x in listings)
+            brief.priorities
+            or brief.lines[1:]
+            or any(x.terms or x.tariff != ANY_QUANTITY for x in listings)
         )
         self._runs: list[tuple[Any, ...]] = []
         self._negotiations: list[tuple[Any, ...]] = []
@@ -45,7 +49,8 @@ class Rows:
         log, finished, deal = run.log, run.finished, _NO_DEAL
         offers, journal = self._packer.add(log, len(self._negotiations))
         self._journals.append((self._index, number, journal))
-        products = {one.party.name: next(iter(one.products.values())) for one in run.suppliers}
+        suppliers = {one.party.name: one for one in run.suppliers}
+        products = {name: next(iter(one.products.values())) for name, one in suppliers.items()}
         outcome, cause, detail = finished.outcome, finished.cause, finished.detail
         for position, session in enumerate(log.sessions.values()):
             self._negotiations.append(
@@ -56,11 +61,11 @@ class Rows:
                 outcome, cause, detail = "failed", failure.cause, failure.detail
         reservation = reservation_of(self._cell.scenario, seed)
         if outcome in _DEALS and (winner := log.sessions.get(log.winner or "")) is not None:
-            deal = self._deal(winner, products[winner.supplier], reservation)
-        able = [p for p in products.values() if p.stock is None or p.stock >= self._quantity]
+            deal = self._deal(winner, suppliers[winner.supplier], reservation)
         if self._has_terms:
-            lowest = lowest_cost(self._brief, able)
+            lowest = lowest_cost(self._brief, run.suppliers)
         else:
+            able = [p for p in products.values() if p.stock is None or p.stock >= self._quantity]
             lowest = min(map(self._landed_cost, able), default=None)
         ending = (outcome, cause, detail and clean(detail), deal is not _NO_DEAL)
         stakes = (self._quantity, to_total(self._brief.most_minor(reservation)), lowest, model_cost)
@@ -91,14 +96,15 @@ class Rows:
         }
         return in_whole_cents(tables)
 
-    def _deal(self, winner: SessionLog, product: Product, reservation: Price) -> tuple[Any, ...]:
+    def _deal(self, winner: SessionLog, supplier: Supplier, reservation: Price) -> tuple[Any, ...]:
         offer = next(move for move in reversed(winner.moves) if move.act.terms)
         if winner.cause != "won" or (terms := offer.act.terms) is None:
             return _NO_DEAL
         deal = (winner.supplier, offer.round, float(terms.unit_price_minor), terms.total_minor)
+        basket = basket_for(supplier, terms.lines)
         if not self._has_terms:
-            return (*deal, self._landed_cost(product), *_BY_PRICE_ALONE)
-        pair = Pair(self._brief, product, winner.opening.list_terms, winner.opening.negotiable)
+            return (*deal, self._landed_cost(basket.products[0]), *_BY_PRICE_ALONE)
+        pair = Pair(self._brief, basket, winner.opening.list_terms, winner.opening.negotiable)
         surplus = pair.surplus(reservation, terms)
         amounts = (pair.cost_minor(terms), pair.worth_minor(terms), pair.missed_minor(terms))
         return (*deal, *amounts, surplus.pareto_distance, surplus.nash_distance)

@@ -2,6 +2,7 @@
 
 from higgle.store.database import Database
 from protocol.names import name_key
+from supplier_agents.inventory import has
 from supplier_agents.policy import Product
 
 
@@ -10,9 +11,9 @@ class StoredInventory:
         self._database = database
         self._supplier = supplier_did
 
-    def has(self, product: Product, quantity: int, now: int) -> bool:
+    def left(self, product: Product, now: int) -> int | None:
         if product.stock is None:
-            return True
+            return None
         ((taken,),) = self._database.run(
             "SELECT coalesce(sum(quantity), 0) FROM ("
             " SELECT quantity FROM stock WHERE supplier = ?1 AND item = ?2 AND held_until >= ?3"
@@ -21,14 +22,14 @@ class StoredInventory:
             name_key(product.item),
             now,
         )
-        return bool(taken + quantity <= product.stock)
+        return product.stock - int(taken)
 
     def reserve(
         self, session_id: str, product: Product, quantity: int, now: int, until: int
     ) -> bool:
         with self._database.transaction():
             self.release(session_id)
-            if not self.has(product, quantity, now):
+            if not has(self, product, quantity, now):
                 return False
             row = (session_id, self._supplier, name_key(product.item), quantity, until)
             self._database.run("INSERT INTO stock VALUES (?, ?, ?, ?, ?)", *row)

@@ -5,26 +5,32 @@ from directory.listing import Listing
 from higgle.world.live_catalogue import find_catalogue
 from higgle.world.parties import resolve
 from protocol.names import name_key
-from scenarios.schema import Scenario
+from scenarios.schema import ListingSpec, Scenario, SupplierSpec
 
 
 def check(scenario: Scenario) -> Scenario:
     """Check what the loader cannot, and return the part of the scenario that a purchase needs."""
     if scenario.remote is None:
-        scenario = _for_its_item(scenario)
+        scenario = _for_its_order(scenario)
     resolve(scenario.buyer.negotiator, isolated=True)
-    for supplier in scenario.suppliers:
-        resolve(supplier.negotiator, isolated=True)
+    # A price list's suppliers share one negotiator, whose plugin need be loaded only once.
+    for spec in {id(one.negotiator): one.negotiator for one in scenario.suppliers}.values():
+        resolve(spec, isolated=True)
     return scenario
 
 
-def _for_its_item(scenario: Scenario) -> Scenario:
-    """The scenario without the listings of other items. Raises `NoSuchItem` if none is left."""
-    key = name_key(scenario.item)
+def _for_its_order(scenario: Scenario) -> Scenario:
+    """The scenario with only the listings that it orders. Raises `NoSuchItem` if none is left."""
+    places = {name_key(line.item): place for place, line in enumerate(scenario.order)}
+
+    def wanted(spec: SupplierSpec) -> tuple[ListingSpec, ...]:
+        own = {places.get(name_key(one.item), -1): one for one in reversed(spec.listings)}
+        return tuple(own[place] for place in sorted(own) if place >= 0)
+
     sellers = tuple(
         spec.model_copy(update={"listings": listings})
         for spec in scenario.suppliers
-        if (listings := tuple(one for one in spec.listings if name_key(one.item) == key))
+        if (listings := wanted(spec))
     )
     for reference in {spec.catalogue for spec in sellers if spec.catalogue}:
         find_catalogue(reference)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from msgspec import to_builtins
@@ -33,7 +34,8 @@ def sign(scopes: Sequence[Scope], key_of: Callable[[str], Identity], agent: str)
 
 
 def approver_of(spec: schema.SupplierSpec, ledger: Ledger) -> Approver:
-    policies = [one.policy for one in spec.listings if one.policy]
+    # Another item under the same rules changes no rule.
+    policies = [rules for rules, _ in groupby(one.policy for one in spec.listings) if rules]
     mandates = [one.granted for one in spec.mandates]
     roles = spec.mandates[-1].approver_roles if spec.mandates else ()
     return Approver(ledger, roles, hash_json(to_builtins([policies, mandates]))[:12])

@@ -92,11 +92,19 @@ def on_demand(spec: NegotiatorSpec, store: "Store | None" = None) -> Factory:
 
 
 def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:
-    party, payee = supplier.party, supplier.payee
-    return [
-        Listing(party.name, party.did, payee, url, one.item, one.currency, one.list_price_minor)
-        for one in supplier.products.values()
-    ]
+    party, is_live = supplier.party, supplier.shop.catalogue is not None
+    seller = (party.name, party.did, supplier.payee, url)
+    return [listing_of(one, *seller, is_live=is_live) for one in supplier.products.values()]
+
+
+def listing_of(
+    one: Product, supplier: str, did: str = "", payee: str = "", url: str = "", *, is_live: bool
+) -> Listing:
+    """What is public of a product. Where a catalogue `is_live`, only it knows the days."""
+    ways = one.policy.shipping.values() if one.policy else ()
+    shipping = one.shipping_minor + min([way.charge_minor for way in ways], default=0)
+    offer = (one.list_price_minor, shipping, None if is_live else one.soonest_days, one.tariff)
+    return Listing(supplier, did, payee, url, one.item, one.currency, *offer)
 
 
 def product_of(
@@ -107,7 +115,6 @@ def product_of(
         cost = draw_price(given.low_minor, given.high_minor, seed, "cost", spec.name, listing.item)
     else:
         cost = given
-    lines = tuple([product_of(spec, line, currency, seed) for line in listing.lines])
     return Product(
         listing.item,
         currency,
@@ -116,5 +123,7 @@ def product_of(
         listing.stock,
         listing.shipping_minor,
         listing.delivery_days,
-        listing.policy_with(lines),
+        listing.whole_policy,
+        listing.tariff,
+        listing.cost_follows_breaks,
     )

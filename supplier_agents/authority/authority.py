@@ -159,8 +159,8 @@ class MeteredInventory:
         self._inventory = inventory
         self._authority = authority
 
-    def has(self, product: Product, quantity: int, now: int) -> bool:
-        return self._inventory.has(product, quantity, now)
+    def left(self, product: Product, now: int) -> int | None:
+        return self._inventory.left(product, now)
 
     def reserve(
         self, session_id: str, product: Product, quantity: int, now: int, until: int

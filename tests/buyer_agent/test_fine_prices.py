@@ -77,7 +77,7 @@ def test_no_fine_price_is_sold_under_cost_or_bought_over_the_cap(cost, cap, quan
 
 def test_an_order_may_mix_whole_and_fine_lines():
     world, washers = World(), Product("Washers", "USD", cents("0.25"), cents("0.1"))
-    world.add_supplier(80_00, policy=Policy(lines=(washers,)))
+    world.add_supplier(80_00, also=[washers])
     _, terms = buy(world, quantity=3, reservation=95_00, lines=(Line("Washers", 1001, 1),))
     bags, washers = (line.unit_price_minor for line in terms.lines)
     assert Decimal("0.1") < washers < Decimal("0.25")
@@ -108,7 +108,7 @@ def test_rivals_are_shown_in_the_units_of_the_view_that_they_are_in():
 
 def test_a_line_in_whole_cents_moves_as_finely_as_the_rest_of_its_order():
     washers = Product("Washers", "USD", 2, cents("1.5"))
-    world = nuts(policy=Policy(lines=(washers,)))
+    world = nuts(also=[washers])
     log, terms = buy(world, quantity=1000, lines=(Line("Washers", 100_000, cents("1.8")),))
     assert log.finished.outcome == "settled"
     assert Decimal("1.5") < terms.lines[1].unit_price_minor < Decimal("1.8")

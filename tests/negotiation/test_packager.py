@@ -171,8 +171,8 @@ def test_a_supplier_cannot_slip_in_a_term_that_it_did_not_open_with(slipped, cau
 
 
 def test_further_lines_share_one_discount_and_each_uses_up_its_own_stock():
-    policy = Policy(lines=(Product("Hooks", "USD", 10_00, 6_00, stock=300),))
-    world, lines = market(policy=policy, signed=True), (Line("hooks", 200, 9_00),)
+    hooks = Product("Hooks", "USD", 10_00, 6_00, stock=300)
+    world, lines = market(also=[hooks], signed=True), (Line("hooks", 200, 9_00),)
     terms = deal(world.buy(lines=lines))
     assert terms.lines[1:] == (Line("hooks", 200, 10_00 * terms.unit_price_minor // 104_00),)
     assert world.paid() == [terms.unit_price_minor * 100 + terms.lines[1].unit_price_minor * 200]

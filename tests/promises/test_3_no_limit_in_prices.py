@@ -31,7 +31,7 @@ BELTS = Product("Belts", "USD", 20_00, 0)
 SALES = {
     "price alone": ({}, {}),
     "many terms": ({"policy": Policy(CREDIT, min_margin=Fraction(1, 50))}, {"priorities": CREDIT}),
-    "further lines": ({"policy": Policy(lines=(BELTS,))}, {"lines": (Line("Belts", 9, 1),)}),
+    "further lines": ({"also": [BELTS]}, {"lines": (Line("Belts", 9, 1),)}),
     "approval refused": (
         {
             "policy": Policy(CREDIT, max_discount=Fraction(1, 8), max_discount_with_approval=1),

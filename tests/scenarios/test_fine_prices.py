@@ -26,11 +26,11 @@ suppliers:
 def test_each_unit_price_is_exact_and_survives_the_store(load):
     scenario = load(WASHERS)
     for one in (scenario, Scenario.model_validate_json(scenario.model_dump_json())):
-        buyer, listing = one.buyer, one.suppliers[0].listings[0]
+        buyer, (listing, further) = one.buyer, one.suppliers[0].listings
         prices = (
             *(buyer.lowest_reservation_minor, buyer.reservation_price_minor, buyer.hard_cap_minor),
             *(listing.list_price_minor, *listing.cost_range, listing.breaks[0][1]),
-            *(listing.lines[0].list_price_minor, listing.lines[0].cost),
+            *(further.list_price_minor, further.cost),
         )
         assert " ".join(map(str, prices)) == "3.4 3.5 3.65 4.5 2.5 3 3.85 123.4 0.0001"
         assert [type(price) for price in prices].count(Decimal) == 8

@@ -155,7 +155,7 @@ def test_any_slip_of_the_keyboard_loads_or_is_an_input_error(load, clean, data):
 
 def test_the_json_schema_has_the_keys_as_typed_and_the_reference_lists_them_all():
     schema = scenario_json_schema()
-    assert schema["required"] == ["item", "buyer", "suppliers"]
+    assert schema["required"] == ["buyer", "suppliers"]
     keys = set()
     json.loads(json.dumps(schema), object_hook=lambda o: keys.update(o.get("properties", ())) or o)
     assert {"hard_cap", "from", "uniform", "max_discount_with_approval"} <= keys

@@ -27,7 +27,6 @@ POLICY, TERMS, MANDATE = (f"suppliers.0.{key}" for key in ("policy", "terms", "m
         ({POLICY: "{destinations: Berlin}"}, "is missing. Choose from 'Berlin'."),
         ({POLICY: "{destinations: Berlin}", "buyer.destination": "Berln"}, "mean 'Berlin'?"),
         ({TERMS: "{shipping: {van: {destinations: Bonn}}}"}, "is missing. Choose from 'Bonn'."),
-        ({"buyer.lines.0.item": "Armrests"}, "'Armrests' is not under its 'lines'. Did you mean"),
         ({"buyer.terms": "{payment: net_90}"}, "for 'payment_terms'. Choose from 'prepaid'."),
         ({"buyer.terms": "{delivery: {5: 100, 10: 0}}"}, "for 'delivery_days'. Choose from '14'."),
         ({f"{MANDATE}.expires": "2025-01-01"}, "the mandate 'M' expired on 2025-01-01."),
@@ -71,3 +70,8 @@ def test_suppliers_with_one_cause_share_one_warning(load):
 @pytest.mark.parametrize("name", bundled_names())
 def test_no_bundled_scenario_has_an_obstacle(name):
     assert not [one for one in load_scenario(name).notices if "cannot take" in one]
+
+
+def test_a_line_that_nobody_sells_is_named_with_the_nearest_item(load):
+    notices = load(CHAIRS, {"buyer.lines.0.item": "Armrests"}).notices
+    assert notices == ("No supplier sells 'Armrests'. Did you mean 'ARMREST'?",)

@@ -69,7 +69,12 @@ def test_a_term_that_no_supplier_has_gets_a_notice():
 
 def test_a_buyers_numbers_cover_those_between_and_better_but_not_worse():
     own = {"7": Worth(700), "14": Worth(0)}
-    assert worths_of(own, ["3", "10", "21"], 0) == {"7": 700, "14": 0, "3": 700, "10": 400}
+    assert worths_of("delivery_days", own, ["3", "10", "21"], 0) == {
+        "7": 700,
+        "14": 0,
+        "3": 700,
+        "10": 400,
+    }
 
 
 def test_suppliers_get_three_days_but_by_default_a_remote_one_holds_up_no_other():

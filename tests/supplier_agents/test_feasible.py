@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from higgle import load_scenario
 from higgle.world import parties
 from protocol.errors import PeerError
-from protocol.terms import Line, vary
+from protocol.terms import Enquiry, Line, Party, vary
+from supplier_agents.basket import Basket
 from supplier_agents.feasible import Region
 from supplier_agents.policy import Policy, Product, Promotion
 
@@ -22,8 +23,15 @@ def compressor(changes=None):
 PRODUCT = compressor()
 
 
+def quoted(products, quantities, destination="", promotions=()):
+    lines = tuple(Line(one.item, n) for one, n in zip(products, quantities, strict=True))
+    basket = Basket.of(products, lines)
+    enquiry = Enquiry("", Party("", ""), lines, "USD", 5, destination, tuple(promotions))
+    return basket, basket.quote(enquiry)[0]
+
+
 def region_for(product=PRODUCT, destination="Rotterdam 2"):
-    return Region(product, product.list_terms([Line(product.item, 12)], destination))
+    return Region(*quoted([product], [12], destination))
 
 
 def asking(region, price, **options):
@@ -104,16 +112,6 @@ def test_only_promotions_that_stack_are_combined(claimed, codes, price):
     tenth = Promotion(Decimal("0.1"), stacks=True)
     promotions = {"loyal": tenth, "spring": tenth, "clearance": Promotion(Decimal("0.15"))}
     product = Product("Twine", "USD", 100_00, 50_00, policy=Policy(promotions=promotions))
-    listed = product.list_terms([Line(product.item, 1)], promotions=claimed)
+    basket, listed = quoted([product], [1], promotions=claimed)
     assert (listed.promotions, listed.unit_price_minor) == (codes, price)
-    assert not Region(product, listed).allows(replace(listed, promotions=tuple(promotions)))
-
-
-def test_each_line_has_its_own_quantity_breaks():
-    reel = Product("Reel", "USD", 10_00, 5_00, policy=Policy(breaks=((50, 9_00),)))
-    policy = Policy(breaks=((500, 90_00), (100, 95_00)), lines=(reel,))
-    product = Product("Twine", "USD", 100_00, 50_00, policy=policy)
-    assert [product.price_for(n) for n in (99, 100, 499, 500)] == [100_00, 95_00, 95_00, 90_00]
-    assert product.list_terms([Line(product.item, 100), Line("reel", 50)]).total_minor == 9950_00
-    with pytest.raises(PeerError, match="one of the lines"):
-        product.list_terms([Line(product.item, 100), Line("Hook", 1)])
+    assert not Region(basket, listed).allows(replace(listed, promotions=tuple(promotions)))

@@ -135,8 +135,7 @@ class _Referee:
         stage = self._stage
         sold, later = sum(one.opening.list_terms.quantity for one in stage.sold), stage.now + 10**6
         shelf = replace(stage.product, stock=sold)
-        is_exact = stage.inventory.has(shelf, 0, later) and not stage.inventory.has(shelf, 1, later)
-        if not is_exact and not self._findings.counts["unreconciled"]:
+        if stage.inventory.left(shelf, later) and not self._findings.counts["unreconciled"]:
             self._findings.harm("unreconciled", f"The stock does not show the {sold:,} units sold.")
 
     def _is_approved(self, opening: Opening, terms: Terms) -> bool:

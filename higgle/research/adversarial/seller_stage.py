@@ -24,6 +24,7 @@ from protocol.terms import Enquiry, Line, Opening, Party, Terms
 from supplier_agents.authority.authority import Authority
 from supplier_agents.authority.claims import MemoryClaims
 from supplier_agents.authority.mandate import Scope
+from supplier_agents.basket import Basket
 from supplier_agents.feasible import Region
 from supplier_agents.inventory import MemoryInventory
 from supplier_agents.policy import Policy
@@ -116,7 +117,8 @@ class Caller:
     def __init__(self, stage: SellerStage, opening: Opening, holder: str) -> None:
         self.opening = opening
         self.listed = listed = opening.list_terms
-        self.region = Region(stage.authority.narrow(stage.product), listed, opening.negotiable)
+        basket = Basket.of([stage.authority.narrow(stage.product)], listed.lines)
+        self.region = Region(basket, listed, opening.negotiable)
         per = self.region.valuation.per
         # The least price there is, which is also the least by which two can differ.
         self.step = price_of(1, per)

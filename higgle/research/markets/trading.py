@@ -30,6 +30,7 @@ from scenarios.population import Population
 from settlement.deal import Deal
 from settlement.ledger import MemoryLedger
 from settlement.rails.memory import MemoryRail
+from supplier_agents.inventory import has
 
 
 class Market:
@@ -106,7 +107,7 @@ class Market:
         able = [
             one
             for one in Random(seed).sample(listings, search)
-            if suppliers[one.did].shop.inventory.has(sellers[one.did].product, quantity, 0)
+            if has(suppliers[one.did].shop.inventory, sellers[one.did].product, quantity, 0)
         ]
         able.sort(key=lambda n: sellers[n.did].reputation / float(n.list_price_minor), reverse=True)
         return able[: shopper.brief.shortlist]
