@@ -61,7 +61,7 @@ def too_fine(scenario: Scenario, root: FileValue) -> Iterator[str]:
     seats = (buyer.negotiator, *(one.negotiator for one in scenario.suppliers))
     if scenario.mechanism_type.is_auction:
         what = f"{root.at('mechanism').place}: an auction"
-    elif seat := next((one for one in seats if one.kind in ("person", "desk")), None):
+    elif seat := next((one for one in seats if one.kind == "person"), None):
         what = f"{seat.where}: a {seat.kind}'s bargaining"
     else:
         return

@@ -6,7 +6,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from scenarios.quotes.desk import EXAMPLE_DESK, read_desk
-from scenarios.quotes.rfq import EXAMPLE, load_rfq
+from scenarios.quotes.rfq import open_rfq, read_rfq
 from supplier_agents.quote_desk import orchestrator
 from supplier_agents.quote_desk.desk import Guardrails
 from supplier_agents.quote_desk.quote import Quote
@@ -21,7 +21,9 @@ def desk(**caps):
 @cache
 def rfq(discount="0.12", **fields):
     """At list rates it comes to $44,000.00."""
-    return replace(load_rfq(EXAMPLE)[0], discount=discount and Decimal(discount), **fields)
+    example = read_rfq(open_rfq("container-freight"), desk())
+    details = {name: fields.pop(name, value) for name, value in example.details.items()}
+    return replace(example, discount=discount and Decimal(discount), details=details, **fields)
 
 
 def new(caps=None, **fields):

@@ -16,6 +16,7 @@ from settlement.rulings import Ruling, RulingRefused
 
 if TYPE_CHECKING:
     from higgle.world.desk.desk_runner import DeskRunner
+    from supplier_agents.quote_desk.desk import DeskPolicy
     from supplier_agents.quote_desk.quote import Quote
 
 app = typer.Typer(help="Read, rule on and counter the desk's quotes.", no_args_is_help=True)
@@ -28,46 +29,67 @@ _NEEDS = {
     "reject": " --reason TEXT",
 }
 _LETTER_WIDTH = 96
+_EXAMPLES = "container-freight or workshop-supplies"
 
 
 def quote(
-    file: Annotated[str, typer.Argument(metavar="RFQ.yaml", help="Or container-freight.")],
+    file: Annotated[str, typer.Argument(metavar="RFQ.yaml", help=f"Or {_EXAMPLES}.")],
     desk: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The desk's rates, clauses and guardrails.")
+        Path | None, typer.Option(metavar="FILE", help="The desk's prices, clauses and guardrails.")
     ] = None,
     by: options.By = "",
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
     """Price a request for a quote and draft its contract, up to where a person must rule."""
-    from scenarios.quotes.desk import EXAMPLE_DESK, desk_file, read_desk
-    from scenarios.quotes.rfq import load_rfq
+    from scenarios.quotes.rfq import named_desk, open_rfq, read_rfq
 
-    rfq, named = load_rfq(file)
-    path = desk or named or desk_file(state)
-    if not (desk or named) and path == EXAMPLE_DESK:
-        warn(f"These are the example desk's rates. Give --desk, or write {state / path.name}.")
-    own, name = read_desk(path), options.actor(by)
+    request = open_rfq(file)
+    own = _read_desk(desk or named_desk(request), state)
+    rfq, name = read_rfq(request, own), options.actor(by)
     _act(state, json, name, lambda runner: runner.submit(own, rfq, name), create=True)
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> None:
-    """Write the container-freight example, as rfq.yaml and desk.yaml."""
-    from scenarios.quotes.desk import DESK_FILE, EXAMPLE_DESK
-    from scenarios.quotes.rfq import EXAMPLE
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
+    example: Annotated[
+        str, typer.Option(metavar="NAME", help=f"{_EXAMPLES}.")
+    ] = "container-freight",
+) -> None:
+    """Write an example's request, desk and price book, to edit."""
+    from scenarios.problems import quoted, suggest
+    from scenarios.quotes.values import BUNDLED, EXAMPLES, RFQ_FILE
 
-    rfq = folder / "rfq.yaml"
-    copies = {rfq: EXAMPLE_DESK.with_stem(EXAMPLE), folder / DESK_FILE: EXAMPLE_DESK}
+    if example not in EXAMPLES:
+        raise InputError(f"There is no example {quoted(example)}. {suggest(example, EXAMPLES)}")
+    copies = {folder / file.name: file for file in sorted((BUNDLED / example).iterdir())}
     try:
         for path in filter(Path.exists, copies):
             raise InputError(f"{path} exists already. Name another folder.")
         folder.mkdir(parents=True, exist_ok=True)
-        for path, example in copies.items():
-            path.write_bytes(example.read_bytes())
+        for path, file in copies.items():
+            path.write_bytes(file.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot write in {folder}: {error.strerror}.") from error
-    say(f"Wrote {' and '.join(map(str, copies))}. Next: higgle quote {shlex.quote(str(rfq))}")
+    rfq = shlex.quote(str(folder / RFQ_FILE))
+    say(f"Wrote {', '.join(map(str, copies))}. Next: higgle quote {rfq}")
+
+
+@app.command()
+def book(
+    desk: Annotated[Path | None, typer.Argument(metavar="[DESK.yaml]")] = None,
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Show a desk's price book, as it was read."""
+    from higgle.operations.price_book import book_fields, book_table
+
+    own = _read_desk(desk, state)
+    if json:
+        say_json(book_fields(own))
+    else:
+        say_table(book_table(own))
 
 
 @app.command("list")
@@ -138,7 +160,7 @@ def rule(
 @app.command()
 def counter(
     id: _Id,
-    discount: Annotated[str, typer.Option(metavar="N%", help="Off the list rates.")],
+    discount: Annotated[str, typer.Option(metavar="N%", help="Off the list prices.")],
     by: options.By = "",
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
@@ -150,6 +172,18 @@ def counter(
     name = options.actor(by)
     act = partial(rulings.counter, discount=discount_at(discount, "--discount"), by=name)
     _act(state, json, name, lambda runner: runner.carry_on(id, act))
+
+
+def _read_desk(named: Path | None, state: Path) -> "DeskPolicy":
+    from scenarios.quotes.desk import EXAMPLE_DESK, desk_file, read_desk
+
+    path = named or desk_file(state)
+    if named is None and path == EXAMPLE_DESK:
+        warn(f"These are the example desk's rates. Give your own, or write {state / path.name}.")
+    desk = read_desk(path)
+    for notice in desk.notices:
+        warn(notice)
+    return desk
 
 
 def _act(

@@ -1,6 +1,7 @@
 """A stored quote as people and programs are shown it, and which revision a person has read."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from higgle.store.quotes import StoredQuotes
@@ -9,10 +10,10 @@ from protocol.errors import InputError
 from protocol.money import format_money, to_decimal
 from settlement.rulings import RulingRefused
 from supplier_agents.quote_desk import keywords
-from supplier_agents.quote_desk.desk import margin, percent
+from supplier_agents.quote_desk.desk import percent
 from supplier_agents.quote_desk.letter import envelope
+from supplier_agents.quote_desk.margins import critic_margin, pricer_margin, safe_band, under_cost
 from supplier_agents.quote_desk.orchestrator import describe
-from supplier_agents.quote_desk.pricing import critic_margin
 from supplier_agents.quote_desk.quote import COUNTER_DECLINED, Quote, QuotedPrice, Status
 from supplier_agents.quote_desk.rulings import choices, obstacle
 
@@ -91,7 +92,7 @@ def notes(quote: Quote) -> list[str]:
     """What a person should know before ruling, and cannot read from the letter."""
     if quote.owner is None or quote.price is None:
         return []
-    return [*_on_the_price(quote, quote.price), *_on_the_clauses(quote)]
+    return [*_on_the_price(quote, quote.price), *_on_the_lines(quote), *_on_the_clauses(quote)]
 
 
 def _on_the_price(quote: Quote, price: QuotedPrice) -> Iterator[str]:
@@ -107,38 +108,50 @@ def _on_the_price(quote: Quote, price: QuotedPrice) -> Iterator[str]:
     # At a pricing escalation nobody has allowed the margin yet, and the findings give it.
     if quote.status is Status.PRICING_ESCALATION:
         return
-    band = quote.desk.guardrails.safe_margin
-    if not band.holds(found := critic_margin(quote, price)):
+    yield from under_cost(quote, price)
+    band = safe_band(quote)
+    if not band.holds(found := critic_margin(quote, price.discount)):
         yield f"The pricing super user allowed a margin of {percent(found)}, outside {band}."
+
+
+def _on_the_lines(quote: Quote) -> Iterator[str]:
+    for number, (asked, line) in enumerate(zip(quote.rfq.lines, quote.matched, strict=True), 1):
+        item = line.item
+        if asked.part_number and asked.item and not item.is_called(asked.item):
+            yield f"Line {number} says {asked.item!r}, and its part number is {item.label}."
+        if item.is_pack and not asked.unit:
+            yield f"Line {number} gives no unit, so it is counted by the {item.packing}."
+        if line.is_short:
+            yield f"Line {number}: {line.ordered:,} are asked for, and {item.stock:,} are in stock."
 
 
 def _on_the_clauses(quote: Quote) -> Iterator[str]:
     if quote.draft is None:
         return
-    headings, cargo = {heading for heading, _ in quote.draft.clauses}, quote.rfq.commodity
+    headings = {heading for heading, _ in quote.draft.clauses}
     for clause in quote.desk.library:
         if clause.name in headings:
             continue
-        for keyword in clause.commodities:
-            left_out = f"The clause for {keyword!r} is left out: {cargo!r}"
-            if keywords.denies(cargo, keyword):
+        for text, keyword in clause.searches(quote.items, quote.rfq.details):
+            left_out = f"The clause for {keyword!r} is left out: {text!r}"
+            if keywords.denies(text, keyword):
                 yield f"{left_out} is read as denying it."
-            elif keywords.hides(cargo, keyword):
+            elif keywords.hides(text, keyword):
                 yield f"{left_out} has that only inside a longer word."
 
 
 def figures(quote: Quote) -> Iterator[tuple[str, str]]:
     """For the seller's eyes only."""
-    price, caps = quote.price, quote.desk.guardrails
+    price, desk = quote.price, quote.desk
     if quote.rfq.discount is not None:
         yield "Discount asked", percent(quote.rfq.discount)
     if quote.repriced_to is not None:
         yield "Sent back for", percent(quote.repriced_to)
     if price is not None:
         yield "Discount quoted", percent(price.discount)
-        yield "At list rates", format_money(price.list_total_minor, quote.desk.currency)
-        yield "Pricer's margin", percent(margin(price.discount, caps.pricer_cost))
-        yield "Critic's margin", percent(critic_margin(quote, price))
+        yield f"At list {desk.words.price}s", format_money(price.list_total_minor, desk.currency)
+        yield "Pricer's margin", percent(pricer_margin(quote, price.discount))
+        yield "Critic's margin", percent(critic_margin(quote, price.discount))
 
 
 def overview(quote: Quote) -> Iterator[tuple[str, str]]:
@@ -157,7 +170,7 @@ def overview(quote: Quote) -> Iterator[tuple[str, str]]:
 
 def fields(quote: Quote) -> dict[str, object]:
     """A quote as the command line's JSON gives it."""
-    price = quote.price
+    price, money = quote.price, partial(to_decimal, currency=quote.desk.currency)
     return {
         "id": quote.id,
         "revision": quote.revision,
@@ -171,20 +184,34 @@ def fields(quote: Quote) -> dict[str, object]:
         "email": quote.rfq.email or None,
         "currency": quote.desk.currency,
         "discount": price and f"{price.discount:.4f}",
-        "total": price and to_decimal(price.total_minor, quote.desk.currency),
-        "lines": [
-            {
-                "container": line.container,
-                "quantity": line.quantity,
-                "unit_price": to_decimal(line.unit_price_minor, quote.desk.currency),
-            }
-            for line in (price.lines if price else ())
+        "total": price and money(price.total_minor),
+        "details": quote.rfq.details,
+        "lines": _line_fields(quote, price) if price else [],
+        "shipping": price and money(price.shipping_minor),
+        "surcharges": [
+            {"name": name, "amount": money(amount)}
+            for name, amount in (price.surcharges if price else ())
         ],
-        "sent": [
-            {"total": to_decimal(s.price.total_minor, quote.desk.currency), "where": s.where}
-            for s in quote.sent
-        ],
+        "sent": [{"total": money(s.price.total_minor), "where": s.where} for s in quote.sent],
     }
+
+
+def _line_fields(quote: Quote, price: QuotedPrice) -> list[dict[str, object]]:
+    """An item's name is also under the desk's own word for it, as in its requests."""
+    money = partial(to_decimal, currency=quote.desk.currency)
+    return [
+        {
+            quote.desk.words.item: line.item,
+            "item": line.item,
+            "part_number": item.part_number or None,
+            "quantity": line.quantity,
+            "unit": item.packing or None,
+            "list_price": money(line.list_price_minor),
+            "unit_price": money(line.unit_price_minor),
+            "total": money(line.total_minor),
+        }
+        for item, line in zip(quote.items, price.lines, strict=True)
+    ]
 
 
 def revision_read(

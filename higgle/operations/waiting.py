@@ -17,6 +17,7 @@ from protocol.rulebook import BUYER
 from settlement.approvals import find
 from settlement.ledger import Approval
 from supplier_agents.quote_desk.quote import OWNERS
+from supplier_agents.quote_desk.rulings import goods_asked
 
 WaitKind = Literal["approval", "conversation", "quote"]
 EVERY_KIND: tuple[WaitKind, ...] = get_args(WaitKind)
@@ -127,7 +128,7 @@ def _quote(store: Store, id: str, place: str) -> Waiting | None:
     return Waiting(
         kind="quote",
         id=id,
-        what=f"{sum(line.quantity for line in quote.rfq.lines):,} \u00d7 {quote.rfq.commodity}",
+        what=goods_asked(quote.rfq),
         buyer=quote.rfq.customer,
         supplier=quote.desk.name,
         whom=quote.owner,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from higgle.store.migrations import MIGRATIONS
+from higgle.store.quote_upgrade import in_a_book
 from higgle.store.upgrade import in_lines
 from negotiation.journal import Event
 from protocol.errors import HiggleError
@@ -29,7 +30,9 @@ class Database(SqliteFile):
     """The store's connection, for one thread at a time. With no path it is empty and in memory."""
 
     def __init__(self, path: Path | None, clock: Callable[[], int] = wall_clock) -> None:
-        kind = FileKind("store", MIGRATIONS, StoreError, 0, "run `higgle resume`", [in_lines])
+        kind = FileKind(
+            "store", MIGRATIONS, StoreError, 0, "run `higgle resume`", [in_lines, in_a_book]
+        )
         super().__init__(path, kind, any_thread=True)
         self.clock = clock
         # The journals that were read last, by owner and stream.

@@ -107,4 +107,7 @@ MIGRATIONS = [
     CREATE TABLE announced (id TEXT PRIMARY KEY);
     CREATE TABLE taken_in (name TEXT PRIMARY KEY);
     """,
+    """
+    UPDATE quotes SET body = in_a_book(body);
+    """,
 ]

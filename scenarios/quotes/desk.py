@@ -1,35 +1,65 @@
 """A desk's file. Its keys are the fields of `DeskPolicy`, with its defaults."""
 
 import re
-from collections.abc import Iterable, Iterator
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, get_args
 
+from msgspec.structs import replace
+
 from negotiation.llm.settings import KIND, read_settings
 from protocol.errors import InputError
-from scenarios.consistency import repeats
-from scenarios.document import Unquoted, read_file
-from scenarios.problems import quoted, refuse, suggest
-from scenarios.quotes.values import BUNDLED, DISCOUNT, EMAIL, PERCENT, STEP, filled
-from scenarios.reader import FileValue, Reader, many, read_all, table
+from scenarios.document import Unquoted, key_form, read_file
+from scenarios.problems import quoted, refuse
+from scenarios.quotes.book import ITEM_KEYS, as_of, items_reader, rates_reader
+from scenarios.quotes.clauses import conditional_reader, contradictions
+from scenarios.quotes.values import (
+    BUNDLED,
+    DESK_FILE,
+    DISCOUNT,
+    EMAIL,
+    EXAMPLES,
+    NAMES,
+    PERCENT,
+    STEP,
+    filled,
+)
+from scenarios.reader import FileValue, Reader, many, read_all
 from scenarios.references import read_kind
-from scenarios.sections import Key, keys_of, mapping, section
-from scenarios.values import CURRENCY, NAME, TOTAL, root_entry, text
+from scenarios.sections import DERIVED, Key, keys_of, mapping, section
+from scenarios.values import CURRENCY, NAME, root_entry
 from supplier_agents.quote_desk.desk import (
     PLACEHOLDERS,
     ContractClause,
     DeskPolicy,
+    Guardrails,
     MarginBand,
     PastQuote,
     Specialist,
+    Surcharge,
+    Words,
 )
-from supplier_agents.quote_desk.keywords import is_keyword
-from supplier_agents.quote_desk.spelling import letters
 
-DESK_FILE = "desk.yaml"
-EXAMPLE_DESK = BUNDLED / DESK_FILE
-MAX_CLAUSES = 200
+EXAMPLE_DESK = BUNDLED / EXAMPLES[0] / DESK_FILE
+MAX_DETAILS = 10
+
+# What a file of `rates` is taken for when it does not say what they go by: a carrier's tariff.
+_TARIFF = DeskPolicy(
+    name="",
+    words=Words("container", "rate"),
+    details=("route", "commodity"),
+    guardrails=Guardrails(max_quantity=500),
+)
+# A desk's own words become keys of requests, items, clauses and the console's form, beside these.
+_TAKEN = {
+    *ITEM_KEYS,
+    *PLACEHOLDERS,
+    *("price_minor", "cost_minor", "shipping_minor", "amount_minor", "under_minor", "breaks"),
+    *("email", "lines", "quantity", "special_terms", "discount", "desk", "book", "rates"),
+    *("name", "text", "keyword", "keywords", "items", "amount", "per", "under"),
+    *("csrf", "revision", "reason", "more", "suppliers"),
+}
 
 
 def desk_file(state: Path) -> Path:
@@ -38,54 +68,65 @@ def desk_file(state: Path) -> Path:
 
 
 def read_desk(path: Path) -> DeskPolicy:
-    routes = table(NAME, _RATES, "give at least one route.")
-    return _read(
-        path, mapping(keys_of(DeskPolicy, _READERS | {"rates": routes}), required=["email"])
-    )
+    return _read(path, has_book=True)
 
 
 def read_policy(path: Path | None) -> DeskPolicy:
-    """A market supplier's desk, which has yet to be given a name and rates."""
-    if path is None:
-        return DeskPolicy(name="", rates={})
-    return _read(path, mapping(keys_of(DeskPolicy, _READERS), optional=["name", "rates"]))
+    """A market supplier's desk, whose name and prices are its listing's."""
+    return DeskPolicy(name="") if path is None else _read(path, has_book=False)
 
 
-def _read(path: Path, reader: Reader) -> DeskPolicy:
+def _read(path: Path, has_book: bool) -> DeskPolicy:
     root = root_entry(read_file(path), path.parent)
-    desk = DeskPolicy(**{"name": "", "rates": {}} | reader.load(root))
-    refuse(list(_contradictions(desk, root)))
+    usual = _with_own_words(root)
+    item, details = usual.words.item, usual.details
+    caps = mapping(keys_of(Guardrails, _READERS))
+    readers = _READERS | {
+        "book": items_reader(item, details) if has_book else _UNREAD,
+        "clauses": conditional_reader(ContractClause, item, details),
+        "surcharges": conditional_reader(Surcharge, item, details),
+        "guardrails": caps.then(lambda given, _: replace(usual.guardrails, **given)),
+    }
+    rates = Key("rates", rates_reader(details) if has_book else _UNREAD)
+    keys = keys_of(DeskPolicy, readers) | {"rates": rates}
+    reader = mapping(keys, required=["email"]) if has_book else mapping(keys, optional=["name"])
+    given = reader.load(root)
+    items = (*given.pop("rates", ()), *given.pop("book", ()))
+    if has_book and not items:
+        raise InputError(f"{root.place}: there are no prices. Add 'book:', with a file or items.")
+    desk, today = replace(usual, **given), date.today()
+    desk = replace(desk, book=tuple(as_of(one, today, desk.valid_days) for one in items))
+    refuse(list(contradictions(desk, root)))
     return desk
 
 
-def _contradictions(desk: DeskPolicy, root: FileValue) -> Iterator[str]:
-    yield from _alike(desk.rates, root.at("rates").place)
-    for route, containers in desk.rates.items():
-        yield from _alike(containers, root.at("rates", route).place)
-    for index, _ in repeats(clause.name for clause in desk.clauses):
-        name = quoted(desk.clauses[index].name)
-        yield f"{root.at('clauses', index).place}: two clauses are called {name}. Rename one."
-    known = {letters(name): name for containers in desk.rates.values() for name in containers}
-    for index, clause in enumerate(desk.clauses):
-        for name in re.findall(r"\{([^{}]*)\}", clause.text):
-            if name not in PLACEHOLDERS:
-                where = root.at("clauses", index, "text").place
-                yield f"{where}: {quoted(name)} cannot be filled in. {suggest(name, PLACEHOLDERS)}"
-        for name in clause.commodities:
-            if not is_keyword(name):
-                where = root.at("clauses", index, "commodities").place
-                yield f"{where}: {quoted(name)} has no word in it. Name a cargo, as in battery."
-        for name in clause.containers:
-            if known and letters(name) not in known:
-                where = root.at("clauses", index, "containers").place
-                yield f"{where}: {quoted(name)} has no rate. {suggest(name, known.values())}"
+def _with_own_words(root: FileValue) -> DeskPolicy:
+    """A desk with only its `words` and `details`, on which the other keys depend."""
+    has = root.node.key
+    usual = _TARIFF if has("rates") and not has("details") else DeskPolicy(name="")
+    for key in ("words", "details"):
+        if has(key) and root.at(key).node.value is not None:
+            usual = replace(usual, **{key: _READERS[key].load(root.at(key))})
+    return usual
 
 
-def _alike(names: Iterable[str], where: str) -> Iterator[str]:
-    seen: dict[str, str] = {}
-    for name in names:
-        if (first := seen.setdefault(letters(name), name)) != name:
-            yield f"{where}: {quoted(first)} and {quoted(name)} are one name. Keep one."
+def _key(typed: str, _: FileValue) -> str:
+    if not re.fullmatch(r"[^\W\d_]\w{0,39}", key := key_form(typed)):
+        raise ValueError(f"{quoted(typed)} cannot be a key. Give a word or two, as in ship_to.")
+    return key
+
+
+def _free(key: str, _: FileValue) -> str:
+    if key in _TAKEN:
+        raise ValueError(f"{quoted(key)} has a meaning of its own. Choose another word.")
+    return key
+
+
+def _details(names: tuple[str, ...], entry: FileValue) -> tuple[str, ...]:
+    keys = tuple(dict.fromkeys(_free(_key(name, entry), entry) for name in names))
+    if len(keys) > MAX_DETAILS:
+        raise ValueError(f"over the limit of {MAX_DETAILS} details.")
+    return keys
 
 
 def _read_band(entry: FileValue) -> MarginBand:
@@ -115,11 +156,6 @@ def _models(given: dict[str, Any], _: FileValue) -> dict[str, Any]:
     return {name: given[name] for name in _SPECIALISTS if given.get(name) is not None}
 
 
-def _keywords(entry: FileValue) -> list[FileValue]:
-    """`battery, paint` is two keywords, with or without its brackets."""
-    return [part for one in filled(entry) for part in one.cut(",;") if part.text.strip()]
-
-
 def _payment_terms(entry: FileValue) -> list[FileValue]:
     """`2% 10, net 30` is one payment term, and `net 30, prepaid` is two."""
     if isinstance(typed := entry.node.value, Unquoted) and re.search("[,;]", typed):
@@ -131,19 +167,18 @@ def _payment_terms(entry: FileValue) -> list[FileValue]:
 
 
 _SPECIALISTS = {name: Key(name, Reader(_read_specialist)) for name in get_args(Specialist)}
-_RATES = table(NAME, TOTAL, "give at least one container type, with its rate.")
-_CLAUSE = section(
-    ContractClause, {"text": text(4000), tuple[str, ...]: many(NAME, split=_keywords)}
-)
-_READERS = {
+_UNREAD = Reader(lambda _: ())
+_ITEM_WORD = NAME.then(_key).then(lambda key, entry: key if key == "item" else _free(key, entry))
+_READERS: dict[Any, Reader] = {
     Decimal: PERCENT,
     MarginBand: Reader(_read_band),
     "reprice_step": STEP,
     "email": EMAIL,
     "currency": CURRENCY,
-    "rates": table(NAME, _RATES),
+    "words": section(Words, {"item": _ITEM_WORD}),
+    "details": NAMES.then(_details),
+    "notices": DERIVED,
     "history": many(section(PastQuote, {Decimal: DISCOUNT}), split=filled),
     "payment_terms": many(NAME, if_empty="give at least one payment term.", split=_payment_terms),
-    "clauses": many(_CLAUSE, MAX_CLAUSES, split=filled),
     "models": mapping(_SPECIALISTS).then(_models).typed_as("specialists"),
 }

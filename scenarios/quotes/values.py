@@ -9,10 +9,14 @@ from pathlib import Path
 from protocol.errors import InputError
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 from scenarios.amounts import parse_ratio, parse_text
+from scenarios.document import Unquoted
 from scenarios.problems import quoted
-from scenarios.reader import FileValue, scalar
+from scenarios.reader import FileValue, many, scalar
+from scenarios.values import ITEM
 
 BUNDLED = Path(__file__).parents[1] / "bundled" / "quotes"
+EXAMPLES = ("container-freight", "workshop-supplies")
+DESK_FILE, RFQ_FILE = "desk.yaml", "rfq.yaml"
 
 _ADDRESS = r"[\w+'-]+(?:\.[\w+'-]+)*@[a-z0-9-]+(?:\.[a-z0-9-]+)+"
 _EMAIL = re.compile(rf"(?:mailto:)?({_ADDRESS})|[^<>@]*<({_ADDRESS})>", re.ASCII | re.I)
@@ -98,4 +102,12 @@ def filled(entry: FileValue) -> list[FileValue]:
     return [one for one in entry.items() if one.node.value is not None]
 
 
+def _names(entry: FileValue) -> list[FileValue]:
+    """`a, b` is two names, with or without its brackets. A name with a comma needs quotes."""
+    if isinstance(entry.node.value, Unquoted):
+        return [part for part in entry.cut(",;") if part.text.strip()]
+    return filled(entry)
+
+
+NAMES = many(ITEM, split=_names)
 PERCENT, DISCOUNT, STEP, EMAIL = map(scalar, (read_percent, read_discount, read_step, _read_email))

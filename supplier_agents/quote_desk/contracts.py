@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from supplier_agents.quote_desk.desk import PLACEHOLDERS, ContractClause
+from supplier_agents.quote_desk.desk import ContractClause
 from supplier_agents.quote_desk.orchestrator import Drafted, Review
 from supplier_agents.quote_desk.quote import Contract, Quote
-from supplier_agents.quote_desk.spelling import letters, spelled
+from supplier_agents.quote_desk.spelling import spelled
 
 _SPECIAL = "Special term"
 _NOTE = "Thank you for your request. Our quote follows."
-_PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FIGURE = re.compile(
     r"[\d%$€£₹]|\b(?:per ?cent(?:age)?s?|(?<!feel )free|waiv(?:e[ds]?|ers?|ing)"
     r"|discount(?:s|ed|ing)?|rebate[ds]?)\b",
@@ -29,9 +29,8 @@ def assemble(quote: Quote, note: str, clauses: Iterable[ContractClause]) -> Cont
 
 
 def required(quote: Quote) -> list[ContractClause]:
-    lines = quote.price.lines if quote.price else ()
-    containers = frozenset(letters(line.container) for line in lines)
-    return [one for one in quote.desk.library if one.applies(containers, quote.rfq.commodity)]
+    items = quote.items
+    return [one for one in quote.desk.library if one.applies(items, quote.rfq.details)]
 
 
 def criticise(quote: Quote) -> Review:
@@ -65,12 +64,10 @@ def _warnings(quote: Quote, draft: Contract) -> Iterator[str]:
 
 def _filled(clause: ContractClause, quote: Quote) -> str:
     desk, rfq = quote.desk, quote.rfq
-    values = {
+    values = rfq.details | {
         "seller": desk.name,
         "customer": rfq.customer,
-        "route": spelled(rfq.route, desk.rates) or rfq.route,
-        "commodity": rfq.commodity,
         "payment_terms": spelled(quote.payment_terms, desk.payment_terms) or quote.payment_terms,
         "valid_days": str(desk.valid_days),
     }
-    return _PLACEHOLDER.sub(lambda match: values[match[1]], clause.text)
+    return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), clause.text)

@@ -1,17 +1,19 @@
-"""A desk's policy: its rates, clause library and guardrails. A quote keeps the one it began with.
+"""A desk's policy: its price book, clauses and guardrails. A quote keeps the one it began with.
 
 A desk's file may change any cap or band, and nothing else defines them.
 """
 
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from protocol.money import MAX_QUANTITY
+from protocol.money import MAX_QUANTITY, Price
 from protocol.names import name_key
 from supplier_agents.quote_desk import keywords
-from supplier_agents.quote_desk.spelling import letters
+from supplier_agents.quote_desk.book import Item
+from supplier_agents.quote_desk.spelling import item_key
 
 
 class MarginBand(Struct, frozen=True):
@@ -28,11 +30,14 @@ class MarginBand(Struct, frozen=True):
 
 
 class Guardrails(Struct, frozen=True, kw_only=True):
-    """A cost is a share of the list price, and a margin is a share of the quoted price."""
+    """A margin is a share of the quoted price.
+
+    A cost is a share of the list price, for an item whose own cost the book does not give.
+    """
 
     steps: Annotated[int, Meta(ge=1, le=1000)] = 30
     max_discount: Decimal = Decimal("0.40")
-    max_quantity: Annotated[int, Meta(ge=1, le=MAX_QUANTITY)] = 500
+    max_quantity: Annotated[int, Meta(ge=1, le=MAX_QUANTITY)] = MAX_QUANTITY
     pricer_cost: Decimal = Decimal("0.65")
     target_margin: MarginBand = MarginBand(Decimal("0.18"), Decimal("0.35"))
     iterations: Annotated[int, Meta(ge=1, le=100)] = 5
@@ -44,38 +49,65 @@ class Guardrails(Struct, frozen=True, kw_only=True):
     revisions: Annotated[int, Meta(ge=0, le=100)] = 3
 
 
-def margin(discount: Decimal, cost: Decimal) -> Decimal:
-    return 1 - cost / (1 - discount)
-
-
-def discount_for(margin: Decimal, cost: Decimal) -> Decimal:
-    return 1 - cost / (1 - margin)
-
-
 def percent(share: Decimal) -> str:
     """Exact for any share that a person would type, and otherwise to a hundredth of a point."""
     places = 4 if share == round(share, 6) else 2
     return f"{share * 100:.{places}f}".rstrip("0").rstrip(".") + "%"
 
 
-class ContractClause(Struct, frozen=True):
-    """With no conditions it is in every contract. With some, in those that meet any of them."""
+def spoken(key: str) -> str:
+    return key.replace("_", " ")
 
+
+class Conditional(Struct, frozen=True, kw_only=True):
+    """With no conditions it is in every quote. With some, in those that meet any of them.
+
+    `items` are whole names, `keywords` are words of an item's name, and `details` has words of
+    each of a request's details.
+    """
+
+    items: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    details: dict[str, tuple[str, ...]] = {}
+
+    def applies(self, items: Sequence[Item], details: Mapping[str, str]) -> bool:
+        if not (self.items or self.keywords or any(self.details.values())):
+            return True
+        named = set(map(item_key, self.items))
+        if named and any(item_key(name) in named for item in items for name in item.names):
+            return True
+        return any(keywords.names(text, word) for text, word in self.searches(items, details))
+
+    def searches(self, items: Sequence[Item], details: Mapping[str, str]) -> list[tuple[str, str]]:
+        """Each keyword, after each text in which it is sought."""
+        return [(item.name, word) for word in self.keywords for item in items] + [
+            (details.get(name, ""), word) for name, words in self.details.items() for word in words
+        ]
+
+
+class ContractClause(Conditional, frozen=True):
     name: str
     text: str
-    containers: tuple[str, ...] = ()
-    commodities: tuple[str, ...] = ()
-
-    def applies(self, containers: frozenset[str], commodity: str) -> bool:
-        return (
-            not (self.containers or self.commodities)
-            or any(letters(name) in containers for name in self.containers)
-            or any(keywords.names(commodity, word) for word in self.commodities)
-        )
 
 
-# The clause library that every desk starts from, and what a clause may have filled in.
-PLACEHOLDERS = ("seller", "customer", "route", "commodity", "payment_terms", "valid_days")
+class Surcharge(Conditional, frozen=True):
+    """A charge that no discount lowers. With `under_minor`, only smaller orders bear it."""
+
+    name: str
+    amount_minor: Price
+    per: Literal["order", "unit"] = "order"
+    under_minor: int | None = None
+
+
+class Words(Struct, frozen=True):
+    """What the seller's trade calls an item and a price, in its files, forms and letters."""
+
+    item: str = "item"
+    price: str = "price"
+
+
+# The clause library that every desk starts from, and what any clause may have filled in.
+PLACEHOLDERS = ("seller", "customer", "payment_terms", "valid_days")
 STANDARD = (
     ContractClause("Validity", "This quote may be accepted for {valid_days} days from its date."),
     ContractClause("Payment", "{customer} pays {seller} on these terms: {payment_terms}."),
@@ -94,18 +126,31 @@ class PastQuote(Struct, frozen=True):
 
 
 class DeskPolicy(Struct, frozen=True, kw_only=True):
-    """`rates` is by route, then by container type. `models` holds a specialist's llm options."""
+    """`details` names what every request must say beside its lines, such as a site or a region.
+
+    `notices` say what was left out of the book. `models` holds a specialist's llm options.
+    """
 
     name: str
     email: str = ""
     currency: str = "USD"
-    rates: dict[str, dict[str, int]]
+    words: Words = Words()
+    details: tuple[str, ...] = ()
+    book: tuple[Item, ...] = ()
+    notices: tuple[str, ...] = ()
+    surcharges: tuple[Surcharge, ...] = ()
     history: tuple[PastQuote, ...] = ()
     payment_terms: tuple[str, ...] = ("net 30", "prepaid")
     valid_days: Annotated[int, Meta(ge=1, le=3650)] = 30
     clauses: tuple[ContractClause, ...] = ()
     guardrails: Guardrails = Guardrails()
     models: dict[Specialist, dict[str, Any]] = {}
+
+    def choices_of(self, detail: str) -> list[str]:
+        """The values of a detail that the book prices by. There are none if it is free text."""
+        return list(
+            dict.fromkeys(one.details[detail] for one in self.book if detail in one.details)
+        )
 
     @property
     def library(self) -> tuple[ContractClause, ...]:

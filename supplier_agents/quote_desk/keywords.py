@@ -1,4 +1,4 @@
-"""Whether a cargo's description names one of a clause's keywords.
+"""Whether a description of goods names one of a clause's keywords.
 
 A keyword is whole words, singular or plural: `battery` is in "lithium-ion batteries", and in
 neither "Battered fish" nor "toys without batteries". `*` stands for the rest of a word.
@@ -26,7 +26,7 @@ _PHRASES = (
     (r"\b(?:no|not|without|excluding) ", _END),
     (r"(?:^|[,;:.(\[] ?| [\u2013\u2014-] )", rf" (?:not included|excluded){_END}"),
 )
-# Before a denial, these leave room for some of the cargo to be otherwise.
+# Before a denial, these leave room for some of the goods to be otherwise.
 _HEDGE = re.compile(
     r"\?|\b(?:some|most|mostly|mainly|largely|part|partly|partially|half|few|mixed|usually"
     r"|almost|may|maybe|possibly|probably|optional|optionally|if|whether|unless|except"
@@ -40,23 +40,23 @@ def is_keyword(typed: str) -> bool:
     return any(character.isalnum() for character in typed)
 
 
-def names(cargo: str, keyword: str) -> bool:
-    return not all(map(_is_denied, _mentions(cargo, keyword)))
+def names(text: str, keyword: str) -> bool:
+    return not all(map(_is_denied, _mentions(text, keyword)))
 
 
-def denies(cargo: str, keyword: str) -> bool:
+def denies(text: str, keyword: str) -> bool:
     """Whether the keyword is there, and denied each time."""
-    return bool(_mentions(cargo, keyword)) and not names(cargo, keyword)
+    return bool(_mentions(text, keyword)) and not names(text, keyword)
 
 
-def hides(cargo: str, keyword: str) -> bool:
+def hides(text: str, keyword: str) -> bool:
     """Whether the keyword is there, but only inside a longer word."""
-    return bool(_mentions(cargo, keyword, edge="")) and not _mentions(cargo, keyword)
+    return bool(_mentions(text, keyword, edge="")) and not _mentions(text, keyword)
 
 
-def _mentions(cargo: str, keyword: str, edge: str = _EDGE) -> list[re.Match[str]]:
+def _mentions(text: str, keyword: str, edge: str = _EDGE) -> list[re.Match[str]]:
     pattern = r"[\W_]*".join(map(_forms, _WORD.findall(_plain(keyword))))
-    return list(re.finditer(edge + pattern + edge, _plain(cargo))) if is_keyword(keyword) else []
+    return list(re.finditer(edge + pattern + edge, _plain(text))) if is_keyword(keyword) else []
 
 
 def _is_denied(mention: re.Match[str]) -> bool:

@@ -7,9 +7,9 @@ from msgspec import Struct, json
 from protocol.money import format_money
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.text import clean
-from supplier_agents.quote_desk.desk import percent
+from supplier_agents.quote_desk.desk import percent, spoken
+from supplier_agents.quote_desk.matching import MatchedLine
 from supplier_agents.quote_desk.quote import Contract, Quote, QuotedPrice, Status
-from supplier_agents.quote_desk.spelling import spelled
 
 
 class Letterhead(Struct, frozen=True):
@@ -47,15 +47,17 @@ def digest(quote: Quote) -> str:
 def _mail(quote: Quote, price: QuotedPrice, draft: Contract) -> list[str]:
     rfq = quote.rfq
     lines = [f"Dear {rfq.customer},", "", draft.note, ""]
-    lines += [f"Route: {spelled(rfq.route, quote.desk.rates)}", f"Commodity: {rfq.commodity}", ""]
-    lines += [*_figures(price, quote.desk.currency), ""]
+    if rfq.details:
+        lines += [f"{spoken(name).capitalize()}: {value}" for name, value in rfq.details.items()]
+        lines.append("")
+    lines += [*_figures(quote, price), ""]
     lines += [f"{n}. {heading}. {text}" for n, (heading, text) in enumerate(draft.clauses, 1)]
     return [*lines, "", quote.desk.name]
 
 
 def _offer(quote: Quote, price: QuotedPrice) -> list[str]:
     lines = [f"{quote.desk.name} offers {quote.rfq.customer}:", ""]
-    lines += [*_figures(price, quote.desk.currency), ""]
+    lines += [*_figures(quote, price), ""]
     lines.append(f"Payment on these terms: {quote.payment_terms}")
     if quote.rfq.negotiation is None:
         return lines
@@ -68,12 +70,29 @@ def _offer(quote: Quote, price: QuotedPrice) -> list[str]:
     return lines + [f"{name}: {value}" for name, value in others.items() if value]
 
 
-def _figures(price: QuotedPrice, currency: str) -> list[str]:
-    lines = []
-    for one in price.lines:
+def _figures(quote: Quote, price: QuotedPrice) -> list[str]:
+    lines, currency = [], quote.desk.currency
+    for line, one in zip(quote.matched, price.lines, strict=True):
         each, total = (format_money(n, currency) for n in (one.unit_price_minor, one.total_minor))
-        lines.append(f"{one.quantity:,} x {one.container} at {each}: {total}")
-    if price.shipping_minor:
-        lines.append(f"Shipping: {format_money(price.shipping_minor, currency)}")
-    off = f", after {percent(price.discount)} off our list rates" if price.discount else ""
-    return [*lines, f"Total: {format_money(price.total_minor, currency)}{off}"]
+        per = line.item.packing and f" per {line.item.packing}"
+        lines.append(f"{one.quantity:,} x {line.item.label} at {each}{per}: {total}{_supply(line)}")
+    charges = (("Shipping", price.shipping_minor), *price.surcharges)
+    lines += [f"{name}: {format_money(amount, currency)}" for name, amount in charges if amount]
+    off = f", after {percent(price.discount)} off our list {quote.desk.words.price}s"
+    return [
+        *lines,
+        f"Total: {format_money(price.total_minor, currency)}{off * bool(price.discount)}",
+    ]
+
+
+def _supply(line: MatchedLine) -> str:
+    """The letter promises no more than the book has: neither stock, nor a price that has lapsed."""
+    item, said = line.item, []
+    if (days := item.delivery_days) is not None and item.stock != 0:
+        said.append(f"lead time {days:,} day{'s' * (days != 1)}")
+    if line.is_short:
+        stock = f"{item.stock:,} in stock, the rest" if item.stock else "out of stock,"
+        said.append(f"{stock} on a date to be agreed")
+    if item.valid_until is not None:
+        said.append(f"price holds until {item.valid_until}")
+    return f" ({'; '.join(said)})" if said else ""

@@ -12,7 +12,7 @@ from negotiation.llm.call import ModelFailure, object_schema
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
 from protocol.text import clean
-from supplier_agents.quote_desk import contracts, pricing
+from supplier_agents.quote_desk import contracts, margins, pricing
 from supplier_agents.quote_desk.desk import Specialist, percent
 from supplier_agents.quote_desk.letter import letter
 from supplier_agents.quote_desk.orchestrator import (
@@ -35,8 +35,9 @@ _FRAME = (
 )
 _OBJECT = " List each objection as one sentence in `findings`. Leave it empty if you have none."
 _JOBS: dict[Specialist, str] = {
-    "validator": "Check that the request is plausible, and suits its cargo." + _OBJECT,
-    "pricer": "Choose `discount_percent` off the list rates, within the allowed range. Give no "
+    "validator": "Check that the request is plausible, and that its parts suit each other."
+    + _OBJECT,
+    "pricer": "Choose `discount_percent` off the list prices, within the allowed range. Give no "
     "more than is needed to win the order, no less than was already sent, and answer any "
     "objections.",
     "price_critic": "Judge whether the price is prudent for the seller." + _OBJECT,
@@ -81,7 +82,7 @@ def _case(specialist: Specialist, quote: Quote) -> dict[str, object]:
     """Each is shown its own cost model at most, and those who write to the customer none."""
     case: dict[str, object] = {"request": replace(quote.rfq, negotiation=None)}
     if specialist == "pricer":
-        least, most = pricing.discount_range(quote)
+        least, most = margins.discount_range(quote)
         return case | {
             "allowed_discount": f"{percent(least)} to {percent(most)}",
             "customers_usual_discount": percent(pricing.usual_discount(quote)),
@@ -91,7 +92,7 @@ def _case(specialist: Specialist, quote: Quote) -> dict[str, object]:
             "objections": quote.findings,
         }
     if specialist == "price_critic" and quote.price is not None:
-        margin = percent(pricing.critic_margin(quote, quote.price))
+        margin = percent(margins.critic_margin(quote, quote.price.discount))
         return case | {"price": describe(quote, quote.price), "margin": margin}
     if specialist == "drafter":
         return case | {"library": quote.desk.library, "objections": quote.findings}

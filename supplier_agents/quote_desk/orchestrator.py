@@ -11,7 +11,10 @@ from msgspec.structs import replace
 
 from protocol.errors import LocalRuleError
 from protocol.money import format_money
-from supplier_agents.quote_desk.desk import Specialist, margin, percent
+from supplier_agents.quote_desk.desk import Specialist, percent
+from supplier_agents.quote_desk.margins import discount_range, pricer_margin, target_band
+from supplier_agents.quote_desk.matching import match
+from supplier_agents.quote_desk.prices import priced_at
 from supplier_agents.quote_desk.quote import (
     OWNERS,
     Change,
@@ -95,7 +98,7 @@ def _apply(quote: Quote, result: Result) -> Change:
         case _, Failed():
             return _hand_off(quote, result.cause, result.detail)
         case Status.VALIDATING, Review(findings=()):
-            return _move(quote, Status.PRICING, "The request is valid.")
+            return _after_validation(quote)
         case Status.VALIDATING, Review():
             return _hand_off(quote, "invalid_request", *result.findings)
         case Status.PRICING, Priced():
@@ -110,6 +113,16 @@ def _apply(quote: Quote, result: Result) -> Change:
     raise LocalRuleError(f"A quote that is {quote.status} takes no {type(result).__name__}.")
 
 
+def _after_validation(quote: Quote) -> Change:
+    """No later step reads the rest of the book, so it is not stored again with each of them."""
+    found = match(quote.desk, quote.rfq.lines, quote.rfq.details)
+    if found.findings:
+        return _hand_off(quote, "invalid_request", *found.findings)
+    desk, rfq = replace(quote.desk, book=()), replace(quote.rfq, details=found.details)
+    quote = replace(quote, desk=desk, rfq=rfq, matched=found.lines)
+    return _move(quote, Status.PRICING, "The request is valid.")
+
+
 def _after_proposal(quote: Quote, proposal: Priced) -> Change:
     caps, spent = quote.desk.guardrails, quote.spent
     quote = _spend(quote, iterations=spent.iterations + 1, tokens=spent.tokens + proposal.tokens)
@@ -121,7 +134,7 @@ def _after_proposal(quote: Quote, proposal: Priced) -> Change:
             return _out_of_tokens(quote)
         again = replace(quote, findings=tuple(dict.fromkeys((*quote.findings, fault))))
         return Change(again, "guard", "orchestrator", f"{fault} Back to the pricer.")
-    price = quote.priced_at(proposal.discount)
+    price = priced_at(quote, proposal.discount)
     if (worse := worse_than_sent(quote, price)) is not None:
         return _hand_off(quote, "no_better_price", *quote.findings, f"The pricer stopped. {worse}")
     if spent.reprices and price == quote.price:
@@ -134,21 +147,30 @@ def _fault_of(quote: Quote, proposal: Priced) -> str | None:
     caps, off = quote.desk.guardrails, f"{percent(proposal.discount)} off"
     if not 0 <= proposal.discount <= caps.max_discount:
         return f"{off} is outside 0% to {percent(caps.max_discount)}."
-    found = margin(proposal.discount, caps.pricer_cost)
-    if not caps.target_margin.holds(found):
-        return f"{off} leaves a margin of {percent(found)}, outside {caps.target_margin}."
+    found, band = pricer_margin(quote, proposal.discount), target_band(quote)
+    if not band.holds(found):
+        return f"{off} leaves a margin of {percent(found)}, outside {band}."
     return None
 
 
 def _after_price_check(quote: Quote, findings: tuple[str, ...]) -> Change:
     done, cap = quote.spent.reprices, quote.desk.guardrails.reprices
     if not findings:
-        return _move(quote, quote.after_pricing, "The price is cleared.")
+        return _cleared(quote)
     if done >= cap:
         return _hand_off(quote, "reprice_cap", *findings, f"Reprices used: {done} of {cap}.")
     quote = _spend(quote, reprices=done + 1, iterations=0, tokens=0)
     detail = f"{' '.join(findings)} Reprice {done + 1} of {cap}."
     return _move(quote, Status.PRICING, detail, findings)
+
+
+def _cleared(quote: Quote) -> Change:
+    """Where the pricer is stricter than its critic, only this leads to someone who can override."""
+    wanted, (_, most) = quote.repriced_to, discount_range(quote)
+    if wanted is not None and wanted > most:
+        beyond = f"{percent(wanted)} off is asked, and the pricer may give {percent(most)} at most."
+        return _hand_off(quote, "beyond_target", beyond)
+    return _move(quote, quote.after_pricing, "The price is cleared.")
 
 
 def _after_contract_check(quote: Quote, findings: tuple[str, ...]) -> Change:

@@ -1,15 +1,17 @@
 """A request for a quote, and all that the desk knows of it."""
 
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from protocol.money import Price, to_total
 from protocol.terms import Terms
+from supplier_agents.quote_desk.book import Item, Quantity
 from supplier_agents.quote_desk.desk import DeskPolicy, percent
-from supplier_agents.quote_desk.spelling import spelled
+from supplier_agents.quote_desk.matching import MatchedLine, QuoteLine
 
 
 class Status(StrEnum):
@@ -48,22 +50,18 @@ OPEN = tuple(one for one in Status if one not in (Status.SENT, Status.REJECTED, 
 WORKING = tuple(one for one in OPEN if one not in OWNERS)
 
 
-class QuoteLine(Struct, frozen=True):
-    container: str
-    quantity: int
-
-
 class MarketSession(Struct, frozen=True, kw_only=True):
     """The session in a market that a request came from.
 
     `bid_minor` is the buyer's unit price, if its bid is on the list terms. `floor_minor` is the
-    lowest unit price that the supplier's own guard lets out.
+    lowest unit price that the supplier's own guard lets out. Prices move by a cent for `per` units.
     """
 
     session_id: str
     list_terms: Terms
-    bid_minor: int = 0
-    floor_minor: int = 0
+    bid_minor: Price = 0
+    floor_minor: Price = 0
+    per: int = 1
 
 
 class Rfq(Struct, frozen=True, kw_only=True):
@@ -71,8 +69,7 @@ class Rfq(Struct, frozen=True, kw_only=True):
 
     customer: str
     email: str = ""
-    route: str
-    commodity: str
+    details: dict[str, str] = {}
     lines: tuple[QuoteLine, ...]
     payment_terms: str = ""
     special_terms: tuple[str, ...] = ()
@@ -81,28 +78,36 @@ class Rfq(Struct, frozen=True, kw_only=True):
 
 
 class PricedLine(Struct, frozen=True):
-    container: str
-    quantity: int
-    list_price_minor: int
-    unit_price_minor: int
+    item: str
+    quantity: Quantity
+    list_price_minor: Price
+    unit_price_minor: Price
 
     @property
     def total_minor(self) -> int:
-        return self.quantity * self.unit_price_minor
+        return to_total(self.quantity * self.unit_price_minor)
 
 
 class QuotedPrice(Struct, frozen=True):
+    """Each of the `surcharges` is a name and an amount."""
+
     discount: Decimal
     lines: tuple[PricedLine, ...]
     shipping_minor: int = 0
+    surcharges: tuple[tuple[str, int], ...] = ()
 
     @property
     def total_minor(self) -> int:
-        return sum(line.total_minor for line in self.lines) + self.shipping_minor
+        return sum(line.total_minor for line in self.lines) + self._charges_minor
 
     @property
     def list_total_minor(self) -> int:
-        return sum(one.quantity * one.list_price_minor for one in self.lines) + self.shipping_minor
+        goods = sum(to_total(line.quantity * line.list_price_minor) for line in self.lines)
+        return goods + self._charges_minor
+
+    @property
+    def _charges_minor(self) -> int:
+        return self.shipping_minor + sum(amount for _, amount in self.surcharges)
 
 
 class Contract(Struct, frozen=True):
@@ -130,6 +135,7 @@ class Spent(Struct, frozen=True):
 class Quote(Struct, frozen=True, kw_only=True):
     """`findings` are the last objections, for whichever specialist or person is next.
 
+    `matched` has the request's lines as the book has them, once the validator has passed it.
     `approvals` counts the sales owner's approvals, and `sends` those that have been used.
     `repriced_to` is a sales owner's discount, which the pricer aims at in place of the customer's.
     `sent_draft` keeps the contract that stands while a counter is worked on. `shown` is the
@@ -143,6 +149,7 @@ class Quote(Struct, frozen=True, kw_only=True):
     status: Status = Status.VALIDATING
     cause: str = ""
     findings: tuple[str, ...] = ()
+    matched: tuple[MatchedLine, ...] = ()
     price: QuotedPrice | None = None
     draft: Contract | None = None
     spent: Spent = Spent()
@@ -157,6 +164,10 @@ class Quote(Struct, frozen=True, kw_only=True):
     @property
     def owner(self) -> str | None:
         return OWNERS.get(self.status)
+
+    @property
+    def items(self) -> list[Item]:
+        return [line.item for line in self.matched]
 
     @property
     def payment_terms(self) -> str:
@@ -176,28 +187,6 @@ class Quote(Struct, frozen=True, kw_only=True):
     def after_pricing(self) -> Status:
         """An offer in a market carries no clauses, so nothing is drafted for it."""
         return Status.DRAFTING if self.rfq.email else Status.SALES_APPROVAL
-
-    def priced_at(self, discount: Decimal) -> QuotedPrice:
-        """Only for a request that the validator has passed."""
-        rates = self.desk.rates[spelled(self.rfq.route, self.desk.rates) or ""]
-        lines = []
-        for line in self.rfq.lines:
-            container = spelled(line.container, rates) or ""
-            unit = (rates[container] * (1 - discount)).to_integral_value(ROUND_HALF_UP)
-            lines.append(PricedLine(container, line.quantity, rates[container], int(unit)))
-        price = QuotedPrice(discount, tuple(lines))
-        return price if self.rfq.negotiation is None else _as_offered(price, self.rfq.negotiation)
-
-
-def _as_offered(price: QuotedPrice, negotiation: MarketSession) -> QuotedPrice:
-    """The price as the negotiation will carry it, which takes a bid sooner than undercut it."""
-    listed, discount = negotiation.list_terms, price.discount
-    if (unit := max(price.lines[0].unit_price_minor, 1)) < negotiation.bid_minor:
-        unit = negotiation.bid_minor
-        discount = max(1 - Decimal(unit) / listed.unit_price_minor, Decimal(0))
-    units = [int(line.unit_price_minor) for line in listed.at_price(unit).lines]
-    lines = (replace(one, unit_price_minor=n) for one, n in zip(price.lines, units, strict=True))
-    return QuotedPrice(discount, tuple(lines), listed.shipping_minor)
 
 
 def as_it_stands(quote: Quote) -> Quote:

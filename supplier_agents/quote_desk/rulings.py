@@ -11,6 +11,7 @@ from supplier_agents.quote_desk.contracts import has_standard_payment
 from supplier_agents.quote_desk.desk import percent
 from supplier_agents.quote_desk.letter import digest
 from supplier_agents.quote_desk.orchestrator import describe, with_sent, worse_than_sent
+from supplier_agents.quote_desk.prices import priced_at
 from supplier_agents.quote_desk.quote import (
     Change,
     MarketSession,
@@ -30,6 +31,7 @@ _CHOICES = {
     Status.SALES_APPROVAL: ("approve", "reprice", "reject"),
     Status.SEND_UNCONFIRMED: ("approve", "delivered", "reject"),
 }
+_LINES_SUMMARISED = 10
 WITH_DISCOUNT = ("override", "reprice")
 _RETRIES = {
     Status.NEEDS_CORRECTION: Status.VALIDATING,
@@ -118,11 +120,16 @@ def counter(
     return Change(countered, "transition", by, f"The customer asks for {percent(discount)} off.")
 
 
+def goods_asked(rfq: Rfq, most: int = 1) -> str:
+    lines, more = ", ".join(map(str, rfq.lines[:most])), len(rfq.lines) - most
+    return ", ".join([f"{lines} and {more:,} more" if more > 0 else lines, *rfq.details.values()])
+
+
 def summary(rfq: Rfq) -> str:
-    lines = ", ".join(f"{line.quantity:,} x {line.container}" for line in rfq.lines)
-    route, email = rfq.route and f", {rfq.route}", rfq.email and f" <{rfq.email}>"
+    goods = goods_asked(rfq, _LINES_SUMMARISED)
+    email = rfq.email and f" <{rfq.email}>"
     asking = "" if rfq.discount is None else f", asking {percent(rfq.discount)} off"
-    return f"{lines}{route}, for {rfq.customer}{email}{asking}"
+    return f"{goods}, for {rfq.customer}{email}{asking}"
 
 
 def _check_extras(quote: Quote, choice: str, discount: Decimal | None, rfq: Rfq | None) -> None:
@@ -146,7 +153,7 @@ def _check_discount(quote: Quote, discount: Decimal) -> None:
     ceiling = quote.desk.guardrails.max_discount
     if not 0 <= discount <= ceiling:
         raise InputError(f"Nobody may give more than {percent(ceiling)} off.")
-    price = quote.priced_at(discount)
+    price = priced_at(quote, discount)
     if price.discount != discount:
         raise InputError(
             f"The buyer already bids {describe(quote, price)}, which would be accepted in place "
@@ -171,7 +178,7 @@ def _ruled(
         case "strike", _, _:
             return _struck(quote)
         case "override", Decimal() as wanted, _:
-            ruled = replace(quote, status=quote.after_pricing, price=quote.priced_at(wanted))
+            ruled = replace(quote, status=quote.after_pricing, price=priced_at(quote, wanted))
         case "delivered", _, _:
             ruled = replace(with_sent(quote, f"confirmed by {ruling.by}"), status=Status.SENT)
         case "approve", _, _:

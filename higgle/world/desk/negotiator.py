@@ -14,18 +14,19 @@ from msgspec.structs import replace
 
 from higgle.store.store import Store
 from higgle.world.desk.desk_runner import DeskRunner
-from negotiation.failures import require_whole_cents
 from negotiation.registry import Factory
 from negotiation.turn import Deferred, Turn
 from negotiation.view import Decision, NegotiatorFailure, View, Wait
 from protocol.errors import InputError
-from protocol.money import MAX_QUANTITY
+from protocol.money import MAX_QUANTITY, Price
 from protocol.rulebook import SUPPLIER
 from protocol.terms import Terms
 from scenarios.quotes.desk import read_policy
 from scenarios.schema import NegotiatorSpec
+from supplier_agents.quote_desk.book import Item
 from supplier_agents.quote_desk.desk import DeskPolicy
-from supplier_agents.quote_desk.quote import MarketSession, Quote, QuoteLine, Rfq
+from supplier_agents.quote_desk.matching import QuoteLine
+from supplier_agents.quote_desk.quote import MarketSession, Quote, Rfq
 from supplier_agents.quote_desk.rulings import counter
 
 
@@ -67,14 +68,11 @@ class ThroughDesk:
                 "no_desk",
                 "A desk needs people and a state folder, and answers only for a supplier.",
             )
-        require_whole_cents(view, "A quote")
         listed, session_id = turn.opening.list_terms, turn.opening.session_id
         runner = DeskRunner(self._store, turn.model_client)
         desk = self._desk(view, turn.party, listed)
         rfq = Rfq(
             customer=view.counterparty,
-            route="",
-            commodity=view.item,
             lines=tuple(QuoteLine(one.item, one.quantity) for one in listed.lines),
             discount=_asked(view, listed),
             negotiation=_negotiation(view, session_id, listed),
@@ -100,7 +98,10 @@ class ThroughDesk:
             self._policy,
             name=name,
             currency=view.currency,
-            rates={"": {one.item: int(one.unit_price_minor) for one in listed.lines}},
+            details=(),
+            book=tuple(
+                Item(name=one.item, price_minor=one.unit_price_minor) for one in listed.lines
+            ),
             payment_terms=(listed.payment_terms.replace("_", " "),),
             guardrails=replace(caps, critic_cost=cost, max_quantity=MAX_QUANTITY),
         )
@@ -118,7 +119,7 @@ class ThroughDesk:
         return quote.counters < min(moves, self._counters) and bids[-1] < _approved_minor(quote)
 
 
-def _approved_minor(quote: Quote) -> int:
+def _approved_minor(quote: Quote) -> Price:
     """The lowest, since raising a standing price would be a breach."""
     return min(sent.price.lines[0].unit_price_minor for sent in quote.sent)
 
@@ -131,13 +132,15 @@ def _asked(view: View, listed: Terms) -> Decimal | None:
 
 
 def _negotiation(view: View, session_id: str, listed: Terms) -> MarketSession:
-    bid, floor = view.their_offers[-1].terms, view.limit_minor
+    bid = view.their_offers[-1].terms
+    floor: Price = view.limit_minor
     if view.valuation is not None:
-        floor = int(view.valuation.terms_for(floor, listed.options).unit_price_minor)
+        floor = view.valuation.terms_for(view.limit_minor, listed.options).unit_price_minor
     is_on_list_terms = bid == listed.at_price(bid.unit_price_minor)
     return MarketSession(
         session_id=session_id,
         list_terms=listed,
-        bid_minor=int(bid.unit_price_minor) if is_on_list_terms else 0,
+        bid_minor=bid.unit_price_minor if is_on_list_terms else 0,
         floor_minor=floor,
+        per=view.per,
     )

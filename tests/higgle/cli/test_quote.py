@@ -14,7 +14,7 @@ def test_the_manuals_commands_take_a_quote_to_its_counter(cli, tmp_path):
         said.append(done.stdout)
         id = id or json.loads(cli("quotes", "list", "--json").stdout)[0]["id"]
     assert f"higgle quotes rule {id} approve --role sales-owner" in said[0]
-    assert "$35,640.00" in said[4]
+    assert "20% off" in said[4]
     assert [file.name for file in tmp_path.glob(".higgle/outbox/*")] == [f"{id}-1.eml"]
     assert cli("quotes", "init").exit_code == 2
 

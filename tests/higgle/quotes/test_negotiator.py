@@ -129,3 +129,23 @@ def test_a_quote_whose_buyer_has_left_is_withdrawn_and_cannot_be_approved(ask):
     [quote] = ask("quotes", "list", "--all")
     refused = ask("quotes", "rule", quote["id"], "approve", "--role", "sales-owner")
     assert "is withdrawn" in refused["error"]
+
+
+def test_the_desk_quotes_every_line_at_prices_finer_than_a_cent(ask, rule, tmp_path):
+    (tmp_path / "nuts.yaml").write_text(
+        """
+        item: Nut
+        buyer:
+          {name: B, quantity: 3333, reservation_price: 0.034, hard_cap: 0.035, negotiator: linear,
+           approval_threshold: 1000,
+           lines: [{item: Bolt, quantity: 777, reservation_price: 0.12, hard_cap: 0.13}]}
+        suppliers:
+          - {name: S, list_price: 0.035, cost: 0.02, negotiator: {kind: desk, counters: 0},
+             lines: [{item: Bolt, list_price: 0.125, cost: 0.07}]}
+        """
+    )
+    assert ask("run", "nuts.yaml", "--transport", "local")["outcome"] == "handed_off"
+    rule("override", "--discount", "6%")
+    approved = rule("approve")
+    assert [one["unit_price"] for one in approved["lines"]] == ["0.0329", "0.1175"]
+    assert approved["total"] == ask("resume")[0]["total"] == "200.95"

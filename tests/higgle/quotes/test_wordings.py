@@ -111,7 +111,7 @@ def test_the_letter_states_the_very_discount_that_was_priced(terminal):
 @pytest.mark.parametrize(
     ("clean", "typed", "message"),
     [
-        ("# guardrails: {", "guardrails: {reprice_step: 0.25, ", "could mean 25% or 0.25%"),
+        ("guardrails: {", "guardrails: {reprice_step: 0.25, ", "could mean 25% or 0.25%"),
         ("discount: 6%", "discount: 0.5", "could mean 50% or 0.5%"),
         ("[net 30, net 15, prepaid]", "net 30, prepaid", "one term or several"),
         ("# specialists: {pricer: {kind: llm", "specialists: {pricer: {kind: coded", "write coded"),

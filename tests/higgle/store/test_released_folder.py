@@ -142,7 +142,7 @@ def test_one_list_has_all_that_waits_and_each_command_in_it_runs(ask, cli):
         ("approval", "Compressor, 14 kW", "approver"),
         ("conversation", "Denim skirts", "approver"),
         ("quote", "Canvas bags", "pricing-super-user"),
-        ("quote", "Denim garments", "sales-owner"),
+        ("quote", "40HC and 1 more, Shanghai to Rotterdam, Denim garments", "sales-owner"),
     ]
     assert waits[3]["why"] == "They asked for a human."
     for one in (waits[1], waits[5]):

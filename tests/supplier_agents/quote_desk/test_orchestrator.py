@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from protocol.errors import LocalRuleError
 from supplier_agents.quote_desk import contracts, orchestrator
 from supplier_agents.quote_desk.letter import letter
+from supplier_agents.quote_desk.matching import QuoteLine
 from supplier_agents.quote_desk.orchestrator import Drafted, Priced, Review
-from supplier_agents.quote_desk.quote import QuoteLine
 from tests.quote_desk import new, run
 
 
@@ -47,9 +47,12 @@ def test_the_discount_asked_decides_how_far_a_quote_gets(asked, status, quoted, 
     [
         ({"discount": "0.4001"}, "over the ceiling of 40%"),
         ({"route": "Rotterdam to Shanghai"}, "no rates for the route"),
-        ({"lines": (QuoteLine("53HC", 1),)}, "Choose from 20GP, 40GP, 40HC, 40RF."),
+        ({"lines": (QuoteLine("53HC", 1),)}, "Choose from 20GP; 40GP; 40HC; 40RF."),
         ({"lines": (QuoteLine("40HC", 0),)}, "0 is not a plausible quantity"),
-        ({"lines": (QuoteLine("40HC", 501),)}, "501 is not a plausible quantity"),
+        (
+            {"lines": (QuoteLine("40HC", 501),), "caps": {"max_quantity": 500}},
+            "501 is not a plausible quantity",
+        ),
     ],
 )
 def test_an_invalid_request_goes_to_the_sales_user_unpriced(fault, finding):

@@ -18,7 +18,7 @@ from scenarios.quotes.values import discount_at, read_percent_field, read_reason
 from settlement.rulings import Ruling, RulingRefused
 from supplier_agents.quote_desk.letter import digest, letter
 from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Change, Quote, Status
-from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, counter, holds, rule
+from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, counter, goods_asked, holds, rule
 
 _STEPS_SHOWN = 200
 
@@ -30,7 +30,13 @@ def quotes(visit: Visit) -> Response:
     found = StoredQuotes(visit.store).page(views[view], visit.query("before"), PAGE_ROWS + 1)
     shown, more = visit.paged(found, "before", lambda quote: quote.id)
     return visit.render(
-        "quotes.html", quotes=shown, more=more, view=view, wording=wording, sells=sells(visit)
+        "quotes.html",
+        quotes=shown,
+        more=more,
+        view=view,
+        wording=wording,
+        sells=sells(visit),
+        goods_asked=goods_asked,
     )
 
 

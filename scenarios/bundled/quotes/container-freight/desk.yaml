@@ -3,7 +3,10 @@ name: Meridian Container Line
 email: quotes@meridian.example
 currency: USD
 
-rates:  # the list price of one container
+details: [route, commodity]  # what every request must say
+words: {item: container, price: rate}
+
+rates:  # by route, the list price of one container
   Shanghai to Rotterdam: {20GP: 1850, 40GP: 2900, 40HC: 3050, 40RF: 5200}
   Shanghai to Los Angeles: {20GP: 1700, 40GP: 2350, 40HC: 2450, 40RF: 4600}
   Santos to Antwerp: {20GP: 1250, 40GP: 1800, 40HC: 1900, 40RF: 4100}
@@ -27,5 +30,5 @@ clauses:  # beside the standard ones
     text: Carriage depends on a dangerous goods declaration that the carrier has accepted.
     commodities: [battery, "*chemical", paint, hazardous]  # whole words; * is the rest of one
 
-# guardrails: {max_discount: 30%, safe_margin: [10%, 50%]}
+guardrails: {max_quantity: 500}  # or max_discount: 30%, safe_margin: [10%, 50%]
 # specialists: {pricer: {kind: llm, model: claude-haiku-5-5}}
