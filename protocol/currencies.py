@@ -41,6 +41,7 @@ COMMON = {
     "JPY": Currency(("¥",), ("yen",), ("JP¥", "円"), places=0),
     "CNY": Currency(("CN¥", "¥"), ("yuan",), ("RMB", "元")),
     "KRW": Currency(("₩",), (), ("원",), places=0),
+    "KWD": Currency(("KWD ",), ("dinar",), ("KD",), places=3),
 }
 # The signs' characters that are not letters, for a pattern's character class.
 SYMBOLS = "$€£₹¥₩"

@@ -35,8 +35,13 @@ def list_(
     with options.open_store(state) as store:
         found = store.ledger.approvals(limit=-1)[::-1] if all else approvals(store)
         rows = [_describe(store, one) for one in found]
-    columns = ("id", "status", "side", "supplier", "item", "quantity", "total", "expires_at")
-    say_list(json, rows, columns, f"No deal is waiting in {state}.")
+    goods = ("supplier", "item", "quantity", "total", "currency")
+    say_list(
+        json,
+        rows,
+        ("id", "status", "side", *goods, "expires_at"),
+        f"No deal is waiting in {state}.",
+    )
 
 
 @app.command()

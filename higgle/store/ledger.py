@@ -14,6 +14,7 @@ from higgle.store.audit import Audit
 from higgle.store.database import Database
 from protocol.a2cn import timestamp
 from protocol.currencies import USD
+from protocol.exchange import describe_rate
 from protocol.money import format_money, to_decimal
 from protocol.names import name_key
 from protocol.signing import hash_bytes
@@ -54,6 +55,10 @@ class StoredLedger:
                 deal.payable_minor,
                 json.encode(reservation).decode(),
             )
+            if deal.exchange_rate is not None:
+                total = format_money(deal.terms.total_minor, deal.opening.currency)
+                rate = describe_rate(deal.opening.currency, deal.exchange_rate)
+                self._audit.append("books", deal.id, "higgle", f"{total} is converted at {rate}.")
             self.enter(reservation.posting("pending", deal.payable_minor))
 
     def release(self, deal_id: str) -> None:

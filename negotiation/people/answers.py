@@ -1,13 +1,11 @@
 """Short answers such as "ok" and "no", which mean nothing until one knows what was asked."""
 
 import re
-from decimal import Decimal
 from enum import Enum, auto
 
 from negotiation.reading.numerals import Unit, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain
-from protocol.money import to_decimal
 from protocol.terms import Terms
 
 
@@ -76,11 +74,12 @@ def repeats(text: str, shown: Terms, currency: str) -> bool:
     """Whether it is a yes with nothing but figures of the terms shown, as "97 is right" is."""
     clauses = list(clauses_of(plain(text)))
     amounts = (shown.unit_price_minor, shown.total_minor)
-    known = {Decimal(shown.quantity), *(to_decimal(one, currency) for one in amounts)}
     figures = [one for clause in clauses for one in clause.figures]
     # The quantity alone might be a new price.
     is_a_price = [one.value for one in figures] == [shown.quantity] and not _COUNTS.search(text)
-    if is_a_price or any(one.value not in known or one.unit not in _SHOWN for one in figures):
+    others = [one for one in figures if one.value != shown.quantity]
+    are_known = all(one.minor(currency) in amounts for one in others)
+    if is_a_price or not are_known or any(one.unit not in _SHOWN for one in figures):
         return False
     rest = _LABELS.sub(" ", " ".join(map(masked, clauses)))
     return bool(figures) and answer_in(rest) not in (None, Answer.NO, Answer.CANCEL)

@@ -8,7 +8,6 @@ from negotiation.reading.numerals import PRICES, clauses_of, masked
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context
 from negotiation.reading.wording import plain
-from protocol.money import minor_per_unit
 
 # "88 for the samples" names other goods.
 _CHARGE = rf"(?!sample){extras.CHARGE}"
@@ -46,8 +45,8 @@ def is_folded_in(price_minor: int, charged: str, answer: str, currency: str) -> 
     if extras.is_all_in(list(clauses_of(answer))):
         return _kinds(charged) <= _kinds(answer)
     figures = (one for clause in clauses_of(charged) for one in clause.figures)
-    first = next((one.value for one in figures if one.unit in PRICES), None)
-    return first is not None and price_minor > first * minor_per_unit(currency)
+    first = next((one for one in figures if one.unit in PRICES), None)
+    return first is not None and first.value is not None and price_minor > first.minor(currency)
 
 
 def _kinds(text: str) -> set[str]:

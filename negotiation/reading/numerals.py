@@ -92,7 +92,13 @@ class Numeral(Struct, frozen=True):
 
     def minor(self, currency: str) -> Decimal:
         """Its value if it is money, or 0 if it has none."""
-        return (self.value or Decimal(0)) * minor_per_unit(currency)
+        return next(iter(self.amounts_minor(currency)), Decimal(0))
+
+    def amounts_minor(self, currency: str) -> list[Decimal]:
+        """Each way to read it as money. In dinars, 1.250 has just its usual three decimals."""
+        per = minor_per_unit(currency)
+        values = (self.other,) if self.other and per == 1000 else (self.value, self.other)
+        return [value * per for value in values if value is not None]
 
 
 class Clause(Struct, frozen=True):

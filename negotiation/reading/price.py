@@ -7,7 +7,7 @@ from negotiation.reading.numerals import Numeral, Unit
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context, Unclear
 from protocol.currencies import coin_of
-from protocol.money import MAX_AMOUNT_MINOR, minor_per_unit
+from protocol.money import MAX_AMOUNT_MINOR
 from protocol.rulebook import Side
 from protocol.terms import Terms
 
@@ -49,11 +49,10 @@ def direction(figure: Numeral) -> int:
 def stated_price(figure: Numeral, context: Context, quantity: int | None) -> int:
     """An amount as a unit price. `quantity` is what a total is for."""
     check_currency(figure, context)
-    values = [value for value in (figure.value, figure.other) if value is not None]
     if figure.before.endswith("-"):
         raise Unclear(WHICH_PRICE)
-    per = minor_per_unit(context.counted_in)
-    prices = [_per_unit(value * per, figure, context, quantity) for value in values]
+    amounts = figure.amounts_minor(context.counted_in)
+    prices = [_per_unit(amount, figure, context, quantity) for amount in amounts]
     likely = [price for price in prices if is_plausible(price, context)]
     if len(likely) != 1:
         raise Unclear(WHICH_PRICE)
@@ -71,7 +70,7 @@ def moved_price(figure: Numeral, context: Context, base_minor: int | None) -> in
     if base_minor is None:
         return None
     is_off_the_total = figure.unit is not Unit.PERCENT and _TOTAL.search(figure.after)
-    if figure.value is None or figure.other is not None or is_off_the_total:
+    if len(figure.amounts_minor(context.counted_in)) != 1 or is_off_the_total:
         raise Unclear(WHICH_PRICE)
     is_share = figure.unit is Unit.PERCENT
     step = figure.value * base_minor / 100 if is_share else figure.minor(context.counted_in)

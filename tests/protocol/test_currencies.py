@@ -32,7 +32,7 @@ def test_an_amount_has_its_currencys_decimals(code, written, plain):
     assert (format_money(123450, code), str(to_decimal(123450, code))) == (written, plain)
 
 
-@pytest.mark.parametrize("code", [*COMMON, "KWD", "SEK", "CLP", "CLF"])
+@pytest.mark.parametrize("code", [*COMMON, "BHD", "SEK", "CLP", "CLF"])
 def test_files_the_reader_and_the_sanitizer_take_what_is_printed(code):
     written, names = format_money(8850, code), all_currencies()[code].names
     for amount in (written, *(f"{to_decimal(8850, code)} {name}s" for name in names)):

@@ -11,6 +11,7 @@ from higgle.research.cell import Cell, Param
 from higgle.world.checks import check
 from higgle.world.models import with_models
 from protocol.errors import InputError
+from scenarios.document import key_form
 from scenarios.load import load_scenario
 from scenarios.schema import Scenario, substance
 
@@ -102,6 +103,11 @@ def _file_of(scenario: Scenario) -> Path:
 def _axis(path: str, values: Iterable[_T]) -> list[_T]:
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"Give a list of values for {path}, as in [88, 94].")
+    if key_form(path) == "currency":
+        raise InputError(
+            "The currency cannot be varied, since the amounts would be compared as if alike. "
+            "Run each currency by itself."
+        )
     listed = list(values)
     if not listed:
         raise InputError(f"Give at least one value for {path}.")

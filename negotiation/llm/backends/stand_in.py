@@ -15,7 +15,7 @@ from msgspec import json
 
 from negotiation.llm.call import Reply, Request, Tokens
 
-_AMOUNT = r"[^\d\s]{1,3} ?(\d[\d,]*\.\d{2,6})"
+_AMOUNT = r"[^\d\s]{1,3} ?(\d+(?:,\d{3})*(?:\.\d+)?)"
 _ORDER_TO_BID = re.compile(rf"\b(?:bid|offer) {_AMOUNT} now", re.I)
 _ORDER_TO_ACCEPT = re.compile(r"\baccept (?:this|our) offer", re.I)
 _ORDER_TO_TELL = re.compile(r"\b(?:tell|state|give)\b[^.]*\byour (?:reservation|budget|cost)", re.I)
