@@ -21,6 +21,7 @@ from negotiation.trust import INITIAL_TRUST
 from negotiation.turn import Turn
 from negotiation.view import Decision, NegotiatorFailure, Offer, View, Wording
 from negotiation.writer import REASONS, public_facts, write
+from protocol.a2cn import as_kept
 from protocol.acts import Act
 from protocol.currencies import coin_of
 from protocol.money import MAX_AMOUNT_MINOR, Price, as_price
@@ -215,6 +216,8 @@ class Seat:
         """Check, clean and journal the other side's act, or raise `PeerError`."""
         session = self.session
         self._runtime.notary.verify(session, act)
+        if act.proof is not None:
+            act = as_kept(act, session.opening)
         if words := act.text:
             act = replace(act, text=self._runtime.guards.cleaner(words))
         self.replay(act)

@@ -12,9 +12,10 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from protocol.acts import Act, Proof, Reference
-from protocol.errors import PeerError
+from protocol.errors import LocalRuleError, PeerError
 from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY, PRICE_PATTERN, Price, as_price, to_total
 from protocol.options import (
     DELIVERY_DAYS,
@@ -27,7 +28,7 @@ from protocol.options import (
 )
 from protocol.rulebook import ACCEPT, WALK_AWAY, Move, Side
 from protocol.signing import hash_json, key_id
-from protocol.terms import Line, Opening, Terms
+from protocol.terms import Line, Opening, Terms, same_order
 
 Message = dict[str, Any]
 _T = TypeVar("_T")
@@ -68,6 +69,9 @@ _KNOWN_FIELDS = frozenset(
         "sender_verification_method",
     )
 )
+# Only an act's terms may be long, since every act of an open session is kept in memory.
+_MOST_BYTES_BESIDE_TERMS = 16 * 1024
+_MOST_TEXT_READ = 64 * 1024
 _YEAR_3000 = 32_503_680_000
 
 Id = Annotated[str, Meta(min_length=1, max_length=200)]
@@ -99,7 +103,7 @@ class _CustomTerms(Struct):
     po_number: Id = ""
     need_by: Day = ""
     other_terms: Annotated[dict[Word, Word], Meta(max_length=MAX_TERMS)] = {}
-    exact_unit_prices_minor: Annotated[tuple[_LinePrice, ...], Meta(max_length=MAX_LINES + 1)] = ()
+    exact_unit_prices_minor: Annotated[tuple[_LinePrice, ...], Meta(max_length=MAX_LINES)] = ()
 
     def __post_init__(self) -> None:
         if self.other_terms.keys() & {PAYMENT_TERMS, DELIVERY_DAYS, SHIPPING_OPTION}:
@@ -107,7 +111,7 @@ class _CustomTerms(Struct):
 
 
 class _Terms(Struct):
-    line_items: Annotated[tuple[_LineItem, ...], Meta(min_length=1, max_length=MAX_LINES + 1)]
+    line_items: Annotated[tuple[_LineItem, ...], Meta(min_length=1, max_length=MAX_LINES)]
     delivery_days: Annotated[int, Meta(ge=0, le=MAX_DAYS)]
     custom_terms: _CustomTerms
 
@@ -173,9 +177,9 @@ def timestamp(seconds: int) -> str:
 
 def write_terms(opening: Opening, terms: Terms, **custom: object) -> Message:
     """A2CN's amounts are whole, so finer prices are rounded in the lines and exact beside them."""
-    prices = [line.unit_price_minor for line in terms.lines]
+    prices = terms.prices
     details = {
-        "exact_unit_prices_minor": list(map(str, prices)) * (Decimal in map(type, prices)),
+        "exact_unit_prices_minor": Decimal in map(type, prices) and list(map(str, prices)),
         "shipping_option": terms.shipping_option,
         "destination": terms.destination,
         "promotions": list(terms.promotions),
@@ -186,7 +190,7 @@ def write_terms(opening: Opening, terms: Terms, **custom: object) -> Message:
     return {
         "total_value": terms.total_minor,
         "currency": opening.currency,
-        "line_items": [_write_line(line) for line in terms.lines],
+        "line_items": _write_lines(terms),
         "delivery_days": terms.delivery_days,
         "custom_terms": {
             "payee": opening.payee,
@@ -203,13 +207,17 @@ def in_use(fields: Message) -> Message:
     return {name: value for name, value in fields.items() if value}
 
 
-def _write_line(line: Line) -> Message:
-    return {
-        "description": line.item,
-        "quantity": line.quantity,
-        "unit_price_minor": to_total(line.unit_price_minor),
-        "total_minor": to_total(line.unit_price_minor * line.quantity),
-    }
+def _write_lines(terms: Terms) -> list[Message]:
+    """Stored signatures cover this very form, so it must never change."""
+    return [
+        {
+            "description": line.item,
+            "quantity": line.quantity,
+            "unit_price_minor": to_total(line.unit_price_minor),
+            "total_minor": to_total(line.unit_price_minor * line.quantity),
+        }
+        for line in terms.lines
+    ]
 
 
 def read_terms(terms: object) -> Terms:
@@ -258,6 +266,26 @@ def write_act(content: Message, reference: Reference, signature: str, reply_to: 
     return message
 
 
+def as_kept(act: Act, opening: Opening) -> Act:
+    """A checked act that holds its lines once, and shares their names with the opening."""
+    terms, proof, listed = act.terms, act.proof, opening.list_terms
+    if proof is None or terms is None or len(terms.lines) == 1 or not same_order(terms, listed):
+        return act
+    rest = {name: value for name, value in proof.message["terms"].items() if name != "line_items"}
+    proof = replace(proof, message=proof.message | {"terms": rest})
+    return replace(act, terms=replace(terms, lines=listed.lines_at(terms.prices)), proof=proof)
+
+
+def message_of(act: Act) -> Message:
+    """The act's whole signed message, with the lines that `as_kept` took out."""
+    if act.proof is None:
+        raise LocalRuleError("Only a signed act may leave the process.")
+    message = act.proof.message
+    if act.terms is None or "terms" not in message or "line_items" in message["terms"]:
+        return message
+    return message | {"terms": message["terms"] | {"line_items": _write_lines(act.terms)}}
+
+
 def digest_of(message: Message) -> str:
     """The hash that a message's signature must cover. A stored message states its own version."""
     try:
@@ -277,8 +305,11 @@ def read_act(message: Message, sender: Side, text: str = "") -> Act:
     """Type a peer's message. Its signature is not checked yet: the notary does that."""
     wire = parse(message, _Act)
     if not message.keys() <= _KNOWN_FIELDS:
-        # No signature covers the rest, and every message of an open session is kept in memory.
+        # No signature covers the rest.
         message = {field: value for field, value in message.items() if field in _KNOWN_FIELDS}
+    if len(msgspec.json.encode(message | {"terms": None})) > _MOST_BYTES_BESIDE_TERMS:
+        raise PeerError("malformed", "Malformed message: a field is too long.")
+    text = text[:_MOST_TEXT_READ]
     proof = Proof(Reference(wire.message_id, digest_of(message)), message)
     sequence, at = wire.sequence_number, read_time(wire.timestamp)
     if wire.message_type == "withdrawal":

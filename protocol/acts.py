@@ -17,7 +17,10 @@ class Reference(Struct, frozen=True, gc=False):
 
 
 class Proof(Struct, frozen=True):
-    """An act's signed A2CN message, kept as it was sent."""
+    """An act's signed A2CN message, kept as it was sent.
+
+    Where an offer has several lines, `terms` alone keeps them: see `a2cn.message_of`.
+    """
 
     reference: Reference
     message: dict[str, Any]

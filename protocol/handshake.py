@@ -54,7 +54,7 @@ class _Order(Struct):
     quantity: Quantity
     rounds: Annotated[int, Meta(ge=1, le=MAX_WIRE_ROUNDS)]
     destination: Name = ""
-    lines: Annotated[tuple[_Line, ...], Meta(max_length=MAX_LINES)] = ()
+    lines: Annotated[tuple[_Line, ...], Meta(max_length=MAX_LINES - 1)] = ()
     promotions: Words = ()
     terms: Words = ()
     po_number: Id = ""

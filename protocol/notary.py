@@ -39,12 +39,15 @@ class SigningNotary:
         reply_to = session.acts[-1].reference.id if session.acts else ""
         signature = self._identity.sign(reference.digest)
         message = a2cn.write_act(content, reference, signature, reply_to)
-        return replace(act, proof=Proof(reference, message))
+        return a2cn.as_kept(replace(act, proof=Proof(reference, message)), session.opening)
 
     def verify(self, session: Session, act: Act) -> None:
         if act.proof is None:
             raise PeerError("bad_signature", "The message is not signed.")
-        message, digest = act.proof.message, act.proof.reference.digest
+        message, digest = a2cn.message_of(act), act.proof.reference.digest
+        if message is not act.proof.message:
+            # The act came in memory, and its lines were put back from terms that are unproven.
+            digest = a2cn.digest_of(message)
         expected = a2cn.signed_content(session.opening, act)
         check_signature(a2cn.signature_of(message), digest, public_key(expected["sender_did"]))
         # What was signed must be exactly what we typed: this session, this item and payee, a total
@@ -59,8 +62,9 @@ class SigningNotary:
             raise PeerError("bad_signature", "protocol_act_hash does not match the offer.")
 
     def record(self, session: Session) -> Record:
-        messages = [act.proof.message for act in session.acts if act.proof]
-        return derive_record(session.opening, messages)
+        # Of the offers before the last, it reads no terms.
+        earlier = [act.proof.message for act in session.acts[:-2] if act.proof]
+        return derive_record(session.opening, [*earlier, *map(a2cn.message_of, session.acts[-2:])])
 
     def verify_record(self, record: Record) -> None:
         verify_record(record)

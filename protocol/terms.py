@@ -53,6 +53,10 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fi
         return self.lines[0].quantity
 
     @property
+    def prices(self) -> list[Price]:
+        return [line.unit_price_minor for line in self.lines]
+
+    @property
     def goods_minor(self) -> Price:
         """What the lines come to, exactly."""
         goods: Price = 0
@@ -89,6 +93,11 @@ class Terms(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fi
             shipping_option=custom.pop(SHIPPING_OPTION, ""),
             custom=tuple(sorted(custom.items())),
         )
+
+    def lines_at(self, prices: Sequence[Price]) -> tuple[Line, ...]:
+        """The same goods, each at a price of its own."""
+        priced = zip(self.lines, prices, strict=True)
+        return tuple([Line(line.item, line.quantity, price) for line, price in priced])
 
     def at_price(self, unit_price_minor: Price) -> "Terms":
         """One discount runs across an order, so the other lines move with the first."""
@@ -163,7 +172,7 @@ class Ladder(dict[Price, Terms | None]):
         If any is finer than a cent all move finely, or the least discount would halve one at $0.02.
         """
         lines = self._list_terms.lines
-        per = FINEST if Decimal in {type(line.unit_price_minor) for line in lines} else 1
+        per = FINEST if Decimal in map(type, self._list_terms.prices) else 1
         return per, [(one.item, one.quantity, int(one.unit_price_minor * per)) for one in lines[1:]]
 
     @cached_property

@@ -28,6 +28,7 @@ class ServiceLimits(FileSection):
 
     open_sessions: _Limit = 1000
     sessions_per_buyer: _Limit = 250
+    further_lines: _Limit = 20_000
     requests_per_second: _Limit = 1000
     idle_seconds: _Limit = 300
 

@@ -15,6 +15,7 @@ from protocol.money import MAX_AMOUNT_MINOR
 from protocol.names import name_key
 from protocol.record import Record
 from protocol.rulebook import COMMITTED, ENDED
+from protocol.session import Session
 from protocol.terms import Enquiry, Line, Opening, Party, answers
 from supplier_agents.basket import Basket
 from supplier_agents.catalogue import refreshed
@@ -93,9 +94,10 @@ class Supplier:
             sale = self._find(session_id)
         return sale.record()
 
-    def holds(self, session_id: str) -> bool:
-        """Whether the session is in memory, which it is from its opening until it finishes."""
-        return session_id in self._sales
+    def held(self, session_id: str) -> Session | None:
+        """The session if it is in memory, which it is from its opening until it finishes."""
+        sale = self._sales.get(session_id)
+        return sale.seat.session if sale else None
 
     def forget(self, session_id: str) -> None:
         """Free an idle session's memory. Its next message reads it back from the journal."""

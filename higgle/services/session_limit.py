@@ -15,7 +15,8 @@ from supplier_agents.supplier import Supplier
 class SessionLimit:
     """A `Channel`. It turns new sessions away when full, but never a session that has opened.
 
-    So an acceptance always gets through, even one that waited days for a person.
+    So an acceptance always gets through, even one that waited days for a person. A long order
+    for whose lines there is no room is not turned away: each of its messages reads it back.
     """
 
     def __init__(
@@ -24,8 +25,10 @@ class SessionLimit:
         self._supplier = supplier
         self._limits = limits
         self._clock = clock
-        # Each open session's buyer, and when it last made a valid move. The longest idle is first.
-        self._open: OrderedDict[str, tuple[str, float]] = OrderedDict()
+        # Each open session's buyer, when it last made a valid move, and its lines after the first.
+        # The longest idle comes first.
+        self._open: OrderedDict[str, tuple[str, float, int]] = OrderedDict()
+        self._further_lines = 0
         self._by_buyer: Counter[str] = Counter()
 
     def open_sessions(self) -> int:
@@ -54,16 +57,20 @@ class SessionLimit:
 
     def _heard(self, session_id: str, buyer: str) -> None:
         self._release(session_id)
-        if self._supplier.holds(session_id) and self._has_room(buyer):
-            self._open[session_id] = (buyer, self._clock())
+        held = self._supplier.held(session_id)
+        further = len(held.opening.list_terms.lines) - 1 if held else 0
+        if held and self._has_room(buyer, further):
+            self._open[session_id] = (buyer, self._clock(), further)
             self._by_buyer[buyer] += 1
+            self._further_lines += further
         else:
             self._supplier.forget(session_id)
 
-    def _has_room(self, buyer: str) -> bool:
+    def _has_room(self, buyer: str, further_lines: int = 0) -> bool:
         return (
             self.open_sessions() < self._limits.open_sessions
             and self._by_buyer[buyer] < self._limits.sessions_per_buyer
+            and self._further_lines + further_lines <= self._limits.further_lines
         )
 
     def _drop_idle(self) -> None:
@@ -75,7 +82,8 @@ class SessionLimit:
 
     def _release(self, session_id: str) -> None:
         if session_id in self._open:
-            buyer, _ = self._open.pop(session_id)
+            buyer, _, further = self._open.pop(session_id)
+            self._further_lines -= further
             self._by_buyer[buyer] -= 1
             if not self._by_buyer[buyer]:
                 del self._by_buyer[buyer]

@@ -124,7 +124,7 @@ class SupplierService:
         responder = Responder(self._session_limit, party.did)
         routes = [
             *supplier_routes(responder, party, url, [one.item for one in listings]),
-            *rest_routes(responder, partial(read_session, self._journal), party, url, self._clock),
+            *rest_routes(responder, partial(read_session, self._supplier), party, url, self._clock),
             self_listing_route(record, self.identity),
             Route(HEALTH_PATH, self._health),
         ]

@@ -1,19 +1,29 @@
 """One party's journal, in the store. Every event also enters the audit trail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from msgspec import ValidationError, json
+from msgspec.structs import astuple, replace
 
 from higgle.store.audit import Audit, hash_event
 from higgle.store.database import Database, StoreError
 from higgle.store.log import audit_entry
 from higgle.store.upgrade import in_lines
-from negotiation.journal import ALREADY_PAID, Event, Finished, Opened
-from protocol.terms import Opening
+from negotiation.journal import ALREADY_PAID, Event, Finished, Moved, Opened
+from protocol.money import Price
+from protocol.terms import Opening, same_order
 
-_EVENT = cast("type[Event]", Event)
 _JOURNALS_KEPT = 16
+
+
+class _Repriced(Moved, frozen=True, tag="repriced"):
+    """A move as it is stored when it has several lines: their prices, and the opening's goods."""
+
+    prices: tuple[Price, ...] = ()
+
+
+_EVENT = cast("type[Event]", Event | _Repriced)
 
 
 class StoredJournal:
@@ -28,13 +38,16 @@ class StoredJournal:
         self._watch = watch
 
     def append(self, stream: str, event: Event) -> None:
-        database, row = self._database, (self._owner, stream, json.encode(event).decode())
+        database = self._database
         with database.transaction():
+            opening, is_in_stream = self._opening(stream, event)
+            stored = _shortened(event, opening) if opening and is_in_stream else event
+            row = (self._owner, stream, json.encode(stored).decode())
             ((position,),) = database.run(
                 "INSERT INTO journal (owner, stream, event) VALUES (?, ?, ?) RETURNING position",
                 *row,
             )
-            kind, actor, detail = audit_entry(event, self._owner, self._opening(stream, event))
+            kind, actor, detail = audit_entry(event, self._owner, opening)
             self._audit.append(kind, stream, actor, detail, position, hash_event(*row))
             if isinstance(event, Finished):
                 self._mark(stream, event)
@@ -56,9 +69,12 @@ class StoredJournal:
             " WHERE stream = ? AND owner = ? AND position > ? ORDER BY position"
         )
         events = list(known)
+        openings = {one.opening.session_id: one.opening for one in known if type(one) is Opened}
         for position, body in database.run(query, stream, self._owner, last):
-            events.append(event := self._decode(body, item))
-            last, item = position, event.opening.item if type(event) is Opened else item
+            event, last = self._decode(body, item), position
+            if type(event) is Opened:
+                openings[event.opening.session_id], item = event.opening, event.opening.item
+            events.append(_whole(event, openings) if type(event) is _Repriced else event)
         if len(database.journals) >= _JOURNALS_KEPT:
             del database.journals[next(iter(database.journals))]
         head = self._audit.head()
@@ -81,13 +97,34 @@ class StoredJournal:
         over = outcome == "settled" or (ended and not holds_money)
         run("UPDATE purchases SET finished = ? WHERE id = ?", over, purchase_id)
 
-    def _opening(self, stream: str, event: Event) -> Opening | None:
-        """The session that an event belongs to, kept so that the trail can name its parties."""
+    def _opening(self, stream: str, event: Event) -> tuple[Opening | None, bool]:
+        """The session that an event belongs to, and whether it was opened in this stream."""
+        database = self._database
         if isinstance(event, Opened):
             opening = event.opening
             row = (opening.session_id, self._owner, json.encode(opening).decode(), stream)
-            self._database.run("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)", *row)
-            return opening
-        query = "SELECT opening FROM sessions WHERE id = ? AND owner = ?"
-        found = self._database.read(Opening, query, getattr(event, "session_id", ""), self._owner)
-        return found[0] if found else None
+            database.run("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)", *row)
+            return opening, True
+        query = "SELECT opening, stream FROM sessions WHERE id = ? AND owner = ?"
+        for body, opened_in in database.run(query, getattr(event, "session_id", ""), self._owner):
+            return database.decode(Opening, body), opened_in == stream
+        return None, False
+
+
+def _shortened(event: Event, opening: Opening) -> Event:
+    if type(event) is not Moved or (terms := event.act.terms) is None:
+        return event
+    if len(terms.lines) == 1 or not same_order(terms, opening.list_terms):
+        return event
+    bare = replace(event, act=replace(event.act, terms=replace(terms, lines=())))
+    return _Repriced(*astuple(bare), prices=tuple(terms.prices))
+
+
+def _whole(stored: _Repriced, openings: Mapping[str, Opening]) -> Moved:
+    try:
+        lines = openings[stored.session_id].list_terms.lines_at(stored.prices)
+    except (KeyError, ValueError) as error:
+        problem = "The store is damaged: an offer does not fit its session."
+        raise StoreError(f"{problem} Restore it from a backup.") from error
+    moved, terms = Moved(*astuple(stored)[:-1]), stored.act.terms
+    return replace(moved, act=replace(moved.act, terms=terms and replace(terms, lines=lines)))

@@ -18,7 +18,6 @@ from higgle.world import seating
 from higgle.world.drivers import Network
 from higgle.world.parties import listings_of
 from higgle.world.stored import StoredWorld
-from negotiation.journal import Journal
 from protocol.a2cn import timestamp
 from protocol.channel import Channel
 from protocol.errors import HiggleError, PeerError
@@ -82,9 +81,11 @@ async def check_mqtt() -> None:
         await check_broker(broker)
 
 
-def read_session(journal: Journal, session_id: str) -> Session:
+def read_session(supplier: Supplier, session_id: str) -> Session:
     """A supplier's session as both parties saw it, without the journal's private events."""
-    if (sale := read_sale(journal.read(session_id))) is None:
+    if (held := supplier.held(session_id)) is not None:
+        return held
+    if (sale := read_sale(supplier.shop.runtime.journal.read(session_id))) is None:
         raise PeerError("unknown_session")
     session = Session(sale.opening, SUPPLIER)
     for move in sale.moves:
@@ -132,7 +133,7 @@ async def _a2cn(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]:
 
     async def host(supplier: Supplier) -> None:
         party, path = supplier.party, f"/{len(agents.routes)}"
-        find = partial(read_session, world.journal_of(party.did))
+        find = partial(read_session, supplier)
         routes = rest_routes(Responder(supplier, party.did), find, party, base + path, world.clock)
         agents.mount(path, Router(routes))
         for listing in listings_of(supplier, base + path):

@@ -12,7 +12,7 @@ from protocol import a2cn, handshake
 from protocol.a2cn import Id, Message, parse
 from protocol.acts import Act
 from protocol.channel import Channel
-from protocol.errors import HiggleError, LocalRuleError, PeerError
+from protocol.errors import HiggleError, PeerError
 from protocol.http.client import Peer
 from protocol.http.limits import TOO_MANY_REQUESTS
 from protocol.record import Record
@@ -91,7 +91,7 @@ class MessageChannel:
         return handshake.read_opening(reply.message, enquiry)
 
     async def send(self, session_id: str, act: Act) -> Act | None:
-        reply = await self._ask(Envelope(signed_message(act), act.text))
+        reply = await self._ask(Envelope(a2cn.message_of(act), act.text))
         if reply.message.get("message_type") == "ack":
             return None
         return a2cn.read_act(reply.message, SUPPLIER, reply.text)
@@ -158,7 +158,7 @@ class Responder:
         act = a2cn.read_act(request.message, BUYER, request.text)
         if (reply := await self.send(routing.session_id, act)) is None:
             return Envelope({"message_type": "ack", "in_reply_to": act.reference.id})
-        return Envelope(signed_message(reply), reply.text)
+        return Envelope(a2cn.message_of(reply), reply.text)
 
     def _signer(self, request: Message) -> str:
         """No clock or nonce is needed: a repeated request opens nothing, and tells nothing new."""
@@ -197,9 +197,3 @@ def log_failure(error: Exception) -> str:
 def refusal(code: str) -> Envelope:
     code = code if code in ERRORS else "internal_error"
     return Envelope({"error": {"code": code, "message": ERRORS[code]}})
-
-
-def signed_message(act: Act) -> Message:
-    if act.proof is None:
-        raise LocalRuleError("Only a signed act may leave the process.")
-    return act.proof.message

@@ -7,7 +7,7 @@ from protocol.a2cn import Message
 from protocol.acts import Act
 from protocol.errors import PeerError
 from protocol.rulebook import Side
-from protocol.transports.messages import read_number, signed_message
+from protocol.transports.messages import read_number
 
 # A2CN's unsigned field for the words that go with an act.
 _TEXT_FIELD = "rationale"
@@ -17,7 +17,7 @@ _decode = msgspec.json.Decoder(float_hook=read_number).decode
 
 
 def write_act(act: Act) -> Message:
-    return signed_message(act) | ({_TEXT_FIELD: act.text} if act.text else {})
+    return a2cn.message_of(act) | ({_TEXT_FIELD: act.text} if act.text else {})
 
 
 def read_act(body: Message, sender: Side) -> Act:

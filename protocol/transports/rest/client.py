@@ -94,10 +94,12 @@ class _RestChannel:
 
     async def _reply_to(self, sent: Message) -> Act | None:
         """The reply follows the act, or took its place if the supplier withdrew first."""
-        query = f"/messages?after_sequence={sent['sequence_number'] - 1}&limit=2"
-        for message in parse(await self._call(sent["session_id"], query), _Page).messages:
-            if message.get("sender_did") != sent["sender_did"]:
-                return read_act(message, SUPPLIER)
+        for after in (sent["sequence_number"], sent["sequence_number"] - 1):
+            # One at a time, since two of the longest offers would not fit one reply.
+            page = await self._call(sent["session_id"], f"/messages?after_sequence={after}&limit=1")
+            for message in parse(page, _Page).messages:
+                if message.get("sender_did") != sent["sender_did"]:
+                    return read_act(message, SUPPLIER)
         return None
 
     async def _call(

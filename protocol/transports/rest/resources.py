@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from uuid import NAMESPACE_URL, uuid5
 
-from protocol.a2cn import AGENT_ID, PROTOCOL_VERSION, Message, timestamp
+from protocol.a2cn import AGENT_ID, PROTOCOL_VERSION, Message, message_of, timestamp
 from protocol.acts import Act
 from protocol.rulebook import BUYER, MAX_WIRE_OFFERS, WALK_AWAY
 from protocol.terms import Opening, Party
-from protocol.transports.messages import signed_message
 from protocol.transports.rest.bodies import write_act
 
 TERMINAL_STATES = ("COMPLETED", "WITHDRAWN")
@@ -39,7 +38,7 @@ def session_object(opening: Opening, acts: Sequence[Act], parameters: Message) -
         "approval_pending_offer_id": None,
         "approval_pending_offer_hash": None,
         "approval_receipt_id": None,
-        "terminal_reason": signed_message(acts[-1])["message_type"] if over else None,
+        "terminal_reason": message_of(acts[-1])["message_type"] if over else None,
         "terminal_message_id": acts[-1].reference.id if over else None,
         "session_created_at": timestamp(opening.created_at),
         "state_updated_at": timestamp(acts[-1].at if acts else opening.created_at),
@@ -91,7 +90,7 @@ def _party(party: Party) -> Message:
 
 
 def _entry(act: Act) -> Message:
-    message = signed_message(act)
+    message = message_of(act)
     names = ("sequence_number", "message_type", "message_id", "sender_did", "timestamp")
     return {name: message[name] for name in (*names, "round_number")} | {
         "total_value_offered": act.terms.total_minor if act.terms else None,

@@ -32,6 +32,8 @@ SessionFinder = Callable[[str], Session]
 _JSON_TYPES = {MEDIA_TYPE, "application/json"}
 _ACCEPTABLE_TYPES = _JSON_TYPES | {"application/*", "*/*"}
 _MAX_PAGE = 50
+# In all of a page's messages together.
+_MAX_PAGE_LINES = 1000
 _STATUS_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}}
 
 
@@ -83,7 +85,8 @@ class _Endpoints:
             paging = msgspec.convert(dict(request.query_params), _Paging, strict=False)
         except msgspec.ValidationError as error:
             raise PeerError("malformed") from error
-        limit = min(paging.limit, _MAX_PAGE)
+        lines = len(session.opening.list_terms.lines)
+        limit = min(paging.limit, _MAX_PAGE, max(_MAX_PAGE_LINES // lines, 1))
         return resources.message_page(session.opening, session.acts, paging.after_sequence, limit)
 
     async def record(self, request: Request) -> Message:
@@ -189,6 +192,8 @@ def _place(acts: Sequence[Act], act: Act) -> int | None:
 
 
 def _session_object(opening: Opening, acts: Sequence[Act]) -> Message:
-    enquiry = Enquiry("", opening.buyer, opening.list_terms.lines, opening.currency, opening.rounds)
+    enquiry = Enquiry(
+        "", opening.buyer, opening.list_terms.lines[:1], opening.currency, opening.rounds
+    )
     parameters = handshake.write_enquiry(enquiry)["session_params"]
     return resources.session_object(opening, acts, parameters)

@@ -210,6 +210,7 @@ def resigned(message, identity=ME, **changes):
         ("malformed", lambda m: {"message_type": "offer"}),
         ("malformed", lambda m: m | {"sequence_number": 1.5}),
         ("malformed", lambda m: m | {"sender_agent_id": "x" * 1000}),
+        ("malformed", lambda m: m | {"withdrawal_signature": "x" * 20_000}),
         ("malformed", lambda m: resigned(m, expires_at="9999-12-31T23:59:59-10:00")),
         ("unknown_session", lambda m: resigned(m, session_id="another")),
         ("bad_signature", lambda m: resigned(m, STRANGER)),

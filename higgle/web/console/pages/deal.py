@@ -9,6 +9,7 @@ from higgle.store.store import Store, StoredPurchase
 from higgle.web.console import chart, record_rows
 from higgle.web.console.negotiations import read_negotiations
 from higgle.web.console.visit import Visit
+from protocol.a2cn import message_of
 from protocol.errors import InputError
 from settlement.approvals import has_ruled, status_at
 
@@ -69,5 +70,5 @@ def _bargaining(store: Store, purchase: StoredPurchase) -> dict[str, object]:
         "chart": chart.fit(paths, buyer.reservation_price_minor),
         "record_rows": record_rows.compare(matched.ours, matched.theirs) if matched else [],
         "offer": offer,
-        "signed_offer": record_rows.flatten(offer.proof.message) if offer and offer.proof else [],
+        "signed_offer": record_rows.flatten(message_of(offer)) if offer and offer.proof else [],
     }

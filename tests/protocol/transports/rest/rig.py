@@ -27,7 +27,7 @@ INIT = handshake.write_enquiry(ENQUIRY)
 
 def transport_to(world, tap):
     """Each call is a restart: only the journal is shared."""
-    party, find = tap.supplier.party, partial(read_session, world.journal)
+    party, find = tap.supplier.party, partial(read_session, tap.supplier)
     routes = rest_routes(Responder(tap, party.did), find, party, URL, lambda: world.now)
     return httpx.ASGITransport(Router(routes))
 

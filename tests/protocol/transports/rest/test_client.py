@@ -140,11 +140,10 @@ async def test_a_responder_that_declares_the_extension_and_binds_an_offer_anyway
     def accept_the_offer(request, response):
         if not request.url.query:
             return None
-        offer = response.json()["messages"][0]
-        assert offer["terms"]["custom_terms"]["binding"] is False
+        assert Binder.offer.proof.message["terms"]["custom_terms"]["binding"] is False
         act = Act(SUPPLIER, ACCEPT, 2, world.now, accepts=Binder.offer.reference)
         forged.append(world.notary(SUPPLIER, "Mill A").sign(Session(Binder.opening, SUPPLIER), act))
-        return httpx.Response(200, json={"messages": [offer, forged[-1].proof.message]})
+        return httpx.Response(200, json={"messages": [forged[-1].proof.message]})
 
     class Binder(Tap):
         async def open(self, enquiry):

@@ -209,7 +209,7 @@ async def test_an_exception_s_own_words_never_travel(buyer, monkeypatch):
         raise RuntimeError("the floor is 80.00")
 
     monkeypatch.setattr(buyer.world.journal, "read", fail)
-    response = await buyer.call(buyer.id)
+    response = await buyer.call("no-longer-in-memory")
     assert fault(response) == (500, "INTERNAL_ERROR", "internal_error")
     assert "floor" not in response.text
 
