@@ -1,75 +1,181 @@
 """Why there is no award, and what each constraint added to the one that there is."""
 
+from contextlib import suppress
 from fractions import Fraction
+from math import ceil
 
 from msgspec.structs import replace
 
-from buyer_agent.allocation.problem import (
-    Constraint,
-    Lot,
-    Obstacle,
-    OutOfTimeError,
-    Problem,
-    Quote,
+from buyer_agent.allocation.limit import Limit
+from buyer_agent.allocation.obstacles import WHOLE_OFFERS, line_obstacles
+from buyer_agent.allocation.problem import Allocation, Constraint, Obstacle, OutOfTimeError, Problem
+from buyer_agent.allocation.rules import (
+    lifted,
+    part_of,
+    share_limit,
+    stocks_of,
+    suppliers_of,
+    ticks,
+    weight_of,
 )
-from buyer_agent.allocation.rules import share_limit, suppliers_of
-from buyer_agent.allocation.solver import SECONDS, solve
+from buyer_agent.allocation.solver import SECONDS, solve_within
 from protocol.money import Price
 
-COSTED: tuple[Constraint, ...] = ("delivery", "stock", "minimums", "max_suppliers", "max_share")
+# The slowest to solve is last, so that it is the one left out if time is short.
+COSTED: tuple[Constraint, ...] = ("max_share", "delivery", "stock", "minimums", "max_suppliers")
+# The buyer's own rules come first, since they are the easiest to change.
+BLAMED: tuple[Constraint, ...] = (
+    "max_suppliers", "max_share", "reservation", "minimums", "delivery", "stock",
+)  # fmt: skip
+# Under a share, the last few cents of a large award are seldom proved.
+CLOSE_ENOUGH = 1e-5
+
+OUT_OF_TIME = Obstacle(
+    "time", "", "No award was found in the time allowed. Try fewer lines, or looser `buyer.award`."
+)
 
 
-def constraint_costs(problem: Problem, seconds: float = SECONDS) -> dict[Constraint, Price]:
-    """How much cheaper the best award is without each constraint that is in play."""
-    costs: dict[Constraint, Price] = {}
+def constraint_costs(
+    problem: Problem, seconds: float = 2 * SECONDS, best: Allocation | None = None
+) -> dict[Constraint, Price]:
+    """How much cheaper the best award is without each constraint that is in play, alone.
+
+    One that is not solved within `seconds`, which they all share, is left out. Passing what `solve`
+    gave for this problem as `best` saves solving it again.
+    """
+    limit = Limit(seconds)
+    freer = {constraint: lifted(problem, constraint) for constraint in COSTED}
+    in_play = [constraint for constraint in COSTED if freer[constraint] != problem]
+    if in_play and not best:
+        with suppress(OutOfTimeError):
+            best = solve_within(problem, limit)
+    if not best or best.gap > CLOSE_ENOUGH:
+        return {}
+    awards = {constraint: solve_within(freer[constraint], limit, best) for constraint in in_play}
+    return {
+        constraint: best.cost_minor - award.cost_minor
+        for constraint, award in awards.items()
+        if award and award.gap <= CLOSE_ENOUGH
+    }
+
+
+def diagnose(problem: Problem, seconds: float = SECONDS) -> Obstacle:
+    """Why `solve` gave no award.
+
+    Constraints are lifted one after another, and the one that at last lets an award through is
+    named. So it stands in the way even with those before it gone.
+    """
+    limit = Limit(seconds, settles=True)
     try:
-        best = solve(problem, seconds)
-        for constraint in COSTED:
+        if obstacles := list(line_obstacles(problem, limit)):
+            first = obstacles[0]
+            others = [each.constraint for each in obstacles].count(first.constraint) - 1
+            return replace(first, detail=first.detail + _likewise(others))
+        if solve_within(problem, limit):
+            return OUT_OF_TIME
+        for constraint in BLAMED:
             freer = lifted(problem, constraint)
-            if best and not best.gap and freer != problem:
-                award = solve(freer, seconds)
-                if award and not award.gap:
-                    costs[constraint] = best.cost_minor - award.cost_minor
+            if freer != problem and (award := solve_within(freer, limit)):
+                return _order_obstacle(problem, constraint, award, limit)
+            problem = freer
     except OutOfTimeError:
-        pass
-    return costs
+        return OUT_OF_TIME
+    return Obstacle("not_sold", "", f"{WHOLE_OFFERS} the order.")
 
 
-def diagnose(problem: Problem) -> Obstacle:
-    """Why nothing meets the demand."""
-    order: tuple[Constraint, ...] = (
-        "max_suppliers", "max_share", "reservation", "minimums", "stock", "delivery"
-    )  # fmt: skip
-    for constraint in order:
-        problem = lifted(problem, constraint)
-        try:
-            if solve(problem):
-                return Obstacle(constraint, "", f"No award meets the constraint: {constraint}.")
-        except OutOfTimeError:
-            return Obstacle("time", "", "No award was found in time.")
-    return Obstacle("not_sold", "", "The bids do not cover the order.")
+def _likewise(others: int) -> str:
+    lines = "1 other line has" if others == 1 else f"{others:,} other lines have"
+    return f" {lines} the same fault." if others else ""
 
 
-def lifted(problem: Problem, constraint: Constraint) -> Problem:
-    """The problem without one constraint. It is an equal problem if that is not in play."""
+def _order_obstacle(
+    problem: Problem, constraint: Constraint, freed: Allocation, limit: Limit
+) -> Obstacle:
+    """`freed` is an award that breaks only this constraint."""
+    item = problem.demand[0].item if len(problem.demand) == 1 else ""
     if constraint == "max_suppliers":
-        everyone = len(suppliers_of(problem))
-        return replace(problem, max_suppliers=max(problem.max_suppliers, everyone))
-    if constraint == "max_share":
-        return problem if share_limit(problem) is None else replace(problem, max_share=Fraction(1))
-    if constraint == "reservation":
-        return replace(problem, within_reservation=False)
+        line, detail = _too_few_suppliers(problem, len(freed.parts), limit)
+    elif constraint == "max_share":
+        line, detail = _too_small_a_share(problem)
+    elif constraint == "minimums":
+        line, detail = _under_a_minimum(problem, freed)
+    elif constraint == "reservation":
+        line, detail = "", "No award is within the reservation prices, with any shipping counted."
+    else:
+        rest = "is not in stock" if constraint == "stock" else "cannot be delivered in time"
+        line, detail = "", f"{WHOLE_OFFERS} the order. What would fill it {rest}."
+    return Obstacle(constraint, line or item, detail)
 
-    def free(lot: Lot) -> Lot:
-        if constraint == "delivery":
-            return replace(lot, is_late=False)
-        if constraint == "stock":
-            is_short = lot.most is not None and lot.most < problem.demand[lot.line].quantity
-            return replace(lot, most=None) if is_short else lot
-        (least, price), *higher = lot.prices
-        return replace(
-            lot, prices=((min(least, 1), price), *higher), pack_size=1, min_order_minor=0
+
+def _too_few_suppliers(problem: Problem, enough: int, limit: Limit) -> tuple[str, str]:
+    most, needed = problem.max_suppliers, problem.max_suppliers + 1
+    with suppress(OutOfTimeError):
+        while needed < enough and not solve_within(replace(problem, max_suppliers=needed), limit):
+            needed += 1
+    within = "" if share_limit(problem) is None else f" with none over {_share(problem)}"
+    detail = (
+        f"It takes at least {needed} suppliers{within}, and `buyer.award.max_suppliers` is {most}."
+    )
+    stocks = stocks_of(problem)
+    lacking = [line.quantity for line in problem.demand]
+    chosen: list[str] = []
+
+    def reach(supplier: str) -> float:
+        return sum(
+            min(own.get(supplier, 0), lack) / line.quantity
+            for own, lack, line in zip(stocks, lacking, problem.demand, strict=True)
         )
 
-    quotes = [Quote(quote.supplier, tuple(map(free, quote.lots))) for quote in problem.quotes]
-    return replace(problem, quotes=tuple(quotes))
+    for _ in range(most):
+        chosen.append(max((s for s in suppliers_of(problem) if s not in chosen), key=reach))
+        lacking = [
+            max(lack - own.get(chosen[-1], 0), 0) for own, lack in zip(stocks, lacking, strict=True)
+        ]
+    short = [(line, lack) for line, lack in zip(problem.demand, lacking, strict=True) if lack]
+    if not short:
+        return "", detail
+    line, lack = short[0]
+    fact = f"can supply {line.quantity - lack:,} of the {line.quantity:,} {line.item}."
+    who = f"{chosen[0]} comes closest, and" if most == 1 else f"{', '.join(chosen)} together"
+    return line.item, f"{detail} {who} {fact}{_likewise(len(short) - 1)}"
+
+
+def _too_small_a_share(problem: Problem) -> tuple[str, str]:
+    rule = f"`buyer.award.max_share` is {_share(problem)}"
+    unrivalled: dict[str, dict[int, int]] = {}
+    for place, stocks in enumerate(stocks_of(problem)):
+        spare = sum(stocks.values()) - problem.demand[place].quantity
+        for supplier, stock in stocks.items():
+            if stock > spare:
+                unrivalled.setdefault(supplier, {})[place] = stock - spare
+    for supplier, quantities in unrivalled.items():
+        if (weight := weight_of(problem, quantities)) > (share_limit(problem) or 0):
+            place = max(quantities, key=lambda each: weight_of(problem, {each: quantities[each]}))
+            item = problem.demand[place].item
+            percent = ceil(Fraction(1000 * weight, ticks(problem.whole_minor))) / 10
+            return item, (
+                f"What only {supplier} can supply, such as {quantities[place]:,} {item}, "
+                f"is {percent:g}% of the order, and {rule}."
+            )
+    names = len(suppliers_of(problem))
+    return "", f"{rule}, and the {names} bids do not let the order be divided that evenly."
+
+
+def _under_a_minimum(problem: Problem, freed: Allocation) -> tuple[str, str]:
+    quotes = {quote.supplier: quote for quote in problem.quotes}
+    short = next(
+        part
+        for part in freed.parts
+        if part not in problem.offers
+        and not part_of(problem, quotes[part.supplier], part.quantities)
+    )
+    lots = [lot for lot in quotes[short.supplier].lots if lot.line in short.quantities]
+    item = problem.demand[max(lots, key=lambda lot: lot.min_order_minor).line].item
+    return item, (
+        "No award meets every supplier's minimum order. "
+        f"{short.supplier} could supply {item}, but its part would not meet its minimums."
+    )
+
+
+def _share(problem: Problem) -> str:
+    return f"{float(problem.max_share * 100):g}%"

@@ -1,14 +1,18 @@
-"""An award as a mixed-integer program."""
+"""An award as an integer program."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from math import gcd
+from typing import NamedTuple
 
+from buyer_agent.allocation.highs import Sum
 from buyer_agent.allocation.problem import Allocation, Lot, Package, Problem, Quote
-from buyer_agent.allocation.program import Program, Sum
+from buyer_agent.allocation.program import Program
 from buyer_agent.allocation.rules import (
-    Tier,
     award_of,
     part_of,
     share_limit,
+    stocks_of,
+    suppliers_of,
     ticks,
     tiers_of,
     usable_offers,
@@ -16,99 +20,157 @@ from buyer_agent.allocation.rules import (
 )
 
 
-class Model:
+class Ranking:
+    """An award as one whole number: by cost, then by fewest quotes, then by fewest suppliers."""
+
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        lots = [lot for quote in problem.quotes for lot in quote.lots]
+        prices = {price for lot in lots for _, price in lot.prices}
+        prices |= {lot.shipping_minor for lot in lots} | {o.cost_minor for o in problem.offers}
+        most = min(problem.max_suppliers, len(suppliers_of(problem)))
+        self._offers = problem.offers
+        # Every cost is a whole number of grains, each of which outweighs all the tie-breaks.
+        self._grain = gcd(*map(ticks, prices)) or 1
+        self.per_quote = most + 2 if problem.offers else 1
+        self.per_grain = most * self.per_quote + 1
+
+    def of_ticks(self, cost: int) -> int:
+        return cost // self._grain * self.per_grain
+
+    def of_award(self, award: Allocation) -> int:
+        ties = [1 if part in self._offers else self.per_quote for part in award.parts]
+        return self.of_ticks(ticks(award.cost_minor)) + sum(ties)
+
+
+class Amount(NamedTuple):
+    """A variable, each step of which buys some `units` of a line at a `price` in ticks."""
+
+    variable: int
+    line: int
+    units: int
+    price: int
+
+
+class Model:
+    """The awards that go to some `suppliers`, as the solutions of a `program`.
+
+    Each supplier that is marked true must be among the winners.
+    """
+
+    def __init__(self, problem: Problem, ranking: Ranking, suppliers: dict[str, bool]) -> None:
         self.program = program = Program()
-        self.limit = share_limit(problem)
-        self.bought: list[Sum] = [{} for _ in problem.demand]
-        self.bids: dict[str, Sum] = defaultdict(dict)
-        self.offers: dict[int, Package] = {}
-        self.quotes: list[tuple[Quote, list[tuple[int, int, int]]]] = []
+        self._problem, self._ranking, self._share = problem, ranking, share_limit(problem)
+        self._offers: dict[int, Package] = {}
+        self._quotes: list[tuple[Quote, list[Amount]]] = []
+        bought: list[Sum] = [{} for _ in problem.demand]
+        bids: dict[str, Sum] = defaultdict(dict)
         for quote in problem.quotes:
-            self._add_quote(quote)
+            if quote.supplier in suppliers:
+                taken = program.variable(ranking.per_quote)
+                bids[quote.supplier][taken] = 1
+                for amount in self._add_quote(quote, taken):
+                    bought[amount.line][amount.variable] = amount.units
         for offer in usable_offers(problem):
-            taken = program.variable(ticks(offer.cost_minor) + 0.001)
-            self.offers[taken] = offer
-            self.bids[offer.supplier][taken] = 1
-            for line, quantity in offer.quantities.items():
-                self.bought[line][taken] = quantity
-        for terms, wanted in zip(self.bought, problem.demand, strict=True):
+            if offer.supplier in suppliers:
+                taken = program.variable(ranking.of_ticks(ticks(offer.cost_minor)) + 1)
+                self._offers[taken] = offer
+                bids[offer.supplier][taken] = 1
+                for line, quantity in offer.quantities.items():
+                    bought[line][taken] = quantity
+        for terms, wanted in zip(bought, problem.demand, strict=True):
             program.require(terms, wanted.quantity, wanted.quantity)
-        for terms in self.bids.values():
-            program.require(terms, high=1)
-        everyone = {taken: 1 for terms in self.bids.values() for taken in terms}
+        for supplier, terms in bids.items():
+            program.require(terms, int(suppliers[supplier]), 1)
+        everyone = {taken: 1 for terms in bids.values() for taken in terms}
         program.require(everyone, high=problem.max_suppliers)
 
-    def _add_quote(self, quote: Quote) -> None:
-        problem, program = self.problem, self.program
-        taken = program.variable(0.02)
-        self.bids[quote.supplier][taken] = 1
-        shipping = self._steps(taken, {ticks(lot.shipping_minor) for lot in quote.lots})
-        minimum = self._steps(taken, {ticks(lot.min_order_minor) for lot in quote.lots})
-        goods: Sum = {}
-        amounts = []
+    def award(self, values: list[int]) -> Allocation | None:
+        """The award that a solution stands for, priced and checked afresh."""
+        parts: list[Package | None] = []
+        for quote, amounts in self._quotes:
+            quantities: Counter[int] = Counter()
+            for amount in amounts:
+                quantities[amount.line] += values[amount.variable] * amount.units
+            if bought := dict(sorted((+quantities).items())):
+                parts.append(part_of(self._problem, quote, bought))
+        parts += [offer for taken, offer in self._offers.items() if values[taken]]
+        return award_of(self._problem, parts)
+
+    def _add_quote(self, quote: Quote, taken: int) -> list[Amount]:
+        problem, program = self._problem, self.program
+        shipping, charges = self._steps(taken, {ticks(lot.shipping_minor) for lot in quote.lots})
+        minimum, floors = self._steps(taken, {ticks(lot.min_order_minor) for lot in quote.lots})
+        amounts: list[Amount] = []
         for lot in quote.lots:
             gates = {shipping[ticks(lot.shipping_minor)], minimum[ticks(lot.min_order_minor)]}
-            for amount, units, price in self._add_lot(lot, tiers_of(problem, lot), gates):
-                goods[amount] = units * price
-                self.bought[lot.line][amount] = units
-                amounts.append((amount, lot.line, units))
-        self.quotes.append((quote, amounts))
-        for step, rise in _rises(shipping).items():
-            program.costs[step] += rise
-        if max(minimum, default=0):
-            program.require(goods | {step: -rise for step, rise in _rises(minimum).items()}, low=0)
-        if problem.within_reservation and max(shipping, default=0):
+            amounts += self._add_lot(lot, gates - {taken} or gates)
+        self._quotes.append((quote, amounts))
+        for step, charge in charges.items():
+            program.costs[step] += self._ranking.of_ticks(charge)
+        if floors:
+            short = {each.variable: -each.units * each.price for each in amounts}
+            program.require(short | floors, high=0)
+        if problem.within_reservation and charges:
             over = {
-                amount: goods[amount] - units * ticks(problem.demand[line].unit_price_minor)
-                for amount, line, units in amounts
+                variable: units * (price - ticks(problem.demand[line].unit_price_minor))
+                for variable, line, units, price in amounts
             }
-            program.require(over | _rises(shipping), high=0)
-        if self.limit is not None:
-            weights = {amount: weight_of(problem, {line: units}) for amount, line, units in amounts}
-            program.require(weights | {taken: -self.limit}, high=0)
-
-    def _steps(self, taken: int, levels: set[int]) -> dict[int, int]:
-        steps: dict[int, int] = {}
-        below = taken
-        for level in sorted(levels):
-            steps[level] = self.program.variable() if steps else taken
-            if steps[level] != below:
-                self.program.require({steps[level]: 1, below: -1}, high=0)
-            below = steps[level]
-        return steps
-
-    def _add_lot(self, lot: Lot, tiers: list[Tier], gates: set[int]) -> list[tuple[int, int, int]]:
-        program, pack = self.program, lot.pack_size
-        amounts = []
-        chosen: Sum = {}
-        for low, high, price in tiers:
-            packs = program.variable(pack * ticks(price), high // pack)
-            amounts.append((packs, pack, ticks(price)))
-            used = program.variable()
-            chosen[used] = 1
-            program.require({packs: 1, used: -(high // pack)}, high=0)
-            program.require({packs: 1, used: -(low // pack)}, low=0)
-        for gate in gates:
-            program.require(chosen | {gate: -1}, high=0)
+            program.require(over | charges, high=0)
+        if self._share is not None:
+            load = {each.variable: weight_of(problem, {each.line: each.units}) for each in amounts}
+            program.require(load | {taken: -self._share}, high=0)
         return amounts
 
-    def award(self, values: list[int]) -> Allocation | None:
-        parts: list[Package | None] = []
-        for quote, amounts in self.quotes:
-            quantities: dict[int, int] = {}
-            for amount, line, units in amounts:
-                if values[amount]:
-                    quantities[line] = quantities.get(line, 0) + values[amount] * units
-            if quantities:
-                parts.append(part_of(self.problem, quote, quantities))
-        parts += [offer for taken, offer in self.offers.items() if values[taken]]
-        return award_of(self.problem, parts)
+    def _steps(self, taken: int, levels: set[int]) -> tuple[dict[int, int], Sum]:
+        """For each level, a variable that is 1 if it is reached; and the highest one, as a sum."""
+        steps: dict[int, int] = {}
+        highest: Sum = {}
+        step, reached = taken, 0
+        for level in sorted(levels):
+            if steps:
+                below, step = step, self.program.variable()
+                self.program.require({step: 1, below: -1}, high=0)
+            if level:
+                highest[step] = level - reached
+            steps[level], reached = step, level
+        return steps, highest
+
+    def _add_lot(self, lot: Lot, gates: set[int]) -> list[Amount]:
+        """At most one tier may be used, and only if all of the `gates` are 1.
+
+        A tier is a yes or no for its least quantity, and a count of the packs above that. One that
+        starts at a single pack needs only the count.
+        """
+        program, pack = self.program, lot.pack_size
+        amounts = []
+
+        def add(units: int, price: int, most: int) -> int:
+            cost = self._ranking.of_ticks(units * price)
+            variable = program.variable(cost, most, is_loose=units == 1 and most > 1)
+            amounts.append(Amount(variable, lot.line, units, price))
+            return variable
+
+        used: Sum = {}
+        full = 1
+        for low, high, price in tiers_of(self._problem, lot):
+            if low == pack:
+                full = high // pack
+                used[add(pack, ticks(price), full)] = 1
+                continue
+            chosen = add(low, ticks(price), 1)
+            used[chosen] = full
+            if more := (high - low) // pack:
+                program.require({add(pack, ticks(price), more): 1, chosen: -more}, high=0)
+        for gate in sorted(gates):
+            program.require(used | {gate: -full}, high=0)
+        return amounts
 
 
-def _rises(steps: dict[int, int]) -> Sum:
-    return {
-        step: level - below
-        for (level, step), below in zip(steps.items(), [0, *steps], strict=False)
-    }
+def covering(problem: Problem, suppliers: list[str]) -> Program:
+    """Whether few enough suppliers have the stock between them, with a variable for each."""
+    program = Program()
+    taken = {supplier: program.variable() for supplier in suppliers}
+    for line, stocks in zip(problem.demand, stocks_of(problem), strict=True):
+        program.require({taken[name]: stock for name, stock in stocks.items()}, line.quantity)
+    program.require(dict.fromkeys(taken.values(), 1), high=problem.max_suppliers)
+    return program

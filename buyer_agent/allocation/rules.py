@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from fractions import Fraction
 
-from buyer_agent.allocation.problem import Allocation, Lot, Package, Problem, Quote
+from msgspec.structs import replace
+
+from buyer_agent.allocation.problem import Allocation, Constraint, Lot, Package, Problem, Quote
 from protocol.money import FINEST, Price
 
 # The least and the most that may be bought at one unit price, and that price.
@@ -110,3 +113,44 @@ def award_of(problem: Problem, parts: Iterable[Package | None]) -> Allocation | 
 def suppliers_of(problem: Problem) -> list[str]:
     bids: list[Quote | Package] = [*problem.quotes, *problem.offers]
     return list(dict.fromkeys([bid.supplier for bid in bids]))
+
+
+def stocks_of(problem: Problem) -> list[dict[str, int]]:
+    """For each line, the most that each supplier could be given of it."""
+    amounts = [
+        (lot.line, quote.supplier, tiers[-1][1])
+        for quote in problem.quotes
+        for lot in quote.lots
+        if (tiers := tiers_of(problem, lot))
+    ]
+    for offer in problem.offers:
+        amounts += [(line, offer.supplier, count) for line, count in offer.quantities.items()]
+    stocks: list[dict[str, int]] = [{} for _ in problem.demand]
+    for line, supplier, count in amounts:
+        if stocks[line].get(supplier, 0) < count <= problem.demand[line].quantity:
+            stocks[line][supplier] = count
+    return stocks
+
+
+def lifted(problem: Problem, constraint: Constraint) -> Problem:
+    """The problem without one constraint. It is an equal problem if that is not in play."""
+    if constraint == "max_suppliers":
+        everyone = len(suppliers_of(problem))
+        return replace(problem, max_suppliers=max(problem.max_suppliers, everyone))
+    if constraint == "max_share":
+        return problem if share_limit(problem) is None else replace(problem, max_share=Fraction(1))
+    if constraint == "reservation":
+        return replace(problem, within_reservation=False)
+
+    def free(lot: Lot) -> Lot:
+        if constraint == "delivery":
+            return replace(lot, is_late=False)
+        if constraint == "stock":
+            is_short = lot.most is not None and lot.most < problem.demand[lot.line].quantity
+            return replace(lot, most=None) if is_short else lot
+        (least, price), *higher = lot.prices
+        prices = ((min(least, 1), price), *higher)
+        return replace(lot, prices=prices, pack_size=1, min_order_minor=0)
+
+    quotes = [Quote(quote.supplier, tuple(map(free, quote.lots))) for quote in problem.quotes]
+    return replace(problem, quotes=tuple(quotes))

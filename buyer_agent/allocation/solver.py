@@ -1,7 +1,8 @@
 """The cheapest landed award."""
 
-from buyer_agent.allocation.problem import Allocation, OutOfTimeError, Package, Problem
-from buyer_agent.allocation.rules import part_of, share_limit, ticks, tiers_of, usable_offers
+from buyer_agent.allocation.limit import Limit
+from buyer_agent.allocation.problem import Allocation, Package, Problem
+from buyer_agent.allocation.rules import part_of, share_limit, tiers_of, usable_offers
 
 SECONDS = 10.0
 
@@ -11,23 +12,20 @@ def solve(problem: Problem, seconds: float = SECONDS) -> Allocation | None:
 
     If `seconds` run out, it is the best that was found, with its gap, or `OutOfTimeError`.
     """
+    return solve_within(problem, Limit(seconds))
+
+
+def solve_within(
+    problem: Problem, limit: Limit, known: Allocation | None = None
+) -> Allocation | None:
+    """As `solve`, with a limit that may be shared, and perhaps an award to improve on."""
     single = _best_single(problem)
     if problem.max_suppliers == 1 or _no_split_is_cheaper(problem, single):
         return single and Allocation((single,))
     # Importing scipy takes longer than a whole purchase of one line.
-    from buyer_agent.allocation.model import Model
+    from buyer_agent.allocation.search import Search
 
-    model = Model(problem)
-    if not all(model.bought):
-        return None
-    answer = model.program.minimise(seconds)
-    award = model.award(answer.values) if answer.values else None
-    if answer.is_final and (award or not answer.values):
-        return award
-    award = award or (single and Allocation((single,)))
-    if award is None:
-        raise OutOfTimeError
-    return Allocation(award.parts, max(1 - answer.bound / ticks(award.cost_minor), 1e-12))
+    return Search(problem, limit, known or (single and Allocation((single,)))).run()
 
 
 def _best_single(problem: Problem) -> Package | None:

@@ -130,3 +130,51 @@ def checked_rank(problem, award):
             assert part.cost_minor == quoted_cost(problem, quote, own)
             quoted += 1
     return award.cost_minor, quoted, len(counts)
+
+
+def huge_problem(seed):
+    """One line of up to 10**9 units, where a unit or two decides who can be used."""
+    draw = random.Random(seed)
+    wanted = draw.choice([10**9, 10**9 - 7, 123_456_789, 5_000_003])
+    base = draw.choice([Decimal("0.0350"), Decimal("3.5"), Decimal(9_999)])
+
+    def edge():
+        near = draw.choice([0, wanted // 3, wanted // 2, wanted, wanted])
+        return min(max(near + draw.randint(-3, 3), 1), wanted)
+
+    quotes = []
+    for name in "ABCD":
+        price = base + draw.choice([Decimal("0.0001"), base / 10]) * draw.randint(0, 9)
+        leasts = sorted({draw.choice([1, 1, edge()]), *[edge() for _ in range(draw.randint(0, 2))]})
+        prices = tuple((least, price - Decimal("0.0002") * n) for n, least in enumerate(leasts))
+        shipping = draw.choice([0, 1, 500, 10**6])
+        quotes.append(Quote(name, (Lot(0, prices, edge(), shipping_minor=shipping),)))
+    share = Fraction(draw.choice([100, 100, 50, 60]), 100)
+    demand = (Line("Hex nuts", wanted, base),)
+    return Problem(demand, tuple(quotes), (), draw.randint(2, 4), share, (base,), base * wanted)
+
+
+def cheapest_by_tiers(problem):
+    """For `huge_problem`: try each choice of tiers, and fill from the cheapest up."""
+    wanted = problem.demand[0].quantity
+    choices = []
+    for quote in problem.quotes:
+        (lot,) = quote.lots
+        ends = [least - 1 for least, _ in lot.prices[1:]] + [wanted]
+        most = min(lot.most, int(wanted * problem.max_share))
+        tiers = [
+            (price, least, min(end, most), lot.shipping_minor)
+            for (least, price), end in zip(lot.prices, ends, strict=True)
+            if least <= most
+        ]
+        choices.append([None, *tiers])
+    costs = []
+    for choice in product(*choices):
+        tiers = sorted(filter(None, choice))
+        left, cost = wanted - sum(tier[1] for tier in tiers), 0
+        if left >= 0 and len(tiers) <= problem.max_suppliers:
+            for price, least, most, shipping in tiers:
+                more = min(left, most - least)
+                left, cost = left - more, cost + price * (least + more) + shipping
+            costs += [] if left else [cost]
+    return min(costs, default=None)
