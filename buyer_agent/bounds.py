@@ -3,7 +3,7 @@
 from negotiation.valuation import Priorities, Valuation, worths_of
 from negotiation.view import Feasible
 from protocol.rulebook import BUYER
-from protocol.terms import Negotiable, Terms, vary
+from protocol.terms import Negotiable, Terms
 
 
 def valuation_of(
@@ -31,9 +31,8 @@ class BuyerBounds:
     def nearest(self, terms: Terms, firm: bool) -> Terms:
         if self._budget_minor is None or terms.total_minor <= self._budget_minor:
             return terms
-        listed = self.valuation.list_terms
         price = self.valuation.price_under(self._budget_minor - terms.shipping_minor)
-        return vary(listed, self.valuation.negotiable, price, terms.options)
+        return self.valuation.terms_at(price, terms.options)
 
     def offers(self, proposal: Terms) -> tuple[Feasible, ...]:
         return ()

@@ -64,8 +64,9 @@ class Packager:
         if view.closing:
             return view
         mine = view.my_offers[-1].terms if view.my_offers else None
-        packages = dict.fromkeys(terms for terms in self._candidates(view) if terms != mine)
-        counters = [Decision.counter(t.unit_price_minor, terms=t.options) for t in packages]
+        others = (terms for terms in self._candidates(view) if terms != mine)
+        packages = dict.fromkeys((t.unit_price_minor, tuple(t.options.items())) for t in others)
+        counters = [Decision.counter(price, terms=dict(options)) for price, options in packages]
         holds = [Decision.hold()] if mine else []
         return replace(view, packages=(*holds, *counters[:_MOST_PACKAGES]))
 

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from protocol.acts import Act, Proof, Reference
 from protocol.errors import LocalRuleError, PeerError
-from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY, PRICE_PATTERN, Price, as_price, to_total
+from protocol.money import MAX_AMOUNT_MINOR, MAX_QUANTITY, PRICE_PATTERN, Price, to_total
 from protocol.options import (
     DELIVERY_DAYS,
     MAX_DAYS,
@@ -116,15 +116,13 @@ class _Terms(Struct):
     custom_terms: _CustomTerms
 
     def __post_init__(self) -> None:
-        if len(self._prices()) != len(self.line_items):
+        if len(self.custom_terms.exact_unit_prices_minor) not in (0, len(self.line_items)):
             raise ValueError("exact_unit_prices_minor needs one price for each line")
 
-    def _prices(self) -> list[Price]:
-        exact = [as_price(Decimal(one)) for one in self.custom_terms.exact_unit_prices_minor]
-        return exact or [one.unit_price_minor for one in self.line_items]
-
     def typed(self) -> Terms:
-        custom, priced = self.custom_terms, zip(self.line_items, self._prices(), strict=True)
+        custom, whole = self.custom_terms, (one.unit_price_minor for one in self.line_items)
+        exact = list(map(_read_price, custom.exact_unit_prices_minor))
+        priced = zip(self.line_items, exact or whole, strict=True)
         return Terms(
             tuple([Line(one.description, one.quantity, price) for one, price in priced]),
             custom.shipping_minor,
@@ -218,6 +216,12 @@ def _write_lines(terms: Terms) -> list[Message]:
         }
         for line in terms.lines
     ]
+
+
+def _read_price(text: str) -> Price:
+    """A `_LinePrice`, whose pattern has bounded it."""
+    whole, _, decimals = text.partition(".")
+    return Decimal(text.rstrip("0")) if decimals.strip("0") else int(whole)
 
 
 def read_terms(terms: object) -> Terms:

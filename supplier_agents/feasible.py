@@ -12,7 +12,7 @@ from negotiation.view import Feasible
 from protocol.money import Price, price_of, scaled
 from protocol.options import as_number
 from protocol.rulebook import SUPPLIER
-from protocol.terms import Negotiable, Terms, ladder_of, same_order, vary
+from protocol.terms import Negotiable, Terms, ladder_of, same_order
 from supplier_agents.basket import Basket
 from supplier_agents.markup import Markup
 from supplier_agents.policy import Policy
@@ -46,6 +46,7 @@ class Region:
         self._product, self._policy = basket.products[0], policy
         self._is_price_alone = basket.policy is None
         self._listed, goods = list_terms, list_terms.goods_minor
+        self._goods_minor = goods
         self._goods = list(zip(basket.products, list_terms.lines, strict=True))
         place, shipping = list_terms.destination, basket.shipping_minor
         allowed = policy.negotiable(place, shipping) if policy.costs else ()
@@ -68,6 +69,7 @@ class Region:
             self._utmost = max(self._unaided, Fraction(policy.max_discount_with_approval))
         # The lowest price that passes on the list terms. Most offers are judged by this alone.
         self._ladder, self._least_on_list_minor = ladder_of(list_terms), self._product.cost_minor
+        self._last_lowest: dict[Fraction, tuple[dict[str, str] | None, Terms]] = {}
         if self.is_weighed:
             lowest = self._lowest(list_terms.options, self._utmost)
             self._least_on_list_minor = lowest.unit_price_minor
@@ -110,14 +112,14 @@ class Region:
         return found
 
     def assess(self, terms: Terms) -> Assessment:
-        goods, net = self._listed.goods_minor, self.valuation.net_minor(terms)
+        goods, net = self._goods_minor, self.valuation.net_minor(terms)
         # Cheaper terms do not excuse a deeper cut in price, and dearer ones add to it.
         given = max(goods - terms.goods_minor, self._list_net_minor - net)
         discount = Fraction(given) / Fraction(goods)
         veto = None
         if prohibited := self.prohibited(terms):
             veto = f"Stopped terms that the supplier does not offer ({'; '.join(prohibited)})."
-        elif not self.covers_floor(terms):
+        elif net < self.floor_minor:
             veto = "Stopped an offer whose net value is below the floor."
             veto = "Stopped a price below cost." if self._is_price_alone else veto
         elif discount > self._utmost:
@@ -140,7 +142,8 @@ class Region:
         asked, costs = proposal.options, self.valuation.worths
         closest = {name: _closest(asked.get(name, ""), costs[name]) for name in self._open}
         cheapest = {name: max(costs[name], key=costs[name].__getitem__) for name in self._open}
-        wanted = [self._at(proposal.unit_price_minor, options) for options in (closest, cheapest)]
+        price = proposal.unit_price_minor
+        wanted = [self.valuation.terms_at(price, options) for options in (closest, cheapest)]
         best = self.nearest(wanted[0], firm=False)
         offers = [best]
         for firm in (False, True):
@@ -188,18 +191,19 @@ class Region:
         """
         return Decimal(amount_minor) if self.valuation.per > 1 else amount_minor
 
-    def _at(self, price_minor: Price, options: dict[str, str]) -> Terms:
-        return vary(self._listed, self.valuation.negotiable, price_minor, options)
-
     def _lowest(self, options: dict[str, str], ceiling: Fraction) -> Terms:
-        listed = self._listed
-        net = self.valuation.net_minor(self._at(listed.unit_price_minor, options))
-        least = self._least_goods(net - listed.goods_minor, ceiling)
-        return self._at(self.valuation.price_over(least), options)
+        """The last answer for each ceiling is kept, since a turn asks for it many times."""
+        asked, lowest = self._last_lowest.get(ceiling, (None, self._listed))
+        if asked != options:
+            valuation = self.valuation
+            least = self._least_goods(valuation.beside_minor(options), ceiling)
+            lowest = valuation.terms_at(valuation.price_over(least), options)
+            self._last_lowest[ceiling] = options, lowest
+        return lowest
 
     def _least_goods(self, beside_minor: Price, ceiling: Fraction) -> Price:
         """The least that the goods may come to, when the rest of an offer nets `beside_minor`."""
-        goods = self._listed.goods_minor
+        goods = self._goods_minor
         room = scaled(self._as_fine(goods), ceiling)
         return max(goods - room, max(self.floor_minor, self._list_net_minor - room) - beside_minor)
 

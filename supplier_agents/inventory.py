@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ from supplier_agents.policy import Product
 
 # The offer is stamped just after the stock is reserved, and must not outlive the reservation.
 _RESERVATION_SECONDS = OFFER_LIFETIME_SECONDS + 30
+_AT_ONCE = nullcontext()
 
 
 class Inventory(Protocol):
@@ -31,6 +33,9 @@ class Inventory(Protocol):
         """Make a reservation permanent. False if it has lapsed."""
 
     def release(self, session_id: str) -> None: ...
+
+    def together(self) -> AbstractContextManager[None]:
+        """The changes made inside it are stored as one."""
 
 
 def has(inventory: Inventory, product: Product, quantity: int, now: int) -> bool:
@@ -77,6 +82,9 @@ class MemoryInventory:
     def release(self, session_id: str) -> None:
         self._drop(session_id)
 
+    def together(self) -> AbstractContextManager[None]:
+        return _AT_ONCE
+
     def _drop(self, session_id: str) -> _Held | None:
         if (held := self._held.pop(session_id, None)) is not None:
             del self._by_item[held.item][session_id]
@@ -94,23 +102,27 @@ class StockHold:
     def make(self, basket: Basket, now: int) -> bool:
         """False if any line is short. The caller then releases the rest."""
         until = now + _RESERVATION_SECONDS
-        return all(
-            self._inventory.reserve(id, one, line.quantity, now, until)
-            for id, one, line in zip(self._ids, basket.products, self._lines, strict=True)
-        )
+        with self._inventory.together():
+            return all(
+                self._inventory.reserve(id, one, line.quantity, now, until)
+                for id, one, line in zip(self._ids, basket.products, self._lines, strict=True)
+            )
 
     def extend(self, basket: Basket, now: int, until: int) -> None:
         """Keep a live reservation for longer. It has its stock already, so none is counted."""
-        for id, one, line in zip(self._ids, basket.products, self._lines, strict=True):
-            self._inventory.reserve(id, replace(one, stock=None), line.quantity, now, until)
+        with self._inventory.together():
+            for id, one, line in zip(self._ids, basket.products, self._lines, strict=True):
+                self._inventory.reserve(id, replace(one, stock=None), line.quantity, now, until)
 
     def is_covered(self, basket: Basket, now: int) -> bool:
         """Whether the stock still meets all that is reserved and sold, this order included."""
         return all(has(self._inventory, one, 0, now) for one in basket.products)
 
     def sell(self, now: int) -> bool:
-        return all(self._inventory.sell(id, now) for id in self._ids)
+        with self._inventory.together():
+            return all(self._inventory.sell(id, now) for id in self._ids)
 
     def release(self) -> None:
-        for id in self._ids:
-            self._inventory.release(id)
+        with self._inventory.together():
+            for id in self._ids:
+                self._inventory.release(id)

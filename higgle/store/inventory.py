@@ -1,5 +1,7 @@
 """One supplier's reservations and sales, in the store. A sale is a row with no `held_until`."""
 
+from contextlib import AbstractContextManager
+
 from higgle.store.database import Database
 from protocol.names import name_key
 from supplier_agents.inventory import has
@@ -51,6 +53,9 @@ class StoredInventory:
                 )
             query = "SELECT 1 FROM stock WHERE session_id = ? AND held_until IS NULL"
             return bool(run(query, session_id))
+
+    def together(self) -> AbstractContextManager[None]:
+        return self._database.transaction()
 
     def release(self, session_id: str) -> None:
         self._database.run(

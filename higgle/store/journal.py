@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from msgspec import ValidationError, json
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, astuple, replace
 
 from higgle.store.audit import Audit, hash_event
 from higgle.store.database import Database, StoreError
@@ -117,7 +117,7 @@ def _shortened(event: Event, opening: Opening) -> Event:
     if len(terms.lines) == 1 or not same_order(terms, opening.list_terms):
         return event
     bare = replace(event, act=replace(event.act, terms=replace(terms, lines=())))
-    return _Repriced(*astuple(bare), prices=tuple(terms.prices))
+    return _Repriced(**asdict(bare), prices=tuple(terms.prices))
 
 
 def _whole(stored: _Repriced, openings: Mapping[str, Opening]) -> Moved:

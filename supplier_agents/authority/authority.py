@@ -176,6 +176,9 @@ class MeteredInventory:
         self._inventory.release(session_id)
         self._authority.release(session_id)
 
+    def together(self) -> AbstractContextManager[None]:
+        return self._inventory.together()
+
 
 def account_of(scope: Scope, key: str) -> str:
     return f"{key} {name_key(scope.name)}"
