@@ -85,6 +85,6 @@ def test_racing_buyers_never_buy_more_than_the_stock(stock, quantities):
 
 def test_without_counting_reservations_stock_is_sold_twice(monkeypatch):
     check_stock(150, [100, 100])
-    monkeypatch.setattr(MemoryInventory, "has", lambda self, product, n, now: n <= product.stock)
+    monkeypatch.setattr(MemoryInventory, "left", lambda self, product, now: product.stock)
     with pytest.raises(AssertionError):
         check_stock(150, [100, 100])
