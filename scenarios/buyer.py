@@ -8,12 +8,23 @@ from protocol.options import MAX_LINES
 from scenarios.consistency import repeats
 from scenarios.limits import MAX_SHORTLIST
 from scenarios.problems import quoted, refuse
-from scenarios.reader import FileValue
+from scenarios.reader import FileValue, Reader, many
+from scenarios.requisition.order import read_requisition
+from scenarios.requisition.source import Requisition
 from scenarios.schema import BuyerLine, BuyerSpec
-from scenarios.sections import keys_of, mapping
+from scenarios.sections import keys_of, mapping, section
 from scenarios.values import PRICE, span
 
-_KEYS = keys_of(BuyerSpec, {"reservation_price_minor": span(PRICE)})
+_LISTED, _REQUISITION = many(section(BuyerLine), MAX_LINES), section(Requisition)
+
+
+def _read_lines(entry: FileValue) -> Any:
+    is_file = any(map(entry.node.key, _REQUISITION.inner))
+    return (_REQUISITION if is_file else _LISTED).read(entry)
+
+
+_LINES = Reader(_read_lines, lambda: {"anyOf": [*_LISTED.schema()["anyOf"], _REQUISITION.schema()]})
+_KEYS = keys_of(BuyerSpec, {"reservation_price_minor": span(PRICE), "lines": _LINES})
 # Those of the scenario's own item. With `lines`, all may be left out.
 _LINE_KEYS = ("quantity", "reservation_price", "hard_cap")
 _FIRST_LINE_ONLY = ("target_price", "published_reserve", "unit")
@@ -27,6 +38,14 @@ def _read(entry: FileValue) -> Any:
 
 
 BUYER = replace(_WITH_LINES, read=_read)
+
+
+def with_requisition(given: dict[str, Any], currency: str) -> tuple[dict[str, Any], list[str]]:
+    """What `BUYER` read, with the lines of the file that it names, and that file's notices."""
+    if not isinstance(source := given.get("lines"), Requisition):
+        return given, []
+    order = read_requisition(source, currency, given)
+    return given | order.details | {"lines": order.lines}, order.notices
 
 
 def buyer_of(given: dict[str, Any], item: str | None, root: FileValue) -> tuple[str, BuyerSpec]:
@@ -47,10 +66,13 @@ def buyer_of(given: dict[str, Any], item: str | None, root: FileValue) -> tuple[
             f"{entry.at('lines').place}: over the limit of {MAX_LINES:,} lines in all."
         )
     skipped = len(items) - len(lines)
+    places = [root.at("item").place] * skipped
+    places += [line.where or entry.at("lines", at).place for at, line in enumerate(lines)]
     refuse(
         [
-            f"{entry.at('lines', index - skipped).place}: {quoted(items[index])} is listed twice."
-            for index, _ in repeats(items)
+            f"{places[index]}: {quoted(items[index])} is listed twice, first at {places[first]}. "
+            "Make one line of the two, or tell them apart by name."
+            for index, first in repeats(items)
         ]
     )
     buyer = BuyerSpec(**given)

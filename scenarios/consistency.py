@@ -10,7 +10,7 @@ from protocol.options import DELIVERY_DAYS, SHIPPING_OPTION
 from scenarios.mandates import ceilings_fault
 from scenarios.problems import counted, quoted
 from scenarios.reader import FileValue
-from scenarios.schema import BuyerLine, BuyerSpec, ListingSpec, Scenario, Trade
+from scenarios.schema import BuyerSpec, ListingSpec, Scenario, Trade
 
 
 def contradictions(scenario: Scenario, root: FileValue) -> Iterator[str]:
@@ -102,12 +102,10 @@ def warnings(scenario: Scenario) -> Iterator[str]:
             f"The best terms are worth about {format_money(most, currency)} to the buyer, "
             "so its negotiator may bid over the hard cap for them, which ends that negotiation."
         )
-    limits: list[tuple[str, BuyerSpec | BuyerLine]] = [
-        (f" of {one.item}", one) for one in buyer.lines
-    ]
-    for of, line in [("", buyer), *limits]:
+    for line in scenario.order:
         if (reservation := line.reservation_price_minor) > line.hard_cap_minor:
-            yield (
+            of = f" of {line.item}" if buyer.lines else ""
+            yield line.placed(
                 f"The reservation price{of}, {format_money(reservation, currency)}, is "
                 f"above the hard cap, {format_money(line.hard_cap_minor, currency)}. The "
                 "negotiator does not know the cap, and a move above it ends that negotiation."

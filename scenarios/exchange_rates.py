@@ -1,9 +1,14 @@
 """A scenario's `exchange_rates`: the US dollars for one unit of each other currency."""
 
+from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
+from typing import Any
+
+from msgspec import structs
 
 from protocol.currencies import USD, currency_of
-from scenarios.amounts import AmbiguousNumberError, parse_number
+from scenarios.amounts import AmbiguousNumberError, currency_in, parse_number
 from scenarios.problems import quoted
 from scenarios.reader import FileValue, Reader, table
 from scenarios.values import CURRENCY
@@ -43,3 +48,27 @@ def _checked(rates: dict[str, Decimal], entry: FileValue) -> dict[str, Decimal]:
 
 _RATE = Reader(_read_rate, lambda: {"type": ["number", "string"], "examples": [1.085]})
 EXCHANGE_RATES = table(CURRENCY, _RATE).then(_checked)
+
+
+def with_rates(root: FileValue) -> FileValue:
+    """The top of a scenario, with the rates that it gives. Raises `InputError` for a bad one."""
+    entry = root.at("exchange_rates")
+    if not root.node.key("exchange_rates") or entry.node.value is None:
+        return root
+    return structs.replace(root, rates=EXCHANGE_RATES.load(entry))
+
+
+def in_own_currency(seller: Reader) -> Reader:
+    """A reader of a supplier or its item, whose first list price says what bare amounts are in.
+
+    Otherwise `list_price: £7.90, cost: 6` would be a price in pounds and a cost in dollars.
+    """
+
+    def read(entry: FileValue) -> Any:
+        if (priced_in := entry.priced_in) is not None:
+            owner = entry if entry.node.key("list_price") else entry.at("items", "lines", 0)
+            with suppress(ValueError):  # A bad price is reported when it is read.
+                priced_in = currency_in(owner.at("list_price").text, priced_in, entry.rates)
+        return seller.read(structs.replace(entry, priced_in=priced_in))
+
+    return replace(seller, read=read)

@@ -6,11 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from protocol.errors import InputError
 from scenarios.amounts import parse_text
-from scenarios.buyer import BUYER, buyer_of
+from scenarios.buyer import BUYER, buyer_of, with_requisition
 from scenarios.consistency import contradictions, too_fine, warnings
 from scenarios.document import key_form, read_file
+from scenarios.exchange_rates import in_own_currency, with_rates
 from scenarios.files import find_source
 from scenarios.limits import MAX_PATH_LENGTH, MAX_SUPPLIERS
 from scenarios.mechanisms import assign_negotiators
@@ -51,7 +54,7 @@ def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = N
             "'higgle init' writes one to start from."
         )
     name = parse_text(printable(path.stem), MAX_PATH_LENGTH)
-    scenario = _read(root_entry(apply_overrides(root, overrides), path.parent), name)
+    scenario = _read(with_rates(root_entry(apply_overrides(root, overrides), path.parent)), name)
     scenario.origin.path, scenario.origin.overrides = path.absolute(), dict(overrides or {})
     return scenario
 
@@ -75,7 +78,8 @@ def scenario_json_schema() -> dict[str, Any]:
 def _read(root: FileValue, default_name: str) -> Scenario:
     given = {"name": default_name} | _SCENARIO.load(root)
     research, source = given.pop("research", Research()), given.pop("suppliers")
-    given["item"], given["buyer"] = buyer_of(given["buyer"], item := given.get("item"), root)
+    buyer, remarks = with_requisition(given["buyer"], root.currency)
+    given["item"], given["buyer"] = buyer_of(buyer, item := given.get("item"), root)
     listed = source if isinstance(source, tuple) else ()
     makers = [(Reader(partial(supplier_of, one, item or given["item"])), at) for one, at in listed]
     scenario = Scenario(
@@ -88,7 +92,7 @@ def _read(root: FileValue, default_name: str) -> Scenario:
     if isinstance(source, PriceList):
         scenario = read_price_list(source, scenario)
     refuse(list(too_fine(scenario, root)))
-    notices = (*obstacles(scenario, time.time()), *warnings(scenario), *scenario.notices)
+    notices = (*remarks, *obstacles(scenario, time.time()), *warnings(scenario), *scenario.notices)
     scenario = scenario.model_copy(update={"notices": notices})
     return assign_negotiators(scenario, research.hold_move == "allowed")
 
@@ -104,12 +108,12 @@ def _read_suppliers(entry: FileValue) -> Any:
     keys = set(map(key_form, typed)) if isinstance(typed := entry.node.value, dict) else None
     # A supplier's keys, with no dash before them, are a list gone wrong.
     if keys is None or "list_price" in keys:
-        return _LISTED.read(entry)
+        return _LISTED.read(replace(entry, priced_in=entry.currency))
     is_remote = "from" not in keys and any(nearest(key, _REMOTE.inner) for key in keys)
     return (_REMOTE if is_remote else _PRICE_LIST).read(entry)
 
 
-_SUPPLIER = supplier_reader().then(lambda given, entry: (given, entry))
+_SUPPLIER = in_own_currency(supplier_reader()).then(lambda given, entry: (given, entry))
 _LISTED = many(_SUPPLIER, MAX_SUPPLIERS, split=dashed(_SUPPLIERS_FIX))
 _PRICE_LIST = section(PriceList)
 _REMOTE = section(Remote).then(_with_a_source)

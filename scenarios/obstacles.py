@@ -56,9 +56,10 @@ def _order_faults(buyer: BuyerSpec, listing: ListingSpec) -> Iterator[str]:
 
 def _unsold(scenario: Scenario) -> Iterator[str]:
     sold = {name_key(one.item): one.item for s in scenario.suppliers for one in s.listings}
-    missing = [line.item for line in scenario.order if name_key(line.item) not in sold]
-    for item in missing[:_MOST_NAMED]:
-        yield f"No supplier sells {quoted(item)}.{_hint(item, sold.values())}"
+    missing = [line for line in scenario.order if name_key(line.item) not in sold]
+    for line in missing[:_MOST_NAMED]:
+        hint = _hint(line.item, sold.values())
+        yield line.placed(f"No supplier sells {quoted(line.item)}.{hint}")
     if others := missing[_MOST_NAMED:]:
         yield f"No supplier sells {counted(len(others), 'further line')} either."
 

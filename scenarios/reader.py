@@ -12,9 +12,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from protocol.errors import InputError
+from protocol.exchange import Rates
 from scenarios.document import Node
 from scenarios.problems import printable, refuse
 
@@ -23,6 +24,8 @@ class FileValue(Struct, frozen=True):
     """A value in a file, with its path of keys, and what the file as a whole says of it.
 
     `decimal_comma` is a price in the file such as 0,035, beside which 1,234 has two readings.
+    Only a supplier's amounts may be in another currency. They are converted at `rates`, and
+    those with no sign are in `priced_in`, which no other value has.
     """
 
     node: Node
@@ -30,6 +33,8 @@ class FileValue(Struct, frozen=True):
     currency: str = "USD"
     folder: Path = Path()
     decimal_comma: Node | None = None
+    rates: Rates = {}
+    priced_in: str | None = None
 
     @property
     def text(self) -> str:
@@ -47,7 +52,7 @@ class FileValue(Struct, frozen=True):
         return self.below(self.node.at(*steps), *steps)
 
     def below(self, node: Node, *steps: str | int) -> FileValue:
-        return FileValue(node, self.path + steps, self.currency, self.folder, self.decimal_comma)
+        return structs.replace(self, node=node, path=self.path + steps)
 
     def items(self) -> list[FileValue]:
         """A list's entries. Any other value stands for a list of one."""

@@ -19,7 +19,7 @@ from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.mechanisms.registry import find_mechanism
 from negotiation.valuation import Priorities
 from protocol.money import MAX_QUANTITY, Price
-from protocol.options import MAX_LINES, MAX_TERMS, SHIPPING_OPTION
+from protocol.options import MAX_TERMS, SHIPPING_OPTION
 from protocol.tariff import MAX_BREAKS, Tariff
 from scenarios import limits, values
 from scenarios.exchange_rates import EXCHANGE_RATES
@@ -194,6 +194,11 @@ class BuyerLine(FileSection):
     """Per unit, landed; the line's own cap, which only code knows."""
     unit: str = ""
     """What the quantity counts and the prices are for, such as box, to choose in a price list."""
+    where: Annotated[str, DERIVED] = ""
+    """`file:row` for a line of a requisition, to begin a message about it with."""
+
+    def placed(self, message: str) -> str:
+        return f"{self.where}: {message}" if self.where else message
 
 
 class AwardRules(FileSection):
@@ -249,8 +254,10 @@ class BuyerSpec(FileSection):
     """Where the order goes."""
     promotions: Annotated[tuple[str, ...], many(CODE, MAX_TERMS)] = ()
     """The promotions that it claims."""
-    lines: Annotated[tuple[BuyerLine, ...], many(section(BuyerLine), MAX_LINES)] = ()
-    """Further items in the same order, or all of them."""
+    lines: tuple[BuyerLine, ...] = ()
+    """Further items in the same order, or all of them: a list, or a requisition's file."""
+    where: Annotated[str, DERIVED] = ""
+    """That of the order's first line."""
     need_by: date | None = None
     """The last day for delivery."""
     po_number: str = ""

@@ -10,6 +10,7 @@ from protocol.errors import InputError
 from protocol.names import name_key
 from scenarios.consistency import listing_contradictions
 from scenarios.document import key_form, read_file
+from scenarios.exchange_rates import in_own_currency
 from scenarios.problems import printable, quoted, refuse
 from scenarios.reader import FileValue, Reader, dashed, many
 from scenarios.schema import SHARED_FIELDS, Currency, ListingSpec, SupplierSpec
@@ -116,7 +117,9 @@ def _with_lists(entry: Reader, *names: str) -> dict[str, Key]:
     about = "Further items that it sells."
     split = {"items": dashed(fix), "lines": FileValue.items}
     own = {name: replace(key, required=False) for name, key in _OWN_KEYS.items()}
-    return own | {n: Key(n, many(entry, MAX_ITEMS, split=split[n]), about) for n in names}
+    return own | {
+        n: Key(n, many(in_own_currency(entry), MAX_ITEMS, split=split[n]), about) for n in names
+    }
 
 
 _OWN_KEYS = keys_of(ListingSpec)

@@ -98,7 +98,7 @@ def _read_worth(entry: FileValue) -> dict[str, Any]:
     text = text[1:].strip() if text.startswith(("-", "\u2212", "+")) else text
     if text.endswith("%"):
         return {"share": sign * read_percent(text)}
-    return {"amount_minor": sign * read_amount(text, entry.currency)}
+    return {"amount_minor": sign * read_amount(text, entry)}
 
 
 def _spread(term: str, keys: dict[str, Any]) -> list[OptionSpec]:

@@ -12,6 +12,7 @@ from buyer_agent.mechanisms import registry as mechanisms
 from protocol.currencies import COMMON, currency_of, is_currency
 from protocol.entry_points import plain_name
 from protocol.errors import InputError
+from protocol.exchange import convert_price, convert_total
 from protocol.money import Price
 from protocol.options import option_form
 from protocol.urls import read_host, read_url
@@ -19,6 +20,7 @@ from scenarios import limits
 from scenarios.amounts import (
     AmbiguousNumberError,
     DecimalMark,
+    currency_in,
     parse_amount,
     parse_count,
     parse_price,
@@ -43,8 +45,10 @@ def root_entry(root: Node, folder: Path) -> FileValue:
     return FileValue(root, (), currency, folder, root.find(_FINE_COMMA))
 
 
-def read_amount(text: str, currency: str) -> int:
-    return _read_number(text, lambda mark: parse_amount(text, currency, mark))
+def read_amount(text: str, entry: FileValue) -> int:
+    typed_in = _currency_typed(text, entry)
+    amount_minor = _read_number(text, lambda mark: parse_amount(text, typed_in, mark))
+    return convert_total(amount_minor, typed_in, entry.currency, entry.rates)
 
 
 def read_percent(text: str) -> Decimal:
@@ -121,12 +125,20 @@ def _read_number(text: str, parse: Callable[[DecimalMark | None], int]) -> int:
 def _read_price(entry: FileValue) -> Price:
     """A price may have three decimals. So 1,234 is thousands only if no comma marks such ones."""
     text, comma = entry.text, entry.decimal_comma
-    is_thousands = "," in text and not comma and currency_of(entry.currency).places != 3
+    typed_in = _currency_typed(text, entry)
+    is_thousands = "," in text and not comma and currency_of(typed_in).places != 3
     try:
-        return parse_price(text, entry.currency, "." if is_thousands else None)
+        price_minor = parse_price(text, typed_in, "." if is_thousands else None)
     except AmbiguousNumberError as error:
         cause = f" The comma is a decimal mark at {comma.where}." if comma and "," in text else ""
         raise ValueError(f"{error}{cause} Write {error.large} or {error.small:.4f}.") from error
+    return convert_price(price_minor, typed_in, entry.currency, entry.rates)
+
+
+def _currency_typed(text: str, entry: FileValue) -> str:
+    if entry.priced_in is None:
+        return entry.currency
+    return currency_in(text, entry.priced_in, entry.rates)
 
 
 def _above_zero(amount_minor: Price, _: FileValue) -> Price:
@@ -176,7 +188,7 @@ def _read_mark(text: str) -> str:
 
 
 AMOUNT = Reader(
-    lambda entry: read_amount(entry.text, entry.currency),
+    lambda entry: read_amount(entry.text, entry),
     lambda: {"type": ["number", "string"], "minimum": 0, "examples": [88, "USD 5,000.00"]},
 )
 TOTAL = AMOUNT.then(_above_zero)

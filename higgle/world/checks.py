@@ -1,9 +1,10 @@
 """What the loader cannot check of a scenario: its plugins and its item."""
 
 from directory.index import Index
-from directory.listing import Listing
+from directory.listing import Listing, NoSuchItem
 from higgle.world.live_catalogue import find_catalogue
 from higgle.world.parties import resolve
+from protocol.errors import InputError
 from protocol.names import name_key
 from scenarios.schema import ListingSpec, Scenario, SupplierSpec
 
@@ -40,5 +41,10 @@ def _for_its_order(scenario: Scenario) -> Scenario:
             for spec in scenario.suppliers
             for one in spec.listings
         )
-        everything.look_up(scenario.item, scenario.currency)
+        try:
+            everything.look_up(scenario.item, scenario.currency)
+        except NoSuchItem as miss:
+            if (first := scenario.order[0]).where:
+                raise InputError(first.placed(str(miss))) from miss
+            raise
     return scenario.model_copy(update={"suppliers": sellers})

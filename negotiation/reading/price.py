@@ -70,10 +70,11 @@ def moved_price(figure: Numeral, context: Context, base_minor: int | None) -> in
     if base_minor is None:
         return None
     is_off_the_total = figure.unit is not Unit.PERCENT and _TOTAL.search(figure.after)
-    if len(figure.amounts_minor(context.counted_in)) != 1 or is_off_the_total:
+    amounts = figure.amounts_minor(context.counted_in)
+    if figure.value is None or len(amounts) > 1 or is_off_the_total:
         raise Unclear(WHICH_PRICE)
     is_share = figure.unit is Unit.PERCENT
-    step = figure.value * base_minor / 100 if is_share else figure.minor(context.counted_in)
+    step = figure.value * base_minor / 100 if is_share else amounts[0]
     price = round(base_minor + direction(figure) * step)
     if not is_plausible(price, context):
         raise Unclear(WHICH_PRICE)

@@ -71,7 +71,7 @@ def test_a_suppliers_optional_keys_reach_the_scenario(load, clean):
         ("cost: 80", "cost: 80\n    negotiator: gone.py:A", 16, "there is no file gone.py"),
         ("cost: 80", "cost: 80\n    negotiator: mine.py", 16, "file.py:Class"),
         ("cost: 80", "cost: 80\n    negotiator: {beta: 2}", 16, "Add 'kind: ...'"),
-        ("item: Jeans", "item: Jeans\ncurrency: yen", 3, "Choose from 'USD'"),
+        ("item: Jeans", "item: Jeans\ncurrency: yen", 3, "ISO 4217 code"),
     ],
 )
 def test_an_error_gives_file_line_and_cause(load, clean, refusal, old, new, line, cause):
@@ -167,9 +167,12 @@ def test_the_json_schema_has_the_keys_as_typed_and_the_reference_lists_them_all(
 
 def test_every_example_in_the_reference_loads(load, tmp_path):
     reference = REFERENCE.read_text(encoding="utf-8")
-    (prices,) = re.findall(r"```csv\n(.*?)```", reference, re.DOTALL)
+    requisition, prices = re.findall(r"```csv\n(.*?)```", reference, re.DOTALL)
+    (tmp_path / "requisition.csv").write_text(requisition, encoding="utf-8")
     (tmp_path / "orders.csv").write_text(prices, encoding="utf-8")
-    inline, listed = map(load, re.findall(r"```yaml\n(.*?)```", reference, re.DOTALL))
+    inline, yen, filed, listed = map(load, re.findall(r"```yaml\n(.*?)```", reference, re.DOTALL))
+    assert yen.suppliers[1].listings[0].cost == 1137
+    assert (filed.buyer.po_number, filed.order[1].quantity) == ("PO-1001", 50000)
     assert inline.suppliers[1].negotiator.options == {"beta": 0.5}
     assert [
         (each.name, each.listings[0].list_price_minor, each.listings[0].cost)

@@ -26,6 +26,14 @@ def test_before_acceptance_there_is_a_signed_offer_and_no_record(site, visitor):
     assert "terms.total_value1600000" in words
 
 
+def test_an_approver_sees_the_rate_and_what_would_be_paid(site, visitor):
+    page = f"/deals/{site.buy(currency='JPY', exchange_rates='{JPY: 0.0067}').deal_id}"
+    approver = visitor("one")
+    assert "To pay107.20 USDC Exchange rate1 JPY = 0.0067 USD" in approver.words(page, "#terms")
+    assert approver.words(page, "#approve") == "Approve and pay ¥16,000 (107.20 USDC)"
+    assert "cents" not in approver.words(page)
+
+
 def test_a_viewer_is_offered_no_form(site, visitor):
     assert visitor("guest").read(f"/deals/{site.buy().deal_id}").select("main form") == []
 

@@ -1,0 +1,1 @@
+"""A buyer's lines, from a CSV file or a spreadsheet."""
