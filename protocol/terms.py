@@ -122,6 +122,9 @@ class Ladder(dict[Price, Terms | None]):
         terms = self._build(price)
         rung = terms if price > 0 and terms.total_minor <= MAX_AMOUNT_MINOR else None
         if len(self) * len(terms.lines) >= _MOST_LINES_KEPT:
+            if len(terms.lines) == 1:
+                return rung
+            # Few of a long order's prices fit, so it keeps those of the round in hand.
             self.clear()
         self[price] = rung
         return rung
