@@ -42,7 +42,10 @@ class NoSuchItem(InputError):
         # Suppliers wrote these names, and repr keeps their control characters off a terminal.
         problem = f"No supplier sells {self.item!r} in {self.currency}."
         if self.currencies:
-            return f"{problem} It is sold in {', '.join(self.currencies)}: change the currency."
+            return (
+                f"{problem} It is sold in {', '.join(self.currencies)}, and a served supplier "
+                "bargains only in its own: set 'currency' to that, with the buyer's limits in it."
+            )
         if self.nearest:
             return f"{problem} The nearest items are {', '.join(map(repr, self.nearest))}."
         return f"{problem} No listed item has a similar name: check the item and the suppliers."

@@ -39,7 +39,7 @@ _COUNT_AND_UNIT = re.compile(r"(?:x ?)?(.*?\d) ?(?:x|([^\W\d_]{2,20})\.?)?", re.
 _SCALES = ("thousand", "hundred", "million", "lakh", "dozen", "doz", "gross")
 _SUM = r"(?:(?:grand|order|estimated|est\.?) )?(?:sub[ -]?)?totals?(?: (?:cost|price|amount))?"
 _SUM_LABEL = re.compile(rf"{_SUM}\W*(?:\(.*)?", re.IGNORECASE)
-_FOOT_LABEL = re.compile(r".*(?:total|:)|(?:sales )?(?:tax|vat|gst|shipping|freight)\b", re.I)
+_CHARGE_LABEL = re.compile(r"(?:.*total|(?:sales )?(?:tax|vat|gst|shipping|freight))\b", re.I)
 
 
 class SkippedRows:
@@ -85,15 +85,13 @@ class LineReader:
         item, quantity = self._item(cells), self._cell(cells, "quantity")
         has_price = any(re.search("[1-9]", self._cell(cells, key)) for key in LIMITS)
         if not item:
-            # A total need not be labelled.
-            is_line = has_figure(quantity) and quantity.replace(",", "") not in (
-                "0",
-                str(self._units),
-            )
-            return None if is_line and (has_price or quantity.isdigit()) else "of totals or notes"
+            # A total of the quantities need not be labelled.
+            is_total = not has_price and re.sub(r"\D", "", quantity) == str(self._units)
+            is_line = re.search("[1-9]", quantity) and (has_price or quantity.isdigit())
+            return None if is_line and not is_total else "of totals or notes"
         if not has_figure(quantity):
-            is_note = sum(map(bool, cells)) == 1 or _FOOT_LABEL.match(item)
-            return "of totals or notes" if is_note else None
+            is_label = _CHARGE_LABEL.match(item) or (":" in item and not has_price)
+            return "of totals or notes" if is_label or sum(map(bool, cells)) == 1 else None
         return "with a quantity of zero" if re.fullmatch(r"0+(?:[.,]0+)?", quantity) else None
 
     def line(self, where: str, cells: list[str]) -> BuyerLine:

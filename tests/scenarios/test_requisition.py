@@ -100,7 +100,7 @@ def test_a_workbook_gives_units_dates_and_its_number_but_no_hidden_row(load, tmp
         (("Item,Qty,Hard cap", "Gloves,5,8"), r"r.csv:1: no column .* the reservation price"),
         ((HEADER, ROWS[0], "Hex nuts,5,0.03,"), r"r.csv:3: the row has no hard cap"),
         ((HEADER, "Gloves,,8,9"), r"r.csv:2: the row has no quantity"),
-        ((HEADER, ROWS[0], ",7,8,9"), r"r.csv:3: the row has no item"),
+        ((HEADER, ROWS[0], ",1000,8,9"), r"r.csv:3: the row has no item"),
         ((HEADER, "Gloves,2.5,8,9"), r"r.csv:2: column 'Qty': '2.5' is not a whole number"),
         ((HEADER, "Gloves,2 dozen,8,9"), r"r.csv:2: column 'Qty'"),
         ((HEADER, 'Gloves,"1,000",8,9'), r"r.csv:2: .* Add 'decimal: point'"),
