@@ -41,6 +41,8 @@ class RemoteDirectory:
     def __init__(self, remote: Remote, http: httpx.AsyncClient) -> None:
         self._remote = remote
         self._http = http
+        self.other_currencies: dict[str, Sequence[str]] = {}
+        """By URL, those of each source that lists the item, but not in the buyer's currency."""
         self.failures: dict[str, PeerError] = {}
         """Why each source gave no answer to the last search, by its URL."""
 
@@ -70,6 +72,8 @@ class RemoteDirectory:
         except TimeoutError:
             return PeerError("timeout", f"The {role} at {url} did not answer in time.")
         except (NoSuchItem, PeerError) as error:
+            if isinstance(error, NoSuchItem) and error.currencies:
+                self.other_currencies[url] = error.currencies
             return error
         if not is_supplier:
             return listings
@@ -94,6 +98,10 @@ async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], lis
         listings = await directory.find(scenario.item, scenario.currency)
     policy, reachable = host_policy(remote), []
     notices = [str(failure) for failure in directory.failures.values()]
+    notices += [
+        f"{url} is left out: it lists in {', '.join(codes)}, and not in {scenario.currency}."
+        for url, codes in directory.other_currencies.items()
+    ]
     for listing in listings:
         if listing.did in directory.failures:
             continue

@@ -70,6 +70,14 @@ async def test_a_record_cannot_lead_the_buyer_to_a_port_that_is_not_allowed(
     assert bystander[1] == []
 
 
+async def test_a_supplier_in_another_currency_is_left_out_with_a_notice(hosts):
+    dollars, _ = await hosts.supplier("Dollars")
+    dinars, _ = await hosts.supplier("Dinars", currency="KWD", list_price=9, cost=5)
+    result = await hosts.buy({"urls": [dollars, dinars]})
+    assert causes(result) == {"Dollars": "won"}
+    assert f"{dinars} is left out: it lists in KWD, and not in USD." in result.notices
+
+
 async def test_a_name_that_is_not_allowed_is_never_looked_up(hosts, directory, monkeypatch):
     looked_up, look_up = [], socket.getaddrinfo
 
