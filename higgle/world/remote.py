@@ -41,7 +41,7 @@ class RemoteDirectory:
     def __init__(self, remote: Remote, http: httpx.AsyncClient) -> None:
         self._remote = remote
         self._http = http
-        self.other_currencies: dict[str, Sequence[str]] = {}
+        self.other_currencies: dict[str, tuple[str, ...]] = {}
         """By URL, those of each source that lists the item, but not in the buyer's currency."""
         self.failures: dict[str, PeerError] = {}
         """Why each source gave no answer to the last search, by its URL."""
