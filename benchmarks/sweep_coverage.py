@@ -14,7 +14,7 @@ import numpy as np
 from higgle.research.runner.job import Chunk
 from higgle.research.runner.play import play_chunk
 from higgle.research.statistics.cell_summary import Tally
-from higgle.research.statistics.figures import FIGURES
+from higgle.research.statistics.figures import FIGURES, estimates
 from higgle.research.statistics.intervals import Difference
 from higgle.research.statistics.sample import Sample
 from higgle.research.sweeps.grid import build_cells
@@ -63,7 +63,7 @@ def coverage(sweeps, runs):
         for name in (name for name in first if name in FIGURES):
             difference = Difference()
             difference.add(measures[1][name], measures[0][name])
-            change = FIGURES[name].estimate(difference)
+            change = estimates({name: difference}, "USD", ())[name]
             covered[f"change.{name}"] += change.low <= second[name] - first[name] <= change.high
     return {name: count / sweeps for name, count in covered.items()}
 

@@ -100,7 +100,9 @@ def unpack(packed: bytes, offers: Sequence[Row]) -> PurchaseLog:
     return log
 
 
-def from_tables(run: Row, negotiations: Sequence[Row], offers: Sequence[Row]) -> PurchaseLog:
+def from_tables(
+    run: Row, negotiations: Sequence[Row], offers: Sequence[Row], currency: str
+) -> PurchaseLog:
     """For a run with no stored journal, as in format 1: its prices and endings, and no words."""
     events: list[Event] = []
     for one in negotiations:
@@ -110,7 +112,7 @@ def from_tables(run: Row, negotiations: Sequence[Row], offers: Sequence[Row]) ->
         )
         guards = f"Guards that acted: {', '.join(one['guards'])}." if one["guards"] else ""
         events += [
-            Opened(Opening(name, 0, Party("", ""), Party(name, ""), "", "", 0, listed)),
+            Opened(Opening(name, 0, Party("", ""), Party(name, ""), "", currency, 0, listed)),
             Breached(name, "", one["trust"]),
             Ended(name, one["cause"], guards),
             *[Awarded(name)] * (one["cause"] == "won"),

@@ -92,7 +92,7 @@ def replay_run(results: "Results", cell: int, run: int, reveal: bool) -> Replay:
         if stored:
             log = journals.unpack(stored[0]["journal"], offers)
         else:
-            log = journals.from_tables(row, sides, offers)
+            log = journals.from_tables(row, sides, offers, setting.scenario.currency)
     except (DecodeError, LookupError, ValueError) as error:
         raise HiggleError(
             f"The tables in {results.path} disagree about run {run} ({error}). "

@@ -34,8 +34,8 @@ def test_a_sweep_counts_what_terms_are_worth_and_what_better_ones_would_add(tmp_
     found = figures("compressor", {"buyer.negotiator": plain, "suppliers.0.negotiator": plain})
     # On net 30 the buyer loses 240 and the supplier 1,440. Prepaid, they lose 960 and nothing.
     buyer, over_floor, missed = 12 * 100 - 240, 12 * (3700 - 3560) - 1440, 720
-    assert found["buyer_surplus"] == buyer
-    assert found["supplier_surplus"] == 12 * (3700 - 2848) - 1440
+    assert found["buyer_surplus"] == 100 * buyer
+    assert found["supplier_surplus"] == 12 * (3700_00 - 2848_00) - 1440_00
     assert found["pareto_distance"] == pytest.approx(missed / (buyer + over_floor + missed))
     assert found["efficiency"] < 1 == found["cheapest_win_rate"]
 
