@@ -10,6 +10,7 @@ from buyer_agent.allocation.limit import Limit
 from buyer_agent.allocation.obstacles import WHOLE_OFFERS, line_obstacles
 from buyer_agent.allocation.problem import Allocation, Constraint, Obstacle, OutOfTimeError, Problem
 from buyer_agent.allocation.rules import (
+    fewest_suppliers,
     lifted,
     part_of,
     share_limit,
@@ -108,7 +109,10 @@ def _order_obstacle(
 
 
 def _too_few_suppliers(problem: Problem, enough: int, limit: Limit) -> tuple[str, str]:
-    most, needed = problem.max_suppliers, problem.max_suppliers + 1
+    most = problem.max_suppliers
+    needed = max(most + 1, fewest_suppliers(problem))
+    # The figure is true at every step, so a closer one is not worth a long wait.
+    limit = Limit(min(limit.seconds_left, SECONDS / 8), settles=True)
     with suppress(OutOfTimeError):
         while needed < enough and not solve_within(replace(problem, max_suppliers=needed), limit):
             needed += 1
@@ -116,28 +120,37 @@ def _too_few_suppliers(problem: Problem, enough: int, limit: Limit) -> tuple[str
     detail = (
         f"It takes at least {needed} suppliers{within}, and `buyer.award.max_suppliers` is {most}."
     )
-    stocks = stocks_of(problem)
-    lacking = [line.quantity for line in problem.demand]
-    chosen: list[str] = []
-
-    def reach(supplier: str) -> float:
-        return sum(
-            min(own.get(supplier, 0), lack) / line.quantity
-            for own, lack, line in zip(stocks, lacking, problem.demand, strict=True)
-        )
-
-    for _ in range(most):
-        chosen.append(max((s for s in suppliers_of(problem) if s not in chosen), key=reach))
-        lacking = [
-            max(lack - own.get(chosen[-1], 0), 0) for own, lack in zip(stocks, lacking, strict=True)
-        ]
+    chosen, lacking = _widest(problem)
     short = [(line, lack) for line, lack in zip(problem.demand, lacking, strict=True) if lack]
     if not short:
         return "", detail
     line, lack = short[0]
-    fact = f"can supply {line.quantity - lack:,} of the {line.quantity:,} {line.item}."
-    who = f"{chosen[0]} comes closest, and" if most == 1 else f"{', '.join(chosen)} together"
-    return line.item, f"{detail} {who} {fact}{_likewise(len(short) - 1)}"
+    who = (
+        f"{chosen[0]} comes closest, and" if most == 1 else f"For example, {' with '.join(chosen)}"
+    )
+    count = f"only {line.quantity - lack:,}" if lack < line.quantity else "none"
+    fact = f"{who} can supply {count} of the {line.quantity:,} {line.item}."
+    return line.item, f"{detail} {fact}{_likewise(len(short) - 1)}"
+
+
+def _widest(problem: Problem) -> tuple[list[str], list[int]]:
+    """As many suppliers as are allowed, each adding the most, and what each line then lacks."""
+    stocks, others = stocks_of(problem), suppliers_of(problem)
+    chosen, lacking = [], [line.quantity for line in problem.demand]
+
+    def left_by(supplier: str) -> list[int]:
+        pairs = zip(lacking, stocks, strict=True)
+        return [max(lack - stock.get(supplier, 0), 0) for lack, stock in pairs]
+
+    def shortfall(supplier: str) -> float:
+        pairs = zip(left_by(supplier), problem.demand, strict=True)
+        return sum([lack / line.quantity for lack, line in pairs])
+
+    for _ in range(problem.max_suppliers):
+        chosen.append(min(others, key=shortfall))
+        others.remove(chosen[-1])
+        lacking = left_by(chosen[-1])
+    return chosen, lacking
 
 
 def _too_small_a_share(problem: Problem) -> tuple[str, str]:

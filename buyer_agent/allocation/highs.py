@@ -32,9 +32,9 @@ OPTIONS = {
     "mip_heuristic_run_rins": False,
     "mip_heuristic_run_root_reduced_cost": False,
 }
-ANY_SOLUTION = {"mip_rel_gap": 1}
 # About how many seconds a variable adds to the first node, and to each later one.
-ROOT_WORK, NODE_WORK = 1e-4, 1.5e-6
+ROOT_WORK, NODE_WORK = 7e-5, 2e-6
+MOST_NODES = 10**9
 
 _STDOUT = threading.Lock()
 
@@ -84,9 +84,12 @@ def optimise(
     box: Box,
     limit: Limit,
     cutoff: float,
-    most_nodes: int = 10**6,
+    nodes: int = 0,
 ) -> Result:
-    """The cheapest point in a box, within HiGHS's tolerances."""
+    """The cheapest point in a box, within HiGHS's tolerances, as far as `nodes` or the work go.
+
+    With no work left and nothing to better, it is the first point that is found.
+    """
     spans = list(map(int.__sub__, box.highs, box.lows))
     constraint = _shifted(rows, box.lows, spans)
     paid = sum(map(mul, costs, box.lows))
@@ -97,11 +100,11 @@ def optimise(
     node_work = NODE_WORK * (np.count_nonzero(spans) + 100)
     options = OPTIONS | {
         "time_limit": limit.seconds_left,
-        "node_limit": max(min(int(limit.work_left / node_work), most_nodes), 1),
+        "node_limit": nodes or max(min(int(limit.work_left / node_work), MOST_NODES), 1),
         "objective_bound": float((cutoff * (1 + 1e-9) - paid) / scale),
     }
-    if limit.work_left <= 0 and cutoff == inf:
-        options = {"time_limit": limit.seconds_left, **ANY_SOLUTION}
+    if limit.work_left <= 0 and cutoff == inf and not nodes:
+        options |= {"node_limit": MOST_NODES, "mip_rel_gap": 1}
     with _silence():
         result = milp(
             prices / scale,

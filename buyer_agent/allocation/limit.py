@@ -1,6 +1,7 @@
 """How long the search for an award may go on."""
 
 import time
+from copy import copy
 
 
 class Limit:
@@ -12,12 +13,18 @@ class Limit:
 
     def __init__(self, seconds: float, *, settles: bool = False) -> None:
         """A search that `settles` stops at the first award that it finds."""
-        self.work_left = 0 if settles else seconds / 2
+        self.work_left = 0 if settles else seconds / 4
         self._deadline = time.monotonic() + seconds
 
     @property
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
+
+    def part(self, share: float) -> "Limit":
+        """A limit for a side task, which is given a share of the work that is left."""
+        part = copy(self)
+        part.work_left *= share
+        return part
 
     def is_reached(self, *, has_award: bool) -> bool:
         return not self.seconds_left or (has_award and self.work_left <= 0)

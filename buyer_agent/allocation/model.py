@@ -9,6 +9,7 @@ from buyer_agent.allocation.problem import Allocation, Lot, Package, Problem, Qu
 from buyer_agent.allocation.program import Program
 from buyer_agent.allocation.rules import (
     award_of,
+    fewest_suppliers,
     part_of,
     share_limit,
     stocks_of,
@@ -82,7 +83,7 @@ class Model:
         for supplier, terms in bids.items():
             program.require(terms, int(suppliers[supplier]), 1)
         everyone = {taken: 1 for terms in bids.values() for taken in terms}
-        program.require(everyone, high=problem.max_suppliers)
+        program.require(everyone, fewest_suppliers(problem), problem.max_suppliers)
 
     def award(self, values: list[int]) -> Allocation | None:
         """The award that a solution stands for, priced and checked afresh."""

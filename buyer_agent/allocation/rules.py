@@ -66,8 +66,17 @@ def share_limit(problem: Problem) -> int | None:
     if problem.max_share == 1:
         return None
     limit = int(problem.max_share * ticks(problem.whole_minor))
-    whole = {place: line.quantity for place, line in enumerate(problem.demand)}
-    return limit if limit < weight_of(problem, whole) else None
+    return limit if limit < weight_of(problem, whole_of(problem)) else None
+
+
+def fewest_suppliers(problem: Problem) -> int:
+    """How many it takes for none to be over its share."""
+    limit = share_limit(problem)
+    return 1 if limit is None else -(-weight_of(problem, whole_of(problem)) // max(limit, 1))
+
+
+def whole_of(problem: Problem) -> dict[int, int]:
+    return {place: line.quantity for place, line in enumerate(problem.demand)}
 
 
 def weight_of(problem: Problem, quantities: dict[int, int]) -> int:

@@ -131,14 +131,14 @@ class Search:
             room = self._problem.max_suppliers - len(sure)
             maybe = maybe if room else []
             steps = STEPS if maybe and (number or sure) else CAREFUL_STEPS
-            floor = relaxation.raised(floor, sure, maybe, aim, steps)
-            self._limit.work_left -= steps * relaxation.step_work
+            floor = relaxation.raised(floor, sure, maybe, aim, steps, self._limit)
             bound = max(bound, floor.cost)
             if bound >= aim:
                 return self._add(self._open, bound, sure, maybe, floor)
             worths = floor.worths
             maybe = sorted(maybe, key=worths.__getitem__)
-            if len(maybe) <= room or worths[maybe[room - 1]] > 0:
+            is_needed = len(sure) < relaxation.fewest
+            if len(maybe) <= room or not (is_needed or worths[maybe[room - 1]] < 0):
                 return self._add(self._ready, bound, sure, maybe, floor)
             without = floor.cost - worths[maybe[0]] + min(worths[maybe[room]], 0)
             self._add(self._open, max(bound, without), sure, maybe[1:], floor)

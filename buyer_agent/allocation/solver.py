@@ -2,9 +2,16 @@
 
 from buyer_agent.allocation.limit import Limit
 from buyer_agent.allocation.problem import Allocation, Package, Problem
-from buyer_agent.allocation.rules import part_of, share_limit, tiers_of, usable_offers
+from buyer_agent.allocation.rules import (
+    fewest_suppliers,
+    part_of,
+    share_limit,
+    tiers_of,
+    usable_offers,
+    whole_of,
+)
 
-SECONDS = 10.0
+SECONDS = 20.0
 
 
 def solve(problem: Problem, seconds: float = SECONDS) -> Allocation | None:
@@ -20,19 +27,22 @@ def solve_within(
 ) -> Allocation | None:
     """As `solve`, with a limit that may be shared, and perhaps an award to improve on."""
     single = _best_single(problem)
+    award = Allocation((single,)) if single else None
     if problem.max_suppliers == 1 or _no_split_is_cheaper(problem, single):
-        return single and Allocation((single,))
+        return award
+    if fewest_suppliers(problem) > problem.max_suppliers:
+        return None
     # Importing scipy takes longer than a whole purchase of one line.
     from buyer_agent.allocation.search import Search
 
-    return Search(problem, limit, known or (single and Allocation((single,)))).run()
+    return Search(problem, limit, known or award).run()
 
 
 def _best_single(problem: Problem) -> Package | None:
     """The cheapest way to buy everything from one supplier. Of equals, the first offer."""
     if share_limit(problem) is not None:
         return None
-    whole = {place: line.quantity for place, line in enumerate(problem.demand)}
+    whole = whole_of(problem)
     best = None
     for offer in problem.offers:
         if offer.quantities == whole and (best is None or offer.cost_minor < best.cost_minor):

@@ -5,6 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 
+from msgspec.structs import replace
+
 from buyer_agent.allocation.problem import Lot, Package, Problem, Quote
 from protocol.terms import Line
 
@@ -14,7 +16,7 @@ def small_problem(seed):
     quantities = draw.choice([(6,), (9,), (12,), (4, 3), (6, 2), (4, 4), (2, 3, 2), (1, 2, 4)])
     fine = Decimal("0.0001") if draw.random() < 0.2 else 0
     demand = tuple(
-        Line(f"item {place}", quantity, draw.randint(13, 18))
+        Line(f"item {place}", quantity, draw.randint(9, 14))
         for place, quantity in enumerate(quantities)
     )
 
@@ -58,7 +60,7 @@ def small_problem(seed):
         max_share=sometimes(0.3, Fraction(draw.choice([40, 50, 60, 75]), 100), Fraction(1)),
         weights_minor=weights,
         whole_minor=sum(line.quantity * line.unit_price_minor for line in demand),
-        within_reservation=draw.random() < 0.3,
+        within_reservation=draw.random() < 0.35,
     )
 
 
@@ -178,3 +180,72 @@ def cheapest_by_tiers(problem):
                 left, cost = left - more, cost + price * (least + more) + shipping
             costs += [] if left else [cost]
     return min(costs, default=None)
+
+
+def magnified(problem, units, money):
+    """The same choices, in packs of so many `units` and at prices `money` times as high."""
+    both = units * money
+
+    def lot(old):
+        return replace(
+            old,
+            prices=tuple((least * units, price * money) for least, price in old.prices),
+            most=old.most and old.most * units + units // 2,
+            pack_size=old.pack_size * units,
+            shipping_minor=old.shipping_minor * both,
+            min_order_minor=old.min_order_minor * both,
+        )
+
+    def offer(old):
+        quantities = {line: count * units for line, count in old.quantities.items()}
+        return Package(old.supplier, quantities, old.cost_minor * both)
+
+    return replace(
+        problem,
+        demand=tuple(
+            Line(line.item, line.quantity * units, line.unit_price_minor * money)
+            for line in problem.demand
+        ),
+        quotes=tuple(Quote(each.supplier, tuple(map(lot, each.lots))) for each in problem.quotes),
+        offers=tuple(map(offer, problem.offers)),
+        whole_minor=problem.whole_minor * units,
+    )
+
+
+def without(problem, constraint):
+    """The problem with one constraint gone."""
+    if constraint == "max_suppliers":
+        return replace(problem, max_suppliers=9)
+    if constraint == "max_share":
+        return replace(problem, max_share=Fraction(1))
+    if constraint == "reservation":
+        return replace(problem, within_reservation=False)
+
+    def lot(old):
+        prices = ((1, old.prices[0][1]), *old.prices[1:])
+        return {
+            "delivery": replace(old, is_late=False),
+            "stock": replace(old, most=None),
+            "minimums": replace(old, prices=prices, pack_size=1, min_order_minor=0),
+        }[constraint]
+
+    quotes = [Quote(quote.supplier, tuple(map(lot, quote.lots))) for quote in problem.quotes]
+    return replace(problem, quotes=tuple(quotes))
+
+
+def order(quantities, *offers, share=100, most=9, reservation=None, **lots):
+    """A problem for some items, whose suppliers are the other keywords. Units weigh the same."""
+    return Problem(
+        tuple(Line(item, count, reservation or 0) for item, count in quantities.items()),
+        tuple(Quote(supplier, tuple(own)) for supplier, own in lots.items()),
+        offers,
+        most,
+        Fraction(share, 100),
+        (1,) * len(quantities),
+        sum(quantities.values()),
+        within_reservation=reservation is not None,
+    )
+
+
+def at(price, line=0, least=1, **terms):
+    return Lot(line, ((least, price),), **terms)
