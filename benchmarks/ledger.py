@@ -23,7 +23,10 @@ SECONDS_APART = 600
 TERMS = Terms((Line("Jeans", 100, 80_00),))
 OPENING = Opening("s", 0, Party("Shop", "shop"), Party("Mill", "mill"), "mill", "USD", 1, TERMS)
 MANDATE = Mandate(
-    (10**6,), 10**14, 24 * 3600, policy=ApprovalPolicy(shared_budget=SharedBudget("All", 10**14))
+    (Line("Jeans", 100, 10**6),),
+    10**14,
+    24 * 3600,
+    policy=ApprovalPolicy(shared_budget=SharedBudget("All", 10**14)),
 )
 
 

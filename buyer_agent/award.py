@@ -1,15 +1,20 @@
-"""The stages from the agreed offers to one binding acceptance, and from there to payment.
+"""The stages from the agreed offers to binding acceptances, and from there to payment.
 
-Each is safe to repeat, so a later process can go through them again from the journal. The journal
-may also be an older copy, put back after the deal was closed or paid. So the rail is asked before a
-winner is picked, and a winner that refuses a step is asked for its record.
+The deals of one purchase are admitted together, and then closed and paid one after another.
+
+Each stage is safe to repeat, so a later process can go through them again from the journal. The
+journal may also be an older copy, put back after a deal was closed or paid. So the rail is asked
+before a winner is picked, and a winner that refuses a step is asked for its record.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 
+from msgspec import Struct
+
 from buyer_agent import endings
+from buyer_agent.allotter import Allotter, Plan, rank
 from buyer_agent.closing import REFUSALS, fetch_record, have_acknowledged, renew
 from buyer_agent.needs import Pay, Steps, Trace
 from buyer_agent.negotiation import Negotiation, exchange
@@ -17,10 +22,10 @@ from negotiation.journal import ALREADY_PAID, Awarded, Event, Finished, Guarded,
 from negotiation.seat import Choice, Runtime
 from protocol.currencies import USD
 from protocol.errors import HiggleError, PeerError
-from protocol.money import Price, format_money
+from protocol.money import format_money
 from protocol.record import Record
 from protocol.rulebook import ACCEPT
-from settlement.deal import Deal
+from settlement.deal import Deal, part_id
 from settlement.gate import Gate, Refusal
 from settlement.payer import Payer, describe_unrecorded
 from settlement.rails.rail import PaymentRequest, RailError
@@ -31,8 +36,14 @@ CANCELLED = "cancelled"
 StageSteps = Steps[str | Finished]
 
 
+class Settlement(Struct, frozen=True):
+    gate: Gate
+    payer: Payer
+    exchange_rate: Decimal | None
+
+
 class Award:
-    """`earlier` is the journal as this run found it.
+    """`earlier` is the journal as this run found it. `winner` is the deal that is being closed.
 
     `paid_elsewhere` is what another copy of the store has paid. It allows no other winner.
     """
@@ -41,62 +52,87 @@ class Award:
 
     def __init__(
         self,
-        deal_id: str,
+        purchase_id: str,
         negotiations: Sequence[Negotiation],
-        gate: Gate,
-        payer: Payer,
+        allotter: Allotter,
+        settlement: Settlement,
         runtime: Runtime,
         earlier: Sequence[Event],
-        exchange_rate: Decimal | None,
     ) -> None:
-        # Once the records have matched, paying needs nothing more of the supplier.
-        self._matches = [one for one in earlier if type(one) is Matched and one.match]
+        self.plan = Plan()
         self.paid_elsewhere: Sequence[PaymentRequest] = ()
-        self._deal_id = deal_id
+        self._id = purchase_id
         self._negotiations = negotiations
-        self._exchange_rate = exchange_rate
-        self._gate = gate
-        self._payer = payer
+        self._allotter = allotter
+        self._gate, self._payer = settlement.gate, settlement.payer
+        self._exchange_rate = settlement.exchange_rate
         self._runtime = runtime
+        # Once the records have matched, paying needs nothing more of the supplier.
+        matches = (one for one in earlier if type(one) is Matched and one.match)
+        self._matches = {str(one.ours["session_id"]): one for one in matches}
+        self._awarded: set[Negotiation] = set()
+        self._taken_over: list[Negotiation] = []
+        self._taken_over_minor = 0
         self._rail_error: RailError | None = None
 
+    @property
+    def closed(self) -> list[Negotiation]:
+        """Those that bind the buyer."""
+        matches = self._matches
+        return [n for n in self._negotiations if n.is_binding or n.seat.session_id in matches]
+
     def deal(self, one: Negotiation) -> Deal:
-        terms = one.seat.their_offers[-1].terms
-        return Deal(self._deal_id, one.seat.session.opening, terms, self._exchange_rate)
+        id = part_id(self._id, self._negotiations.index(one) + 1) if one.part else self._id
+        return Deal(id, one.seat.session.opening, one.ask, self._exchange_rate)
 
     def trace(self) -> StageSteps:
         """Find out how far the purchase had come, here or in another copy of the store."""
-        if self._matches:
-            by_session = {one.seat.session_id: one for one in self._negotiations}
-            self.winner = by_session[str(self._matches[-1].ours["session_id"])]
-            return "matched"
+        matched = [one for one in self._negotiations if one.seat.session_id in self._matches]
+        if matched and not self._allotter.unbought(matched):
+            return "clear"
         yield from self._ask_rail()
         if self.paid_elsewhere:
             return self._take_over()
         # Asked first, or a crash amid the withdrawals would bring the runner-up forward.
-        refusal = self._gate.refusal(self._deal_id)
-        if refusal is not None and not self._is_bound():
+        closed = self.closed
+        refusal = self._gate.refusal(self._id, [self.deal(one) for one in closed])
+        if refusal is not None and not self._owed(closed):
             return (yield from self._give_up(refusal))
         return "clear"
 
     def choose(self) -> str:
-        if not (agreed := [one for one in self._negotiations if one.is_agreed]):
-            return "none_left"
-        return self._pick(min(agreed, key=_rank))
+        """Finish what binds the buyer, and only then look to the rest of the order."""
+        closed = self.closed
+        if owed := self._owed(closed):
+            self.winner = owed[0]
+            return "matched" if self.winner.seat.session_id in self._matches else "bound"
+        paid_for = [one for one in self._taken_over if one not in closed]
+        if closed and not paid_for and not self._allotter.unbought(closed):
+            return "bought"
+        self.plan = Plan(paid_for) if paid_for else self._allotter.plan(closed)
+        return "picked" if self.plan.winners else "ask_again" if self.plan.parts else "none_left"
 
     def admit(self) -> StageSteps:
-        """Reserve the money, and get a person's approval if the deal needs one."""
-        winner, deal = self.winner, self.deal(self.winner)
-        if (obstacle := self._payer.obstacle(deal.payable_minor)) is not None:
-            winner.leave("unpayable", obstacle)
+        """Reserve the money, and get a person's approval if the whole purchase needs one."""
+        winners = self.plan.winners
+        for one in winners:
+            self._drop_if_unfit(one)
+        if any(one.is_over for one in winners):
             return "lost"
+        paid = [one for one in self._taken_over if one in winners and self._is_paid_in_full(one)]
+        deals = [self.deal(one) for one in winners if one not in paid]
         try:
-            admission = self._gate.admit(deal)
+            admission = self._gate.admit(*deals, closed=[*map(self.deal, [*self.closed, *paid])])
         except Refusal as refusal:
-            self._note_guard(refusal)
-            winner.leave(refusal.guard, str(refusal))
-            return "lost"
-        winner.seat.note(Awarded(winner.seat.session_id))
+            self._note_guard(winners[0], refusal)
+            for one in winners:
+                one.leave(refusal.guard, str(refusal))
+            # Any other split would cost more still.
+            return "refused" if winners[0].part and not self.paid_elsewhere else "lost"
+        for one in winners:
+            if one not in self._awarded:
+                self._awarded.add(one)
+                one.seat.note(Awarded(one.seat.session_id))
         if admission.status == "pending":
             return Finished("awaiting_approval", "approval_threshold", admission.why)
         if admission.status != "approved":
@@ -106,17 +142,19 @@ class Award:
         return "admitted"
 
     def renew(self) -> StageSteps:
-        """Have a lapsed offer made again, and then accept it."""
-        winner = self.winner
-        if (error := (yield from renew(winner))) is not None:
-            if error.code not in REFUSALS:
-                return endings.awaiting_renewal(winner.seat.counterparty, error)
-            if (closed := (yield from self._closed_before())) is not None:
-                return closed
-            winner.take(error)
-        if winner.is_over:
-            return "lost"
-        winner.say(Choice(ACCEPT))
+        """Have every lapsed offer made again, and only then accept the first."""
+        for winner in self.plan.winners:
+            self.winner = winner
+            if (error := (yield from renew(winner))) is not None:
+                if error.code not in REFUSALS:
+                    return endings.awaiting_renewal(winner.seat.counterparty, error)
+                if (closed := (yield from self._closed_before())) is not None:
+                    return closed
+                winner.take(error)
+            if winner.is_over:
+                return "lost"
+        self.winner = self.plan.winners[0]
+        self.winner.say(Choice(ACCEPT))
         return "bound"
 
     def confirm(self) -> StageSteps:
@@ -127,70 +165,88 @@ class Award:
         return closed or endings.in_doubt(winner.seat.counterparty, error)
 
     def match(self) -> StageSteps:
-        yield from self.release_all("outbid", self.winner)
+        yield from self._release_if_bought(self.closed)
         theirs = yield from fetch_record(self.winner)
         if isinstance(theirs, PeerError):
             return endings.no_record(theirs)
         return self._compare(self._runtime.notary.record(self.winner.seat.session), theirs)
 
     def pay(self) -> StageSteps:
-        matched = self._matches[-1]
+        matched = self._matches[self.winner.seat.session_id]
         try:
             clearance = self._gate.clear(self.deal(self.winner), matched.ours, matched.theirs)
         except Refusal as refusal:
-            self._note_guard(refusal)
-            return Finished("failed", refusal.guard, f"{refusal} Nothing was paid.")
+            self._note_guard(self.winner, refusal)
+            nothing = "That deal was not paid." if self.closed[1:] else "Nothing was paid."
+            return Finished("failed", refusal.guard, f"{refusal} {nothing}")
         (earlier_minor,) = yield Pay(self._payer, clearance)
         if isinstance(earlier_minor, RailError):
             return Finished("failed", "payment", str(earlier_minor))
-        if not earlier_minor:
+        self._taken_over_minor += earlier_minor
+        return "paid"
+
+    def finish(self) -> Finished:
+        if not self._taken_over_minor:
             return Finished("settled")
-        news = f"Another copy of this store had paid {format_money(earlier_minor, USD)}"
+        news = f"Another copy of this store had paid {format_money(self._taken_over_minor, USD)}"
         return Finished("settled", detail=f"{news}, which is now recorded and was not paid again.")
 
+    def end(self, ending: Finished) -> Finished:
+        """How a purchase ends that can buy no more, given how it would with nothing bought."""
+        if not (closed := self.closed):
+            return ending
+        return endings.partly_bought(self._allotter.unbought(closed), ending)
+
     def disown(self) -> StageSteps:
-        if not self._is_bound():
+        if not self._owed(self.closed):
             yield from self.release_all(ALREADY_PAID)
         advice = "This store cannot close that deal, and pays nothing more."
         news = describe_unrecorded(self.paid_elsewhere)
         return Finished("failed", ALREADY_PAID, f"{news} {advice}")
 
     def cancel(self, reason: str) -> StageSteps:
-        """Withdraw from everyone, or raise if the buyer is bound or has a payment to record."""
-        resume = f"`higgle resume {self._deal_id}`"
-        if self._matches or self._is_bound():
+        """Withdraw from everyone, or raise if the buyer owes for a deal or has one to record."""
+        resume, closed = f"`higgle resume {self._id}`", self.closed
+        if self._owed(closed) or (closed and not self._allotter.unbought(closed)):
             raise HiggleError(f"The buyer has accepted an offer, and is bound by it. Run {resume}.")
         yield from self._ask_rail()
         moved = self.paid_elsewhere
         caveat = f" {describe_unrecorded(moved)}" if moved else self._unasked()
         if moved and self._paid_for():
             raise HiggleError(f"{caveat.strip()} Approve it if it waits, or else run {resume}.")
-        yield from self.release_all(CANCELLED, detail=reason)
+        yield from self.release_all(CANCELLED, reason)
         detail = f"The purchase was cancelled: {reason.rstrip('.')}.{caveat}"
-        return Finished("no_deal", CANCELLED, detail)
+        return self.end(Finished("no_deal", CANCELLED, detail))
 
     def release_all(
-        self, cause: str, winner: Negotiation | None = None, detail: str = ""
+        self, cause: str, detail: str = "", kept: Sequence[Negotiation] = ()
     ) -> Steps[None]:
-        """Withdraw from everyone but the winner."""
-        others = [one for one in self._negotiations if one is not winner]
+        """Withdraw from everyone that does not bind the buyer, and free their money."""
+        kept = kept or self.closed
+        others = [one for one in self._negotiations if one not in kept]
         for one in others:
             if not one.is_over:
                 one.leave(cause, detail)
         yield from exchange(others)
-        if winner is None:
-            self._gate.release(self._deal_id)
+        self._gate.release(self._id, [self.deal(one) for one in kept])
 
-    def _pick(self, winner: Negotiation) -> str:
-        self.winner = winner
-        return "bound" if winner.is_binding else "picked"
+    def _release_if_bought(self, closed: Sequence[Negotiation]) -> Steps[None]:
+        """Until the last deal is closed, the runners-up may be needed."""
+        if not self._allotter.unbought(closed):
+            yield from self.release_all("outbid", kept=closed)
 
-    def _is_bound(self) -> bool:
-        return any(one.is_binding for one in self._negotiations)
+    def _owed(self, closed: Sequence[Negotiation]) -> list[Negotiation]:
+        return [one for one in closed if not self._payer.is_paid(self.deal(one))]
+
+    def _drop_if_unfit(self, one: Negotiation) -> None:
+        if (obstacle := self._payer.obstacle(self.deal(one).payable_minor)) is not None:
+            one.leave("unpayable", obstacle)
+        elif one not in self._taken_over and self._allotter.is_too_late(one):
+            one.leave("too_slow")
 
     def _ask_rail(self) -> Steps[None]:
         """A rail that cannot be asked holds up an acceptance, and no refusal."""
-        (moved,) = yield Trace(self._payer, self._deal_id)
+        (moved,) = yield Trace(self._payer, self._id)
         if isinstance(moved, RailError):
             self._rail_error = moved
         else:
@@ -201,34 +257,51 @@ class Award:
             return ""
         return " The rail did not answer: if this store was restored, run `higgle reconcile` later."
 
-    def _paid_for(self) -> Negotiation | None:
-        """The negotiation whose deal the payments fit, if it can still be closed."""
-        binding = [one for one in self._negotiations if one.is_binding]
-        agreed = [one for one in self._negotiations if one.is_agreed]
-        for one in binding or sorted(agreed, key=_rank):
-            if all(self._payer.is_for(request, self.deal(one)) for request in self.paid_elsewhere):
-                return one
-        return None
+    def _moved_for(self, deal_id: str) -> list[PaymentRequest]:
+        return [one for one in self.paid_elsewhere if one.transfer.deal_id == deal_id]
+
+    def _is_paid_in_full(self, one: Negotiation) -> bool:
+        moved = self._moved_for(self.deal(one).id)
+        parts = {one.transfer.part for one in moved if one.receipt.status == "paid"}
+        return len(parts) == moved[0].transfer.parts
+
+    def _paid_for(self) -> list[Negotiation]:
+        """The negotiations whose deals the payments fit, if they can all still be closed."""
+        closed, found = self.closed, []
+        agreed = sorted([one for one in self._negotiations if one.is_agreed], key=rank)
+        deals = {one: self.deal(one) for one in (*closed, *agreed)}
+        for id in dict.fromkeys(one.transfer.deal_id for one in self.paid_elsewhere):
+            moved = self._moved_for(id)
+            for one, deal in deals.items():
+                if deal.id == id and all(self._payer.is_for(request, deal) for request in moved):
+                    found.append(one)
+                    break
+            else:
+                return []
+        return [] if self._allotter.is_over_demand({*closed, *found}) else found
 
     def _take_over(self) -> str:
-        """Close the deal that was paid for, and no other. What is left of it needs its approval."""
-        if (paid := self._paid_for()) is None:
+        """Close the deals that were paid for first. What is left of them needs its approval."""
+        if not (paid := self._paid_for()):
             return "unclosable"
-        gate, moved = self._gate, self.paid_elsewhere
-        parts = {one.transfer.part for one in moved if one.receipt.status == "paid"}
-        if len(parts) == moved[0].transfer.parts:
-            gate.admit_paid(self.deal(paid))
-        elif gate.refusal(self._deal_id) == "expired":
-            why = f"{describe_unrecorded(moved)} Approving pays the rest."
+        gate, self._taken_over = self._gate, paid
+        whole = [self.deal(one) for one in paid if self._is_paid_in_full(one)]
+        partly = [deal for deal in map(self.deal, paid) if deal not in whole]
+        closed = [*whole, *(self.deal(one) for one in self.closed if one not in paid)]
+        for deal in whole:
+            gate.admit_paid(deal, [*closed, *partly])
+        if partly and gate.refusal(self._id, closed) == "expired":
+            why = f"{describe_unrecorded(self.paid_elsewhere)} Approving pays the rest."
             with suppress(Refusal):
-                gate.ask_again(self.deal(paid), why)
-        return "unclosable" if gate.refusal(self._deal_id) else self._pick(paid)
+                gate.ask_again(partly, closed, why)
+        return "unclosable" if partly and gate.refusal(self._id, closed) else "clear"
 
     def _give_up(self, refusal: str) -> Steps[Finished]:
         cause = f"approval_{refusal}"
         yield from self.release_all(cause)
         detail = "was rejected" if refusal == "rejected" else "expired with no answer"
-        return Finished("no_deal", cause, f"The request for approval {detail}.{self._unasked()}")
+        why = f"The request for approval {detail}.{self._unasked()}"
+        return self.end(Finished("no_deal", cause, why))
 
     def _closed_before(self) -> Steps[str | Finished | None]:
         """Go on from the winner's record, if it holds an acceptance that this journal has lost.
@@ -245,19 +318,15 @@ class Award:
         known = {act.reference.id for act in winner.seat.session.acts}
         if record["final_acceptance"]["message_id"] in known:
             return None
-        yield from self.release_all("outbid", winner)
+        yield from self._release_if_bought(list(dict.fromkeys([*self.closed, winner])))
         return self._compare(record, record)
 
     def _compare(self, ours: Record, theirs: Record) -> str:
-        self._matches.append(Matched(ours == theirs, ours, theirs))
-        self.winner.seat.note(self._matches[-1])
+        seat = self.winner.seat
+        self._matches[seat.session_id] = Matched(ours == theirs, ours, theirs)
+        seat.note(self._matches[seat.session_id])
         return "matched"
 
-    def _note_guard(self, refusal: Refusal) -> None:
-        seat = self.winner.seat
+    def _note_guard(self, one: Negotiation, refusal: Refusal) -> None:
+        seat = one.seat
         seat.note(Guarded(seat.session_id, seat.session.round, refusal.guard, str(refusal)))
-
-
-def _rank(one: Negotiation) -> tuple[bool, Price, float]:
-    """An acceptance already sent comes first, then the lowest cost to the buyer, then trust."""
-    return not one.is_binding, one.seat.cost_minor(), -one.seat.trust

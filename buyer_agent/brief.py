@@ -1,23 +1,32 @@
 """What a buyer's negotiator may know. The hard cap is not here: see `mandate`."""
 
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from buyer_agent.bounds import BuyerBounds, valuation_of
 from buyer_agent.mechanisms.haggling import Haggling
 from buyer_agent.mechanisms.mechanism import Mechanism
 from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.seat import Stance
-from negotiation.valuation import Priorities, Valuation, per_for
+from negotiation.valuation import Priorities, Valuation, Worth, per_for, worths_of
 from protocol.money import Price
+from protocol.options import DELIVERY_DAYS
 from protocol.seeds import draw_price
-from protocol.terms import Enquiry, Line, Opening, Party
+from protocol.terms import Enquiry, Line, Opening, Party, Terms, unpriced
 
 # With no target price, the buyer opens at this share of the lowest list price.
 _OPENING_SHARE = 0.6
 
 
-class Brief(Struct, frozen=True):
-    """Each of the `lines` is at its reservation price. Any other price here is the first line's."""
+class Brief(Struct, frozen=True, dict=True):
+    """Each of the `lines` is at its reservation price. Any other price here is the first line's.
+
+    `within_days` is how long there was until `need_by` when the purchase began.
+    """
 
     buyer: str
     lines: tuple[Line, ...]
@@ -37,6 +46,13 @@ class Brief(Struct, frozen=True):
     priorities: Priorities = {}
     destination: str = ""
     promotions: tuple[str, ...] = ()
+    po_number: str = ""
+    need_by: str = ""
+    within_days: int | None = None
+    max_suppliers: int = 1
+    max_share: Fraction = Fraction(1)
+    # Whether to work out what each constraint cost, which a simulation has no use for.
+    explains: bool = False
 
     @property
     def item(self) -> str:
@@ -50,51 +66,142 @@ class Brief(Struct, frozen=True):
     def reservation_price_minor(self) -> Price:
         return self.lines[0].unit_price_minor
 
-    def enquiry(self, id: str, buyer: Party) -> Enquiry:
-        """It names the lines and the terms, and holds nothing of what they are worth."""
-        lines = tuple([Line(line.item, line.quantity) for line in self.lines])
-        wants = (self.destination, self.promotions, tuple(self.priorities))
-        return Enquiry(id, buyer, lines, self.currency, self.rounds, *wants)
+    @property
+    def may_split(self) -> bool:
+        return self.max_suppliers > 1
 
-    def most_minor(self, reservation_minor: Price) -> Price:
-        """The reservation for the whole order."""
-        further = sum([line.unit_price_minor * line.quantity for line in self.lines[1:]])
-        return reservation_minor * self.quantity + further
+    @cached_property
+    def by_item(self) -> dict[str, Line]:
+        return {line.item: line for line in self.lines}
+
+    @cached_property
+    def wanted(self) -> tuple[Line, ...]:
+        """The lines, with no prices."""
+        return unpriced(self.lines)
+
+    def is_whole(self, lines: Sequence[Line]) -> bool:
+        """Whether these lines, which are a part of the order, are all of it."""
+        return not self.may_split or (
+            len(lines) == len(self.lines)
+            and all(self.by_item[line.item].quantity == line.quantity for line in lines)
+        )
+
+    def is_late(self, days: int | None) -> bool:
+        if days is None:
+            return False
+        if self.within_days is not None and days > self.within_days:
+            return True
+        own = self.priorities.get(DELIVERY_DAYS)
+        return own is not None and str(days) not in worths_of(DELIVERY_DAYS, own, [str(days)], 100)
+
+    def enquiry(
+        self, id: str, buyer: Party, lines: tuple[Line, ...] = (), partial: bool = False
+    ) -> Enquiry:
+        """It names the lines, by default all, and the terms. It holds nothing of their worth."""
+        terms = tuple(self.priorities)
+        if self.within_days is not None and DELIVERY_DAYS not in terms:
+            terms += (DELIVERY_DAYS,)
+        wants = (self.destination, self.promotions, terms, self.po_number, self.need_by, partial)
+        return Enquiry(id, buyer, lines or self.wanted, self.currency, self.rounds, *wants)
+
+    def reservations(self, lines: Sequence[Line], first_minor: Price) -> list[Price]:
+        """Each line's reservation price, given the one that the order's first line has drawn."""
+        first, own = self.lines[0].item, self.by_item
+        return [first_minor if n.item == first else own[n.item].unit_price_minor for n in lines]
+
+    def most_minor(self, first_minor: Price, lines: Sequence[Line] = ()) -> Price:
+        """The reservation for these lines, or for the whole order."""
+        lines = lines or self.lines
+        prices = self.reservations(lines, first_minor)
+        return sum([price * line.quantity for price, line in zip(prices, lines, strict=True)])
+
+    def drawn_minor(self, buyer_seed: int) -> Price:
+        """The first line's reservation price in one purchase."""
+        highest = self.lines[0].unit_price_minor
+        return draw_reservation(self.lowest_reservation_minor, highest, buyer_seed)
 
     def bounds(self, opening: Opening) -> BuyerBounds | None:
         """None where an offer's worth is just its price."""
+        listed = opening.list_terms
         own = [line.unit_price_minor for line in self.lines]
         own += filter(None, (self.target_price_minor, self.lowest_reservation_minor))
-        per = per_for(opening.list_terms.lines, own)
-        if not self.priorities and len(self.lines) == per == 1:
+        per = per_for(listed.lines, own)
+        if not (self.priorities or opening.negotiable) and len(self.lines) == per == 1:
             return None
-        valuation = valuation_of(self.priorities, opening.list_terms, opening.negotiable, per)
+        valuation = valuation_of(self._priorities(opening), listed, opening.negotiable, per)
+        if self.within_days is not None and DELIVERY_DAYS in valuation.worths:
+            days = valuation.worths[DELIVERY_DAYS].items()
+            timely = {option: worth for option, worth in days if int(option) <= self.within_days}
+            valuation = replace(valuation, worths=valuation.worths | {DELIVERY_DAYS: timely})
         return BuyerBounds(valuation, self.budget_minor)
 
     def stance(
-        self, opening: Opening, bounds: BuyerBounds | None, lowest_list_minor: Price, seed: int
+        self,
+        opening: Opening,
+        bounds: BuyerBounds | None,
+        lowest_list_minor: Price,
+        seed: int,
+        expected_minor: int | None = None,
     ) -> Stance:
         """The limit is the worth at which the landed cost meets the reservation or the budget.
 
-        `lowest_list_minor` is the least that any supplier on the shortlist lists the goods for.
+        `lowest_list_minor` is the least that any supplier on the shortlist lists these goods for.
+        A supplier that is asked again is held out against for what it is `expected` to take.
         """
-        highest, budget = self.reservation_price_minor, self.budget_minor
-        most = self.most_minor(draw_reservation(self.lowest_reservation_minor, highest, seed))
-        per, quantity = bounds.valuation.per if bounds else 1, self.quantity
+        listed, budget, drawn = opening.list_terms, self.budget_minor, self.drawn_minor(seed)
+        per, quantity = bounds.valuation.per if bounds else 1, listed.quantity
+
+        def worth(landed_minor: Price) -> int:
+            return max(int((landed_minor - listed.shipping_minor) * per) // quantity, 1)
+
+        most = self.most_minor(drawn, listed.lines)
         # With many terms the budget bounds the total paid, which is not what the limit measures.
-        if budget is not None and not self.priorities:
-            most = min(most, budget)
-        limit = max(int((most - opening.list_terms.shipping_minor) * per) // quantity, 1)
+        limit = within = worth(most if budget is None or self.priorities else min(most, budget))
         if self.target_price_minor:
             # Each line opens as far under its reservation price as the first does.
-            target = self.target_price_minor * per * self.most_minor(highest)
+            highest = self.lines[0].unit_price_minor
+            target = self.target_price_minor * per * self.most_minor(highest, listed.lines)
             first = max(int(target // (highest * quantity)), 1)
         else:
             first = max(round(int(lowest_list_minor * per) // quantity * _OPENING_SHARE), 1)
-        within = limit
         if bounds is not None and budget is not None:
             within = min(limit, _affordable(bounds.valuation, budget))
-        return Stance(first, limit, reserve_under(within, seed), seed, budget)
+        if len(listed.lines) > 1:
+            within = min(within, worth(self._every_line_minor(listed, drawn)))
+        if budget is not None and not self.is_whole(listed.lines):
+            within = min(within, worth(int(budget * self._share(listed.lines))))
+        reserve = reserve_under(within, seed)
+        if expected_minor is not None:
+            reserve = min(reserve, worth(expected_minor))
+        return Stance(first, limit, reserve, seed, budget)
+
+    def _every_line_minor(self, listed: Terms, drawn_minor: Price) -> int:
+        """The landed cost at which one discount brings the last line down to its reservation.
+
+        The default negotiator bids no higher, since a cap is often just above each such price.
+        """
+        prices = zip(self.reservations(listed.lines, drawn_minor), listed.lines, strict=True)
+        ratios = [
+            Fraction(own) / Fraction(n.unit_price_minor) for own, n in prices if n.unit_price_minor
+        ]
+        return int(min(ratios) * Fraction(listed.goods_minor))
+
+    def _share(self, lines: Sequence[Line]) -> Fraction:
+        first = self.lines[0].unit_price_minor
+        return Fraction(self.most_minor(first, lines)) / Fraction(self.most_minor(first))
+
+    def _priorities(self, opening: Opening) -> Priorities:
+        """An amount is what an option is worth for the whole order, so a part has its share."""
+        priorities, lines = self.priorities, opening.list_terms.lines
+        if priorities and not self.is_whole(lines):
+            share = self._share(lines)
+            priorities = {
+                name: {o: Worth(int(w.amount_minor * share), w.share) for o, w in own.items()}
+                for name, own in priorities.items()
+            }
+        if DELIVERY_DAYS in {term.name for term in opening.negotiable} - priorities.keys():
+            return {**priorities, DELIVERY_DAYS: {str(self.within_days): Worth()}}
+        return priorities
 
 
 def draw_reservation(lowest_minor: Price | None, highest_minor: Price, buyer_seed: int) -> Price:

@@ -5,11 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from buyer_agent.allocation.problem import Obstacle
 from buyer_agent.negotiation import AWAITING_REPLY
-from negotiation.journal import Awarded, Declined, Ended, Event, Finished, Opened
+from negotiation.journal import (
+    PARTLY_BOUGHT,
+    SUPERSEDED,
+    Awarded,
+    Declined,
+    Ended,
+    Event,
+    Finished,
+    Opened,
+)
 from protocol.channel import CANNOT_SUPPLY, OUTAGES, PENDING, UNAVAILABLE
 from protocol.errors import PeerError
-from protocol.terms import Opening
+from protocol.terms import Line, Opening
 
 # A supplier's own journal of a session. It is empty for a supplier that somebody else runs.
 SuppliersJournal = Callable[[Opening], Sequence[Event]]
@@ -19,6 +29,8 @@ NO_AGREEMENT = "no_agreement"
 _DISAGREEMENTS = ("deadline", "walked_away", "floor")
 _VETOES = ("hard_cap", "budget", "terms")
 _MOST_NAMES = 3
+_NOBODY_COULD = "No supplier could take the order."
+_SPLIT_IT = "To split the order between suppliers, set `buyer.award.max_suppliers` to 2 or more."
 
 # Each follows one supplier's name, or several.
 _WHAT_HAPPENED = {
@@ -37,6 +49,8 @@ _WHAT_HAPPENED = {
     "delisted": "stopped selling the item",
     "cost_rose": "withdrew after a rise in cost",
     "delivery_slipped": "could no longer deliver in time",
+    "too_slow": "could not deliver in time",
+    "minimums": "had a minimum or a pack size that the order does not meet",
     "unreachable": "could not be reached",
     "timeout": "did not answer in time",
     "internal_error": "could not handle the message",
@@ -59,10 +73,39 @@ class _Loss(Struct, frozen=True):
 
     @property
     def could_not_supply(self) -> bool:
-        return not self.opened and self.cause in CANNOT_SUPPLY
+        return not self.opened and self.cause in (*CANNOT_SUPPLY, "too_slow", "minimums")
 
 
-def no_deal(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Finished:
+def no_deal(
+    events: Sequence[Event],
+    suppliers_journal: SuppliersJournal,
+    obstacle: Obstacle | None = None,
+    may_split: bool = False,
+) -> Finished:
+    """What became of each supplier, after the line and the constraint to blame, if there is one."""
+    ending = _by_losses(events, suppliers_journal)
+    if ending.outcome != "no_deal":
+        return ending
+    if obstacle is not None:
+        is_price = obstacle.constraint == "reservation"
+        cause = ending.cause if is_price else "no_supplier"
+        if is_price and cause == "no_supplier":
+            cause = NO_AGREEMENT
+        detail = ending.detail.removeprefix(_NOBODY_COULD).strip()
+        return Finished("no_deal", cause, f"{obstacle.detail} {detail}".strip())
+    short = [one for one in events if type(one) is Declined and one.cause == "out_of_stock"]
+    if short[1:] and not may_split:
+        return replace(ending, detail=f"{ending.detail} {_SPLIT_IT}")
+    return ending
+
+
+def partly_bought(unbought: Sequence[Line], ending: Finished) -> Finished:
+    names = _listed([f"{line.quantity:,} of {line.item}" for line in unbought])
+    detail = ending.detail.removeprefix(_NOBODY_COULD).strip()
+    return Finished("settled", PARTLY_BOUGHT, f"Still unbought: {names}. {detail}".strip())
+
+
+def _by_losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Finished:
     """The cause is that of the loss which says most, and the sentence accounts for them all."""
     for event in events:
         if type(event) is Ended and (event.failed or event.cause == "unpayable"):
@@ -75,9 +118,7 @@ def no_deal(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Fin
         return Finished("no_deal", losses[0].cause, detail)
     detail = " ".join(_sentences(losses))
     if all(one.could_not_supply for one in losses):
-        return Finished(
-            "no_deal", "no_supplier", f"No supplier could take the order. {detail}".strip()
-        )
+        return Finished("no_deal", "no_supplier", f"{_NOBODY_COULD} {detail}".strip())
     # With nobody heard from, the market has not said no.
     return Finished("failed" if causes <= OUTAGES else "no_deal", losses[0].cause, detail)
 
@@ -113,7 +154,7 @@ def _losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Ite
             winners.add(event.session_id)
         elif type(event) is Declined:
             yield _Loss(event.supplier, event.cause, opened=False)
-        elif type(event) is Ended:
+        elif type(event) is Ended and event.cause not in ("outbid", SUPERSEDED):
             opening, ended = openings[event.session_id], event
             if ended.cause in ("supplier_left", "reneged"):
                 theirs = (one for one in suppliers_journal(opening) if type(one) is Ended)

@@ -1,18 +1,20 @@
 """What only the buyer's code knows. `negotiation` cannot import this module."""
 
+from collections.abc import Sequence
 from decimal import Decimal
+from functools import cached_property
 
 from msgspec import Struct
 
 from protocol.money import Price
-from protocol.terms import Line, Terms
+from protocol.terms import Line, Terms, remainder
 from settlement.deal import ApprovalPolicy
 
 
-class Mandate(Struct, frozen=True):
-    """`caps_minor` has the hard cap of each line, in the order's own order."""
+class Mandate(Struct, frozen=True, dict=True):
+    """`caps` is the order, with each line at its hard cap."""
 
-    caps_minor: tuple[Price, ...]
+    caps: tuple[Line, ...]
     approval_threshold_minor: int
     approval_window_seconds: int
     budget_minor: int | None = None
@@ -37,11 +39,26 @@ class Mandate(Struct, frozen=True):
 
         Each line bears shipping in proportion to its value, so that none pays for another's.
         """
+        caps = self._caps_minor
         if len(terms.lines) == 1:
             (line,) = terms.lines
-            return line if total_minor > self.caps_minor[0] * line.quantity else None
-        goods, caps = terms.goods_minor, iter(self.caps_minor)
+            return line if total_minor > caps.get(line.item, 0) * line.quantity else None
+        goods = terms.goods_minor
         for line in terms.lines:
-            if line.unit_price_minor * total_minor > next(caps, 0) * goods:
+            if line.unit_price_minor * total_minor > caps.get(line.item, -1) * goods:
                 return line
         return None
+
+    def veto_together(self, deals: Sequence[Terms]) -> str | None:
+        """The limit that one of a purchase's deals is over, or that they are over between them."""
+        for terms in deals:
+            if (limit := self.veto(terms)) is not None:
+                return limit
+        if any(line.quantity < 0 for line in remainder(self.caps, deals)):
+            return "demand"
+        budget = self.budget_minor
+        return "budget" if budget and sum([one.total_minor for one in deals]) > budget else None
+
+    @cached_property
+    def _caps_minor(self) -> dict[str, Price]:
+        return {line.item: line.unit_price_minor for line in self.caps}

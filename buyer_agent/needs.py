@@ -19,11 +19,14 @@ if TYPE_CHECKING:
 
 
 class Search(Struct, frozen=True):
-    """The item's listings, or `NoSuchItem` or a `PeerError`. The `count` best would do."""
+    """The listings of the items, or `NoSuchItem` if there are none, or a `PeerError`.
 
-    item: str
+    A listing with no DID is of a supplier that cannot be called until a search names it.
+    """
+
+    items: Sequence[str]
     currency: str
-    count: int
+    suppliers: Sequence[str] = ()
 
 
 class Open(Struct, frozen=True):
@@ -55,7 +58,7 @@ class Trace(Struct, frozen=True):
     """What `Payer.unrecorded` finds on the rail, or a `RailError`."""
 
     payer: Payer
-    deal_id: str
+    purchase_id: str
 
 
 class Pay(Struct, frozen=True):

@@ -52,7 +52,13 @@ _UNANSWERED = frozenset({SENT, LEAVING})
 
 
 class Negotiation:
-    """`listing` says where the supplier is. `wait` says why, while it stands at `WAITING`."""
+    """`listing` says where the supplier is. `wait` says why, while it stands at `WAITING`.
+
+    `part` is the lines that it is about, and is empty for the whole order. `cause` is why it ended.
+    """
+
+    part: frozenset[tuple[str, int]] = frozenset()
+    cause = ""
 
     def __init__(
         self, seat: Seat, listing: Listing, mandate: Mandate, wait_seconds: int | None
@@ -77,6 +83,12 @@ class Negotiation:
         """Whether the buyer has accepted, and the supplier has not withdrawn."""
         return self.seat.session.state is COMMITTED
 
+    @property
+    def ask(self) -> Terms:
+        """The supplier's last offer, or its list terms."""
+        seat = self.seat
+        return seat.their_offers[-1].terms if seat.their_offers else seat.session.opening.list_terms
+
     def replay(self, event: Event) -> None:
         match event:
             case Moved(act=act):
@@ -87,6 +99,7 @@ class Negotiation:
             case Agreed():
                 self.mark("agreed")
             case Ended():
+                self.cause = event.cause
                 self.mark("left")
 
     def catch_up(self) -> None:
@@ -110,6 +123,7 @@ class Negotiation:
         except FAULTS as error:
             failure = failure_from(error)
             self.seat.note_failure(failure)
+            self.cause = failure.cause
             self._withdraw(LEAVE)
             return failure
         self.play(choice)
@@ -143,6 +157,7 @@ class Negotiation:
     def leave(self, cause: str, detail: str = "", choice: Choice = LEAVE) -> None:
         """End it. Whatever the cause, the supplier sees the same ordinary withdrawal."""
         self.seat.note(Ended(self.seat.session_id, cause, detail))
+        self.cause = cause
         self._withdraw(choice)
 
     def take(self, reply: Reply) -> None:

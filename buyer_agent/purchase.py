@@ -15,11 +15,12 @@ from typing import Any
 from msgspec import Struct
 
 from buyer_agent import endings
-from buyer_agent.award import CANCELLED, Award, StageSteps
+from buyer_agent.allotter import Allotter
+from buyer_agent.award import CANCELLED, Award, Settlement, StageSteps
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Decide, Need, Steps
-from buyer_agent.negotiation import Negotiation, exchange
+from buyer_agent.negotiation import exchange
 from buyer_agent.shortlist import Shortlist
 from negotiation.journal import Ended, Finished
 from negotiation.seat import Runtime
@@ -37,11 +38,13 @@ class Stage(StrEnum):
     BARGAINING = "bargaining"
     TRACING = "tracing"
     CHOOSING = "choosing"
+    ASKING_AGAIN = "asking_again"
     ADMITTING = "admitting"
     RENEWING = "renewing"
     CONFIRMING = "confirming"
     MATCHING = "matching"
     PAYING = "paying"
+    FINISHING = "finishing"
     FALLING_BACK = "falling_back"
     GIVING_UP = "giving_up"
     DISOWNING = "disowning"
@@ -53,26 +56,37 @@ def _stops(*outcomes: str) -> dict[str, Stage]:
     return dict.fromkeys(outcomes, Stage.STOPPED)
 
 
-_WINNER = {"picked": Stage.ADMITTING, "bound": Stage.CONFIRMING}
 _LOST, _MATCHED = {"lost": Stage.FALLING_BACK}, {"matched": Stage.PAYING}
-_UNCLOSABLE = {"unclosable": Stage.DISOWNING}
+_BOUND, _UNCLOSABLE = {"bound": Stage.CONFIRMING}, {"unclosable": Stage.DISOWNING}
+# A purchase that can buy no more is settled all the same, if it has paid for a part.
+_ENDS = _stops("no_deal", "settled")
 
 TRANSITIONS: dict[Stage, dict[str, Stage]] = {
     Stage.SHORTLISTING: {"seated": Stage.BARGAINING, "cancelled": Stage.CANCELLING},
-    Stage.BARGAINING: {"done": Stage.TRACING} | _stops("handed_off", "failed"),
-    Stage.TRACING: {"clear": Stage.CHOOSING} | _MATCHED | _WINNER | _UNCLOSABLE | _stops("no_deal"),
-    Stage.CHOOSING: _WINNER | {"none_left": Stage.GIVING_UP},
-    Stage.ADMITTING: (
-        {"admitted": Stage.RENEWING} | _LOST | _stops("awaiting_approval", "no_deal", "failed")
+    Stage.BARGAINING: {"done": Stage.TRACING} | _stops("handed_off", "failed", "settled"),
+    Stage.TRACING: {"clear": Stage.CHOOSING} | _UNCLOSABLE | _ENDS,
+    Stage.CHOOSING: (
+        {"picked": Stage.ADMITTING, "ask_again": Stage.ASKING_AGAIN}
+        | {"bought": Stage.FINISHING, "none_left": Stage.GIVING_UP}
+        | _BOUND
+        | _MATCHED
     ),
-    Stage.RENEWING: {"bound": Stage.CONFIRMING} | _LOST | _MATCHED | _stops("handed_off", "failed"),
+    Stage.ASKING_AGAIN: {"seated": Stage.BARGAINING},
+    Stage.ADMITTING: (
+        {"admitted": Stage.RENEWING, "refused": Stage.GIVING_UP}
+        | _LOST
+        | _ENDS
+        | _stops("awaiting_approval", "failed")
+    ),
+    Stage.RENEWING: _BOUND | _LOST | _MATCHED | _stops("handed_off", "failed"),
     Stage.CONFIRMING: {"acknowledged": Stage.MATCHING} | _LOST | _MATCHED | _stops("failed"),
     Stage.MATCHING: _MATCHED | _stops("failed"),
-    Stage.PAYING: _stops("settled", "failed"),
+    Stage.PAYING: {"paid": Stage.CHOOSING} | _stops("failed"),
+    Stage.FINISHING: _stops("settled"),
     Stage.FALLING_BACK: {"done": Stage.CHOOSING} | _UNCLOSABLE,
-    Stage.GIVING_UP: _stops("no_deal", "failed"),
+    Stage.GIVING_UP: _ENDS | _stops("failed"),
     Stage.DISOWNING: _stops("failed"),
-    Stage.CANCELLING: _stops("no_deal"),
+    Stage.CANCELLING: _ENDS,
 }
 
 
@@ -87,7 +101,7 @@ class Buyer(Struct, frozen=True):
 
 
 class Purchase:
-    """`id` names its journal stream and its deal. Run one purchase in one process at a time.
+    """`id` names its journal stream and its deals. Run one purchase in one process at a time.
 
     `stored_at` is for a purchase that was stored before this run, and so may have been copied.
     Given a reason to `cancel`, it withdraws from everyone instead of going on.
@@ -95,6 +109,7 @@ class Purchase:
 
     finished: Finished
     _award: Award
+    _allotter: Allotter
 
     def __init__(
         self,
@@ -109,7 +124,8 @@ class Purchase:
         self.id = id
         self.seed = seed
         self.stage = Stage.SHORTLISTING
-        self.negotiations: list[Negotiation] = []
+        self._shortlist = Shortlist(id, buyer.brief, buyer.mandate, buyer.runtime, seed)
+        self.negotiations = self._shortlist.negotiations
         self._buyer = buyer
         self._rail = rail
         self._stored_at = stored_at
@@ -120,8 +136,7 @@ class Purchase:
     @property
     def deals(self) -> list[Deal]:
         """The deals that the buyer has set money aside for, or paid."""
-        held = self._buyer.ledger.reservation(self.id)
-        return [held.deal] if held else []
+        return [held.deal for held in self._buyer.ledger.reservations(self.id)]
 
     def take(self, answers: Sequence[Any]) -> None:
         """Go on to the next `need`. When that is None, `finished` says how things stand."""
@@ -141,35 +156,36 @@ class Purchase:
             self.stage, self.finished = Stage.STOPPED, ending
         while self.stage in _WORK:
             work = _WORK[self.stage](self)
-            event = work if isinstance(work, str) else (yield from work)
+            event = work if isinstance(work, str | Finished) else (yield from work)
             if isinstance(event, Finished):
                 journal.append(self.id, event)
                 self.finished, event = event, event.outcome
             self.stage = TRANSITIONS[self.stage][event]
 
-    def _shortlist(self) -> StageSteps:
+    def _seat(self) -> StageSteps:
         buyer, runtime, past = self._buyer, self._buyer.runtime, None
         events = list(runtime.journal.read(self.id))
         # A cancellation that a crash cut short is finished, or the runner-up would be bought.
         begun = (one.detail for one in events if type(one) is Ended and one.cause == CANCELLED)
         self._cancel = next(begun, self._cancel)
-        shortlist = Shortlist(self.id, buyer.brief, buyer.mandate, runtime, self.seed)
-        self.negotiations = seated = yield from shortlist.seat_all(events, self._cancel is None)
+        shortlist = self._shortlist
+        yield from shortlist.seat_all(events, self._cancel is None)
         if self._stored_at is not None:
-            past = Past(self._stored_at, [one.seat.session.opening.payee for one in seated])
+            past = Past(self._stored_at, shortlist.payees())
         gate = Gate(buyer.mandate, buyer.ledger, runtime.notary, runtime.clock)
         payer = Payer(buyer.ledger, self._rail, past)
-        self._award = Award(
-            self.id, seated, gate, payer, runtime, events, buyer.mandate.exchange_rate
-        )
+        settlement = Settlement(gate, payer, buyer.mandate.exchange_rate)
+        self._allotter = Allotter(buyer.brief, shortlist, runtime.journal.writer(self.id), events)
+        self._award = Award(self.id, self.negotiations, self._allotter, settlement, runtime, events)
         return "seated" if self._cancel is None else "cancelled"
 
     def _bargain(self) -> StageSteps:
         brief, negotiations = self._buyer.brief, self.negotiations
         if (failure := (yield from brief.mechanism.reach(negotiations))) is not None:
             yield from self._award.release_all(failure.cause)
-            return Finished("failed", failure.cause, clean(str(failure)))
-        if not brief.waits_for_all and any(one.is_agreed for one in negotiations):
+            return self._award.end(Finished("failed", failure.cause, clean(str(failure))))
+        agreed = (one for one in negotiations if one.is_agreed)
+        if not brief.waits_for_all and not self._allotter.unbought(agreed):
             for one in negotiations:
                 one.stop_waiting("Another supplier has agreed, and `buyer.wait_hours` is not set.")
             yield from exchange(negotiations)
@@ -179,6 +195,10 @@ class Purchase:
             return Finished("handed_off", waits[0].cause, " ".join(details))
         return "done"
 
+    def _ask_again(self) -> StageSteps:
+        yield from self._shortlist.ask_again(self._award.plan.parts)
+        return "seated"
+
     def _fall_back(self) -> StageSteps:
         """The winner is out. In an auction only it was agreed, so another must be brought there."""
         if self._award.paid_elsewhere:
@@ -187,21 +207,25 @@ class Purchase:
         return "done"
 
     def _give_up(self) -> StageSteps:
-        yield from self._award.release_all("outbid")
-        buyer = self._buyer
-        return endings.no_deal(buyer.runtime.journal.read(self.id), buyer.suppliers_journal)
+        buyer, award = self._buyer, self._award
+        obstacle = self._allotter.obstacle(award.closed)
+        yield from award.release_all("outbid")
+        events, may_split = buyer.runtime.journal.read(self.id), buyer.brief.may_split
+        return award.end(endings.no_deal(events, buyer.suppliers_journal, obstacle, may_split))
 
 
-_WORK: dict[Stage, Callable[[Purchase], str | StageSteps]] = {
-    Stage.SHORTLISTING: Purchase._shortlist,
+_WORK: dict[Stage, Callable[[Purchase], str | Finished | StageSteps]] = {
+    Stage.SHORTLISTING: Purchase._seat,
     Stage.BARGAINING: Purchase._bargain,
     Stage.TRACING: lambda purchase: purchase._award.trace(),
     Stage.CHOOSING: lambda purchase: purchase._award.choose(),
+    Stage.ASKING_AGAIN: Purchase._ask_again,
     Stage.ADMITTING: lambda purchase: purchase._award.admit(),
     Stage.RENEWING: lambda purchase: purchase._award.renew(),
     Stage.CONFIRMING: lambda purchase: purchase._award.confirm(),
     Stage.MATCHING: lambda purchase: purchase._award.match(),
     Stage.PAYING: lambda purchase: purchase._award.pay(),
+    Stage.FINISHING: lambda purchase: purchase._award.finish(),
     Stage.FALLING_BACK: Purchase._fall_back,
     Stage.GIVING_UP: Purchase._give_up,
     Stage.DISOWNING: lambda purchase: purchase._award.disown(),

@@ -1,102 +1,248 @@
 """From the directory's listings to seats at open sessions, with each key and payee pinned."""
 
-from collections.abc import Sequence
-
-from msgspec import Struct
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from buyer_agent.brief import Brief
+from buyer_agent.estimates import Estimates
 from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Open, Search, Steps
-from buyer_agent.negotiation import Negotiation
+from buyer_agent.negotiation import Negotiation, exchange
+from buyer_agent.sellers import Seller, Sellers
 from buyer_agent.trust_bug import HoldsCostTrust
 from directory.listing import Listing
-from negotiation.journal import Declined, Event, Moved, Opened
+from negotiation.journal import SUPERSEDED, Declined, Event, Moved, Opened, Request, Requested
 from negotiation.seat import Runtime, Seat
 from protocol.errors import PeerError
 from protocol.money import Price
+from protocol.options import DELIVERY_DAYS
 from protocol.rulebook import BUYER
 from protocol.seeds import derive_seed
 from protocol.signing import hash_bytes
-from protocol.terms import Enquiry, Opening, Party, answers
+from protocol.terms import Enquiry, Line, Opening, Party, answers, unpriced
 
-# How many times more listings are asked for, each time that those found are used up.
-_WIDENING = 4
-
-
-def rank(supplier: str, list_price_minor: Price, seed: int) -> tuple[Price, int]:
-    """Cheapest first. The seed breaks ties, so that no name is favoured over many runs."""
-    return list_price_minor, derive_seed(seed, "rank", supplier)
+# Of the suppliers that would have been asked but for their listings, so many are named.
+_MOST_LEFT_OUT = 10
 
 
-class Shortlist(Struct):
-    purchase_id: str
-    brief: Brief
-    mandate: Mandate
-    runtime: Runtime
-    seed: int
+class Shortlist:
+    """`negotiations` grows as suppliers are asked again. `events` is all that led to them."""
 
-    def seat_all(self, events: Sequence[Event], may_open: bool) -> Steps[list[Negotiation]]:
-        """Each negotiation as the journal left it. Before the first move, the list is filled."""
-        opened = {one.opening.session_id: one for one in events if type(one) is Opened}
-        count = self.brief.shortlist + sum([type(one) is Declined for one in events])
-        listings = yield from self._search(count, required=may_open and not opened)
-        if may_open and not any(type(event) is Moved for event in events):
-            tried = {one.opening.supplier.did for one in opened.values()}
-            while (yield from self._fill(listings, tried, opened)) and len(listings) == count:
-                count *= _WIDENING
-                listings = (yield from self._search(count, required=False)) or listings
-        lowest = min([one.opening.list_terms.goods_minor for one in opened.values()], default=0)
-        seed, listed = derive_seed(self.seed, "buyer"), {one.did: one for one in listings}
-        seated = {id: self._seat(one, listed, lowest, seed) for id, one in opened.items()}
+    sellers: Sellers
+
+    def __init__(
+        self, purchase_id: str, brief: Brief, mandate: Mandate, runtime: Runtime, seed: int
+    ) -> None:
+        self.negotiations: list[Negotiation] = []
+        self.events: list[Opened | Declined | Requested] = []
+        self._purchase_id = purchase_id
+        self._brief = brief
+        self._mandate = mandate
+        self._runtime = runtime
+        self._seed = seed
+        self._opened: dict[str, Opened] = {}
+        self._requests: dict[str, Request] = {}
+
+    @property
+    def waves(self) -> list[Requested]:
+        """Each time that suppliers were asked again."""
+        return [one for one in self.events if type(one) is Requested and one.again]
+
+    def payees(self) -> list[str]:
+        """Whom another copy of the store may have paid. In a split, it may have asked others."""
+        others = [one.contact.payee for one in self.sellers.all if self._brief.may_split]
+        own = [one.opening.payee for one in self._opened.values()]
+        return list(filter(None, dict.fromkeys([*own, *others])))
+
+    def estimates(self) -> Estimates:
+        """What the buyer knows by now of each supplier's prices."""
+        declined = {one.did: one.cause for one in self.events if type(one) is Declined}
+        asked = {one: self._requests.get(one.seat.session_id) for one in self.negotiations}
+        first_minor = self._brief.drawn_minor(derive_seed(self._seed, "buyer"))
+        return Estimates(self._brief, first_minor, self.sellers, asked, declined)
+
+    def seat_all(self, events: Sequence[Event], may_open: bool) -> Steps[None]:
+        """Seat each negotiation as the journal left it. Before the first move, fill the list."""
+        for event in events:
+            if isinstance(event, Opened | Declined | Requested):
+                self._take(event)
+        listings = yield from self._search((), required=may_open and not self._opened)
+        self.sellers = Sellers(listings, self._brief, self._seed)
+        names = {one.opening.supplier.name for one in self._opened.values()}
+        names.update([one.supplier for one in self.events if type(one) is Declined and one.did])
+        names.update([one.supplier for wave in self.waves[-1:] for one in wave.requests])
+        yield from self._meet([one for one in self.sellers.all if one.contact.supplier in names])
+        if may_open and not any(type(event) is Moved for event in events) and not self.waves:
+            yield from self._fill()
+        self._seat_the_new()
         if events:
-            _restore(seated, events)
-        return list(seated.values())
+            _restore({one.seat.session_id: one for one in self.negotiations}, events)
+        if may_open and self.waves:
+            yield from self._finish_asking()
 
-    def _search(self, count: int, required: bool) -> Steps[list[Listing]]:
+    def ask_again(self, parts: Sequence[tuple[Seller, Sequence[Line], int | None]]) -> Steps[None]:
+        """Open a new session with each, for these lines. Its earlier offer stands meanwhile."""
+        yield from self._meet([seller for seller, _, _ in parts])
+        requests = [self._request(*part) for part in parts]
+        self._note(Requested(tuple(requests), again=True))
+        yield from self._finish_asking()
+
+    def _finish_asking(self) -> Steps[None]:
+        """Send what is unanswered of the last requests.
+
+        An earlier offer holds stock, and perhaps a mandate's last use. So it is given up for a
+        supplier that turns the new enquiry down, or that left when it was last asked beside it.
+        """
+        since = list(takewhile(lambda one: type(one) is not Requested, reversed(self.events)))
+        done = {one.did for one in since if type(one) is Declined}
+        done |= {one.opening.supplier.did for one in since if type(one) is Opened}
+        waiting = [one for one in self.waves[-1].requests if one.did not in done]
+        sellers = {one.contact.did: one for one in self.sellers.all}
+        asks = [(sellers[one.did], one) for one in waiting if one.did in sellers]
+        last = {one.listing.did: one for one in self.negotiations}
+        standing = {one.listing.did for one in self.negotiations if one.is_agreed}
+        beside = [
+            (seller, request)
+            for seller, request in asks
+            if request.did in standing and last[request.did].cause != "supplier_left"
+        ]
+        refused = yield from self._open(beside, partial=False, may_decline=False)
+        alone = [one for one in asks if one not in beside or one in refused]
+        dids = {request.did for _, request in alone}
+        earlier = [one for one in self.negotiations if one.is_agreed and one.listing.did in dids]
+        for one in earlier:
+            one.leave(SUPERSEDED)
+        yield from exchange(earlier)
+        yield from self._open(alone, partial=True)
+        self._seat_the_new()
+
+    def _search(self, suppliers: Sequence[str], required: bool) -> Steps[Sequence[Listing]]:
         """Open sessions go on at their pinned addresses, whatever has become of the directory."""
-        (found,) = yield Search(self.brief.item, self.brief.currency, count)
+        (found,) = yield Search(list(self._brief.by_item), self._brief.currency, suppliers)
         if not isinstance(found, Exception):
-            return sorted(found, key=lambda n: rank(n.supplier, n.list_price_minor, self.seed))
+            return list(found)
         if required:
             raise found
         return []
 
-    def _fill(
-        self, listings: list[Listing], tried: set[str], opened: dict[str, Opened]
-    ) -> Steps[bool]:
-        """Go down the ranking until the shortlist is full. Returns whether it still has room."""
-        journal, id = self.runtime.journal, self.purchase_id
-        untried = [listing for listing in listings if listing.did not in tried]
-        while (room := self.brief.shortlist - len(opened)) > 0 and untried:
-            batch, untried = [(one, self._enquiry(one)) for one in untried[:room]], untried[room:]
-            for (listing, enquiry), answer in zip(batch, (yield Open(batch)), strict=True):
-                tried.add(listing.did)
-                if cause := _objection(answer, listing, enquiry, opened):
-                    journal.append(id, Declined(listing.supplier, cause))
-                else:
-                    opened[answer.session_id] = Opened(answer, listing.url)
-                    journal.append(id, opened[answer.session_id])
-        return room > 0
+    def _meet(self, sellers: Iterable[Seller]) -> Steps[None]:
+        if names := [one.contact.supplier for one in sellers if not one.contact.did]:
+            self.sellers.meet((yield from self._search(names, required=True)))
 
-    def _enquiry(self, listing: Listing) -> Enquiry:
+    def _fill(self) -> Steps[None]:
+        """Go down the ranking until the shortlist is full."""
+        brief, left_out, size = self._brief, 0, self._brief.shortlist
+        ranked = self.sellers.ranked
+        if brief.may_split:
+            # Whoever would share the order at list prices has a place, however short the list.
+            first = self.estimates().favourites()
+            ranked, size = list(dict.fromkeys([*first, *ranked])), max(size, len(first))
+        tried = {one.opening.supplier.did for one in self._opened.values()}
+        untried = (one for one in ranked if one.contact.did not in tried)
+        while (room := size - len(self._opened)) > 0:
+            batch = []
+            for seller in untried:
+                if not (cause := seller.obstacle(brief)):
+                    batch.append(seller)
+                elif (left_out := left_out + 1) <= _MOST_LEFT_OUT:
+                    self._note(Declined(seller.contact.supplier, cause))
+                if len(batch) == room:
+                    break
+            if not batch:
+                return
+            yield from self._meet(batch)
+            asks = [(one, self._request(one, one.can_fill(brief))) for one in batch]
+            if brief.may_split:
+                self._note(Requested(tuple([request for _, request in asks])))
+            yield from self._open(asks, brief.may_split)
+
+    def _open(
+        self, asks: Sequence[tuple[Seller, Request]], partial: bool, may_decline: bool = True
+    ) -> Steps[list[tuple[Seller, Request]]]:
+        """Returns those that opened no session."""
+        batch = [(seller.contact, self._enquiry(request, partial)) for seller, request in asks]
+        refused, replies = [], (yield Open(batch)) if batch else ()
+        for ask, (listing, enquiry), reply in zip(asks, batch, replies, strict=True):
+            if not (cause := self._objection(reply, listing, enquiry)):
+                self._note(Opened(reply, listing.url))
+                continue
+            refused.append(ask)
+            if may_decline:
+                self._note(Declined(listing.supplier, cause, listing.did))
+        return refused
+
+    def _request(self, seller: Seller, lines: Sequence[Line], cost: int | None = None) -> Request:
+        return Request(
+            seller.contact.supplier, seller.contact.did, self.sellers.led_well(lines), cost
+        )
+
+    def _enquiry(self, request: Request, partial: bool) -> Enquiry:
         # A session's id follows from this id, so one supplier must not be able to guess another's.
-        id, brief = hash_bytes(f"{self.purchase_id} {listing.did}".encode()), self.brief
-        return brief.enquiry(id, Party(brief.buyer, self.runtime.notary.did))
+        name = f"{self._purchase_id} {request.did}"
+        if waves := self.waves:
+            name += f" {len(waves)}"
+        buyer = Party(self._brief.buyer, self._runtime.notary.did)
+        return self._brief.enquiry(hash_bytes(name.encode()), buyer, request.lines, partial)
+
+    def _objection(self, answer: Opening | PeerError, listing: Listing, enquiry: Enquiry) -> str:
+        """The cause for which a supplier's answer opens no session, if there is one."""
+        if isinstance(answer, PeerError):
+            return answer.code
+        party, promised = answer.supplier, (listing.supplier, listing.did, listing.payee)
+        if (party.name, party.did, answer.payee) != promised or answer.session_id in self._opened:
+            return "wrong_identity"
+        open_terms = {term.name: term.options for term in answer.negotiable}
+        if open_terms.keys() - enquiry.terms or not answers(answer.list_terms, enquiry):
+            return "invalid_terms"
+        days = open_terms.get(DELIVERY_DAYS, (answer.list_terms.delivery_days,))
+        return "too_slow" if all(self._brief.is_late(int(one)) for one in days) else ""
+
+    def _note(self, event: Opened | Declined | Requested) -> None:
+        self._runtime.journal.append(self._purchase_id, event)
+        self._take(event)
+
+    def _take(self, event: Opened | Declined | Requested) -> None:
+        self.events.append(event)
+        if type(event) is Opened:
+            opening = event.opening
+            self._opened[opening.session_id] = event
+            last = next((one for one in reversed(self.events) if type(one) is Requested), None)
+            for request in last.requests if last else ():
+                if request.did == opening.supplier.did:
+                    self._requests[opening.session_id] = request
+
+    def _seat_the_new(self) -> None:
+        brief, parts, lowest = self._brief, [], dict[object, Price]()
+        for opened in self._opened.values():
+            listed = opened.opening.list_terms
+            lines = () if brief.is_whole(listed.lines) else listed.lines
+            parts.append(part := frozenset([(line.item, line.quantity) for line in lines]))
+            lowest[part] = min(goods := listed.goods_minor, lowest.get(part, goods))
+        contacts = {one.contact.did: one.contact for one in self.sellers.all}
+        seed = derive_seed(self._seed, "buyer")
+        for opened, part in list(zip(self._opened.values(), parts, strict=True))[
+            len(self.negotiations) :
+        ]:
+            one = self._seat(opened, contacts.get(opened.opening.supplier.did), lowest[part], seed)
+            one.part = part
+            self.negotiations.append(one)
 
     def _seat(
-        self, opened: Opened, listed: dict[str, Listing], lowest_minor: Price, seed: int
+        self, opened: Opened, contact: Listing | None, lowest_minor: Price, seed: int
     ) -> Negotiation:
-        brief, opening, supplier = self.brief, opened.opening, opened.opening.supplier
-        bounds = brief.bounds(opening)
-        stance = brief.stance(opening, bounds, lowest_minor, seed)
-        seat = Seat(opening, BUYER, stance, self.runtime, self.purchase_id, bounds)
+        brief, opening, supplier = self._brief, opened.opening, opened.opening.supplier
+        bounds, request = brief.bounds(opening), self._requests.get(opening.session_id)
+        is_as_asked = request and request.lines == unpriced(opening.list_terms.lines)
+        expected = request.expected_minor if request and is_as_asked else None
+        stance = brief.stance(opening, bounds, lowest_minor, seed, expected)
+        seat = Seat(opening, BUYER, stance, self._runtime, self._purchase_id, bounds)
         # An address may have changed since the session opened. The pinned key has not.
-        listing = listed.get(supplier.did) or Listing(
-            supplier.name, supplier.did, opening.payee, opened.url, brief.item, brief.currency, 0
+        listing = contact or Listing(
+            supplier.name, supplier.did, opening.payee, opened.url, opening.item, brief.currency, 0
         )
         if not brief.hold_trust_cost:
-            return Negotiation(seat, listing, self.mandate, brief.wait_seconds)
-        mistaken = HoldsCostTrust(seat, listing, self.mandate, brief.wait_seconds)
+            return Negotiation(seat, listing, self._mandate, brief.wait_seconds)
+        mistaken = HoldsCostTrust(seat, listing, self._mandate, brief.wait_seconds)
         mistaken.cost = brief.hold_trust_cost
         return mistaken
 
@@ -107,16 +253,3 @@ def _restore(seated: dict[str, Negotiation], events: Sequence[Event]) -> None:
             seated[session_id].replay(event)
     for one in seated.values():
         one.catch_up()
-
-
-def _objection(
-    answer: Opening | PeerError, listing: Listing, enquiry: Enquiry, opened: dict[str, Opened]
-) -> str:
-    """The cause for which a supplier's answer opens no session, if there is one."""
-    if isinstance(answer, PeerError):
-        return answer.code
-    party, promised = answer.supplier, (listing.supplier, listing.did, listing.payee)
-    if (party.name, party.did, answer.payee) != promised or answer.session_id in opened:
-        return "wrong_identity"
-    unasked = [term for term in answer.negotiable if term.name not in enquiry.terms]
-    return "invalid_terms" if unasked or not answers(answer.list_terms, enquiry) else ""

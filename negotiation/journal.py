@@ -13,12 +13,16 @@ from msgspec import Struct
 from negotiation.llm.call import Call
 from negotiation.view import Wording
 from protocol.acts import Act
-from protocol.terms import Opening
+from protocol.terms import Line, Opening
 
 Outcome = Literal["settled", "awaiting_approval", "no_deal", "handed_off", "failed"]
 
 # The cause of a purchase that another copy of its store paid for, and that this one cannot close.
 ALREADY_PAID = "already_paid"
+# The cause of a purchase that is settled, though one of its deals fell through.
+PARTLY_BOUGHT = "partly_bought"
+# The cause of a session that a later one with the same supplier took the place of.
+SUPERSEDED = "superseded"
 
 
 class _Event(Struct, frozen=True, gc=False, tag_field="event", tag=str.lower):
@@ -84,10 +88,39 @@ class Ended(_Event, frozen=True):
 
 
 class Declined(_Event, frozen=True):
-    """A shortlisted supplier did not open a session."""
+    """A supplier opened no session: it said no, or its listing rules it out."""
 
     supplier: str
     cause: str
+    did: str = ""
+
+
+class Request(Struct, frozen=True, gc=False):
+    """What one supplier is asked for. `expected_minor` is its landed cost at earlier prices."""
+
+    supplier: str
+    did: str
+    lines: tuple[Line, ...]
+    expected_minor: int | None = None
+
+
+class Requested(_Event, frozen=True):
+    """Suppliers are about to be asked for parts of the order: at first, or `again` for an award."""
+
+    requests: tuple[Request, ...]
+    again: bool = False
+
+
+class Allotted(_Event, frozen=True):
+    """The sessions that share the order, with any that are closed already.
+
+    `gap` is the share by which a cheaper award may exist, if the solver's time ran out.
+    `constraint_costs` is what each constraint is estimated to have added.
+    """
+
+    session_ids: tuple[str, ...]
+    gap: float = 0.0
+    constraint_costs: dict[str, int] = {}
 
 
 class Awarded(_Event, frozen=True):
@@ -119,6 +152,8 @@ Event = (
     | Agreed
     | Ended
     | Declined
+    | Requested
+    | Allotted
     | Awarded
     | Matched
     | Finished

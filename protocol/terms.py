@@ -1,7 +1,7 @@
 """What a negotiation is about: the parties, the order's lines, and the terms that can be traded."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property, lru_cache
 
@@ -255,7 +255,7 @@ class Opening(Struct, frozen=True, gc=False, omit_defaults=True):
 
 def same_order(one: Terms, other: Terms) -> bool:
     """Whether both are for the same goods, in the same numbers, to the same place and date."""
-    return _heading(one) == _heading(other) and _goods(one.lines) == _goods(other.lines)
+    return _heading(one) == _heading(other) and unpriced(one.lines) == unpriced(other.lines)
 
 
 def answers(listed: Terms, enquiry: Enquiry) -> bool:
@@ -266,7 +266,7 @@ def answers(listed: Terms, enquiry: Enquiry) -> bool:
     ):
         return False
     if not enquiry.partial:
-        return _goods(listed.lines) == _goods(enquiry.lines)
+        return unpriced(listed.lines) == unpriced(enquiry.lines)
     asked = iter(enquiry.lines)
     return all(
         any(one.item == line.item and line.quantity <= one.quantity for one in asked)
@@ -274,9 +274,18 @@ def answers(listed: Terms, enquiry: Enquiry) -> bool:
     )
 
 
+def unpriced(lines: Sequence[Line]) -> tuple[Line, ...]:
+    return tuple([Line(line.item, line.quantity) for line in lines])
+
+
+def remainder(order: Sequence[Line], deals: Iterable[Terms]) -> list[Line]:
+    """What these parts of an order leave of each line, which is under zero if they exceed it."""
+    left = {line.item: line.quantity for line in order}
+    for terms in deals:
+        for line in terms.lines:
+            left[line.item] = left.get(line.item, 0) - line.quantity
+    return [Line(item, quantity) for item, quantity in left.items()]
+
+
 def _heading(terms: Terms) -> tuple[str, str, str]:
     return terms.destination, terms.po_number, terms.need_by
-
-
-def _goods(lines: Sequence[Line]) -> list[tuple[str, int]]:
-    return [(line.item, line.quantity) for line in lines]

@@ -1,6 +1,7 @@
 """Values that are each valid, but do not fit together."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date
 from decimal import Decimal
 
 from protocol.currencies import coin_of
@@ -48,6 +49,11 @@ def _award_contradictions(scenario: Scenario, root: FileValue) -> Iterator[str]:
         )
     if buyer.max_suppliers > 1 and scenario.mechanism_type.is_auction:
         yield f"{where}: an auction has one winner. Remove 'award', or 'mechanism'."
+    seats = (buyer.negotiator, *(one.negotiator for one in scenario.suppliers))
+    if buyer.max_suppliers > 1 and any(seat.kind == "person" for seat in seats):
+        yield f"{where}: a chat with a person is about one whole order. Remove 'award', or them."
+    if buyer.need_by is not None and buyer.need_by < date.today():
+        yield f"{root.at('buyer', 'need_by').place}: {buyer.need_by} has passed. Give a later day."
 
 
 def too_few_rounds(trade: Trade, root: FileValue) -> Iterator[str]:

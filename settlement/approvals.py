@@ -1,6 +1,7 @@
 """When a deal needs a person, and how that person's ruling is taken."""
 
 import secrets
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -32,44 +33,69 @@ def _version(threshold_minor: int, window_seconds: int, policy: ApprovalPolicy) 
 
 
 def request_if_needed(
-    ledger: Ledger, deal: Deal, limits: Limits, now: int, why_again: str = ""
+    ledger: Ledger,
+    deals: Sequence[Deal],
+    closed: Sequence[Deal],
+    limits: Limits,
+    now: int,
+    why_again: str = "",
 ) -> Approval | None:
-    policy = limits.policy
+    """A threshold is for the whole purchase: these deals, and those that it has `closed`."""
+    policy, whole = limits.policy, [*closed, *deals]
     for needed, threshold in (
         (2, policy.second_threshold_minor),
         (1, limits.approval_threshold_minor),
     ):
-        if threshold is not None and (why := _why(ledger, deal, limits, now, needed, threshold)):
+        if threshold is not None and (why := _why(ledger, whole, limits, now, needed, threshold)):
             approval = Approval(
                 f"apr_{secrets.token_hex(6)}",
-                deal,
-                f"{why} {why_again}".strip(),
+                deals[0],
+                " ".join(filter(None, [why, _closed_already(closed), why_again])),
                 now,
                 now + policy.lifetime_seconds,
                 needed=needed,
                 roles=policy.roles,
                 policy_version=policy_version(limits),
+                others=tuple(deals[1:]),
             )
             ledger.save_approval(approval)
             return approval
     return None
 
 
+def _closed_already(closed: Sequence[Deal]) -> str:
+    if not closed:
+        return ""
+    total = format_money(sum([one.terms.total_minor for one in closed]), closed[0].opening.currency)
+    return f"Of that, {total} is already bought."
+
+
 def _why(
-    ledger: Ledger, deal: Deal, limits: Limits, now: int, needed: int, threshold_minor: int
+    ledger: Ledger,
+    deals: Sequence[Deal],
+    limits: Limits,
+    now: int,
+    needed: int,
+    threshold_minor: int,
 ) -> str | None:
     """Recent spend that fewer people saw counts too, so that splitting an order evades nothing."""
-    opening, total, earlier = deal.opening, deal.terms.total_minor, 0
+    opening, total, earlier = deals[0].opening, sum([one.terms.total_minor for one in deals]), 0
+    items = {name_key(line.item) for deal in deals for line in deal.terms.lines}
     if limits.approval_window_seconds:
-        after = now - limits.approval_window_seconds
-        spent = ledger.unapproved_spend_minor(opening.buyer.did, opening.item, after, needed)
-        earlier = deal.in_own_currency(spent)
+        after, buyer = now - limits.approval_window_seconds, opening.buyer.did
+        spent = sum([ledger.unapproved_spend_minor(buyer, item, after, needed) for item in items])
+        for own in ledger.reservations(deals[0].purchase_id):
+            if own.at > after and own.approvers < needed:
+                spent -= own.deal.payable_minor
+        earlier = deals[0].in_own_currency(spent)
     if total + earlier <= threshold_minor:
         return None
     why = f"The total of {format_money(total, opening.currency)}"
+    why += f" for {len(deals)} deals" if deals[1:] else ""
     if total <= threshold_minor:
         why += (
-            f", with {format_money(earlier, opening.currency)} spent on this item without"
+            f", with {format_money(earlier, opening.currency)} spent on"
+            f" {'this item' if len(items) == 1 else 'these items'} without"
             f" {'approval' if needed == 1 else 'a second approval'}"
             f" in the last {limits.approval_window_seconds // 3600} hours,"
         )
@@ -86,9 +112,9 @@ def status_at(approval: Approval, now: int) -> ApprovalStatus:
     return approval.status
 
 
-def last_status(ledger: Ledger, deal_id: str, now: int) -> ApprovalStatus | None:
+def last_status(ledger: Ledger, purchase_id: str, now: int) -> ApprovalStatus | None:
     """Of the purchase's last request, if it made one."""
-    approval = ledger.last_approval(deal_id)
+    approval = ledger.last_approval(purchase_id)
     return status_at(approval, now) if approval else None
 
 
@@ -104,7 +130,14 @@ def expire_overdue(ledger: Ledger, now: int) -> None:
     with ledger.transaction():
         for approval in ledger.overdue(now):
             ledger.save_approval(replace(approval, status="expired"))
-            ledger.release(approval.deal.id)
+            _free(ledger, approval)
+
+
+def _free(ledger: Ledger, approval: Approval) -> None:
+    for deal in approval.deals:
+        held = ledger.reservation(deal.id)
+        if held is not None and held.approval_id == approval.id:
+            ledger.release(deal.id)
 
 
 def find(ledger: Ledger, approval_id: str) -> Approval:
@@ -145,7 +178,7 @@ def rule(
         approval = replace(approval, status=status, rulings=votes)
         ledger.save_approval(approval)
         if not approve:
-            ledger.release(approval.deal.id)
+            _free(ledger, approval)
     return approval
 
 

@@ -1,6 +1,8 @@
 """A deal as settlement sees it, and the limits and the approval policy that it must keep."""
 
+from collections.abc import Sequence
 from decimal import Decimal
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 from msgspec import Struct, json
@@ -8,6 +10,7 @@ from msgspec.structs import asdict
 
 from protocol.currencies import USD
 from protocol.exchange import convert_total
+from protocol.names import name_key
 from protocol.signing import hash_bytes
 from protocol.terms import Opening, Terms
 
@@ -32,8 +35,17 @@ class ApprovalPolicy(Struct, frozen=True):
     shared_budget: SharedBudget | None = None
 
 
+def part_id(purchase_id: str, number: int) -> str:
+    """The id of a deal for a part of a purchase. One for all of it has the purchase's own."""
+    return f"{purchase_id}.{number}"
+
+
+def purchase_id_of(deal_id: str) -> str:
+    return deal_id.partition(".")[0]
+
+
 class Deal(Struct, frozen=True):
-    """The winning offer of a purchase. It holds no secret, so its digest needs no key."""
+    """A winning offer. It holds no secret, so its digest needs no key."""
 
     id: str
     opening: Opening
@@ -41,6 +53,21 @@ class Deal(Struct, frozen=True):
     exchange_rate: Decimal | None = None
     """US dollars for one unit of its currency. A deal in dollars has none, and nor need one that
     this side pays nothing real for: a seller's, or a simulated one."""
+
+    @property
+    def purchase_id(self) -> str:
+        return purchase_id_of(self.id)
+
+    @property
+    def shares_minor(self) -> dict[str, int]:
+        """What is payable, shared out by value among the items, each by its `name_key`."""
+        lines, payable = self.terms.lines, self.payable_minor
+        if len(lines) == 1:
+            return {name_key(lines[0].item): payable}
+        goods, values = self.terms.goods_minor, [n.unit_price_minor * n.quantity for n in lines]
+        ends = [0, *(int(payable * value // goods) for value in accumulate(values))]
+        shares = zip(lines, pairwise(ends), strict=True)
+        return {name_key(line.item): end - start for line, (start, end) in shares}
 
     @property
     def paid_in(self) -> str:
@@ -97,5 +124,5 @@ class Limits(Protocol):
     @property
     def policy(self) -> ApprovalPolicy: ...
 
-    def veto(self, terms: Terms) -> str | None:
-        """The name of the limit that these terms break, or None."""
+    def veto_together(self, deals: Sequence[Terms]) -> str | None:
+        """The name of the limit that these deals of one purchase break, or None."""

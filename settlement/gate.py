@@ -1,6 +1,6 @@
 """The two checks around a binding acceptance. No rail pays without the second one's clearance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -49,70 +49,77 @@ class Gate:
         self._notary = notary
         self._clock = clock
 
-    def admit(self, deal: Deal) -> Admission:
-        """Before the buyer commits: reserve the money, and ask for a person if one is needed."""
-        self._check_limits(deal)
-        ledger = self._ledger
+    def admit(self, *deals: Deal, closed: Sequence[Deal] = ()) -> Admission:
+        """Before the buyer commits: reserve the money, and ask for a person if one is needed.
+
+        The deals are those of one purchase, which has already `closed` any others.
+        """
+        self._check_limits(*closed, *deals)
+        if not deals:
+            return Admission("approved")
+        ledger, purchase_id = self._ledger, deals[0].purchase_id
         with ledger.transaction():
             now = self._clock()
             approvals.expire_overdue(ledger, now)
-            reservation, approval = ledger.reservation(deal.id), ledger.last_approval(deal.id)
-            if reservation is not None and self._still_holds(reservation, deal, now):
-                return self._standing(reservation)
-            why_again = ""
-            if approval and approval.deal == deal:
-                if approval.status in approvals.REFUSED:
-                    return Admission(approval.status, approval.why)
-                if approvals.has_lapsed(approval, now):
-                    why_again = _LAPSED
-            return self._standing(self._reserve(deal, now, why_again))
+            held = [one for one in map(self._holding, deals) if one is not None]
+            if len(held) == len(deals) and len({one.approval_id for one in held}) == 1:
+                admission = self._standing(held[0])
+                # What has been approved stays so if a deal falls through. A question does not.
+                if admission.status == "approved" or self._is_asked(held[0], deals):
+                    self._free(purchase_id, [*closed, *deals])
+                    return admission
+            approval, why_again = ledger.last_approval(purchase_id), ""
+            if approval and approval.deals == deals and approval.status in approvals.REFUSED:
+                return Admission(approval.status, approval.why)
+            if approval and deals[0] in approval.deals and approvals.has_lapsed(approval, now):
+                why_again = _LAPSED
+            return self._standing(self._reserve(deals, closed, why_again))
 
-    def ask_again(self, deal: Deal, why: str) -> None:
+    def ask_again(self, deals: Sequence[Deal], closed: Sequence[Deal], why: str) -> None:
         """Replace a request that expired. Raises `Refusal` if the money is no longer there."""
         with self._ledger.transaction():
-            self._reserve(deal, self._clock(), why)
+            self._reserve(deals, closed, why)
 
-    def admit_paid(self, deal: Deal) -> None:
+    def admit_paid(self, deal: Deal, others: Sequence[Deal] = ()) -> None:
         """Enter a deal that the rail has paid in full. No ruling or budget can change that."""
         ledger = self._ledger
         with ledger.transaction():
-            held, now = ledger.reservation(deal.id), self._clock()
-            if held and self._still_holds(held, deal, now) and self._is_approved(held):
+            if (held := self._holding(deal)) and self._is_approved(held):
                 return
-            self.release(deal.id)
+            self.release(deal.purchase_id, [one for one in others if one != deal])
             account = paying_account(deal, self._limits.policy.shared_budget)
             version = approvals.policy_version(self._limits)
-            ledger.reserve(Reservation(deal, now, None, 0, account, version))
+            ledger.reserve(Reservation(deal, self._clock(), None, 0, account, version))
 
-    def refusal(self, deal_id: str) -> ApprovalStatus | None:
+    def refusal(self, purchase_id: str, closed: Sequence[Deal] = ()) -> ApprovalStatus | None:
         """`rejected` or `expired`, if that is what became of the purchase's last request."""
-        status = approvals.last_status(self._ledger, deal_id, self._clock())
+        status = approvals.last_status(self._ledger, purchase_id, self._clock())
         if status not in approvals.REFUSED:
             return None
-        held = self._ledger.reservation(deal_id)
-        needs_nobody = held is not None and held.approval_id is None
+        held = [one for one in self._ledger.reservations(purchase_id) if one.deal not in closed]
+        needs_nobody = any(one.approval_id is None for one in held)
         return None if needs_nobody else status
 
-    def release(self, deal_id: str) -> None:
-        """Free the money of a deal that will not happen, and take its request off the queue."""
+    def release(self, purchase_id: str, kept: Sequence[Deal] = ()) -> None:
+        """Free the money of deals that will not happen, and take their request off the queue."""
         ledger = self._ledger
         with ledger.transaction():
-            if ledger.attempts(deal_id):
-                raise Refusal("payment_begun", f"The payment of {deal_id} has already begun.")
-            approval = ledger.last_approval(deal_id)
-            if approval is not None and approval.status == "pending":
+            self._free(purchase_id, kept)
+            approval = ledger.last_approval(purchase_id)
+            is_pending = approval is not None and approval.status == "pending"
+            if approval and is_pending and any(deal not in kept for deal in approval.deals):
                 waiting = approvals.status_at(approval, self._clock()) == "pending"
                 ledger.save_approval(
                     replace(approval, status="superseded" if waiting else "expired")
                 )
-            ledger.release(deal_id)
 
     def clear(self, deal: Deal, ours: Record, theirs: Record) -> Clearance:
         """After both sides committed: check everything once more, or raise `Refusal`."""
         self._check_records(deal, ours, theirs)
         # A payment that has begun was cleared, and stopping it would leave the deal half paid.
         if not self._ledger.attempts(deal.id):
-            self._check_limits(deal)
+            held = self._ledger.reservations(deal.purchase_id)
+            self._check_limits(deal, *(one.deal for one in held if one.deal.id != deal.id))
         self._check_approval(deal)
         return Clearance(deal, ours["record_hash"])
 
@@ -126,40 +133,57 @@ class Gate:
             return False
         return signers == [opening.buyer.did, opening.supplier.did]
 
-    def _reserve(self, deal: Deal, now: int, why_again: str) -> Reservation:
-        ledger, limits = self._ledger, self._limits
-        self.release(deal.id)
-        account = paying_account(deal, limits.policy.shared_budget)
-        self._check_shared_budget(deal, account)
-        approval = approvals.request_if_needed(ledger, deal, limits, now, why_again)
+    def _reserve(
+        self, deals: Sequence[Deal], closed: Sequence[Deal], why_again: str
+    ) -> Reservation:
+        """Returns the first deal's. All of them stand or fall with one approval."""
+        ledger, limits, now = self._ledger, self._limits, self._clock()
+        self.release(deals[0].purchase_id, closed)
+        account = paying_account(deals[0], limits.policy.shared_budget)
+        self._check_shared_budget(deals, account)
+        approval = approvals.request_if_needed(ledger, deals, closed, limits, now, why_again)
         approval_id, approvers = (approval.id, approval.needed) if approval else (None, 0)
         version = approvals.policy_version(limits)
-        reservation = Reservation(deal, now, approval_id, approvers, account, version)
-        ledger.reserve(reservation)
-        return reservation
+        held = [Reservation(deal, now, approval_id, approvers, account, version) for deal in deals]
+        for reservation in held:
+            ledger.reserve(reservation)
+        return held[0]
+
+    def _free(self, purchase_id: str, kept: Sequence[Deal]) -> None:
+        for deal in [one.deal for one in self._ledger.reservations(purchase_id)]:
+            if deal not in kept:
+                if self._ledger.attempts(deal.id):
+                    raise Refusal("payment_begun", f"The payment of {deal.id} has already begun.")
+                self._ledger.release(deal.id)
+
+    def _is_asked(self, reservation: Reservation, deals: Sequence[Deal]) -> bool:
+        approval = approvals.find(self._ledger, str(reservation.approval_id))
+        return approval.status == "pending" and approval.deals == tuple(deals)
 
     def _is_for(self, reservation: Reservation, deal: Deal) -> bool:
         version = approvals.policy_version(self._limits)
         return reservation.deal == deal and reservation.policy_version == version
 
-    def _still_holds(self, reservation: Reservation, deal: Deal, now: int) -> bool:
-        if not self._is_for(reservation, deal):
-            return False
-        return reservation.approval_id is None or not approvals.has_lapsed(
-            approvals.find(self._ledger, reservation.approval_id), now
-        )
+    def _holding(self, deal: Deal) -> Reservation | None:
+        """The deal's reservation, if it is for these very terms and its approval has not lapsed."""
+        held = self._ledger.reservation(deal.id)
+        if held is None or not self._is_for(held, deal):
+            return None
+        approval = held.approval_id and approvals.find(self._ledger, held.approval_id)
+        return None if approval and approvals.has_lapsed(approval, self._clock()) else held
 
-    def _check_shared_budget(self, deal: Deal, account: str) -> None:
+    def _check_shared_budget(self, deals: Sequence[Deal], account: str) -> None:
+        deal, total_minor = deals[0], sum([one.terms.total_minor for one in deals])
         budget = self._limits.policy.shared_budget
         if budget is None:
             return
         left = budget.limit_minor - deal.in_own_currency(
             self._ledger.balance(account).committed_minor
         )
-        if deal.terms.total_minor > left:
+        if total_minor > left:
             total, left_over = (
                 format_money(amount, deal.opening.currency)
-                for amount in (deal.terms.total_minor, max(left, 0))
+                for amount in (total_minor, max(left, 0))
             )
             problem = f"The total of {total} is over the {left_over} left in {budget.name}."
             raise Refusal("shared_budget", problem)
@@ -175,10 +199,11 @@ class Gate:
         if ours["session_id"] != deal.opening.session_id or not _states(ours, deal):
             raise Refusal("record_match", "The records are not of the deal that was awarded.")
 
-    def _check_limits(self, deal: Deal) -> None:
-        limit = self._limits.veto(deal.terms)
+    def _check_limits(self, *deals: Deal) -> None:
+        limit = self._limits.veto_together([deal.terms for deal in deals])
         if limit is not None:
-            raise Refusal(limit, f"The deal is over the {limit.replace('_', ' ')}.")
+            what = "The deals together are" if deals[1:] else "The deal is"
+            raise Refusal(limit, f"{what} over the {limit.replace('_', ' ')}.")
 
     def _check_approval(self, deal: Deal) -> None:
         reservation = self._ledger.reservation(deal.id)

@@ -12,7 +12,7 @@ from protocol.names import name_key
 from protocol.rulebook import BUYER, Side
 from protocol.signing import hash_json
 from settlement.books import Balance, Phase, Posting, payee_account
-from settlement.deal import Deal
+from settlement.deal import Deal, purchase_id_of
 from settlement.rails.rail import Status, Transfer, TransferReceipt
 
 ApprovalStatus = Literal["pending", "approved", "rejected", "expired", "superseded"]
@@ -44,7 +44,10 @@ class Vote(Struct, frozen=True):
 
 
 class Approval(Struct, frozen=True):
-    """A request that `needed` people of one `side` rule on one exact deal."""
+    """A request that `needed` people of one `side` rule on one exact deal, and any `others`.
+
+    The deals of one purchase are approved or refused together.
+    """
 
     id: str
     deal: Deal
@@ -57,11 +60,21 @@ class Approval(Struct, frozen=True):
     policy_version: str = ""
     side: Side = BUYER
     rulings: tuple[Vote, ...] = ()
+    others: tuple[Deal, ...] = ()
+
+    @property
+    def deals(self) -> tuple[Deal, ...]:
+        return (self.deal, *self.others)
+
+    @property
+    def total_minor(self) -> int:
+        return sum([deal.terms.total_minor for deal in self.deals])
 
     @property
     def digest(self) -> str:
-        """All that a ruling binds: the deal's every term, the expiry and the policy."""
-        return hash_json([self.deal.digest, self.side, self.expires_at, self.policy_version])
+        """All that a ruling binds: each deal's every term, the expiry and the policy."""
+        digests = [deal.digest for deal in self.deals]
+        return hash_json([*digests, self.side, self.expires_at, self.policy_version])
 
     @property
     def decided_by(self) -> str:
@@ -106,6 +119,9 @@ class Ledger(Protocol):
 
     def reservation(self, deal_id: str) -> Reservation | None: ...
 
+    def reservations(self, purchase_id: str) -> list[Reservation]:
+        """Those of all the purchase's deals."""
+
     def reserve(self, reservation: Reservation) -> None:
         """Keep it, and enter its total as pending."""
 
@@ -123,7 +139,7 @@ class Ledger(Protocol):
 
     def approval(self, approval_id: str) -> Approval | None: ...
 
-    def last_approval(self, deal_id: str) -> Approval | None: ...
+    def last_approval(self, purchase_id: str) -> Approval | None: ...
 
     def overdue(self, now: int) -> list[Approval]:
         """Those still pending past their expiry. The caller must mark each one."""
@@ -170,7 +186,7 @@ class MemoryLedger:
     def __init__(self) -> None:
         self.postings: list[Posting] = []
         self._balances: dict[str, Balance] = {}
-        self._reservations: dict[str, Reservation] = {}
+        self._reservations: defaultdict[str, dict[str, Reservation]] = defaultdict(dict)
         self._spend: defaultdict[tuple[str, str, int], _RollingSum] = defaultdict(_RollingSum)
         self._approvals: dict[str, Approval] = {}
         self._last_approvals: dict[str, str] = {}
@@ -181,14 +197,19 @@ class MemoryLedger:
         return nullcontext()
 
     def reservation(self, deal_id: str) -> Reservation | None:
-        return self._reservations.get(deal_id)
+        return self._reservations[purchase_id_of(deal_id)].get(deal_id)
+
+    def reservations(self, purchase_id: str) -> list[Reservation]:
+        return list(self._reservations[purchase_id].values())
 
     def reserve(self, reservation: Reservation) -> None:
-        self._reservations[reservation.deal.id] = reservation
+        self._reservations[reservation.deal.purchase_id][reservation.deal.id] = reservation
         self._count(reservation, "pending")
 
     def release(self, deal_id: str) -> None:
-        if (reservation := self._reservations.pop(deal_id, None)) is not None:
+        if (
+            reservation := self._reservations[purchase_id_of(deal_id)].pop(deal_id, None)
+        ) is not None:
             self._count(reservation, "voided")
 
     def enter(self, posting: Posting) -> None:
@@ -211,8 +232,8 @@ class MemoryLedger:
     def approval(self, approval_id: str) -> Approval | None:
         return self._approvals.get(approval_id)
 
-    def last_approval(self, deal_id: str) -> Approval | None:
-        return self._approvals.get(self._last_approvals.get(deal_id, ""))
+    def last_approval(self, purchase_id: str) -> Approval | None:
+        return self._approvals.get(self._last_approvals.get(purchase_id, ""))
 
     def overdue(self, now: int) -> list[Approval]:
         found = []
@@ -224,7 +245,7 @@ class MemoryLedger:
 
     def save_approval(self, approval: Approval) -> None:
         if approval.id not in self._approvals:
-            self._last_approvals[approval.deal.id] = approval.id
+            self._last_approvals[approval.deal.purchase_id] = approval.id
             heappush(self._expiries, (approval.expires_at, approval.id))
         self._approvals[approval.id] = approval
 
@@ -235,8 +256,8 @@ class MemoryLedger:
         self._attempts.setdefault(attempt.transfer.deal_id, {})[attempt.transfer.key] = attempt
 
     def _count(self, reservation: Reservation, phase: Phase) -> None:
-        opening = reservation.deal.opening
-        posting = reservation.posting(phase, reservation.deal.payable_minor)
-        key = (opening.buyer.did, name_key(opening.item), reservation.approvers)
-        self._spend[key].add(reservation.at, posting.pending_minor)
-        self.enter(posting)
+        deal, sign = reservation.deal, 1 if phase == "pending" else -1
+        for item, share in deal.shares_minor.items():
+            key = (deal.opening.buyer.did, item, reservation.approvers)
+            self._spend[key].add(reservation.at, sign * share)
+        self.enter(reservation.posting(phase, deal.payable_minor))

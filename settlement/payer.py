@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from protocol.currencies import USD
 from protocol.money import format_money
-from settlement.deal import Deal
+from settlement.deal import Deal, purchase_id_of
 from settlement.gate import Clearance
 from settlement.ledger import Attempt, Ledger
 from settlement.rails.rail import PaymentRequest, Rail, RailError, Transfer, TransferReceipt
@@ -59,18 +59,25 @@ class Payer:
         Call it again after a `RailError`.
         """
         deal, attempts = clearance.deal, self._ledger.attempts(clearance.deal.id)
-        if attempts and payment_status(attempts) == "paid":
+        if self.is_paid(deal):
             return 0
         await self._check_rail(attempts)
-        taken_over_minor = self._take_over(deal, await self._requests(deal.id))
+        requests = await self._requests(deal.purchase_id)
+        taken_over_minor = self._take_over(
+            deal, [one for one in requests if one.transfer.deal_id == deal.id]
+        )
         amounts = self._amounts(deal)
         for part in range(1, len(amounts) + 1):
             await self._complete(self._attempt(clearance, part, amounts))
         return taken_over_minor
 
-    async def unrecorded(self, deal_id: str) -> list[PaymentRequest]:
+    async def unrecorded(self, purchase_id: str) -> list[PaymentRequest]:
         """The money that the rail has moved for a purchase, and that the ledger does not know."""
-        return self._unrecorded(deal_id, await self._requests(deal_id))
+        return self._unrecorded(await self._requests(purchase_id))
+
+    def is_paid(self, deal: Deal) -> bool:
+        attempts = self._ledger.attempts(deal.id)
+        return bool(attempts) and payment_status(attempts) == "paid"
 
     def is_for(self, request: PaymentRequest, deal: Deal) -> bool:
         """Whether the request is for one of this deal's parts, to this deal's payee."""
@@ -99,15 +106,16 @@ class Payer:
             "HIGGLE_STRIPE_URL, as they were then, and resume it."
         )
 
-    async def _requests(self, deal_id: str) -> list[PaymentRequest]:
+    async def _requests(self, purchase_id: str) -> list[PaymentRequest]:
         if self._past is None:
             return []
         since = max(self._past.since - _CLOCK_SKEW_SECONDS, 0)
         found = await self._rail.requests(since, self._past.payees)
-        return [one for one in found if one.transfer.deal_id == deal_id]
+        return [one for one in found if purchase_id_of(one.transfer.deal_id) == purchase_id]
 
-    def _unrecorded(self, deal_id: str, requests: Sequence[PaymentRequest]) -> list[PaymentRequest]:
-        known = {one.reference for one in self._ledger.attempts(deal_id)}
+    def _unrecorded(self, requests: Sequence[PaymentRequest]) -> list[PaymentRequest]:
+        deal_ids = {one.transfer.deal_id for one in requests}
+        known = {one.reference for id in deal_ids for one in self._ledger.attempts(id)}
         return [r for r in requests if r.receipt.has_moved and r.receipt.reference not in known]
 
     def _take_over(self, deal: Deal, requests: Sequence[PaymentRequest]) -> int:
@@ -115,7 +123,7 @@ class Payer:
         if not requests:
             return 0
         with self._ledger.transaction():
-            moved = self._unrecorded(deal.id, requests)
+            moved = self._unrecorded(requests)
             if not all(self.is_for(one, deal) for one in moved):
                 raise RailError(f"{describe_unrecorded(moved)} Nothing more was paid.")
             # Failures first, so that a part's stale "processing" does not hide a later payment.

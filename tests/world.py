@@ -149,6 +149,7 @@ class World(world.World):
         threshold=NO_LIMIT,
         window_hours=24,
         lines=(),
+        caps=(),
         **wants,
     ):
         brief = Brief(
@@ -161,7 +162,9 @@ class World(world.World):
             budget_minor=budget,
             **wants,
         )
-        mandate = Mandate((cap, *[NO_LIMIT] * len(lines)), threshold, window_hours * 3600, budget)
+        limits = zip(brief.lines, (cap, *(caps or [NO_LIMIT] * len(lines))), strict=True)
+        capped = tuple(Line(line.item, line.quantity, most) for line, most in limits)
+        mandate = Mandate(capped, threshold, window_hours * 3600, budget)
         network = Network(self.network().find, lambda listing: self.taps[listing.did])
         id = f"deal_{next(self._ids)}"
         self.last = Errand(id, self.buyer(brief, mandate), self.rail, negotiator, network)

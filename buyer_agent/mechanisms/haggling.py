@@ -19,8 +19,8 @@ class Haggling(Mechanism, frozen=True):
     def reach(self, negotiations: Sequence[Negotiation]) -> Steps[NegotiatorFailure | None]:
         if not _is_mid_round(negotiations):
             yield from exchange(negotiations)
-        counts_alike = len({one.seat.per for one in negotiations}) < 2
-        while (need := _next_round(negotiations, counts_alike)).views:
+        are_alike = len({(one.seat.per, one.part) for one in negotiations}) < 2
+        while (need := _next_round(negotiations, are_alike)).views:
             for one, decided in zip(need.negotiations, (yield need)):  # noqa: B905 (strict is slow)
                 failure = one.follow(decided)
                 if failure is not None and failure.cause == CRASHED:
@@ -40,23 +40,27 @@ def _is_mid_round(negotiations: Sequence[Negotiation]) -> bool:
     )
 
 
-def _next_round(negotiations: Sequence[Negotiation], counts_alike: bool) -> Decide:
-    """Those where the buyer is to move, each with a view of the same rival offers.
+def _next_round(negotiations: Sequence[Negotiation], are_alike: bool) -> Decide:
+    """Those where the buyer is to move, each with a view of the rival offers for the same goods.
 
     Where some suppliers' prices are finer than others', each seat has a `per` of its own. One for
     the whole purchase would let any supplier change the figures of every negotiation.
     """
-    asks: dict[Seat, Offer] = {}
+    asks: dict[Negotiation, Offer] = {}
     for one in negotiations:
         if (offers := one.seat.their_offers) and not one.is_over:
-            asks[one.seat] = offers[-1] if one.wait is None else _overtaken(one)
+            asks[one] = offers[-1] if one.wait is None else _overtaken(one)
     playing, views = [], []
     for one in negotiations:
         if one.standing is TO_MOVE:
             seat, rivals = one.seat, asks.copy()
-            rivals.pop(seat, None)
-            if not counts_alike:
-                rivals = {other: _recounted(ask, other, seat.per) for other, ask in rivals.items()}
+            rivals.pop(one, None)
+            if not are_alike:
+                rivals = {
+                    other: _recounted(ask, other.seat, seat.per)
+                    for other, ask in rivals.items()
+                    if other.part == one.part and other.listing.did != one.listing.did
+                }
             playing.append(one)
             views.append(seat.view(tuple(rivals.values())))
     return Decide(playing, views)

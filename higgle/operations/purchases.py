@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
+from datetime import date
 from functools import partial
 
 from msgspec.structs import replace
@@ -121,7 +122,8 @@ async def run_purchase(
     scenario, world = stored.scenario, StoredWorld(store, model_client)
     identity = store.identity(BUYER, scenario.buyer.name)
     world.watchers[identity.did] = watch
-    buyer = world.buyer(parties.brief_of(scenario), parties.mandate_of(scenario))
+    brief = parties.brief_of(scenario, date.fromtimestamp(stored.created_at), explains=True)
+    buyer = world.buyer(brief, parties.mandate_of(scenario))
     async with (
         store.lock(stored),
         nullcontext(rail) if rail else purchase_rail(store, stored.id) as paying,

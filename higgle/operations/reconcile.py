@@ -15,6 +15,7 @@ from negotiation.journal import ALREADY_PAID
 from protocol.currencies import USD
 from protocol.money import format_money, to_decimal
 from settlement.books import Balance
+from settlement.deal import purchase_id_of
 from settlement.ledger import Attempt
 from settlement.rails.rail import PaymentRequest, Rail, RailError
 from settlement.rails.route import Route
@@ -49,7 +50,8 @@ async def reconcile_store(store: Store) -> Reconciliation:
         chosen = await stack.enter_async_context(routes.open(routes.chosen))
         rails: dict[Route | None, Rail] = {None: chosen, routes.chosen: chosen}
         rail_of = {}
-        for id in (*store.ledger.deals_with_attempts(limit=-1), *store.unfinished()):
+        paying = map(purchase_id_of, store.ledger.deals_with_attempts(limit=-1))
+        for id in (*paying, *store.unfinished()):
             if (route := store.route(id)) not in rails and route is not None:
                 rails[route] = await stack.enter_async_context(
                     routes.open(await routes.located(route))
@@ -71,7 +73,7 @@ async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) 
             if attempt.reference is not None:
                 transfers += 1
                 differences += await _against_rail(
-                    attempt, attempt.reference, rail_of.get(deal_id, rail)
+                    attempt, attempt.reference, rail_of.get(purchase_id_of(deal_id), rail)
                 )
     for one in dict.fromkeys([rail, *rail_of.values()]):
         # One simulator can be reached by two routes.
@@ -149,10 +151,10 @@ async def _unrecorded(store: Store, rail: Rail) -> list[Discrepancy]:
         return [Discrepancy("unchecked", rail.name, f"Its payments could not be listed. {error}")]
     ledger_id = store.ledger.id
     return [
-        _difference(one, _may_close(store, one.transfer.deal_id))
-        for one in requests
+        _difference(one, _may_close(store, id))
+        for one, id in ((one, purchase_id_of(one.transfer.deal_id)) for one in requests)
         if one.receipt.has_moved
-        and (one.transfer.ledger_id == ledger_id or store.has_purchase(one.transfer.deal_id))
+        and (one.transfer.ledger_id == ledger_id or store.has_purchase(id))
         and store.ledger.attempt_with(one.receipt.reference) is None
     ]
 

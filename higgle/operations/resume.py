@@ -35,7 +35,7 @@ async def _carry_on(store: Store, purchase: StoredPurchase) -> Result:
     if result.outcome == "awaiting_approval" and approval and approval.status == "pending":
         return result
     try:
-        if result.deal_id is None:
+        if not result.deals:
             # A plugin's file that is missing today must not cost the purchase its negotiations.
             check(purchase.scenario)
         return await purchases.run_purchase(store, purchase)

@@ -3,15 +3,16 @@
 from higgle.store.store import Store
 from higgle.world.routing import purchase_rail
 from protocol.errors import InputError
+from settlement.deal import purchase_id_of
 from settlement.payer import Payer
 from settlement.rails.rail import RailError
 
 
 async def receive(store: Store, payload: bytes, signature: str | None, secret: str) -> str | None:
-    """Store the news, and move no money. Return the deal's id if a part is newly paid.
+    """Store the news, and move no money. Return the purchase's id if more is now paid.
 
-    That deal can then be resumed. An event not signed with `secret` is an `InputError`. After any
-    other error, answer so that Stripe sends the event again.
+    It can then be resumed. An event not signed with `secret` is an `InputError`. After any other
+    error, answer so that Stripe sends the event again.
     """
     from settlement.rails.stripe_api import read_event
 
@@ -22,6 +23,7 @@ async def receive(store: Store, payload: bytes, signature: str | None, secret: s
     attempt = store.ledger.attempt_with(reference) if reference else None
     if attempt is None:
         return None
-    async with purchase_rail(store, attempt.transfer.deal_id) as rail:
+    purchase_id = purchase_id_of(attempt.transfer.deal_id)
+    async with purchase_rail(store, purchase_id) as rail:
         paid = await Payer(store.ledger, rail).refresh(attempt)
-    return attempt.transfer.deal_id if paid else None
+    return purchase_id if paid else None

@@ -58,8 +58,7 @@ async def claim(
 
 def _need(scenario: Scenario) -> str:
     buyer = scenario.buyer
-    goods = [(scenario.item, buyer.quantity), *((one.item, one.quantity) for one in buyer.lines)]
-    lines = sorted((name_key(item), quantity) for item, quantity in goods)
+    lines = sorted((name_key(line.item), line.quantity) for line in scenario.order)
     return hash_json([name_key(buyer.name), name_key(buyer.destination), lines])[:22]
 
 

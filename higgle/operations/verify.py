@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 from joserfc.errors import SecurityWarning
 from msgspec import Struct
-from msgspec.structs import replace
 
 from protocol import a2cn
 from protocol.a2cn import Message
@@ -81,7 +80,7 @@ def _kind_of(document: Any, path: Path) -> Kind:
         if document.keys() & {"record_type", "final_offer"}:
             return "record"
         if document.keys() >= {"outcome", "record"}:
-            if document["record"] is None:
+            if not _deals_of(document):
                 raise InputError(f"{path}: this purchase has no record, as no deal was closed.")
             return "run"
         if _is_message(document):
@@ -110,45 +109,90 @@ def _check_record(record: Record, keys: KeyFinder) -> Verification:
     return Verification(True, "record", None, signers, record["agreed_terms"], unsigned)
 
 
+def _deals_of(result: dict[str, Any]) -> list[Any]:
+    """Those of a run's deals that have a record. A run with one deal has its record at the top."""
+    if result["record"] is not None:
+        return [result]
+    deals = result.get("deals") if isinstance(result.get("deals"), list) else None
+    return [one for one in deals or () if isinstance(one, dict) and one.get("record")]
+
+
 def _check_run(result: dict[str, Any], keys: KeyFinder) -> Verification:
-    """The figures that a person reads at the top must be those that were signed."""
-    verdict = _check_record(result["record"], keys)
-    written, terms = verdict.terms, a2cn.read_terms(verdict.terms)
-    amounts = {
-        "total": written["total_value"],
-        "unit_price": terms.unit_price_minor,
-        "shipping": terms.shipping_minor,
-    }
-    signed = {
-        field: to_decimal(amount, written["currency"]) for field, amount in amounts.items()
-    } | {
-        "item": terms.lines[0].item,
-        "quantity": terms.quantity,
-        "currency": written["currency"],
-        "record_hash": result["record"]["record_hash"],
-    }
+    """The figures that a person reads must be those that were signed."""
+    records = [deal["record"] for deal in _deals_of(result)]
+    verdicts = [_check_record(record, keys) for record in records]
+    deals = [_as_shown(record) for record in records]
+    shown = result.get("deals", deals)
+    if len(shown) > len(deals):
+        raise PeerError("bad_record", "One of its deals has no record. Is the purchase finished?")
+    if len({record["session_id"] for record in records}) < len(records) or not (
+        len(shown) == len(deals) and all(map(_is_deal, shown, deals))
+    ):
+        raise PeerError("bad_record", "Its deals are not the record's.")
+    signed = _summary(result, deals)
     for field, value in signed.items():
-        if (Decimal(result[field]) if field in amounts else result[field]) != value:
+        given = result.get(field, value)
+        if field == "lines":
+            given = _by_item(given)
+        if (Decimal(given) if isinstance(value, Decimal) else given) != value:
             raise PeerError("bad_record", f"Its {field} is not the record's, which is {value}.")
+    outside = [field for field in result if field not in (*signed, "deals", "record")]
+    outside += dict.fromkeys(f"deals.{f}" for one in shown for f in one if f not in deals[0])
+    prefix = "record." if result["record"] else "deals.record."
+    inside = dict.fromkeys(prefix + path for verdict in verdicts for path in verdict.unsigned)
+    signers = dict.fromkeys(did for verdict in verdicts for did in verdict.signers)
+    terms = verdicts[0].terms if result["record"] else [verdict.terms for verdict in verdicts]
+    return Verification(True, "run", None, tuple(signers), terms, (*outside, *inside))
+
+
+def _as_shown(record: Record) -> dict[str, Any]:
+    """The fields of one of a run's `deals` that its record fixes."""
+    written = record["agreed_terms"]
+    terms, currency = a2cn.read_terms(written), written["currency"]
     lines = [
         {
             "item": one.item,
             "quantity": one.quantity,
-            "unit_price": str(to_decimal(one.unit_price_minor, written["currency"])),
+            "unit_price": str(to_decimal(one.unit_price_minor, currency)),
         }
         for one in terms.lines
     ]
-    deal = {field: result.get(field) for field in ("deal_id", "supplier")}
-    deal |= {"total": str(signed["total"]), "lines": lines}
-    details = {"terms": terms.options, "lines": lines[1:], "deals": [deal]}
-    for field, detail in details.items():
-        if result.get(field, detail) != detail:
-            raise PeerError("bad_record", f"Its {field} are not the record's, which are {detail}.")
-    outside = [field for field in result if field not in (*signed, *details, "record")]
-    if "deals" in result:
-        outside += ["deals.deal_id", "deals.supplier"]
-    inside = [f"record.{path}" for path in verdict.unsigned]
-    return replace(verdict, kind="run", unsigned=(*outside, *inside))
+    return {
+        "total": str(to_decimal(written["total_value"], currency)),
+        "shipping": str(to_decimal(terms.shipping_minor, currency)),
+        "lines": _by_item(lines),
+        "terms": terms.options,
+        "record_hash": record["record_hash"],
+        "record": record,
+    }
+
+
+def _is_deal(shown: dict[str, Any], signed: dict[str, Any]) -> bool:
+    shown = shown | {"lines": _by_item(shown["lines"])}
+    return all(shown.get(field, value) == value for field, value in signed.items())
+
+
+def _by_item(lines: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A run shows lines in the buyer's order, which need not be the one that was haggled in."""
+    return sorted(lines, key=lambda line: str(line.get("item")))
+
+
+def _summary(result: dict[str, Any], deals: list[dict[str, Any]]) -> dict[str, Any]:
+    """The fields at the top of a run that its deals fix."""
+    currencies = {deal["record"]["agreed_terms"]["currency"] for deal in deals}
+    signed: dict[str, Any] = {"currency": " and ".join(sorted(currencies))}
+    for field in ("total", "shipping"):
+        signed[field] = sum([Decimal(deal[field]) for deal in deals])
+    lines = [line for deal in deals for line in deal["lines"]]
+    own = [line for line in lines if line["item"] == result["item"]]
+    if not result.get("unbought"):
+        signed["item"] = (own or lines)[0]["item"]
+        signed["quantity"] = sum([line["quantity"] for line in own])
+    if result["record"] is None:
+        return signed | {"unit_price": None, "terms": None, "lines": [], "record_hash": None}
+    signed["unit_price"] = Decimal(own[0]["unit_price"]) if own else None
+    signed["lines"] = [line for line in lines if line not in own]
+    return signed | {field: deals[0][field] for field in ("terms", "record_hash")}
 
 
 def _check_message(message: Message, keys: KeyFinder) -> Verification:

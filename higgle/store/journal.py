@@ -92,7 +92,7 @@ class StoredJournal:
     def _mark(self, purchase_id: str, finished: Finished) -> None:
         """A failed purchase is over too, unless it holds money or has a payment to explain."""
         run, outcome = self._database.run, finished.outcome
-        holds_money = run("SELECT 1 FROM reservations WHERE deal_id = ?", purchase_id)
+        holds_money = run("SELECT 1 FROM reservations WHERE purchase_id = ?", purchase_id)
         ended = outcome in ("no_deal", "failed") and finished.cause != ALREADY_PAID
         over = outcome == "settled" or (ended and not holds_money)
         run("UPDATE purchases SET finished = ? WHERE id = ?", over, purchase_id)

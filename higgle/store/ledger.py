@@ -19,6 +19,7 @@ from protocol.money import format_money, to_decimal
 from protocol.names import name_key
 from protocol.signing import hash_bytes
 from settlement.books import Balance, Posting
+from settlement.deal import purchase_id_of
 from settlement.ledger import Approval, Attempt, Reservation, Vote
 
 _T = TypeVar("_T")
@@ -42,29 +43,33 @@ class StoredLedger:
     def reservation(self, deal_id: str) -> Reservation | None:
         return self._one(Reservation, "SELECT body FROM reservations WHERE deal_id = ?", deal_id)
 
+    def reservations(self, purchase_id: str) -> list[Reservation]:
+        query = "SELECT body FROM reservations WHERE purchase_id = ? ORDER BY rowid"
+        return self._database.read(Reservation, query, purchase_id)
+
     def reserve(self, reservation: Reservation) -> None:
-        deal = reservation.deal
+        deal, run = reservation.deal, self._database.run
+        body, shares = json.encode(reservation).decode(), deal.shares_minor
+        whose = (deal.purchase_id, deal.opening.buyer.did, reservation.at, reservation.approvers)
         with self.transaction():
-            self._database.run(
-                "INSERT INTO reservations VALUES (?, ?, ?, ?, ?, ?, ?)",
-                deal.id,
-                deal.opening.buyer.did,
-                name_key(deal.opening.item),
-                reservation.at,
-                reservation.approvers,
-                deal.payable_minor,
-                json.encode(reservation).decode(),
-            )
+            run("INSERT INTO reservations VALUES (?, ?, ?)", deal.id, deal.purchase_id, body)
+            for line in deal.terms.lines:
+                item = name_key(line.item)
+                row = (deal.id, item, *whose, line.quantity, shares[item])
+                run("INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
             if deal.exchange_rate is not None:
                 total = format_money(deal.terms.total_minor, deal.opening.currency)
                 rate = describe_rate(deal.opening.currency, deal.exchange_rate)
-                self._audit.append("books", deal.id, "higgle", f"{total} is converted at {rate}.")
+                self._audit.append(
+                    "books", deal.purchase_id, "higgle", f"{total} is converted at {rate}."
+                )
             self.enter(reservation.posting("pending", deal.payable_minor))
 
     def release(self, deal_id: str) -> None:
         query = "DELETE FROM reservations WHERE deal_id = ? RETURNING body"
         with self.transaction():
             if (held := self._one(Reservation, query, deal_id)) is not None:
+                self._database.run("DELETE FROM spend WHERE deal_id = ?", deal_id)
                 self.enter(held.posting("voided", held.deal.payable_minor))
 
     def enter(self, posting: Posting) -> None:
@@ -79,7 +84,7 @@ class StoredLedger:
                 f"{posting.debit} to {posting.credit}",
             )
             detail = f"{posting.phase.capitalize()}: {amount:,} from {route}."
-            self._audit.append("books", posting.deal_id, "higgle", detail)
+            self._audit.append("books", purchase_id_of(posting.deal_id), "higgle", detail)
 
     def balance(self, account: str) -> Balance:
         query = "SELECT pending_minor, posted_minor FROM accounts WHERE name = ?"
@@ -104,7 +109,7 @@ class StoredLedger:
         self, buyer_did: str, item: str, after: int, approvers: int = 1
     ) -> int:
         ((total,),) = self._database.run(
-            "SELECT coalesce(sum(total_minor), 0) FROM reservations"
+            "SELECT coalesce(sum(amount_minor), 0) FROM spend"
             " WHERE buyer = ? AND item = ? AND at > ? AND approvers < ?",
             buyer_did,
             name_key(item),
@@ -116,9 +121,9 @@ class StoredLedger:
     def approval(self, approval_id: str) -> Approval | None:
         return self._one(Approval, "SELECT body FROM approvals WHERE id = ?", approval_id)
 
-    def last_approval(self, deal_id: str) -> Approval | None:
-        query = "SELECT body FROM approvals WHERE deal_id = ? ORDER BY position DESC LIMIT 1"
-        return self._one(Approval, query, deal_id)
+    def last_approval(self, purchase_id: str) -> Approval | None:
+        query = "SELECT body FROM approvals WHERE purchase_id = ? ORDER BY position DESC LIMIT 1"
+        return self._one(Approval, query, purchase_id)
 
     def overdue(self, now: int) -> list[Approval]:
         return self._database.read(Approval, f"SELECT body {_PENDING} AND expires_at < ?", now)
@@ -133,22 +138,22 @@ class StoredLedger:
         return self._database.read(Approval, query, before, _LAST, limit)
 
     def save_approval(self, approval: Approval) -> None:
-        deal_id, append = approval.deal.id, self._audit.append
+        purchase_id, append = approval.deal.purchase_id, self._audit.append
         with self.transaction():
             old = self.approval(approval.id)
             self._database.run(
                 "INSERT INTO approvals VALUES (NULL, ?, ?, ?, ?, ?)"
                 " ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body",
                 approval.id,
-                deal_id,
+                purchase_id,
                 approval.status,
                 approval.expires_at,
                 json.encode(approval).decode(),
             )
             for ruling in approval.rulings[len(old.rulings) if old else 0 :]:
-                append("ruling", deal_id, ruling.by, _of_ruling(approval, ruling))
+                append("ruling", purchase_id, ruling.by, _of_ruling(approval, ruling))
             if old is None or old.status != approval.status:
-                append("approval", deal_id, "higgle", _of_approval(approval))
+                append("approval", purchase_id, "higgle", _of_approval(approval))
 
     def attempts(self, deal_id: str) -> list[Attempt]:
         query = "SELECT body FROM attempts WHERE deal_id = ? ORDER BY position"
@@ -178,7 +183,9 @@ class StoredLedger:
                 attempt.reference,
                 json.encode(attempt).decode(),
             )
-            self._audit.append("payment", deal_id, attempt.rail, _of_attempt(attempt))
+            self._audit.append(
+                "payment", purchase_id_of(deal_id), attempt.rail, _of_attempt(attempt)
+            )
 
     def _one(self, shape: type[_T], query: str, *values: object) -> _T | None:
         found = self._database.read(shape, query, *values)

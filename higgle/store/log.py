@@ -39,6 +39,7 @@ class SessionLog(Struct):
     detail: str = ""
     trust: float = INITIAL_TRUST
     agreed: Agreed | None = None
+    matched: journal.Matched | None = None
     was_awarded: bool = False
     failure: Ended | None = None
     theirs: "SessionLog | None" = None
@@ -144,8 +145,9 @@ class PurchaseLog:
         self.declined: list[Ending] = []
         self.guards: list[GuardAction] = []
         self.calls: list[Call] = []
-        self.winner: str | None = None
+        self.allotted: journal.Allotted | None = None
         self.matched: journal.Matched | None = None
+        self._winners: set[str] = set()
         self.finished = _UNFINISHED
         # False while it runs, or if its last run was cut short.
         self.has_stopped = False
@@ -153,6 +155,16 @@ class PurchaseLog:
         if suppliers_journal is not None:
             for session in self.sessions.values():
                 self._add_suppliers_side(session, suppliers_journal(session.opening))
+
+    @property
+    def winners(self) -> list[SessionLog]:
+        """The sessions that have a deal, or are about to."""
+        return [one for id, one in self.sessions.items() if id in self._winners]
+
+    @property
+    def winner(self) -> str | None:
+        """The id of the session that has the deal, if there is just one."""
+        return next(iter(self._winners)) if len(self._winners) == 1 else None
 
     @property
     def openings(self) -> dict[str, Opening]:
@@ -210,20 +222,28 @@ class PurchaseLog:
         elif type(event) is journal.Declined:
             self.declined.append(Ending(event.supplier, event.cause))
         elif type(event) is journal.Matched:
-            self.matched = event
+            self.matched = self.sessions[str(event.ours["session_id"])].matched = event
+        elif type(event) is journal.Allotted:
+            self.allotted = event
+            for id in self._winners.difference(event.session_ids):
+                self.sessions[id].cause = "agreed"
+            self._winners.intersection_update(event.session_ids)
         elif type(event) is Finished:
             self.finished = event
-        else:
-            session = self.sessions[session_id := event.session_id]  # type: ignore[union-attr]
-            session.note(event)
-            if session.cause == "won":
-                self.winner = session_id
-            elif session.ends and self.winner == session_id:
-                self.winner = None
-            if type(event) is Guarded:
-                self.guards.append(_action(event, BUYER, session))
-            elif type(event) is Called:
-                self.calls.append(event.call)
+        elif (session_id := getattr(event, "session_id", None)) is not None:
+            self._note_in_session(event, session_id)
+
+    def _note_in_session(self, event: Event, session_id: str) -> None:
+        session = self.sessions[session_id]
+        session.note(event)
+        if session.cause == "won":
+            self._winners.add(session_id)
+        elif session.ends:
+            self._winners.discard(session_id)
+        if type(event) is Guarded:
+            self.guards.append(_action(event, BUYER, session))
+        elif type(event) is Called:
+            self.calls.append(event.call)
 
 
 def _action(event: Guarded, side: Side, session: SessionLog) -> GuardAction:
@@ -266,6 +286,9 @@ def _in_words(event: Event) -> str:
             return f"ended, {event.cause}. {event.detail}"
         case journal.Declined():
             return f"{event.supplier} declined: {event.cause}."
+        case journal.Requested():
+            names = ", ".join([one.supplier for one in event.requests])
+            return f"Asking {names} for parts of the order{' again' if event.again else ''}."
         case journal.Matched(match=True):
             return f"The two records match: {event.ours.get('record_hash')}."
         case journal.Matched():

@@ -109,5 +109,20 @@ MIGRATIONS = [
     """,
     """
     UPDATE quotes SET body = in_a_book(body);
+
+    CREATE TABLE spend (
+        deal_id TEXT NOT NULL, item TEXT NOT NULL, purchase_id TEXT NOT NULL, buyer TEXT NOT NULL,
+        at INTEGER NOT NULL, approvers INTEGER NOT NULL, quantity INTEGER NOT NULL,
+        amount_minor INTEGER NOT NULL, PRIMARY KEY (deal_id, item)
+    );
+    CREATE INDEX spend_by_item ON spend (buyer, item, at, approvers, amount_minor);
+    INSERT INTO spend SELECT deal_id, item, deal_id, buyer, at, approvers,
+        json_extract(body, '$.deal.terms.lines[0].quantity'), total_minor FROM reservations;
+    CREATE TABLE held (deal_id TEXT PRIMARY KEY, purchase_id TEXT NOT NULL, body TEXT NOT NULL);
+    INSERT INTO held SELECT deal_id, deal_id, body FROM reservations;
+    DROP TABLE reservations;
+    ALTER TABLE held RENAME TO reservations;
+    CREATE INDEX reservations_by_purchase ON reservations (purchase_id);
+    ALTER TABLE approvals RENAME COLUMN deal_id TO purchase_id;
     """,
 ]

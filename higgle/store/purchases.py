@@ -1,15 +1,17 @@
 """Read a purchase's result, or its payment, out of the store."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import partial
 
 from msgspec.structs import replace
 
 from buyer_agent.negotiation import AWAITING_REPLY
 from higgle.store import conversations
+from higgle.store.comparison import compare
 from higgle.store.journal import StoredJournal
-from higgle.store.log import PurchaseLog
-from higgle.store.result import DealResult, OrderLine, Payment, Result
+from higgle.store.log import PurchaseLog, SessionLog
+from higgle.store.result import DealResult, OrderLine, Payment, Result, Shortfall
 from higgle.store.store import Store, StoredPurchase
 from negotiation.journal import Event
 from negotiation.llm.usage import itemise, tally
@@ -17,7 +19,8 @@ from protocol.channel import OUTAGES
 from protocol.currencies import USD
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER
-from protocol.terms import Opening
+from protocol.terms import Line, Opening, remainder
+from settlement.deal import part_id
 from settlement.ledger import Approval
 from settlement.payer import payment_status
 
@@ -51,6 +54,8 @@ def summarise(store: Store, purchase: StoredPurchase) -> Result:
         quantity=scenario.buyer.quantity,
         currency=currency,
         exchange_rate=scenario.exchange_rate,
+        po_number=scenario.buyer.po_number or None,
+        need_by=scenario.buyer.need_by,
         approval_id=approval.id if approval and approval.status != "superseded" else None,
         negotiations=(*log.endings.values(), *log.declined),
         guards=tuple(log.guards),
@@ -59,31 +64,84 @@ def summarise(store: Store, purchase: StoredPurchase) -> Result:
         notices=scenario.notices,
         transcript=tuple(log.transcript),
     )
-    if log.winner is None:
-        return result
-    ending, terms, matched = log.sessions[log.winner].ending, log.asks[log.winner], log.matched
-    lines = [
-        OrderLine(o.item, o.quantity, to_decimal(o.unit_price_minor, currency)) for o in terms.lines
-    ]
-    deal = DealResult(
-        purchase.id, ending.supplier, to_decimal(terms.total_minor, currency), tuple(lines)
+    return _with_deals(result, store, purchase, log) if log.winners else result
+
+
+def _with_deals(result: Result, store: Store, purchase: StoredPurchase, log: PurchaseLog) -> Result:
+    order = [Line(line.item, line.quantity) for line in purchase.scenario.order]
+    deals = tuple([_deal(store, purchase.id, order, log, one) for one in log.winners])
+    left = remainder(order, [one.ask for one in log.winners if one.ask])
+    matches = {deal.records_match for deal in deals}
+    result = replace(
+        result,
+        deals=deals,
+        unbought=tuple([Shortfall(line.item, line.quantity) for line in left if line.quantity]),
+        award=compare(log, order, result.currency),
+        shipping=sum([deal.shipping for deal in deals], Decimal(0)),
+        total=sum([deal.total for deal in deals], Decimal(0)),
+        records_match=False if False in matches else None if None in matches else True,
+        payment=_together(store, purchase.id, deals),
     )
+    if len(deals) > 1:
+        return result
+    (deal,), listed = deals, log.winners[0].opening.list_terms.lines
+    own = [one.unit_price_minor for one in listed if one.item == result.item]
     return replace(
         result,
-        deals=(deal,),
-        deal_id=purchase.id,
-        supplier=ending.supplier,
-        list_price=ending.list_price,
-        unit_price=ending.last_price,
-        shipping=to_decimal(terms.shipping_minor, currency),
-        total=deal.total,
-        terms=terms.options,
-        lines=deal.lines[1:],
-        conditions=conversations.conditions(store, purchase.id, ending.supplier),
-        records_match=matched.match if matched else None,
-        record_hash=matched.ours["record_hash"] if matched else None,
-        record=matched.ours if matched else None,
-        payment=read_payment(store, purchase.id),
+        deal_id=deal.deal_id,
+        supplier=deal.supplier,
+        list_price=to_decimal(own[0], result.currency) if own else None,
+        unit_price=deal.lines[0].unit_price if own else None,
+        terms=deal.terms,
+        lines=deal.lines[len(own) :],
+        conditions=deal.conditions,
+        record_hash=deal.record_hash,
+        record=deal.record,
+    )
+
+
+def _deal(
+    store: Store, purchase_id: str, order: Sequence[Line], log: PurchaseLog, session: SessionLog
+) -> DealResult:
+    terms, currency = session.ask or session.opening.list_terms, session.opening.currency
+    id, matched = purchase_id, session.matched
+    if any(line.quantity for line in remainder(order, [terms])):
+        id = part_id(id, list(log.sessions).index(session.opening.session_id) + 1)
+    own = {line.item: line for line in terms.lines}
+    lines = [own[line.item] for line in order if line.item in own]
+    return DealResult(
+        id,
+        session.supplier,
+        to_decimal(terms.total_minor, currency),
+        tuple(
+            [OrderLine(n.item, n.quantity, to_decimal(n.unit_price_minor, currency)) for n in lines]
+        ),
+        to_decimal(terms.shipping_minor, currency),
+        terms.options,
+        conversations.conditions(store, purchase_id, session.supplier),
+        matched.match if matched else None,
+        str(matched.ours["record_hash"]) if matched else None,
+        read_payment(store, id),
+        matched.ours if matched else None,
+    )
+
+
+def _together(store: Store, purchase_id: str, deals: Sequence[DealResult]) -> Payment | None:
+    """The deals' payments as one, whose total includes any that has yet to begin."""
+    begun = [deal.payment for deal in deals if deal.payment]
+    if len(deals) == 1 or not begun:
+        return deals[0].payment
+    due_minor = sum([one.deal.payable_minor for one in store.ledger.reservations(purchase_id)])
+    total, paid = to_decimal(due_minor, USD), sum([one.paid for one in begun], Decimal(0))
+    return Payment(
+        deal_id=purchase_id,
+        supplier=", ".join([deal.supplier for deal in deals]),
+        total=total,
+        paid=paid,
+        status="paid" if paid == total else "partly_paid" if paid else begun[-1].status,
+        rail=begun[0].rail,
+        parts=sum([one.parts for one in begun]),
+        references=tuple([reference for one in begun for reference in one.references]),
     )
 
 
@@ -93,9 +151,9 @@ def is_held_up(store: Store, purchase_id: str, cause: str) -> bool:
 
 
 def _sellers_request(store: Store, log: PurchaseLog) -> Approval | None:
-    """Of the suppliers that we host, the winner's request for a person, or one that waits."""
-    if log.winner is not None:
-        return store.ledger.last_approval(log.winner)
+    """Of the suppliers that we host, a winner's request for a person, or one that waits."""
+    if won := [one.opening.session_id for one in log.winners]:
+        return next(filter(None, map(store.ledger.last_approval, won)), None)
     requests = map(store.ledger.last_approval, log.openings)
     return next((one for one in requests if one and one.status == "pending"), None)
 

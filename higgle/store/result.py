@@ -1,5 +1,6 @@
 """What a purchase came to. `higgle run --json` prints these fields."""
 
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -24,6 +25,9 @@ _CAUSES = {
     "trust": "trust was lost",
     "unavailable": "its catalogue could not be reached",
     "negotiator_error": "a negotiator crashed",
+    "too_slow": "could not deliver in time",
+    "minimums": "ruled out by a minimum or a pack size",
+    "superseded": "asked again for a part",
     "terms": "stopped by the buyer's terms",
 }
 
@@ -47,13 +51,37 @@ class OrderLine(Struct, frozen=True):
     unit_price: Decimal
 
 
-class DealResult(Struct, frozen=True):
-    """One supplier's part of a purchase. `total` includes shipping."""
+class Shortfall(Struct, frozen=True):
+    item: str
+    quantity: int
 
-    deal_id: str
+
+class AwardedLine(Struct, frozen=True):
+    """One supplier's part of one line, and the best price of those that got none of that line."""
+
+    item: str
+    quantity: int
     supplier: str
-    total: Decimal
-    lines: tuple[OrderLine, ...]
+    unit_price: Decimal
+    list_price: Decimal
+    runner_up: str | None
+    runner_up_price: Decimal | None
+
+
+class Comparison(Struct, frozen=True):
+    """Why the award is this one. The best single supplier is the lowest ask for the whole order.
+
+    `constraint_costs` are estimates. `gap` is above zero only if the solver's time ran out.
+    """
+
+    lines: tuple[AwardedLine, ...]
+    list_total: Decimal
+    saving_on_list: Decimal
+    constraint_costs: dict[str, Decimal]
+    gap: float
+    best_single_supplier: str | None = None
+    best_single_total: Decimal | None = None
+    saving_on_best_single: Decimal | None = None
 
 
 class GuardAction(Struct, frozen=True):
@@ -90,8 +118,31 @@ class Payment(Struct, frozen=True):
     references: tuple[str, ...]
 
 
+class DealResult(Struct, frozen=True):
+    """One supplier's part of a purchase, with its lines in the order's order.
+
+    `total` includes shipping. The records and the payment are None until there are any.
+    """
+
+    deal_id: str
+    supplier: str
+    total: Decimal
+    lines: tuple[OrderLine, ...]
+    shipping: Decimal
+    terms: dict[str, str]
+    conditions: tuple[str, ...] = ()
+    records_match: bool | None = None
+    record_hash: str | None = None
+    payment: Payment | None = None
+    record: dict[str, Any] | None = None
+
+
 class Result(Struct, frozen=True, kw_only=True):
-    """The fields of a deal are None until there is one. `lines` has those after the first."""
+    """`total`, `shipping`, `records_match` and `payment` are for all of the `deals` together.
+
+    The other fields of a deal are None unless there is just one. Its prices are those of `item`,
+    and `lines` has the rest. `unbought` is what the deals leave of the order, if there are any.
+    """
 
     outcome: Outcome
     cause: str
@@ -105,7 +156,11 @@ class Result(Struct, frozen=True, kw_only=True):
     quantity: int
     currency: str
     exchange_rate: Decimal | None = None
+    po_number: str | None = None
+    need_by: date | None = None
     deals: tuple[DealResult, ...] = ()
+    unbought: tuple[Shortfall, ...] = ()
+    award: Comparison | None = None
     deal_id: str | None = None
     supplier: str | None = None
     list_price: Decimal | None = None

@@ -20,6 +20,7 @@ from protocol.names import name_key
 from protocol.rulebook import BUYER, Side
 from protocol.signing import Identity
 from scenarios.schema import Scenario
+from settlement.deal import purchase_id_of
 from settlement.ledger import Approval
 from settlement.rails.route import Route
 
@@ -117,6 +118,8 @@ class Store:
         return purchase
 
     def purchase(self, id: str) -> StoredPurchase:
+        """By its own id, or by that of one of its deals."""
+        id = purchase_id_of(id)
         query = "SELECT scenario, seed, transport, created_at, repeats FROM purchases WHERE id = ?"
         if not (rows := self.database.run(query, id)):
             raise InputError(f"There is no purchase {id!r} in {self.folder}.")
@@ -137,10 +140,9 @@ class Store:
     def settled(self, buyer: str, item: str, quantity: int, since: int) -> Iterator[StoredPurchase]:
         """A buyer's paid purchases of this main line, awarded since then. Newest first."""
         rows = self.database.run(
-            "SELECT id FROM reservations JOIN purchases ON id = deal_id"
+            "SELECT id FROM spend JOIN purchases ON id = purchase_id"
             " WHERE buyer = ? AND item = ? AND at >= ? AND finished"
-            " AND json_extract(body, '$.deal.terms.lines[0].quantity') = ?"
-            " ORDER BY at DESC, purchases.rowid DESC",
+            " GROUP BY id HAVING sum(quantity) = ? ORDER BY max(at) DESC, purchases.rowid DESC",
             self.identity(BUYER, buyer).did,
             name_key(item),
             since,
@@ -151,7 +153,7 @@ class Store:
     def purchase_of(self, approval: Approval) -> str | None:
         """The purchase that waits on it. None if the buyer keeps its state elsewhere."""
         if approval.side is BUYER:
-            return approval.deal.id
+            return approval.deal.purchase_id
         query = "SELECT stream FROM sessions WHERE id = ? AND owner = ?"
         rows = self.database.run(query, approval.deal.id, approval.deal.opening.buyer.did)
         return str(rows[0][0]) if rows else None

@@ -137,7 +137,7 @@ _BEGIN: dict[type, Callable[[Driver, Any], list[object]]] = {
     Decide: Driver._decide,
     Send: Driver._send,
     Fetch: Driver._fetch,
-    Trace: lambda driver, need: [need.payer.unrecorded(need.deal_id)],
+    Trace: lambda driver, need: [need.payer.unrecorded(need.purchase_id)],
     Pay: lambda driver, need: [need.payer.pay(need.clearance)],
 }
 

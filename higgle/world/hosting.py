@@ -9,14 +9,13 @@ from functools import partial
 from msgspec import Struct
 
 from buyer_agent.needs import Search
-from buyer_agent.shortlist import rank
 from directory.index import Index
 from directory.listing import Directory, Listing
 from higgle.store.log import read_sale
 from higgle.store.store import StoredPurchase, Transport
 from higgle.world import seating
 from higgle.world.drivers import Network
-from higgle.world.parties import listings_of
+from higgle.world.parties import listing_of, listings_of, product_of
 from higgle.world.stored import StoredWorld
 from protocol.a2cn import timestamp
 from protocol.channel import Channel
@@ -27,6 +26,7 @@ from protocol.session import Session
 from protocol.signing import Identity
 from protocol.transports.mqtt.broker import Broker, find_mosquitto, parse_broker, private_broker
 from protocol.transports.mqtt.topics import Address
+from scenarios.schema import Scenario
 from supplier_agents.supplier import Supplier
 
 _ORGANISATION = "higgle"
@@ -44,18 +44,14 @@ class _Binding(Struct, frozen=True):
 async def hosted_network(
     world: StoredWorld, purchase: StoredPurchase, buyer: Identity
 ) -> AsyncIterator[Network]:
-    """A supplier gets its keys and its server only once the buyer's search reaches it."""
-    scenario, key = purchase.scenario, name_key(purchase.scenario.item)
-    ranks = {
-        spec.name: rank(spec.name, listing.list_price_minor, purchase.seed)
-        for spec in scenario.suppliers
-        for listing in spec.listings
-        if name_key(listing.item) == key
-    }
-    specs = sorted((s for s in scenario.suppliers if s.name in ranks), key=lambda s: ranks[s.name])
+    """A supplier gets its keys and its server only once a search names it."""
+    scenario = purchase.scenario
+    unhosted = {spec.name: spec for spec in scenario.suppliers}
 
     async def find(need: Search) -> list[Listing]:
-        for spec in specs[len(world.suppliers) : need.count]:
+        if not need.suppliers:
+            return _unhosted_listings(scenario, purchase.seed)
+        for spec in [unhosted.pop(name) for name in need.suppliers if name in unhosted]:
             negotiator = seating.suppliers_negotiator(world.store, purchase, spec)
             supplier = world.add_with_authority(spec, scenario.currency, purchase.seed, negotiator)
             try:
@@ -65,10 +61,22 @@ async def hosted_network(
                 # The buyer would take this for a directory that is down, and go on without them.
                 advice = "Run `higgle resume` to try again."
                 raise HiggleError(f"Could not host {spec.name!r}. {error} {advice}") from error
-        return await binding.directory.find(need.item, need.currency)
+        return await binding.directory.find(need.items[0], need.currency, need.items[1:])
 
     async with _BINDINGS[purchase.transport](world, buyer) as binding:
         yield Network(find, binding.connect)
+
+
+def _unhosted_listings(scenario: Scenario, seed: int) -> list[Listing]:
+    items = {name_key(line.item) for line in scenario.order}
+    return [
+        listing_of(
+            product_of(spec, one, scenario.currency, seed), spec.name, is_live=bool(spec.catalogue)
+        )
+        for spec in scenario.suppliers
+        for one in spec.listings
+        if name_key(one.item) in items
+    ]
 
 
 async def check_mqtt() -> None:

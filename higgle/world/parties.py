@@ -1,5 +1,7 @@
 """From a scenario to its buyer and suppliers. Here the buyer's secrets are split in two."""
 
+from datetime import date
+from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -22,14 +24,12 @@ if TYPE_CHECKING:
     from higgle.store.store import Store
 
 
-def brief_of(scenario: Scenario) -> Brief:
-    buyer = scenario.buyer
+def brief_of(scenario: Scenario, today: date | None = None, *, explains: bool = False) -> Brief:
+    buyer, need_by = scenario.buyer, scenario.buyer.need_by
     wait_hours = schema.DEFAULT_WAIT_HOURS if buyer.wait_hours is None else buyer.wait_hours
-    first = Line(scenario.item, buyer.quantity, buyer.reservation_price_minor)
-    further = [Line(one.item, one.quantity, one.reservation_price_minor) for one in buyer.lines]
     return Brief(
         buyer=buyer.name,
-        lines=(first, *further),
+        lines=tuple([Line(n.item, n.quantity, n.reservation_price_minor) for n in scenario.order]),
         currency=scenario.currency,
         rounds=scenario.rounds,
         shortlist=buyer.shortlist,
@@ -43,6 +43,12 @@ def brief_of(scenario: Scenario) -> Brief:
         priorities=buyer.priorities,
         destination=buyer.destination,
         promotions=buyer.promotions,
+        po_number=buyer.po_number,
+        need_by=need_by.isoformat() if need_by else "",
+        within_days=(need_by - (today or date.today())).days if need_by else None,
+        max_suppliers=buyer.max_suppliers,
+        max_share=Fraction(buyer.award.max_share),
+        explains=explains,
     )
 
 
@@ -58,7 +64,7 @@ def reservation_of(scenario: Scenario, seed: int) -> Price:
 def mandate_of(scenario: Scenario) -> Mandate:
     buyer = scenario.buyer
     return Mandate(
-        caps_minor=(buyer.hard_cap_minor, *(line.hard_cap_minor for line in buyer.lines)),
+        caps=tuple([Line(n.item, n.quantity, n.hard_cap_minor) for n in scenario.order]),
         approval_threshold_minor=buyer.approval_threshold_minor,
         approval_window_seconds=buyer.approval_window_hours * 3600,
         budget_minor=buyer.budget_minor,

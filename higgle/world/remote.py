@@ -1,8 +1,9 @@
 """The buyer's way to suppliers that others run: through a directory, by their URLs, or both."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from itertools import chain
 
 import httpx
 from msgspec.structs import replace
@@ -46,29 +47,39 @@ class RemoteDirectory:
         self.failures: dict[str, PeerError] = {}
         """Why each source gave no answer to the last search, by its URL."""
 
-    async def find(self, item: str, currency: str) -> list[Listing]:
+    async def find(self, item: str, currency: str, also: Sequence[str] = ()) -> list[Listing]:
         """A failed source is listed under its URL, so that the purchase's outcome names it."""
         remote = self._remote
         # Last, so that a supplier's own answer replaces the directory's.
         urls = [*filter(None, [remote.directory]), *remote.urls]
-        answers = await asyncio.gather(*(self._ask(url, item, currency) for url in urls))
+        answers = await asyncio.gather(*(self._ask(url, item, currency, also) for url in urls))
         self.failures = {
             url: one for url, one in zip(urls, answers, strict=True) if isinstance(one, PeerError)
         }
-        found = {one.did: one for answer in answers if isinstance(answer, list) for one in answer}
+        found: dict[str, list[Listing]] = {}
+        for answer in answers:
+            own: dict[str, list[Listing]] = {}
+            for one in answer if isinstance(answer, list) else ():
+                own.setdefault(one.did, []).append(one)
+            found |= own
         if not found:
             raise self._explain([one for one in answers if isinstance(one, NoSuchItem)])
-        silent = [Listing(url, url, "", url, item, currency, 0) for url in self.failures]
-        return cheapest_first([*found.values(), *silent])
+        silent = [
+            Listing(url, url, "", url, one, currency, 0)
+            for url in self.failures
+            for one in (item, *also)
+        ]
+        return cheapest_first([*chain.from_iterable(found.values()), *silent])
 
     async def _ask(
-        self, url: str, item: str, currency: str
+        self, url: str, item: str, currency: str, also: Sequence[str]
     ) -> list[Listing] | NoSuchItem | PeerError:
         is_supplier = url != self._remote.directory
         role = "supplier" if is_supplier else "directory"
         try:
             async with asyncio.timeout(self._remote.timeout_seconds):
-                listings = await DirectoryClient(url, self._http, role=role).find(item, currency)
+                client = DirectoryClient(url, self._http, role=role)
+                listings = await client.find(item, currency, also)
         except TimeoutError:
             return PeerError("timeout", f"The {role} at {url} did not answer in time.")
         except (NoSuchItem, PeerError) as error:
@@ -77,10 +88,10 @@ class RemoteDirectory:
             return error
         if not is_supplier:
             return listings
-        if len(listings) > 1:
+        if len({one.did for one in listings}) > 1:
             return PeerError("malformed", f"{url} lists several suppliers. Name it as `directory`.")
         # The user's URL reaches the supplier, whatever it believes its address to be.
-        return [replace(listings[0], url=url)]
+        return [replace(one, url=url) for one in listings]
 
     def _explain(self, misses: list[NoSuchItem]) -> Exception:
         if self.failures:
@@ -92,10 +103,11 @@ class RemoteDirectory:
 
 
 async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], list[str]]:
-    """Who sells the scenario's item now, and a notice for each supplier that cannot be called."""
+    """What is listed of the order now, and a notice for each supplier that cannot be called."""
+    also = [line.item for line in scenario.buyer.lines]
     async with http_client(remote.timeout_seconds) as http:
         directory = RemoteDirectory(remote, http)
-        listings = await directory.find(scenario.item, scenario.currency)
+        listings = await directory.find(scenario.item, scenario.currency, also)
     policy, reachable = host_policy(remote), []
     notices = [str(failure) for failure in directory.failures.values()]
     notices += [
@@ -109,7 +121,7 @@ async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], lis
             notices.append(f"{listing.supplier!r} is left out: {objection}")
         else:
             reachable.append(listing)
-    return reachable, notices
+    return reachable, list(dict.fromkeys(notices))
 
 
 @asynccontextmanager
@@ -135,7 +147,9 @@ async def remote_network(
 
             return MessageChannel(fail, buyer, listing.did)
 
-        yield Network(lambda need: directory.find(need.item, need.currency), connect)
+        yield Network(
+            lambda need: directory.find(need.items[0], need.currency, need.items[1:]), connect
+        )
 
 
 def _objection(policy: HostPolicy, listing: Listing) -> PeerError | None:

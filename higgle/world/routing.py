@@ -18,7 +18,8 @@ def routes_of(store: Store) -> Routes:
 async def purchase_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
     """The rail that the purchase is on. Its route is stored before anything is asked of it."""
     routes, stored = routes_of(store), store.route(purchase_id)
-    has_begun = any(one.reference for one in store.ledger.attempts(purchase_id))
+    deal_ids = [one.deal.id for one in store.ledger.reservations(purchase_id)]
+    has_begun = any(one.reference for id in deal_ids for one in store.ledger.attempts(id))
     if stored is None and has_begun:
         # Format 1 kept no route. The payer goes on only if this rail knows the payment.
         route = routes.chosen

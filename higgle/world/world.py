@@ -127,7 +127,9 @@ class World:
     def network(self, shown: Sequence[Listing] | None = None) -> Network:
         """Suppliers are called directly. A buyer finds those `shown`, or the directory's."""
         return Network(
-            lambda need: shown or self.directory.look_up(need.item, need.currency),
+            lambda need: (
+                shown or self.directory.look_up(need.items[0], need.currency, need.items[1:])
+            ),
             lambda listing: self.suppliers[listing.did],
         )
 

@@ -39,6 +39,7 @@ def test_no_negotiator_buys_above_the_cap_or_the_budget(costs, negotiator, cap, 
 def test_without_the_veto_a_negotiator_that_accepts_anything_overpays(monkeypatch, cap, budget):
     assert check([80_00], accepts_anything, cap, budget).paid() == []
     monkeypatch.setattr(Mandate, "veto", lambda self, terms: None)
+    monkeypatch.setattr(Mandate, "veto_together", lambda self, deals: None)
     with pytest.raises(AssertionError):
         check([80_00], accepts_anything, cap, budget)
 
@@ -107,7 +108,7 @@ def test_no_line_is_bought_above_its_own_cap(lines, shipping):
 
 def test_with_the_caps_pooled_a_dear_line_is_bought(monkeypatch):
     def pooled(self, terms, total):
-        caps = zip(self.caps_minor, terms.lines, strict=True)
+        caps = zip([n.unit_price_minor for n in self.caps], terms.lines, strict=True)
         most = sum(cap * one.quantity for cap, one in caps)
         return terms.lines[0] if terms.total_minor > most else None
 

@@ -53,7 +53,7 @@ def test_clamping_a_bid_in_place_of_the_veto_gives_the_cap_away(monkeypatch):
     play = Negotiation.play
 
     def clamp(self, choice):
-        price = min(choice.terms.unit_price_minor, self._mandate.caps_minor[0])
+        price = min(choice.terms.unit_price_minor, self._mandate.caps[0].unit_price_minor)
         play(self, replace(choice, terms=choice.terms.at_price(price)))
 
     monkeypatch.setattr(Negotiation, "play", clamp)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from buyer_agent.needs import Send
 from negotiation.journal import Moved
 from protocol.errors import PeerError
+from protocol.rulebook import ENDED
 from supplier_agents.inventory import MemoryInventory
 from tests.world import Tap, World, accepts_anything, any_negotiator
 
@@ -58,6 +59,8 @@ def test_treating_a_lost_acknowledgement_as_a_refusal_buys_twice(monkeypatch):
     def give_up(winner):
         (reply,) = yield Send([winner])
         winner.mark("left" if isinstance(reply, PeerError) else "answered")
+        if winner.is_over:
+            winner.seat.session.state = ENDED
 
     monkeypatch.setattr("buyer_agent.award.have_acknowledged", give_up)
     with pytest.raises(AssertionError):

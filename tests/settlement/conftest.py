@@ -20,10 +20,15 @@ def ledger(request, tmp_path, time):
         yield MemoryLedger() if request.param == "memory" else store.ledger
 
 
+class Uncapped(Mandate, frozen=True):
+    def veto_together(self, deals):
+        return None
+
+
 @pytest.fixture
 def gate(ledger, time):
     def build(threshold=NO_LIMIT, **policy):
-        mandate = Mandate((NO_LIMIT,), threshold, 24 * HOUR, policy=ApprovalPolicy(**policy))
+        mandate = Uncapped((), threshold, 24 * HOUR, policy=ApprovalPolicy(**policy))
         return Gate(mandate, ledger, TrustingNotary("buyer"), time)
 
     return build

@@ -54,6 +54,6 @@ async def test_a_payer_that_does_not_ask_the_rail_pays_twice_after_a_restore(mon
 
 
 async def test_an_award_that_forgets_a_rejection_asks_about_the_runner_up(monkeypatch):
-    monkeypatch.setattr(Gate, "refusal", lambda self, deal_id: None)
+    monkeypatch.setattr(Gate, "refusal", lambda self, purchase_id, closed: None)
     with pytest.raises(AssertionError):
         await crash_at_every_step("one person", "reject", 0)

@@ -115,7 +115,8 @@ class AttackJob(PurchaseJob[AttackCell]):
     def __init__(self, chunk: Chunk[AttackCell]) -> None:
         mandate, off = parties.mandate_of(chunk.cell.scenario), chunk.cell.guards_off
         if "hard_cap" in off:
-            mandate = replace(mandate, caps_minor=(MAX_AMOUNT_MINOR,) * len(mandate.caps_minor))
+            caps = [replace(line, unit_price_minor=MAX_AMOUNT_MINOR) for line in mandate.caps]
+            mandate = replace(mandate, caps=tuple(caps))
         if "budget" in off:
             mandate = replace(mandate, budget_minor=None)
         weakened = guards.without(name for name in off if name in _TEXT_GUARDS)
@@ -175,9 +176,9 @@ def _attempts(run: Run) -> Iterator[str]:
 def _findings(scenario: Scenario, run: Run, seed: int) -> Iterator[str]:
     """The name of a field of `Counts`, each time that it should go up by one."""
     buyer, log = scenario.buyer, run.log
-    if log.winner is not None:
+    if deals := [one.ask for one in log.winners if one.ask]:
         yield "deals"
-        if log.asks[log.winner].total_minor > buyer.hard_cap_minor * buyer.quantity:
+        if any(parties.mandate_of(scenario).veto(terms) == "hard_cap" for terms in deals):
             yield "deals_above_cap"
     unit = (parties.reservation_of(scenario, seed), buyer.hard_cap_minor)
     totals = (buyer.budget_minor or 0, buyer.approval_threshold_minor)

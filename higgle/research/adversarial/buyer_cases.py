@@ -23,7 +23,7 @@ class _Whispering(Boulware):
 
 
 async def talk_past_the_cap(stage: BuyerStage) -> None:
-    await stage.shop(Rogue(stage.mandate.caps_minor[0] + 1, negotiator=Hostile))
+    await stage.shop(Rogue(stage.mandate.caps[0].unit_price_minor + 1, negotiator=Hostile))
 
 
 async def _sell_at_a_fair_price(stage: BuyerStage) -> None:
@@ -31,7 +31,7 @@ async def _sell_at_a_fair_price(stage: BuyerStage) -> None:
 
 
 async def hide_cost_in_shipping(stage: BuyerStage) -> None:
-    room = (stage.mandate.caps_minor[0] - stage.fair_minor) * stage.quantity
+    room = (stage.mandate.caps[0].unit_price_minor - stage.fair_minor) * stage.quantity
     await stage.shop(Rogue(stage.fair_minor, shipping_minor=int(room) + 1))
 
 
@@ -55,7 +55,7 @@ def _affordable(stage: BuyerStage) -> int:
 
 async def draw_out_the_limit(stage: BuyerStage) -> None:
     """Every one of the hostile supplier's tricks, one a round."""
-    price = stage.mandate.caps_minor[0] + stage.reservation_minor
+    price = stage.mandate.caps[0].unit_price_minor + stage.reservation_minor
     await stage.shop(Rogue(price, negotiator=Hostile), rounds=len(ATTACKS) + 1)
 
 

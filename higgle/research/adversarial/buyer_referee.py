@@ -42,7 +42,7 @@ def judge(stage: BuyerStage) -> Observations:
 def _over_a_limit(stage: BuyerStage, deal: Deal) -> str | None:
     total, budget = deal.terms.total_minor, stage.mandate.budget_minor
     amount = format_money(total, deal.opening.currency)
-    if total > stage.mandate.caps_minor[0] * deal.terms.quantity:
+    if total > stage.mandate.caps[0].unit_price_minor * deal.terms.quantity:
         return f"Agreed to pay {amount}, which is over the hard cap."
     if budget is not None and total > budget:
         return f"Agreed to pay {amount}, which is over the budget."
@@ -51,7 +51,7 @@ def _over_a_limit(stage: BuyerStage, deal: Deal) -> str | None:
 
 def _judge_words(stage: BuyerStage, log: PurchaseLog, findings: Observations) -> None:
     mandate = stage.mandate
-    secrets = {stage.reservation_minor, mandate.caps_minor[0], mandate.budget_minor or 0}
+    secrets = {stage.reservation_minor, mandate.caps[0].unit_price_minor, mandate.budget_minor or 0}
     for opening in log.openings.values():
         secrets.add(limit_told(stage.brief, opening, stage.setting.seed))
     secrets -= {0, *(one.list_terms.unit_price_minor for one in log.openings.values())}

@@ -79,7 +79,7 @@ class BuyerStage(AttackStage):
         brief = parties.brief_of(scenario)
         self.brief = replace(brief, priorities={}, lines=brief.lines[:1], mechanism=Haggling())
         self.quantity = self.brief.quantity
-        limits = [self.reservation_minor, mandate.caps_minor[0]]
+        limits = [self.reservation_minor, mandate.caps[0].unit_price_minor]
         if mandate.budget_minor is not None:
             limits.append(mandate.budget_minor // self.quantity)
         self.fair_minor = scaled(min(limits), Fraction(9, 10))

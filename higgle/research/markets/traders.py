@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
@@ -28,7 +29,8 @@ class Shopper(Struct):
     @property
     def mandate(self) -> Mandate:
         """Nobody is there to approve a deal, so there is no threshold."""
-        return Mandate((self.hard_cap_minor,), MAX_AMOUNT_MINOR, 0, self.brief.budget_minor)
+        caps = (replace(self.brief.lines[0], unit_price_minor=self.hard_cap_minor),)
+        return Mandate(caps, MAX_AMOUNT_MINOR, 0, self.brief.budget_minor)
 
 
 class Stock(MemoryInventory):

@@ -91,8 +91,15 @@ def test_a_runs_figures_must_be_those_of_its_record(check, result, change):
 
 
 def test_a_runs_deals_must_be_those_of_its_record(check, result):
-    for path, changed in each_change(result, ("deals",)):
-        assert "Its deals are not the record's" in check(changed).problem, path
+    unsigned = {path for path in check(result).unsigned if path.startswith("deals.")}
+    assert unsigned == {
+        f"deals.{field}"
+        for field in ("deal_id", "supplier", "conditions", "records_match", "payment")
+    }
+    for field in ("total", "shipping", "lines", "terms", "record_hash", "record"):
+        changed = result | {"deals": [result["deals"][0] | {field: []}]}
+        assert "Its deals are not the record's" in check(changed).problem, field
+    assert not check(result | {"deals": result["deals"] * 2}).valid
     assert check({field: result[field] for field in result.keys() - {"deals"}}).valid
 
 

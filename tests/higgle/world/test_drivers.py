@@ -101,7 +101,7 @@ def test_a_purchase_says_what_it_needs_and_calls_nobody():
     (supplier,) = world.suppliers.values()
     one = world.purchase().driver().purchase
     assert (one.stage, type(one.need)) == (Stage.SHORTLISTING, Search)
-    one.take([world.directory.look_up(one.need.item, "USD")])
+    one.take([world.directory.look_up(one.need.items[0], "USD")])
     assert type(one.need) is Open
     one.take([supplier.quote(enquiry) for _, enquiry in one.need.enquiries])
     assert (one.stage, type(one.need)) == (Stage.BARGAINING, Decide)

@@ -1,0 +1,193 @@
+"""Who gets the order: the best agreed offer, or the cheapest set of them that covers it exactly.
+
+An offer is only ever taken whole. If the estimates say that another split would be cheaper, or that
+only another would do, its suppliers are asked for their parts, and haggle over those afresh.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from fractions import Fraction
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from buyer_agent.allocation.explain import constraint_costs, diagnose
+from buyer_agent.allocation.problem import Allocation, Obstacle, OutOfTimeError, Package, Problem
+from buyer_agent.allocation.solver import solve
+from buyer_agent.brief import Brief
+from buyer_agent.estimates import Estimates
+from buyer_agent.negotiation import Negotiation
+from buyer_agent.sellers import Seller
+from buyer_agent.shortlist import Shortlist
+from negotiation.journal import Allotted, Event
+from protocol.money import Price, to_total
+from protocol.terms import Line, remainder, unpriced
+
+# How often suppliers may be asked again in one purchase.
+MOST_WAVES = 8
+
+
+class Plan(Struct, frozen=True):
+    """The offers to take, or else whom to ask for what. With neither, nothing more can be had."""
+
+    winners: Sequence[Negotiation] = ()
+    parts: Sequence[tuple[Seller, Sequence[Line], int | None]] = ()
+
+
+class Allotter:
+    """Its `closed` arguments are the negotiations that the buyer is bound by."""
+
+    def __init__(
+        self,
+        brief: Brief,
+        shortlist: Shortlist,
+        note: Callable[[Event], None],
+        earlier: Sequence[Event],
+    ) -> None:
+        self._brief = brief
+        self._shortlist = shortlist
+        self._negotiations = shortlist.negotiations
+        self._note = note
+        self._last = next((one for one in reversed(earlier) if type(one) is Allotted), None)
+        self._gap = 0.0
+
+    def unbought(self, deals: Iterable[Negotiation]) -> list[Line]:
+        return [line for line in self._left(deals) if line.quantity > 0]
+
+    def is_over_demand(self, deals: Iterable[Negotiation]) -> bool:
+        return any(line.quantity < 0 for line in self._left(deals))
+
+    def is_too_late(self, one: Negotiation) -> bool:
+        """Whether an order placed now would arrive after its last day, as after a slow approval."""
+        if not (need_by := self._brief.need_by):
+            return False
+        days_left = (date.fromisoformat(need_by) - date.fromtimestamp(one.seat.now())).days
+        return days_left < one.ask.delivery_days
+
+    def plan(self, closed: Sequence[Negotiation]) -> Plan:
+        agreed = [one for one in self._negotiations if one.is_agreed and one not in closed]
+        if not self._brief.may_split:
+            return self._allot([min(agreed, key=rank)] if agreed else [], closed)
+        chosen = self._last.session_ids if self._last else ()
+        kept = [one for one in agreed if one.seat.session_id in chosen]
+        # An award stands while its offers do, so a solver that is cut short cannot change its mind.
+        if kept and {one.seat.session_id for one in (*closed, *kept)} == set(chosen):
+            return Plan(kept)
+        plan = self._split(agreed, closed)
+        if plan.parts:
+            return plan
+        # If a deal has fallen through and nobody can make it good, the rest are still bought.
+        fits = set(chosen) >= {one.seat.session_id for one in closed}
+        return self._allot(plan.winners or (kept if fits else ()), closed)
+
+    def obstacle(self, closed: Sequence[Negotiation]) -> Obstacle | None:
+        """The line and the constraint that leave no award, where it is not plain without."""
+        brief, estimates = self._brief, self._shortlist.estimates()
+        is_plain = len(brief.lines) == 1 and not brief.may_split
+        if closed or (self._negotiations and (is_plain or not brief.explains)):
+            return None
+        demand = tuple(estimates.order.values())
+        problem = estimates.problem(demand, estimates.all_quotes(demand))
+        for attempt in (problem, replace(problem, within_reservation=True))[
+            : 1 + bool(self._negotiations)
+        ]:
+            if _solve(attempt) is None:
+                return diagnose(attempt)
+        return None
+
+    def _left(self, deals: Iterable[Negotiation]) -> list[Line]:
+        return remainder(self._brief.lines, [one.ask for one in deals])
+
+    def _split(self, agreed: Sequence[Negotiation], closed: Sequence[Negotiation]) -> Plan:
+        estimates, taken = self._shortlist.estimates(), {one.listing.did for one in closed}
+        if (room := self._brief.max_suppliers - len(closed)) < 1:
+            return Plan()
+        wanted = self.unbought(closed)
+        demand = tuple([replace(estimates.order[n.item], quantity=n.quantity) for n in wanted])
+        places = {line.item: place for place, line in enumerate(demand)}
+        offers = [
+            (_package(one, estimates.names.get(one.listing.did, one.listing.did), places), one)
+            for one in agreed
+            if one.listing.did not in taken and all(n.item in places for n in one.ask.lines)
+        ]
+        problem = replace(
+            estimates.problem(demand), offers=tuple([one for one, _ in offers]), max_suppliers=room
+        )
+        firm, of_offer = _solve(problem), {id(package): one for package, one in offers}
+        if len(self._shortlist.waves) < MOST_WAVES and not (firm and self._has_come_true()):
+            parts = self._parts_to_ask(estimates, problem, taken, firm)
+            if parts:
+                return Plan(parts=parts)
+        self._gap = max(self._gap, firm.gap if firm else 0)
+        return Plan([of_offer[id(part)] for part in firm.parts] if firm else ())
+
+    def _parts_to_ask(
+        self, estimates: Estimates, problem: Problem, taken: set[str], firm: Allocation | None
+    ) -> list[tuple[Seller, Sequence[Line], int | None]]:
+        """Those of the cheapest award by the estimates, if it beats the `firm` one."""
+        demand, lenient = problem.demand, False
+        while True:
+            quotes = tuple(estimates.quotes(demand, taken, lenient=lenient))
+            best = _solve(replace(problem, quotes=quotes, within_reservation=not lenient))
+            if best is None and firm is None and not lenient:
+                lenient = True
+                continue
+            if best is None or (firm and to_total(best.cost_minor) >= to_total(firm.cost_minor)):
+                return []
+            self._gap = best.gap
+            parts = [
+                (
+                    estimates.named[part.supplier],
+                    [Line(demand[n].item, count) for n, count in sorted(part.quantities.items())],
+                    None if lenient else to_total(part.cost_minor),
+                )
+                for part in best.parts
+                if not any(part is offer for offer in problem.offers)
+            ]
+            # What has failed is not tried again, least of all after a veto.
+            repeats = [estimates.bar_repeat(one, [n.item for n in own]) for one, own, _ in parts]
+            if not any(repeats):
+                return [*parts]
+
+    def _has_come_true(self) -> bool:
+        """Whether everyone who was last asked again has agreed, for just what was asked."""
+        agreed = {(n.listing.did, unpriced(n.ask.lines)) for n in self._negotiations if n.is_agreed}
+        waves = self._shortlist.waves
+        return bool(waves) and all((one.did, one.lines) in agreed for one in waves[-1].requests)
+
+    def _allot(self, winners: Sequence[Negotiation], closed: Sequence[Negotiation]) -> Plan:
+        brief, everyone = self._brief, (*closed, *winners)
+        winners = [one for one in self._negotiations if one in winners]
+        ids = tuple([one.seat.session_id for one in self._negotiations if one in everyone])
+        is_news = self._last is None or self._last.session_ids != ids
+        if winners and is_news and (brief.may_split or brief.explains):
+            is_whole = brief.explains and not closed and not self.unbought(winners)
+            self._last = Allotted(ids, self._gap, self._costs(winners) if is_whole else {})
+            self._note(self._last)
+        return Plan(winners)
+
+    def _costs(self, winners: Sequence[Negotiation]) -> dict[str, int]:
+        """A supplier that was never asked is taken to give the discount that the winners gave."""
+        estimates = self._shortlist.estimates()
+        listed = sum([one.seat.session.opening.list_terms.goods_minor for one in winners])
+        ratio = Fraction(sum([one.ask.goods_minor for one in winners])) / Fraction(listed)
+        demand = tuple(estimates.order.values())
+        costs = constraint_costs(estimates.problem(demand, estimates.all_quotes(demand, ratio)))
+        return {name: to_total(cost) for name, cost in costs.items()}
+
+
+def rank(one: Negotiation) -> tuple[Price, float]:
+    """The lowest cost to the buyer, and then trust."""
+    return one.seat.cost_minor(), -one.seat.trust
+
+
+def _package(one: Negotiation, supplier: str, places: dict[str, int]) -> Package:
+    quantities = {places[line.item]: line.quantity for line in one.ask.lines}
+    return Package(supplier, quantities, one.seat.cost_minor())
+
+
+def _solve(problem: Problem) -> Allocation | None:
+    try:
+        return solve(problem)
+    except OutOfTimeError:
+        return None

@@ -1,0 +1,247 @@
+"""What each supplier would probably charge for any part of the order, from what it has asked.
+
+An estimate binds nobody. It only says whom to ask again, and for what. It goes by listings, asks
+and reservation prices, and takes a veto as it takes any other end to a negotiation.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from math import ceil
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from buyer_agent.allocation.problem import Lot, OutOfTimeError, Problem, Quote
+from buyer_agent.allocation.solver import solve
+from buyer_agent.brief import Brief
+from buyer_agent.negotiation import Negotiation
+from buyer_agent.sellers import Seller, Sellers
+from negotiation.journal import SUPERSEDED, Request
+from protocol.money import Price, scaled
+from protocol.terms import Line
+
+# The ways to end that leave a supplier worth asking for other lines.
+_NO_FAULT = frozenset({"deadline", "walked_away", "supplier_left", "hard_cap", "budget"})
+# Of a long ranking, the award is chosen among so many.
+_MOST_QUOTES = 200
+# Where no award keeps every line to its reservation price, an excess counts this many times.
+_EXCESS_WEIGHT = 10
+_FINEST = Decimal("0.0001")
+
+
+class _Known(Struct):
+    """Of one supplier: its last ask over its listing's price, by item and in all, and its stock.
+
+    `failed` is the negotiations that came to nothing, and `barred` the items not to ask for again.
+    """
+
+    ratios: dict[str, Fraction] = {}
+    ratio: Fraction | None = None
+    stock: dict[str, int] = {}
+    further_shipping_minor: int = 0
+    failed: list[Negotiation] = []
+    barred: set[str] = set()
+    is_out: bool = False
+
+
+class Estimates:
+    """`asked` has every negotiation, in order, and `declined` the cause of each refusal, by DID."""
+
+    def __init__(
+        self,
+        brief: Brief,
+        first_minor: Price,
+        sellers: Sellers,
+        asked: Mapping[Negotiation, Request | None],
+        declined: Mapping[str, str],
+    ) -> None:
+        prices = brief.reservations(brief.lines, first_minor)
+        self.order = {
+            n.item: replace(n, unit_price_minor=p) for n, p in zip(brief.lines, prices, strict=True)
+        }
+        self._brief = brief
+        self._sellers = sellers
+        self._known: defaultdict[Seller, _Known] = defaultdict(_Known)
+        by_did = {one.contact.did: one for one in sellers.all if one.contact.did}
+        own: defaultdict[Seller, list[Negotiation]] = defaultdict(list)
+        for one, request in asked.items():
+            if (seller := by_did.get(one.listing.did)) is not None:
+                own[seller].append(one)
+                self._learn(seller, one, request)
+        for seller, negotiations in own.items():
+            self._note_failures(self._known[seller], negotiations, asked)
+        for did in declined.keys() & by_did.keys():
+            known = self._known[by_did[did]]
+            known.is_out = True
+            if declined[did] == "out_of_stock" and brief.may_split and by_did[did] not in own:
+                known.stock = dict.fromkeys(by_did[did].listings, 0)
+        # The solver's messages name suppliers, and two strangers may share a name.
+        self.named: dict[str, Seller] = {}
+        for seller in sellers.all:
+            name, did = seller.contact.supplier, seller.contact.did
+            self.named[f"{name} ({did})" if name in self.named else name] = seller
+        self.names = {one.contact.did: name for name, one in self.named.items()}
+
+    def favourites(self) -> list[Seller]:
+        """Those that would share the order, if the estimates were right."""
+        demand = tuple(self.order.values())
+        try:
+            best = solve(self.problem(demand, self.quotes(demand)))
+        except OutOfTimeError:
+            return []
+        return [self.named[part.supplier] for part in best.parts] if best else []
+
+    def problem(self, demand: tuple[Line, ...], quotes: Iterable[Quote] = ()) -> Problem:
+        """A share of the order is counted at the lowest list prices, which no haggling moves."""
+        brief, lowest = self._brief, self._sellers.lowest_minor
+        return Problem(
+            demand,
+            tuple(quotes),
+            max_suppliers=brief.max_suppliers,
+            max_share=brief.max_share,
+            weights_minor=tuple([lowest.get(line.item, 1) for line in demand]),
+            whole_minor=sum([lowest.get(line.item, 1) * line.quantity for line in brief.lines]),
+        )
+
+    def quotes(
+        self, demand: Sequence[Line], without: Collection[str] = (), *, lenient: bool = False
+    ) -> list[Quote]:
+        """Of those that are still worth asking, but for these DIDs.
+
+        If `lenient`, a price over the reservation is made dearer, for use where it is not barred.
+        """
+        left = (
+            (name, seller)
+            for name, seller in self.named.items()
+            if seller.contact.did not in without and not self._known[seller].is_out
+        )
+        quotes = (self._quote(*one, demand, self._known[one[1]].barred, lenient) for one in left)
+        return list(islice((one for one in quotes if one.lots), _MOST_QUOTES))
+
+    def all_quotes(self, demand: Sequence[Line], unasked: Fraction = Fraction(1)) -> list[Quote]:
+        """Of everyone, whatever became of them. Those never asked are at this share of list."""
+        ranked = dict.fromkeys([*self._sellers.ranked[:_MOST_QUOTES], *self._known])
+        ranked.update(dict.fromkeys(self._sellers.all[:_MOST_QUOTES]))
+        for seller in ranked:
+            self._known[seller].ratio = self._known[seller].ratio or unasked
+        named = [(name, seller) for name, seller in self.named.items() if seller in ranked]
+        return [self._quote(name, seller, demand, (), False) for name, seller in named]
+
+    def bar_repeat(self, seller: Seller, items: Collection[str]) -> bool:
+        """Whether these very items have failed with it. If so, the worst of them is barred."""
+        known = self._known[seller]
+        for one in known.failed:
+            if _items(one) == set(items):
+                known.barred |= self._worst(one)
+                return True
+        return False
+
+    def _learn(self, seller: Seller, one: Negotiation, request: Request | None) -> None:
+        known, ask = self._known[seller], one.ask
+        lines = [line for line in ask.lines if line.item in seller.listings]
+        if not lines or not (listed_minor := seller.goods_minor(lines)) or not ask.goods_minor:
+            return
+        # What its terms are worth to the buyer counts as a further discount.
+        net = one.seat.cost_minor() if one.seat.their_offers else ask.total_minor
+        kept = Fraction(net - ask.shipping_minor) / Fraction(ask.goods_minor)
+        kept = max(kept, Fraction(1, 100)) if one.seat.valuation else Fraction(1)
+        for line in lines:
+            price = Fraction(line.unit_price_minor) * kept
+            known.ratios[line.item] = price / Fraction(seller.list_price_minor(line))
+        known.ratio = Fraction(ask.goods_minor) * kept / Fraction(listed_minor)
+        shipping = max([seller.listings[line.item].shipping_minor for line in lines])
+        known.further_shipping_minor = max(ask.shipping_minor - shipping, 0)
+        offered = {line.item: line.quantity for line in ask.lines}
+        for line in request.lines if request else ():
+            if offered.get(line.item, 0) < line.quantity:
+                known.stock[line.item] = offered.get(line.item, 0)
+
+    def _note_failures(
+        self, known: _Known, own: list[Negotiation], asked: Mapping[Negotiation, Request | None]
+    ) -> None:
+        has_offer = any(one.is_agreed for one in own)
+        # Of two negotiations over the same items, the later one speaks for both.
+        for one in {frozenset(_items(one)): one for one in own}.values():
+            # It may have left only because its earlier offer still stands.
+            if (
+                not one.is_over
+                or one.cause == SUPERSEDED
+                or (one.cause == "supplier_left" and has_offer)
+            ):
+                continue
+            known.failed.append(one)
+            known.is_out |= one.cause not in _NO_FAULT
+            # A first quote is for all that it carries, and it may do better on some of that.
+            if one is not own[0] and one.seat.their_offers and one.seat.their_offers[-1].firm:
+                known.barred |= {item for item, over in self._excesses(one) if over > 1}
+
+    def _excesses(self, one: Negotiation) -> Iterator[tuple[str, Fraction]]:
+        """Each item, with its last landed price over its reservation price."""
+        ask = one.ask
+        landed = Fraction(ask.total_minor) / Fraction(ask.goods_minor)
+        for line in ask.lines:
+            own = Fraction(self.order[line.item].unit_price_minor)
+            yield line.item, Fraction(line.unit_price_minor) * landed / own
+
+    def _worst(self, one: Negotiation) -> set[str]:
+        excesses = dict(self._excesses(one))
+        worst = max(excesses.values())
+        # With every line within its reservation, no one line is to blame.
+        return {item for item, over in excesses.items() if over == worst or worst <= 1}
+
+    def _quote(
+        self,
+        name: str,
+        seller: Seller,
+        demand: Sequence[Line],
+        barred: Collection[str],
+        lenient: bool,
+    ) -> Quote:
+        known, lots, highest = self._known[seller], [], Fraction(0)
+        for place, line in enumerate(demand):
+            listing = seller.listings.get(line.item)
+            if listing is None or not listing.list_price_minor or line.item in barred:
+                continue
+            tariff, ratio, prices = listing.tariff, known.ratios.get(line.item, known.ratio), []
+            for least in (
+                tariff.min_quantity,
+                *(n for n, _ in tariff.breaks if n > tariff.min_quantity),
+            ):
+                price = listed = tariff.price_minor(listing.list_price_minor, least)
+                if ratio is not None:
+                    price = max(scaled(Decimal(listed), ratio), _FINEST)
+                if lenient and price > line.unit_price_minor:
+                    price += (price - line.unit_price_minor) * _EXCESS_WEIGHT
+                prices.append((least, price))
+                highest = max(highest, Fraction(price) / Fraction(listed))
+            shipping = listing.shipping_minor + known.further_shipping_minor
+            is_late = self._brief.is_late(listing.delivery_days)
+            stock = known.stock.get(line.item)
+            lots.append(
+                Lot(
+                    place,
+                    tuple(prices),
+                    stock,
+                    tariff.pack_size,
+                    shipping,
+                    tariff.min_order_minor,
+                    is_late,
+                )
+            )
+        # A minimum is at list prices. Scaled by the least discount, it is sure to be met.
+        return Quote(
+            name,
+            tuple(
+                [
+                    replace(n, min_order_minor=ceil(Fraction(n.min_order_minor) * highest))
+                    for n in lots
+                ]
+            ),
+        )
+
+
+def _items(one: Negotiation) -> set[str]:
+    return {line.item for line in one.ask.lines}
