@@ -78,7 +78,7 @@ def _set(node: Node, steps: list[str], new: Node) -> Node:
     if node.key("from") and rest:
         if step == "*":
             return _set(node, rest, new)
-        if key_form(step) not in ("columns", "negotiator", "exclude"):
+        if key_form(step) not in ("from", "columns", "negotiator", "exclude", "ignore", "statuses"):
             raise InputError(
                 f"{new.where}: suppliers from a price list cannot be set one by one. "
                 "Edit the list, or set all of them, as in suppliers.*.negotiator."

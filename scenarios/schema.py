@@ -24,6 +24,7 @@ from protocol.tariff import MAX_BREAKS, Tariff
 from scenarios import limits, values
 from scenarios.exchange_rates import EXCHANGE_RATES
 from scenarios.mandates import MANDATES, MandateSpec
+from scenarios.price_list.report import Report
 from scenarios.reader import FileValue, many, table
 from scenarios.references import CATALOGUE, NEGOTIATOR
 from scenarios.sections import DERIVED, STRUCT, FileSection, section
@@ -112,6 +113,8 @@ class ListingSpec(FileSection):
     """Margin, ceilings, places and promotions."""
     breaks: Annotated[tuple[tuple[int, UnitPrice], ...], _BREAKS.typed_as("quantity_breaks")] = ()
     """The list price from each quantity up."""
+    cost_is_price: Annotated[bool, DERIVED] = False
+    """Whether the cost stands for a price that it has charged, so that it adds no markup."""
     cost_follows_breaks: Annotated[bool, DERIVED] = False
     """Whether `cost` is that at the list price, and falls with it at each break."""
 
@@ -124,6 +127,9 @@ class ListingSpec(FileSection):
     def tariff(self) -> Tariff:
         breaks = tuple(sorted(self.breaks))
         return Tariff(breaks, self.min_quantity, self.pack_size, self.min_order_minor)
+
+    def price_for(self, quantity: int) -> Price:
+        return self.tariff.price_minor(self.list_price_minor, quantity)
 
     @property
     def whole_policy(self) -> Policy | None:
@@ -310,6 +316,8 @@ class Origin:
 
     path: Path | None = field(default=None, compare=False)
     overrides: Mapping[str, object] = field(default_factory=dict, compare=False)
+    price_lists: tuple[Report, ...] = field(default=(), compare=False)
+    """How each table of prices was understood."""
 
 
 class Scenario(Trade):

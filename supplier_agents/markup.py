@@ -37,6 +37,8 @@ class Markup(Struct, frozen=True, gc=False):
         A list price that covers the cost is honoured, however little that leaves.
         """
         cost = product.cost_minor
+        if product.cost_is_price:
+            return cost
         share = self._draw(_SUPPLIERS_PART, "markup")
         share += self._draw(_ITEMS_PART, "markup", name_key(product.item))
         marked = price_of(int(cost * per * (_WHOLE + share)) // _WHOLE + 1, per)

@@ -101,6 +101,7 @@ class Product(Struct, frozen=True, gc=False):
     """`stock` is None when there is no limit to it. With no `policy`, only the price can move.
 
     With `cost_follows_breaks`, the cost is that at the list price, and falls in step with it.
+    With `cost_is_price`, it stands for a price once charged, which has its markup in it.
     """
 
     item: str
@@ -113,6 +114,7 @@ class Product(Struct, frozen=True, gc=False):
     policy: Policy | None = None
     tariff: Tariff = ANY_QUANTITY
     cost_follows_breaks: bool = False
+    cost_is_price: bool = False
 
     def price_for(self, quantity: int) -> Price:
         return self.tariff.price_minor(self.list_price_minor, quantity)

@@ -74,3 +74,10 @@ def test_the_readmes_examples_run_and_its_receipt_is_the_demos(cli, tmp_path):
 def test_the_architectures_purchase_by_hand_is_paid(capsys):
     exec(blocks("docs/architecture.md", "python")[0], {})
     assert capsys.readouterr().out == "settled 880000\n"
+
+
+def test_the_example_price_list_is_read_as_its_page_says(cli, tmp_path):
+    page = "docs/price-lists.md"
+    (tmp_path / "prices.csv").write_text(blocks(page, "csv")[0])
+    (tmp_path / "gloves.yaml").write_text(blocks(page, "yaml")[0])
+    assert cli("check", "gloves.yaml").stdout.endswith(blocks(page, "text")[0])

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, say, say_json, say_result, warn
+from higgle.cli.output import quietly, say_json, say_result, warn
 from protocol.errors import InputError
 
 
@@ -30,29 +30,25 @@ def init(
 def check(
     file: options.ScenarioFile, settings: options.Overrides = None, json: options.Json = False
 ) -> None:
-    """Check a scenario, and say who sells its item."""
+    """Check a scenario, say who sells its items, and show how its price lists were read."""
     import asyncio
 
+    from higgle.cli import checked
     from higgle.operations import purchases
     from higgle.world.checks import check
-    from protocol.money import to_decimal
     from scenarios.load import load_scenario
 
     with quietly():
         scenario = check(load_scenario(file, options.overrides(settings)))
     sellers, missing = asyncio.run(purchases.sellers(scenario))
     notices = list(filter(None, [*scenario.notices, *missing, purchases.obstacle(scenario, "a2a")]))
-    prices = [(name, to_decimal(price_minor, scenario.currency)) for name, price_minor in sellers]
+    document = checked.document(scenario, sellers)
     if json:
-        suppliers = [{"name": name, "list_price": price} for name, price in prices]
-        document = {"name": scenario.name, "item": scenario.item, "suppliers": suppliers}
         say_json(document | {"notices": notices})
         return
     for notice in notices:
         warn(notice)
-    say(f"{file} is valid. Suppliers of {scenario.item}, with list prices in {scenario.currency}:")
-    for name, price in sorted(prices, key=lambda pair: pair[1]):
-        say(f"  {name}: {price:,}")
+    checked.show(file, scenario.currency, document)
 
 
 def schema(json: options.Json = False) -> None:

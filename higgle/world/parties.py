@@ -132,4 +132,5 @@ def product_of(
         listing.whole_policy,
         listing.tariff,
         listing.cost_follows_breaks,
+        listing.cost_is_price,
     )

@@ -1,1 +1,1 @@
-"""Suppliers from a CSV or xlsx price list, or from a purchase history."""
+"""Suppliers from price lists, bid tabulations and purchase histories. Begin with `suppliers`."""

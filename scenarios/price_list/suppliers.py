@@ -1,124 +1,222 @@
-"""From a price list's rows to each supplier's listings."""
+"""From a scenario's price lists to its suppliers, with a listing for each item that it buys."""
 
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
-from fractions import Fraction
-from functools import cache
-from math import ceil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
 
+from directory.listing import NoSuchItem
+from directory.nearest import nearest
 from protocol.errors import InputError
-from protocol.money import format_money, scaled
 from protocol.names import name_key
-from scenarios.consistency import cost_above_price, oversized_order
-from scenarios.limits import MAX_SUPPLIERS
-from scenarios.price_list.header import vocabulary
-from scenarios.price_list.rows import PriceListFaults, PriceRow, RowReader
-from scenarios.price_list.source import PriceList
-from scenarios.problems import counted, printable, refuse
-from scenarios.schema import ListingSpec, Scenario, SupplierSpec
-from scenarios.tables.header import Header
-from scenarios.tables.opening import open_table
-
-DEFAULT_COST_RATIO = Decimal("0.8")
-# A lowest price under a tenth of the highest is more often a slip or a sample than a cost.
-_IMPLAUSIBLE_SPREAD = 10
-_DELIVERY_DAYS = ListingSpec.model_fields["delivery_days"].default
+from scenarios import problems
+from scenarios.price_list import history, meanings, merging, screening, tabulation, unknown
+from scenarios.price_list.conversion import factors
+from scenarios.price_list.firms import could_be, first_spellings, tidy
+from scenarios.price_list.items import ItemFinder
+from scenarios.price_list.listings import Listed, listing_of
+from scenarios.price_list.offers import Offer, offer_of
+from scenarios.price_list.prices import Pricer
+from scenarios.price_list.report import Report
+from scenarios.price_list.screening import Entry
+from scenarios.price_list.source import PriceFile, PriceList
+from scenarios.price_list.table import Question, Table, open_tables
+from scenarios.problems import quoted, refuse
+from scenarios.schema import BuyerLine, ListingSpec, Scenario, SupplierSpec
 
 
 def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
-    """The scenario with the list's suppliers, each named as it is first spelled, and notices."""
-    header = open_table(source.file, source.sheet, vocabulary(source.columns))
-    findings = PriceListFaults(header, scenario.item)
-    reader = RowReader(findings, source, scenario.currency)
-    histories = _group(reader.read(), header)
-    listings: dict[str, list[ListingSpec]] = {}
-    notices = [] if "item" in reader.positions else ["No item column: every row prices the item."]
-    for name, rows in histories:
-        listing = _listing(rows, source.cost_ratio or DEFAULT_COST_RATIO)
-        if cause := _fault(listing, scenario):
-            findings.fault(max(rows, key=lambda row: row.price).line, listing.item, cause)
-            continue
-        listings.setdefault(name, []).append(listing)
-    refuse(findings.errors)
-    if not listings and source.exclude:
-        raise InputError(
-            f"{header.table.where(header.line)}: no row below this header has a price and a "
-            "supplier that 'exclude' leaves in."
-        )
-    if not listings:
-        raise InputError(
-            f"{header.table.where(header.line)}: no row below this header has a supplier and a "
-            "price. If the prices are formulas, save the file from a spreadsheet program."
-            + "".join(f" {notice}" for notice in findings.notices())
-        )
-    wanted = [rows for _, rows in histories if name_key(rows[0].item) == name_key(scenario.item)]
-    notices += [*findings.notices(), *_cost_notices(wanted, source, scenario.currency)]
+    """The scenario with the lists' suppliers, each named as it is first spelled, and notices.
+
+    Only the rows of what is bought are read closely, so only they can raise a question.
+    """
+    reading = _Reading(source, scenario)
+    found = [reading.listed(place, line) for place, line in enumerate(scenario.order)]
+    refuse(list(reading.questions.values()))
+    listed = [one for own in found for one in own]
+    notices = reading.finish(listed)
+    if not listed:
+        raise reading.nothing_found(notices)
+    by_firm = defaultdict(list)
+    for one in listed:
+        by_firm[one.offers[0].entry.name].append(one)
     suppliers = tuple(
-        SupplierSpec(name=name, listings=tuple(own), negotiator=source.negotiator)
-        for name, own in listings.items()
+        SupplierSpec(name=name, listings=_shipped(own, scenario), negotiator=source.negotiator)
+        for name, own in by_firm.items()
     )
-    labelled = tuple(f"{printable(source.file.name)}: {notice}" for notice in notices)
-    return scenario.model_copy(update={"suppliers": suppliers, "notices": labelled})
+    scenario.origin.price_lists = tuple(reading.reports)
+    return scenario.model_copy(
+        update={"suppliers": suppliers, "notices": (*scenario.notices, *notices)}
+    )
 
 
-def _group(rows: Iterable[PriceRow], header: Header) -> list[tuple[str, list[PriceRow]]]:
-    """The rows for each supplier and item, beside the supplier's name."""
-    key = cache(name_key)
-    names: dict[str, str] = {}
-    groups: dict[tuple[str, str], list[PriceRow]] = {}
-    for row in rows:
-        name = names.setdefault(key(row.name), row.name)
-        if len(names) > MAX_SUPPLIERS:
-            raise InputError(
-                f"{header.table.where(row.line)}: over the limit of {MAX_SUPPLIERS:,} suppliers. "
-                "Check that the 'name' column is the right one, or shorten the list."
+class _Reading:
+    def __init__(self, source: PriceList, scenario: Scenario) -> None:
+        self._source, self._scenario = source, scenario
+        self._finder = ItemFinder(scenario.order)
+        self._today = source.as_of or date.today()
+        self.reports: list[Report] = []
+        self.questions: dict[str, str] = {}
+        self._tables = [table for file in source.files for table in self._read(file)]
+        self._pricers = {table: Pricer(table, scenario) for table in self._tables}
+        last = source.as_of or history.newest_day(self._tables, self._today)
+        self._period = history.period_to(last, source.recent_days)
+        names = [name for one in self._tables for name in (*one.names, one.layout.supplier) if name]
+        self._spellings = first_spellings(map(tidy, names))
+        self._check_exclusions(list(self._spellings))
+
+    def _read(self, file: PriceFile) -> list[Table]:
+        tables, others = open_tables(file)
+        for table in tables:
+            table.scan(self._finder)
+            history.set_aside_shipments(table)
+            self.reports.append(table.report)
+        bidders = [name for one in tables if one.layout.is_tabulation for name in one.names]
+        for header in (one for one in others if one.table.sheet):
+            self.reports.append(Report(tables[0].report.file, header.table.sheet))
+            for bidder, note in tabulation.footnotes(header.above if bidders else (), bidders):
+                self.reports[-1].remark(
+                    f"{quoted(bidder)} has the mark of the note {quoted(note)}. If that is about "
+                    f"its bid, add exclude: [{quoted(bidder)}]."
+                )
+        return tables
+
+    def _check_exclusions(self, names: list[str]) -> None:
+        """A misspelt exclusion would quietly leave that supplier free to win."""
+        for name in self._source.exclude:
+            if any(could_be(name, one) for one in names):
+                continue
+            absence = f"'exclude' names {quoted(name)}, which is not in this list."
+            if match := problems.nearest(name, names):
+                file = self._tables[0].layout.header.table.file
+                raise InputError(f"{file}: {absence} Did you mean {quoted(match)}?")
+            self.reports[0].remark(absence)
+
+    @contextmanager
+    def _asking(self, table: Table, line: int) -> Iterator[None]:
+        """Notes a question and goes on, so that one attempt shows all that there is to answer."""
+        try:
+            yield
+        except ValueError as error:
+            topic = error.topic if isinstance(error, Question) else str(error)
+            self.questions.setdefault(
+                f"{table.report.file} {topic}", f"{table.where(line)}: {error}"
             )
-        groups.setdefault((name, key(row.item)), []).append(row)
-    return [(name, group) for (name, _), group in groups.items()]
 
+    def listed(self, place: int, line: BuyerLine) -> list[Listed]:
+        """A listing from each supplier of this line."""
+        offers = []
+        for entry in history.recent(list(self._entries(place)), self._period, quoted(line.item)):
+            with self._asking(entry.table, entry.line):
+                unknown.ask_of_unknown(entry)
+                offers.append(offer_of(entry, self._pricers[entry.table], self._today))
+        for offer in offers[:1]:
+            with self._asking(offer.entry.table, offer.entry.line):
+                return self._compared(line, offers)
+        return []
 
-def _listing(rows: list[PriceRow], cost_ratio: Decimal) -> ListingSpec:
-    list_price_minor = max(row.price for row in rows)
-    if costs := [row.cost for row in rows if row.cost]:
-        cost_minor = min(costs)
-    elif len(rows) > 1:
-        cost_minor = min(row.price for row in rows)
-    else:
-        cost_minor = scaled(list_price_minor, Fraction(cost_ratio), ceil)
-    delivery_days = [row.delivery_days for row in rows if row.delivery_days is not None]
-    return ListingSpec(
-        item=rows[0].item,
-        list_price_minor=list_price_minor,
-        cost=cost_minor,
-        stock=max((row.stock for row in rows if row.stock is not None), default=None),
-        shipping_minor=max(row.shipping or 0 for row in rows),
-        delivery_days=max(delivery_days, default=_DELIVERY_DAYS),
-    )
+    def _entries(self, place: int) -> Iterator[Entry]:
+        for table in self._tables:
+            lapsed, rows = screening.expiry_note(table, self._today), table.rows.get(place, ())
+            for row in rows:
+                with self._asking(table, row.line):
+                    for entry in screening.entries_of(table, row, self._source.exclude):
+                        if lapsed:
+                            entry.leave_out(f"of a list that says {quoted(lapsed)}")
+                        elif reason := screening.hindrance(entry, self._today):
+                            entry.leave_out(reason)
+                        elif table.days and not history.is_dated(entry):
+                            entry.leave_out("with no date")
+                        else:
+                            entry.name = self._spellings[entry.name]
+                            yield entry
 
+    def _compared(self, line: BuyerLine, offers: list[Offer]) -> list[Listed]:
+        offers = merging.without_slips(merging.without_sums(offers))
+        merging.read_quantity_column(line, offers)
+        merging.start_after_ends(offers)
+        merging.check_taxes(offers)
+        inside = factors(line, offers)
+        ratio, currency = self._source.cost_ratio, self._scenario.currency
+        listed = []
+        for offered in merging.grouped(offers, lambda one: one.entry.name).values():
+            ways = []
+            for unit, own in merging.grouped(offered, lambda one: one.unit).items():
+                with self._asking(own[0].entry.table, own[0].entry.line):
+                    if unit in inside:
+                        ways.append(
+                            listing_of(line, merging.current(own), inside[unit], ratio, currency)
+                        )
+                    for offer in () if unit in inside else own:
+                        offer.entry.leave_out(f"sold by the {unit}, which is not the buyer's unit")
+            ways.sort(key=lambda one: one.outlay(line.quantity))
+            for offer in (offer for way in ways[1:] for offer in way.offers):
+                offer.entry.leave_out("whose supplier has a better unit for this quantity")
+            for best in ways[:1]:
+                listed.append(best)
+                entry, unit = best.offers[0].entry, best.offers[0].unit
+                if inside[unit] != 1:
+                    entry.table.report.remark(
+                        f"Each {unit} counts as {float(inside[unit]):.6g} of the buyer's units."
+                    )
+        return listed
 
-def _fault(listing: ListingSpec, scenario: Scenario) -> str:
-    price_minor, currency = listing.list_price_minor, scenario.currency
-    return cost_above_price(listing.cost_range[1], price_minor, currency) or oversized_order(
-        price_minor, scenario.buyer.quantity, listing.shipping_minor, currency
-    )
+    def finish(self, listed: list[Listed]) -> list[str]:
+        """Completes the reports, and returns the notices."""
+        by_table = defaultdict(list)
+        for one in listed:
+            by_table[one.offers[0].entry.table].append(one)
+        has_ratio, currency = self._source.cost_ratio is not None, self._scenario.currency
+        for table in self._tables:
+            table.report.columns = meanings.uses(table.layout)
+            remarks = [
+                *meanings.layout_remarks(table.layout),
+                *unknown.remarks_on_notes(table.notes),
+            ]
+            remarks += meanings.cost_notices(by_table[table], self._period, has_ratio, currency)
+            for remark in remarks:
+                table.report.remark(remark)
+        notices = [f"{one.label}: {notice}" for one in self.reports for notice in one.notices()]
+        sold = {one.listing.item for one in listed}
+        unsold = [line.item for line in self._scenario.order if line.item not in sold]
+        for item in unsold[:10]:
+            near = [one for one in self._nearest(item) if name_key(one) != name_key(item)]
+            hint = f" Did you mean {quoted(near[0])}?" if near else ""
+            notices += [f"No list has a usable price for {quoted(item)}.{hint}"] if listed else []
+        return notices
 
+    def _nearest(self, item: str) -> list[str]:
+        seen = {name_key(one): one for one in self._finder.seen}
+        return [seen[key] for key in nearest(name_key(item), seen)]
 
-def _cost_notices(
-    histories: list[list[PriceRow]], source: PriceList, currency: str
-) -> Iterator[str]:
-    """Where the cost of the item being bought is a guess that the user should know of."""
-    uncosted = [rows for rows in histories if not any(row.cost for row in rows)]
-    if (single := sum(len(rows) == 1 for rows in uncosted)) and source.cost_ratio is None:
-        yield (
-            f"For {counted(single, 'supplier')} with one price and no cost, the cost is taken to "
-            f"be {DEFAULT_COST_RATIO:.0%} of the price. Set 'cost_ratio' to change that."
+    def nothing_found(self, notices: list[str]) -> InputError:
+        item, where = self._scenario.item, self._tables[0].layout.header.where
+        if any(table.rows for table in self._tables):
+            cause = f"{where}: no row has a usable price for {quoted(item)}."
+            if any("empty price" in one for one in notices):
+                cause += " If the prices are formulas, save the file from a spreadsheet program."
+            return InputError("\n".join([cause, *notices]))
+        if not self._finder.seen:
+            return InputError(
+                "\n".join([f"{where}: no row below this header has an item.", *notices])
+            )
+        hidden = [one for one in notices if "hides" in one]
+        error = NoSuchItem(item, self._scenario.currency, self._nearest(item))
+        placed = self._scenario.order[0].placed(str(error))
+        return (
+            error
+            if placed == str(error) and not hidden
+            else InputError("\n".join([placed, *hidden]))
         )
-    for rows in uncosted:
-        lowest = min(rows, key=lambda row: row.price)
-        highest_minor = max(row.price for row in rows)
-        if lowest.price * _IMPLAUSIBLE_SPREAD < highest_minor:
-            yield (
-                f"{lowest.name} lists at {format_money(highest_minor, currency)}, but its lowest "
-                f"price, {format_money(lowest.price, currency)} at line {lowest.line}, is taken "
-                "as its cost. Remove that row if it is not a real price."
-            )
+
+
+def _shipped(listed: list[Listed], scenario: Scenario) -> tuple[ListingSpec, ...]:
+    """One supplier's listings, without freight if an order that cannot be split is large enough."""
+    listings, award = [one.listing for one in listed], scenario.buyer.award
+    free_from = max(offer.free_shipping_from_minor for one in listed for offer in one.offers)
+    if not free_from or (award.max_suppliers or 1) > 1 or award.max_share < 1:
+        return tuple(listings)
+    wanted = {line.item: line.quantity for line in scenario.order}
+    if sum(one.price_for(wanted[one.item]) * wanted[one.item] for one in listings) < free_from:
+        return tuple(listings)
+    return tuple(one.model_copy(update={"shipping_minor": 0}) for one in listings)

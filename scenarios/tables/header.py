@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 
@@ -24,7 +24,7 @@ class Header:
     cells: list[str]
     candidates: dict[str, list[int]]
     above: tuple[Row, ...] = ()
-    """The title and notes."""
+    """The title and notes. If this is only the likeliest header, every row that was tried."""
 
     @property
     def where(self) -> str:
@@ -98,7 +98,7 @@ def find_header(table: Sheet, vocabulary: Vocabulary) -> Header | None:
         if likeliest is None or header.likeness > likeliest.likeness:
             likeliest = header
         above.append((line, titles))
-    return likeliest
+    return likeliest and replace(likeliest, above=tuple(above))
 
 
 def positions_of(wanted: str, titles: list[str]) -> list[int]:

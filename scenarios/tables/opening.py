@@ -16,6 +16,19 @@ def open_table(path: Path, sheet: str | None, vocabulary: Vocabulary) -> Header:
 
     With no true header it is the likeliest row, of which `Vocabulary.positions` says what is wrong.
     """
+    headers = find_headers(path, sheet, vocabulary)
+    true = list(filter(vocabulary.is_header, headers))
+    if len(true) > 1:
+        sheets = ", ".join(quoted(header.table.sheet) for header in true)
+        raise InputError(
+            f"{true[0].table.file}: several sheets hold such a table: {sheets}. "
+            "Name one as 'sheet'."
+        )
+    return true[0] if true else max(headers, key=lambda header: header.likeness)
+
+
+def find_headers(path: Path, sheet: str | None, vocabulary: Vocabulary) -> list[Header]:
+    """The true or likeliest header of each sheet that is not empty. There is at least one."""
     file = printable(str(path))
     if path.suffix.casefold() in _UNREAD_FORMATS:
         raise InputError(f"{file}: this format is not read. Save it as xlsx or CSV.")
@@ -26,15 +39,11 @@ def open_table(path: Path, sheet: str | None, vocabulary: Vocabulary) -> Header:
         raise InputError(f"{file}: only a workbook has sheets. Remove 'sheet'.")
     else:
         headers = _headers_of_csv(path, vocabulary)
-    true = list(filter(vocabulary.is_header, headers))
-    if len(true) > 1:
-        sheets = ", ".join(quoted(header.table.sheet) for header in true)
-        raise InputError(f"{file}: several sheets hold prices: {sheets}. Name one as 'sheet'.")
     if not headers:
         usual = (vocabulary.usual[key].replace(";", ",") for key in vocabulary.required)
         example = ",".join(titles.partition(",")[0].capitalize() for titles in usual)
         raise InputError(f"{file}: this is empty. It needs a header, such as {example}.")
-    return true[0] if true else max(headers, key=lambda header: header.likeness)
+    return headers
 
 
 def _headers_of_csv(path: Path, vocabulary: Vocabulary) -> list[Header]:

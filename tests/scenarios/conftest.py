@@ -41,15 +41,19 @@ def load(tmp_path):
 
 @pytest.fixture
 def load_list(load, tmp_path):
-    """Loads the clean scenario with its suppliers from this CSV, and these keys beside `from`."""
+    """Loads the clean scenario with its suppliers from this CSV, and these keys beside `from`.
 
-    def load_list(content, file="p.csv", **keys):
+    `buyer` and `top` are further keys of the buyer and of the scenario.
+    """
+
+    def load_list(content, file="p.csv", buyer=None, top=None, **keys):
         if content is not None:
             (tmp_path / file).write_bytes(
                 content if isinstance(content, bytes) else content.encode()
             )
         head = CLEAN[: CLEAN.index("suppliers:")]
         overrides = {f"suppliers.{key}": value for key, value in keys.items()}
+        overrides |= {f"buyer.{key}": value for key, value in (buyer or {}).items()} | (top or {})
         return load(f"{head}suppliers:\n  from: {file}\n", overrides)
 
     return load_list

@@ -161,23 +161,19 @@ def test_the_json_schema_has_the_keys_as_typed_and_the_reference_lists_them_all(
     assert {"hard_cap", "from", "uniform", "max_discount_with_approval"} <= keys
     cap = schema["properties"]["buyer"]["properties"]["hard_cap"]
     assert cap["description"] == "Per unit, landed; the limit that only code knows."
-    reference = REFERENCE.read_text(encoding="utf-8")
+    pages = (REFERENCE, REFERENCE.with_name("price-lists.md"))
+    reference = "".join(page.read_text(encoding="utf-8") for page in pages)
     assert [key for key in keys if not re.search(rf"[`{{]{key}[`:]", reference)] == []
 
 
 def test_every_example_in_the_reference_loads(load, tmp_path):
     reference = REFERENCE.read_text(encoding="utf-8")
-    requisition, prices = re.findall(r"```csv\n(.*?)```", reference, re.DOTALL)
+    (requisition,) = re.findall(r"```csv\n(.*?)```", reference, re.DOTALL)
     (tmp_path / "requisition.csv").write_text(requisition, encoding="utf-8")
-    (tmp_path / "orders.csv").write_text(prices, encoding="utf-8")
-    inline, yen, filed, listed = map(load, re.findall(r"```yaml\n(.*?)```", reference, re.DOTALL))
+    inline, yen, filed = map(load, re.findall(r"```yaml\n(.*?)```", reference, re.DOTALL))
     assert yen.suppliers[1].listings[0].cost == 1137
     assert (filed.buyer.po_number, filed.order[1].quantity) == ("PO-1001", 50000)
     assert inline.suppliers[1].negotiator.options == {"beta": 0.5}
-    assert [
-        (each.name, each.listings[0].list_price_minor, each.listings[0].cost)
-        for each in listed.suppliers
-    ] == [("Fernhill Medical", 940, 780), ("Kestrel Supply", 900, 765)]
     overrides = dict(re.findall(r"demo --set '?([^=\n`]+)=([^'\n]+)", reference))
     assert len(overrides) == 5
     assert load_scenario("demo", overrides).buyer.hard_cap_minor == 8500

@@ -34,3 +34,16 @@ def test_check_warns_of_a_reservation_price_above_the_cap(cli):
 
 def test_schema_describes_the_keys_that_users_type(cli):
     assert {"item", "buyer", "suppliers"} <= json.loads(cli("schema").stdout)["properties"].keys()
+
+
+def test_check_shows_how_a_price_list_was_read_and_the_price_for_the_quantity(cli, tmp_path):
+    rows = "A,Pens,1,9,x,\nA,Pens,300,8,x,\nB,Pens,1,7,x,Blocked\n"
+    (tmp_path / "p.csv").write_text("Vendor,Item,MOQ,Price,Page,Status\n" + rows)
+    command = ("check", "price-list", "--set", "suppliers={from: p.csv}", "--set", "item=Pens")
+    checked = json.loads(cli(*command, "--json").stdout)
+    assert checked["suppliers"] == [{"name": "A", "list_price": "8.00"}]
+    (table,) = checked["price_lists"]
+    roles = ["name", "item", "min_quantity", "price", None, "status"]
+    assert [one["role"] for one in table["columns"]] == roles
+    assert table["left_out"] == [{"reason": "whose 'Status' is 'Blocked'", "lines": [4]}]
+    assert "  Left out 1 row whose 'Status' is 'Blocked': 4\n" in cli(*command).stdout

@@ -17,7 +17,7 @@ SAVINGS = {
     "repeated header": CLEAN + HEADER,
     "signs": CLEAN.replace("1204.50", '" $1,204.50 "').replace("99.00", "99 USD"),
     "header spelling": CLEAN.replace(HEADER, ' VENDOR_name , item ,"Unit\nPrice ($)"\n'),
-    "float noise": CLEAN.replace("7.25", "7.250000000000001"),
+    "float noise": CLEAN.replace("99.00", "99.000000000000001"),
 }
 
 
@@ -27,7 +27,7 @@ def test_a_list_as_saved_gives_the_clean_result(load_list, saved):
         (supplier.name, listing.item, listing.list_price_minor)
         for supplier in load_list(saved).suppliers
         for listing in supplier.listings
-    ] == [("Côte Mills", "Jeans", 120450), ("Total", "Jeans", 9900), ("Total", "Hats", 725)]
+    ] == [("Côte Mills", "Jeans", 120450), ("Total", "Jeans", 9900)]
 
 
 @pytest.mark.parametrize(
@@ -51,8 +51,12 @@ def test_other_rows_or_the_decimal_key_settle_two_readings(load_list, other, key
         (HEADER + 'A,"Hats,9\nB,Jeans,90\n', 2, "quote left open"),
         ("Supplier,Item,Price,Cost\nA,Jeans,90,91\n", 2, "above the list price"),
         ("Supplier,Item,Price,Currency\nA,Jeans,90,EUR\n", 2, "not in USD"),
-        ("Supplier,Item,Price (EUR)\nA,Jeans,90\n", 1, "not in USD"),
-        ("Title\nSupplier,Item,Pack Price,Unit Price\n", 2, "'Pack Price' or 'Unit Price'"),
+        ("Supplier,Item,Price (EUR)\nA,Jeans,90\n", 2, "not in USD"),
+        (
+            "Title\nSupplier,Item,Pack Price,Unit Price\nA,Jeans,90,9\n",
+            3,
+            "'Pack Price' or 'Unit Price'",
+        ),
         ("Supplier,Artikel,Price\nA,Hats,9\n", 1, "no column is clearly the item"),
         ("Title\nLieferant;Artikel;Preis\nA;Hats;9\n", 2, "'Lieferant', 'Artikel', 'Preis'"),
     ],
@@ -68,10 +72,10 @@ def test_a_misspelt_column_gets_a_suggestion(load_list, refusal):
     assert message == "p.csv:1: there is no column 'Prise'. Did you mean 'Price'?"
 
 
-def test_unpriced_rows_and_other_items_faults_are_counted_not_refused(load_list):
-    rows = "A,Jeans,90\nB,Jeans,0\nC,Jeans,\nD,Jeans,n/a\nE,Pins,0.0000001\n"
+def test_unpriced_rows_are_counted_and_other_items_faults_do_not_matter(load_list):
+    rows = "A,Jeans,90\nB,Jeans,0\nC,Jeans,\nD,Jeans,n/a\nE,Jeans,POA\nE,Pins,0.0000001\n"
     scenario = load_list(HEADER + rows, cost_ratio=0.8)
     assert [supplier.name for supplier in scenario.suppliers] == ["A"]
-    unpriced, unread = scenario.notices
-    assert unpriced == "p.csv: Skipped 3 rows with a zero or empty price, first at line 3."
-    assert "1 row of other items that could not be read, first at line 6" in unread
+    assert scenario.notices == (
+        "p.csv: Skipped 4 rows with a zero or empty price, first at line 3.",
+    )

@@ -1,4 +1,5 @@
 import datetime
+import zipfile
 
 import openpyxl
 import pytest
@@ -60,3 +61,52 @@ def test_a_bad_cell_is_refused_with_sheet_and_row(load_book, refusal, price, num
     )
     assert message.startswith("p.xlsx:2 (sheet 'S'): column 'Price': ")
     assert cause in message
+
+
+def test_hidden_rows_and_hidden_prices_are_left_out(load_list, tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["A", "Jeans", 90, 50, 0.1], ["B", "Jeans", 60, 50, 0]]
+    for row in [[*HEADER, "Net price", "Discount"], *rows]:
+        book.active.append(row)
+    book.active["E2"].number_format = "0%"
+    book.active.row_dimensions[3].hidden = book.active.column_dimensions["D"].hidden = True
+    book.save(tmp_path / "p.xlsx")
+    scenario = load_list(None, "p.xlsx")
+    assert [(s.name, s.listings[0].list_price_minor) for s in scenario.suppliers] == [("A", 8100)]
+    assert scenario.notices[-1].endswith("Skipped 1 row that the sheet hides, first at line 3.")
+
+
+def test_bidders_on_several_sheets_are_read_together(load_book):
+    def bids(*names):
+        labels = [cell for name in names for cell in (name, None)]
+        titles = ["Unit price", "Total"] * len(names)
+        return [["Depot", *labels], ["Item", *titles], ["Jeans", *[90, 900] * len(names)]]
+
+    blank = [["Item", "Unit price"], ["Jeans", 60]]
+    sheets = {"Form": blank, "1-2": bids("Alder", "Birch"), "3": bids("Cedar")}
+    assert load_book(sheets) == {"Alder": 9000, "Birch": 9000, "Cedar": 9000}
+
+
+def test_an_ods_file_tells_its_hidden_rows_currencies_and_dates(load_list, tmp_path):
+    def row(cells, attributes=""):
+        texts = (f"><text:p>{one}</text:p>" if "=" not in one else f"{one}>" for one in cells)
+        inner = "".join(f"<table:table-cell {one}</table:table-cell>" for one in texts)
+        return f"<table:table-row {attributes}>{inner}</table:table-row>"
+
+    pounds = 'office:value="80" office:currency="GBP"'
+    rows = (
+        row([*HEADER, "Valid until", 'table:number-columns-repeated="16000"']),
+        row([], 'table:number-rows-repeated="3"'),
+        row(["A", "Jeans", pounds, 'office:date-value="2999-01-02T00:00:00"']),
+        row(["B", "Jeans", pounds], 'table:visibility="collapse"'),
+        row([], 'table:number-rows-repeated="1048000"'),
+    )
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(tmp_path / "p.ods", "w") as archive:
+        archive.writestr("content.xml", f"<table:table {spaces}>{''.join(rows)}</table:table>")
+    scenario = load_list(None, "p.ods", top={"exchange_rates": {"GBP": 1.25}})
+    assert [(s.name, s.listings[0].list_price_minor) for s in scenario.suppliers] == [("A", 10000)]
+    assert scenario.notices[-1].endswith("that the sheet hides, first at line 6.")

@@ -1,0 +1,41 @@
+"""Finding the lines of an order among a list's names, descriptions and part numbers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from protocol.names import name_key
+from scenarios.schema import BuyerLine
+
+Match = tuple[int, bool]
+"""A line's place in the order, and whether a cell gives its item exactly."""
+
+
+class ItemFinder:
+    def __init__(self, order: Sequence[BuyerLine]) -> None:
+        self.order = order
+        self._by_outline = defaultdict(list)
+        for place, line in enumerate(order):
+            self._by_outline[_outline(line.item)].append(place)
+        self._found: dict[str, list[Match]] = {}
+
+    @property
+    def seen(self) -> list[str]:
+        """Every name that was looked up, from which to suggest one."""
+        return [" ".join(cell.split()) for cell in self._found if cell.strip()]
+
+    def find(self, cell: str) -> list[Match]:
+        """A cell of several lines is also known by its first, as the rest is often a reference."""
+        if (found := self._found.get(cell)) is None:
+            outlines = {_outline(cell), _outline(cell.strip().partition("\n")[0])}
+            found = self._found[cell] = [
+                (place, name_key(self.order[place].item) == name_key(cell))
+                for outline in outlines
+                for place in self._by_outline.get(outline, ())
+            ]
+        return found
+
+
+def _outline(item: str) -> str:
+    """An item without the spaces and commas, except between digits, where they change a size."""
+    return re.sub(r"(?<!\d)[ ,]|[ ,](?!\d)", "", name_key(item).replace("\u200b", ""))
