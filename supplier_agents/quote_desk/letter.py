@@ -67,6 +67,7 @@ def _offer(quote: Quote, price: QuotedPrice) -> list[str]:
         if name not in (PAYMENT_TERMS, DELIVERY_DAYS):
             lines.append(f"{name.capitalize()}: {option}".replace("_", " "))
     others = {"Destination": terms.destination, "Promotions": ", ".join(terms.promotions)}
+    others |= {"Needed by": terms.need_by, "Purchase order": terms.po_number}
     return lines + [f"{name}: {value}" for name, value in others.items() if value]
 
 
