@@ -13,7 +13,6 @@ from scenarios.price_list.cells import parse_quantity
 from scenarios.price_list.offers import Offer
 from scenarios.price_list.table import Question, doubt
 from scenarios.problems import quoted
-from scenarios.schema import BuyerLine
 
 K = TypeVar("K", bound=Hashable)
 
@@ -29,7 +28,7 @@ def grouped(offers: Iterable[Offer], key: Callable[[Offer], K]) -> dict[K, list[
     return groups
 
 
-def read_quantity_column(line: BuyerLine, offers: list[Offer]) -> None:
+def read_quantity_column(wanted: int, offers: list[Offer]) -> None:
     """A plain Quantity is a tier's where a supplier's price falls as it rises."""
     counted = {
         id(one): one.entry.read(column, parse_quantity)[0]
@@ -51,7 +50,7 @@ def read_quantity_column(line: BuyerLine, offers: list[Offer]) -> None:
     elif not steps:
         for offer in having:
             entry, quantity = offer.entry, counted[id(offer)]
-            if quantity not in (1, line.quantity) and not entry.filled("total"):
+            if quantity not in (1, wanted) and not entry.filled("total"):
                 column = entry.filled("quantity")[0]
                 cause = f"{quoted(entry.cells[column.at])} could be a minimum, a pack or the stock."
                 raise doubt(column, cause, "min_quantity", "pack_size", "stock")

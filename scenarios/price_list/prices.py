@@ -1,7 +1,8 @@
 """What one of a row's units costs after discount, tax and deposit, in the right currency."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache, partial
 from math import floor
@@ -23,7 +24,6 @@ from scenarios.price_list.screening import Entry, is_nothing
 from scenarios.price_list.table import Question, Table, doubt
 from scenarios.price_list.units import is_unit
 from scenarios.problems import quoted
-from scenarios.schema import Scenario
 
 _CURRENCY_NOTE = re.compile(r"(?:\bin|currency\W*|prices?\W+)\s*([A-Z]{3}\b|[€£]|euros?\b)", re.I)
 _PER = re.compile(r"(.*\d.*?) ?(?:/|\bper\b| (?=ea\b|each\b)) ?(.+)", re.I)
@@ -57,9 +57,9 @@ def is_near(one: Fraction | Price, other: Fraction | Price) -> bool:
 class Pricer:
     """Reads the amounts of one table."""
 
-    def __init__(self, table: Table, scenario: Scenario) -> None:
+    def __init__(self, table: Table, currency: str, rates: Mapping[str, Decimal]) -> None:
         self._table, self._layout = table, table.layout
-        self._currency, self._rates = scenario.currency, scenario.exchange_rates
+        self._currency, self._rates = currency, rates
         noted = (one[1] for note in table.notes for one in _CURRENCY_NOTE.finditer(note[:300]))
         signs = (one.sign for one in self._layout.all("price", "tier"))
         self._sign = table.source.currency or next(

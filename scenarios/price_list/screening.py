@@ -110,10 +110,10 @@ def _is_price(cell: str) -> bool:
     return not is_nothing(cell) and not NO_PRICE.fullmatch(cell.strip())
 
 
-def hindrance(entry: Entry, today: date) -> str:
+def hindrance(entry: Entry, today: date, needs_stock: bool = True) -> str:
     """Why the entry cannot be bought from. A reason that is certain spares the user a question."""
     questions = []
-    for check in (_status, _stock, _validity):
+    for check in (_status, _stock, _validity) if needs_stock else (_status, _validity):
         try:
             if reason := check(entry, today):
                 return reason
@@ -175,13 +175,17 @@ def _dates(table: Table) -> str:
     return " ".join("order" if one.is_named else one.text for one in table.layout.all("date"))
 
 
-def _stock(entry: Entry, _: date) -> str:
+def lacks_stock(entry: Entry) -> bool:
     for column in entry.filled("stock"):
         cell = entry.cells[column.at].strip()
         with suppress(ValueError):
             if re.match(r"-\d", cell) or not parse_quantity(cell, ".")[0]:
-                return "with no stock"
-    return ""
+                return True
+    return False
+
+
+def _stock(entry: Entry, _: date) -> str:
+    return "with no stock" if lacks_stock(entry) else ""
 
 
 def _validity(entry: Entry, today: date) -> str:

@@ -58,7 +58,10 @@ class _Reading:
         self.reports: list[Report] = []
         self.questions: dict[str, str] = {}
         self._tables = [table for file in source.files for table in self._read(file)]
-        self._pricers = {table: Pricer(table, scenario) for table in self._tables}
+        self._pricers = {
+            table: Pricer(table, scenario.currency, scenario.exchange_rates)
+            for table in self._tables
+        }
         last = source.as_of or history.newest_day(self._tables, self._today)
         self._period = history.period_to(last, source.recent_days)
         names = [name for one in self._tables for name in (*one.names, one.layout.supplier) if name]
@@ -133,7 +136,7 @@ class _Reading:
 
     def _compared(self, line: BuyerLine, offers: list[Offer]) -> list[Listed]:
         offers = merging.without_slips(merging.without_sums(offers))
-        merging.read_quantity_column(line, offers)
+        merging.read_quantity_column(line.quantity, offers)
         merging.start_after_ends(offers)
         merging.check_taxes(offers)
         inside = factors(line, offers)
