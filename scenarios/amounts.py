@@ -85,15 +85,6 @@ def parse_count(text: str, low: int, high: int, mark: DecimalMark | None = None)
     return int(number)
 
 
-def parse_measure(text: str, mark: DecimalMark | None = None) -> tuple[Decimal, str]:
-    """`7.5 hours` is a number and its unit. `7.5` has an empty one."""
-    wanted = "a quantity, such as 250 or 7.5 hours"
-    before, digits, unit = _split(text, wanted)
-    if before or (unit and not unit[0].isalpha()):
-        raise ValueError(f"{quoted(text)} is not {wanted}.")
-    return _number(digits, mark, text), unit
-
-
 def parse_ratio(text: str) -> Decimal:
     """`0.8`, `0,8` and `80%` are the same ratio."""
     wanted = "a ratio above 0 and at most 1, such as 0.8 or 80%"

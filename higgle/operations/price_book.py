@@ -19,19 +19,26 @@ def book_table(desk: DeskPolicy) -> list[list[str]]:
 
 
 def _fields(item: Item, money: Callable[[Price], object]) -> dict[str, object]:
+    of_the_order = {
+        "min_order": item.min_order_minor,
+        "shipping": item.shipping_minor,
+        "free_shipping_from": item.free_shipping_from_minor,
+    }
     return {
         "item": item.name,
         "part_number": item.part_number or None,
         "details": item.details or None,
         "unit": item.packing or None,
-        "list_price": money(item.price_minor),
+        "list_price": money(item.price_minor) if item.price_minor else None,
         "quantity_breaks": {str(least): money(price) for least, price in item.breaks} or None,
         "min_quantity": item.min_quantity or None,
-        "multiple": None if item.multiple == 1 else item.multiple,
+        "max_quantity": item.max_quantity or None,
+        "multiple": item.multiple or None,
         "cost": item.cost_minor and money(item.cost_minor),
         "stock": item.stock,
         "delivery_days": item.delivery_days,
-        "shipping": money(item.shipping_minor) if item.shipping_minor else None,
+        **{name: money(amount) if amount else None for name, amount in of_the_order.items()},
+        "charges": {name: money(amount) for name, amount in item.charges} or None,
         "valid_until": item.valid_until,
         "aliases": item.aliases or None,
         "unavailable": item.unavailable or None,

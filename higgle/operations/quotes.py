@@ -119,7 +119,7 @@ def _on_the_lines(quote: Quote) -> Iterator[str]:
         item = line.item
         if asked.part_number and asked.item and not item.is_called(asked.item):
             yield f"Line {number} says {asked.item!r}, and its part number is {item.label}."
-        if item.is_pack and not asked.unit:
+        if not (asked.unit or item.unit.is_loose):
             yield f"Line {number} gives no unit, so it is counted by the {item.packing}."
         if line.is_short:
             yield f"Line {number}: {line.ordered:,} are asked for, and {item.stock:,} are in stock."

@@ -6,19 +6,23 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from protocol.money import MAX_QUANTITY, Price
+from protocol.money import Price
 from protocol.names import name_key
 from scenarios.limits import MAX_DELIVERY_DAYS
+from scenarios.price_list.source import PriceFile
 from scenarios.problems import quoted, refuse
-from scenarios.quotes.quantities import SIZE, UNIT, take_units
+from scenarios.quotes.quantities import QUANTITY, UNIT, packed
+from scenarios.quotes.spreadsheet import Book, read_spreadsheet
 from scenarios.quotes.values import NAMES, filled
 from scenarios.reader import FileValue, Reader, many, table
-from scenarios.sections import DERIVED, Key, keys_of, mapping
+from scenarios.references import FILE
+from scenarios.sections import DERIVED, Key, keys_of, mapping, section
 from scenarios.values import ITEM, NAME, PRICE, count
-from supplier_agents.quote_desk.book import EACH, Item
+from supplier_agents.quote_desk.book import Item
 from supplier_agents.quote_desk.desk import spoken
 from supplier_agents.quote_desk.spelling import letters
 
+_FILE = section(PriceFile, {"name": DERIVED, "tax": DERIVED})
 ITEM_KEYS = keys_of(
     Item,
     {
@@ -26,29 +30,44 @@ ITEM_KEYS = keys_of(
         "price_minor": PRICE.typed_as("list_price"),
         "aliases": NAMES,
         "unit": UNIT,
-        "pack_size": SIZE,
-        "breaks": table(count(1, MAX_QUANTITY), PRICE)
+        "breaks": table(QUANTITY, PRICE)
         .then(lambda prices, _: tuple(sorted(prices.items())))
         .typed_as("quantity_breaks"),
-        "min_quantity": SIZE,
-        "multiple": SIZE,
+        "charges": table(NAME, PRICE).then(lambda amounts, _: tuple(amounts.items())),
         "cost_minor": PRICE,
         "delivery_days": count(0, MAX_DELIVERY_DAYS),
     }
-    | dict.fromkeys(("pack_unit", "unavailable", "details"), DERIVED),
-)
+    | dict.fromkeys(("min_quantity", "max_quantity", "multiple", "stock"), QUANTITY)
+    | dict.fromkeys(("unavailable", "details"), DERIVED),
+) | {"pack_size": Key("pack_size", UNIT)}
 
 
-def items_reader(item_word: str, details: Sequence[str]) -> Reader:
+def book_reader(item_word: str, details: Sequence[str]) -> Reader:
+    """Of a list of items, a file's name, or `from` with the answers that a price list may need."""
+    items = _items_reader(item_word, details)
+
+    def read(entry: FileValue) -> Book:
+        if isinstance(entry.node.value, str):
+            source = PriceFile(file=FILE.read(entry))
+        elif entry.node.key("from"):
+            source = _FILE.read(entry)
+        else:
+            return Book(items.read(entry))
+        return read_spreadsheet(source, entry.currency, details)
+
+    return Reader(read)
+
+
+def _items_reader(item_word: str, details: Sequence[str]) -> Reader:
     """Of a list of items. Each may give any of the `details` for which alone it is priced."""
     keys = {item_word if key == "item" else key: one for key, one in ITEM_KEYS.items()}
     keys |= {name: Key(name, NAME) for name in details}
 
     def item(given: dict[str, Any], _: FileValue) -> Item:
         own = {name: given.pop(name) for name in details if name in given}
-        size, contents = given.pop("pack_size", (1, ""))
-        fields = take_units(given, "min_quantity", "multiple")
-        return Item(**fields, pack_size=size, pack_unit=contents or EACH, details=own)
+        if "pack_size" in given:
+            given |= packed(given.get("unit"), given.pop("pack_size"), given.get("multiple", 0))
+        return Item(**given, details=own)
 
     return many(mapping(keys).then(item), None, "give at least one item.", filled).then(_distinct)
 

@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from negotiation.llm.settings import KIND, read_settings
 from protocol.errors import InputError
+from protocol.names import name_key
 from scenarios.document import Unquoted, key_form, read_file
 from scenarios.problems import quoted, refuse
-from scenarios.quotes.book import ITEM_KEYS, as_of, items_reader, rates_reader
+from scenarios.quotes.book import ITEM_KEYS, as_of, book_reader, rates_reader
 from scenarios.quotes.clauses import conditional_reader, contradictions
+from scenarios.quotes.spreadsheet import Book
 from scenarios.quotes.values import (
     BUNDLED,
     DESK_FILE,
@@ -82,7 +84,7 @@ def _read(path: Path, has_book: bool) -> DeskPolicy:
     item, details = usual.words.item, usual.details
     caps = mapping(keys_of(Guardrails, _READERS))
     readers = _READERS | {
-        "book": items_reader(item, details) if has_book else _UNREAD,
+        "book": book_reader(item, details) if has_book else _UNREAD,
         "clauses": conditional_reader(ContractClause, item, details),
         "surcharges": conditional_reader(Surcharge, item, details),
         "guardrails": caps.then(lambda given, _: replace(usual.guardrails, **given)),
@@ -91,11 +93,17 @@ def _read(path: Path, has_book: bool) -> DeskPolicy:
     keys = keys_of(DeskPolicy, readers) | {"rates": rates}
     reader = mapping(keys, required=["email"]) if has_book else mapping(keys, optional=["name"])
     given = reader.load(root)
-    items = (*given.pop("rates", ()), *given.pop("book", ()))
+    book = given.pop("book", None) or Book()
+    items = (*given.pop("rates", ()), *book.items)
     if has_book and not items:
         raise InputError(f"{root.place}: there are no prices. Add 'book:', with a file or items.")
-    desk, today = replace(usual, **given), date.today()
+    desk, today = replace(usual, **given, notices=book.notices), date.today()
     desk = replace(desk, book=tuple(as_of(one, today, desk.valid_days) for one in items))
+    if book.has_tax and not any(name_key(one.name) == "taxes" for one in desk.clauses):
+        raise InputError(
+            f"{root.at('book').place}: these prices include tax, and the standard clause says "
+            "that a quote's do not. Give prices without tax, or your own clause named Taxes."
+        )
     refuse(list(contradictions(desk, root)))
     return desk
 

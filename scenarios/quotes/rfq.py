@@ -8,7 +8,7 @@ from protocol.options import MAX_LINES
 from scenarios.document import read_file
 from scenarios.problems import printable
 from scenarios.quotes.desk import read_desk
-from scenarios.quotes.quantities import MEASURE, UNIT, take_units
+from scenarios.quotes.quantities import MEASURE, UNIT
 from scenarios.quotes.values import BUNDLED, DISCOUNT, EMAIL, EXAMPLES, RFQ_FILE, filled
 from scenarios.reader import FileValue, Reader, many
 from scenarios.references import FILE
@@ -78,7 +78,10 @@ def _line_reader(item_word: str) -> Reader:
         names = {given.pop(key) for key in dict.fromkeys(("item", item_word)) if key in given}
         if len(names) > 1 or not (names or "part_number" in given):
             raise ValueError(f"name one {item_word}, as in {{{item_word}: NAME, quantity: 10}}.")
-        return QuoteLine("".join(names), **take_units(given, "quantity"))
+        quantity, unit = given.pop("quantity")
+        if unit and given.setdefault("unit", unit).holds(unit) != 1:
+            raise ValueError("the quantity has another unit than 'unit'. Keep one.")
+        return QuoteLine("".join(names), quantity, **given)
 
     keys = {name: Key(name, ITEM) for name in (item_word, "item", "part_number")}
     keys |= {"quantity": Key("quantity", MEASURE, required=True), "unit": Key("unit", UNIT)}

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 
 from msgspec import Struct
 
-from protocol.money import MAX_AMOUNT_MINOR, Price
+from protocol.money import MAX_AMOUNT_MINOR, Price, format_money
 from protocol.names import name_key
-from supplier_agents.quote_desk.book import EACH, Item, Quantity, exact
+from supplier_agents.quote_desk.book import Item
 from supplier_agents.quote_desk.desk import DeskPolicy, spoken
 from supplier_agents.quote_desk.spelling import item_key, letters, spelled
+from supplier_agents.quote_desk.units import QUANTITY_PLACES, Quantity, Unit, as_quantity
 
 _FINDINGS_SHOWN = 50
 _NAMES_SHOWN = 12
@@ -26,11 +27,15 @@ class QuoteLine(Struct, frozen=True, omit_defaults=True):
 
     item: str
     quantity: Quantity
-    unit: str = ""
+    unit: Unit | None = None
     part_number: str = ""
 
+    @property
+    def unit_written(self) -> str:
+        return self.unit.written if self.unit else ""
+
     def __str__(self) -> str:
-        amount = f"{self.quantity:,} {self.unit}".rstrip()
+        amount = f"{self.quantity:,} {self.unit_written}".rstrip()
         return f"{amount} \u00d7 {self.item or self.part_number}"
 
 
@@ -50,6 +55,10 @@ class MatchedLine(Struct, frozen=True):
         return self.item.stock is not None and self.item.stock < self.ordered
 
 
+def goods_at_list(lines: Sequence[MatchedLine]) -> Price:
+    return sum(line.quantity * line.list_price_minor for line in lines)
+
+
 class Match(Struct, frozen=True):
     """With `findings`, there are no lines. `details` are spelt as the book spells them."""
 
@@ -63,46 +72,77 @@ class _Doubt(Exception):
 
 
 def match(desk: DeskPolicy, lines: Sequence[QuoteLine], details: Mapping[str, str]) -> Match:
-    known, findings = dict(details), []
+    known, unpriced = dict(details), []
     for name, typed in details.items():
         if choices := desk.choices_of(name):
             known[name] = spelled(typed, choices) or ""
             if not known[name]:
                 unknown = f"There are no {desk.words.price}s for the {spoken(name)} {typed!r}."
-                findings.append(f"{unknown} Choose from {_listed(choices)}.")
-    if findings:
-        return Match(findings=tuple(findings))
-    found: list[tuple[Item, Quantity]] = []
-    findings = list(islice(_Shelf(desk, known).fill(lines, found), _FINDINGS_SHOWN + 1))
-    if len(findings) > _FINDINGS_SHOWN:
-        findings[-1] = "There are more. Mend these first."
-    if findings:
-        return Match(findings=tuple(findings))
-    return _totalled(found, known)
+                unpriced.append(f"{unknown} Choose from {_listed(choices)}.")
+    if unpriced:
+        return Match(findings=tuple(unpriced))
+    shelf, found, doubts = _Shelf(desk, known), [], []
+    for number, line in enumerate(lines, 1):
+        try:
+            item = shelf.item_for(line)
+            found.append((item, _quantity(line, item, desk.guardrails.max_quantity)))
+        except _Doubt as doubt:
+            doubts.append(f"Line {number}: {doubt}")
+        # A suggestion searches the whole book, so not every line of a long request gets one.
+        if len(doubts) == _FINDINGS_SHOWN and number < len(lines):
+            doubts.append("Later lines were not checked. Mend these first.")
+            break
+    matched = _totalled(found)
+    findings = tuple(doubts or islice(_beyond_limits(matched, desk.currency), _FINDINGS_SHOWN))
+    return Match(findings=findings) if findings else Match(matched, known)
 
 
-def _totalled(found: Sequence[tuple[Item, Quantity]], details: dict[str, str]) -> Match:
-    """Lines of one item count together towards its minimum, its tiers and its stock."""
+def _quantity(line: QuoteLine, item: Item, most: int) -> Quantity:
+    """In the item's own unit. A finding counts in the line's."""
+    if not 0 < line.quantity <= most:
+        raise _Doubt(f"{line.quantity:,} is not a plausible quantity, above 0 and up to {most:,}.")
+    sold = f"{item.label} is sold by the {item.packing or 'piece'}"
+    if (size := item.unit.holds(line.unit) if line.unit else Fraction(1)) is None:
+        raise _Doubt(f"{sold}, and the book cannot count that in {line.unit_written!r}.")
+    asked, finest = Fraction(line.quantity), Fraction(1, 10**QUANTITY_PLACES)
+    step = size * (Fraction(item.multiple) or (finest if item.unit.is_divisible else 1))
+    if not asked % step:
+        return as_quantity(asked / size)
+    if as_quantity(step) != step:
+        raise _Doubt(f"{sold}, and this is no exact number of those. Give it in that unit.")
+    below = asked // step * step
+    nearest = " or ".join(f"{as_quantity(one):,}" for one in (below, below + step) if one)
+    steps = f", in multiples of {item.multiple:,}" if item.multiple else ""
+    wanted = f"{nearest} {line.unit_written}".rstrip()
+    raise _Doubt(f"{sold}{steps}. Ask for {wanted}, and not {line.quantity:,}.")
+
+
+def _totalled(found: Sequence[tuple[Item, Quantity]]) -> tuple[MatchedLine, ...]:
+    """Lines of one item count together towards its limits, its tiers and its stock."""
     ordered: dict[int, Quantity] = defaultdict(int)
     for item, quantity in found:
         ordered[id(item)] += quantity
-    lines = [MatchedLine(item, n, exact(Decimal(ordered[id(item)]))) for item, n in found]
-    findings = [
-        f"Line {number}: the least order of {one.item.label} is "
-        f"{_amount(one.item.min_quantity, one.item)}, and this is {one.ordered:,}."
-        for number, one in enumerate(lines, 1)
-        if one.ordered < one.item.min_quantity
-    ]
-    if sum(one.quantity * one.list_price_minor for one in lines) > MAX_AMOUNT_MINOR:
-        findings.append("The order comes to more than any quote may. Check the quantities.")
-    return Match(findings=tuple(findings)) if findings else Match(tuple(lines), details)
+    return tuple(MatchedLine(item, n, as_quantity(ordered[id(item)])) for item, n in found)
+
+
+def _beyond_limits(lines: Sequence[MatchedLine], currency: str) -> Iterator[str]:
+    if (goods := goods_at_list(lines)) > MAX_AMOUNT_MINOR:
+        yield "The order comes to more than any quote may. Check the quantities."
+    if goods < (least := max(line.item.min_order_minor for line in lines)):
+        yield f"The least order is {format_money(least, currency)} at list, and this is less."
+    for number, line in enumerate(lines, 1):
+        item, ordered = line.item, line.ordered
+        counted = f"{f' by the {item.packing}' * bool(item.packing)}, and this is {ordered:,}."
+        if ordered < item.min_quantity:
+            yield f"Line {number}: the minimum of {item.label} is {item.min_quantity:,}{counted}"
+        if 0 < item.max_quantity < ordered:
+            yield f"Line {number}: {item.label} is priced up to {item.max_quantity:,}{counted}"
 
 
 class _Shelf:
     """The items that are for a request with these details, by each of their names."""
 
     def __init__(self, desk: DeskPolicy, details: Mapping[str, str]) -> None:
-        self._most = desk.guardrails.max_quantity
         wanted = {name: letters(value) for name, value in details.items()}
         self._items = [
             item
@@ -116,16 +156,7 @@ class _Shelf:
             for key in set(map(item_key, item.names)):
                 self._by_key[key].append(item)
 
-    def fill(self, lines: Sequence[QuoteLine], found: list[tuple[Item, Quantity]]) -> Iterator[str]:
-        """Add each line to `found`, or yield why not. It is lazy, since a suggestion is slow."""
-        for number, line in enumerate(lines, 1):
-            try:
-                item = self._item(line)
-                found.append((item, self._quantity(line, item)))
-            except _Doubt as doubt:
-                yield f"Line {number}: {doubt}"
-
-    def _item(self, line: QuoteLine) -> Item:
+    def item_for(self, line: QuoteLine) -> Item:
         typed = line.part_number or line.item
         if not (items := self._called(typed)):
             raise _Doubt(f"{typed!r} is not in {self._book}. {self._nearest(line.item or typed)}")
@@ -134,10 +165,9 @@ class _Shelf:
             if not (both := [one for one in items if one in named]):
                 raise _Doubt(f"{typed!r} is {items[0].label}, and not {line.item!r}. Keep one.")
             items = both
-        items = [one for one in items if not one.unavailable] or items
-        if line.unit:
-            same = [one for one in items if (one.unit or EACH) == line.unit]
-            items = same or [one for one in items if _holds(one, line.unit)] or items
+        if unit := line.unit:
+            same = [one for one in items if one.unit.holds(unit) == 1]
+            items = same or [one for one in items if one.unit.holds(unit)] or items
         # A price for these very details takes the place of the same item's general one.
         special = {(one.label, one.packing) for one in items if one.details}
         items = [one for one in items if one.details or (one.label, one.packing) not in special]
@@ -154,27 +184,6 @@ class _Shelf:
         if len(items) < 2:
             return items
         return [one for one in items if name_key(typed) in map(name_key, one.names)] or items
-
-    def _quantity(self, line: QuoteLine, item: Item) -> Quantity:
-        quantity = line.quantity
-        if not 0 < quantity <= self._most:
-            plausible = f"above 0 and up to {self._most:,}"
-            raise _Doubt(f"{quantity:,} is not a plausible quantity, {plausible}.")
-        size: Quantity = 1
-        if line.unit and line.unit != (item.unit or EACH):
-            if not _holds(item, line.unit):
-                sold = f"{item.label} is sold by the {item.packing or 'piece'}"
-                raise _Doubt(f"{sold}, and the book does not say how many make a {line.unit!r}.")
-            size = item.pack_size
-        if quantity % (step := item.multiple * size):
-            below = quantity // step * step
-            nearest = " or ".join(f"{exact(Decimal(n)):,}" for n in (below, below + step) if n)
-            steps = _amount(exact(Decimal(step)), item) if size == 1 else f"{step:,} {line.unit}"
-            raise _Doubt(
-                f"{item.label} is sold in multiples of {steps}. "
-                f"Ask for {nearest}, and not {quantity:,}."
-            )
-        return exact(Decimal(quantity) / size)
 
     @cached_property
     def _labels(self) -> dict[str, str]:
@@ -199,16 +208,8 @@ class _Shelf:
         return "Nothing there is like it."
 
 
-def _holds(item: Item, unit: str) -> bool:
-    return item.is_pack and item.pack_unit == unit
-
-
 def _with_packing(item: Item) -> str:
     return f"{item.label}, by the {item.packing}" if item.packing else item.label
-
-
-def _amount(quantity: Quantity, item: Item) -> str:
-    return f"{quantity:,} ({item.packing})" if item.packing else f"{quantity:,}"
 
 
 def _listed(names: Sequence[str], between: str = ", ") -> str:

@@ -1,11 +1,12 @@
 """A quote's figures at a given discount: its lines, its shipping and its surcharges."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from decimal import ROUND_HALF_UP, Decimal
 
 from msgspec.structs import replace
 
 from protocol.money import FINEST, Price, price_of, to_total
+from supplier_agents.quote_desk.matching import goods_at_list
 from supplier_agents.quote_desk.quote import MarketSession, PricedLine, Quote, QuotedPrice
 
 # Under this many cents, rounding a price to a whole one would lose much of a discount.
@@ -23,8 +24,11 @@ def priced_at(quote: Quote, discount: Decimal) -> QuotedPrice:
         lines.append(
             PricedLine(line.item.name, line.quantity, listed, _less(listed, discount, per))
         )
-    shipping = max(line.item.shipping_minor for line in quote.matched)
-    return QuotedPrice(discount, tuple(lines), shipping, tuple(_surcharges(quote)))
+    # Charges follow the goods at list, so that a deeper discount never brings one on.
+    goods = goods_at_list(quote.matched)
+    shipped = (one for one in quote.items if not 0 < one.free_shipping_from_minor <= goods)
+    shipping = max((one.shipping_minor for one in shipped), default=0)
+    return QuotedPrice(discount, tuple(lines), shipping, _surcharges(quote, goods))
 
 
 def _less(price: Price, discount: Decimal, per: int) -> Price:
@@ -34,14 +38,17 @@ def _less(price: Price, discount: Decimal, per: int) -> Price:
     )
 
 
-def _surcharges(quote: Quote) -> Iterator[tuple[str, int]]:
-    """They follow the order at list prices, so that a deeper discount never brings one on."""
-    goods = sum(line.quantity * line.list_price_minor for line in quote.matched)
+def _surcharges(quote: Quote, goods_minor: Price) -> tuple[tuple[str, int], ...]:
+    amounts: dict[str, Price] = defaultdict(int)
+    for line in quote.matched:
+        for name, amount in line.item.charges:
+            amounts[name] += line.quantity * amount
     for charge in quote.desk.surcharges:
         lines = [one for one in quote.matched if charge.applies([one.item], quote.rfq.details)]
-        if lines and (charge.under_minor is None or goods < charge.under_minor):
+        if lines and (charge.under_minor is None or goods_minor < charge.under_minor):
             units = sum(one.quantity for one in lines) if charge.per == "unit" else 1
-            yield charge.name, to_total(units * charge.amount_minor)
+            amounts[charge.name] += units * charge.amount_minor
+    return tuple((name, to_total(amount)) for name, amount in amounts.items())
 
 
 def _as_offered(negotiation: MarketSession, discount: Decimal) -> QuotedPrice:

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from protocol.money import Price, to_total
 from protocol.terms import Terms
-from supplier_agents.quote_desk.book import Item, Quantity
+from supplier_agents.quote_desk.book import Item
 from supplier_agents.quote_desk.desk import DeskPolicy, percent
 from supplier_agents.quote_desk.matching import MatchedLine, QuoteLine
+from supplier_agents.quote_desk.units import Quantity
 
 
 class Status(StrEnum):

@@ -53,3 +53,16 @@ def test_resume_carries_on_an_interrupted_quote(cli, monkeypatch):
 def test_bad_input_is_an_error_that_stores_nothing(cli, tmp_path, line):
     assert cli(*line.split()).exit_code == 2
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_spreadsheet_example_is_written_listed_and_quoted(cli):
+    cli("quotes", "init", "--example", "workshop-supplies")
+    assert "100: $7.60, 1000: $7.10" in cli("quotes", "book", "desk.yaml").stdout
+    quote = json.loads(cli("quote", "rfq.yaml", "--json").stdout)
+    assert [(one["part_number"], one["quantity"], one["total"]) for one in quote["lines"]] == [
+        ("GL-L", 120, "866.40"),
+        ("FX-M6N", 25000, "831.25"),
+        ("SO-WS5", 8, "110.24"),
+        ("SV-SH", "3.5", "212.80"),
+    ]
+    assert (quote["surcharges"][0]["amount"], quote["total"]) == ("4.80", "2025.49")

@@ -101,8 +101,8 @@ def test_rates_alone_are_a_carriers_tariff(saved):
         ("", "there are no prices"),
         ("book: [{item: A, list_price: 1}, {item: a, list_price: 2}]", "'a' is also at"),
         ("book: [{item: A, price: 1}]", "Did you mean 'list_price'"),
-        ("book: [{item: A, list_price: 1, multiple: 0}]", "above zero"),
-        ("book: [{item: A, list_price: 1, unit: box, multiple: 5 kg}]", "the unit is 'box'"),
+        ("book: [{item: A, list_price: 1, unit: box of 5, pack_size: 6}]", "give the size once"),
+        ("book: [{item: A, list_price: 1, unit: box, multiple: 5 kg}]", "give a number alone"),
         ("book: [{item: A, list_price: 1}]\ndetails: [email]", "has a meaning of its own"),
     ],
 )

@@ -40,10 +40,10 @@ book:
   - {item: Pipe 1 1/2 in, list_price: 6, shipping: 40}
   - {item: Flour, unit: sack, pack_size: 25 kg, list_price: 20, cost: 17}
   - {item: Flour, unit: pallet, list_price: 760, cost: 680}
-  - {item: Frozen peas, unit: kg, multiple: 0.1, list_price: 2.50, cost: 1}
+  - {item: Frozen peas, unit: kg, list_price: 2.50, cost: 1}
   - {item: Sugar, list_price: 1.00, cost: 0.98}
   - {item: Salt, list_price: 1.00, valid_until: 2020-01-31}
-  - {item: Fitting, unit: hour, multiple: 0.25, list_price: 83.33}
+  - {item: Fitting, unit: hour, list_price: 83.33}
   - {item: Fitting, unit: hour, multiple: 0.25, list_price: 95, region: Islands}
   - {item: Survey, list_price: 200, region: Mainland}
 surcharges:
@@ -97,6 +97,9 @@ def ruled(quote, choice, discount):
             "0%",
             "2 x Flour at $760.00 per pallet: $1,520.00",
         ),
+        ("item: Frozen peas, quantity: 500 g", "0%", "0.5 x Frozen peas at $2.50 per kg: $1.25"),
+        ("item: Washer, quantity: 3 dozen", "0%", "36 x Washer at $0.04: $1.44"),
+        ("item: G-L, quantity: 2 BX", "0%", "2 x Gloves (G-L) at $8.90 per box of 100: $17.80"),
         ("item: Fitting, quantity: 7,5 hours", "0%", "7.5 x Fitting at $83.33 per hour: $624.98"),
     ],
 )
@@ -118,11 +121,12 @@ def test_a_line_is_priced_in_the_unit_and_tier_that_the_book_sells(ask, line, di
         ("item: Zyx, quantity: 1", "Nothing there is like it."),
         ("item: Washer, part_number: G-L, quantity: 1", "is Gloves (G-L), and not 'Washer'"),
         ("item: Washer, part_number: W-1, quantity: 1", "'W-1' is not in the price book"),
-        ("item: G-L, quantity: 2 cases", "does not say how many make a 'case'"),
-        ("item: G-L, quantity: 250 each", "Ask for 200 or 300, and not 250."),
+        ("item: G-L, quantity: 2 cases", "cannot count that in 'cases'"),
+        ("item: G-L, quantity: 250 each", "Ask for 200 or 300 each, and not 250."),
         ("item: G-L, quantity: 1.5", "Ask for 1 or 2, and not 1.5."),
         ("item: Hex nut, quantity: 1200", "multiples of 500. Ask for 1,000 or 1,500"),
-        ("item: Hex nut, quantity: 500", "the least order of Hex nut is 1,000"),
+        ("item: Hex nut, quantity: 500", "the minimum of Hex nut is 1,000"),
+        ("item: Frozen peas, quantity: 3 lb", "no exact number of those"),
         ("item: Salt, quantity: 1", "its price expired on 2020-01-31"),
     ],
 )

@@ -104,7 +104,7 @@ def _typed(quote: Quote) -> dict[str, str]:
     typed["discount"] = "" if rfq.discount is None else in_percent(rfq.discount)
     for number, line in enumerate(rfq.lines, 1):
         typed[f"{quote.desk.words.item}_{number}"] = line.part_number or line.item
-        typed[f"quantity_{number}"] = f"{line.quantity} {line.unit}".rstrip()
+        typed[f"quantity_{number}"] = f"{line.quantity} {line.unit_written}".rstrip()
     return typed
 
 

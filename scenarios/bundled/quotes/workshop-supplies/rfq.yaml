@@ -1,4 +1,4 @@
-# A request for a quote. Try `item: Nitrile gloves`, which could be any of three.
+# A request for a quote. Try `item: Nitrile gloves`, which could be either of two.
 desk: desk.yaml
 customer: Alder Joinery
 email: buying@alder.example

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -6,6 +7,7 @@ from playwright.sync_api import expect
 
 from higgle.store.quotes import StoredQuotes
 from higgle.web.console.roles import read_roles
+from scenarios.quotes.values import BUNDLED
 
 ROLES = ("sales-user", "pricing-super-user", "contracting-super-user", "sales-owner")
 FORM = {
@@ -218,3 +220,15 @@ def test_in_a_browser_a_request_passes_through_all_four_roles(site, url, signed_
     expect(owner.locator("#ruling")).to_contain_text("Sent at $22,875.00")
     [file] = site.folder.glob("outbox/*")
     assert "Total: $22,875.00, after 25% off" in file.read_text()
+
+
+def test_the_form_follows_the_desk_and_a_correction_keeps_a_lines_unit(site, visitor):
+    shutil.copytree(BUNDLED / "workshop-supplies", site.folder, dirs_exist_ok=True)
+    sales, asked = visitor("sales-user"), {"customer": "A", "email": "a@b.example"}
+    assert "Route" not in sales.words("/rfq")
+    sent = sales.submit("/rfq", **asked, item_1="Nitrile gloves", quantity_1="300 each")
+    path = sent.headers["location"]
+    assert "Nitrile gloves, large (GL-L)" in sales.words(path)
+    assert sales.read(f"{path}/correct").select_one("#quantity_1")["value"] == "300 each"
+    sales.submit(f"{path}/correct", **asked, item_1="GL-L", quantity_1="300 each")
+    assert "3 x Nitrile gloves, large (GL-L) at $8.40" in sales.words(path, "#letter")
