@@ -17,7 +17,7 @@ SHORT_ROWS = {".csv": 10_000, ".xlsx": 2_000}
 
 
 def write_list(path: Path, count: int) -> Path:
-    """Items grow with the rows, so that the longer list also has ten times the names to tell apart."""
+    """Items grow with the rows, so that the longer list also has ten times the names."""
     draw = random.Random(0)
     rows: list[list[object]] = [["Supplier", "Item", "Price"]]
     rows += [
