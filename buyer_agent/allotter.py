@@ -25,6 +25,8 @@ from protocol.terms import Line, remainder, unpriced
 
 # How often suppliers may be asked again in one purchase.
 MOST_WAVES = 8
+# A smaller gap is the solver's tolerance, and not its time running out.
+_GAP_PLACES = 5
 
 
 class Plan(Struct, frozen=True):
@@ -162,7 +164,9 @@ class Allotter:
         is_news = self._last is None or self._last.session_ids != ids
         if winners and is_news and (brief.may_split or brief.explains):
             is_whole = brief.explains and not closed and not self.unbought(winners)
-            self._last = Allotted(ids, self._gap, self._costs(winners) if is_whole else {})
+            self._last = Allotted(
+                ids, round(self._gap, _GAP_PLACES), self._costs(winners) if is_whole else {}
+            )
             self._note(self._last)
         return Plan(winners)
 

@@ -165,7 +165,11 @@ class Region:
         listed = self._listed
         deepest = Fraction(self._list_net_minor) - discount * Fraction(listed.goods_minor)
         least = max(Fraction(floor_minor), deepest)
-        return max(ceil(least * self.valuation.per / listed.quantity), 1)
+        worth = ceil(least * self.valuation.per / listed.quantity)
+        if least <= self._list_net_minor:
+            # Rounding up must not take an order of several lines over its own list prices.
+            worth = min(worth, self.valuation.equivalent(listed))
+        return max(worth, 1)
 
     def _marked_up_floor(self, markup: Markup) -> Price:
         """Line by line. Were the whole order capped at its list total, a buyer could find the true
