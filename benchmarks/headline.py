@@ -1,4 +1,4 @@
-"""The four ratios that `make bench` prints, each from things that take turns in this one run.
+"""The ratios that `make bench` prints, each from things that take turns in this one run.
 
 The market is compared with the last release, which is taken from this repository's history.
 """
@@ -14,6 +14,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import chat_length
+import large_order
 import sweep_speed
 
 RELEASE = "6222fa6"
@@ -83,6 +84,10 @@ def main() -> None:
         name = "`higgle run` with 1,000 listed suppliers, against 10"
         show(name, listed_suppliers(Path(scenarios)), "2 or less")
     show("A chat ten times as long", [chat_length.measure()], "11 or less")
+    against_demo, time, memory = large_order.ratios()
+    show("200 lines from 20 suppliers, against the demo", against_demo, "10 or less")
+    show("Those 200 lines against 20, in time", time, "15 or less")
+    show("Those 200 lines against 20, in memory", memory, "15 or less")
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from buyer_agent.allocation.explain import constraint_costs, diagnose
-from buyer_agent.allocation.problem import Allocation, Obstacle, OutOfTimeError, Package, Problem
-from buyer_agent.allocation.solver import solve
+from buyer_agent.allocation.problem import Allocation, Obstacle, Package, Problem
+from buyer_agent.allocation.solver import solve_in_time
 from buyer_agent.brief import Brief
 from buyer_agent.estimates import Estimates
 from buyer_agent.negotiation import Negotiation
@@ -93,7 +93,7 @@ class Allotter:
         for attempt in (problem, replace(problem, within_reservation=True))[
             : 1 + bool(self._negotiations)
         ]:
-            if _solve(attempt) is None:
+            if solve_in_time(attempt) is None:
                 return diagnose(attempt)
         return None
 
@@ -115,7 +115,7 @@ class Allotter:
         problem = replace(
             estimates.problem(demand), offers=tuple([one for one, _ in offers]), max_suppliers=room
         )
-        firm, of_offer = _solve(problem), {id(package): one for package, one in offers}
+        firm, of_offer = solve_in_time(problem), {id(package): one for package, one in offers}
         if len(self._shortlist.waves) < MOST_WAVES and not (firm and self._has_come_true()):
             parts = self._parts_to_ask(estimates, problem, taken, firm)
             if parts:
@@ -130,7 +130,7 @@ class Allotter:
         demand, lenient = problem.demand, False
         while True:
             quotes = tuple(estimates.quotes(demand, taken, lenient=lenient))
-            best = _solve(replace(problem, quotes=quotes, within_reservation=not lenient))
+            best = solve_in_time(replace(problem, quotes=quotes, within_reservation=not lenient))
             if best is None and firm is None and not lenient:
                 lenient = True
                 continue
@@ -188,10 +188,3 @@ def rank(one: Negotiation) -> tuple[Price, float]:
 def _package(one: Negotiation, supplier: str, places: dict[str, int]) -> Package:
     quantities = {places[line.item]: line.quantity for line in one.ask.lines}
     return Package(supplier, quantities, one.seat.cost_minor())
-
-
-def _solve(problem: Problem) -> Allocation | None:
-    try:
-        return solve(problem)
-    except OutOfTimeError:
-        return None

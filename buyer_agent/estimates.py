@@ -14,8 +14,8 @@ from math import ceil
 from msgspec import Struct
 from msgspec.structs import replace
 
-from buyer_agent.allocation.problem import Lot, OutOfTimeError, Problem, Quote
-from buyer_agent.allocation.solver import solve
+from buyer_agent.allocation.problem import Lot, Problem, Quote
+from buyer_agent.allocation.solver import solve_in_time
 from buyer_agent.brief import Brief
 from buyer_agent.negotiation import Negotiation
 from buyer_agent.sellers import Seller, Sellers
@@ -88,10 +88,7 @@ class Estimates:
     def favourites(self) -> list[Seller]:
         """Those that would share the order, if the estimates were right."""
         demand = tuple(self.order.values())
-        try:
-            best = solve(self.problem(demand, self.quotes(demand)))
-        except OutOfTimeError:
-            return []
+        best = solve_in_time(self.problem(demand, self.quotes(demand)))
         return [self.named[part.supplier] for part in best.parts] if best else []
 
     def problem(self, demand: tuple[Line, ...], quotes: Iterable[Quote] = ()) -> Problem:
@@ -206,10 +203,7 @@ class Estimates:
             if listing is None or not listing.list_price_minor or line.item in barred:
                 continue
             tariff, ratio, prices = listing.tariff, known.ratios.get(line.item, known.ratio), []
-            for least in (
-                tariff.min_quantity,
-                *(n for n, _ in tariff.breaks if n > tariff.min_quantity),
-            ):
+            for least in tariff.tiers:
                 price = listed = tariff.price_minor(listing.list_price_minor, least)
                 if ratio is not None:
                     price = max(scaled(Decimal(listed), ratio), _FINEST)

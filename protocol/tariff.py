@@ -18,6 +18,11 @@ class Tariff(Struct, frozen=True):
     pack_size: int = 1
     min_order_minor: int = 0
 
+    @property
+    def tiers(self) -> tuple[int, ...]:
+        """The least quantity that is sold, and each above it at which the price changes."""
+        return (self.min_quantity, *sorted(n for n, _ in self.breaks if n > self.min_quantity))
+
     def price_minor(self, list_price_minor: Price, quantity: int) -> Price:
         reached = [one for one in self.breaks if one[0] <= quantity]
         return max(reached)[1] if reached else list_price_minor

@@ -1,7 +1,7 @@
 """The cheapest landed award."""
 
 from buyer_agent.allocation.limit import Limit
-from buyer_agent.allocation.problem import Allocation, Package, Problem
+from buyer_agent.allocation.problem import Allocation, OutOfTimeError, Package, Problem
 from buyer_agent.allocation.rules import (
     fewest_suppliers,
     part_of,
@@ -36,6 +36,14 @@ def solve_within(
     from buyer_agent.allocation.search import Search
 
     return Search(problem, limit, known or award).run()
+
+
+def solve_in_time(problem: Problem) -> Allocation | None:
+    """As `solve`, but None if time runs out too. `diagnose` can then say which it was."""
+    try:
+        return solve(problem)
+    except OutOfTimeError:
+        return None
 
 
 def _best_single(problem: Problem) -> Package | None:

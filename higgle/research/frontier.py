@@ -10,6 +10,8 @@ from math import hypot
 
 from msgspec import Struct
 
+from buyer_agent.allocation.problem import Lot, Problem, Quote
+from buyer_agent.allocation.solver import solve_in_time
 from buyer_agent.bounds import valuation_of
 from buyer_agent.brief import Brief
 from protocol.errors import PeerError
@@ -18,6 +20,7 @@ from protocol.names import name_key
 from protocol.terms import Line, Negotiable, Party, Terms
 from supplier_agents.basket import Basket
 from supplier_agents.feasible import Region
+from supplier_agents.policy import Product
 from supplier_agents.supplier import Supplier
 
 
@@ -69,7 +72,7 @@ class Pair:
         return sum(max(one.values()) - one[options[name]] for name, one in self._joint.items())
 
     def surplus(self, reservation_minor: Price, terms: Terms) -> Surplus:
-        region, most = self._region, self._brief.most_minor(reservation_minor)
+        region, most = self._region, self._brief.most_minor(reservation_minor, terms.lines)
         buyer = to_total(most) + self.worth_minor(terms) - terms.total_minor
         supplier = to_total(region.valuation.net_minor(terms) - region.floor_minor)
         return Surplus(buyer, supplier, buyer + supplier + self.missed_minor(terms))
@@ -99,3 +102,29 @@ def lowest_cost(brief: Brief, suppliers: Iterable[Supplier]) -> int | None:
             if all(one.stock is None or one.stock >= line.quantity for one, line in stocks):
                 costs.append(Pair(brief, basket, *basket.quote(enquiry)).lowest_cost_minor())
     return min((cost for cost in costs if cost is not None), default=None)
+
+
+def lowest_split_cost(brief: Brief, suppliers: Iterable[Supplier]) -> int | None:
+    """Of the cheapest award that the buyer's rules allow, at the suppliers' costs."""
+    quotes, lowest = [], dict[str, Price]()
+    for supplier in suppliers:
+        lots = []
+        for place, line in enumerate(brief.lines):
+            if (product := supplier.products.get(name_key(line.item))) is not None:
+                lots.append(_at_cost(product, place, brief))
+                price = product.price_for(line.quantity)
+                lowest[line.item] = min(price, lowest.get(line.item, price))
+        quotes.append(Quote(supplier.party.name, tuple(lots)))
+    weights = tuple([lowest.get(line.item, 1) for line in brief.lines])
+    whole = sum([price * line.quantity for price, line in zip(weights, brief.lines, strict=True)])
+    rules = (brief.max_suppliers, brief.max_share, weights, whole)
+    best = solve_in_time(Problem(brief.lines, tuple(quotes), (), *rules))
+    return to_total(best.cost_minor) if best else None
+
+
+def _at_cost(product: Product, place: int, brief: Brief) -> Lot:
+    tariff, is_late = product.tariff, brief.is_late(product.soonest_days)
+    costs = tuple([(least, product.costed_for(least).cost_minor) for least in tariff.tiers])
+    least_minor = tariff.min_order_minor * product.cost_minor // product.list_price_minor
+    stock, shipping = product.stock, product.shipping_minor
+    return Lot(place, costs, stock, tariff.pack_size, shipping, least_minor, is_late)

@@ -1,22 +1,26 @@
 """From the logs of finished purchases to a sweep's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from higgle.research.cell import Cell
-from higgle.research.frontier import Pair, basket_for, lowest_cost
+from higgle.research.frontier import Pair, Surplus, basket_for, lowest_cost, lowest_split_cost
 from higgle.research.journals import Packer
 from higgle.research.tables import SCHEMAS, in_whole_cents
 from higgle.store.log import SessionLog
 from higgle.world.parties import brief_of, reservation_of
 from higgle.world.simulation import Run
+from negotiation.journal import PARTLY_BOUGHT
 from protocol.money import Price, to_total
+from protocol.names import name_key
 from protocol.rulebook import BUYER, HOLD, SUPPLIER, Move
 from protocol.tariff import ANY_QUANTITY
+from protocol.terms import Terms
 from protocol.text import clean
 from supplier_agents.policy import Product
 from supplier_agents.supplier import Supplier
@@ -37,6 +41,7 @@ class Rows:
         listings = [one for supplier in cell.scenario.suppliers for one in supplier.listings]
         self._has_terms = bool(
             brief.priorities
+            or brief.may_split
             or brief.lines[1:]
             or any(x.terms or x.tariff != ANY_QUANTITY for x in listings)
         )
@@ -50,25 +55,35 @@ class Rows:
         offers, journal = self._packer.add(log, len(self._negotiations))
         self._journals.append((self._index, number, journal))
         suppliers = {one.party.name: one for one in run.suppliers}
-        products = {name: next(iter(one.products.values())) for name, one in suppliers.items()}
         outcome, cause, detail = finished.outcome, finished.cause, finished.detail
         for position, session in enumerate(log.sessions.values()):
+            product = suppliers[session.supplier].products[name_key(session.opening.item)]
             self._negotiations.append(
-                (self._index, number, *_negotiation(session, position, products[session.supplier]))
+                (self._index, number, *_negotiation(session, position, product))
             )
             # A purchase survives one negotiator's failure, but its result then measures nothing.
             if (failure := session.failure) is not None:
                 outcome, cause, detail = "failed", failure.cause, failure.detail
         reservation = reservation_of(self._cell.scenario, seed)
-        if outcome in _DEALS and (winner := log.sessions.get(log.winner or "")) is not None:
-            deal = self._deal(winner, suppliers[winner.supplier], reservation)
-        if self._has_terms:
-            lowest = lowest_cost(self._brief, run.suppliers)
+        brief, bought = self._brief, [one.ask for one in log.winners if one.ask]
+        if outcome in _DEALS and bought:
+            deal = self._deal(log.winners, bought, suppliers, reservation)
+        if brief.may_split:
+            lowest = lowest_split_cost(brief, run.suppliers)
+        elif self._has_terms:
+            lowest = lowest_cost(brief, run.suppliers)
         else:
-            able = [p for p in products.values() if p.stock is None or p.stock >= self._quantity]
+            products = [one for supplier in run.suppliers for one in supplier.products.values()]
+            able = [p for p in products if p.stock is None or p.stock >= self._quantity]
             lowest = min(map(self._landed_cost, able), default=None)
         ending = (outcome, cause, detail and clean(detail), deal is not _NO_DEAL)
-        stakes = (self._quantity, to_total(self._brief.most_minor(reservation)), lowest, model_cost)
+        lines = [line for terms in bought for line in terms.lines] * (cause == PARTLY_BOUGHT)
+        stakes = (
+            self._quantity,
+            to_total(brief.most_minor(reservation, lines)),
+            lowest,
+            model_cost,
+        )
         self._runs.append((self._index, number, seed, *ending, offers, *stakes, *deal))
 
     def tables(self) -> dict[str, pa.Table]:
@@ -96,18 +111,36 @@ class Rows:
         }
         return in_whole_cents(tables)
 
-    def _deal(self, winner: SessionLog, supplier: Supplier, reservation: Price) -> tuple[Any, ...]:
-        offer = next(move for move in reversed(winner.moves) if move.act.terms)
-        if winner.cause != "won" or (terms := offer.act.terms) is None:
-            return _NO_DEAL
-        deal = (winner.supplier, offer.round, float(terms.unit_price_minor), terms.total_minor)
-        basket = basket_for(supplier, terms.lines)
+    def _deal(
+        self,
+        winners: Sequence[SessionLog],
+        bought: Sequence[Terms],
+        suppliers: Mapping[str, Supplier],
+        reservation: Price,
+    ) -> tuple[Any, ...]:
+        """Several deals are added up. The unit price is the mean for the order's first item."""
+        names, round = " + ".join([one.supplier for one in winners]), 0
+        amounts = [0] * 6
+        for one, terms in zip(winners, bought, strict=True):
+            round = max(round, one.moves[-1].round)
+            basket = basket_for(suppliers[one.supplier], terms.lines)
+            if self._has_terms:
+                pair = Pair(self._brief, basket, one.opening.list_terms, one.opening.negotiable)
+                own: tuple[int, ...] = (
+                    pair.cost_minor(terms),
+                    pair.worth_minor(terms),
+                    pair.missed_minor(terms),
+                )
+                own += astuple(pair.surplus(reservation, terms))
+                amounts = [sum(both) for both in zip(amounts, own, strict=True)]
+        first = [line for terms in bought for line in terms.lines if line.item == self._brief.item]
+        goods, count = Terms(tuple(first)).goods_minor, sum([line.quantity for line in first])
+        price = float(goods / count) if first else None
+        deal = (names, round, price, sum([terms.total_minor for terms in bought]))
         if not self._has_terms:
             return (*deal, self._landed_cost(basket.products[0]), *_BY_PRICE_ALONE)
-        pair = Pair(self._brief, basket, winner.opening.list_terms, winner.opening.negotiable)
-        surplus = pair.surplus(reservation, terms)
-        amounts = (pair.cost_minor(terms), pair.worth_minor(terms), pair.missed_minor(terms))
-        return (*deal, *amounts, surplus.pareto_distance, surplus.nash_distance)
+        surplus = Surplus(*amounts[3:])
+        return (*deal, *amounts[:3], surplus.pareto_distance, surplus.nash_distance)
 
     def _landed_cost(self, product: Product) -> int:
         return to_total(product.cost_minor * self._quantity) + product.shipping_minor

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from buyer_agent.allotter import Allotter
+from buyer_agent.allotter import Allotter, Plan
 from buyer_agent.estimates import Estimates
 from buyer_agent.mandate import Mandate
 from buyer_agent.negotiation import Negotiation
@@ -195,7 +195,12 @@ def test_forgetting_the_closed_deals_after_a_fall_buys_too_much(monkeypatch):
 
     case()
     split = Allotter._split
-    monkeypatch.setattr(Allotter, "_split", lambda self, agreed, closed: split(self, agreed, []))
+
+    def forgetful(self, agreed, closed):
+        whole = [one for one in agreed if not one.part]
+        return Plan(whole) if closed and whole else split(self, agreed, closed)
+
+    monkeypatch.setattr(Allotter, "_split", forgetful)
     case()  # The gate still stops it.
     monkeypatch.setattr(Mandate, "veto_together", lambda self, deals: None)
     with pytest.raises(AssertionError):
