@@ -6,6 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cache, partial
 from math import floor
+from unicodedata import normalize
 
 from protocol.currencies import SYMBOLS
 from protocol.exchange import NoRateError, convert_price, describe_rate
@@ -72,7 +73,8 @@ class Pricer:
         """The cell's amount, in minor units of the scenario's currency."""
         code = entry.cell(self._layout.one("currency")).strip()
         if not code and column.role != "price":
-            code = re.sub(r"[\d.,' *^]", "", split_per(entry.cells[entry.prices[0].at])[0])
+            price = normalize("NFKC", split_per(entry.cells[entry.prices[0].at])[0])
+            code = re.sub(r"(?<=\d)[eE][-+]?\d|[\d.,' *^]", "", price)
         return entry.read(column, partial(self._parse, code, column.sign, column.title))
 
     def charge(self, entry: Entry, column: Column) -> Price:
