@@ -1,5 +1,6 @@
 """Quantities and units as a desk's files and forms give them: `250`, `7.5 hours`, `box of 100`."""
 
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -47,6 +48,11 @@ def _measure(typed: str, _: FileValue) -> tuple[Quantity, Unit | None]:
             f"{quoted(typed)} is not a quantity up to {MAX_QUANTITY:,}, with at most "
             f"{QUANTITY_PLACES} decimal places."
         )
+    # In a price list, the `min` of `30 min` is a minimum and no unit. Here no word may be dropped.
+    if words := re.search(r"(?<=[\d ])[^\W\d]{2}.*", typed):
+        unit = unit if len(unit) > len(words[0]) else words[0]
+    if re.match(r"[^\W\d]\d", unit) and not re.fullmatch("m[23]", unit):
+        raise ValueError(f"{quoted(typed)} is not a quantity, such as 250 or 7.5 hours.")
     return as_quantity(number), _unit(unit) if unit else None
 
 

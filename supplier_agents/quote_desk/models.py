@@ -80,7 +80,8 @@ async def ask(specialist: Specialist, quote: Quote, model_client: ModelClient) -
 
 def _case(specialist: Specialist, quote: Quote) -> dict[str, object]:
     """Each is shown its own cost model at most, and those who write to the customer none."""
-    case: dict[str, object] = {"request": replace(quote.rfq, negotiation=None)}
+    request = msgspec.structs.asdict(replace(quote.rfq, negotiation=None))
+    case: dict[str, object] = {"request": request | {"lines": list(map(str, quote.rfq.lines))}}
     if specialist == "pricer":
         least, most = margins.discount_range(quote)
         return case | {

@@ -39,6 +39,8 @@ class Unit(Struct, frozen=True, omit_defaults=True):
 
 def as_quantity(number: Fraction | Quantity) -> Quantity:
     """To the nearest that a quantity can be."""
+    if number == int(number):
+        return int(number)
     rounded = round(Fraction(number), QUANTITY_PLACES)
     whole = rounded.numerator
     return whole if rounded.denominator == 1 else Decimal(whole) / rounded.denominator

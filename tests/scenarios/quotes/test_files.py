@@ -44,10 +44,11 @@ def test_a_request_may_be_typed_in_other_ways(saved, clean, typed):
         ("discount: 12%", "discount: 12", r":11: discount: '12' is not a share.*12%"),
         ("discount:", "discont:", "Did you mean 'discount'"),
         (".example", ".example, b@c.example", "is not one email address"),
+        ("quantity: 4", "quantity: 1e3", "is not a quantity"),
         ("quantity: 4", "quantity: four", "lines.1.quantity"),
         (RFQ, DESK, "this is not a request"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_fault_in_a_request_is_named(saved, clean, typed, message):
     with pytest.raises(InputError, match=message):

@@ -127,6 +127,7 @@ def test_a_line_is_priced_in_the_unit_and_tier_that_the_book_sells(ask, line, di
         ("item: Hex nut, quantity: 1200", "multiples of 500. Ask for 1,000 or 1,500"),
         ("item: Hex nut, quantity: 500", "the minimum of Hex nut is 1,000"),
         ("item: Frozen peas, quantity: 3 lb", "no exact number of those"),
+        ("item: Fitting, quantity: 30 min", "cannot count that in 'min'"),
         ("item: Salt, quantity: 1", "its price expired on 2020-01-31"),
     ],
 )
