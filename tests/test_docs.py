@@ -81,3 +81,19 @@ def test_the_example_price_list_is_read_as_its_page_says(cli, tmp_path):
     (tmp_path / "prices.csv").write_text(blocks(page, "csv")[0])
     (tmp_path / "gloves.yaml").write_text(blocks(page, "yaml")[0])
     assert cli("check", "gloves.yaml").stdout.endswith(blocks(page, "text")[0])
+
+
+def test_the_buyers_guide_goes_from_a_spreadsheet_to_purchase_orders(cli, tmp_path):
+    page = "docs/buying.md"
+    init, check, run, approve, papers = commands(page)
+    assert [cli(*init).exit_code, cli(*check).exit_code] == [0, 0]
+    rows = (tmp_path / "requisition.csv").read_text().splitlines()
+    assert set(blocks(page, "csv")[0].splitlines()) <= set(rows)
+    result = json.loads(cli(*run, "--transport", "local", "--json").stdout)
+    assert result["outcome"] == "awaiting_approval"
+    for total in (result["total"], result["award"]["best_single_total"]):
+        assert f"${float(total):,.2f}" in (ROOT / page).read_text()
+    costs = result["award"]["constraint_costs"]
+    assert all(float(costs[name]) > 0 for name in ("delivery", "stock", "minimums"))
+    assert cli(*approve[:-1], result["approval_id"]).exit_code == 0
+    assert cli(*papers).stdout == blocks(page, "text")[0]

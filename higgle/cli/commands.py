@@ -18,7 +18,7 @@ ROLES = {
         "init": ("scenario.init", "Write a commented scenario to start from."),
         "check": ("scenario.check", "Check a scenario."),
         "schema": ("scenario.schema", "Print the JSON Schema of a scenario."),
-        "orders": ("orders.app", "Cancel a purchase that is unfinished."),
+        "orders": ("orders.app", "Write a purchase's papers, or cancel it."),
         "chat": ("conversations.chat", "Take a person's seat in this terminal."),
         "conversations": ("conversations.app", "List people's negotiations, and make their links."),
         "read-offer": ("read_offer.read_offer", "Show the terms that a message proposes."),

@@ -70,6 +70,9 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
     yield "Deal" if result.deal_id else "Purchase", f"{result.purchase_id} (seed {result.seed})"
     if result.repeats is not None:
         yield "Repeat", f"the same order as {result.repeats}, which is already paid"
+    if result.papers or result.deals:
+        command = f"higgle orders papers {result.purchase_id}{state_flag(store.folder)}"
+        yield from _labelled("Papers", list(result.papers) or [command])
     for step in _next_steps(store, result):
         yield "Next", step
 

@@ -5,13 +5,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from higgle.cli import approvals, models, options
 from higgle.cli.output import is_terminal, quietly, warn
 from protocol.errors import InputError
+
+if TYPE_CHECKING:
+    from higgle.store.result import Result
+    from higgle.store.store import Store
 
 
 def run(
@@ -31,6 +35,10 @@ def run(
     again: Annotated[
         bool, typer.Option("--again", help="Buy it although the same order is still unfinished.")
     ] = False,
+    papers: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write the purchase orders and the comparison there."),
+    ] = None,
     model: models.Model = None,
     supplier_model: models.SupplierModel = None,
     max_cost: models.MaxCost = None,
@@ -59,6 +67,10 @@ def run(
         scenario = asyncio.run(purchases.prepare(scenario, transport))
         recording = models.find_recording(replay, state)
         models.rehearse(scenario, seed, recording)
+    if papers is not None:
+        from higgle.operations.papers.files import make_folder
+
+        make_folder(papers)
     for notice in scenario.notices:
         warn(notice)
     connection = models.connected(scenario, 1, max_cost, recording, record)
@@ -77,7 +89,21 @@ def run(
             if ruled is None:
                 break
             result = ruled
-        receipt.finish(store, result, json)
+        receipt.finish(store, _with_papers(store, result, papers) if papers else result, json)
+
+
+def _with_papers(store: "Store", result: "Result", folder: Path) -> "Result":
+    """The money has moved, so a paper that cannot be written must not make the run look failed."""
+    from msgspec.structs import replace
+
+    from higgle.operations.papers.files import papers_of, save
+
+    papers = papers_of(store, store.purchase(result.purchase_id))
+    try:
+        return replace(result, papers=tuple([str(save(one, folder, warn)) for one in papers]))
+    except InputError as error:
+        warn(str(error))
+        return result
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """`higgle init`, `check` and `schema`: write, validate and describe a scenario."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,19 +13,34 @@ from protocol.errors import InputError
 
 def init(
     file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("scenario.yaml"),
+    example: Annotated[
+        Literal["demo", "requisition"],
+        typer.Option("--from", help="One item, or a requisition and its suppliers' price lists."),
+    ] = "demo",
     json: options.Json = False,
 ) -> None:
-    """Write a commented scenario to start from."""
+    """Write a commented scenario to start from, and beside it the files that it reads."""
     from scenarios.load import bundled_path
 
+    source = bundled_path(example)
     # The demo lets repeated purchases pass the threshold, which a real buyer's file must not.
-    lines = bundled_path("demo").read_bytes().splitlines(keepends=True)
+    lines = source.read_bytes().splitlines(keepends=True)
+    contents = {file: b"".join([line for line in lines if b"approval_window_hours" not in line])}
+    for table in sorted(source.parent.rglob("*.csv")):
+        if (name := table.relative_to(source.parent)).as_posix().encode() in contents[file]:
+            contents[file.parent / name] = table.read_bytes()
+    if taken := [str(path) for path in contents if os.path.lexists(path)]:
+        raise InputError(f"Already there: {', '.join(taken)}. Name another file or folder.")
     try:
-        with file.open("xb") as target:
-            target.writelines(line for line in lines if b"approval_window_hours" not in line)
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as target:
+                target.write(content)
     except OSError as error:
-        raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from error
-    say_result(json, {"file": str(file)}, f"Wrote {file}. Edit it, then: higgle run {file}")
+        raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
+    names, them = [str(path) for path in contents], "them" if len(contents) > 1 else "it"
+    news = f"Wrote {', '.join(names)}. Edit {them}, then: higgle run {file}"
+    say_result(json, {"file": str(file), "files": names}, news)
 
 
 def check(

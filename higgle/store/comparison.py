@@ -20,6 +20,7 @@ class Bid(Struct, frozen=True):
     list_price_minor: Price
     landed_minor: Price
     has_won: bool
+    did: str
 
 
 def bids_by_item(log: PurchaseLog) -> dict[str, list[Bid]]:
@@ -31,10 +32,9 @@ def bids_by_item(log: PurchaseLog) -> dict[str, list[Bid]]:
             continue
         for line, listed in zip(ask.lines, session.opening.list_terms.lines, strict=True):
             landed = line.unit_price_minor * Decimal(ask.total_minor) / goods
-            bid = Bid(
-                session.supplier, line, listed.unit_price_minor, landed, session.cause == "won"
-            )
-            last.setdefault(line.item, {})[session.opening.supplier.did] = bid
+            did, has_won = session.opening.supplier.did, session.cause == "won"
+            bid = Bid(session.supplier, line, listed.unit_price_minor, landed, has_won, did)
+            last.setdefault(line.item, {})[did] = bid
     return {
         item: sorted(bids.values(), key=lambda bid: (not bid.has_won, bid.landed_minor))
         for item, bids in last.items()

@@ -118,6 +118,14 @@ def conditions(store: Store, purchase_id: str, supplier: str) -> tuple[str, ...]
     return tuple(found)
 
 
+def agreed_conditions(store: Store, purchase_id: str, supplier: str) -> tuple[str, ...]:
+    """Only those that an operator agreed to, or that a move was made on."""
+    talks = [read(store, Place(purchase_id, supplier, side)) for side in Side]
+    return tuple(
+        [c for one in talks for c in one.conditions if c in one.built_on or c not in one.unruled]
+    )
+
+
 def _places(store: Store, where: str, *values: object) -> list[Place]:
     query = f"SELECT purchase_id, supplier, side FROM conversations WHERE {where}"
     return [Place(id, name, Side(side)) for id, name, side in store.database.run(query, *values)]

@@ -179,6 +179,7 @@ class Result(Struct, frozen=True, kw_only=True):
     models: Usage | None = None
     model_calls: tuple[CallUsage, ...] = ()
     notices: tuple[str, ...] = ()
+    papers: tuple[str, ...] = ()
     transcript: tuple[TranscriptLine, ...] = ()
     record: dict[str, Any] | None = None
 

@@ -126,6 +126,11 @@ class Store:
         scenario, seed, *rest = rows[0]
         return StoredPurchase(id, Scenario.model_validate_json(scenario), int(seed), *rest)
 
+    def newest_purchase(self) -> StoredPurchase:
+        if not (rows := self.database.run("SELECT id FROM purchases ORDER BY rowid DESC LIMIT 1")):
+            raise InputError(f"There is no purchase in {self.folder}.")
+        return self.purchase(rows[0][0])
+
     def has_purchase(self, id: str) -> bool:
         return bool(self.database.run("SELECT 1 FROM purchases WHERE id = ?", id))
 

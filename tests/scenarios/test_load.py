@@ -108,7 +108,8 @@ def test_a_negotiator_is_resolved_and_its_options_are_plain_values(load, clean, 
 @pytest.mark.parametrize("name", bundled_names())
 def test_a_bundled_scenario_survives_json_and_pickle(name):
     scenario = load_scenario(name)
-    assert scenario.notices == ()
+    # That one has a supplier that is too slow, and a list in euros.
+    assert len(scenario.notices) == (2 if name == "requisition" else 0)
     assert Scenario.model_validate_json(scenario.model_dump_json()) == scenario
     assert pickle.loads(pickle.dumps(scenario)) == scenario
 

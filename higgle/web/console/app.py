@@ -16,7 +16,16 @@ from starlette.types import ASGIApp
 from higgle.services.json_logging import log_event
 from higgle.store.database import wall_clock
 from higgle.web.console.context import ConsoleSite
-from higgle.web.console.pages import conversations, lists, quotes, rfq, ruling, sign_in, stripe
+from higgle.web.console.pages import (
+    conversations,
+    lists,
+    papers,
+    quotes,
+    rfq,
+    ruling,
+    sign_in,
+    stripe,
+)
 from higgle.web.console.visit import render, status_of
 from higgle.web.console.webhooks import Receiver, announcing
 from higgle.web.site import require_https
@@ -26,7 +35,7 @@ from protocol.urls import LOOPBACK_NAMES, host_of, is_loopback
 
 MAX_BODY_BYTES = 256 * 1024
 
-_PAGES = (sign_in, lists, ruling, conversations, quotes, rfq, stripe)
+_PAGES = (sign_in, lists, ruling, papers, conversations, quotes, rfq, stripe)
 ROUTES = [route for module in _PAGES for route in module.ROUTES]
 
 

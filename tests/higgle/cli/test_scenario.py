@@ -9,6 +9,16 @@ def test_init_writes_a_scenario_that_checks_and_never_overwrites_one(cli, tmp_pa
     assert (tmp_path / "scenario.yaml").read_text() == "mine"
 
 
+def test_init_copies_a_scenarios_files_beside_it_or_else_writes_nothing(cli, tmp_path):
+    (tmp_path / "requisition.csv").write_text("mine")
+    refused = cli("init", "--from", "requisition")
+    assert (refused.exit_code, "requisition.csv" in refused.stderr) == (2, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    written = json.loads(cli("init", "new/order.yaml", "--from", "requisition", "--json").stdout)
+    assert len(written["files"]) == 7
+    assert cli("check", "new/order.yaml").exit_code == 0
+
+
 def test_the_scenario_that_init_writes_counts_repeated_orders_towards_its_threshold(cli):
     cli("init")
     runs = [cli("run", "scenario.yaml", "--transport", "local", "--json") for _ in range(2)]

@@ -67,6 +67,7 @@ def _bargaining(store: Store, purchase: StoredPurchase) -> dict[str, object]:
         "log": log,
         "is_held_up": is_held_up(store, purchase.id, log.finished.cause),
         "negotiations": negotiations,
+        "reservations": store.ledger.reservations(purchase.id),
         "chart": chart.fit(paths, buyer.reservation_price_minor),
         "record_rows": record_rows.compare(matched.ours, matched.theirs) if matched else [],
         "offer": offer,
