@@ -189,3 +189,27 @@ async def test_a_winner_that_left_the_directory_is_reached_at_its_pinned_address
     recovered = True
     with Store(hosts.folder / "buyer") as store:
         assert (await purchases.resume(store, first.purchase_id)).outcome == "settled"
+
+
+@pytest.mark.parametrize("source", ["urls", "directory"])
+async def test_an_order_is_split_between_served_suppliers(hosts, directory, source):
+    def line(item, price, **more):
+        return {"item": item, "list_price": price, "cost": price, **more}
+
+    first = {"list_price": 80, "cost": 80, "stock": 60, "lines": [line("Belts", 9)]}
+    second = {"list_price": 85, "cost": 85, "lines": [line("Hats", 5, pack_size=5)]}
+    urls = [
+        (await hosts.supplier(name, directory=directory, **keys))[0]
+        for name, keys in [("Short", first), ("Long", second)]
+    ]
+    wanted = [
+        {"item": item, "quantity": 10, "reservation_price": 10, "hard_cap": 10}
+        for item in ("Belts", "Hats")
+    ]
+    settings = {"buyer.lines": wanted, "buyer.award.max_suppliers": 2, "rounds": 2}
+    result = await hosts.buy({source: urls if source == "urls" else directory}, **settings)
+    assert {one.supplier: {n.item: n.quantity for n in one.lines} for one in result.deals} == {
+        "Short": {ITEM: 60, "Belts": 10},
+        "Long": {ITEM: 40, "Hats": 10},
+    }
+    assert (result.outcome, result.total) == ("settled", 8340)
