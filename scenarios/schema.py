@@ -240,7 +240,7 @@ class BuyerSpec(FileSection):
     approval_threshold_minor: int
     """A total above this needs a person's approval."""
     approval_window_hours: Hours = 24
-    """How long unapproved spend on the item counts towards the threshold; 0 for not at all."""
+    """How long unapproved spend on its items counts towards the threshold; 0 for not at all."""
     second_approval_threshold_minor: int | None = None
     """A total above this needs two people's approval."""
     approver_roles: Annotated[tuple[str, ...], many(NAME, split=_comma_separated)] = ()

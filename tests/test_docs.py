@@ -97,3 +97,13 @@ def test_the_buyers_guide_goes_from_a_spreadsheet_to_purchase_orders(cli, tmp_pa
     assert all(float(costs[name]) > 0 for name in ("delivery", "stock", "minimums"))
     assert cli(*approve[:-1], result["approval_id"]).exit_code == 0
     assert cli(*papers).stdout == blocks(page, "text")[0]
+
+
+def test_the_example_order_is_split_as_its_page_says(cli, tmp_path):
+    (tmp_path / "order.yaml").write_text(blocks("docs/awards.md", "yaml")[0])
+    result = json.loads(cli("run", "order.yaml", "--transport", "local", "--json").stdout)
+    deals = {one["supplier"]: [n["quantity"] for n in one["lines"]] for one in result["deals"]}
+    assert deals == {"Fernhill": [600], "Kestrel": [400, 50000]}
+    page = (ROOT / "docs/awards.md").read_text()
+    fields = [*result["award"], *result["award"]["lines"][0]]
+    assert [field for field in fields if f"`{field}`" not in page] == []
