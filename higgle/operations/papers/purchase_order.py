@@ -7,18 +7,18 @@ from collections.abc import Iterator, Mapping
 from datetime import date, datetime, timedelta
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Template
 from msgspec import Struct
 
 from higgle.store import conversations
 from higgle.store.log import PurchaseLog
 from higgle.store.result import Result
 from higgle.store.store import Store, StoredPurchase
+from higgle.templating import templates_in
 from protocol.currencies import coin_of
 from protocol.money import Price, format_money, to_total
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 from protocol.terms import Terms
-from protocol.text import clean
 
 _TERM_LABELS = {PAYMENT_TERMS: "Payment", SHIPPING_OPTION: "Shipping"}
 
@@ -125,14 +125,7 @@ def _rows(terms: Terms, units: Mapping[str, str]) -> Iterator[Row]:
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: clean(value) if type(value) is str else value,
-    )
+    environment = templates_in(__package__)
     environment.filters.update(
         money=format_money,
         coin=coin_of,

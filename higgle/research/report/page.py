@@ -4,7 +4,6 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
@@ -19,6 +18,7 @@ from higgle.research.statistics.sweep_summary import Summary
 from higgle.research.sweeps.results import Results
 from higgle.research.tables import exact
 from higgle.store.result import describe
+from higgle.templating import templates_in
 from higgle.world.parties import reservation_of
 from protocol.errors import InputError
 from protocol.money import format_money
@@ -51,14 +51,7 @@ def render(results: Results, summary: Summary) -> str:
     if not any(cell.runs or cell.lost for cell in summary.cells):
         raise InputError(f"{results.path} has no finished runs yet. Run the sweep's command again.")
     drawn = _draw(results, summary)
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: clean(value) if type(value) is str else value,
-    )
+    environment = templates_in(__package__)
     environment.filters.update(
         describe=describe,
         money=lambda minor, currency: format_money(exact(minor), currency),

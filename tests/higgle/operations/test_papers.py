@@ -11,6 +11,7 @@ from higgle import load_scenario
 from higgle.operations import purchases
 from higgle.operations.papers.files import papers_of, save
 from higgle.store import conversations
+from higgle.store.inventory import StoredInventory
 from higgle.store.store import Store
 from higgle.world.drivers import block_on
 from negotiation.people import entries
@@ -171,6 +172,16 @@ def test_an_accepted_deal_without_matching_records_has_no_order(make, write, mon
     monkeypatch.setattr(Supplier, "record_of", record_of)
     assert make().cause == fault
     assert [path.name for path in write()] == ["bids-PO-7-failed.xlsx"]
+
+
+def test_a_part_that_falls_through_has_no_order_and_is_unbought(make, write, monkeypatch):
+    sales = iter([False])
+    monkeypatch.setattr(StoredInventory, "sell", lambda *_: next(sales, True))
+    assert make(SUPPLIERS[:2]).cause == "partly_bought"
+    order, comparison = write()
+    assert order.name == "PO-7-1-Alder.html"
+    assert [row[5] for row in rows_of(comparison, "Bids")[3:6]] == [None, None, 20]
+    assert dict(rows_of(comparison, "Summary"))["Unbought: Gloves"] == 20
 
 
 def test_with_no_deal_every_line_is_unbought(make, write):
