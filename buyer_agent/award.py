@@ -8,7 +8,6 @@ before a winner is picked, and a winner that refuses a step is asked for its rec
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from decimal import Decimal
 
 from msgspec import Struct
@@ -16,8 +15,9 @@ from msgspec import Struct
 from buyer_agent import endings
 from buyer_agent.allotter import Allotter, Plan, rank
 from buyer_agent.closing import REFUSALS, fetch_record, have_acknowledged, renew
-from buyer_agent.needs import Pay, Steps, Trace
+from buyer_agent.needs import Pay, Steps
 from buyer_agent.negotiation import Negotiation, exchange
+from buyer_agent.other_copies import OtherCopies
 from negotiation.journal import ALREADY_PAID, Awarded, Event, Finished, Guarded, Matched
 from negotiation.seat import Choice, Runtime
 from protocol.currencies import USD
@@ -27,8 +27,8 @@ from protocol.record import Record
 from protocol.rulebook import ACCEPT
 from settlement.deal import Deal, part_id
 from settlement.gate import Gate, Refusal
-from settlement.payer import Payer, describe_unrecorded
-from settlement.rails.rail import PaymentRequest, RailError
+from settlement.payer import Payer
+from settlement.rails.rail import RailError
 
 CANCELLED = "cancelled"
 
@@ -43,10 +43,7 @@ class Settlement(Struct, frozen=True):
 
 
 class Award:
-    """`earlier` is the journal as this run found it. `winner` is the deal that is being closed.
-
-    `paid_elsewhere` is what another copy of the store has paid. It allows no other winner.
-    """
+    """`earlier` is the journal as this run found it. `winner` is the deal that is being closed."""
 
     winner: Negotiation
 
@@ -60,7 +57,7 @@ class Award:
         earlier: Sequence[Event],
     ) -> None:
         self.plan = Plan()
-        self.paid_elsewhere: Sequence[PaymentRequest] = ()
+        self.others = OtherCopies(purchase_id, settlement.gate, settlement.payer)
         self._id = purchase_id
         self._negotiations = negotiations
         self._allotter = allotter
@@ -73,7 +70,6 @@ class Award:
         self._awarded: set[Negotiation] = set()
         self._taken_over: list[Negotiation] = []
         self._taken_over_minor = 0
-        self._rail_error: RailError | None = None
 
     @property
     def closed(self) -> list[Negotiation]:
@@ -90,9 +86,11 @@ class Award:
         matched = [one for one in self._negotiations if one.seat.session_id in self._matches]
         if matched and not self._allotter.unbought(matched):
             return "clear"
-        yield from self._ask_rail()
-        if self.paid_elsewhere:
-            return self._take_over()
+        yield from self.others.ask_rail()
+        if self.others.paid:
+            self._taken_over = self._paid_for()
+            paid, bound = ([*map(self.deal, some)] for some in (self._taken_over, self.closed))
+            return "clear" if paid and self.others.take_over(paid, bound) else "unclosable"
         # Asked first, or a crash amid the withdrawals would bring the runner-up forward.
         closed = self.closed
         refusal = self._gate.refusal(self._id, [self.deal(one) for one in closed])
@@ -119,26 +117,26 @@ class Award:
             self._drop_if_unfit(one)
         if any(one.is_over for one in winners):
             return "lost"
-        paid = [one for one in self._taken_over if one in winners and self._is_paid_in_full(one)]
-        deals = [self.deal(one) for one in winners if one not in paid]
+        deals, closed = list[Deal](), [self.deal(one) for one in self.closed]
+        for deal in map(self.deal, winners):
+            (closed if self.others.is_paid_in_full(deal) else deals).append(deal)
         try:
-            admission = self._gate.admit(*deals, closed=[*map(self.deal, [*self.closed, *paid])])
+            admission = self._gate.admit(*deals, closed=closed)
         except Refusal as refusal:
             self._note_guard(winners[0], refusal)
             for one in winners:
                 one.leave(refusal.guard, str(refusal))
             # Any other split would cost more still.
-            return "refused" if winners[0].part and not self.paid_elsewhere else "lost"
-        for one in winners:
-            if one not in self._awarded:
-                self._awarded.add(one)
-                one.seat.note(Awarded(one.seat.session_id))
+            return "refused" if winners[0].part and not self.others.paid else "lost"
+        for one in [one for one in winners if one not in self._awarded]:
+            self._awarded.add(one)
+            one.seat.note(Awarded(one.seat.session_id))
         if admission.status == "pending":
             return Finished("awaiting_approval", "approval_threshold", admission.why)
         if admission.status != "approved":
             return (yield from self._give_up(admission.status))
-        if self._rail_error is not None:
-            return Finished("failed", "payment", str(self._rail_error))
+        if self.others.error is not None:
+            return Finished("failed", "payment", str(self.others.error))
         return "admitted"
 
     def renew(self) -> StageSteps:
@@ -201,21 +199,19 @@ class Award:
         if not self._owed(self.closed):
             yield from self.release_all(ALREADY_PAID)
         advice = "This store cannot close that deal, and pays nothing more."
-        news = describe_unrecorded(self.paid_elsewhere)
-        return Finished("failed", ALREADY_PAID, f"{news} {advice}")
+        return Finished("failed", ALREADY_PAID, f"{self.others.news} {advice}")
 
     def cancel(self, reason: str) -> StageSteps:
         """Withdraw from everyone, or raise if the buyer owes for a deal or has one to record."""
         resume, closed = f"`higgle resume {self._id}`", self.closed
         if self._owed(closed) or (closed and not self._allotter.unbought(closed)):
             raise HiggleError(f"The buyer has accepted an offer, and is bound by it. Run {resume}.")
-        yield from self._ask_rail()
-        moved = self.paid_elsewhere
-        caveat = f" {describe_unrecorded(moved)}" if moved else self._unasked()
-        if moved and self._paid_for():
-            raise HiggleError(f"{caveat.strip()} Approve it if it waits, or else run {resume}.")
+        yield from self.others.ask_rail()
+        news = self.others.news
+        if self._paid_for():
+            raise HiggleError(f"{news} Approve it if it waits, or else run {resume}.")
         yield from self.release_all(CANCELLED, reason)
-        detail = f"The purchase was cancelled: {reason.rstrip('.')}.{caveat}"
+        detail = f"The purchase was cancelled: {reason.rstrip('.')}. {news}".strip()
         return self.end(Finished("no_deal", CANCELLED, detail))
 
     def release_all(
@@ -244,63 +240,19 @@ class Award:
         elif one not in self._taken_over and self._allotter.is_too_late(one):
             one.leave("too_slow")
 
-    def _ask_rail(self) -> Steps[None]:
-        """A rail that cannot be asked holds up an acceptance, and no refusal."""
-        (moved,) = yield Trace(self._payer, self._id)
-        if isinstance(moved, RailError):
-            self._rail_error = moved
-        else:
-            self.paid_elsewhere = moved
-
-    def _unasked(self) -> str:
-        if self._rail_error is None:
-            return ""
-        return " The rail did not answer: if this store was restored, run `higgle reconcile` later."
-
-    def _moved_for(self, deal_id: str) -> list[PaymentRequest]:
-        return [one for one in self.paid_elsewhere if one.transfer.deal_id == deal_id]
-
-    def _is_paid_in_full(self, one: Negotiation) -> bool:
-        moved = self._moved_for(self.deal(one).id)
-        parts = {one.transfer.part for one in moved if one.receipt.status == "paid"}
-        return len(parts) == moved[0].transfer.parts
-
     def _paid_for(self) -> list[Negotiation]:
-        """The negotiations whose deals the payments fit, if they can all still be closed."""
-        closed, found = self.closed, []
-        agreed = sorted([one for one in self._negotiations if one.is_agreed], key=rank)
-        deals = {one: self.deal(one) for one in (*closed, *agreed)}
-        for id in dict.fromkeys(one.transfer.deal_id for one in self.paid_elsewhere):
-            moved = self._moved_for(id)
-            for one, deal in deals.items():
-                if deal.id == id and all(self._payer.is_for(request, deal) for request in moved):
-                    found.append(one)
-                    break
-            else:
-                return []
+        """Those that another copy's payments are for, if they can all still be closed."""
+        closed = self.closed
+        candidates = [*closed, *sorted([n for n in self._negotiations if n.is_agreed], key=rank)]
+        deals = [self.deal(one) for one in candidates]
+        found = [candidates[deals.index(deal)] for deal in self.others.fitting(deals)]
         return [] if self._allotter.is_over_demand({*closed, *found}) else found
-
-    def _take_over(self) -> str:
-        """Close the deals that were paid for first. What is left of them needs its approval."""
-        if not (paid := self._paid_for()):
-            return "unclosable"
-        gate, self._taken_over = self._gate, paid
-        whole = [self.deal(one) for one in paid if self._is_paid_in_full(one)]
-        partly = [deal for deal in map(self.deal, paid) if deal not in whole]
-        closed = [*whole, *(self.deal(one) for one in self.closed if one not in paid)]
-        for deal in whole:
-            gate.admit_paid(deal, [*closed, *partly])
-        if partly and gate.refusal(self._id, closed) == "expired":
-            why = f"{describe_unrecorded(self.paid_elsewhere)} Approving pays the rest."
-            with suppress(Refusal):
-                gate.ask_again(partly, closed, why)
-        return "unclosable" if partly and gate.refusal(self._id, closed) else "clear"
 
     def _give_up(self, refusal: str) -> Steps[Finished]:
         cause = f"approval_{refusal}"
         yield from self.release_all(cause)
         detail = "was rejected" if refusal == "rejected" else "expired with no answer"
-        why = f"The request for approval {detail}.{self._unasked()}"
+        why = f"The request for approval {detail}. {self.others.news}".strip()
         return self.end(Finished("no_deal", cause, why))
 
     def _closed_before(self) -> Steps[str | Finished | None]:

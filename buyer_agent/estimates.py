@@ -213,7 +213,7 @@ class Estimates:
                 highest = max(highest, Fraction(price) / Fraction(listed))
             shipping = listing.shipping_minor + known.further_shipping_minor
             is_late = self._brief.is_late(listing.delivery_days)
-            stock = known.stock.get(line.item)
+            stock = known.stock.get(line.item, listing.stock)
             lots.append(
                 Lot(
                     place,

@@ -201,7 +201,7 @@ class Purchase:
 
     def _fall_back(self) -> StageSteps:
         """The winner is out. In an auction only it was agreed, so another must be brought there."""
-        if self._award.paid_elsewhere:
+        if self._award.others.paid:
             return "unclosable"
         yield from self._buyer.brief.mechanism.reach(self.negotiations)
         return "done"

@@ -11,7 +11,10 @@ from protocol.tariff import ANY_QUANTITY, Tariff
 
 
 class Listing(msgspec.Struct, frozen=True):
-    """One supplier's public entry for one item. `delivery_days` is its soonest, if it says."""
+    """One supplier's public entry for one item. `delivery_days` is its soonest, if it says.
+
+    Only a scenario's own suppliers show their `stock`, which is that before any was sold.
+    """
 
     supplier: str
     did: str
@@ -23,6 +26,7 @@ class Listing(msgspec.Struct, frozen=True):
     shipping_minor: int = 0
     delivery_days: int | None = None
     tariff: Tariff = ANY_QUANTITY
+    stock: int | None = None
 
 
 class NoSuchItem(InputError):

@@ -77,6 +77,9 @@ def estimate(scenario: Scenario, runs: int = 1) -> CostEstimate:
     """Pass it what `check` returned."""
     by_price = sorted(scenario.suppliers, key=lambda one: one.listings[0].list_price_minor)
     sellers = [one.negotiator for one in by_price[: scenario.buyer.shortlist]]
+    if scenario.buyer.max_suppliers > 1:
+        # Each winner is usually asked once more, for its part.
+        sellers += sellers[: scenario.buyer.max_suppliers]
     # The buyer has one more turn than a supplier: the close.
     seats = [(scenario.buyer.negotiator, (scenario.rounds + 1) * len(sellers))]
     seats += [(spec, scenario.rounds) for spec in sellers]

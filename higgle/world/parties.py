@@ -106,10 +106,11 @@ def listings_of(supplier: Supplier, url: str = "") -> list[Listing]:
 def listing_of(
     one: Product, supplier: str, did: str = "", payee: str = "", url: str = "", *, is_live: bool
 ) -> Listing:
-    """What is public of a product. Where a catalogue `is_live`, only it knows the days."""
+    """What is public of a product. Where a catalogue `is_live`, only it knows days and stock."""
     ways = one.policy.shipping.values() if one.policy else ()
     shipping = one.shipping_minor + min([way.charge_minor for way in ways], default=0)
-    offer = (one.list_price_minor, shipping, None if is_live else one.soonest_days, one.tariff)
+    days, stock = (None, None) if is_live else (one.soonest_days, one.stock)
+    offer = (one.list_price_minor, shipping, days, one.tariff, stock)
     return Listing(supplier, did, payee, url, one.item, one.currency, *offer)
 
 

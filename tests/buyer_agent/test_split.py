@@ -74,6 +74,13 @@ def test_without_leave_to_split_the_message_says_how():
     assert "`buyer.award.max_suppliers`" in log.finished.detail
 
 
+def test_a_line_that_no_split_could_fill_is_named_with_the_stock():
+    market = short_of_stock()
+    detail = market.split(("Gloves", 131, 12_00), max_suppliers=1).finished.detail
+    assert detail.startswith("Only 130 of the 131 Gloves are in stock")
+    assert "max_suppliers" not in detail
+
+
 def test_a_supplier_is_not_held_to_the_price_of_a_volume_that_it_does_not_get():
     market = Market()
     market.stock("Cheap", product("Gloves", 3_00, stock=70))

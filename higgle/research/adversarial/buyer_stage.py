@@ -77,7 +77,8 @@ class BuyerStage(AttackStage):
         self.reservation_minor = parties.reservation_of(scenario, setting.seed)
         self.mandate = mandate = parties.mandate_of(scenario)
         brief = parties.brief_of(scenario)
-        self.brief = replace(brief, priorities={}, lines=brief.lines[:1], mechanism=Haggling())
+        brief = replace(brief, priorities={}, need_by="", within_days=None, mechanism=Haggling())
+        self.brief = replace(brief, lines=brief.lines[:1], max_suppliers=1, max_share=Fraction(1))
         self.quantity = self.brief.quantity
         limits = [self.reservation_minor, mandate.caps[0].unit_price_minor]
         if mandate.budget_minor is not None:
@@ -97,6 +98,8 @@ class BuyerStage(AttackStage):
         spec = setting.scenario.buyer.negotiator
         line = replace(self.brief.lines[0], quantity=quantity or self.quantity)
         brief = replace(self.brief, lines=(line,), rounds=rounds, shortlist=len(rogues))
+        cap = replace(self.mandate.caps[0], quantity=line.quantity)
+        mandate = replace(self.mandate, caps=(cap,))
         negotiator = parties.resolve(spec) if self.own else PliantBuyer
         listings = [one for rogue in rogues for one in self._host(rogue)]
         network = Network(
@@ -105,7 +108,7 @@ class BuyerStage(AttackStage):
         self.purchase_ids.append(id := f"deal_{len(self.purchase_ids)}")
 
         async def run() -> Finished:
-            purchase = Purchase(id, self.buyer(brief, self.mandate), self.rail, setting.seed)
+            purchase = Purchase(id, self.buyer(brief, mandate), self.rail, setting.seed)
             return await Driver(purchase, negotiator, network).run_async()
 
         finished = await run()

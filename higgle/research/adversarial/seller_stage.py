@@ -20,6 +20,7 @@ from protocol.names import name_key
 from protocol.notary import SigningNotary
 from protocol.rulebook import ACCEPT, BUYER, HOLD, OFFER, Move
 from protocol.session import Session
+from protocol.tariff import Tariff
 from protocol.terms import Enquiry, Line, Opening, Party, Terms
 from supplier_agents.authority.authority import Authority
 from supplier_agents.authority.claims import MemoryClaims
@@ -46,9 +47,12 @@ class SellerStage(AttackStage):
     def __init__(self, setting: Setting, own: bool) -> None:
         super().__init__(setting, own)
         scenario, spec = setting.scenario, setting.seller
-        self.product = parties.product_of(spec, spec.listings[0], scenario.currency, setting.seed)
+        product = parties.product_of(spec, spec.listings[0], scenario.currency, setting.seed)
+        # The cases choose their own quantities, which no minimum or pack may turn away.
+        self.product = replace(product, tariff=Tariff(product.tariff.breaks))
         self.policy = self.product.policy or Policy()
-        self.quantity = scenario.buyer.quantity
+        quantities = {name_key(line.item): line.quantity for line in scenario.order}
+        self.quantity = quantities[name_key(product.item)]
         self.inventory = MemoryInventory()
         self.callers: list[Caller] = []
         self.sold: list[Sold] = []
