@@ -173,7 +173,7 @@ class Brief(Struct, frozen=True, dict=True):
         reserve = reserve_under(within, seed)
         if expected_minor is not None:
             reserve = min(reserve, worth(expected_minor))
-        return Stance(first, limit, reserve, seed, budget)
+        return Stance(first, limit, reserve, seed, budget, is_part=not self.is_whole(listed.lines))
 
     def _every_line_minor(self, listed: Terms, drawn_minor: Price) -> int:
         """The landed cost at which one discount brings the last line down to its reservation.

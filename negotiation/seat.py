@@ -57,6 +57,7 @@ class Stance(Struct, frozen=True, gc=False):
     budget_minor: int | None = None
     situation: str = ""
     they_set_rounds: bool = False
+    is_part: bool = False
 
 
 class Choice(Struct, frozen=True, gc=False):
@@ -129,6 +130,7 @@ class Seat:
             valuation=valuation,
             they_set_rounds=stance.they_set_rounds,
             per=per,
+            is_part=stance.is_part,
         )
 
     def cost_minor(self) -> Price:

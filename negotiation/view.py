@@ -10,7 +10,7 @@ from negotiation.valuation import Valuation
 from protocol.errors import HiggleError
 from protocol.money import Price, format_money, price_of
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move, Side
-from protocol.terms import Negotiable, Terms
+from protocol.terms import Line, Negotiable, Terms
 
 if TYPE_CHECKING:
     from negotiation.turn import Answer
@@ -121,10 +121,18 @@ class View(Struct, frozen=True, gc=False):
     packages: tuple[Decision, ...] = ()
     they_set_rounds: bool = False
     per: int = 1
+    is_part: bool = False
+
+    @property
+    def lot(self) -> tuple[Line, ...]:
+        """The lines at their list prices, if there are several."""
+        lines = self.valuation.list_terms.lines if self.valuation else ()
+        return lines if len(lines) > 1 else ()
 
     def money(self, worth_minor: int) -> str:
-        """One of this view's prices, written for a single unit."""
-        return format_money(price_of(worth_minor, self.per), self.currency)
+        """One of this view's prices, written for a single unit, or else for the whole `lot`."""
+        units = self.quantity if self.lot else 1
+        return format_money(price_of(worth_minor * units, self.per), self.currency)
 
     def within_limit(self, unit_price_minor: int) -> bool:
         if self.side is BUYER:

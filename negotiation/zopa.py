@@ -173,7 +173,8 @@ def advice(view: View) -> str:
     elif them.curve > _LATE_CURVE:
         lines.append("They concede faster as the deadline nears, so waiting pays.")
     if (rival := best_rival_minor(view)) is not None:
-        lines.append(f"Your best offer elsewhere is worth {money(rival)} a unit here.")
+        each = "" if view.lot else " a unit"
+        lines.append(f"Your best offer elsewhere is worth {money(rival)}{each} here.")
     if (prices := zone(view, them)) is None:
         lines.append("A deal here that is worth having looks unlikely.")
     else:

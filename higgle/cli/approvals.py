@@ -1,11 +1,11 @@
 """`higgle approvals`: the deals that wait for a person."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from higgle.cli import options
-from higgle.cli.output import quietly, say, say_fields, say_json, say_list, say_result
+from higgle.cli.output import quietly, say, say_json, say_list, say_result
 from protocol.errors import HiggleError
 from protocol.rulebook import BUYER
 from settlement.rulings import Ruling, RulingRefused
@@ -30,23 +30,25 @@ def list_(
     json: options.Json = False,
 ) -> None:
     """List the deals that are waiting."""
+    from higgle.cli.approval_sheet import describe
+    from higgle.operations.approvals import suppliers_of
     from higgle.operations.waiting import approvals
 
     with options.open_store(state) as store:
         found = store.ledger.approvals(limit=-1)[::-1] if all else approvals(store)
-        rows = [_describe(store, one) for one in found]
-    goods = ("supplier", "item", "quantity", "total", "currency")
-    say_list(
-        json,
-        rows,
-        ("id", "status", "side", *goods, "expires_at"),
-        f"No deal is waiting in {state}.",
-    )
+        described = [describe(store, one) for one in found]
+    columns = ("id", "status", "side", "supplier", "what", "total", "currency", "expires_at")
+    rows = [
+        [suppliers_of(approval) if key == "supplier" else str(one[key]) for key in columns]
+        for approval, one in zip(found, described, strict=True)
+    ]
+    say_list(json, described, columns, f"No deal is waiting in {state}.", rows)
 
 
 @app.command()
 def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Json = False) -> None:
-    """Show a deal's exact terms, why it needs a person, and the rival offers."""
+    """Show every deal and line that a request binds, why it needs a person, and the rivals."""
+    from higgle.cli.approval_sheet import describe, say_approval
     from higgle.store.purchases import summarise
     from settlement.approvals import find
 
@@ -57,12 +59,12 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
             summarise(store, store.purchase(approval.deal.id)) if approval.side is BUYER else None
         )
         if not json:
-            _say_approval(store, approval, result)
+            say_approval(store, approval, result)
         elif result is None:
-            say_json(_describe(store, approval))
+            say_json(describe(store, approval))
         else:
-            context = {"negotiations": result.negotiations, "transcript": result.transcript}
-            say_json(_describe(store, approval) | context)
+            context = {key: getattr(result, key) for key in ("award", "negotiations", "transcript")}
+            say_json(describe(store, approval) | context)
 
 
 def _ruling_command(choice: str, summary: str) -> None:
@@ -77,6 +79,7 @@ def _ruling_command(choice: str, summary: str) -> None:
         json: options.Json = False,
     ) -> None:
         from higgle.cli import receipt
+        from higgle.cli.approval_sheet import describe
 
         with options.open_store(state) as store:
             approval = _rule(store, id, Ruling(choice, options.actor(by), (role,), reason, digest))
@@ -84,10 +87,10 @@ def _ruling_command(choice: str, summary: str) -> None:
                 receipt.finish(store, result, json)
             else:
                 news = f"{id} is {approval.status}. The buyer gets its answer when it next asks."
-                say_result(json, _describe(store, approval), news)
+                say_result(json, describe(store, approval), news)
 
 
-_ruling_command("approve", "Approve a deal, and carry it on to payment.")
+_ruling_command("approve", "Approve all of a request's deals, and carry them on to payment.")
 _ruling_command("reject", "Reject a deal, or a discount that a seller's agent asks for.")
 
 
@@ -95,15 +98,17 @@ def ask(store: "Store", result: "Result") -> "Result | None":
     """Let the person at the terminal decide now. None leaves the deal waiting."""
     from rich.prompt import Prompt
 
+    from higgle.cli.approval_sheet import say_approval
     from settlement.approvals import find
 
     approval = find(store.ledger, str(result.approval_id))
     if approval.rulings:
         return None
-    _say_approval(store, approval, result)
+    say_approval(store, approval, result)
+    question = f"Pay all {len(approval.deals)} suppliers?" if approval.others else "Pay it?"
     try:
         answer = Prompt.ask(
-            "Pay it?", choices=["yes", "no", "later"], default="later", case_sensitive=False
+            question, choices=["yes", "no", "later"], default="later", case_sensitive=False
         )
         role = ""
         if approval.roles and answer != "later":
@@ -139,83 +144,3 @@ def _carry_on(store: "Store", approval: "Approval") -> "Result | None":
         return None
     with quietly():
         return asyncio.run(purchases.resume(store, purchase_id))
-
-
-def _describe(store: "Store", approval: "Approval") -> dict[str, Any]:
-    from msgspec.structs import asdict
-
-    from higgle.store import conversations
-    from higgle.store.result import exchange_fields
-    from protocol.a2cn import timestamp
-    from protocol.money import to_decimal
-    from settlement.approvals import status_at
-
-    opening, terms = approval.deal.opening, approval.deal.terms
-    purchase_id = store.purchase_of(approval)
-    return {
-        "id": approval.id,
-        "side": approval.side,
-        "deal_id": purchase_id,
-        "status": status_at(approval, store.clock()),
-        "why": approval.why,
-        "buyer": opening.buyer.name,
-        "supplier": opening.supplier.name,
-        "payee": opening.payee,
-        "item": opening.item,
-        "quantity": terms.quantity,
-        "unit_price": to_decimal(terms.unit_price_minor, opening.currency),
-        "shipping": to_decimal(terms.shipping_minor, opening.currency),
-        "total": to_decimal(terms.total_minor, opening.currency),
-        "currency": opening.currency,
-        **exchange_fields(approval.deal),
-        "delivery_days": terms.delivery_days,
-        "payment_terms": terms.payment_terms,
-        "shipping_option": terms.shipping_option or None,
-        "destination": terms.destination or None,
-        "promotions": terms.promotions,
-        "custom_terms": dict(terms.custom),
-        "lines": [
-            {
-                "item": o.item,
-                "quantity": o.quantity,
-                "unit_price": to_decimal(o.unit_price_minor, opening.currency),
-            }
-            for o in terms.lines[1:]
-        ],
-        "conditions": conversations.conditions(store, purchase_id or "", opening.supplier.name),
-        "policy_version": approval.policy_version,
-        "digest": approval.digest,
-        "expires_at": timestamp(approval.expires_at),
-        "approvers_needed": approval.needed,
-        "roles": approval.roles,
-        "rulings": [asdict(ruling) | {"at": timestamp(ruling.at)} for ruling in approval.rulings],
-        "decided_by": approval.decided_by or None,
-        "reason": approval.reason or None,
-    }
-
-
-def _say_approval(store: "Store", approval: "Approval", result: "Result | None") -> None:
-    from higgle.store.result import money
-    from protocol.exchange import describe_rate
-
-    described = _describe(store, approval)
-    lines, custom = described["lines"], described["custom_terms"]
-    conditions = described.pop("conditions")
-    described |= {key: ", ".join(described[key]) or None for key in ("roles", "promotions")}
-    described |= dict.fromkeys(("rulings", "decided_by", "reason", "lines", "custom_terms"))
-    if (rate := approval.deal.exchange_rate) is not None:
-        described["exchange_rate"] = describe_rate(described["currency"], rate)
-    named = [*described.items(), *custom.items()]
-    fields = [(k.replace("_", " "), str(v)) for k, v in named if v is not None]
-    fields += [("line", "{quantity} of {item} at {unit_price}".format(**line)) for line in lines]
-    fields += [("condition", one) for one in conditions]
-    for ruling in approval.rulings:
-        role, reason = ruling.role and f" ({ruling.role})", ruling.reason and f": {ruling.reason}"
-        label = "approved by" if ruling.approve else "rejected by"
-        fields.append((label, f"{ruling.by}{role}{reason}"))
-    for rival in result.negotiations if result else ():
-        if rival.supplier != described["supplier"] and rival.last_price:
-            fields.append(
-                ("rival", f"{rival.supplier}, {money(rival.last_price, described['currency'])}")
-            )
-    say_fields(fields)

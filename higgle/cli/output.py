@@ -5,7 +5,7 @@ Text is cleaned on its way out, and never read as markup, whoever wrote it.
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 
@@ -50,14 +50,20 @@ def say_fields(fields: Iterable[tuple[str, str]]) -> None:
     say_table(list(fields))
 
 
-def say_table(rows: Sequence[Sequence[str]]) -> None:
-    """Columns padded with spaces, and never cut short, so that ids can be copied."""
+def say_table(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:
+    """Columns padded with spaces, and never cut short, so that ids can be copied.
+
+    Those whose numbers are in `right` hold figures, and are set to the right.
+    """
     from rich.cells import cell_len
 
     cells = [[clean(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        padded = [cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True)]
+        padded = [
+            cell.rjust(w) if n in right else cell + " " * (w - cell_len(cell))
+            for n, (cell, w) in enumerate(zip(row, widths, strict=True))
+        ]
         _write("  ".join(padded).rstrip())
 
 

@@ -42,7 +42,10 @@ def resume(
     if json:
         say_json([{field: getattr(one, field) for field in _RESUMED_FIELDS} for one in results])
     elif results:
-        rows = [(one.purchase_id, one.outcome, one.supplier or "", one.detail) for one in results]
+        rows = [
+            (one.purchase_id, one.outcome, ", ".join([d.supplier for d in one.deals]), one.detail)
+            for one in results
+        ]
         say_table([("purchase", "outcome", "supplier", "detail"), *rows])
     elif not quotes:
         say(f"There is nothing to resume in {state}.")

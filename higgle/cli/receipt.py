@@ -1,20 +1,21 @@
 """What a purchase came to, for a person to read."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 import typer
 
+from higgle.cli.award import explanation, labelled, last_ask, losers, say_awarded
 from higgle.cli.models import usage_lines
 from higgle.cli.options import state_flag
 from higgle.cli.output import say, say_fields, say_json
 from higgle.store.purchases import is_held_up
-from higgle.store.result import Payment, Result, describe, money
+from higgle.store.result import AwardedLine, DealResult, Payment, Result, describe, money
 from higgle.store.store import Store
 from higgle.world.seating import has_people
-from negotiation.journal import ALREADY_PAID
-from negotiation.writer import describe_options
+from negotiation.journal import ALREADY_PAID, PARTLY_BOUGHT
+from negotiation.writer import describe_goods, describe_options
 from protocol.channel import OUTAGES
 from protocol.currencies import USD
 from protocol.exchange import convert_total, describe_rate
@@ -22,6 +23,7 @@ from protocol.money import minor_per_unit, to_decimal
 from protocol.rulebook import BUYER
 from settlement.rails.route import Route, describe_rail
 
+_MOST_LINES = 20
 _HEADLINES = {
     "settled": "Settled.",
     "awaiting_approval": "Awaiting approval.",
@@ -36,45 +38,51 @@ def finish(store: Store, result: Result, json: bool) -> None:
     if json:
         say_json(result)
     else:
+        if result.award and (result.award.lines[1:] or result.unbought):
+            _say_lines(store, result, result.award.lines)
         waits = is_held_up(store, result.purchase_id, result.cause)
-        say(f"{'Waiting.' if waits else _HEADLINES[result.outcome]} {result.detail}")
+        headline = "Partly bought." if result.cause == PARTLY_BOUGHT else _HEADLINES[result.outcome]
+        say(f"{'Waiting.' if waits else headline} {result.detail}")
         say_fields(_fields(store, result))
     if result.outcome == "failed":
         raise typer.Exit(1)
 
 
+def _say_lines(store: Store, result: Result, lines: Sequence[AwardedLine]) -> None:
+    largest = sorted(lines, key=lambda one: -one.quantity * one.unit_price)[:_MOST_LINES]
+    say_awarded(largest if len(lines) > _MOST_LINES else lines, result.currency)
+    if len(lines) > _MOST_LINES:
+        command = f"higgle replay {result.purchase_id} --award{state_flag(store.folder)}"
+        say(f"and {len(lines) - _MOST_LINES:,} smaller ones. For all of them: {command}")
+    say()
+
+
 def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
-    if result.unit_price and result.list_price and result.supplier:
-        currency, saving = result.currency, 1 - result.unit_price / result.list_price
-        against = f"{abs(saving):.1%} {'under' if saving >= 0 else 'over'} the list price"
-        shipping = f", with {money(result.shipping, currency)} shipping" if result.shipping else ""
-        yield "Winner", result.supplier
-        price = f"{money(result.unit_price, currency)} each"
-        yield "Price", f"{price}, {against} of {money(result.list_price, currency)}"
-        yield from _labelled("Also", _lines(result))
-        if result.terms and (result.lines or any(line.terms for line in result.transcript)):
-            yield "Terms", describe_options(result.terms)
-        yield from _labelled("Provided", list(result.conditions))
-        goods = "the order" if result.lines else f"{result.quantity:,}"
-        yield "Total", f"{money(result.total, currency)} for {goods}{shipping}"
+    order = (result.po_number, result.need_by and f"needed by {result.need_by}")
+    if any(order):
+        yield "Order", ", ".join(filter(None, order))
+    if result.award is not None:
+        lines = result.award.lines
+        is_one_line = len(lines) == 1 and not result.unbought
+        yield from _one_line(result, lines[0]) if is_one_line else _deals(result)
     if result.deals and result.exchange_rate is not None:
         yield "Exchange", _exchange(result, result.exchange_rate)
-    yield from _labelled("Others" if result.supplier else "Suppliers", _others(result))
-    yield from _labelled("Guards", list(_guards(store, result)) or ["none had to act"])
-    yield from _labelled("Models", usage_lines(result.models))
+    yield from explanation(result)
+    yield from labelled("Others" if result.deals else "Suppliers", _others(result))
+    yield from labelled("Guards", list(_guards(store, result)) or ["none had to act"])
+    yield from labelled("Models", usage_lines(result.models))
     if result.records_match is not None:
-        verdict = "both sides match" if result.records_match else "THE TWO SIDES DIFFER"
-        yield "Records", f"{verdict}: {result.record_hash}"
+        yield "Records", _records(result)
     if result.payment is not None:
-        yield from _labelled("Payment", _payment(result.payment, store.route(result.purchase_id)))
-    yield "Deal" if result.deal_id else "Purchase", f"{result.purchase_id} (seed {result.seed})"
+        yield from labelled("Payment", _payment(result.payment, store.route(result.purchase_id)))
+    kind = "Deal" if result.deal_id == result.purchase_id else "Purchase"
+    yield kind, f"{result.purchase_id} (seed {result.seed})"
     if result.repeats is not None:
         yield "Repeat", f"the same order as {result.repeats}, which is already paid"
     if result.papers or result.deals:
         command = f"higgle orders papers {result.purchase_id}{state_flag(store.folder)}"
-        yield from _labelled("Papers", list(result.papers) or [command])
-    for step in _next_steps(store, result):
-        yield "Next", step
+        yield from labelled("Papers", list(result.papers) or [command])
+    yield from labelled("Next", _next_steps(store, result))
 
 
 def _next_steps(store: Store, result: Result) -> Iterator[str]:
@@ -90,6 +98,8 @@ def _next_steps(store: Store, result: Result) -> Iterator[str]:
             yield f"rule on the quote in `higgle quotes list{state}`, then higgle resume{state}"
     approval = store.ledger.approval(result.approval_id) if result.approval_id else None
     if approval is not None and approval.status == "pending" and result.outcome != "settled":
+        if approval.others or approval.deal.terms.lines[1:]:
+            yield f"higgle approvals show {approval.id}{state}"
         yield f"higgle approvals approve {approval.id}{state}"
     elif result.cause == ALREADY_PAID:
         yield f"higgle orders cancel {result.purchase_id} --reason TEXT{state}"
@@ -97,27 +107,59 @@ def _next_steps(store: Store, result: Result) -> Iterator[str]:
         yield f"higgle resume {result.purchase_id}{state}"
 
 
-def _labelled(label: str, lines: list[str]) -> Iterator[tuple[str, str]]:
-    for index, line in enumerate(lines):
-        yield "" if index else label, line
+def _one_line(result: Result, line: AwardedLine) -> Iterator[tuple[str, str]]:
+    currency, saving = result.currency, 1 - line.unit_price / line.list_price
+    against = f"{abs(saving):.1%} {'under' if saving >= 0 else 'over'} the list price"
+    yield "Winner", line.supplier
+    price = f"{money(line.unit_price, currency)} each"
+    yield "Price", f"{price}, {against} of {money(line.list_price, currency)}"
+    if result.terms and any(move.terms for move in result.transcript):
+        yield "Terms", describe_options(result.terms)
+    yield from labelled("Provided", result.conditions)
+    yield "Total", f"{money(result.total, currency)} for {line.quantity:,}{_shipping(result)}"
 
 
-def _lines(result: Result) -> list[str]:
-    return [
-        f"{one.quantity:,} of {one.item}, at {money(one.unit_price, result.currency)} each"
-        for one in result.lines
-    ]
+def _deals(result: Result) -> Iterator[tuple[str, str]]:
+    deals, currency = result.deals, result.currency
+    yield from labelled("Winners" if deals[1:] else "Winner", [_deal(one, result) for one in deals])
+    conditions = [f"{deal.supplier}: {one}" for deal in deals for one in deal.conditions]
+    yield from labelled("Provided", conditions)
+    goods = describe_goods([line for deal in deals for line in deal.lines])
+    yield "Total", f"{money(result.total, currency)} for {goods}{_shipping(result)}"
+    unbought = [f"{one.quantity:,} of {one.item}" for one in result.unbought]
+    if len(unbought) > _MOST_LINES:
+        rest = f"and {len(unbought) - _MOST_LINES:,} more, which `higgle replay --award` lists"
+        unbought[_MOST_LINES:] = [rest]
+    yield from labelled("Unbought", unbought)
 
 
-def _others(result: Result) -> list[str]:
-    lines = []
-    for ending in result.negotiations:
-        if ending.supplier != result.supplier:
-            price = money(ending.last_price, result.currency)
-            asked = f", last asked {price}" if price else ""
-            detail = f". {ending.detail}" if ending.detail not in ("", result.detail) else ""
-            lines.append(f"{ending.supplier}: {describe(ending.cause)}{asked}{detail}")
-    return lines
+def _deal(deal: DealResult, result: Result) -> str:
+    total = f"{money(deal.total, result.currency)} for {describe_goods(deal.lines)}"
+    status = deal.payment.status if deal.payment else "not paid"
+    # Where all are paid, or none, the rest of the receipt says so.
+    is_mixed = result.deals[1:] and result.payment and result.payment.status != "paid"
+    standing = f" ({describe(status)})" if is_mixed else ""
+    return f"{deal.supplier}: {total}, {describe_options(deal.terms)}{standing}"
+
+
+def _shipping(result: Result) -> str:
+    return f", with {money(result.shipping, result.currency)} shipping" if result.shipping else ""
+
+
+def _records(result: Result) -> str:
+    if not result.deals[1:]:
+        verdict = "both sides match" if result.records_match else "THE TWO SIDES DIFFER"
+        return f"{verdict}: {result.record_hash}"
+    if differing := [one.supplier for one in result.deals if one.records_match is False]:
+        return f"THE TWO SIDES DIFFER in the deal with {' and with '.join(differing)}"
+    return f"both sides match in each of the {len(result.deals)} deals"
+
+
+def _others(result: Result) -> Iterator[str]:
+    for ending in losers(result.negotiations, {deal.supplier for deal in result.deals}):
+        asked = f", last asked {last_ask(ending, result)}" if ending.last_price else ""
+        detail = f". {ending.detail}" if ending.detail not in ("", result.detail) else ""
+        yield f"{ending.supplier}: {describe(ending.cause)}{asked}{detail}"
 
 
 def _guards(store: Store, result: Result) -> Iterator[str]:

@@ -47,7 +47,7 @@ def run(
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
-    """Find suppliers, haggle with them at once, and pay the winner."""
+    """Find suppliers, haggle with them at once, and pay the winners."""
     import asyncio
 
     from higgle.cli import receipt

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from higgle.operations.approvals import goods_of, page_of, suppliers_of
 from higgle.operations.conversations import room as rooms
 from higgle.operations.conversations.overview import CAUSES
 from higgle.operations.quotes import standing
@@ -13,7 +14,7 @@ from higgle.store.conversations import NO_ENTRIES
 from higgle.store.quotes import StoredQuotes
 from higgle.store.store import Store
 from negotiation.people.entries import HandedOff
-from protocol.rulebook import BUYER
+from negotiation.writer import describe_goods
 from settlement.approvals import find
 from settlement.ledger import Approval
 from supplier_agents.quote_desk.quote import OWNERS
@@ -87,15 +88,15 @@ def _approval(store: Store, id: str, place: str) -> Waiting:
     return Waiting(
         kind="approval",
         id=id,
-        what=f"{deal.terms.quantity:,} \u00d7 {deal.opening.item}",
+        what=goods_of(approval),
         buyer=deal.opening.buyer.name,
-        supplier=deal.opening.supplier.name,
+        supplier=suppliers_of(approval),
         whom=" or ".join(roles) or "approver",
         since=approval.requested_at,
         why=approval.why,
         command=f"higgle approvals approve {id}"
         + (f" --role {shlex.quote(roles[0])}" if roles else ""),
-        page=f"/deals/{deal.id}" if approval.side is BUYER else f"/sales/{id}",
+        page=page_of(approval),
         place=place,
         approval=approval,
     )
@@ -109,7 +110,7 @@ def _conversation(store: Store, id: str, place: str) -> Waiting | None:
     return Waiting(
         kind="conversation",
         id=id,
-        what=f"{opening.list_terms.quantity:,} \u00d7 {opening.item}",
+        what=describe_goods(opening.list_terms.lines, named=True),
         buyer=opening.buyer.name,
         supplier=opening.supplier.name,
         whom=room.conversation.operator or "approver",

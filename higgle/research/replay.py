@@ -1,6 +1,7 @@
 """One purchase again, move by move, from a store or from a sweep's folder. Nothing is run."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Container, Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING, Literal
 
@@ -9,14 +10,16 @@ from msgspec.structs import asdict
 
 from higgle.research import journals
 from higgle.research.tables import exact
+from higgle.store.comparison import compare, unbought
 from higgle.store.log import PurchaseLog
 from higgle.store.purchases import read_log
-from higgle.store.result import Ending, GuardAction, TranscriptLine
+from higgle.store.result import Comparison, Ending, GuardAction, Shortfall, TranscriptLine
 from higgle.store.store import Store
 from higgle.world import parties
 from negotiation.journal import Outcome
 from protocol.errors import HiggleError, InputError
 from protocol.money import Price, to_decimal
+from protocol.terms import Line
 from scenarios.schema import Scenario
 
 if TYPE_CHECKING:
@@ -32,7 +35,7 @@ class Step(TranscriptLine, frozen=True):
 
 
 class SupplierSecrets(Struct, frozen=True):
-    """`agreed_why` is the buyer's reason for taking this supplier's last word."""
+    """`cost` is its first item's. `agreed_why` is the buyer's reason for taking its last word."""
 
     supplier: str
     cost: Decimal
@@ -41,16 +44,31 @@ class SupplierSecrets(Struct, frozen=True):
     agreed_why: str
 
 
+class LineSecrets(Struct, frozen=True):
+    """`costs` is by supplier."""
+
+    item: str
+    reservation_price: Decimal
+    hard_cap: Decimal
+    costs: dict[str, Decimal]
+
+
 class Secrets(Struct, frozen=True):
+    """The prices are the first line's. An order of several has all of them in `lines`."""
+
     reservation_price: Decimal
     hard_cap: Decimal
     budget: Decimal | None
     negotiator: str
     suppliers: tuple[SupplierSecrets, ...]
+    lines: tuple[LineSecrets, ...]
 
 
 class Replay(Struct, frozen=True, kw_only=True):
-    """`source` is `tables` for a run whose folder kept its prices, and not its journals."""
+    """`source` is `tables` for a run whose folder kept its prices, and not its journals.
+
+    `supplier` and its first line's `unit_price` are None unless there is just one deal.
+    """
 
     title: str
     source: Source
@@ -61,6 +79,9 @@ class Replay(Struct, frozen=True, kw_only=True):
     detail: str
     supplier: str | None
     unit_price: Decimal | None
+    total: Decimal | None
+    award: Comparison | None
+    unbought: tuple[Shortfall, ...]
     negotiations: tuple[Ending, ...]
     guards: tuple[GuardAction, ...]
     transcript: tuple[Step, ...]
@@ -127,6 +148,9 @@ def _tell(
 ) -> Replay:
     """With the suppliers' `costs`, it reveals all that is private."""
     winner = log.sessions[log.winner].ending if log.winner else None
+    # A run that kept only its prices has no items to compare, and no shipping to add up.
+    deals = [one.ask for one in log.winners if one.ask and source == "journals"]
+    order, currency = [Line(one.item, one.quantity) for one in scenario.order], scenario.currency
     steps = (
         Step(**asdict(one.line(move)), why=None if costs is None else one.why(move))
         for move in log.moves
@@ -136,10 +160,13 @@ def _tell(
         title=title,
         source=source,
         seed=seed,
-        currency=scenario.currency,
+        currency=currency,
         **asdict(log.finished),
         supplier=winner.supplier if winner else None,
         unit_price=winner.last_price if winner else None,
+        total=to_decimal(sum([one.total_minor for one in deals]), currency) if deals else None,
+        award=compare(log, order, currency) if deals else None,
+        unbought=unbought(log, order) if deals else (),
         negotiations=(*log.endings.values(), *log.declined),
         guards=tuple(log.guards),
         transcript=tuple(steps),
@@ -168,4 +195,25 @@ def _secrets(
             for one in scenario.suppliers
             if (name := one.name) in whys
         ),
+        _line_secrets(scenario, seed, whys) if buyer.lines else (),
+    )
+
+
+def _line_secrets(scenario: Scenario, seed: int, asked: Container[str]) -> tuple[LineSecrets, ...]:
+    currency, order = scenario.currency, scenario.order
+    costs: defaultdict[str, dict[str, Decimal]] = defaultdict(dict)
+    for one in scenario.suppliers:
+        for listing in one.listings if one.name in asked else ():
+            cost = parties.product_of(one, listing, currency, seed).cost_minor
+            costs[listing.item][one.name] = to_decimal(cost, currency)
+    prices = [line.reservation_price_minor for line in order]
+    prices[0] = parties.reservation_of(scenario, seed)
+    return tuple(
+        LineSecrets(
+            line.item,
+            to_decimal(price, currency),
+            to_decimal(line.hard_cap_minor, currency),
+            costs[line.item],
+        )
+        for line, price in zip(order, prices, strict=True)
     )

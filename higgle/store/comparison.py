@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from higgle.store.log import PurchaseLog
-from higgle.store.result import AwardedLine, Comparison
+from higgle.store.result import AwardedLine, Comparison, Shortfall
 from protocol.money import Price, to_decimal
 from protocol.terms import Line, Terms, remainder
 
@@ -69,6 +69,11 @@ def compare(log: PurchaseLog, order: Sequence[Line], currency: str) -> Compariso
         best_single_total=to_decimal(best_minor, currency),
         saving_on_best_single=to_decimal(best_minor - total, currency),
     )
+
+
+def unbought(log: PurchaseLog, order: Sequence[Line]) -> tuple[Shortfall, ...]:
+    left = remainder(order, [one.ask for one in log.winners if one.ask])
+    return tuple([Shortfall(line.item, line.quantity) for line in left if line.quantity])
 
 
 def _is_all(order: Sequence[Line], deals: Iterable[Terms]) -> bool:

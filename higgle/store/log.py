@@ -5,6 +5,7 @@ for people, such as the transcript, is made when it is asked for.
 """
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from logging import ERROR, INFO
 
 from msgspec import Struct
@@ -15,7 +16,8 @@ from negotiation import journal
 from negotiation.journal import Agreed, Called, Ended, Event, Finished, Guarded, Moved, Opened
 from negotiation.llm.call import Call
 from negotiation.trust import INITIAL_TRUST
-from protocol.money import format_money, to_decimal
+from negotiation.writer import describe_goods, describe_price
+from protocol.money import to_decimal
 from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY, Side
 from protocol.terms import Opening, Terms
 
@@ -61,12 +63,21 @@ class SessionLog(Struct):
 
     @property
     def ending(self) -> Ending:
-        listed, ask = (
-            to_decimal(self.opening.list_terms.unit_price_minor, self.opening.currency),
-            self.ask,
+        listed, ask = self.opening.list_terms, self.ask
+        list_price, list_total = self._prices(listed)
+        last_price, last_total = self._prices(ask)
+        return Ending(
+            self.supplier,
+            self.cause,
+            self.detail,
+            list_price,
+            last_price,
+            self.trust,
+            describe_goods(listed.lines),
+            len(listed.lines),
+            list_total,
+            last_total,
         )
-        last = to_decimal(ask.unit_price_minor, self.opening.currency) if ask else None
-        return Ending(self.supplier, self.cause, self.detail, listed, last, self.trust)
 
     @property
     def entries(self) -> list[Event]:
@@ -92,13 +103,19 @@ class SessionLog(Struct):
     def line(self, move: Moved) -> TranscriptLine:
         act, binding = move.act, move.act.accepts is not None
         terms = self.ask if binding else act.terms
-        price = to_decimal(terms.unit_price_minor, self.opening.currency) if terms else None
+        (price, total), count = self._prices(terms), len(self.opening.list_terms.lines)
         named = {t.name: terms.option(t.name) or "" for t in self.opening.negotiable if terms}
         # A withdrawal before any offer still belongs to the first round.
         round = max(move.round, 1)
-        return TranscriptLine(
-            round, self.supplier, act.sender, act.move, price, act.text, binding, named
-        )
+        said = (act.sender, act.move, price, act.text, binding)
+        return TranscriptLine(round, self.supplier, *said, named, total, count)
+
+    def _prices(self, terms: Terms | None) -> tuple[Decimal | None, Decimal | None]:
+        """The first line's, and the total."""
+        if terms is None:
+            return None, None
+        currency = self.opening.currency
+        return to_decimal(terms.unit_price_minor, currency), to_decimal(terms.total_minor, currency)
 
     def note(self, event: Event) -> None:
         self.notes.append((len(self.moves), event))
@@ -160,6 +177,12 @@ class PurchaseLog:
     def winners(self) -> list[SessionLog]:
         """The sessions that have a deal, or are about to."""
         return [one for id, one in self.sessions.items() if id in self._winners]
+
+    @property
+    def standing(self) -> list[SessionLog]:
+        """One session for each supplier: the one that won, or else its latest."""
+        sessions = [*self.sessions.values(), *self.winners]
+        return list({one.opening.supplier.did: one for one in sessions}.values())
 
     @property
     def winner(self) -> str | None:
@@ -269,7 +292,7 @@ def audit_entry(event: Event, owner: str, opening: Opening | None) -> tuple[Kind
     sender = opening.buyer if act.sender is BUYER else opening.supplier
     move = "binding acceptance" if act.accepts else act.move.replace("_", " ")
     if act.terms:
-        move += f" at {format_money(act.terms.unit_price_minor, opening.currency)}"
+        move += f" at {describe_price(act.terms, opening.currency)}"
     way = f"Sent to {them.name}" if sender is us else f"Heard from {them.name}"
     return kind, us.name, f"{way} in round {event.round}: {move}."
 
@@ -289,10 +312,11 @@ def _in_words(event: Event) -> str:
         case journal.Requested():
             names = ", ".join([one.supplier for one in event.requests])
             return f"Asking {names} for parts of the order{' again' if event.again else ''}."
-        case journal.Matched(match=True):
-            return f"The two records match: {event.ours.get('record_hash')}."
+        case journal.Allotted(session_ids=[_, _, *_] as ids):
+            return f"The order is split between {len(ids)} suppliers."
         case journal.Matched():
-            return "The two records differ."
+            verdict = f"match: {event.ours.get('record_hash')}" if event.match else "differ"
+            return f"The two records {verdict}."
         case Finished():
             return f"The outcome is {event.outcome}. {event.detail}"
     return f"{type(event).__name__.lower()}."
@@ -308,7 +332,9 @@ def service_entry(event: Event, currency: str) -> tuple[str, int, dict[str, obje
                 "buyer": one.buyer.name,
                 "buyer_did": one.buyer.did,
             }
-            return "opened", INFO, {**buyer, "item": one.item, "quantity": one.list_terms.quantity}
+            first, count = one.list_terms.lines[0], len(one.list_terms.lines)
+            goods = {"item": first.item, "quantity": first.quantity, "line_count": count}
+            return "opened", INFO, {**buyer, **goods}
         case Moved(act=act) if act.firm and act.terms:
             total = to_decimal(act.terms.total_minor, currency)
             return "firm offer", INFO, {**session, "total": total, "currency": currency}

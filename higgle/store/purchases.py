@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from buyer_agent.negotiation import AWAITING_REPLY
 from higgle.store import conversations
-from higgle.store.comparison import compare
+from higgle.store.comparison import compare, unbought
 from higgle.store.journal import StoredJournal
 from higgle.store.log import PurchaseLog, SessionLog
-from higgle.store.result import DealResult, OrderLine, Payment, Result, Shortfall
+from higgle.store.result import DealResult, OrderLine, Payment, Result
 from higgle.store.store import Store, StoredPurchase
 from negotiation.journal import Event
 from negotiation.llm.usage import itemise, tally
@@ -70,12 +70,11 @@ def summarise(store: Store, purchase: StoredPurchase) -> Result:
 def _with_deals(result: Result, store: Store, purchase: StoredPurchase, log: PurchaseLog) -> Result:
     order = [Line(line.item, line.quantity) for line in purchase.scenario.order]
     deals = tuple([_deal(store, purchase.id, order, log, one) for one in log.winners])
-    left = remainder(order, [one.ask for one in log.winners if one.ask])
     matches = {deal.records_match for deal in deals}
     result = replace(
         result,
         deals=deals,
-        unbought=tuple([Shortfall(line.item, line.quantity) for line in left if line.quantity]),
+        unbought=unbought(log, order),
         award=compare(log, order, result.currency),
         shipping=sum([deal.shipping for deal in deals], Decimal(0)),
         total=sum([deal.total for deal in deals], Decimal(0)),

@@ -8,10 +8,8 @@ from msgspec import Struct
 
 from negotiation.journal import Outcome
 from negotiation.llm.usage import CallUsage, Usage
-from protocol.currencies import USD
-from protocol.money import format_money, minor_per_unit, to_decimal
+from protocol.money import format_money, minor_per_unit
 from protocol.rulebook import Move, Side
-from settlement.deal import Deal
 from settlement.payer import PaymentStatus
 
 _CAUSES = {
@@ -33,7 +31,10 @@ _CAUSES = {
 
 
 class TranscriptLine(Struct, frozen=True):
-    """One move. Only the buyer's final acceptance is `binding`. `terms` has those in play."""
+    """One move. Only the buyer's final acceptance is `binding`. `terms` has those in play.
+
+    `unit_price` is that of the first of its `line_count` lines. `total` is for all, with shipping.
+    """
 
     round: int
     supplier: str
@@ -43,6 +44,13 @@ class TranscriptLine(Struct, frozen=True):
     text: str
     binding: bool
     terms: dict[str, str] = {}
+    total: Decimal | None = None
+    line_count: int = 1
+
+    @property
+    def price(self) -> Decimal | None:
+        """The one figure that stands for the offer."""
+        return self.unit_price if self.line_count == 1 else self.total
 
 
 class OrderLine(Struct, frozen=True):
@@ -95,7 +103,10 @@ class GuardAction(Struct, frozen=True):
 
 
 class Ending(Struct, frozen=True):
-    """How one negotiation stands, with the supplier's last price and the buyer's trust in it."""
+    """How one negotiation stands, with the supplier's last price and the buyer's trust in it.
+
+    The prices are its first line's. The totals are for all of its `goods`, with shipping.
+    """
 
     supplier: str
     cause: str
@@ -103,6 +114,10 @@ class Ending(Struct, frozen=True):
     list_price: Decimal | None = None
     last_price: Decimal | None = None
     trust: float | None = None
+    goods: str = ""
+    line_count: int = 0
+    list_total: Decimal | None = None
+    last_total: Decimal | None = None
 
 
 class Payment(Struct, frozen=True):
@@ -186,13 +201,6 @@ class Result(Struct, frozen=True, kw_only=True):
 
 def money(amount: Decimal | None, currency: str) -> str:
     return "" if amount is None else format_money(amount * minor_per_unit(currency), currency)
-
-
-def exchange_fields(deal: Deal) -> dict[str, str | None]:
-    """For an approver: the rate and what would be paid at it. None for a deal without one."""
-    if (rate := deal.exchange_rate) is None:
-        return {"exchange_rate": None, "total_usdc": None}
-    return {"exchange_rate": f"{rate:f}", "total_usdc": str(to_decimal(deal.payable_minor, USD))}
 
 
 def describe(cause: str) -> str:

@@ -1,17 +1,22 @@
 """Templates, and how they spell money, times and causes."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
+from higgle.operations.approvals import goods_of, page_of, suppliers_of
 from higgle.store.result import describe, money
+from negotiation.writer import describe_goods, describe_price
 from protocol.a2cn import timestamp
 from protocol.currencies import USD, coin_of
 from protocol.exchange import describe_rate
-from protocol.money import format_money, to_decimal
+from protocol.money import format_money, to_decimal, to_total
+from protocol.terms import Line
 from protocol.text import clean
+from settlement.deal import Deal
 from settlement.rails.route import describe_rail
 
 
@@ -33,6 +38,13 @@ def _duration(seconds: int) -> str:
     return "under 2 minutes"
 
 
+def _in_order(deal: Deal, items: Iterable[str] | None) -> list[tuple[Line, Line]]:
+    """Each line with the same at its list price, in the order in which the buyer wrote them."""
+    places = {item: place for place, item in enumerate(items or ())}
+    pairs = zip(deal.terms.lines, deal.opening.list_terms.lines, strict=True)
+    return sorted(pairs, key=lambda pair: places.get(pair[0].item, 0))
+
+
 def _visible(value: object) -> object:
     """Escaping stops markup. This stops a name from reversing or hiding the figures beside it."""
     if isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable():
@@ -52,6 +64,13 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(
     minor=format_money,
     money=money,
+    rounded=to_total,
+    in_order=_in_order,
+    price=describe_price,
+    goods=describe_goods,
+    approved_goods=goods_of,
+    suppliers=suppliers_of,
+    page=page_of,
     usdc=lambda cents: f"{to_decimal(cents, USD):,} USDC",
     coin=coin_of,
     at_rate=describe_rate,

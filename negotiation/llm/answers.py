@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from fractions import Fraction
+from math import ceil, floor
 from string import ascii_uppercase
 from typing import Any, Generic, TypeVar, cast
 
@@ -15,7 +17,7 @@ from negotiation.llm.call import object_schema
 from negotiation.view import Decision, Reason, View
 from negotiation.writer import REASONS
 from protocol.money import MAX_AMOUNT_MINOR, Price, minor_per_unit, price_of
-from protocol.rulebook import ACCEPT, COUNTER, OFFER, Move
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, OFFER, Move
 from protocol.terms import vary
 from protocol.text import clean
 
@@ -65,7 +67,11 @@ def price_form(view: View) -> Form[Decision]:
         if move in (OFFER, COUNTER):
             move, price = COUNTER, _worth(answer.unit_price, view)
             if view.valuation and (terms := _terms(answer.terms, view)) is not None:
-                price = price_of(price, view.per)
+                if view.lot:
+                    options = view.valuation.list_terms.options | terms
+                    price = view.valuation.terms_for(price, options).unit_price_minor
+                else:
+                    price = price_of(price, view.per)
         return Decision(move, price, "", _reason(answer.reason), clean(answer.why), terms)
 
     offer = {"terms": many_terms.schema(view)} if view.valuation else {}
@@ -148,7 +154,9 @@ def _terms(typed: dict[str, str | int] | None, view: View) -> dict[str, str] | N
 
 
 def _worth(price: Decimal | None, view: View) -> int:
-    most = Decimal(MAX_AMOUNT_MINOR // view.quantity) / minor_per_unit(view.currency)
+    """A lot's price is for all of it, and is rounded in the model's own favour."""
+    units = view.quantity if view.lot else 1
+    most = Decimal(MAX_AMOUNT_MINOR // view.quantity * units) / minor_per_unit(view.currency)
     steps = minor_per_unit(view.currency) * view.per
     places = len(str(steps)) - 1
     if not (price and price.is_finite() and 0 < price < most and round(price, places) == price):
@@ -156,7 +164,8 @@ def _worth(price: Decimal | None, view: View) -> int:
         raise Unusable(
             f'"unit_price" must be a plausible price above 0, with at most {finest} decimals.'
         )
-    return int(price * steps)
+    rounding = floor if view.side is BUYER else ceil
+    return max(rounding(Fraction(price) * steps / units), 1)
 
 
 DRAFT_FORM = Form(object_schema(text=_TEXT), read_draft)

@@ -18,6 +18,16 @@ REASON_NAMES = tuple(reason or NO_REASON for reason in REASONS)
 # Older rounds are left out, so that a call's cost does not grow with the negotiation.
 _ROUNDS_SHOWN = 8
 _MESSAGES_SHOWN = 2
+_LINES_SHOWN = 10
+
+_LOT = (
+    "The lines are traded as one lot, with one discount across them all. Every price here, and "
+    'your "unit_price", is for the whole lot before shipping. Its largest lines, at list prices:'
+)
+_PART = (
+    "This is only a part of your order, which code may split between suppliers. Your budget has "
+    "to cover the other parts too, and the only rival offers shown are for these same goods."
+)
 
 
 def legal_moves(view: View) -> tuple[Move, ...]:
@@ -52,8 +62,8 @@ def public_facts(view: View, party: str) -> dict[str, str]:
         "party": party,
         "side": view.side,
         "counterparty": quote(view.counterparty),
-        "item": quote(view.item),
-        "quantity": f"{view.quantity:,}",
+        "item": f"{len(view.lot):,} order lines" if view.lot else quote(view.item),
+        "quantity": "1 lot" if view.lot else f"{view.quantity:,}",
         "currency": view.currency,
         "round": str(view.round),
         "rounds": str(view.rounds),
@@ -75,7 +85,7 @@ def private_facts(
         "trust": trust_text(),
         "coin": coin_of(currency),
         "history": _history(view, fence),
-        "standing": "\n".join([*_standing(view), *many_terms.guidance(view)]),
+        "standing": "\n".join([*_goods(view), *_standing(view), *many_terms.guidance(view)]),
         "legal_moves": ", ".join(legal_moves(view)),
         "reasons": ", ".join(REASON_NAMES),
     }
@@ -89,6 +99,15 @@ def _history(view: View, fence: Callable[[str], str]) -> str:
         said = f" They said: {fence(offer.text)}" if offer.text and age < _MESSAGES_SHOWN else ""
         lines.append((offer.round, view.side is BUYER, f"they: {_priced(offer, view)}.{said}"))
     return "\n".join(f"Round {round}, {line}" for round, _, line in sorted(lines)) or "No offers."
+
+
+def _goods(view: View) -> list[str]:
+    largest = sorted(view.lot, key=lambda line: -line.quantity * line.unit_price_minor)
+    rows = [
+        f"- {n.quantity:,} of {quote(n.item)} at {format_money(n.unit_price_minor, view.currency)}"
+        for n in largest[:_LINES_SHOWN]
+    ]
+    return [_PART] * view.is_part + ([_LOT, *rows] if rows else [])
 
 
 def _standing(view: View) -> list[str]:

@@ -1,13 +1,12 @@
 """What a model is told, and may answer, when a deal has terms beyond price."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from negotiation.guards import quote
 from negotiation.llm.call import object_schema
 from negotiation.view import View
 from negotiation.writer import describe_options
-from protocol.money import Price, format_money
+from protocol.money import format_money
 from protocol.rulebook import BUYER
 from protocol.terms import Terms
 
@@ -20,14 +19,18 @@ _HOW_TO_READ = (
     "counted in. The stated price follows in brackets. A price that you give with terms is a "
     "stated price. Give way on terms that matter little to you, and charge for those that do."
 )
-
-
-def stated(price_minor: Price, options: Mapping[str, object], currency: str) -> str:
-    return f" (stated: {format_money(price_minor, currency)}, {quote(describe_options(options))})"
+_HOW_TO_READ_A_LOT = (
+    "This deal has terms beyond price. Your limit, the first figure of each offer and any price "
+    "that you give are what the lot comes to for you, with its terms counted in. The stated price "
+    "follows in brackets. Give way on terms that matter little to you."
+)
 
 
 def in_brackets(terms: Terms, view: View) -> str:
-    return stated(terms.unit_price_minor, terms.options, view.currency) if view.valuation else ""
+    if view.valuation is None:
+        return ""
+    price = format_money(terms.goods_minor if view.lot else terms.unit_price_minor, view.currency)
+    return f" (stated: {price}, {quote(describe_options(terms.options))})"
 
 
 def choices(view: View) -> dict[str, dict[str, int]]:
@@ -43,11 +46,14 @@ def choices(view: View) -> dict[str, dict[str, int]]:
 
 
 def guidance(view: View) -> list[str]:
-    if view.valuation is None:
+    if view.valuation is None or (view.lot and not (view.negotiable or view.feasible)):
         return []
     buying = view.side is BUYER
     heading = "is worth to you" if buying else "costs you"
-    lines = [_HOW_TO_READ, f"What each option {heading} for the whole order, which only you know:"]
+    lines = [
+        _HOW_TO_READ_A_LOT if view.lot else _HOW_TO_READ,
+        f"What each option {heading} for the whole order, which only you know:",
+    ]
     for name, own in choices(view).items():
         amounts = [
             f"{option} {format_money(gain if buying else -gain, view.currency)}"

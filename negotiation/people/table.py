@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from negotiation.sanitizer import Facts
 from negotiation.view import Offer
-from negotiation.writer import describe
+from negotiation.writer import describe, describe_price
 from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, SUPPLIER, Side
 from protocol.terms import Opening, Terms
@@ -70,6 +70,8 @@ class Table(Struct, frozen=True):
         opening = self.opening
         price = f"{format_money(terms.unit_price_minor, opening.currency)} each"
         total = f"{format_money(terms.total_minor, opening.currency)} for {terms.quantity:,}"
+        if terms.lines[1:]:
+            price, total = f"{price} for {opening.item}", describe_price(terms, opening.currency)
         others = describe(terms, (term.name for term in opening.negotiable))
         return f"{price} ({total})" + (f", {others}" if others else "")
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from higgle.operations.conversations.room import Room
-from higgle.operations.conversations.transcript import label
+from higgle.operations.conversations.transcript import label, price_label
 from negotiation.people.board import Board
 from negotiation.people.conversation import Conversation, quote
 from negotiation.people.entries import Cause, HandedOff, Said, Withdrawn
@@ -93,7 +93,7 @@ def scoreboard(table: Table, board: Board) -> list[TermRow]:
         for n, own in board.acceptable.items()
     ]
     net = TermRow("Net", money(board.our_minor), money(board.their_minor), limit)
-    return [TermRow("Unit price", prices[0], prices[1]), *terms, net]
+    return [TermRow(price_label(table.opening.list_terms), prices[0], prices[1]), *terms, net]
 
 
 def _range(options: list[str]) -> str:

@@ -10,6 +10,7 @@ from higgle.operations.conversations.room import Room
 from negotiation.people.entries import Author, Proposed, Said
 from negotiation.people.table import Table
 from negotiation.view import Offer
+from negotiation.writer import describe_goods
 from protocol.money import Price, format_money
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move
 from protocol.terms import Terms
@@ -74,7 +75,7 @@ def transcript_of(room: Room) -> Transcript:
     return Transcript(
         table.name(table.side),
         table.name(table.agents_side),
-        f"{table.opening.list_terms.quantity:,} \u00d7 {table.opening.item}",
+        describe_goods(table.opening.list_terms.lines, named=True),
         state,
         status,
         "here" if conversation.operator else "asked" if conversation.control else "",
@@ -88,7 +89,7 @@ def rows_of(table: Table, terms: Terms) -> Rows:
     opening = table.opening
     options = [(term.name, terms.option(term.name) or "") for term in opening.negotiable]
     return [
-        ("Unit price", format_money(terms.unit_price_minor, opening.currency)),
+        (price_label(terms), format_money(terms.unit_price_minor, opening.currency)),
         *((label(name), option.replace("_", " ")) for name, option in options),
         ("Total", format_money(terms.total_minor, opening.currency)),
     ]
@@ -119,6 +120,11 @@ def whole_rows_of(table: Table, terms: Terms, conditions: Sequence[str]) -> Rows
         total,
         *(("Condition", one) for one in conditions),
     ]
+
+
+def price_label(terms: Terms) -> str:
+    """People haggle over the first line's price, and the other lines move with it."""
+    return f"Unit price of {terms.lines[0].item}" if terms.lines[1:] else "Unit price"
 
 
 def label(term: str) -> str:

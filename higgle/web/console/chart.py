@@ -5,12 +5,14 @@ from itertools import count
 
 from msgspec import Struct
 
-from protocol.money import FINEST, Price, format_money, price_of
+from protocol.money import FINEST, Price, price_of
 
 _MOST_STEPS = 5
+# A share is plotted in thousandths.
+WHOLE = 1000
 
 Prices = Sequence[tuple[int, Price]]
-"""A round and a unit price in minor units, for each offer."""
+"""A round and a unit price in minor units, or a share, for each offer."""
 
 
 class Mark(Struct, frozen=True):
@@ -40,10 +42,6 @@ class Chart(Struct, frozen=True):
         steps = int((self.high_minor - self.low_minor) // self.step_minor)
         prices = (self.low_minor + n * self.step_minor for n in range(steps + 1))
         return [Mark(price, self.y(price)) for price in prices]
-
-    def widest_minor(self, currency: str) -> Price:
-        """The price whose label is longest. $0.0025 is, though $0.003 is above it."""
-        return max(self.price_marks, key=lambda mark: len(format_money(mark.value, currency))).value
 
     @property
     def round_marks(self) -> list[Mark]:

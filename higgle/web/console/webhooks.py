@@ -11,14 +11,13 @@ from datetime import UTC, datetime
 import httpx
 from standardwebhooks import Webhook
 
+from higgle.operations.approvals import amounts_of, deal_fields
 from higgle.operations.waiting import EVERY_KIND, Waiting, WaitKind, waiting
 from higgle.services.json_logging import log_event
-from higgle.store.result import exchange_fields
 from higgle.store.store import Store
 from higgle.web.console.context import ConsoleSite
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError, InputError
-from protocol.money import to_decimal
 from protocol.urls import is_loopback
 
 _TYPES = {
@@ -80,7 +79,7 @@ class Webhooks:
         return delivered
 
     async def _deliver(self, one: Waiting) -> bool:
-        body, url = json.dumps(self._event(one)), self._receiver.url
+        body, url = json.dumps(self._event(one), default=str), self._receiver.url
         headers = self._receiver.headers(_event_id(one), body, self._context.clock())
         try:
             # Streamed, so that the reply's body is never read.
@@ -105,13 +104,14 @@ class Webhooks:
         if (approval := one.approval) is None:
             data |= {"what": one.what, "whom": one.whom}
         else:
+            first = None if approval.others else approval.deal.terms.lines[0]
             data |= {
-                "deal_id": (deal := approval.deal).id,
-                "item": deal.opening.item,
-                "quantity": deal.terms.quantity,
-                "total": str(to_decimal(deal.terms.total_minor, deal.opening.currency)),
-                "currency": deal.opening.currency,
-                **exchange_fields(deal),
+                "deal_id": approval.deal.purchase_id,
+                "what": one.what,
+                "item": first.item if first else None,
+                "quantity": first.quantity if first else None,
+                **amounts_of(approval),
+                "deals": [deal_fields(deal) for deal in approval.deals],
                 "expires_at": timestamp(approval.expires_at),
             }
         data["url"] = self._context.url + one.page

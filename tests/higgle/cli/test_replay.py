@@ -87,6 +87,9 @@ def test_a_run_is_shown_as_the_stored_purchase_with_its_seed_is(cli, tmp_path, i
     bought = cli("run", *line, f"--seed={swept['seed']}", "--transport=local", "--json")
     id = json.loads(bought.stdout)["purchase_id"]
     stored = json.loads(cli("replay", id, "--reveal", "--json").stdout)
+    if stored["award"]:
+        # A sweep does not work these out.
+        stored["award"]["constraint_costs"] = {}
     assert swept | {"title": ""} == stored | {"title": ""}
 
 

@@ -1,26 +1,51 @@
-"""One deal, with all that a person needs in order to rule on it."""
+"""One purchase, with all that a person needs in order to rule on its deals."""
+
+from collections.abc import Sequence
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from higgle.store import conversations
-from higgle.store.purchases import is_held_up, read_log, read_payment
-from higgle.store.store import Store, StoredPurchase
-from higgle.web.console import chart, record_rows
+from higgle.store import explanation
+from higgle.store.comparison import compare, unbought
+from higgle.store.log import PurchaseLog
+from higgle.store.purchases import is_held_up, read_log
+from higgle.store.store import StoredPurchase
+from higgle.web.console import chart
+from higgle.web.console.deals import DealRow, read_deal
 from higgle.web.console.negotiations import read_negotiations
 from higgle.web.console.visit import Visit
-from protocol.a2cn import message_of
+from negotiation.journal import PARTLY_BOUGHT
 from protocol.errors import InputError
+from protocol.terms import Line
+from scenarios.schema import Scenario
 from settlement.approvals import has_ruled, status_at
+
+# A longer order's lines are folded away, and its documents leave them out until they are asked for.
+_MOST_LINES_OPEN = 30
+# As many as there are colours.
+_MOST_PATHS = 6
 
 
 def show(visit: Visit) -> Response:
     purchase = purchase_at(visit)
+    scenario = purchase.scenario
     # Terms, digest and transcript must all be of one moment.
     with visit.store.database.snapshot():
-        values = _standing(visit, purchase) | _bargaining(visit.store, purchase)
-    buyer, currency = purchase.scenario.buyer, purchase.scenario.currency
-    return visit.render("deal.html", purchase=purchase, buyer=buyer, currency=currency, **values)
+        # From the buyer's journal alone: what a supplier kept to itself is not the buyer's to see.
+        log = read_log(visit.store, purchase, both_sides=False)
+        values = _standing(visit, purchase, log)
+    return visit.render(
+        "deal.html",
+        purchase=purchase,
+        buyer=scenario.buyer,
+        currency=scenario.currency,
+        order={line.item: line for line in scenario.order},
+        log=log,
+        shows_all=len(scenario.order) <= _MOST_LINES_OPEN or bool(visit.choice("lines", ["all"])),
+        **values,
+        **_award(scenario, log),
+        **_bargaining(scenario, log),
+    )
 
 
 def purchase_at(visit: Visit) -> StoredPurchase:
@@ -30,46 +55,60 @@ def purchase_at(visit: Visit) -> StoredPurchase:
         raise HTTPException(404, "There is no such deal in this console's store.") from error
 
 
-def _standing(visit: Visit, purchase: StoredPurchase) -> dict[str, object]:
+def _standing(visit: Visit, purchase: StoredPurchase, log: PurchaseLog) -> dict[str, object]:
+    """`deals` are those of a request that waits, and `bought` any that were closed before it."""
     store, operator = visit.store, visit.operator
-    reservation, approval = (
-        store.ledger.reservation(purchase.id),
-        store.ledger.last_approval(purchase.id),
-    )
-    if reservation is not None and reservation.approval_id is None:
+    held, approval = store.ledger.reservations(purchase.id), store.ledger.last_approval(purchase.id)
+    is_partly_bought = log.finished.cause == PARTLY_BOUGHT
+    if held and not is_partly_bought and not any(one.approval_id for one in held):
         approval = None
-    source = approval or reservation
+    status = status_at(approval, store.clock()) if approval else None
+    deals, bought = [one.deal for one in held], []
+    if approval and (approval.status == "pending" or not held):
+        deals, bought = list(approval.deals), [one for one in deals if one not in approval.deals]
+    rows = [read_deal(store, log, deal) for deal in (*deals, *bought)]
     return {
-        "deal": source.deal if source else None,
-        "conditions": conversations.conditions(
-            store, purchase.id, source.deal.opening.supplier.name
-        )
-        if source
-        else (),
-        "is_reserved": reservation is not None,
+        "deals": rows[: len(deals)],
+        "bought": rows[len(deals) :],
+        "digest": approval.digest if approval else " ".join([deal.digest for deal in deals]),
+        "is_reserved": bool(held),
+        "is_held_up": is_held_up(store, purchase.id, log.finished.cause),
         "approval": approval,
-        "approval_status": status_at(approval, store.clock()) if approval else None,
+        "approval_status": status,
         "role": operator.role_for(approval) if approval else None,
         "has_ruled": approval is not None and has_ruled(approval, operator.name),
-        "payment": read_payment(store, purchase.id),
-        "attempts": store.ledger.attempts(purchase.id),
+        "payment_status": _payment_status(rows),
     }
 
 
-def _bargaining(store: Store, purchase: StoredPurchase) -> dict[str, object]:
-    """From the buyer's journal alone: what a supplier kept to itself is not the buyer's to see."""
-    buyer = purchase.scenario.buyer
-    log = read_log(store, purchase, both_sides=False)
-    negotiations, matched = read_negotiations(log), log.matched
-    paths = [path for one in negotiations for path in (one.asks, one.bids)]
-    offer = next((one.last_offer for one in negotiations if one.is_winner), None)
+def _payment_status(deals: Sequence[DealRow]) -> str | None:
+    statuses = [one.payment.status for one in deals if one.payment]
+    if 0 < statuses.count("paid") < len(deals):
+        return "partly_paid"
+    return statuses[-1] if statuses else None
+
+
+def _award(scenario: Scenario, log: PurchaseLog) -> dict[str, object]:
+    if not log.winners:
+        return {"awarded": {}, "savings": [], "limits": [], "unbought": ()}
+    order, currency = [Line(one.item, one.quantity) for one in scenario.order], scenario.currency
+    award = compare(log, order, currency)
     return {
-        "log": log,
-        "is_held_up": is_held_up(store, purchase.id, log.finished.cause),
+        "awarded": {(line.supplier, line.item): line for line in award.lines},
+        "savings": list(explanation.savings(award, currency)),
+        "limits": list(explanation.limits(award, currency)),
+        "unbought": unbought(log, order),
+    }
+
+
+def _bargaining(scenario: Scenario, log: PurchaseLog) -> dict[str, object]:
+    buyer, negotiations = scenario.buyer, read_negotiations(log, scenario)
+    drawn = negotiations[:_MOST_PATHS] if buyer.lines else negotiations
+    level = chart.WHOLE if buyer.lines else buyer.reservation_price_minor
+    return {
         "negotiations": negotiations,
-        "reservations": store.ledger.reservations(purchase.id),
-        "chart": chart.fit(paths, buyer.reservation_price_minor),
-        "record_rows": record_rows.compare(matched.ours, matched.theirs) if matched else [],
-        "offer": offer,
-        "signed_offer": record_rows.flatten(message_of(offer)) if offer and offer.proof else [],
+        "names_goods": bool(buyer.lines) or buyer.max_suppliers > 1,
+        "drawn": drawn,
+        "level": level,
+        "chart": chart.fit([path for one in drawn for path in (one.asks, one.bids)], level),
     }

@@ -73,5 +73,6 @@ def test_an_approver_sees_every_line_and_term(site, visitor):
         suppliers__0__terms="{service_fee: {2%: 0}}",
     )
     shown = visitor("one").words(f"/deals/{result.deal_id}", "#terms")
-    for fact in ("Belt7 at $8.00 each", "DestinationLeeds", "Service fee2%"):
+    line = "Belt list $8.00, hard cap $9.00 7 $8.00 $56.00"
+    for fact in (line, "DestinationLeeds", "Service fee2%"):
         assert fact in shown
