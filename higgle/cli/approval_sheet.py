@@ -10,6 +10,7 @@ from higgle.cli.output import say, say_fields, say_table
 from higgle.operations.approvals import amounts_of, deal_fields, goods_of
 from higgle.store import conversations
 from higgle.store.result import Result
+from higgle.store.result import describe as words
 from higgle.store.store import Store
 from protocol.a2cn import timestamp
 from protocol.exchange import describe_rate
@@ -138,4 +139,4 @@ def _context(approval: Approval, result: Result) -> Iterator[tuple[str, str]]:
     chosen = {deal.opening.supplier.name for deal in approval.deals}
     for rival in losers(result.negotiations, chosen):
         if rival.last_price:
-            yield "rival", f"{rival.supplier}, {last_ask(rival, result)}"
+            yield "rival", f"{rival.supplier}, {last_ask(rival, result)} ({words(rival.cause)})"

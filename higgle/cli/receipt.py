@@ -58,7 +58,7 @@ def _say_lines(store: Store, result: Result, lines: Sequence[AwardedLine]) -> No
 
 
 def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
-    order = (result.po_number, result.need_by and f"needed by {result.need_by}")
+    order = (result.po_number, f"needed by {result.need_by}" if result.need_by else None)
     if any(order):
         yield "Order", ", ".join(filter(None, order))
     if result.award is not None:

@@ -13,6 +13,7 @@ from higgle.web.console.context import ConsoleSite
 from higgle.web.console.webhooks import Receiver, Webhooks
 from negotiation.people.supervisor import Human
 from protocol.errors import InputError
+from tests.split_order import SPLIT_ORDER
 
 KEY = bytes(range(32))
 SECRET = "whsec_" + base64.b64encode(KEY).decode()
@@ -95,3 +96,13 @@ def test_an_unsafe_receiver_is_refused_without_repeating_its_secrets(url, secret
     with pytest.raises(InputError) as refused:
         Receiver(url, secret)
     assert "token" not in str(refused.value)
+
+
+def test_a_split_is_announced_with_its_whole_total_and_every_deal(site, inbox, start_console):
+    site.file.write_text(SPLIT_ORDER)
+    result = site.buy()
+    start_console(receiver=inbox.receiver)
+    data = json.loads(inbox.received.get(timeout=30)[1])["data"]
+    assert (data["deal_id"], data["item"]) == (result.purchase_id, None)
+    assert (data["total"], data["total_usdc"]) == ("1260.00", "1386.00")
+    assert [one["total"] for one in data["deals"]] == ["460.00", "800.00"]
