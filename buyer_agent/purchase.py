@@ -91,13 +91,17 @@ TRANSITIONS: dict[Stage, dict[str, Stage]] = {
 
 
 class Buyer(Struct, frozen=True):
-    """`suppliers_journal` is read only once a purchase has failed, to say why a supplier left."""
+    """`suppliers_journal` is read only once a purchase has failed, to say why a supplier left.
+
+    A purchase's id goes on its papers, so the ids of its sessions depend on the `secret` too.
+    """
 
     brief: Brief
     mandate: Mandate
     runtime: Runtime
     ledger: Ledger
     suppliers_journal: endings.SuppliersJournal = lambda opening: ()
+    secret: str = ""
 
 
 class Purchase:
@@ -124,7 +128,9 @@ class Purchase:
         self.id = id
         self.seed = seed
         self.stage = Stage.SHORTLISTING
-        self._shortlist = Shortlist(id, buyer.brief, buyer.mandate, buyer.runtime, seed)
+        self._shortlist = Shortlist(
+            id, buyer.brief, buyer.mandate, buyer.runtime, seed, buyer.secret
+        )
         self.negotiations = self._shortlist.negotiations
         self._buyer = buyer
         self._rail = rail

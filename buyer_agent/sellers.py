@@ -8,12 +8,10 @@ from msgspec import Struct
 
 from buyer_agent.brief import Brief
 from directory.listing import Listing
-from protocol.money import Price
+from protocol.money import MAX_AMOUNT_MINOR, Price
 from protocol.names import name_key
 from protocol.seeds import derive_seed
-from protocol.terms import Line
-
-_FEWEST_STEPS = 100
+from protocol.terms import Line, stays_whole
 
 
 class Seller(Struct, eq=False):
@@ -87,7 +85,7 @@ class Sellers:
         """
         lowest = self.lowest_minor
         is_fine = Decimal in map(type, lowest.values())
-        is_coarse = not is_fine and lowest.get(lines[0].item, inf) < _FEWEST_STEPS
+        is_coarse = not (is_fine or stays_whole(lowest.get(lines[0].item, MAX_AMOUNT_MINOR)))
         if not (self._brief.may_split or is_coarse):
             return tuple(lines)
         return tuple(sorted(lines, key=lambda line: -lowest.get(line.item, 0)))

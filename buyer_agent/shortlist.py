@@ -31,7 +31,13 @@ class Shortlist:
     sellers: Sellers
 
     def __init__(
-        self, purchase_id: str, brief: Brief, mandate: Mandate, runtime: Runtime, seed: int
+        self,
+        purchase_id: str,
+        brief: Brief,
+        mandate: Mandate,
+        runtime: Runtime,
+        seed: int,
+        secret: str,
     ) -> None:
         self.negotiations: list[Negotiation] = []
         self.events: list[Opened | Declined | Requested] = []
@@ -40,6 +46,7 @@ class Shortlist:
         self._mandate = mandate
         self._runtime = runtime
         self._seed = seed
+        self._secret = secret
         self._opened: dict[str, Opened] = {}
         self._requests: dict[str, Request] = {}
 
@@ -178,7 +185,7 @@ class Shortlist:
 
     def _enquiry(self, request: Request, partial: bool) -> Enquiry:
         # A session's id follows from this id, so one supplier must not be able to guess another's.
-        name = f"{self._purchase_id} {request.did}"
+        name = f"{self._secret}{self._purchase_id} {request.did}"
         if waves := self.waves:
             name += f" {len(waves)}"
         buyer = Party(self._brief.buyer, self._runtime.notary.did)

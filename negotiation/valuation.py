@@ -16,7 +16,7 @@ from msgspec import Struct
 from protocol.money import FINEST, Price, price_of
 from protocol.options import DELIVERY_DAYS, as_number
 from protocol.rulebook import BUYER, Side
-from protocol.terms import Ladder, Line, Negotiable, Terms, vary
+from protocol.terms import Ladder, Line, Negotiable, Terms, stays_whole, vary
 
 # Fine prices are haggled in steps of at most this part of the list price.
 _FINE_STEPS = 1000
@@ -87,20 +87,25 @@ class Valuation(Struct, frozen=True, dict=True):
 
     def price_under(self, goods_minor: Price) -> Price:
         """The highest unit price above zero at which the goods come to no more than this."""
-        return price_of(self._steps_under(goods_minor), self.per)
+        return price_of(self._steps_under(goods_minor), self._steps_a_cent)
 
     def price_over(self, goods_minor: Price) -> Price:
         """The lowest unit price at which the goods come to at least this."""
         steps = self._steps_under(goods_minor)
-        is_short = self._ladder.goods_at(price_of(steps, self.per)) < goods_minor
-        return price_of(steps + is_short, self.per)
+        is_short = self._ladder.goods_at(price_of(steps, self._steps_a_cent)) < goods_minor
+        return price_of(steps + is_short, self._steps_a_cent)
 
     def _steps_under(self, goods_minor: Price) -> int:
-        return max(self._ladder.steps_under(goods_minor, self.per), 1)
+        return max(self._ladder.steps_under(goods_minor, self._steps_a_cent), 1)
 
     def _extras_minor(self, terms: Terms) -> int:
         worth = self.worth(terms.options) if self.worths else 0
         return terms.shipping_minor - (worth if self.side is BUYER else -worth)
+
+    @cached_property
+    def _steps_a_cent(self) -> int:
+        listed = self.list_terms
+        return 1 if listed.lines[1:] and stays_whole(listed.unit_price_minor) else self.per
 
     @cached_property
     def _ladder(self) -> Ladder:

@@ -138,7 +138,9 @@ class Ladder(dict[Price, Terms | None]):
         per, further = self._further
         first = self._list_terms.lines[0]
         new, old = int(price * FINEST), int(first.unit_price_minor * FINEST)
-        others = sum([listed * new // old * quantity for _, quantity, listed in further])
+        others = sum(
+            [listed * new // old * step * quantity for _, quantity, listed, step in further]
+        )
         return price * first.quantity + price_of(others, per)
 
     def steps_under(self, goods_minor: Price, per: int) -> int:
@@ -163,27 +165,37 @@ class Ladder(dict[Price, Terms | None]):
         new, old = int(price * FINEST), int(first.unit_price_minor * FINEST)
         others = [
             Line(item, quantity, parts if per == 1 else price_of(parts, per))
-            for item, quantity, listed in further
-            for parts in [listed * new // old]
+            for item, quantity, listed, step in further
+            for parts in [listed * new // old * step]
         ]
         return replace(terms, lines=(Line(first.item, first.quantity, price), *others))
 
     @cached_property
-    def _further(self) -> tuple[int, list[tuple[str, int, int]]]:
-        """In how many parts of a cent the other lines move, and those lines priced in such parts.
+    def _further(self) -> tuple[int, list[tuple[str, int, int, int]]]:
+        """The parts that a cent is cut into, and the other lines: each priced in its own steps,
+        and with the parts in a step.
 
-        If any is finer than a cent all move finely, or the least discount would halve one at $0.02.
+        If any price is finer than a cent, so are the steps of the small ones, or the least discount
+        would halve one at $0.02.
         """
-        lines = self._list_terms.lines
         per = FINEST if Decimal in map(type, self._list_terms.prices) else 1
-        return per, [(one.item, one.quantity, int(one.unit_price_minor * per)) for one in lines[1:]]
+        return per, [
+            (one.item, one.quantity, int(one.unit_price_minor * per) // step, step)
+            for one in self._list_terms.lines[1:]
+            for step in [per if stays_whole(one.unit_price_minor) else 1]
+        ]
 
     @cached_property
     def _listed_and_rounding(self) -> tuple[int, int]:
         """The goods at list, and the most that rounding takes off them, in the finest parts."""
         per, further = self._further
-        units = sum([quantity for _, quantity, _ in further])
-        return int(self._list_terms.goods_minor * FINEST), units * FINEST // per
+        parts = sum([quantity * step for _, quantity, _, step in further])
+        return int(self._list_terms.goods_minor * FINEST), parts * FINEST // per
+
+
+def stays_whole(price_minor: Price) -> bool:
+    """Whether a line among others moves in whole cents, which are then steps of 1% at most."""
+    return type(price_minor) is int and price_minor >= 100
 
 
 ladder_of = lru_cache(maxsize=16)(Ladder)

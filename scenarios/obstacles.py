@@ -19,7 +19,7 @@ def obstacles(scenario: Scenario, now: float) -> Iterator[str]:
     """One warning for each cause, however many suppliers share it."""
     buyer, items = scenario.buyer, {name_key(line.item) for line in scenario.order}
     sellers = [
-        (supplier, wanted[0])
+        (supplier, min(wanted, key=lambda one: one.delivery_days))
         for supplier in scenario.suppliers
         if (wanted := [one for one in supplier.listings if name_key(one.item) in items])
     ]
@@ -76,7 +76,9 @@ def _term_faults(buyer: BuyerSpec, listing: ListingSpec, known: set[str]) -> Ite
             yield f"the buyer requires the term {quoted(name)}, which is not under its 'terms'."
         elif theirs := offered.get(name):
             taken = worths_of(name, own, theirs, listing.list_price_minor * buyer.quantity)
-            if taken.keys().isdisjoint(theirs):
+            if taken.keys().isdisjoint(theirs) and name == DELIVERY_DAYS:
+                yield f"delivery takes longer than the buyer's {max(map(int, own))} days."
+            elif taken.keys().isdisjoint(theirs):
                 hint = suggest("", theirs)
                 yield f"the buyer takes none of its options for {quoted(name)}. {hint}"
 

@@ -30,7 +30,7 @@ class Place(Struct, frozen=True):
 
     @property
     def id(self) -> str:
-        """A hash, since a supplier that knew the purchase's id could name its rivals' sessions."""
+        """A hash, so that a link shows nothing of the purchase."""
         return f"chat_{sha256(json.encode(self)).hexdigest()[:16]}"
 
 

@@ -12,6 +12,7 @@ from negotiation.llm.client import ModelClient
 from negotiation.registry import Factory
 from protocol.notary import Notary, SigningNotary
 from protocol.rulebook import SUPPLIER, Side
+from protocol.signing import hash_bytes
 from scenarios import schema
 from supplier_agents.inventory import Inventory
 from supplier_agents.supplier import Supplier
@@ -25,6 +26,7 @@ class StoredWorld(World):
     def __init__(self, store: Store, model_client: ModelClient | None = None) -> None:
         super().__init__(model_client, clock=store.clock, ledger=store.ledger)
         self.store = store
+        self.secret = hash_bytes(b"enquiries " + store.database.secret())
         self.watchers: dict[str, Watcher | None] = {}
 
     def notary(self, side: Side, name: str) -> Notary:

@@ -53,6 +53,7 @@ class World:
         writes_text: bool = True,
     ) -> None:
         self.clock = clock
+        self.secret = ""
         self.journal = MemoryJournal()
         self.ledger = ledger or MemoryLedger()
         self.directory = Index()
@@ -74,7 +75,7 @@ class World:
 
     def buyer(self, brief: Brief, mandate: Mandate) -> Buyer:
         runtime = self.runtime(BUYER, brief.buyer)
-        return Buyer(brief, mandate, runtime, self.ledger, self.suppliers_journal)
+        return Buyer(brief, mandate, runtime, self.ledger, self.suppliers_journal, self.secret)
 
     def add_supplier(
         self,

@@ -105,3 +105,11 @@ def test_the_default_buyer_does_not_bid_past_any_lines_reservation():
     market.stock("Mill", product("Gloves", 10_00, 6_00), product("Masks", 10_00, 6_00))
     log = buy(market, ("Gloves", 100, 14_00, 14_00), ("Masks", 5, 7_00, 7_00), rounds=20)
     assert (log.finished.outcome, log.guards) == ("settled", [])
+
+
+def test_beside_a_fine_price_only_the_small_ones_move_in_parts_of_a_cent():
+    market, listed = Market(), {"Lathe": 900_00, "Tape": 2_15, "Pins": 2, "Nuts": Decimal("3.5")}
+    market.stock("Mill", *(product(item, price, price * 7 // 10) for item, price in listed.items()))
+    (deal,) = buy(market, *((item, 7, price) for item, price in listed.items())).winners
+    assert [type(price) for price in deal.ask.prices] == [int, int, Decimal, Decimal]
+    assert deal.ask.goods_minor < deal.opening.list_terms.goods_minor

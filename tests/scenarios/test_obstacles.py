@@ -28,7 +28,7 @@ POLICY, TERMS, MANDATE = (f"suppliers.0.{key}" for key in ("policy", "terms", "m
         ({POLICY: "{destinations: Berlin}", "buyer.destination": "Berln"}, "mean 'Berlin'?"),
         ({TERMS: "{shipping: {van: {destinations: Bonn}}}"}, "is missing. Choose from 'Bonn'."),
         ({"buyer.terms": "{payment: net_90}"}, "for 'payment_terms'. Choose from 'prepaid'."),
-        ({"buyer.terms": "{delivery: {5: 100, 10: 0}}"}, "for 'delivery_days'. Choose from '14'."),
+        ({"buyer.terms": "{delivery: {5: 100, 10: 0}}"}, "takes longer than the buyer's 10 days"),
         ({f"{MANDATE}.expires": "2025-01-01"}, "the mandate 'M' expired on 2025-01-01."),
         ({f"{MANDATE}.products": "Chair"}, "omits 'Armrest'. Add it to 'products'."),
         ({f"{MANDATE}.buyers": "Other"}, "omits 'Acme'. Add it to 'buyers'."),
