@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from fractions import Fraction
+from functools import lru_cache
 from math import ceil
 
 from protocol.currencies import SYMBOLS
@@ -32,31 +33,38 @@ _UNUSABLE = re.compile(
     r"end of life|on hold|do not use|non responsive|out of stock|no stock|sold out|"
     r"back ?order(ed)?|not (approved|available|active|in stock|stocked))\b.*|hold|out|oos"
 )
+_QUANTITY = re.compile(
+    r"(?:[>≥=~ ]*|min\.? )(\d[\d.,' ]*)(k\b)?\+? ?([^\W\d][\w .]*?)?? ?(?:in stock|available|min)?"
+)
 _SPAN = re.compile(r"(?:[<~a-z. ]*)(?:\d+ ?(?:-|\u2013|to) ?)?(\d[\d.,]*) ?([a-z. ]*)")
 _DAYS_IN: dict[str, int | Fraction] = {"": 1, "d": 1, "w": 7, "m": 30, "h": Fraction(1, 24)}
 _SOON = {"same day": 0, "immediate": 0, "next day": 1, "overnight": 1}
 
 
+@lru_cache(maxsize=4096)
 def is_blank(cell: str) -> bool:
     return not cell or bool(_BLANK.fullmatch(cell.strip()[:60]))
 
 
+@lru_cache(maxsize=4096)
 def status_key(cell: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", cell[:200].casefold()))
 
 
+@lru_cache(maxsize=4096)
 def is_usable(cell: str) -> bool | None:
     """Whether a status allows a purchase, if it is a known one."""
     key = status_key(cell)
     return False if _UNUSABLE.fullmatch(key) else True if _USABLE.fullmatch(key) else None
 
 
+@lru_cache(maxsize=4096)
 def parse_quantity(cell: str, mark: DecimalMark | None) -> tuple[Fraction, str]:
-    """The number in `12`, `100+` or `5 boxes`, and any unit after it."""
-    if not (found := re.fullmatch(r"[>≥=~ ]*(\d[\d.,' ]*)\+? ?([^\W\d][\w .]*)?", cell.strip())):
+    """The number in `12`, `100+`, `2k` or `5 boxes`, and any unit after it."""
+    if not (found := _QUANTITY.fullmatch(" ".join(cell[:100].casefold().split()))):
         raise ValueError(f"{quoted(cell)} is not a quantity.")
     number = parse_number(found[1].strip(), "a quantity", count_mark(cell, mark))
-    return Fraction(number), found[2] or ""
+    return Fraction(number) * (1000 if found[2] else 1), found[3] or ""
 
 
 def count_mark(cell: str, mark: DecimalMark | None) -> DecimalMark | None:
@@ -64,6 +72,7 @@ def count_mark(cell: str, mark: DecimalMark | None) -> DecimalMark | None:
     return mark or ("." if "," in cell else None)
 
 
+@lru_cache(maxsize=4096)
 def parse_lead_time(title: str, today: date, cell: str, mark: DecimalMark | None) -> int | None:
     """Calendar days, and of a range the longest. The title gives the unit if the cell does not."""
     text = " ".join(cell.casefold().split())

@@ -10,6 +10,7 @@ from scenarios.schema import BuyerLine
 
 # A price within this factor of the reservation price is for the unit that the buyer has in mind.
 _SAME_SCALE = 2
+_OTHER_SCALE = 20
 
 
 def factors(line: BuyerLine, offers: list[Offer]) -> dict[Unit, Fraction]:
@@ -20,7 +21,14 @@ def factors(line: BuyerLine, offers: list[Offer]) -> dict[Unit, Fraction]:
         return dict.fromkeys(units, Fraction(1))
     wanted = _sized(_wanted(line, offers, known), known, line)
     found = {unit: factor for unit in units if (factor := _factor(unit, wanted, known))}
+    if any(found.get(one) != 1 for one in known) and any(
+        one.unit == Unit() and one.entry.table.layout.one("unit") for one in offers
+    ):
+        del found[Unit()]  # Its cell is empty, and the others show that it could be anything.
+    usual = [one.price for one in offers if found.get(one.unit) == 1]
     for offer in offers:
+        if usual and found.get(offer.unit, 1) != 1:
+            _check_scale(offer, Fraction(offer.price) / found[offer.unit] / Fraction(usual[0]))
         if offer.unsure_pack and found.get(offer.unit, 1) != 1:
             cause = "is the price for the whole pack, or for one of a multiple that must be bought?"
             raise doubt(offer.unsure_pack, cause, "pack_size", "multiple")
@@ -31,6 +39,17 @@ def factors(line: BuyerLine, offers: list[Offer]) -> dict[Unit, Fraction]:
             "unit: box of 100."
         )
     return found
+
+
+def _check_scale(offer: Offer, ratio: Fraction) -> None:
+    """A case of 10 may hold ten boxes, and not ten of what a box holds."""
+    if not 1 / _OTHER_SCALE < ratio < _OTHER_SCALE:
+        for column in offer.entry.filled("pack_size")[:1]:
+            raise Question(
+                f"as a {offer.unit}, the row at {offer.entry.where} costs {float(ratio):.2g} times "
+                f"what others ask. If {quoted(column.title)} counts something else there, write "
+                "that in the cell, as in '10 boxes'."
+            )
 
 
 def _wanted(line: BuyerLine, offers: list[Offer], known: list[Unit]) -> Unit:
@@ -60,8 +79,8 @@ def _sized(wanted: Unit, known: list[Unit], line: BuyerLine) -> Unit:
     sized = [one for one in alike or known if one.size and not one.is_loose]
     if not alike:
         sized = [one for one in sized if not one.container]
-    if len(sized) > 1:
-        raise _which_unit(line, sized)
+    if len(sized) > 1 or len(alike) > 1:
+        raise _which_unit(line, sized + [one for one in alike if not one.size])
     return sized[0]._replace(container=wanted.container) if sized else wanted
 
 

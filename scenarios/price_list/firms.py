@@ -21,6 +21,7 @@ _ESTIMATE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def tidy(name: str) -> str:
     """On one line, and without the mark of a footnote."""
     return " ".join(name.replace("\u200b", "").replace("\ufeff", "").split()).rstrip("*^ ") or name

@@ -12,14 +12,14 @@ from scenarios.tables.header import words
 
 # Each role's headers as a pattern, over words that `_SHORT` has spelled one way.
 # Where a role has several patterns, a column that fits an earlier one goes first.
-_NO = "( (no|code|id|ref))"
-_ITEM = "(item|product|article|part|material|goods)"
+_NO = "( (no|code|id|ref|reference))"
+_ITEM = "(item|product|article|part|material|goods|service)"
 _FIRM = "(supplier|vendor|seller|bidder|distributor|contractor)"
 _BUY = "(order|ordering|purchase|purchasing|sales|selling|sell)"
 _PACK = "(pack|case|box|carton|package|packaging|packing|bag|reel|outer)"
 _FREIGHT = "(shipping|freight|carriage|postage|transport)"
 _USUAL = {
-    "name": (f"{_FIRM}( name)?", "company( name)?|firm"),
+    "name": (f"{_FIRM}( name)?", "company( name)?|firm", f"{_FIRM}{_NO}"),
     "item": (
         f"(bid |pay |line )?{_ITEM}( name| title| description)?",
         "(short |long |full |work )?description( of .*)?|title|designation",
@@ -38,7 +38,7 @@ _USUAL = {
         "(unit )?(list|base|standard|regular|catalog|gross)( unit)? price|list|price gross",
     ),
     "cost": ("(unit )?cost( price)?",),
-    "retail": ("m?srp|rrp|((suggested|recommended) )?retail( price)?",),
+    "retail": ("m?srp|rrp|mrp|((suggested|recommended) )?retail( price)?",),
     "total": (
         "((line|line item|extended|ext|order|invoice|bid|net) )?"
         "(total|amount|value)( (price|cost|amount|value|bid))?|(extended|ext) (price|cost)|"
@@ -46,7 +46,7 @@ _USUAL = {
     ),
     "currency": ("(price )?currency( code)?",),
     "unit": (
-        f"(({_BUY}|{_ITEM}|{_FIRM}( order)?) )?(units?|uom)|um|u m|sold (by|as|per|in)",
+        f"(({_BUY}|{_ITEM}|{_FIRM}( order)?) )?(units?|uom)( type)?|um|u m|sold (by|as|per|in)",
         "packaging",
     ),
     "pack_size": (
@@ -57,9 +57,9 @@ _USUAL = {
     "multiple": (f"({_BUY} )?(qty )?(multiples?|increments?)|sold in multiples of|spq",),
     "min_quantity": (
         "(price |qty |volume )?(break|tier)( qty| min| min qty)?|(qty|volume) (from|min)|from qty",
-        f"moq|min( {_BUY})? (qty|units)|min|min buy",
+        f"moq|min( {_BUY})? (qty|units)|min|min buy|from",
     ),
-    "max_quantity": ("max( order)? qty|(up )?to qty|qty (up to|to|max)|up to",),
+    "max_quantity": ("max( order)? qty|(up )?to qty|qty (up to|to|max)|up to|to|max",),
     "min_order": (f"min( {_BUY})? (value|spend|total)|min {_BUY} amount|mov",),
     "min_either": (f"min {_BUY}",),
     "quantity": (
@@ -70,7 +70,7 @@ _USUAL = {
         "((qty|units) )?(in stock|on hand|available)|((available|free) )?(stock|inventory)"
         "( (qty|level|on hand|available|status))?|available (qty|units)|availability|soh|qoh",
     ),
-    "status": ("(.* )?status|active|is active|approved|enabled|lifecycle|orderable",),
+    "status": ("(.* )?status|active|is active|approved( .*)?|enabled|lifecycle|orderable",),
     "withdrawn": ("(is )?(discontinued|blocked|obsolete|inactive|suspended|out of stock)",),
     "valid_from": (
         "(price )?(valid|effective)( from| from date| date| start)|effective|(start|from) date|"
@@ -82,7 +82,7 @@ _USUAL = {
     ),
     "date": (
         "(order|purchase|po|transaction)( .*)? date|(date )?(ordered|purchased|bought)( on)?|"
-        "date of (order|purchase)",
+        "date of (order|purchase)|last (ordered|purchased|bought)( date)?",
         "date",
         "(invoice|posting|document) date|invoiced",
         "(delivered|received|receipt)( .*)? date|(date )?(delivered|received)( on)?",
@@ -96,7 +96,7 @@ _USUAL = {
     ),
     "delivery_days": (
         "((delivery|supplier) )?(lead ?time|lead|delivery( time)?)( in)?( (working|business))?"
-        "( (days|weeks))?|days to deliver|delivery date|eta",
+        "( (days|weeks))?|lead ?time .* days|days to deliver|delivery date|eta",
     ),
     "discount": ("((your|trade|customer|contract|line) )?discount( (percent|rate|amount))?",),
     "tax": ("(sales )?tax( (percent|rate|amount|code))?|taxable",),
@@ -105,7 +105,7 @@ _USUAL = {
         "((bottle|container) )?deposit|core charge|crv|(eco|environmental|recycling) fee|"
         f"({_FREIGHT}|surcharge)( cost)? (per )?(unit|item|each)|unit {_FREIGHT}",
     ),
-    "described": ("ratios to supplier order unit",),
+    "described": ("(old|previous|prior) price|ratios to supplier order unit",),
 }
 _PATTERNS = [
     (role, rank, re.compile(pattern))
@@ -116,7 +116,7 @@ _SPELLINGS = (
     "qty quantity quantities quant qnty, no number num nr #, min minimum, max maximum, "
     "percent % pct percentage, discount disc, tax vat gst hst, currency curr cur ccy, "
     "available avail, description desc descr, catalog catalogue, manufacturer mfr mfg, "
-    "weeks wks, and &, price prices"
+    "weeks wks, and &, price prices, rate rates"
 )
 _SHORT = {word: one.split()[0] for one in _SPELLINGS.split(", ") for word in one.split()}
 _TAXED = re.compile(r" (inc|incl|including|with)( of)? tax| tax (incl|included)")
@@ -150,6 +150,9 @@ class Column:
     start: "int | Column | None" = None
     """For a tier, its lowest quantity or the column that has it."""
     bidder: str = ""
+    """For a price in a tabulation, whose it is."""
+    owner: str = ""
+    """For any other column of a tabulation, the only bidder that it is about."""
     is_named: bool = False
     is_tiered: bool = False
     """Whether a plain quantity turned out to be a tier's."""
@@ -177,7 +180,7 @@ def tier_start(text: str) -> int | None:
 @lru_cache(maxsize=4096)
 def _understood(title: str) -> tuple[str, int, str, str, str, bool | None]:
     per, rest = _per(title)
-    own = words(rest)
+    own = words(rest.rstrip("? "))
     sign = " ".join(filter(names_currency, own))
     text = " ".join(_SHORT.get(word, word) for word in own if not names_currency(word))
     text = text.replace("unit of measurement", "uom").replace("unit of measure", "uom")

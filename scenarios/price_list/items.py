@@ -38,4 +38,4 @@ class ItemFinder:
 
 def _outline(item: str) -> str:
     """An item without the spaces and commas, except between digits, where they change a size."""
-    return re.sub(r"(?<!\d)[ ,]|[ ,](?!\d)", "", name_key(item).replace("\u200b", ""))
+    return re.sub(r"(?<!\d)[ ,]|[ ,](?!\d)", "", name_key(item).replace("\u200b", "").rstrip("*"))

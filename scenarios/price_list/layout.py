@@ -20,9 +20,10 @@ from scenarios.tables.sheet import Row
 
 _PRICES = ("price", "cost", "retail", "tier")
 # Of these a list may have several, and so they do not compete with one that the user names.
-_SEVERAL = ("sku", "status", "surcharge", "price", "tier")
+_SEVERAL = ("sku", "status", "surcharge", "shipping", "price", "tier")
 _UNCLEAR = "no column is clearly the {0}. Name it, as in columns: {{{0}: HEADER}}. "
-_NUMBERED = re.compile(r"(\D*?) ?(\d\d?) ?(\D*)")
+_A_PRICE = re.compile(r"(?!old|last|previous|target|estimated|total)[a-z]+ price|price unit")
+_NUMBERED = re.compile(r"(\D*?) ?(\d\d?|bulk|volume) ?(\D*)")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,11 @@ class PriceListVocabulary(Vocabulary):
         }
         # Any row of whole numbers looks like tiers.
         priced = _PRICES if any(found.values()) else ("price", "cost")
-        return found | {"price": [one.at for one in columns if one.role in priced]}
+        return found | {
+            "price": [
+                one.at for one in columns if one.role in priced or _A_PRICE.fullmatch(one.text)
+            ]
+        }
 
     def is_header(self, header: Header) -> bool:
         found = header.candidates
@@ -74,6 +79,8 @@ class Layout:
                 self._roles[column.role].append(column)
 
     def all(self, *roles: str) -> list[Column]:
+        if len(roles) == 1:
+            return self._roles[roles[0]].copy()
         return [column for role in roles for column in self._roles[role]]
 
     def one(self, role: str) -> Column | None:
@@ -153,6 +160,9 @@ class Layout:
                     )
                     if is_per_unit and not column.is_named:
                         column.role, column.rank = "price", rank
+        worded = [one for one in self._having("", "price_per") if _A_PRICE.fullmatch(one.text)]
+        if len(worded) == 1 and not self._having("price", "tier") and not worded[0].per:
+            worded[0].role, worded[0].rank = "price", 1
         prices, hidden = self._having("price", "tier"), self.header.table.hidden.columns
         if any(one.at not in hidden for one in prices):
             for column in prices:
@@ -228,8 +238,7 @@ def _columns(titles: list[str], source: PriceFile) -> list[Column]:
             column.role, column.start, column.is_named = role, start, True
             if role == "bidders":
                 column.role, column.bidder = "price", column.title
-    # discount_percent and discount_amount each stand in for a discount, and likewise for tax.
-    named = {re.sub("_(percent|amount)", "", one.role): one for one in columns if one.is_named}
+    named = {one.role: one for one in columns if one.is_named}
     for column in columns:
         chosen = named.get(column.role)
         # Prices of another rank stay, for rows in which the named one is empty or not the buyer's.

@@ -15,6 +15,7 @@ from scenarios.price_list.table import Question
 from scenarios.schema import BuyerLine, ListingSpec
 
 DEFAULT_COST_RATIO = Decimal("0.8")
+ROOM_AMONG_LINES = Fraction(1, 100)
 _DELIVERY_DAYS = ListingSpec.model_fields["delivery_days"].default
 # A pack that takes more of itself than this to make a whole number of units is rounded to one.
 _MOST_PACKS = 100
@@ -26,6 +27,17 @@ class Listed(NamedTuple):
     listing: ListingSpec
     basis: CostBasis
     offers: list[Offer]
+
+    @property
+    def among_lines(self) -> ListingSpec:
+        """One discount runs across an order, and cannot land on each line's lowest price at once.
+
+        So a supplier of several lines has a little room under those, to be able to reach them.
+        """
+        listing, lowest = self.listing, self.listing.cost_range[0]
+        if not listing.cost_is_price or lowest == listing.list_price_minor:
+            return listing
+        return listing.model_copy(update={"cost": scaled(lowest, 1 - ROOM_AMONG_LINES) or lowest})
 
     def outlay(self, quantity: int) -> tuple[bool, Price]:
         """Whether it cannot sell just this many, and the cost of the least order above."""

@@ -1,18 +1,16 @@
 """What each column was taken to mean, and how costs were estimated, in words for the user."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from protocol.money import format_money
 from scenarios.price_list.firms import is_estimate
 from scenarios.price_list.headings import Column
 from scenarios.price_list.history import Period
 from scenarios.price_list.layout import Layout
-from scenarios.price_list.listings import DEFAULT_COST_RATIO, Listed
+from scenarios.price_list.listings import DEFAULT_COST_RATIO, ROOM_AMONG_LINES, Listed
 from scenarios.price_list.report import ColumnUse
 from scenarios.problems import counted, quoted
 
-# A lowest price under a tenth of the highest is more often a slip or a sample than a cost.
-_IMPLAUSIBLE_SPREAD = 10
 _MEANINGS = {
     "name": "the supplier",
     "item": "the item",
@@ -52,7 +50,7 @@ _UNUSED = {
     "retail": "a retail price is not the buyer's",
     "total": "a total follows from the price",
     "quantity": "it is the quantity that was bought or asked for",
-    "described": "it describes the unit",
+    "described": "it only describes the row",
 }
 
 
@@ -62,8 +60,8 @@ def uses(layout: Layout) -> list[ColumnUse]:
 
 def _use(column: Column, layout: Layout) -> ColumnUse:
     title = column.title
-    if column.bidder not in ("", title):
-        title = f"{column.bidder}: {title}"
+    if (bidder := column.bidder or column.owner) not in ("", title):
+        title = f"{bidder}: {title}"
     role = "min_quantity" if column.is_tiered else column.role
     if why := column.unused or _UNUSED.get(role) or (is_estimate(column.bidder) and "it is no bid"):
         return ColumnUse(title, None, f"not used: {why}")
@@ -97,9 +95,7 @@ def layout_remarks(layout: Layout) -> Iterator[str]:
         yield f"Read as a bid tabulation, with a column for each of {bidders}."
 
 
-def cost_notices(
-    listed: list[Listed], period: Period, has_ratio: bool, currency: str
-) -> Iterator[str]:
+def cost_notices(listed: list[Listed], period: Period, has_ratio: bool) -> Iterator[str]:
     """Where a cost is an estimate that the user should know of."""
 
     def firms(basis: str) -> int:
@@ -116,17 +112,12 @@ def cost_notices(
             f"charged, and the cost is estimated as the lowest charged from {period}. Set 'as_of' "
             "or 'recent_days' to change that."
         )
-    undated = [one for one in listed if one.basis == "lowest"]
-    if undated:
+    lines = Counter(one.offers[0].entry.name for one in listed)
+    if any(one.among_lines != one.listing for one in listed if lines[one.offers[0].entry.name] > 1):
+        room = float(ROOM_AMONG_LINES)
+        yield f"A supplier of several lines may go {room:.0%} under its lowest prices."
+    if count := firms("lowest"):
         yield (
-            f"For {counted(firms('lowest'), 'supplier')} with several prices and no dates, the "
-            "highest is the list price, and the cost is estimated as the lowest."
+            f"For {counted(count, 'supplier')} with several prices and no dates, the highest is "
+            "the list price, and the cost is estimated as the lowest."
         )
-    for listing, _, offers in undated:
-        lowest = min(offers, key=lambda one: one.price).entry
-        if listing.cost_range[0] * _IMPLAUSIBLE_SPREAD < listing.list_price_minor:
-            yield (
-                f"{lowest.name} lists at {format_money(listing.list_price_minor, currency)}, but "
-                f"its lowest price, {format_money(listing.cost_range[0], currency)} at line "
-                f"{lowest.line}, is taken as its cost. Remove that row if it is not a real price."
-            )

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from datetime import date
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import inf
 from statistics import median_high
 from typing import TypeVar
 
 from protocol.names import name_key
-from scenarios.price_list.cells import parse_quantity
-from scenarios.price_list.offers import Offer
+from scenarios.price_list.offers import Offer, tier_start_of
 from scenarios.price_list.table import Question, doubt
+from scenarios.price_list.unknown import tells_apart
 from scenarios.problems import quoted
 
 K = TypeVar("K", bound=Hashable)
@@ -31,25 +31,25 @@ def grouped(offers: Iterable[Offer], key: Callable[[Offer], K]) -> dict[K, list[
 def read_quantity_column(wanted: int, offers: list[Offer]) -> None:
     """A plain Quantity is a tier's where a supplier's price falls as it rises."""
     counted = {
-        id(one): one.entry.read(column, parse_quantity)[0]
+        one: tier_start_of(one, column)
         for one in offers
         if not (one.entry.day or one.entry.table.layout.is_tabulation)
         for column in one.entry.filled("quantity")[:1]
     }
-    having = [one for one in offers if id(one) in counted]
+    having = [one for one in offers if one in counted]
     ladders = [
-        sorted((counted[id(one)], one.price) for one in own)
+        sorted((counted[one], one.price) for one in own)
         for own in grouped(having, lambda one: (one.entry.name, one.unit)).values()
         if not any(max(one.tiers) for one in own)
     ]
     steps = [step for ladder in ladders for step in pairwise(ladder)]
     if steps and all(few < many and high >= low for (few, high), (many, low) in steps):
         for offer in having:
-            offer.tiers = {counted[id(offer)]: offer.price}
+            offer.tiers = {counted[offer]: offer.price}
             offer.entry.filled("quantity")[0].is_tiered = True
     elif not steps:
         for offer in having:
-            entry, quantity = offer.entry, counted[id(offer)]
+            entry, quantity = offer.entry, counted[offer]
             if quantity not in (1, wanted) and not entry.filled("total"):
                 column = entry.filled("quantity")[0]
                 cause = f"{quoted(entry.cells[column.at])} could be a minimum, a pack or the stock."
@@ -67,26 +67,25 @@ def start_after_ends(offers: list[Offer]) -> None:
 
 def without_sums(offers: list[Offer]) -> list[Offer]:
     """Total is also a firm's name, so such a row is known by its price."""
-    sums = [
+    sums = {
         offer
-        for at, offer in enumerate(offers)
-        if at and name_key(offer.entry.name).rstrip(":s") in ("total", "sum")
-        if offer.price == sum(one.price for one in offers[:at]) or offer.entry.name.endswith(":")
-    ]
+        for offer, above in zip(offers[1:], accumulate(one.price for one in offers), strict=False)
+        if name_key(offer.entry.name).rstrip(":s") in ("total", "sum")
+        if offer.price == above or offer.entry.name.endswith(":")
+    }
     return _keep(offers, lambda one: one not in sums, "of totals or notes")
 
 
 def without_slips(offers: list[Offer]) -> list[Offer]:
     past = [one for one in offers if one.entry.day]
+    groups = [(own, _UNDER_ALL) for own in grouped(past, lambda one: one.unit).values()]
+    for own in grouped(offers, lambda one: (one.unit, one.entry.name, min(one.tiers))).values():
+        groups.append((own, _UNDER_OWN if own[0].entry.day else _UNDER_ALL))
     slips = set()
-    for key, factor in (
-        (lambda o: o.unit, _UNDER_ALL),
-        (lambda o: (o.unit, o.entry.name, min(o.tiers)), _UNDER_OWN),
-    ):
-        for own in grouped(past, key).values():
-            usual = median_high(one.price for one in own)
-            slips |= {id(one) for one in own if one.price * factor < usual}
-    return _keep(offers, lambda one: id(one) not in slips, "whose price is far below the usual one")
+    for own, factor in groups:
+        usual = median_high(one.price for one in own)
+        slips |= {one for one in own if one.price * factor < usual}
+    return _keep(offers, lambda one: one not in slips, "whose price is far below the usual one")
 
 
 def current(offers: list[Offer]) -> list[Offer]:
@@ -99,7 +98,7 @@ def current(offers: list[Offer]) -> list[Offer]:
     for own in grouped(offers, lambda one: min(one.tiers)).values():
         newest = max(one.entry.since or date.min for one in own)
         rivals = [one for one in own if (one.entry.since or date.min) == newest]
-        kept += _keep(own, rivals.__contains__, "that a newer price replaces")
+        kept += _keep(own, set(rivals).__contains__, "that a newer price replaces")
         if any(one.tiers != rivals[0].tiers for one in rivals):
             _check_alike(rivals)
     return kept
@@ -132,6 +131,10 @@ def _check_alike(offers: list[Offer]) -> None:
                     f"{quoted(first.name)} has both {' and '.join(map(quoted, cells))}, "
                     f"at different prices. Say which to buy, as in item: {quoted(name.strip())}.",
                 )
+        for column in first.table.layout.all("") if not first.day else ():
+            if tells_apart(column) and name_key(first.cell(column)) != name_key(entry.cell(column)):
+                cause = f"{quoted(first.name)} has different prices for different values of it."
+                raise doubt(column, f"{cause} Keep only the rows that apply to you.")
         if first.table.layout.is_tabulation:
             raise Question(f"the item has other prices at {entry.where}. Give each its own name.")
 

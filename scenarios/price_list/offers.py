@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 
 from protocol.money import Price, to_total
 from scenarios.price_list.cells import parse_lead_time, parse_quantity
 from scenarios.price_list.headings import Column, tier_start
 from scenarios.price_list.packs import pack_of, priced_unit, sold_unit
 from scenarios.price_list.prices import Pricer, finest, split_per
-from scenarios.price_list.screening import Entry
+from scenarios.price_list.screening import Entry, freight_entries
 from scenarios.price_list.table import Question, doubt
 from scenarios.price_list.units import Unit, is_unit, parse_unit
 from scenarios.problems import quoted
@@ -44,6 +45,7 @@ class Offer:
 
 
 def offer_of(entry: Entry, pricer: Pricer, today: date) -> Offer:
+    _check_agreement(entry)
     pack = pack_of(entry)
     column = _price_column(entry, pricer, pack)
     unit, multiple, unsure = sold_unit(entry, column, pack)
@@ -64,6 +66,14 @@ def offer_of(entry: Entry, pricer: Pricer, today: date) -> Offer:
     return offer
 
 
+def _check_agreement(entry: Entry) -> None:
+    """Only one column of each of these roles is read, so a second must say the same."""
+    for role in ("unit", "pack_size", "price_per", "currency", "multiple", "min_order"):
+        for first, second in pairwise(entry.filled(role)):
+            if parse_unit(entry.cell(first), ".") != parse_unit(entry.cell(second), "."):
+                raise doubt(second, f"it differs from {quoted(first.title)}.", role)
+
+
 def _price_column(entry: Entry, pricer: Pricer, pack: Unit | None) -> Column:
     """The buyer's own price goes before a list price. Between equals that differ, it asks."""
     plain = [one for one in entry.prices if one.role == "price"]
@@ -79,6 +89,8 @@ def _price_column(entry: Entry, pricer: Pricer, pack: Unit | None) -> Column:
         return first
     equals = [one for one in plain if one.rank == first.rank]
     equals = [one for one in equals if one.has_tax] or equals
+    if len({one.sign for one in equals}) > 1:
+        equals = [one for one in equals if pricer.is_in_own_currency(one)] or equals
     chosen = max(equals, key=lambda one: pricer.amount(entry, one))
     price = Fraction(pricer.amount(entry, chosen))
     for other in equals:
@@ -96,7 +108,9 @@ def _price_column(entry: Entry, pricer: Pricer, pack: Unit | None) -> Column:
 def _quantity(offer: Offer, column: Column) -> Fraction:
     """In the offer's units, even where the cell names others."""
     number, word = offer.entry.read(column, parse_quantity)
-    if not is_unit(word) or word.casefold().startswith("unit") or offer.unit == Unit():
+    if word and not is_unit(word) and parse_unit(word) != offer.unit:
+        raise doubt(column, f"{quoted(word)} is not a known unit.")
+    if not word or word.casefold().startswith("unit") or offer.unit == Unit():
         return number
     named = parse_unit(word)
     if (
@@ -136,10 +150,10 @@ def _read_quantities(offer: Offer) -> None:
             offer.least = least
     # Beside a column of breaks, a second minimum is that of the whole order.
     for column in entry.filled("min_quantity")[1:]:
-        offer.least = _start(offer, column)
+        offer.least = tier_start_of(offer, column)
 
 
-def _start(offer: Offer, column: Column) -> Fraction:
+def tier_start_of(offer: Offer, column: Column) -> Fraction:
     cell = offer.entry.cells[column.at]
     if re.search(r"[-\u2013<>+]|to|up", cell) and (start := tier_start(cell)):
         return Fraction(start)
@@ -150,13 +164,15 @@ def _tier_columns(offer: Offer, column: Column) -> list[tuple[Fraction, Column]]
     """Each price of the row, with the quantity that it starts at."""
     entry = offer.entry
     least = max(
-        (_start(offer, one) for one in entry.filled("min_quantity")[:1]), default=Fraction(0)
+        (tier_start_of(offer, one) for one in entry.filled("min_quantity")[:1]), default=Fraction(0)
     )
     tiers = [(least, column)] if column.role == "price" else []
     for tier in (one for one in entry.prices if one.role == "tier"):
         if isinstance(start := tier.start, Column) and not entry.cell(start):
             raise doubt(tier, f"its price has no quantity in {quoted(start.title)}.")
-        from_here = _start(offer, start) if isinstance(start, Column) else Fraction(start or 0)
+        from_here = (
+            tier_start_of(offer, start) if isinstance(start, Column) else Fraction(start or 0)
+        )
         tiers.append((max(from_here, least), tier))
     return sorted(tiers, key=lambda tier: tier[0])
 
@@ -167,6 +183,9 @@ def _read_charges(offer: Offer, pricer: Pricer) -> None:
         if split_per(entry.cells[column.at])[1]:
             raise doubt(column, f"{quoted(entry.cells[column.at])} is not per order.", "surcharge")
         offer.shipping_minor += to_total(pricer.charge(entry, column))
+    if not (offer.shipping_minor or entry.day):
+        charges = (pricer.charge(one, one.prices[0]) for one in freight_entries(entry))
+        offer.shipping_minor = to_total(max(charges, default=0))
     for column in entry.filled("free_shipping_from"):
         offer.free_shipping_from_minor = to_total(pricer.charge(entry, column))
     for column in entry.filled("min_order", "min_either"):

@@ -22,7 +22,8 @@ def pack_of(entry: Entry) -> Unit | None:
         cell = entry.cells[column.at]
         if column.text == "size" and is_unit(cell) and cell[0].isdigit():
             size = entry.read(column, parse_unit)
-            return size if size.base in ("g", "ml", "gal") else None
+            is_count = size.base == "each" and not cell.strip().isdigit() and "x" not in cell
+            return size if is_count or size.base in ("g", "ml", "gal") else None
     return None
 
 

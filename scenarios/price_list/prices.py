@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from math import floor
 from unicodedata import normalize
 
@@ -40,6 +40,7 @@ def finest(amount: Fraction) -> Price:
     return price_of(floor(amount * FINEST + Fraction(1, 2)), FINEST)
 
 
+@lru_cache(maxsize=4096)
 def split_per(cell: str) -> tuple[str, str]:
     """`8.40/box` is an amount, and what it is for."""
     found = (
@@ -71,11 +72,17 @@ class Pricer:
 
     def amount(self, entry: Entry, column: Column) -> Price:
         """The cell's amount, in minor units of the scenario's currency."""
-        code = entry.cell(self._layout.one("currency")).strip()
+        coded = next(iter(entry.filled("currency")), None)
+        if (code := entry.cell(coded).strip()) and not self._is_code(code):
+            raise Question(f"{quoted(code)} is not a currency. Write its code, such as EUR.")
         if not code and column.role != "price":
             price = normalize("NFKC", split_per(entry.cells[entry.prices[0].at])[0])
             code = re.sub(r"(?<=\d)[eE][-+]?\d|[\d.,' *^]", "", price)
         return entry.read(column, partial(self._parse, code, column.sign, column.title))
+
+    def is_in_own_currency(self, column: Column) -> bool:
+        sign = column.sign
+        return currency_named(sign, self._currency, sign, self._rates) == self._currency
 
     def charge(self, entry: Entry, column: Column) -> Price:
         """An amount for which a word such as `free` may stand."""
@@ -96,6 +103,12 @@ class Pricer:
         if price != listed and isinstance(listed, int) and price >= _LEAST_DIGITS:
             return floor(price + Fraction(1, 2)), has_tax
         return finest(price), has_tax
+
+    def _is_code(self, code: str) -> bool:
+        try:
+            return bool(currency_named(code, self._currency, code, self._rates))
+        except ValueError:
+            return names_currency(code)
 
     def _adjusts(self, entry: Entry) -> bool:
         kinds = (

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import TypeVar
 
 from scenarios.amounts import AmbiguousNumberError, DecimalMark, parse_text
@@ -21,6 +22,7 @@ from scenarios.problems import quoted
 T = TypeVar("T")
 
 _ZERO = re.compile(r"[^\d]{0,4}0+([.,]0*)?[^\d]{0,4}")
+_ESTIMATED = re.compile(r"\s*((engineer.?s |budget(ary)? )?estimate|budgetary)( only)?\s*", re.I)
 _NO_END = re.compile(r"open|ongoing|indefinite\w*|until further notice|ufn|no expiry|never", re.I)
 _VALIDITY_NOTE = re.compile(
     r"(?:valid|effective|good)\b.*?\b(?:until|to|through|thru|till)\W+(.+)|"
@@ -53,7 +55,11 @@ class Entry:
         return "" if column is None or is_blank(cell := self.cells[column.at]) else cell
 
     def filled(self, *roles: str) -> list[Column]:
-        return [one for one in self.table.layout.all(*roles) if self.cell(one)]
+        """The columns of these roles that have something in them, and are not another bidder's."""
+        if not (columns := self.table.layout.all(*roles)):
+            return columns
+        own = ("", self.prices[0].bidder if self.prices else "")
+        return [one for one in columns if not is_blank(self.cells[one.at]) and one.owner in own]
 
     def read(self, column: Column, parse: Callable[[str, DecimalMark | None], T]) -> T:
         cell = self.cells[column.at]
@@ -71,12 +77,36 @@ class Entry:
         self.table.report.left_out[reason].append(self.line)
 
 
+@lru_cache(maxsize=4096)
 def is_nothing(cell: str) -> bool:
     return is_blank(cell) or bool(_ZERO.fullmatch(cell.strip()))
 
 
 def entries_of(table: Table, row: ItemRow, exclude: tuple[str, ...]) -> Iterator[Entry]:
     """The row's entries that have a supplier and a price."""
+    for entry in _asked(table, row):
+        name = entry.name
+        if name and any(could_be(name, one) for one in exclude):
+            entry.leave_out("of suppliers that 'exclude' names")
+        elif is_estimate(name):
+            entry.leave_out(f"of {quoted(name)}, which is not a supplier")
+        elif row.fault:
+            raise Question(row.fault)
+        elif not entry.prices:
+            whose = f" from {quoted(name)}" if table.layout.is_tabulation else ""
+            entry.leave_out(f"with a zero or empty price{whose}")
+        elif not name:
+            raise Question("the row has no supplier. Fill in the name on every row.")
+        elif REJECTED.search(name):
+            entry.leave_out(f"of {quoted(name)}, whose bid does not stand")
+        elif any(_ESTIMATED.fullmatch(entry.cell(one)) for one in entry.filled("", "status")):
+            entry.leave_out("marked as an estimate")
+        else:
+            parse_text(name, MAX_NAME_LENGTH)
+            yield entry
+
+
+def _asked(table: Table, row: ItemRow) -> Iterator[Entry]:
     layout = table.layout
     prices = layout.all("price", "tier")
     if layout.is_tabulation:
@@ -84,28 +114,21 @@ def entries_of(table: Table, row: ItemRow, exclude: tuple[str, ...]) -> Iterator
     else:
         cell = row.cells[column.at].strip() if (column := layout.one("name")) else ""
         asked = [(cell or layout.supplier or "", prices)]
-    for spelled, columns in asked:
-        name = tidy(spelled)
+    for name, columns in asked:
         priced = [one for one in columns if _is_price(row.cells[one.at])]
-        entry = Entry(table, row.line, row.cells, name, priced)
-        whose = f" from {quoted(name)}" if layout.is_tabulation else ""
-        if name and any(could_be(name, one) for one in exclude):
-            entry.leave_out("of suppliers that 'exclude' names")
-        elif is_estimate(name):
-            entry.leave_out(f"of {quoted(name)}, which is not a supplier")
-        elif row.fault:
-            raise Question(row.fault)
-        elif not priced:
-            entry.leave_out(f"with a zero or empty price{whose}")
-        elif not name:
-            raise Question("the row has no supplier. Fill in the name on every row.")
-        elif REJECTED.search(name):
-            entry.leave_out(f"of {quoted(name)}, whose bid does not stand")
-        else:
-            parse_text(name, MAX_NAME_LENGTH)
-            yield entry
+        yield Entry(table, row.line, row.cells, tidy(name), priced)
 
 
+def freight_entries(entry: Entry) -> Iterator[Entry]:
+    """The rows in which the entry's supplier prices its freight as if it were an item."""
+    for row in entry.table.freight_rows:
+        for other in _asked(entry.table, row):
+            if other.prices and could_be(other.name, entry.name):
+                entry.table.report.remark("A row of freight is charged once for each order.")
+                yield other
+
+
+@lru_cache(maxsize=4096)
 def _is_price(cell: str) -> bool:
     return not is_nothing(cell) and not NO_PRICE.fullmatch(cell.strip())
 
@@ -130,7 +153,7 @@ def days_of(entry: Entry, column: Column) -> set[date]:
 
 
 def possible_days(cell: str, table: Table) -> set[date]:
-    readings = day_readings(cell)
+    readings = day_readings(f"{cell}-01-01" if re.fullmatch(r"(19|20)\d\d", cell) else cell)
     return (
         {readings[order]}
         if (order := table.date_order) in readings and order

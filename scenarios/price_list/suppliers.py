@@ -41,7 +41,7 @@ def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
     for one in listed:
         by_firm[one.offers[0].entry.name].append(one)
     suppliers = tuple(
-        SupplierSpec(name=name, listings=_shipped(own, scenario), negotiator=source.negotiator)
+        SupplierSpec(name=name, listings=_together(own, scenario), negotiator=source.negotiator)
         for name, own in by_firm.items()
     )
     scenario.origin.price_lists = tuple(reading.reports)
@@ -62,6 +62,7 @@ class _Reading:
             table: Pricer(table, scenario.currency, scenario.exchange_rates)
             for table in self._tables
         }
+        self._lapses = {table: screening.expiry_note(table, self._today) for table in self._tables}
         last = source.as_of or history.newest_day(self._tables, self._today)
         self._period = history.period_to(last, source.recent_days)
         names = [name for one in self._tables for name in (*one.names, one.layout.supplier) if name]
@@ -111,7 +112,7 @@ class _Reading:
         offers = []
         for entry in history.recent(list(self._entries(place)), self._period, quoted(line.item)):
             with self._asking(entry.table, entry.line):
-                unknown.ask_of_unknown(entry)
+                unknown.ask_of_unknown(entry, self._scenario.currency)
                 offers.append(offer_of(entry, self._pricers[entry.table], self._today))
         for offer in offers[:1]:
             with self._asking(offer.entry.table, offer.entry.line):
@@ -120,7 +121,7 @@ class _Reading:
 
     def _entries(self, place: int) -> Iterator[Entry]:
         for table in self._tables:
-            lapsed, rows = screening.expiry_note(table, self._today), table.rows.get(place, ())
+            lapsed, rows = self._lapses[table], table.rows.get(place, ())
             for row in rows:
                 with self._asking(table, row.line):
                     for entry in screening.entries_of(table, row, self._source.exclude):
@@ -139,6 +140,8 @@ class _Reading:
         merging.read_quantity_column(line.quantity, offers)
         merging.start_after_ends(offers)
         merging.check_taxes(offers)
+        for own in merging.grouped(offers, lambda one: one.entry.table).values():
+            unknown.ask_of_ages([one.entry for one in own], self._source.recent_days)
         inside = factors(line, offers)
         ratio, currency = self._source.cost_ratio, self._scenario.currency
         listed = []
@@ -169,14 +172,14 @@ class _Reading:
         by_table = defaultdict(list)
         for one in listed:
             by_table[one.offers[0].entry.table].append(one)
-        has_ratio, currency = self._source.cost_ratio is not None, self._scenario.currency
+        has_ratio = self._source.cost_ratio is not None
         for table in self._tables:
             table.report.columns = meanings.uses(table.layout)
             remarks = [
                 *meanings.layout_remarks(table.layout),
                 *unknown.remarks_on_notes(table.notes),
             ]
-            remarks += meanings.cost_notices(by_table[table], self._period, has_ratio, currency)
+            remarks += meanings.cost_notices(by_table[table], self._period, has_ratio)
             for remark in remarks:
                 table.report.remark(remark)
         notices = [f"{one.label}: {notice}" for one in self.reports for notice in one.notices()]
@@ -204,6 +207,11 @@ class _Reading:
                 "\n".join([f"{where}: no row below this header has an item.", *notices])
             )
         hidden = [one for one in notices if "hides" in one]
+        hidden += [
+            f"{one.label} has no usual header, so it was not read."
+            for one in self.reports
+            if not one.header_line
+        ][:5]
         error = NoSuchItem(item, self._scenario.currency, self._nearest(item))
         placed = self._scenario.order[0].placed(str(error))
         return (
@@ -213,9 +221,10 @@ class _Reading:
         )
 
 
-def _shipped(listed: list[Listed], scenario: Scenario) -> tuple[ListingSpec, ...]:
-    """One supplier's listings, without freight if an order that cannot be split is large enough."""
-    listings, award = [one.listing for one in listed], scenario.buyer.award
+def _together(listed: list[Listed], scenario: Scenario) -> tuple[ListingSpec, ...]:
+    """One supplier's listings together. Freight is waived if an unsplit order is large enough."""
+    award = scenario.buyer.award
+    listings = [one.among_lines if len(listed) > 1 else one.listing for one in listed]
     free_from = max(offer.free_shipping_from_minor for one in listed for offer in one.offers)
     if not free_from or (award.max_suppliers or 1) > 1 or award.max_share < 1:
         return tuple(listings)

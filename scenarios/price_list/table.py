@@ -1,5 +1,6 @@
 """One sheet of prices: the rows of the items being bought, and what the other rows show."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -21,6 +22,9 @@ from scenarios.tables.opening import find_headers
 from scenarios.tables.sheet import NumericCell, Row
 
 _SAMPLE_ROWS = 50
+_FREIGHT = re.compile(
+    r"\s*(freight|shipping|carriage|delivery)( (and|&) handling)?( (charge|cost|fee)s?)?:?\s*", re.I
+)
 _NUMBERS = ("price", "tier", "cost", "shipping", "min_order", "surcharge", "stock", "discount")
 _WATCHED = (*_NUMBERS, "tax", "discount_percent", "tax_percent", "valid_from", "valid_until")
 
@@ -54,6 +58,7 @@ class Table:
         self.notes = [" ".join(filter(None, cells)) for _, cells in header.above]
         self.values: dict[int, set[str]] = {one.at: set() for one in layout.all(*_WATCHED)}
         """The distinct cells of some columns, which show how the list writes them."""
+        self.freight_rows: list[ItemRow] = []
         self.days: set[tuple[str, ...]] = set()
 
     def where(self, line: int) -> str:
@@ -78,6 +83,7 @@ class Table:
         """Read to the end, keeping only the rows of the order's items."""
         loose: dict[int, list[ItemRow]] = defaultdict(list)
         name, dates = self.layout.one("name"), self.layout.all("date")
+        item = self.layout.one("item")
         sorter = RowSorter(self.layout, finder)
         for row, matches in sorter.item_rows(self._rows):
             cells = row.cells
@@ -87,6 +93,8 @@ class Table:
                 self.days.add(tuple(cells[one.at] for one in dates))
             if name and cells[name.at] not in self.names:
                 self._add_name(cells[name.at], row.line)
+            if item and not (matches or dates) and _FREIGHT.fullmatch(cells[item.at]):
+                self.freight_rows.append(row)
             for place, is_exact in dict(sorted(matches)).items():
                 (self.rows if is_exact else loose)[place].append(row)
         for place, rows in loose.items():

@@ -1,7 +1,7 @@
 """Bid tabulations, in which each bidder has columns of its own."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from scenarios.dates import day_readings
@@ -38,6 +38,22 @@ def name_from_above(columns: list[Column], above: Sequence[Row]) -> None:
             for column, label in zip(alike, labels, strict=True):
                 column.role, column.bidder = "price", label
                 column.unused = "" if label else "no bidder is named above it"
+            _share_out(columns, alike, width)
+
+
+def _share_out(columns: list[Column], prices: list[Column], width: int) -> None:
+    """Give each bidder the further columns of its block, such as its own freight or lead time."""
+    by_text = defaultdict(list)
+    for column in columns:
+        if column.title and column.role != "price":
+            by_text[column.text].append(column)
+    for alike in by_text.values():
+        if len(alike) == len(prices) > 1:
+            owners = list(zip(alike, prices, strict=True))
+        else:
+            owners = [(one, p) for one in alike for p in prices if 0 < one.at - p.at < width]
+        for column, price in owners:
+            column.owner = price.bidder or "nobody"
 
 
 def name_from_titles(columns: list[Column], sample: Sequence[Row]) -> None:

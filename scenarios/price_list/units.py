@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from protocol.names import name_key
 from scenarios.amounts import DecimalMark, parse_number
 
 _OUNCE, _FOOT = Fraction("28.349523125"), Fraction("0.3048")
@@ -48,11 +49,11 @@ _MEASURE = {word: size for words, size in _MEASURES.items() for word in words.sp
 _CONTAINER = {word: one.split()[0] for one in _CONTAINERS.split(", ") for word in one.split()}
 _PHRASES = {
     r"(?<=[a-z])\.|\b(of|per|x)\b|(?<![a-z])x(?=\d)|'s\b": "",
-    r"(sq|square) ?(m|metres?|meters?)\b|\bm[2²]": "sqm",
+    r"(sq|square) ?(m|metres?|meters?)\b|\bm2": "sqm",
     r"(sq|square) ?(ft|foot|feet)\b": "sqft",
     r"(sq|square) ?(yd|yards?)\b": "sqyd",
     r"(cu|cubic) ?(yd|yards?)\b": "cuyd",
-    r"\bm[3³]": "cbm",
+    r"\bm3": "cbm",
     r"lin(ear|eal)? ?(ft|foot|feet)\b": "ft",
     r"lump sum": "ls",
 }
@@ -91,7 +92,7 @@ EACH = Unit("", Fraction(1), "each", True)
 @lru_cache(maxsize=4096)
 def parse_unit(text: str, mark: DecimalMark | None = None) -> Unit:
     """Such as `BX`, `box of 100`, `100/box`, `4x250ml`, `25 kg sack` or `case of 10 boxes`."""
-    plain = re.sub(r"(?<=\d)x", " ", text[:100].casefold())
+    plain = re.sub(r"(?<=\d)x", " ", name_key(text[:100]))
     for pattern, word in _PHRASES.items():
         plain = re.sub(pattern, word, plain)
     tokens = _TOKEN.findall(plain)
@@ -115,6 +116,8 @@ def parse_unit(text: str, mark: DecimalMark | None = None) -> Unit:
         # In "10 boxes/case" the number comes first, and in "case of 10 boxes" it does not.
         outer, base = containers[1::-1] if tokens[0][0].isdigit() else containers[:2]
         return Unit(outer, total, base)
+    if containers and len(tokens) == 2 and re.fullmatch(r"[\d.,]+ ?[a-z]+s", text.strip().lower()):
+        return Unit("", total, containers[0])
     if containers and total == 1 and not measures:
         return Unit(containers[0])
     is_loose = not containers and total == size and (size == 1 or base != "each")

@@ -1,10 +1,13 @@
 """Columns that are not understood, and the question to ask of one that could change a price."""
 
 import re
+from datetime import date
+from functools import lru_cache
 
-from scenarios.amounts import names_currency
+from protocol.currencies import COMMON
 from scenarios.price_list.cells import is_usable
-from scenarios.price_list.screening import Entry, is_nothing
+from scenarios.price_list.headings import Column
+from scenarios.price_list.screening import Entry, is_nothing, possible_days
 from scenarios.price_list.table import doubt
 from scenarios.problems import quoted
 
@@ -40,43 +43,69 @@ _MEASURED = re.compile(
 _TERMS_OF_SALE = re.compile(
     r"[$€£] ?\d|\d ?[€£]|\d ?% ?(off|discount|surcharge)|"
     r"\b(moq|min(imum|\.)? (order|qty|quantity|\d)|"
-    r"(per|price for) \d|price[ds]? per|sold (in|per|by)|surcharge|discontinued|blocked|expired|"
+    r"(per|price for) \d|price[ds]? per|^per [a-z]+$|"
+    r"sold (in|per|by)|surcharge|discontinued|blocked|expired|"
     r"do not use|out of stock|non.?responsive|(plus|excl\w*\.?) (vat|tax|freight|shipping)|"
     r"(freight|shipping) extra|estimate only)",
     re.IGNORECASE,
 )
+_ASIDE = re.compile(r"\b(notes?|comments?|remarks?|po|order|invoice|ref|reference|buyer|page)\b")
+_LONGEST_STATUS = 25
 _EX_WORKS = re.compile(r"\b(exw|ex.?works|fca|fas|fob(?! dest))\b", re.IGNORECASE)
 
 
-def ask_of_unknown(entry: Entry) -> None:
+def ask_of_unknown(entry: Entry, currency: str) -> None:
     """Raises a `Question` if a column that nothing uses could change what this entry costs."""
     layout = entry.table.layout
     for column in entry.filled(""):
-        cell = entry.cells[column.at].strip()
-        if is_nothing(cell) or (not column.title and not _TERMS_OF_SALE.search(cell)):
+        if not column.title or is_nothing(cell := entry.cells[column.at].strip()[:500]):
             continue
-        is_measured = _MEASURED.search(column.text)
-        roles = next((roles for words, roles in _PATTERNS if words.search(column.text)), ())
-        if is_measured or (cell == "1" and {"min_quantity", "unit"} & set(roles)):
-            roles = ()
-        elif not roles and re.fullmatch(r"-?\d+[.,]\d+|-?[\d.,]+ ?%", cell):
-            roles = ("price", "surcharge", "discount_percent")
-        elif (
-            not roles
-            and re.fullmatch("[A-Z]{3}", cell)
-            and cell in ("EUR", "GBP", "CAD", "AUD", "CHF", "JPY", "CNY", "INR")
-        ):
-            roles = () if layout.one("currency") or not names_currency(cell) else ("currency",)
-        elif (
-            not roles
-            and len(cell) > len("false")
-            and len(cell.split()) < 4
-            and is_usable(cell) is False
-        ):
-            roles = ("status",)
+        roles = _likely_roles(column.text, cell)
+        if column.sign and not roles and not _MEASURED.search(column.text):
+            roles = ("price", "shipping", "surcharge")
+        if cell in COMMON and cell != currency and not layout.one("currency"):
+            roles = ("currency",)
         is_unshipped = _EX_WORKS.search(cell) and not layout.one("shipping")
-        if column.title and (roles or _TERMS_OF_SALE.search(cell) or is_unshipped):
+        if roles or is_unshipped or _TERMS_OF_SALE.search(cell):
             raise doubt(column, f"{quoted(cell)} could change the price.", *roles)
+
+
+@lru_cache(maxsize=4096)
+def _likely_roles(title: str, cell: str) -> tuple[str, ...]:
+    if _MEASURED.search(title):
+        return ()
+    if roles := next((roles for words, roles in _PATTERNS if words.search(title)), ()):
+        return () if cell == "1" and roles[0] in ("min_quantity", "unit", "pack_size") else roles
+    if re.fullmatch(r"-?\d+[.,]\d+|-?[\d.,]+ ?%", cell):
+        return ("price", "surcharge", "discount_percent")
+    is_status = len("false") < len(cell) < _LONGEST_STATUS and is_usable(cell) is False
+    return ("status",) if is_status else ()
+
+
+def ask_of_ages(entries: list[Entry], recent_days: int) -> None:
+    """Raises a `Question` if dates that nothing judges say that some prices are much older."""
+    table = entries[0].table
+    if table.layout.all("date", "valid_until"):
+        return
+    for column in table.layout.all("", "valid_from"):
+        if column.is_named or re.search("valid|effective|start|from", column.text):
+            continue
+        newest: dict[str, date] = {}
+        for entry in entries:
+            cell = entry.cell(column).strip()
+            typed = "" if cell.isdigit() and not column.text.endswith("year") else cell
+            if days := possible_days(typed, table):
+                newest[entry.name] = max(*days, newest.get(entry.name, date.min))
+        if newest and (max(newest.values()) - min(newest.values())).days > recent_days:
+            cause = (
+                f"the prices date from {min(newest.values()).year} to {max(newest.values()).year}."
+            )
+            raise doubt(column, cause, "date")
+
+
+def tells_apart(column: Column) -> bool:
+    """Whether an unknown column could be why one supplier has two prices for one item."""
+    return bool(column.title) and not (_MEASURED.search(column.text) or _ASIDE.search(column.text))
 
 
 def remarks_on_notes(notes: list[str]) -> list[str]:

@@ -103,7 +103,7 @@ class _Sheet:
                     entry.leave_out(reason)
                     why = f"is a row {reason}"
                 else:
-                    unknown.ask_of_unknown(entry)
+                    unknown.ask_of_unknown(entry, self._currency)
                     offers.append(offer_of(entry, self._pricer, self._today))
         if not offers:
             return [replace(named, unavailable=f"{self._table.where(self._line)} {why}.")]

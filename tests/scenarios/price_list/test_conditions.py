@@ -4,6 +4,7 @@ TIERS = {
     "rows": "Min qty,Price\nA,Jeans,1,94\nA,Jeans,500,70\nA,Jeans,50,82\n",
     "ranges": "Qty break,Price\nA,Jeans,1-49,94\nA,Jeans,50-499,82\nA,Jeans,500+,70\n",
     "plain quantity": "Qty,Price\nA,Jeans,1,94\nA,Jeans,50,82\nA,Jeans,500,70\n",
+    "from and to": "From,To,Price\nA,Jeans,1,49,94\nA,Jeans,50,499,82\nA,Jeans,500,,70\n",
     "upper ends": "Up to,Price\nA,Jeans,49,94\nA,Jeans,499,82\nA,Jeans,,70\n",
     "continued": "Min qty,Price\nA,Jeans,1,94\n,,50,82\n,,500,70\n",
     "columns": "1-49,50-499,500+\nA,Jeans,94,82,70\n",
@@ -79,3 +80,21 @@ def test_a_newer_price_replaces_an_older_and_a_lapsed_list_is_refused(offered, r
 def test_two_articles_of_one_name_are_not_merged(offered, refusal):
     prices = "Supplier,Item,SKU,Price\nA,Jeans,J-1,90\nA,Jeans,J-2,60\n"
     assert "as in item: 'J-1'" in refusal(offered, prices)
+
+
+@pytest.mark.parametrize(
+    ("prices", "answer"),
+    [
+        ("Customer type\nA,Jeans,90,Trade\nA,Jeans,60,Staff\n", "ignore: ['Customer type']"),
+        ("Year\nA,Jeans,90,2020\nB,Jeans,60,2009\n", "columns: {date: 'Year'}"),
+    ],
+)
+def test_an_unknown_column_that_explains_a_lower_price_is_a_question(
+    offered, refusal, prices, answer
+):
+    assert answer in refusal(offered, "Supplier,Item,Price," + prices)
+
+
+def test_freight_may_be_a_row_of_its_own(listings):
+    found = listings("Item,Alder,Birch\nJeans,90,85\nFreight,,450\n")
+    assert [one.shipping_minor for one in found.values()] == [0, 45000]

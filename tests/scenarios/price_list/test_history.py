@@ -66,3 +66,18 @@ def test_a_real_history_buys_from_the_recent_vendor_at_its_lowest_recent_price(
     (tmp_path / "kits.yaml").write_text(json.dumps(scenario))
     result = json.loads(cli("run", "kits.yaml", "--transport", "local", "--json").stdout)
     assert (result["supplier"], result["unit_price"]) == ("Orgenics, Ltd", "80.00")
+
+
+def test_several_lines_can_be_bought_at_the_lowest_prices_that_they_have_had(cli, tmp_path):
+    paid = {"Pins": (11.02, 11.84, 4), "Tape": (6.61, 7.05, 52), "Wire": (49.85, 53.56, 31)}
+    rows = [f"A,{item},2020-0{n + 1}-01,{own[n]}\n" for item, own in paid.items() for n in (0, 1)]
+    (tmp_path / "p.csv").write_text("Vendor,Item,Date,Price\n" + "".join(rows))
+    lines = [
+        {"item": item, "quantity": quantity, "reservation_price": low, "hard_cap": high}
+        for item, (low, high, quantity) in paid.items()
+    ]
+    buyer = {"lines": lines, "approval_threshold": 9999}
+    (tmp_path / "s.yaml").write_text(json.dumps({"buyer": buyer, "suppliers": {"from": "p.csv"}}))
+    result = json.loads(cli("run", "s.yaml", "--transport", "local", "--json").stdout)
+    assert result["outcome"] == "settled"
+    assert 0.985 * 1933.15 < float(result["total"]) <= 1933.15

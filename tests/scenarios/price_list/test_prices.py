@@ -8,6 +8,8 @@ import pytest
     [
         ("List price,Your price", "100,62", 6200),
         ("List price,Your price", "100,", 10000),
+        ("Sale price", "62", 6200),
+        ("Price EUR,Price USD", "55,62", 6200),
         ("MSRP,Cost", "100,62", 6200),
         ("List price,Disc %", "100,15", 8500),
         ("Price,Discount", "100,$5", 9500),
@@ -59,6 +61,7 @@ def test_the_price_is_what_the_buyer_would_pay(listing, header, row, minor):
             8000,
         ),
         ("Price,Tax", "90,Standard", "tax: 20%", {"tax": "20%"}, 10800),
+        ("Price,Unit,UOM", "90,box,case", "unit: 'UOM'", {"columns": {"unit": "UOM"}}, 9000),
         ("Price,Qty", "90,50", "min_quantity: 'Qty'", {"columns": {"min_quantity": "Qty"}}, 9000),
         ("Price,Notes", "90,min order 500", "ignore: ['Notes']", {"ignore": "Notes"}, 9000),
         (

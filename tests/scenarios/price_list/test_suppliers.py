@@ -22,9 +22,8 @@ def test_a_guessed_cost_is_a_notice_until_a_ratio_is_given(load_list):
     assert (scenario.suppliers[0].listings[0].cost, scenario.notices) == (6500, ())
 
 
-def test_a_cost_far_below_the_list_price_is_a_notice(load_list):
-    _, notice = load_list("Vendor,Item,Price\nAlder,Jeans,100\nAlder,Jeans,0.01\n").notices
-    assert "Alder lists at $100.00, but its lowest price, $0.01 at line 3" in notice
+def test_a_price_far_below_the_usual_one_is_not_taken_for_the_cost(listings):
+    assert listings("Vendor,Item,Price\nAlder,Jeans,100\nAlder,Jeans,0.01\n")["Alder"].cost == 8000
 
 
 def test_usual_columns_are_read_beside_named_ones_unless_they_are_ignored(load_list):

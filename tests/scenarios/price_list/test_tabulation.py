@@ -27,3 +27,12 @@ def test_each_bidder_is_a_supplier(offered, tabulation):
 def test_a_lone_bidder_is_named_and_is_not_guessed(offered, refusal):
     assert "no column is clearly the price" in refusal(offered, "Item,Qty,Alder\nJeans,20,90\n")
     assert offered("Item,Qty,Alder\nJeans,20,90\n", columns={"bidders": "Alder"}) == {"Alder": 9000}
+
+
+def test_the_columns_in_a_bidders_block_are_its_own(listings):
+    found = listings(
+        ",Alder,,,Birch,,\nItem,Price,Freight,Lead time,Price,Freight,Lead time\n"
+        "Jeans,90,0,3,85,450,30\n"
+    )
+    terms = {name: (one.shipping_minor, one.delivery_days) for name, one in found.items()}
+    assert terms == {"Alder": (0, 3), "Birch": (45000, 30)}

@@ -72,3 +72,9 @@ def test_a_unit_price_beside_a_pack_size_is_asked_about_if_it_matters(listing, r
     row, each = ("Case qty,Unit price", "10,90"), {"unit": "each"}
     assert "columns: {multiple: 'Case qty'}" in refusal(listing, *row, buyer=each)
     assert listing(*row, buyer=each, columns={"pack_size": "Case qty"}).list_price_minor == 900
+
+
+def test_a_case_may_hold_boxes_and_a_count_that_gives_a_wild_price_is_a_question(offered, refusal):
+    prices = "Supplier,Item,UOM,Pack size,Price\nA,Jeans,Box,100,90\nB,Jeans,Case,10{},800\n"
+    assert offered(prices.format(" boxes"), buyer={"unit": "box"}) == {"A": 9000, "B": 8000}
+    assert "as in '10 boxes'" in refusal(offered, prices.format(""), buyer={"unit": "box"})
