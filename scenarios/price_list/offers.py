@@ -8,6 +8,7 @@ from functools import partial
 from itertools import pairwise
 
 from protocol.money import Price, to_total
+from scenarios.amounts import names_currency
 from scenarios.price_list.cells import parse_lead_time, parse_quantity
 from scenarios.price_list.headings import Column, tier_start
 from scenarios.price_list.packs import pack_of, priced_unit, sold_unit
@@ -113,11 +114,7 @@ def _quantity(offer: Offer, column: Column) -> Fraction:
     if not word or word.casefold().startswith("unit") or offer.unit == Unit():
         return number
     named = parse_unit(word)
-    if (
-        named.container
-        and named.container == (offer.unit.container or named.container)
-        and not offer.unit.is_loose
-    ):
+    if offer.unit.could_be_a(named.container):
         return number
     if inside := offer.unit.holds(named):
         return number / inside
@@ -135,22 +132,29 @@ def _read_quantities(offer: Offer) -> None:
         if re.search(r"\d", entry.cells[column.at]):
             offer.most = _quantity(offer, column)
     for column in entry.filled("stock")[:1]:
-        is_flag = {one.strip() for one in entry.table.values[column.at]} <= {"0", "1", ""}
-        if re.search(r"\d", entry.cells[column.at]) and not (
-            is_flag and "qty" not in column.text and column.text != "stock"
-        ):
+        if re.search(r"\d", entry.cells[column.at]) and not _is_flag(entry, column):
             offer.stock = _quantity(offer, column)
     for column in entry.filled("min_either"):
-        if not re.search(r"[$€£]|[A-Z]{3}", entry.cells[column.at]):
-            if (least := _quantity(offer, column)) > 1 and re.fullmatch(
-                r"[\d.,\s]+", entry.cells[column.at]
-            ):
-                cause = f"{quoted(entry.cells[column.at])} could be a quantity or an amount."
+        if not _is_money(cell := entry.cells[column.at]):
+            offer.least = _quantity(offer, column)
+            if offer.least > 1 and not entry.read(column, parse_quantity)[1]:
+                cause = f"{quoted(cell)} could be a quantity or an amount."
                 raise doubt(column, cause, "min_quantity", "min_order")
-            offer.least = least
     # Beside a column of breaks, a second minimum is that of the whole order.
     for column in entry.filled("min_quantity")[1:]:
         offer.least = tier_start_of(offer, column)
+
+
+def _is_flag(entry: Entry, column: Column) -> bool:
+    """Whether a column such as Available says only yes and no, as 1 and 0."""
+    is_count = "qty" in column.text or column.text == "stock"
+    return not is_count and all(
+        one.strip() in ("0", "1", "") for one in entry.table.values[column.at]
+    )
+
+
+def _is_money(cell: str) -> bool:
+    return any(map(names_currency, re.findall(r"[^\W\d]+|[^\w\s]", cell)))
 
 
 def tier_start_of(offer: Offer, column: Column) -> Fraction:
@@ -189,5 +193,5 @@ def _read_charges(offer: Offer, pricer: Pricer) -> None:
     for column in entry.filled("free_shipping_from"):
         offer.free_shipping_from_minor = to_total(pricer.charge(entry, column))
     for column in entry.filled("min_order", "min_either"):
-        if column.role == "min_order" or re.search(r"[$€£]|[A-Z]{3}", entry.cells[column.at]):
+        if column.role == "min_order" or _is_money(entry.cells[column.at]):
             offer.min_order_minor = to_total(pricer.charge(entry, column))

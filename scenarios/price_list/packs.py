@@ -41,7 +41,8 @@ def sold_unit(
             unit = entry.read(column, _read_unit)
         else:
             unit = EACH
-    headed = parse_unit(price.per, ".") if price.per and not price.per[0].isdigit() else Unit()
+    per = split_per(entry.cells[price.at])[1] or price.per
+    headed = parse_unit(per, ".") if per and not per[0].isdigit() else Unit()
     if headed.container and headed.container != "pack" and (unit.is_loose or unit == Unit()):
         unit = headed
     elif headed == EACH and unit == Unit():
@@ -92,19 +93,15 @@ def priced_unit(entry: Entry, price: Column, unit: Unit) -> tuple[Unit, Fraction
     column = next(iter(entry.filled("price_per")), price)
     per = entry.read(column, lambda _, mark: _read_unit(counted, mark))
     is_bare = not re.search(r"[^\d.,\s]", counted)
-    if (
-        is_bare
-        and per.size
-        and (per.size == 1 or unit.is_loose or not unit.size or unit.base != "each")
-    ):
+    # Beside a box of 250 pieces, per 1,000 counts pieces. Beside any other unit it counts those.
+    counts_pieces = unit.base == "each" and not unit.is_loose and per.size != 1
+    if is_bare and per.size and not counts_pieces:
         return EACH if unit == Unit() and per.size > 1 else unit, 1 / per.size
+    if unit == Unit() and per.size and per.base == "each" and not per.container:
+        return EACH, 1 / per.size
     if unit == Unit():
-        return (
-            (EACH, 1 / per.size)
-            if per.size and per.base == "each" and not per.container
-            else (per, Fraction(1))
-        )
-    if per.container and per.container == (unit.container or per.container) and not unit.is_loose:
+        return per, Fraction(1)
+    if unit.could_be_a(per.container):
         return per if per.size else unit._replace(container=per.container), Fraction(1)
     if share := unit.holds(per):
         return unit, share

@@ -77,6 +77,10 @@ class Unit(NamedTuple):
             return self.size / other.size
         return self.size if self.base and self.base == other.container else None
 
+    def could_be_a(self, container: str) -> bool:
+        """A pack known only by its size could be a box, a case or any other."""
+        return bool(container) and not self.is_loose and self.container in ("", container)
+
     def __str__(self) -> str:
         if self.is_loose or (self.size == 1 and not self.container):
             return next(k for k, size in _MEASURE.items() if size == (self.size, self.base))

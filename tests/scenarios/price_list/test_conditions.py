@@ -32,6 +32,7 @@ def test_a_cost_for_each_tier_is_right_for_the_quantity_asked(listings):
     ("header", "cell", "field", "value"),
     [
         ("MOQ", '"1,000"', "min_quantity", 1000),
+        ("Minimum order", "50 PCS", "min_quantity", 50),
         ("Minimum order", "$250", "min_order_minor", 25000),
         ("Min. order value", "250", "min_order_minor", 25000),
         ("Order multiple", "12", "pack_size", 12),

@@ -24,6 +24,7 @@ import pytest
         ("Price per 100", "350", 350),
         ("Price,Per", "35,M", Decimal("3.5")),
         ("Price", "$3.50/100", Decimal("3.5")),
+        ("Price per 1000,Unit", "40,box of 250", 1000),
         ("Price,UOM", "350,per 100", 350),
         ("Price/kg,Unit", "2,25 kg sack", 5000),
         ("Case price,Unit price,Case qty", "96,8,12", 9600),

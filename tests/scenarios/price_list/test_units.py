@@ -66,6 +66,8 @@ def test_weights_convert_and_a_pack_beside_a_loose_unit_is_a_multiple(listing):
     assert (by_weight.list_price_minor, by_weight.pack_size) == (Decimal("220.4623"), 1)
     boxed = listing("Unit,Pack size,Price", "each,25,90")
     assert (boxed.list_price_minor, boxed.pack_size) == (9000, 25)
+    cased = listing("Unit,Pack size,Price", "each,25,50/case", buyer={"unit": "each"})
+    assert (cased.list_price_minor, cased.pack_size) == (200, 25)
 
 
 def test_a_unit_price_beside_a_pack_size_is_asked_about_if_it_matters(listing, refusal):
