@@ -83,7 +83,7 @@ def _terms(store: Store, purchase_id: str | None, deal: Deal) -> dict[str, Any]:
 
 
 def say_approval(store: Store, approval: Approval, result: Result | None) -> None:
-    """No line is left out. They come first, so that the total is on the screen at the end."""
+    """No line is left out. They come first, so that the whole is summed up at the end."""
     described = describe(store, approval)
     if (rate := approval.deal.exchange_rate) is not None:
         described["exchange_rate"] = describe_rate(described["currency"], rate)

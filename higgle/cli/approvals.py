@@ -7,6 +7,7 @@ import typer
 from higgle.cli import options
 from higgle.cli.output import quietly, say, say_json, say_list, say_result
 from protocol.errors import HiggleError
+from protocol.money import format_money
 from protocol.rulebook import BUYER
 from settlement.rulings import Ruling, RulingRefused
 
@@ -105,7 +106,8 @@ def ask(store: "Store", result: "Result") -> "Result | None":
     if approval.rulings:
         return None
     say_approval(store, approval, result)
-    question = f"Pay all {len(approval.deals)} suppliers?" if approval.others else "Pay it?"
+    total, count = format_money(approval.total_minor, result.currency), len(approval.deals)
+    question = f"Pay {total} to {count} suppliers?" if approval.others else "Pay it?"
     try:
         answer = Prompt.ask(
             question, choices=["yes", "no", "later"], default="later", case_sensitive=False

@@ -1,7 +1,7 @@
 """What a purchase came to, for a person to read."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from decimal import Decimal
 
 import typer
@@ -121,7 +121,13 @@ def _one_line(result: Result, line: AwardedLine) -> Iterator[tuple[str, str]]:
 
 def _deals(result: Result) -> Iterator[tuple[str, str]]:
     deals, currency = result.deals, result.currency
-    yield from labelled("Winners" if deals[1:] else "Winner", [_deal(one, result) for one in deals])
+    common = dict(
+        pair for pair in deals[0].terms.items() if all(pair in one.terms.items() for one in deals)
+    )
+    winners = [_deal(one, result, common) for one in deals]
+    yield from labelled("Winners" if deals[1:] else "Winner", winners)
+    if common:
+        yield "Terms", describe_options(common)
     conditions = [f"{deal.supplier}: {one}" for deal in deals for one in deal.conditions]
     yield from labelled("Provided", conditions)
     goods = describe_goods([line for deal in deals for line in deal.lines])
@@ -133,13 +139,14 @@ def _deals(result: Result) -> Iterator[tuple[str, str]]:
     yield from labelled("Unbought", unbought)
 
 
-def _deal(deal: DealResult, result: Result) -> str:
+def _deal(deal: DealResult, result: Result, common: Container[str]) -> str:
     total = f"{money(deal.total, result.currency)} for {describe_goods(deal.lines)}"
     status = deal.payment.status if deal.payment else "not paid"
     # Where all are paid, or none, the rest of the receipt says so.
     is_mixed = result.deals[1:] and result.payment and result.payment.status != "paid"
     standing = f" ({describe(status)})" if is_mixed else ""
-    return f"{deal.supplier}: {total}, {describe_options(deal.terms)}{standing}"
+    own = describe_options({name: deal.terms[name] for name in deal.terms if name not in common})
+    return f"{deal.supplier}: {', '.join(filter(None, [total, own]))}{standing}"
 
 
 def _shipping(result: Result) -> str:
