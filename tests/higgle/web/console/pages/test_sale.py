@@ -32,6 +32,19 @@ def test_a_sellers_request_is_in_the_queue_and_approving_it_pays(site, visitor, 
     assert outcome(site, result) == "settled"
 
 
+def test_a_sale_of_several_lines_shows_each_and_none_of_the_buyers_limits(site, visitor, result):
+    line = "[{item: Hose, quantity: 7, reservation_price: 7.77, hard_cap: 99.99}]"
+    hoses = site.buy(
+        buyer__reservation_price=3640,
+        buyer__lines=line,
+        suppliers__0__lines="[{item: Hose, list_price: 8, cost: 6}]",
+    )
+    words = visitor("director").words(f"/sales/{hoses.approval_id}")
+    assert "Sell 2 lines" in words
+    assert "Hose list $8.00 7 $7." in words
+    assert "99.99" not in words
+
+
 def test_a_ruling_needs_the_role_the_digest_and_for_a_no_a_reason(site, visitor, result):
     path, director = f"/sales/{result.approval_id}", visitor("director")
     digest = director.hidden(path)["digest"]
