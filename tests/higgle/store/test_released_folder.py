@@ -136,9 +136,9 @@ def test_a_request_has_the_digest_that_the_release_gave_it(ask):
 
 def test_one_list_has_all_that_waits_and_each_command_in_it_runs(ask, cli):
     waits = ask("waiting")
-    assert [(one["kind"], one["what"].partition(" \u00d7 ")[2], one["whom"]) for one in waits] == [
+    assert [(one["kind"], one["what"].split(" \u00d7 ")[-1], one["whom"]) for one in waits] == [
         ("approval", "Denim jeans", "approver"),
-        ("approval", "Denim jackets", "approver"),
+        ("approval", "2 lines (Denim jackets; Leather belts)", "approver"),
         ("approval", "Compressor, 14 kW", "approver"),
         ("conversation", "Denim skirts", "approver"),
         ("quote", "Canvas bags", "pricing-super-user"),
