@@ -140,7 +140,7 @@ def test_one_list_has_all_that_waits_and_each_command_in_it_runs(ask, cli):
         ("approval", "Denim jeans", "approver"),
         ("approval", "2 lines (Denim jackets; Leather belts)", "approver"),
         ("approval", "Compressor, 14 kW", "approver"),
-        ("conversation", "Denim skirts", "approver"),
+        ("conversation", "2 lines (Denim skirts; Leather belts)", "approver"),
         ("quote", "Canvas bags", "pricing-super-user"),
         ("quote", "40HC and 1 more, Shanghai to Rotterdam, Denim garments", "sales-owner"),
     ]
