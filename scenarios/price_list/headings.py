@@ -54,7 +54,7 @@ _USUAL = {
         f"(per |in )?({_PACK}|uom|unit)|pack|packing|contents?|unit size|uom qty",
     ),
     "price_per": ("(price|pricing) (unit|uom|per|basis|qty|base)|per|priced per",),
-    "multiple": (f"({_BUY} )?(qty )?(multiples?|increments?)|sold in multiples of|spq",),
+    "multiple": (f"({_BUY} )?(qty )?(mult|multiples?|increments?)|sold in multiples of|spq",),
     "min_quantity": (
         "(price |qty |volume )?(break|tier)( qty| min| min qty)?|(qty|volume) (from|min)|from qty",
         f"moq|min( {_BUY})? (qty|units)|min|min buy|from",
@@ -161,7 +161,9 @@ class Column:
 
 
 def understand(at: int, title: str) -> Column:
-    return Column(at, title, *_understood(title[:MAX_NAME_LENGTH]))
+    # The capitals in UnitPrice begin words, and those in UoM do not.
+    plain = re.sub(r"\b[A-Za-z]o[A-Z]\b", lambda word: word[0].lower(), title[:MAX_NAME_LENGTH])
+    return Column(at, title, *_understood(plain))
 
 
 def tier_start(text: str) -> int | None:

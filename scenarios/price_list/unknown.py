@@ -9,6 +9,7 @@ from scenarios.price_list.cells import is_usable
 from scenarios.price_list.headings import Column
 from scenarios.price_list.screening import Entry, is_nothing, possible_days
 from scenarios.price_list.table import doubt
+from scenarios.price_list.units import is_unit
 from scenarios.problems import quoted
 
 # Words of a title, some of them foreign, with the roles that such a column could have.
@@ -33,7 +34,7 @@ _SUSPECTS = {
         "min_order",
     ),
     r"uom|units?\b|einheit|unité|unidad|eenheid": ("unit", "price_per"),
-    r"pack(?!age|ing)|qty|multiple|menge|quantité|cantidad|vpe": ("pack_size", "min_quantity"),
+    r"pack(?!age|ing)|qty|mult|inner|outer|c(ar)?to?n\b|case\b|lot size|menge|quantité|cantidad|vpe": ("pack_size", "min_quantity"),
 }
 _PATTERNS = [(re.compile(rf"\b(?:{words})"), roles) for words, roles in _SUSPECTS.items()]
 _MEASURED = re.compile(
@@ -78,6 +79,8 @@ def _likely_roles(title: str, cell: str) -> tuple[str, ...]:
         return () if cell == "1" and roles[0] in ("min_quantity", "unit", "pack_size") else roles
     if re.fullmatch(r"-?\d+[.,]\d+|-?[\d.,]+ ?%", cell):
         return ("price", "surcharge", "discount_percent")
+    if is_unit(cell) and not any(map(str.isdigit, cell)) and len(cell) > 1:
+        return ("unit", "price_per")
     is_status = len("false") < len(cell) < _LONGEST_STATUS and is_usable(cell) is False
     return ("status",) if is_status else ()
 

@@ -80,3 +80,14 @@ def test_a_case_may_hold_boxes_and_a_count_that_gives_a_wild_price_is_a_question
     prices = "Supplier,Item,UOM,Pack size,Price\nA,Jeans,Box,100,90\nB,Jeans,Case,10{},800\n"
     assert offered(prices.format(" boxes"), buyer={"unit": "box"}) == {"A": 9000, "B": 8000}
     assert "as in '10 boxes'" in refusal(offered, prices.format(""), buyer={"unit": "box"})
+
+
+@pytest.mark.parametrize("header", ["UoM", "Selling UoM", "Comes as"])
+def test_units_are_not_compared_as_alike_under_any_header(listings, header):
+    with pytest.raises(InputError, match=r"sold by the box or the case|could change the price"):
+        listings(f"Supplier,Item,{header},Price\nA,Jeans,BX,84\nB,Jeans,CS,700\n")
+
+
+def test_abbreviations_with_a_small_letter_inside_are_known(listing):
+    found = listing("Price,MoQ,Mult", "84,20,10")
+    assert (found.min_quantity, found.pack_size) == (20, 10)
