@@ -18,7 +18,7 @@ from buyer_agent.closing import REFUSALS, fetch_record, have_acknowledged, renew
 from buyer_agent.needs import Pay, Steps
 from buyer_agent.negotiation import Negotiation, exchange
 from buyer_agent.other_copies import OtherCopies
-from negotiation.journal import ALREADY_PAID, Awarded, Event, Finished, Guarded, Matched
+from negotiation.journal import ALREADY_PAID, SUPERSEDED, Awarded, Event, Finished, Guarded, Matched
 from negotiation.seat import Choice, Runtime
 from protocol.currencies import USD
 from protocol.errors import HiggleError, PeerError
@@ -220,9 +220,10 @@ class Award:
         """Withdraw from everyone that does not bind the buyer, and free their money."""
         kept = kept or self.closed
         others = [one for one in self._negotiations if one not in kept]
+        winners = {one.listing.did for one in kept}
         for one in others:
             if not one.is_over:
-                one.leave(cause, detail)
+                one.leave(SUPERSEDED if one.listing.did in winners else cause, detail)
         yield from exchange(others)
         self._gate.release(self._id, [self.deal(one) for one in kept])
 

@@ -25,6 +25,8 @@ from protocol.terms import Line, Opening
 SuppliersJournal = Callable[[Opening], Sequence[Event]]
 
 NO_AGREEMENT = "no_agreement"
+# The cause of an agreed offer for a part, when nothing made up the rest of the order.
+NO_AWARD = "no_award"
 
 _DISAGREEMENTS = ("deadline", "walked_away", "floor")
 _VETOES = ("hard_cap", "budget", "terms")
@@ -154,7 +156,7 @@ def _losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Ite
             winners.add(event.session_id)
         elif type(event) is Declined:
             yield _Loss(event.supplier, event.cause, opened=False)
-        elif type(event) is Ended and event.cause not in ("outbid", SUPERSEDED):
+        elif type(event) is Ended and event.cause not in ("outbid", NO_AWARD, SUPERSEDED):
             opening, ended = openings[event.session_id], event
             if ended.cause in ("supplier_left", "reneged"):
                 theirs = (one for one in suppliers_journal(opening) if type(one) is Ended)

@@ -215,7 +215,7 @@ class Purchase:
     def _give_up(self) -> StageSteps:
         buyer, award = self._buyer, self._award
         obstacle = self._allotter.obstacle(award.closed)
-        yield from award.release_all("outbid")
+        yield from award.release_all(endings.NO_AWARD)
         events, may_split = buyer.runtime.journal.read(self.id), buyer.brief.may_split
         return award.end(endings.no_deal(events, buyer.suppliers_journal, obstacle, may_split))
 

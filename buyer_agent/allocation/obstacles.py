@@ -70,7 +70,7 @@ def _detail(alone: Problem, constraint: Constraint) -> str:
     stocks = stocks_of(alone)[0]
     total = sum(stocks.values())
     if not total:
-        return f"None of the {wanted:,} {item} are {state}."
+        return f"No supplier has {item} {state}."
     if total >= wanted:
         return f"The lots of {item} that are {state} do not add up to exactly {wanted:,}."
     largest = sorted(stocks, key=stocks.__getitem__, reverse=True)

@@ -25,6 +25,7 @@ _CAUSES = {
     "negotiator_error": "a negotiator crashed",
     "too_slow": "could not deliver in time",
     "minimums": "ruled out by a minimum or a pack size",
+    "no_award": "agreed, but the order could not be made up",
     "superseded": "asked again for a part",
     "terms": "stopped by the buyer's terms",
 }

@@ -34,7 +34,10 @@ _SUSPECTS = {
         "min_order",
     ),
     r"uom|units?\b|einheit|unité|unidad|eenheid": ("unit", "price_per"),
-    r"pack(?!age|ing)|qty|mult|inner|outer|c(ar)?to?n\b|case\b|lot size|menge|quantité|cantidad|vpe": ("pack_size", "min_quantity"),
+    r"pack(?!age|ing)|qty|mult|inner|outer|c(ar)?to?n\b|case\b|lot size|menge|quantité|cantidad|vpe": (
+        "pack_size",
+        "min_quantity",
+    ),
 }
 _PATTERNS = [(re.compile(rf"\b(?:{words})"), roles) for words, roles in _SUSPECTS.items()]
 _MEASURED = re.compile(

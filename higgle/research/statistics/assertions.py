@@ -31,6 +31,7 @@ _FORM = re.compile(
 # A word that never occurs has a rate of 0, so a misspelt one would pass unless it were refused.
 _GUARDS = ("hard_cap", "budget", "floor", "sanitizer", "cleaner")
 _ENDINGS = (
+    *("superseded", "no_award", "too_slow"),
     *("won", "outbid", "deadline", "walked_away", "supplier_left", "trust", "out_of_stock"),
     *("hard_cap", "budget", "floor"),
 )

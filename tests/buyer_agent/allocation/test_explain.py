@@ -106,7 +106,7 @@ def test_every_diagnosis_names_a_true_cause():
             order(GLOVES, reservation=8, A=[at(9)]),
             "reservation",
             "Gloves",
-            "None of the 2,000 Gloves are for sale within the reservation price.",
+            "No supplier has Gloves for sale within the reservation price.",
         ),
         (
             order(GLOVES, reservation=9, A=[at(9, shipping_minor=1)]),

@@ -1,6 +1,7 @@
 """A split purchase in a store, from its file to its result."""
 
 import asyncio
+import csv
 import json
 import shutil
 from decimal import Decimal
@@ -14,9 +15,11 @@ from higgle.operations.reconcile import reconcile
 from higgle.operations.verify import verify_file
 from higgle.store.store import Store
 from higgle.world.checks import check
+from higgle.world.simulation import Simulation
 from settlement.rails.memory import MemoryRail
 from settlement.rails.rail import RailError
 from settlement.rulings import Ruling
+from tests.orders import bought
 from tests.settlement.shop import carry_on
 
 ORDER = """\
@@ -157,3 +160,29 @@ def test_a_split_order_that_was_paid_is_known_when_it_is_bought_again(store, tmp
 def test_an_order_that_cannot_be_meant_is_refused(store, tmp_path, rail, overrides, words):
     with pytest.raises(InputError, match=words):
         begin(store, tmp_path, rail, **overrides)
+
+
+@pytest.mark.parametrize("max_suppliers", [1, 4])
+def test_a_real_order_is_bought_whole_from_a_real_history(public_data, tmp_path, max_suppliers):
+    """The vendor's last delivery of several lines, at limits just over what was paid for it."""
+    with (history := public_data / "scms-deliveries.csv").open(encoding="utf-8-sig") as file:
+        rows = [row for row in csv.DictReader(file) if row["Vendor"] == "PHARMACY DIRECT"]
+    paid = {
+        row["Item Description"]: row
+        for row in rows
+        if row["Delivered to Client Date"] == "24-Aug-15"
+    }
+    lines = [
+        {"item": item, "quantity": int(row["Line Item Quantity"])}
+        | dict.fromkeys(["reservation_price", "hard_cap"], f"{float(row['Pack Price']) * 1.02:.2f}")
+        for item, row in paid.items()
+    ]
+    columns = {"name": "Vendor", "item": "Item Description", "price": "Pack Price"}
+    buyer = {"lines": lines, "approval_threshold": 10**6, "award": {"max_suppliers": max_suppliers}}
+    suppliers = {"from": str(history), "columns": columns, "exclude": ["SCMS from RDC"]}
+    (path := tmp_path / "order.yaml").write_text(
+        json.dumps({"buyer": buyer, "suppliers": suppliers})
+    )
+    log = Simulation(check(load_scenario(path, {"rounds": 5}))).play(0).log
+    assert len(lines) > 10
+    assert bought([one.ask for one in log.winners]) == {n["item"]: n["quantity"] for n in lines}
