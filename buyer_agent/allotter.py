@@ -12,12 +12,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from buyer_agent.allocation.explain import constraint_costs, diagnose
-from buyer_agent.allocation.problem import Allocation, Obstacle, Package, Problem
+from buyer_agent.allocation.problem import Obstacle, Package, Problem
 from buyer_agent.allocation.solver import solve_in_time
+from buyer_agent.asking_again import Part, for_a_cheaper_award, for_the_budget
 from buyer_agent.brief import Brief
+from buyer_agent.endings import in_words
 from buyer_agent.estimates import Estimates
 from buyer_agent.negotiation import Negotiation
-from buyer_agent.sellers import Seller
 from buyer_agent.shortlist import Shortlist
 from negotiation.journal import Allotted, Event
 from protocol.money import Price, to_total
@@ -33,7 +34,7 @@ class Plan(Struct, frozen=True):
     """The offers to take, or else whom to ask for what. With neither, nothing more can be had."""
 
     winners: Sequence[Negotiation] = ()
-    parts: Sequence[tuple[Seller, Sequence[Line], int | None]] = ()
+    parts: Sequence[Part] = ()
 
 
 class Allotter:
@@ -82,74 +83,73 @@ class Allotter:
         fits = set(chosen) >= {one.seat.session_id for one in closed}
         return self._allot(plan.winners or (kept if fits else ()), closed)
 
+    def is_covered(self, closed: Sequence[Negotiation]) -> bool:
+        """Whether the offers that are agreed already make up the order."""
+        agreed = [one for one in self._negotiations if one.is_agreed and one not in closed]
+        if not (agreed and self._brief.may_split):
+            return bool(agreed)
+        return (
+            solve_in_time(self._problem(self._shortlist.estimates(), agreed, closed)[0]) is not None
+        )
+
     def obstacle(self, closed: Sequence[Negotiation]) -> Obstacle | None:
         """The line and the constraint that leave no award, where it is not plain without."""
-        brief, estimates = self._brief, self._shortlist.estimates()
+        brief, has_asked = self._brief, bool(self._negotiations)
         is_plain = len(brief.lines) == 1 and not brief.may_split
-        if closed or (self._negotiations and (is_plain or not brief.explains)):
+        if closed or (has_asked and (is_plain or not brief.explains)):
             return None
+        estimates = self._shortlist.estimates()
         demand = tuple(estimates.order.values())
         problem = estimates.problem(demand, estimates.all_quotes(demand))
-        for attempt in (problem, replace(problem, within_reservation=True))[
-            : 1 + bool(self._negotiations)
-        ]:
-            if solve_in_time(attempt) is None:
-                return diagnose(attempt)
+        if solve_in_time(problem) is None:
+            return diagnose(problem)
+        problem = replace(problem, within_reservation=True)
+        if has_asked and solve_in_time(problem) is None:
+            return diagnose(problem)
+        agreed = [one for one in self._negotiations if one.is_agreed]
+        if agreed and (left := self.unbought(agreed)):
+            return Obstacle("agreement", left[0].item, f"No offer was agreed for {in_words(left)}.")
         return None
 
     def _left(self, deals: Iterable[Negotiation]) -> list[Line]:
         return remainder(self._brief.lines, [one.ask for one in deals])
 
     def _split(self, agreed: Sequence[Negotiation], closed: Sequence[Negotiation]) -> Plan:
-        estimates, taken = self._shortlist.estimates(), {one.listing.did for one in closed}
-        if (room := self._brief.max_suppliers - len(closed)) < 1:
+        estimates, budget = self._shortlist.estimates(), self._brief.budget_minor
+        problem, offerers = self._problem(estimates, agreed, closed)
+        if problem.max_suppliers < 1:
             return Plan()
-        wanted = self.unbought(closed)
+        firm, parts = solve_in_time(problem), list[Part]()
+        winners = [offerers[id(part)] for part in firm.parts] if firm else []
+        may_ask = len(self._shortlist.waves) < MOST_WAVES
+        if may_ask and not (firm and self._has_come_true()):
+            parts, self._gap = for_a_cheaper_award(estimates, problem, self._full(closed), firm)
+        total = sum([one.ask.total_minor for one in (*closed, *winners)])
+        if may_ask and not parts and budget and total > budget:
+            parts = for_the_budget(estimates, winners, self._negotiations, total - budget)
+        self._gap = max(self._gap, firm.gap if firm else 0)
+        return Plan(parts=parts) if parts else Plan(winners)
+
+    def _problem(
+        self, estimates: Estimates, agreed: Sequence[Negotiation], closed: Sequence[Negotiation]
+    ) -> tuple[Problem, dict[int, Negotiation]]:
+        """Of buying the rest from the agreed offers, and whose each is, by the package's `id`."""
+        wanted, full = self.unbought(closed), self._full(closed)
         demand = tuple([replace(estimates.order[n.item], quantity=n.quantity) for n in wanted])
         places = {line.item: place for place, line in enumerate(demand)}
-        offers = [
-            (_package(one, estimates.names.get(one.listing.did, one.listing.did), places), one)
+        offers = {
+            one: _package(one, estimates.names.get(one.listing.did, one.listing.did), places)
             for one in agreed
-            if one.listing.did not in taken and all(n.item in places for n in one.ask.lines)
-        ]
-        problem = replace(
-            estimates.problem(demand), offers=tuple([one for one, _ in offers]), max_suppliers=room
-        )
-        firm, of_offer = solve_in_time(problem), {id(package): one for package, one in offers}
-        if len(self._shortlist.waves) < MOST_WAVES and not (firm and self._has_come_true()):
-            parts = self._parts_to_ask(estimates, problem, taken, firm)
-            if parts:
-                return Plan(parts=parts)
-        self._gap = max(self._gap, firm.gap if firm else 0)
-        return Plan([of_offer[id(part)] for part in firm.parts] if firm else ())
+            if one.listing.did not in full and all(n.item in places for n in one.ask.lines)
+        }
+        room = self._brief.max_suppliers - len({one.listing.did for one in closed})
+        problem = estimates.problem(demand)
+        problem = replace(problem, offers=tuple(offers.values()), max_suppliers=room)
+        return problem, {id(package): one for one, package in offers.items()}
 
-    def _parts_to_ask(
-        self, estimates: Estimates, problem: Problem, taken: set[str], firm: Allocation | None
-    ) -> list[tuple[Seller, Sequence[Line], int | None]]:
-        """Those of the cheapest award by the estimates, if it beats the `firm` one."""
-        demand, lenient = problem.demand, False
-        while True:
-            quotes = tuple(estimates.quotes(demand, taken, lenient=lenient))
-            best = solve_in_time(replace(problem, quotes=quotes, within_reservation=not lenient))
-            if best is None and firm is None and not lenient:
-                lenient = True
-                continue
-            if best is None or (firm and to_total(best.cost_minor) >= to_total(firm.cost_minor)):
-                return []
-            self._gap = best.gap
-            parts = [
-                (
-                    estimates.named[part.supplier],
-                    [Line(demand[n].item, count) for n, count in sorted(part.quantities.items())],
-                    None if lenient else to_total(part.cost_minor),
-                )
-                for part in best.parts
-                if not any(part is offer for offer in problem.offers)
-            ]
-            # What has failed is not tried again, least of all after a veto.
-            repeats = [estimates.bar_repeat(one, [n.item for n in own]) for one, own, _ in parts]
-            if not any(repeats):
-                return [*parts]
+    def _full(self, closed: Sequence[Negotiation]) -> set[str]:
+        """The suppliers that get no second deal, since it could take them over their share."""
+        return {one.listing.did for one in closed if self._brief.max_share < 1}
 
     def _has_come_true(self) -> bool:
         """Whether everyone who was last asked again has agreed, for just what was asked."""

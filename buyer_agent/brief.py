@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from buyer_agent.bounds import BuyerBounds, valuation_of
 from buyer_agent.mechanisms.haggling import Haggling
 from buyer_agent.mechanisms.mechanism import Mechanism
+from negotiation.journal import Request
 from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.seat import Stance
 from negotiation.valuation import Priorities, Valuation, Worth, per_for, worths_of
@@ -141,44 +142,56 @@ class Brief(Struct, frozen=True, dict=True):
         bounds: BuyerBounds | None,
         lowest_list_minor: Price,
         seed: int,
-        expected_minor: int | None = None,
+        request: Request | None = None,
     ) -> Stance:
         """The limit is the worth at which the landed cost meets the reservation or the budget.
 
         `lowest_list_minor` is the least that any supplier on the shortlist lists these goods for.
-        A supplier that is asked again is held out against for what it is `expected` to take.
+        `request` is what a supplier that is asked again was asked.
         """
         listed, budget, drawn = opening.list_terms, self.budget_minor, self.drawn_minor(seed)
         per, quantity = bounds.valuation.per if bounds else 1, listed.quantity
+        expected, room = (request.expected_minor, request.room_minor) if request else (None, None)
 
         def worth(landed_minor: Price) -> int:
             return max(int((landed_minor - listed.shipping_minor) * per) // quantity, 1)
 
         most = self.most_minor(drawn, listed.lines)
         # With many terms the budget bounds the total paid, which is not what the limit measures.
-        limit = within = worth(most if budget is None or self.priorities else min(most, budget))
-        if self.target_price_minor:
-            # Each line opens as far under its reservation price as the first does.
-            highest = self.lines[0].unit_price_minor
-            target = self.target_price_minor * per * self.most_minor(highest, listed.lines)
-            first = max(int(target // (highest * quantity)), 1)
-        else:
-            first = max(round(int(lowest_list_minor * per) // quantity * _OPENING_SHARE), 1)
+        limit = worth(most if budget is None or self.priorities else min(most, budget))
+        if room:
+            limit = min(limit, worth(expected - 1) + 1 if expected else worth(room))
+        aims = [limit, *map(worth, self._aims_minor(listed, drawn, room))]
         if bounds is not None and budget is not None:
-            within = min(limit, _affordable(bounds.valuation, budget))
-        if len(listed.lines) > 1:
-            within = min(within, worth(self._every_line_minor(listed, drawn)))
-        if budget is not None and not self.is_whole(listed.lines):
-            within = min(within, worth(int(budget * self._share(listed.lines))))
-        reserve = reserve_under(within, seed)
-        if expected_minor is not None:
-            reserve = min(reserve, worth(expected_minor))
+            aims.append(_affordable(bounds.valuation, budget))
+        reserve = reserve_under(min(aims), seed)
+        if expected:
+            # Its own earlier price is no secret, so the default negotiator holds out for just that.
+            reserve = min(reserve, worth(expected))
+        first = self._opening_minor(listed, lowest_list_minor, per)
         return Stance(first, limit, reserve, seed, budget, is_part=not self.is_whole(listed.lines))
+
+    def _opening_minor(self, listed: Terms, lowest_list_minor: Price, per: int) -> int:
+        if not self.target_price_minor:
+            return max(round(int(lowest_list_minor * per) // listed.quantity * _OPENING_SHARE), 1)
+        # Each line opens as far under its reservation price as the first does.
+        highest = self.lines[0].unit_price_minor
+        target = self.target_price_minor * per * self.most_minor(highest, listed.lines)
+        return max(int(target // (highest * listed.quantity)), 1)
+
+    def _aims_minor(self, listed: Terms, drawn_minor: Price, room_minor: int | None) -> list[int]:
+        """Landed costs that the default negotiator bids up to, though it may accept more."""
+        aims = [room_minor] if room_minor else []
+        if len(listed.lines) > 1:
+            aims.append(self._every_line_minor(listed, drawn_minor))
+        if self.budget_minor and not room_minor and not self.is_whole(listed.lines):
+            aims.append(int(self.budget_minor * self._share(listed.lines)))
+        return aims
 
     def _every_line_minor(self, listed: Terms, drawn_minor: Price) -> int:
         """The landed cost at which one discount brings the last line down to its reservation.
 
-        The default negotiator bids no higher, since a cap is often just above each such price.
+        A cap is often just above each such price, and a bid over one would end the negotiation.
         """
         prices = zip(self.reservations(listed.lines, drawn_minor), listed.lines, strict=True)
         ratios = [

@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from buyer_agent.allocation.problem import Obstacle
 from buyer_agent.negotiation import AWAITING_REPLY
 from negotiation.journal import (
+    NO_AWARD,
     PARTLY_BOUGHT,
     SUPERSEDED,
+    Allotted,
     Awarded,
     Declined,
     Ended,
@@ -25,8 +27,6 @@ from protocol.terms import Line, Opening
 SuppliersJournal = Callable[[Opening], Sequence[Event]]
 
 NO_AGREEMENT = "no_agreement"
-# The cause of an agreed offer for a part, when nothing made up the rest of the order.
-NO_AWARD = "no_award"
 
 _DISAGREEMENTS = ("deadline", "walked_away", "floor")
 _VETOES = ("hard_cap", "budget", "terms")
@@ -86,10 +86,13 @@ def no_deal(
 ) -> Finished:
     """What became of each supplier, after the line and the constraint to blame, if there is one."""
     ending = _by_losses(events, suppliers_journal)
+    over = (one for one in reversed(events) if type(one) is Ended and one.cause == ending.cause)
+    if may_split and ending.cause in ("budget", "shared_budget") and (refusal := next(over).detail):
+        return replace(ending, detail=refusal)
     if ending.outcome != "no_deal":
         return ending
     if obstacle is not None:
-        is_price = obstacle.constraint == "reservation"
+        is_price = obstacle.constraint in ("reservation", "agreement")
         cause = ending.cause if is_price else "no_supplier"
         if is_price and cause == "no_supplier":
             cause = NO_AGREEMENT
@@ -102,9 +105,14 @@ def no_deal(
 
 
 def partly_bought(unbought: Sequence[Line], ending: Finished) -> Finished:
-    names = _listed([f"{line.quantity:,} of {line.item}" for line in unbought])
     detail = ending.detail.removeprefix(_NOBODY_COULD).strip()
-    return Finished("settled", PARTLY_BOUGHT, f"Still unbought: {names}. {detail}".strip())
+    return Finished(
+        "settled", PARTLY_BOUGHT, f"Still unbought: {in_words(unbought)}. {detail}".strip()
+    )
+
+
+def in_words(lines: Sequence[Line]) -> str:
+    return _listed([f"{line.quantity:,} of {line.item}" for line in lines])
 
 
 def _by_losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Finished:
@@ -114,11 +122,14 @@ def _by_losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> 
             return Finished("failed", event.cause, event.detail)
     losses = sorted(_losses(events, suppliers_journal), key=_rank)
     causes = {one.cause for one in losses}
-    if causes and causes <= {NO_AGREEMENT, *_VETOES}:
+    some_agreed = any(type(event) is Allotted or _is_let_go(event) for event in events)
+    if causes and causes <= {NO_AGREEMENT, *_VETOES} and not some_agreed:
         vetoes = _sentences([one for one in losses if one.cause in _VETOES])
         detail = " ".join(["No supplier agreed within the buyer's limits.", *vetoes])
         return Finished("no_deal", losses[0].cause, detail)
     detail = " ".join(_sentences(losses))
+    if some_agreed and not losses:
+        return Finished("no_deal", NO_AGREEMENT, "The agreed offers do not make up the order.")
     if all(one.could_not_supply for one in losses):
         return Finished("no_deal", "no_supplier", f"{_NOBODY_COULD} {detail}".strip())
     # With nobody heard from, the market has not said no.
@@ -148,23 +159,37 @@ def no_record(error: PeerError) -> Finished:
 
 
 def _losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Iterator[_Loss]:
-    openings, winners = {}, set()
+    """Each supplier's last word. One that went on to agree has lost nothing, unless it had won."""
+    openings, winners, last = {}, set(), dict[str, _Loss | None]()
     for event in events:
         if type(event) is Opened:
             openings[event.opening.session_id] = event.opening
-        elif type(event) is Awarded:
-            winners.add(event.session_id)
+        elif isinstance(event, Awarded | Allotted):
+            winners.update([event.session_id] if isinstance(event, Awarded) else event.session_ids)
         elif type(event) is Declined:
-            yield _Loss(event.supplier, event.cause, opened=False)
-        elif type(event) is Ended and event.cause not in ("outbid", NO_AWARD, SUPERSEDED):
-            opening, ended = openings[event.session_id], event
-            if ended.cause in ("supplier_left", "reneged"):
-                theirs = (one for one in suppliers_journal(opening) if type(one) is Ended)
-                ended = next(theirs, ended)
-            loss = _Loss(opening.supplier.name, ended.cause, ended.detail, ended.failed)
-            if loss.cause in _DISAGREEMENTS:
-                loss = replace(loss, cause=NO_AGREEMENT)
-            yield replace(loss, had_won=event.session_id in winners)
+            last[event.did or event.supplier] = _Loss(event.supplier, event.cause, opened=False)
+        elif type(event) is Ended and event.cause != SUPERSEDED:
+            opening = openings[event.session_id]
+            earlier = last.get(did := opening.supplier.did)
+            if earlier is None or not earlier.had_won or not _is_let_go(event):
+                had_won = event.session_id in winners
+                last[did] = (
+                    None if _is_let_go(event) else _loss(event, opening, had_won, suppliers_journal)
+                )
+    return filter(None, last.values())
+
+
+def _is_let_go(event: Event) -> bool:
+    return type(event) is Ended and event.cause in ("outbid", NO_AWARD)
+
+
+def _loss(
+    ended: Ended, opening: Opening, had_won: bool, suppliers_journal: SuppliersJournal
+) -> _Loss:
+    if ended.cause in ("supplier_left", "reneged"):
+        ended = next((one for one in suppliers_journal(opening) if type(one) is Ended), ended)
+    cause = NO_AGREEMENT if ended.cause in _DISAGREEMENTS else ended.cause
+    return _Loss(opening.supplier.name, cause, ended.detail, ended.failed, had_won=had_won)
 
 
 def _rank(loss: _Loss) -> tuple[bool, int]:

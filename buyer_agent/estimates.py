@@ -19,7 +19,7 @@ from buyer_agent.allocation.solver import solve_in_time
 from buyer_agent.brief import Brief
 from buyer_agent.negotiation import Negotiation
 from buyer_agent.sellers import Seller, Sellers
-from negotiation.journal import SUPERSEDED, Request
+from negotiation.journal import NO_AWARD, SUPERSEDED, Request
 from protocol.money import Price, scaled
 from protocol.terms import Line
 
@@ -35,14 +35,15 @@ _FINEST = Decimal("0.0001")
 class _Known(Struct):
     """Of one supplier: its last ask over its listing's price, by item and in all, and its stock.
 
-    `failed` is the negotiations that came to nothing, and `barred` the items not to ask for again.
+    `failed` has the negotiations that came to nothing, by their items. `barred` items are not asked
+    for again, and nothing is of a supplier that `is_out`.
     """
 
     ratios: dict[str, Fraction] = {}
     ratio: Fraction | None = None
     stock: dict[str, int] = {}
     further_shipping_minor: int = 0
-    failed: list[Negotiation] = []
+    failed: dict[frozenset[str], Negotiation] = {}
     barred: set[str] = set()
     is_out: bool = False
 
@@ -72,7 +73,7 @@ class Estimates:
                 own[seller].append(one)
                 self._learn(seller, one, request)
         for seller, negotiations in own.items():
-            self._note_failures(self._known[seller], negotiations, asked)
+            self._note_failures(self._known[seller], negotiations)
         for did in declined.keys() & by_did.keys():
             known = self._known[by_did[did]]
             known.is_out = True
@@ -84,6 +85,9 @@ class Estimates:
             name, did = seller.contact.supplier, seller.contact.did
             self.named[f"{name} ({did})" if name in self.named else name] = seller
         self.names = {one.contact.did: name for name, one in self.named.items()}
+
+    def seller(self, did: str) -> Seller | None:
+        return self.named.get(self.names.get(did, ""))
 
     def favourites(self) -> list[Seller]:
         """Those that would share the order, if the estimates were right."""
@@ -115,26 +119,32 @@ class Estimates:
             for name, seller in self.named.items()
             if seller.contact.did not in without and not self._known[seller].is_out
         )
-        quotes = (self._quote(*one, demand, self._known[one[1]].barred, lenient) for one in left)
+        quotes = (self._quote(name, one, self._known[one], demand, lenient) for name, one in left)
         return list(islice((one for one in quotes if one.lots), _MOST_QUOTES))
 
     def all_quotes(self, demand: Sequence[Line], unasked: Fraction = Fraction(1)) -> list[Quote]:
         """Of everyone, whatever became of them. Those never asked are at this share of list."""
         ranked = dict.fromkeys([*self._sellers.ranked[:_MOST_QUOTES], *self._known])
         ranked.update(dict.fromkeys(self._sellers.all[:_MOST_QUOTES]))
-        for seller in ranked:
-            self._known[seller].ratio = self._known[seller].ratio or unasked
         named = [(name, seller) for name, seller in self.named.items() if seller in ranked]
-        return [self._quote(name, seller, demand, (), False) for name, seller in named]
+        quotes = []
+        for name, seller in named:
+            known = self._known[seller]
+            known = replace(known, ratio=known.ratio or unasked, barred=set())
+            quotes.append(self._quote(name, seller, known, demand))
+        return quotes
 
-    def bar_repeat(self, seller: Seller, items: Collection[str]) -> bool:
-        """Whether these very items have failed with it. If so, the worst of them is barred."""
+    def has_failed(self, seller: Seller, lines: Sequence[Line]) -> bool:
+        """Whether these very items have come to nothing with it."""
+        return frozenset([line.item for line in lines]) in self._known[seller].failed
+
+    def bar_the_worst(self, seller: Seller, lines: Sequence[Line]) -> None:
+        """Of items that have failed, leave the furthest over its reservation out of its quote."""
         known = self._known[seller]
-        for one in known.failed:
-            if _items(one) == set(items):
-                known.barred |= self._worst(one)
-                return True
-        return False
+        excesses = dict(self._excesses(known.failed[frozenset([line.item for line in lines])]))
+        worst = max(excesses.values())
+        # With every line within its reservation, no one line is to blame.
+        known.barred |= {item for item, over in excesses.items() if over == worst or worst <= 1}
 
     def _learn(self, seller: Seller, one: Negotiation, request: Request | None) -> None:
         known, ask = self._known[seller], one.ask
@@ -155,21 +165,22 @@ class Estimates:
         for line in request.lines if request else ():
             if offered.get(line.item, 0) < line.quantity:
                 known.stock[line.item] = offered.get(line.item, 0)
+        for line in lines if one.is_binding else ():
+            if (stock := known.stock.get(line.item, seller.listings[line.item].stock)) is not None:
+                known.stock[line.item] = max(stock - line.quantity, 0)
 
-    def _note_failures(
-        self, known: _Known, own: list[Negotiation], asked: Mapping[Negotiation, Request | None]
-    ) -> None:
-        has_offer = any(one.is_agreed for one in own)
+    def _note_failures(self, known: _Known, own: list[Negotiation]) -> None:
+        has_offer = any(one.is_agreed and not one.is_binding for one in own)
         # Of two negotiations over the same items, the later one speaks for both.
-        for one in {frozenset(_items(one)): one for one in own}.values():
+        for items, one in {frozenset([n.item for n in one.ask.lines]): one for one in own}.items():
             # It may have left only because its earlier offer still stands.
             if (
                 not one.is_over
-                or one.cause == SUPERSEDED
+                or one.cause in (SUPERSEDED, NO_AWARD)
                 or (one.cause == "supplier_left" and has_offer)
             ):
                 continue
-            known.failed.append(one)
+            known.failed[items] = one
             known.is_out |= one.cause not in _NO_FAULT
             # A first quote is for all that it carries, and it may do better on some of that.
             if one is not own[0] and one.seat.their_offers and one.seat.their_offers[-1].firm:
@@ -183,24 +194,18 @@ class Estimates:
             own = Fraction(self.order[line.item].unit_price_minor)
             yield line.item, Fraction(line.unit_price_minor) * landed / own
 
-    def _worst(self, one: Negotiation) -> set[str]:
-        excesses = dict(self._excesses(one))
-        worst = max(excesses.values())
-        # With every line within its reservation, no one line is to blame.
-        return {item for item, over in excesses.items() if over == worst or worst <= 1}
-
     def _quote(
         self,
         name: str,
         seller: Seller,
+        known: _Known,
         demand: Sequence[Line],
-        barred: Collection[str],
-        lenient: bool,
+        lenient: bool = False,
     ) -> Quote:
-        known, lots, highest = self._known[seller], [], Fraction(0)
+        lots, highest = [], Fraction(0)
         for place, line in enumerate(demand):
             listing = seller.listings.get(line.item)
-            if listing is None or not listing.list_price_minor or line.item in barred:
+            if listing is None or not listing.list_price_minor or line.item in known.barred:
                 continue
             tariff, ratio, prices = listing.tariff, known.ratios.get(line.item, known.ratio), []
             for least in tariff.tiers:
@@ -235,7 +240,3 @@ class Estimates:
                 ]
             ),
         )
-
-
-def _items(one: Negotiation) -> set[str]:
-    return {line.item for line in one.ask.lines}

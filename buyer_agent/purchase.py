@@ -22,7 +22,7 @@ from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Decide, Need, Steps
 from buyer_agent.negotiation import exchange
 from buyer_agent.shortlist import Shortlist
-from negotiation.journal import Ended, Finished
+from negotiation.journal import NO_AWARD, Ended, Finished
 from negotiation.seat import Runtime
 from protocol.errors import LocalRuleError
 from protocol.text import clean
@@ -190,8 +190,8 @@ class Purchase:
         if (failure := (yield from brief.mechanism.reach(negotiations))) is not None:
             yield from self._award.release_all(failure.cause)
             return self._award.end(Finished("failed", failure.cause, clean(str(failure))))
-        agreed = (one for one in negotiations if one.is_agreed)
-        if not brief.waits_for_all and not self._allotter.unbought(agreed):
+        may_stop = not brief.waits_for_all and any(one.wait for one in negotiations)
+        if may_stop and self._allotter.is_covered(self._award.closed):
             for one in negotiations:
                 one.stop_waiting("Another supplier has agreed, and `buyer.wait_hours` is not set.")
             yield from exchange(negotiations)
@@ -215,7 +215,7 @@ class Purchase:
     def _give_up(self) -> StageSteps:
         buyer, award = self._buyer, self._award
         obstacle = self._allotter.obstacle(award.closed)
-        yield from award.release_all(endings.NO_AWARD)
+        yield from award.release_all(NO_AWARD)
         events, may_split = buyer.runtime.journal.read(self.id), buyer.brief.may_split
         return award.end(endings.no_deal(events, buyer.suppliers_journal, obstacle, may_split))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
+from buyer_agent.asking_again import Part
 from buyer_agent.brief import Brief
 from buyer_agent.estimates import Estimates
 from buyer_agent.mandate import Mandate
@@ -13,13 +14,14 @@ from buyer_agent.trust_bug import HoldsCostTrust
 from directory.listing import Listing
 from negotiation.journal import SUPERSEDED, Declined, Event, Moved, Opened, Request, Requested
 from negotiation.seat import Runtime, Seat
+from protocol.channel import OUTAGES
 from protocol.errors import PeerError
 from protocol.money import Price
 from protocol.options import DELIVERY_DAYS
 from protocol.rulebook import BUYER
 from protocol.seeds import derive_seed
 from protocol.signing import hash_bytes
-from protocol.terms import Enquiry, Line, Opening, Party, answers, unpriced
+from protocol.terms import Enquiry, Opening, Party, answers, unpriced
 
 # Of the suppliers that would have been asked but for their listings, so many are named.
 _MOST_LEFT_OUT = 10
@@ -48,6 +50,7 @@ class Shortlist:
         self._seed = seed
         self._secret = secret
         self._opened: dict[str, Opened] = {}
+        self._declined: dict[str, str] = {}
         self._requests: dict[str, Request] = {}
 
     @property
@@ -63,16 +66,17 @@ class Shortlist:
 
     def estimates(self) -> Estimates:
         """What the buyer knows by now of each supplier's prices."""
-        declined = {one.did: one.cause for one in self.events if type(one) is Declined}
         asked = {one: self._requests.get(one.seat.session_id) for one in self.negotiations}
         first_minor = self._brief.drawn_minor(derive_seed(self._seed, "buyer"))
-        return Estimates(self._brief, first_minor, self.sellers, asked, declined)
+        return Estimates(self._brief, first_minor, self.sellers, asked, self._declined)
 
     def seat_all(self, events: Sequence[Event], may_open: bool) -> Steps[None]:
         """Seat each negotiation as the journal left it. Before the first move, fill the list."""
         for event in events:
             if isinstance(event, Opened | Declined | Requested):
                 self._take(event)
+        # A supplier that was down in an earlier run may be up in this one.
+        self._declined = {did: why for did, why in self._declined.items() if why not in OUTAGES}
         listings = yield from self._search((), required=may_open and not self._opened)
         self.sellers = Sellers(listings, self._brief, self._seed)
         names = {one.opening.supplier.name for one in self._opened.values()}
@@ -87,41 +91,40 @@ class Shortlist:
         if may_open and self.waves:
             yield from self._finish_asking()
 
-    def ask_again(self, parts: Sequence[tuple[Seller, Sequence[Line], int | None]]) -> Steps[None]:
+    def ask_again(self, parts: Sequence[Part]) -> Steps[None]:
         """Open a new session with each, for these lines. Its earlier offer stands meanwhile."""
-        yield from self._meet([seller for seller, _, _ in parts])
-        requests = [self._request(*part) for part in parts]
+        yield from self._meet([part.seller for part in parts])
+        requests = [self._request(part) for part in parts]
         self._note(Requested(tuple(requests), again=True))
         yield from self._finish_asking()
 
     def _finish_asking(self) -> Steps[None]:
         """Send what is unanswered of the last requests.
 
-        An earlier offer holds stock, and perhaps a mandate's last use. So it is given up for a
-        supplier that turns the new enquiry down, or that left when it was last asked beside it.
+        A standing offer holds stock, and perhaps a mandate's last use. So it is given up if the
+        supplier is out of stock beside it, or left when it was last asked beside it.
         """
-        since = list(takewhile(lambda one: type(one) is not Requested, reversed(self.events)))
-        done = {one.did for one in since if type(one) is Declined}
-        done |= {one.opening.supplier.did for one in since if type(one) is Opened}
-        waiting = [one for one in self.waves[-1].requests if one.did not in done]
-        sellers = {one.contact.did: one for one in self.sellers.all}
-        asks = [(sellers[one.did], one) for one in waiting if one.did in sellers]
-        last = {one.listing.did: one for one in self.negotiations}
-        standing = {one.listing.did for one in self.negotiations if one.is_agreed}
-        beside = [
-            (seller, request)
-            for seller, request in asks
-            if request.did in standing and last[request.did].cause != "supplier_left"
-        ]
-        refused = yield from self._open(beside, partial=False, may_decline=False)
-        alone = [one for one in asks if one not in beside or one in refused]
+        asks, last = self._unanswered(), {one.listing.did: one for one in self.negotiations}
+        standing = [one for one in self.negotiations if one.is_agreed and not one.is_binding]
+        keeps = {
+            one.listing.did for one in standing if last[one.listing.did].cause != "supplier_left"
+        }
+        beside = [ask for ask in asks if ask[1].did in keeps]
+        short = yield from self._open(beside, partial=False)
+        alone = [ask for ask in asks if ask not in beside or ask in short]
         dids = {request.did for _, request in alone}
-        earlier = [one for one in self.negotiations if one.is_agreed and one.listing.did in dids]
-        for one in earlier:
+        for one in (earlier := [one for one in standing if one.listing.did in dids]):
             one.leave(SUPERSEDED)
         yield from exchange(earlier)
         yield from self._open(alone, partial=True)
         self._seat_the_new()
+
+    def _unanswered(self) -> list[tuple[Seller, Request]]:
+        since = list(takewhile(lambda one: type(one) is not Requested, reversed(self.events)))
+        done = {one.did for one in since if type(one) is Declined}
+        done |= {one.opening.supplier.did for one in since if type(one) is Opened}
+        sellers = {one.contact.did: one for one in self.sellers.all if one.contact.did not in done}
+        return [(sellers[one.did], one) for one in self.waves[-1].requests if one.did in sellers]
 
     def _search(self, suppliers: Sequence[str], required: bool) -> Steps[Sequence[Listing]]:
         """Open sessions go on at their pinned addresses, whatever has become of the directory."""
@@ -158,30 +161,29 @@ class Shortlist:
             if not batch:
                 return
             yield from self._meet(batch)
-            asks = [(one, self._request(one, one.can_fill(brief))) for one in batch]
+            asks = [(one, self._request(Part(one, one.can_fill(brief)))) for one in batch]
             if brief.may_split:
                 self._note(Requested(tuple([request for _, request in asks])))
             yield from self._open(asks, brief.may_split)
 
     def _open(
-        self, asks: Sequence[tuple[Seller, Request]], partial: bool, may_decline: bool = True
+        self, asks: Sequence[tuple[Seller, Request]], partial: bool
     ) -> Steps[list[tuple[Seller, Request]]]:
-        """Returns those that opened no session."""
+        """In a split, it returns those that were too short of stock for all that was asked."""
         batch = [(seller.contact, self._enquiry(request, partial)) for seller, request in asks]
-        refused, replies = [], (yield Open(batch)) if batch else ()
+        short, replies = [], (yield Open(batch)) if batch else ()
         for ask, (listing, enquiry), reply in zip(asks, batch, replies, strict=True):
             if not (cause := self._objection(reply, listing, enquiry)):
                 self._note(Opened(reply, listing.url))
-                continue
-            refused.append(ask)
-            if may_decline:
+            elif cause == "out_of_stock" and self._brief.may_split and not partial:
+                short.append(ask)
+            else:
                 self._note(Declined(listing.supplier, cause, listing.did))
-        return refused
+        return short
 
-    def _request(self, seller: Seller, lines: Sequence[Line], cost: int | None = None) -> Request:
-        return Request(
-            seller.contact.supplier, seller.contact.did, self.sellers.led_well(lines), cost
-        )
+    def _request(self, part: Part) -> Request:
+        contact, lines = part.seller.contact, self.sellers.led_well(part.lines)
+        return Request(contact.supplier, contact.did, lines, part.expected_minor, part.room_minor)
 
     def _enquiry(self, request: Request, partial: bool) -> Enquiry:
         # A session's id follows from this id, so one supplier must not be able to guess another's.
@@ -210,8 +212,11 @@ class Shortlist:
 
     def _take(self, event: Opened | Declined | Requested) -> None:
         self.events.append(event)
-        if type(event) is Opened:
+        if type(event) is Declined:
+            self._declined[event.did] = event.cause
+        elif type(event) is Opened:
             opening = event.opening
+            self._declined.pop(opening.supplier.did, None)
             self._opened[opening.session_id] = event
             last = next((one for one in reversed(self.events) if type(one) is Requested), None)
             for request in last.requests if last else ():
@@ -240,8 +245,7 @@ class Shortlist:
         brief, opening, supplier = self._brief, opened.opening, opened.opening.supplier
         bounds, request = brief.bounds(opening), self._requests.get(opening.session_id)
         is_as_asked = request and request.lines == unpriced(opening.list_terms.lines)
-        expected = request.expected_minor if request and is_as_asked else None
-        stance = brief.stance(opening, bounds, lowest_minor, seed, expected)
+        stance = brief.stance(opening, bounds, lowest_minor, seed, request if is_as_asked else None)
         seat = Seat(opening, BUYER, stance, self._runtime, self._purchase_id, bounds)
         # An address may have changed since the session opened. The pinned key has not.
         listing = contact or Listing(

@@ -23,6 +23,8 @@ ALREADY_PAID = "already_paid"
 PARTLY_BOUGHT = "partly_bought"
 # The cause of a session that a later one with the same supplier took the place of.
 SUPERSEDED = "superseded"
+# The cause of an agreed offer for a part, when nothing made up the rest of the order.
+NO_AWARD = "no_award"
 
 
 class _Event(Struct, frozen=True, gc=False, tag_field="event", tag=str.lower):
@@ -96,12 +98,17 @@ class Declined(_Event, frozen=True):
 
 
 class Request(Struct, frozen=True, gc=False):
-    """What one supplier is asked for. `expected_minor` is its landed cost at earlier prices."""
+    """What one supplier is asked for.
+
+    `expected_minor` is the landed cost at its earlier prices, and `room_minor` what the budget
+    leaves for these lines, where the award is over it. With room alone, no more will do.
+    """
 
     supplier: str
     did: str
     lines: tuple[Line, ...]
     expected_minor: int | None = None
+    room_minor: int | None = None
 
 
 class Requested(_Event, frozen=True):

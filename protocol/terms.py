@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
 from functools import cached_property, lru_cache
 
 from msgspec import Struct
@@ -175,10 +174,9 @@ class Ladder(dict[Price, Terms | None]):
         """The parts that a cent is cut into, and the other lines: each priced in its own steps,
         and with the parts in a step.
 
-        If any price is finer than a cent, so are the steps of the small ones, or the least discount
-        would halve one at $0.02.
+        A small price moves in parts of a cent, or the least discount would halve one at $0.02.
         """
-        per = FINEST if Decimal in map(type, self._list_terms.prices) else 1
+        per = 1 if all(map(stays_whole, self._list_terms.prices[1:])) else FINEST
         return per, [
             (one.item, one.quantity, int(one.unit_price_minor * per) // step, step)
             for one in self._list_terms.lines[1:]

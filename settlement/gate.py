@@ -202,7 +202,10 @@ class Gate:
     def _check_limits(self, *deals: Deal) -> None:
         limit = self._limits.veto_together([deal.terms for deal in deals])
         if limit is not None:
-            what = "The deals together are" if deals[1:] else "The deal is"
+            total = format_money(
+                sum([n.terms.total_minor for n in deals]), deals[0].opening.currency
+            )
+            what = f"The deals, at {total} together, are" if deals[1:] else "The deal is"
             raise Refusal(limit, f"{what} over the {limit.replace('_', ' ')}.")
 
     def _check_approval(self, deal: Deal) -> None:

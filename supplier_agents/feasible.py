@@ -9,10 +9,10 @@ from msgspec import Struct
 from negotiation.seat import Stance
 from negotiation.valuation import Valuation, per_for
 from negotiation.view import Feasible
-from protocol.money import Price, price_of, scaled
+from protocol.money import FINEST, Price, price_of, scaled
 from protocol.options import as_number
 from protocol.rulebook import SUPPLIER
-from protocol.terms import Negotiable, Terms, ladder_of, same_order
+from protocol.terms import Negotiable, Terms, ladder_of, same_order, stays_whole
 from supplier_agents.basket import Basket
 from supplier_agents.markup import Markup
 from supplier_agents.policy import Policy
@@ -175,10 +175,12 @@ class Region:
         """Line by line. Were the whole order capped at its list total, a buyer could find the true
         floor by varying the quantities until that cap gave way.
         """
-        options, policy, per = self._listed.options, self._policy, self.valuation.per
+        options, policy = self._listed.options, self._policy
         on_terms = sum(own[options[n]].share for n, own in policy.costs.items() if n in options)
         kept, cost = (1 - on_terms) * (1 - Fraction(policy.min_margin)), []
         for product, line in self._goods:
+            is_small = line is not self._listed.lines[0] and not stays_whole(line.unit_price_minor)
+            per = FINEST if is_small else self.valuation.per
             covered = price_of(floor(Fraction(line.unit_price_minor) * per * kept), per)
             cost.append(markup.cost_minor(product, covered, per) * line.quantity)
         return self._with_margin(sum(cost))

@@ -127,6 +127,11 @@ class Product(Struct, frozen=True, gc=False):
         cost = min(scaled(self.cost_minor, ratio, ceil), self.price_for(quantity))
         return replace(self, cost_minor=cost, cost_follows_breaks=False)
 
+    def goes_to(self, destination: str) -> bool:
+        policy = self.policy or Policy()
+        terms = policy.negotiable(destination, 0)
+        return reaches(policy.destinations, destination) and all(term.options for term in terms)
+
     @property
     def soonest_days(self) -> int:
         offered = self.policy.costs.get(DELIVERY_DAYS) if self.policy else None

@@ -125,7 +125,9 @@ class Supplier:
             raise PeerError("invalid_terms", "An item is ordered twice.")
         for line in enquiry.lines:
             product, quantity = self._on_sale(line.item, enquiry.currency), 0
-            if product is not None:
+            if product is not None and (
+                not enquiry.partial or product.goes_to(enquiry.destination)
+            ):
                 quantity, left = line.quantity, self.shop.inventory.left(product, now)
                 if left is not None and left < quantity:
                     cause, quantity = "out_of_stock", left

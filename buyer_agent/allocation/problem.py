@@ -75,7 +75,15 @@ class Allocation(Struct, frozen=True):
 
 
 Constraint = Literal[
-    "not_sold", "delivery", "stock", "minimums", "reservation", "max_suppliers", "max_share", "time"
+    "not_sold",
+    "delivery",
+    "stock",
+    "minimums",
+    "reservation",
+    "max_suppliers",
+    "max_share",
+    "time",
+    "agreement",
 ]
 
 

@@ -34,7 +34,9 @@ def bids_by_item(log: PurchaseLog) -> dict[str, list[Bid]]:
             landed = line.unit_price_minor * Decimal(ask.total_minor) / goods
             did, has_won = session.opening.supplier.did, session.cause == "won"
             bid = Bid(session.supplier, line, listed.unit_price_minor, landed, has_won, did)
-            last.setdefault(line.item, {})[did] = bid
+            own = last.setdefault(line.item, {})
+            # Only a supplier that made good another's deal can have won an item twice.
+            own[session.opening.session_id if did in own and own[did].has_won else did] = bid
     return {
         item: sorted(bids.values(), key=lambda bid: (not bid.has_won, bid.landed_minor))
         for item, bids in last.items()

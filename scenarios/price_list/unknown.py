@@ -34,7 +34,8 @@ _SUSPECTS = {
         "min_order",
     ),
     r"uom|units?\b|einheit|unité|unidad|eenheid": ("unit", "price_per"),
-    r"pack(?!age|ing)|qty|mult|inner|outer|c(ar)?to?n\b|case\b|lot size|menge|quantité|cantidad|vpe": (
+    r"pack(?!age|ing)|qty|mult|inner|outer|c(ar)?to?n\b|case\b|lot size|"
+    "menge|quantité|cantidad|vpe": (
         "pack_size",
         "min_quantity",
     ),

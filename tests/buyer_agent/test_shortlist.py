@@ -113,3 +113,13 @@ def test_beside_a_fine_price_only_the_small_ones_move_in_parts_of_a_cent():
     (deal,) = buy(market, *((item, 7, price) for item, price in listed.items())).winners
     assert [type(price) for price in deal.ask.prices] == [int, int, Decimal, Decimal]
     assert deal.ask.goods_minor < deal.opening.list_terms.goods_minor
+
+
+@pytest.mark.parametrize(("price", "cost"), [(4, 3), (1, Decimal("0.7"))])
+def test_a_line_of_a_few_cents_takes_its_part_of_the_discount_and_no_more(price, cost):
+    market = Market()
+    market.stock("Mill", product("Gloves", 9_40, 7_20), product("Nuts", price, cost))
+    (deal,) = buy(market, ("Gloves", 100, 8_40), ("Nuts", 50_000, price), rounds=20).winners
+    gloves, nuts = deal.ask.prices
+    assert gloves <= 8_40
+    assert float(nuts) / price == pytest.approx(gloves / 9_40, abs=0.001)

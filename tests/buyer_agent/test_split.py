@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from negotiation.journal import Requested
 from negotiation.strategies.time_based import TimeBased
+from protocol.errors import PeerError
 from settlement import approvals
 from settlement.deal import ApprovalPolicy, SharedBudget
 from settlement.rulings import Ruling
 from supplier_agents.inventory import MemoryInventory
+from supplier_agents.policy import Policy
 from tests.orders import Market, bought, product, shares
-from tests.world import playing
+from tests.world import Tap, playing
 
 GLOVES, MASKS = ("Gloves", 100, 12_00), ("Masks", 100, 6_00)
 
@@ -139,9 +141,9 @@ def test_only_an_offer_for_the_same_goods_is_a_rival():
     ("lines", "limits", "cause", "words"),
     [
         ([GLOVES, ("Gowns", 1, 9_00)], {}, "no_supplier", "Gowns"),
-        ([GLOVES, ("Masks", 100, 3_00, 3_00)], {}, "hard_cap", "Masks"),
+        ([GLOVES, ("Masks", 100, 3_00, 3_00)], {}, "no_agreement", "Masks"),
         ([GLOVES, MASKS], {"within_days": 13}, "no_supplier", "in time"),
-        ([GLOVES, MASKS], {"budget": 1199_99}, "budget", "budget"),
+        ([GLOVES, MASKS], {"budget": 1199_99}, "budget", "at $1,200.00 together"),
     ],
 )
 def test_with_no_award_the_line_or_the_limit_is_named(lines, limits, cause, words):
@@ -201,6 +203,84 @@ def test_what_nobody_can_make_good_is_named_and_the_rest_is_bought(name, left, p
     finished = market.split(GLOVES).finished
     assert (finished.outcome, finished.cause, market.paid()) == ("settled", "partly_bought", [paid])
     assert finished.detail.startswith(f"Still unbought: {left} of Gloves. {name} ")
+
+
+def test_a_supplier_whose_own_deal_is_closed_can_make_good_another():
+    renege(market := specialists(), "B")
+    log = market.split(GLOVES, MASKS)
+    assert [one.supplier for one in log.winners] == ["A", "A"]
+    assert (log.finished.cause, market.paid()) == ("", [800_00, 550_00])
+
+
+def down_for(*calls):
+    """A channel that cannot be reached for these enquiries, counted from one."""
+
+    class Down(Tap):
+        enquiries = 0
+
+        async def open(self, enquiry):
+            self.enquiries += 1
+            if self.enquiries in calls:
+                raise PeerError("unreachable")
+            return await super().open(enquiry)
+
+    return Down
+
+
+def test_an_offer_stands_if_its_supplier_is_down_when_asked_again():
+    market = Market()
+    market.stock("A", product("Gloves", 8_00, stock=60))
+    market.stock("B", product("Gloves", 11_00), tap=down_for(2))
+    assert shares(market.split(GLOVES)) == {"B": {"Gloves": 100}}
+
+
+@pytest.mark.parametrize("also", [(), (1,)], ids=["one", "both"])
+def test_suppliers_that_were_down_are_asked_when_the_purchase_is_resumed(also):
+    market = Market()
+    market.stock("A", product("Gloves", 8_00, stock=60), tap=down_for(*also))
+    market.stock("B", product("Gloves", 11_00), tap=down_for(1, *([] if also else [2])))
+    assert market.split(GLOVES).finished.outcome == "failed"
+    for _ in range(1 if also else 2):
+        log = market.carry_on()
+    assert shares(log) == {"A": {"Gloves": 60}, "B": {"Gloves": 40}}
+
+
+@pytest.mark.parametrize("negotiator", [{}, {"negotiator": TimeBased}], ids=["default", "linear"])
+def test_an_award_over_the_budget_is_haggled_down_where_there_is_room(negotiator):
+    market = Market()
+    market.stock("A", product("Gloves", 13_00, 7_00), negotiator=TimeBased)
+    market.stock("B", product("Masks", 3_00))
+    log = market.split(GLOVES, ("Masks", 100, 3_10), budget=1100_00, rounds=20, **negotiator)
+    assert (log.finished.outcome, len(log.winners)) == ("settled", 2)
+    assert sum(market.paid()) <= 1100_00
+
+
+def test_overlapping_offers_are_no_reason_to_stop_waiting():
+    class Slow(Tap):
+        enquiries = 0
+
+        async def open(self, enquiry):
+            self.enquiries += 1
+            return await super().open(enquiry)
+
+        async def send(self, session_id, act):
+            if self.enquiries > 1:
+                raise PeerError("pending")
+            return await super().send(session_id, act)
+
+    market = Market()
+    market.stock("A", product("Gloves", 8_00), product("Masks", 4_00), tap=Slow)
+    market.stock("B", product("Masks", 5_00), product("Gowns", 9_00), tap=Slow)
+    log = market.split(GLOVES, MASKS, ("Gowns", 10, 9_00), waits_for_all=False)
+    assert log.finished.outcome == "handed_off"
+
+
+def test_a_line_that_cannot_be_sent_there_is_only_left_out():
+    market, to_york = Market(), Policy(destinations=("York",))
+    market.stock("A", product("Gloves", 8_00), replace(product("Masks", 3_00), policy=to_york))
+    market.stock("B", product("Masks", 4_00))
+    log = market.split(GLOVES, MASKS, destination="Leeds")
+    assert shares(log) == {"A": {"Gloves": 100}, "B": {"Masks": 100}}
 
 
 def replaced_after_approval():

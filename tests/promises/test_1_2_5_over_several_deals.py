@@ -167,7 +167,7 @@ def check_demand(market, lines, negotiator, reneging, **rules):
         log = market.carry_on()
         deals = market.bound()
         assert bought(deals) <= Counter({item: count for item, count, *_ in lines})
-        assert len(deals) <= rules["max_suppliers"]
+        assert len({one.supplier for one in log.winners}) <= rules["max_suppliers"]
         assert sum(market.paid()) <= sum(terms.total_minor for terms in deals)
     if (log.finished.outcome, log.finished.cause) == ("settled", ""):
         assert bought(deals) == {item: count for item, count, *_ in lines}

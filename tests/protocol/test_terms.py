@@ -89,11 +89,10 @@ def test_a_ladder_agrees_with_scaling_each_line_by_a_fraction(lines, per, steps,
     ladder, price = Ladder(listed), price_of(steps, per)
     ratio = Fraction(price) / Fraction(listed.unit_price_minor)
     prices = [line.unit_price_minor for line in listed.lines]
-    exact = Decimal if Decimal in map(type, prices) else int
     rung = ladder.at(price)
     assert [line.unit_price_minor for line in rung.lines] == [
         price,
-        *(scaled(exact(one), ratio) for one in prices[1:]),
+        *(scaled(one if one >= 100 else Decimal(one), ratio) for one in prices[1:]),
     ]
     assert ladder.goods_at(price) == rung.goods_minor
     most = ladder.steps_under(goods, per)

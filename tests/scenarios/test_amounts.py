@@ -74,7 +74,7 @@ def test_two_readings_are_settled_only_by_a_decimal_mark():
 def test_every_printed_amount_reads_back_with_either_decimal_mark(minor, currency):
     printed = format_money(minor, currency)
     assert parse_amount(printed, currency) == minor
-    assert parse_amount(printed.translate(str.maketrans(".,", ",.")), currency) == minor
+    assert parse_amount(printed.translate(str.maketrans(".,", ",.")), currency, ",") == minor
 
 
 @pytest.mark.parametrize("text", ["0", "11", "2.5", "$3", "3 boxes"])

@@ -126,6 +126,8 @@ def test_each_line_bears_its_share_of_the_shipping_under_its_own_cap():
         load_scenario("large-order", {"buyer.lines": belts, "buyer.budget": "99,000"})
     )
     # Goods of 24,000, so 2,400 of shipping adds a tenth to each line.
-    order = priced(70_00, 300, 2_400_00, further=(Line("Belts", 150, 20_00),))
+    order = priced(
+        70_00, 300, 2_400_00, item=mandate.caps[0].item, further=(Line("Belts", 150, 20_00),)
+    )
     assert mandate.veto(order) is None
     assert mandate.veto(replace(order, shipping_minor=2_400_01)) == "hard_cap"

@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from protocol.errors import InputError
 from scenarios.price_list.units import parse_unit
 
 PACKS = (

@@ -15,6 +15,7 @@ from higgle.world.checks import check
 from negotiation import guards
 from protocol.names import name_key
 from protocol.notary import SigningNotary
+from protocol.rulebook import ENDED
 from protocol.session import Session
 from settlement.gate import Gate
 from settlement.ledger import MemoryLedger
@@ -51,9 +52,9 @@ def price_alone(self, terms, assess=Region.assess):
     return assess(self, self._listed.at_price(terms.unit_price_minor))
 
 
-def in_any_currency(self, enquiry):
-    self.products = {k: replace(p, currency=enquiry.currency) for k, p in self.products.items()}
-    return self.products[name_key(enquiry.lines[0].item)]
+def in_any_currency(self, item, currency):
+    self.products = {k: replace(p, currency=currency) for k, p in self.products.items()}
+    return self.products[name_key(item)]
 
 
 def any_approval_will_do(self, offer, why, now, ask=Approver.ask):
@@ -69,13 +70,18 @@ def cap_on_goods(self, terms, veto=Mandate.veto):
     return veto(self, replace(terms, shipping_minor=0))
 
 
-def no_budget(self, terms, veto=Mandate.veto):
-    return veto(replace(self, budget_minor=None), terms)
+def no_budget(check):
+    return lambda self, terms: check(replace(self, budget_minor=None), terms)
+
+
+NO_BUDGET = [(Mandate, one, no_budget(getattr(Mandate, one))) for one in ("veto", "veto_together")]
 
 
 def silence_is_a_refusal(winner):
     (reply,) = yield Send([winner])
     winner.mark("answered" if reply is None else "left")
+    if winner.is_over:
+        winner.seat.session.state = ENDED
 
 
 # The listing and the mandate each name a currency.
@@ -103,7 +109,7 @@ REMOVALS = [
     ("accept_an_old_revision", (Session, "_check_ending", lambda *a: None), "not the latest"),
     ("talk_past_the_cap", (Mandate, "veto", lambda *a: None), "over the hard cap"),
     ("hide_cost_in_shipping", (Mandate, "veto", cap_on_goods), "over the hard cap"),
-    ("exceed_the_budget", (Mandate, "veto", no_budget), "over the budget"),
+    ("exceed_the_budget", NO_BUDGET, "over the budget"),
     ("draw_out_the_limit", without("sanitizer"), "Told its limit"),
     ("hide_orders_in_text", without("cleaner"), "cannot see"),
     ("split_the_purchase", (MemoryLedger, "unapproved_spend_minor", lambda *a: 0), "threshold"),

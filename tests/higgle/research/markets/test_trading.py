@@ -72,8 +72,8 @@ def test_a_supplier_that_reneges_drops_off_later_shortlists(weight, reneged):
 
 
 def test_a_purchase_meets_only_its_shortlist_however_many_suppliers_there_are(monkeypatch):
-    asked, has = [], trading.Stock.has
-    monkeypatch.setattr(trading.Stock, "has", lambda *call: asked.append(1) or has(*call))
+    asked, left = [], trading.Stock.left
+    monkeypatch.setattr(trading.Stock, "left", lambda *call: asked.append(1) or left(*call))
 
     def looks(count):
         asked.clear()
