@@ -32,6 +32,7 @@ _DISAGREEMENTS = ("deadline", "walked_away", "floor")
 _VETOES = ("hard_cap", "budget", "terms")
 _MOST_NAMES = 3
 _NOBODY_COULD = "No supplier could take the order."
+_NOT_MADE_UP = "The agreed offers do not make up the order."
 _SPLIT_IT = "To split the order between suppliers, set `buyer.award.max_suppliers` to 2 or more."
 
 # Each follows one supplier's name, or several.
@@ -96,8 +97,7 @@ def no_deal(
         cause = ending.cause if is_price else "no_supplier"
         if is_price and cause == "no_supplier":
             cause = NO_AGREEMENT
-        detail = ending.detail.removeprefix(_NOBODY_COULD).strip()
-        return Finished("no_deal", cause, f"{obstacle.detail} {detail}".strip())
+        return Finished("no_deal", cause, _after(obstacle.detail, ending))
     short = [one for one in events if type(one) is Declined and one.cause == "out_of_stock"]
     if short[1:] and not may_split:
         return replace(ending, detail=f"{ending.detail} {_SPLIT_IT}")
@@ -105,10 +105,15 @@ def no_deal(
 
 
 def partly_bought(unbought: Sequence[Line], ending: Finished) -> Finished:
-    detail = ending.detail.removeprefix(_NOBODY_COULD).strip()
     return Finished(
-        "settled", PARTLY_BOUGHT, f"Still unbought: {in_words(unbought)}. {detail}".strip()
+        "settled", PARTLY_BOUGHT, _after(f"Still unbought: {in_words(unbought)}.", ending)
     )
+
+
+def _after(headline: str, ending: Finished) -> str:
+    """The ending's sentences, with this in the place of a vaguer first one."""
+    rest = ending.detail.removeprefix(_NOBODY_COULD).removeprefix(_NOT_MADE_UP)
+    return f"{headline} {rest.strip()}".strip()
 
 
 def in_words(lines: Sequence[Line]) -> str:
@@ -129,7 +134,7 @@ def _by_losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> 
         return Finished("no_deal", losses[0].cause, detail)
     detail = " ".join(_sentences(losses))
     if some_agreed and not losses:
-        return Finished("no_deal", NO_AGREEMENT, "The agreed offers do not make up the order.")
+        return Finished("no_deal", NO_AGREEMENT, _NOT_MADE_UP)
     if all(one.could_not_supply for one in losses):
         return Finished("no_deal", "no_supplier", f"{_NOBODY_COULD} {detail}".strip())
     # With nobody heard from, the market has not said no.
@@ -160,7 +165,7 @@ def no_record(error: PeerError) -> Finished:
 
 def _losses(events: Sequence[Event], suppliers_journal: SuppliersJournal) -> Iterator[_Loss]:
     """Each supplier's last word. One that went on to agree has lost nothing, unless it had won."""
-    openings, winners, last = {}, set(), dict[str, _Loss | None]()
+    openings, winners, last = {}, set[str](), dict[str, _Loss | None]()
     for event in events:
         if type(event) is Opened:
             openings[event.opening.session_id] = event.opening
