@@ -1,6 +1,7 @@
 """Days as people type them. A `ValueError` here says what to write instead."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
@@ -60,6 +61,19 @@ def day_readings(typed: str) -> dict[DateOrder, date]:
             number = _MONTH_NUMBERS.get(month) or int(month)
             readings[order] = date(_year(year), number, int(day_of_month))
     return readings
+
+
+def period_of(typed: str) -> tuple[date, date] | None:
+    """The first and last days of a year, or of a month such as `Dec 2027` or `12/2027`."""
+    parts = re.findall(r"[^\W_]+", typed[:60].casefold())
+    years = [one for one in parts if re.fullmatch(r"(19|20)\d\d", one)]
+    if len(years) != 1 or len(parts) > 2:
+        return None
+    year, months = int(years[0]), [one for one in parts if one not in years] or ["1", "12"]
+    with suppress(ValueError, OverflowError):
+        first, last = (_MONTH_NUMBERS.get(one) or int(one) for one in (months[0], months[-1]))
+        return date(year, first, 1), date(year, last, monthrange(year, last)[1])
+    return None
 
 
 def shown_order(cells: Iterable[str]) -> DateOrder | None:

@@ -117,6 +117,10 @@ class ListingSpec(FileSection):
     """Whether the cost stands for a price that it has charged, so that it adds no markup."""
     cost_follows_breaks: Annotated[bool, DERIVED] = False
     """Whether `cost` is that at the list price, and falls with it at each break."""
+    listed_unit: Annotated[str, DERIVED] = ""
+    """What a price list's prices were taken to be for, to print where the buyer names no unit."""
+    part_number: Annotated[str, DERIVED] = ""
+    """The supplier's own, to print on its order."""
 
     @property
     def cost_range(self) -> tuple[UnitPrice, UnitPrice]:
@@ -200,6 +204,8 @@ class BuyerLine(FileSection):
     """Per unit, landed; the line's own cap, which only code knows."""
     unit: str = ""
     """What the quantity counts and the prices are for, such as box, to choose in a price list."""
+    part_number: Annotated[str, DERIVED] = ""
+    """From a requisition; it finds the item in a list that names it otherwise."""
     where: Annotated[str, DERIVED] = ""
     """`file:row` for a line of a requisition, to begin a message about it with."""
 
@@ -225,6 +231,8 @@ class BuyerSpec(FileSection):
     """How many units to buy."""
     unit: str = ""
     """What the quantity counts and the prices are for, such as box, to choose in a price list."""
+    part_number: Annotated[str, DERIVED] = ""
+    """That of the first line, as in `BuyerLine`."""
     target_price_minor: UnitPrice | None = None
     """Per unit; where the buyer opens."""
     reservation_price_minor: UnitPrice
@@ -361,7 +369,7 @@ def substance(scenario: Trade) -> Any:
             return {
                 key: item if key in ("options", "terms") else strip(item)
                 for key, item in value.items()
-                if key not in ("where", "notices")
+                if key not in ("where", "notices", "listed_unit", "part_number")
             }
         return [strip(item) for item in value] if isinstance(value, list) else value
 

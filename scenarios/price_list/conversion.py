@@ -13,12 +13,12 @@ _SAME_SCALE = 2
 _OTHER_SCALE = 20
 
 
-def factors(line: BuyerLine, offers: list[Offer]) -> dict[Unit, Fraction]:
-    """How many of the line's units are in each unit that can be converted."""
+def factors(line: BuyerLine, offers: list[Offer]) -> tuple[Unit, dict[Unit, Fraction]]:
+    """The line's unit, and how many of it are in each unit that can be converted."""
     units = list(dict.fromkeys(one.unit for one in offers))
     known = [one for one in units if one != Unit()]
     if not line.unit and len(known) < 2:
-        return dict.fromkeys(units, Fraction(1))
+        return next(iter(known), Unit()), dict.fromkeys(units, Fraction(1))
     wanted = _sized(_wanted(line, offers, known), known, line)
     found = {unit: factor for unit in units if (factor := _factor(unit, wanted, known))}
     if any(found.get(one) != 1 for one in known) and any(
@@ -38,7 +38,7 @@ def factors(line: BuyerLine, offers: list[Offer]) -> dict[Unit, Fraction]:
             f"Give it one of those, as in unit: {known[0]}, or say what one holds, as in "
             "unit: box of 100."
         )
-    return found
+    return wanted, found
 
 
 def _check_scale(offer: Offer, ratio: Fraction) -> None:

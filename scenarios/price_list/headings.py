@@ -73,7 +73,8 @@ _USUAL = {
     "status": ("(.* )?status|active|is active|approved( .*)?|enabled|lifecycle|orderable",),
     "withdrawn": ("(is )?(discontinued|blocked|obsolete|inactive|suspended|out of stock)",),
     "valid_from": (
-        "(price )?(valid|effective)( from| from date| date| start)|effective|(start|from) date|"
+        "(price )?(valid|effective)( from| from date| date| start)|effective|from date|"
+        "((price|quote|offer|contract|validity) )?(starts?|begins?)( date| on)?|"
         "(price|quote|quotation) date|(last |date )?updated|date (from|start)",
     ),
     "valid_until": (
@@ -88,7 +89,7 @@ _USUAL = {
         "(delivered|received|receipt)( .*)? date|(date )?(delivered|received)( on)?",
     ),
     "shipping": (
-        f"{_FREIGHT}( (and )?handling)?( (cost|fee|charge)s?)?( per order)?|"
+        f"(flat (rate )?)?{_FREIGHT}( (and )?handling)?( (cost|fee|charge)s?)?( per order| flat)?|"
         "delivery (cost|fee|charge)s?",
     ),
     "free_shipping_from": (

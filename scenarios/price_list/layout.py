@@ -21,6 +21,7 @@ from scenarios.tables.sheet import Row
 _PRICES = ("price", "cost", "retail", "tier")
 # Of these a list may have several, and so they do not compete with one that the user names.
 _SEVERAL = ("sku", "status", "surcharge", "shipping", "price", "tier")
+_OF_ANY_SUPPLIER = ("price", "cost", "currency", "stock", "shipping", "delivery_days")
 _UNCLEAR = "no column is clearly the {0}. Name it, as in columns: {{{0}: HEADER}}. "
 _A_PRICE = re.compile(r"(?!old|last|previous|target|estimated|total)[a-z]+ price|price unit")
 _NUMBERED = re.compile(r"(\D*?) ?(\d\d?|bulk|volume) ?(\D*)")
@@ -108,7 +109,11 @@ class Layout:
             return f"the name could be in {rivals}. Choose one, as in columns: {{name: HEADER}}."
         # An unknown column might be the item, and then all items' prices would run together.
         if not has_items and not self.source.columns.model_fields_set:
-            return _UNCLEAR.format("item") + choices
+            others = ", ".join(quoted(one.title) for one in self.all("")[:10] if one.title)
+            return (
+                f"{_UNCLEAR.format('item')}{choices} If every row prices what you buy, add "
+                f"ignore: [{others}]."
+            )
         return ""
 
     def check_named(self) -> None:
@@ -144,7 +149,8 @@ class Layout:
                 continue
             has_item = any(one.rank == 0 for one in self._having("item"))
             is_known = self._having("name") or self.supplier or self.is_tabulation
-            is_bare = len([one for one in self.columns if one.title]) <= 3
+            titled = [one for one in self.columns if one.title and one is not column]
+            is_bare = len(titled) < 3 or all(one.role in _OF_ANY_SUPPLIER for one in titled)
             if not is_known and (has_item or (is_bare and not self._having("sku"))):
                 column.role = "name"
             elif not has_item:

@@ -1,5 +1,6 @@
 """From one supplier's offers of an item to its listing, with an estimate of its cost."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
@@ -8,10 +9,12 @@ from typing import Literal, NamedTuple
 
 from protocol.money import MAX_QUANTITY, Price, scaled
 from scenarios.consistency import cost_above_price, oversized_order
+from scenarios.limits import MAX_NAME_LENGTH
 from scenarios.price_list.merging import grouped
 from scenarios.price_list.offers import Offer
 from scenarios.price_list.prices import finest
 from scenarios.price_list.table import Question
+from scenarios.price_list.units import Unit
 from scenarios.schema import BuyerLine, ListingSpec
 
 DEFAULT_COST_RATIO = Decimal("0.8")
@@ -19,6 +22,8 @@ ROOM_AMONG_LINES = Fraction(1, 100)
 _DELIVERY_DAYS = ListingSpec.model_fields["delivery_days"].default
 # A pack that takes more of itself than this to make a whole number of units is rounded to one.
 _MOST_PACKS = 100
+# An Item no. or an Order no. as often counts the lines or the orders of a file.
+_OWN_NUMBER = re.compile(r"(?!(bid |pay )?(item|order) no|customer|your|ipn)")
 
 CostBasis = Literal["given", "ratio", "lowest", "recent"]
 
@@ -38,6 +43,19 @@ class Listed(NamedTuple):
         if not listing.cost_is_price or lowest == listing.list_price_minor:
             return listing
         return listing.model_copy(update={"cost": scaled(lowest, 1 - ROOM_AMONG_LINES) or lowest})
+
+    def labelled(self, unit: Unit) -> "Listed":
+        """With what a purchase order prints: the unit, and the number that all its rows have."""
+        entries = [one.entry for one in self.offers]
+        own = [one for one in entries[0].filled("sku") if _OWN_NUMBER.match(one.text)]
+        own.sort(key=lambda one: not re.match("supplier|vendor|spn", one.text))
+        rows = [one for one in entries if one.table is entries[0].table]
+        numbers = {" ".join(row.cell(one).split()) for one in own[:1] for row in rows}
+        labels = {
+            "listed_unit": "" if unit == Unit() else str(unit),
+            "part_number": numbers.pop()[:MAX_NAME_LENGTH] if len(numbers) == 1 else "",
+        }
+        return self._replace(listing=self.listing.model_copy(update=labels))
 
     def outlay(self, quantity: int) -> tuple[bool, Price]:
         """Whether it cannot sell just this many, and the cost of the least order above."""

@@ -11,6 +11,7 @@ from typing import TypeVar
 from protocol.names import name_key
 from scenarios.price_list.offers import Offer, tier_start_of
 from scenarios.price_list.table import Question, doubt
+from scenarios.price_list.units import count_in
 from scenarios.price_list.unknown import tells_apart
 from scenarios.problems import quoted
 
@@ -134,9 +135,27 @@ def _check_alike(offers: list[Offer]) -> None:
         for column in first.table.layout.all("") if not first.day else ():
             if tells_apart(column) and name_key(first.cell(column)) != name_key(entry.cell(column)):
                 cause = f"{quoted(first.name)} has different prices for different values of it."
-                raise doubt(column, f"{cause} Keep only the rows that apply to you.")
+                roles = ("min_quantity", "pack_size") * first.cell(column).isdigit()
+                raise doubt(column, f"{cause} Keep only the rows that apply to you.", *roles)
         if first.table.layout.is_tabulation:
             raise Question(f"the item has other prices at {entry.where}. Give each its own name.")
+
+
+def check_described_packs(offers: list[Offer]) -> None:
+    """A box of 50 is not compared with a box of 100 just because only their descriptions say so."""
+    counts = {
+        count: (offer.entry, column)
+        for offer in offers
+        if not offer.unit.size
+        for column in offer.entry.filled("item", "variant", "")
+        if (count := count_in(offer.entry.cells[column.at]))
+    }
+    if len(counts) > 1:
+        (one, (first, _)), (other, (second, column)) = list(counts.items())[:2]
+        raise Question(
+            f"{first.where} describes a pack of {one}, and {second.where} one of {other}. Give "
+            f"the sizes a column headed Pack size, or add ignore: [{quoted(column.title)}]."
+        )
 
 
 def check_taxes(offers: list[Offer]) -> None:

@@ -12,10 +12,10 @@ from scenarios.amounts import names_currency
 from scenarios.price_list.cells import parse_lead_time, parse_quantity
 from scenarios.price_list.headings import Column, tier_start
 from scenarios.price_list.packs import pack_of, priced_unit, sold_unit
-from scenarios.price_list.prices import Pricer, finest, split_per
+from scenarios.price_list.prices import Pricer, finest
 from scenarios.price_list.screening import Entry, freight_entries
 from scenarios.price_list.table import Question, doubt
-from scenarios.price_list.units import Unit, is_unit, parse_unit
+from scenarios.price_list.units import Unit, is_unit, parse_unit, split_per
 from scenarios.problems import quoted
 
 

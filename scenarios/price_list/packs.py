@@ -6,10 +6,9 @@ from fractions import Fraction
 from scenarios.amounts import DecimalMark
 from scenarios.price_list.cells import count_mark
 from scenarios.price_list.headings import Column
-from scenarios.price_list.prices import split_per
 from scenarios.price_list.screening import Entry
 from scenarios.price_list.table import doubt
-from scenarios.price_list.units import EACH, Unit, is_unit, parse_unit
+from scenarios.price_list.units import EACH, Unit, is_unit, parse_unit, split_per
 from scenarios.problems import quoted
 
 _PER_LETTERS = {"c": "100", "m": "1000", "k": "1000", "e": "1"}

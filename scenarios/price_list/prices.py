@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from math import floor
 from unicodedata import normalize
 
@@ -23,11 +23,11 @@ from scenarios.price_list.cells import NO_CHARGE, is_blank, is_usable, status_ke
 from scenarios.price_list.headings import OWN_PRICE, Column
 from scenarios.price_list.screening import Entry, is_nothing
 from scenarios.price_list.table import Question, Table, doubt
-from scenarios.price_list.units import is_unit
+from scenarios.price_list.units import split_per
 from scenarios.problems import quoted
 
 _CURRENCY_NOTE = re.compile(r"(?:\bin|currency\W*|prices?\W+)\s*([A-Z]{3}\b|[€£]|euros?\b)", re.I)
-_PER = re.compile(r"(.*\d.*?) ?(?:/|\bper\b| (?=ea\b|each\b)) ?(.+)", re.I)
+_CODES = {"euro": "EUR", "us dollar": "USD", "sterling": "GBP", "pound sterling": "GBP"}
 _TAX_IN = re.compile(r"(tax |vat )?(inc|incl|included|inclusive|including|gross)( tax| vat)?")
 _TAX_OUT = re.compile(r"(ex|exc|excl|excluded|exclusive|excluding|extra|plus|net)( tax| vat)?")
 _TAX_FREE = re.compile(r"exempt|zero( rated)?|z|n|no|false|nil|non taxable|tax free")
@@ -38,17 +38,6 @@ _LEAST_DIGITS = 100
 
 def finest(amount: Fraction) -> Price:
     return price_of(floor(amount * FINEST + Fraction(1, 2)), FINEST)
-
-
-@lru_cache(maxsize=4096)
-def split_per(cell: str) -> tuple[str, str]:
-    """`8.40/box` is an amount, and what it is for."""
-    found = (
-        _PER.fullmatch(cell.strip()[:100])
-        if not cell[-1].isdigit() or "/" in cell or "per" in cell
-        else None
-    )
-    return (found[1], found[2]) if found and is_unit(found[2]) else (cell, "")
 
 
 def is_near(one: Fraction | Price, other: Fraction | Price) -> bool:
@@ -73,7 +62,10 @@ class Pricer:
     def amount(self, entry: Entry, column: Column) -> Price:
         """The cell's amount, in minor units of the scenario's currency."""
         coded = next(iter(entry.filled("currency")), None)
-        if (code := entry.cell(coded).strip()) and not self._is_code(code):
+        code = entry.cell(coded).strip()
+        if (code := _CODES.get(code.casefold().removesuffix("s"), code)) and not self._is_code(
+            code
+        ):
             raise Question(f"{quoted(code)} is not a currency. Write its code, such as EUR.")
         if not code and column.role != "price":
             price = normalize("NFKC", split_per(entry.cells[entry.prices[0].at])[0])

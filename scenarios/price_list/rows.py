@@ -11,7 +11,7 @@ from scenarios.tables.sheet import Row
 
 _ENDS_AS_TOTAL = re.compile(r"(.* )?(sub-?)?totals?:?", re.IGNORECASE | re.DOTALL)
 _BEGINS_AS_TOTAL = re.compile(r"(sub-?)?totals?\b", re.IGNORECASE)
-_NO_ITEM = "the row has no item. Fill it in on every row, unmerging any cells."
+_NO_ITEM = "the row has no item. Fill it in on every row."
 _OVERFLOW = (
     "the row has more cells than the header. Put quotes around a value that holds the separator, "
     "such as 1,250.00."

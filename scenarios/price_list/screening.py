@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from scenarios.amounts import AmbiguousNumberError, DecimalMark, parse_text
-from scenarios.dates import day_readings
+from scenarios.dates import day_readings, period_of
 from scenarios.limits import MAX_NAME_LENGTH
 from scenarios.price_list.cells import NO_PRICE, is_blank, is_usable, parse_quantity, status_key
 from scenarios.price_list.firms import could_be, is_estimate, tidy
@@ -217,7 +217,8 @@ def _validity(entry: Entry, today: date) -> str:
         cell, is_end = entry.cells[column.at].strip(), column.role == "valid_until"
         if _NO_END.fullmatch(cell):
             continue
-        if not (days := days_of(entry, column)):
+        period = period_of(cell)
+        if not (days := {period[is_end]} if period else days_of(entry, column)):
             raise doubt(column, f"{quoted(cell)} is not a date, such as 2027-03-31.")
         if len(lapsed := {day < today if is_end else day > today for day in days}) > 1:
             raise two_days(cell)

@@ -13,7 +13,7 @@ from scenarios import problems
 from scenarios.price_list import history, meanings, merging, screening, tabulation, unknown
 from scenarios.price_list.conversion import factors
 from scenarios.price_list.firms import could_be, first_spellings, tidy
-from scenarios.price_list.items import ItemFinder
+from scenarios.price_list.items import ItemFinder, other_name
 from scenarios.price_list.listings import Listed, listing_of
 from scenarios.price_list.offers import Offer, offer_of
 from scenarios.price_list.prices import Pricer
@@ -142,7 +142,8 @@ class _Reading:
         merging.check_taxes(offers)
         for own in merging.grouped(offers, lambda one: one.entry.table).values():
             unknown.ask_of_ages([one.entry for one in own], self._source.recent_days)
-        inside = factors(line, offers)
+        merging.check_described_packs(offers)
+        wanted, inside = factors(line, offers)
         ratio, currency = self._source.cost_ratio, self._scenario.currency
         listed = []
         for offered in merging.grouped(offers, lambda one: one.entry.name).values():
@@ -159,8 +160,12 @@ class _Reading:
             for offer in (offer for way in ways[1:] for offer in way.offers):
                 offer.entry.leave_out("whose supplier has a better unit for this quantity")
             for best in ways[:1]:
-                listed.append(best)
+                listed.append(best.labelled(wanted))
                 entry, unit = best.offers[0].entry, best.offers[0].unit
+                if name := other_name(line, [entry.cell(one) for one in entry.filled("item")]):
+                    entry.table.report.remark(
+                        f"{quoted(line.item)} is found by its part number, as {quoted(name)}."
+                    )
                 if inside[unit] != 1:
                     entry.table.report.remark(
                         f"Each {unit} counts as {float(inside[unit]):.6g} of the buyer's units."

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain, islice
 
 from protocol.errors import InputError
-from scenarios.amounts import DecimalMark, shown_mark
+from scenarios.amounts import DecimalMark
 from scenarios.dates import DateOrder, shown_order
 from scenarios.limits import MAX_SUPPLIERS
 from scenarios.price_list.headings import Column
@@ -19,7 +19,7 @@ from scenarios.price_list.source import PriceFile
 from scenarios.problems import printable, quoted
 from scenarios.tables.header import Header
 from scenarios.tables.opening import find_headers
-from scenarios.tables.sheet import NumericCell, Row
+from scenarios.tables.sheet import NumericCell, Row, decimal_mark
 
 _SAMPLE_ROWS = 50
 _FREIGHT = re.compile(
@@ -68,8 +68,7 @@ class Table:
     def mark(self) -> DecimalMark | None:
         """The list's decimal mark, if the numbers that show one all show the same."""
         cells = (cell for one in self.layout.all(*_NUMBERS) for cell in self.values[one.at])
-        marks = {shown_mark(cell) for cell in cells if not isinstance(cell, NumericCell)} - {None}
-        return self.source.decimal or (marks.pop() if len(marks) == 1 else None)
+        return self.source.decimal or decimal_mark(cells)
 
     def mark_of(self, cell: str) -> DecimalMark | None:
         return "." if isinstance(cell, NumericCell) else self.mark
@@ -93,6 +92,8 @@ class Table:
                 self.days.add(tuple(cells[one.at] for one in dates))
             if name and cells[name.at] not in self.names:
                 self._add_name(cells[name.at], row.line)
+                if not (item or name.is_named) and name.text == "name":
+                    self._check_no_item(cells[name.at], row.line, finder)
             if item and not (matches or dates) and _FREIGHT.fullmatch(cells[item.at]):
                 self.freight_rows.append(row)
             for place, is_exact in dict(sorted(matches)).items():
@@ -106,6 +107,14 @@ class Table:
         hidden = [line for line in header.table.hidden.lines if line > header.line]
         skipped = {"of totals or notes": sorter.skipped, "that the sheet hides": hidden}
         self.report.left_out.update({why: lines for why, lines in skipped.items() if lines})
+
+    def _check_no_item(self, name: str, line: int, finder: ItemFinder) -> None:
+        """A bare Name may head suppliers or items."""
+        if finder.find(name):
+            raise InputError(
+                f"{self.where(line)}: {quoted(name)} is an item, so no column is the supplier "
+                "name. Add it, as in name: SUPPLIER."
+            )
 
     def _add_name(self, name: str, line: int) -> None:
         self.names[name] = None

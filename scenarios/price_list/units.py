@@ -57,6 +57,12 @@ _PHRASES = {
     r"lin(ear|eal)? ?(ft|foot|feet)\b": "ft",
     r"lump sum": "ls",
 }
+_A_PACK = "|".join(_CONTAINER)
+_DESCRIBED_COUNT = re.compile(
+    rf"\b(?:{_A_PACK})(?: of |/)\d[\d,]*\b|"
+    rf"\b\d[\d,]*(?:(?: ?/ ?| per )(?:{_A_PACK})|[ -]?(?:pack|pk|count|ct|pcs))\b"
+)
+_PER = re.compile(r"(.*\d.*?) ?(?:/|\bper\b| (?=ea\b|each\b)) ?(.+)", re.I)
 _TOKEN = re.compile(r"\d[\d.,]*\d|\d|[^\W\d]+")
 
 
@@ -135,10 +141,28 @@ def is_unit(text: str) -> bool:
     return bool(tokens) and all(known)
 
 
+@lru_cache(maxsize=4096)
+def split_per(cell: str) -> tuple[str, str]:
+    """`8.40/box` is an amount, and what it is for."""
+    found = (
+        _PER.fullmatch(cell.strip()[:100])
+        if not cell[-1:].isdigit() or "/" in cell or "per" in cell
+        else None
+    )
+    return (found[1], found[2]) if found and is_unit(found[2]) else (cell, "")
+
+
 def unit_in(item: str) -> Unit | None:
     """The unit that an item's own name gives, as `Gloves, box of 100` does."""
     found = re.search(r"\b([a-z]+) of \d[\d,]*\b", item.casefold())
     return parse_unit(found[0], ".") if found and found[1] in _CONTAINER else None
+
+
+@lru_cache(maxsize=4096)
+def count_in(description: str) -> int | None:
+    """How many a pack holds, by words such as `box of 100`, `100/BX` or `100-count`."""
+    found = _DESCRIBED_COUNT.search(description[:500].casefold())
+    return int(re.sub(r"\D", "", found[0])) if found else None
 
 
 def _singular(word: str) -> str:

@@ -41,10 +41,12 @@ _SUSPECTS = {
     ),
 }
 _PATTERNS = [(re.compile(rf"\b(?:{words})"), roles) for words, roles in _SUSPECTS.items()]
+_LABELS = "rating|score|latitude|longitude|url|image|id|no|code|line|section"
 _MEASURED = re.compile(
-    r"\b(weight|wt|mass|length|width|height|depth|diameter|volume|thickness|dimensions?|rating|"
-    r"score|version|latitude|longitude|url|image|tolerance|purity|abv|dosage|id|no|code|line|section|spec)\b"
+    r"\b(weight|wt|mass|length|width|height|depth|diameter|volume|thickness|dimensions?|"
+    rf"version|tolerance|purity|abv|dosage|spec|{_LABELS})\b"
 )
+_KIND = re.compile(r"\b(tags?|category|group|family)\b")
 _TERMS_OF_SALE = re.compile(
     r"[$€£] ?\d|\d ?[€£]|\d ?% ?(off|discount|surcharge)|"
     r"\b(moq|min(imum|\.)? (order|qty|quantity|\d)|"
@@ -54,7 +56,9 @@ _TERMS_OF_SALE = re.compile(
     r"(freight|shipping) extra|estimate only)",
     re.IGNORECASE,
 )
-_ASIDE = re.compile(r"\b(notes?|comments?|remarks?|po|order|invoice|ref|reference|buyer|page)\b")
+_ASIDE = re.compile(
+    rf"\b(notes?|comments?|remarks?|po|order|invoice|ref|reference|buyer|page|{_LABELS})\b"
+)
 _LONGEST_STATUS = 25
 _EX_WORKS = re.compile(r"\b(exw|ex.?works|fca|fas|fob(?! dest))\b", re.IGNORECASE)
 
@@ -83,7 +87,7 @@ def _likely_roles(title: str, cell: str) -> tuple[str, ...]:
         return () if cell == "1" and roles[0] in ("min_quantity", "unit", "pack_size") else roles
     if re.fullmatch(r"-?\d+[.,]\d+|-?[\d.,]+ ?%", cell):
         return ("price", "surcharge", "discount_percent")
-    if is_unit(cell) and not any(map(str.isdigit, cell)) and len(cell) > 1:
+    if is_unit(cell) and not any(map(str.isdigit, cell)) and cell[1:] and not _KIND.search(title):
         return ("unit", "price_per")
     is_status = len("false") < len(cell) < _LONGEST_STATUS and is_usable(cell) is False
     return ("status",) if is_status else ()
@@ -112,7 +116,7 @@ def ask_of_ages(entries: list[Entry], recent_days: int) -> None:
 
 def tells_apart(column: Column) -> bool:
     """Whether an unknown column could be why one supplier has two prices for one item."""
-    return bool(column.title) and not (_MEASURED.search(column.text) or _ASIDE.search(column.text))
+    return bool(column.title) and not _ASIDE.search(column.text)
 
 
 def remarks_on_notes(notes: list[str]) -> list[str]:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
+from protocol.names import name_key
 from scenarios.problems import quoted, refuse
 from scenarios.requisition.source import Requisition
 from scenarios.tables.header import Header, Vocabulary, spelling, words
@@ -32,7 +34,8 @@ def _in_any_currency(headers: str) -> str:
 
 _RESERVATION = _in_any_currency(f"reservation, {_prices('reservation', 'reserve', 'walk away')}")
 _ESTIMATE = _in_any_currency(
-    f"{_prices('target', 'budget')}, {_per_unit('', 'estimated', 'est', 'expected')}"
+    f"{_prices('target', 'budget')}, {_per_unit('', 'estimated', 'est', 'expected', 'budgeted')}, "
+    "budget per unit, unit budget, budget each, unit rate, valuation price"
 )
 # In a bill of materials these are as often the whole line's.
 _UNSURE = _in_any_currency(
@@ -40,6 +43,7 @@ _UNSURE = _in_any_currency(
 )
 _CAP = _in_any_currency(
     "hard cap, hard cap each, hard cap per unit, unit cap, cap, price cap, price limit, "
+    "not to exceed, nte, "
     f"price ceiling, {_prices('hard cap', 'max', 'maximum', 'ceiling', 'limit', 'not to exceed')}"
 )
 USUAL_HEADERS = {
@@ -48,10 +52,14 @@ USUAL_HEADERS = {
     "material description, description of goods, component description, short text; name, part; "
     "description, desc, particulars, material; manufacturer part number, mpn; "
     "part number, part no, p/n, sku, item code, item number, item id, material id",
+    "part_number": "manufacturer part number, mfr part number, mfr part no, mfr part #, mpn; "
+    "part number, part no, part #, p/n; catalog number, catalogue number, catalog #, cat no, "
+    "sku, supplier part number, vendor part number",
     "quantity": "quantity, qty, qnty, order quantity, order qty, quantity to order, qty to order, "
     "quantity required, qty required, required quantity, required qty, quantity requested, "
     "qty requested, requested quantity, requested qty, quantity needed, qty needed, "
-    "item quantity, part quantity; total quantity, total qty, count, pcs",
+    "item quantity, part quantity; total quantity, total qty, count, pcs, "
+    "number of units, no of units; units",
     "unit": "unit, uom, u/m, unit of measure, unit of measurement, unit of issue; units",
     "reservation_price": f"{_RESERVATION}; {_ESTIMATE}; {_UNSURE}",
     "hard_cap": _CAP,
@@ -71,12 +79,18 @@ _TELLING = re.compile(
     r"size|colou?r|variant|grade|length|dimensions?|spec\w*|value|"
     r"status|approved|cancel\w*|delet\w*|dn[pf]|populate|optional|need\w*|required|due|deadline)\b"
 )
-_HARMLESS = re.compile(r"\b(?:cent(?:er|re)|code|account|links?|url|approved by|business unit)\b")
+_HARMLESS = re.compile(
+    r"\b(?:cent(?:er|re)|code|account|links?|url|approved by|business unit|holder|owner|"
+    r"stock (?:no|number)|(?:last|previous)(?: \w+)? (?:price|cost|paid))\b"
+)
+# What is in the store has been allowed for, in a quantity that is called the one to order.
+_OF_THE_STORE = re.compile(r"\b(?:on hand|stock|(?:min|max)\w* level)\b")
 _TOTAL = re.compile(
-    r"(?=.*(?:total|ext|line|amount))"
-    r"(?:sub|total|ext|ended|ension|line|amount|price|cost|value|est|imated|net|item|part|in)+"
+    r"(?=.*(?:total|ext|amount|line(?:price|cost|value|budget)))(?:sub|total|ext|ended|ension|"
+    r"line|amount|price|cost|value|budget|est|imated|net|item|part|max|in)+"
 )
 _LINE_NUMBER = re.compile(r"#?\d{1,4}(?:\.\d{0,3})*\)?")
+_NOTHING = re.compile(r"[\W0]*|n/a", re.IGNORECASE)
 _ESTIMATES = {spelling(one) for one in _ESTIMATE.split(",")}
 _UNSURES = {spelling(one) for one in _UNSURE.split(",")}
 
@@ -91,6 +105,15 @@ class Layout:
     totals: list[int]
     """Those that should be the quantity times a price."""
     unused: list[int]
+    margin: Decimal | None
+    """Between the limits, for a row that has only one. A file's only limit is both by default."""
+
+    @property
+    def estimates(self) -> list[int]:
+        """The unused columns of prices, of which a total may also be made."""
+        return [
+            at for at in self.unused if spelling(self.header.cells[at]) in _ESTIMATES | _UNSURES
+        ]
 
     def title(self, position: int) -> str:
         return quoted(self.header.cells[position])
@@ -127,49 +150,53 @@ def lay_out(header: Header, rows: Sequence[Row], source: Requisition) -> Layout:
         for at in header.candidates["item"]
         if all(_LINE_NUMBER.fullmatch(cells[at] or "0") for _, cells in rows)
     }
-    left_out = (empty | numbering) - named
-    found = known.candidates(["" if at in left_out else title for at, title in enumerate(titles)])
+    # A Price unit says how many the price is for, where a Price/unit is the price.
+    bases = {at for at, title in enumerate(titles) if name_key(title) == "price unit"} - named
+    plain = {at for at in bases if all(cells[at] in ("", "1") for _, cells in rows)}
+    left_out = (empty | numbering | plain) - named
+    found = known.candidates(
+        ["" if at in left_out | bases else one for at, one in enumerate(titles)]
+    )
     for key in found:
         if key in (*known.required, *LIMITS):
-            found[key] = found[key] or header.candidates[key]
-        elif key.startswith("ignore"):
+            found[key] = found[key] or [at for at in header.candidates[key] if at not in bases]
+        elif key.startswith("ignore") or key == "part_number":
             found[key] = found[key][:1]
+    found["unit"] = [at for at in found["unit"] if at not in found["quantity"]]
+    # A form's column for the other limit, left empty, is no limit.
+    if filled := [key for key in LIMITS if set(found[key]) - empty]:
+        found |= {key: [] for key in LIMITS if key not in (*filled, *known.named)}
     chosen = known.positions(replace(header, candidates=found))
     items = [at for key, at in chosen.items() if key.startswith("item")]
     fields = {key: at for key, at in chosen.items() if key in USUAL_HEADERS and key != "item"}
     rest = sorted(set(range(len(titles))) - {*chosen.values(), *named, *left_out})
     totals = [at for at in rest if _TOTAL.fullmatch(spelling(titles[at]))]
-    if source.cap_margin is not None:
+    margin = source.cap_margin if fields.keys() >= {*LIMITS} else source.cap_margin or Decimal(0)
+    if margin is not None:
         totals += [at for at in rest if spelling(titles[at]) in _UNSURES]
-    layout = Layout(header, items, fields, totals, [at for at in rest if at not in totals])
-    doubts = [*_missing_limits(layout, source), *_questions(layout, source)]
+    layout = Layout(header, items, fields, totals, [at for at in rest if at not in totals], margin)
+    doubts = _questions(layout, source, rows)
     refuse([f"{header.where}: {doubt}" for doubt in doubts])
     return layout
 
 
-def _missing_limits(layout: Layout, source: Requisition) -> Iterator[str]:
-    missing = [key for key in LIMITS if key not in layout.fields]
-    if len(missing) == 1 and source.cap_margin is not None:
-        return
-    for key in missing:
+def _questions(layout: Layout, source: Requisition, rows: Sequence[Row]) -> Iterator[str]:
+    if not layout.fields.keys() & LIMITS:
         yield (
-            f"no column is clearly the {key.replace('_', ' ')} for one unit. Add one, or name it "
-            f"under 'lines', as in columns: {{{key}: HEADER}}."
-            + " To set the cap so far above the reservation price, add 'cap_margin: 5%' there."
-            * (len(missing) == 1)
+            "no column is clearly the most to pay for one unit. Add one headed Max price, or name "
+            "it under 'lines', as in columns: {hard_cap: HEADER}."
         )
-
-
-def _questions(layout: Layout, source: Requisition) -> Iterator[str]:
-    titles = layout.header.cells
-    # Beside both limits, given outright, an estimate changes nothing.
+    texts = [" ".join(words(title)) for title in layout.header.cells]
+    # Beside a limit that is given outright, an estimate changes nothing.
     is_outright = source.columns.reservation_price or not layout.has_estimates
-    spare = _ESTIMATES | _UNSURES if is_outright and source.cap_margin is None else ()
+    spare = layout.estimates if is_outright else ()
+    is_net = re.search("order", texts[layout.fields["quantity"]])
     asked = [
         layout.title(at)
         for at in layout.unused
-        if _TELLING.search(text := " ".join(words(titles[at]))) and not _HARMLESS.search(text)
-        if spelling(titles[at]) not in spare
+        if _TELLING.search(texts[at]) and not _HARMLESS.search(texts[at]) and at not in spare
+        if not (is_net and _OF_THE_STORE.search(texts[at]))
+        if not all(_NOTHING.fullmatch(cells[at]) for _, cells in rows)
     ]
     if asked:
         yield (

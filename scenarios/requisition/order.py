@@ -126,7 +126,7 @@ def _currency_fault(sign: str, currency: str, text: str) -> str:
 
 def _check_per_unit(layout: Layout, source: Requisition, lines: Sequence[BuyerLine]) -> None:
     """A cap that came from a line's total would be many times too high."""
-    is_settled = source.columns.reservation_price or layout.totals or source.cap_margin is None
+    is_settled = source.columns.reservation_price or layout.totals or layout.margin is None
     if layout.may_be_line_totals and not is_settled and any(one.quantity > 1 for one in lines):
         title = layout.title(layout.fields["reservation_price"])
         raise InputError(
@@ -138,6 +138,11 @@ def _check_per_unit(layout: Layout, source: Requisition, lines: Sequence[BuyerLi
 def _readings(layout: Layout, source: Requisition) -> Iterator[str]:
     if layout.has_estimates and not source.columns.reservation_price:
         yield f"{layout.title(layout.fields['reservation_price'])} is the reservation price."
+    if source.cap_margin is None and layout.margin is not None:
+        yield (
+            "Its one limit is both the reservation price and the hard cap, freight included. "
+            "To set them apart, add 'cap_margin: 5%' under 'lines'."
+        )
     if unused := [layout.title(at) for at in layout.unused if layout.header.cells[at]]:
         items = " and ".join(map(layout.title, layout.items))
         yield f"The item is in {items}. Not read: {', '.join(unused[:20])}."

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from typing import TypeVar
 
 from protocol.money import MAX_QUANTITY, Price, scaled
@@ -17,14 +18,14 @@ from scenarios.amounts import (
     parse_count,
     parse_price,
     parse_text,
-    shown_mark,
 )
 from scenarios.consistency import oversized_order
+from scenarios.price_list.units import parse_unit, split_per
 from scenarios.problems import counted, quoted
 from scenarios.requisition.columns import LIMITS, Layout
 from scenarios.requisition.source import Requisition
 from scenarios.schema import BuyerLine
-from scenarios.tables.sheet import NumericCell, Row
+from scenarios.tables.sheet import NumericCell, Row, decimal_mark
 
 _T = TypeVar("_T")
 
@@ -74,11 +75,10 @@ class LineReader:
     def __init__(
         self, layout: Layout, rows: Sequence[Row], source: Requisition, currency: str
     ) -> None:
-        self._layout, self._source, self._currency = layout, source, currency
+        self._layout, self._currency = layout, currency
         numeric = [layout.fields[key] for key in ("quantity", *LIMITS) if key in layout.fields]
         typed = (cells[at] for _, cells in rows for at in (*numeric, *layout.totals))
-        marks = {shown_mark(cell) for cell in typed if not isinstance(cell, NumericCell)} - {None}
-        self._mark = source.decimal or (marks.pop() if len(marks) == 1 else None)
+        self._mark = source.decimal or decimal_mark(typed)
         self._units = 0
 
     def reason_to_skip(self, cells: list[str]) -> str | None:
@@ -102,11 +102,12 @@ class LineReader:
                 "the separator, such as 1,250.00."
             )
         if not (item := parse_text(self._item(cells), limits.MAX_ITEM_LENGTH)):
-            raise ValueError("the row has no item. Fill it in on every row, unmerging any cells.")
+            raise ValueError("the row has no item. Fill it in on every row.")
         self._check_status(cells)
         check_currency(code := self._cell(cells, "currency"), self._currency, code)
         quantity, unit = self._quantity(cells)
         self._units += quantity
+        self._check_priced_unit(cells, unit)
         reservation, cap = self._limits(cells)
         if cause := oversized_order(reservation, quantity, 0, self._currency):
             raise ValueError(cause)
@@ -117,6 +118,7 @@ class LineReader:
             reservation_price_minor=reservation,
             hard_cap_minor=cap,
             unit=unit,
+            part_number=self._cell(cells, "part_number")[: limits.MAX_NAME_LENGTH],
             where=where,
         )
 
@@ -150,8 +152,17 @@ class LineReader:
             at, count, lambda text, mark: parse_count(text, 1, MAX_QUANTITY, mark)
         ), unit
 
+    def _check_priced_unit(self, cells: list[str], unit: str) -> None:
+        """A limit such as `8.40/box` must be for what the quantity counts."""
+        for cell in (self._cell(cells, key) for key in LIMITS):
+            if (per := split_per(cell)[1]) and parse_unit(per) != parse_unit(unit or "each"):
+                raise ValueError(
+                    f"{quoted(cell)} may not be for one of what the quantity counts. Give the "
+                    "price of one, and its unit in a column headed Unit."
+                )
+
     def _limits(self, cells: list[str]) -> tuple[Price, Price]:
-        fields, margin = self._layout.fields, self._source.cap_margin
+        fields, margin = self._layout.fields, self._layout.margin
         reservation, cap = (self._price(cells, fields[k]) if k in fields else 0 for k in LIMITS)
         if margin is not None:
             ratio = 1 + Fraction(margin)
@@ -168,7 +179,7 @@ class LineReader:
         if _BLANK.fullmatch(cells[at]):
             return 0
         return self._number(
-            at, cells[at], lambda text, mark: parse_price(text, self._currency, mark)
+            at, cells[at], lambda text, mark: parse_price(split_per(text)[0], self._currency, mark)
         )
 
     def _check_totals(self, cells: list[str], quantity: int, prices: Sequence[Price]) -> None:
@@ -178,7 +189,8 @@ class LineReader:
             total = Decimal(self._price(cells, at))
             # A total may be of a price that has more decimals than it shows.
             slack = max(total / 100, Decimal(1))
-            if total and all(abs(price * quantity - total) > slack for price in prices):
+            known = chain(prices, (self._price(cells, one) for one in layout.estimates))
+            if total and all(abs(price * quantity - total) > slack for price in known):
                 raise ValueError(
                     f"column {layout.title(at)}: {quoted(cells[at])} is not the quantity times "
                     "either limit. Give prices for one unit, or if they are, add "

@@ -15,6 +15,8 @@ class RequisitionColumns(FileSection):
 
     item: tuple[str, ...] = ()
     """What to buy. Several columns, such as a name and a size, are joined by spaces."""
+    part_number: str | None = None
+    """Finds the item in a list that names it otherwise."""
     quantity: str | None = None
     """How many."""
     unit: str | None = None

@@ -91,6 +91,7 @@ def find_header(table: Sheet, vocabulary: Vocabulary) -> Header | None:
     likeliest = None
     above: list[Row] = []
     for line, cells in islice(filled, MAX_HEADER_ROW):
+        table.merged.clear()  # A tall title is not a value of the rows that it spans.
         titles = [" ".join(cell.split()) for cell in cells]
         header = Header(table, line, titles, vocabulary.candidates(titles), tuple(above))
         if vocabulary.is_header(header):

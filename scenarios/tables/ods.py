@@ -54,7 +54,17 @@ def _rows(content: bytes, index: int, hidden_columns: set[int]) -> Iterator[Stor
         elif index == 0 and element.tag == f"{_TABLE}table-row":
             first, line = line, line + _repeats(element, "rows")
             if cells := _cells(element):
-                yield from ((at, cells.copy(), _is_hidden(element)) for at in range(first, line))
+                is_hidden, ends = _is_hidden(element), _merged(element, first)
+                yield from ((at, cells.copy(), is_hidden, ends) for at in range(first, line))
+
+
+def _merged(row: Element, line: int) -> dict[int, int]:
+    ends, column = {}, 0
+    for cell in row:
+        if spanned := cell.get(f"{_TABLE}number-rows-spanned"):
+            ends[column] = line + int(spanned) - 1
+        column += _repeats(cell, "columns")
+    return ends
 
 
 def _cells(row: Element) -> list[str]:

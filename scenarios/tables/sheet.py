@@ -1,9 +1,10 @@
 """What a CSV file and a worksheet have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from protocol.errors import InputError
+from scenarios.amounts import DecimalMark, shown_mark
 from scenarios.limits import MAX_COLUMNS, MAX_ROWS
 
 Row = tuple[int, list[str]]
@@ -35,9 +36,17 @@ class Sheet:
     rows: Iterator[Row]
     sheet: str = ""
     hidden: Hidden = field(default_factory=Hidden)
+    merged: dict[int, tuple[int, str]] = field(default_factory=dict)
+    """By column, the last line and the text of a merged cell that is filling the rows below it."""
 
     def where(self, line: int) -> str:
         return f"{self.file}:{line}" + (f" (sheet {self.sheet!r})" if self.sheet else "")
+
+
+def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
+    """The mark of a table's typed numbers, if those that show one all show the same."""
+    marks = {shown_mark(cell) for cell in cells if not isinstance(cell, NumericCell)} - {None}
+    return marks.pop() if len(marks) == 1 else None
 
 
 def check_extent(file: str, rows: int, columns: int) -> None:

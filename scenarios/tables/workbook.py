@@ -1,4 +1,4 @@
-"""What the formats of workbook share: limits, hidden sheets and rows, and a value as text."""
+"""What the formats of workbook share: limits, what is hidden or merged, and a value as text."""
 
 import io
 import re
@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -19,13 +20,14 @@ from scenarios.amounts import names_currency
 from scenarios.files import read_bytes, too_large
 from scenarios.limits import MAX_XLSX_BYTES, MAX_XLSX_UNZIPPED_BYTES
 from scenarios.problems import printable, quoted, suggest
-from scenarios.tables.sheet import Hidden, NumericCell, Row, Sheet, check_extent
+from scenarios.tables.sheet import NumericCell, Row, Sheet, check_extent
 
 # Each names a module of this package, which is slow to import and has a function `worksheets`.
 FORMATS = {".xlsx": "xlsx", ".xlsm": "xlsx", ".xls": "xls", ".ods": "ods"}
 
-StoredRow = tuple[int, list[str], bool]
-"""A line number, its cells, and whether it is hidden."""
+StoredRow = tuple[int, list[str], bool, dict[int, int]]
+"""A line number, its cells, whether it is hidden, and the last line of each column's merged cell
+that begins in it."""
 
 
 class Worksheet(NamedTuple):
@@ -49,8 +51,8 @@ def read_sheets(path: Path, sheet: str | None) -> list[Sheet]:
         worksheets = list(module.worksheets(content))
     sheets = []
     for worksheet in _choose(worksheets, sheet, file):
-        hidden = Hidden()
-        sheets.append(Sheet(file, _shown(worksheet, hidden, file), worksheet.title, hidden))
+        table = Sheet(file, iter(()), worksheet.title)
+        sheets.append(replace(table, rows=_shown(worksheet, table)))
     return sheets
 
 
@@ -88,14 +90,29 @@ def _choose(worksheets: list[Worksheet], sheet: str | None, file: str) -> list[W
     return named[:1]
 
 
-def _shown(worksheet: Worksheet, hidden: Hidden, file: str) -> Iterator[Row]:
-    with _reporting_damage(file):
-        for line, cells, is_hidden in worksheet.rows(hidden.columns):
-            check_extent(file, line, len(cells))
+def _shown(worksheet: Worksheet, table: Sheet) -> Iterator[Row]:
+    with _reporting_damage(table.file):
+        for line, cells, is_hidden, ends in worksheet.rows(table.hidden.columns):
+            check_extent(table.file, line, len(cells))
+            if is_filled := any(map(str.strip, cells)):
+                _fill_down(line, cells, ends, table.merged)
             if not is_hidden:
                 yield line, cells
-            elif any(map(str.strip, cells)):
-                hidden.lines.append(line)
+            elif is_filled:
+                table.hidden.lines.append(line)
+
+
+def _fill_down(
+    line: int, cells: list[str], ends: dict[int, int], merged: dict[int, tuple[int, str]]
+) -> None:
+    """A cell that is merged over several rows is the value of each."""
+    for at, (last, text) in list(merged.items()):
+        if line > last:
+            del merged[at]
+        else:
+            cells += [""] * (at + 1 - len(cells))
+            cells[at] = text
+    merged.update({at: (last, cells[at]) for at, last in ends.items() if at < len(cells)})
 
 
 @contextmanager

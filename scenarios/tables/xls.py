@@ -1,6 +1,7 @@
 """The worksheets of a workbook in Excel's older format."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -20,9 +21,12 @@ def worksheets(content: bytes) -> Iterator[Worksheet]:
 
 def _rows(sheet: Any, hidden_columns: set[int]) -> Iterator[StoredRow]:
     hidden_columns.update(at for at, column in sheet.colinfo_map.items() if column.hidden)
+    ends: dict[int, dict[int, int]] = defaultdict(dict)
+    for first, last, column, _ in sheet.merged_cells:
+        ends[first][column] = last
     for at, cells in enumerate(sheet.get_rows()):
         is_hidden = at in sheet.rowinfo_map and bool(sheet.rowinfo_map[at].hidden)
-        yield at + 1, [_text(cell, sheet.book) for cell in cells], is_hidden
+        yield at + 1, [_text(cell, sheet.book) for cell in cells], is_hidden, ends.pop(at, {})
 
 
 def _text(cell: Any, book: Any) -> str:

@@ -66,6 +66,12 @@ def with_column(title, *cells):
         with_column("Currency", "USD", ""),
         with_column("Size", "", ""),
         with_column("Unit price", "8", "0.03"),
+        with_column("Unit price,Total", "8,8000", "0.03,1500"),
+        with_column("Line", "1", "2"),
+        with_column("Last price paid", "8", "0.03"),
+        with_column("Discount", "0%", "0.00"),
+        ("Product,Units,Walk-away price,Not to exceed", *ROWS),
+        ("Item,Order qty,Reservation,Cap,On hand", *(f"{row},20" for row in ROWS)),
     ],
 )
 def test_a_file_as_buyers_keep_it_gives_the_same_order(load, rows):
@@ -96,8 +102,10 @@ def test_a_workbook_gives_units_dates_and_its_number_but_no_hidden_row(load, tmp
 @pytest.mark.parametrize(
     ("rows", "problem"),
     [
-        (("Item,Qty,Unit price", "Gloves,5,8"), r"r.csv:1: no column is clearly the hard cap"),
-        (("Item,Qty,Hard cap", "Gloves,5,8"), r"r.csv:1: no column .* the reservation price"),
+        (("Item,Qty", "Gloves,5"), r"r.csv:1: no column is clearly the most to pay"),
+        (("Item,Qty,Price", "Gloves,5,40"), r"r.csv:1: 'Price' could be for one unit or"),
+        (("Item,Qty,Unit cost,Price unit", "Gloves,5,8,100"), r"'Price unit' could change"),
+        ((HEADER, "Gloves,5,8/box,9"), r"r.csv:2: '8/box' may not be for one of what"),
         ((HEADER, ROWS[0], "Hex nuts,5,0.03,"), r"r.csv:3: the row has no hard cap"),
         ((HEADER, "Gloves,,8,9"), r"r.csv:2: the row has no quantity"),
         ((HEADER, ROWS[0], ",1000,8,9"), r"r.csv:3: the row has no item"),
@@ -127,6 +135,22 @@ def test_a_doubt_stops_the_run_and_names_the_row(load, rows, problem):
 def test_a_question_is_answered_by_naming_or_ignoring_the_column(load):
     rows = (f"{HEADER},Kind,Status", "Hex,50000,0.035,0.04,nuts,no")
     assert order(load(*rows, keys="columns: {item: [item, kind]}, ignore: status")) == ORDER[1:]
+
+
+@pytest.mark.parametrize("titles", ["Unit price", "Max price", "Budget per unit,Hard cap"])
+def test_a_files_only_limit_is_both(load, titles):
+    scenario = load(f"Item,Qty,{titles}", "Gloves,10,8.40 each")
+    assert order(scenario) == [("Gloves", 10, 840, 840)]
+    assert any("Its one limit is both" in one for one in scenario.notices)
+
+
+def test_a_part_number_finds_the_item_unless_it_is_a_short_number(load, tmp_path):
+    listed = ("A,G-17,GLOVE BLUE,8", "A,G-18,Gloves,5", "B,,Gloves,9", "B,12,Washers,0.01")
+    (tmp_path / "p.csv").write_text("\n".join(["Vendor,SKU,Item,Price", *listed]))
+    scenario = load(*with_column("MPN", "G-17", "12"), suppliers={"from": "p.csv"})
+    prices = {one.name: [x.list_price_minor for x in one.listings] for one in scenario.suppliers}
+    assert prices == {"A": [800], "B": [900]}
+    assert "p.csv: 'Gloves' is found by its part number, as 'GLOVE BLUE'." in scenario.notices
 
 
 def test_a_margin_gives_one_limit_from_the_other(load):

@@ -3,7 +3,7 @@
 The template is given a `PurchaseOrder` and nothing else, so no limit or rival can reach the page.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from functools import cache
 
@@ -19,6 +19,7 @@ from protocol.currencies import coin_of
 from protocol.money import Price, format_money, to_total
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
 from protocol.terms import Terms
+from scenarios.schema import Scenario
 
 _TERM_LABELS = {PAYMENT_TERMS: "Payment", SHIPPING_OPTION: "Shipping"}
 
@@ -90,7 +91,6 @@ def purchase_orders(
         for deal, session in zip(result.deals, log.winners, strict=True)
         if deal.records_match and deal.record and session.ask
     ]
-    units = {line.item: line.unit for line in purchase.scenario.order}
     return [
         PurchaseOrder(
             reference=result.po_number or purchase.id,
@@ -103,7 +103,7 @@ def purchase_orders(
             need_by=result.need_by,
             currency=result.currency,
             terms=terms,
-            rows=tuple(_rows(terms, units)),
+            rows=tuple(_rows(terms, purchase.scenario, deal.supplier)),
             conditions=conversations.agreed_conditions(store, purchase.id, deal.supplier),
         )
         for part, (accepted_at, deal, terms) in enumerate(sorted(closed, key=lambda one: one[0]), 1)
@@ -114,12 +114,20 @@ def render(order: PurchaseOrder) -> bytes:
     return _template().render(order=order).encode()
 
 
-def _rows(terms: Terms, units: Mapping[str, str]) -> Iterator[Row]:
+def _rows(terms: Terms, scenario: Scenario, supplier: str) -> Iterator[Row]:
     """In the requisition's order, which the signed lines need not keep."""
     signed = {line.item: line for line in terms.lines}
-    for item, unit in units.items():
-        if (line := signed.get(item)) is not None:
-            price = line.unit_price_minor
+    labels = {
+        listing.item: (listing.listed_unit, listing.part_number)
+        for one in scenario.suppliers
+        if one.name == supplier
+        for listing in one.listings
+    }
+    for wanted in scenario.order:
+        if (line := signed.get(wanted.item)) is not None:
+            unit, number = labels.get(line.item, ("", ""))
+            item = line.item if number in line.item else f"{line.item} (part {number})"
+            price, unit = line.unit_price_minor, wanted.unit or unit
             yield Row(item, line.quantity, unit, price, to_total(price * line.quantity))
 
 

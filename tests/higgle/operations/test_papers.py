@@ -123,6 +123,13 @@ def test_an_order_adds_up_to_the_signed_total_and_holds_no_secret(make, write):
     assert "Rounding" not in page_of(birch).text
 
 
+def test_an_order_has_the_unit_and_part_number_of_the_price_list(make, write, tmp_path):
+    (tmp_path / "p.csv").write_text("Vendor,Part no,Item,UOM,Price\nAlder,G-17,Gloves,100/BX,5\n")
+    make({"from": "p.csv", "cost_ratio": 1}, lines=[line("Gloves", 20)])
+    row = ["1", "Gloves (part G-17)", "20", "box of 100", "$5.00", "$100.00"]
+    assert table_of(page_of(write()[0]))[0] == row
+
+
 def test_the_comparison_has_numbers_and_marks_the_winners(make, write):
     single = float(make().award.best_single_total)
     path = write()[-1]

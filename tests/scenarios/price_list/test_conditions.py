@@ -99,3 +99,32 @@ def test_an_unknown_column_that_explains_a_lower_price_is_a_question(
 def test_freight_may_be_a_row_of_its_own(listings):
     found = listings("Item,Alder,Birch\nJeans,90,85\nFreight,,450\n")
     assert [one.shipping_minor for one in found.values()] == [0, 45000]
+
+
+@pytest.mark.parametrize(
+    ("title", "good", "bad"),
+    [
+        ("Valid until", "2030", "2029"),
+        ("Quote expiry", "June 2030", "05/2030"),
+        ("Contract start", "2030-06", "2030-06-16"),
+    ],
+)
+def test_a_month_or_a_year_of_validity_counts_whole(offered, title, good, bad):
+    rows = f"Supplier,Item,Price,{title}\nA,Jeans,90,{good}\nB,Jeans,80,{bad}\n"
+    assert offered(rows, as_of="2030-06-15") == {"A": 9000}
+
+
+@pytest.mark.parametrize(
+    ("rows", "question"),
+    [
+        ("Supplier,Item,Volume,Price\nA,Jeans,1,90\nA,Jeans,500,50", "min_quantity: 'Volume'"),
+        ("Supplier,Item,Notes,Price\nA,Jeans,box of 10,90\nB,Jeans,5/BX,50", "a pack of 10, and"),
+        ("Name,Price,Stock\nSocks,3,500\nJeans,90,500", "'Jeans' is an item"),
+    ],
+)
+def test_prices_of_different_things_are_not_run_together(offered, refusal, rows, question):
+    assert question in refusal(offered, rows)
+
+
+def test_a_bare_name_is_the_supplier_beside_its_terms(offered):
+    assert offered("Name,Price,Cost,Stock,Shipping\nA,90,70,500,12\n") == {"A": 9000}

@@ -1,5 +1,6 @@
 import datetime
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -74,6 +75,30 @@ def test_hidden_rows_and_hidden_prices_are_left_out(load_list, tmp_path):
     scenario = load_list(None, "p.xlsx")
     assert [(s.name, s.listings[0].list_price_minor) for s in scenario.suppliers] == [("A", 8100)]
     assert scenario.notices[-1].endswith("Skipped 1 row that the sheet hides, first at line 3.")
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows_but_a_merged_title_does_not(load_list, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [
+        ["Supplier", "Item", "Currency", "Price"],
+        [None, None, None, "1-49", "50+"],
+        ["A", "Socks", "GBP", 3, 2],
+        [None, "Jeans", None, 90, 80],
+        ["B", None, None, 95, 85],
+    ]:
+        book.active.append(row)
+    for cells in ("A1:A2", "B1:B2", "C1:C2", "D1:E1", "A3:A4", "B4:B5", "C3:C4"):
+        book.active.merge_cells(cells)
+    book.active.row_dimensions[3].hidden = True
+    book.save(tmp_path / "p.xlsx")
+    found = load_list(None, "p.xlsx", top={"exchange_rates": {"GBP": 1.25}}).suppliers
+    assert {one.name: one.listings[0].price_for(100) for one in found} == {"A": 10000, "B": 8500}
+
+
+def test_an_xls_file_tells_its_hidden_rows_and_merged_cells(load_list):
+    """Jeans is merged over the rows of A at 90, B at 60 (hidden) and C at 95."""
+    found = load_list(Path(__file__).with_name("merged.xls").read_bytes(), "p.xls").suppliers
+    assert {one.name: one.listings[0].list_price_minor for one in found} == {"A": 9000, "C": 9500}
 
 
 def test_bidders_on_several_sheets_are_read_together(load_book):
