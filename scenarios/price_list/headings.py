@@ -51,7 +51,8 @@ _USUAL = {
     ),
     "pack_size": (
         f"{_PACK} (size|qty|count|of|pack)|(qty|units?|pieces|pcs|items|count|each|uom) "
-        f"(per |in )?({_PACK}|uom|unit)|pack|packing|contents?|unit size|uom qty",
+        f"(per |in )?({_PACK}|uom|unit)|[a-z]+s per {_PACK}|"
+        "pack|packing|contents?|unit size|uom qty",
     ),
     "price_per": ("(price|pricing) (unit|uom|per|basis|qty|base)|per|priced per",),
     "multiple": (f"({_BUY} )?(qty )?(mult|multiples?|increments?)|sold in multiples of|spq",),
@@ -70,8 +71,13 @@ _USUAL = {
         "((qty|units) )?(in stock|on hand|available)|((available|free) )?(stock|inventory)"
         "( (qty|level|on hand|available|status))?|available (qty|units)|availability|soh|qoh",
     ),
-    "status": ("(.* )?status|active|is active|approved( .*)?|enabled|lifecycle|orderable",),
-    "withdrawn": ("(is )?(discontinued|blocked|obsolete|inactive|suspended|out of stock)",),
+    "status": (
+        "(.* )?status|active|is active|approved( .*)?|enabled|lifecycle|orderable|qualified",
+    ),
+    "withdrawn": (
+        "(is )?(discontinued|blocked|obsolete|inactive|suspended|out of stock|"
+        "on hold|debarred|blacklisted|expired)",
+    ),
     "valid_from": (
         "(price )?(valid|effective)( from| from date| date| start)|effective|from date|"
         "((price|quote|offer|contract|validity) )?(starts?|begins?)( date| on)?|"
@@ -79,7 +85,8 @@ _USUAL = {
     ),
     "valid_until": (
         "((price|quote|offer|contract) )?((valid|effective|good) (until|to|through|thru|till)"
-        "( date)?|(expiry|expiration|expires|end)( date| on)?|validity( date| end)?)|date (to|end)",
+        "( date)?|(expiry|expiration|expires|ends?)( date| on)?|validity( date| end)?)|"
+        "date (to|end)",
     ),
     "date": (
         "(order|purchase|po|transaction)( .*)? date|(date )?(ordered|purchased|bought)( on)?|"
@@ -90,14 +97,14 @@ _USUAL = {
     ),
     "shipping": (
         f"(flat (rate )?)?{_FREIGHT}( (and )?handling)?( (cost|fee|charge)s?)?( per order| flat)?|"
-        "delivery (cost|fee|charge)s?",
+        "delivery (cost|fee|charge)s?|p and p|s and h",
     ),
     "free_shipping_from": (
         f"free ({_FREIGHT}|delivery) (over|above|from|threshold|min)|carriage paid( over)?",
     ),
     "delivery_days": (
         "((delivery|supplier) )?(lead ?time|lead|delivery( time)?)( in)?( (working|business))?"
-        "( (days|weeks))?|lead ?time .* days|days to deliver|delivery date|eta",
+        "( (days|weeks))?|lead ?time .* days|days to deliver|ships in|delivery date|eta",
     ),
     "discount": ("((your|trade|customer|contract|line) )?discount( (percent|rate|amount))?",),
     "tax": ("(sales )?tax( (percent|rate|amount|code))?|taxable",),

@@ -135,8 +135,8 @@ def _check_alike(offers: list[Offer]) -> None:
         for column in first.table.layout.all("") if not first.day else ():
             if tells_apart(column) and name_key(first.cell(column)) != name_key(entry.cell(column)):
                 cause = f"{quoted(first.name)} has different prices for different values of it."
-                roles = ("min_quantity", "pack_size") * first.cell(column).isdigit()
-                raise doubt(column, f"{cause} Keep only the rows that apply to you.", *roles)
+                answers = ("min_quantity", "pack_size") * first.cell(column).isdigit()
+                raise doubt(column, f"{cause} Keep only the rows that apply to you.", *answers)
         if first.table.layout.is_tabulation:
             raise Question(f"the item has other prices at {entry.where}. Give each its own name.")
 

@@ -141,7 +141,9 @@ class _Reading:
         merging.start_after_ends(offers)
         merging.check_taxes(offers)
         for own in merging.grouped(offers, lambda one: one.entry.table).values():
-            unknown.ask_of_ages([one.entry for one in own], self._source.recent_days)
+            entries = [one.entry for one in own]
+            unknown.ask_of_ages(entries, self._source.recent_days)
+            unknown.ask_of_differences(entries, self._today)
         merging.check_described_packs(offers)
         wanted, inside = factors(line, offers)
         ratio, currency = self._source.cost_ratio, self._scenario.currency

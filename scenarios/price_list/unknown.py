@@ -24,24 +24,31 @@ _SUSPECTS = {
     ),
     r"freight|shipping|carriage|insurance|handling|fees?\b|charge|surcharge|deposit|set ?up|"
     "tooling|markup|uplift|fracht|versand|pfand|flete": ("shipping", "surcharge"),
-    "price|cost|preis|prix|precio|prezzo|prijs|preço": ("price",),
+    "price|cost|special$|member$|preis|prix|precio|prezzo|prijs|preço": ("price",),
     "currency|exchange|währung|devise|moneda|valuta": ("currency",),
     "valid|expir|until|gültig|vigencia": ("valid_until",),
     r"lead ?time|lieferzeit|délai": ("delivery_days",),
-    r"stock\b|bestand": ("stock",),
+    r"stock\b|capacity|bestand": ("stock",),
     r"min(?![a-z])|min(amount|qty|order)|moq|break|tier|mindest|staffel": (
         "min_quantity",
         "min_order",
     ),
     r"uom|units?\b|einheit|unité|unidad|eenheid": ("unit", "price_per"),
     r"pack(?!age|ing)|qty|mult|inner|outer|c(ar)?to?n\b|case\b|lot size|"
-    "menge|quantité|cantidad|vpe": (
+    "pieces|count$|menge|quantité|cantidad|vpe": (
         "pack_size",
         "min_quantity",
     ),
 }
 _PATTERNS = [(re.compile(rf"\b(?:{words})"), roles) for words, roles in _SUSPECTS.items()]
-_LABELS = "rating|score|latitude|longitude|url|image|id|no|code|line|section"
+_LABELS = (
+    "rating|score|rank|stars|reviews|reliability|quality|latitude|longitude|url|image|id|no|code|"
+    "line|section|index|row|zip|postcode|phone|tel|fax|account|year|since|warranty"
+)
+_OF_THE_FIRM = re.compile(r"\b(payment|terms|preferred|favou?rite|local|certified|rohs|iso)\b")
+_FIGURE = re.compile(r"([1-9]\d{0,4}(?:\.\d+)?|0\.\d+) ?(?:days?|weeks?|kg|g|lbs?|m?l|m|ft)?", re.I)
+_OF_A_SIZE = ("pack_size", "min_quantity")
+_YES, _NO = ("y", "yes", "true"), ("n", "no", "false")
 _MEASURED = re.compile(
     r"\b(weight|wt|mass|length|width|height|depth|diameter|volume|thickness|dimensions?|"
     rf"version|tolerance|purity|abv|dosage|spec|{_LABELS})\b"
@@ -57,7 +64,8 @@ _TERMS_OF_SALE = re.compile(
     re.IGNORECASE,
 )
 _ASIDE = re.compile(
-    rf"\b(notes?|comments?|remarks?|po|order|invoice|ref|reference|buyer|page|{_LABELS})\b"
+    rf"\b(notes?|comments?|remarks?|po|^order|purchase order|"
+    rf"invoice|ref|reference|buyer|page|{_LABELS})\b"
 )
 _LONGEST_STATUS = 25
 _EX_WORKS = re.compile(r"\b(exw|ex.?works|fca|fas|fob(?! dest))\b", re.IGNORECASE)
@@ -87,6 +95,8 @@ def _likely_roles(title: str, cell: str) -> tuple[str, ...]:
         return () if cell == "1" and roles[0] in ("min_quantity", "unit", "pack_size") else roles
     if re.fullmatch(r"-?\d+[.,]\d+|-?[\d.,]+ ?%", cell):
         return ("price", "surcharge", "discount_percent")
+    if cell.casefold() in _NO:
+        return ()
     if is_unit(cell) and not any(map(str.isdigit, cell)) and cell[1:] and not _KIND.search(title):
         return ("unit", "price_per")
     is_status = len("false") < len(cell) < _LONGEST_STATUS and is_usable(cell) is False
@@ -112,6 +122,35 @@ def ask_of_ages(entries: list[Entry], recent_days: int) -> None:
                 f"the prices date from {min(newest.values()).year} to {max(newest.values()).year}."
             )
             raise doubt(column, cause, "date")
+
+
+def ask_of_differences(entries: list[Entry], today: date) -> None:
+    """Raises a `Question` if offers differ in a figure, a date or a flag that nothing reads.
+
+    No list of headers is complete, so what an unknown column holds must decide.
+    """
+    table = entries[0].table
+    for column in table.layout.all("", "variant") if not table.days else ():
+        cells = list(dict.fromkeys(one.cell(column).strip()[:60].casefold() for one in entries))
+        if len(cells) < 2 or not tells_apart(column) or _OF_THE_FIRM.search(column.text):
+            continue
+        figures = [float(found[1]) for found in map(_FIGURE.fullmatch, cells) if found]
+        lapsed = {day < today for cell in cells for day in possible_days(cell, table)}
+        roles: tuple[str, ...] = ()
+        if column.role:
+            matters = column.text == "condition"
+        elif _MEASURED.search(column.text):
+            # Like goods weigh about the same. Twice as much is another pack.
+            matters, roles = bool(figures) and max(figures) >= 2 * min(figures), _OF_A_SIZE
+        elif len(lapsed) > 1:
+            matters, roles = True, ("valid_until", "valid_from")
+        elif figures:
+            matters, roles = True, ("min_quantity", "shipping", "delivery_days")
+        else:
+            matters = any(one in _YES for one in cells) and any(one in _NO for one in cells)
+        if matters:
+            shown = " and ".join(map(quoted, cells[:2]))
+            raise doubt(column, f"offers differ in it, as {shown}, so may not be alike.", *roles)
 
 
 def tells_apart(column: Column) -> bool:

@@ -32,7 +32,9 @@ def _in_any_currency(headers: str) -> str:
     return f"{headers}, {headers.replace(',', ' in,')} in"
 
 
-_RESERVATION = _in_any_currency(f"reservation, {_prices('reservation', 'reserve', 'walk away')}")
+_RESERVATION = _in_any_currency(
+    f"reservation, reservation per unit, {_prices('reservation', 'reserve', 'walk away')}"
+)
 _ESTIMATE = _in_any_currency(
     f"{_prices('target', 'budget')}, {_per_unit('', 'estimated', 'est', 'expected', 'budgeted')}, "
     "budget per unit, unit budget, budget each, unit rate, valuation price"
@@ -43,12 +45,13 @@ _UNSURE = _in_any_currency(
 )
 _CAP = _in_any_currency(
     "hard cap, hard cap each, hard cap per unit, unit cap, cap, price cap, price limit, "
-    "not to exceed, nte, "
+    "not to exceed, nte, ceiling, "
     f"price ceiling, {_prices('hard cap', 'max', 'maximum', 'ceiling', 'limit', 'not to exceed')}"
 )
 USUAL_HEADERS = {
     "item": "item, item name, product, product name, part name, component, component name, "
-    "article, material name, goods; item description, product description, part description, "
+    "article, material name, goods, items, product/service, item/service; description of items, "
+    "description of item, item description, product description, part description, "
     "material description, description of goods, component description, short text; name, part; "
     "description, desc, particulars, material; manufacturer part number, mpn; "
     "part number, part no, p/n, sku, item code, item number, item id, material id",
@@ -58,6 +61,7 @@ USUAL_HEADERS = {
     "quantity": "quantity, qty, qnty, order quantity, order qty, quantity to order, qty to order, "
     "quantity required, qty required, required quantity, required qty, quantity requested, "
     "qty requested, requested quantity, requested qty, quantity needed, qty needed, "
+    "req qty, qty req, qty reqd, "
     "item quantity, part quantity; total quantity, total qty, count, pcs, "
     "number of units, no of units; units",
     "unit": "unit, uom, u/m, unit of measure, unit of measurement, unit of issue; units",
@@ -66,6 +70,7 @@ USUAL_HEADERS = {
     "currency": "currency, currency code, ccy",
     "status": "status, line status, approval status, approved",
     "need_by": "need by, needed by, need by date, date needed, required by, required by date, "
+    "need date, "
     "date required, required date, deliver by, delivery date, due date, requested delivery date",
     "po_number": "po, po number, po no, po #, purchase order, purchase order number",
     "destination": "destination, ship to, deliver to, delivery address, delivery location",

@@ -40,6 +40,7 @@ _COUNT_AND_UNIT = re.compile(r"(?:x ?)?(.*?\d) ?(?:x|([^\W\d_]{2,20})\.?)?", re.
 _SCALES = ("thousand", "hundred", "million", "lakh", "dozen", "doz", "gross")
 _SUM = r"(?:(?:grand|order|estimated|est\.?) )?(?:sub[ -]?)?totals?(?: (?:cost|price|amount))?"
 _SUM_LABEL = re.compile(rf"{_SUM}\W*(?:\(.*)?", re.IGNORECASE)
+_CHARGE = re.compile(r"(?:sales )?(?:tax|vat|gst|shipping|freight)(?: (?:cost|charge)s?)?", re.I)
 _CHARGE_LABEL = re.compile(r"(?:.*total|(?:sales )?(?:tax|vat|gst|shipping|freight))\b", re.I)
 
 
@@ -89,6 +90,8 @@ class LineReader:
             is_total = not has_price and re.sub(r"\D", "", quantity) == str(self._units)
             is_line = re.search("[1-9]", quantity) and (has_price or quantity.isdigit())
             return None if is_line and not is_total else "of totals or notes"
+        if _CHARGE.fullmatch(item) and quantity == "1":
+            return "of freight or tax, which the limits must allow for"
         if not has_figure(quantity):
             is_label = _CHARGE_LABEL.match(item) or (":" in item and not has_price)
             return "of totals or notes" if is_label or sum(map(bool, cells)) == 1 else None

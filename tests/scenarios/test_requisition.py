@@ -67,6 +67,7 @@ def with_column(title, *cells):
         with_column("Size", "", ""),
         with_column("Unit price", "8", "0.03"),
         with_column("Unit price,Total", "8,8000", "0.03,1500"),
+        (HEADER, *ROWS, "Shipping,1,25,25"),
         with_column("Line", "1", "2"),
         with_column("Last price paid", "8", "0.03"),
         with_column("Discount", "0%", "0.00"),

@@ -126,5 +126,30 @@ def test_prices_of_different_things_are_not_run_together(offered, refusal, rows,
     assert question in refusal(offered, rows)
 
 
+@pytest.mark.parametrize(
+    ("title", "one", "other"),
+    [
+        ("Smallest order", "1", "5000"),
+        ("Extra", "", "150"),
+        ("Deadline", "2999-01-01", "2020-12-01"),
+        ("Vetted", "Yes", "No"),
+        ("Net weight", "25 kg", "5 kg"),
+        ("Condition", "New", "Used"),
+    ],
+)
+def test_an_unknown_column_in_which_offers_differ_is_a_question(
+    offered, refusal, title, one, other
+):
+    rows = f"Supplier,Item,Price,{title}\nA,Jeans,90,{one}\nB,Jeans,80,{other}\n"
+    assert f"ignore: ['{title}']" in refusal(offered, rows)
+    assert offered(rows, ignore=title) == {"A": 9000, "B": 8000}
+
+
+def test_what_only_describes_a_firm_or_its_goods_is_no_question(offered):
+    rows = "Supplier,Item,Price,Rating,Zip,Preferred,Weight,Ounces\n"
+    rows += "A,Jeans,90,4,10001,Yes,0.7,14\nB,Jeans,80,5,94110,No,0.8,14\n"
+    assert offered(rows) == {"A": 9000, "B": 8000}
+
+
 def test_a_bare_name_is_the_supplier_beside_its_terms(offered):
     assert offered("Name,Price,Cost,Stock,Shipping\nA,90,70,500,12\n") == {"A": 9000}
