@@ -192,6 +192,13 @@ def _questions(layout: Layout, source: Requisition, rows: Sequence[Row]) -> Iter
             "it under 'lines', as in columns: {hard_cap: HEADER}."
         )
     texts = [" ".join(words(title)) for title in layout.header.cells]
+    if source.cap_margin is None and "reservation_price" not in layout.fields:
+        cap = layout.fields.get("hard_cap")
+        if cap is not None and "cap" in texts[cap].split():
+            yield (
+                f"{layout.title(cap)} is for code alone, and the negotiator needs a limit of its "
+                "own. Add a column headed Reservation price, or 'cap_margin: 5%' under 'lines'."
+            )
     # Beside a limit that is given outright, an estimate changes nothing.
     is_outright = source.columns.reservation_price or not layout.has_estimates
     spare = layout.estimates if is_outright else ()

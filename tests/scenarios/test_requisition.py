@@ -145,6 +145,13 @@ def test_a_files_only_limit_is_both(load, titles):
     assert any("Its one limit is both" in one for one in scenario.notices)
 
 
+def test_a_hard_cap_alone_is_not_given_to_the_negotiator(load):
+    rows = ("Item,Qty,Hard cap", "Gloves,10,8.40")
+    with pytest.raises(InputError, match="'Hard cap' is for code alone"):
+        load(*rows)
+    assert order(load(*rows, keys="cap_margin: 5%")) == [("Gloves", 10, 800, 840)]
+
+
 def test_a_part_number_finds_the_item_unless_it_is_a_short_number(load, tmp_path):
     listed = ("A,G-17,GLOVE BLUE,8", "A,G-18,Gloves,5", "B,,Gloves,9", "B,12,Washers,0.01")
     (tmp_path / "p.csv").write_text("\n".join(["Vendor,SKU,Item,Price", *listed]))
