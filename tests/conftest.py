@@ -1,8 +1,10 @@
+import gc
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import Future
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,12 +13,30 @@ import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).resolve().parents[1]
+IN_MEMORY = "/dev/shm"
 
 # A background job inherits "ignore Ctrl-C", and would pass it on to the processes that tests stop.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # A store waits for the disk at each commit, which would be a quarter of the tests' time.
+    if os.access(IN_MEMORY, os.W_OK | os.X_OK) and _is_roomy(os.statvfs(IN_MEMORY)):
+        os.environ["TMPDIR"] = tempfile.tempdir = IN_MEMORY
+    gc.set_threshold(20_000)
+
+
+def _is_roomy(disk):
+    """A container's is often small, and runs no program that a test writes."""
+    return disk.f_bavail * disk.f_frsize > 2 * 2**30 and not disk.f_flag & os.ST_NOEXEC
+
+
+def pytest_collection_finish():
+    """What is imported by now lasts to the end, so the collector need not look at it again."""
+    gc.freeze()
 
 
 @pytest.fixture
@@ -33,13 +53,24 @@ def public_data():
     return folder
 
 
-@pytest.fixture(autouse=True)
-def _own_environment(monkeypatch):
-    """No test may reach a real service with a developer's key."""
+def _forget_settings():
     for name in list(os.environ):
         if name.startswith(("STRIPE_", "ANTHROPIC_", "OPENAI_", "HIGGLE_")):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+            del os.environ[name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment():
+    """No test or fixture may reach a real service with a developer's key."""
+    _forget_settings()
+    os.environ["PYTHONPATH"] = str(ROOT)
+
+
+@pytest.fixture(autouse=True)
+def _no_setting_left_behind():
+    """A command that is run in this process may set one, as `higgle run --broker` does."""
+    yield
+    _forget_settings()
 
 
 @pytest.fixture(scope="session")
