@@ -1,5 +1,6 @@
 """The command line. Each command imports the engine when it runs, so that help is quick."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -34,6 +35,8 @@ def _options(
 
 
 def main() -> None:
+    # At Python's 700, start-up is spent searching freshly imported modules for garbage.
+    gc.set_threshold(20_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name in another script must not stop a command on a terminal that cannot show it.
         sys.stdout.reconfigure(errors="backslashreplace")

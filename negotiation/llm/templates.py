@@ -8,8 +8,6 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
 from negotiation.llm.settings import ModelSettings
 from protocol.errors import InputError
 from protocol.rulebook import SUPPLIER, Side
@@ -76,6 +74,8 @@ def _read_folder(folder: Path) -> dict[str, str]:
 
 
 def _read(path: Path) -> str:
+    from bs4 import UnicodeDammit  # slow to import, and most jobs have no prompts of their own
+
     if path.stat().st_size > MAX_PROMPT_BYTES:
         raise InputError(f"{path} is over the limit of 1 MB for a prompt. Shorten it.")
     content = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
