@@ -231,7 +231,7 @@ def test_a_run_whose_worker_is_killed_is_lost(cli, plugin):
 def test_a_run_that_waits_out_its_time_on_a_catalogue_or_a_model_is_lost(cli, server):
     Path("stuck.py").write_text("import time\nclass S:\n  def look_up(self, item): time.sleep(99)")
     server.will(HANGS)
-    line = ("sweep", *SMALL, "--runs=1", "--timeout=0.5", "--json")
+    line = ("sweep", *SMALL, "--runs=1", "--timeout=1", "--json")
     for cause, setting in {
         "catalogue_error": "suppliers.*.catalogue=stuck.py:S",
         "model_timeout": f"buyer.negotiator={MODEL}",

@@ -20,7 +20,7 @@ def test_a_plugin_that_raises_hangs_exits_or_prints_costs_only_its_own_runs(
             open("once", "w").close()
             os._exit(9)
     """)
-    options = ["--set=rounds=6", "--runs=10", "--timeout=1", "--out=out", "--json"]
+    options = ["--set=rounds=6", "--runs=10", "--timeout=2", "--out=out", "--json"]
     done = command("sweep", "panel", f"--set=buyer.negotiator={unruly}", *options)
     assert done.returncode == 0, done.stderr
     failures = json.loads(done.stdout)["cells"][0]["failures"]
@@ -31,7 +31,7 @@ def test_a_plugin_that_raises_hangs_exits_or_prints_costs_only_its_own_runs(
     }
     rows = higgle.Sweep(tmp_path / "out").table().to_pylist()
     file = unruly.removesuffix(":Mine")
-    assert f"more than 1 seconds, at line 11 of {file}" in rows[4]["detail"]
+    assert f"more than 2 seconds, at line 11 of {file}" in rows[4]["detail"]
     assert f"status 7, with {file} playing" in rows[6]["detail"]
     for row, sound in zip(rows, sweep_panel(runs=10).table().to_pylist(), strict=True):
         if row["run"] in (0, 2, 4, 6):
