@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, and none should compile what an earlier one has.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench benchmarks real-model
 
@@ -43,6 +45,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
+# Most of these packages' modules are never imported, so each is compiled on first use.
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	@touch $@ .venv/installed
