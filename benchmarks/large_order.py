@@ -57,7 +57,8 @@ def write_order(folder: Path, lines: int) -> Path:
     buyer = {"lines": {"from": f"{name}.csv"}, "approval_threshold": 10**9}
     buyer |= {"shortlist": SUPPLIERS, "award": {"max_suppliers": 5}}
     path = folder / f"{name}.yaml"
-    path.write_text(json.dumps({"buyer": buyer, "suppliers": {"from": f"{name}-prices.csv"}}))
+    suppliers = {"from": f"{name}-prices.csv", "cost_ratio": 0.8}
+    path.write_text(json.dumps({"buyer": buyer, "suppliers": suppliers}))
     return path
 
 
