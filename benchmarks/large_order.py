@@ -31,7 +31,7 @@ def write_order(folder: Path, lines: int) -> Path:
         (
             f"Part {n:04}, stainless steel, grade {n % 7}, box",
             draw.randint(10, 400),
-            draw.uniform(2, 90),
+            draw.uniform(2, 40),
         )
         for n in range(lines)
     ]
