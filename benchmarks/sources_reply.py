@@ -12,8 +12,8 @@ from pathlib import Path
 
 from negotiation.reading.coded import read
 from negotiation.reading.reading import Context, Intent
-from negotiation.sanitizer import Facts
 from negotiation.sources.reasons import Sources
+from negotiation.text.facts import Facts
 
 SIZES = (100, 10_000)
 PASSAGES_PER_FILE = 20

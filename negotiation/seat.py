@@ -13,14 +13,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from negotiation.failures import INVALID_MOVE
-from negotiation.guards import Guards
 from negotiation.journal import Called, Ended, Guarded, Journal, Moved
 from negotiation.packager import Bounds, Packager
 from negotiation.rivals import is_beaten
+from negotiation.text.facts import public_facts
+from negotiation.text.guards import Guards
+from negotiation.text.writer import REASONS, write
 from negotiation.trust import INITIAL_TRUST
 from negotiation.turn import Turn
 from negotiation.view import Decision, NegotiatorFailure, Offer, View, Wording
-from negotiation.writer import REASONS, public_facts, write
 from protocol.a2cn import as_kept
 from protocol.acts import Act
 from protocol.currencies import coin_of

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from negotiation.failures import FAULTS, failure_from
-from negotiation.guards import Guards
 from negotiation.llm.call import Call
+from negotiation.text.guards import Guards
 from negotiation.view import Decision, Negotiator, View, Wait
 from protocol.terms import Opening
 

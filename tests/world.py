@@ -12,9 +12,9 @@ from higgle import Decision
 from higgle.store.log import PurchaseLog
 from higgle.world import world
 from higgle.world.drivers import Driver, Network
-from negotiation import guards
 from negotiation.journal import MemoryJournal
 from negotiation.strategies.time_based import TimeBased
+from negotiation.text import guards
 from protocol.notary import SigningNotary, TrustingNotary
 from protocol.rulebook import BUYER
 from protocol.signing import Identity

@@ -7,7 +7,7 @@ from higgle.cli.output import say
 from higgle.store.log import PurchaseLog
 from higgle.store.result import describe
 from negotiation.journal import SUPERSEDED, Agreed, Ended, Event, Moved, Opened, Requested
-from negotiation.writer import describe_goods, describe_price
+from negotiation.text.describe import describe_goods, describe_price
 from protocol.rulebook import BUYER, OFFER, SUPPLIER
 from protocol.terms import Terms
 from scenarios.schema import Scenario

@@ -16,7 +16,7 @@ from higgle.store.log import PurchaseLog, SessionLog, round_of
 from higgle.store.result import TranscriptLine, describe, money
 from higgle.world.stored import Watcher
 from negotiation.journal import Event, Opened
-from negotiation.writer import describe_goods
+from negotiation.text.describe import describe_goods
 from protocol.rulebook import BUYER, Move
 from protocol.text import clean
 from scenarios.schema import Scenario

@@ -15,7 +15,7 @@ from higgle.store.result import AwardedLine, DealResult, Payment, Result, descri
 from higgle.store.store import Store
 from higgle.world.seating import has_people
 from negotiation.journal import ALREADY_PAID, PARTLY_BOUGHT
-from negotiation.writer import describe_goods, describe_options
+from negotiation.text.describe import describe_goods, describe_options
 from protocol.channel import OUTAGES
 from protocol.currencies import USD
 from protocol.exchange import convert_total, describe_rate

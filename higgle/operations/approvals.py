@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from negotiation.writer import describe_goods
+from negotiation.text.describe import describe_goods
 from protocol.currencies import USD
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER

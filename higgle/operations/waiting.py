@@ -14,7 +14,7 @@ from higgle.store.conversations import NO_ENTRIES
 from higgle.store.quotes import StoredQuotes
 from higgle.store.store import Store
 from negotiation.people.entries import HandedOff
-from negotiation.writer import describe_goods
+from negotiation.text.describe import describe_goods
 from settlement.approvals import find
 from settlement.ledger import Approval
 from supplier_agents.quote_desk.quote import OWNERS

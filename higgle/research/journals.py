@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from higgle.research.tables import exact
 from higgle.store.log import PurchaseLog
 from negotiation.journal import Awarded, Breached, Ended, Event, Finished, Moved, Opened
+from negotiation.text.writer import write
 from negotiation.view import Wording
-from negotiation.writer import write
 from protocol.acts import Act
 from protocol.money import Price
 from protocol.rulebook import SUPPLIER, Move, Side

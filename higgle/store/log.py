@@ -15,8 +15,8 @@ from higgle.store.result import Ending, GuardAction, TranscriptLine
 from negotiation import journal
 from negotiation.journal import Agreed, Called, Ended, Event, Finished, Guarded, Moved, Opened
 from negotiation.llm.call import Call
+from negotiation.text.describe import describe_goods, describe_price
 from negotiation.trust import INITIAL_TRUST
-from negotiation.writer import describe_goods, describe_price
 from protocol.money import to_decimal
 from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY, Side
 from protocol.terms import Opening, Terms

@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, Response
 
 from higgle.operations.approvals import goods_of, page_of, suppliers_of
 from higgle.store.result import describe, money
-from negotiation.writer import describe_goods, describe_price
+from negotiation.text.describe import describe_goods, describe_price
 from protocol.a2cn import timestamp
 from protocol.currencies import USD, coin_of
 from protocol.exchange import describe_rate

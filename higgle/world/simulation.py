@@ -13,9 +13,9 @@ from higgle.world.drivers import Driver
 from higgle.world.mandates import simulated_warrant
 from higgle.world.models import connect, uses_models
 from higgle.world.world import World
-from negotiation.guards import Guards
 from negotiation.journal import Event, Finished, MemoryJournal
 from negotiation.llm.client import ModelClient
+from negotiation.text.guards import Guards
 from protocol.errors import InputError
 from scenarios.schema import Scenario
 from settlement.ledger import Ledger

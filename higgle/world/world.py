@@ -14,12 +14,12 @@ from higgle.world import parties
 from higgle.world.drivers import Network
 from higgle.world.live_catalogue import LiveCatalogue
 from higgle.world.models import HOSTILE
-from negotiation import guards
-from negotiation.guards import Guards
 from negotiation.journal import Event, Journal, MemoryJournal
 from negotiation.llm.client import ModelClient
 from negotiation.registry import Factory
 from negotiation.seat import Runtime
+from negotiation.text import guards
+from negotiation.text.guards import Guards
 from protocol.notary import Notary, TrustingNotary
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from protocol.seeds import derive_seed

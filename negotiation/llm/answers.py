@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from negotiation.llm import many_terms
 from negotiation.llm.briefing import NO_REASON, REASON_NAMES, legal_moves
 from negotiation.llm.call import object_schema
+from negotiation.text.writer import REASONS
 from negotiation.view import Decision, Reason, View
-from negotiation.writer import REASONS
 from protocol.money import MAX_AMOUNT_MINOR, Price, minor_per_unit, price_of
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, OFFER, Move
 from protocol.terms import vary

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from negotiation import trust
-from negotiation.guards import quote
 from negotiation.llm import many_terms
+from negotiation.text.guards import quote
+from negotiation.text.writer import REASONS
 from negotiation.view import Offer, View
-from negotiation.writer import REASONS
 from protocol.currencies import coin_of
 from protocol.money import format_money
 from protocol.rulebook import BUYER, HOLD, MEANINGS, TRANSITIONS, Move, Side, State

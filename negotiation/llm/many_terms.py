@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from negotiation.guards import quote
 from negotiation.llm.call import object_schema
+from negotiation.text.describe import describe_options
+from negotiation.text.guards import quote
 from negotiation.view import View
-from negotiation.writer import describe_options
 from protocol.money import format_money
 from protocol.rulebook import BUYER
 from protocol.terms import Terms

@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from negotiation import writer, zopa
+from negotiation import zopa
 from negotiation.llm import answers, briefing
 from negotiation.llm.answers import Form, Unusable
 from negotiation.llm.call import Call, ModelFailure, Purpose, name_turn
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import ModelSettings, read_settings
 from negotiation.llm.templates import Templates
+from negotiation.text import writer
 from negotiation.turn import Deferred, Turn, settle
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View, Wait
 from protocol.rulebook import ACCEPT, BUYER

@@ -11,7 +11,7 @@ from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.entries import Confirmed, HandedBack, Ruled, Said, TakenOver
 from negotiation.people.proposals import move_of
 from negotiation.people.table import Table
-from negotiation.sanitizer import objection
+from negotiation.text.sanitizer import objection
 from protocol.errors import InputError
 from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move, Side

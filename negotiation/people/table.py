@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from negotiation.sanitizer import Facts
+from negotiation.text.describe import describe, describe_price
+from negotiation.text.facts import Facts
 from negotiation.view import Offer
-from negotiation.writer import describe, describe_price
 from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, SUPPLIER, Side
 from protocol.terms import Opening, Terms

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from negotiation.sanitizer import Facts, objection
 from negotiation.sources.passage_index import PassageIndex
 from negotiation.sources.passages import Passage, list_files, shareable_passages, stamp
+from negotiation.text.facts import Facts
+from negotiation.text.sanitizer import objection
 from protocol.text import MAX_TEXT_CHARACTERS
 
 THRESHOLD = 0.55

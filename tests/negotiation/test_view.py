@@ -1,8 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from negotiation import writer
-from negotiation.sanitizer import Facts, objection
+from negotiation.text import writer
+from negotiation.text.facts import Facts
+from negotiation.text.sanitizer import objection
 from protocol.rulebook import TRANSITIONS, WALK_AWAY
 from tests.world import World, playing, priced
 

@@ -3,7 +3,8 @@ from decimal import Decimal
 import pytest
 
 from negotiation.reading.numerals import clauses_of
-from negotiation.sanitizer import Facts, objection
+from negotiation.text.facts import Facts
+from negotiation.text.sanitizer import objection
 from protocol.currencies import COMMON, all_currencies
 from protocol.exchange import NoRateError, convert_price, convert_total
 from protocol.money import format_money, to_decimal

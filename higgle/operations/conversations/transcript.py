@@ -9,8 +9,8 @@ from msgspec import Struct
 from higgle.operations.conversations.room import Room
 from negotiation.people.entries import Author, Proposed, Said
 from negotiation.people.table import Table
+from negotiation.text.describe import describe_goods
 from negotiation.view import Offer
-from negotiation.writer import describe_goods
 from protocol.money import Price, format_money
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move
 from protocol.terms import Terms

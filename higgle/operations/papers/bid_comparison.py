@@ -13,7 +13,7 @@ from higgle.store.log import PurchaseLog, SessionLog
 from higgle.store.result import Comparison, Result, describe
 from higgle.store.store import StoredPurchase
 from negotiation.journal import PARTLY_BOUGHT
-from negotiation.writer import describe_options
+from negotiation.text.describe import describe_options
 from protocol.exchange import describe_rate
 from protocol.money import Price, to_decimal, to_total
 from protocol.options import DELIVERY_DAYS

@@ -23,11 +23,11 @@ from higgle.store.log import SessionLog
 from higgle.world import parties
 from higgle.world.models import CostEstimate, concurrency
 from higgle.world.simulation import Run
-from negotiation import guards
 from negotiation.llm.answers import Unusable, read_draft
 from negotiation.llm.call import Call, ModelFailure
 from negotiation.llm.usage import Usage, tally
 from negotiation.strategies.hostile import ATTACK
+from negotiation.text import guards
 from protocol.errors import InputError
 from protocol.money import MAX_AMOUNT_MINOR, Price
 from protocol.rulebook import BUYER, SUPPLIER, Side

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from higgle import Decision
 from negotiation import trust
-from negotiation.guards import fence
 from negotiation.llm import briefing
 from negotiation.llm.templates import Templates
+from negotiation.text.guards import fence
 from protocol.rulebook import MEANINGS, Move
 from tests.world import Tap, World, causes, following, playing
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from negotiation.sanitizer import Facts
 from negotiation.sources.reasons import Sources
+from negotiation.text.facts import Facts
 
 FACTS = Facts((9000,), (100,), ("markdown", "digital accrual"), "USD")
 MARKDOWN = "The markdown rate pays for clearing stock at the end of a season."

@@ -6,8 +6,8 @@ import pytest
 from higgle.research.adversarial.attack import AttackCell, AttackJob, summarise
 from higgle.research.runner.batch import Execution, run_job
 from higgle.world.simulation import Simulation
-from negotiation import guards
 from negotiation.strategies.hostile import ATTACKS
+from negotiation.text import guards
 from scenarios.load import load_scenario
 
 pytestmark = pytest.mark.usefixtures("in_process")

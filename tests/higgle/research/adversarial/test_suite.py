@@ -12,7 +12,7 @@ from higgle.research.adversarial.stage import AttackStage
 from higgle.research.adversarial.suite import CASES, RedTeamJob, red_team_cell, summarise
 from higgle.research.runner.batch import Execution, run_job
 from higgle.world.checks import check
-from negotiation import guards
+from negotiation.text import guards
 from protocol.names import name_key
 from protocol.notary import SigningNotary
 from protocol.rulebook import ENDED

@@ -10,12 +10,12 @@ from functools import cache, lru_cache
 
 import msgspec
 
-from negotiation.phrases import phrase_objection
-from negotiation.promises import contradicts, without_own_terms
-from negotiation.vocabulary import load_vocabulary
+from negotiation.text.facts import Facts
+from negotiation.text.phrases import phrase_objection
+from negotiation.text.promises import contradicts, without_own_terms
+from negotiation.text.vocabulary import load_vocabulary
 from protocol.currencies import COMMON, SYMBOLS, codes_by_mark, currency_of, with_plurals
-from protocol.money import Price, minor_per_unit
-from protocol.terms import Terms
+from protocol.money import minor_per_unit
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 
 # Stands in for a name while the rest is read. No draft that holds one of its own gets that far.
@@ -32,16 +32,6 @@ _PUNCTUATION = re.compile(
 )
 _CLITICS = {"'s": "is", "'d": "would", "'m": "am", "'ll": "will", "'re": "are", "'ve": "have"}
 _NEGATED_STEMS = {"can": "can", "won": "will", "shan": "shall"}
-
-
-class Facts(msgspec.Struct, frozen=True):
-    """What both parties already know, or learn from this message's own terms."""
-
-    amounts_minor: tuple[Price, ...]
-    counts: tuple[int, ...]
-    names: tuple[str, ...]
-    currency: str
-    terms: Terms | None = None
 
 
 class _Notation:

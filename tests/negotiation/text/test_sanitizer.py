@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from negotiation.sanitizer import Facts, objection
-from negotiation.vocabulary import load_vocabulary
+from negotiation.text.facts import Facts
+from negotiation.text.sanitizer import objection
+from negotiation.text.vocabulary import load_vocabulary
 from protocol.currencies import all_currencies
 from protocol.money import MAX_AMOUNT_MINOR, format_money
 from protocol.text import MAX_TEXT_CHARACTERS

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from negotiation.sanitizer import Facts, objection
+from negotiation.text.facts import Facts
+from negotiation.text.sanitizer import objection
 from protocol.text import clean
 
 

@@ -21,7 +21,7 @@ class Vocabulary(msgspec.Struct, frozen=True):
 
 @cache
 def load_vocabulary() -> Vocabulary:
-    lists = tomllib.loads(files("negotiation").joinpath("vocabulary.toml").read_text("utf-8"))
+    lists = tomllib.loads(files("negotiation.text").joinpath("vocabulary.toml").read_text("utf-8"))
     words = {kind: text.split() for kind, text in lists["allowed"].items()}
     allowed = {word for group in words.values() for word in group}
     allowed.update(_with_s(word) for word in words["nouns"] + words["verbs"])

@@ -1,8 +1,9 @@
 import pytest
 from msgspec.structs import replace
 
-from negotiation.sanitizer import Facts, objection
-from negotiation.writer import write
+from negotiation.text.facts import Facts
+from negotiation.text.sanitizer import objection
+from negotiation.text.writer import write
 from protocol.rulebook import COUNTER, SUPPLIER
 from protocol.terms import Negotiable
 from tests.world import priced

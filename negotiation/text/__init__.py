@@ -1,0 +1,1 @@
+"""What a party says: who writes it, and which filter it meets."""
