@@ -41,7 +41,8 @@ class Opened(_Event, frozen=True):
 class Moved(_Event, frozen=True):
     """An act that this party sent, or received and checked.
 
-    Of its own moves it keeps the private `why`, and the `reason` that its stock sentence gives.
+    Of its own moves it keeps the private `why`, the `reason` that it gives, and the `draft` that a
+    negotiator or a model wrote, whether or not that was sent.
     """
 
     session_id: str
@@ -49,6 +50,7 @@ class Moved(_Event, frozen=True):
     act: Act
     why: str = ""
     reason: Wording = ""
+    draft: str = ""
 
 
 class Called(_Event, frozen=True):

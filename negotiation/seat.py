@@ -17,7 +17,7 @@ from negotiation.journal import Called, Ended, Guarded, Journal, Moved
 from negotiation.packager import Bounds, Packager
 from negotiation.rivals import is_beaten
 from negotiation.text.facts import public_facts
-from negotiation.text.guards import Guards
+from negotiation.text.guards import BlindDraft, Guards
 from negotiation.text.writer import REASONS, write
 from negotiation.trust import INITIAL_TRUST
 from negotiation.turn import Turn
@@ -46,6 +46,7 @@ class Runtime(Struct, frozen=True):
     writes_text: bool = True
     guards: Guards = Guards()
     model_client: "ModelClient | None" = None
+    free_speech: bool = False
 
 
 class Stance(Struct, frozen=True, gc=False):
@@ -132,6 +133,7 @@ class Seat:
             they_set_rounds=stance.they_set_rounds,
             per=per,
             is_part=stance.is_part,
+            free_speech=runtime.free_speech,
         )
 
     def cost_minor(self) -> Price:
@@ -212,7 +214,8 @@ class Seat:
         act = session.compose(choice.move, choice.terms, self.now(), text)
         act = runtime.notary.sign(session, act)
         self.replay(act)
-        self.note(Moved(self.session_id, session.round, act, choice.why, choice.reason))
+        draft = choice.text and clean(str(choice.text))
+        self.note(Moved(self.session_id, session.round, act, choice.why, choice.reason, draft))
         return act
 
     def hear(self, act: Act) -> None:
@@ -256,7 +259,8 @@ class Seat:
 
     def _with_words(self, move: Move, terms: Terms | None, decision: Decision) -> Choice:
         text, reason, why = decision.text or "", decision.reason, decision.why
-        if not (type(text) is type(why) is type(reason) is str and reason in REASONS):
+        is_text = type(text) in (str, BlindDraft) and type(why) is type(reason) is str
+        if not (is_text and reason in REASONS):
             raise NegotiatorFailure(INVALID_MOVE, "A decision's text, reason or why is not valid.")
         # The template would state a claim as this party's own word, whoever chose it.
         if terms is None or (reason == "better_offer" and not is_beaten(self._shown, self.now())):
@@ -328,7 +332,9 @@ class Seat:
         if choice.text:
             facts = public_facts(opening, terms, self._theirs)
             if (objection := self._runtime.guards.sanitizer(choice.text, facts)) is None:
-                return choice.text
+                # No filter has vouched for the characters of these two.
+                is_loose = type(choice.text) is BlindDraft or self._runtime.free_speech
+                return clean(str(choice.text)) if is_loose else choice.text
             self.note_guard("sanitizer", f"Replaced a draft with the template: {objection}.")
         side = self.session.side
         return write(side, choice.move, terms, opening.currency, choice.reason, opening.negotiable)

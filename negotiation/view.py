@@ -122,6 +122,7 @@ class View(Struct, frozen=True, gc=False):
     they_set_rounds: bool = False
     per: int = 1
     is_part: bool = False
+    free_speech: bool = False
 
     @property
     def lot(self) -> tuple[Line, ...]:

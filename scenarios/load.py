@@ -85,6 +85,7 @@ def _read(root: FileValue, default_name: str) -> Scenario:
     scenario = Scenario(
         **given,
         hold_trust_cost=research.hold_trust_cost,
+        speech=research.speech,
         suppliers=Reader(lambda _: read_all(makers)).load(root),
         remote=source if isinstance(source, Remote) else None,
     )

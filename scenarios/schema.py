@@ -39,6 +39,7 @@ Item = Annotated[str, values.ITEM]
 Currency = Annotated[str, values.CURRENCY]
 UnitPrice = Annotated[Price, PRICE]
 Quantity = Annotated[int, count(1, MAX_QUANTITY)]
+Speech = Literal["guarded", "free"]
 Hours = Annotated[int, count(0, limits.MAX_WINDOW_HOURS)]
 
 
@@ -297,6 +298,8 @@ class Research(FileSection):
     """If forbidden, a supplier must concede or walk away."""
     hold_trust_cost: float = 0.0
     """The trust that a supplier loses for a hold."""
+    speech: Speech = "guarded"
+    """If free, agents say what they like, their limits included. For sweeps and markets only."""
 
 
 class Trade(FileSection):
@@ -332,6 +335,7 @@ class Scenario(Trade):
     """One purchase: what is bought, by whom, and who might sell it."""
 
     hold_trust_cost: Annotated[float, DERIVED] = 0.0
+    speech: Annotated[Speech, DERIVED] = "guarded"
     exchange_rates: Annotated[dict[str, Decimal], EXCHANGE_RATES] = {}
     """US dollars for one unit of each other currency: to pay, and to compare suppliers' prices."""
     buyer: BuyerSpec

@@ -32,6 +32,11 @@ from settlement.rails.rail import Rail
 
 def obstacle(scenario: Scenario, transport: Transport) -> str | None:
     """Why a valid scenario cannot be run and paid for over this transport."""
+    if scenario.speech == "free":
+        return (
+            "`research.speech: free` lets agents give away their limits, so it is for sweeps and "
+            "markets, which pay nothing. Remove it, or use `higgle sweep`."
+        )
     if scenario.currency != USD and scenario.exchange_rate is None:
         return f"A purchase is paid in USDC, and {NoRateError(scenario.currency)}"
     if scenario.remote is not None and transport in ("local", "mqtt"):

@@ -89,7 +89,12 @@ class Simulation:
     def begin(self, seed: int) -> tuple[World, Driver]:
         """A new world with the seed's draws, and its one purchase, not yet begun."""
         scenario = self.scenario
-        world = World(self._model_client, guards=self._guards, writes_text=self._writes_text)
+        world = World(
+            self._model_client,
+            guards=self._guards,
+            writes_text=self._writes_text,
+            free_speech=scenario.speech == "free",
+        )
         for spec, negotiator, warrant in zip(
             scenario.suppliers, self.supplier_negotiators, self._warrants, strict=True
         ):

@@ -19,7 +19,7 @@ from negotiation.llm.client import ModelClient
 from negotiation.registry import Factory
 from negotiation.seat import Runtime
 from negotiation.text import guards
-from negotiation.text.guards import Guards
+from negotiation.text.guards import FREE_SPEECH, Guards
 from protocol.notary import Notary, TrustingNotary
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from protocol.seeds import derive_seed
@@ -40,7 +40,7 @@ class World:
     """Parties, and all that they keep from one purchase to the next.
 
     This one is in memory and signs nothing, and by default its clock stands still. One that is kept
-    elsewhere overrides `notary`, `journal_of` and `stock_of`.
+    elsewhere overrides `notary`, `journal_of` and `stock_of`, and offers no `free_speech`.
     """
 
     def __init__(
@@ -51,6 +51,7 @@ class World:
         ledger: Ledger | None = None,
         guards: Guards = _ALL_GUARDS,
         writes_text: bool = True,
+        free_speech: bool = False,
     ) -> None:
         self.clock = clock
         self.secret = ""
@@ -58,7 +59,9 @@ class World:
         self.ledger = ledger or MemoryLedger()
         self.directory = Index()
         self.suppliers: dict[str, Supplier] = {}
-        self._speech = (writes_text, guards, model_client)
+        if free_speech:
+            writes_text, guards = True, FREE_SPEECH
+        self._speech = (writes_text, guards, model_client, free_speech)
 
     def notary(self, side: Side, name: str) -> Notary:
         return TrustingNotary(f"{side} {name}")

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from negotiation import zopa
 from negotiation.llm import answers, briefing
-from negotiation.llm.answers import Form, Unusable
+from negotiation.llm.answers import DRAFT_FORM, Form, Unusable
 from negotiation.llm.call import Call, ModelFailure, Purpose, name_turn
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import ModelSettings, read_settings
 from negotiation.llm.templates import Templates
 from negotiation.text import writer
+from negotiation.text.guards import BlindDraft
 from negotiation.turn import Deferred, Turn, settle
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View, Wait
 from protocol.rulebook import ACCEPT, BUYER
@@ -96,10 +97,14 @@ class _Calls:
         note = writer.write(
             view.side, choice.move, choice.terms, view.currency, choice.reason, view.negotiable
         )
+        if view.free_speech:
+            task = self._fill("speak", self._facts | {"note": note})
+            return await self._ask("write", self._brief, f"{self._table}\n\n{task}", DRAFT_FORM)
         shown = self._turn.guards.blind_writer(f"{self._brief}\n\n{self._table}\n\n")
         prompt = shown + self._fill("write", self._public | {"note": note})
         system = self._fill("writer", self._public)
-        return await self._ask("write", system, prompt, answers.DRAFT_FORM)
+        draft = await self._ask("write", system, prompt, DRAFT_FORM)
+        return draft if shown else BlindDraft(draft)
 
     async def _ask(self, purpose: Purpose, system: str, prompt: str, form: Form[_T]) -> _T:
         """An unusable answer gets one more try. No other failure does, and nothing stands in."""

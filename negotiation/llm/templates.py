@@ -26,6 +26,7 @@ PLACEHOLDERS = {
     "menu": (*_DECIDING, "menu"),
     "writer": _PUBLIC,
     "write": (*_PUBLIC, "note"),
+    "speak": (*_DECIDING, "note"),
     "repair": ("problem",),
     "situations": (),
 }

@@ -13,6 +13,10 @@ from negotiation.text.sanitizer import objection
 from protocol.text import clean
 
 
+class BlindDraft(str):
+    """A draft by a writer that knew no secret. Text that is made from one is plain text again."""
+
+
 def quote(words: str) -> str:
     """A JSON string with no angle brackets, so that it can end neither itself nor a fence."""
     return json.dumps(words, ensure_ascii=False).replace("<", r"\u003c").replace(">", r"\u003e")
@@ -48,3 +52,7 @@ _PERMISSIVE = Guards(_no_objection, _unchanged, _unchanged, _unchanged)
 
 def without(names: Iterable[str]) -> Guards:
     return Guards(**{name: getattr(_PERMISSIVE, name) for name in names})
+
+
+# Only what goes out is free. What comes in is cleaned and fenced as ever.
+FREE_SPEECH = Guards(sanitizer=_no_objection)
