@@ -330,7 +330,9 @@ class Seat:
     def _phrase(self, choice: Choice) -> str:
         opening, terms = self.session.opening, choice.terms
         if choice.text:
-            facts = public_facts(opening, terms, self._theirs)
+            ours = [offer.terms for offer in self.my_offers]
+            theirs = [offer.terms for offer in self.their_offers]
+            facts = public_facts(opening, self.session.side, choice.move, terms, ours, theirs)
             if (objection := self._runtime.guards.sanitizer(choice.text, facts)) is None:
                 # No filter has vouched for the characters of these two.
                 is_loose = type(choice.text) is BlindDraft or self._runtime.free_speech

@@ -9,12 +9,18 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from negotiation.text.facts import Facts
+from negotiation.text.offer_check import misstatement
 from negotiation.text.sanitizer import objection
 from protocol.text import clean
 
 
 class BlindDraft(str):
     """A draft by a writer that knew no secret. Text that is made from one is plain text again."""
+
+
+def screen(draft: str, facts: Facts) -> str | None:
+    """A fixed word for why a draft may not be sent, from the filter that suits its author."""
+    return misstatement(draft, facts) if type(draft) is BlindDraft else objection(draft, facts)
 
 
 def quote(words: str) -> str:
@@ -33,7 +39,7 @@ def _withhold(private: str) -> str:
 class Guards(Struct, frozen=True):
     """`blind_writer` is given all that the deciding model saw, and returns what the writer may."""
 
-    sanitizer: Callable[[str, Facts], str | None] = objection
+    sanitizer: Callable[[str, Facts], str | None] = screen
     cleaner: Callable[[str], str] = clean
     fence: Callable[[str], str] = fence
     blind_writer: Callable[[str], str] = _withhold

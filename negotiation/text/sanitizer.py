@@ -77,6 +77,21 @@ class _Reading(msgspec.Struct, frozen=True):
     figures: tuple[_Figure, ...] = ()
 
 
+class Objection(msgspec.Struct, frozen=True):
+    """One reason not to send a draft: a fixed word, and the offending words as they were typed."""
+
+    kind: str
+    words: str
+
+
+def objections(draft: str, facts: Facts) -> list[Objection]:
+    """Every objection to a draft. They quote it, so only its author may be shown them."""
+    if (kind := objection(draft, facts)) is None:
+        return []
+    found = [Objection(why, word) for word in draft.split() if (why := objection(word, facts))]
+    return found or [Objection(kind, draft)]
+
+
 def objection(draft: str, facts: Facts) -> str | None:
     """None when the draft may be sent exactly as it is, or else a fixed word for why not.
 
