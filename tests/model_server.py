@@ -1,10 +1,12 @@
 """A loopback server with Anthropic's Messages API and OpenAI's chat completions.
 
-It refuses what current Claude models refuse. Unless told otherwise, the stand-in answers.
+It refuses what the real services are documented or reported to refuse, by the name of the model.
+Unless told otherwise, the stand-in answers.
 """
 
 import asyncio
 import json
+import re
 import threading
 import time
 from collections import deque
@@ -16,6 +18,14 @@ from negotiation.llm.backends.stand_in import StandIn
 from negotiation.llm.call import Request
 
 KEY = "dummy-key-for-loopback"
+
+# The first that matches. `claude-tiny-9` stands for a future model that takes no effort.
+_EFFORTS = [
+    (r"claude-3|(haiku|sonnet)-4-5|opus-4-1|tiny-9", ""),
+    (r"opus-4-5", "low medium high"),
+    (r"-4-6", "low medium high max"),
+    (r"", "low medium high xhigh max"),
+]
 
 
 @dataclass
@@ -114,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
         key = self.headers["x-api-key"] or self.headers["authorization"] or ""
         if is_claude and key.removeprefix("Bearer ") != KEY:
             step = Fails(401, message=f"Invalid key {key}")
-        elif is_claude and (problem := _refused(body)):
+        elif problem := (_claude_refuses if is_claude else _chat_refuses)(body):
             step = Fails(400, message=problem)
         elif not is_claude and self.path != "/v1/chat/completions":
             step = Fails(404, message="No such route.")
@@ -137,22 +147,66 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(raw.body)
 
 
-def _refused(body):
+def _claude_refuses(body):
     for name in {"temperature", "top_p", "top_k"} & body.keys():
         return f"{name} is not supported by this model."
     if body.get("tool_choice", {}).get("type") in ("tool", "any"):
         return "A forced tool_choice is not supported by this model."
     if [message["role"] for message in body["messages"]] != ["user"]:
         return "The history has been edited."
-    schema = body.get("output_config", {}).get("format", {}).get("schema")
-    if schema is not None and schema.get("additionalProperties") is not False:
+    model, config = body["model"], body.get("output_config", {})
+    levels = next(levels for names, levels in _EFFORTS if re.search(names, model))
+    if "effort" in config and not levels:
+        return "This model does not support the effort parameter."
+    if "effort" in config and config["effort"] not in levels.split():
+        return f"This model does not support effort level '{config['effort']}'."
+    if "format" in config and model.startswith("claude-3"):
+        return f"'{model}' does not support output format."
+    bounds = {"maxLength", "minLength", "maxItems", "maximum", "minimum"}
+    return _schema_fault(config["format"]["schema"], bounds) if "format" in config else None
+
+
+def _chat_refuses(body):
+    """As OpenAI, Azure (`deployment`) or Ollama (`llama`). Any other name takes what it is sent."""
+    model = body["model"]
+    reasons = re.search(r"gpt-[56]|^o\d|deployment", model)
+    if {"max_tokens", "max_completion_tokens"} <= body.keys():
+        return "Setting 'max_tokens' and 'max_completion_tokens' together is not supported."
+    if reasons and "max_tokens" in body:
+        return "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+    if reasons and body.get("temperature", 1) != 1:
+        return "Unsupported value: 'temperature'. Only the default (1) value is supported."
+    if "reasoning_effort" in body and re.search("gpt-4|-chat", model):
+        return "Unrecognized request argument supplied: reasoning_effort"
+    if "reasoning_effort" in body and "llama" in model:
+        return f'"{model}" does not support thinking'
+    if "response_format" not in body:
+        return None
+    if model == "gpt-4-turbo":
+        return "'response_format' of type 'json_schema' is not supported with this model."
+    schema = body["response_format"]["json_schema"]["schema"]
+    fault = _schema_fault(schema, {"maxLength"} if "deployment" in model else set())
+    return fault and f"Invalid schema for response_format 'reply': In context=(), {fault}"
+
+
+def _schema_fault(schema, bounds):
+    for keyword in bounds & schema.keys():
+        return f"'{keyword}' is not permitted."
+    if schema.get("enum") == []:
+        return "an enum needs a value."
+    fields = schema.get("properties", {})
+    if fields and schema.get("additionalProperties") is not False:
         return "additionalProperties must be false."
-    return None
+    if set(fields) != set(schema.get("required", ())):
+        return "every property must be required."
+    inner = [*fields.values(), *schema.get("anyOf", ()), *filter(None, [schema.get("items")])]
+    return next(filter(None, (_schema_fault(one, bounds) for one in inner)), None)
 
 
 def _text(step, system, prompt, schema):
     if step is not None:
         return step.text if isinstance(step.text, str) else json.dumps(step.text)
+    schema = schema or json.loads(prompt.rpartition("schema: ")[2])
     settings = {"model": "", "max_tokens": 0, "effort": "", "temperature": None, "seed": 0}
     request = Request(system=system, prompt=prompt, schema=schema, **settings)
     return asyncio.run(StandIn().complete(request, 1)).text
@@ -160,7 +214,8 @@ def _text(step, system, prompt, schema):
 
 def _message(body, step, cached):
     system, prompt = body["system"][0], body["messages"][0]["content"]
-    text = _text(step, system["text"], prompt, body["output_config"]["format"]["schema"])
+    schema = body.get("output_config", {}).get("format", {}).get("schema")
+    text = _text(step, system["text"], prompt, schema)
     usage = {"input_tokens": 100, "output_tokens": 40}
     usage |= {"cache_read_input_tokens": None, "cache_creation_input_tokens": None}
     if system.get("cache_control") == {"type": "ephemeral"}:
@@ -182,7 +237,8 @@ def _message(body, step, cached):
 
 def _chat(body, step):
     system, prompt = (message["content"] for message in body["messages"])
-    text = _text(step, system, prompt, body["response_format"]["json_schema"]["schema"])
+    schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+    text = _text(step, system, prompt, schema)
     stop = (step and step.stop) or "stop"
     message = {"role": "assistant", "refusal" if stop == "refusal" else "content": text}
     return {

@@ -30,6 +30,7 @@ from higgle.world.stored import StoredWorld
 from negotiation.journal import Event
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import KIND, read_settings
+from negotiation.llm.token_prices import list_price
 from protocol.a2cn import timestamp
 from protocol.errors import HiggleError
 from protocol.http.client import http_client
@@ -80,7 +81,8 @@ def _model_client(spec: NegotiatorSpec, max_cost_usd: Decimal | None) -> ModelCl
     if spec.kind != KIND:
         return ModelClient(max_cost_usd)
     settings = read_settings(spec.options)
-    if max_cost_usd is None and settings.known_price is not None:
+    # Claude costs money behind a proxy too. Its price there is unknown, so the check asks for it.
+    if max_cost_usd is None and (settings.known_price or list_price("anthropic", settings.model)):
         max_cost_usd = DEFAULT_MAX_COST_USD
     model_client = ModelClient(max_cost_usd)
     model_client.check(settings)

@@ -9,6 +9,9 @@ from protocol.rulebook import Side
 
 Purpose = Literal["decide", "write"]
 
+# What a model that can think is asked for, when the user has set no effort.
+DEFAULT_EFFORT = "low"
+
 
 class ModelFailure(StrEnum):
     """Why a call gave nothing to use. Each is also the cause with which a negotiation ends."""
@@ -50,7 +53,7 @@ class Request(Struct, frozen=True):
 
     model: str
     max_tokens: int
-    effort: str
+    effort: str | None
     temperature: float | None
     seed: int
     system: str
@@ -68,14 +71,17 @@ class Tokens(Struct, frozen=True):
 
 
 class Reply(Struct, frozen=True):
+    """`other_model` names the model that answered, if it was not the vendor's that was asked."""
+
     text: str = ""
     tokens: Tokens = Tokens()
     failure: ModelFailure | None = None
     detail: str = ""
+    other_model: str = ""
 
 
 class Call(Struct, frozen=True, kw_only=True):
-    """The cost is in billionths of a dollar, and None when the model's price is unknown."""
+    """The cost is in billionths of a dollar, and None when the price or the count is unknown."""
 
     party: str
     side: Side

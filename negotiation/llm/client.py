@@ -68,11 +68,24 @@ class ModelClient:
                 return Reply(failure=ModelFailure.MAX_COST, detail=detail), 0
             with meter.holding(worst):
                 reply = await backend.complete(request, settings.timeout)
-                cost = price.cost_nano(reply.tokens) if price else None
-                meter.spent_nano += cost or 0
-                if reply.failure in _UNANSWERED or (reply.text and reply.tokens == Tokens()):
-                    meter.doubt(worst)
-        return reply, cost
+                return reply, self._charge(settings, reply, worst)
+
+    def _charge(self, settings: ModelSettings, reply: Reply, worst_nano: int) -> int | None:
+        """Count the reply against the limit, and give its cost, or None if that is unknown."""
+        if (price := settings.known_price) is None:
+            return None
+        was_answered = bool(reply.text) or reply.failure in (None, ModelFailure.CUT_OFF)
+        if worst_nano and was_answered and reply.tokens == Tokens():
+            self.meter.doubt(worst_nano)
+            return None
+        if reply.failure in _UNANSWERED:
+            self.meter.doubt(worst_nano)
+        cost = price.cost_nano(reply.tokens)
+        if reply.other_model and settings.price is None:
+            self.meter.doubt(cost)
+            return None
+        self.meter.spent_nano += cost
+        return cost
 
     def _look_up(self, recording: Recording, request: Request, turn: str) -> Reply:
         if (reply := recording.reply_to(request, turn)) is not None:

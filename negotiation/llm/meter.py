@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from negotiation.llm.call import Request, Tokens
-from negotiation.llm.token_prices import Price
+from negotiation.llm.token_prices import ListPrice, Price
 
 # For the schema, and for what a server wraps round a prompt.
 _OVERHEAD_TOKENS = 1000
 
 
-def worst_cost_nano(request: Request, price: Price) -> int:
+def worst_cost_nano(request: Request, price: Price | ListPrice) -> int:
     """No token is shorter than a byte, and no input is dearer than a write to the cache."""
     size = len((request.system + request.prompt).encode(errors="replace")) + _OVERHEAD_TOKENS
     return price.cost_nano(Tokens(cache_write=size, output=request.max_tokens))

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import json
 
-from negotiation.llm.call import Call, Reply, Request
+from negotiation.llm.call import DEFAULT_EFFORT, Call, Reply, Request
 from protocol.errors import InputError
 
 MAX_RECORDING_BYTES = 2**30
@@ -86,7 +86,12 @@ def _key(turn: str, request: Request) -> Hashable:
     The seed tells apart runs, a round from its close, and a first try from its repair. Another
     model, or a form with other fields, would make the reply an answer to something else.
     """
-    model = (request.model, request.max_tokens, request.effort, request.temperature)
+    model = (
+        request.model,
+        request.max_tokens,
+        request.effort or DEFAULT_EFFORT,
+        request.temperature,
+    )
     return turn, request.seed, model, str(request.schema.get("required"))
 
 

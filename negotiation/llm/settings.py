@@ -1,5 +1,7 @@
 """The options of a `{kind: llm}` negotiator."""
 
+import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
@@ -9,13 +11,17 @@ import msgspec
 from msgspec import Meta, Struct
 
 from negotiation.llm.call import Request
-from negotiation.llm.token_prices import LIST_PRICES, STAND_IN, Price
+from negotiation.llm.token_prices import FREE, STAND_IN, ListPrice, Price, list_price
 from protocol.errors import InputError
 
 KIND = "llm"
 DEFAULT_MODEL = "claude-haiku-5-5"
 
 _WORDS = ("backend", "freedom", "writer", "effort")
+_OPENAI_HOST = "api.openai.com"
+_BEFORE_EFFORT = re.compile(
+    r"claude-(3-.*|(haiku|sonnet)-4-5|(sonnet|opus)-4(-[01])?)(-\d{8}|-latest)?"
+)
 
 
 class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,7 +36,7 @@ class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     advice: bool = False
     prompts: str | None = None
     max_tokens: Annotated[int, Meta(ge=1, le=100_000)] = 2048
-    effort: Literal["low", "medium", "high", "xhigh", "max"] = "low"
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     timeout: Annotated[float, Meta(gt=0, le=3600)] = 60
     concurrency: Annotated[int, Meta(ge=1, le=1000)] = 8
@@ -44,8 +50,16 @@ class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return self.backend or ("anthropic" if is_claude else "openai")
 
     @property
-    def known_price(self) -> Price | None:
-        return self.price or LIST_PRICES.get(self.model)
+    def known_price(self) -> Price | ListPrice | None:
+        """A list price holds only at its vendor, since any server can give a model any name."""
+        if self.price is not None:
+            return self.price
+        if self.served_by == STAND_IN:
+            return FREE
+        address = self.base_url or os.environ.get("OPENAI_BASE_URL", "").strip()
+        is_openai = is_http_address(address) and urlsplit(address).hostname == _OPENAI_HOST
+        is_vendor = self.served_by == "anthropic" or is_openai
+        return list_price(self.served_by, self.model) if is_vendor else None
 
     def request(self, seed: int, system: str, prompt: str, schema: dict[str, Any]) -> Request:
         model = (self.model, self.max_tokens, self.effort, self.temperature)
@@ -64,6 +78,11 @@ def read_settings(options: Mapping[str, Any]) -> ModelSettings:
     if (problem := _contradiction(settings)) is not None:
         raise InputError(problem)
     return settings
+
+
+def predates_effort(model: str) -> bool:
+    """Whether it is one of the Claude models that refuse `effort` at every level."""
+    return bool(_BEFORE_EFFORT.fullmatch(model))
 
 
 def is_http_address(address: str) -> bool:
@@ -92,7 +111,7 @@ def _explain(error: msgspec.ValidationError) -> str:
         "backend": "anthropic or openai",
         "freedom": "price, menu or words",
         "writer": "model or template",
-        "effort": "low, medium, high, xhigh or max",
+        "effort": "none, minimal, low, medium, high, xhigh or max",
         "price": "{input: 2, output: 10}, in dollars per million tokens",
         "model": f"a name with no spaces, such as {DEFAULT_MODEL}",
     }
@@ -106,7 +125,11 @@ def _contradiction(settings: ModelSettings) -> str | None:
     if settings.served_by == "anthropic" and settings.base_url is not None:
         return "base_url is for OpenAI-compatible servers. For Claude, set ANTHROPIC_BASE_URL."
     if settings.served_by == "anthropic" and settings.temperature is not None:
-        return "Current Claude models take no temperature. Remove it, or set effort."
+        return "Current Claude models take no temperature. Remove it."
+    if settings.served_by == "anthropic" and settings.effort and predates_effort(settings.model):
+        return f"{settings.model} takes no effort. Remove it, or choose a newer model."
+    if settings.served_by == "anthropic" and settings.effort in ("none", "minimal"):
+        return "Claude's least effort is low. Use that, or remove effort."
     if settings.strategy is not None and settings.freedom != "words":
         return "A strategy picks the moves only with `freedom: words`. Add that, or remove it."
     if settings.freedom == "words" and settings.writer == "template":

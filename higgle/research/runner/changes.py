@@ -116,10 +116,11 @@ def _comparable(cell: BaseCell, moved: Mapping[str, str]) -> Any:
 
 
 def _spelt_out(spec: NegotiatorSpec) -> NegotiatorSpec:
-    """How many calls are in flight changes no reply, and lowering it is the cure for a 429."""
+    """Neither the calls in flight nor their time changes a reply, and each cures an outage."""
     if spec.kind != KIND:
         return spec
-    options = msgspec.to_builtins(read_settings(spec.options)) | {"concurrency": None}
+    options = msgspec.to_builtins(read_settings(spec.options))
+    options |= {"concurrency": None, "timeout": None}
     return spec.model_copy(update={"options": options})
 
 

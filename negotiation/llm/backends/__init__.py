@@ -54,7 +54,8 @@ def _compatible(settings: ModelSettings) -> Backend:
     if address is None:
         raise InputError(
             f"Say which server has the model {settings.model}: set OPENAI_BASE_URL, as in "
-            "http://127.0.0.1:8080/v1, or give its negotiator a base_url."
+            "https://api.openai.com/v1 or http://127.0.0.1:8080/v1, or give its negotiator a "
+            "base_url."
         )
     try:
         from negotiation.llm.backends.compatible import Compatible

@@ -7,7 +7,10 @@ import httpx2
 from anthropic.types import Message, OutputConfigParam
 
 from negotiation.llm.backends.attempts import Attempts, stopped
-from negotiation.llm.call import ModelFailure, Reply, Request, Tokens
+from negotiation.llm.backends.quirks import Quirk, Quirks, prompt_for, without_bounds
+from negotiation.llm.call import DEFAULT_EFFORT, ModelFailure, Reply, Request, Tokens
+from negotiation.llm.settings import predates_effort
+from protocol.text import clean
 
 _BY_STOP_REASON: dict[str | None, ModelFailure | None] = {
     "end_turn": None,
@@ -27,7 +30,7 @@ class Claude:
         self._address = address or "https://api.anthropic.com"
 
     async def complete(self, request: Request, timeout_seconds: float) -> Reply:
-        async def send(http: httpx2.AsyncClient) -> Reply:
+        async def send(http: httpx2.AsyncClient, quirks: Quirks) -> Reply:
             # The SDK's own timeout is for each attempt. It is set so as never to come first.
             client = anthropic.AsyncAnthropic(
                 api_key=self._key,
@@ -35,7 +38,6 @@ class Claude:
                 http_client=http,
                 timeout=2 * timeout_seconds,
             )
-            output = {"type": "json_schema", "schema": _without_bounds(request.schema)}
             # One fresh message a turn: the service can refuse a history that has been edited.
             message = await client.messages.create(
                 model=request.model,
@@ -43,22 +45,23 @@ class Claude:
                 system=[
                     {"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}
                 ],
-                messages=[{"role": "user", "content": request.prompt}],
-                output_config=cast(OutputConfigParam, {"effort": request.effort, "format": output}),
+                messages=[{"role": "user", "content": prompt_for(request, quirks)}],
+                output_config=_output_config(request, quirks) or anthropic.omit,
             )
             return _read(message)
 
-        attempts = Attempts(self._key, "ANTHROPIC_API_KEY")
+        attempts = Attempts(request, self._address, self._key, "ANTHROPIC_API_KEY")
         return await attempts.run(send, timeout_seconds, anthropic.APIError)
 
 
-def _without_bounds(schema: dict[str, Any]) -> dict[str, Any]:
-    """Claude does not enforce a length. The prompt asks for it, and the reply is checked here."""
-    properties = {
-        name: {key: value for key, value in field.items() if key != "maxLength"}
-        for name, field in schema["properties"].items()
-    }
-    return schema | {"properties": properties}
+def _output_config(request: Request, quirks: Quirks) -> OutputConfigParam:
+    config: dict[str, Any] = {}
+    is_plain = predates_effort(request.model) or quirks & {Quirk.EFFORT, Quirk.FORMAT}
+    if request.effort or not is_plain:
+        config["effort"] = request.effort or DEFAULT_EFFORT
+    if Quirk.FORMAT not in quirks:
+        config["format"] = {"type": "json_schema", "schema": without_bounds(request.schema)}
+    return cast(OutputConfigParam, config)
 
 
 def _read(message: Message) -> Reply:
@@ -71,4 +74,6 @@ def _read(message: Message) -> Reply:
     )
     text = "".join(block.text for block in message.content if block.type == "text")
     failure = _BY_STOP_REASON.get(message.stop_reason, ModelFailure.CUT_OFF)
-    return Reply(text, tokens, failure, stopped(failure, message.stop_reason))
+    # llama.cpp and others speak this protocol too, and answer whatever name they are given.
+    other = "" if "claude" in (message.model or "claude").lower() else clean(message.model, 200)
+    return Reply(text, tokens, failure, stopped(failure, message.stop_reason), other)

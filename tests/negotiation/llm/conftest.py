@@ -4,7 +4,8 @@ import pytest
 
 from higgle.world.simulation import Simulation
 from negotiation.llm.backends import open_backend
-from negotiation.llm.call import Request
+from negotiation.llm.backends.quirks import learnt
+from negotiation.llm.call import object_schema
 from negotiation.llm.settings import read_settings
 from scenarios.load import load_scenario
 from tests.model_server import model_server
@@ -12,6 +13,7 @@ from tests.model_server import model_server
 
 @pytest.fixture
 def server(monkeypatch):
+    learnt.cache_clear()
     with model_server(monkeypatch.setenv) as running:
         yield running
 
@@ -27,22 +29,9 @@ def ask(server):
     """One call, straight to a back end."""
 
     def call(model="claude-haiku-5-5", timeout=30, **options):
-        settings = read_settings({"model": model, **options})
-        schema = {
-            "type": "object",
-            "properties": {"text": {"type": "string", "maxLength": 9}},
-            "additionalProperties": False,
-        }
-        request = Request(
-            model=model,
-            max_tokens=300,
-            effort=settings.effort,
-            temperature=settings.temperature,
-            seed=7,
-            system="Be brief.",
-            prompt="Say hello.",
-            schema=schema,
-        )
+        settings = read_settings({"model": model, "max_tokens": 300, **options})
+        schema = object_schema(text={"type": "string", "maxLength": 9})
+        request = settings.request(7, "Be brief.", "Say hello.", schema)
         return asyncio.run(open_backend(settings).complete(request, timeout))
 
     return call

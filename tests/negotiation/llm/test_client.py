@@ -4,10 +4,10 @@ import pytest
 from msgspec import json
 from msgspec.structs import replace
 
-from negotiation.llm.call import Reply, Tokens
+from negotiation.llm.call import Reply
 from negotiation.llm.client import ModelClient
 from negotiation.llm.recording import Recording, encode, read_calls
-from negotiation.llm.token_prices import LIST_PRICES, to_usd
+from negotiation.llm.token_prices import to_usd
 from negotiation.llm.usage import tally
 from protocol.errors import HiggleError, InputError
 from tests.model_server import HANGS, Raw, Says
@@ -21,26 +21,17 @@ def replaying(log, tell=None):
     return ModelClient(replay=Recording(log.calls, "calls.jsonl", tell))
 
 
-@pytest.mark.parametrize(
-    ("tokens", "dollars"),
-    [({"input": 1}, 4), ({"output": 1}, 20), ({"cache_write": 1}, 5), ({"cache_read": 10}, 4)],
-)
-def test_a_million_tokens_cost_the_list_price(tokens, dollars):
-    million = Tokens(**{kind: count * 10**6 for kind, count in tokens.items()})
-    assert LIST_PRICES[OPUS].cost_nano(million) == dollars * 10**9
-
-
 def test_dollars_add_up_by_call_party_and_run(server, buy):
     supplier = {"kind": "llm", "model": "claude-sonnet-5-5", "writer": "template"}
     shared_client = ModelClient()
     changes = {"rounds": 1, "suppliers.0.negotiator": supplier}
     log = buy(changes, model_client=shared_client, model=OPUS, writer="template")
     # 100 tokens in and 40 out, with 400 more written to the cache or read from it.
-    assert [call.cost_nano for call in log.calls] == [3_200_000, 1_360_000, 1_600_000]
+    assert [call.cost_nano for call in log.calls] == [3_200_000, 1_280_000, 1_600_000]
     usage = tally(log.calls)
-    assert [party.cost_usd for party in usage.parties] == [Decimal("0.00456"), Decimal("0.0016")]
+    assert [party.cost_usd for party in usage.parties] == [Decimal("0.00448"), Decimal("0.0016")]
     assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (1500, 400, 120)
-    assert usage.cost_usd == to_usd(shared_client.meter.spent_nano) == Decimal("0.00616")
+    assert usage.cost_usd == to_usd(shared_client.meter.spent_nano) == Decimal("0.00608")
 
 
 def test_an_unknown_price_is_not_shown_as_free(server, buy):
@@ -80,6 +71,15 @@ def test_a_server_that_counts_no_tokens_cannot_spend_without_end(server, buy):
     server.will(Raw(json.encode({"choices": [{"message": message, "finish_reason": "stop"}]})))
     log = buy(model_client=ModelClient(Decimal("0.6")), model="small", price=DEAR)
     assert (log.finished.cause, len(server.seen)) == ("max_cost", 1)
+    assert tally(log.calls).cost_usd is None
+
+
+def test_another_model_under_claudes_name_is_not_billed_as_claude(server, buy):
+    usage = {"input_tokens": 100, "output_tokens": 40}
+    reply = {"model": "small.gguf", "content": [], "stop_reason": "refusal", "usage": usage}
+    server.will(Raw(json.encode(reply)))
+    (call,) = buy(model=OPUS).calls
+    assert (call.reply.other_model, call.cost_nano) == ("small.gguf", None)
 
 
 def test_a_key_that_has_gone_is_a_named_failure(buy):

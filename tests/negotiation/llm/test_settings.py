@@ -20,6 +20,8 @@ def test_options_are_read_as_people_type_them():
         ({"base_url": "localhost:8080"}, "Write base_url as in"),
         ({"base_url": "http://me:secret@localhost"}, "no password"),
         ({"backend": "anthropic", "base_url": "http://localhost"}, "set ANTHROPIC_BASE_URL"),
+        ({"model": "claude-haiku-4-5-20251001", "effort": "low"}, "takes no effort. Remove it"),
+        ({"effort": "none"}, "least effort is low"),
         ({"strategy": "linear"}, "only with `freedom: words`"),
         ({"freedom": "words", "writer": "template"}, "nothing to do"),
     ],

@@ -45,6 +45,38 @@ def test_a_request_asks_for_a_schema_at_low_effort(server, ask):
 
 
 @pytest.mark.parametrize(
+    ("model", "efforts"),
+    [
+        ("claude-haiku-4-5", [None, None]),
+        ("claude-sonnet-4-5-20250929", [None, None]),
+        ("claude-sonnet-4-6", ["low", "low"]),
+        ("claude-sonnet-9", ["low", "low"]),
+        ("claude-tiny-9", ["low", None, None]),
+    ],
+)
+def test_old_and_unknown_models_work_with_no_options(server, ask, model, efforts):
+    assert [ask(model).failure, ask(model).failure] == [None, None]
+    assert [one.body["output_config"].get("effort") for one in server.seen] == efforts
+
+
+def test_a_model_that_takes_no_schema_is_shown_it(server, ask):
+    assert ask("claude-3-haiku-20240307").failure is None
+    assert "output_config" not in server.seen[1].body
+    assert '"required":["text"]' in server.seen[1].body["messages"][0]["content"]
+
+
+@pytest.mark.parametrize(
+    ("model", "effort"), [("claude-opus-4-6", "xhigh"), ("claude-tiny-9", "low")]
+)
+def test_an_effort_that_the_user_set_is_never_dropped(server, ask, model, effort):
+    assert ask(model).failure is None
+    server.seen.clear()
+    reply = ask(model, effort=effort)
+    assert (reply.failure, len(server.seen)) == (ModelFailure.BAD_REQUEST, 1)
+    assert reply.detail.startswith(f"{model} refuses `effort: {effort}`. Remove it")
+
+
+@pytest.mark.parametrize(
     "refused",
     [{"temperature": 0}, {"top_p": 1}, {"top_k": 1}, {"tool_choice": {"type": "any"}}],
     ids=lambda refused: next(iter(refused)),
@@ -105,7 +137,9 @@ def test_a_fault_that_passes_costs_only_a_retry(server, ask, quick_retries):
 
 def test_silence_ends_at_the_deadline(server, ask):
     server.will(HANGS)
-    assert ask(timeout=0.2).failure is ModelFailure.TIMEOUT
+    reply = ask(timeout=0.2)
+    assert reply.failure is ModelFailure.TIMEOUT
+    assert "`timeout: 2`, and `concurrency: 1`" in reply.detail
 
 
 def test_a_refused_key_is_named_and_not_repeated(ask, monkeypatch):
