@@ -42,6 +42,7 @@ class Peer(Struct, frozen=True):
     name: str
     max_reply_bytes: int
     oversized_code: str = "oversized"
+    if_slow: str = ""
 
     async def fetch(
         self,
@@ -83,7 +84,7 @@ class Peer(Struct, frozen=True):
     def explain(self, error: BaseException) -> PeerError:
         """The error for a request that got no reply."""
         if isinstance(error, TimeoutError | httpx.TimeoutException):
-            return self.error("timeout", "did not answer in time.")
+            return self.error("timeout", f"did not answer in time. {self.if_slow}".strip())
         cause = clean(str(error), 200) or type(error).__name__
         return self.error(
             "unreachable", f"cannot be reached ({cause}). Check the URL, and that it is running."

@@ -24,7 +24,11 @@ from protocol.terms import Enquiry, Opening
 MAX_MESSAGE_BYTES = 4 * 2**20
 # Long enough for a model to think.
 REPLY_TIMEOUT_SECONDS = 120.0
-SUPPLIER_PEER = Peer("The supplier", MAX_MESSAGE_BYTES)
+SUPPLIER_PEER = Peer(
+    "The supplier",
+    MAX_MESSAGE_BYTES,
+    if_slow="For a slow model, use --transport local, or raise a remote's timeout_seconds.",
+)
 
 # All that an error tells a peer. An exception's own text could hold a secret, and never travels.
 ERRORS = {

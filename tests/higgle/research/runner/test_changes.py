@@ -109,7 +109,7 @@ def half_done(project, cli, in_process):
         ("sources/terms.md", "dear", "cheap", "terms.md has changed"),
         ("jeans.yaml", "north", "south", 'options.where was "north", and is now "south"'),
         ("jeans.yaml", "quantity: 10", "quantity: 11", "buyer.quantity was 10"),
-        ("jeans.yaml", "stand-in,", "stand-in, timeout: 5,", "options.timeout was 60"),
+        ("jeans.yaml", "stand-in,", "stand-in, max_tokens: 5,", "options.max_tokens was 2048"),
     ],
 )
 def test_an_edited_input_is_named_and_the_sweep_goes_on_once_it_is_put_back(
