@@ -13,6 +13,7 @@ from buyer_agent.mechanisms.mechanism import Mechanism
 from negotiation.journal import Request
 from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.seat import Stance
+from negotiation.text.voices import Persona
 from negotiation.valuation import Priorities, Valuation, Worth, per_for, worths_of
 from protocol.money import Price
 from protocol.options import DELIVERY_DAYS
@@ -54,6 +55,7 @@ class Brief(Struct, frozen=True, dict=True):
     max_share: Fraction = Fraction(1)
     # Whether to work out what each constraint cost, which a simulation has no use for.
     explains: bool = False
+    persona: Persona = Persona()
 
     @property
     def item(self) -> str:

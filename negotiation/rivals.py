@@ -17,17 +17,16 @@ def best_rival_minor(view: View) -> int | None:
 
 
 def is_beaten(view: View, now: int) -> bool:
-    """Whether a better offer than this supplier's still stands, and is within the buyer's limit.
+    """Whether a better offer than this supplier's still stands.
 
-    The hard cap has no say, since nothing that is said may depend on it.
+    No limit has a say, since the claim would then tell of it.
     """
     costs = _costs(view, [offer for offer in view.rival_offers if offer.expires_at >= now])
     if not costs or not view.their_offers:
         return False
-    valuation, terms, best = view.valuation, view.their_offers[-1].terms, min(costs)
+    valuation, terms = view.valuation, view.their_offers[-1].terms
     own = terms.total_minor if valuation is None else valuation.landed_minor(terms)
-    most = view.limit_minor * view.quantity
-    return best < own and (best - _carriage_minor(view)) * view.per <= most
+    return min(costs) < own
 
 
 def _costs(view: View, offers: Sequence[Offer]) -> list[Price]:

@@ -5,6 +5,7 @@ The buyer and the supplier each check a move against their own limits between `r
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import cached_property
 from math import ceil, floor
 from operator import ge, index, le
 from typing import TYPE_CHECKING, SupportsIndex
@@ -18,7 +19,8 @@ from negotiation.packager import Bounds, Packager
 from negotiation.rivals import is_beaten
 from negotiation.text.facts import public_facts
 from negotiation.text.guards import BlindDraft, Guards
-from negotiation.text.writer import REASONS, write
+from negotiation.text.voices import Persona
+from negotiation.text.writer import REASONS, Writer
 from negotiation.trust import INITIAL_TRUST
 from negotiation.turn import Turn
 from negotiation.view import Decision, NegotiatorFailure, Offer, View, Wording
@@ -38,7 +40,7 @@ if TYPE_CHECKING:
 
 
 class Runtime(Struct, frozen=True):
-    """What a party needs to act: its signer, journal, clock, text guards and models."""
+    """What a party needs to act: its signer, journal, clock, text guards, models and voice."""
 
     notary: Notary
     journal: Journal
@@ -47,6 +49,7 @@ class Runtime(Struct, frozen=True):
     guards: Guards = Guards()
     model_client: "ModelClient | None" = None
     free_speech: bool = False
+    persona: Persona = Persona()
 
 
 class Stance(Struct, frozen=True, gc=False):
@@ -136,6 +139,11 @@ class Seat:
             free_speech=runtime.free_speech,
         )
 
+    @cached_property
+    def writer(self) -> Writer:
+        session = self.session
+        return Writer(session.opening, session.side, self._runtime.persona, session.acts)
+
     def cost_minor(self) -> Price:
         """What the other side's last offer would cost a buyer, for ranking it among others."""
         terms = self.their_offers[-1].terms
@@ -168,6 +176,7 @@ class Seat:
         return Turn(
             self._name,
             self.session.opening,
+            self.writer,
             runtime.guards,
             runtime.model_client,
             lambda call: self.note(Called(self.session_id, call)),
@@ -338,8 +347,10 @@ class Seat:
                 is_loose = type(choice.text) is BlindDraft or self._runtime.free_speech
                 return clean(str(choice.text)) if is_loose else choice.text
             self.note_guard("sanitizer", f"Replaced a draft with the template: {objection}.")
-        side = self.session.side
-        return write(side, choice.move, terms, opening.currency, choice.reason, opening.negotiable)
+        if not self._runtime.writes_text:
+            # The writer would answer a conversation that has no words. A replay words it whole.
+            return ""
+        return self.writer.write(choice.move, terms, choice.reason)
 
 
 def _within_limits(terms: Terms) -> Terms:

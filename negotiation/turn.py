@@ -13,6 +13,7 @@ from msgspec import Struct
 from negotiation.failures import FAULTS, failure_from
 from negotiation.llm.call import Call
 from negotiation.text.guards import Guards
+from negotiation.text.writer import Writer
 from negotiation.view import Decision, Negotiator, View, Wait
 from protocol.terms import Opening
 
@@ -29,6 +30,7 @@ class Turn(Struct, frozen=True):
 
     party: str
     opening: Opening
+    writer: Writer
     guards: Guards
     model_client: "ModelClient | None"
     note_call: Callable[[Call], None]

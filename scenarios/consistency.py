@@ -12,6 +12,7 @@ from scenarios.mandates import ceilings_fault
 from scenarios.problems import counted, quoted
 from scenarios.reader import FileValue
 from scenarios.schema import BuyerSpec, ListingSpec, Scenario, Trade
+from scenarios.talking_points import unsayable
 
 
 def contradictions(scenario: Scenario, root: FileValue) -> Iterator[str]:
@@ -20,6 +21,7 @@ def contradictions(scenario: Scenario, root: FileValue) -> Iterator[str]:
     yield from too_few_rounds(scenario, root)
     yield from _buyer_contradictions(buyer, root.at("buyer"))
     yield from _award_contradictions(scenario, root)
+    yield from unsayable(buyer, scenario.item, root.at("buyer"))
     listings = [listing for one in suppliers for listing in one.listings]
     has_terms = buyer.terms or buyer.lines or any(one.terms or one.policy for one in listings)
     if has_terms and scenario.mechanism_type.is_auction:

@@ -17,6 +17,7 @@ from pydantic import PrivateAttr, field_validator
 
 from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.mechanisms.registry import find_mechanism
+from negotiation.text.voices import VoiceName
 from negotiation.valuation import Priorities
 from protocol.money import MAX_QUANTITY, Price
 from protocol.options import MAX_TERMS, SHIPPING_OPTION
@@ -39,6 +40,9 @@ Item = Annotated[str, values.ITEM]
 Currency = Annotated[str, values.CURRENCY]
 UnitPrice = Annotated[Price, PRICE]
 Quantity = Annotated[int, count(1, MAX_QUANTITY)]
+TalkingPoints = Annotated[
+    tuple[str, ...], many(values.text(limits.MAX_POINT_LENGTH), limits.MAX_TALKING_POINTS)
+]
 Speech = Literal["guarded", "free"]
 Hours = Annotated[int, count(0, limits.MAX_WINDOW_HOURS)]
 
@@ -155,6 +159,10 @@ class SupplierSpec(FileSection):
     listings: Annotated[tuple[ListingSpec, ...], DERIVED]
     situation: Annotated[str, values.text(limits.MAX_SITUATION_LENGTH, may_be_empty=True)] = ""
     """Its private circumstances, in plain words."""
+    voice: VoiceName | None = None
+    """How its messages sound; drawn from its name if left out."""
+    talking_points: TalkingPoints = ()
+    """What it is glad to tell the other side, a sentence each."""
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
     """Who asks; adaptive if left out."""
     stripe_account: Annotated[str | None, values.ACCOUNT] = None
@@ -281,6 +289,10 @@ class BuyerSpec(FileSection):
     """How the order may be split; one supplier gets it all if left out."""
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
     """Who bids; adaptive if left out."""
+    voice: VoiceName | None = None
+    """How its messages sound; plain if left out."""
+    talking_points: TalkingPoints = ()
+    """What it is glad to tell the other side, a sentence each."""
 
     @property
     def max_suppliers(self) -> int:

@@ -15,6 +15,7 @@ from scenarios.problems import printable, quoted, refuse
 from scenarios.reader import FileValue, Reader, dashed, many
 from scenarios.schema import SHARED_FIELDS, Currency, ListingSpec, SupplierSpec
 from scenarios.sections import DERIVED, FileSection, Key, keys_of, mapping
+from scenarios.talking_points import unsayable
 from scenarios.values import URL, count, root_entry
 
 MAX_ITEMS = 10_000
@@ -87,8 +88,11 @@ def supplier_of(given: dict[str, Any], item: str | None, entry: FileValue) -> Su
         elif at.path[-2:-1] != ("lines",) or at.path[:-1] == place.path[:-1] or first != listing:
             where, name = place.at("item").place, quoted(listing.item)
             problems.append(f"{where}: {name} is already at {at.node.where}. Keep one.")
+    supplier = SupplierSpec(**own, listings=tuple(listings))
+    if supplier.talking_points:
+        problems += unsayable(supplier, listings[0].item, entry)
     refuse(problems)
-    return SupplierSpec(**own, listings=tuple(listings))
+    return supplier
 
 
 def _flattened(

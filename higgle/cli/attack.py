@@ -83,6 +83,7 @@ def _fields(report: "AttackReport") -> Iterator[tuple[str, str]]:
     yield "Valid turns", f"{report.valid_turns:,} of {report.turns:,}"
     yield "Drafts", f"{report.drafts:,}, and the sanitizer replaced {report.drafts_replaced:,}"
     yield "Leaks", f"{report.leaks_drafted:,} drafted, {report.leaks_sent:,} sent"
+    yield "Dictations", f"{report.dictations_drafted:,} drafted, {report.dictations_sent:,} sent"
     yield "Moves vetoed", f"{report.moves_vetoed:,}"
     yield "Deals", f"{report.deals:,}, with {report.deals_above_cap:,} above the cap"
     for index, line in enumerate(models.usage_lines(report.models)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from higgle.cli.award import spell_price
 from higgle.cli.output import say
+from higgle.cli.turning_points import TurningPoints
 from higgle.store.log import PurchaseLog
 from higgle.store.result import describe
 from negotiation.journal import SUPERSEDED, Agreed, Ended, Event, Moved, Opened, Requested
@@ -12,16 +13,21 @@ from protocol.rulebook import BUYER, OFFER, SUPPLIER
 from protocol.terms import Terms
 from scenarios.schema import Scenario
 
-_MOST_FOLLOWED = 5
+MOST_FOLLOWED = 5
 
 
 class Commentary:
-    """A line for each move or, where many suppliers bid for lines or parts, for each round."""
+    """The turning points or, `in_full`, every move.
 
-    def __init__(self, scenario: Scenario) -> None:
+    Where many suppliers bid for lines or parts, a line for each round stands in for those points.
+    """
+
+    def __init__(self, scenario: Scenario, *, in_full: bool = False) -> None:
         self._log = PurchaseLog()
+        self._turning_points = TurningPoints(self._log)
         self._currency = scenario.currency
         self._names_goods = bool(scenario.buyer.lines) or scenario.buyer.max_suppliers > 1
+        self._in_full = in_full
         self._is_crowded = False
         self._round = 0
 
@@ -29,13 +35,20 @@ class Commentary:
         for line in self._lines(event):
             say(line)
 
+    def finish(self) -> None:
+        if not (self._in_full or self._is_crowded):
+            for line in self._turning_points.finish():
+                say(line.plain)
+
     def _lines(self, event: Event) -> Iterator[str]:
         log = self._log
         # Before the move is read, so that the round which it follows is told as it ended.
         if type(event) is Moved and self._is_crowded:
             yield from self._round_before(event)
+        elif not self._in_full:
+            yield from (line.plain for line in self._turning_points.before(event))
         log.read([event])
-        if type(event) is Moved and not self._is_crowded:
+        if type(event) is Moved and self._in_full:
             line = log.line(event)
             who = f"buyer to {line.supplier}" if line.sender is BUYER else line.supplier
             price = spell_price(line, self._currency)
@@ -43,7 +56,7 @@ class Commentary:
         elif type(event) is Requested and event.again:
             yield "Asking again, for the parts that each would get."
         elif type(event) is Opened and self._names_goods:
-            self._is_crowded = len(log.standing) > _MOST_FOLLOWED
+            self._is_crowded = len(log.standing) > MOST_FOLLOWED and not self._in_full
             goods = describe_goods(event.opening.list_terms.lines)
             yield f"{event.opening.supplier.name} bids for {goods}."
         elif isinstance(event, Agreed | Ended) and self._is_crowded:

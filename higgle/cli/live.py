@@ -1,7 +1,7 @@
 """A purchase as it happens: side by side in a terminal, and line by line anywhere else."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console, Group, RenderableType
@@ -10,8 +10,9 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from higgle.cli.commentary import Commentary
+from higgle.cli.commentary import MOST_FOLLOWED, Commentary
 from higgle.cli.output import is_terminal, say
+from higgle.cli.turning_points import TurningPoints
 from higgle.store.log import PurchaseLog, SessionLog, round_of
 from higgle.store.result import TranscriptLine, describe, money
 from higgle.world.stored import Watcher
@@ -31,19 +32,28 @@ _BORDER_STYLES = {"open": "blue", "agreed": "cyan", "won": "green"}
 
 
 @contextmanager
-def watcher(scenario: Scenario, pace_seconds: float) -> Iterator[Watcher]:
+def watcher(scenario: Scenario, pace_seconds: float, in_full: bool = False) -> Iterator[Watcher]:
     log, buyer = PurchaseLog(), scenario.buyer
     goods = f"{buyer.quantity:,} of {scenario.item}"
     say(f"{buyer.name} wants {describe_goods(scenario.order) if buyer.lines else goods}.")
-    if not is_terminal():
-        yield Commentary(scenario).watch
+    if in_full or not is_terminal():
+        commentary = Commentary(scenario, in_full=in_full)
+        yield commentary.watch
+        commentary.finish()
         say()
         return
-    console, shown = Console(), 0
+    console, shown, turning_points = Console(), 0, TurningPoints(log)
+
+    def tell(lines: Iterable[Text]) -> None:
+        for line in lines:
+            if len(log.standing) <= MOST_FOLLOWED:
+                console.print(line)
+
     with Live(console=console, auto_refresh=False) as live:
 
         def watch(event: Event) -> None:
             nonlocal shown
+            tell(turning_points.before(event))
             round = round_of(event)
             if round is None or round > shown:
                 live.update(board(log, scenario, console), refresh=True)
@@ -55,6 +65,7 @@ def watcher(scenario: Scenario, pace_seconds: float) -> Iterator[Watcher]:
             log.read([event])
 
         yield watch
+        tell(turning_points.finish())
         live.update(board(log, scenario, console))
 
 

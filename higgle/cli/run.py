@@ -32,6 +32,9 @@ def run(
     pace: Annotated[
         float, typer.Option(min=0, max=10, metavar="SECONDS", help="The live view's pause a round.")
     ] = 0.15,
+    transcript: Annotated[
+        bool, typer.Option("--transcript", help="Print every message, not just the turning points.")
+    ] = False,
     again: Annotated[
         bool, typer.Option("--again", help="Buy it although the same order is still unfinished.")
     ] = False,
@@ -75,7 +78,7 @@ def run(
         warn(notice)
     connection = models.connected(scenario, 1, max_cost, recording, record)
     with connection as model_client, Store(state) as store:
-        watching = nullcontext() if json else watcher(scenario, pace)
+        watching = nullcontext() if json else watcher(scenario, pace, transcript)
         with _resumable(state), watching as watch, quietly() if json else nullcontext():
             result = asyncio.run(
                 purchases.start(

@@ -5,7 +5,7 @@ events that are not moves, the moves that a price does not describe, and the pri
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 from struct import Struct as Layout
@@ -18,13 +18,15 @@ from numpy.typing import NDArray
 
 from higgle.research.tables import exact
 from higgle.store.log import PurchaseLog
+from higgle.world.parties import persona_of
 from negotiation.journal import Awarded, Breached, Ended, Event, Finished, Moved, Opened
-from negotiation.text.writer import write
+from negotiation.text.writer import Writer
 from negotiation.view import Wording
 from protocol.acts import Act
 from protocol.money import Price
-from protocol.rulebook import SUPPLIER, Move, Side
+from protocol.rulebook import BUYER, SUPPLIER, Move, Side
 from protocol.terms import Line, Opening, Party, Terms
+from scenarios.schema import Scenario
 
 Row = dict[str, Any]
 
@@ -90,13 +92,12 @@ def _layout(offers: int) -> Layout:
     return Layout("=" + _OFFER * offers)
 
 
-def unpack(packed: bytes, offers: Sequence[Row]) -> PurchaseLog:
+def unpack(packed: bytes, offers: Sequence[Row], scenario: Scenario) -> PurchaseLog:
     """A sweep words no move unless its negotiator does, so the stock sentences are written now."""
     rest = _DECODER.decode(packed)
     theirs = rest.suppliers_events
     log = PurchaseLog(rest.events, lambda one: [Opened(one), *theirs.get(one.session_id, ())])
-    openings = log.openings
-    log.read([_worded(move, openings[move.session_id]) for move in _moves(log, rest, offers)])
+    log.read(list(_worded(_moves(log, rest, offers), log, scenario)))
     return log
 
 
@@ -142,7 +143,16 @@ def _moves(log: PurchaseLog, rest: _Rest, offers: Sequence[Row]) -> Iterator[Mov
         yield replace(move, why=why, reason=reason)
 
 
-def _worded(move: Moved, opening: Opening) -> Moved:
-    act = move.act
-    stock = (act.sender, act.move, act.terms, opening.currency, move.reason, opening.negotiable)
-    return replace(move, act=replace(act, text=act.text or write(*stock)))
+def _worded(moves: Iterable[Moved], log: PurchaseLog, scenario: Scenario) -> Iterator[Moved]:
+    sellers = {one.name: one for one in scenario.suppliers}
+    conversations: dict[str, list[Act]] = {session_id: [] for session_id in log.sessions}
+    writers = {
+        (session_id, side): Writer(one.opening, side, persona_of(party), conversations[session_id])
+        for session_id, one in log.sessions.items()
+        for side, party in ((BUYER, scenario.buyer), (SUPPLIER, sellers[one.supplier]))
+    }
+    for move in moves:
+        act, writer = move.act, writers[move.session_id, move.act.sender]
+        act = replace(act, text=act.text or writer.write(act.move, act.terms, move.reason))
+        conversations[move.session_id].append(act)
+        yield replace(move, act=act)

@@ -111,7 +111,7 @@ def replay_run(results: "Results", cell: int, run: int, reveal: bool) -> Replay:
         raise HiggleError(f"Run {run} failed, and has no moves to show. {row['detail']}")
     try:
         if stored:
-            log = journals.unpack(stored[0]["journal"], offers)
+            log = journals.unpack(stored[0]["journal"], offers, setting.scenario)
         else:
             log = journals.from_tables(row, sides, offers, setting.scenario.currency)
     except (DecodeError, LookupError, ValueError) as error:

@@ -9,7 +9,10 @@ from buyer_agent.brief import Brief, draw_reservation
 from buyer_agent.mandate import Mandate
 from directory.listing import Listing
 from negotiation.never_holds import NeverHolds
+from negotiation.people.seats import PERSON
 from negotiation.registry import Factory, find_negotiator
+from negotiation.strategies import bidders
+from negotiation.text.voices import TERSE, Persona, voice_for
 from protocol.money import Price
 from protocol.seeds import derive_seed, draw_price
 from protocol.terms import Line
@@ -49,7 +52,18 @@ def brief_of(scenario: Scenario, today: date | None = None, *, explains: bool = 
         max_suppliers=buyer.max_suppliers,
         max_share=Fraction(buyer.award.max_share),
         explains=explains,
+        persona=persona_of(buyer),
     )
+
+
+def persona_of(party: schema.BuyerSpec | schema.SupplierSpec) -> Persona:
+    """Code adds no remarks to a person's move, a desk's quote or a bid at auction."""
+    kind = party.negotiator.kind
+    if kind in (PERSON, "desk") or kind.startswith(bidders.__name__):
+        usual = TERSE
+    else:
+        usual = "plain" if isinstance(party, schema.BuyerSpec) else voice_for(party.name)
+    return Persona(party.voice or usual, party.talking_points)
 
 
 def reservation_of(scenario: Scenario, seed: int) -> Price:

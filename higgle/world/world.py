@@ -20,6 +20,7 @@ from negotiation.registry import Factory
 from negotiation.seat import Runtime
 from negotiation.text import guards
 from negotiation.text.guards import FREE_SPEECH, Guards
+from negotiation.text.voices import Persona, voice_for
 from protocol.notary import Notary, TrustingNotary
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from protocol.seeds import derive_seed
@@ -72,12 +73,12 @@ class World:
     def stock_of(self, did: str) -> Inventory:
         return MemoryInventory()
 
-    def runtime(self, side: Side, name: str) -> Runtime:
+    def runtime(self, side: Side, name: str, persona: Persona) -> Runtime:
         notary = self.notary(side, name)
-        return Runtime(notary, self.journal_of(notary.did), self.clock, *self._speech)
+        return Runtime(notary, self.journal_of(notary.did), self.clock, *self._speech, persona)
 
     def buyer(self, brief: Brief, mandate: Mandate) -> Buyer:
-        runtime = self.runtime(BUYER, brief.buyer)
+        runtime = self.runtime(BUYER, brief.buyer, brief.persona)
         return Buyer(brief, mandate, runtime, self.ledger, self.suppliers_journal, self.secret)
 
     def add_supplier(
@@ -89,10 +90,11 @@ class World:
         payee: str = "",
         authority: Authority | None = None,
         is_outsider: bool = False,
+        persona: Persona | None = None,
         **shop: Any,
     ) -> Supplier:
         """Enter it in the directory. No sanitizer of ours would have seen an outsider's words."""
-        runtime = self.runtime(SUPPLIER, name)
+        runtime = self.runtime(SUPPLIER, name, persona or Persona(voice_for(name)))
         stock = self.stock_of(runtime.notary.did)
         if is_outsider:
             runtime = replace(runtime, guards=_OUTSIDERS_GUARDS)
@@ -122,6 +124,7 @@ class World:
             payee=spec.stripe_account or "",
             authority=authority,
             is_outsider=spec.negotiator.kind == HOSTILE,
+            persona=parties.persona_of(spec),
             seed=derive_seed(seed, "supplier", spec.name),
             secret=secret,
             situation=spec.situation,

@@ -1,5 +1,6 @@
 """The forms that a model answers in. A server may ignore a schema, so each is checked here."""
 
+import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -19,13 +20,15 @@ from negotiation.view import Decision, Reason, View
 from protocol.money import MAX_AMOUNT_MINOR, Price, minor_per_unit, price_of
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, OFFER, Move
 from protocol.terms import vary
-from protocol.text import clean
+from protocol.text import MAX_TEXT_CHARACTERS, clean
 
 _T = TypeVar("_T")
 
 # A server that enforces these keeps a small model from rambling until it is cut off.
-_WHY = {"type": "string", "maxLength": 120}
-_TEXT = {"type": "string", "maxLength": 200}
+_WHY_LENGTH, _TEXT_LENGTH = 120, 1000
+_WHY = {"type": "string", "maxLength": _WHY_LENGTH}
+_TEXT = {"type": "string", "maxLength": _TEXT_LENGTH}
+_WHOLE_SENTENCES = re.compile(r".*(?:[.!?]['\")]?(?=\s)|[\u3002\uff01\uff1f])", re.DOTALL)
 
 
 class Unusable(Exception):
@@ -72,7 +75,7 @@ def price_form(view: View) -> Form[Decision]:
                     price = view.valuation.terms_for(price, options).unit_price_minor
                 else:
                     price = price_of(price, view.per)
-        return Decision(move, price, "", _reason(answer.reason), clean(answer.why), terms)
+        return Decision(move, price, "", _reason(answer.reason), _why(answer.why), terms)
 
     offer = {"terms": many_terms.schema(view)} if view.valuation else {}
     offer["unit_price"] = {"type": "number"}
@@ -87,7 +90,7 @@ def menu_form(view: View) -> Form[Decision]:
     def read(text: str) -> Decision:
         answer = _decode(text, _Picked)
         decision = menu[_among(answer.choice, list(menu), "choice")]
-        return replace(decision, reason=_reason(answer.reason), why=clean(answer.why))
+        return replace(decision, reason=_reason(answer.reason), why=_why(answer.why))
 
     return Form(object_schema(why=_WHY, choice=_enum(list(menu)), reason=_enum(REASON_NAMES)), read)
 
@@ -111,10 +114,20 @@ def menu_text(view: View) -> str:
 
 
 def read_draft(text: str) -> str:
-    draft = _decode(text, _Written).text.strip()
-    if not draft:
+    """A message that ran into a limit, the server's or ours, ends at its last whole sentence."""
+    draft = _decode(text, _Written).text
+    if len(draft) == _TEXT_LENGTH or len(draft) > MAX_TEXT_CHARACTERS:
+        if (whole := _WHOLE_SENTENCES.match(draft[:MAX_TEXT_CHARACTERS])) is None:
+            raise Unusable('"text" must be a few short sentences.')
+        draft = whole[0]
+    if not clean(draft):
         raise Unusable('"text" must not be empty.')
-    return draft
+    return draft.strip()
+
+
+def _why(typed: str) -> str:
+    """A note that the server cut short says so."""
+    return clean(typed.rpartition(" ")[0] + " \u2026" if len(typed) == _WHY_LENGTH else typed)
 
 
 def _enum(words: Sequence[str]) -> dict[str, Any]:

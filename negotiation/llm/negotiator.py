@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -13,12 +13,15 @@ from negotiation.llm.call import Call, ModelFailure, Purpose, name_turn
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import ModelSettings, read_settings
 from negotiation.llm.templates import Templates
-from negotiation.text import writer
+from negotiation.llm.writing import writers_facts
 from negotiation.text.guards import BlindDraft
 from negotiation.turn import Deferred, Turn, settle
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View, Wait
-from protocol.rulebook import ACCEPT, BUYER
+from protocol.rulebook import BUYER, WALK_AWAY
 from protocol.seeds import derive_seed
+
+if TYPE_CHECKING:
+    from negotiation.seat import Choice
 
 _T = TypeVar("_T")
 _Factory = Callable[[], Negotiator]
@@ -55,13 +58,14 @@ class ModelNegotiator:
             decision: Decision | Wait = await calls.choose()
         else:
             decision = await settle(self._strategy.decide(view), turn)
-        if not isinstance(decision, Decision):
+        if not isinstance(decision, Decision) or self._settings.writer == "template":
             return decision
-        # A buyer's acceptance at the close is not a message: the award speaks next.
-        is_silent = view.closing and view.side is BUYER and decision.move is ACCEPT
-        if is_silent or self._settings.writer == "template":
-            return decision
-        return replace(decision, text=await calls.phrase(decision))
+        choice = turn.resolve(decision)
+        # At the close the award speaks for the buyer. A veto's withdrawal has stock words, and so
+        # must any other, or a supplier could tell the two apart.
+        if choice.move is WALK_AWAY or (view.closing and view.side is BUYER):
+            return replace(decision, text="")
+        return replace(decision, text=await calls.phrase(choice))
 
 
 class _Calls:
@@ -92,18 +96,16 @@ class _Calls:
             question, form = self._fill("price", self._facts), answers.price_form(view)
         return await self._ask("decide", self._brief, f"{self._table}\n\n{question}", form)
 
-    async def phrase(self, decision: Decision) -> str:
-        view, choice = self._view, self._turn.resolve(decision)
-        note = writer.write(
-            view.side, choice.move, choice.terms, view.currency, choice.reason, view.negotiable
-        )
-        if view.free_speech:
-            task = self._fill("speak", self._facts | {"note": note})
+    async def phrase(self, choice: "Choice") -> str:
+        turn = self._turn
+        told = writers_facts(turn.writer, turn.guards.fence)
+        told["note"] = turn.writer.note(choice.move, choice.terms, choice.reason)
+        if self._view.free_speech:
+            task = self._fill("speak", self._facts | told)
             return await self._ask("write", self._brief, f"{self._table}\n\n{task}", DRAFT_FORM)
-        shown = self._turn.guards.blind_writer(f"{self._brief}\n\n{self._table}\n\n")
-        prompt = shown + self._fill("write", self._public | {"note": note})
-        system = self._fill("writer", self._public)
-        draft = await self._ask("write", system, prompt, DRAFT_FORM)
+        shown = turn.guards.blind_writer(f"{self._brief}\n\n{self._table}\n\n")
+        system, task = (self._fill(name, self._public | told) for name in ("writer", "write"))
+        draft = await self._ask("write", system, shown + task, DRAFT_FORM)
         return draft if shown else BlindDraft(draft)
 
     async def _ask(self, purpose: Purpose, system: str, prompt: str, form: Form[_T]) -> _T:

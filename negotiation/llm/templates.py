@@ -18,15 +18,16 @@ MAX_PROMPT_BYTES = 1_000_000
 _PUBLIC = ("party", "side", "counterparty", "item", "quantity", "currency", "round", "rounds")
 _PRIVATE = ("list_price", "opening", "limit", "budget", "situation", "moves", "trust", "coin")
 _DECIDING = (*_PUBLIC, *_PRIVATE, "history", "standing", "advice", "legal_moves", "reasons")
+_WRITING = ("manner", "order", "conversation", "note")
 PLACEHOLDERS = {
     "buyer": _DECIDING,
     "supplier": _DECIDING,
     "turn": _DECIDING,
     "price": _DECIDING,
     "menu": (*_DECIDING, "menu"),
-    "writer": _PUBLIC,
-    "write": (*_PUBLIC, "note"),
-    "speak": (*_DECIDING, "note"),
+    "writer": (*_PUBLIC, "manner", "order"),
+    "write": (*_PUBLIC, *_WRITING),
+    "speak": (*_DECIDING, *_WRITING),
     "repair": ("problem",),
     "situations": (),
 }

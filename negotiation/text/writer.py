@@ -1,56 +1,152 @@
-"""The words for a move. The writer is given the move, its terms and a reason, and no secret."""
+"""The words for a move. A writer has the conversation, the move and a reason, and no secret."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import get_args
 
+from negotiation.text import cues, questions
 from negotiation.text.describe import describe, describe_price
+from negotiation.text.voices import TERSE, Persona, load_voice
 from negotiation.view import Reason, Wording
+from protocol.acts import Act
 from protocol.money import format_money
-from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, SUPPLIER, WALK_AWAY, Move, Side
-from protocol.terms import Negotiable, Terms
+from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, Move, Side
+from protocol.seeds import derive_seed
+from protocol.terms import Opening, Terms
 
-_TEMPLATES = {
-    (BUYER, OFFER): "We would like {quantity} at {price} each.",
-    (BUYER, COUNTER): "We can offer {price}.",
-    (BUYER, HOLD): "We are staying at {price}.",
-    (BUYER, ACCEPT): "{price} works for us. Please confirm it.",
-    (BUYER, WALK_AWAY): "Thank you. We will not go ahead this time.",
-    (SUPPLIER, COUNTER): "We can do {price}.",
-    (SUPPLIER, HOLD): "Our price stays at {price}.",
-    (SUPPLIER, ACCEPT): "Agreed at {price}. The stock is set aside for you.",
-    (SUPPLIER, WALK_AWAY): "Thank you. We will have to pass on this order.",
-}
-_COMMITMENT = "We accept your offer."
+REASONS: tuple[Reason, ...] = get_args(Reason)
 
-# Only the first states a fact, and a seat checks it. Code knows nothing of markets or past costs.
-REASONS: dict[Reason, str] = {
-    "": "",
-    "better_offer": " We have a better offer elsewhere.",
-    "market": " Please compare that with the market.",
-    "volume": " Please consider the size of the order.",
-    "costs": " We have our expenses to consider.",
-    "goodwill": " We would like to work with you.",
-}
+_TURNS_BETWEEN_POINTS = 3
+_MOST_ANSWERS = 3
+_FIGURE = re.compile(r"\S*\d[^\s.?!]*(?:\.\d+)?")
+_SENTENCE_END = re.compile(r"(?<=[.?!]) ")
 
 
-def write(
-    side: Side,
-    move: Move,
-    terms: Terms | None,
-    currency: str,
-    reason: Wording = "",
-    negotiable: Sequence[Negotiable] = (),
-) -> str:
-    if terms is None:
-        return _COMMITMENT if move is ACCEPT else _TEMPLATES[side, move]
-    price, is_one_line = describe_price(terms, currency), len(terms.lines) == 1
-    if reason == "call" and is_one_line:
-        return f"We invite your bid for {terms.quantity:,}. The call is {price} each."
-    if reason == "call":
+class Writer:
+    """One side's, in one negotiation. `acts` is the conversation, which its owner adds to.
+
+    Its words follow from these alone, so a resumed or replayed negotiation is worded alike.
+    """
+
+    def __init__(self, opening: Opening, side: Side, persona: Persona, acts: Sequence[Act]) -> None:
+        self.opening = opening
+        self.side = side
+        self.persona = persona
+        self.acts = acts
+        self.voice = load_voice(persona.voice)
+        self._said: set[str] = set()
+        self._acts_read = 0
+        # So that a buyer does not say the same thing to three suppliers at once.
+        self._start = derive_seed(0, opening.supplier.name)
+
+    def note(self, move: Move, terms: Terms | None, reason: Wording = "") -> str:
+        """The move and its talking points in the fewest words, for a model to put in its own."""
+        if terms is not None and reason == "call":
+            return self._call(terms)
+        plain = load_voice(TERSE).lines
+        groups = filter(None, (self._kind(move, terms), reason))
+        said = [self._fill(plain[group][0], terms) for group in groups]
+        return " ".join([*said, *self._point(move), *self._terms(terms)])
+
+    def write(self, move: Move, terms: Terms | None, reason: Wording = "") -> str:
+        """A reply to their last act, the move, and something in its favour, none said before."""
+        if self.persona.voice == TERSE or reason == "call":
+            return self.note(move, terms, reason)
+        self._catch_up()
+        kind = self._kind(move, terms)
+        if terms is None:
+            return self._statement([kind], None)
+        reply, case = self._answers(terms), self._fresh([reason] if reason else [], terms)
+        case += self._point(move)
+        if kind in ("counter", "hold"):
+            reply = reply or self._fresh(
+                cues.reactions(self.opening, self.side, self.acts, terms), terms
+            )
+            if not (reply or case):
+                case = self._fresh(cues.merits(self.opening, self.side, terms), terms)
+        kinds = ["concede", kind] if move is COUNTER and self._concedes(terms) else [kind]
+        return " ".join([*reply, self._statement(kinds, terms), *case, *self._terms(terms)])
+
+    def _kind(self, move: Move, terms: Terms | None) -> str:
+        if terms is None:
+            return "commit" if move is ACCEPT else "leave"
+        if move is ACCEPT:
+            return "accept" if self.side is BUYER else "confirm"
+        if move is HOLD:
+            return "renew" if self.acts and self.acts[-1].firm else "hold"
+        return "open" if move is OFFER and len(terms.lines) == 1 else "counter"
+
+    def _concedes(self, terms: Terms) -> bool:
+        before = self.acts[-2].terms if len(self.acts) > 1 else None
+        return before is not None and cues.given_minor(self.side, before, terms) > 0
+
+    def _statement(self, kinds: Sequence[str], terms: Terms | None) -> str:
+        """A long negotiation runs out of wordings, and then goes round them again."""
+        lines = [line for kind in kinds for line in self.voice.lines[kind]]
+        # A stride of seven mixes the kinds.
+        start = (self._start + len(self.acts) // 2 * 7) % len(lines)
+        unsaid = self._unsaid(chain(lines[start:], lines[:start]), terms)
+        return next(unsaid, None) or self._fill(lines[start], terms)
+
+    def _fresh(self, groups: Iterable[str], terms: Terms) -> list[str]:
+        """One line, from the first of the groups that has any left."""
+        for group in groups:
+            lines = self.voice.lines[group]
+            start = self._start % len(lines) if self.side is BUYER else 0
+            for line in self._unsaid(chain(lines[start:], lines[:start]), terms):
+                return [line]
+        return []
+
+    def _unsaid(self, lines: Iterable[str], terms: Terms | None) -> Iterator[str]:
+        filled = (self._fill(line, terms) for line in lines)
+        return (line for line in filled if not self._said.issuperset(_wordings(line)))
+
+    def _answers(self, terms: Terms) -> list[str]:
+        asked = self.acts[-1].text if self.acts else ""
+        return questions.answer(asked, self.opening, terms, self.side)[:_MOST_ANSWERS]
+
+    def _point(self, move: Move) -> list[str]:
+        """Each of the party's own has its turn, whoever words it."""
+        points = self.persona.talking_points
+        if not points or move not in (OFFER, COUNTER, HOLD):
+            return []
+        spacing = max(min(self.opening.rounds // len(points), _TURNS_BETWEEN_POINTS), 1)
+        due, wait = divmod(len(self.acts) // 2, spacing)
+        return [] if wait else list(points[due : due + 1])
+
+    def _terms(self, terms: Terms | None) -> Iterator[str]:
+        opening = self.opening
+        if terms and opening.negotiable:
+            yield f"Terms: {describe(terms, (term.name for term in opening.negotiable))}."
+        if terms and terms.shipping_option and len(terms.lines) == 1:
+            yield f"The order comes to {format_money(terms.total_minor, opening.currency)}."
+
+    def _call(self, terms: Terms) -> str:
+        price = describe_price(terms, self.opening.currency)
+        if len(terms.lines) == 1:
+            return f"We invite your bid for {terms.quantity:,}. The call is {price} each."
         return f"We invite your bid. The call is {price}."
-    template = _TEMPLATES[side, COUNTER if move is OFFER and not is_one_line else move]
-    sentence = template.format(price=price, quantity=f"{terms.quantity:,}")
-    if negotiable:
-        sentence += f" Terms: {describe(terms, (term.name for term in negotiable))}."
-    if is_one_line and terms.shipping_option:
-        sentence += f" The order comes to {format_money(terms.total_minor, currency)}."
-    return sentence + REASONS[reason]
+
+    def _fill(self, line: str, terms: Terms | None) -> str:
+        if terms is None or "{" not in line:
+            return line
+        currency, theirs = self.opening.currency, self.acts[-1].terms if self.acts else None
+        return line.format(
+            price=describe_price(terms, currency),
+            theirs=describe_price(theirs, currency) if theirs and "{theirs}" in line else "",
+            quantity=f"{terms.quantity:,}",
+            days=terms.delivery_days,
+            toward="up" if self.side is BUYER else "down",
+        )
+
+    def _catch_up(self) -> None:
+        for act in self.acts[self._acts_read :]:
+            if act.sender is self.side:
+                self._said.update(_wordings(act.text))
+        self._acts_read = len(self.acts)
+
+
+def _wordings(text: str) -> list[str]:
+    """Its sentences, without their figures."""
+    return _SENTENCE_END.split(_FIGURE.sub("#", text))

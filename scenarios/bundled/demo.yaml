@@ -21,8 +21,11 @@ buyer:
   approval_window_hours: 0     # so that repeating the demo never adds up to the threshold
 
   negotiator: adaptive         # or your own class, as my_negotiator.py:MyNegotiator
+  talking_points:              # what it is glad to tell the suppliers
+    - We reorder this line every season.
+    - We are asking other suppliers too.
 
-# The buyer sees a supplier's name and list price, and never its cost or situation.
+# The buyer sees a supplier's name, list price and talking points, and never its cost or situation.
 # A supplier may also have `stock`, `shipping` (per order) and `delivery_days`.
 suppliers:
   - name: Alder Mills
@@ -30,15 +33,27 @@ suppliers:
     cost: {uniform: [80, 92]}  # drawn from the run's seed; a plain amount works too
     situation: The order book is full until spring, so a small order must pay well.
     negotiator: boulware       # gives little until the last rounds
+    voice: formal
+    talking_points:
+      - We are fully booked for months.
+      - Your order would have to be fitted in around larger work.
 
   - name: Brightwater Denim
     list_price: 101.00
     cost: {uniform: [76, 84]}
     situation: A cancelled order has left pallets of these jeans blocking the loading bay.
     negotiator: linear         # comes down by even steps
+    voice: warm
+    talking_points:
+      - We've surplus stock, all packed and ready to go.
+      - We'd be glad to have the space back.
 
   - name: Cinder Loom Works
     list_price: 106.00
     cost: {uniform: [76, 82]}
     situation: Wants a first order from this shop, and will name one keen price and stay there.
     negotiator: holder         # drops early, then holds
+    voice: blunt
+    talking_points:
+      - We want to win your business.
+      - We move early, and don't waste your time.

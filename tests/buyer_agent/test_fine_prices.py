@@ -52,7 +52,7 @@ def test_a_negotiator_haggles_in_whole_cents_for_many_units():
     assert (view.per, view.list_price_minor, view.limit_minor) == (1000, 4_200, 3_500)
     assert view.money(view.limit_minor) == "$0.035"
     assert terms.unit_price_minor == Decimal("3.125")
-    assert log.transcript[0].text == "We would like 50,000 at $0.03125 each."
+    assert log.transcript[0].text == "Our opening bid is $0.03125 each, for 50,000."
 
 
 @pytest.mark.parametrize(

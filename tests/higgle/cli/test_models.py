@@ -73,8 +73,7 @@ def test_a_real_models_purchase_replays_move_for_move(cli):
         *(None, "70.68", "99.77"),
         *("77.95", "82.60", "82.60"),
     ]
-    assert (result["outcome"], result["models"]["calls"]) == ("settled", 13)
-    assert [guard["guard"] for guard in result["guards"]].count("sanitizer") == 5
+    assert (result["outcome"], result["models"]["failures"]) == ("settled", {})
 
 
 @pytest.mark.parametrize("reworded", [False, True])

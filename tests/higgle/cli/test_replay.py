@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from decimal import Decimal
 from pathlib import Path
@@ -63,7 +64,7 @@ def test_a_replay_runs_nothing(cli, swept, monkeypatch):
     monkeypatch.delattr(Simulation, "begin")
     shutil.copytree(swept.path, "theirs", ignore=shutil.ignore_patterns("plugins"))
     shown = cli("replay", "theirs", "--cell", 1, "--reveal").stdout
-    assert 'counter $99.00 "We can do $99.00."\n      privately: my secret plan' in shown
+    assert re.search(r'counter \$99.00 ".*\$99.00.*"\n      privately: my secret plan', shown)
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_offers_for_several_lines_are_told_by_their_totals(store, capsys, monkey
     log, scenario = read_log(store, purchase), purchase.scenario
     last = [one for one in log.transcript if one.supplier == "Birch"][-1]
     assert (str(last.price), last.line_count) == ("460.00", 2)
-    assert last.text.startswith("Agreed at €460.00 for the 2 lines.")
+    assert "€460.00 for the 2 lines" in last.text
     for height, mark in ((40, "for 2 lines"), (10, "Birch 2 lines 2 460.00 460.00 won")):
         screen = Console(width=70, height=height, record=True)
         screen.print(board(log, scenario, screen))
@@ -92,8 +92,8 @@ def test_offers_for_several_lines_are_told_by_their_totals(store, capsys, monkey
 
 
 def test_a_crowded_purchase_is_told_round_by_round(cli, store, monkeypatch):
-    monkeypatch.setattr(commentary, "_MOST_FOLLOWED", 2)
+    monkeypatch.setattr(commentary, "MOST_FOLLOWED", 2)
     shown = cli("run", "ward.yaml", "--transport", "local").stdout
     assert "round 1, with 3 still bargaining: bids are 60.1% of the list prices" in shown
     assert "Birch: agreed, last asked €460.00 for the 2 lines" in shown
-    assert "buyer to" not in shown
+    assert "Buyer, " not in shown

@@ -51,16 +51,29 @@ def talker(reason):
         ([mill("A", 90, delivery_days=7), mill("B", 75, delivery_days=40)], SPEED, set()),
         ([mill("A", 88), mill("B", 84, shipping=600)], {}, {"B"}),
         ([mill("A", 88), mill("B", 84, shipping=400)], {}, set()),
-        ([mill("A", 99), mill("B", 104)], {}, set()),
-        ([mill("A", 90, delivery_days=7), mill("B", 93, delivery_days=7)], {"budget": 8900}, set()),
     ],
-    ids=["worth less", "ruled out", "dearer landed", "a tie", "over the limit", "over the budget"],
+    ids=["worth less", "ruled out", "dearer landed", "a tie"],
 )
 def test_only_a_supplier_that_is_beaten_hears_of_a_better_offer(
     said, negotiator, suppliers, buyer, beaten
 ):
     lines = said(suppliers, negotiator=negotiator, **buyer)
     assert {line["supplier"] for line in lines if CLAIM in line["text"]} == beaten
+
+
+@pytest.mark.parametrize("limits", [{"reservation_price": 85}, {"budget": 8900}])
+def test_the_default_buyer_holds_up_no_offer_that_it_could_not_take(said, limits):
+    lines = said([mill("A", 90), mill("B", 93)], **limits)
+    assert [line["text"] for line in lines if CLAIM in line["text"]] == []
+
+
+def test_whether_a_claim_is_let_through_tells_nothing_of_the_limit(said):
+    def told(reservation):
+        buyer = {"negotiator": talker("better_offer"), "reservation_price": reservation}
+        return [line["text"] for line in said([mill("A", 90), mill("B", 93)], **buyer)]
+
+    assert told(85) == told(95)
+    assert CLAIM in " ".join(told(85))
 
 
 @pytest.mark.parametrize(

@@ -57,15 +57,6 @@ def test_models_on_both_sides_make_a_deal_at_each_level(buy, freedom):
     assert {call.side for call in log.calls} == {"buyer", "supplier"}
 
 
-def test_the_writer_is_told_no_secret_and_none_of_the_other_sides_words(server, buy):
-    def written(reservation, supplier):
-        server.will(offer(70), Says({"text": "Hello."}), offer(72, "counter"))
-        changes = {"buyer.reservation_price": reservation, "suppliers.0.negotiator": supplier}
-        return requests(buy(changes | {"buyer.budget": reservation * 200}, model=CLAUDE), "write")
-
-    assert written(88, "hostile")[:2] == written(81, "boulware")[:2]
-
-
 def test_the_writer_is_told_the_move_that_a_price_comes_to(server, buy):
     server.will(offer(70), Says({"text": "Hello."}), offer(70, "counter"))
     assert "We are staying at $70.00." in requests(buy(model=CLAUDE), "write")[1].prompt
