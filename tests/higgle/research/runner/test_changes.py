@@ -131,7 +131,7 @@ def test_what_bears_on_no_result_does_not_stop_a_resume(half_done, cli, in_proce
         path = Path("project", name)
         path.write_text(f"# Don't mind this.\n\n{path.read_text().rstrip()}  # Or this.\n")
     edit("prompts/menu.txt", "briefly", "a prompt that this model is never shown")
-    edit("jeans.yaml", "stand-in,", "stand-in, concurrency: 1,")
+    edit("jeans.yaml", "stand-in,", "stand-in, concurrency: 1, timeout: 600,")
     Path("project/jeans.yaml").rename("project/renamed.yaml")
     shutil.move("project", "moved")
     shutil.move("out", "moved/results")
