@@ -135,6 +135,9 @@ def _columns(cells: Sequence[CellSummary]) -> list[list[str]]:
 def _says_something(name: str, cell: CellSummary) -> bool:
     """A zero is left out, unless it is a distance, where it is the best that can be."""
     value = cell.figures[name].value
+    if name == "model_cost" and cell.runs:
+        # An unknown cost that was left out would look like none.
+        return value != 0
     return value is not None if name.endswith("_distance") else bool(value)
 
 

@@ -15,7 +15,7 @@ from scenarios.schema import NegotiatorSpec, Scenario
 HOSTILE = "hostile"
 
 # The bundled prompts at four characters a token, with a guess at the thinking of low effort.
-_DECIDING, _WRITING = Tokens(input=800, output=250), Tokens(input=150, output=100)
+_DECIDING, _WRITING = Tokens(input=800, output=250), Tokens(input=450, output=150)
 
 
 class CostEstimate(Struct, frozen=True):

@@ -116,7 +116,7 @@ def estimates(
 
 def with_interval(estimate: Estimate, kind: Kind, *, signed: bool = False) -> str:
     if estimate.value is None:
-        return "-"
+        return "unknown" if kind == "cost" else "-"
     form = "+z" if signed else "z"
     form += f",.{money_places(estimate)}f" if kind == "money" else _FORMATS[kind]
     ends = "" if estimate.low is None else f" [{estimate.low:{form}}, {estimate.high:{form}}]"

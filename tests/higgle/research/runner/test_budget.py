@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import higgle
 from higgle.research.runner.budget import Budget
 from negotiation.llm.recording import read_calls
+from tests.model_server import model_server
 
 PRICED = "{kind: llm, model: stand-in, max_tokens: 200, price: {input: 2, output: 10}}"
 SWEEP = ["sweep", "panel", "--out=out", "--set=rounds=2", "--json"]
@@ -38,6 +39,15 @@ def test_max_cost_stops_a_sweep_with_whole_runs_and_it_resumes(cli, in_process):
     assert (cell["runs"], cell["failure_rate"]) == (8, 0)
     costs = higgle.Sweep("out").table()["model_cost"].to_pylist()
     assert float(cell["model_cost"]) == pytest.approx(sum(costs) / 8, abs=1e-6)
+
+
+def test_a_cost_that_is_partly_unknown_is_shown_as_unknown(cli, in_process, monkeypatch):
+    line = ["sweep", "hostile", "--out=out", "--set=rounds=1", "--runs=1", "--workers=1"]
+    with model_server(monkeypatch.setenv):
+        done = cli(*line, "--model=claude-haiku-5-5", "--supplier-model=small")
+    assert "price unknown" in done.stderr
+    assert ["model_cost", "unknown"] in map(str.split, done.stdout.splitlines())
+    assert higgle.Sweep("out").table()["model_cost"].to_pylist() == [None]
 
 
 def test_a_models_run_is_recorded_and_replays(cli, in_process):
