@@ -11,7 +11,7 @@ from msgspec.structs import astuple, replace
 from higgle.store.audit import Kind
 from higgle.store.store import Store
 from negotiation.people import entries as e
-from negotiation.people.conversation import Conversation
+from negotiation.people.conversation import Conversation, quote
 from protocol.rulebook import BUYER, Side
 
 NO_ENTRIES = 2**53
@@ -45,7 +45,7 @@ def find(store: Store, id: str) -> Place | None:
 
 
 def handed_off(store: Store) -> list[Place]:
-    """Those that the agent does not have. A person may ask for a human after the deal, too."""
+    """Those that want or have an operator. A person may ask for a human after the deal, too."""
     return _places(store, "handed_off_at IS NOT NULL ORDER BY handed_off_at")
 
 
@@ -157,6 +157,8 @@ def _deed(entry: e.Entry) -> tuple[Kind, str, str] | None:
         case e.Ruled():
             verb = "agreed to" if entry.agreed else "declined"
             return "operator", entry.operator, f"{verb} their conditions"
+        case e.Overruled():
+            return "operator", entry.operator, f"overruled the sanitizer on {quote(entry.words)}"
         case e.Withdrawn():
             return "transition", "person", "withdrew a condition"
         case e.Resumed():

@@ -18,8 +18,9 @@ from negotiation.llm.usage import itemise, tally
 from protocol.channel import OUTAGES
 from protocol.currencies import USD
 from protocol.money import to_decimal
+from protocol.names import name_key
 from protocol.rulebook import BUYER
-from protocol.terms import Line, Opening, remainder
+from protocol.terms import Line, Opening, Terms, remainder
 from settlement.deal import part_id
 from settlement.ledger import Approval
 from settlement.payer import payment_status
@@ -155,6 +156,20 @@ def _sellers_request(store: Store, log: PurchaseLog) -> Approval | None:
         return next(filter(None, map(store.ledger.last_approval, won)), None)
     requests = map(store.ledger.last_approval, log.openings)
     return next((one for one in requests if one and one.status == "pending"), None)
+
+
+def last_paid_terms(store: Store, opening: Opening) -> Terms | None:
+    """The last paid deal of these two parties for this item and currency, with only that line."""
+    item = name_key(opening.item)
+    query = "SELECT deal_id FROM spend WHERE buyer = ? AND item = ? ORDER BY at DESC, rowid DESC"
+    for (id,) in store.database.run(query, opening.buyer.did, item):
+        if (held := store.ledger.reservation(id)) is None:
+            continue
+        then, terms = held.deal.opening, held.deal.terms
+        is_alike = (then.supplier.did, then.currency) == (opening.supplier.did, opening.currency)
+        if is_alike and (payment := read_payment(store, id)) and payment.status == "paid":
+            return replace(terms, lines=tuple(n for n in terms.lines if name_key(n.item) == item))
+    return None
 
 
 def read_payments(store: Store, *, before: str | None = None, limit: int = 50) -> list[Payment]:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec import Struct, field
 
 from negotiation.people import entries as e
-from negotiation.people.entries import Author, Cause, Entry
+from negotiation.people.entries import ASIDES, Author, Cause, Entry
 from negotiation.people.table import Table
 from negotiation.reading.draft import Draft
 from negotiation.rivals import best_rival_minor
@@ -92,8 +92,10 @@ class Conversation(Struct, omit_defaults=True):
     last_moves: dict[Author, e.Confirmed] = {}
     operators_steps: list[int] = []
 
-    # None while the agent has the floor.
+    # None while no operator is wanted.
     control: e.HandedOff | e.TakenOver | None = None
+    # The first call that leaves the agent the floor. It outlasts a graver one that is taken back.
+    aside: e.HandedOff | None = None
     handed_back_at: int = -1
 
     # Those that the person has neither called conditions nor said are none.
@@ -112,6 +114,9 @@ class Conversation(Struct, omit_defaults=True):
     operator_may_have_asked: bool = False
     # A question about remarks or conditions, while it is the last thing that was asked.
     query: e.Queried | e.Withdrawing | None = None
+    has_open_question: bool = False
+    # Messages that the agent made nothing of, since it last understood a move or an answer.
+    misses: int = 0
     messages: int = 0
     message_times: list[int] = []
     urgent: bool = False
@@ -124,14 +129,17 @@ class Conversation(Struct, omit_defaults=True):
                 self.step = step
             step.follow(self.length, entry)
             self._follow_talk(entry)
+            self._follow_asides(entry)
             self._follow_conditions(entry, step)
             self._follow_control(entry)
             self.entries.append(entry)
             self.length += 1
 
     def hand_off(self, at: int, step: int, cause: Cause, detail: str = "") -> None:
-        if self.control is None or (self.is_out_for_conditions and cause != "outside_mandate"):
-            self.add(e.HandedOff(at, step, cause, detail), e.Said(at, step, "agent", _TOLD[cause]))
+        """Call an operator, unless one is here, or is called already for as grave a cause."""
+        is_graver = self.is_out_for_conditions and cause != "outside_mandate"
+        if self.agent_has_floor or is_graver or (cause in ASIDES and self.operator is None):
+            self.add(e.HandedOff(at, step, cause, detail), e.Said(at, step, "agent", e.TOLD[cause]))
 
     def all(self, kind: type[_E]) -> list[_E]:
         return [entry for entry in self.entries if isinstance(entry, kind)]
@@ -150,9 +158,31 @@ class Conversation(Struct, omit_defaults=True):
     def awaits_person(self, table: Table) -> bool:
         return table.turn is table.side and not self.confirmed("person", table.step)
 
+    def move_for_agent(self, step: int) -> e.Confirmed | None:
+        """What is to be played in place of the agent's own decision."""
+        return self.confirmed("agent", step) or self.confirmed("operator", step)
+
+    def waits_for_operator(self, table: Table) -> bool:
+        """Whether it is our turn, and nothing will move until an operator does."""
+        is_ours = table.turn is table.agents_side and self.stake is not None
+        return is_ours and not self.agent_has_floor and not self.move_for_agent(table.step)
+
+    def may_accept(self, table: Table) -> bool:
+        """Out of turn our offer has to be made again, which takes a round and an unlapsed offer."""
+        if not table.terms_of(table.agents_side):
+            return False
+        if self.awaits_person(table):
+            return not self.awaits_ruling
+        is_barred = table.has_lapsed or table.closing or self.conditions
+        return self.waits_for_operator(table) and not is_barred
+
     def bars_agent(self, step: int) -> bool:
         """For the agent's turn. It cannot weigh a condition, or what may yet prove to be one."""
         return bool(self.conditions or self.remarks or self.at(step).declined)
+
+    @property
+    def agent_has_floor(self) -> bool:
+        return self.control is None or self.control == self.aside
 
     @property
     def awaits_ruling(self) -> bool:
@@ -189,6 +219,17 @@ class Conversation(Struct, omit_defaults=True):
             case e.Confirmed(author="person"):
                 self.operator_may_have_asked = False
 
+    def _follow_asides(self, entry: Entry) -> None:
+        match entry:
+            case e.Referred():
+                self.has_open_question = True
+            case e.Missed():
+                self.misses += 1
+            case e.Proposed() | e.Cleared() | e.Conditioned():
+                self.misses = 0
+            case e.Said(author="operator") | e.HandedBack():
+                self.has_open_question, self.misses = False, 0
+
     def _follow_conditions(self, entry: Entry, step: SinceLastOffer) -> None:
         match entry:
             case e.Remarked():
@@ -213,12 +254,15 @@ class Conversation(Struct, omit_defaults=True):
 
     def _follow_control(self, entry: Entry) -> None:
         match entry:
+            case e.HandedOff() if entry.cause in ASIDES:
+                self.aside = self.aside or entry
+                self.control = self.control or entry
             case e.HandedOff() | e.TakenOver():
                 self.control = entry
             case e.HandedBack():
-                self.control, self.handed_back_at = None, entry.step
+                self.control, self.aside, self.handed_back_at = None, None, entry.step
             case e.Resumed():
-                self.control = None
+                self.control = self.aside
             case e.Confirmed():
                 self.last_moves[entry.author] = entry
                 if entry.author == "operator":
@@ -235,13 +279,3 @@ def _without(sentences: _Sentences, gone: _Sentences) -> _Sentences:
 
 def quote(sentences: Iterable[str]) -> str:
     return " and ".join(f"\u201c{one.removesuffix('.')}\u201d" for one in sentences)
-
-
-# A deadlock's wording is the same whether or not the agent's limit is the cause.
-_TOLD: dict[Cause, str] = {
-    "asked": "Of course. I have asked a colleague to join, and they will answer you here.",
-    "deadlock": "We seem to be stuck, so I have asked a colleague to take a look.",
-    "outside_mandate": "That is not something I can decide, so I have asked a colleague to join.",
-    "no_reason": "I have no source that answers that, so I have asked a colleague to explain.",
-    "unread": "I could not read that just now, so I have asked a colleague to join.",
-}

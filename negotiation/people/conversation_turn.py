@@ -8,6 +8,7 @@ from msgspec import Struct
 from negotiation.people import slips
 from negotiation.people.conversation import Conversation, SinceLastOffer, quote
 from negotiation.people.entries import (
+    ASIDES,
     Asked,
     Cause,
     Cleared,
@@ -15,13 +16,15 @@ from negotiation.people.entries import (
     Confirmed,
     Dropped,
     Entry,
+    HandedOff,
+    Missed,
     Proposed,
     Queried,
     Resumed,
     Said,
     Withdrawing,
 )
-from negotiation.people.proposals import NotNegotiable, on_offer, propose
+from negotiation.people.proposals import NotNegotiable, accepts, on_offer, propose
 from negotiation.people.screening import Refused
 from negotiation.people.table import Table
 from negotiation.reading.draft import PRICE, Draft
@@ -34,6 +37,11 @@ from protocol.text import clean
 _P = ParamSpec("_P")
 
 _NOT_YET = "It is our turn, so that was not taken as an offer. Please wait for our answer."
+_ONLY_ACCEPT = 'A new offer has to wait for my colleague. You can still take ours: write "accept".'
+_LAPSED = "Our last offer has lapsed, so nothing was sent. My colleague can make it again."
+_ROUNDS_OVER = "The rounds are over, so your last offer is the only one that can still be taken."
+_CONDITION_FIRST = "Only my colleague can go on from your condition, so nothing was sent."
+_UNANSWERED = "Your question is still with my colleague, and these terms do not depend on it. "
 _NO_OFFER = "An offer cannot hold that condition, so nothing was sent. My colleague will answer it."
 _TOO_LATE = "That came after the terms were confirmed, and does not change them."
 _RULING_FIRST = "Your condition still waits for my colleague's answer, so nothing was sent."
@@ -44,6 +52,7 @@ _QUERY = (
     "ask a colleague, or no to go on without it."
 )
 _QUOTED = 5
+_MOST_MISSES = 2
 _OVER = "That is over the reservation price set for your side."
 _MAY_END = "If your side cannot pay it, confirming ends this negotiation."
 
@@ -60,12 +69,21 @@ class ConversationTurn(Struct, frozen=True):
         return self.conversation.awaits_person(self.table)
 
     @property
+    def may_move(self) -> bool:
+        """While our turn waits for an operator, their one move is to accept what stands."""
+        return self.is_open or self.conversation.may_accept(self.table)
+
+    @property
+    def has_replied(self) -> bool:
+        return self.conversation.last_said[-1].author != "person"
+
+    @property
     def step(self) -> SinceLastOffer:
         return self.conversation.at(self.table.step)
 
     @property
     def pending(self) -> tuple[int, Proposed] | None:
-        return self.step.pending if self.is_open else None
+        return self.step.pending if self.may_move else None
 
     @property
     def draft(self) -> Draft:
@@ -88,8 +106,9 @@ class ConversationTurn(Struct, frozen=True):
         self, intent: Intent, said: Draft, preface: str = "", guessed: bool = False
     ) -> None:
         """Show the move that this comes to, or ask what stands in its way."""
-        if not self.is_open:
-            self.say("The bargaining is over." if self.table.turn is None else _NOT_YET)
+        if not self.is_open and not (self.may_move and accepts(intent, said, self.table)):
+            self.withdraw()
+            self.say(self._why_not_now())
             return
         pending = self.pending
         # Another price, or a no, takes an acceptance back, and our other terms with it.
@@ -111,6 +130,16 @@ class ConversationTurn(Struct, frozen=True):
             proposed = Proposed(self.now, self.table.step, move, terms, doubted)
             self._show(intent, draft, proposed, preface + warning)
 
+    def _why_not_now(self) -> str:
+        conversation, table = self.conversation, self.table
+        if table.turn is None:
+            return "The bargaining is over."
+        if not conversation.waits_for_operator(table) or not table.terms_of(table.agents_side):
+            return _NOT_YET
+        if conversation.conditions:
+            return f"{_CONDITION_FIRST} {_WAY_OUT}"
+        return _ROUNDS_OVER if table.closing else _LAPSED if table.has_lapsed else _ONLY_ACCEPT
+
     def _show(self, intent: Intent, draft: Draft, proposed: Proposed, preface: str) -> None:
         conversation, binds = self.conversation, proposed.move is not WALK_AWAY
         # Only an operator can take a conditional offer, and an acceptance passes no operator.
@@ -121,6 +150,7 @@ class ConversationTurn(Struct, frozen=True):
         elif binds and conversation.remarks:
             self.ask_about_remarks(intent, draft)
         else:
+            preface += _UNANSWERED * (binds and conversation.has_open_question)
             self.say(f"{preface}Please check that I have understood.")
             conversation.add(proposed)
 
@@ -163,7 +193,7 @@ class ConversationTurn(Struct, frozen=True):
     def clear_remarks(self, intent: Intent) -> None:
         self.add(Cleared)
         self.resume()
-        if self.is_open and intent is not Intent.NONE:
+        if self.may_move and intent is not Intent.NONE:
             self.propose(intent, Draft())
         else:
             self.say("Understood: that is no condition.")
@@ -197,7 +227,15 @@ class ConversationTurn(Struct, frozen=True):
         pending = self.pending
         if pending is None or pending[0] != number:
             raise Refused("Those terms no longer wait to be confirmed, so nothing was sent.")
-        self.add(Confirmed, "person", pending[1].move, pending[1].terms)
+        move, terms, step = pending[1].move, pending[1].terms, self.table.step
+        if not self.is_open:
+            # The rules have turns alternate, so our side repeats the offer that they accept.
+            control = self.conversation.control
+            if isinstance(control, HandedOff) and control.cause == "deadlock":
+                self.add(Resumed)
+            self.add(Confirmed, "agent", HOLD, terms)
+            step += 1
+        self.conversation.add(Confirmed(self.now, step, "person", move, terms))
 
     def drop(self) -> None:
         if self.withdraw() or (self.query and self.is_open):
@@ -216,8 +254,17 @@ class ConversationTurn(Struct, frozen=True):
         return is_open
 
     def hand_off(self, cause: Cause, detail: str = "") -> None:
-        self.withdraw()
+        if cause not in ASIDES:
+            self.withdraw()
         self.conversation.hand_off(self.now, self.table.step, cause, detail)
+
+    def miss(self) -> bool:
+        """Count a message that came to nothing. True once that has repeated."""
+        conversation = self.conversation
+        self.add(Missed)
+        if conversation.misses >= _MOST_MISSES and conversation.control is None:
+            self.hand_off("not_understood")
+        return conversation.misses >= _MOST_MISSES and conversation.agent_has_floor
 
     def say(self, text: str) -> None:
         self.add(Said, "agent", text)

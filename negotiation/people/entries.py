@@ -11,7 +11,24 @@ from protocol.rulebook import Move
 from protocol.terms import Terms
 
 Author = Literal["person", "agent", "operator"]
-Cause = Literal["asked", "deadlock", "outside_mandate", "no_reason", "unread"]
+Cause = Literal[
+    "asked", "deadlock", "outside_mandate", "unread", "no_reason", "unanswered", "not_understood"
+]
+# For these an operator is called, and the agent goes on bargaining until one takes over.
+ASIDES: tuple[Cause, ...] = ("no_reason", "unanswered", "not_understood")
+# A deadlock's wording is the same whether or not the agent's limit is the cause.
+TOLD: dict[Cause, str] = {
+    "asked": "Of course. I have asked a colleague to join, and they will answer you here.",
+    "deadlock": "We seem to be stuck, so I have asked a colleague to take a look.",
+    "outside_mandate": "That is not something I can decide, so I have asked a colleague to join.",
+    "unread": "I could not read that just now, so I have asked a colleague to join.",
+    "no_reason": "I have no source that answers that, so I have asked a colleague to explain.",
+    "unanswered": (
+        "You asked something that I do not have the answer to, so I have passed it to a "
+        "colleague, who will reply here."
+    ),
+    "not_understood": "I am sorry, I am not following, so I have asked a colleague to join.",
+}
 
 
 class _Entry(Struct, frozen=True, tag_field="entry", tag=str.lower):
@@ -39,6 +56,23 @@ class Noticed(_Entry, frozen=True):
     constraints: tuple[str, ...] = ()
     urgent: bool = False
     mood: str = ""
+
+
+class Referred(_Entry, frozen=True):
+    """A question that the public facts do not answer. It is open until an operator writes."""
+
+    question: str
+
+
+class Missed(_Entry, frozen=True):
+    """The agent made nothing of the person's message."""
+
+
+class Overruled(_Entry, frozen=True):
+    """An operator sent the next message though the sanitizer objected to these words of it."""
+
+    operator: str
+    words: tuple[str, ...]
 
 
 class Proposed(_Entry, frozen=True):
@@ -111,13 +145,18 @@ class Dropped(_Entry, frozen=True):
 
 
 class Confirmed(_Entry, frozen=True):
-    """A move for the engine to play at this step, if its guards allow."""
+    """A move for the engine to play at this step, if its guards allow.
+
+    The agent's is only ever a hold, which puts its standing offer back for the person to accept.
+    """
 
     author: Author
     move: Move
     terms: Terms | None
 
     def decision(self) -> Decision:
+        if self.author == "agent":
+            return Decision(self.move, why="The person accepts the offer that stands.")
         why = f"The {self.author} confirmed it."
         if self.terms is None or self.move is Move.ACCEPT:
             return Decision(self.move, why=why)
@@ -145,6 +184,9 @@ class Resumed(_Entry, frozen=True):
 Entry = (
     Said
     | Noticed
+    | Referred
+    | Missed
+    | Overruled
     | Proposed
     | Remarked
     | Queried

@@ -1,4 +1,4 @@
-"""What an operator may do in a conversation. Their words and moves meet the agent's guards."""
+"""What an operator may do in a conversation. Their moves meet the agent's guards."""
 
 from collections.abc import Callable
 
@@ -8,27 +8,20 @@ from msgspec.structs import replace
 from negotiation.people import slips
 from negotiation.people.conversation import Conversation, quote
 from negotiation.people.conversation_turn import ConversationTurn
-from negotiation.people.entries import Confirmed, HandedBack, Ruled, Said, TakenOver
+from negotiation.people.entries import Confirmed, HandedBack, Overruled, Ruled, Said, TakenOver
 from negotiation.people.proposals import move_of
 from negotiation.people.table import Table
-from negotiation.text.sanitizer import objection
+from negotiation.text.sanitizer import Objection, objections
 from protocol.errors import InputError
 from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, WALK_AWAY, Move, Side
 from protocol.terms import Terms
+from protocol.text import MAX_TEXT_CHARACTERS, clean
 
 Veto = Callable[[Terms], str | None]
 """Names the buyer's limit that terms are over. The console shows operators those limits."""
 
 _KEPT = "Nothing was sent, and it is still our turn."
-_OBJECTIONS = {
-    "too_long": "it is too long",
-    "figure": "it has a figure or a number word that is not on the table. Put figures in an offer",
-    "arithmetic": "it has a sum or a percentage. Put figures in an offer",
-    "limit_talk": "it speaks of limits, costs or approval",
-    "promise": "it speaks of a term that is not in our offer",
-    "unknown_word": "it has a word or a name that the sanitizer does not know. Try plainer words",
-}
 
 
 class Plan(Struct, frozen=True):
@@ -67,20 +60,31 @@ def hand_back(turn: ConversationTurn, name: str) -> None:
         turn.say("My colleague has handed this back to me.")
 
 
-def write(turn: ConversationTurn, name: str, text: str) -> None:
+def objections_to(turn: ConversationTurn, name: str, text: str) -> list[Objection]:
+    """What the sanitizer would warn an operator of in this message."""
     _check_control(turn.conversation, name)
-    if not (text := " ".join(text.split())):
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(
+            f"That is over {MAX_TEXT_CHARACTERS:,} characters. Send a shorter message."
+        )
+    if not (text := clean(text)):
         raise InputError("Write a message first.")
     facts = turn.table.facts()
-    if (refusal := objection(text, replace(facts, names=(*facts.names, name)))) is not None:
-        why = _OBJECTIONS.get(refusal, "it has unusual characters or repetition")
-        raise InputError(f"The sanitizer stopped this message, because {why}.")
-    turn.add(Said, "operator", text)
+    return list(dict.fromkeys(objections(text, replace(facts, names=(*facts.names, name)))))
+
+
+def write(turn: ConversationTurn, name: str, text: str, overrule: bool = False) -> None:
+    """Send a message. One that the sanitizer objects to needs `overrule`, which is recorded."""
+    if words := tuple(one.words for one in objections_to(turn, name, text)):
+        if not overrule:
+            raise InputError(f"The sanitizer objects to {quote(words)}. Nothing was sent.")
+        turn.add(Overruled, name, words)
+    turn.add(Said, "operator", clean(text))
 
 
 def can_move(conversation: Conversation, table: Table) -> bool:
     """Without a stake, the other seat is not run by an agent of ours."""
-    if conversation.stake is None or conversation.confirmed("operator", table.step):
+    if conversation.stake is None or conversation.move_for_agent(table.step):
         return False
     return table.turn is table.agents_side
 

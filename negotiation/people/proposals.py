@@ -40,6 +40,14 @@ def propose(intent: Intent, draft: Draft, table: Table) -> tuple[Move, Terms | N
     return move_of(terms, table, table.side)
 
 
+def accepts(intent: Intent, draft: Draft, table: Table) -> bool:
+    """Whether it comes to an acceptance, as an offer of the other side's own terms does."""
+    try:
+        return propose(intent, draft, table)[0] is ACCEPT
+    except (Unclear, NotNegotiable):
+        return False
+
+
 def move_of(terms: Terms, table: Table, side: Side) -> tuple[Move, Terms]:
     """What the rules make of an offer. At or past the other side's price, it accepts theirs."""
     theirs = table.terms_of(SUPPLIER if side is BUYER else BUYER)

@@ -1,17 +1,22 @@
-"""What a short answer does. It answers what was last asked, and changes nothing that is shown."""
+"""Replies to messages that are no move: short answers, which go to the last question, and talk."""
 
+import re
+
+from negotiation.people import enquiries
 from negotiation.people.answers import Answer
 from negotiation.people.conversation_turn import ConversationTurn
-from negotiation.people.entries import Proposed, Queried
-from negotiation.reading.draft import Draft
+from negotiation.people.entries import Proposed, Queried, Remarked
+from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.intents import ACCEPT_OR_CHANGE, ACCEPT_OR_PROPOSE
-from negotiation.reading.reading import Intent
+from negotiation.reading.reading import Intent, Mood, Reading
 from protocol.rulebook import ACCEPT
 
 _STILL_WAITS = (
     'I want to be sure what that answers, so nothing was sent. Write "confirm" if you mean what '
     'is shown here, or "cancel" to do something else.'
 )
+_HELP = "You can {}, ask about the order, or ask for a human."
+_GREETING = re.compile(r"(?:hi|hello|hey|good \w+)\b\W*\w*\W*$", re.IGNORECASE)
 _WHICH = 'Write "accept" to take our offer, or give your own price.'
 
 
@@ -69,3 +74,43 @@ def otherwise(turn: ConversationTurn, answer: Answer) -> None:
         turn.propose(Intent.ACCEPT, Draft(), guessed=True)
     else:
         turn.say_it_is_no_move()
+
+
+def to_talk(turn: ConversationTurn, text: str, reading: Reading) -> None:
+    """With an operator there, it is theirs to answer, unless an offer hangs on it."""
+    conversation, remarks = turn.conversation, reading.remarks
+    if not remarks and set(reading.partial.unsettled) - {PRICE}:
+        # The question about this term goes unasked, and the wish must not go with it.
+        remarks = (conversation.last_words,)
+        turn.add(Remarked, remarks)
+    may_ask = conversation.operator is None or turn.draft != Draft()
+    if not remarks and enquiries.is_beyond_haggling(text):
+        enquiries.refer(turn, text)
+        return
+    has_replied = turn.has_replied
+    is_courtesy = not remarks and (reading.mood is Mood.WARM or _GREETING.match(text))
+    # Once an operator is called for it, the question about remarks waits for their next move.
+    is_lost = turn.is_open and not (has_replied or is_courtesy) and turn.miss()
+    if remarks and may_ask and turn.table.stage != "ended" and not is_lost:
+        turn.ask_about_remarks(Intent.NONE, turn.draft)
+    elif conversation.agent_has_floor and not has_replied:
+        turn.say(acknowledgement(reading) + _how_it_stands(turn))
+
+
+def _how_it_stands(turn: ConversationTurn) -> str:
+    table = turn.table
+    if not turn.is_open:
+        return "You can still ask about the order, or ask for a human."
+    if not (ours := table.terms_of(table.agents_side)):
+        return _HELP.format("name your price")
+    choices = "accept it" if table.closing else "accept it, name your own price"
+    return f"Our offer is {table.spell(ours[-1])}. {_HELP.format(choices)}"
+
+
+def acknowledgement(reading: Reading) -> str:
+    """Fixed sentences, since the person's own words are never echoed as the agent's."""
+    if reading.mood is Mood.FRUSTRATED:
+        return "I am sorry that this has been frustrating. "
+    if reading.constraints:
+        return "Thank you for explaining. "
+    return "I understand that time is short. " if reading.urgent else ""

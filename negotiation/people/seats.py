@@ -84,7 +84,7 @@ class Attended:
                     conversation.hand_off(self._clock(), step, "deadlock", detail)
         if conversation is None:
             return agent.decide(view)
-        if move := conversation.confirmed("operator", step):
+        if move := conversation.move_for_agent(step):
             return move.decision()
         if not self._has_floor(view):
             return _waits_for_operator(view)
@@ -96,7 +96,9 @@ class Attended:
         with self._find(view.counterparty) as conversation:
             if conversation is not None and conversation.bars_agent(_step(view)):
                 conversation.hand_off(self._clock(), _step(view), "outside_mandate")
-        return conversation is None or conversation.control is None
+        if conversation is None:
+            return True
+        return conversation.agent_has_floor and not conversation.move_for_agent(_step(view))
 
     def _if_free(self, view: View, decision: Decision) -> Decision | Wait:
         """The person may have written while a model was thinking. And an agent walks out on a
@@ -117,7 +119,7 @@ class Attended:
 def _is_stuck(view: View, stake: Stake, conversation: Conversation) -> bool:
     """Counted afresh after a hand-back, or the agent would give the case straight back."""
     step = _step(view)
-    if view.closing or conversation.confirmed("operator", step):
+    if view.closing or conversation.move_for_agent(step):
         return False
     if step - conversation.handed_back_at < 2 * _STUCK_ROUNDS:
         return False

@@ -4,21 +4,19 @@ It is deterministic, and it makes no move itself. A confirmed move goes to the e
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 
 from msgspec import Struct
 
-from negotiation.people import answers, replies, withdrawals
+from negotiation.people import answers, enquiries, references, replies, withdrawals
 from negotiation.people.answers import Answer
 from negotiation.people.conversation import MAX_MESSAGES_A_MINUTE
 from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.entries import Cleared, Noticed, Remarked, Said, Withdrawing
 from negotiation.people.screening import Refused, screen
 from negotiation.reading import charges, coded, extras
-from negotiation.reading.draft import PRICE, Draft
-from negotiation.reading.reading import MOVES, Context, Intent, Mood, Reading
-from negotiation.sources.reasons import Sources
-from protocol.errors import HiggleError, InputError
+from negotiation.reading.draft import Draft
+from negotiation.reading.reading import MOVES, Context, Intent, Reading
+from protocol.errors import HiggleError
 from protocol.rulebook import ACCEPT
 from protocol.text import clean
 
@@ -26,7 +24,6 @@ MAX_MESSAGES = 500
 
 Reader = Callable[[str, Context], Reading]
 
-_HELP = "I found no terms in that. You can make an offer, accept ours, ask why, or ask for a human."
 _NO_CONDITION = "There is no condition of yours to withdraw."
 _BUILT_ON = "A move was made on that condition, so only my colleague can set it aside."
 
@@ -56,11 +53,11 @@ class Human(_Action, frozen=True):
     pass
 
 
-Action = Say | Confirm | Drop | Human
+class Accept(_Action, frozen=True):
+    """Shows an acceptance of the offer that stands, to be confirmed like any move."""
 
 
-# A folder is indexed once in a process.
-_sources_in = lru_cache(maxsize=16)(Sources)
+Action = Say | Confirm | Drop | Human | Accept
 
 
 class Supervisor(ConversationTurn, frozen=True):
@@ -68,6 +65,7 @@ class Supervisor(ConversationTurn, frozen=True):
 
     sources: str = ""
     read: Reader = coded.read
+    last_deal: references.LastDeal = lambda: None
 
     def take(self, action: Action) -> None:
         match action:
@@ -79,12 +77,20 @@ class Supervisor(ConversationTurn, frozen=True):
                 self.drop()
             case Human():
                 self.hand_off("asked")
+            case Accept():
+                self._check_rate()
+                self.add(Said, "person", "I would like to accept your offer.")
+                self.propose(Intent.ACCEPT, Draft())
 
     def _hear(self, message: Say) -> None:
         screen(message.text)
         self._check_rate()
         self.add(Said, "person", clean(message.text))
-        self._understand(message)
+        rest = enquiries.take_out(self, message.text, self._context())
+        # The "ok" of "ok, how many?" agrees to nothing.
+        is_spent = not any(map(str.isalnum, rest)) or answers.answer_in(rest) is Answer.YES
+        if rest == message.text or not is_spent:
+            self._understand(Say(rest, message.shown))
         # Out of turn, no move of theirs is coming before which they would be asked.
         is_unsettled = self.conversation.remarks and self.query is None
         if is_unsettled and not self.is_open and self.table.stage != "ended":
@@ -137,8 +143,9 @@ class Supervisor(ConversationTurn, frozen=True):
     def _read(self, text: str) -> Reading | None:
         """Note all that it says besides its move. None if it could not be read."""
         context = self._context()
+        found, rest = references.split(text, self.table)
         try:
-            reading = self.read(text, context)
+            reading = self.read(rest, context) if rest or not found else Reading()
         except HiggleError as error:
             # Unread words may hold a condition as well as any others.
             self.add(Remarked, (clean(text),))
@@ -150,7 +157,7 @@ class Supervisor(ConversationTurn, frozen=True):
             self.add(Cleared, folded)
         if reading.remarks:
             self.add(Remarked, tuple(map(clean, reading.remarks)))
-        return reading
+        return references.resolve(self, found, reading, self.last_deal) if found else reading
 
     def _charges_folded_in(self, text: str, reading: Reading, context: Context) -> tuple[str, ...]:
         """The remarks that only added a charge, if this answers with a price that takes it in."""
@@ -167,36 +174,30 @@ class Supervisor(ConversationTurn, frozen=True):
         )
 
     def _route(self, text: str, reading: Reading) -> None:
-        conversation, pending = self.conversation, self.pending
         if reading.intent is Intent.HUMAN:
             self.hand_off("asked")
         if reading.outside:
-            self.set_conditions(conversation.last_words, _draft_of(reading))
-        elif reading.intent is Intent.HUMAN:
-            return
-        elif reading.intent in (*MOVES, Intent.LEAVE) and not reading.question:
+            self.set_conditions(self.conversation.last_words, _draft_of(reading))
+        elif reading.intent is not Intent.HUMAN:
+            self._reply(text, reading)
+
+    def _reply(self, text: str, reading: Reading) -> None:
+        conversation, pending = self.conversation, self.pending
+        is_referred = enquiries.refer_remarks(self, reading)
+        is_heeded = pending or conversation.operator is None
+        if reading.intent in (*MOVES, Intent.LEAVE) and not reading.question:
             self._move(text, reading)
-        elif reading.question and self.is_open and (pending or conversation.control is None):
-            self.ask(reading.question, self.draft.merged(reading.partial))
+        elif reading.question and self.may_move and is_heeded:
+            draft = self.draft.merged(reading.partial)
+            if draft == self.draft:
+                self.miss()
+            self.ask(reading.question, draft)
         elif reading.remarks and pending and pending[1].terms:
             self.propose(Intent.ACCEPT if pending[1].move is ACCEPT else Intent.OFFER, Draft())
-        elif reading.intent is Intent.WHY and conversation.control is None:
-            self._explain(text)
-        else:
-            self._answer_talk(reading)
-
-    def _answer_talk(self, reading: Reading) -> None:
-        """With an operator there, it is theirs to answer, unless an offer hangs on it."""
-        conversation, remarks = self.conversation, reading.remarks
-        if not remarks and set(reading.partial.unsettled) - {PRICE}:
-            # The question about this term goes unasked, and the wish must not go with it.
-            remarks = (conversation.last_words,)
-            self.add(Remarked, remarks)
-        may_ask = conversation.operator is None or self.draft != Draft()
-        if remarks and may_ask and self.table.stage != "ended":
-            self.ask_about_remarks(Intent.NONE, self.draft)
-        elif conversation.control is None:
-            self.say(_acknowledgement(reading) + _HELP)
+        elif reading.intent is Intent.WHY and conversation.operator is None:
+            enquiries.explain(self, text, self.sources)
+        elif not is_referred:
+            replies.to_talk(self, text, reading)
 
     def _move(self, text: str, reading: Reading) -> None:
         """A vague yes, such as "sounds good", never replaces terms that the person put forward."""
@@ -218,20 +219,7 @@ class Supervisor(ConversationTurn, frozen=True):
             if is_to_operator and not pending and not answers.speaks_of_accepting(text):
                 self.say_it_is_no_move()
                 return
-        self.propose(reading.intent, _draft_of(reading), _acknowledgement(reading))
-
-    def _explain(self, question: str) -> None:
-        table = self.table
-        try:
-            sources = _sources_in(self.sources) if self.sources else None
-            found = sources and sources.explain(question, table.facts(), table.disputed())
-        except InputError as error:
-            self.hand_off("no_reason", str(error))
-            return
-        if found:
-            self.add(Said, "agent", found.text, found.title, found.place)
-        else:
-            self.hand_off("no_reason")
+        self.propose(reading.intent, _draft_of(reading), replies.acknowledgement(reading))
 
     def _check_rate(self) -> None:
         times = self.conversation.message_times
@@ -257,12 +245,3 @@ class Supervisor(ConversationTurn, frozen=True):
 
 def _draft_of(reading: Reading) -> Draft:
     return reading.partial if reading.question else Draft(reading.unit_price_minor, reading.terms)
-
-
-def _acknowledgement(reading: Reading) -> str:
-    """Fixed sentences, since the person's own words are never echoed as the agent's."""
-    if reading.mood is Mood.FRUSTRATED:
-        return "I am sorry that this has been frustrating. "
-    if reading.constraints:
-        return "Thank you for explaining. "
-    return "I understand that time is short. " if reading.urgent else ""

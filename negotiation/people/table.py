@@ -15,12 +15,16 @@ TableStage = Literal["bargaining", "agreed", "ordered", "stalled", "paid", "ende
 
 
 class Table(Struct, frozen=True):
-    """`side` is the person's. `offers` are both sides', oldest first, so the buyer's are even."""
+    """`side` is the person's. `offers` are both sides', oldest first, so the buyer's are even.
+
+    `has_lapsed` is said of the last offer from the agent's side.
+    """
 
     opening: Opening
     side: Side
     offers: tuple[Offer, ...] = ()
     stage: TableStage = "bargaining"
+    has_lapsed: bool = False
 
     @property
     def step(self) -> int:

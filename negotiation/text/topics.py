@@ -88,10 +88,22 @@ def topics_in(words: str, known: Collection[str]) -> Iterator[Asked]:
                 yield Asked(topic, at + start, at + end)
 
 
-def is_question(words: str) -> bool:
-    """Whether any part of it is put as a question, on whatever topic."""
-    parts = (part for sentence in _SENTENCE.findall(words) for part in _JOINT.split(sentence))
-    return "?" in words or any(_OPENER.match(_POLITELY.sub("", _spelt(part))) for part in parts)
+def questions_in(words: str) -> Iterator[slice]:
+    """Where each question stands, on whatever topic: from its first word to its sentence's end."""
+    for sentence in _SENTENCE.finditer(words):
+        text = sentence[0]
+        cuts = [0, *(joint.start() for joint in _JOINT.finditer(text)), len(text)]
+        has_figure = any(map(str.isdigit, text))
+        starts = (
+            start for start, end in pairwise(cuts) if _opens(gist(text[start:end]), has_figure)
+        )
+        if (start := next(starts, 0 if "?" in text else None)) is not None:
+            yield slice(sentence.start() + start, sentence.end())
+
+
+def gist(question: str) -> str:
+    """Its words as they should be spelt, without the courtesies that lead up to it."""
+    return _POLITELY.sub("", _spelt(question))
 
 
 def words_of(text: str) -> list[str]:
@@ -109,7 +121,7 @@ def _topic_of(text: str, known: Collection[str], is_marked: bool, has_figure: bo
     asked = spelt[lead.end() :]
     if _SUGGESTION.match(asked):
         return None
-    opens = _OPENER.match(asked) and not (has_figure and _MAY_BE_A_CLAUSE.match(asked))
+    opens = _opens(asked, has_figure)
     if not (is_marked or opens or lead["request"] or grammar.nouns.fullmatch(asked)):
         return None
     words = {word for word in asked.split() if word not in known}
@@ -117,6 +129,10 @@ def _topic_of(text: str, known: Collection[str], is_marked: bool, has_figure: bo
         name for name, (cue, own) in grammar.topics.items() if words <= own and cue.search(asked)
     )
     return next(fitting, None)
+
+
+def _opens(words: str, has_figure: bool) -> bool:
+    return bool(_OPENER.match(words)) and not (has_figure and _MAY_BE_A_CLAUSE.match(words))
 
 
 def _spelt(text: str, known: Collection[str] = ()) -> str:

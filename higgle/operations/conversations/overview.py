@@ -6,7 +6,7 @@ from higgle.operations.conversations.room import Room
 from higgle.operations.conversations.transcript import label, price_label
 from negotiation.people.board import Board
 from negotiation.people.conversation import Conversation, quote
-from negotiation.people.entries import Cause, HandedOff, Said, Withdrawn
+from negotiation.people.entries import Cause, HandedOff, Referred, Said, Withdrawn
 from negotiation.people.table import Table
 from protocol.money import Price, format_money
 from protocol.options import as_number
@@ -18,6 +18,8 @@ CAUSES: dict[Cause, str] = {
     "deadlock": "The negotiation is deadlocked.",
     "outside_mandate": "They asked for something outside the agent's mandate.",
     "no_reason": "They asked why, and no shareable source answers it.",
+    "unanswered": "They asked something that the order's facts do not answer.",
+    "not_understood": "The agent could not understand them.",
     "unread": "The model that reads their messages failed.",
 }
 
@@ -44,7 +46,14 @@ def summary(room: Room) -> list[str]:
     table, conversation, board = room.table, room.conversation, room.board
     sentences = []
     if conversation.control and (hand_offs := conversation.all(HandedOff)):
-        sentences.append(f"{CAUSES[hand_offs[-1].cause]} {hand_offs[-1].detail}".strip())
+        call = (
+            conversation.control if isinstance(conversation.control, HandedOff) else hand_offs[-1]
+        )
+        sentences.append(f"{CAUSES[call.cause]} {call.detail}".strip())
+    if conversation.control and conversation.agent_has_floor and table.turn:
+        sentences.append("The agent goes on bargaining until someone takes over.")
+    if questions := _open_questions(conversation):
+        sentences.append(f"They wait for an answer to {quote(questions)}.")
     sentences += _conditions(conversation)
     if room.ending:
         sentences.append(f"They were told: {room.ending}")
@@ -60,6 +69,17 @@ def summary(room: Room) -> list[str]:
     if conversation.last_words:
         sentences.append(f"They last wrote: \u201c{conversation.last_words}\u201d")
     return sentences
+
+
+def _open_questions(conversation: Conversation) -> list[str]:
+    """Those passed on since an operator last wrote."""
+    questions = []
+    for entry in conversation.entries:
+        if isinstance(entry, Referred):
+            questions.append(entry.question)
+        elif isinstance(entry, Said) and entry.author == "operator":
+            questions.clear()
+    return list(dict.fromkeys(questions))
 
 
 def _conditions(conversation: Conversation) -> list[str]:

@@ -104,7 +104,8 @@ def _room(
     start: int = 0,
 ) -> Room:
     place = Place(purchase.id, session.supplier, side)
-    table, conversation = _table_of(log, session, side), conversations.read(store, place, start)
+    table = _table_of(log, session, side, store.clock())
+    conversation = conversations.read(store, place, start)
     refusal = endings.refused_approval(store, purchase.id) if table.stage == "agreed" else ""
     if table.stage != "ended" and not refusal:
         return Room(place, purchase, table, conversation)
@@ -112,14 +113,16 @@ def _room(
     return Room(place, purchase, replace(table, stage="ended"), conversation, ending)
 
 
-def _table_of(log: PurchaseLog, session: SessionLog, side: Side) -> Table:
+def _table_of(log: PurchaseLog, session: SessionLog, side: Side, now: int) -> Table:
     """Of the buyer's private journal, only this session's signed acts and its stage come out."""
-    opening, offers = session.opening, []
+    opening, offers, has_lapsed = session.opening, [], False
     for move, terms in session.offers():
         act, price = move.act, round(terms.unit_price_minor)
         party = (opening.buyer if act.sender is BUYER else opening.supplier).name
         offers.append(Offer(party, move.round, act.move, price, terms, act.firm, act.text))
-    return Table(opening, side, tuple(offers), _stage_of(log, session))
+        if act.sender is not side:
+            has_lapsed = now > act.expires_at
+    return Table(opening, side, tuple(offers), _stage_of(log, session), has_lapsed)
 
 
 def _stage_of(log: PurchaseLog, session: SessionLog) -> TableStage:

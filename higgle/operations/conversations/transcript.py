@@ -9,7 +9,7 @@ from msgspec import Struct
 from higgle.operations.conversations.room import Room
 from negotiation.people.entries import Author, Proposed, Said
 from negotiation.people.table import Table
-from negotiation.text.describe import describe_goods
+from negotiation.text.describe import describe_goods, describe_price
 from negotiation.view import Offer
 from protocol.money import Price, format_money
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move
@@ -55,7 +55,10 @@ class ShownProposal(Struct, frozen=True):
 
 
 class Transcript(Struct, frozen=True):
-    """`lines` has every offer, and the messages that were read. `next` is where to read on from."""
+    """`lines` has every offer, and the messages that were read. `next` is where to read on from.
+
+    `acceptable` is the price of the other side's offer, while the person can accept it.
+    """
 
     you: str
     them: str
@@ -66,11 +69,14 @@ class Transcript(Struct, frozen=True):
     lines: list[ChatLine]
     next: int
     proposal: ShownProposal | None
+    acceptable: str
 
 
 def transcript_of(room: Room) -> Transcript:
     table, conversation = room.table, room.conversation
-    pending = conversation.at(table.step).pending if room.is_persons_turn else None
+    may_accept = conversation.may_accept(table)
+    pending = conversation.at(table.step).pending if room.is_persons_turn or may_accept else None
+    theirs = table.terms_of(table.agents_side)
     state, status = _status(room)
     return Transcript(
         table.name(table.side),
@@ -82,6 +88,7 @@ def transcript_of(room: Room) -> Transcript:
         _lines(room),
         conversation.length,
         _proposal(room, *pending) if pending else None,
+        describe_price(theirs[-1], table.opening.currency) if may_accept else "",
     )
 
 
@@ -151,7 +158,8 @@ def _greeting(table: Table) -> ChatLine:
         "agent",
         f"Hello. I am an automated agent, negotiating for {table.name(table.agents_side)}. "
         f"The list terms are {table.spell(table.opening.list_terms)}. Answer in your own words. "
-        "Nothing binds you until you confirm it, and you can ask why, or for a human, at any time.",
+        "Nothing binds you until you confirm it. You can ask about the order, or for a human, at "
+        "any time.",
     )
 
 
@@ -182,7 +190,9 @@ def _warning(table: Table, move: Move) -> str:
         return "It cannot be reopened."
     if table.side is BUYER:
         return "If these terms are agreed and are your best offer, the order is placed and paid."
-    return f"If {table.name(BUYER)} takes these terms, you are bound to them."
+    binds = f"If {table.name(BUYER)} takes these terms, you are bound to them."
+    is_last = table.round == table.opening.rounds and move is not ACCEPT
+    return binds + " This is the last round: after it you cannot accept their offer." * is_last
 
 
 def _status(room: Room) -> tuple[Literal["your_turn", "waiting", "done", "ended"], str]:
@@ -196,7 +206,8 @@ def _status(room: Room) -> tuple[Literal["your_turn", "waiting", "done", "ended"
     if is_content or any(offer.move is ACCEPT for offer in table.offers):
         return "waiting", "The terms are agreed. No order has been placed yet."
     if not room.is_persons_turn:
-        return "waiting", f"Waiting for {table.name(table.agents_side)}."
+        way_out = " You can still accept their last offer." * room.conversation.may_accept(table)
+        return "waiting", f"Waiting for {table.name(table.agents_side)}.{way_out}"
     if room.conversation.awaits_ruling:
         return "your_turn", f"Your condition waits for a human at {table.name(table.agents_side)}."
     if table.closing:

@@ -11,6 +11,7 @@ from higgle.operations import purchases
 from higgle.operations.conversations.room import Room, enter
 from higgle.store import conversations
 from higgle.store.conversations import NO_ENTRIES, Place
+from higgle.store.purchases import last_paid_terms
 from higgle.store.store import Store
 from higgle.world.drivers import block_on
 from higgle.world.seating import person_at
@@ -37,7 +38,8 @@ def take(store: Store, place: Place, action: Action) -> bool:
         settings = read_settings(spec.options if spec else {})
         read = coded.read if settings.reader is None else partial(_read_with_model, settings.reader)
         now, sources = store.clock(), settings.sources
-        Supervisor(room.conversation, room.table, now, sources, read).take(action)
+        last_deal = partial(last_paid_terms, store, room.table.opening)
+        Supervisor(room.conversation, room.table, now, sources, read, last_deal).take(action)
     return _is_engines_turn(room)
 
 
@@ -57,4 +59,4 @@ def _is_engines_turn(room: Room) -> bool:
         return False
     if table.turn is table.side:
         return not room.is_persons_turn
-    return conversation.control is None or bool(conversation.confirmed("operator", table.step))
+    return conversation.agent_has_floor or bool(conversation.move_for_agent(table.step))

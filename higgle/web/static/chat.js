@@ -65,6 +65,8 @@ function show(transcript) {
   const grew = showLines(transcript);
   proposal = transcript.proposal;
   byId("proposal").hidden = !proposal;
+  byId("accept").hidden = !!proposal || !transcript.acceptable;
+  byId("accept").textContent = `Accept ${transcript.acceptable}…`;
   if (proposal) {
     byId("question").textContent = proposal.question;
     byId("warning").textContent = proposal.warning;
@@ -149,6 +151,7 @@ byId("text").addEventListener("keydown", (event) => {
 });
 byId("human").addEventListener("click", () => act({ action: "human" }));
 byId("confirm").addEventListener("click", () => act({ action: "confirm", number: proposal.number }));
+byId("accept").addEventListener("click", () => act({ action: "accept" }));
 byId("drop").addEventListener("click", () => act({ action: "drop" }));
 // A phone's keyboard must not cover the terms that wait to be confirmed.
 addEventListener("resize", scrollToEnd);

@@ -23,6 +23,7 @@ from higgle.world.parties import mandate_of
 from negotiation.people import operator
 from negotiation.people.board import advise
 from negotiation.people.conversation_turn import ConversationTurn
+from negotiation.people.entries import Overruled
 from negotiation.people.table import Table
 from protocol.errors import InputError
 from protocol.money import MAX_AMOUNT_MINOR, to_decimal
@@ -32,6 +33,13 @@ from scenarios.amounts import parse_amount
 
 _MOVES = {"counter": COUNTER, "hold": HOLD, "accept": ACCEPT, "walk_away": WALK_AWAY}
 _QUESTIONS = QUESTIONS | {WALK_AWAY: "Walk away for good?"}
+_OBJECTIONS = {
+    "figure": "A figure that is not on the table",
+    "arithmetic": "A sum or a percentage",
+    "limit_talk": "Talk of limits, costs or approval",
+    "promise": "A term that is not in our offer",
+    "unknown_word": "Not known to the sanitizer",
+}
 _AGREEING = (
     "This agrees to no price or rate that they named. They can then send their own offer, or "
     "accept our last one, on these conditions."
@@ -47,6 +55,13 @@ class _Confirming(Struct, frozen=True):
     fields: dict[str, str]
 
 
+class _Warning(Struct, frozen=True):
+    """The words of a draft that the sanitizer objects to, by reason. `seen` names that draft."""
+
+    reasons: dict[str, list[str]]
+    seen: str
+
+
 def conversations(visit: Visit) -> Response:
     found = sorted(rooms.current(visit.store), key=lambda room: not room.needs_operator)
     count = sum(room.needs_operator for room in found)
@@ -55,7 +70,7 @@ def conversations(visit: Visit) -> Response:
     )
 
 
-def conversation(visit: Visit, confirming: _Confirming | None = None) -> Response:
+def conversation(visit: Visit, check: _Confirming | _Warning | None = None) -> Response:
     room = _room_of(visit)
     table, board = room.table, room.board
     terms = _our_terms(table)
@@ -73,7 +88,9 @@ def conversation(visit: Visit, confirming: _Confirming | None = None) -> Respons
         can_move=operator.can_move(room.conversation, table),
         can_agree=operator.can_agree(room.conversation),
         can_hand_back=operator.can_hand_back(room.conversation, table),
-        confirming=confirming,
+        confirming=check if isinstance(check, _Confirming) else None,
+        warning=check if isinstance(check, _Warning) else None,
+        overrulings=room.conversation.all(Overruled),
         typed={"price": to_decimal(terms.unit_price_minor, table.opening.currency), "text": ""}
         | {f"term:{name}": option for name, option in terms.options.items()}
         | dict(visit.form),
@@ -84,14 +101,14 @@ def conversation(visit: Visit, confirming: _Confirming | None = None) -> Respons
 def step_in(visit: Visit) -> Response | None:
     place = _room_of(visit).place
     with turns.editing(visit.store, place) as room:
-        confirming = _take(visit, room)
-    if confirming is not None:
-        return conversation(visit, confirming)
+        check = _take(visit, room)
+    if check is not None:
+        return conversation(visit, check)
     turns.carry_on(visit.store, place)
     return None
 
 
-def _take(visit: Visit, room: Room) -> _Confirming | None:
+def _take(visit: Visit, room: Room) -> _Confirming | _Warning | None:
     """Do what the form says, unless that has first to be confirmed."""
     talk, table = room.conversation, room.table
     turn, name = ConversationTurn(talk, table, visit.store.clock()), visit.operator.name
@@ -101,7 +118,7 @@ def _take(visit: Visit, room: Room) -> _Confirming | None:
         case "hand_back":
             operator.hand_back(turn, name)
         case "write":
-            operator.write(turn, name, visit.form.get("text", ""))
+            return _write(visit, turn)
         case "agree" if talk.operator == name and operator.can_agree(talk):
             rows = whole_rows_of(table, _our_terms(table), talk.conditions)
             if confirming := _unless_seen(visit, "Agree to their conditions?", rows, (_AGREEING,)):
@@ -113,6 +130,20 @@ def _take(visit: Visit, room: Room) -> _Confirming | None:
             return _move(visit, turn, mandate_of(room.purchase.scenario).veto)
         case _:
             raise InputError("The form does not say what to do.")
+    return None
+
+
+def _write(visit: Visit, turn: ConversationTurn) -> _Warning | None:
+    """Only the page that warned of this very text can overrule the sanitizer."""
+    name, text = visit.operator.name, visit.form.get("text", "")
+    reasons: dict[str, list[str]] = {}
+    for one in operator.objections_to(turn, name, text):
+        reason = _OBJECTIONS.get(one.kind, "Unusual characters or repetition")
+        reasons.setdefault(reason, []).append(one.words)
+    seen = _digest(text, reasons)
+    if reasons and visit.form.get("seen") != seen:
+        return _Warning(reasons, seen)
+    operator.write(turn, name, text, overrule=bool(reasons))
     return None
 
 
@@ -135,10 +166,14 @@ def _unless_seen(
     visit: Visit, question: str, rows: Rows, warnings: tuple[str, ...]
 ) -> _Confirming | None:
     """None if this form comes from the page that showed exactly this."""
-    digest = sha256(json.encode([question, rows, warnings])).hexdigest()
+    digest = _digest(question, rows, warnings)
     if visit.form.get("seen") == digest:
         return None
     return _Confirming(question, rows, warnings, {**visit.form, "seen": digest})
+
+
+def _digest(*shown: object) -> str:
+    return sha256(json.encode(shown)).hexdigest()
 
 
 def _our_terms(table: Table) -> Terms:

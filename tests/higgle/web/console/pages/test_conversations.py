@@ -2,6 +2,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from higgle.operations.conversations import room, turns
+from higgle.operations.conversations.transcript import transcript_of
 from negotiation.people.supervisor import Say
 
 
@@ -204,3 +205,20 @@ def test_a_hand_off_is_in_the_queue_until_it_is_handed_back(site, visitor):
     assert "oneIt was taken over." in client.words("/")
     client.submit(path, choice="hand_back")
     assert "Nothing is waiting" in client.words("/")
+
+
+def test_an_operator_overrules_the_sanitizer_for_one_text_and_on_the_record(site, one, path):
+    draft = "We could do 77.25 for you."
+    page = BeautifulSoup(one.submit(path, choice="write", text=draft).text, "html.parser")
+    assert "77.25" in page.select_one("#warning").text
+    assert page.select_one("#text").text == draft
+    seen = page.select_one("#overrule")["value"]
+    assert not one.submit(path, choice="write", text=f"{draft} Really.", seen=seen).is_redirect
+    assert "77.25" not in one.words(path, "#talk")
+
+    assert one.submit(path, choice="write", text=draft, seen=seen).is_redirect
+    assert "one overruled the sanitizer on \u201c77.25" in one.words(path, "#summary")
+    assert "overruled the sanitizer on \u201c77.25" in one.words("/audit")
+    shown = transcript_of(vendor_says(site))
+    assert shown.lines[-1].text == draft
+    assert "overrul" not in str(shown)

@@ -1,0 +1,126 @@
+"""A person's questions: those that public facts answer, those for an operator, and "why?"."""
+
+import re
+from functools import lru_cache
+
+from negotiation.people.conversation_turn import ConversationTurn
+from negotiation.people.entries import Referred, Said
+from negotiation.reading import coded
+from negotiation.reading.patterns import either, phrases
+from negotiation.reading.reading import Context, Intent, Reading
+from negotiation.reading.wording import own_words
+from negotiation.sources.reasons import Sources
+from negotiation.text import topics
+from negotiation.text.questions import answered
+from protocol.errors import InputError
+from protocol.text import clean
+
+_HUMAN = 'Write "human" at any time for a person.'
+
+# These ask for a fact. "Can you take them unboxed?" asks for leave, and may be a condition.
+_FOR_A_FACT = re.compile(
+    either(r"""
+        (?:what|which|where|when|who|how)\b(?! about| if); any\b; (?:is|are) there\b
+        (?:do|will|would|did) you (?:\w+ )?(?:need|want|require|have|prefer)\b
+        (?:is|are|does|do) .*\b(?:include|exclude|plus|required|needed|necessary|vat|tax)\b
+    """)
+)
+_MAY_BIND = phrases("if; unless; collect\\w*; pick\\w*; deposit; instead; without; extra charge")
+# A question of these words alone is haggling or courtesy, and asks for no fact.
+_CHATTER = frozenset(
+    topics.words_of("""
+    a about accept acceptable afternoon agree all alright am and any anything are at be best
+    better bit budge can chance close come could counter day deal do does doing done down drop
+    else enough evening fair feel final fine firm flexibility flexible for from get give go going
+    good got great halfway happy have hear hello help here hey hi higher how i idea improve in
+    increase interested is it just kidding know like little look looking lower make me mean meet
+    middle mind more morning move movement much my negotiable negotiate news next no not now
+    number offer ok okay on or our pay please possible price raise ready really reduce right room
+    say see serious shall should so some sound sounds split still suit sure take thanks that the
+    then there things think this thoughts to today too up update us way we well what wiggle will
+    willing with work works would yes you your
+    """)
+)
+
+# A folder is indexed once in a process.
+_sources_in = lru_cache(maxsize=16)(Sources)
+
+
+def take_out(turn: ConversationTurn, text: str, context: Context) -> str:
+    """Answer or pass on the message's plain questions. Returns the rest, yet to be read."""
+    table, words = turn.table, own_words(text)
+    if table.stage == "ended" or not topics.may_ask(words):
+        return text
+    ours = table.terms_of(table.agents_side)
+    stands = table.offers[-1].terms if table.turn is None else ours[-1] if ours else None
+    found = list(answered(words, table.opening, stands, table.agents_side, table.round))
+    rest = _without(words, [asked[1:] for asked, _ in found])
+    others = [span for span in topics.questions_in(rest) if _is_for_a_fact(rest[span], context)]
+    if not found and not others:
+        return text
+    if found and turn.conversation.operator is None:
+        sentences = [sentence for _, sentence in found]
+        sentences += [_HUMAN for asked, _ in found if asked.topic == "bot"]
+        turn.say(" ".join(dict.fromkeys(sentences)))
+    if others:
+        refer(turn, " ".join(rest[span].strip(" ,;:-") for span in others))
+    return _without(rest, [(span.start, span.stop) for span in others])
+
+
+def is_beyond_haggling(words: str) -> bool:
+    """Whether it has a question with no figure, on something besides the haggling itself."""
+    questions = (words[span] for span in topics.questions_in(words))
+    return any(_has_a_subject(one) and not any(map(str.isdigit, one)) for one in questions)
+
+
+def refer(turn: ConversationTurn, question: str) -> None:
+    """Call an operator to a question, while the agent goes on bargaining."""
+    if turn.conversation.operator is None:
+        turn.add(Referred, clean(question, 300))
+        turn.hand_off("unanswered")
+
+
+def refer_remarks(turn: ConversationTurn, reading: Reading) -> bool:
+    """Pass on any that is a question. It may be a condition too, so it stays a remark."""
+    asked = [one for one in reading.remarks if is_beyond_haggling(one)]
+    if not asked or reading.intent is Intent.WHY or turn.conversation.operator:
+        return False
+    refer(turn, " ".join(asked))
+    return True
+
+
+def explain(turn: ConversationTurn, question: str, folder: str) -> None:
+    """Quote the passage that says why, or call an operator."""
+    table = turn.table
+    try:
+        sources = _sources_in(folder) if folder else None
+        found = sources and sources.explain(question, table.facts(), table.disputed())
+    except InputError as error:
+        turn.hand_off("no_reason", str(error))
+        return
+    if found:
+        turn.add(Said, "agent", found.text, found.title, found.place)
+    else:
+        turn.hand_off("no_reason")
+
+
+def _is_for_a_fact(question: str, context: Context) -> bool:
+    said = topics.gist(question)
+    if not _FOR_A_FACT.match(said) or _MAY_BIND.search(said) or not _has_a_subject(question):
+        return False
+    reading = coded.read(question, context)
+    has_terms = reading.outside or (reading.question and any(map(str.isdigit, said)))
+    return reading.intent is Intent.NONE and not has_terms
+
+
+def _has_a_subject(question: str) -> bool:
+    return any(word.isalpha() and word not in _CHATTER for word in topics.gist(question).split())
+
+
+def _without(words: str, spans: list[tuple[int, int]]) -> str:
+    """A part that is cut from a sentence's end leaves a full stop, and not its question mark."""
+    for start, end in reversed(spans):
+        before = words[:start].rstrip(" ")
+        stop = "." * (words[end - 1] in ".!?" and before[-1:] not in ".!?\n")
+        words = before + stop + words[end:]
+    return words.strip(" ,;:-\n")
