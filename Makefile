@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and none should compile what an earlier one has.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench benchmarks real-model
+.PHONY: demo test lint bench benchmarks speech real-model
 
 demo: .venv/installed
 	@$(BIN)/higgle run demo
@@ -28,6 +28,10 @@ benchmarks: .venv/installed-dev
 	$(BIN)/python benchmarks/wire_turn.py
 	$(BIN)/python benchmarks/sweep_workers.py
 	$(BIN)/python benchmarks/model_round.py
+
+# Needs a corpus that is not in the repository: see docs/speech-rates.md.
+speech: .venv/installed
+	@$(BIN)/python benchmarks/speech.py
 
 # Opt-in: downloads a 270 MB model, and llama.cpp if it is not on the PATH.
 real-model: .venv/installed-real-model

@@ -39,7 +39,9 @@ def read_offer(
     if len(text) > MAX_MESSAGE_CHARACTERS:
         raise InputError(f"The message is over {MAX_MESSAGE_CHARACTERS:,} characters. Shorten it.")
     prices = {"--writer-price": writer_price, "--other-price": other_price}
-    context = _context(side, quantity, currency, prices | {"--list-price": list_price}, rate or [])
+    context = context_from(
+        side, quantity, currency, prices | {"--list-price": list_price}, rate or []
+    )
     _show(
         read(text, context) if model is None else _ask(model, text, context),
         context.counted_in,
@@ -47,7 +49,7 @@ def read_offer(
     )
 
 
-def _context(
+def context_from(
     side: str,
     quantity: str | None,
     currency: str | None,

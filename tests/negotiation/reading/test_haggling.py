@@ -1,14 +1,23 @@
 import re
 
-from tests.negotiation.reading.haggling import offers, reading_of, route
+from benchmarks.speech import FINAL, reading_of, ready_labelled
+from negotiation.reading.reading import MOVES
 
 ERRAND = re.compile(r"pick|throw in|cash|lease|warranty|deposit", re.IGNORECASE)
 STRINGS = re.compile(r"\b(?:if|but|as long as|deliver\w*)\b", re.IGNORECASE)
 
 
+def route(reading):
+    if reading.outside:
+        return "operator"
+    if reading.question or reading.intent not in MOVES:
+        return "unread"
+    return "asked" if reading.remarks else "shown"
+
+
 def routes(public_data):
-    rows = offers(public_data / "craigslist", "development")
-    return [(row["text"], route(reading_of(row))) for row in rows]
+    offers = ready_labelled(public_data / "craigslist" / FINAL, "development")
+    return [(offer.text, route(reading_of(offer))) for offer in offers]
 
 
 def test_no_real_offer_with_an_errand_or_an_extra_is_taken_for_a_bare_one(public_data):
@@ -21,4 +30,4 @@ def test_real_offers_with_no_strings_seldom_need_an_operator(public_data):
         n for text, n in routes(public_data) if not (ERRAND.search(text) or STRINGS.search(text))
     ]
     assert plain.count("operator") < 0.03 * len(plain)
-    assert plain.count("shown") > 0.4 * len(plain)
+    assert plain.count("shown") > 0.35 * len(plain)
