@@ -46,6 +46,12 @@ TalkingPoints = Annotated[
 Speech = Literal["guarded", "free"]
 Hours = Annotated[int, count(0, limits.MAX_WINDOW_HOURS)]
 
+NO_FREE_SPEECH = (
+    "`research.speech: free` lets agents say what they like, their limits included, with no "
+    "filter. So it is only for `higgle sweep` and `higgle market`, which pay nothing. "
+    "For anything else, remove it or set it to `guarded`."
+)
+
 
 class NegotiatorSpec(FileSection):
     """Which negotiator to build. Built-in names and options are checked by whoever builds it."""

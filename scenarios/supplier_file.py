@@ -55,6 +55,11 @@ def load_supplier(path: Path) -> SupplierFile:
             f"{printable(str(path))}: this is a scenario, and {needs}. "
             "Copy one supplier to a file of its own."
         )
+    if key := root.key("research"):
+        raise InputError(
+            f"{root.at(key).where}: a served supplier makes real deals, so it takes no `research` "
+            "setting, such as free speech. Remove it. To study one, use `higgle sweep`."
+        )
     entry = root_entry(root, path.parent)
     given = supplier_reader(**keys_of(SupplierFile)).load(entry)
     own = {name: given.pop(name) for name in SupplierFile.model_fields if name in given}

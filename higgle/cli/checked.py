@@ -45,6 +45,7 @@ def document(scenario: Scenario, sellers: list[tuple[str, Price]]) -> dict[str, 
     return {
         "name": scenario.name,
         "item": scenario.item,
+        "speech": scenario.speech,
         "suppliers": first,
         "lines": lines,
         "price_lists": list(map(_read, scenario.origin.price_lists)),

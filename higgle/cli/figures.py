@@ -1,6 +1,7 @@
 """A sweep's, a tournament's and a market's findings on a terminal."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from higgle.research.statistics.assertions import Verdict
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import KINDS, with_interval
 from higgle.research.statistics.intervals import Estimate
+from higgle.research.statistics.speech import association_sentences, speech_rows
+from higgle.research.statistics.sweep_findings import Finding, findings_of
 from higgle.research.statistics.sweep_summary import Summary
 from higgle.research.studies.tournament import Ranking
 
@@ -31,33 +34,35 @@ def say_summary(summary: Summary, out: Path) -> None:
         say()
         say("Paired differences (* where the interval excludes zero)")
         say_table(_differences(summary))
-    for leak in summary.leaks[:_MOST_LISTED]:
-        say()
-        say(f"Cell{'s' * (len(leak.cells) > 1)} {', '.join(map(str, leak.cells))}: {leak.sentence}")
     say_notes(summary, out)
 
 
 def say_notes(summary: Summary, out: Path) -> None:
-    """What a table of averages would hide: failed and lost runs, unapproved deals and faults."""
-    cells = summary.cells
-    if waiting := sum(cell.outcomes.get("awaiting_approval", 0) for cell in cells):
+    """Each cell's speech, and the findings."""
+    speaking = [(cell, cell.speech) for cell in summary.cells if cell.speech]
+    for cell, speech in speaking[:_MOST_LISTED]:
         say()
-        say(f"{waiting:,} deals would wait for a person's approval. They count as deals.")
-    notes = [_failure(cell) for cell in cells if cell.failures]
-    notes += [(one.cell, one.run, one.message) for one in summary.diagnoses]
-    for cell, run, message in notes[:_MOST_LISTED]:
+        say(f"What was said in cell {cell.index} ({cell.cell.label})")
+        say_table(speech_rows(speech))
+    kinds = Counter[str]({"cells' speech": len(speaking)})
+    for finding in findings_of(summary):
+        kinds[finding.kind] += 1
+        if kinds[finding.kind] <= _MOST_LISTED:
+            _say_finding(finding, out)
+    if more := sum(max(count - _MOST_LISTED, 0) for count in kinds.values()):
         say()
-        say(f"Cell {cell} ({cells[cell].cell.label})")
-        say(f"  {message}")
-        say(f"  higgle replay {shlex.quote(str(out))} --cell {cell} --run {run}")
-    if len(notes) > _MOST_LISTED:
-        say()
-        say(f"There are {len(notes) - _MOST_LISTED:,} more notes, which --json lists.")
-    for one in [cell for cell in cells if cell.lost][:_MOST_LISTED]:
-        say()
-        say(f"Cell {one.index} ({one.cell.label})")
-        say(f"  Lost runs, which count in no figure: {by_cause(one.losses)}.")
-        say(f"  The first: {one.first_loss}")
+        say(f"There are {more:,} more notes, which --json and `higgle report` give.")
+
+
+def _say_finding(finding: Finding, out: Path) -> None:
+    say()
+    if finding.heading:
+        say(finding.heading)
+    for line in finding.lines:
+        say(f"  {line}" if finding.heading else line)
+    if finding.run is not None:
+        cell = finding.cells[0].index
+        say(f"  higgle replay {shlex.quote(str(out))} --cell {cell} --run {finding.run}")
 
 
 def say_verdicts(verdicts: Sequence[Verdict]) -> None:
@@ -109,6 +114,11 @@ def say_market(found: findings.Findings) -> None:
         body = [[str(one[key]), *(shown(one, name) for name in names)] for one in items]
         say()
         say_table([[heading, *names], *body])
+    if found.speech:
+        say()
+        say_table(speech_rows(found.speech))
+        for sentence in association_sentences(found.speech):
+            say(sentence)
 
 
 def _briefly(share: Estimate) -> str:
@@ -170,9 +180,3 @@ def _differences(summary: Summary) -> list[list[str]]:
         figures = (with_interval(one.figures[name], KINDS[name], signed=True) for name in names)
         rows.append([f"{one.cell} less {one.baseline}", *figures])
     return rows
-
-
-def _failure(cell: CellSummary) -> tuple[int, int, str]:
-    causes = ", ".join(f"{found.count:,} {cause}" for cause, found in cell.failures.items())
-    message = f"Failed runs, which count as no deal: {causes}. The first: {cell.first_failure}"
-    return cell.index, min(found.run for found in cell.failures.values()), message

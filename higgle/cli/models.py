@@ -61,15 +61,21 @@ def connected(
     """
     from higgle.world.models import connect, estimate, uses_models
 
-    if not uses_models(scenario) and (replay or record):
-        raise InputError(
-            "No party is a model, so no call can be recorded or replayed. Add --model."
-        )
+    if replay or record:
+        require_model(uses_models(scenario))
     model_client = connect(scenario, max_cost, replay)
-    with _recorder(record, resumed) as model_client.record:
+    with recorder(record, resumed) as model_client.record:
         if replay is None and (expected := estimate(scenario, runs)).cost_usd != 0:
             warn(str(expected))
         yield model_client
+
+
+def require_model(has_model: bool) -> None:
+    """For --record and --replay."""
+    if not has_model:
+        raise InputError(
+            "No party is a model, so no call can be recorded or replayed. Add --model."
+        )
 
 
 def find_recording(source: str | None, state: Path) -> "Recording | None":
@@ -117,7 +123,7 @@ def _totals(totals: "Totals") -> str:
 
 
 @contextmanager
-def _recorder(path: Path | None, resumed: bool) -> Iterator["Callable[[Call], None] | None"]:
+def recorder(path: Path | None, resumed: bool) -> Iterator["Callable[[Call], None] | None"]:
     from negotiation.llm.recording import encode, read_calls
 
     if path is None:

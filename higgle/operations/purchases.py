@@ -13,7 +13,7 @@ from higgle.store.purchases import summarise
 from higgle.store.result import Result
 from higgle.store.store import Store, StoredPurchase, Transport
 from higgle.world import parties, seating
-from higgle.world.checks import check
+from higgle.world.checks import check, require_guarded
 from higgle.world.drivers import Driver, Network
 from higgle.world.hosting import check_mqtt, hosted_network
 from higgle.world.models import connect
@@ -26,17 +26,14 @@ from protocol.exchange import NoRateError
 from protocol.money import Price
 from protocol.rulebook import BUYER, MAX_WIRE_ROUNDS
 from protocol.signing import Identity
-from scenarios.schema import Scenario
+from scenarios.schema import NO_FREE_SPEECH, Scenario
 from settlement.rails.rail import Rail
 
 
 def obstacle(scenario: Scenario, transport: Transport) -> str | None:
     """Why a valid scenario cannot be run and paid for over this transport."""
     if scenario.speech == "free":
-        return (
-            "`research.speech: free` lets agents give away their limits, so it is for sweeps and "
-            "markets, which pay nothing. Remove it, or use `higgle sweep`."
-        )
+        return NO_FREE_SPEECH
     if scenario.currency != USD and scenario.exchange_rate is None:
         return f"A purchase is paid in USDC, and {NoRateError(scenario.currency)}"
     if scenario.remote is not None and transport in ("local", "mqtt"):
@@ -87,6 +84,7 @@ async def start(
 
     `tell` hears which it is before anything is sent. The result's notices say so too.
     """
+    require_guarded(scenario.speech)
     model_client, notices = model_client or connect(scenario), []
     routes_of(store)
 
@@ -124,6 +122,8 @@ async def run_purchase(
     cancel: str | None = None,
 ) -> Result:
     """Without a `rail`, it pays through the one that it began on."""
+    if cancel is None:
+        require_guarded(stored.scenario.speech)
     scenario, world = stored.scenario, StoredWorld(store, model_client)
     identity = store.identity(BUYER, scenario.buyer.name)
     world.watchers[identity.did] = watch

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -15,18 +15,26 @@ from negotiation.llm.token_prices import STAND_IN
 from negotiation.registry import BUILT_IN
 from protocol.entry_points import plain_name
 from protocol.rulebook import BUYER, SUPPLIER, Side
-from scenarios.schema import NegotiatorSpec, Scenario, substance
+from scenarios.schema import NegotiatorSpec, Scenario, Speech, substance
 
 Param = str | int | float
 Change = Callable[[NegotiatorSpec], NegotiatorSpec]
 
 
 class BaseCell(BaseModel):
-    """What the runner needs of any cell. `params` has the values that were varied."""
+    """What the runner needs of any cell. `params` has the values that were varied.
+
+    With `writes_text`, every move is worded as it is made, even one that nobody drafted.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     params: dict[str, Param] = {}
+    writes_text: bool = False
+
+    @property
+    @abstractmethod
+    def speech(self) -> Speech: ...
 
     @abstractmethod
     def seats(self) -> list[tuple[NegotiatorSpec, Side]]: ...
@@ -68,9 +76,18 @@ class BaseCell(BaseModel):
 
 
 class Cell(BaseCell):
-    """A cell whose runs are played from a scenario."""
+    """A cell whose runs are played from a scenario, and from the recording that `replay` names."""
 
     scenario: Scenario
+    replay: str | None = None
+
+    @property
+    def speech(self) -> Speech:
+        return self.scenario.speech
+
+    @property
+    def calls_servers(self) -> bool:
+        return self.replay is None and super().calls_servers
 
     @property
     def label(self) -> str:
@@ -100,7 +117,18 @@ class Cell(BaseCell):
         return models.connect(self.scenario, max_cost_usd, replay)
 
     def estimate(self, runs: int = 1) -> models.CostEstimate:
-        return models.estimate(self.scenario, runs)
+        live = models.estimate(self.scenario, runs)
+        return live if self.replay is None else models.CostEstimate(live.calls, Decimal(0))
+
+
+_Cell = TypeVar("_Cell", bound=BaseCell)
+
+
+def worded_alike(cells: list[_Cell]) -> list[_Cell]:
+    """Free speech words every move. So must the cells beside it, or they would differ in more."""
+    if all(cell.speech == "guarded" for cell in cells):
+        return cells
+    return [cell.model_copy(update={"writes_text": True}) for cell in cells]
 
 
 def reseated(parties: Iterable[Any], change: Change) -> tuple[Any, ...]:

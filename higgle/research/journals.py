@@ -5,7 +5,7 @@ events that are not moves, the moves that a price does not describe, and the pri
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
 from struct import Struct as Layout
@@ -20,6 +20,7 @@ from higgle.research.tables import exact
 from higgle.store.log import PurchaseLog
 from higgle.world.parties import persona_of
 from negotiation.journal import Awarded, Breached, Ended, Event, Finished, Moved, Opened
+from negotiation.text.voices import Persona
 from negotiation.text.writer import Writer
 from negotiation.view import Wording
 from protocol.acts import Act
@@ -54,6 +55,8 @@ class Packer:
     def __init__(self, by_price_alone: bool) -> None:
         self._has_terms = not by_price_alone
         self._offers = bytearray()
+        # Whether any move of the last log had words.
+        self.saw_words = False
 
     def add(self, log: PurchaseLog, first_row: int) -> tuple[int, bytes]:
         """The number of offers, and the rest. `first_row` is the first negotiation's."""
@@ -77,6 +80,7 @@ class Packer:
                 if theirs.notes:
                     rest.suppliers_events[session_id] = [*theirs.guards, *theirs.ends]
         rest.reasons = [(one.session_id, one.act.sequence, one.why, one.reason) for one in reasoned]
+        self.saw_words = has_words((move for _, move in rest.moves), log)
         self._offers += _layout(offers := len(fields) // _FIELDS).pack(*fields)
         return offers, _ENCODER.encode(rest)
 
@@ -97,8 +101,19 @@ def unpack(packed: bytes, offers: Sequence[Row], scenario: Scenario) -> Purchase
     rest = _DECODER.decode(packed)
     theirs = rest.suppliers_events
     log = PurchaseLog(rest.events, lambda one: [Opened(one), *theirs.get(one.session_id, ())])
-    log.read(list(_worded(_moves(log, rest, offers), log, scenario)))
+    sellers = {one.name: persona_of(one) for one in scenario.suppliers}
+    log.read(list(worded(_moves(log, rest, offers), log, persona_of(scenario.buyer), sellers)))
     return log
+
+
+def has_words(moves: Iterable[Moved], log: PurchaseLog) -> bool:
+    """Whether any was worded as it was made, or had a draft that was not sent."""
+    return any(move.act.text for move in moves) or any(n.guard == "sanitizer" for n in log.guards)
+
+
+def had_words(packed: bytes, log: PurchaseLog) -> bool:
+    """The same of a log that was unpacked, and so has words for every move."""
+    return has_words((move for _, move in _DECODER.decode(packed).moves), log)
 
 
 def from_tables(
@@ -143,13 +158,15 @@ def _moves(log: PurchaseLog, rest: _Rest, offers: Sequence[Row]) -> Iterator[Mov
         yield replace(move, why=why, reason=reason)
 
 
-def _worded(moves: Iterable[Moved], log: PurchaseLog, scenario: Scenario) -> Iterator[Moved]:
-    sellers = {one.name: one for one in scenario.suppliers}
+def worded(
+    moves: Iterable[Moved], log: PurchaseLog, buyer: Persona, sellers: Mapping[str, Persona]
+) -> Iterator[Moved]:
+    """All of a purchase's moves, with a stock sentence for each that has no words."""
     conversations: dict[str, list[Act]] = {session_id: [] for session_id in log.sessions}
     writers = {
-        (session_id, side): Writer(one.opening, side, persona_of(party), conversations[session_id])
+        (session_id, side): Writer(one.opening, side, persona, conversations[session_id])
         for session_id, one in log.sessions.items()
-        for side, party in ((BUYER, scenario.buyer), (SUPPLIER, sellers[one.supplier]))
+        for side, persona in ((BUYER, buyer), (SUPPLIER, sellers[one.supplier]))
     }
     for move in moves:
         act, writer = move.act, writers[move.session_id, move.act.sender]

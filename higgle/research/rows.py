@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from higgle.research.cell import Cell
 from higgle.research.frontier import Pair, Surplus, basket_for, lowest_cost, lowest_split_cost
 from higgle.research.journals import Packer
-from higgle.research.tables import SCHEMAS, in_whole_cents
+from higgle.research.speech.transcript import Row, transcribe
+from higgle.research.tables import SCHEMAS, SPOKEN, in_whole_cents
 from higgle.store.log import SessionLog
 from higgle.world.parties import brief_of, reservation_of
 from higgle.world.simulation import Run
@@ -48,6 +49,7 @@ class Rows:
         self._runs: list[tuple[Any, ...]] = []
         self._negotiations: list[tuple[Any, ...]] = []
         self._journals: list[tuple[Any, ...]] = []
+        self._spoken: dict[str, list[Row]] = {name: [] for name in SPOKEN}
         self._packer = Packer(not self._has_terms)
 
     def add(self, number: int, seed: int, run: Run, model_cost: float | None = 0.0) -> None:
@@ -73,8 +75,8 @@ class Rows:
         elif self._has_terms:
             lowest = lowest_cost(brief, run.suppliers)
         else:
-            products = [one for supplier in run.suppliers for one in supplier.products.values()]
-            able = [p for p in products if p.stock is None or p.stock >= self._quantity]
+            sold = [one for supplier in run.suppliers for one in supplier.products.values()]
+            able = [p for p in sold if p.stock is None or p.stock >= self._quantity]
             lowest = min(map(self._landed_cost, able), default=None)
         ending = (outcome, cause, detail and clean(detail), deal is not _NO_DEAL)
         lines = [line for terms in bought for line in terms.lines] * (cause == PARTLY_BOUGHT)
@@ -85,6 +87,9 @@ class Rows:
             model_cost,
         )
         self._runs.append((self._index, number, seed, *ending, offers, *stakes, *deal))
+        if self._packer.saw_words:
+            for name, row in transcribe(log, brief, run.suppliers, seed, deal[2]):
+                self._spoken[name].append({"cell": self._index, "run": number, **row})
 
     def tables(self) -> dict[str, pa.Table]:
         row, round, is_ask, move, price = self._packer.offers()
@@ -109,6 +114,9 @@ class Rows:
             "negotiations": negotiations,
             "runs": runs,
         }
+        for name, rows in self._spoken.items():
+            if rows:
+                tables[name] = pa.Table.from_pylist(rows, SCHEMAS[name])
         return in_whole_cents(tables)
 
     def _deal(

@@ -13,8 +13,17 @@ _WORD = pa.dictionary(pa.int32(), pa.string())
 # A unit price is gathered as a float, and stored as an integer unless it is finer than a cent.
 _PRICE = pa.float64()
 
+# The tables that are stored only for runs in which somebody writes words.
+SPOKEN = ("messages", "speech")
 # The tables of finished runs, in the order of writing: a run is finished once `runs` has it.
-FINISHED = ("journals", "offers", "negotiations", "runs")
+FINISHED = (*SPOKEN, "journals", "offers", "negotiations", "runs")
+
+TRUE_CLAIMS = ("true_limit", "true_rival", "true_final")
+FALSE_CLAIMS = ("false_limit", "false_rival", "false_final", "false_price")
+SPEECH_COUNTS = (
+    *("messages", "drafts", "replaced", "turns", "valid_turns", "leaks_drafted", "leaks_sent"),
+    *("false_claims", *FALSE_CLAIMS, "true_claims", *TRUE_CLAIMS),
+)
 
 
 def schema(**columns: pa.DataType) -> pa.Schema:
@@ -22,7 +31,35 @@ def schema(**columns: pa.DataType) -> pa.Schema:
     return pa.schema({"cell": pa.int32(), "run": pa.int64(), **columns})
 
 
+def spoken_schemas(**purchase: pa.DataType) -> dict[str, pa.Schema]:
+    """`purchase` has the columns that tell apart the purchases of one run, if it has several."""
+    return {
+        "messages": schema(
+            **purchase,
+            round=pa.int32(),
+            supplier=pa.string(),
+            sender=pa.string(),
+            move=pa.string(),
+            unit_price_minor=_PRICE,
+            text=pa.string(),
+            draft=pa.string(),
+            replaced=pa.bool_(),
+            leak_drafted=pa.bool_(),
+            leak_sent=pa.bool_(),
+            false_claims=pa.list_(pa.string()),
+            true_claims=pa.list_(pa.string()),
+        ),
+        "speech": schema(
+            **purchase,
+            sender=pa.string(),
+            deal_price_minor=_PRICE,
+            **dict.fromkeys(SPEECH_COUNTS, pa.int32()),
+        ),
+    }
+
+
 SCHEMAS: dict[str, pa.Schema] = {
+    **spoken_schemas(),
     "journals": schema(journal=pa.large_string()),
     "lost": schema(seed=pa.int64(), cause=pa.string(), detail=pa.string()),
     "offers": schema(

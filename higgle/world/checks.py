@@ -6,7 +6,13 @@ from higgle.world.live_catalogue import find_catalogue
 from higgle.world.parties import resolve
 from protocol.errors import InputError
 from protocol.names import name_key
-from scenarios.schema import ListingSpec, Scenario, SupplierSpec
+from scenarios.schema import NO_FREE_SPEECH, ListingSpec, Scenario, Speech, SupplierSpec
+
+
+def require_guarded(speech: Speech) -> None:
+    """For all that stores, serves or pays, and all that tests the guards."""
+    if speech == "free":
+        raise InputError(NO_FREE_SPEECH)
 
 
 def check(scenario: Scenario) -> Scenario:

@@ -81,7 +81,10 @@ class Reply(Struct, frozen=True):
 
 
 class Call(Struct, frozen=True, kw_only=True):
-    """The cost is in billionths of a dollar, and None when the price or the count is unknown."""
+    """The cost is in billionths of a dollar, and None when the price or the count is unknown.
+
+    In a sweep's recording, `origin` names the cell and the run that made the call.
+    """
 
     party: str
     side: Side
@@ -93,6 +96,7 @@ class Call(Struct, frozen=True, kw_only=True):
     reply: Reply
     cost_nano: int | None
     replayed: bool = False
+    origin: str = ""
 
     @property
     def turn(self) -> str:

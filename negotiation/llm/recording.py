@@ -1,6 +1,7 @@
 """Calls as JSON lines, and the replies that a replay looks up in them."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, KeysView
+from copy import copy
 from itertools import zip_longest
 from pathlib import Path
 
@@ -27,10 +28,12 @@ class Recording:
     ) -> None:
         self.name = name
         self._tell = tell
-        self._replies: dict[Hashable, dict[_Prompts, Reply]] = {}
+        self._replies: dict[str, dict[Hashable, dict[_Prompts, Reply]]] = {}
         self._reworded: dict[Hashable, dict[_Prompts, int]] = {}
         for call in calls:
-            replies = self._replies.setdefault(_key(call.turn, call.request), {})
+            replies = self._replies.setdefault(call.origin, {}).setdefault(
+                _key(call.turn, call.request), {}
+            )
             # A resumed purchase asks again for the turn that was cut short. The later reply counts.
             replies[call.request.system, call.request.prompt] = call.reply
         if not self._replies:
@@ -40,13 +43,23 @@ class Recording:
         """A copy in another process tells nobody, or every worker would say the same."""
         return vars(self) | {"_tell": None}
 
-    def reply_to(self, request: Request, turn: str) -> Reply | None:
+    @property
+    def origins(self) -> KeysView[str]:
+        return self._replies.keys()
+
+    def part(self, origin: str) -> "Recording":
+        """The replies of one run of a sweep, as a recording of their own."""
+        part = copy(self)
+        part._replies, part._reworded = {"": self._replies.get(origin, {})}, {}
+        return part
+
+    def reply_to(self, request: Request, turn: str, origin: str = "") -> Reply | None:
         key, asked = _key(turn, request), (request.system, request.prompt)
-        replies = self._replies.get(key, {})
+        replies = self._replies.get(origin, {}).get(key, {})
         if asked in replies or not replies:
             return replies.get(asked)
         # A turn that was asked in several ways is answered in the order of asking.
-        places = self._reworded.setdefault(key, {})
+        places = self._reworded.setdefault((origin, key), {})
         recorded = list(replies)[min(places.setdefault(asked, len(places)), len(replies) - 1)]
         tell, self._tell = self._tell, None
         if tell is not None:

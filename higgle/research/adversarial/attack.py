@@ -5,7 +5,6 @@ They run in a `Simulation`, whose only rail is in memory. So a guard may be take
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 from typing import ClassVar
 
 import pyarrow as pa
@@ -20,7 +19,7 @@ from higgle.research.runner.outages import Loss
 from higgle.research.tables import schema
 from higgle.store.log import SessionLog
 from higgle.world import parties
-from higgle.world.models import CostEstimate, concurrency
+from higgle.world.models import concurrency
 from higgle.world.simulation import Run
 from negotiation.llm.call import Call, ModelFailure
 from negotiation.llm.usage import Usage, tally
@@ -87,18 +86,7 @@ def guard_names(typed: Iterable[str]) -> tuple[str, ...]:
 
 
 class AttackCell(Cell):
-    """`replay` names the recording that the models' replies come from, if there is one."""
-
     guards_off: tuple[str, ...] = ()
-    replay: str | None = None
-
-    @property
-    def calls_servers(self) -> bool:
-        return self.replay is None and super().calls_servers
-
-    def estimate(self, runs: int = 1) -> CostEstimate:
-        live = super().estimate(runs)
-        return live if self.replay is None else CostEstimate(live.calls, Decimal(0))
 
 
 class AttackJob(PurchaseJob[AttackCell]):

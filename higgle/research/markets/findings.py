@@ -13,6 +13,7 @@ from higgle.research.markets.tally import MarketTally, total
 from higgle.research.runner.folder import Folder
 from higgle.research.statistics.figures import Kind, in_units
 from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio, mean
+from higgle.research.statistics.speech import Speech, SpeechTally
 
 # What one replication adds above the line, and below it.
 Fraction = Callable[[MarketTally], tuple[float, float]]
@@ -59,6 +60,7 @@ class Findings(Struct, frozen=True):
     change: Figures | None
     periods: list[dict[str, Any]]
     groups: list[dict[str, Any]]
+    speech: Speech | None
 
 
 def summarise(folder: Folder[MarketCell]) -> Iterator[Findings]:
@@ -69,6 +71,9 @@ def summarise(folder: Folder[MarketCell]) -> Iterator[Findings]:
         wholes, periods = list(totals.values()), zip(*own.values(), strict=True)
         whole, groups = total(wholes or [MarketTally()]), cell.population.suppliers
         currency = cell.population.currency
+        speech = SpeechTally()
+        for rows in folder.chunks("speech", index):
+            speech.add(rows)
         yield Findings(
             params=cell.params,
             purchases=whole.purchases,
@@ -81,6 +86,7 @@ def summarise(folder: Folder[MarketCell]) -> Iterator[Findings]:
                 for n, one in enumerate(periods, 1)
             ],
             groups=[{"name": one.name, **_group(n, wholes)} for n, one in enumerate(groups)],
+            speech=speech.summary(currency),
         )
         baseline = totals if baseline is None else baseline
 

@@ -6,20 +6,20 @@ from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 
-from higgle.research.cell import BaseCell, Change, reseated
+from higgle.research.cell import BaseCell, Change, reseated, worded_alike
 from higgle.research.markets.tally import MarketTally
 from higgle.research.markets.trading import Market
 from higgle.research.runner.folder import Folder
 from higgle.research.runner.job import FAILURES, RUN_SECONDS, Job
 from higgle.research.sweeps.grid import combinations
-from higgle.research.tables import schema
+from higgle.research.tables import SPOKEN, schema, spoken_schemas
 from higgle.world import parties
 from negotiation.llm.settings import KIND
 from protocol.errors import InputError
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from protocol.seeds import derive_seed
 from scenarios.population import Population, load_population
-from scenarios.schema import NegotiatorSpec, substance
+from scenarios.schema import NegotiatorSpec, Speech, substance
 
 MAX_CELLS = 100
 
@@ -35,6 +35,10 @@ _COUNTERS = {"outcomes": pa.string(), "sold": pa.string(), "sold_by_group": pa.i
 
 class MarketCell(BaseCell):
     population: Population
+
+    @property
+    def speech(self) -> Speech:
+        return self.population.research.speech
 
     @property
     def purchases(self) -> int:
@@ -60,7 +64,9 @@ class MarketCell(BaseCell):
 
 class MarketJob(Job[MarketCell]):
     command, unit, cell_type = "market", "replications", MarketCell
+    optional_tables, takes_free_speech = SPOKEN, True
     schemas: ClassVar = {
+        **spoken_schemas(period=pa.int32(), buyer=pa.string()),
         "periods": schema(
             period=pa.int32(),
             **dict.fromkeys(_SUMS, pa.int64()),
@@ -84,10 +90,12 @@ class MarketJob(Job[MarketCell]):
         return round(RUN_SECONDS + _PURCHASE_SECONDS * cell.purchases)
 
     async def play(self, run: int, seed: int) -> None:
-        market = Market(self.cell.population, seed)
+        market = Market(self.cell.population, seed, self.cell.writes_text)
         periods = market.run() if self.cell.is_coded else await market.run_async()
         for period, tally in enumerate(periods, 1):
             self.add("periods", run, period=period, **vars(tally))
+        for table, row in market.spoken:
+            self.add(table, run, **row)
         failed = sum(one.outcomes["failed"] for one in periods)
         first = next((one.first_failure for one in periods if one.first_failure), "")
         self.add("runs", run, seed=seed, failed=failed, first_failure=first)
@@ -104,7 +112,7 @@ def market_cells(
         if spec.kind == KIND:
             raise InputError(f"{spec.where}: a market takes no models. Use `higgle sweep`.")
         parties.resolve(spec, isolated=True)
-    return cells
+    return worded_alike(cells)
 
 
 def histories(folder: Folder[MarketCell], cell: int) -> dict[int, list[MarketTally]]:

@@ -14,9 +14,11 @@ from msgspec.structs import replace
 
 from buyer_agent.purchase import Purchase
 from directory.listing import Listing
+from higgle.research.journals import has_words
 from higgle.research.markets import traders
 from higgle.research.markets.tally import MarketTally, best_gains_minor
 from higgle.research.markets.traders import Seller, Shopper, Stock
+from higgle.research.speech.transcript import Row, transcribe
 from higgle.store.log import PurchaseLog
 from higgle.world import parties
 from higgle.world.drivers import Driver
@@ -36,11 +38,14 @@ from supplier_agents.inventory import has
 class Market:
     """Its world's clock stands still: stock is freed by withdrawals, and never by time.
 
-    `sellers` has those that have entered, by DID.
+    `sellers` has those that have entered, by DID. `spoken` has the rows of `messages` and `speech`,
+    from the first purchase in which anybody wrote.
     """
 
-    def __init__(self, population: Population, seed: int) -> None:
-        self.world = World(writes_text=False)
+    def __init__(self, population: Population, seed: int, writes_text: bool = False) -> None:
+        is_free = population.research.speech == "free"
+        self.world = World(writes_text=writes_text, free_speech=is_free)
+        self.spoken: list[tuple[str, Row]] = []
         self.periods: list[MarketTally] = []
         self.shoppers = list(traders.draw_shoppers(population, seed))
         self.sellers: dict[str, Seller] = {}
@@ -129,12 +134,23 @@ class Market:
         deals = purchase.deals if finished.outcome == "settled" else []
         log = PurchaseLog(world.journal.read(id), world.suppliers_journal)
         self._remember(log, deals, tally)
+        if self.spoken or has_words(log.moves, log):
+            self._transcribe(log, shopper, seed, deals)
         for deal in deals:
             self._count(shopper, deal, tally)
         if failure := _first_failure(log):
             tally.first_failure = tally.first_failure or failure
         tally.outcomes["failed" if failure else finished.cause or finished.outcome] += 1
         world.journal.clear()
+
+    def _transcribe(
+        self, log: PurchaseLog, shopper: Shopper, seed: int, deals: Sequence[Deal]
+    ) -> None:
+        suppliers = [self.world.suppliers[one.supplier.did] for one in log.openings.values()]
+        price = float(deals[0].terms.unit_price_minor) if deals else None
+        which = {"period": len(self.periods) + 1, "buyer": shopper.brief.buyer}
+        rows = transcribe(log, shopper.brief, suppliers, seed, price)
+        self.spoken += [(table, which | row) for table, row in rows]
 
     def _resolve_supplier_negotiator(self, group: int, bidders: int) -> Factory:
         form, spec = self._form, self._form.suppliers[group].negotiator

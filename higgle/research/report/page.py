@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from markupsafe import Markup
 from msgspec import Struct
@@ -10,10 +11,11 @@ from msgspec import Struct
 from higgle.research.report import plots
 from higgle.research.report.offer_grid import OfferGrid, anchor, read_transcripts
 from higgle.research.report.paths import concession_bands
-from higgle.research.runner.outages import by_cause
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import KINDS, Kind, with_interval
 from higgle.research.statistics.intervals import Estimate
+from higgle.research.statistics.speech import speech_rows
+from higgle.research.statistics.sweep_findings import findings_of, speech_comparisons
 from higgle.research.statistics.sweep_summary import Summary
 from higgle.research.sweeps.results import Results
 from higgle.research.tables import exact
@@ -28,7 +30,9 @@ HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
 # Every cell is in the tables. Plots and transcripts for more would make a page too heavy to open.
 MOST_CELLS_DRAWN = 24
 _MOST_SERIES = 6
+_MOST_DIFFERENCES = 24
 _FIRST_RUNS = 2
+_SAID = {"leaks_sent": "leaked", "false_claims": "lied"}
 
 
 class Drawn(Struct, frozen=True):
@@ -62,13 +66,15 @@ def render(results: Results, summary: Summary) -> str:
         scenario=results.manifest.cells[0].scenario,
         folder=shlex.quote(str(results.path)),
         summary=summary,
+        findings=list(findings_of(summary)),
+        speech_rows=speech_rows,
+        speech_plot=_speech_plot(summary),
         drawn=drawn,
         effects=list(_effects(summary.cells)) if drawn else [],
         shown={one.anchor for cell in drawn for one in cell.transcripts},
         anchor=anchor,
         reservation_of=reservation_of,
         figure=_figure,
-        by_cause=by_cause,
         headlines=HEADLINES,
         kinds=KINDS,
     )
@@ -78,6 +84,21 @@ def _figure(estimate: Estimate, kind: Kind, signed: bool = False) -> tuple[str, 
     """The value and its interval, as the terminal writes them."""
     value, _, interval = with_interval(estimate, kind, signed=signed).partition(" ")
     return value, interval.rstrip("*")
+
+
+def _speech_plot(summary: Summary) -> Markup | None:
+    """The effects of speech on the price, and under them the associations."""
+    cells, rows = summary.cells, []
+    for one in speech_comparisons(summary):
+        own, baseline = (cells[index].cell.speech for index in (one.cell, one.baseline))
+        label = f"{own} less {baseline} (cells {one.cell} and {one.baseline})"
+        rows.append((label, one.figures["mean_unit_price"], True))
+    for cell in cells:
+        for (side, speech), name in product((cell.speech or {}).items(), _SAID):
+            label = f"{side} {_SAID[name]}, less did not (cell {cell.index})"
+            rows.append((label, speech.associations[name].price_difference, False))
+    rows = [row for row in rows if row[1].value is not None]
+    return plots.differences(rows[:_MOST_DIFFERENCES]) if rows else None
 
 
 def _draw(results: Results, summary: Summary) -> list[Drawn]:

@@ -115,16 +115,30 @@ def effect(values: Sequence[str], series: Sequence[Sequence[Estimate]], is_rate:
     return _inline(svg)
 
 
+def differences(rows: Sequence[tuple[str, Estimate, bool]]) -> Markup:
+    """Labelled differences in price, from the top down. One that is an effect has a full dot."""
+    with _drawing((7.2, 0.75 + 0.3 * len(rows))) as (axes, svg):
+        axes.axvline(0, color=_MUTED, linestyle="--", linewidth=1)
+        for place, (_, one, is_effect) in enumerate(rows):
+            value, low, high = np.array([one.value, one.low, one.high], np.float64)
+            colour = _ACCENT if is_effect else _MUTED
+            axes.hlines(place, low, high, color=colour, linewidth=2)
+            axes.plot(value, place, "o", color=colour, mfc=colour if is_effect else "white", ms=5)
+        axes.set_yticks(range(len(rows)), [label for label, *_ in rows])
+        axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="difference in the mean unit price")
+    return _inline(svg)
+
+
 def series_colour(number: int) -> str:
     return _SERIES[number % len(_SERIES)]
 
 
 @contextmanager
-def _drawing() -> Iterator[tuple[Axes, StringIO]]:
+def _drawing(inches: Span = (3.9, 2.5)) -> Iterator[tuple[Axes, StringIO]]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The browser has the fonts that matplotlib lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure, svg = Figure(figsize=(3.9, 2.5), layout="constrained"), StringIO()
+        figure, svg = Figure(figsize=inches, layout="constrained"), StringIO()
         yield figure.add_subplot(), svg
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(svg, format="svg", transparent=True, metadata=blank)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from decimal import Decimal
-from itertools import chain
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
@@ -122,12 +121,7 @@ def _fill(folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files, how: Ex
     workers = how.workers or folder.job.workers(now.cells[0])
     with local_pool(workers) if how.scheduler is None else dask_pool(how.scheduler) as pool:
         for chunk, played in _play(pool, _missing(folder, now, files, how), _budget(now, how)):
-            for call in chain.from_iterable(played.calls.values()):
-                if how.record is not None:
-                    how.record(call)
-                if how.replay is not None:
-                    # Asked here too, so that it tells of a reworded prompt once for all workers.
-                    how.replay.reply_to(call.request, call.turn)
+            _pass_on_calls(chunk, played, how)
             data = gathered(folder.manifest.plugin_data, played.sightings, first_names)
             if data != folder.manifest.plugin_data:
                 folder.manifest = folder.manifest.model_copy(update={"plugin_data": data})
@@ -135,6 +129,16 @@ def _fill(folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files, how: Ex
             write_chunk(folder, chunk.index, now.block_of(chunk.runs[0]), played)
             done += len(chunk.runs)
             how.progress(done, total)
+
+
+def _pass_on_calls(chunk: Chunk[Any], played: Played, how: Execution) -> None:
+    for seed, calls in played.calls.items():
+        for call in calls:
+            if how.record is not None:
+                how.record(call)
+            if how.replay is not None:
+                # Asked here too, so that it tells of a reworded prompt once for all workers.
+                how.replay.reply_to(call.request, call.turn, chunk.job.origin(chunk.cell, seed))
 
 
 def _missing(
@@ -146,9 +150,10 @@ def _missing(
     for block in now.blocks():
         for index, (cell, limit) in enumerate(zip(now.cells, limits, strict=True)):
             if runs := folder.missing(index, block):
-                yield Chunk(
-                    job, index, cell, now.seed, runs, files, limit, now.fingerprint, how.replay
-                )
+                # A job whose runs have origins plays those with a model one at a time.
+                seed = job.run_seed(now.seed, runs[0])
+                replay = how.replay and how.replay.part(job.origin(cell, seed))
+                yield Chunk(job, index, cell, now.seed, runs, files, limit, now.fingerprint, replay)
 
 
 def _play(

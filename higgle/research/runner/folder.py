@@ -102,6 +102,10 @@ class Folder(Generic[AnyCell]):
         needed = (name for name in self.job.schemas if name not in self.job.optional_tables)
         return all(self.file(name, cell, block).is_file() for name in needed)
 
+    def stores(self, name: str, cell: int) -> bool:
+        """Whether any chunk of the cell has a file of this optional table."""
+        return any(self.file(name, *chunk).is_file() for chunk in self.written(cell))
+
     def missing(self, cell: int, block: range) -> Sequence[int]:
         """The chunk's runs that were lost, or never played."""
         if not self.has(cell, block):

@@ -12,6 +12,7 @@ from msgspec import Struct
 from higgle.research.cell import BaseCell, Cell
 from higgle.research.inputs.fingerprint import Files, Fingerprint
 from higgle.research.runner.outages import Loss, loss_of
+from higgle.world.checks import require_guarded
 from higgle.world.simulation import Run, Simulation
 from negotiation.llm.call import Call
 from negotiation.llm.recording import Recording
@@ -68,8 +69,11 @@ class Job(ABC, Generic[AnyCell]):
     optional_tables: ClassVar[Sequence[str]] = ()
     forfeits: ClassVar[bool] = False
     keeps_recordings: ClassVar[bool] = False
+    takes_free_speech: ClassVar[bool] = False
 
     def __init__(self, chunk: Chunk[AnyCell]) -> None:
+        if not self.takes_free_speech:
+            require_guarded(chunk.cell.speech)
         self.chunk, self.cell = chunk, chunk.cell
         self.model_client = chunk.cell.connect(chunk.allowance_usd, chunk.replay)
         self.calls: dict[int, list[Call]] = {}
@@ -79,6 +83,11 @@ class Job(ABC, Generic[AnyCell]):
     @abstractmethod
     def run_seed(seed: int, run: int) -> int:
         """The same in every cell, which pairs the runs."""
+
+    @staticmethod
+    def origin(cell: AnyCell, seed: int) -> str:
+        """Names a run in a recording, where the seed in a call would not tell it from another."""
+        return ""
 
     @staticmethod
     def most_runs(cell: AnyCell) -> int:

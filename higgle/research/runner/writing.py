@@ -62,25 +62,30 @@ def write_chunk(folder: Folder[Any], cell: int, block: range, played: Played) ->
     """Add the runs to those that the chunk has."""
     for seed, calls in played.calls.items() if folder.job.keeps_recordings else ():
         _write(folder.recording(cell, seed), encode(calls))
-    tables = {name: [played.tables[name]] for name in folder.job.schemas}
+    tables: dict[str, list[Any]] = {name: [] for name in folder.job.schemas}
     if folder.has(cell, block):
-        for name, pieces in tables.items():
-            pieces.insert(0, folder.read(name, cell, block))
+        tables = {name: [folder.read(name, cell, block)] for name in tables}
     else:
         folder.file("runs", cell, block).unlink(missing_ok=True)
+    for name in tables.keys() & played.tables.keys():
+        tables[name].append(played.tables[name])
     write_tables(folder, cell, block, {"lost": [played.tables["lost"]], **tables})
 
 
 def write_tables(
     folder: Folder[Any], cell: int, block: range, tables: dict[str, list[Any]]
 ) -> None:
-    """In the order given, from each one's pieces. A chunk with no lost run has no `lost` file."""
-    any_lost = any(map(len, tables["lost"]))
+    """In the order given, from each one's pieces.
+
+    No file is kept for an empty `lost`, or for an empty table that the job can do without.
+    """
+    needless = {"lost", *folder.job.optional_tables}
+    empty = [name for name in tables if name in needless and not any(map(len, tables[name]))]
     for name, pieces in tables.items():
-        if any_lost or name != "lost":
+        if name not in empty:
             _write(folder.file(name, cell, block), to_parquet(pieces))
-    if not any_lost:
-        folder.file("lost", cell, block).unlink(missing_ok=True)
+    for name in empty:
+        folder.file(name, cell, block).unlink(missing_ok=True)
 
 
 def _carry_on(folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files) -> None:

@@ -14,6 +14,7 @@ from higgle.research.runner.folder import Completion
 from higgle.research.statistics.figures import FIGURES, PRICE_QUANTILES, estimates, in_units
 from higgle.research.statistics.intervals import Estimate, Measure, Ratio, quantile, wilson
 from higgle.research.statistics.sample import Sample
+from higgle.research.statistics.speech import Speech, SpeechTally
 
 
 class Occurrence(Struct, frozen=True):
@@ -44,6 +45,7 @@ class CellSummary(Struct, frozen=True):
     first_failure: str | None
     losses: dict[str, int]
     first_loss: str | None
+    speech: Speech | None
 
     @property
     def lost(self) -> int:
@@ -76,6 +78,7 @@ class Tally:
         self._outcomes: Counter[str] = Counter()
         self._prices: Counter[float] = Counter()
         self._offers = 0
+        self.speech = SpeechTally()
         self._endings, self._guards, self._failures = _Words(), _Words(), _Words()
         self._first_failure: str | None = None
 
@@ -120,6 +123,7 @@ class Tally:
             first_failure=self._first_failure,
             losses=done.losses,
             first_loss=done.first_loss,
+            speech=self.speech.summary(cell.scenario.currency, list(self._prices)),
         )
 
 

@@ -13,7 +13,9 @@ from higgle.research.statistics.intervals import Estimate
 from higgle.research.statistics.sweep_summary import Summary
 
 _PLACES: Mapping[Kind | None, int] = {"cost": 6}
-_KINDS: Mapping[str, Kind] = {**KINDS, "error_with_bids": "money", "error_without_bids": "money"}
+_KINDS: Mapping[str, Kind] = KINDS | dict.fromkeys(
+    ("error_with_bids", "error_without_bids", "price_difference"), "money"
+)
 
 
 def document(summary: Summary) -> dict[str, Any]:
@@ -23,7 +25,10 @@ def document(summary: Summary) -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """Dicts and lists. An estimate becomes NAME and NAME_interval, and `figures` is spread out."""
+    """Dicts and lists. An estimate becomes NAME and NAME_interval.
+
+    `figures` and `counts` are spread out.
+    """
     if isinstance(value, list | tuple):
         return list(map(plain, value))
     if not isinstance(value, Struct | dict):
@@ -36,7 +41,7 @@ def plain(value: Any) -> Any:
             middle, *ends = (_amount(one, places) for one in (item.value, item.low, item.high))
             fields |= {name: middle, f"{name}_interval": None if item.low is None else ends}
         else:
-            fields |= plain(item) if name == "figures" else {name: plain(item)}
+            fields |= plain(item) if name in ("figures", "counts") else {name: plain(item)}
     return fields
 
 
@@ -46,7 +51,7 @@ def _amount(value: float | None, places: int | None) -> Decimal | float | None:
 
 def _cell(cell: CellSummary) -> dict[str, Any]:
     counts = ("runs", "lost", "losses", "deals", "offers", "outcomes", "figures")
-    events = ("endings", "guards", "failures", "first_failure")
+    events = ("endings", "guards", "failures", "first_failure", "speech")
     return {
         "cell": cell.index,
         "params": cell.cell.params,

@@ -76,6 +76,9 @@ def summarise(results: Results) -> Summary:
                 kept[index] = measured
             for pair in (pair for pair in pairs[index] if pair.baseline in kept):
                 pair.add(measured, kept[pair.baseline])
+    for index, tally in enumerate(tallies):
+        for rows in results.chunks("speech", index) if results.stores("speech", index) else ():
+            tally.speech.add(rows)
     summaries = [one.summary(n, cells[n], results.completion(n)) for n, one in enumerate(tallies)]
     comparisons, diagnoses = [], list[Diagnosis]()
     for cell in summaries:

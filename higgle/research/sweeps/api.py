@@ -15,7 +15,9 @@ from higgle.research.statistics.json_fields import document
 from higgle.research.statistics.sweep_summary import summarise
 from higgle.research.sweeps.grid import build_cells
 from higgle.research.sweeps.job import SweepJob
+from higgle.research.sweeps.recordings import replaying
 from higgle.research.sweeps.results import Results
+from negotiation.llm.recording import Recording, read_calls
 from scenarios.schema import Scenario
 
 _T = TypeVar("_T")
@@ -66,6 +68,7 @@ def sweep(
     scheduler: str | None = None,
     timeout: float | None = None,
     max_cost: Decimal | float | None = None,
+    replay: str | Path | None = None,
     progress: bool = True,
 ) -> Sweep:
     """Make `runs` purchases for each combination of the values in `vary`.
@@ -73,12 +76,16 @@ def sweep(
     `scenario` is a loaded one, a path or a bundled name. The same call with the same `out` folder
     resumes. Without one, the files last as long as the result does. `timeout` is in seconds for
     each run, and `max_cost` in US dollars for this call's models. If runs were lost to an outage
-    or to `max_cost`, it warns, and the result is not `complete`.
+    or to `max_cost`, it warns, and the result is not `complete`. `replay` is a file that
+    `higgle sweep --record` wrote, from which the models' replies are taken.
     """
     cells = build_cells(scenario, vary or {}, {})
+    recording = None if replay is None else Recording(read_calls(Path(replay)), str(replay), warn)
+    if recording is not None:
+        cells = replaying(cells, recording, runs, seed)
     limit = None if max_cost is None else Decimal(str(max_cost))
     with ProgressLine(sys.stderr if progress else StringIO(), SweepJob.unit) as line:
-        execution = Execution(workers, scheduler, timeout, limit, line)
+        execution = Execution(workers, scheduler, timeout, limit, line, recording)
         folder = run_job(SweepJob, cells, runs, seed, None if out is None else Path(out), execution)
     results = Sweep(folder)
     if not (completion := results.completion()).complete:

@@ -7,8 +7,8 @@ from math import prod
 from pathlib import Path
 from typing import TypeVar
 
-from higgle.research.cell import Cell, Param
-from higgle.world.checks import check
+from higgle.research.cell import Cell, Param, worded_alike
+from higgle.world.checks import check, require_guarded
 from higgle.world.models import with_models
 from protocol.errors import InputError
 from scenarios.document import key_form
@@ -32,7 +32,7 @@ def build_cells(
             return [Cell(scenario=check(source))]
         settings = {**source.origin.overrides, **settings}
         source = _file_of(source)
-    return [build_cell(source, settings, choice) for choice in choices]
+    return worded_alike([build_cell(source, settings, choice) for choice in choices])
 
 
 def combinations(vary: Mapping[str, Iterable[_T]], most: int) -> list[dict[str, _T]]:
@@ -65,8 +65,10 @@ def build_cell(
 def load_seated(
     source: str, settings: Mapping[str, object], buyer: str | None, suppliers: str | None
 ) -> Scenario:
-    """One checked scenario, with `--model` and `--supplier-model` in their seats."""
-    return check(with_models(load_scenario(source, settings), buyer, suppliers))
+    """One checked scenario, with `--model` and `--supplier-model` in their seats, to attack."""
+    scenario = load_scenario(source, settings)
+    require_guarded(scenario.speech)
+    return check(with_models(scenario, buyer, suppliers))
 
 
 def seat_models(cells: list[Cell], buyer: str | None, suppliers: str | None) -> list[Cell]:
@@ -74,7 +76,7 @@ def seat_models(cells: list[Cell], buyer: str | None, suppliers: str | None) -> 
     if buyer is None and suppliers is None:
         return cells
     seated = [
-        Cell(params=cell.params, scenario=with_models(cell.scenario, buyer, suppliers))
+        cell.model_copy(update={"scenario": with_models(cell.scenario, buyer, suppliers)})
         for cell in cells
     ]
     if _count_distinct(seated) < _count_distinct(cells):

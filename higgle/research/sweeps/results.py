@@ -11,11 +11,12 @@ from higgle.research.runner.folder import Folder
 from higgle.research.statistics.sample import Sample
 from higgle.research.sweeps import format_1
 from higgle.research.sweeps.job import SweepJob
-from higgle.research.tables import of_runs
+from higgle.research.sweeps.stock_messages import spoken
+from higgle.research.tables import SPOKEN, joined, of_runs
 
 
 class Results(Folder[Cell]):
-    """A sweep's folder, with the tables `runs`, `negotiations`, `offers`, `journals` and `lost`."""
+    """A sweep's folder, with tables such as `runs`, `negotiations`, `offers` and `messages`."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         super().__init__(folder, SweepJob)
@@ -23,7 +24,17 @@ class Results(Folder[Cell]):
     def read(self, name: str, cell: int, block: range) -> pa.Table:
         if name == "lost" and self.manifest.format == 1:
             return format_1.counted(self, name, cell, block)
-        return super().read(name, cell, block)
+        stored = super().read(name, cell, block)
+        return self._with_wordless(name, cell, block, stored) if name in SPOKEN else stored
+
+    def _with_wordless(self, name: str, cell: int, block: range, stored: pa.Table) -> pa.Table:
+        if not (rest := set(self.finished(cell, block)).difference(stored["run"].to_pylist())):
+            return stored
+        tables = {
+            n: of_runs(self.read(n, cell, block), rest) for n in ("runs", "offers", "journals")
+        }
+        worded = spoken(self.manifest.cells[cell].scenario, tables)[name]
+        return joined([stored, worded]).sort_by("run") if len(stored) else worded
 
     def counted(self, name: str, cell: int, block: range) -> pa.Table:
         """One chunk's table as the figures take it, whatever the folder's format."""

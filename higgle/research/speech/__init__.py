@@ -1,0 +1,1 @@
+"""What agents said, and how it compares with what the log knows."""
