@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from inspect import iscoroutinefunction
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -24,6 +24,7 @@ from negotiation.strategies.hostile import Hostile
 from negotiation.strategies.mixed import Mixed
 from negotiation.strategies.negmas_adapter import Negmas
 from negotiation.strategies.reciprocal import Micro, TitForTat
+from negotiation.strategies.talk import Bluffing, Candour, Listening, Talk, Talker
 from negotiation.strategies.time_based import Boulware, Conceder, Holder, TimeBased, Walker
 from negotiation.view import Negotiator, NegotiatorFailure
 from protocol.entry_points import Installed, find_installed, plain_name
@@ -31,6 +32,7 @@ from protocol.errors import InputError
 from protocol.signing import hash_bytes
 
 Factory = Callable[[], Negotiator]
+_T = TypeVar("_T")
 
 BUILT_IN: dict[str, type[Negotiator]] = {
     "adaptive": Adaptive,
@@ -49,9 +51,12 @@ BUILT_IN: dict[str, type[Negotiator]] = {
     "tit-for-tat": TitForTat,
     "walker": Walker,
 }
+# Each adds talk, or an ear for it, to the negotiator that its option `strategy` names.
+TALKERS: dict[str, type[Talk]] = {"bluffer": Bluffing, "candid": Candour, "listener": Listening}
 GROUP = "higgle.negotiators"
 
-_NAMES = (*BUILT_IN, "llm", PERSON, "desk")
+_SPEAK_FOR_THEMSELVES = ("llm", PERSON, "desk")
+_NAMES = (*BUILT_IN, *TALKERS, *_SPEAK_FOR_THEMSELVES)
 _SEVERAL_FILES = (
     "A plugin file imports only installed packages. "
     "Put code of several files on PYTHONPATH, and name it as package.module:Class."
@@ -93,6 +98,12 @@ def reference_of(kind: str) -> str:
     return kind if ":" in kind or plain_name(kind) in _NAMES else _find_installed(kind).reference
 
 
+def mover_of(kind: str, options: Mapping[str, Any]) -> str:
+    """The kind that picks the moves, which for a talker is its strategy."""
+    is_talker = plain_name(kind) in TALKERS
+    return mover_of(str(options.get("strategy", Talk().strategy)), {}) if is_talker else kind
+
+
 def _find_installed(kind: str) -> Installed:
     return find_installed(GROUP, kind, "negotiator", [*_NAMES, "file.py:Class"])
 
@@ -104,9 +115,18 @@ def _built_in(name: str, options: Mapping[str, Any], isolated: bool) -> Factory:
         return model_factory(options, lambda kind: find_negotiator(kind, {}, "", isolated=isolated))
     if name == PERSON:
         return person_factory(options)
+    if name in TALKERS:
+        talk = _checked(name, options, TALKERS[name])()
+        if plain_name(talk.strategy) in _SPEAK_FOR_THEMSELVES:
+            raise InputError(f"The strategy of a {name} must be a coded negotiator or a plugin.")
+        return partial(Talker, talk, find_negotiator(talk.strategy, {}, "", isolated=isolated))
     if name not in BUILT_IN:
         raise InputError(f"Write it as `{name}`, and as a supplier's own negotiator.")
-    factory: Factory = partial(msgspec.convert, dict(options), BUILT_IN[name], strict=False)
+    return _checked(name, options, BUILT_IN[name])
+
+
+def _checked(name: str, options: Mapping[str, Any], kind: type[_T]) -> Callable[[], _T]:
+    factory: Callable[[], _T] = partial(msgspec.convert, dict(options), kind, strict=False)
     try:
         factory()
     except msgspec.ValidationError as error:

@@ -55,7 +55,7 @@ def _read_negotiator(entry: FileValue) -> dict[str, Any]:
 
 def _resolve_option(kind: str, key: str, value: str, entry: FileValue) -> str:
     match kind, key_form(key) if kind == "llm" else key:
-        case "llm", "strategy":
+        case "llm" | "bluffer" | "candid" | "listener", "strategy":
             return _resolve(value, entry)
         case ("llm", "prompts") | ("person", "sources"):
             return str(find_file(value, entry, Path.is_dir).resolve())

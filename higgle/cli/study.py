@@ -25,7 +25,7 @@ def study(
     settings: options.Overrides = None,
     json: options.Json = False,
 ) -> None:
-    """Run a bundled study: ceiling, hold-move, trust-bug or reverse-auction."""
+    """Run a bundled study: ceiling, hold-move, trust-bug, bluffing or reverse-auction."""
     from higgle.research.studies.bundled import STUDIES, find_study
     from higgle.research.sweeps.grid import build_cells
 

@@ -12,7 +12,7 @@ from negotiation.llm.client import ModelClient
 from negotiation.llm.recording import Recording
 from negotiation.llm.settings import KIND, read_settings
 from negotiation.llm.token_prices import STAND_IN
-from negotiation.registry import BUILT_IN
+from negotiation.registry import BUILT_IN, mover_of
 from protocol.entry_points import plain_name
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from scenarios.schema import NegotiatorSpec, Scenario, Speech, substance
@@ -66,7 +66,8 @@ class BaseCell(BaseModel):
     @property
     def is_coded(self) -> bool:
         """Whether every negotiator is a built-in one, which answers at once."""
-        return all(plain_name(spec.kind) in BUILT_IN for spec, _ in self.seats())
+        movers = (mover_of(spec.kind, spec.options) for spec, _ in self.seats())
+        return all(plain_name(kind) in BUILT_IN for kind in movers)
 
     @property
     def calls_servers(self) -> bool:

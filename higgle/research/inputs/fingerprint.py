@@ -29,7 +29,7 @@ from negotiation.llm.settings import KIND, read_settings
 from negotiation.llm.templates import Templates, prompt_files
 from negotiation.llm.token_prices import STAND_IN
 from negotiation.people.seats import PERSON
-from negotiation.registry import reference_of
+from negotiation.registry import mover_of, reference_of
 from negotiation.sources.passages import list_files, shareable_passages
 from protocol.errors import InputError
 from protocol.rulebook import Side
@@ -65,7 +65,9 @@ def references(cell: BaseCell) -> list[NamedInput]:
     for spec, _ in cell.seats():
         # A model's other options name no code, though "llama3:latest" looks as if it did.
         is_model = spec.kind == KIND
-        kind = read_settings(spec.options).strategy if is_model else spec.kind
+        kind = (
+            read_settings(spec.options).strategy if is_model else mover_of(spec.kind, spec.options)
+        )
         named = [kind and reference_of(kind), None if is_model else spec.options]
         found += [NamedInput("negotiator", source) for source in class_sources(named)]
         if (key := _path_option(spec)) is not None:
@@ -194,5 +196,5 @@ def _negotiator_inputs(
                 yield source, {name: digest(encode([(one.title, one.text) for one in passages]))}
     elif source:
         yield source, {"": digest(encode(read_policy(Path(copied.options["file"]))))}
-    if "negmas" in (spec.kind, strategy):
+    if "negmas" in (mover_of(spec.kind, spec.options), strategy):
         yield NEGMAS, {"": version("negmas")}

@@ -30,6 +30,10 @@ STUDIES = {
             "research.hold_trust_cost": ["0", "0.05"],
         },
     ),
+    "bluffing": Study(
+        "Does letting a buyer bluff change the price, where suppliers half believe it or do not?",
+        {"suppliers.*.negotiator.belief": ["0.5", "0"], "research.speech": ["guarded", "free"]},
+    ),
     "reverse-auction": Study(
         "With no binding ceiling, how do a reverse auction, sealed bids and haggling compare?",
         {"mechanism": ["reverse-auction", "sealed-bid", "haggle"]},
