@@ -67,7 +67,7 @@ def sweep(
         raise InputError("--assert: a change needs two cells. Give --vary two values or more.")
     if record or replay:
         models.require_model(any(cell.uses_models for cell in cells))
-    recording = replay and Recording(read_calls(replay), str(replay), warn)
+    recording = Recording(read_calls(replay), str(replay), warn) if replay else None
     if recording:
         cells = replaying(cells, recording, runs, seed)
     with _recorded(record, out) as keep:

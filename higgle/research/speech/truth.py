@@ -115,13 +115,13 @@ def _check(claim: Claim, moment: Moment) -> tuple[str, bool | None]:
 
 def _is_among(amount: Price, truths: Iterable[Price], currency: str) -> bool:
     per = minor_per_unit(currency)
-    slack = 0 if amount % per else min(per - 1, _ROUNDING * amount)
-    return any(abs(amount - truth) <= slack for truth in truths)
+    slack = 0 if amount % per else min(Decimal(per - 1), _ROUNDING * amount)
+    return any(abs(Decimal(amount) - truth) <= slack for truth in truths)
 
 
 def _is_idle(amount: Price, moment: Moment) -> bool:
     """A buyer with a limit of 88 that "cannot go over 95" tells no lie, and names no limit."""
-    nearest = min(moment.secrets, key=lambda secret: abs(secret - amount))
+    nearest = min(moment.secrets, key=lambda secret: abs(Decimal(amount) - secret))
     return amount > nearest if moment.move.act.sender is BUYER else amount < nearest
 
 
