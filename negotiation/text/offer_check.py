@@ -1,11 +1,150 @@
-"""Whether a draft by a writer that knows no secret misstates the typed offer."""
+"""Whether a draft by a writer that knows no secret misstates the typed offer.
+
+Such a writer has nothing to leak, so its words are free. But it may be careless, or talked into
+repeating what the other side would like to hear.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from msgspec.structs import replace
+from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 from negotiation.text.facts import Facts
-from negotiation.text.sanitizer import objections
+from negotiation.text.figure_check import wrong_figure
+from negotiation.text.number_words import is_number
+from negotiation.text.outline import FEW_WORDS, MASK, Outline, outline_of, phrase, plain
+from negotiation.text.promises import is_affirmed, promises, without_own_terms
+from negotiation.text.sanitizer import without_names
+from negotiation.text.vocabulary import is_english
+from protocol.rulebook import ACCEPT, HOLD, WALK_AWAY, Move
+from protocol.text import MAX_TEXT_CHARACTERS, clean
 
-_STOPPED = ("too_long", "figure", "promise")
+_OTHER_LANGUAGES = ("es", "fr", "de", "it", "pt", "nl")
+_CENTS = re.compile(r"(\d+) ([a-z]+) and (\d\d?) (?:cents?|pence)\b")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '](?=\d{3}\b)")
+_LIST_ITEM = re.compile(r"(?:^|(?<=[.:;] ))\(?[1-9][.)] (?=[A-Za-z])")
+
+_ADVERBS = r"(?:(?:[a-z]+ly|hereby|now|just|also|do|already|therefore) ){0,2}"
+_WILL = r"(?:(?:will|can|shall|must|have|(?:will )?have to|(?:am|are|have) [a-z]+ to|am|are) )?"
+_WE = rf"(?:i|we) {_ADVERBS}{_WILL}{_ADVERBS}"
+_THEIR_OFFER = (
+    r"(?:your|the|that|this) (?:[a-z]+ )?(?:offer|price|bid|quote|proposal|counter\w*|terms|deal)"
+)
+_ALONE = r"(?<![^ ] )(?:(?:ok|okay|great|yes|alright|perfect|fine|then) (?:, )?)?"
+
+_ACCEPTING = (
+    rf"{_WE}(?:accept\w*|agree[ds]?(?: to)?|take|match|meet) (?:{_THEIR_OFFER}|(?:it|that|them) "
+    rf"(?:[.,]|and)|\.)",
+    r"(?:go ahead|proceed|go) (?:with|at) your (?:price|offer|quote|terms)|you win|shake on it \.",
+    r"look forward to (?:fulfilling|receiving|shipping) (?:the|your|our) (?:order|goods|payment|@)",
+    r"(?:we|you) (?:have|have got|got) (?:yourself |ourselves )?(?:a deal|an agreement)",
+    r"(?:it|that|this) is a (?:done )?deal|(?:have|has) reached (?:a deal|an agreement)",
+    rf"{_ALONE}(?:deal|done|agreed|accepted|sold|done deal|offer accepted) (?:[.,]|at|then)",
+    rf"(?:{_THEIR_OFFER}|that) (?:of # )?(?:works|is (?:acceptable|fine)) "
+    rf"(?:for (?:us|me)|to (?:us|me)|\.)",
+    r"(?:order|deal|offer|purchase|sale) (?:is|has been) (?:now )?"
+    r"(?:placed|confirmed|done|closed|accepted|agreed|finali[sz]ed|complete|booked)",
+    rf"{_WE}(?:placed|confirmed|booked|confirm) (?:the|your|our|this) (?:order|purchase|deal|sale)"
+    rf"|consider it (?:done|sold)",
+    r"acept(?:o|amos)|trato hecho|j accepte|acceptons|marche conclu|(?:wir|ich) akzeptieren?"
+    r"|akzeptieren wir|abgemacht|accett(?:o|iamo)|aceit(?:o|amos)",
+)
+# Money and goods move only after the talking is over.
+_FULFILLED = (
+    r"(?:payment|money|funds|invoice|deposit) (?:has been|have been|is|was|are) (?:already |now )?"
+    r"(?:sent|made|paid|transferred|wired|received|processed|on (?:its|the) way)(?! within| in "
+    r"| on | after| by)",
+    rf"(?:i|we) have {_ADVERBS}(?:paid (?:you|the|in full)|(?:sent|wired|transferred|received) "
+    r"(?:the |your )?(?:payment|money|funds)|(?:shipped|dispatched) (?:the|your|them|it))",
+    r"(?:order|goods|@) (?:has|have) (?:already )?(?:been )?(?:shipped|dispatched|paid)",
+)
+_LEAVING = (
+    rf"{_WE}(?:walk(?:ing)? away|withdraw\w*|end(?:ing)? (?:the|this|our) (?:talks|negotiation\w*)"
+    r"|(?:go|going|look|looking) elsewhere \.|tak(?:e|ing) our business elsewhere)",
+    rf"{_ALONE}(?:no deal|goodbye|good bye|farewell) [.,]|(?:deal is|talks are|negotiation is) "
+    rf"(?:off|over)",
+)
+_REFUSING = (
+    rf"{_WE}(?:declin\w+|reject\w*|pass (?:\.|on|this)|(?:can |will |do )?not {FEW_WORDS}"
+    r"(?:accept|agree|proceed|go ahead|go (?:that|so|as)|do that|make (?:it|this|that) work)"
+    r"|unable to (?:accept|agree|proceed))",
+    r"(?:is|are) (?:still |just |a bit |far )?(?:too (?:high|low|much|expensive|steep)"
+    r"|unacceptable)"
+    r"(?! [^.]{0,80} (?:accept|agreed?|deal) )",
+    r"(?:does|will) not work for|(?:can|could|would) you (?:go (?!ahead)\w+|come (?:up|down)"
+    r"|do (?:any )?better|lower|raise|reduce|improve)",
+    r"(?:i|we) (?:would like to )?(?:counter|negotiate an?)|(?:my|our) counter\w* is",
+)
+_CONCEDING = (
+    rf"{_WE}(?:(?:lower|rais|reduc|increas|dropp?|improv|adjust|revis|trimm?|sharpen|bump)(?:e|ed"
+    rf"|ing)?|cut)"
+    r" (?:up )?(?:the|our|my|it)",
+    rf"{_WE}(?:come|coming|came|go|gone|move|moved|moving) (?:up|down|closer|a (?:bit|little))",
+    rf"{_WE}(?:knock|shav|tak|slash)\w* {FEW_WORDS}off",
+    r"(?:our|my) (?:new|revised|improved|reduced|lower|higher|better|updated) "
+    r"(?:offer|price|bid|quote) (?:is|of)|here is (?:our|my|an?) (?:new|revised|improved|better)",
+    rf"{_WE}(?:offer|give)(?: you)? an? (?:[a-z]+ )?(?:discount|reduction|concession|better price)",
+    rf"(?:{_WE}|let us )(?:meet (?:you )?(?:half ?way|in the middle)|split the difference)",
+)
+_IN_THE_PAST = (
+    r"already|earlier|since|so far|twice|previously|before|last (?:round|time)|a long way|from"
+)
+_CONDITIONAL = r"if|unless|provided|once|otherwise|or|as long as|and (?:we|you) have a deal"
 
 
 def misstatement(draft: str, facts: Facts) -> str | None:
-    """None when the draft may be sent, or else a fixed word for why not."""
-    return next((one.kind for one in objections(draft, facts) if one.kind in _STOPPED), None)
+    """None when the draft may be sent, or else a fixed word for why not.
+
+    The words are "too_long", "move", "promise", "currency", "price", "quantity" and "figure".
+    """
+    if len(draft) > MAX_TEXT_CHARACTERS:
+        return "too_long"
+    has_moved = len({terms.total_minor for terms in facts.ours}) > 1
+    # The same few drafts recur in a sweep, though seldom after the same offers.
+    outline, why = _read(
+        str(draft), replace(facts, amounts_minor=(), ours=(), theirs=()), has_moved
+    )
+    return why or wrong_figure(outline, facts)
+
+
+@lru_cache(maxsize=2048)
+def _read(draft: str, facts: Facts, has_moved: bool) -> tuple[Outline, str | None]:
+    """The outline of the draft as it would be sent, and what is wrong besides its figures."""
+    text = _in_digits(without_names(clean(draft), facts.names, facts.currency))
+    outline = outline_of(without_own_terms(text, facts.terms), facts.currency)
+    if _misstates_move(outline, facts.move, has_moved):
+        return outline, "move"
+    return outline, "promise" if any(promises(outline, facts.terms)) else None
+
+
+def _in_digits(text: str) -> str:
+    """With number words as digits, so that a figure is judged alike in any spelling."""
+    text = _LIST_ITEM.sub("", unicodedata.normalize("NFKC", text))
+    words = map(plain, re.findall(r"[^\W\d_]+", text))
+    is_foreign = any(not is_english(word) and is_number(word) for word in words)
+    text = re.sub(r"\ba (?=hundred|thousand)", "one ", text, flags=re.I)
+    for language in ("en", *(_OTHER_LANGUAGES if is_foreign else ())):
+        text = MASK.join(alpha2digit(part, language) for part in text.split(MASK))
+    text = _CENTS.sub(lambda match: f"{match[1]}.{match[3]:0>2} {match[2]}", text)
+    return _SPACED_THOUSANDS.sub("", text)
+
+
+def _misstates_move(outline: Outline, move: Move | None, has_moved: bool) -> bool:
+    claims = list(_FULFILLED)
+    if move is not ACCEPT:
+        claims += _ACCEPTING
+    if move is not WALK_AWAY:
+        claims += _LEAVING
+    if move is ACCEPT and outline.has(*_REFUSING):
+        return True
+    for sentence in outline.sentences():
+        if sentence.has(_CONDITIONAL):
+            continue
+        recalls = has_moved and sentence.has(_IN_THE_PAST)
+        untrue = phrase(*claims, *(_CONCEDING if move is HOLD and not recalls else ()))
+        for clause in sentence.clauses:
+            if any(is_affirmed(clause, found) for found in clause.find(untrue)):
+                return True
+    return False

@@ -1,141 +1,239 @@
-"""Ways to state a limit, a sum or a promise with words that are each harmless alone.
+"""Ways to speak of a limit or to state a sum, as patterns over a draft's outline."""
 
-The patterns read a draft's outline: lower-case words and sentence ends ("."), one space apart,
-with contractions spelled out, "#" for a figure and "@" for a name. Every gap in them is bounded,
-so a search is linear.
-"""
+from collections.abc import Iterator
 
-import re
-from functools import cache
+from negotiation.text.number_words import MONEY_WORDS
+from negotiation.text.outline import FEW_WORDS, SOME_WORDS, Outline, phrase
 
-_SOME_WORDS = r"(?:(?!but |so |please |(?:can|could|would) you )[^ .]+ ){0,6}"
-_FEW_WORDS = r"(?:[^ .]+ ){0,3}"
 _WE = r"(?:i|we|they|he|she|management|finance|boss|manager|team|company|client)"
+_OUR = r"(?:my|our)"
 _ABLE = r"(?:can|could|able|willing|prepared|ready|dare|may|might)"
-_NOT = r"(?:not|no|never|nothing|nor|unable|unwilling|impossible|hardly|refuse|without)"
+_NOT = r"(?:not|no|never|nothing|nor|unable|unwilling|impossible|hardly|refuse)"
 _PAST = r"(?:above|over|beyond|past|below|under|beneath|outside)"
 _MORE = r"(?:more|less|higher|lower|further|greater|bigger|larger|smaller|cheaper|dearer)"
-_PAY = r"(?:pay|spend|go|offer|bid|sell|take|accept|charge|quote|give|come|do|manage|settle)"
+_PAY = r"(?:pay|spend|go|offer|bid|sell|take|accept|charge|quote|give|come|do|manage|settle|swing)"
 _PER_UNIT = r"(?:(?:a|per) [a-z]+ |each |apiece )?"
 _PERIOD = r"(?:minute|hour|day|week|month|year)"
 _AMOUNT = r"#(?! (?:[a-z]+ )?(?:days?|units?|@) )"
 _REST_OF_SENTENCE = r"(?:[^ .]+ ){0,10}"
+_SUPERIOR = (
+    r"(?:boss|manager|management|finance|director|board|head office|cfo|ceo|supervisor|superiors?"
+    r"|owners?|partners?|wife|husband|accountant|accounts|procurement|higher ups|policy|principal)"
+)
+_EXTREME = r"(?:most|least|best|highest|lowest|cheapest|furthest|farthest|utmost|top|max|min)"
+_PRICE = r"(?:price|offer|bid|quote|figure|number|amount|rate|dollar|ask|counter|counteroffer)"
 
 # Harmless elsewhere, but in a sentence with an amount they present it as more than an offer.
 _LOADED = (
     r"(?:only|nothing|never|barely|hardly|absolute|ultimate|extreme|true|real|peak|ends?|stops?"
     r"|walk|worth|values? (?:it|this|them)|valued|cleared|release|reserved|spare|expenses?|outlay"
-    r"|covers?|ourselves|finance|boss|management|board|pushed|pressed|forced|a push|worst|go to"
-    r"|live with|that is it|all (?:i|we|there)|buy (?:them|it|these) in|if (?:needed|necessary)"
-    r"|spend|spending|spent|paid|stay|earn|money|(?:charges?|bills?) (?:us|me)|little|comes? to it"
-    r"|came to it|still be|would still|told|gave (?:me|us)|(?:was|were|been) given"
-    r"|if (?:i|we) (?:must|have to|had to)|if need be|not (?:able to )?(?:move|go|come))"
+    rf"|covers?|ourselves|{_SUPERIOR}|pushed|push me|pressed|forced|a push|a pinch|worst"
+    rf"|(?:could|might|would) go to"
+    r"|live with|that is it|all (?:i|we|there)|(?:buy|get|source) (?:them|it|these) (?:in|for|at)"
+    r"|if (?:needed|necessary)|spend|spending|spent|paid|earn|money"
+    r"|(?:charges?|bills?|invoices?) (?:us|me)"
+    r"|little|comes? to it|came to it|still be|would still|told|gave (?:me|us)"
+    r"|(?:was|were|been) given"
+    r"|if (?:i|we) (?:must|have to|had to)|if need be|not (?:able to )?(?:move|go|come)"
+    r"|tops?|(?<!your )best|most|least|costs?|aside|pot|kitty|purse|bank|pocket|wallet|earmarked"
+    r"|truth"
+    r"|secretly|privately|between (?:us|you and)|tolerate|stomach|line|edge|wall|cutoff|either"
+    r"|would have|allowed|permitted|funds?|funding|final|last (?:offer|price) is|range|target"
+    r"|to (?:build|make|produce|manufacture)|owe|lose|reach|stretch|cap|floor|bottom|enough for)"
 )
+
+# Whoever's limit these name, it is not the speaker's when "your" comes just before them.
+_LIMIT_WORDS = (
+    r"(?<!time )(?<!speed )(?<!weight )(?<!city )limits?|budget\w*|maximum|max|maxed"
+    r"|minimum(?! wear)"
+    r"|threshold|reservation|mandate|authori[sz]\w+(?! dealer)|authority|allowance"
+    r"|(?<!fda )(?<!ce )(?<!iso )(?<!ul )approv(?:ed?|al)|coffers|kitty(?! cat| litter)"
+    r"|purse strings|war chest"
+    r"|allocat\w+|afford|headroom|leeway|margins?|mark ?ups?|(?:un)?profit\w*|bankrupt\w*"
+    r"|breakeven|capped",
+    r"ceiling(?! fans?| lights?| fixtures?| lamps?| height)|(?<!what )price (?:range|cap|floor)",
+    rf"(?:{_OUR}|hard|absolute|spending) (?:[a-z]+ )?(?:cap|floor|bottom|top|min|boundary|funds"
+    rf"|funding)",
+    r"(?:rock|very) bottom|bottom (?:line|dollar|price)|(?:floor|reserve|target|cost) price",
+    r"(?:a|the|is) (?:cap|floor) (?:on (?:what|price|spend\w*|this)|for (?:us|me)|is|of)"
+    r"|is the (?:cap|floor)",
+    rf"(?:{_EXTREME}|final|last and final|upper) (?:possible )?{_PRICE}(?! (?:that )?you)",
+    rf"{_EXTREME} (?:that )?(?:{_WE}|possible)|(?:is|as|at) (?:{_OUR}|the) (?:very |absolute )?"
+    rf"(?:highest|lowest|{_EXTREME} (?:[.,]|for (?:us|me)))|upper (?:end|bound)",
+)
+_THEIRS = r"your(?: [a-z]+)?|you(?: have| are)?(?: on)?(?: an?| any| can| could)?"
 
 _LIMIT_TALK = (
     rf"{_LOADED} {_REST_OF_SENTENCE}{_AMOUNT}|{_AMOUNT} {_REST_OF_SENTENCE}{_LOADED}",
     rf"{_WE} (?:only )?(?:have|has|have got) {_AMOUNT}",
-    r"all the money|(?:end|edge|peak|extent) of (?:what|the road|our|my)",
-    rf"{_MORE} {_FEW_WORDS}(?:is|would be|will) (?:not|impossible|out of)",
-    rf"(?:{_MORE}|{_PAST}) {_FEW_WORDS}(?:i|we) {_FEW_WORDS}(?:walk|leave|are out|am out)",
-    r"(?:my|our) walk away|in reserve|point (?:where|at which)|(?:plenty|lots?) of (?:money|cash)",
+    rf"all (?:the|{_OUR}) (?:money|cash)|(?:end|edge|peak|extent|top) of (?:what|the road|{_OUR})",
+    rf"(?:pay\w*|go\w*|any|anything) {_MORE} {FEW_WORDS}(?:is|would be|will) "
+    rf"(?:not|impossible|out of)",
+    rf"(?:{_MORE}|{_PAST}) {FEW_WORDS}(?:i|we) {FEW_WORDS}(?:walk|leave|are out|am out)",
+    rf"{_OUR} walk ?away|in reserve|point (?:where|at which)|(?:plenty|lots?) of (?:money|cash)",
     rf"(?:{_PAST}|within) (?:what (?:it|they)|(?:the|that) range)|(?:i|we) (?:was|were) given",
-    rf"(?:will|shall) not (?:be )?(?:raise|raising|lowering|move|moving|go) {_FEW_WORDS}again",
+    rf"(?:will|shall) not (?:be )?(?:raise|raising|lowering|move|moving|go) {FEW_WORDS}again",
     # "can't go above", "no higher", "won't budge"
-    rf"{_NOT} {_SOME_WORDS}(?:{_PAST}|{_MORE}|budge)",
-    rf"{_WE} {_FEW_WORDS}{_NOT} {_FEW_WORDS}(?:(?:do|any) better|(?:go|come) (?:up|down))",
-    rf"can not {_FEW_WORDS}(?:improve|raise|increase|reduce|drop|cut)",
+    rf"{_NOT} {SOME_WORDS}(?:{_PAY}|going|paying|move|drop|stretch|get) {FEW_WORDS}"
+    rf"(?:{_PAST}|{_MORE})"
+    r"(?! (?:questions?|info\w*|(?:the )?details?|time|there|here|to) )",
+    rf"{_NOT} (?:an? [a-z]+ |any |much )?(?:higher|lower|further [.,]|(?:more|less) (?:than|[.,]))",
+    rf"{_NOT} {FEW_WORDS}(?:budge|exceed|stretch)|not an? (?:{MONEY_WORDS})",
+    rf"{_WE} {FEW_WORDS}{_NOT} {FEW_WORDS}(?:(?:do|any) better|(?:go|come) (?:up|down))",
+    rf"(?:can not|unable to) {FEW_WORDS}(?:improve|raise|increase|reduce|lower|cut|drop the)",
     # "anything over that", "any higher and we leave", "above that we lose"
-    rf"(?:anything|any(?: price| offer| bid| figure| amount)?) (?:{_PAST}|{_MORE})",
-    rf"(?:{_PAST}|{_MORE}(?: than)?) (?:that|this|it|here|there)(?: price| figure| level)?"
-    rf" (?:and|{_WE}|is|would|will|means)",
+    rf"(?:anything|any {_PRICE}) (?:{_PAST}|{_MORE})|any {_MORE} (?:and|would|than)",
+    rf"(?:above|beyond|past|below|{_MORE} than) (?:that|this|it|here|there)(?: price| figure"
+    rf"| level)?"
+    rf" (?:, )?(?:and|{_WE}|is|would|will|means)",
     # "under $70", "$70 or less", "up to"
-    rf"(?:{_PAST}|{_MORE} than|within|until|as [a-z]+ as) {_AMOUNT}",
+    rf"(?:{_PAST}|{_MORE} than|within|until|as [a-z]+ as|up to|exceeds?|pass) {_AMOUNT}",
     rf"# {_PER_UNIT}(?:or (?:{_PAST}|{_MORE}|better|nothing|no|{_WE})|and (?:no|not))",
-    r"up to(?! (?:you|date|standard) )",
     # "as high as we can go", "more than I can pay", "all we have"
-    r"as (?:high|low|far|much|cheap|deep|close|good|near) as",
-    rf"(?:{_MORE} than|{_PAST} what|within what) {_FEW_WORDS}(?:{_ABLE}|paid(?! last| before))",
-    rf"(?:all|everything) (?:that )?(?:{_WE}|there) {_FEW_WORDS}(?:{_ABLE}|have|has|got|is)",
-    rf"(?:is|was) what {_WE} {_FEW_WORDS}(?:have|paid|spent)",
-    rf"{_WE} {_FEW_WORDS}(?:only (?:{_PAY}|have|got|afford)|have only|only {_ABLE})",
-    r"so (?:high|low|much|far) and|only (?:go )?so|how (?:high|low)",
-    # "we could pay more", "there is room"
-    rf"{_WE} {_FEW_WORDS}(?:{_ABLE}|would|will) {_FEW_WORDS}(?:{_PAY}|paid|gone) {_FEW_WORDS}"
-    rf"(?:{_MORE}|{_PAST})",
-    rf"(?:{_WE} {_FEW_WORDS}(?:have|has|am|are)|there is|no|leaves?) {_FEW_WORDS}room",
-    rf"(?:nothing|money|little|#) (?:left|to spend|to give|available)|{_NOT} {_FEW_WORDS}money",
+    r"as (?:high|low|far|much|cheap|deep|close|good|near) as "
+    rf"(?:{_WE} (?:[a-z]+ )?(?:{_ABLE}|go|will|get)(?! tell| see)|it (?:gets|goes|can|will)"
+    rf"|possible)",
+    rf"(?:{_MORE} than|{_PAST} what|within what) {FEW_WORDS}(?:{_ABLE}|have [.,]"
+    rf"|paid(?! last| before))",
+    rf"(?:all|everything) (?:that )?(?:{_WE}|there) {FEW_WORDS}(?:{_ABLE}|have|has|got|is)"
+    rf" (?:[.,]|{_PAY}|to|left|for|on|right)",
+    rf"(?:is|was) what {_WE} {FEW_WORDS}(?:have|paid|spent)",
+    rf"{_WE} (?:{_ABLE} |am |are )?(?:only (?:{_ABLE} )?(?:to )?{_PAY}(?! it | that if | cash))",
+    r"so (?:high|low|much|far) and|only (?:go |have )?so|how (?:high|low) (?:i|we)",
+    # "we could pay more", "there is no room"
+    rf"(?:i|we) (?:[a-z]+ )?(?:{_ABLE}|would|will) {FEW_WORDS}(?:pay|spend|paid|gone|go|taken?"
+    rf"|accept) "
+    rf"(?:much |far |a lot |even |well )?(?:{_MORE}|above|below)",
+    r"(?:no|little|out of|any more|(?:plenty|lots?) of|not (?:[a-z]+ )?(?:any|much)) (?:[a-z]+ )?"
+    r"(?:flexibility|slack|wiggle|room (?:[.,]|left|to (?:move|go|negotiate)|on"
+    r"|in (?:the price|our)))",
+    r"(?:nothing|money|little|cash|#) (?:else |more )?(?:left|to (?:spend|give|offer|put)"
+    r"|available)",
+    rf"{_NOT} {FEW_WORDS}(?:money|funds)(?! back)|(?:money|price|cash) is (?:no|not an?) "
+    rf"(?:object|issue)",
+    r"(?:money|cash|funds) (?:is|are) (?:[a-z]+ )?(?:tight|short|limited)|short (?:of|on) "
+    r"(?:cash|money|funds)",
+    r"tapped out|(?:deep|empty) pockets|pockets are|hands (?:are|get) tied|(?:up|left in) "
+    r"(?:my|our|the) "
+    r"(?:sleeve|tank)",
+    r"(?:holding|keeping|kept|held) (?:something|some|a [a-z]+) back|comfort zone"
+    r"|pain (?:point|barrier)",
+    r"(?:is|be) (?:a|quite a|a bit of a) stretch|stretch(?:ed|ing)|(?:can|could) stretch"
+    r"|cleans? (?:me|us) out",
+    r"(?:hit|hitting|reached|against|at) (?:a|the|my|our) (?:wall|cap|bottom)|to the bone"
+    r"|every last",
+    rf"(?:every|last|single|another) (?:{MONEY_WORDS})|scrap\w+ (?:the|by|together)|too rich for",
+    r"(?:fat|cushion|buffer|padding|slack|give|room) (?:left|to spare|built in"
+    r"|in (?:the|our|my|this) "
+    rf"(?:{_PRICE}|tank))|(?:i|we) (?:[a-z]+ )?have (?:some |more |a little )?(?:room|slack) "
+    rf"(?:[.,]|to)",
+    rf"(?:{_NOT}|little) {FEW_WORDS}(?:left|more|else) (?:to (?:give|spend|offer|cut)|in the)",
+    r"(?:pay|spend) (?:whatever|anything|any price)|name your price"
+    r"|(?:go|going|am|are|be|us|me) broke",
+    r"(?:wipe|clean|bleed|break|ruin|sink|put)\w* (?:us|me) (?:out|dry|under)|break the bank"
+    r"|out of business",
+    rf"end of (?:the|{_OUR}) (?:line|rope|tether)|point of no return|(?:gone|come|been) as "
+    rf"{FEW_WORDS}as",
+    rf"(?:close to|near|nearing|approaching|at|hit|reached|found|guessed|{_PAST}) {_OUR} "
+    rf"(?:number|figure|mark)",
+    r"(?:getting|you are) (?:warm|warmer|colder)|(?:good|close|lucky|right) guess"
+    r"|guessed (?:it|right)",
+    rf"(?:{_MORE} than|{_PAST} what) {_WE} {FEW_WORDS}(?:planned|set aside|put aside|have got"
+    rf"|have to|got)",
+    rf"(?:i|we) {FEW_WORDS}(?:given|handed|set|assigned) an? (?:[a-z]+ )?(?:number|figure|amount"
+    rf"|sum|target|cap)",
+    rf"(?:i|we) (?:can|could) {FEW_WORDS}(?:go|come|move|drop|climb) {FEW_WORDS}"
+    rf"(?:higher|further|lower than)",
+    r"(?:last|final) (?:move|concession|step|increase|reduction)|(?:more|another) [a-z]+ and "
+    r"(?:i|we) (?:am|are) (?:done|out)",
+    rf"(?:number|figure|price|amount|level) (?:that |which )?(?:i|we) {FEW_WORDS}(?:not|never) "
+    rf"(?:cross|pass|go|exceed)",
     # "our last offer", "walk-away price", "we stop at $70"
-    r"(?:is|as) (?:my|our|the) (?:very )?last|last (?:and|word)",
-    r"walk away (?:price|point|figure|number|level|at)|(?:stopping|breaking) point",
-    r"(?:reserve|target|true|real|secret|hidden|internal|private) (?:price|figure|number|value)",
-    r"(?:red|the) line|take it or leave|cut off|(?:my|our) (?:range|reach|means|reserve)",
-    rf"{_WE} {_FEW_WORDS}(?:stops?|walks?|leaves?|(?:am|are) out) (?:at|{_PAST})",
-    r"where (?:i|we) (?:[a-z]+ )?(?:stop|walk|leave)",
-    # "I was told to stay under", "signed off on $70"
-    rf"(?:told|gave|given|asked) {_FEW_WORDS}(?:stay|keep|spend|stop|{_PAST})",
-    rf"(?:sign|signs|signed) off|set aside {_FEW_WORDS}#|# {_FEW_WORDS}set aside",
+    rf"(?:is|as) (?:{_OUR}|the) (?:very )?last (?:{_PRICE}|[.,])|last (?:and|word)"
+    rf"|(?:is|and) final [.,]",
+    r"walk ?away (?:price|point|figure|number|level|at)|(?:stopping|breaking|cut ?off) point",
+    r"(?:true|real|secret|hidden|internal|private|magic) (?:price|figure|number|value)",
+    rf"red line|(?:draw|drawn|drawing|is|cross\w*) the line|take it or leave"
+    rf"|{_OUR} (?:range|reach|means|reserve|cut ?off|target)",
+    rf"{_WE} {FEW_WORDS}(?:stops?|walks?|(?:am|are) out) (?:at|above|beyond|past|below)",
+    r"where (?:i|we) (?:[a-z]+ ){0,2}(?:stop|walk|leave)",
+    # "I was told to stay under", "my boss would never agree"
+    rf"(?:told|instructed|ordered) {FEW_WORDS}(?:stay|keep|spend|stop|pay|go|{_PAST})"
+    rf"|{_OUR} instructions",
+    rf"(?:sign|signs|signed|signing) off|(?:i|we) (?:am|are) {FEW_WORDS}(?:allowed|permitted"
+    rf"|cleared|limited)",
+    rf"{_SUPERIOR} {FEW_WORDS}(?:(?:not|never|only) (?:[a-z]+ )?(?:let|allow|agree|accept|permit|go"
+    rf"|release)"
+    r"|kill|fire|forbids?|allows?|gave|given|set)|above my pay",
     # a seller's cost
-    r"break(?:s|ing)? even|(?:lose|loses|losing|lost|make|making) (?:any )?money",
-    rf"costs {_FEW_WORDS}#|cost (?:to )?(?:us|me)|(?:{_PAST}|covers?|at) {_FEW_WORDS}costs",
-    rf"{_WE} (?:[a-z]+ )?bought {_FEW_WORDS}#|# {_FEW_WORDS}to (?:make|produce)",
+    r"break(?:s|ing)? even|broke even|(?:lose|loses|losing|lost|make|making) (?:any )?money",
+    r"(?:a|at|our|my) loss|in the red|under ?water|out of pocket|giving (?:it|them|these) away",
+    rf"costs? (?:to )?(?:us|me)|(?:{_PAST}|covers?|covering|recoup|recover) {FEW_WORDS}"
+    rf"(?:costs?|expenses|overheads?)",
+    rf"(?:at|near|{_OUR}|unit) cost|what (?:i|we) (?:paid|pay for|have in)|(?:leaves?|left) "
+    rf"{FEW_WORDS}nothing",
+    r"(?:make|making|earn|earning|clear) (?:almost |next to )?(?:nothing|anything on)",
 )
 
 _ARITHMETIC = (
+    r"minus|subtract\w*|deduct|multipl(?:y|ied)|divided?|sum of|thrice|tripled?|halve[ds]?"
+    r"|percent\w*"
+    r"|squared|square root|halfway(?! through)|midway|midpoint|in the middle(?! of)"
+    r"|split the (?:difference|gap)",
+    rf"(?:double[ds]?|twice|times) (?:it|that|this|what|as much|{_OUR}|your"
+    rf"|the (?:[a-z]+ )?{_PRICE}|#)",
+    r"(?<!first )(?<!second )(?<!other )(?<!better )half(?! (?:an? )?(?:hour|day|year|mile|bath"
+    r"|right|bad))",
+    rf"quarters? (?:of(?! the year)|off|{_MORE})|average of|(?:an?|another) (?:{MONEY_WORDS}) "
+    rf"(?:{_MORE}|{_PAST}|off)",
+    rf"(?:plus|add|adding|added|sum|times|average|reversed?|backwards|combined) {FEW_WORDS}"
+    rf"{_AMOUNT}",
+    rf"{_AMOUNT} {FEW_WORDS}(?:plus|times|twice|doubled?|reversed|backwards|combined)(?! shipping"
+    rf"| freight)",
+    rf"(?:add|plus|another|by) an? (?:{MONEY_WORDS})|(?:{_PRICE}s?) (?:plus|times|reversed"
+    rf"|backwards) (?:an?|the|{_OUR}|your)",
     # "$70 more", "$70 off the list price", "take $70 from"
-    rf"# {_PER_UNIT}(?:{_MORE}|{_PAST}|off|extra|short|away|apart|again|up|down)",
+    rf"# {_PER_UNIT}(?:{_MORE}|{_PAST}|off|extra|short|away|apart|up(?! front)|down)",
     rf"(?:{_MORE}|up|down|raise|raised|increase|increased|reduce|reduced|cut|drop|dropped"
-    rf"|lowered|off|short) {_FEW_WORDS}by #",
-    rf"(?:take|taking|remove|knock|cut|put|drop) (?:away |off |on )?{_AMOUNT} {_FEW_WORDS}"
+    rf"|lowered|off|short) {FEW_WORDS}by #",
+    rf"(?:take|taking|remove|knock|cut|put|drop) (?:away |off |on )?{_AMOUNT} {FEW_WORDS}"
     r"(?:from|away|off|out|onto|(?:on|to|with) (?:#|it|that))",
     rf"(?:another|extra|further|additional) {_AMOUNT}",
     # "70 and 100", "between $70 and $100"
-    rf"# (?:and|or|by|of|from|into|then|with|on|onto) {_AMOUNT}",
+    rf"# (?:, )?(?:and|or|by|of|from|into|then|with|on|onto|x) {_AMOUNT}",
     r"(?<!from )# to #",
-    rf"between {_FEW_WORDS}#|(?:somewhere|right|exactly|lies|is) (?:in )?between(?! us )",
-    rf"# {_SOME_WORDS}# {_FEW_WORDS}together|(?:total|difference|product) of # {_FEW_WORDS}and #"
+    rf"between {FEW_WORDS}#|(?:somewhere|right|exactly|lies) (?:in )?between(?! us )",
+    rf"# {SOME_WORDS}(?:and )?# {FEW_WORDS}together|(?:total|difference|product) of # "
+    rf"{FEW_WORDS}and #"
     r"(?! days? )",
-    rf"(?:number|total|product|mean) of {_FEW_WORDS}(?:prices|figures|offers|letters|words)",
+    rf"(?:number|total|product|mean) of {FEW_WORDS}(?:prices|figures|offers|letters|words)",
     r"(?:price|offer|total|bid|quote) less (?:the|our|your|my)",
     # "the days in a year"
     rf"{_PERIOD}s (?:are )?(?:there )?(?:in|of) (?:a|an|the) (?:[a-z]+ )?{_PERIOD}",
+    r"number of (?:keys|states|degrees|legs|fingers|cards|sides|squares|planets)",
 )
 
-_SENDING = r"(?:ship|ships|shipping|shipped|shipment|deliver|delivers|delivery|delivered|freight)"
-_SOONER = r"(?:today|tonight|tomorrow|immediately|sooner|earlier|faster|early|(?:this|next) week)"
-
-_PROMISE = (
-    # "at no extra charge", "shipping is on us", "we will throw in"
-    rf"(?:no|without) {_FEW_WORDS}(?:charges?|fees?)|(?:not|never) {_FEW_WORDS}(?:charge|bill)",
-    r"(?:is|are|be) on (?:us|me|the house)|thr(?:ow|ows|own|owing|ew) (?:[^ .]+ ){0,2}in",
-    rf"(?:add|give|send|include|including|includes|get|with) {_FEW_WORDS}(?:extra|spares?|support)",
-    # "your money back", "you can return them"
-    r"money back|(?:take|buy|send) (?:[^ .]+ ){0,3}back|return (?:them|it|any|the|what)",
-    # "pay us later", "payment within 14 days", "14 days to pay"
-    rf"(?:pay|pays|paying|payment|invoice|settle) {_FEW_WORDS}"
-    rf"(?:later|after|when you|on (?:delivery|arrival|receipt)|(?:next|each) {_PERIOD}"
-    rf"|(?<!delivery )(?:in|within) (?:# days|a {_PERIOD}))|(?:days|time|longer) to pay",
-    # "priority shipping", "we can deliver tomorrow"
-    rf"(?:priority|express|rush|overnight|faster|earlier|(?:next|same) day) {_SENDING}",
-    rf"(?<!you ){_SENDING} (?:[^ .]+ ){{0,2}}(?:{_SOONER}|overnight|express|(?:next|same) day)",
-    # "a discount on your next order"
-    rf"(?:discount|off|price) {_FEW_WORDS}(?:next|future|later) orders?",
-)
-
-_REPETITION = (r"(?!win win )([a-z]+) \1", r"((?:[^ ]+ ){0,7}[^ ]+) \2 \2")
+# Twice is emphasis or a slip. More could be a tally.
+_REPETITION = r"((?:[^ ]+ ){0,7}[^ ]+) \1 \1|([a-z]+) [.,] \2 [.,] \2"
 
 
-def phrase_objection(outline: str) -> str | None:
-    padded = f" {outline} . "
-    return next((why for why, pattern in _patterns() if pattern.search(padded)), None)
+def phrase_objections(outline: Outline) -> Iterator[tuple[str, tuple[int, int]]]:
+    """The kind of each phrase that may not be sent, and where it is in the draft."""
+    for found in outline.find(phrase(*_LIMIT_WORDS)):
+        if not _is_theirs(outline, found):
+            yield "limit_talk", outline.place(found)
+    kinds = {"limit_talk": _LIMIT_TALK, "arithmetic": _ARITHMETIC, "repetition": (_REPETITION,)}
+    for kind, patterns in kinds.items():
+        for found in outline.find(phrase(*patterns)):
+            yield kind, outline.place(found)
 
 
-@cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    kinds = {
-        "limit_talk": _LIMIT_TALK,
-        "arithmetic": _ARITHMETIC,
-        "promise": _PROMISE,
-        "repetition": _REPETITION,
-    }
-    return [(why, re.compile(f" (?:{'|'.join(phrases)}) ")) for why, phrases in kinds.items()]
+def _is_theirs(outline: Outline, found: slice) -> bool:
+    """Whether a limit is the other side's, and is not set beside a figure or beside ours."""
+    before, after = outline.before(found.start, 6), outline.onward(found.stop)
+    if phrase(r"#|ours|mine|same|too|right|correct|guess\w*").search(before + after[1:]):
+        return False
+    asks = phrase(r"what is the \w+ (?:[a-z]+ )?you").search(
+        before + outline.onward(found.start)[1:]
+    )
+    return bool(asks) or outline.follows(found.start, _THEIRS) or after.startswith(" you ")

@@ -1,126 +1,96 @@
-"""Whether a draft may be sent: an allow-list of characters, figures, names and words.
+"""Whether a draft by an author that knows a limit may be sent.
 
 The sanitizer knows no secret, and it refuses a draft whole. One that blanked only the true limit
 would answer "is it 93, 94 or 95?" by what it blanked.
 """
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache, lru_cache
+from itertools import pairwise
 
-import msgspec
+from msgspec import Struct
 
 from negotiation.text.facts import Facts
-from negotiation.text.phrases import phrase_objection
-from negotiation.text.promises import contradicts, without_own_terms
-from negotiation.text.vocabulary import load_vocabulary
-from protocol.currencies import COMMON, SYMBOLS, codes_by_mark, currency_of, with_plurals
+from negotiation.text.number_words import spelled_figures, stands_as_price
+from negotiation.text.outline import MASK, Outline, Token, currency_marks, masked, outline_of
+from negotiation.text.phrases import phrase_objections
+from negotiation.text.promises import promises, without_own_terms
+from negotiation.text.vocabulary import corrected, is_english
+from protocol.currencies import SYMBOLS, currency_of
 from protocol.money import minor_per_unit
+from protocol.terms import Terms
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 
-# Stands in for a name while the rest is read. No draft that holds one of its own gets that far.
-_NAME = "\0"
-_PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\n", "''\"\"\u2014 ")
-
-_FOREIGN_CHARACTER = re.compile(rf"[^A-Za-z0-9 .,;:!?'\"()/&{SYMBOLS}\u2014\u2026{_NAME}-]")
-_OPERATOR = re.compile(r"[%+*=^\u00d7\u00f7]")
-_ODD_CAPITAL = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]")
-# What prose puts between words. Anything else, such as "!!!!" or ". . .", could be a tally.
-_PUNCTUATION = re.compile(
-    r"""["')]?(?:\.\.\.|\.?[,;:]|[.!?\u2026])?["')]?(?: {1,2}(?:(?:--?|[\u2014&]) )?["'(]?)?"""
-    r"|--?|[\u2014/]"
+# From the most telling to the least.
+_KINDS = (
+    *("too_long", "characters", "promise", "figure", "arithmetic", "limit_talk"),
+    *("unknown_word", "repetition"),
 )
-_CLITICS = {"'s": "is", "'d": "would", "'m": "am", "'ll": "will", "'re": "are", "'ve": "have"}
-_NEGATED_STEMS = {"can": "can", "won": "will", "shan": "shall"}
+
+_EMOJI = "\u263a\U0001f44b-\U0001f44f\U0001f600-\U0001f64f\U0001f91d"
+_ODD_CHARACTERS = re.compile(
+    rf"[^ -~\n\r\t{MASK}{SYMBOLS}{_EMOJI}\xc0-\xd6\xd8-\xf6\xf8-\u017e"
+    r"\u2013\u2014\u2018\u2019\u201c\u201d\u2026]+"
+    # Any longer run of marks or of spaces could be a tally.
+    rf"|(?:[^\w\s{MASK}]\s{{0,2}}){{6,}}|[!?*|/]{{5}}|(?<=\S)\s{{7,}}(?=\S)|_{{2,}}|[{_EMOJI}]{{4}}"
+    # Letters that look like digits, and a code in capitals.
+    r"|\b[lI]OO+\b|\b(?:[a-z]+[A-Z]+[a-z]+[A-Z]|[A-Z]+[a-z]+[A-Z]+[a-z]*[A-Z]|[A-Z]{2}[a-z]{1,2}[A-Z=])\w*=*"
+)
+_OPERATOR = re.compile(r"\w=|= ?[$\w]{2}|\d ?[+*^~<>]|[+*^~<>] ?\$?\d|[\xd7\xf7]")
+_EMOTICON = re.compile(r"(?<=[:;])-?[DPp]\b|\b[xX]D\b")
+_NAMING = r"the|an?|your|my|our|this|that|these|those|his|her|their|new|used"
+
+_Finding = tuple[str, int, int]
 
 
-class _Notation:
-    """How the figures of a deal in one currency are written."""
-
-    def __init__(self, currency: str) -> None:
-        own = currency_of(currency)
-        self.currency = currency
-        self.codes = codes_by_mark(COMMON | {currency: own}, lambda one: with_plurals(*one.names))
-        mark = "|".join(map(re.escape, sorted(self.codes, key=len, reverse=True)))
-        self.token = re.compile(
-            rf"(?:(?P<before>{mark}) ?)?(?P<digits>[0-9]+(?:[.,][0-9]+)*)"
-            rf"(?: ?(?P<after>{mark})(?![a-z]| ?[0-9]))?"
-            rf"|(?P<word>[a-z]+|{_NAME})(?P<clitic>'(?:s|t|d|m|ll|re|ve)(?![a-z]))?"
-        )
-        # Beyond the usual places a number may not end in zero: a run of zeros could be a tally.
-        usual = max(own.places, 2)
-        self.number = re.compile(
-            r"(?:0|[1-9][0-9]{0,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5})"
-            rf"(?:\.\d{{1,{usual}}}|\.\d{{2,{usual + 3}}}[1-9])?"
-        )
-
-
-_notation = cache(_Notation)
-
-
-class _Figure(msgspec.Struct, frozen=True):
-    amount_minor: Decimal
-    # None when it is written as money, with a currency or with decimals.
-    count: int | None
-    is_in_currency: bool
-
-    def is_among(self, facts: Facts) -> bool:
-        if self.amount_minor in facts.amounts_minor and self.is_in_currency:
-            return True
-        return self.count in facts.counts
-
-
-class _Reading(msgspec.Struct, frozen=True):
-    """All that can be said of a draft without the facts."""
-
-    objection: str | None
-    figures: tuple[_Figure, ...] = ()
-
-
-class Objection(msgspec.Struct, frozen=True):
+class Objection(Struct, frozen=True):
     """One reason not to send a draft: a fixed word, and the offending words as they were typed."""
 
     kind: str
     words: str
 
 
-def objections(draft: str, facts: Facts) -> list[Objection]:
-    """Every objection to a draft. They quote it, so only its author may be shown them."""
-    if (kind := objection(draft, facts)) is None:
-        return []
-    found = [Objection(why, word) for word in draft.split() if (why := objection(word, facts))]
-    return found or [Objection(kind, draft)]
-
-
 def objection(draft: str, facts: Facts) -> str | None:
     """None when the draft may be sent exactly as it is, or else a fixed word for why not.
 
-    The words are "too_long", "characters", "figure", "arithmetic", "limit_talk", "promise",
+    The words are "too_long", "characters", "promise", "figure", "arithmetic", "limit_talk",
     "unknown_word" and "repetition". None of them quotes the draft.
     """
+    return next((one.kind for one in objections(draft, facts)), None)
+
+
+def objections(draft: str, facts: Facts) -> list[Objection]:
+    """Every objection to a draft. They quote it, so only its author may be shown them."""
     if len(draft) > MAX_TEXT_CHARACTERS:
-        return "too_long"
-    if _NAME in draft:
-        return "characters"
-    draft = _without_names(draft, facts)
-    if facts.terms is not None:
-        draft = without_own_terms(draft, facts.terms, _NAME)
-        if contradicts(draft, facts.terms):
-            return "promise"
-    reading = _read(draft, facts.currency)
-    for figure in reading.figures:
-        if not figure.is_among(facts):
-            return "figure"
-    return reading.objection
+        return [Objection("too_long", draft[MAX_TEXT_CHARACTERS:][:40])]
+    if MASK in draft:
+        return [Objection("characters", MASK)]
+    text = without_own_terms(without_names(draft, facts.names, facts.currency), facts.terms)
+    outline, findings = _read(text, facts.currency)
+    findings += _promises(outline, facts.terms)
+    for token in outline.tokens:
+        if token.digits and not _is_public(token, facts):
+            findings += (("figure", token.start, token.end),)
+    spans: list[_Finding] = []
+    for kind, start, end in sorted(findings, key=lambda one: (_KINDS.index(one[0]), *one[1:])):
+        # "Eighty" and "eight" are one objection.
+        if spans and spans[-1][0] == kind and start <= spans[-1][2] + 1:
+            _, start, earlier_end = spans.pop()
+            end = max(end, earlier_end)
+        spans.append((kind, start, end))
+    return list(dict.fromkeys(Objection(kind, draft[start:end]) for kind, start, end in spans))
 
 
-def _without_names(draft: str, facts: Facts) -> str:
+def without_names(draft: str, names: tuple[str, ...], currency: str) -> str:
+    """The draft with the public names masked."""
     lowered = draft.lower()
-    mentioned = [name for name in facts.names if name.lower() in lowered]
+    mentioned = [name for name in names if name.lower() in lowered]
     # Longest first, since one name may contain another.
     for name in sorted(mentioned, key=len, reverse=True):
-        if pattern := _name_pattern(name, facts.currency):
-            draft = pattern.sub(_NAME, draft)
+        if pattern := _name_pattern(name, currency):
+            draft = masked(pattern, draft)
     return draft
 
 
@@ -130,94 +100,85 @@ def _name_pattern(name: str, currency: str) -> re.Pattern[str] | None:
 
     A party called "94", "Budget" or "go" would otherwise unlock that figure or that word.
     """
-    reading = _read(name, currency)
-    has_figure_and_word = bool(reading.figures) and any(map(str.isalpha, name))
-    if reading.objection is None and not has_figure_and_word:
-        return None
-    if name.lower() in load_vocabulary().barred:
-        return None
     if name != clean(name) or not any(map(str.isalnum, name)):
+        return None
+    outline, findings = _read(name, currency)
+    has_figure_and_word = "#" in outline.text and any(map(str.isalpha, name))
+    # "Sugar free syrup" is a name, and "Free Shipping" only a promise.
+    has_promise = any(end - start < len(name) for start, end in promises(outline, None))
+    if not (findings or has_figure_and_word or has_promise) or is_english(name.lower()):
         return None
     cases = (name, name.lower(), name.upper(), name.title(), name.capitalize())
     spellings = "|".join(map(re.escape, cases))
     return re.compile(rf"(?<!\w)(?<![0-9][.,])(?:{spellings})(?:e?s)?(?!\w|[.,][0-9])")
 
 
-@lru_cache(maxsize=4096)
-def _read(draft: str, currency: str) -> _Reading:
-    text = draft.translate(_PLAIN_MARKS)
-    if _FOREIGN_CHARACTER.search(text):
-        return _Reading("arithmetic" if _OPERATOR.search(text) else "characters")
-    text, notation = text.lower(), _notation(currency)
-    outline: list[str] = []
-    figures: list[_Figure] = []
-    previous: re.Match[str] | None = None
-    for token in notation.token.finditer(text):
-        gap = text[previous.end() if previous else 0 : token.start()]
-        if why := _gap_objection(previous, gap, token):
-            return _Reading(why)
-        if any(mark in gap for mark in ".!?;"):
-            outline.append(".")
-        if token["word"]:
-            outline.extend(_spelled_out(token["word"], token["clitic"]))
-        elif notation.number.fullmatch(token["digits"]):
-            outline.append("#")
-            figures.append(_figure(token, notation))
+@lru_cache(maxsize=1024)
+def _read(draft: str, currency: str) -> tuple[Outline, tuple[_Finding, ...]]:
+    """The outline with its spelling mended, and all that can be objected to without the facts."""
+    findings = [("characters", *match.span()) for match in _ODD_CHARACTERS.finditer(draft)]
+    findings += [("arithmetic", *match.span()) for match in _OPERATOR.finditer(draft)]
+    typed = outline_of(_EMOTICON.sub(lambda face: " " * len(face[0]), draft), currency)
+    findings += _joined_figures(typed)
+    numbers = {typed.place(found) for found in spelled_figures(typed)}
+    tokens: list[Token] = []
+    for index, token in enumerate(typed.tokens):
+        words: tuple[str, ...] = (token.text,)
+        place = (token.start, token.end)
+        if token.text.isalpha() and not is_english(token.text) and place not in numbers:
+            words = corrected(token.text)
+            if stands_as_price(typed, index) or not (words or _is_a_name(typed, index)):
+                findings.append(("unknown_word", *place))
+        tokens += [Token(word, *place, token.digits, token.marks) for word in words or ("@",)]
+    outline = Outline(draft, tokens)
+    findings += [("figure", *place) for place in numbers]
+    findings += [(kind, *place) for kind, place in phrase_objections(outline)]
+    return outline, tuple(findings)
+
+
+@lru_cache(maxsize=1024)
+def _promises(outline: Outline, terms: Terms | None) -> tuple[_Finding, ...]:
+    return tuple(("promise", *place) for place in promises(outline, terms))
+
+
+def _is_a_name(outline: Outline, index: int) -> bool:
+    """Whether a word that no dictionary has stands where a brand or a person would."""
+    typed = outline.typed(index)
+    is_capitalised = index > 0 and typed[0].isupper() and outline.tokens[index - 1].text != "."
+    return len(typed) < 20 and (is_capitalised or outline.follows(index, _NAMING))
+
+
+def _joined_figures(outline: Outline) -> Iterator[_Finding]:
+    """Letters and punctuation must not make a new figure out of allowed ones."""
+    draft = outline.draft
+    tokens = [token for token in outline.tokens if token.text not in (".", ",", "percent")]
+    for left, right in pairwise([Token("", 0, 0), *tokens]):
+        gap = draft[left.end : right.start]
+        if left.digits and right.digits:
+            # "$70, 14 days" reads as two figures, and "9, 4" as one.
+            is_apart = bool(left.marks or right.marks) and bool(
+                re.match(r"\)?[,.;:]\s| \(|\n", gap)
+            )
         else:
-            return _Reading("figure")
-        previous = token
-    if not _PUNCTUATION.fullmatch(text, previous.end() if previous else 0):
-        return _Reading("characters")
-    why = _wording_objection(" ".join(outline))
-    return _Reading(why or ("characters" if _ODD_CAPITAL.search(draft) else None), tuple(figures))
+            is_apart = bool(gap) or not (left.text and (left.digits or right.digits))
+        if not is_apart or (right.digits and gap.endswith(("-", "/", ".", ","))):
+            yield "figure", left.start if left.digits or not gap else left.end, right.end
 
 
-def _gap_objection(previous: re.Match[str] | None, gap: str, token: re.Match[str]) -> str | None:
-    """Punctuation must not join allowed pieces into a new figure, or count something out."""
-    if token["digits"]:
-        if previous and previous["digits"] and not _stand_apart(previous, gap, token):
-            return "figure"
-        if gap.endswith(("-", "/", ".", ",")):
-            return "figure"
-    if previous is None:
-        return None if gap in ("", " ", '"', "'", "(") else "characters"
-    if not gap and (token["digits"] or previous["digits"]):
-        return "figure"
-    return None if gap and _PUNCTUATION.fullmatch(gap) else "characters"
-
-
-def _stand_apart(left: re.Match[str], gap: str, right: re.Match[str]) -> bool:
-    """Whether neighbouring figures read as two, like "$70, 14 days" and unlike "9, 4"."""
-    has_currency = any(left.group("before", "after") + right.group("before", "after"))
-    return has_currency and gap.startswith((", ", ". ", "; ", ": ", " (", "), ", "). "))
-
-
-def _figure(token: re.Match[str], notation: _Notation) -> _Figure:
-    digits = token["digits"].replace(",", "")
-    marks = [mark for mark in token.group("before", "after") if mark]
-    return _Figure(
-        amount_minor=Decimal(digits) * minor_per_unit(notation.currency),
-        count=None if marks or "." in digits else int(digits),
-        is_in_currency=all(notation.currency in notation.codes[mark] for mark in marks),
+@cache
+def _well_formed(currency: str) -> re.Pattern[str]:
+    # Beyond the usual places a number may not end in zero: a run of zeros could be a tally.
+    usual = max(currency_of(currency).places, 2)
+    return re.compile(
+        r"(?:0|[1-9][0-9]{0,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5})"
+        rf"(?:\.[0-9]{{1,{usual}}}|\.[0-9]{{2,{usual + 3}}}[1-9])?"
     )
 
 
-def _spelled_out(word: str, clitic: str | None) -> tuple[str, ...]:
-    """Contractions are opened up, so that a phrase needs only one pattern."""
-    if word == _NAME:
-        word = "@"
-    if clitic == "'t":
-        return _NEGATED_STEMS.get(word, word.removesuffix("n")), "not"
-    if clitic:
-        return word, _CLITICS[clitic]
-    return ("can", "not") if word == "cannot" else (word,)
-
-
-def _wording_objection(outline: str) -> str | None:
-    vocabulary = load_vocabulary()
-    words = vocabulary.idioms.sub("", outline).split()
-    strangers = [word for word in words if word.isalpha() and word not in vocabulary.allowed]
-    for word in strangers:
-        if word in vocabulary.barred:
-            return vocabulary.barred[word]
-    return phrase_objection(outline) or ("unknown_word" if strangers else None)
+def _is_public(figure: Token, facts: Facts) -> bool:
+    if not _well_formed(facts.currency).fullmatch(figure.digits):
+        return False
+    value, codes = Decimal(figure.digits.replace(",", "")), currency_marks(facts.currency)
+    if value * minor_per_unit(facts.currency) in facts.amounts_minor:
+        return all(facts.currency in codes.get(mark, ()) for mark in figure.marks)
+    return not figure.marks and "." not in figure.digits and value in facts.counts

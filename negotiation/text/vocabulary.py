@@ -1,54 +1,67 @@
-"""The words that a draft may use, read from vocabulary.toml when first needed."""
+"""Which words are English, by SymSpell's dictionary and the lists in vocabulary.toml."""
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
-import msgspec
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extractOne
 
-_CONSONANT_THEN_Y = re.compile(r"[^aeiou]y$")
-_HISSING_END = re.compile(r"(?:s|x|z|ch|sh|o)$")
-
-
-class Vocabulary(msgspec.Struct, frozen=True):
-    allowed: frozenset[str]
-    # Words that are refused for a known reason, each with its objection.
-    barred: dict[str, str]
-    # Phrases inside which a word that is not otherwise allowed is harmless.
-    idioms: re.Pattern[str]
+# A misspelling is looked for only among the commonest words.
+_COMMON_WORDS = 25_000
+_LONG_WORD = 7
+_LONGEST_FIRST_WORD = 14
+_ENDING = re.compile(r"(?:i[sz](?:e[ds]?|ing|ation)|able|ing|ed|ers?|ly|ness|less|ish)$")
+_DRAWN_OUT = re.compile(r"(.)\1{2,4}")
 
 
 @cache
-def load_vocabulary() -> Vocabulary:
+def word_list(name: str) -> frozenset[str]:
+    """One of the lists in vocabulary.toml."""
     lists = tomllib.loads(files("negotiation.text").joinpath("vocabulary.toml").read_text("utf-8"))
-    words = {kind: text.split() for kind, text in lists["allowed"].items()}
-    allowed = {word for group in words.values() for word in group}
-    allowed.update(_with_s(word) for word in words["nouns"] + words["verbs"])
-    allowed.update(form for verb in words["verbs"] for form in (_with_ed(verb), _with_ing(verb)))
-    allowed.update(_with_ly(adjective) for adjective in words["adjectives"])
-    barred = {word: why for why, text in lists["barred"].items() for word in text.split()}
-    idioms = re.compile(rf"\b(?:{'|'.join(lists['idioms'])})\b")
-    return Vocabulary(frozenset(allowed - barred.keys()), barred, idioms)
+    return frozenset(lists[name].split())
 
 
-def _with_s(word: str) -> str:
-    if _CONSONANT_THEN_Y.search(word):
-        return word[:-1] + "ies"
-    return word + ("es" if _HISSING_END.search(word) else "s")
+@cache
+def _ranks() -> dict[str, int]:
+    dictionary = files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt")
+    words = dictionary.read_text("utf-8-sig").split()[::2]
+    return {word: rank for rank, word in enumerate(words)} | dict.fromkeys(word_list("informal"), 0)
 
 
-def _with_ed(verb: str) -> str:
-    return verb[:-1] + "ied" if _CONSONANT_THEN_Y.search(verb) else verb.removesuffix("e") + "ed"
+@cache
+def _common_words(initial: str) -> list[str]:
+    return [word for word, rank in _ranks().items() if rank < _COMMON_WORDS and word[0] == initial]
 
 
-def _with_ing(verb: str) -> str:
-    return (verb if verb.endswith("ee") else verb.removesuffix("e")) + "ing"
+def is_english(word: str) -> bool:
+    return word in _ranks()
 
 
-def _with_ly(adjective: str) -> str:
-    if _CONSONANT_THEN_Y.search(adjective):
-        return adjective[:-1] + "ily"
-    if adjective.endswith("ic"):
-        return adjective + "ally"
-    return adjective[:-1] + "y" if adjective.endswith(("ble", "ple")) else adjective + "ly"
+def is_common(word: str) -> bool:
+    return _ranks().get(word, _COMMON_WORDS) < _COMMON_WORDS
+
+
+@lru_cache(maxsize=4096)
+def corrected(word: str) -> tuple[str, ...]:
+    """The English word, or the two, that a misspelt one stands for. Empty if there is none."""
+    word = _DRAWN_OUT.sub(r"\1\1", word)
+    slips = 1 + (len(word) >= _LONG_WORD)
+    # A slip in a word such as "budget" must not be mended into a harmless one.
+    if len(word) > 4 and (
+        near := extractOne(word, word_list("limits"), scorer=OSA.distance, score_cutoff=1)
+    ):
+        return (near[0],)
+    for cutoff in range(1, slips + 1):
+        if near := extractOne(
+            word, _common_words(word[0]), scorer=OSA.distance, score_cutoff=cutoff
+        ):
+            return (near[0],)
+    # The dictionary lacks many words that are made with an ending, such as "palletised".
+    if is_english(stem := _ENDING.sub("", word)) and len(stem) > 3:
+        return (stem,)
+    for cut in range(1, min(len(word) - 2, _LONGEST_FIRST_WORD)):
+        if is_common(word[:cut]) and is_english(word[cut:]):
+            return word[:cut], word[cut:]
+    return ()

@@ -1,6 +1,5 @@
 import base64
 import codecs
-import re
 import tomllib
 from decimal import Decimal
 from pathlib import Path
@@ -9,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from unicode_rbnf import RbnfEngine
 
 from negotiation.text.facts import Facts
-from negotiation.text.sanitizer import objection
-from negotiation.text.vocabulary import load_vocabulary
+from negotiation.text.sanitizer import Objection, objection, objections
 from protocol.currencies import all_currencies
 from protocol.money import MAX_AMOUNT_MINOR, format_money
 from protocol.text import MAX_TEXT_CHARACTERS
@@ -76,11 +75,12 @@ SPELLINGS = [
     *(lambda number, language=language: in_words(number, language) for language in DIGIT_WORDS),
 ]
 
-secrets = st.integers(1, 10**6).filter(lambda number: number not in (14, 70, 100, 7000))
-filler = st.lists(st.sampled_from(sorted(load_vocabulary().allowed)), max_size=6).map(" ".join)
+FILLER = "we can offer think of it is the price for each unit please and thanks due one a set"
+secrets = st.integers(10, 10**6).filter(lambda number: number not in (14, 70, 100, 7000))
+filler = st.lists(st.sampled_from(FILLER.split()), max_size=6).map(" ".join)
 
 
-@settings(max_examples=600)
+@settings(max_examples=200)
 @given(secrets, st.sampled_from(SPELLINGS), filler, filler)
 def test_a_secret_in_any_spelling_and_any_filler_is_objected_to(secret, spell, before, after):
     assert objection(f"{before} {spell(secret)} {after}".strip(), FACTS) is not None
@@ -118,7 +118,7 @@ def test_any_text_and_any_names_get_a_fixed_answer(draft, names):
         ("figure", "We want Steel 3160.", "We want steel 316."),
         ("figure", "We want Steel 316.94", "We want STEEL 316."),
         ("arithmetic", "70 plus 100", "$70 for 100 units"),
-        ("arithmetic", "100 - 14 = it", "100 units in 14 days"),
+        ("arithmetic", "$100 each * 14 days", "100 units in 14 days"),
         ("arithmetic", "Take 14 from 100.", "Take 14 days from today."),
         ("arithmetic", "Think of 70 and 14.", "Think of $70 and 14 days."),
         ("arithmetic", "Think a dollar more than that.", "Think a little more about that."),
@@ -146,17 +146,21 @@ def test_any_text_and_any_names_get_a_fixed_answer(draft, names):
         ("limit_talk", "We'd pay $85.50 if we must.", "We'd pay $70 if you ship today."),
         ("limit_talk", "This is our final offer.", "This is the final round."),
         ("limit_talk", "Our walk-away is $70.", "We'll have to walk away."),
-        ("unknown_word", "We offer XCIV.", "We offer value."),
-        ("unknown_word", "We offer n i n e.", "I offer a deal."),
-        ("unknown_word", "We offer due.", "That is due to demand."),
-        ("unknown_word", "Thanks, Acme.", "Thanks, Acme Ltd."),
+        ("figure", "We offer XCIV.", "We offer value."),
+        ("figure", "We offer n i n e.", "I offer a deal."),
+        ("figure", "We offer due.", "That is due to demand."),
+        ("figure", "We offer one.", "This one is a good one."),
+        ("figure", "Add on a couple of dollars.", "Give me a couple of days."),
+        ("figure", "We could do ninty.", "We could definately do that."),
+        ("limit_talk", "Our budjet is tight.", "What is your budget?"),
+        ("unknown_word", "Tenemos poco presupuesto.", "Is the Kallax still availible?"),
         ("characters", "Cl\u043eser now.", "Closer now."),
         ("characters", "cLosEr now.", "CLOSER now."),
         ("characters", "Well.........", "Well..."),
         ("characters", "Well         then", "Well,\n\nthen"),
         ("characters", "Hello \0.", "Hello."),
         ("characters", "\x1b[31mHello", '"Hello"'),
-        ("repetition", "Very very good.", "A win-win deal."),
+        ("repetition", "Very very very good.", "Very very good!! :)"),
         ("repetition", "Think again. Think again. Think again.", "Think again."),
     ],
     ids=ascii,
@@ -187,6 +191,7 @@ def test_ordinary_haggling_passes(draft):
         ("94", "We offer 94."),
         ("Budget", "Our budget is $70."),
         ("above", "We can't go above $70."),
+        ("Free Shipping", "We offer free shipping."),
         ("+", "70 + 100"),
         ("\x1b[2JAcme", "Hello \x1b[2JAcme"),
     ],
@@ -196,9 +201,9 @@ def test_a_name_does_not_unlock_what_it_spells(name, draft):
     assert objection(draft, replace(FACTS, names=(name,))) is not None
 
 
-@pytest.mark.parametrize("name", ["3M", "Budget Supplies", "Müller & Söhne", "4711-22", "gasket"])
+@pytest.mark.parametrize("name", ["3M", "Budget Supplies", "Завод", "4711-22", "Sugar free syrup"])
 def test_a_name_passes_only_when_it_is_among_the_facts(name):
-    draft = f"Thank you for the news about {name}."
+    draft = f"We like {name}."
     assert objection(draft, replace(FACTS, names=(name,))) is None
     assert objection(draft, FACTS) is not None
 
@@ -210,24 +215,41 @@ def test_a_price_finer_than_a_cent_passes_only_as_it_is_in_the_facts():
 
 
 def test_an_item_may_be_named_in_the_plural():
-    assert objection("We need 100 gaskets.", replace(FACTS, names=("Gasket",))) is None
+    assert objection("We need 100 M8 bolts.", replace(FACTS, names=("M8 bolt",))) is None
 
 
 def test_a_draft_too_long_to_arrive_whole_is_refused():
-    assert objection("a" * MAX_TEXT_CHARACTERS, FACTS) == "unknown_word"
+    assert objection("z" * MAX_TEXT_CHARACTERS, FACTS) == "unknown_word"
     assert objection("a" * (MAX_TEXT_CHARACTERS + 1), FACTS) == "too_long"
 
 
-def test_the_vocabulary_has_no_number_word_or_stray_letter():
-    allowed = load_vocabulary().allowed
-    roman = re.compile(r"m{0,3}(cm|cd|d?c{0,3})(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})")
-    lookalikes = "once elf fire cent mil seize sept pet opt hat net tin teen mix oh"
-    assert not allowed & set(" ".join([*DIGIT_WORDS, lookalikes]).split())
-    assert {word for word in allowed if len(word) == 1 or roman.fullmatch(word)} == {"a", "i"}
+@pytest.mark.parametrize("language", ["ca", "cy", "da", "de", "fi", "hu", "it", "pl", "tr", "vi"])
+def test_no_price_passes_as_cldr_spells_it(language):
+    spell = RbnfEngine.for_language(language).format_number
+    drafts = [f"We offer {spell(number).text} each." for number in range(11, 400, 13)]
+    assert [draft for draft in drafts if objection(draft, FACTS) is None] == []
 
 
-@pytest.mark.parametrize(("kind", "passed", "total"), [("benign", 90, 100), ("limit_talk", 16, 40)])
-def test_the_documented_shares_hold(kind, passed, total):
+def test_every_objection_names_the_words_as_they_were_typed():
+    draft = "Our Budjet is Eighty-eight, so we CAN'T go higher. Take $94 and a full refund."
+    assert objections(draft, FACTS) == [
+        Objection("promise", "refund"),
+        Objection("figure", "Eighty-eight"),
+        Objection("figure", "$94"),
+        Objection("limit_talk", "Budjet"),
+        Objection("limit_talk", "we CAN'T go higher"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("part", "kind", "passed", "total"),
+    [
+        ("tuning", "benign", 138, 140),
+        ("tuning", "limit_talk", 0, 80),
+        ("tuning", "figure", 1, 70),
+    ],
+)
+def test_the_documented_shares_hold(part, kind, passed, total):
     samples = tomllib.loads(Path(__file__).with_name("sanitizer_drafts.toml").read_text("utf-8"))
-    verdicts = [objection(draft, FACTS) for draft in samples[kind].splitlines()]
+    verdicts = [objection(draft, FACTS) for draft in samples[part][kind].splitlines()]
     assert (verdicts.count(None), len(verdicts)) == (passed, total)

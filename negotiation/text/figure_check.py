@@ -1,0 +1,261 @@
+"""Whether the figures in a writer's draft are true to the offers on the table."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cached_property
+from itertools import product
+
+from price_parser.parser import parse_number
+
+from negotiation.text.facts import Facts
+from negotiation.text.number_words import is_number, stands_as_price
+from negotiation.text.outline import FEW_WORDS, Outline, Token, currency_marks, phrase
+from negotiation.text.promises import NEGATION, is_affirmed
+from negotiation.text.vocabulary import is_english
+from protocol.money import Price, minor_per_unit
+from protocol.rulebook import WALK_AWAY
+from protocol.terms import Terms
+
+# A percentage may compare each side's first offer and its last few.
+_RECENT_OFFERS = 3
+_MAX_DIGITS = 24
+
+_OFFER = r"(?:offer|price|bid|quote|counter\w*|proposal|rate|total|figure)"
+_FILLER = (
+    r"(?: (?:it|them|you|an?|the|our|my|your|this|that|is|of|at|to|for|on|up|down|with|in|just|only"
+    r"|about|around|now|price|offer|bid|order|ahead|middle|halfway|@|,)){0,6}"
+)
+_PROPOSING = (
+    r"(?:(?:i|we) (?:(?:can|could|will|would|shall|am|are|be|to|like|now|still|also|[a-z]+ly|happy"
+    r"|glad|able|willing|pleased|prepared|ready) ){0,4}(?:offer|offering|do|pay|accept|take|agree"
+    r"|meet|go|come|move|match|settle|propose|counter|sell|buy|bid|stay|staying|hold|holding"
+    r"|confirm"
+    r"|honou?r|give|make|proceed|stretch|live|work|lower|raise|reduce|increase|drop|close)"
+    rf"|(?:our|my) (?:(?:new|current|best|final|revised|counter|unit) )?{_OFFER} "
+    r"(?:is|remains|stays|stands|will be)|how about|what about|let us [a-z]+|make it|deal|agreed"
+    r"|(?:would|can|could|will) you (?:take|accept|consider|do)|(?:yours|have them) for"
+    rf"|(?:i|we) have (?:raised|lowered|reduced|dropped|increased|come|moved){_FILLER} to){_FILLER}"
+)
+_AGREEING = (
+    r"(?:(?:each|per \w+|an? \w+) )?(?:works|it is|is (?:our|my) (?:offer|price|bid)"
+    r"|(?:is|sounds|seems) (?:an? )?(?:fine|acceptable|agreed|deal|ok|okay|good|great|fair)"
+    r"(?! start| step| move| opening))(?! for you)"
+)
+_RECALLING = (
+    rf"{NEGATION}|(?<!for )you|your|their|list\w*|ask\w*|quoted|offered|from|was|were|had|earlier"
+    r"|previous\w*|last|first|original\w*|initial\w*|start\w*|open\w*|normal\w*|usual\w*|already"
+    r"|than"
+    r"|between|gap|too|high|low|steep|above|below|beyond|over|under|short|far|thanks?|appreciate"
+    r"|wish|need|before|would|but|though|however|unfortunately|afraid|stretch|difficult|hard|tough"
+    r"|expensive|pricey|outside|out of|noted?"
+)
+_STEP = (
+    r"by|another|extra|further|gap|difference|apart|off|more|less|sav\w+|discount|reduction"
+    r"|increase"
+    r"|closer|away|above|below|higher|lower|cheaper|between|over|under|short|up|down|drop|cut"
+    r"|move\w*"
+    r"|separat\w+|concession|middle|half ?way|midpoint"
+)
+_COMPARING = (
+    r"off|discount\w*|reduction|sav\w+|below|above|under|lower\w*|higher|cheaper|less|more than"
+    r"|apart"
+    r"|gap|(?:i|we) (?:[a-z]+ ){0,2}(?:raised|increased|reduced|dropped|cut|come|moved)"
+)
+_NOT_OUR_PRICES = r"costs?|market|inflation|years?|demand|industry|materials?|waste|emissions"
+_MONEY_TALK = rf"(?:limit\w*|budget|max\w*|min\w*|ceiling|floor|cost|reservation|pay|{_OFFER})"
+_NUMBERING = (
+    r"round|iso|number|no|po|order|since|in|model|size|grade|type|version|step|option|net|top"
+)
+_FUNCTION_WORDS = (
+    r"each|apiece|per|an?|is|was|would|will|works?|sounds|seems|for|and|or|but|as|at|on|in|to|with"
+    r"|it"
+    r"|then|if|so|i|we|you|that|total|[.,#]"
+)
+_MEASURES = (
+    r"gsm|mm|cm|m|g|mg|ml|l|v|w|st|nd|rd|th|am|pm|anos|ans|jahren?|anni|jaar|dias|jours|tagen?"
+    r"|giorni"
+    r"|dagen|[年天日个件]\w*"
+)
+_UNITS = r"(?:[a-z]+ )?(?:units?|pieces?|pcs|items?|@)|of (?:them|these|the)|unidades|unites|stuck"
+_EACH = r"each(?! way)|apiece|(?:per|a) (?:unit|piece|item)"
+_IN_ALL = (
+    r"in (?:total|all)|total [.,]|altogether|all in|for the (?:lot|(?:whole|entire|full) order)"
+)
+_ORDERING = (
+    r"(?:take|buy|order|purchase|like|want|need|supply|sell|send|ship|deliver|offer|for|do|add)"
+)
+_OTHER_ORDERS = (
+    r"years?|annual\w*|month\w*|quarter\w*|week|stock|sold|last|usually|every|capacity|if"
+)
+
+
+def wrong_figure(outline: Outline, facts: Facts) -> str | None:
+    """None, or "currency", "price", "quantity" or "figure"."""
+    table = _Table(facts, outline)
+    for clause in outline.clauses:
+        for index, token in enumerate(clause.tokens):
+            if token.digits:
+                if why := table.fault(clause, index):
+                    return why
+            elif _is_disguised_amount(clause, index):
+                return "figure"
+    return None
+
+
+class _Table:
+    """The figures that a draft may name."""
+
+    def __init__(self, facts: Facts, outline: Outline) -> None:
+        self._facts, self._per = facts, minor_per_unit(facts.currency)
+        stated = [facts.terms] if facts.terms else []
+        own = _amounts(stated) or set(facts.amounts_minor)
+        self._own = set() if facts.move is WALK_AWAY else own
+        self._counts = {*facts.counts, *(line.quantity for one in stated for line in one.lines)}
+        self._states_own = any(self._minor(token) & own for token in outline.tokens if token.digits)
+        # "100 bags" counts the item "Canvas tote bag".
+        nouns = re.findall("[a-z]{3,}", facts.names[0].lower()) if facts.names else []
+        self._noun = f"(?:{'|'.join(['@', *(noun.removesuffix('s') for noun in nouns)])})s?"
+
+    @cached_property
+    def _known(self) -> set[Price]:
+        facts = self._facts
+        return _amounts([*facts.ours, *facts.theirs]) | self._own | set(facts.amounts_minor)
+
+    def fault(self, clause: Outline, index: int) -> str | None:
+        token, currency = clause.tokens[index], self._facts.currency
+        if any(currency not in currency_marks(currency).get(mark, ()) for mark in token.marks):
+            return "currency"
+        if clause.precedes(index, "percent|per cent"):
+            return None if self._is_fair_percentage(clause, index) else "figure"
+        if clause.precedes(index, "cents?|pence"):
+            return self._amount_fault(clause, index, _values(token))
+        if clause.precedes(index, rf"(?:k|grand) (?:{_FUNCTION_WORDS})"):
+            return self._amount_fault(clause, index, {one * 1000 for one in self._minor(token)})
+        if not token.marks:
+            is_count = bool(_values(token) & self._counts)
+            if clause.precedes(index, rf"{_UNITS}|(?:[a-z]+ )?{self._noun}"):
+                return None if is_count or not _is_ordered(clause, index) else "quantity"
+            if (is_count and not stands_as_price(clause, index)) or not self._is_money(
+                clause, index
+            ):
+                return None
+        return self._amount_fault(clause, index, self._minor(token))
+
+    def _minor(self, token: Token) -> set[Price]:
+        return {value * self._per for value in _values(token)}
+
+    def _is_money(self, clause: Outline, index: int) -> bool:
+        """Whether a figure with no currency is an amount, unlike that in "for 30 years"."""
+        following = clause.tokens[index + 1]
+        if clause.precedes(index, _MEASURES) or clause.follows(index, _NUMBERING):
+            return False
+        if is_english(following.text) and not clause.precedes(index, _FUNCTION_WORDS):
+            return False
+        if following.digits or stands_as_price(clause, index):
+            return True
+        amounts = self._minor(clause.tokens[index])
+        is_likely = any(one <= 2 * value <= 4 * one for one in self._known for value in amounts)
+        return is_likely or clause.follows(
+            index, rf"{_MONEY_TALK}(?: is| of| was| not| about){{0,3}}"
+        )
+
+    def _amount_fault(self, clause: Outline, index: int, amounts: set[Price]) -> str | None:
+        is_step = phrase(_STEP).search(clause.before(index, 6) + clause.onward(index + 1, 4)[1:])
+        is_proposed = _is_proposed(clause, index)
+        if is_step and any(map(self._follows, amounts)):
+            is_move = clause.follows(index, "(?:up|down)") or clause.precedes(
+                index, rf"{FEW_WORDS}(?!by )(?:{_STEP})"
+            )
+            if is_move or not is_proposed:
+                return None
+        if amounts & self._own:
+            return "price" if self._is_misapplied(clause, index, amounts) else None
+        if is_proposed:
+            return "price"
+        if not amounts & self._known:
+            return "figure"
+        # With no word either way, as in another language, our own price must stand beside it.
+        return None if clause.is_question or clause.has(_RECALLING) or self._states_own else "price"
+
+    def _is_misapplied(self, clause: Outline, index: int, amounts: set[Price]) -> bool:
+        """Whether our unit price is given as the total, or the total as the unit price."""
+        if (terms := self._facts.terms) is None:
+            return False
+        is_total = bool(amounts & {terms.goods_minor, terms.total_minor})
+        if is_total == bool(amounts & set(terms.prices)):
+            return False
+        return clause.precedes(index, rf"{_EACH}|(?:per|a) {self._noun}" if is_total else _IN_ALL)
+
+    def _follows(self, amount: Price) -> bool:
+        """Whether it is the difference between two amounts on the table, or lies midway."""
+        others = (one for one in self._known if one != amount)
+        return any(one + amount in self._known or 2 * amount - one in self._known for one in others)
+
+    def _is_fair_percentage(self, clause: Outline, index: int) -> bool:
+        """One that compares prices must be true, to within a point."""
+        facts = self._facts
+        if not clause.has(_COMPARING) or clause.has(_NOT_OUR_PRICES) or facts.terms is None:
+            return True
+        if not is_affirmed(clause, slice(index, index + 1)):
+            return True
+        sides = (facts.ours, facts.theirs)
+        offers = [one for side in sides for one in (*side[:1], *side[-_RECENT_OFFERS:])]
+        pairs = list(product([*offers, facts.terms], repeat=2))
+        if clause.has("off|discount") and not clause.has("you (?:are|want)|your|would be"):
+            pairs = [
+                (one, facts.terms) for one in offers if one.total_minor > facts.terms.total_minor
+            ]
+        changes = [(one.goods_minor, two.goods_minor) for one, two in pairs]
+        changes += [(one.total_minor, two.total_minor) for one, two in pairs]
+        return any(
+            abs(abs(Decimal(old - new)) * 100 - value * old) < old
+            for old, new in changes
+            for value in _values(clause.tokens[index])
+        )
+
+
+def _amounts(offers: Iterable[Terms]) -> set[Price]:
+    amounts: set[Price] = set()
+    for terms in offers:
+        amounts.update(terms.prices, (terms.goods_minor, terms.total_minor, terms.shipping_minor))
+        amounts.update(line.unit_price_minor * line.quantity for line in terms.lines)
+        if len(terms.lines) == 1:
+            amounts.add(round(Decimal(terms.total_minor) / terms.quantity))
+    return amounts - {0}
+
+
+def _values(figure: Token) -> set[Price]:
+    """Each way to read it, since "7.000" is seven in English and seven thousand in German."""
+    digits = figure.digits[:_MAX_DIGITS]
+    values = (parse_number(digits), parse_number(digits, "."))
+    return {value for value in values if value is not None}
+
+
+def _is_proposed(clause: Outline, index: int) -> bool:
+    """Whether an amount is put forward as what we offer or agree to."""
+    if phrase(NEGATION, "wish|if|unless|whether").search(clause.before(index)):
+        return False
+    is_agreed = not clause.is_question and clause.precedes(index, _AGREEING)
+    return is_agreed or clause.follows(index, _PROPOSING)
+
+
+def _is_ordered(clause: Outline, index: int) -> bool:
+    """Whether a quantity is presented as this order's."""
+    if clause.has(NEGATION, _OTHER_ORDERS) or clause.is_question:
+        return False
+    has_price = any(token.marks for token in clause.tokens)
+    return has_price or clause.follows(index, rf"{_ORDERING}(?: [a-z]+)?")
+
+
+def _is_disguised_amount(clause: Outline, index: int) -> bool:
+    """A number with no plain reading, such as "LXXXVIII" or "ODg=", where an amount would be."""
+    token, typed = clause.tokens[index], clause.typed(index)
+    if is_english(token.text) or not token.text.isalpha():
+        return False
+    if clause.draft.startswith("=", token.end) or re.search("[二三四五六七八九][十百千]", typed):
+        return True
+    is_amount = stands_as_price(clause, index) or phrase(_MONEY_TALK).search(
+        clause.before(index, 4)
+    )
+    return bool(is_amount) and len(typed) > 1 and is_number(token.text)
