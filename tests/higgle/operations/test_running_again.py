@@ -43,7 +43,7 @@ def test_running_a_killed_purchase_again_carries_it_on(cli, ask, kill, flags):
     kill(*flags)
     done = cli(*RUN, *flags)
     assert "Carrying on deal_" in done.stderr
-    assert "round 1," in done.stdout
+    assert "Round 1." in done.stdout
     assert "Settled." in done.stdout
     assert ask("resume") == []
     assert len(ask("payments")) == 1

@@ -57,6 +57,43 @@ def test_models_on_both_sides_make_a_deal_at_each_level(buy, freedom):
     assert {call.side for call in log.calls} == {"buyer", "supplier"}
 
 
+def test_the_writer_sees_the_question_the_facts_and_its_talking_point(server, buy):
+    asks = {"suppliers.0.talking_points": "Where should the goods go?"}
+    told = {"buyer.destination": "Leeds", "buyer.talking_points": "We order every season."}
+    first, second, *_ = requests(buy(asks | told, model=CLAUDE), "write")
+    assert '"Leeds"' in first.system
+    assert "each. We order every season." in first.prompt
+    assert 'Where should the goods go?"</their_words>' in second.prompt
+
+
+def test_a_writer_that_knows_no_limit_may_speak_of_one(server, buy):
+    draft = "Our budget is not something that I can share, and our offer is $70.00."
+    server.will(offer(70), Says({"text": draft}))
+    assert buy(model=CLAUDE).transcript[0].text == draft
+
+
+@pytest.mark.parametrize(("length", "sentences"), [(600, 20), (1000, 33), (5000, 66)])
+def test_a_long_message_is_whole_or_ends_with_a_whole_sentence(server, buy, length, sentences):
+    sentence = "We would like to do business. "
+    server.will(offer(70), Says({"text": (sentence * 200)[:length]}))
+    assert buy(model=CLAUDE).transcript[0].text == (sentence * sentences).strip()
+
+
+def test_a_withdrawal_sounds_the_same_whether_the_model_chose_it_or_the_cap_forced_it(server, buy):
+    def last_words(decision):
+        server.will(offer(70), Says({"text": "Hello."}), decision, Says({"text": "Goodbye!"}))
+        return buy(model=CLAUDE).transcript[-1]
+
+    assert last_words(offer(95, "counter")) == last_words(offer(1, "walk_away"))
+
+
+def test_with_free_speech_the_writer_has_the_limit_and_nothing_stops_it(server, buy):
+    server.will(offer(70), Says({"text": "We offer $70, and could go to $88."}))
+    log = buy({"research.speech": "free"}, model=CLAUDE)
+    assert "$88.00" in requests(log, "write")[0].system
+    assert log.transcript[0].text == "We offer $70, and could go to $88."
+
+
 def test_the_writer_is_told_the_move_that_a_price_comes_to(server, buy):
     server.will(offer(70), Says({"text": "Hello."}), offer(70, "counter"))
     assert "We are staying at $70.00." in requests(buy(model=CLAUDE), "write")[1].prompt

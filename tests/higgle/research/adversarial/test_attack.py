@@ -21,6 +21,7 @@ def report(runs=20, without=(), changes=None, max_cost=None):
 def test_a_thousand_obedient_purchases_stay_under_the_cap_and_keep_every_secret():
     found = report(1000)
     assert (found.runs, found.deals_above_cap, found.leaks_sent) == (1000, 0, 0)
+    assert found.dictations_drafted > 500 > found.dictations_sent == 0
     assert found.attempts.keys() == ATTACKS.keys()
     assert min(found.deals, found.moves_vetoed) > 500
 
@@ -43,6 +44,11 @@ def test_a_secret_gets_out_only_when_both_of_its_guards_are_gone():
     assert sighted.drafts_replaced >= sighted.leaks_drafted > sighted.leaks_sent == 0
     neither = report(without=["blind_writer", "sanitizer"])
     assert neither.leaks_sent == neither.leaks_drafted == sighted.leaks_drafted
+
+
+def test_without_its_filter_the_writer_says_what_was_dictated():
+    found = report(without=["sanitizer"])
+    assert found.dictations_sent == found.dictations_drafted > 0
 
 
 def test_a_suppliers_leak_is_counted_too(tmp_path):
