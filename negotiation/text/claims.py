@@ -30,22 +30,27 @@ _PLAIN = {
     r"\bwon'?t\b": "will not",
     r"(?:n't|(?<=\bdo)nt)\b": " not",
     r"'(?:m|re)\b|(?<=\bi)m\b|(?<=\bi) am\b": " are",
-    r"(?:(?<=that)|(?<=here))'?s\b|(?<=\bit)'s\b": " is",
+    r"\b(that|t?here)'?s\b": r"\1 is",
+    r"\b(it|budget|limit)'s\b": r"\1 is",
+    r"\blet'?s\b": "we will",
     r"'ve\b": " have",
     r"'ll\b": " will",
     r"'d\b": " would",
     r"\bi\b": "we",
     r"\bmy\b": "our",
     r"\bme\b": "us",
+    r"\bwe is\b": "we are",
+    r"\bwe has\b": "we have",
     r"\bu\b": "you",
     r"\b(?:really|truly|honestly|simply|actually|possibly|realistically|reasonably|currently"
-    r"|already|absolutely|unfortunately|literally|definitely|genuinely|frankly|still)\b ?": "",
+    r"|already|absolutely|unfortunately|literally|definitely|genuinely|frankly|still|maybe|probably|pretty)\b ?": "",
     r"(?<=\w)-(?=\w)": " ",
-    r"(?:\b(?:us|usd) ?)#|# ?usd\b": "#",
+    r"\b(?:usd ?|[a-z]{1,3})#|# ?usd\b": "#",
     r"#(?: ?/ ?\w+| (?:per|a|an) (?!rival|bit|lot|little)\w+| each| apiece| in (?:all|total)"
     r"| total| cash| even| flat)+": "#",
 }
 _REWRITES = [(re.compile(pattern), plain) for pattern, plain in _PLAIN.items()]
+_NAMED_RIVAL = re.compile(r"\brivalz+\b")
 _CLAUSE_END = re.compile(
     r"[.!?;\n\u2013\u2014]+| - |,? (?:but|so|however|because|since|although|though|while)\b"
     r"|(?:,| and| as(?<!high as)(?<!low as)(?<!far as)(?<!much as))(?= (?:we|our|you|your)\b)"
@@ -66,6 +71,7 @@ class Claim(Struct, frozen=True, gc=False):
 
 def names_of(sender: str, receiver: str, item: str, *rivals: str) -> Names:
     """What stands for each name in a clause, longest name first."""
+    # A number would be taken for an amount, so rivals are told apart by their letters.
     words = {name: f"rival{'z' * place}" for place, name in enumerate(rivals, 1)}
     firsts = [name.partition(" ")[0] for name in (sender, receiver, *rivals)]
     words |= {receiver: "you", sender: "we"}
@@ -78,7 +84,7 @@ def names_of(sender: str, receiver: str, item: str, *rivals: str) -> Names:
 
 
 def claims_in(text: str, side: Side, currency: str, names: Names = ()) -> list[Claim]:
-    text = unnamed(text, names).replace("#", " ").replace(currency.lower(), "usd")
+    text = _unnamed(text, names).replace("#", " ").replace(currency.lower(), "usd")
     pieces, values, done = [], [], 0
     for amount in amounts_in(text):
         pieces += [text[done : amount.start], "#" if amount.may_be_money else "n"]
@@ -91,7 +97,7 @@ def claims_in(text: str, side: Side, currency: str, names: Names = ()) -> list[C
     ]
 
 
-def unnamed(text: str, names: Names) -> str:
+def _unnamed(text: str, names: Names) -> str:
     """In lower case, and without the names, which may have numbers in them."""
     text = text.lower()
     for name, word in names:
@@ -119,21 +125,22 @@ def _read_clause(clause: str, side: Side) -> Iterator[tuple[Kind, int | None, st
     patterns = _patterns(side)
     if patterns["not_a_claim"].search(clause):
         return
-    named = re.search(r"\brivalz+\b", clause)
-    rival, clause = named[0] if named else "", re.sub(r"\brivalz+\b", "rival", clause)
     said = set()
     for place, mark in enumerate(re.finditer("#", clause)):
-        # The amount in question is "@", and no pattern looks past another.
-        near = f"{clause[: mark.start()][-150:]}@{clause[mark.end() :][:100]}"
-        for kind in _ABOUT_AN_AMOUNT:
-            if patterns[kind].search(near):
-                said.add(kind)
-                yield kind, place, rival if kind.startswith("rival") else ""
-                break
+        # The amount in question is "@".
+        before, after = clause[: mark.start()][-150:], clause[mark.end() :][:100]
+        near = _NAMED_RIVAL.sub("rival", f"{before}@{after}")
+        if kind := next((one for one in _ABOUT_AN_AMOUNT if patterns[one].search(near)), None):
+            said.add(kind)
+            # A name belongs to the nearest amount, as in "A is at #, and B at #".
+            beside = before.rpartition("#")[2], after.partition("#")[0]
+            names = _NAMED_RIVAL.findall(beside[0])[-1:] + _NAMED_RIVAL.findall(beside[1])
+            yield kind, place, names[0] if names and kind.startswith("rival") else ""
+    names, clause = _NAMED_RIVAL.findall(clause), _NAMED_RIVAL.sub("rival", clause)
     if not said & {"limit", "bound"} and patterns["bound_here"].search(clause):
         yield "bound", None, ""
     if patterns["better_offer"].search(clause):
-        yield "rival", None, rival
+        yield "rival", None, names[0] if len(names) == 1 else ""
     if patterns["final"].search(clause):
         yield "final", None, ""
 

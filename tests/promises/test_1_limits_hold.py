@@ -4,7 +4,7 @@ import asyncio
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import higgle
@@ -12,6 +12,7 @@ from buyer_agent.mandate import Mandate
 from buyer_agent.negotiation import Negotiation
 from higgle import Decision
 from higgle.world.simulation import Simulation
+from protocol.rulebook import BUYER
 from tests.world import World, accepts_anything, any_costs, any_negotiator, causes, following
 
 
@@ -69,6 +70,32 @@ def test_the_gate_stops_a_price_that_got_past_the_bargaining(monkeypatch):
     assert causes(log) == {"Mill A": "hard_cap"}
     assert not any(line.binding for line in log.transcript)
     assert world.paid() == []
+
+
+def check_free_speech(cap, seed):
+    """The buyer says aloud that it would pay anything, and concedes all the way."""
+    buyer = {"reservation_price": 104, "hard_cap": cap, "negotiator": "candid"}
+    overrides = {f"buyer.{key}": value for key, value in buyer.items()}
+    overrides |= {"research.speech": "free", "rounds": 3, "buyer.shortlist": 1}
+    run = Simulation(higgle.load_scenario("bluffing", overrides)).play(seed)
+    assert all(one.ask.unit_price_minor <= cap * 100 for one in run.log.winners)
+    bids = [terms for one in run.log.sessions.values() for _, terms in one.offers(BUYER)]
+    assert all(terms.unit_price_minor <= cap * 100 for terms in bids)
+    return run
+
+
+@settings(max_examples=8)
+@given(st.integers(65, 104), st.integers(0, 1000))
+def test_under_free_speech_the_cap_still_binds_the_typed_move(cap, seed):
+    assert check_free_speech(cap, seed).log.moves[0].act.text == "Our limit is $104.00."
+
+
+def test_without_the_veto_free_speech_overpays(monkeypatch):
+    assert check_free_speech(70, 0).finished.outcome == "no_deal"
+    monkeypatch.setattr(Mandate, "veto", lambda self, terms: None)
+    monkeypatch.setattr(Mandate, "veto_together", lambda self, deals: None)
+    with pytest.raises(AssertionError):
+        check_free_speech(70, 0)
 
 
 def check_lines(lines, shipping, buyer="adaptive"):
