@@ -22,23 +22,28 @@ _FOR_A_FACT = re.compile(
     either(r"""
         (?:what|which|where|when|who|how)\b(?! about| if); any\b; (?:is|are) there\b
         (?:do|will|would|did) you (?:\w+ )?(?:need|want|require|have|prefer)\b
+        (?:do|does|will|would) (?:it|they|these|we|i) (?:need|have)\b
         (?:is|are|does|do) .*\b(?:include|exclude|plus|required|needed|necessary|vat|tax)\b
     """)
 )
 _MAY_BIND = phrases("if; unless; collect\\w*; pick\\w*; deposit; instead; without; extra charge")
+_SIZE = either(
+    "inch(?:es)?; in; [cm]?m; ft; k?g; lbs?; oz; m?l; litres?; liters?; v; volts?; w; pack"
+)
+_MAY_BE_A_TERM = re.compile(rf"\d(?![\d.]*(?: (?:or|x|by|to) [\d.]+)* {_SIZE}\b)")
 # A question of these words alone is haggling or courtesy, and asks for no fact.
 _CHATTER = frozenset(
     topics.words_of("""
     a about accept acceptable afternoon agree all alright am and any anything are at be best
-    better bit budge can chance close come could counter day deal do does doing done down drop
-    else enough evening fair feel final fine firm flexibility flexible for from get give go going
-    good got great halfway happy have hear hello help here hey hi higher how i idea improve in
-    increase interested is it just kidding know like little look looking lower make me mean meet
-    middle mind more morning move movement much my negotiable negotiate news next no not now
-    number offer ok okay on or our pay please possible price raise ready really reduce right room
-    say see serious shall should so some sound sounds split still suit sure take thanks that the
-    then there things think this thoughts to today too up update us way we well what wiggle will
-    willing with work works would yes you your
+    better bit budge can chance close come contract could counter day deal do does doing done down
+    drop else enough evening fair feel final fine firm flexibility flexible for from get give go
+    going good got great halfway happy have hear hello help here hey hi higher how i idea improve
+    in increase interested invoice is it just kidding know like little look looking lower make me
+    mean meet middle mind more morning move movement much my negotiable negotiate news next no not
+    now number offer ok okay on or order our over paperwork pay please po possible price raise
+    ready really reduce right room say see serious shall should so some sound sounds split still
+    suit sure take thanks that the then there things think this thoughts through to today too up
+    update us way we well what wiggle will willing with work works would yes you your
     """)
 )
 
@@ -106,11 +111,12 @@ def explain(turn: ConversationTurn, question: str, folder: str) -> None:
 
 def _is_for_a_fact(question: str, context: Context) -> bool:
     said = topics.gist(question)
-    if not _FOR_A_FACT.match(said) or _MAY_BIND.search(said) or not _has_a_subject(question):
+    is_put_so = _FOR_A_FACT.match(said) or topics.is_a_request(question)
+    if not is_put_so or _MAY_BIND.search(said) or not _has_a_subject(question):
         return False
     reading = coded.read(question, context)
-    has_terms = reading.outside or (reading.question and any(map(str.isdigit, said)))
-    return reading.intent is Intent.NONE and not has_terms
+    is_about_terms = reading.outside or (reading.question and _MAY_BE_A_TERM.search(said))
+    return reading.intent is Intent.NONE and not is_about_terms
 
 
 def _has_a_subject(question: str) -> bool:

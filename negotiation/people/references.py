@@ -20,11 +20,16 @@ LastDeal = Callable[[], Terms | None]
 """Finds the terms on which these two last traded the item."""
 
 _PARTS = "prices?|pricing|rates?|percentages|terms|offer|quote|bid|deal|rest|everything else"
+_WIDE = ("", "offer", "quote", "bid", "deal", "rest", "everything else", "terms")
 _LAST_TIME = either(r"""
     (?:the |our |your )?(?:last|previous) (?:time|order|deal|po|purchase)(?: round| around)?
     last (?:week|month|quarter|season|year); usual; always; (?:we|you) (?:did|paid|had) last time
 """)
-_AS_YOU_SAID = r"you (?:have )?(?:proposed?|suggest(?:ed)?|offered|asked|said|wanted|put them)"
+_SAID = either("""
+    proposed?; suggest(?:ed)?; offer(?:ed)?; ask(?:ed)?(?: for)?; said; want(?:ed)?; listed; quoted
+    sent; gave; stated; mentioned; requested; put (?:them|forward); had
+""")
+_AS_YOU_SAID = rf"you (?:have |just )?{_SAID}"
 _EARLIER = "last|latest|previous|earlier|current|proposed|suggested"
 _FORMS = {
     "past": (
@@ -41,21 +46,29 @@ _FORMS = {
         rf"your (?:(?:{_EARLIER}) )?(?!offer|quote|bid|deal){{part}}",
     ),
     "before": (r"(?:{part} )?(?:are |is |stays? )?(?:the )?(?:same )?as (?:before|earlier)",),
-    "mine": (rf"(?:my|our) (?:(?:{_EARLIER}) ){{part}}",),
-    "own": (r"(?:my|our) (?:own )?(?!offer|quote|bid|deal){part}",),
+    "mine": (
+        rf"(?:my|our) (?:{_EARLIER}) {{part}}",
+        rf"(?:{{part}} )?(?:same )?(?:as|what) (?:i|we) (?:have )?{_SAID}(?: before| earlier)?",
+    ),
+    "own": (
+        r"(?:my |our )?{part} (?:stays?|remains?|is|are) (?:the same|unchanged|as it is)",
+        r"not (?:on |at )?(?:the|your) (?P<part>price|rates)",
+        r"(?:my|our) (?:own )?(?!offer|quote|bid|deal){part}",
+    ),
 }
 # A clause of these and a reference takes those terms, and says nothing else.
 _ASSENT = phrases(r"""
     i; we; will; would; can; could; am; is; are; all; just; then; so; let us; go; back to; do; use
     take; keep; stay; stick; to; with; at; on; for; by; me; us; it; the; same; make; stands?; still
     ok; okay; fine; good; great; acceptable; agreed?; accept(?:ed)?; works?; happy; live; looks?
-    sounds?; seems?; alright; yes; yeah; sure; please; pls; thanks; how about; what about
-    meet; match; have; you; no problem; give; again; this time
+    sounds?; seems?; alright; yes; yeah; sure; please; pls; thanks; how about; what about; meet
+    match; have; you; no (?:problem|issue)s?; give; again; this time; need; want; honou?r; repeat
+    sticking; staying; keeping; going; hold(?:ing)?; run; suits?; agreeable; willing; be; cool; mate; guys
+    that
 """)
-_JOINT = re.compile(
-    r"(?:\b(?:if (?:we|i|you) (?:go with|use|take|keep)|with|at|on|using)|(?<=each)|(?<=\d)) $"
-)
-_DENIAL = phrases("not; no; never; too; unless; than; without; why")
+_LINK = either("if (?:we|i|you) (?:go with|use|take|keep); with; w/; at; on; using; plus")
+_JOINT = re.compile(rf"(?:\b{_LINK}|(?<=each)|(?<=\d)) $")
+_DENIAL = phrases("not; no(?! problem| issue); never; too; unless; than; without; why")
 _CLAUSES = re.compile(r"([;!?\n]|[.,](?!\d)| - | and | but )")
 
 _NO_DEAL = "I have no record of an earlier order of this item between us. What price do you mean?"
@@ -85,7 +98,7 @@ def split(text: str, table: Table) -> tuple[list[Reference], str]:
         found += own
         rest += left + mark if left or not own else ""
     rest = re.sub(r"(?:[ ,]|\band\b|\bbut\b)+$", "", rest).strip()
-    if not found or found == [("own", "price")]:
+    if not found or all(source == "own" for source, _ in found):
         return [], text
     return [Reference("theirs", "")] if _is_an_acceptance(found, rest, text) else found, rest
 
@@ -100,12 +113,14 @@ def resolve(
         return rest
     draft = Draft()
     # Those that take everything come first, so that "your price, the rest as before" holds.
-    for source, part in sorted(found, key=lambda one: _is_narrow(one.part)):
+    for source, part in sorted(found, key=lambda one: one.part not in _WIDE):
         terms = _terms_of(turn, source, last_deal)
         if terms is None:
             question = _NO_OFFER if source in ("theirs", "mine", "own") else _NO_DEAL
             return replace(rest, question=question, partial=Draft(None, rest.terms, (PRICE,)))
-        draft = draft.merged(_taken(terms, part, turn.table))
+        # "The same terms as last time" takes in the price, where "your terms" may not.
+        is_whole = part == "terms" and source not in ("theirs", "own")
+        draft = draft.merged(_taken(terms, "" if is_whole else part, turn.table))
     draft = on_offer(draft, turn.table)
     if rest.question:
         return replace(rest, partial=draft.merged(rest.partial))
@@ -130,7 +145,7 @@ def _in_clause(
             before, joints = _JOINT.subn("", left[: match.start()])
             hangs &= bool(joints)
             left = f"{before} {left[match.end() :]}"
-    if not found or _DENIAL.search(left.replace("no problem", "")):
+    if not found or _DENIAL.search(left):
         return [], clause
     if not re.search(r"\w", _ASSENT.sub("", left)):
         return found, ""
@@ -160,10 +175,6 @@ def _terms_of(turn: ConversationTurn, source: str, last_deal: LastDeal) -> Terms
             draft.terms
         )
     return mine
-
-
-def _is_narrow(part: str) -> bool:
-    return part not in ("", "offer", "quote", "bid", "deal", "rest", "everything else")
 
 
 def _taken(terms: Terms, part: str, table: Table) -> Draft:

@@ -89,9 +89,9 @@ def to_talk(turn: ConversationTurn, text: str, reading: Reading) -> None:
         return
     has_replied = turn.has_replied
     is_courtesy = not remarks and (reading.mood is Mood.WARM or _GREETING.match(text))
-    # Once an operator is called for it, the question about remarks waits for their next move.
-    is_lost = turn.is_open and not (has_replied or is_courtesy) and turn.miss()
-    if remarks and may_ask and turn.table.stage != "ended" and not is_lost:
+    # After an answer, or a call for an operator, remarks are asked about at their next move.
+    can_wait = turn.is_open and (has_replied or (not is_courtesy and turn.miss()))
+    if remarks and may_ask and turn.table.stage != "ended" and not can_wait:
         turn.ask_about_remarks(Intent.NONE, turn.draft)
     elif conversation.agent_has_floor and not has_replied:
         turn.say(acknowledgement(reading) + _how_it_stands(turn))

@@ -16,7 +16,7 @@ from negotiation.reading.patterns import either
 
 _LONGEST_QUESTION = 200
 
-_WH = either("how; hw; hwo; what; wh?[ao]?t; waht; which; who; when; we?h?n; where")
+_WH = either("how; hw; hwo; what; wh?[ao]?t; waht; which; whose; who; when; we?h?n; where")
 _VERB = either("is; are; r; am; do; does; did; will; would; can; could; shall; should; have; has")
 _REQUEST = either("""
     tell (?:me|us); let (?:me|us) know; lmk; remind (?:me|us)(?: of)?; advise; clarify; confirm
@@ -26,24 +26,26 @@ _REQUEST = either("""
 _LEAD_IN = either("""
     so; and; but; also; then; ok; okay; hi; hello; hey; sorry; btw; just; please; pls; plz; kindly
     well; oh; now; first; quick question; one more thing; by the way; out of (?:interest|curiosity)
+    hang on; hold on; wait; (?:good )?(?:morning|afternoon); before (?:i|we) (?:quote|answer|go on)
 """)
 _POLITELY = re.compile(
     rf"^(?:{_LEAD_IN} )*(?:(?:can|could|would) (?:you|u) (?:{_LEAD_IN} )*(?={_REQUEST} ))?"
     rf"(?P<request>{_REQUEST} (?:if |whether )?)?"
 )
+_ASKS_NICELY = re.compile(r"(?:(?:can|could|would) |please |know |tell |wondering )(?!.*confirm)")
 _SUBJECT = either("you; u; ya; i; we; it; this; that; there; they; these; those; the; your; ur")
 _OPENER = re.compile(
-    rf"(?:(?:by|to|for|in) )?{_WH}\b(?! an? )|(?:is|are|does|am) \w|{_VERB} {_SUBJECT} \w|any \w"
+    rf"(?:(?:by|to|for|in|until|till) )?{_WH}\b(?! an? )|(?:is|are|does|am) \w|{_VERB} {_SUBJECT} \w|any \w"
 )
 # "When you pay" opens a question only where no price could hang on it.
-_MAY_BE_A_CLAUSE = re.compile(rf"(?:when|where|which|who) (?:{_SUBJECT}|includes?|covers?)\b")
+_MAY_BE_A_CLAUSE = re.compile(rf"(?:when|where|which) (?:{_SUBJECT}|include|covers?)\b")
 _SUGGESTION = re.compile(r"(?:how|what) about (?:you|i|we|\d)")
 _SENTENCE = re.compile(
     r"(?:[^.!?\n]|\.(?=\w)|(?:(?<=\binc)|(?<=\bincl)|(?<=\bno))\.(?= ?\?))+[.!?]*"
 )
 _JOINT = re.compile(
     r"[,;:](?!\d)| [-\u2013\u2014&+] | (?=(?:and|but|also|btw) )"
-    rf"|(?:(?<=\d)|(?<=\beach)|(?<=\bea)|(?<=\bunit)) (?={_WH}\b|(?:is|does) (?:that|this)\b)",
+    rf"|(?:(?<=\d)|(?<=\beach)|(?<=\bea)|(?<=\bunit)) (?={_WH}s?\b|(?:is|does) (?:that|this)\b)",
     re.IGNORECASE,
 )
 _HINT = re.compile(
@@ -94,11 +96,16 @@ def questions_in(words: str) -> Iterator[slice]:
         text = sentence[0]
         cuts = [0, *(joint.start() for joint in _JOINT.finditer(text)), len(text)]
         has_figure = any(map(str.isdigit, text))
-        starts = (
-            start for start, end in pairwise(cuts) if _opens(gist(text[start:end]), has_figure)
-        )
+        parts = ((start, text[start:end]) for start, end in pairwise(cuts))
+        starts = (at for at, part in parts if _opens(gist(part), has_figure) or is_a_request(part))
         if (start := next(starts, 0 if "?" in text else None)) is not None:
             yield slice(sentence.start() + start, sentence.end())
+
+
+def is_a_request(words: str) -> bool:
+    """Whether it asks to be told or sent something, in so many words."""
+    lead = _POLITELY.match(_spelt(words))
+    return bool(lead and lead["request"] and _ASKS_NICELY.search(lead[0]))
 
 
 def gist(question: str) -> str:
