@@ -63,8 +63,8 @@ _ASSENT = phrases(r"""
     ok; okay; fine; good; great; acceptable; agreed?; accept(?:ed)?; works?; happy; live; looks?
     sounds?; seems?; alright; yes; yeah; sure; please; pls; thanks; how about; what about; meet
     match; have; you; no (?:problem|issue)s?; give; again; this time; need; want; honou?r; repeat
-    sticking; staying; keeping; going; hold(?:ing)?; run; suits?; agreeable; willing; be; cool; mate; guys
-    that
+    sticking; staying; keeping; going; hold(?:ing)?; run; suits?; agreeable; willing; be; cool
+    mate; guys; that
 """)
 _LINK = either("if (?:we|i|you) (?:go with|use|take|keep); with; w/; at; on; using; plus")
 _JOINT = re.compile(rf"(?:\b{_LINK}|(?<=each)|(?<=\d)) $")

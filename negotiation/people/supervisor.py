@@ -215,8 +215,10 @@ class Supervisor(ConversationTurn, frozen=True):
             if not pending and self.draft != Draft() and not is_plain:
                 self.propose(Intent.OFFER, Draft())
                 return
-            is_to_operator = self.conversation.operator_may_have_asked
-            if is_to_operator and not pending and not answers.speaks_of_accepting(text):
+            # Beside a question of their own, or after an operator's, a yes may mean anything.
+            is_beside_a_question = self.has_replied and answers.answer_in(text) is not Answer.DEAL
+            is_vague = is_beside_a_question or self.conversation.operator_may_have_asked
+            if is_vague and not pending and not answers.speaks_of_accepting(text):
                 self.say_it_is_no_move()
                 return
         self.propose(reading.intent, _draft_of(reading), replies.acknowledgement(reading))

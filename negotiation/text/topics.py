@@ -35,13 +35,15 @@ _POLITELY = re.compile(
 _ASKS_NICELY = re.compile(r"(?:(?:can|could|would) |please |know |tell |wondering )(?!.*confirm)")
 _SUBJECT = either("you; u; ya; i; we; it; this; that; there; they; these; those; the; your; ur")
 _OPENER = re.compile(
-    rf"(?:(?:by|to|for|in|until|till) )?{_WH}\b(?! an? )|(?:is|are|does|am) \w|{_VERB} {_SUBJECT} \w|any \w"
+    rf"(?:(?:by|to|for|in|until|till) )?{_WH}\b(?! an? )"
+    rf"|(?:is|are|does|am) \w|{_VERB} {_SUBJECT} \w|any \w"
 )
 # "When you pay" opens a question only where no price could hang on it.
 _MAY_BE_A_CLAUSE = re.compile(rf"(?:when|where|which) (?:{_SUBJECT}|include|covers?)\b")
 _SUGGESTION = re.compile(r"(?:how|what) about (?:you|i|we|\d)")
 _SENTENCE = re.compile(
-    r"(?:[^.!?\n]|\.(?=\w)|(?:(?<=\binc)|(?<=\bincl)|(?<=\bno))\.(?= ?\?))+[.!?]*"
+    r"(?:[^.!?\n]|\.(?=\w)|(?:(?<=\binc)|(?<=\bincl)|(?<=\bno))\.(?= ?\?| of ))+[.!?]*",
+    re.IGNORECASE,
 )
 _JOINT = re.compile(
     r"[,;:](?!\d)| [-\u2013\u2014&+] | (?=(?:and|but|also|btw) )"

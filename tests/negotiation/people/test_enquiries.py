@@ -27,6 +27,11 @@ def test_a_yes_that_leads_into_a_question_confirms_nothing():
     assert conversation.at(1).pending is not None
 
 
+def test_only_a_plain_acceptance_counts_beside_a_question():
+    assert told("Sounds good, but when do we get paid?").at(1).pending is None
+    assert told("Agreed. When do we get paid?").at(1).pending[1].move == "accept"
+
+
 @pytest.mark.parametrize(
     "question",
     ["What glaze do you want?", "do you need certificates", "Is that plus VAT?", "where to?"],

@@ -22,6 +22,7 @@ def asked(words: str) -> list[str]:
     ("words", "fact"),
     [
         ("qty?", "40 \u00d7 Oak stool"),
+        ("No. of stools?", "40 \u00d7 Oak stool"),
         ("quantity pls", "40 \u00d7 Oak stool"),
         ("how mnay stools do u need", "40 \u00d7 Oak stool"),
         ("I can do 48 each how many are you after", "40 \u00d7 Oak stool"),
@@ -66,6 +67,7 @@ def test_a_question_is_answered_from_the_facts(words: str, fact: str) -> None:
         "is 48 each ok?",
         "how many do you have?",
         "how about we cover the freight?",
+        "how many pieces per stool?",
         "total",
     ],
 )
