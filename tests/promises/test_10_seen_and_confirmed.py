@@ -17,7 +17,12 @@ from protocol.errors import InputError
 from protocol.rulebook import ACCEPT, HOLD
 from tests.higgle.people.office import Office
 
-OFFERS = {"97 each": "$97.00", "I can do 86": "$86.00", "how about $74?": "$74.00"}
+OFFERS = {
+    "97 each": "$97.00",
+    "86, how many?": "$86.00",
+    "I can do 86": "$86.00",
+    "how about $74?": "$74.00",
+}
 CONDITIONS = ("74, but they are B-grade", "only if you take 500", "They come without buttons")
 NEVER = property(lambda _: False, lambda *_: None)
 YESES, CONFIRM = ("ok", "yes", "sure"), "confirm"
