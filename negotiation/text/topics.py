@@ -50,6 +50,7 @@ _JOINT = re.compile(
     rf"|(?:(?<=\d)|(?<=\beach)|(?<=\bea)|(?<=\bunit)) (?={_WH}s?\b|(?:is|does) (?:that|this)\b)",
     re.IGNORECASE,
 )
+_AND_ANOTHER = re.compile(r"\W*and (?:the |your )?(?!you|we|i\b)\w+(?: \w+)?\W*", re.IGNORECASE)
 _HINT = re.compile(
     rf"\b(?:{_WH}s?\b|{_VERB} {_SUBJECT}\b|tell|know|lmk|remind|advise|clarify|wondering|pl[sz]"
     r"|qty|confirm (?!it)|share|send)|(?:^|[.,!] )(?:is|are|does|any) "
@@ -83,22 +84,22 @@ def topics_in(words: str, known: Collection[str]) -> Iterator[Asked]:
     for sentence in _SENTENCE.finditer(words):
         text, at = sentence[0], sentence.start()
         has_figure = any(map(str.isdigit, text))
-        if topic := _topic_of(text, known, text.endswith("?"), has_figure):
-            yield Asked(topic, *sentence.span())
-            continue
-        cuts = [0, *(joint.start() for joint in _JOINT.finditer(text)), len(text)]
-        for start, end in pairwise(cuts):
-            if topic := _topic_of(text[start:end], known, False, has_figure):
-                yield Asked(topic, at + start, at + end)
+        parts: list[Asked] = []
+        for start, end in _parts_of(text):
+            goes_on = bool(parts and _AND_ANOTHER.fullmatch(text[start:end])) and not has_figure
+            if topic := _topic_of(text[start:end], known, goes_on, has_figure):
+                parts.append(Asked(topic, at + start, at + end))
+        # One topic may have all the words of two questions, as in "how many, what is the total?".
+        whole = len(parts) < 2 and _topic_of(text, known, text.endswith("?"), has_figure)
+        yield from [Asked(whole, *sentence.span())] if whole else parts
 
 
 def questions_in(words: str) -> Iterator[slice]:
     """Where each question stands, on whatever topic: from its first word to its sentence's end."""
     for sentence in _SENTENCE.finditer(words):
         text = sentence[0]
-        cuts = [0, *(joint.start() for joint in _JOINT.finditer(text)), len(text)]
         has_figure = any(map(str.isdigit, text))
-        parts = ((start, text[start:end]) for start, end in pairwise(cuts))
+        parts = ((start, text[start:end]) for start, end in _parts_of(text))
         starts = (at for at, part in parts if _opens(gist(part), has_figure) or is_a_request(part))
         if (start := next(starts, 0 if "?" in text else None)) is not None:
             yield slice(sentence.start() + start, sentence.end())
@@ -138,6 +139,10 @@ def _topic_of(text: str, known: Collection[str], is_marked: bool, has_figure: bo
         name for name, (cue, own) in grammar.topics.items() if words <= own and cue.search(asked)
     )
     return next(fitting, None)
+
+
+def _parts_of(sentence: str) -> Iterator[tuple[int, int]]:
+    return pairwise([0, *(joint.start() for joint in _JOINT.finditer(sentence)), len(sentence)])
 
 
 def _opens(words: str, has_figure: bool) -> bool:

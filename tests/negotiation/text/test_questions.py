@@ -82,6 +82,10 @@ def test_each_of_several_questions_is_answered_once() -> None:
     ]
 
 
+def test_a_question_does_not_swallow_the_next() -> None:
+    assert len(asked("how many and whats the total")) == len(asked("qty and total price")) == 2
+
+
 def test_only_what_the_opening_holds_is_said() -> None:
     lines = tuple(Line(f"Part {n}", n, 100) for n in range(1, 8))
     opening = replace(OPENING, list_terms=Terms(lines), negotiable=())
