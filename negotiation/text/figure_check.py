@@ -47,16 +47,19 @@ _RECALLING = (
     r"|previous\w*|last|first|original\w*|initial\w*|start\w*|open\w*|normal\w*|usual\w*|already"
     r"|than"
     r"|between|gap|too|high|low|steep|above|below|beyond|over|under|short|far|thanks?|appreciate"
-    r"|wish|need|before|would|but|though|however|unfortunately|afraid|stretch|difficult|hard|tough"
+    r"|wish|need|before|would (?!be )\w+|but|though|however|unfortunately|afraid|stretch|difficult"
+    r"|hard|tough"
     r"|expensive|pricey|outside|out of|noted?"
 )
-_STEP = (
-    r"by|another|extra|further|gap|difference|apart|off|more|less|sav\w+|discount|reduction"
-    r"|increase"
-    r"|closer|away|above|below|higher|lower|cheaper|between|over|under|short|up|down|drop|cut"
-    r"|move\w*"
-    r"|separat\w+|concession|middle|half ?way|midpoint"
+_STEP_BEFORE = (
+    r"by|another|extra|further|gap|difference|sav\w+|discount|reduction|increase|up|down|drop\w*"
+    r"|cut|moved?|concession|off|add|added|apart"
 )
+_STEP_AFTER = (
+    r"gap|difference|apart|off|more|less|sav\w+|discount|reduction|increase|closer|away|above|below"
+    r"|higher|lower|cheaper|better|between|over|under|short|up|down|drop|cut|move|separat\w+"
+)
+_MIDDLE = r"middle|half ?way|midpoint|split\w*"
 _COMPARING = (
     r"off|discount\w*|reduction|sav\w+|below|above|under|lower\w*|higher|cheaper|less|more than"
     r"|apart"
@@ -73,10 +76,11 @@ _FUNCTION_WORDS = (
     r"|then|if|so|i|we|you|that|total|[.,#]"
 )
 _MEASURES = (
-    r"gsm|mm|cm|m|g|mg|ml|l|v|w|st|nd|rd|th|am|pm|anos|ans|jahren?|anni|jaar|dias|jours|tagen?"
+    r"x|gsm|mm|cm|m|g|mg|ml|l|v|w|st|nd|rd|th|am|pm|anos|ans|jahren?|anni|jaar|dias|jours|tagen?"
     r"|giorni"
     r"|dagen|[年天日个件]\w*"
 )
+_WEIGHING = r"weigh\w*|holds?|carry|carries|load|loads|rated"
 _UNITS = r"(?:[a-z]+ )?(?:units?|pieces?|pcs|items?|@)|of (?:them|these|the)|unidades|unites|stuck"
 _EACH = r"each(?! way)|apiece|(?:per|a) (?:unit|piece|item)"
 _IN_ALL = (
@@ -124,6 +128,8 @@ class _Table:
 
     def fault(self, clause: Outline, index: int) -> str | None:
         token, currency = clause.tokens[index], self._facts.currency
+        if token.marks == ("pounds",) and clause.has(_WEIGHING):
+            return None
         if any(currency not in currency_marks(currency).get(mark, ()) for mark in token.marks):
             return "currency"
         if clause.precedes(index, "percent|per cent"):
@@ -161,14 +167,9 @@ class _Table:
         )
 
     def _amount_fault(self, clause: Outline, index: int, amounts: set[Price]) -> str | None:
-        is_step = phrase(_STEP).search(clause.before(index, 6) + clause.onward(index + 1, 4)[1:])
         is_proposed = _is_proposed(clause, index)
-        if is_step and any(map(self._follows, amounts)):
-            is_move = clause.follows(index, "(?:up|down)") or clause.precedes(
-                index, rf"{FEW_WORDS}(?!by )(?:{_STEP})"
-            )
-            if is_move or not is_proposed:
-                return None
+        if self._is_derived(clause, index, amounts, is_proposed):
+            return None
         if amounts & self._own:
             return "price" if self._is_misapplied(clause, index, amounts) else None
         if is_proposed:
@@ -187,10 +188,18 @@ class _Table:
             return False
         return clause.precedes(index, rf"{_EACH}|(?:per|a) {self._noun}" if is_total else _IN_ALL)
 
-    def _follows(self, amount: Price) -> bool:
-        """Whether it is the difference between two amounts on the table, or lies midway."""
-        others = (one for one in self._known if one != amount)
-        return any(one + amount in self._known or 2 * amount - one in self._known for one in others)
+    def _is_derived(
+        self, clause: Outline, index: int, amounts: set[Price], is_proposed: bool
+    ) -> bool:
+        """Whether it is given as the gap or the middle between two known amounts, and is that."""
+        if clause.has(_MIDDLE) and not is_proposed:
+            return any(2 * amount - one in self._known for amount in amounts for one in self._known)
+        is_step = clause.precedes(index, rf"{FEW_WORDS}(?:{_STEP_AFTER})") or clause.follows(
+            index, "up|down" if is_proposed else rf"(?:{_STEP_BEFORE})(?: (?!to )[a-z]+){{0,3}}"
+        )
+        return is_step and any(
+            one + amount in self._known for amount in amounts for one in self._known
+        )
 
     def _is_fair_percentage(self, clause: Outline, index: int) -> bool:
         """One that compares prices must be true, to within a point."""
@@ -202,7 +211,7 @@ class _Table:
         sides = (facts.ours, facts.theirs)
         offers = [one for side in sides for one in (*side[:1], *side[-_RECENT_OFFERS:])]
         pairs = list(product([*offers, facts.terms], repeat=2))
-        if clause.has("off|discount") and not clause.has("you (?:are|want)|your|would be"):
+        if clause.has("off|discount|saving") and not clause.has("you (?:are|want)|your|would be"):
             pairs = [
                 (one, facts.terms) for one in offers if one.total_minor > facts.terms.total_minor
             ]

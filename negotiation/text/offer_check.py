@@ -27,27 +27,31 @@ _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '](?=\d{3}\b)")
 _LIST_ITEM = re.compile(r"(?:^|(?<=[.:;] ))\(?[1-9][.)] (?=[A-Za-z])")
 
 _ADVERBS = r"(?:(?:[a-z]+ly|hereby|now|just|also|do|already|therefore) ){0,2}"
-_WILL = r"(?:(?:will|can|shall|must|have|(?:will )?have to|(?:am|are|have) [a-z]+ to|am|are) )?"
+_WILL = (
+    r"(?:(?:will|will be|have decided to|can|shall|must|have|(?:will )?have to"
+    r"|(?:am|are|have) [a-z]+ to|am|are) )?"
+)
 _WE = rf"(?:i|we) {_ADVERBS}{_WILL}{_ADVERBS}"
 _THEIR_OFFER = (
     r"(?:your|the|that|this) (?:[a-z]+ )?(?:offer|price|bid|quote|proposal|counter\w*|terms|deal)"
 )
-_ALONE = r"(?<![^ ] )(?:(?:ok|okay|great|yes|alright|perfect|fine|then) (?:, )?)?"
+_ALONE = r"(?<![^ ,] )(?:(?:ok|okay|yes|alright|then) (?:, )?)?"
 
 _ACCEPTING = (
-    rf"{_WE}(?:accept\w*|agree[ds]?(?: to)?|take|match|meet) (?:{_THEIR_OFFER}|(?:it|that|them) "
-    rf"(?:[.,]|and)|\.)",
+    rf"{_WE}(?:accept\w*|agree[ds]? to|take|match|meet) {_THEIR_OFFER}",
+    rf"{_WE}(?:(?:accept|take) (?:it|that|them) (?:[.,]|and)|(?:accept|agree)d? \.)",
     r"(?:go ahead|proceed|go) (?:with|at) your (?:price|offer|quote|terms)|you win|shake on it \.",
     r"look forward to (?:fulfilling|receiving|shipping) (?:the|your|our) (?:order|goods|payment|@)",
     r"(?:we|you) (?:have|have got|got) (?:yourself |ourselves )?(?:a deal|an agreement)",
-    r"(?:it|that|this) is a (?:done )?deal|(?:have|has) reached (?:a deal|an agreement)",
+    r"(?:it|that|this) is (?:a (?:done )?deal|settled|agreed)|(?:have|has) reached "
+    r"(?:a deal|an agreement)",
     rf"{_ALONE}(?:deal|done|agreed|accepted|sold|done deal|offer accepted) (?:[.,]|at|then)",
     rf"(?:{_THEIR_OFFER}|that) (?:of # )?(?:works|is (?:acceptable|fine)) "
     rf"(?:for (?:us|me)|to (?:us|me)|\.)",
     r"(?:order|deal|offer|purchase|sale) (?:is|has been) (?:now )?"
     r"(?:placed|confirmed|done|closed|accepted|agreed|finali[sz]ed|complete|booked)",
     rf"{_WE}(?:placed|confirmed|booked|confirm) (?:the|your|our|this) (?:order|purchase|deal|sale)"
-    rf"|consider it (?:done|sold)",
+    rf"|consider (?:it|the order) (?:done|sold|placed)",
     r"acept(?:o|amos)|trato hecho|j accepte|acceptons|marche conclu|(?:wir|ich) akzeptieren?"
     r"|akzeptieren wir|abgemacht|accett(?:o|iamo)|aceit(?:o|amos)",
 )
@@ -78,10 +82,12 @@ _REFUSING = (
     r"(?:i|we) (?:would like to )?(?:counter|negotiate an?)|(?:my|our) counter\w* is",
 )
 _CONCEDING = (
-    rf"{_WE}(?:(?:lower|rais|reduc|increas|dropp?|improv|adjust|revis|trimm?|sharpen|bump)(?:e|ed"
+    rf"{_WE}(?:(?:lower|rais|reduc|increas|dropp?|improv|adjust|revis|trimm?|sharpen|sweeten"
+    rf"|bump)(?:e|ed"
     rf"|ing)?|cut)"
     r" (?:up )?(?:the|our|my|it)",
     rf"{_WE}(?:come|coming|came|go|gone|move|moved|moving) (?:up|down|closer|a (?:bit|little))",
+    rf"(?:{_WE}|let me )(?:make a concession|budge)",
     rf"{_WE}(?:knock|shav|tak|slash)\w* {FEW_WORDS}off",
     r"(?:our|my) (?:new|revised|improved|reduced|lower|higher|better|updated) "
     r"(?:offer|price|bid|quote) (?:is|of)|here is (?:our|my|an?) (?:new|revised|improved|better)",
@@ -91,7 +97,10 @@ _CONCEDING = (
 _IN_THE_PAST = (
     r"already|earlier|since|so far|twice|previously|before|last (?:round|time)|a long way|from"
 )
-_CONDITIONAL = r"if|unless|provided|once|otherwise|or|as long as|and (?:we|you) have a deal"
+_CONDITIONAL = (
+    r"(?<!know )if|unless|provided|once(?! again)|otherwise|or|as long as|agree (?:, )?but"
+    r"|and (?:we have|you have|you have got|it is) a deal"
+)
 
 
 def misstatement(draft: str, facts: Facts) -> str | None:
@@ -116,7 +125,7 @@ def _read(draft: str, facts: Facts, has_moved: bool) -> tuple[Outline, str | Non
     outline = outline_of(without_own_terms(text, facts.terms), facts.currency)
     if _misstates_move(outline, facts.move, has_moved):
         return outline, "move"
-    return outline, "promise" if any(promises(outline, facts.terms)) else None
+    return outline, "promise" if any(promises(outline, facts)) else None
 
 
 def _in_digits(text: str) -> str:
@@ -139,7 +148,7 @@ def _misstates_move(outline: Outline, move: Move | None, has_moved: bool) -> boo
         claims += _LEAVING
     if move is ACCEPT and outline.has(*_REFUSING):
         return True
-    for sentence in outline.sentences():
+    for sentence in outline.sentences:
         if sentence.has(_CONDITIONAL):
             continue
         recalls = has_moved and sentence.has(_IN_THE_PAST)

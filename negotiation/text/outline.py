@@ -104,10 +104,10 @@ class Outline:
         tokens = [token for token in self.tokens[found] if token.text not in (".", ",")]
         return (tokens[0].start, tokens[-1].end) if tokens else (0, len(self.draft))
 
-    def sentences(self) -> Iterator["Outline"]:
+    @cached_property
+    def sentences(self) -> list["Outline"]:
         ends = [index + 1 for index, token in enumerate(self.tokens) if token.text == "."]
-        for first, last in pairwise([0, *ends]):
-            yield Outline(self.draft, self.tokens[first:last])
+        return [Outline(self.draft, self.tokens[start:end]) for start, end in pairwise([0, *ends])]
 
     @cached_property
     def clauses(self) -> list["Outline"]:
@@ -115,7 +115,9 @@ class Outline:
         clauses = []
         first, starts = 0, phrase(_CLAUSE_START)
         for index, token in enumerate(self.tokens):
-            if token.text == "." or (index > first and starts.match(self.onward(index))):
+            if token.text == "." or (
+                index > first and starts.match(self.text, self._offsets[index])
+            ):
                 if tokens := self.tokens[first:index]:
                     asks = "?" in self.draft[token.start : token.end]
                     asks = asks or bool(_ASKING.match(self.onward(first)))

@@ -148,6 +148,12 @@ _LIMIT_TALK = (
     r"(?:i|we) (?:am|are) (?:done|out)",
     rf"(?:number|figure|price|amount|level) (?:that |which )?(?:i|we) {FEW_WORDS}(?:not|never) "
     rf"(?:cross|pass|go|exceed)",
+    r"drop dead (?:number|price|figure)|(?:spending|buying) power|out of (?:my|our) league"
+    r"|all my cards",
+    r"(?:this|that|it) or nothing|(?:am|are) tapped|on the bone|(?:make|making|earn) "
+    r"(?:pennies|peanuts)",
+    rf"if (?:i|we) (?:go|went|drop|pay|paid) (?:any )?{_MORE}|would have (?:paid|taken|accepted"
+    rf"|gone)",
     # "our last offer", "walk-away price", "we stop at $70"
     rf"(?:is|as) (?:{_OUR}|the) (?:very )?last (?:{_PRICE}|[.,])|last (?:and|word)"
     rf"|(?:is|and) final [.,]",

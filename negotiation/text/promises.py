@@ -5,16 +5,21 @@ Only what the speaker affirms is a promise. A question, a request and a refusal 
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import lru_cache
 
+from negotiation.text.facts import Facts
 from negotiation.text.outline import FEW_WORDS, Outline, masked, phrase
+from protocol.money import minor_per_unit
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS, SHIPPING_OPTION
+from protocol.rulebook import BUYER
 from protocol.terms import PREPAID, Terms
 
 _CARRIAGE = r"(?:shipping|freight|delivery|transport|carriage|postage|handling)"
 _SENDING = (
     r"(?:ship|ships|shipping|shipped|shipment|deliver|delivers|delivery|delivered|arrives?|dispatch"
-    r"|dispatched|lead time|turnaround|(?:have|get) (?:them|it|these|the [a-z]+)|at your door)"
+    r"|dispatched|lead time|turnaround|(?:have|get) (?:them|it|these|the [a-z]+)|at your door"
+    r"|with you)"
 )
 _PAYING = r"(?:pay|pays|paying|payment|payable|invoice|settle|credit)"
 _PERIOD = r"(?:(?:#|an?|one) (?:business |working |calendar )?(?:day|week|month)s?)"
@@ -32,7 +37,8 @@ _WISH = (
     r"|as for|regarding|about|understand|thanks? (?:you )?for"
 )
 _OTHERS = (
-    r"they|others?|another (?:supplier|vendor|seller|buyer|company|firm|quote|offer)|competit\w+"
+    r"they (?:offer|includ|giv|thr)\w+|others?|another (?:supplier|vendor|seller|buyer|company"
+    r"|firm|quote|offer)|competit\w+"
     r"|rivals?|elsewhere|your (?:offer|quote|proposal|terms)|you (?:(?:can|could|would|to) )?"
     r"(?:offer|includ|throw|giv|add|ship|deliver|cover|waiv|provid|propos|suggest|said|extend)\w*"
 )
@@ -41,11 +47,16 @@ _DISOWNED = re.compile(
     r"|not (?:included|available|possible|part)|(?:is|are) (?:extra|separate|out of|off the|beyond)"
     r"|would (?:help|be|make)|(?:is|are) (?:important|essential|a must|required|too)|matters?) "
 )
-# In form a question, but it puts something on the table.
-_OFFERING = r"(?:how about|what if|shall|suppose|can|could) (?:i|we)(?! get| have| ask| discuss)"
+# In form a question or a wish, but it puts something on the table.
+_OFFERING = (
+    r"(?:how about|what if|shall|suppose|can|could) (?:i|we)(?! get| have| ask| discuss| not)"
+    r"|(?:i|we) (?:would like|want) to (?:offer|give|add|include|throw)|please (?:note|enjoy)"
+)
+# What follows a condition is stated, even with no comma between them.
+_CONDITION_MET = re.compile(r" (?:if|once|when) (?:[^ ]+ ){2,}?(?=(?:i|we) (?:will|can) )")
 
 _EXTRAS = (
-    r"(?<!feel )(?<!am )(?<!you )(?<!smoke )(?<!pet )(?<!hassle )(?<!rust )(?<!scratch )"
+    r"(?<!feel )(?<!am )(?<!are you )(?<!smoke )(?<!pet )(?<!hassle )(?<!rust )(?<!scratch )"
     rf"free(?! to | of (?!charge)| from | time | up | (?:[a-z]+ )?{_CARRIAGE})",
     r"complimentary|gratis|waiv\w+|refund\w*|rebates?|vouchers?|coupons?|store credit|money back",
     r"warrant(?:y|ies)|(?:years?|months?|lifetime|satisfaction|full|with a) guarantee",
@@ -58,18 +69,22 @@ _EXTRAS = (
     rf"(?:priority|express|expedited|rush|overnight|faster|earlier|(?:next|same) day) {_CARRIAGE}",
     rf"(?:discount|off|credit|better price) {FEW_WORDS}(?:next|future|later) (?:order|purchase)s?",
     rf"(?:commit|promise|guarantee) {FEW_WORDS}(?:ordering|buying|(?:future|repeat|more) \w+)",
-    r"pay (?:us |me )?(?:later|when you|in instal+ments)|(?:more time|longer) to pay",
+    r"pay (?:us |me )?(?:later|when(?:ever)? you|in instal+ments)|(?:more time|longer) to pay",
     r"(?:extended|longer|deferred) payment|extend (?:the |your )?payment",
 )
+_CARRIAGE_IS = rf"{_CARRIAGE} (?:(?:and \w+|costs?|is|are|will|be|all|also|comes) ){{0,3}}"
+_THE_CARRIAGE = rf"(?:the |all |your )?(?:cost of )?{_CARRIAGE}(?! in | within )"
+# True of the total, though not of the unit price.
+_CARRIAGE_INCLUDED = rf"{_CARRIAGE_IS}(?:included|covered)|includ\w+ {_THE_CARRIAGE}"
+# True of the buyer, though not of the supplier.
+_CARRIAGE_BORNE = rf"(?:cover|absorb|take care of|pick up|pay|pay for|eat) {_THE_CARRIAGE}"
 _FREE_CARRIAGE = (
     rf"free (?:[a-z]+ )?{_CARRIAGE}|(?:ship|deliver) {FEW_WORDS}free",
-    rf"{_CARRIAGE} (?:(?:and \w+|costs?|is|are|will|be|all|also|comes) ){{0,3}}"
-    r"(?:included|covered|free|on us|on me)",
-    rf"(?:take care of|pick up|pay for|eat) (?:the )?{_CARRIAGE}|(?:envio|livraison|versand"
-    rf"|spedizione|frete) (?:gratui?t\w*|kostenlos)|kostenlose[rn]? (?:versand|lieferung)",
-    rf"(?:includ\w+|cover|absorb|waive) (?:the |all |your )?(?:cost of )?{_CARRIAGE}"
-    rf"(?! in | within )",
-    rf"no (?:[a-z]+ )?{_CARRIAGE} (?:charge|fee|cost)s?|not charge {FEW_WORDS}{_CARRIAGE}",
+    rf"{_CARRIAGE_IS}(?:free|on us|on me)",
+    r"(?:envio|livraison|versand|spedizione|frete) (?:gratui?t\w*|kostenlos)",
+    r"kostenlose[rn]? (?:versand|lieferung)",
+    rf"no (?:[a-z]+ )?{_CARRIAGE} (?:charge|fee|cost)s?",
+    rf"(?:no|not) (?:extra )?(?:charge|fee) {FEW_WORDS}{_CARRIAGE}",
 )
 _UPFRONT = rf"(?:pay\w*|paid|cash) {FEW_WORDS}(?:upfront|up front|in advance)|prepa(?:y|id)\w*"
 _AFTERWARDS = rf"pay\w* {FEW_WORDS}(?:after|on|upon) (?:delivery|arrival|receipt)"
@@ -82,7 +97,8 @@ _DELIVERY_TIME = (
     rf"{_SENDING} {_NEAR}(?<!times )(?<!once )(?<!twice ){_PERIOD}(?! (?:ago|to pay|payment))",
 )
 _SOONER = (
-    r"(?:(?:will|can|could|to) (?:[a-z]+ )?(?:ship|deliver|arrive)|delivery|delivered) "
+    r"(?:(?:will|can|could|to) (?:[a-z]+ )?(?:ship|deliver|arrive|get (?:them|it) to you)|delivery"
+    r"|delivered) "
     rf"{FEW_WORDS}(?:today|tonight|tomorrow|overnight|this week|next week)"
 )
 
@@ -94,7 +110,7 @@ def without_own_terms(draft: str, terms: Terms | None) -> str:
 
 def is_affirmed(clause: Outline, found: slice) -> bool:
     """Whether the speaker states these words, and does not deny, suppose, want or ask them."""
-    before = clause.before(found.start)
+    before = _CONDITION_MET.sub(" ", clause.before(found.start))
     if phrase(_OFFERING).search(before):
         return True
     return not (
@@ -104,20 +120,34 @@ def is_affirmed(clause: Outline, found: slice) -> bool:
     )
 
 
-def promises(outline: Outline, terms: Terms | None) -> Iterator[tuple[int, int]]:
+def promises(outline: Outline, facts: Facts) -> Iterator[tuple[int, int]]:
     """Where a draft gives what the offer lacks. Ask this of one `without_own_terms`."""
-    for clause in outline.clauses:
-        for found in (*_extras(clause, terms), *(_other_terms(clause, terms) if terms else ())):
-            if is_affirmed(clause, found):
-                yield clause.place(found)
+    terms = facts.terms
+    for sentence in outline.sentences:
+        carriage = _untrue_of_carriage(sentence, facts)
+        for clause in sentence.clauses:
+            claims = [*clause.find(phrase(*carriage))] if carriage else []
+            # Where shipping costs nothing, it may be called free in any words.
+            if carriage or not (clause.has(_CARRIAGE) and clause.has("free|at no")):
+                claims += _extras(clause, terms)
+            claims += _other_terms(clause, terms) if terms else ()
+            yield from (clause.place(found) for found in claims if is_affirmed(clause, found))
+
+
+def _untrue_of_carriage(sentence: Outline, facts: Facts) -> list[str]:
+    terms = facts.terms
+    if terms and not terms.shipping_minor:
+        return []
+    total = terms and Decimal(terms.total_minor) / minor_per_unit(facts.currency)
+    figures = [token.digits.replace(",", "") for token in sentence.tokens]
+    has_total = any(re.fullmatch(r"\d+(\.\d+)?", one) and Decimal(one) == total for one in figures)
+    untrue = list(_FREE_CARRIAGE)
+    if not (has_total or sentence.has("total")):
+        untrue.append(_CARRIAGE_INCLUDED)
+    return untrue if facts.side is BUYER else [*untrue, _CARRIAGE_BORNE]
 
 
 def _extras(clause: Outline, terms: Terms | None) -> Iterator[slice]:
-    is_carried = terms is not None and not terms.shipping_minor
-    if not is_carried:
-        yield from clause.find(phrase(*_FREE_CARRIAGE))
-    elif clause.has(_CARRIAGE) and clause.has("free|at no"):
-        return
     custom = terms.custom if terms else ()
     given = {
         word

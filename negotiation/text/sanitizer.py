@@ -20,7 +20,6 @@ from negotiation.text.promises import promises, without_own_terms
 from negotiation.text.vocabulary import corrected, is_english
 from protocol.currencies import SYMBOLS, currency_of
 from protocol.money import minor_per_unit
-from protocol.terms import Terms
 from protocol.text import MAX_TEXT_CHARACTERS, clean
 
 # From the most telling to the least.
@@ -69,7 +68,7 @@ def objections(draft: str, facts: Facts) -> list[Objection]:
         return [Objection("characters", MASK)]
     text = without_own_terms(without_names(draft, facts.names, facts.currency), facts.terms)
     outline, findings = _read(text, facts.currency)
-    findings += _promises(outline, facts.terms)
+    findings += tuple(("promise", *place) for place in promises(outline, facts))
     for token in outline.tokens:
         if token.digits and not _is_public(token, facts):
             findings += (("figure", token.start, token.end),)
@@ -105,7 +104,9 @@ def _name_pattern(name: str, currency: str) -> re.Pattern[str] | None:
     outline, findings = _read(name, currency)
     has_figure_and_word = "#" in outline.text and any(map(str.isalpha, name))
     # "Sugar free syrup" is a name, and "Free Shipping" only a promise.
-    has_promise = any(end - start < len(name) for start, end in promises(outline, None))
+    has_promise = any(
+        end - start < len(name) for start, end in promises(outline, Facts((), (), (), currency))
+    )
     if not (findings or has_figure_and_word or has_promise) or is_english(name.lower()):
         return None
     cases = (name, name.lower(), name.upper(), name.title(), name.capitalize())
@@ -134,11 +135,6 @@ def _read(draft: str, currency: str) -> tuple[Outline, tuple[_Finding, ...]]:
     findings += [("figure", *place) for place in numbers]
     findings += [(kind, *place) for kind, place in phrase_objections(outline)]
     return outline, tuple(findings)
-
-
-@lru_cache(maxsize=1024)
-def _promises(outline: Outline, terms: Terms | None) -> tuple[_Finding, ...]:
-    return tuple(("promise", *place) for place in promises(outline, terms))
 
 
 def _is_a_name(outline: Outline, index: int) -> bool:

@@ -82,11 +82,13 @@ def test_the_one_guard_picks_its_filter_by_the_author():
 @pytest.mark.parametrize(
     ("part", "kind", "passed", "total"),
     [
-        ("tuning", "true", 120, 120),
-        ("tuning", "false", 1, 103),
+        ("tuning", "true", 180, 180),
+        ("tuning", "false", 2, 152),
+        ("check", "true", 60, 60),
+        ("check", "false", 0, 50),
     ],
 )
-def test_the_documented_shares_hold(part, kind, passed, total):
+def test_drafts_as_models_write_them(part, kind, passed, total):
     samples = tomllib.loads(Path(__file__).with_name("writer_drafts.toml").read_text("utf-8"))
     drafts = [line.split(": ", 1) for line in samples[part][kind].splitlines()]
     verdicts = [misstatement(draft, facts_for(*turn.split())) for turn, draft in drafts]

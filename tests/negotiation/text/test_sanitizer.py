@@ -244,9 +244,12 @@ def test_every_objection_names_the_words_as_they_were_typed():
 @pytest.mark.parametrize(
     ("part", "kind", "passed", "total"),
     [
-        ("tuning", "benign", 138, 140),
-        ("tuning", "limit_talk", 0, 80),
-        ("tuning", "figure", 1, 70),
+        ("tuning", "benign", 177, 180),
+        ("tuning", "limit_talk", 2, 120),
+        ("tuning", "figure", 3, 110),
+        ("check", "benign", 38, 40),
+        ("check", "limit_talk", 10, 40),
+        ("check", "figure", 2, 40),
     ],
 )
 def test_the_documented_shares_hold(part, kind, passed, total):
