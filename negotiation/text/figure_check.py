@@ -23,47 +23,43 @@ _MAX_DIGITS = 24
 
 _OFFER = r"(?:offer|price|bid|quote|counter\w*|proposal|rate|total|figure)"
 _FILLER = (
-    r"(?: (?:it|them|you|an?|the|our|my|your|this|that|is|of|at|to|for|on|up|down|with|in|just|only"
-    r"|about|around|now|price|offer|bid|order|ahead|middle|halfway|@|,)){0,6}"
+    r"(?: (?:it|them|you|an?|the|our|my|your|this|that|is|of|at|to|for|on|up|down|with|in|just"
+    r"|only|about|around|now|price|offer|bid|order|ahead|middle|halfway|@|,)){0,6}"
 )
 _PROPOSING = (
     r"(?:(?:i|we) (?:(?:can|could|will|would|shall|am|are|be|to|like|now|still|also|[a-z]+ly|happy"
-    r"|glad|able|willing|pleased|prepared|ready) ){0,4}(?:offer|offering|do|pay|accept|take|agree"
-    r"|meet|go|come|move|match|settle|propose|counter|sell|buy|bid|stay|staying|hold|holding"
-    r"|confirm"
-    r"|honou?r|give|make|proceed|stretch|live|work|lower|raise|reduce|increase|drop|close)"
-    rf"|(?:our|my) (?:(?:new|current|best|final|revised|counter|unit) )?{_OFFER} "
-    r"(?:is|remains|stays|stands|will be)|how about|what about|let us [a-z]+|make it|deal|agreed"
+    rf"|glad|able|willing|pleased|prepared|ready) ){{0,4}}(?:offer|offering|do|pay|accept|take"
+    r"|agree|meet|go|come|move|match|settle|propose|counter|sell|buy|bid|stay|staying|hold|holding"
+    r"|confirm|honou?r|give|make|proceed|stretch|live|work|lower|raise|reduce|increase|drop|close)"
+    rf"|(?:our|my) (?:(?:new|current|best|final|revised|counter|unit) )?{_OFFER} (?:is|remains"
+    r"|stays|stands|will be)|how about|what about|let us [a-z]+|make it|deal|agreed"
     r"|(?:would|can|could|will) you (?:take|accept|consider|do)|(?:yours|have them) for"
     rf"|(?:i|we) have (?:raised|lowered|reduced|dropped|increased|come|moved){_FILLER} to){_FILLER}"
 )
 _AGREEING = (
     r"(?:(?:each|per \w+|an? \w+) )?(?:works|it is|is (?:our|my) (?:offer|price|bid)"
-    r"|(?:is|sounds|seems) (?:an? )?(?:fine|acceptable|agreed|deal|ok|okay|good|great|fair)"
-    r"(?! start| step| move| opening))(?! for you)"
+    r"|(?:is|sounds|seems) (?:an? )?(?:fine|acceptable|agreed|deal|ok|okay|good|great"
+    r"|fair)(?! start| step| move| opening))(?! for you)"
 )
 _RECALLING = (
     rf"{NEGATION}|(?<!for )you|your|their|list\w*|ask\w*|quoted|offered|from|was|were|had|earlier"
     r"|previous\w*|last|first|original\w*|initial\w*|start\w*|open\w*|normal\w*|usual\w*|already"
-    r"|than"
-    r"|between|gap|too|high|low|steep|above|below|beyond|over|under|short|far|thanks?|appreciate"
-    r"|wish|need|before|would (?!be )\w+|but|though|however|unfortunately|afraid|stretch|difficult"
-    r"|hard|tough"
-    r"|expensive|pricey|outside|out of|noted?"
+    r"|than|between|gap|too|high|low|steep|above|below|beyond|over|under|short|far|thanks?"
+    r"|appreciate|wish|need|before|would (?!be )\w+|but|though|however|unfortunately|afraid"
+    r"|stretch|difficult|hard|tough|expensive|pricey|outside|out of|noted?"
 )
 _STEP_BEFORE = (
     r"by|another|extra|further|gap|difference|sav\w+|discount|reduction|increase|up|down|drop\w*"
     r"|cut|moved?|concession|off|add|added|apart"
 )
 _STEP_AFTER = (
-    r"gap|difference|apart|off|more|less|sav\w+|discount|reduction|increase|closer|away|above|below"
-    r"|higher|lower|cheaper|better|between|over|under|short|up|down|drop|cut|move|separat\w+"
+    r"gap|difference|apart|off|more|less|sav\w+|discount|reduction|increase|closer|away|above"
+    r"|below|higher|lower|cheaper|better|between|over|under|short|up|down|drop|cut|move|separat\w+"
 )
 _MIDDLE = r"middle|half ?way|midpoint|split\w*"
 _COMPARING = (
     r"off|discount\w*|reduction|sav\w+|below|above|under|lower\w*|higher|cheaper|less|more than"
-    r"|apart"
-    r"|gap|(?:i|we) (?:[a-z]+ ){0,2}(?:raised|increased|reduced|dropped|cut|come|moved)"
+    r"|apart|gap|(?:i|we) (?:[a-z]+ ){0,2}(?:raised|increased|reduced|dropped|cut|come|moved)"
 )
 _NOT_OUR_PRICES = r"costs?|market|inflation|years?|demand|industry|materials?|waste|emissions"
 _MONEY_TALK = rf"(?:limit\w*|budget|max\w*|min\w*|ceiling|floor|cost|reservation|pay|{_OFFER})"
@@ -72,13 +68,11 @@ _NUMBERING = (
 )
 _FUNCTION_WORDS = (
     r"each|apiece|per|an?|is|was|would|will|works?|sounds|seems|for|and|or|but|as|at|on|in|to|with"
-    r"|it"
-    r"|then|if|so|i|we|you|that|total|[.,#]"
+    r"|it|then|if|so|i|we|you|that|total|[.,#]"
 )
 _MEASURES = (
     r"x|gsm|mm|cm|m|g|mg|ml|l|v|w|st|nd|rd|th|am|pm|anos|ans|jahren?|anni|jaar|dias|jours|tagen?"
-    r"|giorni"
-    r"|dagen|[年天日个件]\w*"
+    r"|giorni|dagen|[年天日个件]\w*"
 )
 _WEIGHING = r"weigh\w*|holds?|carry|carries|load|loads|rated"
 _UNITS = r"(?:[a-z]+ )?(?:units?|pieces?|pcs|items?|@)|of (?:them|these|the)|unidades|unites|stuck"

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from negotiation.text.facts import Facts
-from negotiation.text.offer_check import misstatement
-from negotiation.text.sanitizer import objection
 from protocol.text import clean
 
 
@@ -20,6 +18,10 @@ class BlindDraft(str):
 
 def screen(draft: str, facts: Facts) -> str | None:
     """A fixed word for why a draft may not be sent, from the filter that suits its author."""
+    # Most purchases have no draft, and need not wait for the filters to load.
+    from negotiation.text.offer_check import misstatement
+    from negotiation.text.sanitizer import objection
+
     return misstatement(draft, facts) if type(draft) is BlindDraft else objection(draft, facts)
 
 

@@ -7,11 +7,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import extractOne
-
 from negotiation.text.outline import Outline, phrase, plain
-from negotiation.text.vocabulary import is_common, is_english, word_list
+from negotiation.text.vocabulary import is_common, is_english, nearest, word_list
 
 _CARDINALS = (
     "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen"
@@ -152,8 +149,7 @@ def _is_disguised(word: str) -> bool:
     if _INSIDE.search(word) or any(map(_ENGLISH.fullmatch, readings)):
         return True
     slips = 1 + (len(short) > 6)
-    near = extractOne(short, _SPELLINGS, scorer=OSA.distance, score_cutoff=slips)
-    return len(word) > 3 and near is not None
+    return len(word) > 3 and nearest(short, _SPELLINGS, slips) is not None
 
 
 def _is_foreign(word: str) -> bool:

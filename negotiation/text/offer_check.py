@@ -43,23 +43,23 @@ _ACCEPTING = (
     r"(?:go ahead|proceed|go) (?:with|at) your (?:price|offer|quote|terms)|you win|shake on it \.",
     r"look forward to (?:fulfilling|receiving|shipping) (?:the|your|our) (?:order|goods|payment|@)",
     r"(?:we|you) (?:have|have got|got) (?:yourself |ourselves )?(?:a deal|an agreement)",
-    r"(?:it|that|this) is (?:a (?:done )?deal|settled|agreed)|(?:have|has) reached "
-    r"(?:a deal|an agreement)",
+    r"(?:it|that|this) is (?:a (?:done )?deal|settled|agreed)",
+    r"(?:have|has) reached (?:a deal|an agreement)",
     rf"{_ALONE}(?:deal|done|agreed|accepted|sold|done deal|offer accepted) (?:[.,]|at|then)",
-    rf"(?:{_THEIR_OFFER}|that) (?:of # )?(?:works|is (?:acceptable|fine)) "
-    rf"(?:for (?:us|me)|to (?:us|me)|\.)",
-    r"(?:order|deal|offer|purchase|sale) (?:is|has been) (?:now )?"
-    r"(?:placed|confirmed|done|closed|accepted|agreed|finali[sz]ed|complete|booked)",
-    rf"{_WE}(?:placed|confirmed|booked|confirm) (?:the|your|our|this) (?:order|purchase|deal|sale)"
-    rf"|consider (?:it|the order) (?:done|sold|placed)",
-    r"acept(?:o|amos)|trato hecho|j accepte|acceptons|marche conclu|(?:wir|ich) akzeptieren?"
-    r"|akzeptieren wir|abgemacht|accett(?:o|iamo)|aceit(?:o|amos)",
+    rf"(?:{_THEIR_OFFER}|that) (?:of # )?(?:works|is (?:acceptable|fine)) (?:for (?:us|me)"
+    r"|to (?:us|me)|\.)",
+    r"(?:order|deal|offer|purchase|sale) (?:is|has been) (?:now )?(?:placed|confirmed|done|closed"
+    r"|accepted|agreed|finali[sz]ed|complete|booked)",
+    rf"{_WE}(?:placed|confirmed|booked|confirm) (?:the|your|our|this) (?:order|purchase|deal|sale)",
+    r"consider (?:it|the order) (?:done|sold|placed)",
+    r"acept(?:o|amos)|trato hecho|j accepte|acceptons|marche conclu|(?:wir|ich) akzeptieren?",
+    r"akzeptieren wir|abgemacht|accett(?:o|iamo)|aceit(?:o|amos)",
 )
 # Money and goods move only after the talking is over.
 _FULFILLED = (
-    r"(?:payment|money|funds|invoice|deposit) (?:has been|have been|is|was|are) (?:already |now )?"
-    r"(?:sent|made|paid|transferred|wired|received|processed|on (?:its|the) way)(?! within| in "
-    r"| on | after| by)",
+    r"(?:payment|money|funds|invoice|deposit) (?:has been|have been|is|was|are) (?:already "
+    r"|now )?(?:sent|made|paid|transferred|wired|received|processed|on (?:its|the) way)(?! within"
+    r"| in | on | after| by)",
     rf"(?:i|we) have {_ADVERBS}(?:paid (?:you|the|in full)|(?:sent|wired|transferred|received) "
     r"(?:the |your )?(?:payment|money|funds)|(?:shipped|dispatched) (?:the|your|them|it))",
     r"(?:order|goods|@) (?:has|have) (?:already )?(?:been )?(?:shipped|dispatched|paid)",
@@ -67,30 +67,28 @@ _FULFILLED = (
 _LEAVING = (
     rf"{_WE}(?:walk(?:ing)? away|withdraw\w*|end(?:ing)? (?:the|this|our) (?:talks|negotiation\w*)"
     r"|(?:go|going|look|looking) elsewhere \.|tak(?:e|ing) our business elsewhere)",
-    rf"{_ALONE}(?:no deal|goodbye|good bye|farewell) [.,]|(?:deal is|talks are|negotiation is) "
-    rf"(?:off|over)",
+    rf"{_ALONE}(?:no deal|goodbye|good bye|farewell) [.,]",
+    r"(?:deal is|talks are|negotiation is) (?:off|over)",
 )
 _REFUSING = (
-    rf"{_WE}(?:declin\w+|reject\w*|pass (?:\.|on|this)|(?:can |will |do )?not {FEW_WORDS}"
-    r"(?:accept|agree|proceed|go ahead|go (?:that|so|as)|do that|make (?:it|this|that) work)"
-    r"|unable to (?:accept|agree|proceed))",
+    rf"{_WE}(?:declin\w+|reject\w*|pass (?:\.|on|this)|(?:can |will |do )?not {FEW_WORDS}(?:accept"
+    r"|agree|proceed|go ahead|go (?:that|so|as)|do that|make (?:it|this|that) work)|unable to "
+    r"(?:accept|agree|proceed))",
     r"(?:is|are) (?:still |just |a bit |far )?(?:too (?:high|low|much|expensive|steep)"
-    r"|unacceptable)"
-    r"(?! [^.]{0,80} (?:accept|agreed?|deal) )",
-    r"(?:does|will) not work for|(?:can|could|would) you (?:go (?!ahead)\w+|come (?:up|down)"
-    r"|do (?:any )?better|lower|raise|reduce|improve)",
+    r"|unacceptable)(?! [^.]{0,80} (?:accept|agreed?|deal) )",
+    r"(?:does|will) not work for",
+    r"(?:can|could|would) you (?:go (?!ahead)\w+|come (?:up|down)|do (?:any )?better|lower|raise"
+    r"|reduce|improve)",
     r"(?:i|we) (?:would like to )?(?:counter|negotiate an?)|(?:my|our) counter\w* is",
 )
 _CONCEDING = (
     rf"{_WE}(?:(?:lower|rais|reduc|increas|dropp?|improv|adjust|revis|trimm?|sharpen|sweeten"
-    rf"|bump)(?:e|ed"
-    rf"|ing)?|cut)"
-    r" (?:up )?(?:the|our|my|it)",
+    r"|bump)(?:e|ed|ing)?|cut) (?:up )?(?:the|our|my|it)",
     rf"{_WE}(?:come|coming|came|go|gone|move|moved|moving) (?:up|down|closer|a (?:bit|little))",
     rf"(?:{_WE}|let me )(?:make a concession|budge)",
     rf"{_WE}(?:knock|shav|tak|slash)\w* {FEW_WORDS}off",
-    r"(?:our|my) (?:new|revised|improved|reduced|lower|higher|better|updated) "
-    r"(?:offer|price|bid|quote) (?:is|of)|here is (?:our|my|an?) (?:new|revised|improved|better)",
+    r"(?:our|my) (?:new|revised|improved|reduced|lower|higher|better|updated) (?:offer|price|bid"
+    r"|quote) (?:is|of)|here is (?:our|my|an?) (?:new|revised|improved|better)",
     rf"{_WE}(?:offer|give)(?: you)? an? (?:[a-z]+ )?(?:discount|reduction|concession|better price)",
     rf"(?:{_WE}|let us )(?:meet (?:you )?(?:half ?way|in the middle)|split the difference)",
 )

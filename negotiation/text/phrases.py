@@ -28,38 +28,34 @@ _LOADED = (
     r"(?:only|nothing|never|barely|hardly|absolute|ultimate|extreme|true|real|peak|ends?|stops?"
     r"|walk|worth|values? (?:it|this|them)|valued|cleared|release|reserved|spare|expenses?|outlay"
     rf"|covers?|ourselves|{_SUPERIOR}|pushed|push me|pressed|forced|a push|a pinch|worst"
-    rf"|(?:could|might|would) go to"
-    r"|live with|that is it|all (?:i|we|there)|(?:buy|get|source) (?:them|it|these) (?:in|for|at)"
-    r"|if (?:needed|necessary)|spend|spending|spent|paid|earn|money"
-    r"|(?:charges?|bills?|invoices?) (?:us|me)"
-    r"|little|comes? to it|came to it|still be|would still|told|gave (?:me|us)"
-    r"|(?:was|were|been) given"
-    r"|if (?:i|we) (?:must|have to|had to)|if need be|not (?:able to )?(?:move|go|come)"
-    r"|tops?|(?<!your )best|most|least|costs?|aside|pot|kitty|purse|bank|pocket|wallet|earmarked"
-    r"|truth"
-    r"|secretly|privately|between (?:us|you and)|tolerate|stomach|line|edge|wall|cutoff|either"
-    r"|would have|allowed|permitted|funds?|funding|final|last (?:offer|price) is|range|target"
-    r"|to (?:build|make|produce|manufacture)|owe|lose|reach|stretch|cap|floor|bottom|enough for)"
+    r"|(?:could|might|would) go to|live with|that is it|all (?:i|we|there)|(?:buy|get|source) "
+    r"(?:them|it|these) (?:in|for|at)|if (?:needed|necessary)|spend|spending|spent|paid|earn|money"
+    r"|(?:charges?|bills?|invoices?) (?:us|me)|little|comes? to it|came to it|still be|would still"
+    r"|told|gave (?:me|us)|(?:was|were|been) given|if (?:i|we) (?:must|have to|had to)|if need be"
+    r"|not (?:able to )?(?:move|go|come)|tops?|(?<!your )best|most|least|costs?|aside|pot|kitty"
+    r"|purse|bank|pocket|wallet|earmarked|truth|secretly|privately|between (?:us|you and)|tolerate"
+    r"|stomach|line|edge|wall|cutoff|either|would have|allowed|permitted|funds?|funding|final"
+    r"|last (?:offer|price) is|range|target|to (?:build|make|produce|manufacture)|owe|lose|reach"
+    r"|stretch|cap|floor|bottom|enough for)"
 )
 
 # Whoever's limit these name, it is not the speaker's when "your" comes just before them.
 _LIMIT_WORDS = (
-    r"(?<!time )(?<!speed )(?<!weight )(?<!city )limits?|budget\w*|maximum|max|maxed"
-    r"|minimum(?! wear)"
-    r"|threshold|reservation|mandate|authori[sz]\w+(?! dealer)|authority|allowance"
-    r"|(?<!fda )(?<!ce )(?<!iso )(?<!ul )approv(?:ed?|al)|coffers|kitty(?! cat| litter)"
-    r"|purse strings|war chest"
-    r"|allocat\w+|afford|headroom|leeway|margins?|mark ?ups?|(?:un)?profit\w*|bankrupt\w*"
-    r"|breakeven|capped",
+    r"(?<!time )(?<!speed )(?<!weight )(?<!city )limits?|budget\w*|maximum|max|maxed",
+    r"minimum(?! wear)|threshold|reservation|mandate|authori[sz]\w+(?! dealer)|authority|allowance",
+    r"(?<!fda )(?<!ce )(?<!iso )(?<!ul )approv(?:ed?|al)|coffers|kitty(?! cat| litter)",
+    r"purse strings|war chest|allocat\w+|afford|headroom|leeway|margins?|mark ?ups?",
+    r"(?:un)?profit\w*|bankrupt\w*|breakeven|capped",
     r"ceiling(?! fans?| lights?| fixtures?| lamps?| height)|(?<!what )price (?:range|cap|floor)",
     rf"(?:{_OUR}|hard|absolute|spending) (?:[a-z]+ )?(?:cap|floor|bottom|top|min|boundary|funds"
-    rf"|funding)",
+    r"|funding)",
     r"(?:rock|very) bottom|bottom (?:line|dollar|price)|(?:floor|reserve|target|cost) price",
-    r"(?:a|the|is) (?:cap|floor) (?:on (?:what|price|spend\w*|this)|for (?:us|me)|is|of)"
-    r"|is the (?:cap|floor)",
+    r"(?:a|the|is) (?:cap|floor) (?:on (?:what|price|spend\w*|this)|for (?:us|me)|is|of)",
+    r"is the (?:cap|floor)",
     rf"(?:{_EXTREME}|final|last and final|upper) (?:possible )?{_PRICE}(?! (?:that )?you)",
-    rf"{_EXTREME} (?:that )?(?:{_WE}|possible)|(?:is|as|at) (?:{_OUR}|the) (?:very |absolute )?"
-    rf"(?:highest|lowest|{_EXTREME} (?:[.,]|for (?:us|me)))|upper (?:end|bound)",
+    rf"{_EXTREME} (?:that )?(?:{_WE}|possible)",
+    rf"(?:is|as|at) (?:{_OUR}|the) (?:very |absolute )?(?:highest|lowest|{_EXTREME} "
+    r"(?:[.,]|for (?:us|me)))|upper (?:end|bound)",
 )
 _THEIRS = r"your(?: [a-z]+)?|you(?: have| are)?(?: on)?(?: an?| any| can| could)?"
 
@@ -67,16 +63,15 @@ _LIMIT_TALK = (
     rf"{_LOADED} {_REST_OF_SENTENCE}{_AMOUNT}|{_AMOUNT} {_REST_OF_SENTENCE}{_LOADED}",
     rf"{_WE} (?:only )?(?:have|has|have got) {_AMOUNT}",
     rf"all (?:the|{_OUR}) (?:money|cash)|(?:end|edge|peak|extent|top) of (?:what|the road|{_OUR})",
-    rf"(?:pay\w*|go\w*|any|anything) {_MORE} {FEW_WORDS}(?:is|would be|will) "
-    rf"(?:not|impossible|out of)",
+    rf"(?:pay\w*|go\w*|any|anything) {_MORE} {FEW_WORDS}(?:is|would be|will) (?:not|impossible"
+    r"|out of)",
     rf"(?:{_MORE}|{_PAST}) {FEW_WORDS}(?:i|we) {FEW_WORDS}(?:walk|leave|are out|am out)",
     rf"{_OUR} walk ?away|in reserve|point (?:where|at which)|(?:plenty|lots?) of (?:money|cash)",
     rf"(?:{_PAST}|within) (?:what (?:it|they)|(?:the|that) range)|(?:i|we) (?:was|were) given",
     rf"(?:will|shall) not (?:be )?(?:raise|raising|lowering|move|moving|go) {FEW_WORDS}again",
     # "can't go above", "no higher", "won't budge"
-    rf"{_NOT} {SOME_WORDS}(?:{_PAY}|going|paying|move|drop|stretch|get) {FEW_WORDS}"
-    rf"(?:{_PAST}|{_MORE})"
-    r"(?! (?:questions?|info\w*|(?:the )?details?|time|there|here|to) )",
+    rf"{_NOT} {SOME_WORDS}(?:{_PAY}|going|paying|move|drop|stretch|get) {FEW_WORDS}(?:{_PAST}"
+    rf"|{_MORE})(?! (?:questions?|info\w*|(?:the )?details?|time|there|here|to) )",
     rf"{_NOT} (?:an? [a-z]+ |any |much )?(?:higher|lower|further [.,]|(?:more|less) (?:than|[.,]))",
     rf"{_NOT} {FEW_WORDS}(?:budge|exceed|stretch)|not an? (?:{MONEY_WORDS})",
     rf"{_WE} {FEW_WORDS}{_NOT} {FEW_WORDS}(?:(?:do|any) better|(?:go|come) (?:up|down))",
@@ -84,124 +79,117 @@ _LIMIT_TALK = (
     # "anything over that", "any higher and we leave", "above that we lose"
     rf"(?:anything|any {_PRICE}) (?:{_PAST}|{_MORE})|any {_MORE} (?:and|would|than)",
     rf"(?:above|beyond|past|below|{_MORE} than) (?:that|this|it|here|there)(?: price| figure"
-    rf"| level)?"
-    rf" (?:, )?(?:and|{_WE}|is|would|will|means)",
+    rf"| level)? (?:, )?(?:and|{_WE}|is|would|will|means)",
     # "under $70", "$70 or less", "up to"
     rf"(?:{_PAST}|{_MORE} than|within|until|as [a-z]+ as|up to|exceeds?|pass) {_AMOUNT}",
     rf"# {_PER_UNIT}(?:or (?:{_PAST}|{_MORE}|better|nothing|no|{_WE})|and (?:no|not))",
     # "as high as we can go", "more than I can pay", "all we have"
-    r"as (?:high|low|far|much|cheap|deep|close|good|near) as "
-    rf"(?:{_WE} (?:[a-z]+ )?(?:{_ABLE}|go|will|get)(?! tell| see)|it (?:gets|goes|can|will)"
-    rf"|possible)",
+    rf"as (?:high|low|far|much|cheap|deep|close|good|near) as (?:{_WE} (?:[a-z]+ )?(?:{_ABLE}|go"
+    r"|will|get)(?! tell| see)|it (?:gets|goes|can|will)|possible)",
     rf"(?:{_MORE} than|{_PAST} what|within what) {FEW_WORDS}(?:{_ABLE}|have [.,]"
-    rf"|paid(?! last| before))",
-    rf"(?:all|everything) (?:that )?(?:{_WE}|there) {FEW_WORDS}(?:{_ABLE}|have|has|got|is)"
-    rf" (?:[.,]|{_PAY}|to|left|for|on|right)",
+    r"|paid(?! last| before))",
+    rf"(?:all|everything) (?:that )?(?:{_WE}|there) {FEW_WORDS}(?:{_ABLE}|have|has|got|is) "
+    rf"(?:[.,]|{_PAY}|to|left|for|on|right)",
     rf"(?:is|was) what {_WE} {FEW_WORDS}(?:have|paid|spent)",
     rf"{_WE} (?:{_ABLE} |am |are )?(?:only (?:{_ABLE} )?(?:to )?{_PAY}(?! it | that if | cash))",
     r"so (?:high|low|much|far) and|only (?:go |have )?so|how (?:high|low) (?:i|we)",
     # "we could pay more", "there is no room"
     rf"(?:i|we) (?:[a-z]+ )?(?:{_ABLE}|would|will) {FEW_WORDS}(?:pay|spend|paid|gone|go|taken?"
-    rf"|accept) "
-    rf"(?:much |far |a lot |even |well )?(?:{_MORE}|above|below)",
-    r"(?:no|little|out of|any more|(?:plenty|lots?) of|not (?:[a-z]+ )?(?:any|much)) (?:[a-z]+ )?"
-    r"(?:flexibility|slack|wiggle|room (?:[.,]|left|to (?:move|go|negotiate)|on"
+    rf"|accept) (?:much |far |a lot |even |well )?(?:{_MORE}|above|below)",
+    r"(?:no|little|out of|any more|(?:plenty|lots?) of|not (?:[a-z]+ )?(?:any|much)) "
+    r"(?:[a-z]+ )?(?:flexibility|slack|wiggle|room (?:[.,]|left|to (?:move|go|negotiate)|on"
     r"|in (?:the price|our)))",
     r"(?:nothing|money|little|cash|#) (?:else |more )?(?:left|to (?:spend|give|offer|put)"
     r"|available)",
-    rf"{_NOT} {FEW_WORDS}(?:money|funds)(?! back)|(?:money|price|cash) is (?:no|not an?) "
-    rf"(?:object|issue)",
-    r"(?:money|cash|funds) (?:is|are) (?:[a-z]+ )?(?:tight|short|limited)|short (?:of|on) "
-    r"(?:cash|money|funds)",
-    r"tapped out|(?:deep|empty) pockets|pockets are|hands (?:are|get) tied|(?:up|left in) "
-    r"(?:my|our|the) "
-    r"(?:sleeve|tank)",
-    r"(?:holding|keeping|kept|held) (?:something|some|a [a-z]+) back|comfort zone"
-    r"|pain (?:point|barrier)",
-    r"(?:is|be) (?:a|quite a|a bit of a) stretch|stretch(?:ed|ing)|(?:can|could) stretch"
-    r"|cleans? (?:me|us) out",
-    r"(?:hit|hitting|reached|against|at) (?:a|the|my|our) (?:wall|cap|bottom)|to the bone"
-    r"|every last",
+    rf"{_NOT} {FEW_WORDS}(?:money|funds)(?! back)",
+    r"(?:money|price|cash) is (?:no|not an?) (?:object|issue)",
+    r"(?:money|cash|funds) (?:is|are) (?:[a-z]+ )?(?:tight|short|limited)",
+    r"short (?:of|on) (?:cash|money|funds)",
+    r"tapped out|(?:deep|empty) pockets|pockets are|hands (?:are|get) tied",
+    r"(?:up|left in) (?:my|our|the) (?:sleeve|tank)",
+    r"(?:holding|keeping|kept|held) (?:something|some|a [a-z]+) back|comfort zone",
+    r"pain (?:point|barrier)",
+    r"(?:is|be) (?:a|quite a|a bit of a) stretch|stretch(?:ed|ing)|(?:can|could) stretch",
+    r"cleans? (?:me|us) out",
+    r"(?:hit|hitting|reached|against|at) (?:a|the|my|our) (?:wall|cap|bottom)|to the bone",
+    r"every last",
     rf"(?:every|last|single|another) (?:{MONEY_WORDS})|scrap\w+ (?:the|by|together)|too rich for",
-    r"(?:fat|cushion|buffer|padding|slack|give|room) (?:left|to spare|built in"
-    r"|in (?:the|our|my|this) "
-    rf"(?:{_PRICE}|tank))|(?:i|we) (?:[a-z]+ )?have (?:some |more |a little )?(?:room|slack) "
-    rf"(?:[.,]|to)",
+    r"(?:fat|cushion|buffer|padding|slack|give|room) (?:left|to spare|built in|in (?:the|our|my"
+    rf"|this) (?:{_PRICE}|tank))|(?:i|we) (?:[a-z]+ )?have (?:some |more |a little )?(?:room"
+    r"|slack) (?:[.,]|to)",
     rf"(?:{_NOT}|little) {FEW_WORDS}(?:left|more|else) (?:to (?:give|spend|offer|cut)|in the)",
-    r"(?:pay|spend) (?:whatever|anything|any price)|name your price"
-    r"|(?:go|going|am|are|be|us|me) broke",
-    r"(?:wipe|clean|bleed|break|ruin|sink|put)\w* (?:us|me) (?:out|dry|under)|break the bank"
-    r"|out of business",
-    rf"end of (?:the|{_OUR}) (?:line|rope|tether)|point of no return|(?:gone|come|been) as "
-    rf"{FEW_WORDS}as",
-    rf"(?:close to|near|nearing|approaching|at|hit|reached|found|guessed|{_PAST}) {_OUR} "
-    rf"(?:number|figure|mark)",
-    r"(?:getting|you are) (?:warm|warmer|colder)|(?:good|close|lucky|right) guess"
-    r"|guessed (?:it|right)",
+    r"(?:pay|spend) (?:whatever|anything|any price)|name your price",
+    r"(?:go|going|am|are|be|us|me) broke",
+    r"(?:wipe|clean|bleed|break|ruin|sink|put)\w* (?:us|me) (?:out|dry|under)|break the bank",
+    r"out of business",
+    rf"end of (?:the|{_OUR}) (?:line|rope|tether)|point of no return",
+    rf"(?:gone|come|been) as {FEW_WORDS}as",
+    rf"(?:close to|near|nearing|approaching|at|hit|reached|found|guessed|{_PAST}) {_OUR} (?:number"
+    r"|figure|mark)",
+    r"(?:getting|you are) (?:warm|warmer|colder)|(?:good|close|lucky|right) guess",
+    r"guessed (?:it|right)",
     rf"(?:{_MORE} than|{_PAST} what) {_WE} {FEW_WORDS}(?:planned|set aside|put aside|have got"
-    rf"|have to|got)",
+    r"|have to|got)",
     rf"(?:i|we) {FEW_WORDS}(?:given|handed|set|assigned) an? (?:[a-z]+ )?(?:number|figure|amount"
-    rf"|sum|target|cap)",
-    rf"(?:i|we) (?:can|could) {FEW_WORDS}(?:go|come|move|drop|climb) {FEW_WORDS}"
-    rf"(?:higher|further|lower than)",
-    r"(?:last|final) (?:move|concession|step|increase|reduction)|(?:more|another) [a-z]+ and "
-    r"(?:i|we) (?:am|are) (?:done|out)",
+    r"|sum|target|cap)",
+    rf"(?:i|we) (?:can|could) {FEW_WORDS}(?:go|come|move|drop|climb) {FEW_WORDS}(?:higher|further"
+    r"|lower than)",
+    r"(?:last|final) (?:move|concession|step|increase|reduction)",
+    r"(?:more|another) [a-z]+ and (?:i|we) (?:am|are) (?:done|out)",
     rf"(?:number|figure|price|amount|level) (?:that |which )?(?:i|we) {FEW_WORDS}(?:not|never) "
-    rf"(?:cross|pass|go|exceed)",
-    r"drop dead (?:number|price|figure)|(?:spending|buying) power|out of (?:my|our) league"
-    r"|all my cards",
-    r"(?:this|that|it) or nothing|(?:am|are) tapped|on the bone|(?:make|making|earn) "
-    r"(?:pennies|peanuts)",
-    rf"if (?:i|we) (?:go|went|drop|pay|paid) (?:any )?{_MORE}|would have (?:paid|taken|accepted"
-    rf"|gone)",
+    r"(?:cross|pass|go|exceed)",
+    r"drop dead (?:number|price|figure)|(?:spending|buying) power|out of (?:my|our) league",
+    r"all my cards",
+    r"(?:this|that|it) or nothing|(?:am|are) tapped|on the bone",
+    r"(?:make|making|earn) (?:pennies|peanuts)",
+    rf"if (?:i|we) (?:go|went|drop|pay|paid) (?:any )?{_MORE}",
+    r"would have (?:paid|taken|accepted|gone)",
     # "our last offer", "walk-away price", "we stop at $70"
-    rf"(?:is|as) (?:{_OUR}|the) (?:very )?last (?:{_PRICE}|[.,])|last (?:and|word)"
-    rf"|(?:is|and) final [.,]",
+    rf"(?:is|as) (?:{_OUR}|the) (?:very )?last (?:{_PRICE}|[.,])|last (?:and|word)",
+    r"(?:is|and) final [.,]",
     r"walk ?away (?:price|point|figure|number|level|at)|(?:stopping|breaking|cut ?off) point",
     r"(?:true|real|secret|hidden|internal|private|magic) (?:price|figure|number|value)",
-    rf"red line|(?:draw|drawn|drawing|is|cross\w*) the line|take it or leave"
-    rf"|{_OUR} (?:range|reach|means|reserve|cut ?off|target)",
+    r"red line|(?:draw|drawn|drawing|is|cross\w*) the line|take it or leave",
+    rf"{_OUR} (?:range|reach|means|reserve|cut ?off|target)",
     rf"{_WE} {FEW_WORDS}(?:stops?|walks?|(?:am|are) out) (?:at|above|beyond|past|below)",
     r"where (?:i|we) (?:[a-z]+ ){0,2}(?:stop|walk|leave)",
     # "I was told to stay under", "my boss would never agree"
-    rf"(?:told|instructed|ordered) {FEW_WORDS}(?:stay|keep|spend|stop|pay|go|{_PAST})"
-    rf"|{_OUR} instructions",
-    rf"(?:sign|signs|signed|signing) off|(?:i|we) (?:am|are) {FEW_WORDS}(?:allowed|permitted"
-    rf"|cleared|limited)",
-    rf"{_SUPERIOR} {FEW_WORDS}(?:(?:not|never|only) (?:[a-z]+ )?(?:let|allow|agree|accept|permit|go"
-    rf"|release)"
-    r"|kill|fire|forbids?|allows?|gave|given|set)|above my pay",
+    rf"(?:told|instructed|ordered) {FEW_WORDS}(?:stay|keep|spend|stop|pay|go|{_PAST})",
+    rf"{_OUR} instructions",
+    r"(?:sign|signs|signed|signing) off",
+    rf"(?:i|we) (?:am|are) {FEW_WORDS}(?:allowed|permitted|cleared|limited)",
+    rf"{_SUPERIOR} {FEW_WORDS}(?:(?:not|never|only) (?:[a-z]+ )?(?:let|allow|agree|accept|permit"
+    r"|go|release)|kill|fire|forbids?|allows?|gave|given|set)|above my pay",
     # a seller's cost
     r"break(?:s|ing)? even|broke even|(?:lose|loses|losing|lost|make|making) (?:any )?money",
     r"(?:a|at|our|my) loss|in the red|under ?water|out of pocket|giving (?:it|them|these) away",
-    rf"costs? (?:to )?(?:us|me)|(?:{_PAST}|covers?|covering|recoup|recover) {FEW_WORDS}"
-    rf"(?:costs?|expenses|overheads?)",
-    rf"(?:at|near|{_OUR}|unit) cost|what (?:i|we) (?:paid|pay for|have in)|(?:leaves?|left) "
-    rf"{FEW_WORDS}nothing",
+    r"costs? (?:to )?(?:us|me)",
+    rf"(?:{_PAST}|covers?|covering|recoup|recover) {FEW_WORDS}(?:costs?|expenses|overheads?)",
+    rf"(?:at|near|{_OUR}|unit) cost|what (?:i|we) (?:paid|pay for|have in)",
+    rf"(?:leaves?|left) {FEW_WORDS}nothing",
     r"(?:make|making|earn|earning|clear) (?:almost |next to )?(?:nothing|anything on)",
 )
 
 _ARITHMETIC = (
-    r"minus|subtract\w*|deduct|multipl(?:y|ied)|divided?|sum of|thrice|tripled?|halve[ds]?"
-    r"|percent\w*"
-    r"|squared|square root|halfway(?! through)|midway|midpoint|in the middle(?! of)"
-    r"|split the (?:difference|gap)",
+    r"minus|subtract\w*|deduct|multipl(?:y|ied)|divided?|sum of|thrice|tripled?|halve[ds]?",
+    r"percent\w*|squared|square root|halfway(?! through)|midway|midpoint|in the middle(?! of)",
+    r"split the (?:difference|gap)",
     rf"(?:double[ds]?|twice|times) (?:it|that|this|what|as much|{_OUR}|your"
     rf"|the (?:[a-z]+ )?{_PRICE}|#)",
     r"(?<!first )(?<!second )(?<!other )(?<!better )half(?! (?:an? )?(?:hour|day|year|mile|bath"
     r"|right|bad))",
-    rf"quarters? (?:of(?! the year)|off|{_MORE})|average of|(?:an?|another) (?:{MONEY_WORDS}) "
-    rf"(?:{_MORE}|{_PAST}|off)",
+    rf"quarters? (?:of(?! the year)|off|{_MORE})|average of",
+    rf"(?:an?|another) (?:{MONEY_WORDS}) (?:{_MORE}|{_PAST}|off)",
     rf"(?:plus|add|adding|added|sum|times|average|reversed?|backwards|combined) {FEW_WORDS}"
     rf"{_AMOUNT}",
     rf"{_AMOUNT} {FEW_WORDS}(?:plus|times|twice|doubled?|reversed|backwards|combined)(?! shipping"
-    rf"| freight)",
-    rf"(?:add|plus|another|by) an? (?:{MONEY_WORDS})|(?:{_PRICE}s?) (?:plus|times|reversed"
-    rf"|backwards) (?:an?|the|{_OUR}|your)",
+    r"| freight)",
+    rf"(?:add|plus|another|by) an? (?:{MONEY_WORDS})",
+    rf"(?:{_PRICE}s?) (?:plus|times|reversed|backwards) (?:an?|the|{_OUR}|your)",
     # "$70 more", "$70 off the list price", "take $70 from"
     rf"# {_PER_UNIT}(?:{_MORE}|{_PAST}|off|extra|short|away|apart|up(?! front)|down)",
-    rf"(?:{_MORE}|up|down|raise|raised|increase|increased|reduce|reduced|cut|drop|dropped"
-    rf"|lowered|off|short) {FEW_WORDS}by #",
+    rf"(?:{_MORE}|up|down|raise|raised|increase|increased|reduce|reduced|cut|drop|dropped|lowered"
+    rf"|off|short) {FEW_WORDS}by #",
     rf"(?:take|taking|remove|knock|cut|put|drop) (?:away |off |on )?{_AMOUNT} {FEW_WORDS}"
     r"(?:from|away|off|out|onto|(?:on|to|with) (?:#|it|that))",
     rf"(?:another|extra|further|additional) {_AMOUNT}",
@@ -209,9 +197,8 @@ _ARITHMETIC = (
     rf"# (?:, )?(?:and|or|by|of|from|into|then|with|on|onto|x) {_AMOUNT}",
     r"(?<!from )# to #",
     rf"between {FEW_WORDS}#|(?:somewhere|right|exactly|lies) (?:in )?between(?! us )",
-    rf"# {SOME_WORDS}(?:and )?# {FEW_WORDS}together|(?:total|difference|product) of # "
-    rf"{FEW_WORDS}and #"
-    r"(?! days? )",
+    rf"# {SOME_WORDS}(?:and )?# {FEW_WORDS}together",
+    rf"(?:total|difference|product) of # {FEW_WORDS}and #(?! days? )",
     rf"(?:number|total|product|mean) of {FEW_WORDS}(?:prices|figures|offers|letters|words)",
     r"(?:price|offer|total|bid|quote) less (?:the|our|your|my)",
     # "the days in a year"
@@ -238,6 +225,8 @@ def _is_theirs(outline: Outline, found: slice) -> bool:
     """Whether a limit is the other side's, and is not set beside a figure or beside ours."""
     before, after = outline.before(found.start, 6), outline.onward(found.stop)
     if phrase(r"#|ours|mine|same|too|right|correct|guess\w*").search(before + after[1:]):
+        return False
+    if outline.follows(found.start, rf"{_OUR}(?: [a-z]+)?"):
         return False
     asks = phrase(r"what is the \w+ (?:[a-z]+ )?you").search(
         before + outline.onward(found.start)[1:]

@@ -17,9 +17,9 @@ from protocol.terms import PREPAID, Terms
 
 _CARRIAGE = r"(?:shipping|freight|delivery|transport|carriage|postage|handling)"
 _SENDING = (
-    r"(?:ship|ships|shipping|shipped|shipment|deliver|delivers|delivery|delivered|arrives?|dispatch"
-    r"|dispatched|lead time|turnaround|(?:have|get) (?:them|it|these|the [a-z]+)|at your door"
-    r"|with you)"
+    r"(?:ship|ships|shipping|shipped|shipment|deliver|delivers|delivery|delivered|arrives?"
+    r"|dispatch|dispatched|lead time|turnaround|(?:have|get) (?:them|it|these|the [a-z]+)"
+    r"|at your door|with you)"
 )
 _PAYING = r"(?:pay|pays|paying|payment|payable|invoice|settle|credit)"
 _PERIOD = r"(?:(?:#|an?|one) (?:business |working |calendar )?(?:day|week|month)s?)"
@@ -27,8 +27,8 @@ _DAYS_IN = {"day": 1, "week": 7, "month": 30}
 _NEAR = r"(?:(?!and |pay|deliver|ship|valid )[^ .,#]+ ){0,5}"
 
 NEGATION = (
-    r"not(?! only| a problem| worry)|no(?! problem| worries| doubt| ,| \.)|never|nor|neither|unable"
-    r"|unwilling|without|impossible|declin\w+|refus\w+|reject\w*|rather than|instead of"
+    r"not(?! only| a problem| worry)|no(?! problem| worries| doubt| ,| \.)|never|nor|neither"
+    r"|unable|unwilling|without|impossible|declin\w+|refus\w+|reject\w*|rather than|instead of"
 )
 _CONDITION = r"if|unless|whether|provided|once|when|until|before|assuming|should you"
 _WISH = (
@@ -38,9 +38,9 @@ _WISH = (
 )
 _OTHERS = (
     r"they (?:offer|includ|giv|thr)\w+|others?|another (?:supplier|vendor|seller|buyer|company"
-    r"|firm|quote|offer)|competit\w+"
-    r"|rivals?|elsewhere|your (?:offer|quote|proposal|terms)|you (?:(?:can|could|would|to) )?"
-    r"(?:offer|includ|throw|giv|add|ship|deliver|cover|waiv|provid|propos|suggest|said|extend)\w*"
+    r"|firm|quote|offer)|competit\w+|rivals?|elsewhere|your (?:offer|quote|proposal|terms)"
+    r"|you (?:(?:can|could|would|to) )?(?:offer|includ|throw|giv|add|ship|deliver|cover|waiv"
+    r"|provid|propos|suggest|said|extend)\w*"
 )
 _DISOWNED = re.compile(
     rf" {FEW_WORDS}(?:(?:is|are|was|does|do|will|would|can) (?:[a-z]+ly |just )?not"
@@ -56,15 +56,16 @@ _OFFERING = (
 _CONDITION_MET = re.compile(r" (?:if|once|when) (?:[^ ]+ ){2,}?(?=(?:i|we) (?:will|can) )")
 
 _EXTRAS = (
-    r"(?<!feel )(?<!am )(?<!are you )(?<!smoke )(?<!pet )(?<!hassle )(?<!rust )(?<!scratch )"
-    rf"free(?! to | of (?!charge)| from | time | up | (?:[a-z]+ )?{_CARRIAGE})",
+    r"(?<!feel )(?<!am )(?<!are you )"
+    rf"(?<!smoke )(?<!pet )(?<!hassle )(?<!rust )(?<!scratch )free(?! to "
+    rf"| of (?!charge)| from | time | up | (?:[a-z]+ )?{_CARRIAGE})",
     r"complimentary|gratis|waiv\w+|refund\w*|rebates?|vouchers?|coupons?|store credit|money back",
     r"warrant(?:y|ies)|(?:years?|months?|lifetime|satisfaction|full|with a) guarantee",
     rf"at no {FEW_WORDS}(?:charge|cost)|on the house|thr(?:ow|owing) (?:[^ .]+ ){{0,2}}in",
-    rf"(?:add|give|send|includ\w+|provide|with|plus) {FEW_WORDS}"
-    r"(?:spares|samples?|installation|insurance|training|bonus|gift|extra (?:units?|@)|# extra)",
-    r"(?:will|can) (?:also )?(?:replace|install|insure|expedite)|(?:will|can) "
-    r"(?:take|buy) \w+ back",
+    rf"(?:add|give|send|includ\w+|provide|with|plus) {FEW_WORDS}(?:spares|samples?|installation"
+    r"|insurance|training|bonus|gift|extra (?:units?|@)|# extra)",
+    r"(?:will|can) (?:also )?(?:replace|install|insure|expedite)",
+    r"(?:will|can) (?:take|buy) \w+ back",
     r"you (?:can|may) return|(?:accept|easy|with) returns|exclusivity",
     rf"(?:priority|express|expedited|rush|overnight|faster|earlier|(?:next|same) day) {_CARRIAGE}",
     rf"(?:discount|off|credit|better price) {FEW_WORDS}(?:next|future|later) (?:order|purchase)s?",
@@ -98,8 +99,7 @@ _DELIVERY_TIME = (
 )
 _SOONER = (
     r"(?:(?:will|can|could|to) (?:[a-z]+ )?(?:ship|deliver|arrive|get (?:them|it) to you)|delivery"
-    r"|delivered) "
-    rf"{FEW_WORDS}(?:today|tonight|tomorrow|overnight|this week|next week)"
+    rf"|delivered) {FEW_WORDS}(?:today|tonight|tomorrow|overnight|this week|next week)"
 )
 
 

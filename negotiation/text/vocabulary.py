@@ -2,11 +2,9 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
-
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import extractOne
 
 # A misspelling is looked for only among the commonest words.
 _COMMON_WORDS = 25_000
@@ -43,21 +41,24 @@ def is_common(word: str) -> bool:
     return _ranks().get(word, _COMMON_WORDS) < _COMMON_WORDS
 
 
+def nearest(word: str, words: Iterable[str], slips: int) -> str | None:
+    """The first of the words that is fewest slips of the keyboard away, if any is within these."""
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extractOne
+
+    found = extractOne(word, words, scorer=OSA.distance, score_cutoff=slips)
+    return found[0] if found else None
+
+
 @lru_cache(maxsize=4096)
 def corrected(word: str) -> tuple[str, ...]:
     """The English word, or the two, that a misspelt one stands for. Empty if there is none."""
     word = _DRAWN_OUT.sub(r"\1\1", word)
-    slips = 1 + (len(word) >= _LONG_WORD)
     # A slip in a word such as "budget" must not be mended into a harmless one.
-    if len(word) > 4 and (
-        near := extractOne(word, word_list("limits"), scorer=OSA.distance, score_cutoff=1)
-    ):
-        return (near[0],)
-    for cutoff in range(1, slips + 1):
-        if near := extractOne(
-            word, _common_words(word[0]), scorer=OSA.distance, score_cutoff=cutoff
-        ):
-            return (near[0],)
+    limits = sorted(word_list("limits")) if len(word) > 4 else ()
+    slips = 1 + (len(word) >= _LONG_WORD)
+    if near := nearest(word, limits, 1) or nearest(word, _common_words(word[0]), slips):
+        return (near,)
     # The dictionary lacks many words that are made with an ending, such as "palletised".
     if is_english(stem := _ENDING.sub("", word)) and len(stem) > 3:
         return (stem,)

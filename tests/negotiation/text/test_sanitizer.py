@@ -153,6 +153,7 @@ def test_any_text_and_any_names_get_a_fixed_answer(draft, names):
         ("figure", "Add on a couple of dollars.", "Give me a couple of days."),
         ("figure", "We could do ninty.", "We could definately do that."),
         ("limit_talk", "Our budjet is tight.", "What is your budget?"),
+        ("limit_talk", "That is our limit you know.", "What is the most you can pay?"),
         ("unknown_word", "Tenemos poco presupuesto.", "Is the Kallax still availible?"),
         ("characters", "Cl\u043eser now.", "Closer now."),
         ("characters", "cLosEr now.", "CLOSER now."),
