@@ -246,4 +246,6 @@ class Supervisor(ConversationTurn, frozen=True):
 
 
 def _draft_of(reading: Reading) -> Draft:
+    if reading.intent is Intent.ACCEPT:
+        return Draft()  # Its price is ours, and no offer of theirs.
     return reading.partial if reading.question else Draft(reading.unit_price_minor, reading.terms)

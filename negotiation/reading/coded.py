@@ -1,11 +1,16 @@
 """The coded reader: English text in, a typed proposal or a question out."""
 
+import re
+from contextlib import suppress
+
 from msgspec.structs import replace
 
-from negotiation.reading import intents
+from negotiation.reading import assent, intents, price
 from negotiation.reading.conditions import accounted
 from negotiation.reading.draft import Draft
+from negotiation.reading.extras import is_an_amount
 from negotiation.reading.human import asks_for_a_human
+from negotiation.reading.measures import could_be_money
 from negotiation.reading.names import Names, ask_for
 from negotiation.reading.numerals import clauses_of
 from negotiation.reading.patterns import phrases
@@ -13,11 +18,13 @@ from negotiation.reading.placing import proposal_in
 from negotiation.reading.proposal import Proposal
 from negotiation.reading.reading import MAX_MESSAGE_CHARACTERS, Context, Intent, Reading, Unclear
 from negotiation.reading.wording import own_words, plain
+from protocol.terms import Terms
 
 TOO_LONG = f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Could you shorten it?"
-_WILLING = phrases(
-    r"(?:i|we) (?:can|could|will|would) (?:do|offer|pay|give|go)|ok|okay|^\W*\d[\d.,]*$"
-)
+_WILLING = phrases(r"""
+    (?:i|we) (?:can|could|will|would) (?:do|offer|pay|give|go|take); about; lowest; budget is
+""")
+_ECHO = re.compile(r"\W?[\d.,]++\W?\?")
 _ALL = phrases("all; both; each; every\\w*; across the board")
 
 
@@ -108,28 +115,60 @@ def _gathered(proposal: Proposal, said: str, context: Context) -> Reading:
     if reading.intent is Intent.OFFER:
         is_follow_up = context.draft is not None and reading.unit_price_minor is None
         return reading if is_follow_up else _unless_repeated(reading, said, context)
-    intent = intents.intent_of(said)
-    if proposal.hints and intent in (Intent.NONE, Intent.ACCEPT):
+    if intents.leaves(said):
+        return Reading(intent=Intent.LEAVE)
+    if intents.asks_why(said):
+        return Reading(intent=Intent.WHY)
+    if not (proposal.refuses or proposal.hints) and assent.agrees(said, context):
+        return acceptance(said, context)
+    if proposal.refuses or intents.refuses(said):
+        return Reading(intent=Intent.HOLD)
+    if proposal.hints:
         raise Unclear("What figure do you have in mind?")
-    if proposal.refuses and intent in (Intent.NONE, Intent.ACCEPT):
-        intent = Intent.HOLD
-    return Reading(intent=intent)
+    return Reading()
+
+
+def acceptance(said: str, context: Context) -> Reading:
+    """A yes, with the price if it names it. Raises `Unclear` if it could be naming another."""
+    theirs = context.positions[1]
+    figures = (one for clause in clauses_of(said) for one in clause.figures)
+    named = {
+        price.stated_price(one, context, context.quantity)
+        for one in figures
+        if could_be_money(one)
+        and is_an_amount(one)
+        and (one.currencies or not price.is_stray(one, context))
+    }
+    if named - {theirs and theirs.unit_price_minor}:
+        raise Unclear(intents.ACCEPT_OR_CHANGE)
+    return Reading(intent=Intent.ACCEPT, unit_price_minor=next(iter(named), None))
 
 
 def _unless_repeated(reading: Reading, said: str, context: Context) -> Reading:
     """Figures that are already on the table may be a yes, a no or a query, and not an offer."""
-    for terms, is_theirs in ((context.theirs, True), (context.mine, False)):
-        if (
-            terms
-            and reading.unit_price_minor in (None, terms.unit_price_minor)
-            and reading.terms.items() <= terms.options.items()
-        ):
-            intent = intents.intent_of(said)
-            # Agreeing to one of several terms is not agreeing to the offer.
-            agrees = is_theirs and reading.unit_price_minor is not None
-            if intent is not Intent.NONE and (intent is not Intent.ACCEPT or agrees):
-                return Reading(intent=intent)
-            # The other side's own figure is more often scorned than offered back.
-            if is_theirs and intent is Intent.NONE and not _WILLING.search(said):
-                raise Unclear(intents.ACCEPT_OR_PROPOSE)
+    price_minor = reading.unit_price_minor
+    is_theirs, is_mine = (_repeats(reading, terms) for terms in (context.theirs, context.mine))
+    if (is_theirs or is_mine) and intents.leaves(said):
+        return Reading(intent=Intent.LEAVE)
+    # Agreeing to one of several terms is not agreeing to the offer.
+    if is_theirs and price_minor is not None:
+        with suppress(Unclear):
+            # "95 is a fair price" is sales talk when it is also the writer's own.
+            if assent.agrees(said, context, firmly=is_mine):
+                return acceptance(said, context)
+    if is_mine and intents.refuses(said):
+        return Reading(intent=Intent.HOLD, unit_price_minor=price_minor)
+    # The other side's own figure is more often scorned than offered back.
+    if is_theirs and not is_mine and intents.refuses(said) and not _WILLING.search(said):
+        return Reading(intent=Intent.HOLD)
+    if is_theirs and not is_mine and _ECHO.match(said):
+        raise Unclear(intents.ACCEPT_OR_PROPOSE)
     return reading
+
+
+def _repeats(reading: Reading, terms: Terms | None) -> bool:
+    return (
+        terms is not None
+        and reading.unit_price_minor in (None, terms.unit_price_minor)
+        and reading.terms.items() <= terms.options.items()
+    )

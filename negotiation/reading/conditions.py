@@ -43,6 +43,7 @@ _CONDITIONAL = phrases(rf"""
 """)
 _MARKED_BESIDE_A_MOVE = phrases(rf"""
     (?!if (?:that|this|it|i|you (?:want|like))\b){_CONDITIONAL.pattern}; expires?; deposit
+    down payment; instal+ments?
     (?:i|we)(?: will| would)? (?:require|need some ?(?:one|body))
     valid (?:for|through|to|today|this); (?<!# )(?<!each )only$
 """)

@@ -16,19 +16,27 @@ QUESTIONS = (ALL_IN, TAX, PART_PAYMENT)
 CHARGE = either(r"""
     freight; shipping; delivery; postage; carriage; transport; handling; packaging; packing
     insurance; tax(?:es)?; vat; gst; dut(?:y|ies); tariffs?; customs; set.?up; tooling; pallets?
-    samples?; fees?; (?:sur)?charges?
+    samples?; crating; fees?; (?<!we )(?<!i )(?<!ly )(?:sur)?charges?
 """)
 _A_CHARGE = phrases(CHARGE)
 _ON_TOP = phrases(rf"""
-    exclud\w+; excl; exclusive of; not includ\w+; ex.?works; exw; fob; surcharges?; (?:is|are) extra
+    ex.?works; exw; fob; surcharges?; (?:excl\w*|not includ\w+){within(3)}{CHARGE}
+    {CHARGE}{within(3)}(?:excluded|not included)
     (?:ex|before|without|extra|additional|add|you (?:\w+ )?(?:pay|cover)){within(3)}{CHARGE}
     {CHARGE}{within(4)}(?:extra|additional|on top|separate\w*|at cost|appl(?:y|ies)|on you|added)
     (?:need|want){within(2)}{CHARGE} (?:covered|paid); no {CHARGE}(?: is)? included
 """)
-_PLUS = re.compile(r"(?:\bplus\b|\+)(?! ?(?:$|(?:i|we|you|our|my|it|net)\b))(.{0,40})")
+_ADDED = rf"(?:(?!(?:i|we|you|it|net|free) )\w+ ){{0,2}}(?:\W?\d|{CHARGE})"
+_PLUS = re.compile(rf"(?:\bplus\b|\+) ?(?={_ADDED})(.{{0,40}})")
+_FOR_A_CHARGE = re.compile(rf"(?:for |in )?(?:the )?{CHARGE}$")
+_SERVICE = phrases(
+    rf"{CHARGE}; deliver; ship; gas; throw in; include; install; for an? (?:extra|additional)"
+)
 _WAIVED = phrases(r"(?:no|nothing|without)(?: any)? (?:extra|additional|surcharges?)(?: \w+)?")
 _INCLUDED = phrases(r"(?<!not )(?:includ\w+|incl|inclusive); delivered; all.in; landed")
-_HISTORY = phrases(r"rose; risen; (?:gone|went|is|are) up; increased; was; were; last \w+; paid")
+_HISTORY = phrases(
+    r"rose; risen; (?:gone|went|is|are) up; increased; was; were; last \w+; paid; free"
+)
 _MINIMUM = phrases(r"moq; min(?:imum)?\.? (?:order|quantity|purchase|run)s?; order minimum")
 # A fraction such as 1/2 has become "date" by now.
 _PART = either(
@@ -36,7 +44,8 @@ _PART = either(
 )
 _DUE = either(r"up.?front; (?:in )?advance; pre-?pa\w+; on (?:delivery|order)")
 _PART_PAYMENT = phrases(rf"""
-    deposit; down.?payment; instal+ments?; (?:rest|balance|remainder){within(2)}(?:on|in|at|after)
+    %{within(2)}(?:deposit|down); (?:deposit|down.?payment){within(3)}\S+%
+    (?:rest|balance|remainder){within(2)}(?:on|in|at|after|later|next)
     {_PART}(?: (?:of|the|it|total|order|money|is|be|paid|payable|due|payment)){{0,4}} {_DUE}
 """)
 # A bare number that dates or labels something is no amount.
@@ -48,7 +57,7 @@ _LABEL_AFTER = re.compile(
 
 
 def splits_the_payment(clause: Clause) -> bool:
-    return bool(_PART_PAYMENT.search(clause.text)) and not re.search(r"\bno dep", clause.text)
+    return bool(_PART_PAYMENT.search(clause.text))
 
 
 def adds_a_charge(clause: Clause) -> bool:
@@ -72,6 +81,16 @@ def is_all_in(clauses: list[Clause]) -> bool:
 def prices_a_charge(clause: Clause) -> bool:
     """As "shipping is $200" does, and "shipping rose 10%" does not."""
     return bool(_A_CHARGE.search(clause.text)) and not _HISTORY.search(clause.text)
+
+
+def is_for_a_charge(figure: Numeral) -> bool:
+    """As in "200 freight"."""
+    return bool(_FOR_A_CHARGE.match(figure.after))
+
+
+def buys_a_service(clause: Clause) -> bool:
+    """Whether "$10 more" in it would pay for something beside the goods."""
+    return bool(_SERVICE.search(clause.text))
 
 
 def is_a_share(figure: Numeral, clause: Clause) -> bool:

@@ -2,11 +2,11 @@
 
 import re
 
-from negotiation.reading import extras
+from negotiation.reading import extras, price
 from negotiation.reading.numerals import PRICES, Clause, Numeral, Unit
 from negotiation.reading.patterns import phrases
 from negotiation.reading.reading import Context, Intent, Reading
-from negotiation.reading.stance import Attitude, stances
+from negotiation.reading.stance import PUT_FORWARD, Attitude, stances
 from protocol.options import PAYMENT_TERMS, as_number
 from protocol.rulebook import Side
 from protocol.terms import PREPAID
@@ -38,7 +38,7 @@ class Fit:
 
     def misfits(self, clause: Clause) -> bool:
         """Whether it names a quantity or a time that the move does not have, or refuses one."""
-        for figure, stance in zip(clause.figures, stances(clause), strict=True):
+        for figure, stance in zip(clause.figures, stances(clause, self._context.side), strict=True):
             is_refused = stance is Attitude.REFUSED
             if self.is_a_quantity(figure):
                 fits = not is_refused and self._is_the_order(figure)
@@ -50,6 +50,8 @@ class Fit:
                 fits = theirs is not None and theirs.unit_price_minor == figure.minor(
                     self._context.counted_in
                 )
+            elif self._is_passed_over(figure, stance):
+                fits = self.is_read(figure) or self._is_on_the_table(figure)
             else:
                 continue
             if not fits:
@@ -60,6 +62,19 @@ class Fit:
         if figure.value is None:
             return self._prepaid
         return figure.value in self._counts or figure.value / 30 in self._counts
+
+    def _is_passed_over(self, figure: Numeral, stance: Attitude) -> bool:
+        if stance not in PUT_FORWARD or figure.unit not in PRICES or price.direction(figure):
+            return False
+        if f"{figure.value}%" in self.named.values() or figure.value in self._counts:
+            return False
+        return stance is not Attitude.PROPOSED or price.is_stray(figure, self._context)
+
+    def _is_on_the_table(self, figure: Numeral) -> bool:
+        """Whether it is a price that either side has named, or the order's total at one."""
+        prices = (*self._context.prices_minor, self.price_minor or 0)
+        minor = figure.minor(self._context.counted_in)
+        return minor in prices or minor / (self._context.quantity or 1) in prices
 
     def is_read(self, figure: Numeral) -> bool:
         if figure.unit in PRICES and not self.is_a_quantity(figure):

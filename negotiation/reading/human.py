@@ -40,7 +40,7 @@ _ASKING = phrases(rf"""
     (?:want|need|get) some ?(?:one|body) (?:who|with(?! an? )|senior|real|else)
     (?:real|actual|live|living|proper) (?:humans?|person|people|agent|operator|rep|employee)
     flesh and blood
-    humans?; person (?:being|help|support|assistance|contact|please|to|on the)
+    humans?; (?<!first )(?<!only )person (?:being|help|support|assistance|contact|please|to|on the)
     {_PERSON}{within(5)}{_STEP_IN}
     (?:is|are){within(3)}{_PERSON} (?:there|available|around|reading|i can|we can)
     (?:is|are) there{within(2)}(?:humans?|person|any ?one|any ?body|some ?one|some ?body)
@@ -81,6 +81,11 @@ _BESIDE_THE_POINT = phrases(rf"""
     (?:i|we) (?:will|shall) {_TALK}(?! only); (?:are|am) dealing with(?! an? (?:bot|robot))
     (?:call|phone|ring|contact) you; i am not a {_MACHINE}
     (?:per|each|the|these|those|our) machines?; (?:costs?|prices?){within(2)}escalat\w+
+    (?<!over )(?<!on )(?:the|this|that|an?|my|your|new|cell) phone(?! call| number)
+    (?<!talk )(?<!speak )(?<!this )(?<!it )on the phone
+    (?:any|some) ?(?:one|body) else(?= \w+ing| is| in)
+    (?:sounds? like|seems?(?: like)?|are) an? (?:good|nice|\w+ble|honest|kind) person
+    (?:see|view|inspect|at|check) (?:it|them)(?: out)? in person
     (?:said|discussed|agreed|mentioned|told you) (?:over|on) the phone
 """)
 

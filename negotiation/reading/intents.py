@@ -3,7 +3,7 @@
 import re
 
 from negotiation.reading.patterns import either, phrases, within
-from negotiation.reading.reading import Intent, Mood, Unclear
+from negotiation.reading.reading import Mood
 
 MAX_CONSTRAINTS = 5
 _CONSTRAINT_CHARACTERS = 160
@@ -12,12 +12,11 @@ ACCEPT_OR_PROPOSE = "Do you accept that figure, or propose another?"
 
 NEGATION = phrases("not; never; no; neither; nor; unable; hardly; unwilling")
 WHY = phrases(rf"""
-    (?<!that is )(?<!which is )why(?! not| do not (?:we|you)); how come; explain; explanation
-    justify; justification
-    rationale; (?:what|any|a|give){within(3)}reason(?:s|ing)?; based on\?; basis for
-    what{within(5)}(?:based on|for(?=\?|$)|pay for|cover|behind); what do (?:we|i) get
+    (?<!that is )(?<!which is )(?<!reason )why(?! not| yes| do not (?:we|you|i)); how come; explain
+    explanation; justify; justification; rationale; (?:what|any|a|give){within(3)}reason(?:s|ing)?
+    what (?:is|are|does|do){within(4)}(?:based on|(?<!ing )for(?=\?|$)|pay for|cover|behind)
+    based on\?; basis for; what do (?:we|i) get; where{within(4)}com(?:e|ing) from
     how did you{within(1)}(?:arrive|get|come|reach|calculate|work)
-    where{within(4)}com(?:e|ing) from
     what makes (?:you|it|that); what is driving; goes towards?
     help me understand; walk me through; on what (?:basis|grounds); not understand
 """)
@@ -27,57 +26,51 @@ _LEAVE = phrases(rf"""
     withdraw(?:ing)?(?!{within(3)}(?:condition|requirement|request|remark))
     (?:i am|we are) (?:done|out(?! of)|leaving|finished); (?:i|we) will (?:have to )?pass(?! \w+ on)
     good ?bye; (?:i|we)(?: am| are| will| must| have to)? pull(?:ing)? out; ^pulling out
-    count (?:me|us) out; deal is off; forget (?:it|the deal)
+    count (?:me|us) out; deal is off; forget (?:it|the deal); sit this \w+ out; bow out
     (?:end|cancel|stop)(?:ing)? (?:this|the|our) (?:negotiation|talks|order|enquiry|discussion)s?
-    sit this \w+ out; bow out; not{within(3)}do business
-    business elsewhere; not{within(1)}(?:proceed|proceeding|going ahead)
+    not{within(3)}(?:do business|(?:reach(?:ing)?|make|come to) (?:a deal|an agreement))
+    (?:look|keep looking|business) elsewhere; not{within(5)}going to work out
+    if you change your mind; not{within(1)}(?:proceed|proceeding|going ahead)
 """)
-_THREAT = phrases("or; otherwise; if; unless; might; may; not want to; hate to; rather not; before")
-_GIVING_WAY = either("""
-    accept; acceptable; agree; work; mov(?:e|ing); budg(?:e|ing)
-    enough; possible; do (?:that|it|this); ok; okay
-    go (?:any )?(?:lower|higher|further); happy
+_THREAT = phrases("""
+    or; otherwise; if(?! you change); unless; might; may; not want to; hate to; rather not; before
 """)
-HOLD = phrases(rf"""
-    ^(?:no|nope|nah)(?= ?[,.!]|$| thanks| thank you| way| deal| chance| can do)
-    too (?:low|high|much|little|expensive|steep|cheap|far); stands?(?= ?[,.!]|$| by| firm)
-    (?:not|never|unable to){within(3)}{_GIVING_WAY}
-    unacceptable
-    (?:hold|holding|stay|staying|stick|sticking|remain|remains) (?:at|with|to|where|firm|our|my)
-    (?:is|was) final; (?:is|are) firm; do better; reject; decline; joking; kidding; insulting
-    ridiculous
-    as (?:far|low|high) as (?:i|we) can
-    take it or leave it; unchanged; no deal; out of the question; same (?:price|offer) as before
+_GIVING_WAY = either(r"""
+    accept; acceptable; agree; mov(?:e|ing); budg(?:e|ing); negotia\w+; afford; swing; happen; ok
+    work(?= ?[^\w\s]|$| for| with); enough; possible; doable; do (?:that|it|this)(?! \w+ice); okay
+    (?:that|so|any|much|too) (?:low|high|much)(?:er)?(?! room| space| mile| wear| damage| use)
+    (?:go|come|do|pay|take|spend|sell)(?: it)?(?: for)? (?:lower|higher|further|less|more|that)
+    (?:go|come) (?:down|up); (?:sell|let \w+ go) for; happy
 """)
-_YES = either("""
-    deal; agreed; accept; accepted; done; sold; yes; yep; yeah; ok; okay; fine; alright; all right
-    sure; confirmed
+_DEAR = either(r"(?:low|high)(?! mil| qual| end| dem| maint); steep; pric[ei]?y; expensive; rich")
+_MUCH = r"much(?! (?!for|money|to|since)\w)"
+_RATHER = either("bit; little; tad; kinda; kind of; quite; pretty; awfully; rather; really; very")
+_PAST = either(r"over; above; beyond; out of; outside(?: of)?; below; under; more than; stretches")
+_MEANS = either("budget; range; means; reach; limit; cost")
+_CAN = either(r"can; could; want\w*; willing; able; hop\w+; looking; expect\w+; plan\w+; like")
+_STOP = r"(?= ?[^\w\s]|$| for)"
+_OUT_OF_REACH = either(rf"""
+    (?<!not )too (?:{_DEAR}|{_MUCH}|little|cheap); (?:{_RATHER}|still|so|way) {_DEAR}
+    (?:way|far|just|is|still|bit|little) to (?:{_DEAR}|{_MUCH}); (?:far|miles) apart; than half
+    (?:is|seems|sounds)(?: still)? (?:a (?:bit|little) much|{_DEAR}|a lot|a stretch){_STOP}
+    (?:more|less|lower|higher) th[ae][nt]{within(1)}(?:i|we){within(3)}{_CAN}
+    {_PAST} (?:my|our){within(1)}{_MEANS}; low.?ball\w*; low offer; overpriced; do better
+    (?:need|have) to (?:come|go) (?:up|down|higher|lower); (?:need|want){within(3)}more than that
 """)
-_BARE_YES = phrases(rf"(?:^|(?<=[,.!] )){_YES}(?= ?[,.!]|$| then| deal)")
-_COURTESY = phrases(f"""
-    {_YES}; thanks; thank you; please; then; great; good; perfect; cheers; very much; hi; hello
-    send(?: over| me| us)? the (?:paperwork|contract|po|order|invoice)
+_UNMOVED = either(r"""
+    (?:offer|price|quote|bid) (?:stands?|remains); stands? (?:by|firm); no discounts?; unchanged
+    (?:hold(?:ing)?|stick(?:ing)?|staying|will stay|remains?) (?:at|with|to|where|firm|our|my)
+    (?:is|was) (?:my |our )?final; (?:is|are|am|be)(?! you)(?: \w+)? firm; take it or leave it
+    as (?:far|low|high) as (?:i|we) (?:can|will|could|am); same (?:price|offer) as before
+    (?:that|this) is (?:the|my|our)(?: \w+)? (?:lowest|highest|best|most|limit) (?:i|we)
+    (?:that|this) is (?:all (?:i|we) (?:can|have)|(?:my|our) (?:lowest|highest|best|limit))
 """)
-_ACCEPT = phrases(r"""
-    (?:i|we)(?: will| can| hereby| gladly)? (?:agree(?! that| with you)|take it|take that)
-    (?:i|we)(?: will| can| hereby| gladly)? accept(?= ?[,.!?]|$| (?:it|that|this|your|the|at|\W?\d))
-    (?:i|we) (?:can|will) do (?:that|it)(?= ?[,.!]|$); sounds like a deal; ^sold (?:for|at)
-    (?:i|we)(?: will| can)? accept (?=if|but|as long|provided|subject|on|and|so)\w+
-    (?:that|this|it|\d) (?:works|will work|will do|is (?:fine|acceptable|ok|okay|agreed|a deal))
-    works for (?:me|us); sounds (?:good|fair|fine|great); (?:have|got)(?: yourself)? a deal
-    go ahead
-    go on then; let us (?:do it|do that|proceed); happy (?:with (?:that|this|your offer)|to accept)
-    (?:offer|terms) accepted; \d it is; can live with that; you win
-    go with your (?:number|price|offer|figure); you are on
-""")
-_HEDGE = phrases("""
-    if; as long as; provided; providing; subject to; unless; but; assuming; only; except; however
-    on condition; once; pending; maybe; perhaps; might; probably; in principle; when
-""")
-_PUTTING_OFF = phrases("""
-    let me (?:think|check|ask|see|look); get back to you; think (?:about it|it over)
-    will (?:check|ask|look)
-    need to (?:check|think|ask|speak|talk); (?:i|we) (?:see|understand|hear you); got it; noted
+_NO = r"(?:^|(?<=[.!?] ))(?:sorry\W{1,4})?(?:no|nope|nah)"
+_HOLD = phrases(rf"""
+    {_NO}(?=\W*+(?:$|thanks|thank you|sorry|i am sorry)| way| chance| can do); no way (?:i|we)
+    (?:not|never|unable to){within(3)}{_GIVING_WAY}; {_OUT_OF_REACH}; {_UNMOVED}
+    unacceptable; (?<!or )(?:reject|decline); joking; kidding; insulting; ridiculous; no deal
+    out of the question; thank(?:s| you) for (?:the|your) offer\W{{1,4}}but
 """)
 _CONSTRAINT = re.compile(
     r"\b(?:must(?! be (?:jok|kid))|only if|as long as|provided|subject to|unless|no later than"
@@ -103,26 +96,19 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _WARM = phrases(r"thanks; thank you; appreciate\w*; glad; happy; pleas(?:ed|ure); great; cheers")
 
 
-def intent_of(text: str) -> Intent:
-    """For a message that proposes nothing. Raises `Unclear` for a yes with strings attached."""
-    sentences = _SENTENCE_END.split(text)
-    if any(
-        _LEAVE.search(one) and not _THREAT.search(one) and not _denied(one) for one in sentences
-    ):
-        return Intent.LEAVE
-    if any(map(WHY.search, sentences)):
-        return Intent.WHY
-    if any(map(HOLD.search, sentences)):
-        return Intent.HOLD
-    agreeing = [one for one in sentences if _ACCEPT.search(one) or _BARE_YES.search(one)]
-    if not agreeing or _PUTTING_OFF.search(text):
-        return Intent.NONE
-    doubts = re.sub(r"no (?:problem|worries)", "", text)
-    # "Yes, we have them in blue" may answer something else.
-    says_more = not _ACCEPT.search(text) and len(re.findall("[a-z]+", _COURTESY.sub("", text))) > 2
-    if says_more or _HEDGE.search(doubts) or NEGATION.search(doubts) or agreeing[0].endswith("?"):
-        raise Unclear(ACCEPT_OR_CHANGE)
-    return Intent.ACCEPT
+def refuses(text: str) -> bool:
+    return bool(_HOLD.search(text))
+
+
+def leaves(text: str) -> bool:
+    return any(
+        _LEAVE.search(one) and not _THREAT.search(one) and not _denied(one)
+        for one in _SENTENCE_END.split(text)
+    )
+
+
+def asks_why(text: str) -> bool:
+    return any(map(WHY.search, _SENTENCE_END.split(text)))
 
 
 def _denied(sentence: str) -> bool:

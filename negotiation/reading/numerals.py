@@ -13,7 +13,7 @@ from protocol.currencies import COMMON, WORDLIKE, all_currencies, codes_by_mark,
 from protocol.money import minor_per_unit
 
 # Cues lie close to their figure. Looking no further keeps time linear in the message.
-_REACH = 100
+REACH = 100
 _MAX_DIGITS = 18
 
 
@@ -40,7 +40,8 @@ _DAYS = {"day": 1, "week": 7, "month": 30}
 _SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "m": 10**6, "million": 10**6, "lakh": 10**5}
 _COUNTED = either("units?; pieces?; pcs; pairs?; items?; sets?; cases?; box(?:es)?; packs?; x")
 _PREPAID = either(r"""
-    pre-?pa(?:y|id|yment|ying); up.?front; in advance; advance payment; cash with order
+    pre-?pa(?:y|id|yment|ying); (?<!be )(?<!month )(?<!months )(?<!rent )(?:up.?front|in advance)
+    advance payment; cash with order
 """)
 _FIGURE = re.compile(
     rf"(?<![a-z])(?P<prepaid>{_PREPAID})(?![a-z])"
@@ -66,14 +67,16 @@ _NOT_FIGURES = re.compile(
 # "85? No." refuses the figure that it echoes.
 _BRUSH_OFF = re.compile(
     r"(?:\?|, but) (?:no(?:pe| way| chance| thanks)?|never|not a chance|not possible)(?=[.,!]|$)"
-    r"|\?(?= (?:that|it) (?:is (?:too|not)|does not|will not))"
+    r"|\?+(?= (?:that|it) (?:does not|will not|(?:is|seems|sounds)(?: \w+){0,3} "
+    r"(?:too|not|lot|high|low|steep|much|crazy)\b))"
 )
 # "At $12, I would go broke" is one thought.
 _FRONTED = re.compile(r"((?:^|[.!?] )at \S{1,20}(?: each)?),(?= (?:i|we) would)")
 _CLAUSE_END = re.compile(
     r"(?:[!?;\n\u2014]|\.(?!\d)|,(?!\d)|(?<!\d),| - )+"
     r"| (?=(?:but|so|however|though|although|whereas|which|because|since|if|provided|unless)\b)"
-    r"| and (?=(?:i|we|you|that|it|the|for|on|can|could|will|would)\b|\W?\d)"
+    r"| and (?=(?:i|we|you|that|it|for|on|can|could|will|would)\b|\W?\d)"
+    r"| and (?=the (?!(?:\w+ ){1,3}for \W?\d))"
     r"| or (?=(?:i|we)\b)"
 )
 
@@ -124,8 +127,8 @@ def _figures(clause: str) -> Iterator[Numeral]:
     starts = [match.start() for match in found[1:]] + [len(clause)]
     ends = [0] + [match.end() for match in found]
     for match, start, end in zip(found, ends, starts, strict=False):
-        before = clause[start : match.start()][-_REACH:].strip()
-        after = clause[match.end() : end][:_REACH].strip()
+        before = clause[start : match.start()][-REACH:].strip()
+        after = clause[match.end() : end][:REACH].strip()
         marks = filter(None, match.group("sign", "currency"))
         currencies = next((_CURRENCIES[mark] for mark in marks), ())
         unit = _unit(match)

@@ -3,32 +3,40 @@
 import re
 from decimal import Decimal
 
-from negotiation.reading import extras, price
+from negotiation.reading import amounts, extras, price
 from negotiation.reading.draft import PRICE
 from negotiation.reading.intents import NEGATION, WHY
+from negotiation.reading.measures import could_be_a_price
 from negotiation.reading.names import ask_for
 from negotiation.reading.numerals import STEPS, Clause, Numeral, Unit
 from negotiation.reading.patterns import phrases
 from negotiation.reading.proposal import Proposal
 from negotiation.reading.reading import Context, Unclear
-from negotiation.reading.stance import Attitude, could_be_a_price, is_a_range, stances
+from negotiation.reading.stance import PUT_FORWARD, Attitude, is_a_range, stances
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 
 MAX_FIGURES = 200
 
-_HALFWAY = phrases("half.?way; split(?:ting)? (?:the difference|it); (?:in|down) the middle")
+HALFWAY = phrases(r"""
+    (?:meet(?:ing)?|go|settle|(?:how|what) about)(?: \w+){0,2} (?:half.?way|in the middle)(?! of)
+    ^half.?way(?! through); split(?:ting)? (?:the difference|it(?= ?$| down| then| even))
+""")
 _CORRECTION = phrases("(?:i|we) meant?; make that; scratch that; correction; actually; typo")
 _SOME_MOVEMENT = phrases(r"""
     (?:down|up|move|budge|lower|higher|cheaper)(?: by)? (?:a (?:bit|little|touch|tad)|slightly|some)
     (?:low|mid|high|upper).(?:\w+ties|\d+s)
-    a (?:bit|little|touch) (?:less|more|lower|higher|off); (?:a|some)(?: small)? discount
+    a (?:bit|little|touch) (?:less|more(?! about| info| detail)|lower|higher|off)
+    (?:a|some)(?: small)? discount
 """)
 _STRIKING_OUT = re.compile(r"(?:please |can you |let us )?(?:no|drop|remove|waive|lower) (?!way)")
 _EVERY_RATE = phrases(r"across the board; (?:on|for) (?:all|each|every\w*|both); all (?:3|rates)")
 _RATE = phrases("rates?")
 _PAYING = phrases(r"pay\w*; paid; credit; terms; invoice; net")
 _DELIVERING = phrases(r"deliver\w*; ship\w*; lead.?time; arriv\w+; dispatch\w*; turnaround")
-_TAKEN_FROM = ("off", "off of", "discount on")
+_NO_TERM = phrases("ago; old; lease; contract; warranty; (?:of )?rent; free; in advance; up.?front")
+_TRAVELLING = phrases(
+    r"driv\w+; pick\w*; locations?; town; miles; gas; meet up; houses?; between (?:us|our)"
+)
 _ORDERING = phrases(r"take; order\w*; buy; purchase; commit; for; minimum; moq; at; make it; do")
 _OUTSIDE = {
     "exclusivity": phrases("exclusiv(?:e|ity); sole supplier"),
@@ -41,9 +49,12 @@ def proposal_in(clauses: list[Clause], context: Context) -> Proposal:
     if sum(len(clause.figures) for clause in clauses) > MAX_FIGURES:
         raise Unclear("That message has a great many figures. Could you send just your terms?")
     quantity = context.quantity or _quantity_in(clauses)
-    proposal = Proposal(context, quantity, extras.is_all_in(clauses))
+    proposal = Proposal(context, quantity, extras.is_all_in(clauses), len(clauses) == 1)
     for clause in clauses:
         _add(proposal, clause)
+    if proposal.halfway == [] and any(_TRAVELLING.search(one.text) for one in clauses):
+        # It may be a place.
+        proposal.halfway, proposal.doubt = None, price.WHICH_PRICE
     proposal.finish()
     return proposal
 
@@ -72,7 +83,8 @@ def _add_words(proposal: Proposal, clause: Clause) -> None:
     if named and not clause.figures and _STRIKING_OUT.match(text):
         raise ask_for(named[0])
     is_refusal = bool(NEGATION.search(re.sub(r"why (?:do )?not|not (?:we|you)", "", text)))
-    if _HALFWAY.search(text):
+    is_refusal |= "already" in text
+    if HALFWAY.search(text):
         proposal.refuses |= is_refusal
         proposal.halfway = proposal.halfway if is_refusal else named
     if not is_refusal and not WHY.search(text):
@@ -83,9 +95,10 @@ def _add_words(proposal: Proposal, clause: Clause) -> None:
 
 
 def _add_figures(proposal: Proposal, clause: Clause) -> None:
-    found = stances(clause)
-    if is_a_range(clause, found):
-        is_rate = any(figure.unit is Unit.PERCENT for figure in clause.figures)
+    found = stances(clause, proposal.context.side)
+    is_rate = any(figure.unit is Unit.PERCENT for figure in clause.figures)
+    are_stray = all(price.is_stray(figure, proposal.context) for figure in clause.figures)
+    if is_a_range(clause, found) and not are_stray:
         about = next(iter(proposal.topic), None) if is_rate else PRICE
         raise Unclear("That is more than one figure. Which one do you propose?", about)
     for number, stance in enumerate(found):
@@ -95,7 +108,7 @@ def _add_figures(proposal: Proposal, clause: Clause) -> None:
             if figure.unit is Unit.MONEY or not is_met:
                 proposal.note_extra()
             continue
-        if stance in (Attitude.PROPOSED, Attitude.UNSURE):
+        if stance in PUT_FORWARD:
             with proposal.noting_questions(PRICE if could_be_a_price(figure) else None):
                 _place(proposal, clause, number, stance)
             continue
@@ -106,7 +119,8 @@ def _add_figures(proposal: Proposal, clause: Clause) -> None:
         if is_charge and stance is not Attitude.REFUSED and extras.is_an_amount(figure):
             proposal.note_extra()
         proposal.refuses |= stance is Attitude.REFUSED and (
-            figure.unit is not Unit.BARE or could_be_a_price(figure)
+            figure.unit is not Unit.BARE
+            or (could_be_a_price(figure) and not price.is_stray(figure, proposal.context))
         )
         if figure.unit is Unit.PERCENT:
             proposal.contested.append(figure.value)
@@ -135,13 +149,8 @@ def _place(proposal: Proposal, clause: Clause, number: int, stance: Attitude) ->
         not is_priced and value < 20 and proposal.names.rates_in(around)
     ):
         _place_percentage(proposal, clause, number, stance)
-    elif could_be_a_price(figure) or (figure.unit is Unit.BARE and price.direction(figure)):
-        _place_amount(proposal, clause, number, stance)
-    elif re.match(r"each|apiece|per unit", figure.after):
-        proposal.doubt = price.WHICH_PRICE
-        proposal.note_extra()
-    elif extras.is_an_amount(figure) and value != proposal.quantity:
-        proposal.note_extra()
+    elif could_be_a_price(figure):
+        amounts.add_amount(proposal, clause, number, stance)
 
 
 def _takes_as_the_answer(proposal: Proposal, figure: Numeral) -> bool:
@@ -161,6 +170,8 @@ def _place_count(proposal: Proposal, count: Decimal, around: str) -> None:
 
 
 def _place_days(proposal: Proposal, figure: Numeral) -> None:
+    if _NO_TERM.match(figure.after):
+        return None
     nearest_first = (" ".join(figure.after.split()[:2]), figure.before, figure.after)
     for words in nearest_first:
         if _DELIVERING.search(words):
@@ -170,38 +181,6 @@ def _place_days(proposal: Proposal, figure: Numeral) -> None:
     if proposal.asked in (DELIVERY_DAYS, PAYMENT_TERMS):
         proposal.set_days(proposal.asked, figure)
     return None
-
-
-def _place_amount(proposal: Proposal, clause: Clause, number: int, stance: Attitude) -> None:
-    figure = clause.figures[number]
-    if number and figure.before in _TAKEN_FROM:
-        return
-    is_quantity = figure.unit is Unit.BARE and figure.value == proposal.quantity
-    if is_quantity and figure.before.endswith(("for", "all")):
-        return
-    if price.direction(figure):
-        _move_price(proposal, clause, number)
-    elif stance is Attitude.PROPOSED:
-        proposal.set_price(price.stated_price(figure, proposal.context, proposal.quantity))
-    elif extras.is_an_amount(figure):
-        proposal.note_extra()
-        if figure.value and price.is_plausible(
-            figure.minor(proposal.context.counted_in), proposal.context
-        ):
-            proposal.doubt = price.WHICH_PRICE
-
-
-def _move_price(proposal: Proposal, clause: Clause, number: int) -> None:
-    base = None
-    for following in clause.figures[number + 1 : number + 2]:
-        if following.before in _TAKEN_FROM and could_be_a_price(following):
-            base = price.stated_price(following, proposal.context, proposal.quantity)
-    moved = price.moved_price(clause.figures[number], proposal.context, base)
-    if moved is None:
-        proposal.note_extra()
-        proposal.doubt = price.WHICH_PRICE
-    else:
-        proposal.set_price(moved)
 
 
 def _place_percentage(proposal: Proposal, clause: Clause, number: int, stance: Attitude) -> None:
@@ -218,7 +197,7 @@ def _place_percentage(proposal: Proposal, clause: Clause, number: int, stance: A
         raise ask_for(names[0])
     if is_step:
         with proposal.noting_questions(PRICE):
-            _move_price(proposal, clause, number)
+            amounts.add_step(proposal, clause, number, stance)
     elif not names and extras.prices_a_charge(clause):
         proposal.note_extra()
     elif not names and proposal.names.rates and _EVERY_RATE.search(clause.text):

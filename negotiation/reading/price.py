@@ -3,7 +3,8 @@
 import re
 from decimal import Decimal
 
-from negotiation.reading.numerals import Numeral, Unit
+from negotiation.reading.measures import is_like_a_year
+from negotiation.reading.numerals import PRICES, Numeral, Unit
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.reading import Context, Unclear
 from protocol.currencies import coin_of
@@ -14,6 +15,9 @@ from protocol.terms import Terms
 WHICH_PRICE = "What price per unit do you propose? Please give a single figure."
 # A price further than this factor from every price on the table is more likely a slip.
 _PLAUSIBLE_FACTOR = 3
+_LOW_BID = 5
+# People ask for a little more than they listed, and seldom for much more.
+LEEWAY = Decimal("1.25")
 
 _EACH = re.compile(r"(?:/|(?:per|each|ea|apiece|an? (?!total)\w+)\b)")
 _TOTAL = phrases(r"""
@@ -81,14 +85,52 @@ def moved_price(figure: Numeral, context: Context, base_minor: int | None) -> in
     return price
 
 
+def halfway(context: Context) -> int | None:
+    """The price between the two sides', unless one is unknown or they have crossed."""
+    mine, theirs = context.positions
+    if mine is None or theirs is None:
+        return None
+    gap = theirs.unit_price_minor - mine.unit_price_minor
+    has_crossed = gap < 0 if context.side is Side.BUYER else gap > 0
+    return None if has_crossed else int(mine.unit_price_minor + theirs.unit_price_minor) // 2
+
+
+def is_no_step(figure: Numeral, context: Context) -> bool:
+    """Whether "go up 90" has only lost its "to", since 90 is a price between the two sides'."""
+    is_marked = _DOWN_AFTER.match(figure.after) or _UP_AFTER.match(figure.after)
+    if is_marked or figure.before.endswith(("by", "off", "another", "extra")):
+        return False
+    known = context.prices_minor
+    return bool(known) and figure.minor(context.counted_in) * 4 > min(known) * 3
+
+
 def is_plausible(price_minor: Decimal | int, context: Context) -> bool:
     known = context.prices_minor
     if not 0 < price_minor <= MAX_AMOUNT_MINOR // (context.quantity or 1):
         return False
     return not known or (
-        min(known) <= price_minor * _PLAUSIBLE_FACTOR
+        min(known) <= price_minor * (_LOW_BID if context.side is Side.BUYER else _PLAUSIBLE_FACTOR)
         and price_minor <= max(known) * _PLAUSIBLE_FACTOR
     )
+
+
+def is_stray(figure: Numeral, context: Context) -> bool:
+    """Whether it is far from the prices on the table, both as a unit price and as a total."""
+    amounts = figure.amounts_minor(context.counted_in) if figure.unit in PRICES else []
+    shares = [one / count for one in amounts for count in (1, context.quantity or 1)]
+    return bool(shares) and not any(is_plausible(one, context) for one in shares)
+
+
+def is_out_of_the_blue(figure: Numeral, price_minor: int, context: Context) -> bool:
+    """Whether a figure with no words to offer it is more likely an echo or an answer."""
+    mine, theirs = context.positions
+    if context.side is Side.BUYER:
+        return price_minor > max(context.prices_minor, default=price_minor) * LEEWAY
+    if figure.currencies or figure.after or context.draft or theirs or mine is None:
+        return False
+    if is_like_a_year(figure):
+        return price_minor != mine.unit_price_minor
+    return not price_minor / LEEWAY <= mine.unit_price_minor <= price_minor * LEEWAY
 
 
 def check_currency(figure: Numeral, context: Context) -> None:
@@ -126,4 +168,7 @@ def _base(figure: Numeral, context: Context) -> Terms | None:
         return context.mine or (context.list_terms if context.side is Side.SUPPLIER else None)
     if context.side is Side.BUYER:
         return context.mine if direction(figure) > 0 else context.theirs or context.list_terms
+    if direction(figure) > 0 and not re.search("raise|increase", figure.before):
+        # From a supplier, "5 more" may be on top of either price.
+        return context.theirs if re.search(r"\b(?:you|give)\b", figure.before) else None
     return context.mine or context.list_terms

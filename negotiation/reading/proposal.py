@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from decimal import Decimal
 
 from negotiation.reading import extras, price
+from negotiation.reading.choice import Amount, chosen
 from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.names import Names, ask_for, spoken
 from negotiation.reading.numerals import Numeral
 from negotiation.reading.reading import Context, Unclear
+from negotiation.reading.stance import Attitude
 from protocol.options import MAX_DAYS, PAYMENT_TERMS, as_number, write_number
 from protocol.terms import PREPAID
 
@@ -24,16 +26,19 @@ class Proposal:
 
     `extra` is a question that matters only if the message makes, or follows, a move, and `doubt`
     one that matters only if it names no price. `asked` is the term that the writer was last asked
-    about, and `topic` the rates that were last named.
+    about, and `topic` the rates that were last named. `is_short` says that there is one clause.
     """
 
-    def __init__(self, context: Context, quantity: int | None, is_all_in: bool) -> None:
+    def __init__(
+        self, context: Context, quantity: int | None, is_all_in: bool, is_short: bool
+    ) -> None:
         self.context, self.names = context, Names(context)
-        self.quantity, self.is_all_in = quantity, is_all_in
+        self.quantity, self.is_all_in, self.is_short = quantity, is_all_in, is_short
         self.price_minor: int | None = None
+        self.amounts: list[Amount] = []
         self.terms: dict[str, str] = {}
         self.outside: list[str] = []
-        self.refuses = self.hints = self.is_correcting = False
+        self.refuses = self.hints = self.is_correcting = self.has_a_stray = False
         self.doubt: str | None = None
         self.question: str | None = None
         self.extra: str | None = None
@@ -66,11 +71,6 @@ class Proposal:
     def note_extra(self) -> None:
         self.extra = self.extra or extras.ALL_IN
 
-    def set_price(self, price_minor: int) -> None:
-        if self.price_minor not in (None, price_minor) and not self.is_correcting:
-            raise Unclear(price.WHICH_PRICE, PRICE)
-        self.price_minor = price_minor
-
     def set_option(self, name: str, option: str) -> None:
         if self.terms.get(name, option) != option and not self.is_correcting:
             raise Unclear(
@@ -101,6 +101,11 @@ class Proposal:
 
     def finish(self) -> None:
         """Settle what depends on the whole message."""
+        if self.has_a_stray:
+            # It may be the offer, mistyped, and then no lesser figure is to take its place.
+            self.amounts = [one for one in self.amounts if one.attitude is Attitude.PROPOSED]
+        with self.noting_questions():
+            self.price_minor = chosen(self.amounts, self.context, self.is_correcting)
         with self.noting_questions():
             self._name_the_rest()
         if self.halfway is not None:
@@ -122,13 +127,14 @@ class Proposal:
 
     def _meet_halfway(self, named: list[str]) -> None:
         """A figure given alongside says what the writer takes halfway to be."""
-        mine, theirs = self.context.mine or self.context.list_terms, self.context.theirs
-        if not named and self.price_minor is not None:
+        mine, theirs = self.context.positions
+        if not named and self.amounts:
             return
-        if mine is None or theirs is None or mine == theirs:
+        middle_minor = price.halfway(self.context)
+        if mine is None or theirs is None or mine == theirs or middle_minor is None:
             raise Unclear("Halfway between which figures? Please give the one that you propose.")
         if not named:
-            self.price_minor = int(mine.unit_price_minor + theirs.unit_price_minor) // 2
+            self.price_minor = middle_minor
         for name in named or self.names.rates:
             ends = [as_number(terms.option(name) or "") for terms in (mine, theirs)]
             if name not in self.terms and ends[0] and ends[1]:

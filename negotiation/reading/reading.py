@@ -64,10 +64,18 @@ class Context(Struct, frozen=True, kw_only=True):
         """The unit prices on the table."""
         return [one.unit_price_minor for one in (self.mine, self.theirs, self.list_terms) if one]
 
+    @property
+    def positions(self) -> tuple[Terms | None, Terms | None]:
+        """The writer's and the other side's. A supplier that has made no offer is at its list."""
+        if self.side is Side.BUYER:
+            return self.mine, self.theirs or self.list_terms
+        return self.mine or self.list_terms, self.theirs
+
 
 class Reading(Struct, frozen=True, kw_only=True):
-    """Only an offer has a price or terms, and it has just those that the message names.
+    """An offer has just the price and terms that the message names, and only an offer has terms.
 
+    An acceptance has the other side's price, and a hold the writer's own, if the message names it.
     A reading with a `question` proposes nothing, and keeps what was clear in `partial`. `outside`
     lists the requests and conditions that no term of this deal can hold, and `remarks` the other
     sentences that the reader cannot account for. With either, a move is not all that was said.

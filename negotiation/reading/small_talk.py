@@ -162,7 +162,7 @@ _HAGGLING = phrases(rf"""
     take it or leave it; {_ME}(?: will| would| can)? take (?:it|that|your offer)
     let {_GOODS} go; part with {_GOODS}; off your hands; (?:buy|purchase|sell) {_GOODS}
     let me(?= (?:offer|say|propose|suggest)); pushing it; (?:getting in touch|reaching out)
-    how s; lets; looks(?= (?:good|fine|fair|right|great|ok))
+    lets; looks(?= (?:good|fine|fair|right|great|ok))
     price range; all together; good (?:luck|point)
     (?:looking|trying|want(?:ed)?|need) to(?= (?:pay|spend|sell|get|go|meet|offer) ); more than fair
     (?:seems|is)(?: like)? a lot$; not take that; room for; {_ME} will tell you what

@@ -88,7 +88,7 @@ def test_what_is_said_beside_a_price_is_never_dropped(cli, text):
         ("92 if that works for you, but I can't go any lower", "offer", "92.00"),
         ("Our costs have gone up, so we need 94 per unit", "offer", "94.00"),
         ("If you can cough up 86, it's a deal", "offer", "86.00"),
-        ("Sold at $80.", "accept", None),
+        ("Sold at $80.", "accept", "80.00"),
         ("We can do that.", "accept", None),
         ("That's just 3 dollars over your last offer. No.", "hold", None),
         ("The lease runs 2 more years.", "none", None),

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from negotiation.reading.coded import TOO_LONG, read
-from negotiation.reading.reading import MAX_MESSAGE_CHARACTERS, Context, Intent, Mood
+from negotiation.reading.reading import MAX_MESSAGE_CHARACTERS, MOVES, Context, Intent, Mood
 from tests.negotiation.reading.labelled import CONTEXTS, as_label, messages, verdict
 
 PIECES = """0 1 85 87,50 1.250 9,000 .5 999999999999999999 $ € % k - , . ? / not or to off up net
@@ -136,6 +136,7 @@ def test_an_oversized_message_gets_a_question_and_proposes_nothing():
 def test_any_text_gives_an_offer_or_a_question_but_never_both(text, context):
     reading = read(text, CONTEXTS[context])
     proposes = reading.unit_price_minor is not None or bool(reading.terms)
-    assert proposes == (reading.intent is Intent.OFFER)
+    assert proposes or reading.intent is not Intent.OFFER
+    assert reading.intent in MOVES or not proposes
     assert not (proposes and reading.question)
     assert reading.unit_price_minor is None or reading.unit_price_minor > 0

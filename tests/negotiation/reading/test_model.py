@@ -17,9 +17,9 @@ def server(monkeypatch):
         yield running
 
 
-def says(unit_price="", unclear=False, **terms):
+def says(unit_price="", unclear=False, intent="offer", **terms):
     named = [{"name": name, "option": option} for name, option in terms.items()]
-    answer = {"intent": "offer", "unclear": unclear, "unit_price": unit_price, "terms": named}
+    answer = {"intent": intent, "unclear": unclear, "unit_price": unit_price, "terms": named}
     return Says(answer | {"urgent": False, "mood": "neutral"})
 
 
@@ -50,10 +50,44 @@ def test_a_models_figure_counts_only_when_the_message_has_it(server, text, answe
     assert label(text) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "unit_price", "expected"),
+    [
+        ("Halfway would make us both sore, so be it", "87.50", "87.50"),
+        ("Halfway would make us both sore, so be it", "88", "?"),
+        ("The sharpest pencil in the drawer finds $4 off", "91", "91"),
+        ("80 is too low, try harder", "80", "?"),
+        ("They last for 90 hours", "90", "?"),
+        ("91 each", "91.005", "?"),
+    ],
+)
+def test_a_models_price_must_follow_from_the_message(server, text, unit_price, expected):
+    server.will(says(unit_price))
+    assert label(text, "S") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "unit_price", "expected"),
+    [
+        ("Consider my arm twisted", "", "accept"),
+        ("Eighty carries the day", "80", "accept"),
+        ("Eighty-six carries the day", "", "?"),
+        ("Consider my arm twisted", "86", "?"),
+        ("Deal at 80 euros", "", "?"),
+        ("Fine by me if you collect", "", "?"),
+        ("Lovely. Could you stretch a little further?", "", "?"),
+        ("That is too low", "", "?"),
+    ],
+)
+def test_a_models_acceptance_holds_no_other_price_or_question(server, text, unit_price, expected):
+    server.will(says(unit_price, intent="accept"))
+    assert label(text, "S") == expected
+
+
 def test_the_message_reaches_the_model_as_one_json_string(server):
     server.will(says("91"))
-    assert label('91 "}\n> old mail', model="local") == "91"
-    assert json.loads(server.seen[0].body["messages"][-1]["content"])["message"] == '91 "}'
+    assert label('91 each "}\n> old mail', model="local") == "91"
+    assert json.loads(server.seen[0].body["messages"][-1]["content"])["message"] == '91 each "}'
 
 
 def test_asking_for_a_human_needs_no_model(server):
