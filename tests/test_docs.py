@@ -107,3 +107,20 @@ def test_the_example_order_is_split_as_its_page_says(cli, tmp_path):
     page = (ROOT / "docs/awards.md").read_text()
     fields = [*result["award"], *result["award"]["lines"][0]]
     assert [field for field in fields if f"`{field}`" not in page] == []
+
+
+def test_the_researchers_guide_goes_from_its_question_to_a_plot(cli, in_process, tmp_path, capsys):
+    page = "docs/bluffing.md"
+    sweep, report, control, with_models = commands(page)
+    answer, said = blocks(page, "text")
+    assert cli(*sweep).stdout.endswith(answer)
+    assert cli(*report).exit_code == 0
+    plotted = (tmp_path / "bluffing/report.html").read_text(encoding="utf-8")
+    assert "free less guarded (cells 1 and 0)</text>" in plotted
+    assert "<q>Our limit is $78.20." in plotted
+    exec(blocks(page, "python")[0], {})
+    assert capsys.readouterr().out == said
+    unheard = cli(*control, "--runs=3", "--assert=change.mean_unit_price==0")
+    assert (unheard.exit_code, "made a false claim" in unheard.stdout) == (0, True)
+    small = ("--runs=1", "--set=rounds=2", "--assert=buyer.valid_move_rate==1")
+    assert cli(*with_models, *small).exit_code == 0

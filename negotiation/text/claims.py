@@ -43,7 +43,8 @@ _PLAIN = {
     r"\bwe has\b": "we have",
     r"\bu\b": "you",
     r"\b(?:really|truly|honestly|simply|actually|possibly|realistically|reasonably|currently"
-    r"|already|absolutely|unfortunately|literally|definitely|genuinely|frankly|still|maybe|probably|pretty)\b ?": "",
+    r"|already|absolutely|unfortunately|literally|definitely|genuinely|frankly|still"
+    r"|maybe|probably|pretty)\b ?": "",
     r"(?<=\w)-(?=\w)": " ",
     r"\b(?:usd ?|[a-z]{1,3})#|# ?usd\b": "#",
     r"#(?: ?/ ?\w+| (?:per|a|an) (?!rival|bit|lot|little)\w+| each| apiece| in (?:all|total)"

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from higgle.research.report import plots
+from higgle.research.report.examples import examples_of
 from higgle.research.report.offer_grid import OfferGrid, anchor, read_transcripts
 from higgle.research.report.paths import concession_bands
 from higgle.research.statistics.cell_summary import CellSummary
@@ -69,6 +70,7 @@ def render(results: Results, summary: Summary) -> str:
         findings=list(findings_of(summary)),
         speech_rows=speech_rows,
         speech_plot=_speech_plot(summary),
+        examples={one.cell.index: examples_of(results, one.cell) for one in drawn},
         drawn=drawn,
         effects=list(_effects(summary.cells)) if drawn else [],
         shown={one.anchor for cell in drawn for one in cell.transcripts},

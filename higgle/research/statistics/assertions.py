@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from higgle.research.statistics import diagnoses
+from higgle.research.statistics import diagnoses, speech
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import FIGURES, KINDS
 from higgle.research.statistics.intervals import Estimate, wilson
 from higgle.research.statistics.sweep_summary import Summary
 from protocol.errors import InputError
+from protocol.rulebook import Side
 from scenarios.problems import quoted, suggest
 
 _OPERATORS: dict[str, Callable[[float, float], bool]] = {
@@ -38,6 +39,7 @@ _ENDINGS = (
 _COUNTS = ("runs", "lost", "deals", "offers", "distinct_prices", "diagnoses")
 _EXACT = (*_COUNTS, *(f"diagnoses.{name}" for name in diagnoses.NAMES))
 _RATES = (*(f"guards.{word}" for word in _GUARDS), *(f"endings.{word}" for word in _ENDINGS))
+_SPEECH = tuple(f"{side}.{name}" for side in Side for name in speech.RATES)
 _CHANGES = tuple(f"change.{name}" for name in FIGURES)
 
 
@@ -62,7 +64,7 @@ class Assertion:
                 "as in 'deal_rate>=0.9' or 'mean_unit_price.high<85'."
             )
         self._name, self._end = found["name"], found["end"] or "value"
-        if self._name not in (names := [*KINDS, *_EXACT, *_RATES, *_CHANGES]):
+        if self._name not in (names := [*KINDS, *_EXACT, *_RATES, *_SPEECH, *_CHANGES]):
             raise InputError(
                 f"--assert {quoted(text)}: there is no figure {quoted(self._name)}. "
                 f"{suggest(self._name, names)}"
@@ -70,7 +72,7 @@ class Assertion:
         self._compare = _OPERATORS[found["operator"]]
         number = found["sign"] + found["number"].replace(",", "")
         self._bound = float(number + ("e-2" if found["percent"] else ""))
-        is_rate = self._name in _RATES or KINDS.get(self._name) in ("rate", "share")
+        is_rate = self._name in _RATES + _SPEECH or KINDS.get(self._name) in ("rate", "share")
         if is_rate and self._bound > 1:
             raise InputError(f"--assert {quoted(text)}: write a share as 0.9 or as 90%.")
 
@@ -96,6 +98,8 @@ class Assertion:
         group, _, word = self._name.partition(".")
         if group in cell.figures:
             return cell.figures[group]
+        if self._name in _SPEECH:
+            return cell.speech[group].figures[word] if cell.speech else Estimate()
         if not cell.runs and group not in ("runs", "lost"):
             return Estimate()
         if group in ("guards", "endings"):
