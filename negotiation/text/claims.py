@@ -25,6 +25,7 @@ Names = tuple[tuple[str, str], ...]
 _ABOUT_AN_AMOUNT: tuple[Kind, ...] = ("rival_under", "rival", "limit", "bound", "price")
 _PLAIN = {
     r"[\u2018\u2019`]": "'",
+    r" ?@ ?": " at ",
     r'[*_"\u201c\u201d~]': "",
     r"\b(?:can'?t|can not|won'?t be able to|(?:un|not |n't )able to)\b": "cannot",
     r"\bwon'?t\b": "will not",
