@@ -26,10 +26,11 @@ _BEYOND = either(r"below; above; under; over; past; beyond; (?:\w+er|less|more) 
 _NEGATIVE_IN_FORM = phrases(rf"""
     (?:not|no|never|nothing){within(7)}{_BEYOND}$
     (?:can|could|would|will) not you; why (?:do )?not; not mind; no (?:problem|worries); not only
+    ^you (?:would|could) not (?:take|do|accept|consider)$
 """)
 _RUIN = either(r"giv\w+ (?:\w+ ){1,2}away; go(?:ing)? (?:broke|bust|under(?! ?$)); out of business")
 _REFUSED_BEFORE = phrases(rf"""
-    if only; would love to(?! buy| pay| offer| get| purchase); would have \w+ed to; {_RUIN}
+    if only; would love to (?:do|accept|sell|go|say|take$); would have \w+ed to; {_RUIN}
     (?:would|could) have (?:done|taken); barely; rather (?:.* )?than; decline; reject; refuse
     wish(?! to); forget; impossible; instead of; than$; doubt; crazy; mad; foolish
     (?:lose|losing) money; if (?:i|we) (?:did|went|took|sold|paid); (?:hard|difficult|struggle) to
@@ -55,16 +56,22 @@ _HISTORY = either(r"""
     said; asked; offered; wrote; mentioned; quoted; proposed; suggested; paid; charged; spent; gave
     (?:i|we|they|one|have|has|been) sold; sold(?! (?:for|at)$); bought
     purchased; (?:i|we) got(?: \w+){1,3} for$
-    (?:was|were)(?! (?:\w+ )?(?:(?:think|hop|wonder|look|want|plann|will)ing|to)\b); did you
+    (?:was|were)(?! (?:\w+ )?(?:(?:think|hop|wonder|look|want|plann|will)ing|to|gonna)\b)
+    did you
     owe; invested; went for; thank(?:s| you) for; used to; normally; usually; previously; earlier
     original(?:ly)?; last (?:year|time|month|quarter|season|order); from$; currently
 """)
-_OTHERS = either(r"s?he; they(?! are| will be); people; guy; dealer\w*; shops?; places; friend")
+_OTHERS = either(r"""
+    s?he; they(?! are| will be); people; guy; lady; buyers?; dealer\w*; shops?; places; friend
+""")
+_SOLD_FOR = either("goes; going; sells; rents; runs?; (?:they|these|those|ones?) (?:sell|rent)")
 _THE_MARKET = either(rf"""
     worth; valued?; apprais\w+; blue ?book; kbb; online; amazon; ebay; stores?; similar; comparable
     new(?: ones?)?(?: \w+){{0,3}} (?:for|is|are|at|costs?)$; same (?:\w+ ){{1,4}}(?:for|at)$
-    found; seen; saw; (?:goes|going|sells|rents|runs?|(?:they|ones?) (?:go|sell)) for; offers
-    you (?:can|could|will) (?:find|(?:get|buy)(?! it| them| this)); (?:have|got|had) an offer
+    found; seen; saw; {_SOLD_FOR} for; (?:they|ones?|like this) go for; offers; average; typical\w*
+    you (?:can|could|will)(?: not)? (?:find|(?:get|buy) (?:an?|one|these|another))
+    (?:get|buy|rent|hire|find) (?:an?|one(?! of)|some)(?! deal| discount)(?: \w+){{0,4}} for$
+    (?:have|got|had) an offer; (?<!if )(?:i|we) (?:can|could)(?: \w+ly)? get$
     {_OTHERS}(?: (?!(?:i|we|you) )\w+){{0,6}}$; some ?(?:one|body); competitors?; others?; rivals?
     my \w+ (?:will|can|could|would) (?:give|sell|do|pay|buy|take)
     another(?! \w+ at$|$); elsewhere; list(?: price)?(?: is| of)?$; retail\w*; msrp; market
@@ -73,13 +80,15 @@ _CHARGE = either("freight; shipping; postage; tax; vat; duty; setup; tooling; sa
 _COSTS = either(rf"""
     (?<!unit )costs?(?: \w+){{0,2}}$; (?:our|my|production) costs?; costs? (?:us|me); margins?
     rose; risen; fell; fallen; grew; inflation; (?:is|are|gone|went) (?:up|down)(?: by)?$; lost
-    increased; sav(?:ed?|ing); deposit(?: \w+){{0,3}}$; down payment
+    (?<!all )(?<!what )(?:i|we)(?: would| will)? (?:had|have|need) to (?:pay|spend|rent|hire)
+    increased; sav(?:ed?|ing)(?! up); deposit(?: \w+){{0,3}}$; down payment
     {_CHARGE}{within(2)}(?:is|are|be|costs?|adds?|of|at)$
 """)
 _MENTIONED_BEFORE = phrases(rf"""
     {_HISTORY}; {_THE_MARKET}; {_COSTS}; moq; minimum order; quantity; in stock; (?:i am|we are)$
     your(?: \w+)?$(?<!to)(?<!for); your(?: \w+)? (?:offer|price|bid|quote|ask) (?:of|is|at|for)$
-    (?<!if )you (?:want|are (?:asking|offering|at)|offer|ask); are you (?:offering|saying|asking)
+    (?<!if )you (?:only )?(?:want|are (?:asking|offering|at)|offer|ask)
+    are you (?:offering|saying|asking); it (?:can|will|could) (?:go|do|take)$
     (?:know|sure|wonder) (?:if|whether) (?:i|we) (?:should|want)
 """)
 _NEAR_AFTER = either("""
@@ -115,12 +124,14 @@ _OTHER_BASE = re.compile(
 _WELCOME = either(r"""
     work; do; suit; seal; close; help; cover; get (?:it|this) done; have to do; i; we; you
     be(?: \w+)? (?:fine|ok|okay|good|great|fair\w*|better|acceptable|possible|doable|my|our)
+    be the (?:least|lowest|most|highest|best)
 """)
-_CONSEQUENCE = re.compile(rf"(?:[\w/]+ ){{0,3}}?(?<!\bi )(?<!\bwe )would (?!{_WELCOME}\b)")
+_CONSEQUENCE = re.compile(rf"(?:[\w/]+ ){{0,3}}?(?<!\bi )(?<!\bwe )(?<!you )would (?!{_WELCOME}\b)")
 _WILLING = either(r"""
     do; sell; buy; settle; take; accept; agree; sign; offer; supply; deal; close; meet; come; pay
     like; consider; order; commit; ship; deliver; price; put; start; say; need; want; prefer; let
     go; feel; be(?: \w+)? (?:happy|glad|willing|prepared|able|fine|ok|okay|comfortable|looking)
+    be interested; love
 """)
 _WOULD = rf"(?:i|we) would (?!(?:\w+ly |still )?{_WILLING}\b)"
 _SUPPOSED = re.compile(rf"\b{_WOULD}.* at$|\byou think (?:i|we) w")

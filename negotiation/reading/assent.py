@@ -19,7 +19,7 @@ _WILL = either(r"""
 _I_WILL = rf"(?:i|we){_ADVERB}(?: {_WILL})?{_ADVERB}"
 _AMOUNT = r"(?<![\d.,])\W?\d[\d.,]*+k?\W?(?: dollars| bucks)?"
 _PRICE = either("offer; price; deal; terms; number; figure; bid; amount")
-_OFFER = either(rf"(?:your|that|this|the)(?: \w+)? {_PRICE}; that; this; it")
+_OFFER = either(rf"(?:your|that|this|those|the)(?: \w+)? {_PRICE}; that; this; it")
 # A yes ends here, where "I accept cheques" and "I can take it apart" go on.
 _END = r"(?= ?(?:[^\w\s']|$)|\n| (?:then|for|and|if|but|as|since|thanks?|today|now|i|we|so|sir)\b)"
 _OPENING = r"(?:^|(?<=[,.!] )|(?<=\n))"
@@ -29,7 +29,10 @@ _YES = either("""
 """)
 _DEAL = either("deal; sold; agreed; accepted; done")
 _A_DEAL = either("(?:have|got|is|like|call it)(?: yourself| ourselves| got)? an?; gotta")
-_TAKE = either("take; do; swing; manage; afford; (?:live|go|work) with; match; settle for")
+_TAKE = either("""
+    take; do; swing; manage; afford; (?:live|go|work) with; match; pay(?= that)
+    settle for; (?:sell it|let it go) for(?= that)
+""")
 _FIRM = phrases(rf"""
     {_OPENING}(?:(?:{_YES}|great|then|well|done) ){{0,4}}{_DEAL}(?:{_END}| at)
     {_A_DEAL} (?:done )?(?:deal|agreement)(?:{_END}| at| with)
@@ -50,7 +53,8 @@ _WHAT_WORKS = either(rf"^; (?<=[^\w\s] ); (?:{_YES}|{_THAT})\s; (?:it|this) (?=w
 _IS = either("is; seems; will be; would be")
 _FAIR = phrases(rf"""
     {_WHAT_WORKS}(?:does |would |will |should |could )?works?(?: {_GOOD}| \w+ly| out)?{_END}
-    works for (?:me|us); that will do; sounds?{_VERY} (?:{_GOOD}|plan); fair enough; go ahead{_END}
+    works for (?:me|us); that will (?:have to )?do; price (?:i|we) can live with
+    sounds?{_VERY} (?:{_GOOD}|plan); fair enough; go ahead{_END}
     {_THAT} {_IS}{_VERY} (?:{_FAIR_WORD}|agreed|(?:good|great) (?:{_PRICE}|with me|for me))
     (?:happy|fine|ok|okay|good) with {_OFFER}{_END}; you got it; go for it; ^(?:good|great) deal
     (?:that|it) would be (?:great|awesome)
@@ -77,6 +81,7 @@ _ARRANGING = phrases(rf"""
     (?:can|may) (?:i|we) (?:come |come and )?(?:pick|get) (?:it|them)(?: up)?(?: to\w+| now)?\??
     let (?:me|us) know (?:when|where|what time|your)[\w ]{{0,40}}; you know what\??; why yes
     what is your (?:address|number|location)\??; if you have any{within(1)}questions
+    if (?:that|this) is (?:the|your) (?:best|lowest)(?: you can (?:do|go))?,
     no (?:problem|worries); not a problem; can not wait; why not
 """)
 _ASKING = phrases(r"""
@@ -89,7 +94,7 @@ _STRINGS = phrases(rf"""
     if; (?:as|so) long as; provided; providing; subject to; unless; assuming; except; on condition
     pending; in principle; (?:throw|toss|add|include)(?: \w+)? in; (?:just|you) (?:include|add)
     and (?:we|you|it) (?:will |can )?(?:have|got|is){within(2)}deal; and (?:it is|they are) yours
-    negotia(?:te|ble); discount; instead; lowest; with (?:free|an?); first(?=\W*$)
+    negotia(?:te|ble); discount; instead; lowest; with free; (?:deal|it),? with an?; first(?=\W*$)
     (?:go|come|bit|little|any) (?:down|up|lower|higher); half.?way; the middle; the difference
     (?:but|however|though){within(2)}(?:you|need|want|only|price|first)
     you (?:will |would )?(?:have to|need to|must); (?<!ing )(?:my|our)(?: \w+)? (?:offer|price)

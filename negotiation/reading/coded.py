@@ -24,7 +24,7 @@ TOO_LONG = f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Could y
 _WILLING = phrases(r"""
     (?:i|we) (?:can|could|will|would) (?:do|offer|pay|give|go|take); about; lowest; budget is
 """)
-_ECHO = re.compile(r"\W?[\d.,]++\W?\?")
+_ECHO = re.compile(r"(?:only |just )?\W?[\d.,]++\W?\?")
 _ALL = phrases("all; both; each; every\\w*; across the board")
 
 

@@ -42,7 +42,7 @@ _DEALING = either(r"""
     yours; confirm(?:ed)?; sign(?:.off)?; bring; split; pay; start; drop; push; go; deal; sold
     agree; meet; supply; of+er; close; ac+ept; shake; (?:re)?quote; grab; ok(?:ay)?; happy; leave
     (?:like|love|want) (?:it|them|this); pick(?: \w+)? up(?! at); put me down; make it; comfortable
-    throw in; include; deliver
+    throw in; include; deliver; interested; to have
 """)
 _SHIFTING = either(r"""
     com(?:e|es|ing); go(?:ing)?; drop(?:ping|ped)?; lower(?:ing|ed)?; reduc(?:e|ing); rais(?:e|ing)
@@ -52,7 +52,7 @@ _SHIFTING = either(r"""
 """)
 _OWN_FIGURE = either(r"""
     of+er; counter(?:.?offer)?; bid; quote; best; lowest; highest; (?<!at )(?:most|least); final
-    max(?:imum)?; minimum; limit; bottom (?:line|dollar); mine; total; unit (?:price|cost)
+    max(?:imum)?; minimum; limit; bottom(?: line| dollar)?; mine; total; unit (?:price|cost)
     (?:fair\w*|reasonable|better|my|our) price; (?:my|our) (?:number|figure); low as; high as
     (?:can|could|will|would) (?:do|go|pay|offer|afford|spend|take|accept|give)
 """)
@@ -80,7 +80,8 @@ _WILLING = phrases(r"""
 _WISHES = _leading(rf"""
     (?:ask(?:ing)?|hop(?:ing|ed)|look(?:ing)?|think(?:ing)?|want(?:ed|ing)?)(?: for| of| at)?
     (?:hoping|looking|wanted|wanting|trying|planning|aiming){within(5)}(?:for|at|to|pay|spend|get)
-    (?:i am|we are) at; (?:budget(?:ing)?|range)(?:{within(3)}(?:{_IS}|for))?
+    (?:stay|keep it)(?: under| below| at)?; (?:working|be there|show up) with; saved up
+    prefer; (?:i am|we are) at; (?:budget(?:ing)?|range)(?:{within(3)}(?:{_IS}|for))?
 """)
 _LISTING = either("""
     selling; offering; asking; list(?:ed|ing); priced; posted; starting; sale; available; renting
@@ -108,12 +109,14 @@ _CLOSES = either(rf"""
     {_SEEMS}{within(4)}{_UTMOST}; (?:lowest|final|best|last) (?:offer|price)
     (?:would|will) (?:do|seal|close|get (?:it|this) done); does$; then$
     is (?:all|what|where) (?:i|we); is (?:my|our); (?:in )?cash; firm; final; tops; max; obo
+    out the door
 """)
 _FOLLOWS = re.compile(rf"{_PER}{_CLOSES}\b")
 _PRAISED = re.compile(rf"{_PER}{_SEEMS}{within(4)}{_GOOD}\b")
 # "Is 85 ok?" and "would 85 work?"
 _ASKS = phrases("(?:is|would|will|does|could)$")
-_ASKED = re.compile(rf"{_PER}(?:(?:be|sound|seem)(?: \w+){{0,2}} {_GOOD}|{_GOOD}|work|do|sound)\b")
+_WELCOME = either(rf"(?:be|sound|seem)(?: \w+){{0,2}} {_GOOD}; {_GOOD}; work; do; sound; something")
+_ASKED = re.compile(rf"{_PER}{_WELCOME}\b")
 
 _OPENERS = phrases(r"""
     ok(?:ay)?; alright; fine; well; so; then; and; but; or; now; yes; yeah; no; just; only; maybe

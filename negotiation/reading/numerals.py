@@ -66,6 +66,7 @@ _NOT_FIGURES = re.compile(
 )
 # "85? No." refuses the figure that it echoes.
 _BRUSH_OFF = re.compile(
+    r"(?<=\d),? but (?:no|(?:i|we) (?:just )?can not)(?=[.!]|$)|"
     r"(?:\?|, but) (?:no(?:pe| way| chance| thanks)?|never|not a chance|not possible)(?=[.,!]|$)"
     r"|\?+(?= (?:that|it) (?:does not|will not|(?:is|seems|sounds)(?: \w+){0,3} "
     r"(?:too|not|lot|high|low|steep|much|crazy)\b))"

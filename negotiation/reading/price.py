@@ -128,7 +128,7 @@ def is_out_of_the_blue(figure: Numeral, price_minor: int, context: Context) -> b
         return price_minor > max(context.prices_minor, default=price_minor) * LEEWAY
     if figure.currencies or figure.after or context.draft or theirs or mine is None:
         return False
-    if is_like_a_year(figure):
+    if is_like_a_year(figure) or figure.before in ("about", "around"):
         return price_minor != mine.unit_price_minor
     return not price_minor / LEEWAY <= mine.unit_price_minor <= price_minor * LEEWAY
 
