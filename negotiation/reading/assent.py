@@ -84,9 +84,10 @@ _ARRANGING = phrases(rf"""
     if (?:that|this) is (?:the|your) (?:best|lowest)(?: you can (?:do|go))?,
     no (?:problem|worries); not a problem; can not wait; why not
 """)
-_ASKING = phrases(r"""
+_INVERTED = "(?:does|did|has|can|could|would|will|is|are|do(?= i| we)) (?:it|i|we|that|this|the)"
+_ASKING = phrases(rf"""
     (?<!it )(?<!that )(?<!\d )(?:do|does|did|can|could|would|will|is|are) (?:you|there|they)
-    (?:^|(?<=[^\w\s] ))(?:do|does|can|could|would|will|is|are) (?:it|i|we|that|this|the)
+    (?:^|(?<=[^\w\s] )|(?:{_GOOD}|{_YES}|deal|works|me|and|so|also) ){_INVERTED}
     how (?:much|about|many|old|long|is|does); what (?:about|is|if|are|kind); wondering; questions?
     tell me; let me know
 """)

@@ -145,6 +145,15 @@ def test_a_model_reads_when_one_is_named_and_its_failure_is_a_hand_off(office, m
         assert office.say(place, "We can do 90").conversation.control.cause == "unread"
 
 
+def test_a_counter_offer_that_a_model_takes_for_a_yes_gets_a_question(office, monkeypatch):
+    (place,) = office.start(suppliers__0__negotiator="{kind: person, reader: {model: small}}")
+    answer = {"intent": "accept", "unclear": False, "unit_price": "", "terms": []}
+    with model_server(monkeypatch.setenv) as server:
+        server.will(Says(answer | {"urgent": False, "mood": "neutral"}))
+        screen = transcript_of(office.say(place, "Fine, 93 and we have a deal"))
+    assert (screen.proposal, screen.lines[-1].text.endswith("propose a change?")) == (None, True)
+
+
 def test_a_person_is_not_shown_as_making_a_move_that_code_made(office):
     (place,) = office.start()
     paid = office.say(place, "We can do 73", "confirm")
