@@ -43,11 +43,14 @@ class Templates:
         """One pass, so a value that looks like a placeholder stays as it is."""
         return _PLACEHOLDER.sub(lambda match: values[match[1]], self._texts[name]).strip()
 
-    def used_by(self, settings: ModelSettings, side: Side) -> dict[str, str]:
+    def used_by(self, settings: ModelSettings, side: Side, free_speech: bool) -> dict[str, str]:
         """The text of each prompt that a model with these settings can be shown."""
-        names = ["repair", *["writer", "write"] * (settings.writer == "model")]
-        if settings.freedom != "words":
-            names += [side.value, "turn", settings.freedom, *["situations"] * (side is SUPPLIER)]
+        decides, writes = settings.freedom != "words", settings.writer == "model"
+        names = ["repair", *[settings.freedom] * decides]
+        if writes:
+            names += ["speak"] if free_speech else ["writer", "write"]
+        if decides or free_speech:
+            names += [side.value, "turn", *["situations"] * (side is SUPPLIER)]
         return {name: self._texts[name].strip() for name in names}
 
 

@@ -104,7 +104,8 @@ class Writer:
 
     def _answers(self, terms: Terms) -> list[str]:
         asked = self.acts[-1].text if self.acts else ""
-        return questions.answer(asked, self.opening, terms, self.side)[:_MOST_ANSWERS]
+        round = len(self.acts) // 2 + 1
+        return questions.answer(asked, self.opening, terms, self.side, round)[:_MOST_ANSWERS]
 
     def _point(self, move: Move) -> list[str]:
         """Each of the party's own has its turn, whoever words it."""

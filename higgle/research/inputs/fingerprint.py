@@ -127,13 +127,14 @@ def fingerprint(
         if one.is_plugin:
             found[one.source] = _plugin_parts(one.source, files)
     seats = {
-        (side, spec.kind, repr(spec.options)): (spec, side)
+        (side, spec.kind, repr(spec.options), cell.speech): (spec, side, cell.speech == "free")
         for cell in cells
         for spec, side in cell.seats()
     }
     with TemporaryDirectory(prefix="higgle-") as folder:
-        for spec, side in seats.values():
-            for name, parts in _negotiator_inputs(spec, _copied(spec, files, Path(folder)), side):
+        for spec, side, free_speech in seats.values():
+            copied = _copied(spec, files, Path(folder))
+            for name, parts in _negotiator_inputs(spec, copied, side, free_speech):
                 found.setdefault(name, {}).update(parts)
     return found
 
@@ -175,14 +176,14 @@ def _plugin_parts(source: str, files: Files) -> dict[str, str]:
 
 
 def _negotiator_inputs(
-    spec: NegotiatorSpec, copied: NegotiatorSpec, side: Side
+    spec: NegotiatorSpec, copied: NegotiatorSpec, side: Side, free_speech: bool
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Data is digested as it is parsed, so that a comment or a line ending changes nothing."""
     key, strategy = _path_option(spec), ""
     source = spec.options[key] if key else None
     if spec.kind == KIND:
         settings = read_settings(copied.options)
-        prompts = Templates(settings.prompts).used_by(settings, side)
+        prompts = Templates(settings.prompts).used_by(settings, side, free_speech)
         parts = {f"{name}.txt": digest(text.encode()) for name, text in prompts.items()}
         yield source or "negotiation/llm/prompts", parts
         setting, url = address_of(settings)
