@@ -41,18 +41,14 @@ class Writer:
         self._start = derive_seed(0, opening.supplier.name)
 
     def note(self, move: Move, terms: Terms | None, reason: Wording = "") -> str:
-        """The move and its talking points in the fewest words, for a model to put in its own."""
-        if terms is not None and reason == "call":
-            return self._call(terms)
-        plain = load_voice(TERSE).lines
-        groups = filter(None, (self._kind(move, terms), reason))
-        said = [self._fill(plain[group][0], terms) for group in groups]
-        return " ".join([*said, *self._point(move), *self._terms(terms)])
+        """What is to be said, in the fewest words, for a model to put in its own."""
+        answers = self._answers(terms) if terms else []
+        return " ".join([*answers, self._tersely(move, terms, reason)])
 
     def write(self, move: Move, terms: Terms | None, reason: Wording = "") -> str:
         """A reply to their last act, the move, and something in its favour, none said before."""
         if self.persona.voice == TERSE or reason == "call":
-            return self.note(move, terms, reason)
+            return self._tersely(move, terms, reason)
         self._catch_up()
         kind = self._kind(move, terms)
         if terms is None:
@@ -67,6 +63,14 @@ class Writer:
                 case = self._fresh(cues.merits(self.opening, self.side, terms), terms)
         kinds = ["concede", kind] if move is COUNTER and self._concedes(terms) else [kind]
         return " ".join([*reply, self._statement(kinds, terms), *case, *self._terms(terms)])
+
+    def _tersely(self, move: Move, terms: Terms | None, reason: Wording) -> str:
+        if terms is not None and reason == "call":
+            return self._call(terms)
+        lines = load_voice(TERSE).lines
+        groups = filter(None, (self._kind(move, terms), reason))
+        said = [self._fill(lines[group][0], terms) for group in groups]
+        return " ".join([*said, *self._point(move), *self._terms(terms)])
 
     def _kind(self, move: Move, terms: Terms | None) -> str:
         if terms is None:
