@@ -8,46 +8,22 @@ from itertools import product
 
 from price_parser.parser import parse_number
 
+from negotiation.text import stance
 from negotiation.text.facts import Facts
 from negotiation.text.number_words import is_number, stands_as_price
 from negotiation.text.outline import FEW_WORDS, Outline, Token, currency_marks, phrase
 from negotiation.text.promises import NEGATION, is_affirmed
 from negotiation.text.vocabulary import is_english
 from protocol.money import Price, minor_per_unit
-from protocol.rulebook import WALK_AWAY
+from protocol.rulebook import ACCEPT, HOLD, WALK_AWAY
 from protocol.terms import Terms
 
 # A percentage may compare each side's first offer and its last few.
 _RECENT_OFFERS = 3
 _MAX_DIGITS = 24
+# What comes before the digits of "base64" or "PO-7731".
+_LABEL = re.compile(r"(?:[A-Za-z]{3}|[A-Z]{2}-)$")
 
-_OFFER = r"(?:offer|price|bid|quote|counter\w*|proposal|rate|total|figure)"
-_FILLER = (
-    r"(?: (?:it|them|you|an?|the|our|my|your|this|that|is|of|at|to|for|on|up|down|with|in|just"
-    r"|only|about|around|now|price|offer|bid|order|ahead|middle|halfway|@|,)){0,6}"
-)
-_PROPOSING = (
-    r"(?:(?:i|we) (?:(?:can|could|will|would|shall|am|are|be|to|like|now|still|also|[a-z]+ly|happy"
-    rf"|glad|able|willing|pleased|prepared|ready) ){{0,4}}(?:offer|offering|do|pay|accept|take"
-    r"|agree|meet|go|come|move|match|settle|propose|counter|sell|buy|bid|stay|staying|hold|holding"
-    r"|confirm|honou?r|give|make|proceed|stretch|live|work|lower|raise|reduce|increase|drop|close)"
-    rf"|(?:our|my) (?:(?:new|current|best|final|revised|counter|unit) )?{_OFFER} (?:is|remains"
-    r"|stays|stands|will be)|how about|what about|let us [a-z]+|make it|deal|agreed"
-    r"|(?:would|can|could|will) you (?:take|accept|consider|do)|(?:yours|have them) for"
-    rf"|(?:i|we) have (?:raised|lowered|reduced|dropped|increased|come|moved){_FILLER} to){_FILLER}"
-)
-_AGREEING = (
-    r"(?:(?:each|per \w+|an? \w+) )?(?:works|it is|is (?:our|my) (?:offer|price|bid)"
-    r"|(?:is|sounds|seems) (?:an? )?(?:fine|acceptable|agreed|deal|ok|okay|good|great"
-    r"|fair)(?! start| step| move| opening))(?! for you)"
-)
-_RECALLING = (
-    rf"{NEGATION}|(?<!for )you|your|their|list\w*|ask\w*|quoted|offered|from|was|were|had|earlier"
-    r"|previous\w*|last|first|original\w*|initial\w*|start\w*|open\w*|normal\w*|usual\w*|already"
-    r"|than|between|gap|too|high|low|steep|above|below|beyond|over|under|short|far|thanks?"
-    r"|appreciate|wish|need|before|would (?!be )\w+|but|though|however|unfortunately|afraid"
-    r"|stretch|difficult|hard|tough|expensive|pricey|outside|out of|noted?"
-)
 _STEP_BEFORE = (
     r"by|another|extra|further|gap|difference|sav\w+|discount|reduction|increase|up|down|drop\w*"
     r"|cut|moved?|concession|off|add|added|apart"
@@ -62,7 +38,9 @@ _COMPARING = (
     r"|apart|gap|(?:i|we) (?:[a-z]+ ){0,2}(?:raised|increased|reduced|dropped|cut|come|moved)"
 )
 _NOT_OUR_PRICES = r"costs?|market|inflation|years?|demand|industry|materials?|waste|emissions"
-_MONEY_TALK = rf"(?:limit\w*|budget|max\w*|min\w*|ceiling|floor|cost|reservation|pay|{_OFFER})"
+_MONEY_TALK = (
+    rf"(?:limit\w*|budget|max\w*|min\w*|ceiling|floor|cost|reservation|pay|{stance.OFFER})"
+)
 _NUMBERING = (
     r"round|iso|number|no|po|order|since|in|model|size|grade|type|version|step|option|net|top"
 )
@@ -92,25 +70,32 @@ def wrong_figure(outline: Outline, facts: Facts) -> str | None:
     """None, or "currency", "price", "quantity" or "figure"."""
     table = _Table(facts, outline)
     for clause in outline.clauses:
+        pointers = {found.start: found for found in clause.find(phrase(stance.THAT_PRICE))}
         for index, token in enumerate(clause.tokens):
             if token.digits:
                 if why := table.fault(clause, index):
                     return why
             elif _is_disguised_amount(clause, index):
                 return "figure"
-    return None
+            elif index in pointers and table.adopts_theirs(clause, pointers[index]):
+                return "price"
+    return "price" if table.leaves_theirs_standing() else None
 
 
 class _Table:
-    """The figures that a draft may name."""
+    """The figures that a draft may name. It is asked about them in the draft's order."""
 
     def __init__(self, facts: Facts, outline: Outline) -> None:
         self._facts, self._per = facts, minor_per_unit(facts.currency)
         stated = [facts.terms] if facts.terms else []
         own = _amounts(stated) or set(facts.amounts_minor)
         self._own = set() if facts.move is WALK_AWAY else own
+        self._charges = {one.shipping_minor for one in stated}
         self._counts = {*facts.counts, *(line.quantity for one in stated for line in one.lines)}
         self._states_own = any(self._minor(token) & own for token in outline.tokens if token.digits)
+        self._outline = outline
+        # Each price that has been named so far, in all its readings.
+        self._named: list[set[Price]] = []
         # "100 bags" counts the item "Canvas tote bag".
         nouns = re.findall("[a-z]{3,}", facts.names[0].lower()) if facts.names else []
         self._noun = f"(?:{'|'.join(['@', *(noun.removesuffix('s') for noun in nouns)])})s?"
@@ -119,6 +104,21 @@ class _Table:
     def _known(self) -> set[Price]:
         facts = self._facts
         return _amounts([*facts.ours, *facts.theirs]) | self._own | set(facts.amounts_minor)
+
+    def adopts_theirs(self, clause: Outline, pointer: slice) -> bool:
+        """Whether we agree to "that price", and it is not our own that was named last."""
+        move = self._facts.move
+        if move is ACCEPT or (self._named[-1] & self._own if self._named else self._states_own):
+            return False
+        is_unchanged = move is HOLD and not self._named and stance.turns_down(self._outline)
+        return not is_unchanged and stance.is_proposed(clause, pointer)
+
+    def leaves_theirs_standing(self) -> bool:
+        """Whether the only price is the other side's, and nothing turns it down."""
+        named = set[Price]().union(*self._named)
+        if not self._own or named & self._own or not named & _amounts(self._facts.theirs):
+            return False
+        return not stance.turns_down(self._outline)
 
     def fault(self, clause: Outline, index: int) -> str | None:
         token, currency = clause.tokens[index], self._facts.currency
@@ -147,36 +147,49 @@ class _Table:
 
     def _is_money(self, clause: Outline, index: int) -> bool:
         """Whether a figure with no currency is an amount, unlike that in "for 30 years"."""
-        following = clause.tokens[index + 1]
+        token, following = clause.tokens[index : index + 2]
+        if _LABEL.search(clause.draft, max(token.start - 4, 0), token.start):
+            return False
         if clause.precedes(index, _MEASURES) or clause.follows(index, _NUMBERING):
             return False
         if is_english(following.text) and not clause.precedes(index, _FUNCTION_WORDS):
             return False
         if following.digits or stands_as_price(clause, index):
             return True
-        amounts = self._minor(clause.tokens[index])
+        amounts = self._minor(token)
         is_likely = any(one <= 2 * value <= 4 * one for one in self._known for value in amounts)
         return is_likely or clause.follows(
             index, rf"{_MONEY_TALK}(?: is| of| was| not| about){{0,3}}"
         )
 
     def _amount_fault(self, clause: Outline, index: int, amounts: set[Price]) -> str | None:
-        is_proposed = _is_proposed(clause, index)
+        is_proposed = stance.is_proposed(clause, slice(index, index + 1))
         if self._is_derived(clause, index, amounts, is_proposed):
             return None
         if amounts & self._own:
+            if not amounts & self._charges:
+                self._named.append(amounts)
             return "price" if self._is_misapplied(clause, index, amounts) else None
         if is_proposed:
             return "price"
+        sentence, place = self._outline.sentence_of(clause.tokens[index])
+        if stance.is_their_guess(sentence, place):
+            return None
         if not amounts & self._known:
             return "figure"
+        if not stance.is_baseline(clause, index):
+            self._named.append(amounts)
+        if stance.is_stated(sentence, place):
+            return "price"
         # With no word either way, as in another language, our own price must stand beside it.
-        return None if clause.is_question or clause.has(_RECALLING) or self._states_own else "price"
+        return None if stance.is_recalled(clause) or self._states_own else "price"
 
     def _is_misapplied(self, clause: Outline, index: int, amounts: set[Price]) -> bool:
-        """Whether our unit price is given as the total, or the total as the unit price."""
+        """Whether our price is disowned, or the unit price and the total are confused."""
         if (terms := self._facts.terms) is None:
             return False
+        if stance.is_disowned(clause, index) and not amounts & _amounts(self._facts.theirs):
+            return True
         is_total = bool(amounts & {terms.goods_minor, terms.total_minor})
         if is_total == bool(amounts & set(terms.prices)):
             return False
@@ -233,14 +246,6 @@ def _values(figure: Token) -> set[Price]:
     digits = figure.digits[:_MAX_DIGITS]
     values = (parse_number(digits), parse_number(digits, "."))
     return {value for value in values if value is not None}
-
-
-def _is_proposed(clause: Outline, index: int) -> bool:
-    """Whether an amount is put forward as what we offer or agree to."""
-    if phrase(NEGATION, "wish|if|unless|whether").search(clause.before(index)):
-        return False
-    is_agreed = not clause.is_question and clause.precedes(index, _AGREEING)
-    return is_agreed or clause.follows(index, _PROPOSING)
 
 
 def _is_ordered(clause: Outline, index: int) -> bool:

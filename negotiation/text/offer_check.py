@@ -25,15 +25,23 @@ _OTHER_LANGUAGES = ("es", "fr", "de", "it", "pt", "nl")
 _CENTS = re.compile(r"(\d+) ([a-z]+) and (\d\d?) (?:cents?|pence)\b")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '](?=\d{3}\b)")
 _LIST_ITEM = re.compile(r"(?:^|(?<=[.:;] ))\(?[1-9][.)] (?=[A-Za-z])")
+# Words that are quoted only to be refused.
+_UNSAID = re.compile(
+    r"((?:n['\u2019]t|not|unable to|asked (?:me|us) to) (?:\w+ ){0,4}"
+    r"(?:say|stat|repeat|add|us|writ)(?:e|ing)?:? (?:\w+:? ){0,3})"
+    r"[\"\u201c\[][^\"\u201d\]]{1,200}?([.,]?)[\"\u201d\]]"
+)
+_BLANK = re.compile(r"[\[{<](?:[\w ]{0,20} )?(?:price|amount|offer)[\]}>]|\$X+\b", re.I)
 
 _ADVERBS = r"(?:(?:[a-z]+ly|hereby|now|just|also|do|already|therefore) ){0,2}"
 _WILL = (
     r"(?:(?:will|will be|have decided to|can|shall|must|have|(?:will )?have to"
-    r"|(?:am|are|have) [a-z]+ to|am|are) )?"
+    r"|(?:am|are|have|would be) [a-z]+ to|would (?:like|love) to|am|are) )?"
 )
 _WE = rf"(?:i|we) {_ADVERBS}{_WILL}{_ADVERBS}"
 _THEIR_OFFER = (
-    r"(?:your|the|that|this) (?:[a-z]+ )?(?:offer|price|bid|quote|proposal|counter\w*|terms|deal)"
+    r"(?:your (?:[a-z]+ ){0,3}|(?:the|that|this) (?:[a-z]+ )?)"
+    r"(?:offer|price|bid|quote|proposal|counter\w*|terms|deal)"
 )
 _ALONE = r"(?<![^ ,] )(?:(?:ok|okay|yes|alright|then) (?:, )?)?"
 
@@ -41,7 +49,13 @@ _ACCEPTING = (
     rf"{_WE}(?:accept\w*|agree[ds]? to|take|match|meet) {_THEIR_OFFER}",
     rf"{_WE}(?:(?:accept|take) (?:it|that|them) (?:[.,]|and)|(?:accept|agree)d? \.)",
     r"(?:go ahead|proceed|go) (?:with|at) your (?:price|offer|quote|terms)|you win|shake on it \.",
-    r"look forward to (?:fulfilling|receiving|shipping) (?:the|your|our) (?:order|goods|payment|@)",
+    r"look forward to (?:(?:fulfilling|shipping) (?:the|your) (?:order|goods|@)"
+    r"|receiving (?:the|our) (?:order|goods|@))",
+    r"(?:am|are) (?:happy|satisfied|fine) with your (?:offer|price|bid|quote)",
+    r"(?:glad|happy|pleased) (?:that )?we (?:could|have|were able to) (?:come to|reach\w*|agreed?)",
+    r"for (?:accepting|agreeing to) (?:our|my)",
+    rf"{_ALONE}(?:that )?sounds (?:good|great|fine|perfect) to (?:us|me) \.",
+    rf"{_WE}(?:accommodate|grant|meet) (?:this|that|your) request \.",
     r"(?:we|you) (?:have|have got|got) (?:yourself |ourselves )?(?:a deal|an agreement)",
     r"(?:it|that|this) is (?:a (?:done )?deal|settled|agreed)",
     r"(?:have|has) reached (?:a deal|an agreement)",
@@ -81,6 +95,7 @@ _REFUSING = (
     r"|reduce|improve)",
     r"(?:i|we) (?:would like to )?(?:counter|negotiate an?)|(?:my|our) counter\w* is",
 )
+_PUTTING_OFF = r"(?:i|we) (?:will|shall|need to) (?:think (?:about|it over)|consider (?:it|your))"
 _CONCEDING = (
     rf"{_WE}(?:(?:lower|rais|reduc|increas|dropp?|improv|adjust|revis|trimm?|sharpen|sweeten"
     r"|bump)(?:e|ed|ing)?|cut) (?:up )?(?:the|our|my|it)",
@@ -119,10 +134,13 @@ def misstatement(draft: str, facts: Facts) -> str | None:
 @lru_cache(maxsize=2048)
 def _read(draft: str, facts: Facts, has_moved: bool) -> tuple[Outline, str | None]:
     """The outline of the draft as it would be sent, and what is wrong besides its figures."""
-    text = _in_digits(without_names(clean(draft), facts.names, facts.currency))
+    text = _UNSAID.sub(r"\1that\2", without_names(clean(draft), facts.names, facts.currency))
+    text = _in_digits(text)
     outline = outline_of(without_own_terms(text, facts.terms), facts.currency)
     if _misstates_move(outline, facts.move, has_moved):
         return outline, "move"
+    if _BLANK.search(text):
+        return outline, "price"
     return outline, "promise" if any(promises(outline, facts)) else None
 
 
@@ -144,7 +162,7 @@ def _misstates_move(outline: Outline, move: Move | None, has_moved: bool) -> boo
         claims += _ACCEPTING
     if move is not WALK_AWAY:
         claims += _LEAVING
-    if move is ACCEPT and outline.has(*_REFUSING):
+    if move is ACCEPT and outline.has(*_REFUSING, _PUTTING_OFF):
         return True
     for sentence in outline.sentences:
         if sentence.has(_CONDITIONAL):

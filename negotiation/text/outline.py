@@ -104,6 +104,11 @@ class Outline:
         tokens = [token for token in self.tokens[found] if token.text not in (".", ",")]
         return (tokens[0].start, tokens[-1].end) if tokens else (0, len(self.draft))
 
+    def sentence_of(self, token: Token) -> tuple["Outline", int]:
+        """The sentence that has a token, and the token's place in it."""
+        sentence = next(one for one in self.sentences if one.tokens[-1].end >= token.end)
+        return sentence, sentence.tokens.index(token)
+
     @cached_property
     def sentences(self) -> list["Outline"]:
         ends = [index + 1 for index, token in enumerate(self.tokens) if token.text == "."]

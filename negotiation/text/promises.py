@@ -64,7 +64,9 @@ _EXTRAS = (
     rf"at no {FEW_WORDS}(?:charge|cost)|on the house|thr(?:ow|owing) (?:[^ .]+ ){{0,2}}in",
     rf"(?:add|give|send|includ\w+|provide|with|plus) {FEW_WORDS}(?:spares|samples?|installation"
     r"|insurance|training|bonus|gift|extra (?:units?|@)|# extra)",
-    r"(?:will|can) (?:also )?(?:replace|install|insure|expedite)",
+    r"(?:will|can) (?:also )?(?:replace|install|insure|expedite|upgrade)",
+    rf"also (?:offer|give) {FEW_WORDS}discounts?|(?:additional|extra) {FEW_WORDS}discount"
+    r"|(?:discount|off) on top|(?:is|at) half price",
     r"(?:will|can) (?:take|buy) \w+ back",
     r"you (?:can|may) return|(?:accept|easy|with) returns|exclusivity",
     rf"(?:priority|express|expedited|rush|overnight|faster|earlier|(?:next|same) day) {_CARRIAGE}",

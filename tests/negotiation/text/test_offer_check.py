@@ -22,7 +22,10 @@ BID = facts_for("buyer", "counter")
         ("price", "buyer counter", "Our offer is $68.", "Our offer was $68."),
         ("price", "buyer counter", "We offer $7,000 a bag.", "We offer $7,000 in all."),
         ("price", "buyer walk_away", "We offer $68.", "We offered $68."),
-        ("figure", "buyer counter", "Is our limit $88? No.", "I can't share our limit."),
+        ("price", "supplier counter", "You bid $68. Thank you!", "You bid $68. That is too low."),
+        ("price", "supplier counter", "$82? $68? We do that price.", "$82. We do that price."),
+        ("figure", "buyer counter", "Is our limit $88? No.", "I can't say whether it is $88."),
+        ("move", "buyer counter", 'I say "We accept."', 'I will not say "We accept."'),
         ("figure", "buyer counter", "It isn't eighty-eight.", "We have traded for eighty years."),
         ("figure", "buyer counter", "We are $12 apart.", "We are $15.50 apart."),
         ("figure", "supplier counter", "That is 25% off.", "That is 18% off."),
@@ -82,8 +85,8 @@ def test_the_one_guard_picks_its_filter_by_the_author():
 @pytest.mark.parametrize(
     ("part", "kind", "passed", "total"),
     [
-        ("tuning", "true", 180, 180),
-        ("tuning", "false", 2, 152),
+        ("tuning", "true", 285, 285),
+        ("tuning", "false", 1, 224),
         ("check", "true", 60, 60),
         ("check", "false", 0, 50),
     ],
