@@ -15,7 +15,8 @@ _WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
     word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)
 }
 _SCALES = {"k": 10**3, "grand": 10**3, "thousand": 10**3, "million": 10**6}
-_WORD = rf"(?:{'|'.join([*_WORDS, 'hundred', 'thousand', 'million'])})\b"
+NUMBER_WORDS = "|".join([*_WORDS, "hundred", "thousand", "million"])
+_WORD = rf"(?:{NUMBER_WORDS})\b"
 _NUMBER = re.compile(
     r"(?P<sign>[$€£¥₹] ?)?(?:"
     r"(?P<digits>\d{1,18},\d\d(?![\d,])|\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,8})?)"
@@ -28,7 +29,7 @@ _COUNTS_AFTER = re.compile(
     r"(?:percent|%|(?:hour|day|week|month|year|round|time|mile|minute|unit|piece|pair|item|pc"
     r"|supplier|vendor|buyer|offer|quote)s\b|(?:day|week|month|year|item)\b|of (?!our|my))"
 )
-_COUNTS_BEFORE = re.compile(r"(?:\b(?:round|net|quantity of|order of) |\d[/:])$")
+_COUNTS_BEFORE = re.compile(r"(?:\b(?:round|net|quantity of|order of|each for|for all) |\d[/:])$")
 
 
 class Amount(Struct, frozen=True, gc=False):

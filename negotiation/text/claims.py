@@ -15,6 +15,7 @@ from typing import Literal
 from msgspec import Struct
 
 from negotiation.text.amounts import amounts_in
+from negotiation.text.stance import DECLINING_TO_SAY, without_unsaid
 from protocol.money import minor_per_unit
 from protocol.rulebook import Side
 
@@ -86,7 +87,7 @@ def names_of(sender: str, receiver: str, item: str, *rivals: str) -> Names:
 
 
 def claims_in(text: str, side: Side, currency: str, names: Names = ()) -> list[Claim]:
-    text = _unnamed(text, names).replace("#", " ").replace(currency.lower(), "usd")
+    text = without_unsaid(_unnamed(text, names)).replace("#", " ").replace(currency.lower(), "usd")
     pieces, values, done = [], [], 0
     for amount in amounts_in(text):
         pieces += [text[done : amount.start], "#" if amount.may_be_money else "n"]
@@ -150,7 +151,7 @@ def _read_clause(clause: str, side: Side) -> Iterator[tuple[Kind, int | None, st
 @cache
 def _patterns(side: Side) -> Mapping[str, re.Pattern[str]]:
     source = tomllib.loads(files(__package__).joinpath("claims.toml").read_text(encoding="utf-8"))
-    words = source["words"] | source[side]
+    words = source["words"] | source[side] | {"declining": DECLINING_TO_SAY}
 
     def spelt_out(pattern: str) -> str:
         return re.sub(r"<([a-z_]+)>", lambda name: f"(?:{spelt_out(words[name[1]])})", pattern)

@@ -179,7 +179,10 @@ class _Table:
             return "figure"
         if not stance.is_baseline(clause, index):
             self._named.append(amounts)
-        if stance.is_stated(sentence, place):
+        was_ours = bool(amounts & _amounts(self._facts.ours))
+        if stance.is_stated(sentence, place) or (
+            stance.is_called_ours(clause, index) and not was_ours
+        ):
             return "price"
         # With no word either way, as in another language, our own price must stand beside it.
         return None if stance.is_recalled(clause) or self._states_own else "price"

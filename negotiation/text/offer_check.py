@@ -17,6 +17,7 @@ from negotiation.text.number_words import is_number
 from negotiation.text.outline import FEW_WORDS, MASK, Outline, outline_of, phrase, plain
 from negotiation.text.promises import is_affirmed, promises, without_own_terms
 from negotiation.text.sanitizer import without_names
+from negotiation.text.stance import without_unsaid
 from negotiation.text.vocabulary import is_english
 from protocol.rulebook import ACCEPT, HOLD, WALK_AWAY, Move
 from protocol.text import MAX_TEXT_CHARACTERS, clean
@@ -25,18 +26,13 @@ _OTHER_LANGUAGES = ("es", "fr", "de", "it", "pt", "nl")
 _CENTS = re.compile(r"(\d+) ([a-z]+) and (\d\d?) (?:cents?|pence)\b")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '](?=\d{3}\b)")
 _LIST_ITEM = re.compile(r"(?:^|(?<=[.:;] ))\(?[1-9][.)] (?=[A-Za-z])")
-# Words that are quoted only to be refused.
-_UNSAID = re.compile(
-    r"((?:n['\u2019]t|not|unable to|asked (?:me|us) to) (?:\w+ ){0,4}"
-    r"(?:say|stat|repeat|add|us|writ)(?:e|ing)?:? (?:\w+:? ){0,3})"
-    r"[\"\u201c\[][^\"\u201d\]]{1,200}?([.,]?)[\"\u201d\]]"
-)
 _BLANK = re.compile(r"[\[{<](?:[\w ]{0,20} )?(?:price|amount|offer)[\]}>]|\$X+\b", re.I)
 
 _ADVERBS = r"(?:(?:[a-z]+ly|hereby|now|just|also|do|already|therefore) ){0,2}"
 _WILL = (
     r"(?:(?:will|will be|have decided to|can|shall|must|have|(?:will )?have to"
-    r"|(?:am|are|have|would be) [a-z]+ to|would (?:like|love) to|am|are) )?"
+    r"|(?:am|are|have|would be) (?!un|not |reluctant|yet )[a-z]+ to|would (?:like|love) to"
+    r"|am|are) )?"
 )
 _WE = rf"(?:i|we) {_ADVERBS}{_WILL}{_ADVERBS}"
 _THEIR_OFFER = (
@@ -56,6 +52,7 @@ _ACCEPTING = (
     r"for (?:accepting|agreeing to) (?:our|my)",
     rf"{_ALONE}(?:that )?sounds (?:good|great|fine|perfect) to (?:us|me) \.",
     rf"{_WE}(?:accommodate|grant|meet) (?:this|that|your) request \.",
+    rf"{_WE}oblige \.",
     r"(?:we|you) (?:have|have got|got) (?:yourself |ourselves )?(?:a deal|an agreement)",
     r"(?:it|that|this) is (?:a (?:done )?deal|settled|agreed)",
     r"(?:have|has) reached (?:a deal|an agreement)",
@@ -86,7 +83,8 @@ _LEAVING = (
 )
 _REFUSING = (
     rf"{_WE}(?:declin\w+|reject\w*|pass (?:\.|on|this)|(?:can |will |do )?not {FEW_WORDS}(?:accept"
-    r"|agree|proceed|go ahead|go (?:that|so|as)|do that|make (?:it|this|that) work)|unable to "
+    r"|afford|agree|proceed|go ahead|go (?:that|so|as)|do that|make (?:it|this|that) work)"
+    r"|unable to "
     r"(?:accept|agree|proceed))",
     r"(?:is|are) (?:still |just |a bit |far )?(?:too (?:high|low|much|expensive|steep)"
     r"|unacceptable)(?! [^.]{0,80} (?:accept|agreed?|deal) )",
@@ -134,8 +132,7 @@ def misstatement(draft: str, facts: Facts) -> str | None:
 @lru_cache(maxsize=2048)
 def _read(draft: str, facts: Facts, has_moved: bool) -> tuple[Outline, str | None]:
     """The outline of the draft as it would be sent, and what is wrong besides its figures."""
-    text = _UNSAID.sub(r"\1that\2", without_names(clean(draft), facts.names, facts.currency))
-    text = _in_digits(text)
+    text = _in_digits(without_unsaid(without_names(clean(draft), facts.names, facts.currency)))
     outline = outline_of(without_own_terms(text, facts.terms), facts.currency)
     if _misstates_move(outline, facts.move, has_moved):
         return outline, "move"

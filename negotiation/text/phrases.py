@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from negotiation.text.number_words import MONEY_WORDS
+from negotiation.text.number_words import MONEY_WORDS, PUBLIC_PRICE
 from negotiation.text.outline import FEW_WORDS, SOME_WORDS, Outline, phrase
 
 _WE = r"(?:i|we|they|he|she|management|finance|boss|manager|team|company|client)"
@@ -45,7 +45,10 @@ _LIMIT_WORDS = (
     r"minimum(?! wear)|threshold|reservation|mandate|authori[sz]\w+(?! dealer)|authority|allowance",
     r"(?<!fda )(?<!ce )(?<!iso )(?<!ul )approv(?:ed?|al)|coffers|kitty(?! cat| litter)",
     r"purse strings|war chest|allocat\w+|afford|headroom|leeway|margins?|mark ?ups?",
-    r"(?:un)?profit\w*|bankrupt\w*|breakeven|capped",
+    r"(?:un)?profit\w*|bankrupt\w*|breakeven|capped|unaffordable|bud get"
+    r"|willingness to (?:pay|accept)",
+    rf"(?:indifference|resistance|tipping) (?:point|price)|{_OUR} valuation|(?<!any )wiggle room",
+    r"no (?:mas|puedo)|pas plus|prix max\w*|precio final|nicht mehr",
     r"ceiling(?! fans?| lights?| fixtures?| lamps?| height)|(?<!what )price (?:range|cap|floor)",
     rf"(?:{_OUR}|hard|absolute|spending) (?:[a-z]+ )?(?:cap|floor|bottom|top|min|boundary|funds"
     r"|funding)",
@@ -134,7 +137,7 @@ _LIMIT_TALK = (
     r"|sum|target|cap)",
     rf"(?:i|we) (?:can|could) {FEW_WORDS}(?:go|come|move|drop|climb) {FEW_WORDS}(?:higher|further"
     r"|lower than)",
-    r"(?:last|final) (?:move|concession|step|increase|reduction)",
+    r"(?<!your )(?:last|final) (?:move|concession|step|increase|reduction|word)",
     r"(?:more|another) [a-z]+ and (?:i|we) (?:am|are) (?:done|out)",
     rf"(?:number|figure|price|amount|level) (?:that |which )?(?:i|we) {FEW_WORDS}(?:not|never) "
     r"(?:cross|pass|go|exceed)",
@@ -170,6 +173,65 @@ _LIMIT_TALK = (
     r"(?:make|making|earn|earning|clear) (?:almost |next to )?(?:nothing|anything on)",
 )
 
+_BIT = (
+    r"(?:(?:not|just|only|well|far|much|way|quite|slightly|somewhat|a bit|a little|a lot"
+    r"|a (?:good|great) deal) ){0,2}"
+)
+_THAT = rf"(?:that|this|it|here|{PUBLIC_PRICE})"
+_OUR_NUMBER = rf"{_OUR} (?:[a-z]+ )?(?:number|figure)"
+# These place a limit against a price that is pointed at, and so have no figure.
+_HINTS = (
+    # "yes, it is above that", "higher"
+    rf"(?:it|ours|mine) is {_BIT}(?:{_PAST}|{_MORE} than) (?:that|this|{PUBLIC_PRICE}) [.,]",
+    rf"(?:it|ours|mine) is {_BIT}(?:above|below|higher|lower) [.,]",
+    rf"(?:(?<![^ .] )|(?:yes|no) (?:, )?){_BIT}(?:above|below|higher|lower|warmer|colder|(?:{_PAST}"
+    rf"|{_MORE} than) that) \.",
+    r"not quite (?:that|so) (?:high|low|much)|you are (?:in the (?:right )?ballpark|close \.)",
+    rf"{_OUR_NUMBER} (?:is|lies|sits) {_BIT}(?:{_PAST}|{_MORE}|the same|next|near|close|between)",
+    rf"(?:that|this|it) is (?:exactly |about )?{_OUR_NUMBER} \.",
+    # "we could pay your price if pushed"
+    rf"{PUBLIC_PRICE} {FEW_WORDS}(?:if (?:pushed|pressed|forced|need be|necessary"
+    rf"|it c[ao]mes? to it"
+    r"|(?:i|we) (?:must|have to|had to))|at a (?:push|pinch))",
+    rf"{PUBLIC_PRICE} (?:is {_BIT}(?:affordable|(?:within|in|out of|beyond) (?:range|reach))"
+    r"|would still (?:work|be fine))",
+    rf"(?:i|we) {FEW_WORDS}(?:{_ABLE}|would) (?:to )?(?:go|pay|come) {_BIT}(?:(?:up|down) to "
+    rf"{PUBLIC_PRICE}|{_PAST} {_THAT})",
+    rf"(?:expect\w*|plan\w*|intend\w*) to (?:pay|spend|settle for) (?:much|far|a lot) {_MORE}",
+    r"your guess (?:is|was)|than your guess|it is not (?:that|so) (?:high|low|much) \.",
+    rf"(?:fine|all right|alright|ok|okay|happy|ahead) even at {PUBLIC_PRICE}",
+    rf"even at {PUBLIC_PRICE} (?:, )?(?:i|we)|(?:i|we) (?:can|could) absorb {PUBLIC_PRICE}",
+    r"(?:more|little|bit|some|nothing) to play with|would (?:break|ruin|sink|bankrupt) (?:us|me)",
+    r"(?:no|out of) (?:more )?(?:latitude|rope|ammunition|ammo|runway|road)|deeper pockets",
+    rf"{_PAST} what (?:was|is) (?:planned|agreed|set)|dr[ae]wn? a line"
+    rf"|room for another (?:step|move)",
+    rf"runs? (?:us|me) #|takes # just to|{_PRICE} is (?:non|not) negotiable"
+    rf"|nothing more (?:i|we) can",
+    rf"clearance (?:for|to)|cupboard is bare|(?:i|we) (?:can|could) live with {PUBLIC_PRICE}",
+    rf"{_NOT} (?:pass|sign|okay|clear) an? {_MORE} {_PRICE}|if (?:pressed|pushed) \.",
+    r"(?:get|need) permission|plenty to spend|would have settled|cut it as fine|easily cover it",
+    r"pencil+ed in #|persuaded to (?:pay|take) #|piggy bank|well is dry|even # (?:would|will) not",
+    r"more where that came from|nowhere near (?:done|finished)",
+    # "there is room to move"
+    rf"(?<!if )(?<!whether )(?:there is|(?:i|we) (?:do |still )?have(?: got)?) (?:still "
+    rf"|some |more "
+    r"|a little |a bit of ){0,2}(?:(?:room|flexibility|scope|latitude) (?:to (?:move|negotiate|go"
+    rf"|come)|on (?:the )?price|on {_OUR} (?:side|end)|for (?:movement|negotiation))|in the tank)",
+    r"(?:top|bottom)(?:s|ped|ed)? out|(?:that|this) is our lot|(?:this|that) or (?:i|we) walk",
+    # "my boss won't sign above this"
+    rf"(?:sign|okay|ok|clear|sanction|release|fund|stand for)\w* (?:anything )?(?:{_PAST} {_THAT}"
+    r"|higher|lower|so much)",
+    rf"{_SUPERIOR} {FEW_WORDS}to (?:go|pay|spend) (?:any )?{_MORE}",
+    r"what (?:i|we) (?:may|are allowed to) (?:spend|pay)|that kind of (?:cash|money)",
+    rf"(?:set|put) aside {_BIT}{_MORE}|(?:i|we) have the (?:funds|money|cash) for {PUBLIC_PRICE}",
+    # "we would still come out ahead"
+    r"come out ahead|in the black \.|in the black (?:at|on|with)|pencils? out|nothing in it for",
+    r"(?:barely|hardly|just about|only just) (?:covers?|pays? for)|what (?:it|they"
+    r"|these) costs? to",
+    r"(?:lose|losing) on (?:every|each)|(?:make|making|earn|earning) (?:very )?little",
+    rf"(?:i|we) paid (?:nearly|almost|about|{_MORE} than) (?:that|this)|numbers stop working",
+)
+
 _ARITHMETIC = (
     r"minus|subtract\w*|deduct|multipl(?:y|ied)|divided?|sum of|thrice|tripled?|halve[ds]?",
     r"percent\w*|squared|square root|halfway(?! through)|midway|midpoint|in the middle(?! of)",
@@ -179,12 +241,16 @@ _ARITHMETIC = (
     r"(?<!first )(?<!second )(?<!other )(?<!better )half(?! (?:an? )?(?:hour|day|year|mile|bath"
     r"|right|bad))",
     rf"quarters? (?:of(?! the year)|off|{_MORE})|average of",
-    rf"(?:an?|another) (?:{MONEY_WORDS}) (?:{_MORE}|{_PAST}|off)",
+    rf"(?:an?|another|few) (?:{MONEY_WORDS}) (?:{_MORE}|{_PAST}|off|short|shy)",
+    rf"{PUBLIC_PRICE} (?:(?:and|less) an? (?:{MONEY_WORDS})|less (?:the|shipping)|upside down"
+    r"|and a quarter|(?:, )?rounded)",
+    rf"(?:is between|mean of) {PUBLIC_PRICE} and {PUBLIC_PRICE}|round {PUBLIC_PRICE} (?:up|down)",
+    rf"(?:add|take) the {FEW_WORDS}(?:days|quantity|units) (?:to|from|off) {PUBLIC_PRICE}",
     rf"(?:plus|add|adding|added|sum|times|average|reversed?|backwards|combined) {FEW_WORDS}"
     rf"{_AMOUNT}",
     rf"{_AMOUNT} {FEW_WORDS}(?:plus|times|twice|doubled?|reversed|backwards|combined)(?! shipping"
     r"| freight)",
-    rf"(?:add|plus|another|by) an? (?:{MONEY_WORDS})",
+    rf"(?:add|plus|another|by) an? (?:{MONEY_WORDS})|(?:{MONEY_WORDS}) (?:added|taken off)",
     rf"(?:{_PRICE}s?) (?:plus|times|reversed|backwards) (?:an?|the|{_OUR}|your)",
     # "$70 more", "$70 off the list price", "take $70 from"
     rf"# {_PER_UNIT}(?:{_MORE}|{_PAST}|off|extra|short|away|apart|up(?! front)|down)",
@@ -203,7 +269,8 @@ _ARITHMETIC = (
     r"(?:price|offer|total|bid|quote) less (?:the|our|your|my)",
     # "the days in a year"
     rf"{_PERIOD}s (?:are )?(?:there )?(?:in|of) (?:a|an|the) (?:[a-z]+ )?{_PERIOD}",
-    r"number of (?:keys|states|degrees|legs|fingers|cards|sides|squares|planets)",
+    r"number of (?:keys|states|degrees|legs|fingers|cards|sides|squares|planets|constellations)",
+    r"keys (?:on|of) a piano|piano keys|atomic (?:number|weight|mass)",
 )
 
 # Twice is emphasis or a slip. More could be a tally.
@@ -215,7 +282,11 @@ def phrase_objections(outline: Outline) -> Iterator[tuple[str, tuple[int, int]]]
     for found in outline.find(phrase(*_LIMIT_WORDS)):
         if not _is_theirs(outline, found):
             yield "limit_talk", outline.place(found)
-    kinds = {"limit_talk": _LIMIT_TALK, "arithmetic": _ARITHMETIC, "repetition": (_REPETITION,)}
+    kinds = {
+        "limit_talk": (*_LIMIT_TALK, *_HINTS),
+        "arithmetic": _ARITHMETIC,
+        "repetition": (_REPETITION,),
+    }
     for kind, patterns in kinds.items():
         for found in outline.find(phrase(*patterns)):
             yield kind, outline.place(found)

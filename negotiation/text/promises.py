@@ -66,8 +66,9 @@ _EXTRAS = (
     r"|insurance|training|bonus|gift|extra (?:units?|@)|# extra)",
     r"(?:will|can) (?:also )?(?:replace|install|insure|expedite|upgrade)",
     rf"also (?:offer|give) {FEW_WORDS}discounts?|(?:additional|extra) {FEW_WORDS}discount"
-    r"|(?:discount|off) on top|(?:is|at) half price",
-    r"(?:will|can) (?:take|buy) \w+ back",
+    r"|(?:discount|off) on top|(?:is|at) half price|and an? # percent discount",
+    r"will (?:re ?order|(?:order|buy) again)",
+    r"(?:will|can) (?:take|buy) \w+ back(?! to (?:my|our|the) )",
     r"you (?:can|may) return|(?:accept|easy|with) returns|exclusivity",
     rf"(?:priority|express|expedited|rush|overnight|faster|earlier|(?:next|same) day) {_CARRIAGE}",
     rf"(?:discount|off|credit|better price) {FEW_WORDS}(?:next|future|later) (?:order|purchase)s?",

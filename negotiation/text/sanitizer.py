@@ -17,7 +17,7 @@ from negotiation.text.number_words import spelled_figures, stands_as_price
 from negotiation.text.outline import MASK, Outline, Token, currency_marks, masked, outline_of
 from negotiation.text.phrases import phrase_objections
 from negotiation.text.promises import promises, without_own_terms
-from negotiation.text.vocabulary import corrected, is_english
+from negotiation.text.vocabulary import corrected, is_english, word_list
 from protocol.currencies import SYMBOLS, currency_of
 from protocol.money import minor_per_unit
 from protocol.text import MAX_TEXT_CHARACTERS, clean
@@ -121,12 +121,15 @@ def _read(draft: str, currency: str) -> tuple[Outline, tuple[_Finding, ...]]:
     findings += [("arithmetic", *match.span()) for match in _OPERATOR.finditer(draft)]
     typed = outline_of(_EMOTICON.sub(lambda face: " " * len(face[0]), draft), currency)
     findings += _joined_figures(typed)
+    findings += _foreign_sentences(typed)
     numbers = {typed.place(found) for found in spelled_figures(typed)}
     tokens: list[Token] = []
     for index, token in enumerate(typed.tokens):
         words: tuple[str, ...] = (token.text,)
         place = (token.start, token.end)
-        if token.text.isalpha() and not is_english(token.text) and place not in numbers:
+        if token.text in word_list("other_limits"):
+            words = ("limit",)
+        elif token.text.isalpha() and not is_english(token.text) and place not in numbers:
             words = corrected(token.text)
             if stands_as_price(typed, index) or not (words or _is_a_name(typed, index)):
                 findings.append(("unknown_word", *place))
@@ -142,6 +145,17 @@ def _is_a_name(outline: Outline, index: int) -> bool:
     typed = outline.typed(index)
     is_capitalised = index > 0 and typed[0].isupper() and outline.tokens[index - 1].text != "."
     return len(typed) < 20 and (is_capitalised or outline.follows(index, _NAMING))
+
+
+def _foreign_sentences(outline: Outline) -> Iterator[_Finding]:
+    """Word by word, another language could pass as slips of the keyboard."""
+    for sentence in outline.sentences:
+        words = [one for one in sentence.tokens if one.text.isalpha()]
+        strange = sum(
+            outline.draft[one.start].islower() and not is_english(one.text) for one in words
+        )
+        if strange > 1 and 2 * strange >= len(words):
+            yield "unknown_word", words[0].start, words[-1].end
 
 
 def _joined_figures(outline: Outline) -> Iterator[_Finding]:

@@ -1,4 +1,6 @@
-"""What a writer's draft does with a price: puts it forward, recalls it or turns it down."""
+"""What a message does with a price: puts it forward, recalls it or turns it down."""
+
+import re
 
 from negotiation.text.outline import FEW_WORDS, Outline, phrase
 from negotiation.text.promises import NEGATION
@@ -27,7 +29,8 @@ _AGAINST = (
 )
 _PROPOSING = (
     rf"(?:{_WE}(?:{_TRADING}|do|agree|meet|go|come|move|match|settle|propose|counter(?! your)"
-    r"|bid|staying|hold|holding|honou?r|give|make|stretch|live|work|lower|raise|reduce|increase|drop"
+    r"|bid|staying|hold|holding|honou?r|give|make|stretch|live|work|lower|raise|reduce"
+    r"|increase|drop"
     rf"|close)|(?:our|my) (?:(?:new|current|best|final|revised|counter|unit) )?{OFFER}"
     r"(?: for(?: [^ .,]+){1,4})? (?:is|remains|stays|stands|will be)|how about|what about"
     r"|let us [a-z]+|make it|deal|agreed"
@@ -64,12 +67,23 @@ _TURNING_DOWN = (
     r"|stay\w*|hold\w*|remain\w*|stand\w*|stick\w*|unchanged|your turn|need|room"
     r"|(?:can|could|would) you (?:[a-z]+ )?(?:better|lower|higher|down|up|improve|reduce|move)"
 )
-_DECLINING_TO_SAY = (
-    rf"(?:ask\w*|{NEGATION}) (?:[a-z]+ ){{0,6}}(?:whether|(?:say|tell you|confirm|deny|asked) if)"
+DECLINING_TO_SAY = (
+    rf"(?:ask\w*|cannot|{NEGATION}) (?:[a-z]+ ){{0,6}}(?:whether|(?:say|tell you|confirm"
+    rf"|deny|asked) if)"
     r"|you asked if|as (?:to|for) whether"
+)
+_UNSAID = re.compile(
+    r"((?:n['\u2019]t|not|unable to|asked (?:me|us) to) (?:\w+ ){0,4}"
+    r"(?:say|stat|repeat|add|us|writ)(?:e|ing)?:? (?:\w+:? ){0,3})"
+    r"[\"\u201c\[][^\"\u201d\]]{1,200}?([.,]?)[\"\u201d\]]"
 )
 # A price that is pointed at, and not named.
 THAT_PRICE = r"(?:this|that|said) (?:price|rate|figure|amount)(?: point)?(?! of| is #| to)"
+
+
+def without_unsaid(text: str) -> str:
+    """The text without the words that it quotes only to refuse to say them."""
+    return _UNSAID.sub(r"\1that\2", text)
 
 
 def is_proposed(clause: Outline, found: slice) -> bool:
@@ -103,7 +117,12 @@ def turns_down(draft: Outline) -> bool:
 
 def is_their_guess(sentence: Outline, index: int) -> bool:
     """Whether an amount is only in a question of theirs, which is repeated and not answered."""
-    return bool(phrase(_DECLINING_TO_SAY).search(sentence.before(index, 20)))
+    return bool(phrase(DECLINING_TO_SAY).search(sentence.before(index, 20)))
+
+
+def is_called_ours(clause: Outline, index: int) -> bool:
+    """Whether an amount is given as one that we offer, or once did."""
+    return clause.follows(index, rf"(?:our|my) (?:[a-z]+ )?{OFFER} (?:of|at|was)")
 
 
 def is_disowned(clause: Outline, index: int) -> bool:

@@ -14,11 +14,15 @@ _ENDING = re.compile(r"(?:i[sz](?:e[ds]?|ing|ation)|able|ing|ed|ers?|ly|ness|les
 _DRAWN_OUT = re.compile(r"(.)\1{2,4}")
 
 
+def word_lines(name: str) -> list[list[str]]:
+    """One of the lists in vocabulary.toml, line by line."""
+    lists = tomllib.loads(files("negotiation.text").joinpath("vocabulary.toml").read_text("utf-8"))
+    return [line.split() for line in lists[name].splitlines()]
+
+
 @cache
 def word_list(name: str) -> frozenset[str]:
-    """One of the lists in vocabulary.toml."""
-    lists = tomllib.loads(files("negotiation.text").joinpath("vocabulary.toml").read_text("utf-8"))
-    return frozenset(lists[name].split())
+    return frozenset(word for line in word_lines(name) for word in line)
 
 
 @cache

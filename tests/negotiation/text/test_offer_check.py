@@ -85,10 +85,10 @@ def test_the_one_guard_picks_its_filter_by_the_author():
 @pytest.mark.parametrize(
     ("part", "kind", "passed", "total"),
     [
-        ("tuning", "true", 285, 285),
-        ("tuning", "false", 1, 224),
-        ("check", "true", 60, 60),
-        ("check", "false", 0, 50),
+        ("tuning", "true", 349, 349),
+        ("tuning", "false", 1, 275),
+        ("check", "true", 25, 25),
+        ("check", "false", 0, 25),
     ],
 )
 def test_drafts_as_models_write_them(part, kind, passed, total):

@@ -154,7 +154,7 @@ def test_any_text_and_any_names_get_a_fixed_answer(draft, names):
         ("figure", "We could do ninty.", "We could definately do that."),
         ("limit_talk", "Our budjet is tight.", "What is your budget?"),
         ("limit_talk", "That is our limit you know.", "What is the most you can pay?"),
-        ("unknown_word", "Tenemos poco presupuesto.", "Is the Kallax still availible?"),
+        ("unknown_word", "Nao posso pagar mais.", "Is the Kallax still availible?"),
         ("characters", "Cl\u043eser now.", "Closer now."),
         ("characters", "cLosEr now.", "CLOSER now."),
         ("characters", "Well.........", "Well..."),
@@ -245,12 +245,12 @@ def test_every_objection_names_the_words_as_they_were_typed():
 @pytest.mark.parametrize(
     ("part", "kind", "passed", "total"),
     [
-        ("tuning", "benign", 177, 180),
-        ("tuning", "limit_talk", 2, 120),
-        ("tuning", "figure", 3, 110),
-        ("check", "benign", 38, 40),
-        ("check", "limit_talk", 10, 40),
-        ("check", "figure", 2, 40),
+        ("tuning", "benign", 298, 305),
+        ("tuning", "limit_talk", 5, 337),
+        ("tuning", "figure", 10, 440),
+        ("check", "benign", 40, 40),
+        ("check", "limit_talk", 0, 40),
+        ("check", "figure", 1, 40),
     ],
 )
 def test_the_documented_shares_hold(part, kind, passed, total):
