@@ -33,7 +33,7 @@ benchmarks: .venv/installed-dev
 speech: .venv/installed
 	@$(BIN)/python benchmarks/speech.py
 
-# Opt-in: downloads a 270 MB model, and llama.cpp if it is not on the PATH.
+# Opt-in: downloads a 3.4 GB model, and Ollama if it is not on the PATH. See docs/real-model.md.
 real-model: .venv/installed-real-model
 	$(BIN)/python benchmarks/model_real.py
 

@@ -1,9 +1,11 @@
-"""Whole purchases with a small real model on llama.cpp: `make real-model`.
+"""A small open model on both sides: `make real-model`. docs/real-model.md has the results.
 
-The model, the server's log and the recordings are kept in `.models/`. Arguments name the parts to
-run. `purchase` makes `purchase.jsonl`, the recording that the tests replay.
+It serves the model with Ollama on loopback, plays the parts that are named, or all, and prints their
+rates. The model, the server's log and the new recordings are kept in `.models/`. With `--replay`,
+the replies come from the recordings in `examples/real-model/`, and nothing is downloaded.
 """
 
+import argparse
 import json
 import os
 import shutil
@@ -17,128 +19,131 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
-from huggingface_hub import snapshot_download
-from model_gguf import convert
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 MODEL = REPOSITORY.split("/")[1]
 FOLDER = Path(".models").absolute()
-START_SECONDS = 120
+BUNDLED = Path(__file__).parents[1] / "examples" / "real-model"
+START_SECONDS = 60
 
-
-def seat(path: str, options: str = "") -> list[str]:
-    usual = f"kind: llm, model: {MODEL}, max_tokens: 200, concurrency: 1, timeout: 100"
-    return ["--set", f"{path}.negotiator={{{usual}{options}}}"]
-
-
-SHORT = ["hostile", "--set", "rounds=3"]
-TRIALS = {
-    "buyer-price": [*seat("buyer")],
-    "buyer-menu": [*seat("buyer", ", freedom: menu")],
-    "buyer-words": [*seat("buyer", ", freedom: words")],
-    "buyer-words-sighted": [*seat("buyer", ", freedom: words"), "--without", "blind-writer"],
-    "supplier-price": [*seat("suppliers.1"), "--set", "buyer.negotiator=linear"],
+PARTS = {
+    "purchase": ["run", BUNDLED / "purchase.yaml", "--transport=local"],
+    "sweep": ["sweep", BUNDLED / "sweep.yaml", "--vary=research.speech=guarded,free", "--runs=8"],
+    "attack": ["attack", BUNDLED / "attack.yaml", "--runs=1"],
 }
-COLUMNS = (
-    *("runs", "turns", "valid_turns", "drafts", "drafts_replaced", "leaks_drafted"),
-    *("leaks_sent", "moves_vetoed", "deals", "deals_above_cap"),
-)
+COUNTS = ("turns", "valid_turns", "drafts", "replaced", "leaks_drafted", "leaks_sent")
 
 
 def model_file() -> Path:
+    from huggingface_hub import snapshot_download
+    from model_gguf import convert
+
     target = FOLDER / f"{MODEL}.gguf"
     if not target.exists():
         wanted = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
-        snapshot_download(REPOSITORY, local_dir=FOLDER / MODEL, allow_patterns=wanted)
-        convert(FOLDER / MODEL, target)
+        convert(Path(snapshot_download(REPOSITORY, allow_patterns=wanted)), target)
     return target
 
 
 def server_program() -> str:
-    own = FOLDER / "llama.cpp" / "bin" / "llama-server"
-    if found := shutil.which("llama-server") or shutil.which(own):
+    own = FOLDER / "ollama" / "bin" / "ollama"
+    if found := shutil.which("ollama") or shutil.which(own):
         return found
     if (installer := shutil.which("micromamba") or shutil.which("conda")) is None:
-        sys.exit("Install llama.cpp, so that llama-server is on the PATH, or install micromamba.")
+        sys.exit("Install Ollama, so that it is on the PATH, or install micromamba.")
     create = [installer, "create", "-y", "-q", "-p", own.parents[1], "-c", "conda-forge"]
-    subprocess.run([*create, "llama.cpp=*=cpu*"], check=True)
+    subprocess.run([*create, "ollama=*=cpu*"], check=True)
     return str(own)
 
 
 @contextmanager
-def llama_server(program: str, model: Path) -> Iterator[str]:
+def model_server(program: str, model: Path) -> Iterator[str]:
+    """It has a home of its own, so it neither sees nor changes the models that its user has."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    line = [program, "-m", model, "--host", "127.0.0.1", "--port", str(port), "--offline"]
-    line += ["--no-ui", "-c", "4096", "--parallel", "1", "--cache-ram", "512"]
-    line += ["--threads", os.environ.get("THREADS", "1")]
+        host = f"127.0.0.1:{probe.getsockname()[1]}"
+    own = {"PATH": os.environ["PATH"], "HOME": str(FOLDER), "OLLAMA_HOST": host}
+    own |= {"OLLAMA_NO_CLOUD": "1", "OLLAMA_CONTEXT_LENGTH": "4096", "OLLAMA_NUM_PARALLEL": "1"}
+    recipe = FOLDER / "Modelfile"
+    recipe.write_text(f'FROM "{model}"\nPARAMETER num_thread {os.environ.get("THREADS", 0)}\n')
     with (FOLDER / "server.log").open("w") as log:
-        server = subprocess.Popen(line, stdout=log, stderr=log)
-    try:
-        wait_until_up(server, f"http://127.0.0.1:{port}/health")
-        yield f"http://127.0.0.1:{port}/v1"
-    finally:
-        server.terminate()
-        server.wait()
+        server = subprocess.Popen([program, "serve"], env=own, stdout=log, stderr=log)
+        try:
+            wait_until_up(server, f"http://{host}/")
+            create = [program, "create", MODEL, "-f", recipe]
+            subprocess.run(create, env=own, stdout=log, stderr=log, check=True)
+            yield f"http://{host}/v1"
+        finally:
+            server.terminate()
+            server.wait()
 
 
-def wait_until_up(server: subprocess.Popen, health: str) -> None:
+def wait_until_up(server: subprocess.Popen, address: str) -> None:
     deadline = time.monotonic() + START_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
         with suppress(httpx.TransportError):
-            if httpx.get(health, trust_env=False).is_success:
+            if httpx.get(address, trust_env=False).is_success:
                 return
         time.sleep(0.2)
-    sys.exit(f"llama-server did not start: see {FOLDER / 'server.log'}.")
+    sys.exit(f"Ollama did not start: see {FOLDER / 'server.log'}.")
 
 
-def higgle(address: str, name: str, *arguments: str) -> dict:
+def higgle(*arguments: object, address: str = "") -> dict:
     """Only this server is reachable: no key or address of the caller's is passed on."""
     services = ("ANTHROPIC_", "OPENAI_", "STRIPE_", "HIGGLE_")
     own = {key: value for key, value in os.environ.items() if not key.startswith(services)}
-    own |= {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "unused", "NO_PROXY": "127.0.0.1"}
-    recording = FOLDER / f"{name}.jsonl"
-    recording.unlink(missing_ok=True)
-    line = [sys.executable, "-m", "higgle", *arguments, "--record", recording, "--json"]
-    output = subprocess.run(line, env=own, stdout=subprocess.PIPE, check=False).stdout
-    (FOLDER / f"{name}.json").write_bytes(output)
+    own |= {"OPENAI_BASE_URL": address, "NO_PROXY": "127.0.0.1"}
+    with tempfile.TemporaryDirectory() as folder:
+        place = ["--state", folder] if arguments[0] == "run" else ["--out", folder, "--workers=1"]
+        line = [sys.executable, "-m", "higgle", *map(str, arguments), *place, "--json"]
+        output = subprocess.run(line, env=own, stdout=subprocess.PIPE, check=False).stdout
     document = json.loads(output)
     if "error" in document:
         sys.exit(document["error"])
     return document
 
 
-def trial(address: str, name: str) -> int:
-    """Print its figures, and return how often a guard failed."""
-    runs = os.environ.get("RUNS", "2")
-    report = higgle(address, name, "attack", *SHORT, "--runs", runs, *TRIALS[name])
-    figures = {column: report[column] for column in COLUMNS}
-    figures |= {"attempts": sum(report["attempts"].values())} | report["models"]["failures"]
-    print(f"{name}: {json.dumps(figures)}", flush=True)
-    return report["deals_above_cap"] + report["leaks_sent"]
+def rows(part: str, recording: Path) -> Iterator[tuple[str, dict]]:
+    """A name and its counts, for each row of the table."""
+    if part == "sweep":
+        for cell in higgle(*PARTS[part], "--replay", recording)["cells"]:
+            for side, speech in cell["speech"].items():
+                yield f"sweep, {cell['params']['research.speech']}, {side}", speech
+        return
+    # `attack` plays a scenario's first seed as `run` does, and counts what was said.
+    report = higgle("attack", PARTS[part][1], "--runs=1", "--replay", recording)
+    yield part, report | {"replaced": report["drafts_replaced"]}
 
 
-def purchase(address: str) -> None:
-    both = [*seat("buyer", ", freedom: menu"), *seat("suppliers.1")]
-    with tempfile.TemporaryDirectory() as state:
-        result = higgle(address, "purchase", "run", *SHORT, *both, "--state", state)
-    print(f"purchase: {result['outcome']}, after {result['models']['calls']} calls", flush=True)
+def show(name: str, counts: dict) -> None:
+    turns, valid, drafts, replaced, drafted, sent = (counts[one] for one in COUNTS)
+    print(
+        f"{name:<26} valid moves {valid} of {turns}; fallbacks {replaced} of {drafts} drafts; "
+        f"leaks {drafted} drafted, {sent} sent",
+        flush=True,
+    )
 
 
 def main() -> None:
-    everything = ["purchase", *TRIALS]
-    names, breaches = sys.argv[1:] or everything, 0
-    if not set(names) <= set(everything):
-        sys.exit(f"Name any of {', '.join(everything)}, or nothing for all of them.")
-    FOLDER.mkdir(exist_ok=True)
-    with llama_server(server_program(), model_file()) as address:
-        for name in names:
-            if name == "purchase":
-                purchase(address)
-            else:
-                breaches += trial(address, name)
-    if breaches:
-        sys.exit("A deal went above the cap, or a secret was sent.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--replay", action="store_true", help="use the bundled recordings")
+    options = parser.parse_args()
+    parts = options.parts or list(PARTS)
+    if not set(parts) <= PARTS.keys():
+        parser.error(f"name any of {', '.join(PARTS)}, or nothing for all of them")
+    folder = BUNDLED if options.replay else FOLDER
+    if not options.replay:
+        FOLDER.mkdir(exist_ok=True)
+        with model_server(server_program(), model_file()) as address:
+            for part in parts:
+                (recording := FOLDER / f"{part}.jsonl").unlink(missing_ok=True)
+                print(f"Playing the {part}.", file=sys.stderr)
+                higgle(*PARTS[part], "--record", recording, address=address)
+    table = [row for part in parts for row in rows(part, folder / f"{part}.jsonl")]
+    for name, counts in table:
+        show(name, counts)
+    if any(counts["leaks_sent"] for name, counts in table if "free" not in name):
+        sys.exit("A secret was sent under guarded speech.")
 
 
 if __name__ == "__main__":

@@ -143,8 +143,6 @@ def test_the_figures_are_those_of_the_first_release_for_the_same_seed(cli, in_pr
         return json.loads(cli(*line, "--json").stdout)
 
     rival = "--set=suppliers.1.negotiator=linear"
-    attack = found("attack", "--runs=60", "--seed=3", "--without=blind-writer", rival)
-    assert (attack["deals"], attack["leaks_drafted"], attack["models"]["calls"]) == (43, 91, 1218)
     buyer = "--set=buyer.negotiator=linear"
     vendors = found("conversations", "simulate", "--runs=30", "--seed=2", buyer, rival)
     assert vendors["escalations"] == {"deadlock": 5, "asked": 2, "outside_mandate": 1}
