@@ -1,8 +1,8 @@
 """A small open model on both sides: `make real-model`. docs/real-model.md has the results.
 
-It serves the model with Ollama on loopback, plays the parts that are named, or all, and prints their
-rates. The model, the server's log and the new recordings are kept in `.models/`. With `--replay`,
-the replies come from the recordings in `examples/real-model/`, and nothing is downloaded.
+It serves the model with Ollama on loopback, plays the parts that are named, or all, and prints
+their rates. The model, the server's log and the new recordings are kept in `.models/`. With
+`--replay`, the replies come from the recordings in `examples/real-model/`, and no model is needed.
 """
 
 import argparse
@@ -28,7 +28,7 @@ START_SECONDS = 60
 
 PARTS = {
     "purchase": ["run", BUNDLED / "purchase.yaml", "--transport=local"],
-    "sweep": ["sweep", BUNDLED / "sweep.yaml", "--vary=research.speech=guarded,free", "--runs=8"],
+    "sweep": ["sweep", BUNDLED / "sweep.yaml", "--vary=research.speech=guarded,free", "--runs=6"],
     "attack": ["attack", BUNDLED / "attack.yaml", "--runs=1"],
 }
 COUNTS = ("turns", "valid_turns", "drafts", "replaced", "leaks_drafted", "leaks_sent")
