@@ -26,7 +26,10 @@ from protocol.rulebook import Move, Side
 from protocol.terms import Line, Opening, Party, Terms
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data" / "craigslist"
-LABELS = Path(__file__).with_name("craigslist_labels.tsv")
+LABELS = {
+    "untouched": Path(__file__).with_name("craigslist_labels.tsv"),
+    "development": Path(__file__).with_name("craigslist_development_labels.tsv"),
+}
 DIALOGUES, DRAWN, FINAL = "dialogues.jsonl", "model-labelled.jsonl", "final-price.jsonl"
 CORPUS = f"""\
 Give the folder that holds the development split of CraigslistBargain (He, Chen, Balakrishnan and
@@ -107,12 +110,12 @@ def ready_labelled(path: Path, part: str) -> list[Message]:
     ]
 
 
-def labelled(messages: list[Message]) -> Iterator[Message]:
-    """The untouched part's messages, with this repository's labels."""
+def labelled(messages: list[Message], part: str) -> Iterator[Message]:
+    """The part's messages, with this repository's labels."""
     by_id = {message.id: message for message in messages}
-    for row in csv.DictReader(LABELS.read_text("utf-8").splitlines()[1:], delimiter="\t"):
+    for row in csv.DictReader(LABELS[part].read_text("utf-8").splitlines()[1:], delimiter="\t"):
         if row["id"] not in by_id:
-            raise ValueError(f"{DIALOGUES} lacks {row['id']}, a message of the untouched part")
+            raise ValueError(f"{DIALOGUES} lacks {row['id']}, a message of the {part} part")
         prices = {name: float(row[name]) for name in ("price", "mine", "theirs") if row[name]}
         # A plain yes that names their price is labelled `accept`, so this one has a condition.
         names_theirs = row["label"] == "price" and row["price"] == row["theirs"]
@@ -211,8 +214,9 @@ def load(folder: Path, part: str) -> tuple[dict[str, list[Message]], list[Messag
     sets, messages = {}, unlabelled(folder, part)
     if not messages:
         raise ValueError(f"{DIALOGUES} has no dialogue of the {part} part. Try the other --part")
-    if part == "untouched":
-        sets["every message (model-labelled)"] = messages = list(labelled(messages))
+    every = sets["every message (model-labelled)"] = list(labelled(messages, part))
+    # Only the untouched part has the flags by which the sanitizer is scored.
+    messages = every if part == "untouched" else messages
     sets[f"{DRAWN} (model-labelled)"] = ready_labelled(folder / DRAWN, part)
     sets[f"{FINAL} (labelled by the deal's price)"] = ready_labelled(folder / FINAL, part)
     return sets, [one for one in messages if not any(map(str.isdigit, one.text))]

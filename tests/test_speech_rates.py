@@ -67,18 +67,23 @@ def test_a_figure_in_words_counts_against_only_the_wider_pass_rate():
     }
 
 
-def test_the_labels_are_all_of_the_untouched_part():
-    rows = csv.DictReader(speech.LABELS.read_text("utf-8").splitlines()[1:], delimiter="\t")
-    assert [speech.part_of(row["id"]) for row in rows] == ["untouched"] * 1495
+@pytest.mark.parametrize(("part", "count"), [("untouched", 1495), ("development", 3200)])
+def test_each_file_of_labels_is_all_of_its_part(part, count):
+    rows = csv.DictReader(speech.LABELS[part].read_text("utf-8").splitlines()[1:], delimiter="\t")
+    assert [speech.part_of(row["id"]) for row in rows] == [part] * count
 
 
 @pytest.mark.parametrize(("label", "status"), [(70, 0), (75, 1)])
-def test_the_command_fails_when_a_target_is_missed(tmp_path, capsys, label, status):
+def test_the_command_fails_when_a_target_is_missed(tmp_path, capsys, monkeypatch, label, status):
     row = {"id": "a.1", "side": "buyer", "list": 90, "mine": 60, "theirs": 80, "label": label}
     for name in (speech.DRAWN, speech.FINAL):
         (tmp_path / name).write_text(json.dumps(row | {"text": "I can pay $70."}))
-    dialogue = {"id": "a", "list_price": 90, "turns": [["seller", "Thank you."]]}
+    dialogue = {"id": "a", "list_price": 90, "turns": [["buyer", "$70?"], ["seller", "Hi"]]}
     (tmp_path / speech.DIALOGUES).write_text(json.dumps(dialogue))
+    labels = tmp_path / "labels.tsv"
+    head = "#\nid\tlabel\tprice\tmine\ttheirs\tflags\n"
+    labels.write_text(f"{head}a.0\tprice\t{label}\t\t\tq\na.1\tnone\t\t\t70\t\n")
+    monkeypatch.setitem(speech.LABELS, "development", labels)
     assert speech.main([str(tmp_path), "--part", "development", "--json"]) == status
     assert json.loads(capsys.readouterr().out)["met"] is not bool(status)
 
