@@ -2,15 +2,16 @@
 
 from negotiation.reading import extras, frames, price
 from negotiation.reading.choice import Amount
-from negotiation.reading.measures import could_be_a_price
+from negotiation.reading.measures import could_be_a_price, is_a_few
 from negotiation.reading.numerals import Clause, Numeral, Unit
 from negotiation.reading.patterns import phrases
 from negotiation.reading.proposal import Proposal
-from negotiation.reading.reading import Context, Unclear
+from negotiation.reading.reading import Unclear
 from negotiation.reading.stance import Attitude
 from protocol.rulebook import Side
 
 _TAKEN_FROM = ("off", "off of", "discount on")
+_A_GIFT = phrases("throw in; (?:gift|gas) card; coupon; voucher")
 _FETCHING = phrases("(?:get|have|order|make|buy|send|ship|need|want)$")
 
 
@@ -23,7 +24,7 @@ def add_amount(proposal: Proposal, clause: Clause, number: int, stance: Attitude
         return
     if price.direction(figure) and not price.is_no_step(figure, context):
         add_step(proposal, clause, number, stance)
-    elif extras.is_for_a_charge(figure) or _prices_a_service(figure, clause, context):
+    elif extras.is_for_a_charge(figure):
         proposal.note_extra()
     elif stance is Attitude.PROPOSED or extras.is_an_amount(figure):
         _add_price(proposal, figure, stance)
@@ -47,7 +48,7 @@ def add_step(proposal: Proposal, clause: Clause, number: int, stance: Attitude) 
         proposal.doubt = price.WHICH_PRICE
     else:
         step = 0 if figure.unit is Unit.PERCENT else int(figure.minor(context.counted_in))
-        proposal.amounts.append(Amount(moved, stance, step))
+        proposal.amounts.append(Amount(moved, stance, figure, step))
 
 
 def _add_price(proposal: Proposal, figure: Numeral, stance: Attitude) -> None:
@@ -57,18 +58,16 @@ def _add_price(proposal: Proposal, figure: Numeral, stance: Attitude) -> None:
     except Unclear as unclear:
         if stance is Attitude.PROPOSED and not price.is_stray(figure, context):
             raise
-        proposal.has_a_stray |= stance is Attitude.PROPOSED
         if figure.currencies or stance is not Attitude.UNSURE:
             proposal.doubt = str(unclear)
+            if not (is_a_few(figure) or _A_GIFT.search(f"{figure.before} {figure.after}")):
+                proposal.amounts.append(Amount(None, stance, figure))
         return
     is_alone = frames.stands_alone(figure) and (proposal.is_short or context.side is Side.BUYER)
     if is_alone and price.is_out_of_the_blue(figure, price_minor, context):
         proposal.doubt = price.WHICH_PRICE
     elif stance is not Attitude.UNSURE or figure.currencies or frames.ends_a_phrase(figure):
-        proposal.amounts.append(Amount(price_minor, stance))
-
-
-def _prices_a_service(figure: Numeral, clause: Clause, context: Context) -> bool:
-    """As "I can deliver for $70" does, when the goods cost 200."""
-    is_small = figure.minor(context.counted_in) * 2 < min(context.prices_minor, default=0)
-    return is_small and not price.is_stray(figure, context) and extras.buys_a_service(clause)
+        proposal.amounts.append(Amount(price_minor, stance, figure))
+    else:
+        # Alone it is more likely a count or a label, and beside a price it may be a second one.
+        proposal.amounts.append(Amount(price_minor, Attitude.WEIGHED, figure))

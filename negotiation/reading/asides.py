@@ -3,7 +3,6 @@
 import re
 
 from negotiation.reading.intents import NEGATION
-from negotiation.reading.measures import is_a_few
 from negotiation.reading.numerals import Numeral, Unit
 from negotiation.reading.patterns import either, phrases, within
 from negotiation.reading.price import direction
@@ -31,7 +30,8 @@ _NEGATIVE_IN_FORM = phrases(rf"""
 _RUIN = either(r"giv\w+ (?:\w+ ){1,2}away; go(?:ing)? (?:broke|bust|under(?! ?$)); out of business")
 _REFUSED_BEFORE = phrases(rf"""
     if only; would love to (?:do|accept|sell|go|say|take$); would have \w+ed to; {_RUIN}
-    (?:would|could) have (?:done|taken); barely; rather (?:.* )?than; decline; reject; refuse
+    (?:would|could) have (?:done|taken); barely; rather (?:.* )?than; hate to; decline; reject
+    refuse
     wish(?! to); forget; impossible; instead of; than$; doubt; crazy; mad; foolish
     (?:lose|losing) money; if (?:i|we) (?:did|went|took|sold|paid); (?:hard|difficult|struggle) to
     too (?:low|high|much) at
@@ -46,9 +46,11 @@ _REFUSED = either(rf"""
     no way; lose; loss; barely; kill; bankrupt; no good; {_RUIN}
     not (?:possible|ok|okay|enough|acceptable|feasible)
 """)
-_BETTER_OFF = either(r"los(?:e|ing); as well; (?:buy|get|find) (?:\w+ ){0,3}(?:new|another)")
+_BETTER_OFF = either(
+    r"los(?:e|ing); as well; rather; (?:buy|get|find) (?:\w+ ){0,3}(?:new|another)"
+)
 _REFUSED_AFTER = re.compile(
-    rf"(?:i|we)(?:(?: \w+){{0,2}} {_BETTER_OFF}| would not(?! go))\b"
+    rf"(?:i|we)(?:(?: \w+){{0,2}} {_BETTER_OFF}| would not(?! go)|(?: just)? can not$)\b"
     rf"|(?:i would )?(?:(?!(?:i|and|as|or) )[\w/'-]+ ){{0,7}}?{_REFUSED}\b"
 )
 
@@ -57,7 +59,7 @@ _HISTORY = either(r"""
     (?:i|we|they|one|have|has|been) sold; sold(?! (?:for|at)$); bought
     purchased; (?:i|we) got(?: \w+){1,3} for$
     (?:was|were)(?! (?:\w+ )?(?:(?:think|hop|wonder|look|want|plann|will)ing|to|gonna)\b)
-    did you
+    did you; almost \w+ed; (?:was|were) going to (?:ask|list)
     owe; invested; went for; thank(?:s| you) for; used to; normally; usually; previously; earlier
     original(?:ly)?; last (?:year|time|month|quarter|season|order); from$; currently
 """)
@@ -88,12 +90,14 @@ _MENTIONED_BEFORE = phrases(rf"""
     {_HISTORY}; {_THE_MARKET}; {_COSTS}; moq; minimum order; quantity; in stock; (?:i am|we are)$
     your(?: \w+)?$(?<!to)(?<!for); your(?: \w+)? (?:offer|price|bid|quote|ask) (?:of|is|at|for)$
     (?<!if )you (?:only )?(?:want|are (?:asking|offering|at)|offer|ask)
+    (?<!if )(?<!and )you (?:would|could|will) (?:pay|spend|get|be paying)$
     are you (?:offering|saying|asking); it (?:can|will|could) (?:go|do|take)$
-    (?:know|sure|wonder) (?:if|whether) (?:i|we) (?:should|want)
+    (?:if|whether) (?:i|we) (?:should|want)
 """)
 _NEAR_AFTER = either("""
     last (?:year|time|month|quarter|season); earlier; previously; elsewhere; ago; was; sure; certain
     in stock; you (?:offered|quoted|proposed|mentioned); of (?:our|the|my); since; vat; tax
+    (?:on|at|from) (?:ebay|amazon|(?:the|a) (?:store|shop|dealer)); is what (?:i|we) (?:owe|paid)
     retail; online; value; worth; (?:in|on|for|of) (?:repairs?|parts|upgrades|gas|work); into
     to (?:fix|repair|replace); anywhere; (?:on|for) (?:an? )?new; (?:my|our) current
 """)
@@ -106,12 +110,11 @@ _MENTIONED_AFTER = re.compile(
     rf"(?:(?:[\w/]+ ){{0,3}}?{_NEAR_AFTER}|{_NEXT})\b"
 )
 _TAKES_UP = phrases(r"(?:accept|take|do|match|meet|with|agree to) your(?: \w+){0,3}$")
-# From a buyer, these name the seller's price, and "I will take 2" counts the goods.
+# From a buyer, these name the seller's price.
 _LISTED = phrases(r"""
     (?:list(?:ed|ing)|asking|posted|priced|says)(?: \w+){0,3}$
     (?<!consider )(?<!mind )(?<!about )(?<!to )selling(?: \w+){0,3}$
 """)
-_TAKES = phrases(r"(?:i|we)(?: \w+)? (?:take|get|buy|need|want)$")
 # "That is only $2 above your last bid" measures an offer, and makes none.
 _COMPARES = phrases(r"""
     (?:that|this|which|you) (?:is|are)(?: only| just| \w+ly| still| almost| about| like| over)*$
@@ -130,7 +133,8 @@ _CONSEQUENCE = re.compile(rf"(?:[\w/]+ ){{0,3}}?(?<!\bi )(?<!\bwe )(?<!you )woul
 _WILLING = either(r"""
     do; sell; buy; settle; take; accept; agree; sign; offer; supply; deal; close; meet; come; pay
     like; consider; order; commit; ship; deliver; price; put; start; say; need; want; prefer; let
-    go; feel; be(?: \w+)? (?:happy|glad|willing|prepared|able|fine|ok|okay|comfortable|looking)
+    go; feel (?:\w+ )?(?:better|good|fine|comfortable)
+    be(?: \w+)? (?:happy|glad|willing|prepared|able|fine|ok|okay|comfortable|looking)
     be interested; love
 """)
 _WOULD = rf"(?:i|we) would (?!(?:\w+ly |still )?{_WILLING}\b)"
@@ -140,7 +144,9 @@ _THEN_SUPPOSED = re.compile(rf"(?:each )?{_WOULD}")
 
 def since_the_last_turn(before: str) -> str:
     """People run their sentences together, and what an earlier one denies is not this figure."""
-    before = re.sub(r"^(?:but|so|however|though|and|no$)\b ?| off (?:of )?your hands", "", before)
+    before = re.sub(
+        r"^(?:but|so|however|though|and|if not|no$)\b ?| off (?:of )?your hands", "", before
+    )
     turn = _TURN.match(before)
     return before if turn is None or _EMBEDS.search(turn[0]) else before[turn.end() :]
 
@@ -160,9 +166,8 @@ def is_mentioned(before: str, figure: Numeral, side: Side | None) -> bool:
         return False
     if direction(figure) and (_COMPARES.search(before) or _OTHER_BASE.match(figure.after)):
         return True
-    is_no_bid = _LISTED.search(before) or (is_a_few(figure) and _TAKES.search(before))
     is_told = _MENTIONED_BEFORE.search(before) or _MENTIONED_AFTER.match(figure.after)
-    return bool(is_told or (is_no_bid and side is Side.BUYER))
+    return bool(is_told or (side is Side.BUYER and _LISTED.search(before)))
 
 
 def is_weighed(before: str, figure: Numeral) -> bool:

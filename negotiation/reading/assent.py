@@ -1,7 +1,8 @@
 """Whether a message says yes to the offer on the table, and not to something else.
 
 The vaguer the yes, the less may stand beside it. "Deal" may come with any small talk, "sounds
-good" needs an offer that it could answer, and "ok" must also be all that is said.
+good" needs an offer that it could answer, and "ok" may come only with thanks and arrangements.
+"Yes" answers any question, so it only confirms a price that both sides have already named.
 """
 
 import re
@@ -11,83 +12,124 @@ from negotiation.reading.patterns import either, phrases, within
 from negotiation.reading.reading import Context, Unclear
 from protocol.rulebook import Side
 
-_ADVERB = r"(?: (?:\w+ly|just|then|hereby|do))?"
+_ADVERB = r"(?: (?:\w+ly|just|then|hereby|do|sure|still))?"
 _WILL = either(r"""
-    will; can; could; would; (?:am|are|would be|will be) (?:willing|happy|glad|able|ready) to
+    will; can; could; would; (?:am|are) (?:going to|gonna); have to
+    (?:am|are|(?:would|will|should) be)(?: more than)? (?:willing|happy|glad|able|ready|prepared) to
     (?:will|would)(?: have to| love to| like to| go ahead and)
 """)
 _I_WILL = rf"(?:i|we){_ADVERB}(?: {_WILL})?{_ADVERB}"
 _AMOUNT = r"(?<![\d.,])\W?\d[\d.,]*+k?\W?(?: dollars| bucks)?"
-_PRICE = either("offer; price; deal; terms; number; figure; bid; amount")
-_OFFER = either(rf"(?:your|that|this|those|the)(?: \w+)? {_PRICE}; that; this; it")
+_PRICE = either("offer; price; deal; terms; number; figure; bid; amount; compromise; counter")
+_OFFER = either(rf"(?:your|that|this|those|the)(?: \w+)? {_PRICE}; that(?: much)?; this; it")
 # A yes ends here, where "I accept cheques" and "I can take it apart" go on.
-_END = r"(?= ?(?:[^\w\s']|$)|\n| (?:then|for|and|if|but|as|since|thanks?|today|now|i|we|so|sir)\b)"
-_OPENING = r"(?:^|(?<=[,.!] )|(?<=\n))"
-_YES = either("""
-    yes; yep; yeah?; yup; ok(?:ay[a-z]?|ey|ie)?; k; fine; alright; all right; sure; confirmed
-    of course; absolutely; perfect; very well
+_NEXT = either(r"""
+    then; for; of; and; if; but; as; since; because; considering; thanks?; today; tonight; now; i
+    we
+    you; so; sir; man; friend; my friend; too; with (?:me|you); to me; let us; see you; \w+ly
 """)
-_DEAL = either("deal; sold; agreed; accepted; done")
-_A_DEAL = either("(?:have|got|is|like|call it)(?: yourself| ourselves| got)? an?; gotta")
+_END = rf"(?= ?(?:[^\w\s']|$)|\n| {_NEXT}\b)"
+_OPENING = r"(?:^|(?<=[,.!?)] )|(?<=[,.!\n]))"
+_OK = either("ok(?:ay[a-z]?|ey|ie)?; k; fine; al+right[a-z]?; all right; very well; confirmed")
+_PRAISE = either("""
+    great; awesome; excellent; wonderful; cool; fantastic; perfect; sweet; super; (?:very )?good
+    very nice; sure(?: thing)?; will do
+""")
+_YES = either(r"ye[sp]; yeah?; yup; of course; abso\w+ly; definitely; certainly")
+_ANY_YES = either(f"{_OK}; {_PRAISE}; {_YES}")
+_DEAL = either("deal; sold; agreed; accepted; done; accept(?:ing it)?")
+_A_DEAL = either(r"""
+    (?:have|got|is|its|like|call it|make it)(?: your ?self| ourselves| got| us| you)? an?; gotta
+    (?:we|you) (?:have|got)
+""")
 _TAKE = either("""
-    take; do; swing; manage; afford; (?:live|go|work) with; match; pay(?= that)
-    settle for; (?:sell it|let it go) for(?= that)
+    take; do; swing; manage; afford; handle; arrange; (?:live|go|work|deal) with; match
+    (?:pay|go for|come (?:up|down) to|go (?:up|down) to|meet you at)(?= that| your)
+    settle (?:for|on)
+    (?:(?:sell|give|do|take) it(?: to you)?|let it go|let you have it) (?:for|at)(?= that| your)
+    take you up on
 """)
+_GIVES_IN = either(r"i will take (?:the|this) \w+; i will sell it to you; you can have it")
 _FIRM = phrases(rf"""
-    {_OPENING}(?:(?:{_YES}|great|then|well|done) ){{0,4}}{_DEAL}(?:{_END}| at)
-    {_A_DEAL} (?:done )?(?:deal|agreement)(?:{_END}| at| with)
+    {_OPENING}(?:(?:{_ANY_YES}|then|well|done|oh|and) ){{0,4}}{_DEAL}(?:{_END}| at| it is| to the)
+    {_A_DEAL} (?:done )?(?:deal|agreement)(?:{_END}| at| with| there| here)
     {_I_WILL} (?:ac+ept|agree(?!, (?!thank)))(?: to| with| on| at)?(?: {_OFFER}| {_AMOUNT})?{_END}
     {_I_WILL} {_TAKE} {_OFFER}{_END}; (?:i|we) (?:will|can) (?:take|buy) (?:it|them){_END}
-    {_I_WILL} make {_OFFER} work; {_AMOUNT} it is; (?:offer|terms)(?: is| are)? accepted
-    let us (?:do (?:it|that|this)|proceed|(?:make|close|seal) (?:the|this|that) deal){_END}
-    (?:happy|glad|ok|okay) to proceed; (?:^|we )confirm(?:ed)?(?: the order)? at; you win
-    (?:you are on|it is yours|i am in|we are in|that i can do){_END}; go on then
-    you have convinced me; (?<=but )(?:ok|okay|fine|alright)(?=\W*$)
+    (?:i|we) will take (?:it|them) off your hands{_END}; {_I_WILL} make {_OFFER} (?:work|happen)
+    (?:{_OK}|{_PRAISE}),? {_GIVES_IN}(?=\W*$|[,.!])
+    you (?:have )?got your ?self an?
+    {_AMOUNT} it is; (?:offer|terms)(?: is| are)? accepted; consider it (?:sold|done|yours)
+    let us (?:(?:do|go with) {_OFFER}|proceed|(?:make|close|seal) (?:the|this|that) deal){_END}
+    (?:happy|glad|ok|okay) to (?:proceed|accept{_END}); (?:^|we )confirm(?:ed)?(?: the order)? at
+    (?:you are on|(?:it is|they are)(?: all)? yours|(?:i am|we are) (?:in|sold)|that i can do){_END}
+    you (?:have )?(?:convinced me|talked me into it|twisted my arm); you win; go on then
+    count me in; sign me up; glad we (?:could|were able to) (?:\w+ ){{1,3}}(?:deal|agreement|out)
+    (?<=but )(?:ok|okay|fine|alright|deal)(?=\W*$); (?:that|this) is something (?:i|we) can do
 """)
-_FAIR_WORD = either("fair; fine; reasonable; acceptable; agreeable; ok; okay; doable; perfect")
-_GOOD = either(f"{_FAIR_WORD}; good; great; alright; wonderful; excellent; awesome; fantastic")
+_FAIR_WORD = either("fair; fine; reasonable; acceptable; agreeable; ok; okay; do.?able; manageable")
+_GOOD = either(f"{_FAIR_WORD}; {_PRAISE}; alright; amazing; lovely")
 _VERY = r"(?: (?:\w+ly|very|pretty|quite|more than|just|like|an?)){0,4}"
-_THAT = either(rf"that; {_AMOUNT}; (?:your|that|this)(?: \w+)? {_PRICE}")
-# "It works" is said of the goods, and "it will work" of the offer.
-_WHAT_WORKS = either(rf"^; (?<=[^\w\s] ); (?:{_YES}|{_THAT})\s; (?:it|this) (?=will|would)")
-_IS = either("is; seems; will be; would be")
+_THAT = either(rf"that(?: all)?; {_AMOUNT}; (?:your|that|this)(?: \w+)? {_PRICE}")
+# "It works" is said of the goods, and "that works" of the offer.
+_WHAT_WORKS = either(rf"^; (?<=[^\w\s] ); (?:{_ANY_YES}|{_THAT})\s; this (?=will|would)")
+_IS = either("is; seems?; (?:will|would|should) be")
+_WORKS_WELL = rf"works?(?: out)?(?: just)?(?: {_GOOD}| well)?"
 _FAIR = phrases(rf"""
-    {_WHAT_WORKS}(?:does |would |will |should |could )?works?(?: {_GOOD}| \w+ly| out)?{_END}
-    works for (?:me|us); that will (?:have to )?do; price (?:i|we) can live with
-    sounds?{_VERY} (?:{_GOOD}|plan); fair enough; go ahead{_END}
-    {_THAT} {_IS}{_VERY} (?:{_FAIR_WORD}|agreed|(?:good|great) (?:{_PRICE}|with me|for me))
-    (?:happy|fine|ok|okay|good) with {_OFFER}{_END}; you got it; go for it; ^(?:good|great) deal
-    (?:that|it) would be (?:great|awesome)
+    {_WHAT_WORKS}(?:(?:does|would|will|should|could|can|\w+ly) ){{0,2}}{_WORKS_WELL}{_END}
+    it (?:works|will work|would work) for (?:me|us); that will (?:have to )?do
+    price (?:i|we) can (?:live|work) with
+    (?:sounds?|{_OPENING}seems){_VERY} (?:{_FAIR_WORD}|plan); fair enough; go ahead{_END}
+    {_THAT} {_IS}{_VERY} (?:{_FAIR_WORD}|perfect|agreed|{_GOOD} (?:{_PRICE}|(?:with|for|by) me))
+    (?:happy|fine|ok|okay|good|comfortable|satisfied) with {_OFFER}{_END}; you got it; go for it
+    {_OPENING}(?:{_OK} )?(?:good|great|fair) deal(?=\W*$|[,.!]| then| thank)
+    (?:fine|good|ok|okay) (?:by|with|enough for) me
 """)
-_BARE = phrases(_OPENING + _YES)
-_PRAISE = phrases("great; good; awesome; excellent; wonderful; cool; fantastic; nice")
-_PARTING = phrases(r"""
-    (?:i will |we will )?see you(?: \w+){0,3}; come (?:and )?(?:get|pick) (?:it|them)(?: up)?
-    (?:(?:it was )?(?:a )?pleasure|nice|good) doing business(?: with you)?
-    send(?: over| me| us)? the (?:paperwork|contract|po|order|invoice)
-    (?:i|we) (?:can|will) (?:come|pick|be (?:there|by|over)|head over)(?: \w+){0,9}
-""")
-_COURTESY = phrases(rf"""
-    {_YES}; {_PRAISE.pattern}; (?:at )?your {_PRICE}; thanks; thank you; please; then; very; cheers
-    (?:so )?much; oh; well; i guess
-""")
+# This is as often said of the goods.
+_PLEASED = phrases(rf"sounds?{_VERY} {_GOOD}; (?:that|it) (?:would|will) be {_GOOD}")
+_OF_A_PRICE = re.compile(r"fair|reasonable|acceptable|agree|price|offer|deal|work|\d")
+_LEAD = rf"{_OPENING}(?:(?:oh|well|then|wow|hm+|um+|that is|i guess) )*"
+_SAYS_OK, _SAYS_YES = phrases(_LEAD + _OK), phrases(_LEAD + _YES)
+_PRAISES = phrases(rf"{_LEAD}{_PRAISE}(?:{_END}| {_ANY_YES})")
 
-_HANDOVER = either("""
-    pick; meet; deliver; ship; move in; sign; get (?:it|them); collect; drop; come (?:by|over|get)
+_IS_WELL = re.compile(r"(?:good|fine|great),? thank")
+_PARTING = phrases(r"""
+    see (?:you|ya); (?:doing|for (?:the|your)) business; on my way; enjoy (?:it|the|your)
+    send(?: over| me| us)? the (?:paperwork|contract|po|order|invoice); come (?:and )?get it
 """)
+_EAGER = phrases(f"{_PARTING.pattern}; thanks?")
+_HANDOVER = either(r"""
+    pick\w*; meet; move in; sign; get (?:it|them); collect; come(?! down| up| with| in\b); address
+    (?:be|stop|swing|head) (?:there|by|over); paperwork; (?:text|call|contact) (?:me|you); cash
+""")
+_CLOSES = phrases(rf"""
+    {_PARTING.pattern}; {_HANDOVER}; thank\w*; appreciate; (?:good|great|nice) (?:day|one|night)
+    (?:nice|pleasure) \w+ing with you; look(?:ing)? forward; (?:submit|send|put in) \w+ offer
+""")
+_FILLER = phrases(rf"""
+    {_ANY_YES}; (?:at )?your {_PRICE}; please; then; cheers; oh; well; wow; i guess; that is; hm+
+    um+
+    {_PLEASED.pattern}; {_AMOUNT}; to me; that; sir; man; friend; lol; for you
+""")
+_WORDS = r"[\w' ]{0,50}"
+_WHEN = either("when; where; what time; what day; how soon")
+_DAY = either(r"to(?:day|night|morrow); now; this \w+; (?:at|by|around) \w+")
 # These have the form of a doubt or a question, and follow a deal that is made.
-_ARRANGING = phrases(rf"""
-    (?:when|where|what time|what day|how soon) [\w ]{{0,40}}{_HANDOVER}[\w ]{{0,30}}\??
-    (?:can|may) (?:i|we) (?:come |come and )?(?:pick|get) (?:it|them)(?: up)?(?: to\w+| now)?\??
-    let (?:me|us) know (?:when|where|what time|your)[\w ]{{0,40}}; you know what\??; why yes
-    what is your (?:address|number|location)\??; if you have any{within(1)}questions
-    if (?:that|this) is (?:the|your) (?:best|lowest)(?: you can (?:do|go))?,
-    no (?:problem|worries); not a problem; can not wait; why not
+ARRANGING = phrases(rf"""
+    (?:but )?{_WHEN} {_WORDS}(?:{_HANDOVER}|deliver|ship|drop|works?|is good){_WORDS}\??
+    (?:can|could|may) (?:i|we) (?:come (?:and )?)?(?:pick|get) (?:it|them)(?: up)?(?: {_DAY})?\??
+    if (?:that|this) (?:works|is (?:ok|okay|alright|fine))(?: (?:for|with) you)?(?=\W*$)
+    let (?:me|us) know (?:when|where|what time|your){_WORDS}; you know what\??; why yes
+    what is (?:your|the) (?:address|number|location)\??; do you need directions\??
+    if you have any{within(1)}questions
+    if (?:that|this) is (?:the|your) (?:best|lowest)(?: you can (?:do|go))?
+    thank(?:s| you)(?: \w+ much)? for (?:\w+ing(?: \w+)? (?:down|up|half.?way)|the discount)
+    no (?:problem|worries); not a problem; can not wait; why not; not too \w+
+    you will not (?:regret|be dis)\w*
 """)
 _INVERTED = "(?:does|did|has|can|could|would|will|is|are|do(?= i| we)) (?:it|i|we|that|this|the)"
 _ASKING = phrases(rf"""
     (?<!it )(?<!that )(?<!\d )(?:do|does|did|can|could|would|will|is|are) (?:you|there|they)
-    (?:^|(?<=[^\w\s] )|(?:{_GOOD}|{_YES}|deal|works|me|and|so|also) ){_INVERTED}
+    (?:^|(?<=[^\w\s] )|(?:{_GOOD}|{_ANY_YES}|deal|works|me|and|so|also) ){_INVERTED}
     how (?:much|about|many|old|long|is|does); what (?:about|is|if|are|kind); wondering; questions?
     tell me; let me know
 """)
@@ -96,74 +138,101 @@ _STRINGS = phrases(rf"""
     pending; in principle; (?:throw|toss|add|include)(?: \w+)? in; (?:just|you) (?:include|add)
     and (?:we|you|it) (?:will |can )?(?:have|got|is){within(2)}deal; and (?:it is|they are) yours
     negotia(?:te|ble); discount; instead; lowest; with free; (?:deal|it),? with an?; first(?=\W*$)
-    (?:go|come|bit|little|any) (?:down|up|lower|higher); half.?way; the middle; the difference
-    (?:but|however|though){within(2)}(?:you|need|want|only|price|first)
+    (?:go|come|bit|little|any) (?:down|up|lower|higher)(?! to that); half.?way; the middle
+    the difference
+    (?:but|however|though){within(2)}(?:you(?! are)|need|want|only|price|first)
     you (?:will |would )?(?:have to|need to|must); (?<!ing )(?:my|our)(?: \w+)? (?:offer|price)
-    (?:want|need|pay|for) (?:the )?(?:full|asking) price
+    (?:want|need|pay|for) (?:the )?(?:full|asking) price; for less
+    (?:price|deal) for (?:what|this|such|an?)
 """)
-_HEDGE = phrases("but; however; though; only; once; when; maybe; perhaps; might; probably; almost")
+_HEDGE = phrases("""
+    but(?! you are); however; though; only; once; when; maybe; perhaps; might; probably; almost
+""")
 # After these, "we have a deal" is only spoken of.
-_EMBEDS = phrases(
-    "hope; hoping; wish; whether; sure; thought; before; until; said; say; this price"
-)
+_EMBEDS = phrases("""
+    hope; hoping; wish; whether; sure; thought; before; until; said; say; (?:this|at that) price
+    trust me
+""")
 _PUTTING_OFF = phrases("""
     let me (?:think|check|ask|see|look|talk); get back to you; think (?:about it|it over)
     (?:i|we) will (?:check|ask|look|think|consider); need to (?:check|think|ask|speak|talk)
 """)
+# Beside anything less than a firm yes, these close the talk and not the deal.
+_NO_THANKS = phrases(r"""
+    thank(?:s| you) (?:anyways?|though); luck
+    thank(?:s| you) for (?:your (?:time|interest)|the (?:info\w*|details)|showing|letting|asking)
+""")
+_HEDGE_REACH = 30
 _SENTENCE_END = re.compile(r"[.!?\n]")
 _CLAUSE_END = re.compile(r"[.!?\n,]|\bbut\b")
 
 
 def agrees(said: str, context: Context, firmly: bool = False) -> bool:
     """Raises `Unclear` for a yes with strings attached, or one that may answer something else."""
-    text = _ARRANGING.sub("", said)
+    text = ARRANGING.sub("", said)
     firm = _FIRM.search(text)
-    if _PUTTING_OFF.search(text) or (firmly and not firm):
+    if _PUTTING_OFF.search(text) or (not firm and (firmly or _NO_THANKS.search(text))):
         return False
-    if (cue := firm or _FAIR.search(text)) is None:
-        return not _asks(said) and _is_a_plain_yes(text, context)
+    if (cue := firm or _FAIR.search(text) or _PLEASED.search(text)) is None:
+        return _is_a_plain_yes(said, context)
     # "It is more than I wanted to pay, but I will take it" gives in.
     before, after = text[: cue.start()], text[cue.start() :]
     lead = _CLAUSE_END.split(before)[-1]
     if NEGATION.search(lead) or refuses(after if firm else text) or (not firm and _asks(text)):
         return False
-    sentence = f"{lead} {_SENTENCE_END.split(after)[0]}"
-    is_hedged = _HEDGE.search(sentence) or _EMBEDS.search(_BARE.sub("", lead.strip()))
-    if is_hedged or leaves_something_open(said) or (not firm and _has_only_the_list(context)):
+    sentence = f"{lead} {_SENTENCE_END.split(after)[0][: len(cue[0]) + _HEDGE_REACH]}"
+    is_hedged = _HEDGE.search(sentence) or _EMBEDS.search(re.sub(r"^ ?sure|for sure", "", lead))
+    may_be_of_the_goods = context.side is Side.BUYER and not _has_an_offer(context)
+    if may_be_of_the_goods and context.theirs is None:
+        # Nobody said where the haggling stands, so the words must.
+        is_plain = _OF_A_PRICE.search(cue[0]) or _only_closes(before + text[cue.end() :])
+        may_be_of_the_goods = _asks(said) or not is_plain
+    if is_hedged or leaves_something_open(said) or (may_be_of_the_goods and not firm):
         raise Unclear(ACCEPT_OR_CHANGE)
     return True
+
+
+def leaves_something_open(said: str) -> bool:
+    """Whether it asks or stipulates anything, apart from how to carry the deal out."""
+    text = ARRANGING.sub("", said)
+    return _asks(text) or bool(_STRINGS.search(text))
 
 
 def _asks(text: str) -> bool:
     return "?" in text or bool(_ASKING.search(text))
 
 
-def leaves_something_open(said: str) -> bool:
-    """Whether it asks or stipulates anything, apart from how to carry the deal out."""
-    text = _ARRANGING.sub("", said)
-    return _asks(text) or bool(_STRINGS.search(text))
-
-
-def _is_a_plain_yes(text: str, context: Context) -> bool:
-    if refuses(text) or not _has_an_offer(context):
-        return False
-    rest = _COURTESY.sub("", re.sub(_AMOUNT, " ", _PARTING.sub("", text)))
-    is_all = not re.search(r"\w", rest) and not _STRINGS.search(text)
-    if _BARE.search(text):
-        if not is_all:
-            raise Unclear(ACCEPT_OR_CHANGE)
-        return True
+def _is_a_plain_yes(said: str, context: Context) -> bool:
+    """As "ok" and "great" are, which have no word for the offer."""
+    text = ARRANGING.sub("", said)
     is_level = context.mine is not None and context.mine == context.theirs
-    return is_all and bool(_PRAISE.search(text)) and (is_level or bool(_PARTING.search(text)))
+    if refuses(text) or _asks(said):
+        return False
+    ok, yes, praise = (one.search(text) for one in (_SAYS_OK, _SAYS_YES, _PRAISES))
+    is_clean = not (_STRINGS.search(text) or _HEDGE.search(text) or NEGATION.search(text))
+    is_all = is_clean and _only_closes(text)
+    if is_level and ((is_clean and (ok or praise)) or (is_all and yes)):
+        return True
+    if not _has_an_offer(context):
+        # Where nobody said how the haggling stands, a lone "great" could be about anything.
+        is_more = (ok or (praise and _CLOSES.search(text))) and not _IS_WELL.match(text)
+        return bool(context.theirs is None and is_all and is_more)
+    if is_all and (ok or praise or (yes and _EAGER.search(text))):
+        return True
+    if ok or yes:
+        raise Unclear(ACCEPT_OR_CHANGE)
+    return False
+
+
+def _only_closes(text: str) -> bool:
+    """Whether each clause is a yes, or is thanks, a farewell or a plan for the handover."""
+    clauses = _CLAUSE_END.split(text)
+    return all(_CLOSES.search(one) or not re.search(r"\w", _FILLER.sub("", one)) for one in clauses)
 
 
 def _has_an_offer(context: Context) -> bool:
     """Whether the other side has named a price of its own, as far as anything is known."""
-    is_missing = context.prices_minor and context.positions[1] is None
-    return not (is_missing or _has_only_the_list(context))
-
-
-def _has_only_the_list(context: Context) -> bool:
-    """A buyer who has made no bid, and been made no offer, is still asking about the goods."""
-    is_listed = context.list_terms is not None and context.positions[1] == context.list_terms
-    return context.side is Side.BUYER and context.mine is None and is_listed
+    theirs = context.positions[1]
+    # A buyer who has made no bid, and been made no offer, is still asking about the goods.
+    is_browsing = context.side is Side.BUYER and not context.mine and theirs == context.list_terms
+    return not (context.prices_minor and (theirs is None or is_browsing))

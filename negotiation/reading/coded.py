@@ -1,6 +1,5 @@
 """The coded reader: English text in, a typed proposal or a question out."""
 
-import re
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -24,7 +23,6 @@ TOO_LONG = f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Could y
 _WILLING = phrases(r"""
     (?:i|we) (?:can|could|will|would) (?:do|offer|pay|give|go|take); about; lowest; budget is
 """)
-_ECHO = re.compile(r"(?:only |just )?\W?[\d.,]++\W?\?")
 _ALL = phrases("all; both; each; every\\w*; across the board")
 
 
@@ -72,7 +70,7 @@ def offer(
 
 def _move(said: str, context: Context) -> Reading:
     clauses = list(clauses_of(said))
-    proposal = proposal_in(clauses, context)
+    proposal = proposal_in(said, clauses, context)
     try:
         reading = _gathered(proposal, said, context)
         is_move = reading.intent in (Intent.OFFER, Intent.ACCEPT)
@@ -119,7 +117,7 @@ def _gathered(proposal: Proposal, said: str, context: Context) -> Reading:
         return Reading(intent=Intent.LEAVE)
     if intents.asks_why(said):
         return Reading(intent=Intent.WHY)
-    if not (proposal.refuses or proposal.hints) and assent.agrees(said, context):
+    if not proposal.refuses and assent.agrees(said, context, firmly=proposal.hints):
         return acceptance(said, context)
     if proposal.refuses or intents.refuses(said):
         return Reading(intent=Intent.HOLD)
@@ -161,8 +159,6 @@ def _unless_repeated(reading: Reading, said: str, context: Context) -> Reading:
     # The other side's own figure is more often scorned than offered back.
     if is_theirs and not is_mine and intents.refuses(said) and not _WILLING.search(said):
         return Reading(intent=Intent.HOLD)
-    if is_theirs and not is_mine and _ECHO.match(said):
-        raise Unclear(intents.ACCEPT_OR_PROPOSE)
     return reading
 
 

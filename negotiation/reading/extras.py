@@ -22,8 +22,9 @@ _A_CHARGE = phrases(CHARGE)
 _ON_TOP = phrases(rf"""
     ex.?works; exw; fob; surcharges?; (?:excl\w*|not includ\w+){within(3)}{CHARGE}
     {CHARGE}{within(3)}(?:excluded|not included)
-    (?:ex|before|without|extra|additional|add|you (?:\w+ )?(?:pay|cover)){within(3)}{CHARGE}
-    {CHARGE}{within(4)}(?:extra|additional|on top|separate\w*|at cost|appl(?:y|ies)|on you|added)
+    (?:ex|before|without|extra|additional|add){within(3)}{CHARGE}
+    {CHARGE}{within(4)}(?:extra|additional|another|on top|added)
+    {CHARGE}{within(4)}(?:separate\w*|at cost|appl(?:y|ies)|on you)
     (?:need|want){within(2)}{CHARGE} (?:covered|paid); no {CHARGE}(?: is)? included
 """)
 _ADDED = rf"(?:(?!(?:i|we|you|it|net|free) )\w+ ){{0,2}}(?:\W?\d|{CHARGE})"

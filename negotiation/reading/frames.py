@@ -66,11 +66,17 @@ _LEADS = _leading(rf"""
     (?:middle|half.?way|difference|ground|compromise)(?: with| and| {_IS})?
     how (?:is|does|would|do you feel about)
 """)
-# A long clause with none of these tells of someone or something else.
+# A clause with none of these, and with a subject, tells of someone or something else.
 _PARTY = phrases("""
     i; id; iam; we; you; ya; me; us; my; our; yours?; (?:how|what) about; willing; please; final
     order; total; price; to (?:buy|pay|do|offer)
 """)
+_NO_SUBJECT = re.compile(
+    either(r"""
+        ok\w*; alright; yes; yeah; no; well; so; and; but; then; now; just; only; maybe; sure; \w+ly
+        can; could; would; will; \w+ to; the; that; this; these; they; any; lets; prob; n; \W
+    """).join((r"(?:", r" ?){0,6}"))
+)
 _WILLING = phrases(r"""
     (?:i|we|you)(?: \w+)? (?:can|could|will|would|need|want); (?:can|could|will|would) (?:i|we|you)
     (?:i am|we are) (?:\w+ to|offering); (?:i|we)(?: \w+ly)? offer; (?:how|what) about; willing
@@ -133,7 +139,8 @@ _EACH = re.compile(r"(?:each|ea|apiece|(?:per|an?|/) ?(?:unit|piece|pc|pair|set|
 def proposes(before: str, after: str) -> bool:
     """Whether these words offer the amount between them."""
     is_asked = _ASKS.search(before) and _ASKED.match(after)
-    is_led = _LEADS.search(before) and (len(before.split()) <= 4 or _PARTY.search(before))
+    frame = _LEADS.search(before)
+    is_led = frame and (_PARTY.search(before) or _NO_SUBJECT.fullmatch(before[: frame.start()]))
     return bool(is_asked or is_led or _FOLLOWS.match(after))
 
 

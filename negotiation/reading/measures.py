@@ -19,7 +19,7 @@ _A_MEASURE = re.compile(
 )
 # A plural after a bare number says what it counts.
 _COUNTED = re.compile(
-    r"(?!(?:is|as|was|does|works|sounds|seems|suits|tops|plus|less|thanks|pls|yours|perhaps)\b)"
+    r"(?!(?:is|as|was|this|its|thats|unless|does|works|sounds|seems|suits|tops|plus|less|thanks|pls|yours|perhaps)\b)"
     r"[a-z]+s\b"
 )
 _AN_HOUR = phrases(r"""

@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from negotiation.reading import amounts, extras, price
+from negotiation.reading.choice import CORRECTION, Amount
 from negotiation.reading.draft import PRICE
 from negotiation.reading.intents import NEGATION, WHY
 from negotiation.reading.measures import could_be_a_price
@@ -21,7 +22,6 @@ HALFWAY = phrases(r"""
     (?:meet(?:ing)?|go|settle|(?:how|what) about)(?: \w+){0,2} (?:half.?way|in the middle)(?! of)
     ^half.?way(?! through); split(?:ting)? (?:the difference|it(?= ?$| down| then| even))
 """)
-_CORRECTION = phrases("(?:i|we) meant?; make that; scratch that; correction; actually; typo")
 _SOME_MOVEMENT = phrases(r"""
     (?:down|up|move|budge|lower|higher|cheaper)(?: by)? (?:a (?:bit|little|touch|tad)|slightly|some)
     (?:low|mid|high|upper).(?:\w+ties|\d+s)
@@ -45,7 +45,7 @@ _OUTSIDE = {
 }
 
 
-def proposal_in(clauses: list[Clause], context: Context) -> Proposal:
+def proposal_in(said: str, clauses: list[Clause], context: Context) -> Proposal:
     if sum(len(clause.figures) for clause in clauses) > MAX_FIGURES:
         raise Unclear("That message has a great many figures. Could you send just your terms?")
     quantity = context.quantity or _quantity_in(clauses)
@@ -55,7 +55,7 @@ def proposal_in(clauses: list[Clause], context: Context) -> Proposal:
     if proposal.halfway == [] and any(_TRAVELLING.search(one.text) for one in clauses):
         # It may be a place.
         proposal.halfway, proposal.doubt = None, price.WHICH_PRICE
-    proposal.finish()
+    proposal.finish(said)
     return proposal
 
 
@@ -76,7 +76,7 @@ def _add(proposal: Proposal, clause: Clause) -> None:
 
 def _add_words(proposal: Proposal, clause: Clause) -> None:
     text = clause.text
-    proposal.is_correcting = proposal.is_correcting or bool(_CORRECTION.search(text))
+    proposal.is_correcting = proposal.is_correcting or bool(CORRECTION.search(text))
     named = proposal.names.rates_in(text)
     if named or proposal.names.is_vague(text):
         proposal.topic = named
@@ -114,6 +114,9 @@ def _add_figures(proposal: Proposal, clause: Clause) -> None:
             continue
         if stance is Attitude.WEIGHED and figure.unit in STEPS:
             proposal.doubt = "Is that a figure that you propose, or one that you turn down?"
+            if could_be_a_price(figure) and not price.is_stray(figure, proposal.context):
+                minor = int(figure.minor(proposal.context.counted_in))
+                proposal.amounts.append(Amount(minor, stance, figure))
         is_charge = extras.prices_a_charge(clause) and not proposal.is_all_in
         is_charge |= extras.is_a_share(figure, clause)
         if is_charge and stance is not Attitude.REFUSED and extras.is_an_amount(figure):

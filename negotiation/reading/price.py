@@ -160,14 +160,17 @@ def _per_unit(minor: Decimal, figure: Numeral, context: Context, quantity: int |
 
 
 def _base(figure: Numeral, context: Context) -> Terms | None:
-    if re.search(r"\blist\b", figure.after):
+    if re.search(r"\b(?:list(?:ed|ing)?|asking|original)\b", figure.after):
         return context.list_terms
     if re.search(r"\byour\b", f"{figure.before[-20:]} {figure.after}"):
         return context.theirs
     if re.search(r"\b(?:my|our)\b", f"{figure.before[-20:]} {figure.after}"):
         return context.mine or (context.list_terms if context.side is Side.SUPPLIER else None)
     if context.side is Side.BUYER:
-        return context.mine if direction(figure) > 0 else context.theirs or context.list_terms
+        # A buyer's "10% off" may be off the list price or off the last offer.
+        asked = {one.unit_price_minor for one in (context.theirs, context.list_terms) if one}
+        is_open = figure.unit is Unit.PERCENT and len(asked) > 1
+        return context.mine if direction(figure) > 0 else None if is_open else context.positions[1]
     if direction(figure) > 0 and not re.search("raise|increase", figure.before):
         # From a supplier, "5 more" may be on top of either price.
         return context.theirs if re.search(r"\b(?:you|give)\b", figure.before) else None

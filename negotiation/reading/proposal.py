@@ -11,7 +11,6 @@ from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.names import Names, ask_for, spoken
 from negotiation.reading.numerals import Numeral
 from negotiation.reading.reading import Context, Unclear
-from negotiation.reading.stance import Attitude
 from protocol.options import MAX_DAYS, PAYMENT_TERMS, as_number, write_number
 from protocol.terms import PREPAID
 
@@ -38,7 +37,7 @@ class Proposal:
         self.amounts: list[Amount] = []
         self.terms: dict[str, str] = {}
         self.outside: list[str] = []
-        self.refuses = self.hints = self.is_correcting = self.has_a_stray = False
+        self.refuses = self.hints = self.is_correcting = False
         self.doubt: str | None = None
         self.question: str | None = None
         self.extra: str | None = None
@@ -99,13 +98,10 @@ class Proposal:
         else:
             self.set_days(PAYMENT_TERMS, figure)
 
-    def finish(self) -> None:
+    def finish(self, said: str) -> None:
         """Settle what depends on the whole message."""
-        if self.has_a_stray:
-            # It may be the offer, mistyped, and then no lesser figure is to take its place.
-            self.amounts = [one for one in self.amounts if one.attitude is Attitude.PROPOSED]
         with self.noting_questions():
-            self.price_minor = chosen(self.amounts, self.context, self.is_correcting)
+            self.price_minor = chosen(self.amounts, said, self.context)
         with self.noting_questions():
             self._name_the_rest()
         if self.halfway is not None:
@@ -128,7 +124,7 @@ class Proposal:
     def _meet_halfway(self, named: list[str]) -> None:
         """A figure given alongside says what the writer takes halfway to be."""
         mine, theirs = self.context.positions
-        if not named and self.amounts:
+        if not named and (self.price_minor or self.question):
             return
         middle_minor = price.halfway(self.context)
         if mine is None or theirs is None or mine == theirs or middle_minor is None:

@@ -14,6 +14,8 @@ BUYER = replace(SELLER, side=Side.BUYER, mine=BID, theirs=ASK)
 # Before anyone has named a price.
 LISTER = replace(SELLER, mine=None, theirs=None)
 BROWSER = replace(BUYER, mine=None, theirs=LISTED)
+# The reader is given only the list price.
+UNTOLD = replace(BROWSER, theirs=None)
 
 
 def heard(context, text):
@@ -55,12 +57,18 @@ def test_the_price_is_picked_out_from_what_surrounds_it(context, text, price):
         (BUYER, "Can you do 160? Somebody would have to bring a pallet jack."),
         (SELLER, "If your brother fetches it 160 suits me."),
         (SELLER, "160 with a 50 deposit"),
+        (BUYER, "160 if you pay for shipping"),
         (SELLER, "I'd take 160. I'll throw in a lock for $5."),
     ],
 )
 def test_an_errand_or_a_condition_is_kept_beside_its_price(context, text):
     reading = read(text, context)
     assert (reading.unit_price_minor, bool(reading.outside + reading.remarks)) == (160_00, True)
+
+
+def test_who_pays_a_charge_is_a_condition_beside_the_price():
+    reading = read("170 if you pay for shipping", SELLER)
+    assert (reading.unit_price_minor, reading.outside) == (170_00, ("170 if you pay for shipping",))
 
 
 @pytest.mark.parametrize(
@@ -90,6 +98,22 @@ def test_an_errand_or_a_condition_is_kept_beside_its_price(context, text):
         (SELLER, "I can meet you halfway to save you the drive."),
         (SELLER, "170 for the red one and 160 for the blue"),
         (SELLER, "I can take 150 today, but tomorrow I won't go below 170."),
+        (SELLER, "170 if you collect, if not then 180"),
+        (BUYER, "I could do 155 this week but 170 if you wait"),
+        (BUYER, "I'll pay 160 for the first 3 months"),
+        (BUYER, "Can I give you 155 to hold it?"),
+        (BUYER, "I can bring 155 and work off the rest"),
+        (BUYER, "Something under 170 would suit me"),
+        (BUYER, "Can you drop the cleaning fee to 155?"),
+        (BUYER, "180 sounds better. Is there parking?"),
+        (BUYER, "Could you take 10% off?"),
+        (BUYER, "would you do 1 60"),
+        (BROWSER, "I'm interested in the desk for 200, can you tell me more?"),
+        (SELLER, "I can sell you just the frame for 160"),
+        (SELLER, "I'll give you 10% off your next order"),
+        (SELLER, "Utilities come to about 160"),
+        (SELLER, "I think I would need 90 from you"),
+        (SELLER, "I'll take 2"),
         (LISTER, "120"),
         (replace(LISTER, list_terms=priced(2100_00, 1)), "2009"),
         (replace(LISTER, list_terms=priced(9000_00, 1)), "It has done just 8k miles"),
@@ -109,6 +133,12 @@ def test_a_figure_that_may_be_no_offer_is_never_given_as_one(context, text):
         (SELLER, "It's less than I wanted, but I'll take it.", None),
         (SELLER, "Sounds good. When can you pick it up?", None),
         (SELLER, "Sold at 150", 150),
+        (SELLER, "I will accept your offer of $150", 150),
+        (SELLER, "I suppose I can live with that", None),
+        (BUYER, "Great, I'll be there in an hour", None),
+        (replace(BUYER, mine=ASK), "Awesome, my son will love it", None),
+        (UNTOLD, "Okay, that seems fair to me", None),
+        (UNTOLD, "Sounds good, see you tonight", None),
         (BUYER, "alright 180 then", 180),
         (BUYER, "$180 seems fair, thank you", 180),
     ],
@@ -133,6 +163,11 @@ def test_a_yes_to_the_offer_is_an_acceptance_and_keeps_a_price_that_it_names(con
         (BUYER, "Ok, when can I pick it up?"),
         (BROWSER, "Sounds good."),
         (LISTER, "Yes"),
+        (SELLER, "Yes"),
+        (SELLER, "That's a great deal for this bike"),
+        (BUYER, "Ok, thanks for your time"),
+        (UNTOLD, "Good, thanks"),
+        (UNTOLD, "Sounds good. I like the colour"),
     ],
 )
 def test_a_counter_offer_a_question_or_a_yes_to_something_else_is_no_acceptance(context, text):
