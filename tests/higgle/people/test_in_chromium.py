@@ -72,7 +72,9 @@ def test_a_vendor_asks_why_gets_a_human_and_is_paid(office, serve, open_page):
     write(vendor, "Let me speak to a human")
     write(vendor, "We could live with a markdown of 4%")
     vendor.get_by_role("button", name="Confirm").click()
-    expect(vendor.locator("#status")).to_have_text("Waiting for Harbour Home Stores.")
+    expect(vendor.locator("#status")).to_have_text(
+        "Waiting for Harbour Home Stores. You can still accept their last offer."
+    )
 
     console = sign_in(open_page(f"{serve('console')}/conversations"))
     expect(console.locator("#conversations")).to_contain_text("They asked for a human.")
