@@ -2,7 +2,7 @@
 
 The vaguer the yes, the less may stand beside it. "Deal" may come with any small talk, "sounds
 good" needs an offer that it could answer, and "ok" may come only with thanks and arrangements.
-"Yes" answers any question, so it only confirms a price that both sides have already named.
+"Yes" answers any question, so alone it only confirms a price that both sides have named.
 """
 
 import re
@@ -96,7 +96,8 @@ _PARTING = phrases(r"""
     see (?:you|ya); (?:doing|for (?:the|your)) business; on my way; enjoy (?:it|the|your)
     send(?: over| me| us)? the (?:paperwork|contract|po|order|invoice); come (?:and )?get it
 """)
-_EAGER = phrases(f"{_PARTING.pattern}; thanks?")
+# With one of these, a "yes" is to the offer.
+_EAGER = phrases(f"{_PARTING.pattern}; thanks?; your {_PRICE}; {_AMOUNT}")
 _HANDOVER = either(r"""
     pick\w*; meet; move in; sign; get (?:it|them); collect; come(?! down| up| with| in\b); address
     (?:be|stop|swing|head) (?:there|by|over); paperwork; (?:text|call|contact) (?:me|you); cash

@@ -25,7 +25,7 @@ _FIRST = r"(?:first|1st|second|2nd|initial)(?: \w+)? (?:week|month|year|quarter|
 # What may follow a whole price: its unit, a verdict on it, or the start of another thought.
 _SEQUEL = re.compile(
     either(r"""
-        $; [^a-z/]; (?:an?|per|/) ?(?!day|night|week|hour|year|person)\w+; each; ea; apiece
+        $; [^a-z/]; (?:an? |per |/ ?)(?!day|night|week|hour|year|person)\w+; each; ea; apiece
         total; altogether; overall; all; even; flat; firm; final; last; tops; max\w*; min\w*; obo
         cash; dollars?; bucks?; price; offer; net; unit; delivered; landed; out; ok\w*
         is; are; it; sounds?; seems?; works?; suits?; does; do; would; will; could; can; should
@@ -35,7 +35,7 @@ _SEQUEL = re.compile(
         (?:in|ex)cl\w*; ex; before; plus; not; no
         i; we; you; your; that; this; the; my; our; what; how; when; given; considering; due; seeing
         maybe; lowest; best; right; now; today; tonight; tomorrow; here; please; pls; thanks?; sir
-        man; just; only; too
+        man; just; only; too; after; again
     """)
     + "(?![a-z])"
 )

@@ -68,7 +68,7 @@ _SPOKEN_CENTS = re.compile(r"(?<![\d.,])(\d\d) (\d\d)(?![\d.,]?\d)")
 _PRONOUN = re.compile(
     rf"\bone\b(?![ -](?:hundred|thousand|million|point|and a|{_MONEY}|week|month|year|day|%))"
 )
-_ORDINAL = re.compile(r"\b(first|second|third)\b")
+_NO_NUMBER = re.compile(r"\b(first|second|third|ones)\b")
 
 
 def own_words(text: str) -> str:
@@ -110,7 +110,7 @@ def _in_digits(line: str) -> str:
     from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
     # A trailing mark hides a word from the parser.
-    hidden = _ORDINAL.sub(r"\1qq", _PRONOUN.sub("oneqq", line.replace("y-one", "y one")))
+    hidden = _NO_NUMBER.sub(r"\1qq", _PRONOUN.sub("oneqq", line.replace("y-one", "y one")))
     hidden = re.sub(r"(ty|hundred|hundred and|point) oneqq", r"\1 one", hidden)
     line_in_digits = str(alpha2digit(hidden, "en", 0)).replace("qq", "")
     # "Eighty-seven fifty" is a price, where a typed "87 50" could be anything.

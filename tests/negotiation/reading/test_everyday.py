@@ -114,6 +114,7 @@ def test_who_pays_a_charge_is_a_condition_beside_the_price():
         (SELLER, "Utilities come to about 160"),
         (SELLER, "I think I would need 90 from you"),
         (SELLER, "I'll take 2"),
+        (SELLER, "Similar ones start at 190"),
         (LISTER, "120"),
         (replace(LISTER, list_terms=priced(2100_00, 1)), "2009"),
         (replace(LISTER, list_terms=priced(9000_00, 1)), "It has done just 8k miles"),
