@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from negotiation.people.answers import says_accept, speaks_of_accepting
+from negotiation.people.answers import Answer, answer_in, says_accept, speaks_of_accepting
 from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.proposals import on_offer
 from negotiation.people.table import Table
@@ -100,7 +100,9 @@ def split(text: str, table: Table) -> tuple[list[Reference], str]:
     rest = re.sub(r"(?:[ ,]|\band\b|\bbut\b)+$", "", rest).strip()
     if not found or all(source == "own" for source, _ in found):
         return [], text
-    return [Reference("theirs", "")] if _is_an_acceptance(found, rest, text) else found, rest
+    found = [Reference("theirs", "")] if _is_an_acceptance(found, rest, text) else found
+    # The "yes" of "yes, your price" is to the reference, and alone would get a question.
+    return found, "" if answer_in(rest) is Answer.YES else rest
 
 
 def resolve(
