@@ -1,8 +1,7 @@
 """Whether a message says yes to the offer on the table, and not to something else.
 
 The vaguer the yes, the less may stand beside it. "Deal" may come with any small talk, "sounds
-good" needs an offer that it could answer, and "ok" may come only with thanks and arrangements.
-"Yes" answers any question, so alone it only confirms a price that both sides have named.
+good" needs an offer that it could answer, and "ok" or "yes" may come only with thanks and plans.
 """
 
 import re
@@ -38,6 +37,7 @@ _PRAISE = either("""
 _YES = either(r"ye[sp]; yeah?; yup; of course; abso\w+ly; definitely; certainly")
 _ANY_YES = either(f"{_OK}; {_PRAISE}; {_YES}")
 _DEAL = either("deal; sold; agreed; accepted; done; accept(?:ing it)?")
+_DEAL_ENDS = rf"(?:{_END}| at| it is| to the| to you)"
 _A_DEAL = either(r"""
     (?:have|got|is|its|like|call it|make it)(?: your ?self| ourselves| got| us| you)? an?; gotta
     (?:we|you) (?:have|got)
@@ -47,11 +47,11 @@ _TAKE = either("""
     (?:pay|go for|come (?:up|down) to|go (?:up|down) to|meet you at)(?= that| your)
     settle (?:for|on)
     (?:(?:sell|give|do|take) it(?: to you)?|let it go|let you have it) (?:for|at)(?= that| your)
-    take you up on
+    take you up on; get (?:behind|on board with)
 """)
 _GIVES_IN = either(r"i will take (?:the|this) \w+; i will sell it to you; you can have it")
 _FIRM = phrases(rf"""
-    {_OPENING}(?:(?:{_ANY_YES}|then|well|done|oh|and) ){{0,4}}{_DEAL}(?:{_END}| at| it is| to the)
+    {_OPENING}(?:(?:{_ANY_YES}|then|well|done|oh|and) ){{0,4}}{_DEAL}{_DEAL_ENDS}
     {_A_DEAL} (?:done )?(?:deal|agreement)(?:{_END}| at| with| there| here)
     {_I_WILL} (?:ac+ept|agree(?!, (?!thank)))(?: to| with| on| at)?(?: {_OFFER}| {_AMOUNT})?{_END}
     {_I_WILL} {_TAKE} {_OFFER}{_END}; (?:i|we) (?:will|can) (?:take|buy) (?:it|them){_END}
@@ -63,6 +63,9 @@ _FIRM = phrases(rf"""
     (?:happy|glad|ok|okay) to (?:proceed|accept{_END}); (?:^|we )confirm(?:ed)?(?: the order)? at
     (?:you are on|(?:it is|they are)(?: all)? yours|(?:i am|we are) (?:in|sold)|that i can do){_END}
     you (?:have )?(?:convinced me|talked me into it|twisted my arm); you win; go on then
+    (?:i am|we are) (?:game|agreed|in agreement){_END}; you sold me; shake on it
+    let us make (?:it|that|this) happen{_END}; congratulations,? (?:the|this) \w+ is yours
+    (?:i|we) (?:will|would) (?:like|love) to (?:take|rent|buy) (?:it|th(?:e|is) \w+) then
     count me in; sign me up; glad we (?:could|were able to) (?:\w+ ){{1,3}}(?:deal|agreement|out)
     (?<=but )(?:ok|okay|fine|alright|deal)(?=\W*$); (?:that|this) is something (?:i|we) can do
 """)
@@ -80,14 +83,15 @@ _FAIR = phrases(rf"""
     price (?:i|we) can (?:live|work) with
     (?:sounds?|{_OPENING}seems){_VERY} (?:{_FAIR_WORD}|plan); fair enough; go ahead{_END}
     {_THAT} {_IS}{_VERY} (?:{_FAIR_WORD}|perfect|agreed|{_GOOD} (?:{_PRICE}|(?:with|for|by) me))
-    (?:happy|fine|ok|okay|good|comfortable|satisfied) with {_OFFER}{_END}; you got it; go for it
+    (?:happy|fine|ok|okay|good|cool|down|comfortable|satisfied) with {_OFFER}{_END}; go for it
+    you (?:have )?got it; {_THAT} suits (?:me|us); {_THAT} (?:sounds|seems) (?:about )?right
     {_OPENING}(?:{_OK} )?(?:good|great|fair) deal(?=\W*$|[,.!]| then| thank)
     (?:fine|good|ok|okay) (?:by|with|enough for) me
 """)
 # This is as often said of the goods.
-_PLEASED = phrases(rf"sounds?{_VERY} {_GOOD}; (?:that|it) (?:would|will) be {_GOOD}")
+_PLEASED = phrases(rf"sou?n?ds?{_VERY} {_GOOD}; (?:that|it) (?:would|will) be {_GOOD}")
 _OF_A_PRICE = re.compile(r"fair|reasonable|acceptable|agree|price|offer|deal|work|\d")
-_LEAD = rf"{_OPENING}(?:(?:oh|well|then|wow|hm+|um+|that is|i guess) )*"
+_LEAD = rf"{_OPENING}(?:(?:oh|ah|ugh|haha|lol|well|then|wow|hm+|um+|that is|i guess) )*"
 _SAYS_OK, _SAYS_YES = phrases(_LEAD + _OK), phrases(_LEAD + _YES)
 _PRAISES = phrases(rf"{_LEAD}{_PRAISE}(?:{_END}| {_ANY_YES})")
 
@@ -96,19 +100,18 @@ _PARTING = phrases(r"""
     see (?:you|ya); (?:doing|for (?:the|your)) business; on my way; enjoy (?:it|the|your)
     send(?: over| me| us)? the (?:paperwork|contract|po|order|invoice); come (?:and )?get it
 """)
-# With one of these, a "yes" is to the offer.
-_EAGER = phrases(f"{_PARTING.pattern}; thanks?; your {_PRICE}; {_AMOUNT}")
 _HANDOVER = either(r"""
     pick\w*; meet; move in; sign; get (?:it|them); collect; come(?! down| up| with| in\b); address
     (?:be|stop|swing|head) (?:there|by|over); paperwork; (?:text|call|contact) (?:me|you); cash
 """)
 _CLOSES = phrases(rf"""
     {_PARTING.pattern}; {_HANDOVER}; thank\w*; appreciate; (?:good|great|nice) (?:day|one|night)
+    (?:get|draw up|prepare|have|send) the (?:lease|money|payment|papers); you have been \w+
     (?:nice|pleasure) \w+ing with you; look(?:ing)? forward; (?:submit|send|put in) \w+ offer
 """)
 _FILLER = phrases(rf"""
     {_ANY_YES}; (?:at )?your {_PRICE}; please; then; cheers; oh; well; wow; i guess; that is; hm+
-    um+
+    um+; ah; ugh; haha; (?:i|we) (?:can|will)(?=\W*$)
     {_PLEASED.pattern}; {_AMOUNT}; to me; that; sir; man; friend; lol; for you
 """)
 _WORDS = r"[\w' ]{0,50}"
@@ -127,6 +130,14 @@ ARRANGING = phrases(rf"""
     no (?:problem|worries); not a problem; can not wait; why not; not too \w+
     you will not (?:regret|be dis)\w*
 """)
+# After a firm yes, a question with these and no strings is only about carrying the deal out.
+_LOGISTICS = phrases(rf"{_HANDOVER}; {_WHEN}; {_DAY}(?= ok| good| work); located; like to pay")
+_QUESTION = re.compile(r"(?:^|(?<=[.!?,\n]))[^.!?,\n\d]{0,120}\?")
+# These agree, though they have the words of a no.
+_NO_OBJECTION = phrases(r"""
+    (?:i|we) have no problem with that; (?:i )?do not see why not
+    (?:i )?can not (?:argue with|say no to|beat|turn down|pass up) that
+""")
 _INVERTED = "(?:does|did|has|can|could|would|will|is|are|do(?= i| we)) (?:it|i|we|that|this|the)"
 _ASKING = phrases(rf"""
     (?<!it )(?<!that )(?<!\d )(?:do|does|did|can|could|would|will|is|are) (?:you|there|they)
@@ -141,7 +152,7 @@ _STRINGS = phrases(rf"""
     negotia(?:te|ble); discount; instead; lowest; with free; (?:deal|it),? with an?; first(?=\W*$)
     (?:go|come|bit|little|any) (?:down|up|lower|higher)(?! to that); half.?way; the middle
     the difference
-    (?:but|however|though){within(2)}(?:you(?! are)|need|want|only|price|first)
+    (?:but|however|though){within(2)}(?:you(?! are)|(?:need|want)(?! it\b)|only|price|first)
     you (?:will |would )?(?:have to|need to|must); (?<!ing )(?:my|our)(?: \w+)? (?:offer|price)
     (?:want|need|pay|for) (?:the )?(?:full|asking) price; for less
     (?:price|deal) for (?:what|this|such|an?)
@@ -165,11 +176,12 @@ _NO_THANKS = phrases(r"""
 """)
 _HEDGE_REACH = 30
 _SENTENCE_END = re.compile(r"[.!?\n]")
-_CLAUSE_END = re.compile(r"[.!?\n,]|\bbut\b")
+_CLAUSE_END = re.compile(r"[.!?\n,]|\bbut\b|\bso\b(?= i | we )")
 
 
 def agrees(said: str, context: Context, firmly: bool = False) -> bool:
     """Raises `Unclear` for a yes with strings attached, or one that may answer something else."""
+    said = _NO_OBJECTION.sub("that works", said)
     text = ARRANGING.sub("", said)
     firm = _FIRM.search(text)
     if _PUTTING_OFF.search(text) or (not firm and (firmly or _NO_THANKS.search(text))):
@@ -188,7 +200,8 @@ def agrees(said: str, context: Context, firmly: bool = False) -> bool:
         # Nobody said where the haggling stands, so the words must.
         is_plain = _OF_A_PRICE.search(cue[0]) or _only_closes(before + text[cue.end() :])
         may_be_of_the_goods = _asks(said) or not is_plain
-    if is_hedged or leaves_something_open(said) or (may_be_of_the_goods and not firm):
+    rest = _QUESTION.sub(_unless_logistics, said) if firm else said
+    if is_hedged or leaves_something_open(rest) or (may_be_of_the_goods and not firm):
         raise Unclear(ACCEPT_OR_CHANGE)
     return True
 
@@ -197,6 +210,11 @@ def leaves_something_open(said: str) -> bool:
     """Whether it asks or stipulates anything, apart from how to carry the deal out."""
     text = ARRANGING.sub("", said)
     return _asks(text) or bool(_STRINGS.search(text))
+
+
+def _unless_logistics(question: re.Match[str]) -> str:
+    asked = question[0]
+    return "" if _LOGISTICS.search(asked) and not _STRINGS.search(asked) else asked
 
 
 def _asks(text: str) -> bool:
@@ -212,13 +230,13 @@ def _is_a_plain_yes(said: str, context: Context) -> bool:
     ok, yes, praise = (one.search(text) for one in (_SAYS_OK, _SAYS_YES, _PRAISES))
     is_clean = not (_STRINGS.search(text) or _HEDGE.search(text) or NEGATION.search(text))
     is_all = is_clean and _only_closes(text)
-    if is_level and ((is_clean and (ok or praise)) or (is_all and yes)):
+    if is_level and is_clean and (ok or praise):
         return True
     if not _has_an_offer(context):
         # Where nobody said how the haggling stands, a lone "great" could be about anything.
         is_more = (ok or (praise and _CLOSES.search(text))) and not _IS_WELL.match(text)
         return bool(context.theirs is None and is_all and is_more)
-    if is_all and (ok or praise or (yes and _EAGER.search(text))):
+    if is_all and (ok or praise or yes):
         return True
     if ok or yes:
         raise Unclear(ACCEPT_OR_CHANGE)
