@@ -1,7 +1,7 @@
 """Whether a message says yes to the offer on the table, and not to something else.
 
 The vaguer the yes, the less may stand beside it. "Deal" may come with any small talk, "sounds
-good" needs an offer that it could answer, and "ok" or "yes" may come only with thanks and plans.
+good" and "ok" need an offer that they could answer, and "yes" may come only with thanks and plans.
 """
 
 import re
@@ -95,6 +95,11 @@ _LEAD = rf"{_OPENING}(?:(?:oh|ah|ugh|haha|lol|well|then|wow|hm+|um+|that is|i gu
 _SAYS_OK, _SAYS_YES = phrases(_LEAD + _OK), phrases(_LEAD + _YES)
 _PRAISES = phrases(rf"{_LEAD}{_PRAISE}(?:{_END}| {_ANY_YES})")
 
+# With these, an "ok" may only say that the offer was heard.
+_ACKNOWLEDGES = phrases(r"""
+    underst(?:and|ood); noted; i see; got (?:it|that); to know; so; well; question; think\w*
+    (?:i|we) (?:need|want|was|were); let (?:me|us); hold on; wait; one (?:moment|sec\w*|more)
+""")
 _IS_WELL = re.compile(r"(?:good|fine|great),? thank")
 _PARTING = phrases(r"""
     see (?:you|ya); (?:doing|for (?:the|your)) business; on my way; enjoy (?:it|the|your)
@@ -236,7 +241,8 @@ def _is_a_plain_yes(said: str, context: Context) -> bool:
         # Where nobody said how the haggling stands, a lone "great" could be about anything.
         is_more = (ok or (praise and _CLOSES.search(text))) and not _IS_WELL.match(text)
         return bool(context.theirs is None and is_all and is_more)
-    if is_all and (ok or praise or yes):
+    is_answered = context.theirs is not None and is_clean and not _ACKNOWLEDGES.search(text)
+    if (is_all and yes) or ((is_all or is_answered) and (ok or praise)):
         return True
     if ok or yes:
         raise Unclear(ACCEPT_OR_CHANGE)
