@@ -29,6 +29,7 @@ from protocol.errors import InputError
 from protocol.money import MAX_AMOUNT_MINOR, to_decimal
 from protocol.rulebook import ACCEPT, COUNTER, HOLD, WALK_AWAY
 from protocol.terms import Terms, vary
+from protocol.text import clean
 from scenarios.amounts import parse_amount
 
 _MOVES = {"counter": COUNTER, "hold": HOLD, "accept": ACCEPT, "walk_away": WALK_AWAY}
@@ -140,7 +141,8 @@ def _write(visit: Visit, turn: ConversationTurn) -> _Warning | None:
     for one in operator.objections_to(turn, name, text):
         reason = _OBJECTIONS.get(one.kind, "Unusual characters or repetition")
         reasons.setdefault(reason, []).append(one.words)
-    seen = _digest(text, reasons)
+    # As it would be sent, which is also how the page gives it back: without line breaks.
+    seen = _digest(clean(text), reasons)
     if reasons and visit.form.get("seen") != seen:
         return _Warning(reasons, seen)
     operator.write(turn, name, text, overrule=bool(reasons))

@@ -209,7 +209,8 @@ def test_a_hand_off_is_in_the_queue_until_it_is_handed_back(site, visitor):
 
 def test_an_operator_overrules_the_sanitizer_for_one_text_and_on_the_record(site, one, path):
     draft = "We could do 77.25 for you."
-    page = BeautifulSoup(one.submit(path, choice="write", text=draft).text, "html.parser")
+    typed = draft.replace(" for", "\r\nfor")
+    page = BeautifulSoup(one.submit(path, choice="write", text=typed).text, "html.parser")
     assert "77.25" in page.select_one("#warning").text
     assert page.select_one("#text").text == draft
     seen = page.select_one("#overrule")["value"]
