@@ -59,6 +59,8 @@ _LABELS = phrases("(?:all |for |at )? *#; each; total; quantity; price; the")
 _THE_OFFER = phrases(r"your (?:\w+ )?(?:offer|price|terms|number|figure|bid)")
 _ACCEPT = phrases("accept(?:ed)?")
 _DEAL = phrases("deal")
+_LEAVING = re.compile(r"(?:(?:ok|then|i|we|will),? )*(?:walk(?: away)?|leave|quit)(?: then)?\W*")
+_COMMANDS = ("accept", "confirm", "cancel", "human")
 
 
 def answer_in(text: str) -> Answer | None:
@@ -68,6 +70,26 @@ def answer_in(text: str) -> Answer | None:
     if found is None and _PRAISE.search(words) and not _PADDING.sub("", words).strip():
         return Answer.PRAISE
     return found
+
+
+def is_leaving(text: str) -> bool:
+    """Whether it is just the chat's own word for that."""
+    return bool(_LEAVING.fullmatch(plain(text).strip()))
+
+
+def respelt(text: str) -> str:
+    """A lone word that the chat asks for, with a letter dropped, doubled or swapped put right."""
+    from rapidfuzz.distance import OSA
+
+    word = text.strip(" .!").lower()
+    near = (
+        one
+        for one in _COMMANDS
+        if word[:1] == one[0]
+        and set(word) <= set(one)
+        and OSA.distance(word, one, score_cutoff=1) == 1
+    )
+    return next(near, text)
 
 
 def repeats(text: str, shown: Terms, currency: str) -> bool:

@@ -11,6 +11,7 @@ from negotiation.reading.reading import Context, Intent, Reading
 from negotiation.reading.wording import own_words
 from negotiation.sources.reasons import Sources
 from negotiation.text import topics
+from negotiation.text.describe import describe
 from negotiation.text.questions import answered
 from protocol.errors import InputError
 from protocol.text import clean
@@ -25,6 +26,14 @@ _FOR_A_FACT = re.compile(
         (?:do|does|will|would) (?:it|they|these|we|i) (?:need|have)\b
         (?:is|are|does|do) .*\b(?:include|exclude|plus|required|needed|necessary|vat|tax)\b
     """)
+)
+_FOR_ITS_VALUE = re.compile(
+    r"what (?:(?:is|was) your X|X (?:do|did|are) you (?:want|need|ask\w*|offer\w*)(?: for)?)"
+    r"(?: again| now)?"
+)
+_FOR_ITS_MEANING = re.compile(
+    r"(?:what (?:exactly )?(?:is|are|does|do you mean by)|how does)(?: an?| the| this| that)? X"
+    r"(?: mean| cover| for| work| pay for)?(?: here| exactly| anyway| again)?"
 )
 _MAY_BIND = phrases("if; unless; collect\\w*; pick\\w*; deposit; instead; without; extra charge")
 _SIZE = either(
@@ -51,7 +60,7 @@ _CHATTER = frozenset(
 _sources_in = lru_cache(maxsize=16)(Sources)
 
 
-def take_out(turn: ConversationTurn, text: str, context: Context) -> str:
+def take_out(turn: ConversationTurn, text: str, context: Context, folder: str) -> str:
     """Answer or pass on the message's plain questions. Returns the rest, yet to be read."""
     table, words = turn.table, own_words(text)
     if table.stage == "ended" or not topics.may_ask(words):
@@ -60,8 +69,12 @@ def take_out(turn: ConversationTurn, text: str, context: Context) -> str:
     stands = table.offers[-1].terms if table.turn is None else ours[-1] if ours else None
     found = list(answered(words, table.opening, stands, table.agents_side, table.round))
     rest = _without(words, [asked[1:] for asked, _ in found])
+    on_terms = [
+        span for span in topics.questions_in(rest) if _explains_a_term(turn, rest[span], folder)
+    ]
+    rest = _without(rest, [(span.start, span.stop) for span in on_terms])
     others = [span for span in topics.questions_in(rest) if _is_for_a_fact(rest[span], context)]
-    if not found and not others:
+    if not (found or on_terms or others):
         return text
     if found and turn.conversation.operator is None:
         sentences = [sentence for _, sentence in found]
@@ -107,6 +120,24 @@ def explain(turn: ConversationTurn, question: str, folder: str) -> None:
         turn.add(Said, "agent", found.text, found.title, found.place)
     else:
         turn.hand_off("no_reason")
+
+
+def _explains_a_term(turn: ConversationTurn, question: str, folder: str) -> bool:
+    """Answer "what is the markdown?" from our offer, and what it means from the sources."""
+    table, said = turn.table, topics.gist(question)
+    ours = table.last(table.agents_side)
+    if ours is None or turn.conversation.operator:
+        return False
+    for term in table.opening.negotiable:
+        name = term.name.replace("_", " ")
+        asked, named = re.subn(rf"\b{re.escape(name)}s?(?: rate)?\b", "X", said)
+        if named and _FOR_ITS_VALUE.fullmatch(asked):
+            turn.say(f"Our offer has {describe(ours, [term.name])}.")
+            return True
+        if named and _FOR_ITS_MEANING.fullmatch(asked):
+            explain(turn, name, folder)
+            return True
+    return False
 
 
 def _is_for_a_fact(question: str, context: Context) -> bool:

@@ -31,12 +31,15 @@ _SAID = either("""
 """)
 _AS_YOU_SAID = rf"you (?:have |just )?{_SAID}"
 _EARLIER = "last|latest|previous|earlier|current|proposed|suggested"
+_FINE = either("ok; okay; fine; good; agreed?; acceptable; happy")
+_PRICED = r"(?:the )?(?:same )?(?:pric|terms|offer|quote|bid|deal|rest|everything)"
 _FORMS = {
     "past": (
         rf"(?:(?:{{part}} )?(?:are |is )?(?:the )?(?:same )?(?:as(?: per| on| in)?|like|per|from) "
         rf"{_LAST_TIME})",
         rf"(?:{_LAST_TIME}'?s?) {{part}}",
         r"what (?:you paid|we charged|we paid|we did) (?:us |you )?last time",
+        r"(?:the|our|my) usual(?! \w)",
         r"repeat (?:of )?(?:the |our )?last (?:order|deal)",
     ),
     "theirs": (
@@ -44,6 +47,11 @@ _FORMS = {
         r"(?:{part} )?as (?:proposed|per your (?:last )?(?:offer|proposal)|in your offer)",
         rf"{{part}} (?:that )?{_AS_YOU_SAID}",
         rf"your (?:(?:{_EARLIER}) )?(?!offer|quote|bid|deal){{part}}",
+    ),
+    # Of the terms that wait to be confirmed, or else of ours.
+    "shown": (
+        rf"{_FINE} (?:on|with|to) (?!{_PRICED}){{part}}",
+        rf"(?<![\w%] )(?!{_PRICED}){{part}} (?:are |is |looks? )?{_FINE}",
     ),
     "before": (r"(?:{part} )?(?:are |is |stays? )?(?:the )?(?:same )?as (?:before|earlier)",),
     "mine": (
@@ -64,7 +72,7 @@ _ASSENT = phrases(r"""
     sounds?; seems?; alright; yes; yeah; sure; please; pls; thanks; how about; what about; meet
     match; have; you; no (?:problem|issue)s?; give; again; this time; need; want; honou?r; repeat
     sticking; staying; keeping; going; hold(?:ing)?; run; suits?; agreeable; willing; be; cool
-    mate; guys; that
+    mate; guys; that; if(?= you (?:accept|take|meet|match|agree|give|do|go))
 """)
 _LINK = either("if (?:we|i|you) (?:go with|use|take|keep); with; w/; at; on; using; plus")
 _JOINT = re.compile(rf"(?:\b{_LINK}|(?<=each)|(?<=\d)) $")
@@ -86,7 +94,9 @@ class Reference(NamedTuple):
 def split(text: str, table: Table) -> tuple[list[Reference], str]:
     """The references in a message, and the rest of it, which has still to be read."""
     names = [re.escape(term.name.replace("_", " ")) for term in table.opening.negotiable]
-    part = rf"(?:the )?(?:same )?(?P<part>{'|'.join([*names, _PARTS])})(?: rates?)?"
+    # "Your accruals" is each term that is one.
+    kinds = [f"{name.rpartition(' ')[2]}s?" for name in names]
+    part = rf"(?:the )?(?:same )?(?P<part>{'|'.join([*names, _PARTS, *kinds])})(?: rates?)?"
     forms = [
         (source, re.compile(rf"\b{form.replace('{part}', part)}\b"))
         for source, own in _FORMS.items()
@@ -118,7 +128,7 @@ def resolve(
     for source, part in sorted(found, key=lambda one: one.part not in _WIDE):
         terms = _terms_of(turn, source, last_deal)
         if terms is None:
-            question = _NO_OFFER if source in ("theirs", "mine", "own") else _NO_DEAL
+            question = _NO_OFFER if source not in ("past", "before") else _NO_DEAL
             return replace(rest, question=question, partial=Draft(None, rest.terms, (PRICE,)))
         # "The same terms as last time" takes in the price, where "your terms" may not.
         is_whole = part == "terms" and source not in ("theirs", "own")
@@ -159,13 +169,16 @@ def _is_an_acceptance(found: list[Reference], rest: str, text: str) -> bool:
     if any(source != "theirs" for source, _ in found) or re.search(r"[\d?]", rest):
         return False
     parts = {part for _, part in found}
-    return speaks_of_accepting(rest) or (says_accept(text) and parts <= {"terms", "price"})
+    agrees = says_accept(text) or plain(text).startswith("agreed")
+    return speaks_of_accepting(rest) or (agrees and parts <= {"terms", "price"})
 
 
 def _terms_of(turn: ConversationTurn, source: str, last_deal: LastDeal) -> Terms | None:
     table = turn.table
     mine = table.last(table.side)
-    if source == "theirs":
+    if source == "shown" and turn.pending and turn.pending[1].terms:
+        return turn.pending[1].terms
+    if source in ("theirs", "shown"):
         return table.last(table.agents_side)
     if source == "past":
         return last_deal()
@@ -190,4 +203,7 @@ def _taken(terms: Terms, part: str, table: Table) -> Draft:
         return Draft(terms=rates) if rates else Draft(price)
     if part.startswith("pric"):
         return Draft(price)
+    if part not in _WIDE:
+        kind = name.removesuffix("s")
+        return Draft(terms={n: o for n, o in options.items() if n.removesuffix("s").endswith(kind)})
     return Draft(terms=options) if part == "terms" and options else Draft(price, options)

@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from negotiation.people import answers, enquiries, references, replies, withdrawals
+from negotiation.people import answers, enquiries, interludes, references, replies, withdrawals
 from negotiation.people.answers import Answer
 from negotiation.people.conversation import MAX_MESSAGES_A_MINUTE
 from negotiation.people.conversation_turn import ConversationTurn
-from negotiation.people.entries import Cleared, Noticed, Remarked, Said, Withdrawing
+from negotiation.people.entries import Cleared, HandedOff, Noticed, Remarked, Said, Withdrawing
 from negotiation.people.screening import Refused, screen
 from negotiation.reading import charges, coded, extras
 from negotiation.reading.draft import Draft
@@ -25,6 +25,7 @@ MAX_MESSAGES = 500
 Reader = Callable[[str, Context], Reading]
 
 _NO_CONDITION = "There is no condition of yours to withdraw."
+_NOBODY_YET = "My colleague has not joined yet, and will see what you have written."
 _BUILT_ON = "A move was made on that condition, so only my colleague can set it aside."
 
 
@@ -86,15 +87,23 @@ class Supervisor(ConversationTurn, frozen=True):
         screen(message.text)
         self._check_rate()
         self.add(Said, "person", clean(message.text))
-        rest = enquiries.take_out(self, message.text, self._context())
+        text, last_move = answers.respelt(message.text), self.conversation.last_moves.get("person")
+        if interludes.answer(self, text):
+            return
+        rest = enquiries.take_out(self, text, self._context(), self.sources)
         # The "ok" of "ok, how many?" agrees to nothing.
         is_spent = not any(map(str.isalnum, rest)) or answers.answer_in(rest) is Answer.YES
-        if rest == message.text or not is_spent:
+        if rest == text or not is_spent:
             self._understand(Say(rest, message.shown))
         # Out of turn, no move of theirs is coming before which they would be asked.
         is_unsettled = self.conversation.remarks and self.query is None
         if is_unsettled and not self.is_open and self.table.stage != "ended":
             self.ask_about_remarks(Intent.NONE, Draft())
+        is_unanswered = not self.has_replied and last_move == self.conversation.last_moves.get(
+            "person"
+        )
+        if is_unanswered and isinstance(self.conversation.control, HandedOff):
+            self.say(_NOBODY_YET)
 
     def _understand(self, message: Say) -> None:
         answer = answers.answer_in(message.text)
@@ -106,7 +115,9 @@ class Supervisor(ConversationTurn, frozen=True):
             and answers.repeats(message.text, shown, self.table.opening.currency)
         ):
             answer = Answer.PRAISE
-        if answer is None:
+        if answers.is_leaving(message.text):
+            self.propose(Intent.LEAVE, Draft())
+        elif answer is None:
             self._withdraw_or_read(message.text)
         elif isinstance(query, Withdrawing):
             withdrawals.answer(self, answer, query)

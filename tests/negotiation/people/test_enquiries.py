@@ -60,3 +60,29 @@ def test_a_second_message_that_comes_to_nothing_calls_an_operator():
     conversation = told("zzz", "qqq", "95 each", "no")
     assert (conversation.control.cause, conversation.agent_has_floor) == ("not_understood", True)
     assert conversation.at(1).pending[1].terms == LISTED.at_price(95_00)
+
+
+def test_a_question_on_one_term_is_answered_from_our_offer():
+    assert replies(told("what markdown do u want")) == ["Our offer has markdown 4%."]
+
+
+@pytest.mark.parametrize(
+    ("message", "reply"),
+    [
+        ("one sec, need to ask my boss", "Of course. Write here"),
+        ("We'll come back to you on Monday", "Of course. Write here"),
+        ("could you go any higher on the price?", "I can only move"),
+        ("let me talk to the manager", "Of course. I have asked"),
+    ],
+)
+def test_a_pause_or_a_plea_is_no_condition_and_holds_up_no_offer(message, reply):
+    conversation = told(message, "95 each")
+    assert replies(conversation)[0].startswith(reply)
+    assert conversation.at(1).pending[1].terms == LISTED.at_price(95_00)
+
+
+@pytest.mark.parametrize(
+    ("word", "move"), [("walk away", "walk_away"), ("leave", "walk_away"), ("acept", "accept")]
+)
+def test_the_words_that_the_chat_asks_for_are_understood_even_with_a_slip(word, move):
+    assert [one.move for one in told(word, "confrim").all(Confirmed)] == [move]

@@ -9,6 +9,7 @@ from tests.negotiation.people.test_supervisor import BID, LISTED, TABLE
 
 ASK = LISTED.at_price(98_00).with_options({"sales_accrual": "3%"})
 PAST = LISTED.at_price(91_00).with_options({"markdown": "3%"})
+BIDS_ACCRUALS = {name: one for name, one in BID.options.items() if name.endswith("accrual")}
 (FIRST,) = TABLE.offers
 LATER = replace(TABLE, offers=(FIRST, replace(FIRST, terms=ASK), FIRST))
 
@@ -30,6 +31,12 @@ def told(*messages, past=PAST):
         (["I can do 95 with your rates"], COUNTER, BID.at_price(95_00)),
         (["your price but our rates"], COUNTER, ASK.at_price(80_00)),
         (["your markdown is ok"], COUNTER, ASK.with_options({"markdown": "4%"})),
+        (["keep your accruals, 97"], COUNTER, ASK.at_price(97_00).with_options(BIDS_ACCRUALS)),
+        (["ok on the rates, 96"], COUNTER, BID.at_price(96_00)),
+        (["96", "rates are fine but make it 95"], COUNTER, ASK.at_price(95_00)),
+        (["We will take your rates if you accept our price"], COUNTER, BID.at_price(98_00)),
+        (["Agreed at your price"], ACCEPT, BID),
+        (["just the usual"], COUNTER, PAST),
         (["as you proposed"], ACCEPT, BID),
         (["We accept your terms"], ACCEPT, BID),
         (["96", "back to my last offer"], HOLD, ASK),
@@ -50,6 +57,8 @@ def test_a_reference_is_shown_as_the_terms_that_it_points_at(messages, move, ter
         "not at your rates",
         "your rates are too steep",
         "what are your rates",
+        "the rates are not fine",
+        "your rates if you take 500",
         "95, your rates, but they are B-grade",
         "it cannot be the same as last time",
     ],
