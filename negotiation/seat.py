@@ -269,10 +269,11 @@ class Seat:
     def _with_words(self, move: Move, terms: Terms | None, decision: Decision) -> Choice:
         text, reason, why = decision.text or "", decision.reason, decision.why
         is_text = type(text) in (str, BlindDraft) and type(why) is type(reason) is str
-        if not (is_text and reason in REASONS):
+        if not (is_text and (reason in REASONS or reason == "bare")):
             raise NegotiatorFailure(INVALID_MOVE, "A decision's text, reason or why is not valid.")
         # The template would state a claim as this party's own word, whoever chose it.
-        if terms is None or (reason == "better_offer" and not is_beaten(self._shown, self.now())):
+        is_false = reason == "better_offer" and not is_beaten(self._shown, self.now())
+        if is_false or (terms is None and reason != "bare"):
             reason = ""
         return Choice(move, terms, text, reason, clean(why))
 

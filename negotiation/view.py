@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 Reason = Literal["", "better_offer", "market", "volume", "costs", "goodwill"]
 # An auction's call has a sentence of its own: it is no price that the buyer has said it would pay.
-Wording = Reason | Literal["call"]
+# A move that a person made is worded "bare", since code must put no remark in their mouth.
+Wording = Reason | Literal["call", "bare"]
 
 _MENU_SHARES_OF_GAP = (0.02, 0.1, 0.25, 0.5)
 
@@ -58,7 +59,7 @@ class Decision(Struct, frozen=True, gc=False):
     move: Move
     unit_price_minor: Price | None = None
     text: str = ""
-    reason: Reason = ""
+    reason: Wording = ""
     why: str = ""
     terms: Mapping[str, object] | None = None
 

@@ -19,6 +19,11 @@ NO_ENTRIES = 2**53
 
 _ENTRY = cast("type[e.Entry]", e.Entry)
 _UNSETTLED = "[They have not said whether this is a condition.]"
+_PLAIN_DEEDS: dict[type[e.Entry], tuple[Kind, str, str]] = {
+    e.Withdrawn: ("transition", "person", "withdrew a condition"),
+    e.HeldBack: ("transition", "agent", "held back a last offer that it would refuse"),
+    e.Resumed: ("transition", "agent", "took the conversation up again"),
+}
 
 
 class Place(Struct, frozen=True):
@@ -159,14 +164,10 @@ def _deed(entry: e.Entry) -> tuple[Kind, str, str] | None:
             return "operator", entry.operator, f"{verb} their conditions"
         case e.Overruled():
             return "operator", entry.operator, f"overruled the sanitizer on {quote(entry.words)}"
-        case e.Withdrawn():
-            return "transition", "person", "withdrew a condition"
-        case e.Resumed():
-            return "transition", "agent", "took the conversation up again"
         case e.HandedOff():
             return "transition", "agent", f"handed off ({entry.cause})"
         case e.Confirmed():
             return "transition", entry.author, f"confirmed a move ({entry.move})"
         case e.Said(author="person" | "operator"):
             return "transition", entry.author, "wrote"
-    return None
+    return _PLAIN_DEEDS.get(type(entry))

@@ -25,21 +25,33 @@ _MOST_DRAFTS = 8
 
 
 class Stake(Struct, frozen=True):
-    """What one side's negotiator privately knew at its last turn. Never the hard cap."""
+    """What one side's negotiator privately knew at its last turn. Never the hard cap.
+
+    One that `closes_at_limit` takes every last offer that is within its limits, and no other.
+    """
 
     opening_minor: int
     limit_minor: int
     valuation: Valuation | None = None
     best_rival_minor: int | None = None
     precedent_minor: int | None = None
+    budget_minor: int | None = None
+    closes_at_limit: bool = False
 
     @staticmethod
     def of(view: View, precedent_minor: int | None = None) -> "Stake":
-        rival = best_rival_minor(view)
-        return Stake(view.opening_minor, view.limit_minor, view.valuation, rival, precedent_minor)
+        known = (view.valuation, best_rival_minor(view), precedent_minor, view.budget_minor)
+        return Stake(view.opening_minor, view.limit_minor, *known)
 
     def equivalent(self, terms: Terms) -> int:
         return self.valuation.equivalent(terms) if self.valuation else round(terms.unit_price_minor)
+
+    def is_sure_to_refuse(self, ask: Terms) -> bool:
+        """For a buyer, of a supplier's last offer."""
+        is_ruled_out = self.valuation is not None and not self.valuation.accepts(ask)
+        is_over_budget = self.budget_minor is not None and ask.total_minor > self.budget_minor
+        is_over = self.equivalent(ask) > self.limit_minor
+        return self.closes_at_limit and (is_over or is_ruled_out or is_over_budget)
 
 
 class SinceLastOffer(Struct):
@@ -72,7 +84,7 @@ class SinceLastOffer(Struct):
                 self.draft = entry.draft
             case e.Conditioned():
                 self.held = entry.draft
-            case e.Dropped() | e.Confirmed():
+            case e.Dropped() | e.Confirmed() | e.HeldBack():
                 self.pending = self.draft = None
         if isinstance(entry, e.Asked | e.Conditioned) and entry.draft not in self.drafts:
             self.drafts = [*self.drafts, entry.draft][:_MOST_DRAFTS]
@@ -91,6 +103,8 @@ class Conversation(Struct, omit_defaults=True):
     step: SinceLastOffer = field(default_factory=SinceLastOffer)
     last_moves: dict[Author, e.Confirmed] = {}
     operators_steps: list[int] = []
+    repeated_steps: list[int] = []
+    held_back: Terms | None = None
 
     # None while no operator is wanted.
     control: e.HandedOff | e.TakenOver | None = None
@@ -168,13 +182,12 @@ class Conversation(Struct, omit_defaults=True):
         return is_ours and not self.agent_has_floor and not self.move_for_agent(table.step)
 
     def may_accept(self, table: Table) -> bool:
-        """Out of turn our offer has to be made again, which takes a round and an unlapsed offer."""
+        """Out of turn our offer has to be made again, which takes a round and renews it."""
         if not table.terms_of(table.agents_side):
             return False
         if self.awaits_person(table):
             return not self.awaits_ruling
-        is_barred = table.has_lapsed or table.closing or self.conditions
-        return self.waits_for_operator(table) and not is_barred
+        return self.waits_for_operator(table) and not (table.closing or self.conditions)
 
     def bars_agent(self, step: int) -> bool:
         """For the agent's turn. It cannot weigh a condition, or what may yet prove to be one."""
@@ -191,6 +204,10 @@ class Conversation(Struct, omit_defaults=True):
     @property
     def operator(self) -> str | None:
         return self.control.operator if isinstance(self.control, e.TakenOver) else None
+
+    @property
+    def is_out_for_deadlock(self) -> bool:
+        return isinstance(self.control, e.HandedOff) and self.control.cause == "deadlock"
 
     @property
     def is_out_for_conditions(self) -> bool:
@@ -263,10 +280,14 @@ class Conversation(Struct, omit_defaults=True):
                 self.control, self.aside, self.handed_back_at = None, None, entry.step
             case e.Resumed():
                 self.control = self.aside
+            case e.HeldBack():
+                self.held_back = entry.terms
             case e.Confirmed():
                 self.last_moves[entry.author] = entry
                 if entry.author == "operator":
                     self.operators_steps.append(entry.step)
+                elif entry.author == "agent":
+                    self.repeated_steps.append(entry.step)
 
 
 def _with(sentences: _Sentences, more: _Sentences) -> _Sentences:

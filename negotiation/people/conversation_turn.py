@@ -16,7 +16,7 @@ from negotiation.people.entries import (
     Confirmed,
     Dropped,
     Entry,
-    HandedOff,
+    HeldBack,
     Missed,
     Proposed,
     Queried,
@@ -24,13 +24,13 @@ from negotiation.people.entries import (
     Said,
     Withdrawing,
 )
-from negotiation.people.proposals import NotNegotiable, accepts, on_offer, propose
+from negotiation.people.proposals import NotNegotiable, accepts, move_of, on_offer, propose
 from negotiation.people.screening import Refused
 from negotiation.people.table import Table
 from negotiation.reading.draft import PRICE, Draft
 from negotiation.reading.reading import Intent, Unclear
 from protocol.money import format_money
-from protocol.rulebook import ACCEPT, HOLD, WALK_AWAY, Move
+from protocol.rulebook import ACCEPT, HOLD, SUPPLIER, WALK_AWAY, Move
 from protocol.terms import Terms
 from protocol.text import clean
 
@@ -38,7 +38,16 @@ _P = ParamSpec("_P")
 
 _NOT_YET = "It is our turn, so that was not taken as an offer. Please wait for our answer."
 _ONLY_ACCEPT = 'A new offer has to wait for my colleague. You can still take ours: write "accept".'
-_LAPSED = "Our last offer has lapsed, so nothing was sent. My colleague can make it again."
+_SAME_AGAIN = 'We have that offer already. You can make a new one, or write "accept" to take ours.'
+_HELD_BACK = (
+    "I cannot agree to that. It has not been sent, so that you can still take our offer: write "
+    '"accept". Or write "walk away", or send the same price again to put it to a colleague, which '
+    "gives up our offer."
+)
+_ONLY_THAT = (
+    'Your last offer was {}, and no other can be sent. Give that price again, or write "accept" '
+    'to take ours, or "walk away".'
+)
 _ROUNDS_OVER = "The rounds are over, so your last offer is the only one that can still be taken."
 _CONDITION_FIRST = "Only my colleague can go on from your condition, so nothing was sent."
 _UNANSWERED = "Your question is still with my colleague, and these terms do not depend on it. "
@@ -70,7 +79,7 @@ class ConversationTurn(Struct, frozen=True):
 
     @property
     def may_move(self) -> bool:
-        """While our turn waits for an operator, their one move is to accept what stands."""
+        """While our turn waits for an operator, they can still answer the offer that stands."""
         return self.is_open or self.conversation.may_accept(self.table)
 
     @property
@@ -106,7 +115,7 @@ class ConversationTurn(Struct, frozen=True):
         self, intent: Intent, said: Draft, preface: str = "", guessed: bool = False
     ) -> None:
         """Show the move that this comes to, or ask what stands in its way."""
-        if not self.is_open and not (self.may_move and accepts(intent, said, self.table)):
+        if not self.is_open and not self._may_go_out_of_turn(intent, said):
             self.withdraw()
             self.say(self._why_not_now())
             return
@@ -116,6 +125,15 @@ class ConversationTurn(Struct, frozen=True):
         draft = said if takes_back or intent is Intent.ACCEPT else self.draft.merged(said)
         try:
             move, terms = propose(intent, draft, self.table)
+            last = None if self.conversation.operator else self.conversation.held_back
+            if last and terms and move is not ACCEPT:
+                if terms.unit_price_minor != last.unit_price_minor:
+                    self.ask(_ONLY_THAT.format(self.table.spell(last)), Draft())
+                    return
+                move, terms = move_of(last, self.table, self.table.side)
+            elif move is HOLD and not self.is_open:
+                self.ask(_SAME_AGAIN, Draft())
+                return
             # Remarks are asked about first, or an odd price would be doubted twice.
             is_ready = not self.conversation.remarks
             warning = self._check(move, terms, draft, said) if terms and is_ready else ""
@@ -130,6 +148,11 @@ class ConversationTurn(Struct, frozen=True):
             proposed = Proposed(self.now, self.table.step, move, terms, doubted)
             self._show(intent, draft, proposed, preface + warning)
 
+    def _may_go_out_of_turn(self, intent: Intent, said: Draft) -> bool:
+        """They can accept or leave. A new offer ends a deadlock, until an operator takes over."""
+        is_free = intent is Intent.LEAVE or self.conversation.is_out_for_deadlock
+        return self.may_move and (is_free or accepts(intent, said, self.table))
+
     def _why_not_now(self) -> str:
         conversation, table = self.conversation, self.table
         if table.turn is None:
@@ -138,7 +161,7 @@ class ConversationTurn(Struct, frozen=True):
             return _NOT_YET
         if conversation.conditions:
             return f"{_CONDITION_FIRST} {_WAY_OUT}"
-        return _ROUNDS_OVER if table.closing else _LAPSED if table.has_lapsed else _ONLY_ACCEPT
+        return _ROUNDS_OVER if table.closing else _ONLY_ACCEPT
 
     def _show(self, intent: Intent, draft: Draft, proposed: Proposed, preface: str) -> None:
         conversation, binds = self.conversation, proposed.move is not WALK_AWAY
@@ -228,14 +251,27 @@ class ConversationTurn(Struct, frozen=True):
         if pending is None or pending[0] != number:
             raise Refused("Those terms no longer wait to be confirmed, so nothing was sent.")
         move, terms, step = pending[1].move, pending[1].terms, self.table.step
+        if terms and move is not ACCEPT and self._would_be_refused_for_good(terms):
+            self.add(HeldBack, terms)
+            self.say(_HELD_BACK)
+            return
         if not self.is_open:
-            # The rules have turns alternate, so our side repeats the offer that they accept.
-            control = self.conversation.control
-            if isinstance(control, HandedOff) and control.cause == "deadlock":
+            # The rules have turns alternate, so our side repeats the offer that they answer.
+            if self.conversation.is_out_for_deadlock:
                 self.add(Resumed)
-            self.add(Confirmed, "agent", HOLD, terms)
+            self.add(Confirmed, "agent", HOLD, self.table.last(self.table.agents_side))
             step += 1
         self.conversation.add(Confirmed(self.now, step, "person", move, terms))
+
+    def _would_be_refused_for_good(self, terms: Terms) -> bool:
+        """Only where the agent's refusal would follow at once, or this would tell of its limit."""
+        talk, table = self.conversation, self.table
+        if table.side is not SUPPLIER or not table.is_last_round or talk.held_back:
+            return False
+        agent_answers = talk.agent_has_floor or talk.is_out_for_deadlock
+        if not agent_answers or talk.bars_agent(table.step) or talk.stake is None:
+            return False
+        return talk.stake.is_sure_to_refuse(terms)
 
     def drop(self) -> None:
         if self.withdraw() or (self.query and self.is_open):

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from negotiation.reading.draft import Draft
 from negotiation.reading.reading import Intent
@@ -144,10 +145,19 @@ class Dropped(_Entry, frozen=True):
     """The person did not mean what was proposed."""
 
 
+class HeldBack(_Entry, frozen=True):
+    """A vendor's confirmed last offer, unsent: the agent would refuse it, and ours would be gone.
+
+    They can make no other, so they learn only what that refusal would have told them.
+    """
+
+    terms: Terms
+
+
 class Confirmed(_Entry, frozen=True):
     """A move for the engine to play at this step, if its guards allow.
 
-    The agent's is only ever a hold, which puts its standing offer back for the person to accept.
+    The agent's is only ever a hold, which makes its offer afresh for the person to answer.
     """
 
     author: Author
@@ -156,12 +166,13 @@ class Confirmed(_Entry, frozen=True):
 
     def decision(self) -> Decision:
         if self.author == "agent":
-            return Decision(self.move, why="The person accepts the offer that stands.")
+            return Decision(self.move, reason="bare", why="The person answers the standing offer.")
         why = f"The {self.author} confirmed it."
         if self.terms is None or self.move is Move.ACCEPT:
-            return Decision(self.move, why=why)
+            return Decision(self.move, reason="bare", why=why)
         # A hold is spelt out too, or the optimizer would choose the terms of a first one.
-        return Decision.counter(self.terms.unit_price_minor, terms=self.terms.options, why=why)
+        offer = Decision.counter(self.terms.unit_price_minor, terms=self.terms.options, why=why)
+        return replace(offer, reason="bare")
 
 
 class HandedOff(_Entry, frozen=True):
@@ -197,6 +208,7 @@ Entry = (
     | Ruled
     | Asked
     | Dropped
+    | HeldBack
     | Confirmed
     | HandedOff
     | TakenOver

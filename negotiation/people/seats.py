@@ -9,11 +9,15 @@ from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from negotiation.failures import require_whole_cents
 from negotiation.llm import settings as llm
 from negotiation.people.advised import Advised, board_of
 from negotiation.people.conversation import Conversation, Stake
+from negotiation.strategies.adaptive import Adaptive
+from negotiation.strategies.reciprocal import Micro, TitForTat
+from negotiation.strategies.time_based import Boulware, Conceder, Holder, TimeBased
 from negotiation.turn import Answer, then
 from negotiation.view import Decision, Negotiator, View, Wait
 from protocol.errors import InputError
@@ -25,6 +29,8 @@ Find = Callable[[str], AbstractContextManager[Conversation | None]]
 """Lends the conversation of the negotiation with this counterparty, if it has one."""
 
 _STUCK_ROUNDS = 3
+# Nobody can say beforehand what a model or a plugin will make of a last offer.
+_CLOSE_AT_LIMIT = (Adaptive, Advised, Boulware, Conceder, Holder, Micro, TimeBased, TitForTat)
 
 
 class SeatSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -78,7 +84,7 @@ class Attended:
             if conversation is not None:
                 require_whole_cents(view, "A chat with a person")
                 stake = agent.stake(view) if isinstance(agent, Advised) else Stake.of(view)
-                conversation.stake = stake
+                conversation.stake = replace(stake, closes_at_limit=type(agent) in _CLOSE_AT_LIMIT)
                 if _is_stuck(view, stake, conversation):
                     detail = f"Their position has not improved in {_STUCK_ROUNDS} rounds."
                     conversation.hand_off(self._clock(), step, "deadlock", detail)

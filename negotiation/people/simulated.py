@@ -71,7 +71,10 @@ class SimulatedVendor:
             number, proposed = self._conversation.at(table.step).pending or (0, None)
             if proposed is not None and (proposed.move, proposed.terms) == (move, terms):
                 supervisor.take(Confirm(number))
-                break
+                # It sends a last offer that was held back all the same.
+                if self._conversation.confirmed("person", table.step):
+                    break
+                continue
             self.misread += 1
         else:
             supervisor.take(Say(_HUMANS[0]))

@@ -15,16 +15,12 @@ TableStage = Literal["bargaining", "agreed", "ordered", "stalled", "paid", "ende
 
 
 class Table(Struct, frozen=True):
-    """`side` is the person's. `offers` are both sides', oldest first, so the buyer's are even.
-
-    `has_lapsed` is said of the last offer from the agent's side.
-    """
+    """`side` is the person's. `offers` are both sides', oldest first, so the buyer's are even."""
 
     opening: Opening
     side: Side
     offers: tuple[Offer, ...] = ()
     stage: TableStage = "bargaining"
-    has_lapsed: bool = False
 
     @property
     def step(self) -> int:
@@ -38,6 +34,10 @@ class Table(Struct, frozen=True):
     @property
     def closing(self) -> bool:
         return self.step == 2 * self.opening.rounds
+
+    @property
+    def is_last_round(self) -> bool:
+        return self.round == self.opening.rounds
 
     @property
     def turn(self) -> Side | None:

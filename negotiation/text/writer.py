@@ -47,7 +47,7 @@ class Writer:
 
     def write(self, move: Move, terms: Terms | None, reason: Wording = "") -> str:
         """A reply to their last act, the move, and something in its favour, none said before."""
-        if self.persona.voice == TERSE or reason == "call":
+        if self.persona.voice == TERSE or reason in ("call", "bare"):
             return self._tersely(move, terms, reason)
         self._catch_up()
         kind = self._kind(move, terms)
@@ -68,9 +68,11 @@ class Writer:
         if terms is not None and reason == "call":
             return self._call(terms)
         lines = load_voice(TERSE).lines
-        groups = filter(None, (self._kind(move, terms), reason))
-        said = [self._fill(lines[group][0], terms) for group in groups]
-        return " ".join([*said, *self._point(move), *self._terms(terms)])
+        said = [self._fill(lines[self._kind(move, terms)][0], terms)]
+        if reason != "bare":
+            said += [self._fill(lines[reason][0], terms)] if reason else []
+            said += self._point(move)
+        return " ".join([*said, *self._terms(terms)])
 
     def _kind(self, move: Move, terms: Terms | None) -> str:
         if terms is None:

@@ -104,7 +104,7 @@ def _room(
     start: int = 0,
 ) -> Room:
     place = Place(purchase.id, session.supplier, side)
-    table = _table_of(log, session, side, store.clock())
+    table = _table_of(log, session, side)
     conversation = conversations.read(store, place, start)
     refusal = endings.refused_approval(store, purchase.id) if table.stage == "agreed" else ""
     if table.stage != "ended" and not refusal:
@@ -113,16 +113,14 @@ def _room(
     return Room(place, purchase, replace(table, stage="ended"), conversation, ending)
 
 
-def _table_of(log: PurchaseLog, session: SessionLog, side: Side, now: int) -> Table:
+def _table_of(log: PurchaseLog, session: SessionLog, side: Side) -> Table:
     """Of the buyer's private journal, only this session's signed acts and its stage come out."""
-    opening, offers, has_lapsed = session.opening, [], False
+    opening, offers = session.opening, []
     for move, terms in session.offers():
         act, price = move.act, round(terms.unit_price_minor)
         party = (opening.buyer if act.sender is BUYER else opening.supplier).name
         offers.append(Offer(party, move.round, act.move, price, terms, act.firm, act.text))
-        if act.sender is not side:
-            has_lapsed = now > act.expires_at
-    return Table(opening, side, tuple(offers), _stage_of(log, session), has_lapsed)
+    return Table(opening, side, tuple(offers), _stage_of(log, session))
 
 
 def _stage_of(log: PurchaseLog, session: SessionLog) -> TableStage:

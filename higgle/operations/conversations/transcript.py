@@ -20,6 +20,7 @@ Rows = list[tuple[str, str]]
 _MOVES = {OFFER: "Offer", COUNTER: "Offer", HOLD: "Same offer", ACCEPT: "Provisional"}
 _ORDERED = ("ordered", "stalled", "paid")
 _PROVISIONAL = "Those terms would work for us. There is no deal until the order is placed."
+_REPEATED = "Here is our offer again, so that you can answer it."
 QUESTIONS = {
     COUNTER: "Send this offer?",
     HOLD: "Stay at these terms?",
@@ -175,6 +176,8 @@ def _offer_line(room: Room, step: int, offer: Offer) -> ChatLine:
     author: Author = "operator" if step in room.conversation.operators_steps else "agent"
     if offer.move is ACCEPT:
         return line(author, "The order is placed." if is_ordered else _PROVISIONAL)
+    if step in room.conversation.repeated_steps:
+        return line(author, _REPEATED)
     # The rows already give the terms that a template would spell out.
     return line(author, offer.text.partition(" Terms: ")[0])
 
@@ -191,8 +194,8 @@ def _warning(table: Table, move: Move) -> str:
     if table.side is BUYER:
         return "If these terms are agreed and are your best offer, the order is placed and paid."
     binds = f"If {table.name(BUYER)} takes these terms, you are bound to them."
-    is_last = table.round == table.opening.rounds and move is not ACCEPT
-    return binds + " This is the last round: after it you cannot accept their offer." * is_last
+    is_last = table.is_last_round and move is not ACCEPT
+    return binds + " It is your last offer, and once it is sent you cannot accept theirs." * is_last
 
 
 def _status(room: Room) -> tuple[Literal["your_turn", "waiting", "done", "ended"], str]:
@@ -206,8 +209,10 @@ def _status(room: Room) -> tuple[Literal["your_turn", "waiting", "done", "ended"
     if is_content or any(offer.move is ACCEPT for offer in table.offers):
         return "waiting", "The terms are agreed. No order has been placed yet."
     if not room.is_persons_turn:
-        way_out = " You can still accept their last offer." * room.conversation.may_accept(table)
-        return "waiting", f"Waiting for {table.name(table.agents_side)}.{way_out}"
+        new = ", or make a new one" * room.conversation.is_out_for_deadlock
+        way_out = f" You can still accept their last offer{new}."
+        waiting = f"Waiting for {table.name(table.agents_side)}."
+        return "waiting", waiting + way_out * room.conversation.may_accept(table)
     if room.conversation.awaits_ruling:
         return "your_turn", f"Your condition waits for a human at {table.name(table.agents_side)}."
     if table.closing:

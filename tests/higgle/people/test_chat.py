@@ -186,7 +186,7 @@ def test_a_vendor_whom_the_cap_stops_is_told_what_any_other_refusal_would_say(of
     def ending(**settings):
         (place,) = office.start(rounds=1, **settings)
         link = office.link(place)
-        confirm(client, link, say(client, link, "We can do 99"))
+        office.say(place, *["We can do 99", "confirm"] * 2)
         office.operate(place, operator.hand_back)
         causes = [one.cause for one in office.result(place).negotiations]
         return causes[0], client.get(PATH, headers=link).json()["status"]

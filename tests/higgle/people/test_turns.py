@@ -117,7 +117,7 @@ def test_a_deadlock_is_handed_off_and_not_again_at_the_hand_back(office):
 
 def test_the_agent_walks_out_only_once_an_operator_has_seen_the_case(office):
     (place,) = office.start(rounds=1)
-    assert office.say(place, "We can do 99", "confirm").needs_operator
+    assert office.say(place, *["We can do 99", "confirm"] * 2).needs_operator
     assert office.operate(place, operator.hand_back).table.stage == "ended"
 
 

@@ -7,10 +7,15 @@ from higgle.operations.conversations.overview import summary
 from higgle.operations.conversations.transcript import transcript_of
 from negotiation.people import operator
 from negotiation.people.supervisor import Accept
-from protocol.rulebook import BUYER, SUPPLIER
+from protocol.rulebook import BUYER, HOLD, SUPPLIER
 from tests.higgle.people.test_turns import HUMAN, prices
 
 DEADLOCK = ["We can do 100", "confirm"] * 3
+OVERNIGHT = 15 * 3600
+
+
+def last_said(room):
+    return transcript_of(room).lines[-1].text
 
 
 def test_the_agent_bargains_on_while_a_question_waits_and_the_next_order_recalls_the_deal(office):
@@ -30,9 +35,10 @@ def test_the_agent_bargains_on_while_a_question_waits_and_the_next_order_recalls
 
 def test_after_a_deadlock_the_standing_offer_can_be_accepted_and_still_needs_approval(office):
     (place,) = office.start(buyer__approval_threshold=5000)
-    stuck = office.say(place, *DEADLOCK, "We can do 90")
+    stuck = office.say(place, *DEADLOCK, "We can do 100")
     bid = prices(stuck, BUYER)[-1]
     assert (stuck.table.step, transcript_of(stuck).proposal) == (6, None)
+    office.skipped_seconds = OVERNIGHT
     with office.store() as store:
         assert not turns.take(store, place, Accept())
     agreed = office.say(place, "confirm")
@@ -40,11 +46,59 @@ def test_after_a_deadlock_the_standing_offer_can_be_accepted_and_still_needs_app
     assert office.result(place).outcome == "awaiting_approval"
 
 
-@pytest.mark.parametrize(("seconds", "more"), [(3700, []), (0, ["only if you take 500"])])
-def test_not_once_it_has_lapsed_or_while_a_condition_is_open(office, seconds, more):
+def test_a_new_offer_ends_a_deadlock_and_is_paid_the_next_morning(office):
     (place,) = office.start()
-    office.say(place, HUMAN, "We can do 95", "confirm", *more)
-    office.skipped_seconds = seconds
+    assert "not joined yet" in last_said(office.say(place, *DEADLOCK, "hello?"))
+    office.skipped_seconds = OVERNIGHT
+    paid = office.say(place, "We can do 78", "confirm")
+    assert (office.result(place).payment.paid, paid.needs_operator) == (7800, False)
+
+
+def test_a_person_can_leave_while_no_operator_comes(office):
+    (place,) = office.start()
+    left = office.say(place, HUMAN, "We can do 95", "confirm", "walk away", "confirm")
+    assert left.ending == "You ended it."
+
+
+def test_a_last_offer_that_would_be_refused_leaves_our_bid_open_and_allows_no_second_try(office):
+    (place,) = office.start(rounds=1, buyer__target_price=75, suppliers__1__cost=100)
+    held = office.say(place, "We can do 94", "confirm")
+    assert (held.table.step, transcript_of(held).acceptable) == (1, "$75.00")
+    assert "no other can be sent" in last_said(office.say(place, "We can do 85"))
+    office.say(place, "accept", "confirm")
+    assert office.result(place).payment.paid == 7500
+
+
+@pytest.mark.parametrize(
+    ("settings", "messages"),
+    [
+        ({}, ["We can do 94", "confirm"] * 2),
+        # No refusal would follow at once, so holding it back would tell of the limit.
+        ({}, [HUMAN, "We can do 94", "confirm"]),
+        ({"buyer__negotiator": "walker"}, ["We can do 94", "confirm"]),
+    ],
+)
+def test_otherwise_a_last_offer_is_sent_and_waits_for_an_operator(office, settings, messages):
+    (place,) = office.start(rounds=1, **settings)
+    sent = office.say(place, *messages)
+    assert (prices(sent, SUPPLIER), sent.needs_operator) == ([9400], True)
+
+
+def test_the_hard_cap_has_no_part_in_holding_an_offer_back(office):
+    (place,) = office.start(rounds=1, buyer__reservation_price=95)
+    assert office.say(place, "We can do 94", "confirm").table.stage == "ended"
+
+
+def test_code_adds_no_remark_to_an_operators_move(office):
+    (place,) = office.start(buyer__talking_points="[We reorder every season.]", rounds=2)
+    office.say(place, HUMAN, "We can do 99", "confirm")
+    office.operate(place, operator.take_over)
+    assert office.move(place, HOLD).table.offers[-1].text == "We are staying at $70.00."
+
+
+def test_nothing_can_be_accepted_while_a_condition_is_open(office):
+    (place,) = office.start()
+    office.say(place, HUMAN, "We can do 95", "confirm", "only if you take 500")
     waiting = office.say(place, "We accept your offer", "confirm")
     assert (waiting.table.step, transcript_of(waiting).acceptable) == (2, "")
 
