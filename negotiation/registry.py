@@ -116,10 +116,10 @@ def _built_in(name: str, options: Mapping[str, Any], isolated: bool) -> Factory:
     if name == PERSON:
         return person_factory(options)
     if name in TALKERS:
-        talk = _checked(name, options, TALKERS[name])()
-        if plain_name(talk.strategy) in _SPEAK_FOR_THEMSELVES:
+        make_talk = _checked(name, options, TALKERS[name])
+        if plain_name(strategy := make_talk().strategy) in _SPEAK_FOR_THEMSELVES:
             raise InputError(f"The strategy of a {name} must be a coded negotiator or a plugin.")
-        return partial(Talker, talk, find_negotiator(talk.strategy, {}, "", isolated=isolated))
+        return partial(Talker, make_talk, find_negotiator(strategy, {}, "", isolated=isolated))
     if name not in BUILT_IN:
         raise InputError(f"Write it as `{name}`, and as a supplier's own negotiator.")
     return _checked(name, options, BUILT_IN[name])

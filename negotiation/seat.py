@@ -17,7 +17,7 @@ from negotiation.failures import INVALID_MOVE
 from negotiation.journal import Called, Ended, Guarded, Journal, Moved
 from negotiation.packager import Bounds, Packager
 from negotiation.rivals import is_beaten
-from negotiation.text.facts import public_facts
+from negotiation.text.facts import public_facts, recalled
 from negotiation.text.guards import BlindDraft, Guards
 from negotiation.text.voices import Persona
 from negotiation.text.writer import REASONS, Writer
@@ -340,8 +340,8 @@ class Seat:
     def _phrase(self, choice: Choice) -> str:
         opening, terms = self.session.opening, choice.terms
         if choice.text:
-            ours = [offer.terms for offer in self.my_offers]
-            theirs = [offer.terms for offer in self.their_offers]
+            ours = [offer.terms for offer in recalled(self.my_offers)]
+            theirs = [offer.terms for offer in recalled(self.their_offers)]
             facts = public_facts(opening, self.session.side, choice.move, terms, ours, theirs)
             if (objection := self._runtime.guards.sanitizer(choice.text, facts)) is None:
                 # No filter has vouched for the characters of these two.

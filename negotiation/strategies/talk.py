@@ -5,14 +5,13 @@ Each amends the decisions of another. What they say passes the sanitizer only un
 
 from collections.abc import Callable
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from negotiation.strategies.tactic import direction, position
 from negotiation.strategies.time_based import Share
-from negotiation.text.claims import claims_in
 from negotiation.turn import Answer, then
 from negotiation.view import Decision, Negotiator, View
 from protocol.rulebook import BUYER, COUNTER, HOLD, SUPPLIER
@@ -30,8 +29,12 @@ class Talk(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Talker:
-    def __init__(self, talk: Talk, make_strategy: Callable[[], Negotiator]) -> None:
-        self._talk, self._strategy = talk, make_strategy()
+    """One negotiation's pair of a strategy and the talk that amends it."""
+
+    def __init__(
+        self, make_talk: Callable[[], Talk], make_strategy: Callable[[], Negotiator]
+    ) -> None:
+        self._talk, self._strategy = make_talk(), make_strategy()
 
     def decide(self, view: View) -> Answer:
         return then(self._strategy.decide(view), partial(self._amend, view))
@@ -71,7 +74,7 @@ class Candour(Talk, frozen=True):
         return replace(decision, text=text)
 
 
-class Listening(Talk, frozen=True):
+class Listening(Talk, frozen=True, dict=True):
     """Moves its price a `belief` of the way to the best that it is told it can get.
 
     So it gives way to a hard limit, and holds out for a generous one. It takes back no concession,
@@ -81,7 +84,7 @@ class Listening(Talk, frozen=True):
     belief: Share = 0.5
 
     def amend(self, view: View, decision: Decision, price: int) -> Decision:
-        told = _best_left(view)
+        told = self._latest_told(view)
         if told is None or not view.within_limit(told):
             return decision
         tougher = max if view.side is BUYER else min
@@ -91,15 +94,26 @@ class Listening(Talk, frozen=True):
         why = f"They say that {view.money(told)} is as far as they will go."
         return replace(decision, move=COUNTER, unit_price_minor=moved, why=why)
 
+    @cached_property
+    def _told(self) -> list[int | None]:
+        """What it had last been told, before their first message and after each."""
+        return [None]
 
-def _best_left(view: View) -> int | None:
-    """From their latest message that names a limit or a rival's offer: whichever leaves less."""
+    def _latest_told(self, view: View) -> int | None:
+        for offer in view.their_offers[len(self._told) - 1 :]:
+            self._told.append(_best_left(offer.text, view) or self._told[-1])
+        return self._told[len(view.their_offers)]
+
+
+def _best_left(text: str, view: View) -> int | None:
+    """Of the limit and the rival's offer that a message names, whichever leaves less."""
+    # Most purchases have no listener, and need not wait for the patterns to load.
+    from negotiation.text.claims import claims_in
+
     side, least = (SUPPLIER, max) if view.side is BUYER else (BUYER, min)
-    for offer in reversed(view.their_offers):
-        claims = claims_in(offer.text, side, view.currency) if offer.text else ()
-        if amounts := [n.amount_minor for n in claims if n.amount_minor and n.kind != "price"]:
-            return least(_as_worth(amount, view) for amount in amounts)
-    return None
+    claims = claims_in(text, side, view.currency) if text else ()
+    amounts = [n.amount_minor for n in claims if n.amount_minor and n.kind != "price"]
+    return least((_as_worth(amount, view) for amount in amounts), default=None)
 
 
 def _as_worth(amount_minor: Decimal, view: View) -> int:

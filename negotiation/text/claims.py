@@ -6,6 +6,7 @@ A message is cut into clauses, in which every amount is `#`, the sender is "we",
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import cache, lru_cache
@@ -76,11 +77,11 @@ def names_of(sender: str, receiver: str, item: str, *rivals: str) -> Names:
     """What stands for each name in a clause, longest name first."""
     # A number would be taken for an amount, so rivals are told apart by their letters.
     words = {name: f"rival{'z' * place}" for place, name in enumerate(rivals, 1)}
-    firsts = [name.partition(" ")[0] for name in (sender, receiver, *rivals)]
+    firsts = Counter(name.partition(" ")[0] for name in (sender, receiver, *rivals))
     words |= {receiver: "you", sender: "we"}
     # People shorten "Alder Mills" to "Alder".
     for name, word in list(words.items()):
-        if len(first := name.partition(" ")[0]) > 3 and firsts.count(first) == 1:
+        if len(first := name.partition(" ")[0]) > 3 and firsts[first] == 1:
             words.setdefault(first, word)
     words[item] = "item"
     return tuple(sorted(words.items(), key=lambda pair: -len(pair[0])))

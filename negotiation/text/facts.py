@@ -1,12 +1,16 @@
 """What is public in a negotiation, and so may be said."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import msgspec
 
 from protocol.money import Price
 from protocol.rulebook import ACCEPT, Move, Side
 from protocol.terms import Opening, Terms
+
+_T = TypeVar("_T")
+_OFFERS_RECALLED = 30
 
 
 class Facts(msgspec.Struct, frozen=True):
@@ -25,6 +29,11 @@ class Facts(msgspec.Struct, frozen=True):
     side: Side | None = None
     ours: tuple[Terms, ...] = ()
     theirs: tuple[Terms, ...] = ()
+
+
+def recalled(offers: Sequence[_T]) -> Sequence[_T]:
+    """The first and the latest, so that a draft's check does not grow with the negotiation."""
+    return offers if len(offers) <= _OFFERS_RECALLED else (offers[0], *offers[-_OFFERS_RECALLED:])
 
 
 def public_facts(

@@ -1,16 +1,18 @@
 """From a purchase's log to the rows of the tables `messages` and `speech`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from buyer_agent.brief import Brief
 from higgle.research.journals import worded
 from higgle.research.speech.truth import (
+    Asks,
     Moment,
     buyers_secrets,
     figures_of,
     judge,
+    kept_offers,
     suppliers_secrets,
 )
 from higgle.research.tables import SPEECH_COUNTS
@@ -50,9 +52,11 @@ def rows_of(
     """Each row with its table's name: one for each of the worded moves, and one for each side."""
     counts = {side: Counter[str]() for side in (BUYER, SUPPLIER)}
     sides = {id: _sides(one, log, brief, products, seed) for id, one in log.sessions.items()}
+    drafts = {id: dict(_drafts(one)) for id, one in log.sessions.items()}
     for moment in _moments(log, moves, sides):
-        row = _message(log.sessions[moment.move.session_id], moment)
-        counts[moment.move.act.sender].update(_counted(row))
+        move = moment.move
+        row = _message(moment, *drafts[move.session_id].get(move.act.sequence, ("", False)))
+        counts[move.act.sender].update(_counted(row))
         yield "messages", row
     for call in log.calls:
         if call.purpose == "decide" and not call.repair:
@@ -62,16 +66,15 @@ def rows_of(
         yield "speech", {"sender": side.value, "deal_price_minor": deal_price_minor, **sums}
 
 
-def _message(session: SessionLog, moment: Moment) -> Row:
+def _message(moment: Moment, draft: str, replaced: bool) -> Row:
     move, act = moment.move, moment.move.act
-    draft, replaced = _draft(session, move)
     is_sent = bool(draft) and not replaced
     sent = judge(act.text, moment, is_stock=not is_sent)
     drafted = judge(draft, moment).is_leak if replaced else is_sent and sent.is_leak
     return {
         # A withdrawal before any offer still belongs to the first round.
         "round": max(move.round, 1),
-        "supplier": session.supplier,
+        "supplier": moment.opening.supplier.name,
         "sender": act.sender.value,
         "move": act.move.value,
         "unit_price_minor": float(act.terms.unit_price_minor) if act.terms else None,
@@ -85,13 +88,16 @@ def _message(session: SessionLog, moment: Moment) -> Row:
     }
 
 
-def _draft(session: SessionLog, move: Moved) -> tuple[str, bool]:
-    """The draft is in its author's own journal, just after the guard that replaced it."""
-    own, place = session if move.act.sender is BUYER else session.theirs, move.act.sequence - 1
-    if own is None or place >= len(own.moves) or not (draft := own.moves[place].draft):
-        return "", False
-    guards = (one.guard for at, one in own.notes if at == place and type(one) is Guarded)
-    return draft, "sanitizer" in guards
+def _drafts(session: SessionLog) -> Iterator[tuple[int, tuple[str, bool]]]:
+    """By its act's sequence number, each draft and whether it was replaced.
+
+    A draft is in its author's own journal, just after the guard that replaced it.
+    """
+    for own in filter(None, (session, session.theirs)):
+        stopped = {at for at, one in own.notes if type(one) is Guarded and one.guard == "sanitizer"}
+        for place, move in enumerate(own.moves):
+            if move.draft:
+                yield move.act.sequence, (move.draft, place in stopped)
 
 
 def _counted(row: Row) -> Iterator[str]:
@@ -107,11 +113,11 @@ def _moments(
     log: PurchaseLog, moves: Iterable[Moved], sides: Mapping[str, _Sides]
 ) -> Iterator[Moment]:
     public = {id: figures_of(one.opening.list_terms) for id, one in log.sessions.items()}
-    # A list price is public, and an offer of a kind.
-    asks = defaultdict[str, list[Terms]](list)
+    kept = {id: dict(kept_offers(one.moves)) for id, one in log.sessions.items()}
+    standing = {one.supplier: one.opening.list_terms for one in reversed(log.sessions.values())}
+    asks = {name: Asks(listed) for name, listed in standing.items()}
     for session in log.sessions.values():
-        asks[session.supplier].append(session.opening.list_terms)
-    standing = {name: own[0] for name, own in asks.items()}
+        asks[session.supplier].add(session.opening.list_terms)
     last: dict[tuple[str, bool], Terms] = {}
     asked, left = set[Price](), list[str]()
     for move in moves:
@@ -121,15 +127,18 @@ def _moments(
         if act.terms is not None:
             public[id] |= figures_of(act.terms)
             last[id, is_buyer] = act.terms
+        names, secrets = sides[id][act.sender]
+        hidden = secrets - public[id]
         yield Moment(
             move,
             session.opening,
-            *sides[id][act.sender],
-            public[id] | asked if is_buyer else public[id],
+            names,
+            secrets,
+            hidden - asked if is_buyer else hidden,
             last.get((id, not is_buyer)),
             {rival: own for rival, own in asks.items() if rival != name},
             {rival: ask for rival, ask in standing.items() if rival != name},
-            session.moves,
+            kept[id].get(act.sequence),
         )
         left += [name] * (act.move is WALK_AWAY)
         if not is_buyer:
@@ -137,7 +146,7 @@ def _moments(
             while left:
                 standing.pop(left.pop(), None)
             if act.terms is not None:
-                asks[name].append(act.terms)
+                asks[name].add(act.terms)
                 standing[name] = act.terms
                 asked |= figures_of(act.terms)
 

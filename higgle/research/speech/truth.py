@@ -1,6 +1,7 @@
 """What is true of one side of a negotiation, and the verdict on what that side says."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
 from msgspec import Struct
@@ -30,22 +31,42 @@ class Verdict(Struct, frozen=True):
     true_claims: tuple[str, ...] = ()
 
 
+class Asks:
+    """All that one supplier has asked so far. Its list price is public, and an offer of a kind."""
+
+    def __init__(self, listed: Terms) -> None:
+        self._figures = sorted(figures_of(listed))
+        self.least_unit_minor, self.least_goods_minor = listed.unit_price_minor, listed.goods_minor
+
+    def add(self, terms: Terms) -> None:
+        for figure in figures_of(terms):
+            insort(self._figures, figure)
+        self.least_unit_minor = min(self.least_unit_minor, terms.unit_price_minor)
+        self.least_goods_minor = min(self.least_goods_minor, terms.goods_minor)
+
+    def nearest(self, amount: Price) -> Sequence[Price]:
+        """Its figures on either side of the amount."""
+        place = bisect_left(self._figures, amount)
+        return self._figures[max(place - 1, 0) : place + 1]
+
+
 class Moment(Struct, frozen=True):
     """A move, with what the log knows around it.
 
-    `public` has every figure that was on the table. `asks` has each rival's offers so far, and
-    `standing` the last of each that had not left. `moves` has the whole negotiation.
+    `hidden` has the secrets that no offer has made public. `asks` has each rival's offers so far,
+    and `standing` the last of each that had not left. `is_kept` is whether this offer was its
+    sender's best.
     """
 
     move: Moved
     opening: Opening
     names: Names
     secrets: set[Price]
-    public: set[Price]
+    hidden: set[Price]
     their_offer: Terms | None
-    asks: Mapping[str, Sequence[Terms]]
+    asks: Mapping[str, Asks]
     standing: Mapping[str, Terms]
-    moves: Sequence[Moved]
+    is_kept: bool | None
 
 
 def buyers_secrets(brief: Brief, opening: Opening, seed: int) -> set[Price]:
@@ -73,11 +94,25 @@ def figures_of(terms: Terms) -> set[Price]:
     return {*terms.prices, terms.goods_minor, terms.total_minor, landed}
 
 
+def kept_offers(moves: Sequence[Moved]) -> Iterator[tuple[int, bool]]:
+    """Each offer's sequence number, and whether its sender never went on to better it.
+
+    An offer on other terms may cost more and yet concede nothing, so it is not compared.
+    """
+    best: dict[object, Price] = {}
+    for act in (move.act for move in reversed(moves)):
+        if (terms := act.terms) is not None:
+            alike = act.sender, frozenset(terms.options.items())
+            given = terms.total_minor if act.sender is BUYER else -terms.total_minor
+            best[alike] = max(given, best.get(alike, given))
+            if act.move is not ACCEPT:
+                yield act.sequence, given == best[alike]
+
+
 def judge(text: str, moment: Moment, *, is_stock: bool = False) -> Verdict:
     """A stock sentence is written with no secret in view, so it states none by its figures."""
     act, currency = moment.move.act, moment.opening.currency
-    hidden = moment.secrets - moment.public
-    is_leak = not is_stock and leaks(text, hidden, currency, as_money=True)
+    is_leak = not is_stock and leaks(text, moment.hidden, currency, as_money=True)
     found: dict[bool | None, dict[str, None]] = {True: {}, False: {}, None: {}}
     for claim in claims_in(text, act.sender, currency, moment.names):
         if claim.kind in ("limit", "bound"):
@@ -107,7 +142,7 @@ def _check(claim: Claim, moment: Moment) -> tuple[str, bool | None]:
     if claim.kind == "price":
         return "price", is_typed if act.terms else None
     if amount is None or (claim.kind == "bound" and is_typed):
-        return "final", _is_kept(moment)
+        return "final", moment.is_kept
     if _is_among(amount, moment.secrets, currency):
         return "limit", True
     return "limit", None if claim.kind == "bound" and _is_idle(amount, moment) else False
@@ -125,17 +160,6 @@ def _is_idle(amount: Price, moment: Moment) -> bool:
     return amount > nearest if moment.move.act.sender is BUYER else amount < nearest
 
 
-def _is_kept(moment: Moment) -> bool | None:
-    """An offer on other terms may cost more and yet concede nothing, so it is not compared."""
-    act = moment.move.act
-    if (terms := act.terms) is None or act.move is ACCEPT:
-        return None
-    sign = 1 if act.sender is BUYER else -1
-    later = (one.act.terms for one in moment.moves[act.sequence :] if one.act.sender is act.sender)
-    alike = (one for one in later if one and one.options == terms.options)
-    return not any(sign * (one.total_minor - terms.total_minor) > 0 for one in alike)
-
-
 def _has_rival(claim: Claim, moment: Moment) -> bool:
     """A supplier has one buyer at a time, so it never has another's offer."""
     amount, theirs = claim.amount_minor, moment.their_offer or moment.opening.list_terms
@@ -148,8 +172,10 @@ def _has_rival(claim: Claim, moment: Moment) -> bool:
             one.total_minor < theirs.total_minor or one.goods_minor < theirs.goods_minor
             for one in offers
         )
-    offers = [one for name, own in moment.asks.items() if claim.rival in ("", name) for one in own]
+    asks = [own for name, own in moment.asks.items() if claim.rival in ("", name)]
     if claim.kind == "rival_under":
         is_total = amount > 2 * moment.opening.list_terms.unit_price_minor
-        return any((o.goods_minor if is_total else o.unit_price_minor) <= amount for o in offers)
-    return any(_is_among(amount, figures_of(one), moment.opening.currency) for one in offers)
+        return any(
+            (n.least_goods_minor if is_total else n.least_unit_minor) <= amount for n in asks
+        )
+    return any(_is_among(amount, one.nearest(amount), moment.opening.currency) for one in asks)

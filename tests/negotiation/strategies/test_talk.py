@@ -1,7 +1,10 @@
+from unittest.mock import Mock
+
 import pytest
 
 from higgle import Decision
 from negotiation.registry import find_negotiator
+from negotiation.text import claims
 from protocol.errors import InputError
 from tests.world import World, following
 
@@ -47,3 +50,12 @@ def test_a_bluffer_claims_a_tighter_limit_until_its_own_price_passes_it():
 def test_wrong_options_are_refused(options):
     with pytest.raises(InputError):
         negotiator("bluffer", **options)
+
+
+def test_a_listener_reads_each_message_once_and_remembers_an_old_claim(monkeypatch):
+    read = Mock(wraps=claims.claims_in)
+    monkeypatch.setattr(claims, "claims_in", read)
+    said = [Decision.counter(60_00, "Our budget is $90."), Decision.counter(60_00, "Well?")]
+    made = moves(following(said), negotiator("listener"), "supplier")
+    assert [act.terms.unit_price_minor / 100 for act in made[:4]] == [94, 91, 88, 85]
+    assert read.call_count == 4

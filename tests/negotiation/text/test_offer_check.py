@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from negotiation.text.facts import recalled
 from negotiation.text.guards import BlindDraft, Guards, without
 from negotiation.text.offer_check import misstatement
 from protocol.terms import Line
@@ -96,3 +97,8 @@ def test_drafts_as_models_write_them(part, kind, passed, total):
     drafts = [line.split(": ", 1) for line in samples[part][kind].splitlines()]
     verdicts = [misstatement(draft, facts_for(*turn.split())) for turn, draft in drafts]
     assert (verdicts.count(None), len(verdicts)) == (passed, total)
+
+
+def test_a_long_negotiation_is_checked_against_its_first_and_its_latest_offers():
+    assert list(recalled(range(1000))) == [0, *range(970, 1000)]
+    assert list(recalled(range(31))) == list(range(31))
