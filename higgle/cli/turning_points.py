@@ -7,7 +7,7 @@ from rich.text import Text
 from higgle.cli.award import spell_price
 from higgle.store.log import PurchaseLog, SessionLog
 from higgle.store.result import describe
-from negotiation.journal import SUPERSEDED, Event, Moved
+from negotiation.journal import SUPERSEDED, Event, Moved, Opened, Requested
 from protocol.rulebook import ACCEPT, BUYER, HOLD, OFFER, SUPPLIER, WALK_AWAY
 from protocol.terms import same_order
 from protocol.text import clean
@@ -28,6 +28,8 @@ class TurningPoints:
         self._shown = 0
 
     def before(self, event: Event) -> Iterator[Text]:
+        if isinstance(event, Opened | Requested) and self._is_answered:
+            yield from self._tell()
         if type(event) is not Moved:
             return
         if event.act.sender is BUYER and self._is_answered:

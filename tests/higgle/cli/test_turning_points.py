@@ -34,3 +34,9 @@ def test_the_flag_shows_every_message(cli):
 def test_a_veto_is_a_turning_point(cli):
     shown = cli("run", "demo", *LOCAL, "--set=buyer.hard_cap=72").stdout
     assert len([one for one in headlines(shown) if " is out: " in one and "cap" in one]) == 3
+
+
+def test_the_last_round_is_told_before_the_buyer_asks_again(cli):
+    before, _, after = cli("run", "requisition", *LOCAL).stdout.partition("Asking again")
+    assert headlines(before)[-1].startswith("Round 20.")
+    assert headlines(after)[0].startswith("Round 1.")
