@@ -1,6 +1,7 @@
 """What differs between two jobs that would bear on their results, in words for a refusal."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,7 @@ from negotiation.llm.settings import KIND, read_settings
 from scenarios.schema import NegotiatorSpec
 
 _SHOWN_CHARACTERS = 60
+_OF_WORDS = re.compile(r"\S+\.(?:voice|talking_points) was ")
 
 # A process loads higgle once, whatever becomes of the files afterwards.
 _loaded_code = cache(own_code)
@@ -44,7 +46,11 @@ def changes(
         return
     moved = moves(earlier, now)
     for old, new in zip(earlier.cells, now.cells, strict=True):
-        if found := list(_differences(_comparable(old, moved), _comparable(new, {}), "")):
+        found = list(_differences(_comparable(old, moved), _comparable(new, {}), ""))
+        if earlier.format == 1:
+            # It kept no words, and the bundled scenarios have gained voices since.
+            found = [one for one in found if not _OF_WORDS.match(one)]
+        if found:
             what = "its scenario differs" if old.params == new.params else "it varies other values"
             yield from (f"{what} ({one})" for one in found)
             return

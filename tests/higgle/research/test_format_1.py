@@ -56,7 +56,7 @@ def test_it_is_carried_on_and_the_new_rows_are_those_that_its_own_release_made(c
         file.unlink()
     line = (*SWEEP, VARY, "--set=buyer.negotiator=boulware", "--runs=20", "--out=fixed")
     assert "buyer.quantity was 10" in cli(*line, "--set=buyer.quantity=11").stderr
-    assert "Resuming: 20 of 40" in cli(*line).stderr
+    assert "Resuming: 20 of 40" in cli(*line, "--set=buyer.voice=warm").stderr
     resumed = higgle.Sweep("fixed")
     assert (resumed.manifest.format, resumed.complete, len(in_process)) == (2, True, 2)
     assert [resumed.table(name).to_pylist() for name in names] == whole
