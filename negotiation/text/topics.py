@@ -70,7 +70,7 @@ class Asked(NamedTuple):
 class _Grammar(NamedTuple):
     spellings: dict[str, str]
     nouns: re.Pattern[str]
-    topics: dict[str, tuple[re.Pattern[str], frozenset[str]]]
+    topics: dict[str, tuple[str, frozenset[str]]]
     words: frozenset[str]
 
 
@@ -135,10 +135,9 @@ def _topic_of(text: str, known: Collection[str], is_marked: bool, has_figure: bo
     if not (is_marked or opens or lead["request"] or grammar.nouns.fullmatch(asked)):
         return None
     words = {word for word in asked.split() if word not in known}
-    fitting = (
-        name for name, (cue, own) in grammar.topics.items() if words <= own and cue.search(asked)
-    )
-    return next(fitting, None)
+    # The cues are slow to compile, and most messages need none.
+    possible = ((name, cue) for name, (cue, own) in grammar.topics.items() if words <= own)
+    return next((name for name, cue in possible if re.search(cue, asked)), None)
 
 
 def _parts_of(sentence: str) -> Iterator[tuple[int, int]]:
@@ -177,7 +176,7 @@ def _grammar() -> _Grammar:
     table = tomllib.loads(files(__package__).joinpath("topics.toml").read_text("utf-8"))
     filler = frozenset(table["filler"].split())
     topics = {
-        name: (re.compile(rf"\b{either(one['cues'])}(?!\w)"), filler.union(one["words"].split()))
+        name: (rf"\b{either(one['cues'])}(?!\w)", filler.union(one["words"].split()))
         for name, one in table["topics"].items()
     }
     spellings = {

@@ -3,7 +3,7 @@
 import tomllib
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -36,6 +36,10 @@ def voice_for(supplier: str) -> VoiceName:
 
 @cache
 def load_voice(name: VoiceName) -> Voice:
-    voices = tomllib.loads(files("negotiation.text").joinpath("voices.toml").read_text("utf-8"))
-    lines = voices["plain"] | voices.get(name, {})
+    lines = _voices()["plain"] | _voices().get(name, {})
     return Voice(lines.pop("manner"), lines)
+
+
+@cache
+def _voices() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(files("negotiation.text").joinpath("voices.toml").read_text("utf-8"))

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import get_args
 
 from negotiation.text import cues, questions
 from negotiation.text.describe import describe, describe_price
-from negotiation.text.voices import TERSE, Persona, load_voice
+from negotiation.text.voices import TERSE, Persona, VoiceName, load_voice
 from negotiation.view import Reason, Wording
 from protocol.acts import Act
 from protocol.money import format_money
@@ -19,7 +20,7 @@ REASONS: tuple[Reason, ...] = get_args(Reason)
 
 _TURNS_BETWEEN_POINTS = 3
 _MOST_ANSWERS = 3
-_FIGURE = re.compile(r"\S*\d[^\s.?!]*(?:\.\d+)?")
+_FIGURE = re.compile(r"(?<!\S)\S*\d[^\s.?!]*(?:\.\d+)?")
 _SENTENCE_END = re.compile(r"(?<=[.?!]) ")
 
 
@@ -47,7 +48,7 @@ class Writer:
 
     def write(self, move: Move, terms: Terms | None, reason: Wording = "") -> str:
         """A reply to their last act, the move, and something in its favour, none said before."""
-        if self.persona.voice == TERSE or reason in ("call", "bare"):
+        if self.persona.voice == TERSE or reason in ("call", "bare") or self._passes_theirs(terms):
             return self._tersely(move, terms, reason)
         self._catch_up()
         kind = self._kind(move, terms)
@@ -83,6 +84,11 @@ class Writer:
             return "renew" if self.acts and self.acts[-1].firm else "hold"
         return "open" if move is OFFER and len(terms.lines) == 1 else "counter"
 
+    def _passes_theirs(self, terms: Terms | None) -> bool:
+        """An auction's rule may pay more than was asked, which leaves nothing to haggle about."""
+        theirs = self.acts[-1].terms if self.acts else None
+        return bool(terms and theirs and cues.given_minor(self.side, theirs, terms) > 0)
+
     def _concedes(self, terms: Terms) -> bool:
         before = self.acts[-2].terms if len(self.acts) > 1 else None
         return before is not None and cues.given_minor(self.side, before, terms) > 0
@@ -92,6 +98,9 @@ class Writer:
         lines = [line for kind in kinds for line in self.voice.lines[kind]]
         # A stride of seven mixes the kinds.
         start = (self._start + len(self.acts) // 2 * 7) % len(lines)
+        if not self.acts and kinds == ["counter"]:
+            # An order of several lines opens with a counter's words, and only the first will do.
+            start = 0
         unsaid = self._unsaid(chain(lines[start:], lines[:start]), terms)
         return next(unsaid, None) or self._fill(lines[start], terms)
 
@@ -110,6 +119,9 @@ class Writer:
 
     def _answers(self, terms: Terms) -> list[str]:
         asked = self.acts[-1].text if self.acts else ""
+        # A stock line asks for no fact, though it may put an offer as a question.
+        sentences = zip(_SENTENCE_END.split(asked), _wordings(asked), strict=False)
+        asked = " ".join([one for one, wording in sentences if wording not in _stock_wordings()])
         round = len(self.acts) // 2 + 1
         return questions.answer(asked, self.opening, terms, self.side, round)[:_MOST_ANSWERS]
 
@@ -120,7 +132,7 @@ class Writer:
             return []
         spacing = max(min(self.opening.rounds // len(points), _TURNS_BETWEEN_POINTS), 1)
         due, wait = divmod(len(self.acts) // 2, spacing)
-        return [] if wait else list(points[due : due + 1])
+        return [] if wait else [one + "." * one[-1].isalnum() for one in points[due : due + 1]]
 
     def _terms(self, terms: Terms | None) -> Iterator[str]:
         opening = self.opening
@@ -152,6 +164,13 @@ class Writer:
             if act.sender is self.side:
                 self._said.update(_wordings(act.text))
         self._acts_read = len(self.acts)
+
+
+@cache
+def _stock_wordings() -> frozenset[str]:
+    groups = (group for name in get_args(VoiceName) for group in load_voice(name).lines.values())
+    lines = (re.sub(r"\{\w+\}", "0", line) for group in groups for line in group)
+    return frozenset(chain.from_iterable(map(_wordings, lines)))
 
 
 def _wordings(text: str) -> list[str]:

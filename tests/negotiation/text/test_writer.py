@@ -5,6 +5,7 @@ from typing import get_args
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from higgle import InputError
 from higgle.world.simulation import Simulation
@@ -15,7 +16,7 @@ from negotiation.text.writer import REASONS, Writer
 from protocol.acts import Act
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, SUPPLIER, WALK_AWAY
 from protocol.terms import Opening, Party
-from scenarios.load import load_scenario
+from scenarios.load import bundled_names, bundled_path, load_scenario
 from tests.world import priced
 
 VOICES = [name for name in get_args(VoiceName) if name != "terse"]
@@ -136,6 +137,32 @@ def test_talking_points_are_each_said_once_and_in_time():
 def test_a_talking_point_that_would_leak_is_refused_on_loading(party, point, cause):
     with pytest.raises(InputError, match=f"talking_points.*{cause}"):
         load_scenario("demo", {f"{party}.talking_points": ["We like you.", point]})
+
+
+def test_the_bundled_talking_points_pass_the_sanitizer_in_a_users_own_copy(tmp_path):
+    texts = [bundled_path(name).read_text() for name in bundled_names()]
+    (demo,) = (text for text in texts if "talking_points" in text)
+    (copy := tmp_path / "copy.yaml").write_text(demo)
+    assert len(load_scenario(copy).buyer.talking_points) == 2
+    copy.write_text(demo.replace("We reorder this line", "Our budget is reset"))
+    with pytest.raises(InputError, match="speaks of limits"):
+        load_scenario(copy)
+
+
+def test_an_auction_that_pays_more_than_the_bid_does_not_haggle():
+    assert reply(conversation(70, 90, 60, 89.9), 95) == "We can offer $95.00."
+
+
+def test_an_order_of_several_lines_does_not_open_with_a_counter_offer():
+    listed = priced(100_00, 50)
+    terms = replace(listed, lines=listed.lines * 2)
+    for name in "ABCDEFGH":
+        table = replace(opening(), supplier=Party(name, "b"), list_terms=terms)
+        assert Writer(table, BUYER, Persona(), []).write(OFFER, terms).startswith("We can offer")
+
+
+def test_a_talking_point_typed_without_a_full_stop_gets_one():
+    assert reply([], 70, talking_points=("We pay promptly",)).endswith(" We pay promptly.")
 
 
 def test_a_terse_party_adds_nothing():
