@@ -3,16 +3,16 @@
 The buyer and the supplier each check a move against their own limits between `resolve` and `say`.
 """
 
-from collections.abc import Callable, Mapping
-from decimal import Decimal
+from collections.abc import Callable
 from functools import cached_property
 from math import ceil, floor
-from operator import ge, index, le
-from typing import TYPE_CHECKING, SupportsIndex
+from operator import ge, le
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from negotiation.decided_terms import spelt_out, whole_price, within_limits
 from negotiation.failures import INVALID_MOVE
 from negotiation.journal import Called, Ended, Guarded, Journal, Moved
 from negotiation.packager import Bounds, Packager
@@ -26,13 +26,11 @@ from negotiation.turn import Turn
 from negotiation.view import Decision, NegotiatorFailure, Offer, View, Wording
 from protocol.a2cn import as_kept
 from protocol.acts import Act
-from protocol.currencies import coin_of
-from protocol.money import MAX_AMOUNT_MINOR, Price, as_price
+from protocol.money import Price
 from protocol.notary import Notary
-from protocol.options import MAX_TERMS, option_form
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, HOLD, OFFER, WALK_AWAY, Move, Side
 from protocol.session import Session
-from protocol.terms import Opening, Terms, vary
+from protocol.terms import Opening, Terms
 from protocol.text import clean
 
 if TYPE_CHECKING:
@@ -77,8 +75,6 @@ class Choice(Struct, frozen=True, gc=False):
 
 LEAVE = Choice(WALK_AWAY)
 
-_MOST_OVER_LIST = 3
-
 
 class Seat:
     """With no `bounds`, only the price of one line can move, and it moves in whole cents."""
@@ -112,7 +108,6 @@ class Seat:
         self._packager = Packager(session, bounds, stance.limit_minor) if bounds else None
         listed = opening.list_terms
         line = listed.lines[0]
-        self._highest_minor = (MAX_AMOUNT_MINOR - listed.shipping_minor) * per // line.quantity
         price = max(valuation.equivalent(listed), 1) if valuation else int(line.unit_price_minor)
         # In the order of its fields, since a call with so many keywords takes five times as long.
         self._shown = self._first_view = View(
@@ -288,54 +283,19 @@ class Seat:
             return self._mine or self._terms_for(self._first_view.opening_minor)
         if decision.terms is None:
             return self._terms_for(decision.unit_price_minor)
-        return self._spelt_out(
-            decision.unit_price_minor, decision.terms, self._mine or self.session.opening.list_terms
-        )
+        opening, price = self.session.opening, decision.unit_price_minor
+        return spelt_out(price, decision.terms, self._mine or opening.list_terms, opening, self.per)
 
     def _terms_for(self, worth: object) -> Terms:
         """The offer that is worth this much. It is theirs, if theirs is as good."""
-        worth = self._whole(worth)
+        worth = whole_price(worth, self.session.opening, self.per)
         if (packager := self._packager) is None:
             return self.session.opening.list_terms.at_price(worth)
         if self.their_offers:
             theirs = self.their_offers[-1]
             if self._meets(worth, theirs.worth_minor) and packager.bounds.allows(theirs.terms):
                 return theirs.terms
-        return _within_limits(packager.terms_for(worth))
-
-    def _spelt_out(self, price: object, named: Mapping[str, object], last: Terms) -> Terms:
-        try:
-            names = [(option_form(name), typed) for name, typed in named.items()]
-            options = last.options | {name: option_form(typed, name) for name, typed in names}
-        except (AttributeError, ValueError) as error:
-            problem = f"A decision's terms must map each term's name to an option: {error}"
-            raise NegotiatorFailure(INVALID_MOVE, problem) from error
-        opening, price = self.session.opening, self._stated(price)
-        return _within_limits(vary(opening.list_terms, opening.negotiable, price, options))
-
-    def _stated(self, price: object) -> Price:
-        """A price that is meant as it stands may be finer than a cent, where the deal's are."""
-        if self.per == 1:
-            return self._whole(price)
-        try:
-            stated = as_price(price) if isinstance(price, Decimal) else self._whole(price)
-        except ValueError as error:
-            raise NegotiatorFailure(INVALID_MOVE, f"unit_price_minor is wrong: {error}.") from error
-        # One of the view's own prices, given here, would be at least ten times what was meant.
-        if not 0 < stated <= _MOST_OVER_LIST * self.session.opening.list_terms.unit_price_minor:
-            problem = "With terms, unit_price_minor is for one unit, and this is out of range."
-            raise NegotiatorFailure(INVALID_MOVE, f"{problem} The view's are for {self.per:,}.")
-        return stated
-
-    def _whole(self, price: object) -> int:
-        # NumPy's integers are welcome. A float is not: it is usually dollars given for cents.
-        if isinstance(price, bool) or not isinstance(price, SupportsIndex):
-            coins = coin_of(self.session.opening.currency, plural=True)
-            problem = f"unit_price_minor must be a whole number of {coins}, not {price!r:.80}."
-            raise NegotiatorFailure(INVALID_MOVE, problem)
-        if not 0 < index(price) <= self._highest_minor:
-            raise NegotiatorFailure(INVALID_MOVE, "unit_price_minor is out of range.")
-        return index(price)
+        return within_limits(packager.terms_for(worth))
 
     def _phrase(self, choice: Choice) -> str:
         opening, terms = self.session.opening, choice.terms
@@ -352,12 +312,6 @@ class Seat:
             # The writer would answer a conversation that has no words. A replay words it whole.
             return ""
         return self.writer.write(choice.move, terms, choice.reason)
-
-
-def _within_limits(terms: Terms) -> Terms:
-    if len(terms.custom) > MAX_TERMS or terms.total_minor > MAX_AMOUNT_MINOR:
-        raise NegotiatorFailure(INVALID_MOVE, "The offer has too many terms, or is too large.")
-    return terms
 
 
 def _failure_in(answer: object) -> NegotiatorFailure:
