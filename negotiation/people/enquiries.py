@@ -28,12 +28,12 @@ _FOR_A_FACT = re.compile(
     """)
 )
 _FOR_ITS_VALUE = re.compile(
-    r"what (?:(?:is|was) your X|X (?:do|did|are) you (?:want|need|ask\w*|offer\w*)(?: for)?)"
-    r"(?: again| now)?"
+    r"what (?:(?:is|was) your (?:current |last |latest )?X"
+    r"|X (?:do|did|are) you (?:want|need|ask\w*|offer\w*)(?: for)?)(?: again| now)?"
 )
 _FOR_ITS_MEANING = re.compile(
     r"(?:what (?:exactly )?(?:is|are|does|do you mean by)|how does)(?: an?| the| this| that)? X"
-    r"(?: mean| cover| for| work| pay for)?(?: here| exactly| anyway| again)?"
+    r"(?: mean| cover| for|(?: all)? about| work| pay for)?(?: here| exactly| anyway| again)?"
 )
 _MAY_BIND = phrases("if; unless; collect\\w*; pick\\w*; deposit; instead; without; extra charge")
 _SIZE = either(
@@ -147,7 +147,9 @@ def _is_for_a_fact(question: str, context: Context) -> bool:
         return False
     reading = coded.read(question, context)
     is_about_terms = reading.outside or (reading.question and _MAY_BE_A_TERM.search(said))
-    return reading.intent is Intent.NONE and not is_about_terms
+    # "Is there a minimum order?" sets none.
+    only_asks = said.startswith(("is there", "are there")) and not any(map(str.isdigit, said))
+    return reading.intent is Intent.NONE and (only_asks or not is_about_terms)
 
 
 def _has_a_subject(question: str) -> bool:

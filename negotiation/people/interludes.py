@@ -17,9 +17,10 @@ _LATER = either(r"""
     in (?:a|an|a few|\d+) (?:bit|sec|min(?:ute)?s?|hours?|days?)
 """)
 _I_WILL = r"(?:(?:(?:i|we) )?(?:just )?(?:will |(?:will )?(?:need|have) to |let (?:me|us) ))"
+_WHILE = either("sec(?:ond)?; min(?:ute)?; moment; mo")
 _CONSULT = r"(?:check|checking|ask|talk|speak|run|discuss)(?: it| this| that)?"
 _PAUSE = either(rf"""
-    (?:give (?:me|us) |gimme |just |wait )?(?:a|one|1|a few) (?:sec(?:ond)?|min(?:ute)?|moment|mo)s?
+    (?:give (?:me|us) |gimme |just |wait )?(?:a|one|\d\d?|a few) {_WHILE}s?
     hold on; hang on; brb; bear with (?:me|us); leave it with (?:me|us)
     (?:{_I_WILL}|(?=checking)){_CONSULT}(?: with| to| by| past)? {_SOMEONE}
     {_I_WILL}(?:check|think|sleep|have a think)(?: (?:about|on) (?:it|this|that)| it over)?

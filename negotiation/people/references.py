@@ -19,8 +19,10 @@ from protocol.terms import Terms
 LastDeal = Callable[[], Terms | None]
 """Finds the terms on which these two last traded the item."""
 
-_PARTS = "prices?|pricing|rates?|percentages|terms|offer|quote|bid|deal|rest|everything else"
-_WIDE = ("", "offer", "quote", "bid", "deal", "rest", "everything else", "terms")
+_PARTS = (
+    "prices?|pricing|rates?|percentages|terms|offer|quote|bid|deal|rest|everything else|numbers"
+)
+_WIDE = ("", "numbers", "offer", "quote", "bid", "deal", "rest", "everything else", "terms")
 _LAST_TIME = either(r"""
     (?:the |our |your )?(?:last|previous) (?:time|order|deal|po|purchase)(?: round| around)?
     last (?:week|month|quarter|season|year); usual; always; (?:we|you) (?:did|paid|had) last time
@@ -32,7 +34,7 @@ _SAID = either("""
 _AS_YOU_SAID = rf"you (?:have |just )?{_SAID}"
 _EARLIER = "last|latest|previous|earlier|current|proposed|suggested"
 _FINE = either("ok; okay; fine; good; agreed?; acceptable; happy")
-_PRICED = r"(?:the )?(?:same )?(?:pric|terms|offer|quote|bid|deal|rest|everything)"
+_PRICED = r"(?:the )?(?:same )?(?:pric|terms|offer|quote|bid|deal|rest|everything|numbers)"
 _FORMS = {
     "past": (
         rf"(?:(?:{{part}} )?(?:are |is )?(?:the )?(?:same )?(?:as(?: per| on| in)?|like|per|from) "
@@ -161,6 +163,9 @@ def _in_clause(
         return [], clause
     if not re.search(r"\w", _ASSENT.sub("", left)):
         return found, ""
+    before, at, figure = left.rpartition(" at ")
+    if at and figure[:1].isdigit() and not re.search(r"\w", _ASSENT.sub("", before)):
+        return found, figure
     return (found, left) if hangs and re.search(r"\d", left) else ([], clause)
 
 

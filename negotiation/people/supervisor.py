@@ -6,6 +6,7 @@ It is deterministic, and it makes no move itself. A confirmed move goes to the e
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from negotiation.people import answers, enquiries, interludes, references, replies, withdrawals
 from negotiation.people.answers import Answer
@@ -162,6 +163,9 @@ class Supervisor(ConversationTurn, frozen=True):
             self.add(Remarked, (clean(text),))
             self.hand_off("unread", clean(str(error)))
             return None
+        if found and reading.remarks:
+            # The rest was respelt and cut, and a person is quoted only as they wrote.
+            reading = replace(reading, remarks=(text,))
         constraints = tuple(clean(one, 200) for one in reading.constraints)
         self.add(Noticed, constraints, reading.urgent, reading.mood)
         if folded := self._charges_folded_in(text, reading, context):

@@ -27,6 +27,7 @@ _LEAD_IN = either("""
     so; and; but; also; then; ok; okay; hi; hello; hey; sorry; btw; just; please; pls; plz; kindly
     well; oh; now; first; quick question; one more thing; by the way; out of (?:interest|curiosity)
     hang on; hold on; wait; (?:good )?(?:morning|afternoon); before (?:i|we) (?:quote|answer|go on)
+    hiya; yo; erm?; um+
 """)
 _POLITELY = re.compile(
     rf"^(?:{_LEAD_IN} )*(?:(?:can|could|would) (?:you|u) (?:{_LEAD_IN} )*(?={_REQUEST} ))?"

@@ -179,7 +179,17 @@ def _offer_line(room: Room, step: int, offer: Offer) -> ChatLine:
     if step in room.conversation.repeated_steps:
         return line(author, _REPEATED)
     # The rows already give the terms that a template would spell out.
-    return line(author, offer.text.partition(" Terms: ")[0])
+    text = offer.text.partition(" Terms: ")[0]
+    return line(author, text + _what_moved(table, step) * (author == "agent"))
+
+
+def _what_moved(table: Table, step: int) -> str:
+    """The words name only the price, so a concession on other terms would read as none."""
+    now, before = table.offers[step].terms, table.offers[step - 2].terms if step > 1 else None
+    if before is None or now.unit_price_minor != before.unit_price_minor:
+        return ""
+    moved = [label(name).lower() for name, one in now.options.items() if one != before.option(name)]
+    return f" The change is in the {' and '.join(moved)}." if moved else ""
 
 
 def _proposal(room: Room, number: int, proposed: Proposed) -> ShownProposal:

@@ -96,6 +96,12 @@ def test_code_adds_no_remark_to_an_operators_move(office):
     assert office.move(place, HOLD).table.offers[-1].text == "We are staying at $70.00."
 
 
+def test_a_concession_that_leaves_the_price_alone_is_pointed_out(office):
+    (place,) = office.start("vendor-rates")
+    said = last_said(office.say(place, "We can do 99", "confirm"))
+    assert said.endswith("$89.00. The change is in the digital accrual and markdown.")
+
+
 def test_nothing_can_be_accepted_while_a_condition_is_open(office):
     (place,) = office.start()
     office.say(place, HUMAN, "We can do 95", "confirm", "only if you take 500")

@@ -34,7 +34,13 @@ def test_only_a_plain_acceptance_counts_beside_a_question():
 
 @pytest.mark.parametrize(
     "question",
-    ["What glaze do you want?", "do you need certificates", "Is that plus VAT?", "where to?"],
+    [
+        "What glaze do you want?",
+        "do you need certificates",
+        "Is that plus VAT?",
+        "where to?",
+        "is there a minimum order",
+    ],
 )
 def test_a_question_that_the_facts_do_not_answer_goes_to_an_operator(question):
     conversation = told(f"95 each. {question}")

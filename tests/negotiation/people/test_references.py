@@ -36,6 +36,7 @@ def told(*messages, past=PAST):
         (["96", "rates are fine but make it 95"], COUNTER, ASK.at_price(95_00)),
         (["We will take your rates if you accept our price"], COUNTER, BID.at_price(98_00)),
         (["Agreed at your price"], ACCEPT, BID),
+        (["we can live with your rates at 96"], COUNTER, BID.at_price(96_00)),
         (["just the usual"], COUNTER, PAST),
         (["as you proposed"], ACCEPT, BID),
         (["We accept your terms"], ACCEPT, BID),
@@ -66,6 +67,11 @@ def test_a_reference_is_shown_as_the_terms_that_it_points_at(messages, move, ter
 def test_a_reference_that_is_not_taken_up_changes_no_terms(message):
     pending = told(message).at(3).pending
     assert pending is None or pending[1].move is HOLD
+
+
+def test_a_remark_beside_a_reference_is_quoted_as_it_was_written():
+    message = "95 with your rates. They're Unglazed"
+    assert told(message).remarks == (message,)
 
 
 def test_with_no_earlier_deal_the_figure_is_asked_for():
