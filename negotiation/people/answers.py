@@ -96,7 +96,8 @@ def repeats(text: str, shown: Terms, currency: str) -> bool:
     """Whether it is a yes with nothing but figures of the terms shown, as "97 is right" is."""
     clauses = list(clauses_of(plain(text)))
     amounts = (shown.unit_price_minor, shown.total_minor)
-    figures = [one for clause in clauses for one in clause.figures]
+    named = [one for clause in clauses for one in clause.figures]
+    figures = [one for one in named if (one.unit, one.value) != (Unit.DAYS, shown.delivery_days)]
     # The quantity alone might be a new price.
     is_a_price = [one.value for one in figures] == [shown.quantity] and not _COUNTS.search(text)
     others = [one for one in figures if one.value != shown.quantity]
@@ -104,7 +105,7 @@ def repeats(text: str, shown: Terms, currency: str) -> bool:
     if is_a_price or not are_known or any(one.unit not in _SHOWN for one in figures):
         return False
     rest = _LABELS.sub(" ", " ".join(map(masked, clauses)))
-    return bool(figures) and answer_in(rest) not in (None, Answer.NO, Answer.CANCEL)
+    return bool(named) and answer_in(rest) not in (None, Answer.NO, Answer.CANCEL)
 
 
 def names_the_offer(text: str, offer: Terms | None, currency: str) -> bool:

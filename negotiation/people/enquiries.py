@@ -21,7 +21,8 @@ _HUMAN = 'Write "human" at any time for a person.'
 # These ask for a fact. "Can you take them unboxed?" asks for leave, and may be a condition.
 _FOR_A_FACT = re.compile(
     either(r"""
-        (?:what|which|where|when|who|how)\b(?! about| if); any\b; (?:is|are) there\b
+        (?:what|which|where|when|who|how)\b(?! about| if| (?:do|would) you (?:feel|think|say))
+        any\b; (?:is|are) there\b
         (?:do|will|would|did) you (?:\w+ )?(?:need|want|require|have|prefer)\b
         (?:do|does|will|would) (?:it|they|these|we|i) (?:need|have)\b
         (?:is|are|does|do) .*\b(?:include|exclude|plus|required|needed|necessary|vat|tax)\b

@@ -30,11 +30,12 @@ _DUTY = either(r"""
     provide; supply; commit; guarantee; sign
 """)
 _YOU = "(?<!can )(?<!could )(?<!would )(?<!will )(?<!do )you(?: will| would)?"
+_FOR_SO_MANY = "(?<=# )(?:each )?for (?:up to|at most|at least) #"
 _MARKED = phrases(rf"""
     {_PROVISO}; [b-d] grade; grade [b-d]; (?:the|are|for|factory|as) seconds
     {_YOU}(?: must| (?:have |need )?to)? {_DUTY}(?! (?:me |us )?(?:#|do|more|a bit|a little))
     refurb\w*; second hand; (?<!stays )(?<!stands )as is; moq; (?:no|non) (?:returns?|refund\w*)
-    min(?:imum)? (?:order|quantity|purchase)
+    min(?:imum)? (?:order|quantity|purchase); {_FOR_SO_MANY}
 """)
 _MINIMUM = phrases("min(?:imum)?(?: is| of)? #; #(?: each)?(?: is (?:my|our|the))? min(?:imum)?")
 _CONDITIONAL = phrases(rf"""
@@ -134,7 +135,7 @@ class _Accounts:
         text = small_talk.COURTESY.sub("ok", _tokens(clause))
         if self._holds_the_offer(text, clause):
             text = _CONDITIONAL.sub("", text, count=1).strip()
-        if _CONDITIONAL.search(text) or self._denies(text, clause):
+        if _CONDITIONAL.search(text) or re.search(_FOR_SO_MANY, text) or self._denies(text, clause):
             return False
         if qualifiers.charges_the_reader(text) and not clause.figures:
             return False

@@ -58,6 +58,7 @@ _OWN_FIGURE = either(r"""
 """)
 _IS = either("""
     is(?: for)?; are; (?:would|will|should)(?: have to)? be; stands at; remains; comes to; of; at
+    (?:has|needs) to be
 """)
 _LEADS = _leading(rf"""
     {_OFFERING}(?: you| me| us| ya| it)?; {_DEALING}{within(11)}(?:for|fro|at|on)
@@ -115,7 +116,7 @@ _CLOSES = either(rf"""
     {_SEEMS}{within(4)}{_UTMOST}; (?:lowest|final|best|last) (?:offer|price)
     (?:would|will) (?:do|seal|close|get (?:it|this) done); does$; then$
     is (?:all|what|where) (?:i|we); is (?:my|our); (?:in )?cash; firm; final; tops; max; obo
-    out the door
+    out the door; take it or leave
 """)
 _FOLLOWS = re.compile(rf"{_PER}{_CLOSES}\b")
 _PRAISED = re.compile(rf"{_PER}{_SEEMS}{within(4)}{_GOOD}\b")
@@ -130,7 +131,7 @@ _OPENERS = phrases(r"""
     about; around
 """)
 _QUALIFIES = re.compile(
-    r"(?:an?|with|on|for|and|in|all|or|to|(?:in|ex)cl\w*|ex|before|plus|each|ea|per|apiece|i|we"
+    r"(?:an?|w(?:ith)?|on|for|and|in|all|or|to|(?:in|ex)cl\w*|ex|before|plus|each|ea|per|apiece|i|we"
     r"|delivered|total|altogether|overall|instead|if|you)\b|[/+]"
 )
 _EACH = re.compile(r"(?:each|ea|apiece|(?:per|an?|/) ?(?:unit|piece|pc|pair|set|box|case))\b")

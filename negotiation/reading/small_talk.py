@@ -43,7 +43,7 @@ _BARGAINING = _words("""
     mentioned see understand know hear appreciate appreciated sound sounds seem seems works work
     suit suits helps stand stands holding staying sticking stay stick remains unchanged interested
     thanks thank thx cheers hi hello hey dear greetings sir madam
-    mate friend yes yeah yep yea yup ya ok okay k alright sure nope nah well oh ah hmm hm um wow
+    mate friend team folks yes yeah yep yea yup ya ok okay k alright sure nope nah well oh ah hmm hm um wow
     haha lol anyway look listen correction typo instead halfway middle chance question joking
     kidding joke ridiculous insulting insult crazy painful tough hard difficult serious unfair
     unreasonable frustrating disappointed disappointing patience problem worries rush hurry urgent

@@ -20,6 +20,11 @@ _POSTSCRIPT = re.compile(
     r"|freight|subject|valid|min\w*|moq|terms|excl\w*|extra)\b",
     re.IGNORECASE,
 )
+# A name, and no more, after a closing word at the end of a line.
+_SIGNED = re.compile(
+    r"(?<=[.!?]) +(?i:(?:(?:best|kind|warm) )?(?:regards|wishes)|best|cheers|thanks),"
+    r" (?P<name>[A-Z][a-z]+(?: [A-Z][a-z]+)?)\.?$"
+)
 _QUOTED = re.compile(r">(?![\d=$])")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b(?:ea|ex)\.)(?<!\b(?:min|max|p\.s)\.)(?<!\b(?:excl|incl)\.)\s+|\n",
@@ -28,6 +33,7 @@ _SENTENCE_END = re.compile(
 _MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212\u00d7", "''\"\"--x")
 _MONEY = "|".join(word for one in COMMON.values() for word in (*one.names, *one.slang))
 _CENTS = "|".join(word for one in COMMON.values() for word in one.hundredths)
+_VERBS = "take|give|do|go|pay|be|like|accept|offer|buy|sell|have|come|drop|lower|meet|knock"
 _RESPELLINGS = [
     (re.compile(pattern), spelling)
     for pattern, spelling in {
@@ -41,10 +47,11 @@ _RESPELLINGS = [
         r"\bi'?m\b": "i am",
         r"\blet'?s\b": "let us",
         r"\b(that|it|what|there|here|who|how)'?s\b": r"\1 is",
-        r"\bi(?:ll|d)\b(?= (?:take|give|do|go|pay|be|like|accept|offer|buy|sell|have))": "i will",
+        rf"\bi(?:ll|d)\b(?= (?:{_VERBS}))": "i will",
         r"(?<=[a-z]{2}[.,])(?=\d)|(?<=\.\.)(?=\w)": " ",
         r"\b(at|for|to|do|about|take|pay)(?=\d)": r"\1 ",
         r"\b(?:a few|a couple(?: of)?|several) (?:hundred|thousand|grand)\b": "a bit",
+        r"(?<=\w[a-z]er )then(?= \W?\d)|(?<=less )then|(?<=more )then": "than",
         r"\bu\b": "you",
         r"\bur\b": "your",
         r"\bper ?cent\b|\bpct\b": "%",
@@ -86,7 +93,9 @@ def own_words(text: str) -> str:
         elif _SIGN_OFF.match(line):
             is_signature = True
         elif not _QUOTED.match(line) and (not is_signature or _POSTSCRIPT.search(line)):
-            kept.append(line)
+            signed = _SIGNED.search(line)
+            is_a_name = signed and not _POSTSCRIPT.search(signed["name"])
+            kept.append(line[: signed.start()] if signed and is_a_name else line)
     return "\n".join(kept)
 
 

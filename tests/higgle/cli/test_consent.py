@@ -263,7 +263,8 @@ def test_a_withdrawal_takes_back_no_more_than_was_confirmed(vendor, messages):
 
 
 def test_a_wish_about_a_term_is_kept_while_an_operator_is_awaited(vendor):
-    assert "You wrote \u201cno markdown" in vendor.chat("human", "no markdown", "88", "confirm")
+    shown = vendor.chat("human", "no markdown", "88", "confirm")
+    assert "You: confirm\nAgent: What markdown do you propose?" in shown
     assert vendor.offers() == []
 
 

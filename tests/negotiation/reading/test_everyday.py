@@ -29,6 +29,9 @@ def heard(context, text):
     [
         (BUYER, "I'd like to buy your desk for 160", 160),
         (BUYER, "money is tight, i only have $155", 155),
+        (SELLER, "price has to be 175", 175),
+        (SELLER, "cant go lower then 175", 175),
+        (SELLER, "ill come down a dollar", 179),
         (BUYER, "It's a 2014 and I'd be driving 90 miles, so would 160 work?", 160),
         (BUYER, "180 is kind of steep for a 12 year old bike how about 165", 165),
         (BUYER, "The shop sells them for 170. I could manage 160.", 160),
@@ -205,3 +208,11 @@ def test_a_refusal_is_a_hold(context, text, price):
 )
 def test_talk_of_the_goods_is_no_move(text):
     assert heard(LISTER, text) == (Intent.NONE, None)
+
+
+def test_a_new_figure_beside_a_refusal_is_never_read_as_the_old_one():
+    assert heard(SELLER, "what a joke, 175 take it or leave it")[0] is not Intent.HOLD
+
+
+def test_a_signature_on_the_same_line_is_no_remark():
+    assert read("We can do 175. Regards, Sales Desk", SELLER).remarks == ()
