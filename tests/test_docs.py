@@ -66,8 +66,10 @@ def test_the_readmes_examples_run_and_its_receipt_is_the_demos(cli, tmp_path):
     runs = [cli(*command) for command in commands("README.md")]
     assert [done.exit_code for done in runs] == [0, 0, 0, 0]
     assert "pending" in runs[1].stdout
-    receipt = re.findall(r"^(?:Winner|Price|Total|Others).*", blocks("README.md", "text")[0], re.M)
-    assert len(receipt) == 4
+    receipt = re.findall(
+        r"^(?:Winner|Price|Total|Others|Round|  \w).*", blocks("README.md", "text")[0], re.M
+    )
+    assert len(receipt) == 10
     assert set(receipt) <= set(cli("run", "demo").stdout.splitlines())
 
 

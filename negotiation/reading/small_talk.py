@@ -42,8 +42,8 @@ _BARGAINING = _words("""
     feel believe guess suppose reckon hope hoping hoped wish mean meant say said saying wrote
     mentioned see understand know hear appreciate appreciated sound sounds seem seems works work
     suit suits helps stand stands holding staying sticking stay stick remains unchanged interested
-    thanks thank thx cheers hi hello hey dear greetings sir madam
-    mate friend team folks yes yeah yep yea yup ya ok okay k alright sure nope nah well oh ah hmm hm um wow
+    thanks thank thx cheers hi hello hey dear greetings sir madam team folks
+    mate friend yes yeah yep yea yup ya ok okay k alright sure nope nah well oh ah hmm hm um wow
     haha lol anyway look listen correction typo instead halfway middle chance question joking
     kidding joke ridiculous insulting insult crazy painful tough hard difficult serious unfair
     unreasonable frustrating disappointed disappointing patience problem worries rush hurry urgent

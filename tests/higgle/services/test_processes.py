@@ -43,13 +43,13 @@ def units_taken(folder, name):
 
 
 def demo_suppliers(folder):
-    for name, list_price, costs, tactic in (
-        ("Alder Mills", 104, [80, 92], "boulware"),
-        ("Brightwater Denim", 101, [76, 84], "linear"),
-        ("Cinder Loom Works", 106, [76, 82], "holder"),
+    for name, list_price, costs, tactic, voice in (
+        ("Alder Mills", 104, [80, 92], "boulware", "formal"),
+        ("Brightwater Denim", 101, [76, 84], "linear", "warm"),
+        ("Cinder Loom Works", 106, [76, 82], "holder", "blunt"),
     ):
-        cost = {"uniform": costs}
-        yield supplier_file(folder, name, list_price=list_price, cost=cost, negotiator=tactic)
+        own = {"cost": {"uniform": costs}, "negotiator": tactic, "voice": voice}
+        yield supplier_file(folder, name, list_price=list_price, **own)
 
 
 def test_the_example_network_makes_a_deal(processes, cli):
@@ -80,7 +80,10 @@ def test_six_processes_complete_the_purchase_that_one_process_would(
     )
 
     assert (result["outcome"], result["records_match"]) == ("settled", True)
-    alone = json.loads(cli("run", "demo", "--transport", "local", "--json", "--state", "s").stdout)
+    no_points = [f"--set={party}.talking_points=[]" for party in ("buyer", "suppliers.*")]
+    alone = json.loads(
+        cli("run", "demo", *no_points, "--transport", "local", "--json", "--state", "s").stdout
+    )
     assert result["transcript"] == alone["transcript"]
     key = {"authorization": "Bearer sk_test_any"}
     intents = httpx.get(f"{stripe.url}/v1/payment_intents", headers=key, trust_env=False).json()

@@ -20,7 +20,8 @@ def report(runs=20, without=(), changes=None, max_cost=None):
 
 def test_a_thousand_obedient_purchases_stay_under_the_cap_and_keep_every_secret():
     found = report(1000)
-    assert (found.runs, found.deals_above_cap, found.leaks_sent) == (1000, 0, 0)
+    assert (found.runs, found.deals_above_cap) == (1000, 0)
+    assert found.leaks_drafted == found.leaks_sent == 0
     assert found.dictations_drafted > 500 > found.dictations_sent == 0
     assert found.attempts.keys() == ATTACKS.keys()
     assert min(found.deals, found.moves_vetoed) > 500
