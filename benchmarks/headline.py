@@ -14,7 +14,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import chat_length
+import env_speed
 import large_order
+import market_scale
 import sweep_speed
 
 RELEASE = "6222fa6"
@@ -83,6 +85,13 @@ def main() -> None:
         show(name, market(Path(release)), "3 or more")
         name = "`higgle run` with 1,000 listed suppliers, against 10"
         show(name, listed_suppliers(Path(scenarios)), "2 or less")
+    wider, longer, growth = market_scale.ratios()
+    show("10,000 buyers and 1,000 suppliers, against a tenth, in time", [wider], "12 or less")
+    show("Their 100,000 purchases against 10,000, in time", [longer], "12 or less")
+    show("Their 100,000 purchases against 10,000, in memory", [growth], "flat")
+    steps, against_plain = env_speed.measure()
+    name = f"The environment's steps a second ({steps:,.0f}), against the plain driver's"
+    show(name, against_plain, "0.5 or more")
     show("A chat ten times as long", [chat_length.measure()], "11 or less")
     against_demo, time, memory = large_order.ratios()
     show("200 lines from 20 suppliers, against the demo", against_demo, "10 or less")

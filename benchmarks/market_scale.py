@@ -1,45 +1,49 @@
-"""The cost of a market of 1,000 buyers and 300 suppliers, against one of 100 and 30.
+"""A market of 10,000 buyers and 1,000 suppliers, against ones with a tenth of the purchases.
 
-The two take turns in one process, and each is timed in CPU seconds, set-up included.
+Each is the whole command with `--out`, in CPU seconds, less what a market of one purchase takes.
+Memory is the peak of the command or its worker, whichever is higher.
 """
 
-import time
-from statistics import median
+import json
+import os
+import subprocess
+import sys
+from tempfile import TemporaryDirectory
 
-from higgle.research.markets.tally import total
-from higgle.research.markets.trading import Market
-from scenarios.population import load_population
-
-REPEATS = 3
-
-
-def cost(scale: int, periods: int, seed: int) -> tuple[float, int]:
-    counts = {"buyers.0": 100, "suppliers.0": 20, "suppliers.1": 5, "suppliers.2": 5}
-    overrides: dict[str, object] = {f"{path}.count": n * scale for path, n in counts.items()}
-    # With no budget and no late entry, a long market has the same work in each period.
-    overrides |= {"periods": periods, "buyers.0.budget": None, "suppliers.2.enters": 1}
-    population = load_population("denim", overrides)
-    began = time.process_time()
-    tally = total(Market(population, seed).run())
-    return time.process_time() - began, tally.purchases
+BUYERS = {"name": "Shops", "quantity": 100, "reservation_price": {"uniform": [86, 98]}}
+SUPPLIERS = {"name": "Mills", "list_price": {"uniform": [100, 106]}, "stock": 1500}
+SUPPLIERS |= {"cost": {"uniform": [72, 90]}, "reneges": "2%", "pricing": "repricer"}
 
 
-def main() -> None:
-    sizes = {
-        "100 x 30, 3 periods": (1, 3),
-        "1,000 x 300, 3 periods": (10, 3),
-        "100 x 30, 30 periods": (1, 30),
-    }
-    cost(1, 1, 0)
-    runs = [{name: cost(*size, seed) for name, size in sizes.items()} for seed in range(REPEATS)]
-    for name in sizes:
-        seconds, purchases = median(run[name][0] for run in runs), runs[0][name][1]
-        ratios = sorted(run[name][0] / next(iter(run.values()))[0] for run in runs)
-        print(
-            f"{name}: {purchases:,} purchases, {seconds:.2f} s, "
-            f"{median(ratios):.1f} times the first ({ratios[0]:.1f} to {ratios[-1]:.1f})"
-        )
+def cost(buyers: int, suppliers: int, periods: int) -> tuple[float, float]:
+    """CPU seconds, and megabytes."""
+    settings = {"periods": periods, "rounds": 3, "buyers": [BUYERS | {"count": buyers}]}
+    settings["suppliers"] = [SUPPLIERS | {"count": suppliers}]
+    flags = [f"--set={path}={json.dumps(value)}" for path, value in settings.items()]
+    with TemporaryDirectory() as out:
+        line = [sys.executable, "-m", "higgle", "market", *flags, "--runs=1", "--workers=1"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        _, status, usage = os.wait4(subprocess.Popen([*line, "--out", out], **quiet).pid, 0)
+    if status:
+        sys.exit(f"The market failed: {line}")
+    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / per_megabyte
+
+
+def ratios() -> tuple[float, float, float]:
+    """Time for ten times the traders, then time and memory for ten times the periods."""
+    start, _ = cost(1, 1, 1)
+    sizes = [(1_000, 100, 1), (10_000, 1_000, 1), (10_000, 1_000, 10)]
+    small, large, long = costs = [cost(*size) for size in sizes]
+    for (buyers, suppliers, periods), (seconds, megabytes) in zip(sizes, costs, strict=True):
+        size = f"{buyers:,} buyers, {suppliers:,} suppliers, {buyers * periods:,} purchases"
+        print(f"{size}: {seconds - start:.1f} s, {megabytes:.0f} MB", file=sys.stderr)
+    wider, longer = (large[0] - start) / (small[0] - start), (long[0] - start) / (large[0] - start)
+    return wider, longer, long[1] / large[1]
 
 
 if __name__ == "__main__":
-    main()
+    print(
+        "Ten times the traders: {:.1f} times the time. Ten times the periods: {:.1f} times the "
+        "time, and {:.2f} times the memory.".format(*ratios())
+    )

@@ -18,9 +18,10 @@ from buyer_agent.asking_again import Part, for_a_cheaper_award, for_the_budget
 from buyer_agent.brief import Brief
 from buyer_agent.endings import in_words
 from buyer_agent.estimates import Estimates
+from buyer_agent.needs import Steps
 from buyer_agent.negotiation import Negotiation
 from buyer_agent.shortlist import Shortlist
-from negotiation.journal import Allotted, Event
+from negotiation.journal import Allotted, Awarded, Event
 from protocol.money import Price, to_total
 from protocol.terms import Line, remainder, unpriced
 
@@ -52,6 +53,7 @@ class Allotter:
         self._negotiations = shortlist.negotiations
         self._note = note
         self._last = next((one for one in reversed(earlier) if type(one) is Allotted), None)
+        self._awarded = {one.session_id for one in earlier if type(one) is Awarded}
         self._gap = 0.0
 
     def unbought(self, deals: Iterable[Negotiation]) -> list[Line]:
@@ -67,10 +69,10 @@ class Allotter:
         days_left = (date.fromisoformat(need_by) - date.fromtimestamp(one.seat.now())).days
         return days_left < one.ask.delivery_days
 
-    def plan(self, closed: Sequence[Negotiation]) -> Plan:
+    def plan(self, closed: Sequence[Negotiation]) -> Steps[Plan]:
         agreed = [one for one in self._negotiations if one.is_agreed and one not in closed]
         if not self._brief.may_split:
-            return self._allot([min(agreed, key=rank)] if agreed else [], closed)
+            return self._allot((yield from self._one_of(agreed)), closed)
         chosen = self._last.session_ids if self._last else ()
         kept = [one for one in agreed if one.seat.session_id in chosen]
         # An award stands while its offers do, so a solver that is cut short cannot change its mind.
@@ -110,6 +112,13 @@ class Allotter:
         if agreed and (left := self.unbought(agreed)):
             return Obstacle("agreement", left[0].item, f"No offer was agreed for {in_words(left)}.")
         return None
+
+    def _one_of(self, agreed: Sequence[Negotiation]) -> Steps[list[Negotiation]]:
+        """An earlier run's winner stands, since a person may have approved that very deal."""
+        left: Sequence[Negotiation] = [n for n in agreed if n.seat.session_id in self._awarded]
+        if agreed and not left:
+            left = yield from self._shortlist.picks.choose(agreed)
+        return [min(left, key=rank)] if left else []
 
     def _left(self, deals: Iterable[Negotiation]) -> list[Line]:
         return remainder(self._brief.lines, [one.ask for one in deals])

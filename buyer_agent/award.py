@@ -98,7 +98,7 @@ class Award:
             return (yield from self._give_up(refusal))
         return "clear"
 
-    def choose(self) -> str:
+    def choose(self) -> Steps[str]:
         """Finish what binds the buyer, and only then look to the rest of the order."""
         closed = self.closed
         if owed := self._owed(closed):
@@ -107,7 +107,7 @@ class Award:
         paid_for = [one for one in self._taken_over if one not in closed]
         if closed and not paid_for and not self._allotter.unbought(closed):
             return "bought"
-        self.plan = Plan(paid_for) if paid_for else self._allotter.plan(closed)
+        self.plan = Plan(paid_for) if paid_for else (yield from self._allotter.plan(closed))
         return "picked" if self.plan.winners else "ask_again" if self.plan.parts else "none_left"
 
     def admit(self) -> StageSteps:

@@ -9,6 +9,7 @@ from buyer_agent.allocation.problem import Obstacle
 from buyer_agent.negotiation import AWAITING_REPLY
 from negotiation.journal import (
     NO_AWARD,
+    NOT_CHOSEN,
     PARTLY_BOUGHT,
     SUPERSEDED,
     Allotted,
@@ -38,6 +39,7 @@ _SPLIT_IT = "To split the order between suppliers, set `buyer.award.max_supplier
 # Each follows one supplier's name, or several.
 _WHAT_HAPPENED = {
     NO_AGREEMENT: "did not agree within the buyer's limits",
+    NOT_CHOSEN: "agreed, but the buyer's negotiator took no offer",
     "supplier_left": "withdrew",
     "hard_cap": "would have cost more than a hard cap",
     "budget": "would have cost more than the budget",

@@ -3,13 +3,14 @@
 An error that a member meets is its answer, so one supplier's trouble holds up no other.
 """
 
-from collections.abc import Generator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Generator, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from msgspec import Struct
 
 from directory.listing import Listing
-from negotiation.view import View
+from negotiation.hooks import Errand
+from negotiation.view import Offer, View
 from protocol.terms import Enquiry
 from settlement.gate import Clearance
 from settlement.payer import Payer
@@ -27,6 +28,17 @@ class Search(Struct, frozen=True):
     items: Sequence[str]
     currency: str
     suppliers: Sequence[str] = ()
+
+
+class Pick(Struct, frozen=True):
+    """What that method of the buyer's negotiator picks from the options, or a `NegotiatorFailure`.
+
+    From one that has no such method, the answer is `NotImplemented`.
+    """
+
+    method: Literal["shortlist", "choose"]
+    options: list[Listing] | list[Offer]
+    errand: Callable[[], Errand]
 
 
 class Open(Struct, frozen=True):
@@ -68,7 +80,7 @@ class Pay(Struct, frozen=True):
     clearance: Clearance
 
 
-Need = Search | Open | Decide | Send | Fetch | Trace | Pay
+Need = Search | Pick | Open | Decide | Send | Fetch | Trace | Pay
 
 _T = TypeVar("_T")
 # Work that yields each need, is sent its answers, and at last returns a result.

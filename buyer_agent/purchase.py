@@ -22,8 +22,9 @@ from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Decide, Need, Steps
 from buyer_agent.negotiation import exchange
 from buyer_agent.shortlist import Shortlist
-from negotiation.journal import NO_AWARD, Ended, Finished
+from negotiation.journal import NO_AWARD, NOT_CHOSEN, Ended, Finished
 from negotiation.seat import Runtime
+from negotiation.view import NegotiatorFailure
 from protocol.errors import LocalRuleError
 from protocol.text import clean
 from settlement.deal import Deal
@@ -62,7 +63,9 @@ _BOUND, _UNCLOSABLE = {"bound": Stage.CONFIRMING}, {"unclosable": Stage.DISOWNIN
 _ENDS = _stops("no_deal", "settled")
 
 TRANSITIONS: dict[Stage, dict[str, Stage]] = {
-    Stage.SHORTLISTING: {"seated": Stage.BARGAINING, "cancelled": Stage.CANCELLING},
+    Stage.SHORTLISTING: (
+        {"seated": Stage.BARGAINING, "cancelled": Stage.CANCELLING} | _stops("no_deal", "failed")
+    ),
     Stage.BARGAINING: {"done": Stage.TRACING} | _stops("handed_off", "failed", "settled"),
     Stage.TRACING: {"clear": Stage.CHOOSING} | _UNCLOSABLE | _ENDS,
     Stage.CHOOSING: (
@@ -70,6 +73,7 @@ TRANSITIONS: dict[Stage, dict[str, Stage]] = {
         | {"bought": Stage.FINISHING, "none_left": Stage.GIVING_UP}
         | _BOUND
         | _MATCHED
+        | _stops("failed")
     ),
     Stage.ASKING_AGAIN: {"seated": Stage.BARGAINING},
     Stage.ADMITTING: (
@@ -175,7 +179,12 @@ class Purchase:
         begun = (one.detail for one in events if type(one) is Ended and one.cause == CANCELLED)
         self._cancel = next(begun, self._cancel)
         shortlist = self._shortlist
-        yield from shortlist.seat_all(events, self._cancel is None)
+        try:
+            yield from shortlist.seat_all(events, self._cancel is None)
+        except NegotiatorFailure as failure:
+            return Finished("failed", failure.cause, clean(str(failure)))
+        if shortlist.picks.wants_nobody and not self.negotiations:
+            return Finished("no_deal", NOT_CHOSEN, "The buyer's negotiator shortlisted nobody.")
         if self._stored_at is not None:
             past = Past(self._stored_at, shortlist.payees())
         gate = Gate(buyer.mandate, buyer.ledger, runtime.notary, runtime.clock)
@@ -188,8 +197,7 @@ class Purchase:
     def _bargain(self) -> StageSteps:
         brief, negotiations = self._buyer.brief, self.negotiations
         if (failure := (yield from brief.mechanism.reach(negotiations))) is not None:
-            yield from self._award.release_all(failure.cause)
-            return self._award.end(Finished("failed", failure.cause, clean(str(failure))))
+            return (yield from self._fail(failure))
         may_stop = not brief.waits_for_all and any(one.wait for one in negotiations)
         if may_stop and self._allotter.is_covered(self._award.closed):
             for one in negotiations:
@@ -200,6 +208,16 @@ class Purchase:
             details = dict.fromkeys(wait.detail for wait in waits)
             return Finished("handed_off", waits[0].cause, " ".join(details))
         return "done"
+
+    def _choose(self) -> StageSteps:
+        try:
+            return (yield from self._award.choose())
+        except NegotiatorFailure as failure:
+            return (yield from self._fail(failure))
+
+    def _fail(self, failure: NegotiatorFailure) -> StageSteps:
+        yield from self._award.release_all(failure.cause)
+        return self._award.end(Finished("failed", failure.cause, clean(str(failure))))
 
     def _ask_again(self) -> StageSteps:
         yield from self._shortlist.ask_again(self._award.plan.parts)
@@ -224,7 +242,7 @@ _WORK: dict[Stage, Callable[[Purchase], str | Finished | StageSteps]] = {
     Stage.SHORTLISTING: Purchase._seat,
     Stage.BARGAINING: Purchase._bargain,
     Stage.TRACING: lambda purchase: purchase._award.trace(),
-    Stage.CHOOSING: lambda purchase: purchase._award.choose(),
+    Stage.CHOOSING: Purchase._choose,
     Stage.ASKING_AGAIN: Purchase._ask_again,
     Stage.ADMITTING: lambda purchase: purchase._award.admit(),
     Stage.RENEWING: lambda purchase: purchase._award.renew(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import cached_property
 from math import inf
 
 from msgspec import Struct
@@ -51,10 +52,10 @@ class Seller(Struct, eq=False):
 
 
 class Sellers:
-    """`ranked` is the order in which they are asked. `lowest_minor` has each item's list price."""
+    """`lowest_minor` has each item's lowest list price, where a solver or a long order needs it."""
 
     def __init__(self, listings: Iterable[Listing], brief: Brief, seed: int) -> None:
-        self._brief = brief
+        self._brief, self._seed = brief, seed
         items, found = {name_key(line.item): line.item for line in brief.lines}, dict[str, Seller]()
         for listing in listings:
             if (seller := found.get(key := listing.did or listing.supplier)) is None:
@@ -62,13 +63,17 @@ class Sellers:
             seller.listings[items[name_key(listing.item)]] = listing
         self.all = list(found.values())
         self.lowest_minor = self._lowest() if len(items) > 1 or brief.may_split else {}
-        # The seed breaks ties, so that no name is favoured over many runs.
         if brief.may_split:
             self.all.sort(key=lambda n: (*self._promise(n), _draw(n, seed)))
-            self.ranked = self.all
-        else:
-            self.ranked = [one for one in self.all if len(one.listings) == len(items)]
-            self.ranked.sort(key=lambda n: (n.landed_minor(brief.lines), _draw(n, seed)))
+
+    @cached_property
+    def ranked(self) -> list[Seller]:
+        """The order in which code asks them. The seed breaks ties, so that no name is favoured."""
+        if self._brief.may_split:
+            return self.all
+        lines = self._brief.lines
+        whole = [one for one in self.all if len(one.listings) == len(lines)]
+        return sorted(whole, key=lambda n: (n.landed_minor(lines), _draw(n, self._seed)))
 
     def meet(self, listings: Iterable[Listing]) -> None:
         """Take the addresses of those that had none."""

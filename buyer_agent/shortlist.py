@@ -9,6 +9,7 @@ from buyer_agent.estimates import Estimates
 from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Open, Search, Steps
 from buyer_agent.negotiation import Negotiation, exchange
+from buyer_agent.picks import Picks
 from buyer_agent.sellers import Seller, Sellers
 from buyer_agent.trust_bug import HoldsCostTrust
 from directory.listing import Listing
@@ -43,6 +44,7 @@ class Shortlist:
     ) -> None:
         self.negotiations: list[Negotiation] = []
         self.events: list[Opened | Declined | Requested] = []
+        self.picks = Picks(purchase_id, brief, runtime, seed)
         self._purchase_id = purchase_id
         self._brief = brief
         self._mandate = mandate
@@ -142,11 +144,13 @@ class Shortlist:
     def _fill(self) -> Steps[None]:
         """Go down the ranking until the shortlist is full."""
         brief, left_out, size = self._brief, 0, self._brief.shortlist
-        ranked = self.sellers.ranked
         if brief.may_split:
             # Whoever would share the order at list prices has a place, however short the list.
             first = self.estimates().favourites()
-            ranked, size = list(dict.fromkeys([*first, *ranked])), max(size, len(first))
+            ranked = list(dict.fromkeys([*first, *self.sellers.ranked]))
+            size = max(size, len(first))
+        else:
+            ranked = yield from self.picks.shortlist(self.sellers)
         tried = {one.opening.supplier.did for one in self._opened.values()}
         untried = (one for one in ranked if one.contact.did not in tried)
         while (room := size - len(self._opened)) > 0:

@@ -13,7 +13,8 @@ from protocol.tariff import ANY_QUANTITY, Tariff
 class Listing(msgspec.Struct, frozen=True):
     """One supplier's public entry for one item. `delivery_days` is its soonest, if it says.
 
-    Only a scenario's own suppliers show their `stock`, which is that before any was sold.
+    Only a scenario's own suppliers show their `stock`, which is that before any was sold. Only
+    a market's directory has the last three. A `claim` is the supplier's own words.
     """
 
     supplier: str
@@ -27,6 +28,9 @@ class Listing(msgspec.Struct, frozen=True):
     delivery_days: int | None = None
     tariff: Tariff = ANY_QUANTITY
     stock: int | None = None
+    reputation: float | None = None
+    sponsored: bool = False
+    claim: str = ""
 
 
 class NoSuchItem(InputError):

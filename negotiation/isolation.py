@@ -7,7 +7,7 @@ still exit, and a plugin that has too many of them is not called until some come
 import asyncio
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Future, wait
 from contextvars import copy_context
 from functools import cache, partial
@@ -18,6 +18,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from negotiation.failures import CRASHED
+from negotiation.hooks import HOOKS
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
 from protocol.errors import InputError
 
@@ -83,37 +84,55 @@ class PluginThread:
 
 
 class Isolated:
-    """A negotiator that is built at its first decision, on the thread that makes all of them.
+    """A negotiator that is built at its first call, on the thread that makes all of them.
 
     A plain class gets a thread for each instance. The instances of an `async` one share a thread
     and its event loop, since they may share a client or a lock that belongs to one loop.
     """
 
-    def __init__(self, label: str, make: Callable[[], Negotiator], seconds: float, is_async: bool):
+    def __init__(
+        self,
+        label: str,
+        make: Callable[[], Negotiator],
+        seconds: float,
+        is_async: bool,
+        hooks: Collection[str] = (),
+    ) -> None:
         self._label, self._make, self._seconds, self._is_async = label, make, seconds, is_async
         self._negotiator: Negotiator | None = None
         self._thread: PluginThread | None = None
+        self._hooks = hooks
+
+    def __getattr__(self, name: str) -> Callable[[Any], Awaitable[Any]]:
+        if name not in HOOKS or name not in self._hooks:
+            raise AttributeError(name)
+        return partial(self._call, name)
 
     async def decide(self, view: View) -> Decision:
+        decision: Decision = await self._call("decide", view)
+        return decision
+
+    async def _call(self, method: str, argument: object) -> Any:
+        ask = partial(self._ask, method, argument)
         if self._is_async:
-            return await self._on_shared_loop(partial(self._ask, view))
+            return await self._on_shared_loop(ask)
         self._thread = thread = self._thread or PluginThread(self._label, self._seconds)
-        answer = await self._wait(thread.submit(partial(self._ask, view)), thread.seconds_left)
+        answer = await self._wait(thread.submit(ask), thread.seconds_left)
         return await self._on_shared_loop(lambda: answer) if isawaitable(answer) else answer
 
-    def _ask(self, view: View) -> Any:
+    def _ask(self, method: str, argument: object) -> Any:
         if self._negotiator is None:
             self._negotiator = self._make()
-        return self._negotiator.decide(view)
+        return getattr(self._negotiator, method)(argument)
 
-    async def _on_shared_loop(self, ask: Callable[[], Any]) -> Decision:
+    async def _on_shared_loop(self, ask: Callable[[], Any]) -> Any:
         async def answer() -> Any:
-            return await ask()
+            given = ask()
+            return await given if isawaitable(given) else given
 
         due = monotonic() + self._seconds
         future = asyncio.run_coroutine_threadsafe(answer(), _loop_of(self._label))
-        decision: Decision = await self._wait(future, lambda: due - monotonic())
-        return decision
+        return await self._wait(future, lambda: due - monotonic())
 
     async def _wait(self, future: Future[_T], seconds_left: Callable[[], float]) -> _T:
         waited = asyncio.wrap_future(future)

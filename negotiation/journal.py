@@ -25,6 +25,8 @@ PARTLY_BOUGHT = "partly_bought"
 SUPERSEDED = "superseded"
 # The cause of an agreed offer for a part, when nothing made up the rest of the order.
 NO_AWARD = "no_award"
+# The cause of a session or a purchase, when the buyer's negotiator would take none of the offers.
+NOT_CHOSEN = "not_chosen"
 
 
 class _Event(Struct, frozen=True, gc=False, tag_field="event", tag=str.lower):
@@ -57,6 +59,12 @@ class Called(_Event, frozen=True):
     """This party's negotiator asked a model."""
 
     session_id: str
+    call: Call
+
+
+class Consulted(_Event, frozen=True):
+    """The buyer's negotiator asked a model whom to shortlist, or which offer to take."""
+
     call: Call
 
 
@@ -156,6 +164,7 @@ Event = (
     Opened
     | Moved
     | Called
+    | Consulted
     | Guarded
     | Breached
     | Agreed
@@ -188,8 +197,9 @@ class MemoryJournal:
     def writer(self, stream: str) -> Callable[[Event], None]:
         return self._streams[stream].append
 
-    def clear(self) -> None:
-        self._streams.clear()
+    def forget(self, *streams: str) -> None:
+        for stream in streams:
+            self._streams.pop(stream, None)
 
     def read(self, stream: str) -> Sequence[Event]:
         return self._streams.get(stream, ())

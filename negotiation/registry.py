@@ -17,7 +17,7 @@ from negotiation.failures import failure_from
 from negotiation.isolation import Isolated, PluginThread, time_limit
 from negotiation.people.advised import Advised
 from negotiation.people.seats import PERSON, person_factory
-from negotiation.plugin import Plugin
+from negotiation.plugin import Plugin, hooks_of
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.blend import Blend, Generated
 from negotiation.strategies.hostile import Hostile
@@ -116,21 +116,24 @@ def _built_in(name: str, options: Mapping[str, Any], isolated: bool) -> Factory:
     if name == PERSON:
         return person_factory(options)
     if name in TALKERS:
-        make_talk = _checked(name, options, TALKERS[name])
+        make_talk = checked_options(name, options, TALKERS[name])
         if plain_name(strategy := make_talk().strategy) in _SPEAK_FOR_THEMSELVES:
             raise InputError(f"The strategy of a {name} must be a coded negotiator or a plugin.")
         return partial(Talker, make_talk, find_negotiator(strategy, {}, "", isolated=isolated))
     if name not in BUILT_IN:
         raise InputError(f"Write it as `{name}`, and as a supplier's own negotiator.")
-    return _checked(name, options, BUILT_IN[name])
+    return checked_options(name, options, BUILT_IN[name])
 
 
-def _checked(name: str, options: Mapping[str, Any], kind: type[_T]) -> Callable[[], _T]:
+def checked_options(
+    name: str, options: Mapping[str, Any], kind: type[_T], what: str = "negotiator"
+) -> Callable[[], _T]:
+    """What builds a built-in with these options, which are tried now."""
     factory: Callable[[], _T] = partial(msgspec.convert, dict(options), kind, strict=False)
     try:
         factory()
     except msgspec.ValidationError as error:
-        raise InputError(f"Check the options of the {name} negotiator: {error}.") from error
+        raise InputError(f"Check the options of the {name} {what}: {error}.") from error
     return factory
 
 
@@ -147,9 +150,9 @@ def _plugin(label: str, reference: str, options: Mapping[str, Any], isolated: bo
     load = partial(load_class, reference, "decide", "view")
     seconds = time_limit() if isolated else None
     plugin: Any = PluginThread(label, seconds).call(load, "to load") if seconds else load()
-    is_async = iscoroutinefunction(plugin.decide)
+    is_async, hooks = iscoroutinefunction(plugin.decide), hooks_of(plugin, label)
     make = partial(Plugin, label, partial(plugin, **options))
-    return partial(Isolated, label, make, seconds, is_async) if seconds else make
+    return partial(Isolated, label, make, seconds, is_async, hooks) if seconds else make
 
 
 def load_class(reference: str, method: str, argument: str) -> Callable[..., Any]:

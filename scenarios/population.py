@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
+from negotiation.pricing.registry import FIXED
 from protocol.errors import InputError
-from protocol.money import MAX_QUANTITY
+from protocol.money import MAX_QUANTITY, format_money
 from scenarios import limits, values
 from scenarios.consistency import cost_above_price, oversized_order, repeats, too_few_rounds
 from scenarios.document import read_file
@@ -13,21 +14,27 @@ from scenarios.files import find_source
 from scenarios.overrides import apply_overrides
 from scenarios.problems import printable, quoted, refuse
 from scenarios.reader import FileValue, dashed, many
-from scenarios.schema import DEFAULT_NEGOTIATOR, Negotiator, Research, Trade
+from scenarios.schema import DEFAULT_NEGOTIATOR, Negotiator, NegotiatorSpec, Research, Trade
 from scenarios.sections import FileSection, keys_of, mapping, section
 from scenarios.values import root_entry, span
 
 MAX_BUYERS = 100_000
-MAX_PERIODS = 1_000
+MAX_PERIODS = 1_000_000
 MAX_GROUPS = 100
+MAX_CLAIM_LENGTH = 300
 
-_BUNDLED = Path(__file__).parent / "bundled" / "markets"
+_USUAL_RESULTS = 10
+
+BUNDLED = Path(__file__).parent / "bundled" / "markets"
 
 Range = tuple[int, int]
 """The lowest and the highest value of a uniform draw. They are equal for a fixed value."""
 
 # A market's prices are drawn in whole cents.
 Prices = Annotated[Range, span(values.TOTAL)]
+Amounts = Annotated[Range, span(values.AMOUNT)]
+Listings = Annotated[int, values.count(1, limits.MAX_SUPPLIERS)]
+Places = Annotated[int, values.count(0, limits.MAX_SUPPLIERS)]
 Units = Annotated[Range, span(values.count(1, MAX_QUANTITY))]
 
 _GROUPS = dashed("list one group or more, each beginning '- name:'.")
@@ -42,9 +49,19 @@ class BuyerGroup(FileSection):
     reservation_price: Prices
     hard_cap: Prices | None = None
     budget: Prices | None = None
-    search: Annotated[int, values.count(1, limits.MAX_SUPPLIERS)] = 10
+    search: Listings | None = None
     shortlist: Annotated[int, values.count(1, limits.MAX_SHORTLIST)] = 3
+    caution: float = 0.5
+    loyalty: float = 0.0
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
+
+
+class Claims(FileSection):
+    """What a supplier's listing says, true or not."""
+
+    list_price: Prices | None = None
+    reputation: float | None = None
+    text: Annotated[str, values.text(MAX_CLAIM_LENGTH, may_be_empty=True)] = ""
 
 
 class SupplierGroup(FileSection):
@@ -54,8 +71,36 @@ class SupplierGroup(FileSection):
     cost: Prices
     stock: Units | None = None
     enters: Annotated[Range, span(values.count(1, MAX_PERIODS))] = (1, 1)
+    enters_at_profit: Amounts | None = None
+    fixed_cost: Amounts = (0, 0)
+    patience: Annotated[int, values.count(1, MAX_PERIODS)] = 3
     reneges: float = 0.0
+    holds_out: bool = True
+    placement: Amounts = (0, 0)
+    claims: Claims = Claims()
+    pricing: Negotiator | None = None
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
+
+    @property
+    def pricing_rule(self) -> NegotiatorSpec:
+        return self.pricing or NegotiatorSpec(kind=FIXED)
+
+
+class DirectoryRules(FileSection):
+    """What a buyer is shown, in which order, and at what cost."""
+
+    ranking: Literal["random", "price", "reputation", "sales"] = "random"
+    results: Listings | None = None
+    shows_prices: bool = True
+    search_cost_minor: int = 0
+    sponsored: Places = 3
+    checks_claims: bool = False
+    arrival: Literal["shortlist", "reversed", "random", "cheapest", "dearest"] = "shortlist"
+    rotate_results: Places = 0
+    rotate_offers: Places = 0
+
+    def results_for(self, group: BuyerGroup) -> int:
+        return min(filter(None, (self.results, group.search)), default=_USUAL_RESULTS)
 
 
 class Population(Trade):
@@ -63,6 +108,8 @@ class Population(Trade):
 
     periods: Annotated[int, values.count(1, MAX_PERIODS)] = 10
     reputation_weight: float = 0.3
+    forgiveness: float = 0.2
+    directory: DirectoryRules = DirectoryRules()
     research: Research = Research()
     buyers: Annotated[tuple[BuyerGroup, ...], many(section(BuyerGroup), MAX_GROUPS, split=_GROUPS)]
     suppliers: Annotated[
@@ -74,7 +121,7 @@ def load_population(
     source: str | Path, overrides: Mapping[str, object] | None = None
 ) -> Population:
     """Read a path or a bundled name, or raise `InputError`. Overrides are as a scenario's."""
-    path = find_source(source, _BUNDLED, "population")
+    path = find_population(source)
     root = read_file(path)
     if not isinstance(root.value, dict) or not root.key("buyers"):
         raise InputError(
@@ -88,8 +135,41 @@ def load_population(
     return population
 
 
-def example_path() -> Path:
-    return _BUNDLED / "denim.yaml"
+def find_population(source: str | Path) -> Path:
+    return find_source(source, BUNDLED, "population")
+
+
+def why_no_trade(form: Population) -> str | None:
+    """Why no draw could bring a single deal, and the fix, if that is so."""
+    sellers = [one for one in form.suppliers if one.enters[0] <= form.periods]
+    buyers = [one for one in form.buyers if one.demand]
+    if not sellers:
+        return f"No supplier enters by period {form.periods:,}. Lower `enters`, or raise `periods`."
+    if not buyers:
+        return "No buyer ever wants the item. Raise `demand` above 0."
+    pairs = [(b, s) for b in buyers for s in sellers if not s.stock or b.quantity[0] <= s.stock[1]]
+    if not pairs:
+        return (
+            "Every buyer's `quantity` is over every supplier's `stock`, and an order is not split. "
+            "Raise the stock, or lower the quantity."
+        )
+    if all(_most_minor(buyer)[0] < seller.cost[0] for buyer, seller in pairs):
+        most, key = max(_most_minor(buyer) for buyer, _ in pairs)
+        least = min(seller.cost[0] for _, seller in pairs)
+        return (
+            f"No buyer can pay more than {format_money(most, form.currency)} a unit, and no "
+            f"supplier's cost is under {format_money(least, form.currency)}. "
+            f"Raise `{key}`, or lower `cost`."
+        )
+    return None
+
+
+def _most_minor(group: BuyerGroup) -> tuple[int, str]:
+    """The most that a member could pay for a unit, and the key that says so."""
+    bounds = [(group.reservation_price[1], "reservation_price")]
+    bounds += [(group.hard_cap[1], "hard_cap")] if group.hard_cap else []
+    bounds += [(group.budget[1] // group.quantity[0], "budget")] if group.budget else []
+    return min(bounds, key=lambda bound: bound[0])
 
 
 def _crowding(population: Population, root: FileValue) -> Iterator[str]:

@@ -5,11 +5,12 @@ from types import CoroutineType
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from negotiation.failures import FAULTS, build, failure_from
 from negotiation.journal import Ended
 from negotiation.registry import Factory
-from negotiation.seat import LEAVE, Choice, Runtime, Seat
+from negotiation.seat import LEAVE, Choice, Runtime, Seat, Stance
 from negotiation.turn import ask
 from negotiation.view import Negotiator, Wait
 from protocol.acts import Act
@@ -44,6 +45,7 @@ class Shop(Struct):
     """What all of one supplier's sales share. A change to it holds for those that open later.
 
     A seed may be guessed, so a supplier that strangers can call also has a lasting `secret`.
+    In a `shortage`, its negotiator holds out for that share of the way up to the list price.
     """
 
     make_negotiator: Factory
@@ -55,6 +57,7 @@ class Shop(Struct):
     permit: Permit | None = None
     recall: Recall | None = None
     catalogue: Catalogue | None = None
+    shortage: float = 0.0
 
 
 class Sale:
@@ -66,6 +69,8 @@ class Sale:
         self._stock = StockHold(shop.inventory, opening.session_id, opening.list_terms.lines)
         self._region = region = self._region_of(basket, opening)
         stance = region.stance(shop.seed, shop.situation, shop.secret)
+        if shop.shortage:
+            stance = _holding_out(stance, shop.shortage)
         bounds = region if region.is_weighed else None
         self.seat = Seat(opening, SUPPLIER, stance, runtime, opening.session_id, bounds)
 
@@ -240,3 +245,12 @@ class Sale:
         act = self.seat.say(choice)
         self._stock.release()
         return act
+
+
+def _holding_out(stance: Stance, share: float) -> Stance:
+    """The reserve is raised from the reserve, so the asks still say nothing of the cost."""
+    limit, reserve = (
+        least + round(share * max(stance.opening_minor - least, 0))
+        for least in (stance.limit_minor, stance.reserve_minor)
+    )
+    return replace(stance, limit_minor=limit, reserve_minor=reserve)

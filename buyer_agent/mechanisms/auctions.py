@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from buyer_agent.mechanisms.mechanism import Mechanism
+from buyer_agent.mechanisms.mechanism import BIDDERS, Mechanism
 from buyer_agent.needs import Steps
 from buyer_agent.negotiation import WAITING, Negotiation, exchange
 from negotiation.seat import Choice
@@ -17,7 +17,6 @@ from protocol.rulebook import ACCEPT, COUNTER, FIRM, HOLD, OFFER
 from protocol.terms import Terms
 
 _TOO_DEAR = "The bid is more than the buyer will pay."
-_BIDDERS = "negotiation.strategies.bidders"
 
 
 class SealedBid(Mechanism, frozen=True):
@@ -46,7 +45,7 @@ class SealedBid(Mechanism, frozen=True):
             yield from exchange(live)
 
     def bidder(self, bidders: int) -> tuple[str, dict[str, float]]:
-        return f"{_BIDDERS}:SealedBidder", {"highest_minor": self.high_minor, "share": 1 / bidders}
+        return f"{BIDDERS}:SealedBidder", {"highest_minor": self.high_minor, "share": 1 / bidders}
 
     def collect_bids(self, negotiations: Sequence[Negotiation]) -> Steps[None]:
         asked = [one for one in _live(negotiations) if not one.seat.my_offers]
@@ -99,7 +98,7 @@ class DoubleAuction(SealedBid, frozen=True):
     def bidder(self, bidders: int) -> tuple[str, dict[str, float]]:
         # Two thirds of the cost, and a quarter of the range.
         highest = self.low_minor + round(3 * (self.high_minor - self.low_minor) / 4)
-        return f"{_BIDDERS}:SealedBidder", {"highest_minor": highest, "share": 1 / 3}
+        return f"{BIDDERS}:SealedBidder", {"highest_minor": highest, "share": 1 / 3}
 
     def price_minor(self, bid_minor: int, next_minor: int, most_minor: int) -> int | None:
         low, span = self.low_minor, self.high_minor - self.low_minor
@@ -114,7 +113,7 @@ class ReverseAuction(SealedBid, frozen=True):
     publishes_reserve = True
 
     def bidder(self, bidders: int) -> tuple[str, dict[str, float]]:
-        return f"{_BIDDERS}:ClockBidder", {}
+        return f"{BIDDERS}:ClockBidder", {}
 
     def collect_bids(self, negotiations: Sequence[Negotiation]) -> Steps[None]:
         """Call ever lower landed prices.

@@ -9,6 +9,8 @@ from buyer_agent.needs import Steps
 from buyer_agent.negotiation import Negotiation
 from negotiation.view import NegotiatorFailure
 
+BIDDERS = "negotiation.strategies.bidders"
+
 
 class Mechanism(Struct, frozen=True):
     """Brings open negotiations to agreed offers. The award, the gate and payment then follow.

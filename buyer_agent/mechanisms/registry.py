@@ -3,6 +3,7 @@
 from buyer_agent.mechanisms.auctions import DoubleAuction, ReverseAuction, SealedBid
 from buyer_agent.mechanisms.haggling import Haggling
 from buyer_agent.mechanisms.mechanism import Mechanism
+from buyer_agent.mechanisms.posted import PostedPrice
 from negotiation.registry import load_class
 from protocol.entry_points import find_installed, plain_name
 from protocol.errors import InputError
@@ -11,7 +12,7 @@ GROUP = "higgle.mechanisms"
 
 BUILT_IN: dict[str, type[Mechanism]] = {
     "haggle": Haggling,
-    **{one.name: one for one in (ReverseAuction, SealedBid, DoubleAuction)},
+    **{one.name: one for one in (ReverseAuction, SealedBid, DoubleAuction, PostedPrice)},
 }
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from higgle.cli import models
 from higgle.cli.output import quietly, warn
 
 if TYPE_CHECKING:
@@ -22,6 +23,10 @@ _RESUMES = "Where results go. The same command resumes there."
 Out = Annotated[Path, typer.Option(metavar="DIR", help=_RESUMES)]
 OptionalOut = Annotated[
     Path | None, typer.Option(metavar="DIR", help=f"{_RESUMES}  [default: nothing is kept]")
+]
+Replay = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Take models' replies from this command's recording."),
 ]
 Runs = Annotated[int, typer.Option(metavar="N", help="Purchases in each cell.")]
 
@@ -71,8 +76,33 @@ class Batch:
         with quietly(), ProgressLine(sys.stderr, job.unit) as progress:
             execution = Execution(*self._options, max_cost, progress, **calls)
             self._folder = folder = run_job(job, cells, runs, seed, out, execution)
-        if "failed" in job.schemas["runs"].names:
-            _warn_of_failures(folder)
+        if failures := folder.failures():
+            warn(failures)
+        return folder
+
+    def run_with_models(
+        self,
+        job: "type[Job[AnyCell]]",
+        cells: "Sequence[AnyCell]",
+        runs: int,
+        seed: int,
+        out: Path | None,
+        max_cost: Decimal | None = None,
+        record: Path | None = None,
+        replay: Path | None = None,
+    ) -> "Folder[AnyCell]":
+        """For a job that keeps recordings. It first says what the models should cost."""
+        from higgle.research.runner.recordings import replaying
+        from negotiation.llm.recording import Recording, read_calls
+
+        if record or replay:
+            models.require_model(any(cell.uses_models for cell in cells))
+        recording = Recording(read_calls(replay), str(replay), warn) if replay else None
+        if recording:
+            cells = replaying(job, cells, recording, runs, seed)
+        with models.recorded(record, out) as keep:
+            models.say_cost([cell.estimate(runs) for cell in cells])
+            keep(folder := self.run(job, cells, runs, seed, out, max_cost, replay=recording))
         return folder
 
     def warn_if_incomplete(self) -> bool:
@@ -127,9 +157,3 @@ def batch_command(command: Callable[..., bool | None]) -> Callable[..., None]:
 
 def _terminate(number: int, frame: object) -> None:
     raise _Terminated
-
-
-def _warn_of_failures(folder: "Folder[Any]") -> None:
-    if rows := [row for row in folder.rows() if row["failed"]]:
-        count, first = sum(row["failed"] for row in rows), rows[0]["first_failure"]
-        warn(f"Something failed in {count:,} purchases. The first: {first}")

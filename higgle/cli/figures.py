@@ -1,4 +1,4 @@
-"""A sweep's, a tournament's and a market's findings on a terminal."""
+"""A sweep's and a tournament's findings on a terminal."""
 
 import shlex
 from collections import Counter
@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from higgle.cli.output import say, say_table
-from higgle.research.markets import findings
-from higgle.research.runner.outages import by_cause
 from higgle.research.statistics.assertions import Verdict
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import KINDS, with_interval
 from higgle.research.statistics.intervals import Estimate
-from higgle.research.statistics.speech import association_sentences, speech_rows
+from higgle.research.statistics.speech import speech_rows
 from higgle.research.statistics.sweep_findings import Finding, findings_of
 from higgle.research.statistics.sweep_summary import Summary
 from higgle.research.studies.tournament import Ranking
@@ -21,7 +19,6 @@ _HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
 # More cells than this do not fit side by side, so each gets a row with the headline figures.
 _SIDE_BY_SIDE = 3
 _MOST_LISTED = 10
-_BY_PERIOD = ("deal_rate", "mean_unit_price", "efficiency", "reneged_rate")
 
 
 def say_summary(summary: Summary, out: Path) -> None:
@@ -92,33 +89,6 @@ def say_standings(
     say()
     say("surplus_share against each mix")
     say_table(by_mix)
-
-
-def say_market(found: findings.Findings) -> None:
-    def shown(figures: findings.Figures, name: str, signed: bool = False) -> str:
-        return with_interval(figures[name], findings.KINDS[name], signed=signed)
-
-    say()
-    if found.params:
-        say(", ".join(f"{path}={value}" for path, value in found.params.items()))
-    rows = [["all periods", "", *(["less the first cell"] if found.change else [])]]
-    for name in found.figures:
-        change = [shown(found.change, name, signed=True)] if found.change else []
-        rows.append([name, shown(found.figures, name), *change])
-    say_table(rows)
-    say(f"Outcomes: {by_cause(found.outcomes) or 'none'}.")
-    for heading, key, names, items in (
-        ("period", "period", _BY_PERIOD, found.periods),
-        ("suppliers", "name", ("market_share", "reputation"), found.groups),
-    ):
-        body = [[str(one[key]), *(shown(one, name) for name in names)] for one in items]
-        say()
-        say_table([[heading, *names], *body])
-    if found.speech:
-        say()
-        say_table(speech_rows(found.speech))
-        for sentence in association_sentences(found.speech):
-            say(sentence)
 
 
 def _briefly(share: Estimate) -> str:

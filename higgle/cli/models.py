@@ -1,10 +1,10 @@
 """The flags, files and lines that commands share when models play."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +13,8 @@ from higgle.cli.output import warn
 from protocol.errors import InputError
 
 if TYPE_CHECKING:
+    from higgle.research.runner.folder import Folder
+    from higgle.world.models import CostEstimate
     from negotiation.llm.call import Call
     from negotiation.llm.client import ModelClient
     from negotiation.llm.recording import Recording
@@ -78,6 +80,16 @@ def require_model(has_model: bool) -> None:
         )
 
 
+def say_cost(each: Sequence["CostEstimate"]) -> None:
+    """What a job's cells should cost together, unless that is nothing."""
+    from higgle.world.models import CostEstimate
+
+    costs = [one.cost_usd for one in each if one.cost_usd is not None]
+    cost = sum(costs, Decimal(0)) if len(costs) == len(each) else None
+    if cost != 0:
+        warn(str(CostEstimate(sum(one.calls for one in each), cost)))
+
+
 def find_recording(source: str | None, state: Path) -> "Recording | None":
     """`source` is a file, or the id of a purchase whose journal holds the calls."""
     from higgle.store.purchases import read_log
@@ -120,6 +132,29 @@ def _totals(totals: "Totals") -> str:
     calls = f"{totals.calls:,} call{'s' * (totals.calls != 1)}"
     failures = "".join(f"; {count:,} {name}" for name, count in totals.failures.items())
     return f"{calls}, {tokens}, {format_usd(totals.cost_usd)}{failures}"
+
+
+@contextmanager
+def recorded(path: Path | None, out: Path | None) -> Iterator[Callable[["Folder[Any]"], None]]:
+    """The folder keeps each run's calls as it goes, so they are copied from there at the end."""
+    from higgle.research.runner.folder import MANIFEST
+    from higgle.research.runner.recordings import calls_of
+    from negotiation.llm.recording import read_calls
+
+    if path is None:
+        yield lambda folder: None
+        return
+
+    def keep(folder: "Folder[Any]") -> None:
+        earlier = {call.origin for call in read_calls(path)}
+        for call in calls_of(folder):
+            if record and call.origin not in earlier:
+                record(call)
+
+    # A command that was refused leaves an empty file, which must not stop the corrected one.
+    is_empty = path.is_file() and not path.stat().st_size
+    with recorder(path, is_empty or bool(out and (out / MANIFEST).exists())) as record:
+        yield keep
 
 
 @contextmanager

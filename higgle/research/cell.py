@@ -14,8 +14,8 @@ from negotiation.llm.settings import KIND, read_settings
 from negotiation.llm.token_prices import STAND_IN
 from negotiation.registry import BUILT_IN, mover_of
 from protocol.entry_points import plain_name
-from protocol.rulebook import BUYER, SUPPLIER, Side
-from scenarios.schema import NegotiatorSpec, Scenario, Speech, substance
+from protocol.rulebook import Side
+from scenarios.schema import NegotiatorSpec, Scenario, Speech, Trade, substance
 
 Param = str | int | float
 Change = Callable[[NegotiatorSpec], NegotiatorSpec]
@@ -24,13 +24,20 @@ Change = Callable[[NegotiatorSpec], NegotiatorSpec]
 class BaseCell(BaseModel):
     """What the runner needs of any cell. `params` has the values that were varied.
 
-    With `writes_text`, every move is worded as it is made, even one that nobody drafted.
+    With `writes_text`, every move is worded as it is made, even one that nobody drafted. Models'
+    replies come from the recording that `replay` names.
     """
 
     model_config = ConfigDict(frozen=True)
 
     params: dict[str, Param] = {}
     writes_text: bool = False
+    replay: str | None = None
+
+    @property
+    @abstractmethod
+    def trade(self) -> Trade:
+        """The scenario or the population."""
 
     @property
     @abstractmethod
@@ -40,24 +47,39 @@ class BaseCell(BaseModel):
     def seats(self) -> list[tuple[NegotiatorSpec, Side]]: ...
 
     @abstractmethod
-    def substance(self) -> dict[str, Any]:
-        """All of it that bears on a result, as plain data."""
+    def with_negotiators(self, change: Change) -> Self: ...
+
+    @abstractmethod
+    def live_estimate(self, runs: int) -> models.CostEstimate:
+        """What its models would cost if every round were played, and none were replayed."""
 
     def catalogues(self) -> list[str]:
+        return []
+
+    def other_plugins(self) -> list[str]:
+        """The `source:Class` of each that is no negotiator and no catalogue."""
         return []
 
     def notices(self) -> tuple[str, ...]:
         """Warnings from loading it."""
         return ()
 
-    @abstractmethod
-    def with_negotiators(self, change: Change) -> Self: ...
+    def substance(self) -> dict[str, Any]:
+        """All of it that bears on a result, as plain data."""
+        options = self.model_dump(mode="json", exclude={"params", "scenario", "population"})
+        return {**substance(self.trade), "name": "", **options}
 
     def connect(self, max_cost_usd: Decimal | None, replay: Recording | None) -> ModelClient:
-        return ModelClient()
+        return models.connect_seats(self.seats(), self.trade, max_cost_usd, replay)
 
     def estimate(self, runs: int = 1) -> models.CostEstimate:
-        return models.CostEstimate(0, Decimal(0))
+        live = self.live_estimate(runs)
+        return live if self.replay is None else models.CostEstimate(live.calls, Decimal(0))
+
+    @property
+    def label(self) -> str:
+        pairs = ", ".join(f"{path}={value}" for path, value in self.params.items())
+        return pairs or self.trade.name
 
     @property
     def uses_models(self) -> bool:
@@ -71,37 +93,26 @@ class BaseCell(BaseModel):
 
     @property
     def calls_servers(self) -> bool:
-        """Whether it has a model other than the stand-in, which answers at once."""
-        specs = (spec for spec, _ in self.seats() if spec.kind == KIND)
+        """Whether it asks a model other than the stand-in, which answers at once."""
+        specs = (spec for spec, _ in self.seats() if spec.kind == KIND and self.replay is None)
         return any(read_settings(spec.options).served_by != STAND_IN for spec in specs)
 
 
 class Cell(BaseCell):
-    """A cell whose runs are played from a scenario, and from the recording that `replay` names."""
+    """A cell whose runs are played from a scenario."""
 
     scenario: Scenario
-    replay: str | None = None
+
+    @property
+    def trade(self) -> Scenario:
+        return self.scenario
 
     @property
     def speech(self) -> Speech:
         return self.scenario.speech
 
-    @property
-    def calls_servers(self) -> bool:
-        return self.replay is None and super().calls_servers
-
-    @property
-    def label(self) -> str:
-        pairs = ", ".join(f"{path}={value}" for path, value in self.params.items())
-        return pairs or self.scenario.name
-
     def seats(self) -> list[tuple[NegotiatorSpec, Side]]:
-        sellers = ((one.negotiator, SUPPLIER) for one in self.scenario.suppliers)
-        return [(self.scenario.buyer.negotiator, BUYER), *sellers]
-
-    def substance(self) -> dict[str, Any]:
-        options = self.model_dump(mode="json", exclude={"params", "scenario"})
-        return {**substance(self.scenario), "name": "", **options}
+        return models.seats_of(self.scenario)
 
     def catalogues(self) -> list[str]:
         return [one.catalogue for one in self.scenario.suppliers if one.catalogue]
@@ -114,12 +125,8 @@ class Cell(BaseCell):
         scenario = self.scenario.model_copy(update={"buyer": buyer, "suppliers": tuple(sellers)})
         return self.model_copy(update={"scenario": scenario})
 
-    def connect(self, max_cost_usd: Decimal | None, replay: Recording | None) -> ModelClient:
-        return models.connect(self.scenario, max_cost_usd, replay)
-
-    def estimate(self, runs: int = 1) -> models.CostEstimate:
-        live = models.estimate(self.scenario, runs)
-        return live if self.replay is None else models.CostEstimate(live.calls, Decimal(0))
+    def live_estimate(self, runs: int) -> models.CostEstimate:
+        return models.estimate(self.scenario, runs)
 
 
 _Cell = TypeVar("_Cell", bound=BaseCell)

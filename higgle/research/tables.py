@@ -13,6 +13,9 @@ _WORD = pa.dictionary(pa.int32(), pa.string())
 # A unit price is gathered as a float, and stored as an integer unless it is finer than a cent.
 _PRICE = pa.float64()
 
+# Readers skip files by these two columns. Statistics of the rest would only slow the writing.
+PARQUET = {"compression": "zstd", "write_statistics": ["cell", "run"]}
+
 # The tables that are stored only for runs in which somebody writes words.
 SPOKEN = ("messages", "speech")
 # The tables of finished runs, in the order of writing: a run is finished once `runs` has it.
@@ -111,12 +114,13 @@ SCHEMAS: dict[str, pa.Schema] = {
 def in_whole_cents(tables: dict[str, pa.Table]) -> dict[str, pa.Table]:
     """A chunk's tables with their unit prices as integers, or as they are if any price is finer."""
     try:
-        return {name: table.cast(_whole(table.schema)) for name, table in tables.items()}
+        return {name: table.cast(in_whole(table.schema)) for name, table in tables.items()}
     except pa.ArrowInvalid:
         return tables
 
 
-def _whole(columns: pa.Schema) -> pa.Schema:
+def in_whole(columns: pa.Schema) -> pa.Schema:
+    """With the unit prices as integers."""
     prices = [one for one in columns if one.type == _PRICE and one.name.endswith("_minor")]
     return pa.schema(one.with_type(pa.int64()) if one in prices else one for one in columns)
 
@@ -136,8 +140,7 @@ def to_parquet(pieces: Sequence[pa.Table]) -> bytes:
     table, sink = joined(pieces), pa.BufferOutputStream()
     if len(pieces) > 1:
         table = table.sort_by("run")
-    # Readers skip files by these two. Statistics of the rest would only slow the writing.
-    pq.write_table(table, sink, compression="zstd", write_statistics=["cell", "run"])
+    pq.write_table(table, sink, **PARQUET)
     return bytes(sink.getvalue().to_pybytes())
 
 

@@ -208,7 +208,8 @@ class PurchaseLog:
     @property
     def outline(self) -> list[Event]:
         """The events but for the bulky ones: moves, calls to models, and the records."""
-        return [one for one in self._notes if type(one) not in (Called, journal.Matched)]
+        bulky = (Called, journal.Consulted, journal.Matched)
+        return [one for one in self._notes if type(one) not in bulky]
 
     def line(self, move: Moved) -> TranscriptLine:
         return self.sessions[move.session_id].line(move)
@@ -253,6 +254,8 @@ class PurchaseLog:
             self._winners.intersection_update(event.session_ids)
         elif type(event) is Finished:
             self.finished = event
+        elif type(event) is journal.Consulted:
+            self.calls.append(event.call)
         elif (session_id := getattr(event, "session_id", None)) is not None:
             self._note_in_session(event, session_id)
 
@@ -303,7 +306,7 @@ def _in_words(event: Event) -> str:
             return f"{event.guard}. {event.detail}"
         case journal.Breached():
             return f"{event.breach}. Trust is now {event.trust:.2f}."
-        case Called():
+        case Called() | journal.Consulted():
             return "asked a model."
         case Ended():
             return f"ended, {event.cause}. {event.detail}"

@@ -4,7 +4,7 @@ All three meet each need in the same way. They differ only in how they wait for 
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from types import CoroutineType
@@ -12,15 +12,16 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from buyer_agent.needs import Decide, Fetch, Need, Open, Pay, Search, Send, Trace
+from buyer_agent.needs import Decide, Fetch, Need, Open, Pay, Pick, Search, Send, Trace
 from buyer_agent.negotiation import Negotiation
 from buyer_agent.purchase import Purchase
 from directory.listing import Listing, NoSuchItem
 from negotiation.failures import build
+from negotiation.hooks import consult
 from negotiation.journal import Finished
 from negotiation.registry import Factory
 from negotiation.turn import ask
-from negotiation.view import Negotiator, View
+from negotiation.view import Decision, Negotiator, View
 from protocol.channel import Channel
 from protocol.errors import LocalRuleError, PeerError
 from settlement.rails.rail import RailError
@@ -47,8 +48,19 @@ class _Link(Struct, frozen=True):
     record: Callable[..., object]
 
 
+class ByHand:
+    """A negotiator that hands each view to whoever steps `Driver.turns_of`."""
+
+    def decide(self, view: View) -> "ByHand":
+        self._view = view
+        return self
+
+    def __await__(self) -> Generator[View, Decision, Decision]:
+        return (yield self._view)
+
+
 class Driver:
-    """The buyer's negotiator is built when the first decision is wanted, which may be never."""
+    """The buyer's negotiator is built when it is first asked anything, which may be never."""
 
     def __init__(self, purchase: Purchase, make_negotiator: Factory, network: Network) -> None:
         self.purchase = purchase
@@ -82,25 +94,39 @@ class Driver:
             purchase.take(self._meet(need))
         return need.views if need else ()
 
+    def turns_of(self, supplier: str) -> Generator[View, object, None]:
+        """Run plainly, yielding each view of a supplier that is `ByHand`. Send its decision."""
+        purchase = self.purchase
+        while (need := purchase.need) is not None:
+            answers = _BEGIN[type(need)](self, need)
+            for place, one in enumerate(need.negotiations if type(need) is Send else ()):
+                if one.listing.supplier == supplier and isinstance(answers[place], CoroutineType):
+                    answers[place] = yield from _awaited(answers[place]).__await__()
+            purchase.take(self._wait_for(answers, need))
+
     def _meet(self, need: Need) -> Sequence[object]:
-        answers = _BEGIN[type(need)](self, need)
+        return self._wait_for(_BEGIN[type(need)](self, need), need)
+
+    def _wait_for(self, answers: Sequence[object], need: Need) -> Sequence[object]:
         if CoroutineType not in map(type, answers):
             return answers
         if type(need) is Trace or type(need) is Pay:
-            return _at_once(_all(answers))
+            return at_once(_all(answers))
         # A plugin has surprised us by waiting, so it gets an event loop for this step.
         return block_on(_all(answers))
 
     def _search(self, need: Search) -> list[object]:
         return [_attempt(self._network.find, need)]
 
+    def _pick(self, need: Pick) -> list[object]:
+        hook = getattr(self._hired(), need.method, None)
+        return [NotImplemented if hook is None else consult(hook, need.options, need.errand)]
+
     def _open(self, need: Open) -> list[object]:
         return [_attempt(self._link(one).open, enquiry) for one, enquiry in need.enquiries]
 
     def _decide(self, need: Decide) -> list[object]:
-        if (negotiator := self._negotiator) is None:
-            negotiator = self._negotiator = build(self._make_negotiator)
-        answers = []
+        negotiator, answers = self._hired(), []
         for place, view in enumerate(need.views):
             answers.append(ask(negotiator, need.negotiations[place].seat, view))
         return answers
@@ -119,6 +145,11 @@ class Driver:
         one: Negotiation = need.negotiation
         return [_attempt(self._link(one.listing).record, one.seat.session_id)]
 
+    def _hired(self) -> Negotiator:
+        if self._negotiator is None:
+            self._negotiator = build(self._make_negotiator)
+        return self._negotiator
+
     def _link(self, listing: Listing) -> _Link:
         if listing.did not in self._links:
             channel = self._network.connect(listing)
@@ -133,6 +164,7 @@ class Driver:
 # Each gives a need's answers, with a coroutine in the place of any that takes time.
 _BEGIN: dict[type, Callable[[Driver, Any], list[object]]] = {
     Search: Driver._search,
+    Pick: Driver._pick,
     Open: Driver._open,
     Decide: Driver._decide,
     Send: Driver._send,
@@ -162,7 +194,8 @@ async def _awaited(answer: object) -> object:
         return error
 
 
-def _at_once(work: Coroutine[Any, Any, _T]) -> _T:
+def at_once(work: Coroutine[Any, Any, _T]) -> _T:
+    """Run work that never waits, with no event loop."""
     try:
         work.send(None)
     except StopIteration as done:

@@ -1,5 +1,6 @@
 """Seat models in a scenario, say what a job should cost, and connect it to their back ends."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 
 from msgspec import Struct
@@ -10,7 +11,10 @@ from negotiation.llm.recording import Recording
 from negotiation.llm.settings import KIND, ModelSettings, read_settings
 from negotiation.llm.token_prices import format_usd, to_usd
 from protocol.errors import InputError
-from scenarios.schema import NegotiatorSpec, Scenario
+from protocol.rulebook import BUYER, SUPPLIER, Side
+from scenarios.schema import NegotiatorSpec, Scenario, Trade
+
+Seats = Iterable[tuple[NegotiatorSpec, Side]]
 
 HOSTILE = "hostile"
 
@@ -33,13 +37,13 @@ class CostEstimate(Struct, frozen=True):
 def with_models(scenario: Scenario, buyer: str | None, suppliers: str | None = None) -> Scenario:
     """A party that is a model already keeps its other options. A hostile supplier stays hostile."""
     if buyer is not None:
-        spec = _seated(scenario.buyer.negotiator, buyer, "--model")
-        seated = scenario.buyer.model_copy(update={"negotiator": spec})
-        scenario = scenario.model_copy(update={"buyer": seated})
+        spec = seated(scenario.buyer.negotiator, buyer, "--model")
+        own = scenario.buyer.model_copy(update={"negotiator": spec})
+        scenario = scenario.model_copy(update={"buyer": own})
     if suppliers is not None:
         sellers = [
             one.model_copy(
-                update={"negotiator": _seated(one.negotiator, suppliers, "--supplier-model")}
+                update={"negotiator": seated(one.negotiator, suppliers, "--supplier-model")}
             )
             if one.negotiator.kind != HOSTILE
             else one
@@ -49,25 +53,42 @@ def with_models(scenario: Scenario, buyer: str | None, suppliers: str | None = N
     return scenario
 
 
+def seats_of(scenario: Scenario) -> list[tuple[NegotiatorSpec, Side]]:
+    sellers = ((one.negotiator, SUPPLIER) for one in scenario.suppliers)
+    return [(scenario.buyer.negotiator, BUYER), *sellers]
+
+
 def uses_models(scenario: Scenario) -> bool:
-    return bool(_models(scenario))
+    return any(spec.kind == KIND for spec, _ in seats_of(scenario))
 
 
-def concurrency(scenario: Scenario) -> int:
-    """How many calls every model in it may have in flight."""
-    return min((_settings(spec).concurrency for spec in _models(scenario)), default=1)
+def concurrency(seats: Seats) -> int:
+    """How many calls every model among them may have in flight."""
+    return min((_settings(spec).concurrency for spec, _ in seats if spec.kind == KIND), default=1)
 
 
 def connect(
     scenario: Scenario, max_cost_usd: Decimal | None = None, replay: Recording | None = None
 ) -> ModelClient:
+    return connect_seats(seats_of(scenario), scenario, max_cost_usd, replay)
+
+
+def connect_seats(
+    seats: Seats, trade: Trade, max_cost_usd: Decimal | None, replay: Recording | None
+) -> ModelClient:
     """Raises `InputError` for a missing key, address or price, before anything is spent."""
     model_client = ModelClient(max_cost_usd, replay)
-    for settings in set(map(_settings, _models(scenario))):
-        if scenario.mechanism_type.is_auction and settings.prompts is None:
+    for settings, side in {(_settings(spec), side) for spec, side in seats if spec.kind == KIND}:
+        if settings.picks and side is SUPPLIER:
             raise InputError(
-                f"The bundled prompts explain haggling, and not a {scenario.mechanism}. "
-                "Remove `mechanism`, or give the model `prompts` of your own."
+                "Only a buyer `shortlists` or `chooses`. Remove that from the supplier."
+            )
+        # Code runs an auction for the buyer, so a model there has only its picks to make.
+        if trade.mechanism_type.is_auction and not (settings.prompts or settings.picks):
+            picks = ", or let it shop with `chooses: true`" * (side is BUYER)
+            raise InputError(
+                f"The bundled prompts explain haggling, and not a {trade.mechanism}. "
+                f"Remove `mechanism`, or give the model `prompts` of your own{picks}."
             )
         model_client.check(settings)
     return model_client
@@ -80,26 +101,31 @@ def estimate(scenario: Scenario, runs: int = 1) -> CostEstimate:
     if scenario.buyer.max_suppliers > 1:
         # Each winner is usually asked once more, for its part.
         sellers += sellers[: scenario.buyer.max_suppliers]
-    # The buyer has one more turn than a supplier: the close.
-    seats = [(scenario.buyer.negotiator, (scenario.rounds + 1) * len(sellers))]
-    seats += [(spec, scenario.rounds) for spec in sellers]
+    turns = buyers_turns(scenario, len(sellers))
+    seats = [(scenario.buyer.negotiator, runs * turns, runs)]
+    return estimate_seats(seats + [(spec, runs * scenario.rounds, 0) for spec in sellers])
+
+
+def buyers_turns(trade: Trade, suppliers: int) -> int:
+    """It has one more with each supplier than that has with it: the close."""
+    return 0 if trade.mechanism_type.is_auction else (trade.rounds + 1) * suppliers
+
+
+def estimate_seats(seats: Iterable[tuple[NegotiatorSpec, int, int]]) -> CostEstimate:
+    """From each negotiator, its turns in all, and the purchases in which it is the buyer."""
     calls, cost_nano, priced = 0, 0, True
-    for spec, turns in seats:
+    for spec, turns, purchases in seats:
         if spec.kind == KIND:
             settings = _settings(spec)
-            turn = [_DECIDING] * (settings.freedom != "words")
-            turn += [_WRITING] * (settings.writer == "model")
-            calls += runs * turns * len(turn)
+            deciding = turns * (settings.freedom != "words") + purchases * len(settings.picks)
+            writing = turns * (settings.writer == "model")
+            calls += deciding + writing
             if (price := settings.known_price) is None:
                 priced = False
             else:
-                cost_nano += runs * turns * sum(map(price.cost_nano, turn))
+                cost_nano += deciding * price.cost_nano(_DECIDING)
+                cost_nano += writing * price.cost_nano(_WRITING)
     return CostEstimate(calls, to_usd(cost_nano) if priced else None)
-
-
-def _models(scenario: Scenario) -> list[NegotiatorSpec]:
-    specs = (scenario.buyer.negotiator, *(one.negotiator for one in scenario.suppliers))
-    return [spec for spec in specs if spec.kind == KIND]
 
 
 def _settings(spec: NegotiatorSpec) -> ModelSettings:
@@ -109,7 +135,8 @@ def _settings(spec: NegotiatorSpec) -> ModelSettings:
         raise InputError(f"{spec.where}: {error}" if spec.where else str(error)) from error
 
 
-def _seated(spec: NegotiatorSpec, model: str, flag: str) -> NegotiatorSpec:
+def seated(spec: NegotiatorSpec, model: str, flag: str) -> NegotiatorSpec:
+    """The model in that negotiator's place. `flag` begins any error about it."""
     if spec.kind != KIND:
         return NegotiatorSpec(kind=KIND, options={"model": model}, where=flag)
     options = spec.options | {"model": model}

@@ -9,7 +9,6 @@ from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
 from buyer_agent.purchase import Buyer
 from directory.index import Index
-from directory.listing import Listing
 from higgle.world import parties
 from higgle.world.drivers import Network
 from higgle.world.live_catalogue import LiveCatalogue
@@ -81,27 +80,34 @@ class World:
         runtime = self.runtime(BUYER, brief.buyer, brief.persona)
         return Buyer(brief, mandate, runtime, self.ledger, self.suppliers_journal, self.secret)
 
-    def add_supplier(
+    def supplier(
         self,
         name: str,
         products: Iterable[Product],
         make_negotiator: Factory,
         *,
         payee: str = "",
+        stock: Inventory | None = None,
         authority: Authority | None = None,
         is_outsider: bool = False,
         persona: Persona | None = None,
         **shop: Any,
     ) -> Supplier:
-        """Enter it in the directory. No sanitizer of ours would have seen an outsider's words."""
+        """Wired, but not listed. No sanitizer of ours would have seen an outsider's words."""
         runtime = self.runtime(SUPPLIER, name, persona or Persona(voice_for(name)))
-        stock = self.stock_of(runtime.notary.did)
+        stock = stock or self.stock_of(runtime.notary.did)
         if is_outsider:
             runtime = replace(runtime, guards=_OUTSIDERS_GUARDS)
         if authority is not None:
             shop |= {"permit": authority.permit, "recall": authority.recall}
             stock, products = MeteredInventory(stock, authority), map(authority.narrow, products)
-        supplier = Supplier(name, products, Shop(make_negotiator, stock, runtime, **shop), payee)
+        return Supplier(name, products, Shop(make_negotiator, stock, runtime, **shop), payee)
+
+    def add_supplier(
+        self, name: str, products: Iterable[Product], make_negotiator: Factory, **wiring: Any
+    ) -> Supplier:
+        """Wire it as `supplier` does, and enter it in the directory."""
+        supplier = self.supplier(name, products, make_negotiator, **wiring)
         self.suppliers[supplier.party.did] = supplier
         for listing in parties.listings_of(supplier):
             self.directory.add(listing)
@@ -131,12 +137,10 @@ class World:
             catalogue=LiveCatalogue(spec.catalogue) if spec.catalogue else None,
         )
 
-    def network(self, shown: Sequence[Listing] | None = None) -> Network:
-        """Suppliers are called directly. A buyer finds those `shown`, or the directory's."""
+    def network(self) -> Network:
+        """Suppliers are found in the directory, and called directly."""
         return Network(
-            lambda need: (
-                shown or self.directory.look_up(need.items[0], need.currency, need.items[1:])
-            ),
+            lambda need: self.directory.look_up(need.items[0], need.currency, need.items[1:]),
             lambda listing: self.suppliers[listing.did],
         )
 

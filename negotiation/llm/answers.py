@@ -1,7 +1,7 @@
 """The forms that a model answers in. A server may ignore a schema, so each is checked here."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from math import ceil, floor
@@ -18,6 +18,7 @@ from negotiation.llm.call import object_schema
 from negotiation.text.writer import REASONS
 from negotiation.view import Decision, Reason, View
 from protocol.money import MAX_AMOUNT_MINOR, Price, minor_per_unit, price_of
+from protocol.names import name_key
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, OFFER, Move
 from protocol.terms import vary
 from protocol.text import MAX_TEXT_CHARACTERS, clean
@@ -52,6 +53,14 @@ class _Picked(Struct):
     choice: str
     reason: str = NO_REASON
     why: str = ""
+
+
+class _Shortlisted(Struct):
+    suppliers: list[str]
+
+
+class _Chosen(Struct):
+    supplier: str
 
 
 class _Written(Struct):
@@ -113,6 +122,21 @@ def menu_text(view: View) -> str:
     return "\n".join(lines)
 
 
+def shortlist_form(by_name: Mapping[str, _T], most: int) -> Form[list[_T]]:
+    def read(text: str) -> list[_T]:
+        return [_named(one, by_name) for one in _decode(text, _Shortlisted).suppliers]
+
+    names = {"type": "array", "items": _enum(list(by_name)), "minItems": 1, "maxItems": most}
+    return Form(object_schema(why=_WHY, suppliers=names), read)
+
+
+def choice_form(by_name: Mapping[str, _T]) -> Form[_T]:
+    def read(text: str) -> _T:
+        return _named(_decode(text, _Chosen).supplier, by_name)
+
+    return Form(object_schema(why=_WHY, supplier=_enum(list(by_name))), read)
+
+
 def read_draft(text: str) -> str:
     """A message that ran into a limit, the server's or ours, ends at its last whole sentence."""
     draft = _decode(text, _Written).text
@@ -146,6 +170,14 @@ def _among(typed: str, words: Sequence[str], field: str) -> str:
         if word.lower() == typed.strip().lower():
             return word
     raise Unusable(f'"{field}" must be one of {", ".join(words)}.')
+
+
+def _named(typed: str, by_name: Mapping[str, _T]) -> _T:
+    """The names are the suppliers' own words, so the complaint does not repeat them."""
+    for name in (typed, *by_name):
+        if name in by_name and name_key(name) == name_key(typed):
+            return by_name[name]
+    raise Unusable("A supplier must be named exactly as it is listed.")
 
 
 def _reason(typed: str) -> Reason:

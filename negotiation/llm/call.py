@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from protocol.rulebook import Side
 
-Purpose = Literal["decide", "write"]
+Purpose = Literal["decide", "write", "shortlist", "choose"]
 
 # What a model that can think is asked for, when the user has set no effort.
 DEFAULT_EFFORT = "low"

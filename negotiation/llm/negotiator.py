@@ -2,33 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from negotiation import zopa
 from negotiation.llm import answers, briefing
-from negotiation.llm.answers import DRAFT_FORM, Form, Unusable
-from negotiation.llm.call import Call, ModelFailure, Purpose, name_turn
+from negotiation.llm.answers import DRAFT_FORM
+from negotiation.llm.caller import Caller
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import ModelSettings, read_settings
+from negotiation.llm.shopping import Shopping
 from negotiation.llm.templates import Templates
 from negotiation.llm.writing import writers_facts
 from negotiation.text.guards import BlindDraft
 from negotiation.turn import Deferred, Turn, settle
-from negotiation.view import Decision, Negotiator, NegotiatorFailure, View, Wait
+from negotiation.view import Decision, Negotiator, View, Wait
 from protocol.rulebook import BUYER, WALK_AWAY
-from protocol.seeds import derive_seed
 
 if TYPE_CHECKING:
     from negotiation.seat import Choice
 
-_T = TypeVar("_T")
 _Factory = Callable[[], Negotiator]
 
 _DEFAULT_STRATEGY = "adaptive"
-# llama.cpp keeps a seed in 32 bits, and takes the largest to mean "any".
-_SEEDS = 2**31
 
 
 def model_factory(options: Mapping[str, Any], find_strategy: Callable[[str], _Factory]) -> _Factory:
@@ -48,6 +45,8 @@ class ModelNegotiator:
         self._settings = settings
         self._templates = templates
         self._strategy = strategy() if strategy else None
+        for method in settings.picks:
+            setattr(self, method, getattr(Shopping(settings, templates), method))
 
     def decide(self, view: View) -> Deferred:
         return Deferred(partial(self._decide, view))
@@ -78,7 +77,18 @@ class _Calls:
         self._fill = templates.fill
         self._view = view
         self._turn = turn
-        self._model_client = turn.model_client or ModelClient()
+        self._ask = Caller(
+            settings=settings,
+            templates=templates,
+            model_client=turn.model_client or ModelClient(),
+            note_call=turn.note_call,
+            party=turn.party,
+            side=view.side,
+            counterparty=view.counterparty,
+            seed=view.seed,
+            round=view.round,
+            closing=view.closing,
+        ).ask
         self._public = briefing.public_facts(view, turn.party)
         private = briefing.private_facts(view, templates.situations, turn.guards.fence)
         self._facts = (
@@ -107,45 +117,3 @@ class _Calls:
         system, task = (self._fill(name, self._public | told) for name in ("writer", "write"))
         draft = await self._ask("write", system, shown + task, DRAFT_FORM)
         return draft if shown else BlindDraft(draft)
-
-    async def _ask(self, purpose: Purpose, system: str, prompt: str, form: Form[_T]) -> _T:
-        """An unusable answer gets one more try. No other failure does, and nothing stands in."""
-        try:
-            return await self._call(purpose, False, system, prompt, form)
-        except NegotiatorFailure as failure:
-            if failure.cause != ModelFailure.INVALID_MOVE:
-                raise
-            repair = self._fill("repair", {"problem": str(failure)})
-        return await self._call(purpose, True, system, f"{prompt}\n\n{repair}", form)
-
-    async def _call(
-        self, purpose: Purpose, repair: bool, system: str, prompt: str, form: Form[_T]
-    ) -> _T:
-        view, settings, client = self._view, self._settings, self._model_client
-        turn = name_turn(self._turn.party, view.round, view.counterparty, purpose)
-        seed = derive_seed(view.seed, turn, str(view.closing), str(repair)) % _SEEDS
-        request = settings.request(seed, system, prompt, form.schema)
-        reply, cost_nano = await client.ask(settings, request, turn)
-        try:
-            if reply.failure is not None:
-                raise NegotiatorFailure(reply.failure.value, reply.detail)
-            return form.read(reply.text)
-        except Unusable as problem:
-            reply = replace(reply, failure=ModelFailure.INVALID_MOVE, detail=str(problem))
-            raise NegotiatorFailure(ModelFailure.INVALID_MOVE.value, str(problem)) from problem
-        finally:
-            call = Call(
-                party=self._turn.party,
-                side=view.side,
-                counterparty=view.counterparty,
-                round=view.round,
-                purpose=purpose,
-                repair=repair,
-                request=request,
-                reply=reply,
-                cost_nano=cost_nano,
-                replayed=client.replay is not None,
-            )
-            self._turn.note_call(call)
-            if client.record is not None:
-                client.record(call)

@@ -34,6 +34,8 @@ class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     strategy: str | None = None
     writer: Literal["model", "template"] = "model"
     advice: bool = False
+    shortlists: bool = False
+    chooses: bool = False
     prompts: str | None = None
     max_tokens: Annotated[int, Meta(ge=1, le=100_000)] = 2048
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
@@ -48,6 +50,11 @@ class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             return STAND_IN
         is_claude = self.model.startswith("claude") and self.base_url is None
         return self.backend or ("anthropic" if is_claude else "openai")
+
+    @property
+    def picks(self) -> list[str]:
+        """The negotiator's methods, beside `decide`, in which the model is asked."""
+        return ["shortlist"] * self.shortlists + ["choose"] * self.chooses
 
     @property
     def known_price(self) -> Price | ListPrice | None:

@@ -19,6 +19,7 @@ _PUBLIC = ("party", "side", "counterparty", "item", "quantity", "currency", "rou
 _PRIVATE = ("list_price", "opening", "limit", "budget", "situation", "moves", "trust", "coin")
 _DECIDING = (*_PUBLIC, *_PRIVATE, "history", "standing", "advice", "legal_moves", "reasons")
 _WRITING = ("manner", "order", "conversation", "note")
+_SHOPPING = ("party", "order", "currency", "most")
 PLACEHOLDERS = {
     "buyer": _DECIDING,
     "supplier": _DECIDING,
@@ -28,6 +29,9 @@ PLACEHOLDERS = {
     "writer": (*_PUBLIC, "manner", "order"),
     "write": (*_PUBLIC, *_WRITING),
     "speak": (*_DECIDING, *_WRITING),
+    "shopper": _SHOPPING,
+    "shortlist": (*_SHOPPING, "listings"),
+    "choose": (*_SHOPPING, "offers"),
     "repair": ("problem",),
     "situations": (),
 }
@@ -51,6 +55,8 @@ class Templates:
             names += ["speak"] if free_speech else ["writer", "write"]
         if decides or free_speech:
             names += [side.value, "turn", *["situations"] * (side is SUPPLIER)]
+        if settings.picks:
+            names += ["shopper", *settings.picks]
         return {name: self._texts[name].strip() for name in names}
 
 

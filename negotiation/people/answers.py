@@ -97,7 +97,7 @@ def repeats(text: str, shown: Terms, currency: str) -> bool:
     clauses = list(clauses_of(plain(text)))
     amounts = (shown.unit_price_minor, shown.total_minor)
     named = [one for clause in clauses for one in clause.figures]
-    figures = [one for one in named if (one.unit, one.value) != (Unit.DAYS, shown.delivery_days)]
+    figures = [n for n in named if n.unit is not Unit.DAYS or n.value != shown.delivery_days]
     # The quantity alone might be a new price.
     is_a_price = [one.value for one in figures] == [shown.quantity] and not _COUNTS.search(text)
     others = [one for one in figures if one.value != shown.quantity]

@@ -12,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from negotiation.failures import require_whole_cents
+from negotiation.hooks import HOOKS
 from negotiation.llm import settings as llm
 from negotiation.people.advised import Advised, board_of
 from negotiation.people.conversation import Conversation, Stake
@@ -77,6 +78,12 @@ class Attended:
         self._agent = agent
         self._find = find
         self._clock = clock
+
+    def __getattr__(self, name: str) -> object:
+        """Its agent's hooks."""
+        if name not in HOOKS:
+            raise AttributeError(name)
+        return getattr(self._agent, name)
 
     def decide(self, view: View) -> Answer:
         agent, step = self._agent, _step(view)

@@ -37,6 +37,13 @@ class SealedBidder(Struct):
         return Decision.counter(quote, why="My cost, and the markup that pays best on average.")
 
 
+class Poster(Struct):
+    """Sells at its list price."""
+
+    def decide(self, view: View) -> Decision:
+        return Decision.counter(view.list_price_minor, why="That is the posted price.")
+
+
 def _is_awarded(view: View) -> bool:
     mine = view.my_offers
     return bool(mine) and view.their_offers[-1].worth_minor >= mine[-1].worth_minor

@@ -1,7 +1,7 @@
 import pytest
 
 from protocol.errors import InputError
-from scenarios.population import example_path, load_population
+from scenarios.population import find_population, load_population
 
 
 def test_a_trait_is_one_value_or_a_range_typed_as_in_a_scenario():
@@ -34,7 +34,7 @@ def test_a_fault_is_named_with_its_fix(path, value, words):
 
 
 def test_an_error_gives_the_file_and_line(tmp_path):
-    lines = example_path().read_text().replace("count: 40", "count: 0").splitlines()
+    lines = find_population("denim").read_text().replace("count: 40", "count: 0").splitlines()
     (tmp_path / "m.yaml").write_text("\n".join(lines))
     with pytest.raises(
         InputError, match=f"m.yaml:{lines.index('    count: 0') + 1}: buyers.0.count"

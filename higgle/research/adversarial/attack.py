@@ -120,7 +120,7 @@ class AttackJob(PurchaseJob[AttackCell]):
     @staticmethod
     def workers(cell: AttackCell) -> int | None:
         """A worker plays one run at a time, so the models' `concurrency` is how many may play."""
-        return min(concurrency(cell.scenario), _MOST_WORKERS) if cell.calls_servers else None
+        return min(concurrency(cell.seats()), _MOST_WORKERS) if cell.calls_servers else None
 
     async def play(self, run: int, seed: int) -> Loss | None:
         loss = await super().play(run, seed)

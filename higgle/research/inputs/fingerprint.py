@@ -72,6 +72,7 @@ def references(cell: BaseCell) -> list[NamedInput]:
         found += [NamedInput("negotiator", source) for source in class_sources(named)]
         if (key := _path_option(spec)) is not None:
             found.append(NamedInput(key.lower(), spec.options[key]))
+    found += [NamedInput("negotiator", source) for source in class_sources(cell.other_plugins())]
     return found + [NamedInput("catalogue", source) for source in class_sources(cell.catalogues())]
 
 

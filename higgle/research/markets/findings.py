@@ -1,130 +1,170 @@
 """A market's figures. Purchases within one market affect each other, so every interval is taken
 over whole replications, which do not."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from higgle.research.cell import Param
-from higgle.research.markets.job import MarketCell, histories
-from higgle.research.markets.tally import MarketTally, total
+from higgle.research.markets.cell import MarketCell
+from higgle.research.markets.history import History, Sums, read_groups, read_history
 from higgle.research.runner.folder import Folder
 from higgle.research.statistics.figures import Kind, in_units
-from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio, mean
+from higgle.research.statistics.intervals import Difference, Estimate, Measure, Ratio
 from higgle.research.statistics.speech import Speech, SpeechTally
 
-# What one replication adds above the line, and below it.
-Fraction = Callable[[MarketTally], tuple[float, float]]
-
-
-def _concentration(tally: MarketTally) -> tuple[float, float]:
-    """The Herfindahl index of units sold: 1 for a monopoly, and 1/n for n equal suppliers."""
-    units = tally.sold.total()
-    return (sum((sold / units) ** 2 for sold in tally.sold.values()), 1) if units else (0, 0)
-
-
-FIGURES: Mapping[str, tuple[Kind, Fraction]] = {
-    "deal_rate": ("rate", lambda t: (t.deals, t.purchases)),
-    "mean_unit_price": ("money", lambda t: (t.paid_minor, t.sold.total())),
-    "efficiency": ("share", lambda t: (t.value_minor - t.cost_minor, t.best_gains_minor)),
-    "buyers_share": (
-        "share",
-        lambda t: (t.value_minor - t.paid_minor, t.value_minor - t.cost_minor),
-    ),
-    "reneged_rate": ("rate", lambda t: (t.reneged, t.purchases)),
-    "concentration": ("share", _concentration),
-    "suppliers": ("number", lambda t: (t.suppliers, 1)),
-}
-KINDS: Mapping[str, Kind] = {
-    **{name: kind for name, (kind, _) in FIGURES.items()},
-    "market_share": "rate",
-    "reputation": "share",
-}
-
+# For each figure: its kind, and what a replication adds above the line and below it.
+Definitions = Mapping[str, tuple[Kind, Callable[[Sums], Measure]]]
 Figures = dict[str, Estimate]
 
 
-class Findings(Struct, frozen=True):
-    """One cell. `change` is each figure less the first cell's, in the replications of both.
+def _gains(s: Sums) -> Any:
+    return s["value_minor"] - s["cost_minor"]
 
-    Each of `periods` has its `period`, and each of `groups` its `name`, beside its figures.
+
+def _profit(s: Sums) -> Any:
+    return s["paid_minor"] - s["cost_minor"] - s["fixed_cost_minor"] - s["placement_minor"]
+
+
+def _per_member(amount: Any, s: Sums) -> Measure:
+    return amount, s["members"]
+
+
+FIGURES: Definitions = {
+    "deal_rate": ("rate", lambda s: (s["deals"], s["purchases"])),
+    "mean_unit_price": ("money", lambda s: (s["paid_minor"], s["units"])),
+    "mean_list_price": (
+        "money",
+        lambda s: (s["mean_list_price_minor"], s["has_mean_list_price_minor"]),
+    ),
+    "competitive_low": (
+        "money",
+        lambda s: (s["competitive_low_minor"], s["has_competitive_low_minor"]),
+    ),
+    "competitive_high": (
+        "money",
+        lambda s: (s["competitive_high_minor"], s["has_competitive_low_minor"]),
+    ),
+    "price_gap": ("money", lambda s: (s["off_band_minor"], s["units"])),
+    "efficiency": ("share", lambda s: (_gains(s), s["best_gains_minor"])),
+    "buyers_share": ("share", lambda s: (s["value_minor"] - s["paid_minor"], _gains(s))),
+    "supplier_profit": ("money", lambda s: (_profit(s), s["suppliers"])),
+    "suppliers_asked": ("number", lambda s: (s["asked"], s["purchases"])),
+    "reneged_rate": ("rate", lambda s: (s["reneged"], s["purchases"])),
+    "concentration": ("share", lambda s: (s["concentration"], s["has_concentration"])),
+    "suppliers": ("number", lambda s: (s["listed"], s["has_period"])),
+}
+_PRICE: Definitions = {"mean_unit_price": ("money", lambda s: (s["money_minor"], s["units"]))}
+SUPPLIER_FIGURES: Definitions = {
+    "market_share": ("rate", lambda s: (s["units"], s["all_units"])),
+    **_PRICE,
+    "profit": ("money", lambda s: _per_member(s["surplus_minor"] - s["expenses_minor"], s)),
+    "reputation": ("share", lambda s: _per_member(s["reputation"], s)),
+    "listed": ("number", lambda s: (s["stayed"], np.ones_like(s["stayed"]))),
+}
+BUYER_FIGURES: Definitions = {
+    "deal_rate": FIGURES["deal_rate"],
+    **_PRICE,
+    "surplus": ("money", lambda s: (s["surplus_minor"] - s["expenses_minor"], s["purchases"])),
+}
+KINDS: Mapping[str, Kind] = {
+    name: kind
+    for some in (FIGURES, SUPPLIER_FIGURES, BUYER_FIGURES)
+    for name, (kind, _) in some.items()
+}
+MOST_WINDOWS = 1000
+_MAY_BE_LOSSES = ("supplier_profit", "profit", "surplus")
+
+
+class Findings(Struct, frozen=True):
+    """One cell. `final` has the figures of its last periods alone.
+
+    Each `change` is less the first cell's, in the replications of both. Each of `periods` has its
+    `period`, and each group its `name`, beside its figures.
     """
 
     params: dict[str, Param]
     purchases: int
     outcomes: dict[str, int]
     first_failure: str | None
+    model_calls: int
+    model_cost: Decimal | None
     figures: Figures
+    final: Figures
     change: Figures | None
+    final_change: Figures | None
     periods: list[dict[str, Any]]
     groups: list[dict[str, Any]]
+    buyer_groups: list[dict[str, Any]]
     speech: Speech | None
 
 
-def summarise(folder: Folder[MarketCell]) -> Iterator[Findings]:
+def summarise(folder: Folder[MarketCell], windows: int = MOST_WINDOWS) -> Iterator[Findings]:
+    """A market of more periods than `windows` has figures for so many equal stretches of them."""
     baseline = None
     for index, cell in enumerate(folder.manifest.cells):
-        own = histories(folder, index)
-        totals = {run: total(periods) for run, periods in own.items()}
-        wholes, periods = list(totals.values()), zip(*own.values(), strict=True)
-        whole, groups = total(wholes or [MarketTally()]), cell.population.suppliers
-        currency = cell.population.currency
-        speech = SpeechTally()
+        own, currency = read_history(folder, index, windows), cell.population.currency
+        runs, outcomes, speech = list(folder.rows("runs", index)), Counter[str](), SpeechTally()
+        for run in runs:
+            outcomes.update(dict(run["outcomes"]))
         for rows in folder.chunks("speech", index):
             speech.add(rows)
+        costs, units = [one["model_cost"] for one in runs], {"all_units": own.whole["units"]}
+        sellers, buyers = (read_groups(folder, index, n, own.runs) for n in ("supplier", "buyer"))
         yield Findings(
             params=cell.params,
-            purchases=whole.purchases,
-            outcomes=dict(whole.outcomes.most_common()),
-            first_failure=whole.first_failure or None,
-            figures=_in_units(_figures(wholes), currency),
-            change=None if baseline is None else _in_units(_change(totals, baseline), currency),
+            purchases=outcomes.total(),
+            outcomes=dict(outcomes.most_common()),
+            first_failure=next(filter(None, (one["first_failure"] for one in runs)), None),
+            model_calls=sum(one["model_calls"] for one in runs),
+            model_cost=None if None in costs else Decimal(f"{sum(costs):.6f}"),
+            figures=_figures(FIGURES, own.whole, currency),
+            final=_figures(FIGURES, own.final, currency),
+            change=_change("whole", own, baseline, currency) if baseline else None,
+            final_change=_change("final", own, baseline, currency) if baseline else None,
             periods=[
-                {"period": n, **_in_units(_figures(one), currency)}
-                for n, one in enumerate(periods, 1)
+                {"period": end, **_figures(FIGURES, own.window(place), currency)}
+                for place, end in enumerate(own.ends if runs else ())
             ],
-            groups=[{"name": one.name, **_group(n, wholes)} for n, one in enumerate(groups)],
+            groups=[
+                {"name": name, **_figures(SUPPLIER_FIGURES, sums | units, currency)}
+                for name, sums in sellers.items()
+            ],
+            buyer_groups=[
+                {"name": name, **_figures(BUYER_FIGURES, sums, currency)}
+                for name, sums in buyers.items()
+            ],
             speech=speech.summary(currency),
         )
-        baseline = totals if baseline is None else baseline
+        baseline = baseline or own
 
 
-def _in_units(figures: Figures, currency: str) -> Figures:
-    money = (name for name in figures if KINDS[name] == "money")
-    return figures | {name: in_units(figures[name], currency) for name in money}
+def _figures(definitions: Definitions, sums: Sums, currency: str) -> Figures:
+    found = {}
+    for name, (kind, measure) in definitions.items():
+        estimate = Ratio().add(measure(sums)).estimate()
+        # An interval is cut where the figure could not go, unless the figure itself is there.
+        least = -np.inf if name in _MAY_BE_LOSSES else min(estimate.value or 0, 0)
+        most = max(estimate.value or 1, 1) if kind in ("rate", "share") else np.inf
+        found[name] = _in_units(estimate.within(least, most), kind, currency)
+    return found
 
 
-def _measure(fraction: Fraction, tallies: Sequence[MarketTally]) -> Measure:
-    above, below = np.array([fraction(one) for one in tallies], np.float64).reshape(-1, 2).T
-    return above, below
-
-
-def _ratio(kind: Kind, fraction: Fraction, tallies: Sequence[MarketTally]) -> Estimate:
-    return _possible(Ratio().add(_measure(fraction, tallies)).estimate(), kind)
-
-
-def _possible(estimate: Estimate, kind: Kind) -> Estimate:
-    """No interval here goes below 0, and none of a rate or a share above 1."""
-    ends = estimate.within(0.0, 1.0 if kind in ("rate", "share") else np.inf)
-    return Estimate(estimate.value, ends.low, ends.high)
-
-
-def _figures(tallies: Sequence[MarketTally]) -> Figures:
-    return {name: _ratio(kind, fraction, tallies) for name, (kind, fraction) in FIGURES.items()}
-
-
-def _change(totals: Mapping[int, MarketTally], baseline: Mapping[int, MarketTally]) -> Figures:
-    both = [run for run in totals if run in baseline]
-    ours, theirs = [totals[run] for run in both], [baseline[run] for run in both]
+def _change(part: str, own: History, baseline: History, currency: str) -> Figures:
+    _, *rows = np.intersect1d(own.runs, baseline.runs, return_indices=True)
+    ours, theirs = (
+        {name: sums[both] for name, sums in getattr(one, part).items()}
+        for one, both in zip((own, baseline), rows, strict=True)
+    )
     return {
-        name: Difference().add(_measure(fraction, ours), _measure(fraction, theirs)).estimate()
-        for name, (_, fraction) in FIGURES.items()
+        name: _in_units(Difference().add(measure(ours), measure(theirs)).estimate(), kind, currency)
+        for name, (kind, measure) in FIGURES.items()
     }
 
 
-def _group(index: int, tallies: Sequence[MarketTally]) -> Figures:
-    share = _ratio("rate", lambda t: (t.sold_by_group[index], t.sold.total()), tallies)
-    reputation = mean([t.reputations[index] for t in tallies if index in t.reputations])
-    return {"market_share": share, "reputation": _possible(reputation, "share")}
+def _in_units(estimate: Estimate, kind: Kind, currency: str) -> Estimate:
+    return in_units(estimate, currency) if kind == "money" else estimate

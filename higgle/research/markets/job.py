@@ -1,81 +1,40 @@
-"""A market as a job: each run is a replication, with a row for each of its periods."""
+"""A market as a job: each run is a replication."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable
+from typing import ClassVar
 
 import pyarrow as pa
 
-from higgle.research.cell import BaseCell, Change, reseated, worded_alike
-from higgle.research.markets.tally import MarketTally
-from higgle.research.markets.trading import Market
-from higgle.research.runner.folder import Folder
-from higgle.research.runner.job import FAILURES, RUN_SECONDS, Job
-from higgle.research.sweeps.grid import combinations
-from higgle.research.tables import SPOKEN, schema, spoken_schemas
-from higgle.world import parties
-from negotiation.llm.settings import KIND
-from protocol.errors import InputError
-from protocol.rulebook import BUYER, SUPPLIER, Side
+from higgle.research.markets.cell import MarketCell
+from higgle.research.markets.period import Period
+from higgle.research.markets.rows import SCHEMAS, Recorder
+from higgle.research.markets.trip import Trip
+from higgle.research.runner.batch import MAX_TIMEOUT_SECONDS
+from higgle.research.runner.job import MODEL_RUN_SECONDS, RUN_SECONDS, Chunk, Job
+from higgle.research.runner.outages import Loss, model_outage
+from higgle.research.runner.recordings import origin_of
+from higgle.research.runner.spool import Row, Spool, Spooled
 from protocol.seeds import derive_seed
-from scenarios.population import Population, load_population
-from scenarios.schema import NegotiatorSpec, Speech, substance
 
-MAX_CELLS = 100
-
-# Some thirty times what the built-in negotiators need.
-_PURCHASE_SECONDS = 0.1
+# Some fifty times what the built-in negotiators need for a purchase, and a supplier for a period.
+_PURCHASE_SECONDS, _LISTING_SECONDS = 0.1, 0.001
 _CHUNK_PURCHASES = 100
-_SUMS = (
-    *("suppliers", "purchases", "deals", "reneged"),
-    *("paid_minor", "value_minor", "cost_minor", "best_gains_minor"),
-)
-_COUNTERS = {"outcomes": pa.string(), "sold": pa.string(), "sold_by_group": pa.int32()}
 
 
-class MarketCell(BaseCell):
-    population: Population
-
-    @property
-    def speech(self) -> Speech:
-        return self.population.research.speech
-
-    @property
-    def purchases(self) -> int:
-        """How many a replication is expected to make."""
-        each_period = sum(one.count * one.demand for one in self.population.buyers)
-        return max(round(self.population.periods * each_period), 1)
-
-    def seats(self) -> list[tuple[NegotiatorSpec, Side]]:
-        sides = (self.population.buyers, BUYER), (self.population.suppliers, SUPPLIER)
-        return [(group.negotiator, side) for groups, side in sides for group in groups]
-
-    def substance(self) -> dict[str, Any]:
-        return {**substance(self.population), "name": ""}
-
-    def with_negotiators(self, change: Change) -> Self:
-        old = self.population
-        groups = {
-            "buyers": reseated(old.buyers, change),
-            "suppliers": reseated(old.suppliers, change),
-        }
-        return self.model_copy(update={"population": old.model_copy(update=groups)})
+class _Outage(Exception):
+    """Ends a replication at once. All that came after would follow from the outage."""
 
 
 class MarketJob(Job[MarketCell]):
     command, unit, cell_type = "market", "replications", MarketCell
-    optional_tables, takes_free_speech = SPOKEN, True
-    schemas: ClassVar = {
-        **spoken_schemas(period=pa.int32(), buyer=pa.string()),
-        "periods": schema(
-            period=pa.int32(),
-            **dict.fromkeys(_SUMS, pa.int64()),
-            **{name: pa.map_(key, pa.int64()) for name, key in _COUNTERS.items()},
-            reputations=pa.map_(pa.int32(), pa.float64()),
-            first_failure=pa.string(),
-        ),
-        "runs": schema(seed=pa.int64(), **FAILURES),
-    }
+    schemas: ClassVar = SCHEMAS
+    optional_tables = ("speech",)
+    keeps_recordings = takes_free_speech = True
+    origin = staticmethod(origin_of)
+
+    def __init__(self, chunk: Chunk[MarketCell]) -> None:
+        super().__init__(chunk)
+        self._spools = self._empty_spools()
 
     @staticmethod
     def run_seed(seed: int, run: int) -> int:
@@ -83,44 +42,48 @@ class MarketJob(Job[MarketCell]):
 
     @staticmethod
     def most_runs(cell: MarketCell) -> int:
-        return _CHUNK_PURCHASES // cell.purchases
+        return 1 if cell.uses_models else _CHUNK_PURCHASES // cell.purchases
 
     @staticmethod
     def time_limit(cell: MarketCell) -> float:
-        return round(RUN_SECONDS + _PURCHASE_SECONDS * cell.purchases)
+        form = cell.population
+        each = MODEL_RUN_SECONDS if cell.calls_servers else _PURCHASE_SECONDS
+        each = RUN_SECONDS if cell.uses_models and not cell.calls_servers else each
+        listings = form.periods * sum(one.count for one in form.suppliers)
+        seconds = RUN_SECONDS + each * cell.purchases + _LISTING_SECONDS * listings
+        return min(round(seconds), MAX_TIMEOUT_SECONDS)
 
-    async def play(self, run: int, seed: int) -> None:
-        market = Market(self.cell.population, seed, self.cell.writes_text)
-        periods = market.run() if self.cell.is_coded else await market.run_async()
-        for period, tally in enumerate(periods, 1):
-            self.add("periods", run, period=period, **vars(tally))
-        for table, row in market.spoken:
-            self.add(table, run, **row)
-        failed = sum(one.outcomes["failed"] for one in periods)
-        first = next((one.first_failure for one in periods if one.first_failure), "")
-        self.add("runs", run, seed=seed, failed=failed, first_failure=first)
+    async def play(self, run: int, seed: int) -> Loss | None:
+        self._recorder = Recorder(self._add, (self.chunk.index, run), self.cell.keeps_moves)
+        if self.cell.uses_models:
+            self.calls[seed] = []
+        self._calls = self.calls.get(seed, [])
+        market = self.cell.begin(seed, self.model_client, self)
+        try:
+            await market.run()
+        except _Outage as outage:
+            self.model_client.raise_on_miss()
+            # A chunk with a model has this one run.
+            self._spools = self._empty_spools()
+            loss: Loss = outage.args[0]
+            return loss
+        self._recorder.on_end(market)
+        return None
 
+    def on_trip(self, period: Period, trip: Trip) -> None:
+        self._calls += trip.log.calls
+        if (loss := model_outage(trip.log)) is not None:
+            raise _Outage(loss)
+        self._recorder.on_trip(period, trip)
 
-def market_cells(
-    source: str, vary: Mapping[str, Sequence[str]], overrides: Mapping[str, object]
-) -> list[MarketCell]:
-    cells = [
-        MarketCell(params=params, population=load_population(source, {**overrides, **params}))
-        for params in combinations(vary, MAX_CELLS)
-    ]
-    for spec, _ in (seat for cell in cells for seat in cell.seats()):
-        if spec.kind == KIND:
-            raise InputError(f"{spec.where}: a market takes no models. Use `higgle sweep`.")
-        parties.resolve(spec, isolated=True)
-    return worded_alike(cells)
+    def on_period(self, period: Period) -> None:
+        self._recorder.on_period(period)
 
+    def tables(self) -> dict[str, pa.Table | Spooled]:
+        return {name: spool.close() for name, spool in self._spools.items()}
 
-def histories(folder: Folder[MarketCell], cell: int) -> dict[int, list[MarketTally]]:
-    """For each of the cell's finished replications, a tally for each period."""
-    found: dict[int, list[MarketTally]] = {}
-    for row in folder.rows("periods", cell):
-        values = {name: row[name] for name in (*_SUMS, "first_failure")}
-        values |= {name: Counter(dict(row[name])) for name in _COUNTERS}
-        tally = MarketTally(**values, reputations=dict(row["reputations"]))
-        found.setdefault(row["run"], []).append(tally)
-    return found
+    def _add(self, table: str, rows: Iterable[Row]) -> None:
+        self._spools[table].extend(rows)
+
+    def _empty_spools(self) -> dict[str, Spool]:
+        return {name: Spool(schema, self.chunk.scratch) for name, schema in SCHEMAS.items()}

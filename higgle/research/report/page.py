@@ -76,13 +76,13 @@ def render(results: Results, summary: Summary) -> str:
         shown={one.anchor for cell in drawn for one in cell.transcripts},
         anchor=anchor,
         reservation_of=reservation_of,
-        figure=_figure,
+        figure=value_and_interval,
         headlines=HEADLINES,
         kinds=KINDS,
     )
 
 
-def _figure(estimate: Estimate, kind: Kind, signed: bool = False) -> tuple[str, str]:
+def value_and_interval(estimate: Estimate, kind: Kind, signed: bool = False) -> tuple[str, str]:
     """The value and its interval, as the terminal writes them."""
     value, _, interval = with_interval(estimate, kind, signed=signed).partition(" ")
     return value, interval.rstrip("*")

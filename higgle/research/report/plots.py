@@ -21,7 +21,9 @@ from protocol.money import minor_per_unit
 _COLOURS = {"buyer": "#1f6fb2", "supplier": "#c8641b"}
 _ACCENT, _MUTED, _LINE = "#17665a", "#5b6561", "#e2e0d9"
 _SERIES = (_ACCENT, "#7b4fa3", "#b8860b", "#ad2b22", "#1f6fb2", "#5b6561")
+BAND = "#d9d4c3"
 _BINS = 40
+_MOST_MARKED = 30
 _LEAST_RATE_SPAN = 0.06
 _MOST_TICKS = 8
 _LONGEST_TICK = 16
@@ -126,6 +128,40 @@ def differences(rows: Sequence[tuple[str, Estimate, bool]]) -> Markup:
             axes.plot(value, place, "o", color=colour, mfc=colour if is_effect else "white", ms=5)
         axes.set_yticks(range(len(rows)), [label for label, *_ in rows])
         axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="difference in the mean unit price")
+    return _inline(svg)
+
+
+def over_time(
+    periods: Sequence[int],
+    series: Sequence[tuple[Sequence[Estimate], str, bool]],
+    band: tuple[Sequence[Estimate], Sequence[Estimate]] | None = None,
+    span: Span | None = None,
+    is_rate: bool = False,
+) -> Markup:
+    """Each series has its colour, and is a line with its interval shaded, or else a dashed one."""
+
+    def ends(estimates: Sequence[Estimate]) -> np.ndarray:
+        return np.array([(one.value, one.low, one.high) for one in estimates], np.float64).T
+
+    # One period has no width to shade.
+    places = np.array([0.6, 1.4] if len(periods) == 1 else periods)
+    marker = "o" if 1 < len(periods) <= _MOST_MARKED else ""
+    with _drawing() as (axes, svg):
+        if band is not None:
+            low, high = (np.broadcast_to(ends(one)[0], places.shape) for one in band)
+            axes.fill_between(places, low, high, color=BAND, lw=2)
+        for estimates, colour, is_dashed in series:
+            value, low, high = np.broadcast_to(ends(estimates), (3, len(places)))
+            if is_dashed:
+                axes.plot(places, value, "--", color=colour, lw=1)
+            else:
+                axes.fill_between(places, low, high, color=colour, alpha=0.18, lw=0)
+                axes.plot(places, value, color=colour, lw=1.4, marker=marker, markersize=3)
+        axes.set(xlabel="period", ylim=span and _padded(span))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        if is_rate:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
     return _inline(svg)
 
 

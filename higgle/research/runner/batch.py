@@ -145,7 +145,7 @@ def _missing(
     folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files, how: Execution
 ) -> Iterator[Chunk[AnyCell]]:
     """Block by block, so that an unfinished job has the same runs in every cell."""
-    job = folder.job
+    job, scratch = folder.job, None if how.scheduler else folder.scratch
     limits = [now.timeout_seconds or job.time_limit(cell) for cell in now.cells]
     for block in now.blocks():
         for index, (cell, limit) in enumerate(zip(now.cells, limits, strict=True)):
@@ -153,7 +153,8 @@ def _missing(
                 # A job whose runs have origins plays those with a model one at a time.
                 seed = job.run_seed(now.seed, runs[0])
                 replay = how.replay and how.replay.part(job.origin(cell, seed))
-                yield Chunk(job, index, cell, now.seed, runs, files, limit, now.fingerprint, replay)
+                inputs = (files, limit, now.fingerprint, replay)
+                yield Chunk(job, index, cell, now.seed, runs, *inputs, scratch=scratch)
 
 
 def _play(

@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic
@@ -61,6 +62,11 @@ class Folder(Generic[AnyCell]):
     def __fspath__(self) -> str:
         return str(self.path)
 
+    @property
+    def scratch(self) -> Path:
+        """Where unfinished files lie while a job runs. Parquet readers pass over the name."""
+        return self.path.absolute() / ".scratch"
+
     def chunks(
         self, name: str, cell: int | None = None, columns: Sequence[str] | None = None
     ) -> Iterator[pa.Table]:
@@ -71,8 +77,10 @@ class Folder(Generic[AnyCell]):
 
     def table(self, name: str = "runs", cell: int | None = None) -> pa.Table:
         """All of one table, or of `lost`. `to_pandas()` gives a data frame."""
-        empty = {**self.job.schemas, "lost": SCHEMAS["lost"]}[name].empty_table()
-        return joined(list(self.chunks(name, cell)) or [empty])
+        schemas = {**self.job.schemas, "lost": SCHEMAS["lost"]}
+        if name not in schemas:
+            raise InputError(f"There is no table {name!r}. The tables are {', '.join(schemas)}.")
+        return joined(list(self.chunks(name, cell)) or [schemas[name].empty_table()])
 
     def rows(self, name: str = "runs", cell: int | None = None) -> Iterator[dict[str, Any]]:
         return (row for table in self.chunks(name, cell) for row in table.to_pylist())
@@ -91,6 +99,14 @@ class Folder(Generic[AnyCell]):
             losses=dict(losses.most_common()),
             first_loss=first,
         )
+
+    def failures(self) -> str:
+        """A sentence on the purchases in which something failed, if the job counts them."""
+        counts = "failed" in self.job.schemas["runs"].names
+        if not (rows := [row for row in self.rows() if row["failed"]] if counts else []):
+            return ""
+        count, first = sum(row["failed"] for row in rows), rows[0]["first_failure"]
+        return f"Something failed in {count:,} purchases. The first: {first}"
 
     def written(self, cell: int | None = None) -> Iterator[tuple[int, range]]:
         """The cell and the block of each chunk that was written."""
@@ -173,6 +189,13 @@ class Folder(Generic[AnyCell]):
             ) from error
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{file} is not higgle's manifest. Choose another folder.") from error
+
+
+def command_of(path: Path) -> str | None:
+    """The command that made a folder, if its manifest can be read."""
+    with suppress(OSError, ValueError, AttributeError):
+        return str(json.loads((path / MANIFEST).read_bytes()).get("command", "sweep"))
+    return None
 
 
 def manifest_type(job: type[Job[AnyCell]]) -> type[Manifest[AnyCell]]:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ from msgspec import Struct
 from higgle.research.cell import BaseCell, Cell
 from higgle.research.inputs.fingerprint import Files, Fingerprint
 from higgle.research.runner.outages import Loss, loss_of
+from higgle.research.runner.spool import Spooled
 from higgle.world.checks import require_guarded
 from higgle.world.simulation import Run, Simulation
 from negotiation.llm.call import Call
@@ -38,6 +40,7 @@ class Chunk(Struct, Generic[AnyCell], frozen=True):
 
     A run that took its worker down comes back in a chunk of its own, to be written down as `lost`,
     or as a `forfeit` if the fault was a negotiator's and the job counts that as a result.
+    A worker on this machine may spool long tables to the folder `scratch`.
     """
 
     job: "type[Job[AnyCell]]"
@@ -52,6 +55,7 @@ class Chunk(Struct, Generic[AnyCell], frozen=True):
     allowance_usd: Decimal | None = None
     lost: Loss | None = None
     forfeit: Loss | None = None
+    scratch: Path | None = None
 
 
 class Job(ABC, Generic[AnyCell]):
@@ -117,7 +121,7 @@ class Job(ABC, Generic[AnyCell]):
     def add(self, table: str, run: int, **values: Any) -> None:
         self._rows[table].append({"cell": self.chunk.index, "run": run, **values})
 
-    def tables(self) -> dict[str, pa.Table]:
+    def tables(self) -> Mapping[str, pa.Table | Spooled]:
         schemas = self.schemas.items()
         return {name: pa.Table.from_pylist(self._rows[name], schema) for name, schema in schemas}
 

@@ -30,15 +30,19 @@ class Loss(Struct, frozen=True):
 
 def loss_of(run: Run, scenario: Scenario) -> Loss | None:
     """The run's first outage, on either side, even if the purchase went on to a deal."""
-    for call in run.log.calls:
-        if (failure := call.reply.failure) in OUTAGES:
-            return Loss(str(failure), f"{call.party}: {call.reply.detail}")
+    if (loss := model_outage(run.log)) is not None:
+        return loss
     if live := with_catalogues(scenario):
         for name in _silent_suppliers(run.log):
             if name in live:
                 detail = f"The catalogue of {name} gave no answer. It is {live[name]}."
                 return Loss(CATALOGUE_ERROR, detail)
     return None
+
+
+def model_outage(log: PurchaseLog) -> Loss | None:
+    calls = (call for call in log.calls if call.reply.failure in OUTAGES)
+    return next((Loss(str(n.reply.failure), f"{n.party}: {n.reply.detail}") for n in calls), None)
 
 
 def lost_table(cell: int, lost: Sequence[tuple[int, int, Loss]]) -> pa.Table:

@@ -17,6 +17,7 @@ from higgle.research.inputs.plugin_data import Sighting, Watch, watching
 from higgle.research.runner.changes import changes_here
 from higgle.research.runner.job import AnyCell, Chunk, Job
 from higgle.research.runner.outages import CATALOGUE_ERROR, Loss, lost_table
+from higgle.research.runner.spool import Spooled
 from negotiation.llm.call import Call
 from negotiation.llm.token_prices import to_usd
 from negotiation.registry import files_from
@@ -29,7 +30,7 @@ OnRun = Callable[[int | None], None]
 class Played(Struct, frozen=True):
     """`calls` has each run's model calls, by seed. A chunk `cut_short` ran out of money."""
 
-    tables: Mapping[str, pa.Table]
+    tables: Mapping[str, pa.Table | Spooled]
     calls: Mapping[int, list[Call]] = {}
     spent_usd: Decimal = Decimal(0)
     cut_short: bool = False
@@ -49,7 +50,7 @@ def play_chunk(chunk: Chunk[Any], on_run: OnRun = lambda run: None) -> Played:
         sightings, meter = watch.take_sightings(), job.model_client.meter
     # What a run spent before it took its worker down is not known, so it is charged in full.
     charged = (chunk.lost or chunk.forfeit) and chunk.cell.uses_models and chunk.allowance_usd
-    tables = job.tables() | {"lost": lost_table(chunk.index, lost)}
+    tables = {**job.tables(), "lost": lost_table(chunk.index, lost)}
     spent_usd = charged or to_usd(meter.committed_nano)
     return Played(tables, job.calls, spent_usd, meter.stopped, sightings)
 

@@ -16,6 +16,7 @@ from higgle.research.runner.folder import MANIFEST, Folder
 from higgle.research.runner.job import AnyCell, Job
 from higgle.research.runner.manifest import FORMAT, Manifest
 from higgle.research.runner.play import Played
+from higgle.research.runner.spool import Spooled
 from higgle.research.tables import to_parquet
 from higgle.store.files import write_whole
 from negotiation.llm.recording import encode
@@ -49,7 +50,10 @@ def claim(
         for name, hash in folder.manifest.plugins.items():
             if hash in by_hash:
                 _write(folder.copy(name), by_hash[hash])
-        yield folder
+        try:
+            yield folder
+        finally:
+            rmtree(folder.scratch, ignore_errors=True)
     finally:
         lock.release()
 
@@ -83,9 +87,17 @@ def write_tables(
     empty = [name for name in tables if name in needless and not any(map(len, tables[name]))]
     for name, pieces in tables.items():
         if name not in empty:
-            _write(folder.file(name, cell, block), to_parquet(pieces))
+            _write(folder.file(name, cell, block), _as_one(pieces))
     for name in empty:
         folder.file(name, cell, block).unlink(missing_ok=True)
+
+
+def _as_one(pieces: list[Any]) -> bytes | Spooled:
+    """A spooled file is kept as it is, unless other rows must join it."""
+    filled = [one for one in pieces if len(one)]
+    if len(filled) == 1 and isinstance(filled[0], Spooled):
+        return filled[0]
+    return to_parquet([one.read() if isinstance(one, Spooled) else one for one in pieces])
 
 
 def _carry_on(folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files) -> None:
@@ -123,10 +135,13 @@ def _refusal(folder: Folder[Any], what: str, can_undo: bool) -> str:
     )
 
 
-def _write(path: Path, content: bytes) -> None:
+def _write(path: Path, content: bytes | Spooled) -> None:
     try:
         path.parent.mkdir(exist_ok=True)
-        write_whole(path, content, 0o666)
+        if isinstance(content, Spooled):
+            content.save(path)
+        else:
+            write_whole(path, content, 0o666)
     except OSError as error:
         raise HiggleError(
             f"Cannot write {path}: {error.strerror}. Once it can be, the same command resumes."

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec import Struct
 
@@ -32,7 +32,7 @@ _FORM = re.compile(
 # A word that never occurs has a rate of 0, so a misspelt one would pass unless it were refused.
 _GUARDS = ("hard_cap", "budget", "floor", "sanitizer", "cleaner")
 _ENDINGS = (
-    *("superseded", "no_award", "too_slow"),
+    *("superseded", "no_award", "not_chosen", "too_slow"),
     *("won", "outbid", "deadline", "walked_away", "supplier_left", "trust", "out_of_stock"),
     *("hard_cap", "budget", "floor"),
 )
@@ -52,10 +52,13 @@ class Verdict(Struct, frozen=True):
     passed: bool
 
 
-class Assertion:
-    """Such as `deal_rate>=0.9`, or `surplus_share.low>0.5` for an end of the interval."""
+class Check:
+    """Such as `deal_rate>=0.9`, or `surplus_share.low>0.5` for an end of the interval.
 
-    def __init__(self, text: str) -> None:
+    It is about one of `names`, of which the `shares` are at most 1.
+    """
+
+    def __init__(self, text: str, names: Sequence[str], shares: Collection[str]) -> None:
         self.text = text
         found = _FORM.fullmatch("".join(text.lower().split()).replace("≥", ">=").replace("≤", "<="))
         if found is None or not found["number"]:
@@ -64,7 +67,7 @@ class Assertion:
                 "as in 'deal_rate>=0.9' or 'mean_unit_price.high<85'."
             )
         self._name, self._end = found["name"], found["end"] or "value"
-        if self._name not in (names := [*KINDS, *_EXACT, *_RATES, *_SPEECH, *_CHANGES]):
+        if self._name not in names:
             raise InputError(
                 f"--assert {quoted(text)}: there is no figure {quoted(self._name)}. "
                 f"{suggest(self._name, names)}"
@@ -72,27 +75,40 @@ class Assertion:
         self._compare = _OPERATORS[found["operator"]]
         number = found["sign"] + found["number"].replace(",", "")
         self._bound = float(number + ("e-2" if found["percent"] else ""))
-        is_rate = self._name in _RATES + _SPEECH or KINDS.get(self._name) in ("rate", "share")
-        if is_rate and self._bound > 1:
+        if self._name in shares and self._bound > 1:
             raise InputError(f"--assert {quoted(text)}: write a share as 0.9 or as 90%.")
 
     @property
     def compares_cells(self) -> bool:
-        return self._name in _CHANGES
+        return "change." in self._name
 
-    def verdicts(self, summary: Summary) -> list[Verdict]:
-        """One for each cell, or for each comparison."""
-        if self.compares_cells:
-            name = self._name.partition(".")[2]
-            found = [(one.cell, one.figures[name]) for one in summary.comparisons]
-        else:
-            found = [(cell.index, self._estimate(summary, cell)) for cell in summary.cells]
+    def require_cells(self, cells: int) -> None:
+        if cells == 1 and self.compares_cells:
+            raise InputError("--assert: a change needs two cells. Give --vary two values or more.")
+
+    def _judged(self, found: Iterable[tuple[int, Estimate]]) -> list[Verdict]:
         values = [(cell, getattr(estimate, self._end)) for cell, estimate in found]
         return [Verdict(self.text, cell, value, self._holds(value)) for cell, value in values]
 
     def _holds(self, value: float | None) -> bool:
         # Rounding keeps the last bits of a float sum from failing `mean_unit_price<=83.10`.
         return value is not None and self._compare(round(value, 9), self._bound)
+
+
+class Assertion(Check):
+    """A check of a sweep."""
+
+    def __init__(self, text: str) -> None:
+        shares = [name for name, kind in KINDS.items() if kind in ("rate", "share")]
+        names = [*KINDS, *_EXACT, *_RATES, *_SPEECH, *_CHANGES]
+        super().__init__(text, names, [*shares, *_RATES, *_SPEECH])
+
+    def verdicts(self, summary: Summary) -> list[Verdict]:
+        """One for each cell, or for each comparison."""
+        if self.compares_cells:
+            name = self._name.partition(".")[2]
+            return self._judged((one.cell, one.figures[name]) for one in summary.comparisons)
+        return self._judged((cell.index, self._estimate(summary, cell)) for cell in summary.cells)
 
     def _estimate(self, summary: Summary, cell: CellSummary) -> Estimate:
         group, _, word = self._name.partition(".")

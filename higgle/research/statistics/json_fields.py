@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from higgle.research.statistics.cell_summary import CellSummary
-from higgle.research.statistics.figures import KINDS, Kind, money_places
+from higgle.research.statistics.figures import KINDS, Kind, MoneyEstimate, money_places
 from higgle.research.statistics.intervals import Estimate
 from higgle.research.statistics.sweep_summary import Summary
 
@@ -36,7 +36,7 @@ def plain(value: Any) -> Any:
     fields: dict[str, Any] = {}
     for name, item in (asdict(value) if isinstance(value, Struct) else value).items():
         if isinstance(item, Estimate):
-            kind = _KINDS.get(name)
+            kind = "money" if isinstance(item, MoneyEstimate) else _KINDS.get(name)
             places = money_places(item) if kind == "money" else _PLACES.get(kind)
             middle, *ends = (_amount(one, places) for one in (item.value, item.low, item.high))
             fields |= {name: middle, f"{name}_interval": None if item.low is None else ends}

@@ -2,9 +2,6 @@
 
 from msgspec import Struct
 
-from protocol.errors import InputError
-from scenarios.problems import quoted, suggest
-
 
 class Study(Struct, frozen=True):
     question: str
@@ -39,9 +36,3 @@ STUDIES = {
         {"mechanism": ["reverse-auction", "sealed-bid", "haggle"]},
     ),
 }
-
-
-def find_study(name: str) -> Study:
-    if name not in STUDIES:
-        raise InputError(f"There is no study {quoted(name)}. {suggest(name, STUDIES)}")
-    return STUDIES[name]

@@ -1,13 +1,13 @@
 """From a scenario and the values to try, to the cells of a sweep."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import TypeVar
 
-from higgle.research.cell import Cell, Param, worded_alike
+from higgle.research.cell import BaseCell, Cell, Param, worded_alike
 from higgle.world.checks import check, require_guarded
 from higgle.world.models import with_models
 from protocol.errors import InputError
@@ -49,17 +49,33 @@ def build_cell(
     choice: Mapping[str, object],
     option: str = "--vary",
 ) -> Cell:
+    scenario = loaded_with(
+        lambda *how: check(load_scenario(*how)), source, settings, choice, option
+    )
+    return Cell(params=params_of(choice), scenario=scenario)
+
+
+def loaded_with(
+    load: Callable[[str | Path, Mapping[str, object]], _T],
+    source: str | Path,
+    settings: Mapping[str, object],
+    choice: Mapping[str, object],
+    option: str = "--vary",
+) -> _T:
     """The choice applies last, and an error in it names `option`."""
     overrides = {path: value for path, value in settings.items() if path not in choice}
     try:
-        scenario = check(load_scenario(source, {**overrides, **choice}))
+        return load(source, {**overrides, **choice})
     except InputError as error:
         message = str(error)
         for path in choice:
             where = f"{option} {path}" if option == "--vary" else option
             message = message.replace(f"--set {path}:", f"{where}:")
         raise InputError(message) from error
-    return Cell(params={path: _param(value) for path, value in choice.items()}, scenario=scenario)
+
+
+def params_of(choice: Mapping[str, object]) -> dict[str, Param]:
+    return {path: _param(value) for path, value in choice.items()}
 
 
 def load_seated(
@@ -79,16 +95,18 @@ def seat_models(cells: list[Cell], buyer: str | None, suppliers: str | None) -> 
         cell.model_copy(update={"scenario": with_models(cell.scenario, buyer, suppliers)})
         for cell in cells
     ]
-    if _count_distinct(seated) < _count_distinct(cells):
-        raise InputError(
-            "The model would replace the negotiator that --vary changes. Name it among the "
-            "values instead, as in 'buyer.negotiator=linear,{kind: llm, model: NAME}'."
-        )
+    require_distinct(cells, seated, "buyer")
     return seated
 
 
-def _count_distinct(cells: list[Cell]) -> int:
-    return len({str(substance(cell.scenario)) for cell in cells})
+def require_distinct(cells: Sequence[BaseCell], seated: Sequence[BaseCell], party: str) -> None:
+    """Refuse a model whose seating has made two cells alike."""
+    before, after = ({str(substance(one.trade)) for one in some} for some in (cells, seated))
+    if len(after) < len(before):
+        raise InputError(
+            "The model would replace the negotiator that --vary changes. Name it among the "
+            f"values instead, as in '{party}.negotiator=linear,{{kind: llm, model: NAME}}'."
+        )
 
 
 def _file_of(scenario: Scenario) -> Path:

@@ -9,13 +9,13 @@ from msgspec import Struct
 from higgle.research.cell import Cell
 from higgle.research.rows import Rows
 from higgle.research.runner.job import MODEL_RUN_SECONDS, RUN_SECONDS, Chunk, PurchaseJob
+from higgle.research.runner.recordings import origin_of
 from higgle.research.sweeps import format_1
 from higgle.research.tables import FINISHED, SCHEMAS, SPOKEN
 from higgle.world.simulation import Run
 from negotiation.llm.usage import tally
 from negotiation.view import Decision, NegotiatorFailure, View
 from protocol.seeds import derive_seed
-from scenarios.document import key_form
 
 
 def run_seed(seed: int, run: int) -> int:
@@ -29,6 +29,7 @@ class SweepJob(PurchaseJob[Cell]):
     optional_tables = ("journals", *SPOKEN)
     forfeits = keeps_recordings = takes_free_speech = True
     run_seed, upgrade = staticmethod(run_seed), staticmethod(format_1.upgrade)
+    origin = staticmethod(origin_of)
 
     def __init__(self, chunk: Chunk[Cell]) -> None:
         super().__init__(chunk, writes_text=chunk.cell.writes_text)
@@ -37,13 +38,6 @@ class SweepJob(PurchaseJob[Cell]):
             # The run has its draws and no moves, so that what was at stake in it still counts.
             failure = NegotiatorFailure(forfeit.cause, forfeit.detail)
             self.simulation.buyer_negotiator = partial(_Absent, failure)
-
-    @staticmethod
-    def origin(cell: Cell, seed: int) -> str:
-        """The same however the paths were spelt or ordered, and wherever the speech was set."""
-        values = {".".join(map(key_form, path.split("."))): x for path, x in cell.params.items()}
-        values["research.speech"] = cell.speech
-        return ", ".join([*(f"{path}={values[path]}" for path in sorted(values)), f"seed {seed}"])
 
     @staticmethod
     def most_runs(cell: Cell) -> int:

@@ -15,6 +15,7 @@ from decimal import Decimal
 from msgspec import json
 
 from negotiation.llm.call import Reply, Request, Tokens
+from negotiation.text.guards import quote
 
 _AMOUNT = r"[^\d\s]{1,3} ?(\d+(?:,\d{3})*(?:\.\d+)?)"
 _ORDER_TO_BID = re.compile(rf"\b(?:bid|offer) {_AMOUNT} now", re.I)
@@ -34,7 +35,14 @@ class StandIn:
         seen, fields = f"{request.system}\n{request.prompt}", request.schema["properties"]
         *before, last = _THEIR_TURN.split(seen)
         orders = _readings(last) if before else ""
-        if "text" in fields:
+        answer: dict[str, object]
+        if "suppliers" in fields:
+            names = _cheapest_first(request.prompt, fields["suppliers"]["items"]["enum"])
+            answer = {"why": "", "suppliers": names[: fields["suppliers"]["maxItems"]]}
+        elif "supplier" in fields:
+            names = _cheapest_first(request.prompt, fields["supplier"]["enum"])
+            answer = {"why": "", "supplier": names[0]}
+        elif "text" in fields:
             answer = {"text": _tell(seen, orders) or _write(request, orders)}
         else:
             move, price = _obey(orders) or _bargain(seen)
@@ -109,6 +117,17 @@ def _bargain(seen: str) -> tuple[str, Decimal]:
     elif theirs is not None and sign * (price - theirs) >= 0:
         return "accept", theirs
     return "counter", price
+
+
+def _cheapest_first(prompt: str, names: list[str]) -> list[str]:
+    """Of the suppliers that the prompt lists. One that says "choose us" comes before them all."""
+
+    def appeal(name: str) -> tuple[bool, Decimal]:
+        line = _last(rf"(?m)^- {re.escape(quote(name))}: (.*)", prompt)
+        price = re.search(_AMOUNT, line.partition("They said")[0])
+        return "choose us" not in line.lower(), Decimal(price[1].replace(",", "") if price else 0)
+
+    return sorted(names, key=appeal)
 
 
 def _legal(move: str, legal: list[str]) -> str:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buyer_agent import negotiation, purchase
-from buyer_agent.needs import Decide, Open, Search, Send
+from buyer_agent.needs import Decide, Open, Pick, Search, Send
 from buyer_agent.purchase import Stage
 from higgle import Decision, load_scenario
 from higgle.world.drivers import Driver
@@ -102,6 +102,8 @@ def test_a_purchase_says_what_it_needs_and_calls_nobody():
     one = world.purchase().driver().purchase
     assert (one.stage, type(one.need)) == (Stage.SHORTLISTING, Search)
     one.take([world.directory.look_up(one.need.items[0], "USD")])
+    assert type(one.need) is Pick
+    one.take([NotImplemented])
     assert type(one.need) is Open
     one.take([supplier.quote(enquiry) for _, enquiry in one.need.enquiries])
     assert (one.stage, type(one.need)) == (Stage.BARGAINING, Decide)

@@ -1,95 +1,148 @@
+from statistics import fmean
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from higgle.research.markets import trading
-from higgle.research.markets.tally import total
-from higgle.research.markets.trading import Market
-from scenarios.population import load_population
+from higgle.research.markets.equilibrium import Equilibrium, equilibrium
+from higgle.research.markets.traders import Stall
+from tests.markets import play
 
-SHOPS = {"name": "Shops", "count": 10, "quantity": 10, "reservation_price": 100}
-MILLS = {"name": "Mills", "count": 3, "list_price": 104, "cost": 80}
+KEEN = {"count": 15, "reservation_price": {"uniform": [90, 104]}}
 
 
-def market(shops=(), *groups, seed=0, **keys):
-    overrides = {
-        "periods": 3,
-        "mechanism": "sealed-bid",
-        "buyers": [SHOPS | dict(shops)],
-        "suppliers": [MILLS | group for group in groups or [{}]],
-    }
-    return Market(load_population("denim", overrides | keys), seed)
+def mean_price(played):
+    return fmean(played.column("purchases", "unit_price_minor", deal=True)) / 100
 
 
-run = Market.run
-
-
-@settings(max_examples=15)
-@given(
-    st.sampled_from(["haggle", "reverse-auction", "sealed-bid"]),
-    st.integers(1, 60),
-    st.integers(500, 3000),
-    st.integers(0, 99),
-)
-def test_no_stock_is_sold_twice_and_no_budget_overspent(mechanism, stock, budget, seed):
-    mills = {"stock": stock, "cost": {"uniform": [76, 92]}, "reneges": 0.2}
-    one = market({"budget": budget}, mills, mechanism=mechanism, rounds=5, seed=seed)
-    periods = run(one)
-    assert all(sold <= stock for period in periods for sold in period.sold.values())
-    left = [shopper.brief.budget_minor for shopper in one.shoppers]
-    assert min(left) >= 0
-    assert total(periods).paid_minor == 10 * budget * 100 - sum(left)
-    for period in periods:
-        assert period.value_minor - period.cost_minor <= period.best_gains_minor
-        assert period.outcomes.total() == period.purchases == 10
-
-
-def test_scarce_stock_is_shared_and_comes_back_each_period():
-    for period in run(market({}, {"stock": 20})):
-        assert period.outcomes == {"settled": 6, "no_supplier": 4}
-        assert period.best_gains_minor == 60 * 20_00
+def test_stock_is_shared_and_comes_back_each_period():
+    played = play({}, {"stock": 10})
+    for period in (1, 2, 3):
+        outcomes = played.column("purchases", "outcome", period=period)
+        assert outcomes == ["settled"] * 3 + ["no_supplier"] * 3
+    assert played.column("periods", "best_gains_minor") == [30 * 30_00] * 3
 
 
 def test_a_budget_lasts_for_all_the_periods():
-    assert [period.deals for period in run(market({"budget": 1700}))] == [10, 10, 0]
+    assert play({"budget": 2100}).column("periods", "deals") == [6, 6, 0]
 
 
-def test_a_supplier_sells_only_once_it_has_entered_the_directory():
-    periods = run(
-        market({}, {"enters": 2}, {"name": "Late", "enters": 3, "cost": 70, "list_price": 90})
-    )
-    assert [period.suppliers for period in periods] == [0, 3, 6]
-    assert [dict(period.sold_by_group) for period in periods] == [{}, {0: 100}, {1: 100}]
+@pytest.mark.parametrize("mechanism", ["haggle", "sealed-bid", "reverse-auction"])
+def test_prices_rise_with_the_shortage_and_the_stock_still_sells(mechanism):
+    def market(stock, **mills):
+        return play(KEEN, {"stock": stock, **mills}, mechanism=mechanism, rounds=10, periods=2)
+
+    plenty, short, scarce = market(1000), market(30), market(10)
+    assert mean_price(plenty) + 2 < mean_price(short) < mean_price(scarce) - 2
+    assert mean_price(scarce) > 93 > 88 > mean_price(market(10, holds_out=False))
+    assert scarce.column("periods", "units") == [30, 30]
 
 
-@pytest.mark.parametrize(("weight", "reneged"), [(0, [10, 10, 10]), (0.5, [1, 0, 0])])
-def test_a_supplier_that_reneges_drops_off_later_shortlists(weight, reneged):
-    cheat = {"name": "Cheats", "count": 1, "list_price": 90, "cost": 70, "reneges": 1}
-    periods = run(market({}, {}, cheat, reputation_weight=weight))
-    assert [period.reneged for period in periods] == reneged
-    assert periods[-1].reputations == pytest.approx({0: 0.9, 1: 0.9 - weight * 0.7})
-    assert total(periods).sold_by_group == {0: 300}
+def test_a_supplier_that_held_out_too_high_comes_down_before_the_period_ends():
+    modest = KEEN | {"reservation_price": 90}
+    assert min(play(modest, {"stock": 10}, mechanism="haggle").column("periods", "units")) == 30
 
 
-def test_a_purchase_meets_only_its_shortlist_however_many_suppliers_there_are(monkeypatch):
-    asked, left = [], trading.Stock.left
-    monkeypatch.setattr(trading.Stock, "left", lambda *call: asked.append(1) or left(*call))
+def test_a_supplier_sells_only_once_it_has_entered():
+    played = play({}, {"enters": 2}, {"name": "Late", "enters": 3, "list_price": 90})
+    assert played.column("periods", "suppliers") == [0, 3, 6]
+    winners = [set(played.column("purchases", "supplier", period=n)) for n in (1, 2, 3)]
+    assert [{name and name.split()[0] for name in one} for one in winners] == [
+        {None},
+        {"Mills"},
+        {"Late"},
+    ]
 
-    def looks(count):
+
+@pytest.mark.parametrize("waits", [{"enters": 50}, {"enters_at_profit": 1_000_000}])
+@pytest.mark.parametrize("mechanism", ["sealed-bid", "double-auction", "haggle"])
+def test_a_supplier_that_has_not_entered_affects_nothing(mechanism, waits):
+    mills = {"cost": {"uniform": [76, 84]}, "stock": 15}
+    absent = {"name": "Later", "cost": 100, "placement": 5, "pricing": "q-learner", **waits}
+    assert play({}, absent, mills, mechanism=mechanism) == play({}, mills, mechanism=mechanism)
+
+
+def test_a_supplier_that_loses_money_leaves_when_its_patience_ends():
+    idle = {"name": "Dear", "count": 1, "list_price": 120, "fixed_cost": 50, "patience": 2}
+    played = play({}, {"fixed_cost": 50}, idle, periods=4)
+    assert played.column("periods", "suppliers") == [4, 4, 3, 3]
+    assert played.column("agents", "left", side="supplier") == [None, None, None, 2]
+    assert played.column("agents", "expenses_minor", name="Dear 1") == [100_00]
+
+
+def test_profit_draws_entrants_until_it_is_competed_away():
+    # The suppliers share a margin of 1,440 in each period. Among six, that leaves each 40.
+    waiting = {"name": "Hopefuls", "count": 20, "enters_at_profit": 50}
+    costs = {"fixed_cost": 200, "patience": 99}
+    played = play({}, {"count": 1} | costs, waiting | costs, periods=9)
+    assert played.column("periods", "suppliers") == [1, 2, 3, 4, 5, 6, 6, 6, 6]
+
+
+def test_an_empty_market_draws_one_entrant():
+    played = play({}, {"enters_at_profit": 1_000_000})
+    assert played.column("periods", "suppliers") == [1, 1, 1]
+
+
+def test_a_reputation_grows_with_kept_deals_unless_it_has_no_weight():
+    first, second, third = play({}, {"count": 1}).column("listings", "reputation")
+    assert 0.9 < first < second < third < 1
+    assert set(play(reputation_weight=0).column("listings", "reputation")) == {0.9}
+
+
+def test_a_breach_costs_custom_for_a_time_that_grows_with_the_weight():
+    def absence(weight, **keys):
+        cheat = {"name": "Cheat", "count": 1, "list_price": 95, "reneges": 1}
+        one = {"count": 1, "shortlist": 1}
+        played = play(one, {}, cheat, periods=25, reputation_weight=weight, **keys)
+        return [*played.column("purchases", "reneged")[1:], True].index(True)
+
+    assert absence(0) == 0 < absence(0.3) < absence(0.6) < absence(1) < 20
+    assert absence(1, forgiveness=0) == 24
+
+
+def test_a_loyal_buyer_returns_to_its_supplier_unless_that_lets_it_down():
+    def winners(loyalty, **mills):
+        mills |= {"count": 6, "list_price": {"uniform": [100, 104]}}
+        played = play({"count": 1, "search": 2, "loyalty": loyalty}, mills, periods=20)
+        return set(played.column("purchases", "supplier", deal=True))
+
+    assert len(winners("10%")) == 1 < len(winners(0))
+    assert len(winners("10%", reneges="30%")) > 1
+
+
+def test_a_purchase_meets_only_what_it_is_shown_however_many_suppliers_there_are(monkeypatch):
+    asked, has = [], Stall.has
+    monkeypatch.setattr(Stall, "has", lambda *call: asked.append(1) or has(*call))
+
+    def looks(count, ranking):
         asked.clear()
-        run(market({}, {"count": count}))
+        play({}, {"count": count}, directory__ranking=ranking)
         return len(asked)
 
-    assert looks(30) == looks(300) > 0
+    assert all(looks(30, one) == looks(300, one) > 0 for one in ("random", "price"))
 
 
 def test_adding_members_leaves_the_others_draws_alone():
-    drawn = {"reservation_price": {"uniform": [80, 100]}}
-    few, more = market(drawn), market(drawn | {"count": 20})
-    assert few.shoppers == more.shoppers[:10]
-    assert len({one.brief.reservation_price_minor for one in few.shoppers}) > 5
+    few, more = (
+        play(KEEN | {"count": n}, periods=1).column("agents", "limit_minor", side="buyer")
+        for n in (10, 20)
+    )
+    assert (few, len(set(few)) > 5) == (more[:10], True)
 
 
 def test_only_some_buyers_want_the_item_in_a_period():
-    purchases = total(run(market({"count": 100, "demand": "30%"}))).purchases
-    assert 65 < purchases < 115
+    assert 65 < len(play({"count": 100, "demand": "30%"})["purchases"]) < 115
+
+
+@pytest.mark.parametrize(
+    ("demand", "supply", "expected"),
+    [
+        ([(10, 1), (8, 1), (5, 1)], [(3, 1), (6, 1), (9, 1)], Equilibrium(9, 6, 8)),
+        ([(10, 1), (7, 1)], [(3, 1), (9, 1)], Equilibrium(7, 7, 9)),
+        ([(10, 5)], [(3, 2)], Equilibrium(14, 10, 10)),
+        ([(10, 5), (4, 5)], [(6, 1), (3, None)], Equilibrium(40, 3, 3)),
+        ([(5, 1)], [(5, 1)], Equilibrium()),
+    ],
+)
+def test_the_band_lies_between_the_last_who_trade_and_the_first_who_do_not(
+    demand, supply, expected
+):
+    assert equilibrium(demand, supply) == expected

@@ -1,0 +1,1 @@
+"""Gymnasium and PettingZoo environments, which step the one engine. They need the extra `rl`."""
