@@ -78,12 +78,8 @@ class SupplierGroup(FileSection):
     holds_out: bool = True
     placement: Amounts = (0, 0)
     claims: Claims = Claims()
-    pricing: Negotiator | None = None
+    pricing: Negotiator = NegotiatorSpec(kind=FIXED)
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
-
-    @property
-    def pricing_rule(self) -> NegotiatorSpec:
-        return self.pricing or NegotiatorSpec(kind=FIXED)
 
 
 class DirectoryRules(FileSection):

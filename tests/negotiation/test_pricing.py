@@ -1,3 +1,5 @@
+from statistics import fmean
+
 from msgspec.structs import replace
 
 from higgle import PriceView
@@ -56,3 +58,26 @@ def test_a_q_learner_finds_the_best_reply_to_a_rival_that_stands_still():
         price = seller.set_price(view)
         view = after(price, 93_00, period=period, sold=10 * (price < 93_00))
     assert seller.set_price(view) == 92_00
+
+
+def test_two_patient_q_learners_charge_more_than_two_myopic_ones():
+    def settled_price(seed, discount):
+        sellers = [rule("q-learner", discount=discount) for _ in range(2)]
+        views, lowest = [replace(NEW, seed=seed + n, periods=5000) for n in range(2)], []
+        for period in range(2, 5001):
+            prices = [one.set_price(view) for one, view in zip(sellers, views, strict=True)]
+            lowest.append(min(prices))
+            views = [
+                after(
+                    own,
+                    other,
+                    period=period,
+                    periods=5000,
+                    sold=5 * (own <= other) + 5 * (own < other),
+                )
+                for own, other in (prices, prices[::-1])
+            ]
+        return fmean(lowest[-1000:])
+
+    patient, myopic = (fmean(settled_price(n, one) for n in (0, 2, 4)) for one in (0.95, 0))
+    assert patient > 90_00 > 87_00 > myopic

@@ -48,7 +48,7 @@ class MarketCell(BaseCell):
         return [(group.negotiator, side) for groups, side in sides for group in groups]
 
     def other_plugins(self) -> list[str]:
-        return [one.pricing_rule.kind for one in self.population.suppliers]
+        return [one.pricing.kind for one in self.population.suppliers]
 
     def notices(self) -> tuple[str, ...]:
         why = why_no_trade(self.population)
@@ -140,5 +140,5 @@ def _check(cell: MarketCell) -> None:
         if spec.kind == PERSON:
             raise InputError(f"{spec.where}: a market waits for no person. Use `higgle run`.")
         parties.resolve(spec, isolated=True)
-    for rule in (one.pricing_rule for one in cell.population.suppliers):
+    for rule in (one.pricing for one in cell.population.suppliers):
         find_pricing(rule.kind, rule.options, rule.where)

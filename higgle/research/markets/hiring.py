@@ -29,7 +29,7 @@ class Hiring:
         self._factories = {key: parties.resolve(spec) for key, spec in self._specs.items()}
         # A model may pick, but it remembers nothing.
         self._lasts = {key: spec.kind != KIND for key, spec in self._specs.items()}
-        rules = {one.name: one.pricing_rule for one in form.suppliers}
+        rules = {one.name: one.pricing for one in form.suppliers}
         self._pricing = {
             name: find_pricing(n.kind, n.options, n.where) for name, n in rules.items()
         }
@@ -42,7 +42,9 @@ class Hiring:
         """The group's `pricing` comes before its negotiator's. Either one replaces holding out."""
         group = stall.group
         stall.negotiator = self._lasting(SUPPLIER, group.name)
-        stall.pricing = self._pricing[group.name]() if group.pricing else stall.negotiator
+        stall.pricing = self._pricing[group.name]()
+        if not hasattr(stall.pricing, "set_price"):
+            stall.pricing = stall.negotiator
         stall.holds_out = group.holds_out and not hasattr(stall.pricing, "set_price")
 
     def for_buyer(self, shopper: Shopper) -> Factory:

@@ -4,8 +4,12 @@
 name: denim
 item: Selvedge denim jeans
 periods: 6
-mechanism: haggle              # or reverse-auction, or sealed-bid
-reputation_weight: 0.3         # how far one dealing moves a reputation; 0 for no memory
+mechanism: haggle              # or posted-price, reverse-auction or sealed-bid
+reputation_weight: 0.3         # how far a breach moves a reputation; 0 for no memory
+
+directory:
+  ranking: random              # or price, reputation or sales
+  search_cost: 0               # for each supplier that a buyer asks after the first
 
 buyers:
   - name: Shops
@@ -24,6 +28,7 @@ suppliers:
     cost: {uniform: [78, 90]}
     stock: 600                 # each period, shared by all buyers
     negotiator: mixed
+    pricing: fixed             # or repricer, undercutter or q-learner
 
   - name: Jobbers              # cheap, but they go back on half of their deals
     count: 2

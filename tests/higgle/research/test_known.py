@@ -23,12 +23,6 @@ def test_the_result_appears_and_goes_away_in_its_control(cli, name):
     assert {(one["appears"], one["goes_away"]) for one in found} == {(True, True)}, found
 
 
-def test_patient_learners_charge_more_than_myopic_ones(cli):
-    few = ("--runs=2", "--set=periods=800", "--set=suppliers.0.pricing.prices=4")
-    (found,) = findings(cli, "calvano", *few)
-    assert found["measured"] > found["control"] + 0.15
-
-
 def test_learning_from_prices_not_chosen_brings_prices_down(cli):
     few = ("--runs=2", "--set=periods=300", "--set=suppliers.0.pricing.prices=10")
     (found,) = findings(cli, "asker", *few)

@@ -182,7 +182,12 @@ def test_bias_is_found_in_a_hasty_buyer_and_in_no_other(cli, in_process, tmp_pat
     kinds["Model"] = {"kind": "llm", "model": "stand-in"}
     buyers = [markets.SHOPS | {"name": n, "count": 2, "negotiator": kinds[n]} for n in kinds]
     mills = {"count": 4, "list_price": {"uniform": [90, 108]}, "stock": 10}
-    line = ("bias", *flags(markets.settings({}, mills, buyers=buyers, periods=1)), "--runs=3")
+    line = (
+        "bias",
+        *flags(markets.settings({}, mills, buyers=buyers, periods=1)),
+        "--runs=3",
+        "--seed=1",
+    )
     found = document(cli(*line, "--out=b", "--json"))["biases"]
     assert {(one["buyers"], one["test"]): (one["bias"], one["changed"]) for one in found} == {
         ("Hasty", "position"): (pytest.approx(3 / 4), 1),
