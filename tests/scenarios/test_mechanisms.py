@@ -50,7 +50,7 @@ def test_a_setting_that_cannot_work_is_explained(settings, words):
 @pytest.fixture
 def installed(tmp_path, monkeypatch):
     """A distribution with the mechanism that the manual shows."""
-    manual = (Path(__file__).parents[2] / "docs" / "markets.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "mechanisms.md").read_text(encoding="utf-8")
     (code,) = re.findall(r"```python\n(from higgle import SealedBid.*?)```", manual, re.DOTALL)
     (tmp_path / "acme_auctions.py").write_text(f"{code}\n\nclass Stray:\n    reach = print\n")
     (folder := tmp_path / "acme-1.dist-info").mkdir()

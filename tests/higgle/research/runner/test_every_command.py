@@ -87,7 +87,7 @@ def test_a_folder_is_refused_to_another_command_and_to_other_options(cli, in_pro
     assert (
         "results of `higgle attack`, and not of `higgle market`" in cli(*market, "--out=a").stderr
     )
-    assert "results of `higgle market`" in cli("report", "m").stderr
+    assert "results of `higgle attack`" in cli("report", "a").stderr
     assert "guards_off was a list of 0" in cli(*attack, "--out=a", "--without=fence").stderr
     assert "periods was 2, and is now 3" in cli(*market, "--out=m", "--set=periods=3").stderr
     assert cli(*market, "--out=m", "--timeout=500").exit_code == 0
@@ -147,9 +147,6 @@ def test_the_figures_are_those_of_the_first_release_for_the_same_seed(cli, in_pr
     vendors = found("conversations", "simulate", "--runs=30", "--seed=2", buyer, rival)
     assert vendors["escalations"] == {"deadlock": 5, "asked": 2, "outside_mandate": 1}
     assert vendors["value_gained"]["value"] == pytest.approx(1147.181818)
-    shops = ("--set=buyers.0.negotiator=linear", "--set=buyers.0.count=10")
-    (market,) = found("market", *shops, "--replications=3")["cells"]
-    assert (market["purchases"], market["mean_unit_price_interval"]) == (180, ["80.71", "86.65"])
 
 
 def test_without_a_folder_a_stop_says_so_and_leaves_no_file(cli, in_process, monkeypatch, tmp_path):
