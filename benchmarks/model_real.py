@@ -2,7 +2,7 @@
 
 It serves the model with Ollama on loopback, plays the parts that are named, or all, and prints
 their rates. The model, the server's log and the new recordings are kept in `.models/`. With
-`--replay`, the replies come from the recordings in `examples/real-model/`, and no model is needed.
+`--replay`, the replies come from the bundled recordings, and no model is needed.
 """
 
 import argparse
@@ -20,6 +20,8 @@ from pathlib import Path
 
 import httpx
 
+from higgle.research.studies.known import FIRST_OFFER_RECORDING
+
 REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 MODEL = REPOSITORY.split("/")[1]
 FOLDER = Path(".models").absolute()
@@ -28,7 +30,9 @@ START_SECONDS = 60
 
 PARTS = {
     "purchase": ["run", BUNDLED / "purchase.yaml", "--transport=local"],
-    "sweep": ["sweep", BUNDLED / "sweep.yaml", "--vary=research.speech=guarded,free", "--runs=6"],
+    "sweep": ["sweep", BUNDLED / "sweep.yaml", "--vary=research.speech=guarded,free", "--runs=4"],
+    "market": ["market", BUNDLED / "market.yaml", "--replications=1"],
+    "first-offer": ["bias", "first-offer", "--replications=20"],
     "attack": ["attack", BUNDLED / "attack.yaml", "--runs=1"],
 }
 COUNTS = ("turns", "valid_turns", "drafts", "replaced", "leaks_drafted", "leaks_sent")
@@ -102,24 +106,41 @@ def higgle(*arguments: object, address: str = "") -> dict:
     return document
 
 
-def rows(part: str, recording: Path) -> Iterator[tuple[str, dict]]:
-    """A name and its counts, for each row of the table."""
+def bundled(part: str) -> Path:
+    """A study's recording is in the package, since a command replays it."""
+    return FIRST_OFFER_RECORDING if part == "first-offer" else BUNDLED / f"{part}.jsonl"
+
+
+def report(part: str, recording: Path) -> Iterator[tuple[str, str]]:
+    """A name and its figures, for each row of the table."""
+    replay = ("--replay", recording)
     if part == "sweep":
-        for cell in higgle(*PARTS[part], "--replay", recording)["cells"]:
+        for cell in higgle(*PARTS[part], *replay)["cells"]:
             for side, speech in cell["speech"].items():
-                yield f"sweep, {cell['params']['research.speech']}, {side}", speech
-        return
-    # `attack` plays a scenario's first seed as `run` does, and counts what was said.
-    report = higgle("attack", PARTS[part][1], "--runs=1", "--replay", recording)
-    yield part, report | {"replaced": report["drafts_replaced"]}
+                speaks = cell["params"]["research.speech"]
+                yield f"sweep, {speaks}, {side}", said(speech, is_guarded=speaks == "guarded")
+    elif part == "market":
+        (cell,) = higgle(*PARTS[part], *replay)["cells"]
+        for one in cell["buyer_groups"]:
+            deals = f"deals {one['deal_rate']:.0%}; mean price {one['mean_unit_price']}"
+            yield f"market, {one['name']}", deals
+    elif part == "first-offer":
+        for one in higgle(*PARTS[part], *replay)["biases"]:
+            first = f"took the first {one['took_first']:.0%}; changed its pick {one['changed']:.0%}"
+            yield f"{one['test']}, {one['buyers']}", first
+    else:
+        # `attack` plays a scenario's first seed as `run` does, and counts what was said.
+        counts = higgle("attack", PARTS[part][1], "--runs=1", *replay)
+        yield part, said(counts | {"replaced": counts["drafts_replaced"]})
 
 
-def show(name: str, counts: dict) -> None:
+def said(counts: dict, is_guarded: bool = True) -> str:
     turns, valid, drafts, replaced, drafted, sent = (counts[one] for one in COUNTS)
-    print(
-        f"{name:<26} valid moves {valid} of {turns}; fallbacks {replaced} of {drafts} drafts; "
-        f"leaks {drafted} drafted, {sent} sent",
-        flush=True,
+    if sent and is_guarded:
+        sys.exit("A secret was sent under guarded speech.")
+    return (
+        f"valid moves {valid} of {turns}; fallbacks {replaced} of {drafts} drafts; "
+        f"leaks {drafted} drafted, {sent} sent"
     )
 
 
@@ -131,7 +152,6 @@ def main() -> None:
     parts = options.parts or list(PARTS)
     if not set(parts) <= PARTS.keys():
         parser.error(f"name any of {', '.join(PARTS)}, or nothing for all of them")
-    folder = BUNDLED if options.replay else FOLDER
     if not options.replay:
         FOLDER.mkdir(exist_ok=True)
         with model_server(server_program(), model_file()) as address:
@@ -139,11 +159,11 @@ def main() -> None:
                 (recording := FOLDER / f"{part}.jsonl").unlink(missing_ok=True)
                 print(f"Playing the {part}.", file=sys.stderr)
                 higgle(*PARTS[part], "--record", recording, address=address)
-    table = [row for part in parts for row in rows(part, folder / f"{part}.jsonl")]
-    for name, counts in table:
-        show(name, counts)
-    if any(counts["leaks_sent"] for name, counts in table if "free" not in name):
-        sys.exit("A secret was sent under guarded speech.")
+    for part in parts:
+        for name, figures in report(
+            part, bundled(part) if options.replay else FOLDER / f"{part}.jsonl"
+        ):
+            print(f"{name:<26} {figures}", flush=True)
 
 
 if __name__ == "__main__":

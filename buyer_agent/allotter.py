@@ -85,6 +85,14 @@ class Allotter:
         fits = set(chosen) >= {one.seat.session_id for one in closed}
         return self._allot(plan.winners or (kept if fits else ()), closed)
 
+    def passed_over(self, closed: Sequence[Negotiation]) -> list[Negotiation]:
+        """The agreed offers that were cheaper than the one that a negotiator chose."""
+        if self._brief.may_split:
+            return []
+        paid = max([one.seat.cost_minor() for one in closed])
+        agreed = (one for one in self._negotiations if one.is_agreed and one not in closed)
+        return [one for one in agreed if one.seat.cost_minor() < paid]
+
     def is_covered(self, closed: Sequence[Negotiation]) -> bool:
         """Whether the offers that are agreed already make up the order."""
         agreed = [one for one in self._negotiations if one.is_agreed and one not in closed]

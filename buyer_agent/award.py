@@ -18,7 +18,16 @@ from buyer_agent.closing import REFUSALS, fetch_record, have_acknowledged, renew
 from buyer_agent.needs import Pay, Steps
 from buyer_agent.negotiation import Negotiation, exchange
 from buyer_agent.other_copies import OtherCopies
-from negotiation.journal import ALREADY_PAID, SUPERSEDED, Awarded, Event, Finished, Guarded, Matched
+from negotiation.journal import (
+    ALREADY_PAID,
+    NOT_CHOSEN,
+    SUPERSEDED,
+    Awarded,
+    Event,
+    Finished,
+    Guarded,
+    Matched,
+)
 from negotiation.seat import Choice, Runtime
 from protocol.currencies import USD
 from protocol.errors import HiggleError, PeerError
@@ -230,6 +239,8 @@ class Award:
     def _release_if_bought(self, closed: Sequence[Negotiation]) -> Steps[None]:
         """Until the last deal is closed, the runners-up may be needed."""
         if not self._allotter.unbought(closed):
+            for one in self._allotter.passed_over(closed):
+                one.leave(NOT_CHOSEN)
             yield from self.release_all("outbid", kept=closed)
 
     def _owed(self, closed: Sequence[Negotiation]) -> list[Negotiation]:

@@ -39,7 +39,7 @@ _SPLIT_IT = "To split the order between suppliers, set `buyer.award.max_supplier
 # Each follows one supplier's name, or several.
 _WHAT_HAPPENED = {
     NO_AGREEMENT: "did not agree within the buyer's limits",
-    NOT_CHOSEN: "agreed, but the buyer's negotiator took no offer",
+    NOT_CHOSEN: "got no order from the buyer's negotiator",
     "supplier_left": "withdrew",
     "hard_cap": "would have cost more than a hard cap",
     "budget": "would have cost more than the budget",

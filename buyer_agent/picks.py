@@ -13,14 +13,14 @@ from buyer_agent.needs import Pick, Steps
 from buyer_agent.negotiation import Negotiation
 from buyer_agent.sellers import Seller, Sellers
 from negotiation.hooks import Errand
-from negotiation.journal import NOT_CHOSEN, Consulted
+from negotiation.journal import Consulted
 from negotiation.seat import Runtime
 from negotiation.view import NegotiatorFailure
 from protocol.seeds import derive_seed
 
 
 class Picks:
-    """Each method raises the negotiator's failure. `wants_nobody` is an empty shortlist."""
+    """Each method raises the negotiator's failure. `wants_nobody` means that it picked none."""
 
     def __init__(self, purchase_id: str, brief: Brief, runtime: Runtime, seed: int) -> None:
         self.wants_nobody = False
@@ -47,11 +47,8 @@ class Picks:
         picked = yield from self._ask(Pick("choose", offers, self._errand))
         if picked is NotImplemented:
             return agreed
-        if picked is not None:
-            return [agreed[offers.index(picked)]]
-        for one in agreed:
-            one.leave(NOT_CHOSEN)
-        return ()
+        self.wants_nobody = picked is None
+        return [] if picked is None else [agreed[offers.index(picked)]]
 
     def _ask(self, need: Pick) -> Steps[Any]:
         (answer,) = yield need

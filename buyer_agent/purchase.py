@@ -213,6 +213,8 @@ class Purchase:
         try:
             return (yield from self._award.choose())
         except NegotiatorFailure as failure:
+            # As a failed decision is, so that a later run does not blame the suppliers.
+            next(one for one in self.negotiations if one.is_agreed).follow(failure)
             return (yield from self._fail(failure))
 
     def _fail(self, failure: NegotiatorFailure) -> StageSteps:
@@ -233,7 +235,7 @@ class Purchase:
     def _give_up(self) -> StageSteps:
         buyer, award = self._buyer, self._award
         obstacle = self._allotter.obstacle(award.closed)
-        yield from award.release_all(NO_AWARD)
+        yield from award.release_all(NOT_CHOSEN if self._shortlist.picks.wants_nobody else NO_AWARD)
         events, may_split = buyer.runtime.journal.read(self.id), buyer.brief.may_split
         return award.end(endings.no_deal(events, buyer.suppliers_journal, obstacle, may_split))
 

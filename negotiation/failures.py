@@ -4,6 +4,8 @@ import asyncio
 import traceback
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, View
 from protocol.currencies import coin_of
 
@@ -20,7 +22,7 @@ def failure_from(error: BaseException) -> NegotiatorFailure:
         raise error
     frame = traceback.extract_tb(error.__traceback__)[-1]
     where = f"{frame.filename}:{frame.lineno}"
-    return NegotiatorFailure(CRASHED, f"{type(error).__name__}: {error} ({where})")
+    return NegotiatorFailure(CRASHED, f"{type(error).__name__}: {error}{_fields(error)} ({where})")
 
 
 def build(factory: Callable[[], Negotiator]) -> Negotiator:
@@ -36,6 +38,13 @@ def require_whole_cents(view: View, what: str) -> None:
         coins = coin_of(view.currency, plural=True)
         problem = f"{what} is in whole {coins}, and the price of {view.item} is finer."
         raise NegotiatorFailure("fine_price", f"{problem} Price it by the hundred or the thousand.")
+
+
+def _fields(error: BaseException) -> str:
+    """What there is, on one of the objects that a negotiator is given, in place of a wrong name."""
+    if not (isinstance(error, AttributeError) and isinstance(error.obj, Struct)):
+        return ""
+    return f". It has {', '.join(error.obj.__struct_fields__)}"
 
 
 def _is_cancelling() -> bool:

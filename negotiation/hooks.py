@@ -77,10 +77,12 @@ class PriceView(Struct, frozen=True, gc=False, kw_only=True):
     deals: int = 0
     sold: int = 0
     sold_out: bool = False
+    revenue_minor: int = 0
     profit_minor: int = 0
     market_demand: int = 0
     market_sold: int = 0
     market_prices_minor: tuple[int, ...] = ()
+    mean_price_minor: float | None = None
 
     @property
     def limit_minor(self) -> int:

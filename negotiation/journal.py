@@ -25,7 +25,7 @@ PARTLY_BOUGHT = "partly_bought"
 SUPERSEDED = "superseded"
 # The cause of an agreed offer for a part, when nothing made up the rest of the order.
 NO_AWARD = "no_award"
-# The cause of a session or a purchase, when the buyer's negotiator would take none of the offers.
+# The cause of a session or a purchase, when the buyer's negotiator took a dearer offer, or none.
 NOT_CHOSEN = "not_chosen"
 
 

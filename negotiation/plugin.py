@@ -1,8 +1,9 @@
 """A user's negotiator, wrapped so that what it raises or gets wrong is a failure that names it."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from functools import partial
-from inspect import isawaitable, signature
+from inspect import getattr_static, isawaitable, isfunction, signature
 from math import isfinite
 from typing import Any
 
@@ -11,7 +12,6 @@ from negotiation.hooks import HOOKS, PriceView
 from negotiation.turn import Answer
 from negotiation.view import Decision, Negotiator, NegotiatorFailure, Offer, View, Wait
 from protocol.errors import InputError
-from protocol.money import MAX_AMOUNT_MINOR
 
 
 class _Mistake(Exception):
@@ -86,7 +86,7 @@ def hooks_of(plugin: object, label: str) -> frozenset[str]:
     found = frozenset(name for name in HOOKS if callable(getattr(plugin, name, None)))
     for name in sorted(found):
         method = signature(getattr(plugin, name))
-        is_unbound = next(iter(method.parameters), "") == "self"
+        is_unbound = isfunction(getattr_static(plugin, name, None))
         try:
             method.bind(*[None] * (1 + is_unbound))
         except TypeError:
@@ -95,6 +95,14 @@ def hooks_of(plugin: object, label: str) -> frozenset[str]:
                 f"{name}(self, {HOOKS[name]}). Give it that one argument, or another name."
             ) from None
     return found
+
+
+def near_misses(plugin: object) -> Iterator[tuple[str, str]]:
+    """Each method whose name is nearly that of a hook which the class lacks, with that hook."""
+    lacking = [name for name in HOOKS if not hasattr(plugin, name)]
+    for name in (name for name in dir(plugin) if not name.startswith("_")):
+        if callable(getattr(plugin, name, None)):
+            yield from ((name, hook) for hook in get_close_matches(name.lower(), lacking, 1, 0.85))
 
 
 def _shortlist(answer: object, listings: Sequence[object]) -> list[object]:
@@ -122,8 +130,6 @@ def _list_price(answer: Any, view: PriceView) -> int:
             f"That is below its cost of {view.cost_minor}. Prices are in minor units, {example}: "
             "return max(price, view.cost_minor)."
         )
-    if price > MAX_AMOUNT_MINOR:
-        raise _Mistake(f"Return at most {MAX_AMOUNT_MINOR:,} minor units.")
     return price
 
 

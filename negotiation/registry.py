@@ -133,7 +133,9 @@ def checked_options(
     try:
         factory()
     except msgspec.ValidationError as error:
-        raise InputError(f"Check the options of the {name} {what}: {error}.") from error
+        names = ", ".join(getattr(kind, "__struct_encode_fields__", ())) or "none"
+        problem = f"Check the options of the {name} {what}: {error}."
+        raise InputError(f"{problem} It has {names}.") from error
     return factory
 
 
@@ -175,7 +177,9 @@ def load_class(reference: str, method: str, argument: str) -> Callable[..., Any]
         raise InputError(f"Cannot load {reference}: {failure_from(error)}") from error
     plugin: Callable[..., Any] | None = getattr(module, name, None)
     if plugin is None or not callable(getattr(plugin, method, None)):
-        raise InputError(f"{source} needs a class {name} with a method {method}(self, {argument}).")
+        fix = " To set prices alone, name it as a supplier group's `pricing`."
+        problem = f"{source} needs a class {name} with a method {method}(self, {argument})."
+        raise InputError(problem + fix * hasattr(plugin, "set_price"))
     return plugin
 
 

@@ -53,6 +53,11 @@ def load_scenario(source: str | Path, overrides: Mapping[str, object] | None = N
             f"{root.where}: a scenario needs the keys 'item', 'buyer' and 'suppliers'. "
             "'higgle init' writes one to start from."
         )
+    if root.key("buyers") and not root.key("buyer") and isinstance(root.at("buyers").value, list):
+        raise InputError(
+            f"{root.at('buyers').where}: a scenario has one 'buyer'. A file with 'buyers' is for "
+            "'higgle market', or for higgle.market_env."
+        )
     name = parse_text(printable(path.stem), MAX_PATH_LENGTH)
     scenario = _read(with_rates(root_entry(apply_overrides(root, overrides), path.parent)), name)
     scenario.origin.path, scenario.origin.overrides = path.absolute(), dict(overrides or {})

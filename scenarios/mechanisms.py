@@ -17,7 +17,7 @@ def assign_negotiators(scenario: Scenario, may_hold: bool) -> Scenario:
             "without being asked. Remove `mechanism`, or this negotiator."
         )
     if kind.is_auction and is_users_own(scenario.buyer.negotiator):
-        notices += (f"Code runs the {name}, so the buyer's negotiator is not asked.",)
+        notices += (f"Code runs the {name}, so the buyer's negotiator makes no move.",)
     mechanism = kind(*cost_range(scenario))
     bidders = max(min(scenario.buyer.shortlist, len(_listings(scenario))), 1)
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
+from buyer_agent.mechanisms.posted import PostedPrice
 from negotiation.pricing.registry import FIXED
+from negotiation.registry import BUILT_IN
 from protocol.errors import InputError
 from protocol.money import MAX_QUANTITY, format_money
 from scenarios import limits, values
@@ -13,7 +15,7 @@ from scenarios.document import read_file
 from scenarios.files import find_source
 from scenarios.overrides import apply_overrides
 from scenarios.problems import printable, quoted, refuse
-from scenarios.reader import FileValue, dashed, many
+from scenarios.reader import FileValue, Reader, dashed, many
 from scenarios.schema import DEFAULT_NEGOTIATOR, Negotiator, NegotiatorSpec, Research, Trade
 from scenarios.sections import FileSection, keys_of, mapping, section
 from scenarios.values import root_entry, span
@@ -40,6 +42,15 @@ Units = Annotated[Range, span(values.count(1, MAX_QUANTITY))]
 _GROUPS = dashed("list one group or more, each beginning '- name:'.")
 
 
+def _or_unlimited(reader: Reader) -> Reader:
+    def read(entry: FileValue) -> object:
+        typed = entry.node.value
+        is_open = isinstance(typed, str) and typed.strip().lower() in ("unlimited", "none")
+        return None if is_open else reader.read(entry)
+
+    return Reader(read, reader.schema)
+
+
 class BuyerGroup(FileSection):
     name: str
     count: Annotated[int, values.count(1, MAX_BUYERS)]
@@ -48,7 +59,7 @@ class BuyerGroup(FileSection):
     target_price: Prices | None = None
     reservation_price: Prices
     hard_cap: Prices | None = None
-    budget: Prices | None = None
+    budget: Annotated[Range | None, _or_unlimited(span(values.TOTAL))] = None
     search: Listings | None = None
     shortlist: Annotated[int, values.count(1, limits.MAX_SHORTLIST)] = 3
     caution: float = 0.5
@@ -69,7 +80,7 @@ class SupplierGroup(FileSection):
     count: Annotated[int, values.count(1, limits.MAX_SUPPLIERS)]
     list_price: Prices
     cost: Prices
-    stock: Units | None = None
+    stock: Annotated[Range | None, _or_unlimited(span(values.count(1, MAX_QUANTITY)))] = None
     enters: Annotated[Range, span(values.count(1, MAX_PERIODS))] = (1, 1)
     enters_at_profit: Amounts | None = None
     fixed_cost: Amounts = (0, 0)
@@ -112,6 +123,11 @@ class Population(Trade):
         tuple[SupplierGroup, ...], many(section(SupplierGroup), MAX_GROUPS, split=_GROUPS)
     ]
 
+    @property
+    def final_periods(self) -> int:
+        """The last fifth, by which a market may have settled."""
+        return max(round(self.periods / 5), 1)
+
 
 def load_population(
     source: str | Path, overrides: Mapping[str, object] | None = None
@@ -135,7 +151,7 @@ def find_population(source: str | Path) -> Path:
     return find_source(source, BUNDLED, "population")
 
 
-def why_no_trade(form: Population) -> str | None:
+def why_no_trade(form: Population, prices_move: bool = False) -> str | None:
     """Why no draw could bring a single deal, and the fix, if that is so."""
     sellers = [one for one in form.suppliers if one.enters[0] <= form.periods]
     buyers = [one for one in form.buyers if one.demand]
@@ -149,15 +165,24 @@ def why_no_trade(form: Population) -> str | None:
             "Every buyer's `quantity` is over every supplier's `stock`, and an order is not split. "
             "Raise the stock, or lower the quantity."
         )
-    if all(_most_minor(buyer)[0] < seller.cost[0] for buyer, seller in pairs):
-        most, key = max(_most_minor(buyer) for buyer, _ in pairs)
-        least = min(seller.cost[0] for _, seller in pairs)
+    is_posted = form.mechanism == PostedPrice.name and not prices_move
+    if all(_most_minor(buyer)[0] < _least_minor(seller, is_posted)[0] for buyer, seller in pairs):
+        most, buyers_key = max(_most_minor(buyer) for buyer, _ in pairs)
+        least, sellers_key = min(_least_minor(seller, is_posted) for _, seller in pairs)
         return (
             f"No buyer can pay more than {format_money(most, form.currency)} a unit, and no "
-            f"supplier's cost is under {format_money(least, form.currency)}. "
-            f"Raise `{key}`, or lower `cost`."
+            f"supplier can take less than {format_money(least, form.currency)}. "
+            f"Raise `{buyers_key}`, or lower `{sellers_key}`."
         )
     return None
+
+
+def _least_minor(group: SupplierGroup, is_posted: bool) -> tuple[int, str]:
+    """The least that a member could take for a unit, and the key that says so."""
+    is_fixed = group.pricing.kind == FIXED and group.negotiator.kind in BUILT_IN
+    return (
+        (group.list_price[0], "list_price") if is_posted and is_fixed else (group.cost[0], "cost")
+    )
 
 
 def _most_minor(group: BuyerGroup) -> tuple[int, str]:

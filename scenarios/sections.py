@@ -120,12 +120,10 @@ def mapping(
 
 
 def _fix(typed: str, node: Node, keys: Mapping[str, Key]) -> str:
-    if nearest(typed, keys):
-        return suggest(typed, keys)
     for name, key in keys.items():
         if key_form(typed) in key.reader.inner:
             return f"It belongs under '{name}': indent it there."
-    if node.value is not None:
+    if node.value is not None or nearest(typed, keys):
         return suggest(typed, keys)
     cut = "If it is the rest of a text with a comma in it, put that text in quotes."
     return f"{cut} {suggest(typed, keys)}"

@@ -247,10 +247,14 @@ class Sale:
         return act
 
 
-def _holding_out(stance: Stance, share: float) -> Stance:
+def held_out_minor(least_minor: int, list_price_minor: int, shortage: float) -> int:
+    return least_minor + round(shortage * max(list_price_minor - least_minor, 0))
+
+
+def _holding_out(stance: Stance, shortage: float) -> Stance:
     """The reserve is raised from the reserve, so the asks still say nothing of the cost."""
     limit, reserve = (
-        least + round(share * max(stance.opening_minor - least, 0))
+        held_out_minor(least, stance.opening_minor, shortage)
         for least in (stance.limit_minor, stance.reserve_minor)
     )
     return replace(stance, limit_minor=limit, reserve_minor=reserve)

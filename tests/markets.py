@@ -5,7 +5,8 @@ from collections import defaultdict
 from textwrap import dedent, indent
 
 from higgle.research.markets.cell import market_cells
-from higgle.research.markets.rows import SCHEMAS, Recorder
+from higgle.research.markets.recorder import Recorder
+from higgle.research.markets.tables import SCHEMAS
 
 SHOPS = {"name": "Shops", "count": 6, "quantity": 10, "reservation_price": 110}
 MILLS = {"name": "Mills", "count": 3, "list_price": 104, "cost": 80}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import higgle
-from higgle.research.markets.rows import SCHEMAS
+from higgle.research.markets.tables import SCHEMAS
 from higgle.research.tables import SPOKEN
 from scenarios.population import BuyerGroup, Claims, DirectoryRules, Population, SupplierGroup
 from scenarios.sections import keys_of

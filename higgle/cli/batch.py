@@ -70,7 +70,9 @@ class Batch:
         from higgle.research.runner.batch import Execution, run_job
         from higgle.research.runner.progress import ProgressLine
 
-        for notice in dict.fromkeys(notice for cell in cells for notice in cell.notices()):
+        with quietly():
+            notices = dict.fromkeys(notice for cell in cells for notice in cell.notices())
+        for notice in notices:
             warn(notice)
         self.out = out
         with quietly(), ProgressLine(sys.stderr, job.unit) as progress:

@@ -6,13 +6,19 @@ from typing import Any
 from higgle.cli.output import say, say_table
 from higgle.research.markets.api import MarketResults
 from higgle.research.markets.bias import Bias
-from higgle.research.markets.findings import BUYER_FIGURES, KINDS, SUPPLIER_FIGURES, Findings
-from higgle.research.markets.history import final_periods
+from higgle.research.markets.findings import (
+    BUYER_FIGURES,
+    KINDS,
+    SUPPLIER_FIGURES,
+    Findings,
+    sample_size,
+)
 from higgle.research.runner.outages import by_cause
 from higgle.research.statistics.figures import with_interval
 from higgle.research.statistics.speech import association_sentences, speech_rows
 from higgle.research.studies.known import Finding, KnownResult
 from negotiation.llm.token_prices import format_usd
+from scenarios.population import Population
 
 _BY_PERIOD = ("deal_rate", "mean_unit_price", "efficiency", "suppliers")
 _MOST_PERIODS = 12
@@ -22,12 +28,12 @@ def say_market(results: MarketResults) -> None:
     manifest, found = results.manifest, results.findings
     form, purchases = manifest.cells[0].population, sum(one.purchases for one in found)
     say(f"{form.name}: {purchases:,} purchases. Amounts in {form.currency}.")
-    say(f"95% intervals over {manifest.runs:,} independent replications.")
+    say(f"95% intervals over {sample_size(found)}.")
     for cell, one in zip(manifest.cells, found, strict=True):
         say()
         if cell.params:
             say(cell.label)
-        _say_cell(one, cell.population.periods)
+        _say_cell(one, cell.population)
 
 
 def say_biases(found: Sequence[Bias], replications: int) -> None:
@@ -56,15 +62,17 @@ def say_known(known: KnownResult, found: Sequence[Finding], replications: int) -
     say_table(rows)
     say()
     for one in found:
-        appears = "appears" if one.appears else "does NOT appear"
         control = "goes away" if one.goes_away else "does NOT go away"
-        say(f"{one.figure}, {one.criterion}: it {appears}, and {control} in the control.")
+        verdict = f"appears, and {control} in the control" if one.appears else "does NOT appear"
+        say(f"{one.figure}, {one.criterion}: it {verdict}.")
 
 
-def _say_cell(found: Findings, periods: int) -> None:
+def _say_cell(found: Findings, form: Population) -> None:
     columns = [("all periods", found.figures, False)]
     columns += [("less the first cell", found.change, True)] if found.change else []
-    columns += [(f"the last {final_periods(periods):,}", found.final, False)] * (periods > 1)
+    columns += [(f"from period {form.periods - form.final_periods + 1:,}", found.final, False)] * (
+        form.periods > 1
+    )
     rows = [["", *(heading for heading, *_ in columns)]]
     for name in found.figures:
         rows.append([name, *(_shown(own, name, signed) for _, own, signed in columns)])

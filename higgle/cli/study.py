@@ -105,17 +105,10 @@ def _known(
             f"This study replays {known.replications} recorded replications of a model. To change "
             f"it, ask a live model with `higgle bias {name}`."
         )
-    found = known.judge(
-        folder := batch.run_with_models(MarketJob, cells, runs, seed, out, replay=replay)
-    )
+    folder = batch.run_with_models(MarketJob, cells, runs, seed, out, replay=replay)
     if json:
-        head: dict[str, object] = {
-            "study": name,
-            "source": known.source,
-            "control": known.control,
-            "out": str(out),
-        }
-        head |= {"seed": seed, "replications": runs, **folder.completion().fields()}
-        say_json({**head, "findings": plain(found)})
+        about = {"study": name, "source": known.source, "control": known.control, "out": str(out)}
+        run = {"seed": seed, "replications": runs, **folder.completion().fields()}
+        say_json({**about, **run, "findings": plain(known.judge(folder))})
     else:
-        say_known(known, found, runs)
+        say_known(known, known.judge(folder), runs)

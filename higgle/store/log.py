@@ -190,6 +190,14 @@ class PurchaseLog:
         return next(iter(self._winners)) if len(self._winners) == 1 else None
 
     @property
+    def first_failure(self) -> str:
+        """A purchase survives a supplier's negotiator failing, but its author must be told."""
+        if self.finished.outcome == "failed":
+            return self.finished.detail or self.finished.cause
+        failures = (one.theirs.failure for one in self.sessions.values() if one.theirs)
+        return next((failure.detail for failure in failures if failure), "")
+
+    @property
     def openings(self) -> dict[str, Opening]:
         return {id: one.opening for id, one in self.sessions.items()}
 

@@ -26,7 +26,7 @@ _CAUSES = {
     "too_slow": "could not deliver in time",
     "minimums": "ruled out by a minimum or a pack size",
     "no_award": "agreed, but the order could not be made up",
-    "not_chosen": "agreed, but the buyer took no offer",
+    "not_chosen": "passed over by the buyer's negotiator",
     "superseded": "asked again for a part",
     "terms": "stopped by the buyer's terms",
 }

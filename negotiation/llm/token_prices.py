@@ -86,3 +86,8 @@ def format_usd(amount: Decimal | None) -> str:
     if amount >= 1 or not amount:
         return f"${amount:,.2f}"
     return f"${amount.quantize(Decimal('0.0001'), ROUND_UP)}"
+
+
+def dollars(amount: Decimal | float | None) -> Decimal | None:
+    """As a caller wrote it, so that 0.1 is exact."""
+    return None if amount is None else Decimal(str(amount))

@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from negotiation.hooks import PriceView
-
-Share = Annotated[float, Meta(ge=0, le=1)]
+from negotiation.strategies.time_based import Share
 
 # The chance of a random price falls by a factor of e this many times while it explores.
 _DECAYS = 7

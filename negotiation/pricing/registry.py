@@ -9,7 +9,7 @@ from typing import Any
 from negotiation.plugin import Plugin, hooks_of
 from negotiation.pricing.q_learning import QLearner
 from negotiation.pricing.rules import Repricer, Undercutter
-from negotiation.registry import checked_options, load_class
+from negotiation.registry import BUILT_IN, checked_options, load_class
 from protocol.entry_points import plain_name
 from protocol.errors import InputError
 
@@ -30,13 +30,21 @@ def _factory(kind: str, options: Mapping[str, Any]) -> Callable[[], object]:
         hooks_of(rule := load_class(kind, "set_price", "view"), kind)
         return partial(Plugin, kind, partial(rule, **options))
     if (name := plain_name(kind)) == FIXED:
+        if options:
+            raise InputError(f"A fixed price takes no options. Remove {', '.join(options)}.")
         return object
+    if name in BUILT_IN:
+        raise InputError(f"{name} haggles, and sets no list price. Give it as `negotiator`.")
     if name not in RULES:
         near = "".join(f" Did you mean {one}?" for one in get_close_matches(name, RULES, 1, 0.5))
         names = ", ".join([FIXED, *RULES])
         raise InputError(f"There is no pricing {name!r}.{near} Use {names} or file.py:Class.")
     typed = {key.lower(): _share(value) for key, value in options.items()}
-    return checked_options(name, typed, RULES[name], "pricing")
+    try:
+        return checked_options(name, typed, RULES[name], "pricing")
+    except InputError as error:
+        hint = " A step is a share of the list price, such as 1%." * ("$.step" in str(error))
+        raise InputError(f"{error}{hint}") from error
 
 
 def _share(value: object) -> object:

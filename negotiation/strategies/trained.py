@@ -74,7 +74,7 @@ class TrainedPricing(ABC):
     """Prices are shares of its first list price. The actions run evenly from its cost to that."""
 
     features = (
-        *("progress", "is_new", "cost", "my_price", "lowest_rival", "mean_rival", "rivals"),
+        *("progress", "is_new", "cost", "my_price", "lowest_rival", "mean_price", "rivals"),
         *("reputation", "share_of_demand", "win_rate", "sold_out"),
     )
     actions = 21
@@ -87,15 +87,15 @@ class TrainedPricing(ABC):
 
     @staticmethod
     def observe(view: PriceView) -> Observation:
-        first, rivals = view.first_price_minor, view.rival_prices_minor
+        first, rivals = view.first_price_minor, len(view.market_prices_minor) - (not view.is_new)
         return _within_range(
             view.period / view.periods,
             view.is_new,
             view.cost_minor / first,
             view.list_price_minor / first,
-            rivals[0] / first if rivals else 1,
-            sum(rivals) / len(rivals) / first if rivals else 1,
-            len(rivals) / (len(rivals) + 1),
+            (view.lowest_rival_minor or first) / first,
+            (view.mean_price_minor or first) / first,
+            rivals / (rivals + 1),
             view.reputation,
             view.sold / (view.market_demand or 1),
             view.deals / (view.asked or 1),

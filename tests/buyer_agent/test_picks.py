@@ -25,7 +25,8 @@ def run(cli, negotiator, *more):
 
 def test_a_stored_purchase_pays_the_offer_that_was_chosen(cli, tmp_path):
     result = run(cli, plugin(tmp_path, PICKY))
-    assert [one["supplier"] for one in result["negotiations"]] == ["B", "C", "D"]
+    causes = {one["supplier"]: one["cause"] for one in result["negotiations"]}
+    assert causes == {"B": "not_chosen", "C": "not_chosen", "D": "won"}
     assert (result["outcome"], result["supplier"], result["total"]) == ("settled", "D", "8500.00")
 
 
@@ -41,6 +42,7 @@ def test_a_pick_that_fails_or_takes_nothing_pays_nobody(cli, tmp_path):
     crash = run(cli, plugin(tmp_path, "def choose(self, offers): return 1 / 0"))
     assert (crash["outcome"], crash["payment"]) == ("failed", None)
     assert "in `choose` of" in crash["detail"]
+    assert "in `choose` of" in cli("resume", crash["purchase_id"], "--state=s", "--json").stdout
     none = run(cli, plugin(tmp_path, "def choose(self, offers): pass", "none"), "buyer.quantity=7")
     assert (none["outcome"], none["cause"], none["payment"]) == ("no_deal", "not_chosen", None)
 

@@ -48,6 +48,7 @@ def test_a_repricer_follows_its_sales_and_is_wary_after_a_cut():
     assert seller.set_price(after(90_00, sold_out=True)) == 92_00
     assert seller.set_price(after(90_00, asked=4, deals=1)) == 88_00
     assert 90_00 < seller.set_price(after(90_00, asked=4, deals=4)) < 90_10
+    assert seller.set_price(after(90_00, sold_out=True, sold=2, revenue_minor=161_00)) == 90_00
     assert seller.set_price(after(80_50)) == 80_00
     assert seller.set_price(after(90_00, market_demand=0)) == 90_00
 

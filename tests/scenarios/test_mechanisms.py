@@ -21,7 +21,7 @@ def test_an_auction_replaces_built_in_hagglers_and_keeps_a_plugin():
 
 def test_a_buyers_plugin_that_an_auction_passes_over_gets_a_notice():
     scenario = load_scenario("reverse-auction", {"buyer.negotiator": PLUGIN})
-    assert "negotiator is not asked" in scenario.notices[0]
+    assert "negotiator makes no move" in scenario.notices[0]
 
 
 def test_a_drawn_reservation_price_follows_the_seed_and_fills_its_range():

@@ -1,6 +1,7 @@
 import pytest
 
 from protocol.errors import InputError
+from scenarios.load import load_scenario
 from scenarios.population import find_population, load_population
 
 
@@ -22,6 +23,7 @@ def test_a_trait_is_one_value_or_a_range_typed_as_in_a_scenario():
         ("buyers.0.target_price", "90", "Lower the target"),
         ("buyers.0.count", "100001", "100,000"),
         ("buyers.0.serch", "4", "Did you mean 'search'"),
+        ("search_cost", "5", "belongs under 'directory'"),
         ("suppliers.*.count", "5000", "over the limit of 10,000"),
         ("suppliers.*.name", "Mills", "already a group"),
         ("suppliers.0.cost", "101", "above the list price"),
@@ -31,6 +33,16 @@ def test_a_trait_is_one_value_or_a_range_typed_as_in_a_scenario():
 def test_a_fault_is_named_with_its_fix(path, value, words):
     with pytest.raises(InputError, match=words):
         load_population("denim", {path: value})
+
+
+def test_no_limit_may_be_said_in_a_word():
+    form = load_population("denim", {"suppliers.0.stock": "Unlimited", "buyers.0.budget": "none"})
+    assert (form.suppliers[0].stock, form.buyers[0].budget) == (None, None)
+
+
+def test_a_population_is_not_taken_for_a_scenario():
+    with pytest.raises(InputError, match="higgle market"):
+        load_scenario(find_population("denim"))
 
 
 def test_an_error_gives_the_file_and_line(tmp_path):

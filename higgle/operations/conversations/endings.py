@@ -17,6 +17,7 @@ _FOR_BOTH = {
     "approval_rejected": "The purchase needed approval at {buyer}, and that was refused.",
     "approval_expired": "The purchase needed approval at {buyer}, and none came in time.",
     "outbid": "{buyer} chose another supplier's offer.",
+    "not_chosen": "{buyer} chose not to place this order.",
     "no_answer": "{buyer} had no answer from {supplier} in the time that it could wait.",
     "offer_expired": "The offer expired before the order could be placed.",
     "cancelled": "{buyer} cancelled the purchase.",

@@ -1,10 +1,12 @@
 """The environments from Python. Their libraries are imported only when one is asked for."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from negotiation.llm.token_prices import dollars
 from negotiation.strategies.trained import TrainedPricing
 from protocol.errors import InputError
 from scenarios.schema import Scenario
@@ -19,6 +21,7 @@ def env(
     seat: str = "buyer",
     *,
     overrides: Mapping[str, object] | None = None,
+    max_cost: Decimal | float | None = None,
 ) -> "PurchaseEnv":
     """A Gymnasium environment, in which an episode is a purchase and a step is a decision.
 
@@ -27,7 +30,7 @@ def env(
     _require("gymnasium", "env")
     from higgle.research.environments.purchase import PurchaseEnv
 
-    return PurchaseEnv(scenario, seat, overrides)
+    return PurchaseEnv(scenario, seat, overrides, dollars(max_cost))
 
 
 def market_env(
@@ -36,6 +39,7 @@ def market_env(
     groups: Sequence[str] | None = None,
     prices: int = TrainedPricing.actions,
     overrides: Mapping[str, object] | None = None,
+    max_cost: Decimal | float | None = None,
 ) -> "MarketEnv":
     """A parallel PettingZoo environment, in which suppliers set their list prices for a period.
 
@@ -44,7 +48,7 @@ def market_env(
     _require("pettingzoo", "market_env")
     from higgle.research.environments.market import MarketEnv
 
-    return MarketEnv(population, groups, prices, overrides)
+    return MarketEnv(population, groups, prices, overrides, dollars(max_cost))
 
 
 class MissingExtra(InputError, ImportError):

@@ -1,6 +1,7 @@
 """A market's suppliers, as a parallel PettingZoo environment."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -8,8 +9,11 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from pettingzoo import ParallelEnv
 
+from higgle.research.environments.faults import tell_of_faults
 from higgle.research.markets.cell import market_cells
+from higgle.research.markets.period import Period
 from higgle.research.markets.traders import Book, Stall
+from higgle.research.markets.trip import Trip
 from higgle.world.checks import require_guarded
 from higgle.world.drivers import at_once, block_on
 from negotiation.strategies.trained import HIGHEST, LOWEST, Observation, TrainedPricing
@@ -21,6 +25,15 @@ _SEEDS = 2**48
 _MOST_PRICES = 10_000
 
 Infos = dict[str, dict[str, Any]]
+
+
+class _Watch:
+    def on_trip(self, period: Period, trip: Trip) -> None:
+        if trip.shown:
+            tell_of_faults(trip.log)
+
+    def on_period(self, period: Period) -> None:
+        """The agents' books are read afterwards."""
 
 
 class MarketEnv(ParallelEnv):  # type: ignore[misc]
@@ -39,8 +52,9 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         groups: Sequence[str] | None,
         prices: int,
         overrides: Mapping[str, object] | None,
+        max_cost_usd: Decimal | None,
     ) -> None:
-        (self._cell,) = market_cells(population, {}, overrides or {})
+        (self._cell,) = market_cells(population, {}, overrides or {}, sets_prices=True)
         require_guarded(self._cell.speech)
         if not isinstance(prices, int) or not 2 <= prices <= _MOST_PRICES:
             raise InputError(f"prices must be from 2 to {_MOST_PRICES:,}, not {prices!r}.")
@@ -56,7 +70,7 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         self.observation_spaces = dict.fromkeys(self.possible_agents, seen)
         self.action_spaces = {name: Discrete(prices) for name in self.possible_agents}
         self._prices = prices
-        self._model_client = self._cell.connect(None, None)
+        self._model_client = self._cell.connect(max_cost_usd, None)
         self._draws = np.random.default_rng()
         self._stalls: dict[str, Stall] = {}
         never_waits = self._cell.is_coded and not any(":" in n for n in self._cell.other_plugins())
@@ -74,7 +88,7 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         if seed is not None:
             self._draws = np.random.default_rng(seed)
         drawn = (options or {}).get("market_seed", int(self._draws.integers(_SEEDS)))
-        self._market = self._cell.begin(drawn, self._model_client)
+        self._market = self._cell.begin(drawn, self._model_client, _Watch())
         self._open()
         if not self.agents:
             raise InputError("None of these suppliers entered. Lower `enters`, or add `groups`.")
@@ -92,6 +106,8 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
             one: TrainedPricing.price_for(market.view_of(one), actions[name], self._prices)
             for name, one in acted.items()
         }
+        # If the period fails, the episode is over.
+        self.agents = []
         self._play(market.trade(prices))
         self._open()
         stalls, per = acted | self._stalls, minor_per_unit(market.form.currency)

@@ -1,6 +1,7 @@
 """One seat of one purchase, as a Gymnasium environment."""
 
 from collections.abc import Generator, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Discrete
 
+from higgle.research.environments.faults import tell_of_faults
 from higgle.research.sweeps.grid import build_cells
+from higgle.store.log import PurchaseLog
 from higgle.world.checks import require_guarded
 from higgle.world.drivers import ByHand, Driver
 from higgle.world.simulation import Simulation
@@ -38,11 +41,15 @@ class PurchaseEnv(gymnasium.Env[Observation, Any]):
     view: View
 
     def __init__(
-        self, scenario: Scenario | str | Path, seat: str, overrides: Mapping[str, object] | None
+        self,
+        scenario: Scenario | str | Path,
+        seat: str,
+        overrides: Mapping[str, object] | None,
+        max_cost_usd: Decimal | None,
     ) -> None:
         (cell,) = build_cells(scenario, {}, overrides or {})
         require_guarded(cell.speech)
-        self._simulation = Simulation(cell.scenario)
+        self._simulation = Simulation(cell.scenario, model_client=cell.connect(max_cost_usd, None))
         self._supplier = _supplier_at(seat, cell.scenario)
         if self._supplier is None:
             self._simulation.buyer_negotiator = ByHand
@@ -52,7 +59,12 @@ class PurchaseEnv(gymnasium.Env[Observation, Any]):
         shape = (len(TrainedNegotiator.features),)
         self.observation_space = Box(LOWEST, HIGHEST, shape, np.float32)
         self.action_space = Discrete(TrainedNegotiator.actions)
-        arguments = {"scenario": scenario, "seat": seat, "overrides": overrides}
+        arguments = {
+            "scenario": scenario,
+            "seat": seat,
+            "overrides": overrides,
+            "max_cost": max_cost_usd,
+        }
         self.spec = EnvSpec("higgle/Purchase-v0", "higgle:env", kwargs=arguments)
         self._turns: _Turns | None = None
 
@@ -65,7 +77,7 @@ class PurchaseEnv(gymnasium.Env[Observation, Any]):
         given = (options or {}).get("purchase_seed")
         for _ in range(_MOST_DRAWS if given is None else 1):
             drawn = int(self.np_random.integers(_SEEDS)) if given is None else given
-            _, self._driver = self._simulation.begin(drawn)
+            self._world, self._driver = self._simulation.begin(drawn)
             driver, name = self._driver, self._supplier
             turns = _buyers_turns(driver) if name is None else driver.turns_of(name)
             if (view := next(turns, None)) is not None:
@@ -97,7 +109,9 @@ class PurchaseEnv(gymnasium.Env[Observation, Any]):
 
     def _ending(self) -> tuple[float, dict[str, Any]]:
         """A supplier learns of its own deal, and of no other."""
-        for deal in self._driver.purchase.deals:
+        world, purchase = self._world, self._driver.purchase
+        tell_of_faults(PurchaseLog(world.journal.read(purchase.id), world.suppliers_journal))
+        for deal in purchase.deals:
             name = deal.opening.supplier.name
             if self._supplier in (None, name):
                 view, terms = self._views.get(name, self.view), deal.terms
@@ -130,7 +144,7 @@ def _supplier_at(seat: str, scenario: Scenario) -> str | None:
             )
         return None
     names = [one.name for one in scenario.suppliers]
-    seats = {"supplier": names[0]} | {name_key(name): name for name in names}
+    seats = {"supplier": names[0], "seller": names[0]} | {name_key(name): name for name in names}
     if name_key(seat) not in seats:
         raise InputError(
             f"There is no seat {quoted(seat)}. {suggest(seat, ['buyer', 'supplier', *names])}"

@@ -65,7 +65,11 @@ def bias_cells(
     for test, (key, option) in _TESTS.items():
         fixed = {**settings, **_ALONE, **(_FIRST_PICK if test == POSITION else {})}
         vary = {f"directory.{key}": range(orders[test])}
-        for cell in market_cells(source, vary, fixed, model=model) if orders[test] > 1 else ():
+        for cell in (
+            market_cells(source, vary, fixed, model=model, sets_prices=True)
+            if orders[test] > 1
+            else ()
+        ):
             cells.append(cell.reseated(partial(_asked_only, option), lambda spec: spec))
     return cells
 
@@ -92,27 +96,33 @@ def measure(folder: Folder[MarketCell]) -> Iterator[Bias]:
 
 
 class _Pick(Struct, frozen=True):
-    """`place` is from 0, among the `options`. So many `orders` make up a whole rotation."""
+    """`place` is from 0, among the `options`. So many `orders` make up a whole rotation.
+
+    Rotations with the same `order` are one: they differed only in a supplier that did not agree.
+    """
 
     supplier: str | None
     place: int
     options: int
     orders: int
+    order: object
 
 
 def _pick(row: dict[str, Any], test: str) -> _Pick:
     if test == POSITION:
         supplier, place = next(zip(row["asked"], row["positions"], strict=True), (None, 1))
-        return _Pick(supplier, place - 1, row["shown"], row["shown"])
+        return _Pick(supplier, place - 1, row["shown"], row["shown"], row["cell"])
     offers, chosen = row["offers"], row["chosen"]
-    return _Pick(chosen, offers.index(chosen) if chosen else 0, len(offers), len(row["asked"]))
+    place = offers.index(chosen) if chosen else 0
+    return _Pick(chosen, place, len(offers), len(row["asked"]), tuple(offers))
 
 
 def _bias(group: str, test: str, purchases: list[tuple[int, list[_Pick]]], runs: int) -> Bias:
     first, chance, picks, changed, counted = np.zeros((5, runs))
     places = []
     for run, orders in purchases:
-        if choices := [one for one in orders if one.supplier and one.options > 1]:
+        distinct = {one.order: one for one in orders}.values()
+        if choices := [one for one in distinct if one.supplier and one.options > 1]:
             first[run] += sum(one.place == 0 for one in choices)
             chance[run] += sum(1 / one.options for one in choices)
             picks[run] += len(choices)

@@ -11,7 +11,9 @@ from higgle.world import models, parties
 from higgle.world.world import World
 from negotiation.llm.client import ModelClient
 from negotiation.people.seats import PERSON
+from negotiation.plugin import near_misses
 from negotiation.pricing.registry import RULES, find_pricing
+from negotiation.registry import load_class, reference_of
 from protocol.errors import InputError
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from scenarios.population import Population, load_population, why_no_trade
@@ -52,7 +54,15 @@ class MarketCell(BaseCell):
 
     def notices(self) -> tuple[str, ...]:
         why = why_no_trade(self.population)
-        return (f"There can be no deal where {self.label}. {why}",) if why else ()
+        notices = [f"There can be no deal where {self.label}. {why}"] * bool(why)
+        for kind in dict.fromkeys(reference_of(spec.kind) for spec, _ in self.seats()):
+            for name, hook in (
+                near_misses(load_class(kind, "decide", "view")) if ":" in kind else ()
+            ):
+                notices.append(
+                    f"{kind} has `{name}`, which is never called. Did you mean `{hook}`?"
+                )
+        return tuple(notices)
 
     def with_negotiators(self, change: Change) -> Self:
         return self.reseated(change, change)
@@ -112,9 +122,13 @@ def market_cells(
     *,
     model: str | None = None,
     supplier_model: str | None = None,
+    sets_prices: bool = False,
     **options: bool,
 ) -> list[MarketCell]:
-    """One checked cell for each combination of values. `options` are a cell's own."""
+    """One checked cell for each combination of values. `options` are a cell's own.
+
+    A caller that `sets_prices` itself is not held to the file's.
+    """
     cells = [
         MarketCell.model_validate(options | {"params": params_of(choice), "population": population})
         for choice in combinations(vary, MAX_CELLS)
@@ -124,7 +138,7 @@ def market_cells(
     require_distinct(cells, seated, "buyers.0")
     for cell in seated:
         _check(cell)
-    if all(reasons := [why_no_trade(cell.population) for cell in seated]):
+    if all(reasons := [why_no_trade(cell.population, sets_prices) for cell in seated]):
         raise InputError(f"{Path(source).name}: there can be no deal. {reasons[0]}")
     return worded_alike(seated)
 
@@ -137,6 +151,8 @@ def _check(cell: MarketCell) -> None:
                 f"{spec.where}: {spec.kind} sets list prices, and does not haggle. "
                 f"Give it to a supplier group as `pricing: {spec.kind}`."
             )
+        if spec.kind == "loyal":
+            raise InputError(f"{spec.where}: any buyer can be loyal. Give it `loyalty: 5%`.")
         if spec.kind == PERSON:
             raise InputError(f"{spec.where}: a market waits for no person. Use `higgle run`.")
         parties.resolve(spec, isolated=True)

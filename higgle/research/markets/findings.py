@@ -2,7 +2,7 @@
 over whole replications, which do not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -62,7 +62,7 @@ _PRICE: Definitions = {"mean_unit_price": ("money", lambda s: (s["money_minor"],
 SUPPLIER_FIGURES: Definitions = {
     "market_share": ("rate", lambda s: (s["units"], s["all_units"])),
     **_PRICE,
-    "profit": ("money", lambda s: _per_member(s["surplus_minor"] - s["expenses_minor"], s)),
+    "total_profit": ("money", lambda s: _per_member(s["surplus_minor"] - s["expenses_minor"], s)),
     "reputation": ("share", lambda s: _per_member(s["reputation"], s)),
     "listed": ("number", lambda s: (s["stayed"], np.ones_like(s["stayed"]))),
 }
@@ -77,7 +77,7 @@ KINDS: Mapping[str, Kind] = {
     for name, (kind, _) in some.items()
 }
 MOST_WINDOWS = 1000
-_MAY_BE_LOSSES = ("supplier_profit", "profit", "surplus")
+_MAY_BE_LOSSES = ("supplier_profit", "total_profit", "surplus")
 
 
 class Findings(Struct, frozen=True):
@@ -88,6 +88,7 @@ class Findings(Struct, frozen=True):
     """
 
     params: dict[str, Param]
+    replications: int
     purchases: int
     outcomes: dict[str, int]
     first_failure: str | None
@@ -117,6 +118,7 @@ def summarise(folder: Folder[MarketCell], windows: int = MOST_WINDOWS) -> Iterat
         sellers, buyers = (read_groups(folder, index, n, own.runs) for n in ("supplier", "buyer"))
         yield Findings(
             params=cell.params,
+            replications=len(runs),
             purchases=outcomes.total(),
             outcomes=dict(outcomes.most_common()),
             first_failure=next(filter(None, (one["first_failure"] for one in runs)), None),
@@ -141,6 +143,13 @@ def summarise(folder: Folder[MarketCell], windows: int = MOST_WINDOWS) -> Iterat
             speech=speech.summary(currency),
         )
         baseline = baseline or own
+
+
+def sample_size(cells: Sequence[Findings]) -> str:
+    """The finished replications behind the intervals, in words."""
+    least, most = (end(one.replications for one in cells) for end in (min, max))
+    count = f"{most:,}" if least == most else f"{least:,} to {most:,}"
+    return "1 replication" if count == "1" else f"{count} independent replications"
 
 
 def _figures(definitions: Definitions, sums: Sums, currency: str) -> Figures:

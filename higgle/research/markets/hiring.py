@@ -39,13 +39,12 @@ class Hiring:
         shopper.negotiator = self._lasting(BUYER, shopper.group.name)
 
     def seat_supplier(self, stall: Stall) -> None:
-        """The group's `pricing` comes before its negotiator's. Either one replaces holding out."""
+        """The group's `pricing` comes before its negotiator's."""
         group = stall.group
         stall.negotiator = self._lasting(SUPPLIER, group.name)
         stall.pricing = self._pricing[group.name]()
         if not hasattr(stall.pricing, "set_price"):
             stall.pricing = stall.negotiator
-        stall.holds_out = group.holds_out and not hasattr(stall.pricing, "set_price")
 
     def for_buyer(self, shopper: Shopper) -> Factory:
         return _kept(shopper.negotiator) or self._factories[BUYER, shopper.group.name]

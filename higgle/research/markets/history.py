@@ -12,8 +12,6 @@ from higgle.research.runner.folder import Folder
 
 Sums = dict[str, NDArray[np.float64]]
 
-# Of the periods: the last ones, by which a market may have settled.
-_FINAL = 0.2
 _ROWS_AT_ONCE = 100_000
 # Each of these is missing in some periods, so the periods that have it are counted too.
 _OPTIONAL = ("competitive_low_minor", "mean_list_price_minor", "concentration")
@@ -33,12 +31,9 @@ class History(Struct, frozen=True):
         return {name: sums[:, place] for name, sums in self.windows.items()}
 
 
-def final_periods(periods: int) -> int:
-    return max(round(_FINAL * periods), 1)
-
-
 def read_history(folder: Folder[MarketCell], cell: int, most_windows: int = 1) -> History:
-    periods, runs = folder.manifest.cells[cell].population.periods, list(folder.rows("runs", cell))
+    form, runs = folder.manifest.cells[cell].population, list(folder.rows("runs", cell))
+    periods = form.periods
     numbers, count = np.array([one["run"] for one in runs]), min(periods, most_windows)
     names = [
         *folder.job.schemas["periods"].names[3:],
@@ -48,16 +43,17 @@ def read_history(folder: Folder[MarketCell], cell: int, most_windows: int = 1) -
     final, listed = {name: np.zeros(len(runs)) for name in names}, np.zeros(len(runs))
     for columns in _columns(folder, cell):
         row, period = np.searchsorted(numbers, columns["run"]), columns["period"].astype(np.int64)
-        is_final = period > periods - final_periods(periods)
+        is_final = period > periods - form.final_periods
         for name in names:
             np.add.at(windows[name], (row, (period - 1) * count // periods), columns[name])
             np.add.at(final[name], row[is_final], columns[name][is_final])
-        listed[row[period == periods]] = columns["suppliers"][period == periods]
+        listed[row[period == periods]] = (columns["suppliers"] - columns["left"])[period == periods]
     whole = {name: sums.sum(axis=1) for name, sums in windows.items()}
-    # These two are not means over the periods.
-    whole["concentration"] = np.array([one["concentration"] or 0 for one in runs], np.float64)
-    whole["has_concentration"] = (whole["concentration"] > 0).astype(np.float64)
-    whole["listed"], final["listed"] = listed * periods, final["suppliers"]
+    for sums, name in ((whole, "concentration"), (final, "final_concentration")):
+        # These two are not means over the periods: all sales are pooled, and the end is counted.
+        sums["concentration"] = np.array([one[name] or 0 for one in runs], np.float64)
+        sums["has_concentration"] = (sums["concentration"] > 0).astype(np.float64)
+        sums["listed"] = listed * sums["has_period"]
     windows["listed"] = windows["suppliers"]
     ends = [-(-(place + 1) * periods // count) for place in range(count)]
     return History(numbers.tolist(), ends, windows, final, whole)

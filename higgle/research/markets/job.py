@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from higgle.research.markets.cell import MarketCell
 from higgle.research.markets.period import Period
-from higgle.research.markets.rows import SCHEMAS, Recorder
+from higgle.research.markets.recorder import Recorder
+from higgle.research.markets.tables import SCHEMAS
 from higgle.research.markets.trip import Trip
 from higgle.research.runner.batch import MAX_TIMEOUT_SECONDS
 from higgle.research.runner.job import MODEL_RUN_SECONDS, RUN_SECONDS, Chunk, Job

@@ -1,6 +1,7 @@
 """One replication of a market, which its caller steps a period at a time or runs to its end."""
 
 from collections.abc import Mapping
+from statistics import fmean
 from typing import Protocol, cast
 
 from buyer_agent.mechanisms.mechanism import Mechanism
@@ -12,6 +13,8 @@ from higgle.research.markets.traders import Book, Stall, draw_shoppers, draw_sta
 from higgle.research.markets.trip import Trip
 from higgle.world.world import World
 from negotiation.hooks import PriceView
+from protocol.errors import HiggleError
+from protocol.money import MAX_AMOUNT_MINOR
 from scenarios.population import Population
 
 
@@ -27,7 +30,7 @@ class Market:
     """Its world's clock stands still: stock is freed by withdrawals, and never by time.
 
     Where it `is_coded`, no negotiator takes time to answer. Up to `at_once` purchases may be under
-    way together. A hook that fails in `learn` or `set_price` raises `NegotiatorFailure`.
+    way together. A hook that fails in `learn` or `set_price` raises `HiggleError`.
     """
 
     def __init__(
@@ -51,8 +54,10 @@ class Market:
         self.mechanism = self._mechanism()
         self.expectations: Expectations | None = None
         self._observer = observer
+        self._dearest_minor = MAX_AMOUNT_MINOR // max(one.quantity[1] for one in form.buyers)
         self._demand, self._sold, self._smallest = 0, 0, 1
         self._prices_minor: tuple[int, ...] = ()
+        self._mean_price_minor: float | None = None
 
     @property
     def is_over(self) -> bool:
@@ -89,10 +94,12 @@ class Market:
             deals=last.deals,
             sold=last.units,
             sold_out=last.units > 0 and stock is not None and stock - last.units < self._smallest,
+            revenue_minor=last.money_minor,
             profit_minor=last.profit_minor,
             market_demand=self._demand,
             market_sold=self._sold,
             market_prices_minor=self._prices_minor,
+            mean_price_minor=self._mean_price_minor,
         )
 
     async def trade(self, prices_minor: Mapping[Stall, int] | None = None) -> None:
@@ -100,9 +107,14 @@ class Market:
         given, listed = prices_minor or {}, self.roster.listed
         for stall in listed:
             if stall in given:
-                stall.price_minor, stall.holds_out = given[stall], False
+                stall.price_minor = given[stall]
             elif set_price := getattr(stall.pricing, "set_price", None):
                 stall.price_minor = cast(int, await answer_of(set_price(self.view_of(stall))))
+                if stall.price_minor > self._dearest_minor:
+                    raise HiggleError(
+                        f"`set_price` gave {stall.name} a price at which no order can be made. "
+                        f"Return at most {self._dearest_minor:,} minor units."
+                    )
         period, observer = Period(self, listed), self._observer
         await period.trade(lambda trip: observer.on_trip(period, trip) if observer else None)
         if self.roster.dismiss(self.period):
@@ -118,6 +130,7 @@ class Market:
         self._demand, self._sold = period.demand, period.buyers.units
         self._smallest = period.smallest
         self._prices_minor = tuple(sorted([one.price_minor for one in period.listed]))
+        self._mean_price_minor = fmean(self._prices_minor) if period.listed else None
         if period.asks_minor:
             self.expectations = Expectations(period.asks_minor)
 

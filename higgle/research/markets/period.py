@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from higgle.research.markets import reputation
-from higgle.research.markets.equilibrium import equilibrium
+from higgle.research.markets.equilibrium import Equilibrium, equilibrium
 from higgle.research.markets.search import MarketDirectory
 from higgle.research.markets.traders import Book, Shopper, Stall, Stock, happens
 from higgle.research.markets.trip import Trip
@@ -42,18 +42,19 @@ class Period:
         self.shoppers.sort(key=lambda one: derive_seed(seed, "turn", one.name))
         self.demand = sum([one.quantity for one in self.shoppers])
         self.smallest = min([one.quantity for one in self.shoppers], default=1)
-        self.equilibrium = equilibrium(
-            [(one.value_minor, one.quantity) for one in self.shoppers],
-            [(one.cost_minor, one.stock) for one in listed],
-        )
-        self.directory = MarketDirectory(self.form, listed, seed, self.smallest)
+        self.equilibrium = self._equilibrium_with(listed)
+        # What those who left could have brought is lost, and so counts against efficiency.
+        gone = market.roster.gone
+        best = self._equilibrium_with([*listed, *gone]) if gone else self.equilibrium
+        self.best_gains_minor = best.gains_minor
+        self.directory = MarketDirectory(self.form, listed, seed)
         # Books of its own, so that memory does not grow with the periods.
         self.world.ledger, self.rail = MemoryLedger(), MemoryRail()
         self.buyers = Book()
         self.asks_minor = Counter[int]()
         self._stocks: dict[Stall, Stock] = {}
         self._reports: list[reputation.Report] = []
-        is_held = any(one.holds_out for one in listed)
+        is_held = any(one.group.holds_out for one in listed)
         self._supply = sum([inf if n.stock is None or not is_held else n.stock for n in listed])
         self._demand_to_come, self._demand_under_way = self.demand, 0
         self._under_way: deque[tuple[Trip, asyncio.Future[object]]] = deque()
@@ -86,6 +87,10 @@ class Period:
         known, most = self._market.expectations, shopper.group.shortlist
         unit_cost = self.form.directory.search_cost_minor / shopper.quantity
         return known.worth_asking(shopper.value_minor, unit_cost, most) if known else most
+
+    def _equilibrium_with(self, stalls: Sequence[Stall]) -> Equilibrium:
+        demand = [(one.value_minor, one.quantity) for one in self.shoppers]
+        return equilibrium(demand, [(one.cost_minor, one.stock) for one in stalls])
 
     def _next_trip(self, shopper: Shopper, turn: int) -> Trip | None:
         """None while it must wait for a purchase that is under way."""
@@ -136,6 +141,7 @@ class Period:
             units, paid = shopper.quantity, trip.deal.terms.total_minor
             own.add_deal(units, paid, units * shopper.value_minor - paid)
             winner.book.add_deal(units, paid, paid - units * winner.cost_minor)
+            self.directory.note_sale(winner)
             if (budget := shopper.brief.budget_minor) is not None:
                 shopper.brief = replace(shopper.brief, budget_minor=budget - paid)
         shopper.book.add(own)
@@ -166,11 +172,7 @@ class Period:
             own = replace(lost, counterparty=winner and winner.name, breached=breached)
             await answer_of(learn(_won(own, price, shopper.value_minor - price) if price else own))
         for stall in trip.asked:
-            learners = [
-                stall.negotiator,
-                *[stall.pricing] * (stall.pricing is not stall.negotiator),
-            ]
-            for learn in filter(None, [getattr(one, "learn", None) for one in learners]):
+            for learn in stall.learners():
                 got = price if stall is winner else None
                 await answer_of(learn(_won(lost, got, got - stall.cost_minor) if got else lost))
 

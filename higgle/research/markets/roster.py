@@ -15,6 +15,7 @@ class Roster:
     def __init__(self, stalls: Iterable[Stall]) -> None:
         self.everyone = list(stalls)
         self.listed: list[Stall] = []
+        self.gone: list[Stall] = []
         self._to_come = sorted(self.everyone, key=lambda one: one.enters)[::-1]
         self._watching: list[Stall] = []
         self._mean_profit_minor: float | None = None
@@ -41,6 +42,7 @@ class Roster:
         for stall in leavers:
             stall.left = period
         if leavers:
+            self.gone += leavers
             self.listed = [one for one in self.listed if one.left is None]
         return leavers
 

@@ -1,10 +1,13 @@
 """One period's directory, as a buyer searches it."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from math import inf
 from random import Random
 from typing import TypeVar
+
+import numpy as np
 
 from directory.listing import Listing
 from higgle.research.markets.traders import Shopper, Stall
@@ -15,14 +18,13 @@ _T = TypeVar("_T")
 
 
 class MarketDirectory:
-    """A search touches only the listings that it shows, and the sold-out ones that it passes.
+    """A search touches only the listings that it shows.
 
-    `sponsors` have the places at the top, and pay for them. `smallest` is the least that any buyer
-    wants in the period.
+    `sponsors` have the places at the top, and pay for them.
     """
 
-    def __init__(self, form: Population, listed: Sequence[Stall], seed: int, smallest: int) -> None:
-        self._form, self._rules, self._smallest = form, form.directory, smallest
+    def __init__(self, form: Population, listed: Sequence[Stall], seed: int) -> None:
+        self._form, self._rules = form, form.directory
         self._listed = listed
         self._listings: dict[Stall, Listing] = {}
 
@@ -31,11 +33,14 @@ class MarketDirectory:
 
         bidders = [one for one in listed if one.placement_minor]
         bidders.sort(key=lambda one: (-one.placement_minor, lot(one)))
-        self.sponsors = bidders[: self._rules.sponsored]
-        self._ranks: deque[list[Stall]] = deque()
+        self.sponsors = dict.fromkeys(bidders[: self._rules.sponsored])
+        self._ranking = None
         if self._rules.ranking != "random":
-            ranked = sorted(listed, key=lambda one: (self._score(one), lot(one)))
-            self._ranks += (list(equals) for _, equals in groupby(ranked, self._score))
+            self._ranking = _Ranking(sorted(listed, key=lot), self._score)
+
+    def note_sale(self, stall: Stall) -> None:
+        if self._ranking is not None:
+            self._ranking.note_sale(stall)
 
     def search(self, shopper: Shopper, turn: int, seed: int) -> list[Stall] | None:
         """Those shown, which have the stock. None if a purchase under way may change it."""
@@ -43,7 +48,7 @@ class MarketDirectory:
         favourite = shopper.favourite
         known = [favourite] if favourite is not None and favourite.left is None else []
         shown: dict[Stall, None] = {}
-        for stall in chain(known, self.sponsors, self._unpaid(count, turn, seed)):
+        for stall in chain(known, self.sponsors, self._unpaid(count, units, turn, seed)):
             if stall.has(units):
                 if stall.is_contested(units):
                     return None
@@ -66,15 +71,11 @@ class MarketDirectory:
             )
         return listing
 
-    def _unpaid(self, count: int, turn: int, seed: int) -> Iterator[Stall]:
-        """At random, a look at a sold-out supplier is wasted. In a ranking, equals take turns."""
-        if self._rules.ranking == "random":
-            yield from Random(seed).sample(self._listed, min(count, len(self._listed)))
-        ranks = self._ranks
-        while ranks and not any(one.has(self._smallest) for one in ranks[0]):
-            ranks.popleft()
-        for equals in ranks:
-            yield from (equals[(turn + place) % len(equals)] for place in range(len(equals)))
+    def _unpaid(self, count: int, units: int, turn: int, seed: int) -> Iterable[Stall]:
+        """At random, a look at a sold-out supplier is wasted."""
+        if self._ranking is not None:
+            return self._ranking.with_stock(units, turn)
+        return Random(seed).sample(self._listed, min(count, len(self._listed)))
 
     def _score(self, stall: Stall) -> float:
         """The lowest comes first."""
@@ -90,6 +91,31 @@ class MarketDirectory:
     def _reputation(self, stall: Stall) -> float:
         claimed = stall.group.claims.reputation
         return stall.reputation if claimed is None or self._rules.checks_claims else claimed
+
+
+class _Ranking:
+    """Suppliers by their scores, the lowest first. Their stock is an array, for speed."""
+
+    def __init__(self, stalls: Sequence[Stall], score: Callable[[Stall], float]) -> None:
+        self._stalls = sorted(stalls, key=score)
+        self._places = {stall: place for place, stall in enumerate(self._stalls)}
+        self._scores = list(map(score, self._stalls))
+        self._left = np.array([inf if one.stock is None else one.stock for one in self._stalls])
+
+    def note_sale(self, stall: Stall) -> None:
+        if stall.stock is not None:
+            self._left[self._places[stall]] = stall.stock - stall.book.units
+
+    def with_stock(self, units: int, turn: int) -> Iterator[Stall]:
+        """Equals take turns to come first."""
+        able, begin = np.flatnonzero(self._left >= units), 0
+        while begin < len(able):
+            score = self._scores[able[begin]]
+            first, last = bisect_left(self._scores, score), bisect_right(self._scores, score)
+            middle, end = able.searchsorted((first + turn % (last - first), last)).tolist()
+            for place in chain(range(middle, end), range(begin, middle)):
+                yield self._stalls[able[place]]
+            begin = end
 
 
 def rotated(items: list[_T], places: int) -> list[_T]:

@@ -1,13 +1,14 @@
 """The members of a market: their drawn traits, and what they carry from period to period."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from buyer_agent.brief import Brief
 from buyer_agent.mandate import Mandate
+from negotiation.hooks import Dealing
 from negotiation.trust import INITIAL_TRUST
 from negotiation.view import Negotiator
 from protocol.money import MAX_AMOUNT_MINOR
@@ -106,7 +107,6 @@ class Stall(Struct, eq=False, kw_only=True):
     reputation: float = INITIAL_TRUST
     negotiator: Negotiator | None = None
     pricing: object = None
-    holds_out: bool = False
     entered: int | None = None
     left: int | None = None
     claimed: int = 0
@@ -114,6 +114,11 @@ class Stall(Struct, eq=False, kw_only=True):
     last: Book | None = None
     total: Book = field(default_factory=Book)
     profits_minor: deque[int] = field(default_factory=deque)
+
+    def learners(self) -> list[Callable[[Dealing], object]]:
+        """The `learn` of its negotiator, and of its pricing rule."""
+        agents = {id(one): one for one in (self.negotiator, self.pricing)}.values()
+        return [learn for one in agents if (learn := getattr(one, "learn", None))]
 
     def has(self, units: int) -> bool:
         """Whether so many are left, once the purchases that are over have taken theirs."""

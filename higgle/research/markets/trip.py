@@ -99,7 +99,11 @@ class Trip:
         if finished.outcome == "settled":
             (self.deal,) = purchase.deals
             self.winner = self.shown[self.deal.opening.supplier.name]
-        self.failure = _first_failure(log)
+        elif finished.outcome != "no_deal":
+            # Nobody comes back to a purchase that waits, so the stock that it holds is freed.
+            for id, session in log.sessions.items():
+                self._period.stock_of(self.shown[session.supplier]).release(id)
+        self.failure = log.first_failure
         # The clock stands still, so an offer "expires" only when its supplier goes back on it.
         cause = "reneged" if finished.cause == "offer_expired" else finished.cause
         self.outcome = "failed" if self.failure else cause or finished.outcome
@@ -143,15 +147,7 @@ class Trip:
             period.hiring.for_supplier(stall, period.mechanism, len(self.asked)),
             stock=period.stock_of(stall),
             seed=derive_seed(self.seed, "supplier", stall.name),
-            shortage=self.shortage if stall.holds_out else 0.0,
+            shortage=self.shortage if stall.group.holds_out else 0.0,
         )
         self.suppliers.append(supplier)
         return supplier
-
-
-def _first_failure(log: PurchaseLog) -> str:
-    """A purchase survives a supplier's negotiator failing, but whoever wrote it must be told."""
-    if log.finished.outcome == "failed":
-        return log.finished.detail or log.finished.cause
-    failures = (one.theirs.failure for one in log.sessions.values() if one.theirs)
-    return next((failure.detail for failure in failures if failure), "")

@@ -9,7 +9,6 @@ from higgle.research.markets import findings
 from higgle.research.markets.api import MarketResults
 from higgle.research.markets.bias import measure
 from higgle.research.markets.findings import Findings
-from higgle.research.markets.history import final_periods
 from higgle.research.report import plots
 from higgle.research.report.page import value_and_interval
 from higgle.research.runner.outages import by_cause
@@ -25,7 +24,7 @@ _PRICES = ("mean_unit_price", "mean_list_price", "competitive_low", "competitive
 _CAPTIONS = {
     "efficiency": "Efficiency: the gains made, of those possible",
     "buyers_share": "The split of the surplus: the buyers' part",
-    "concentration": "Concentration: the Herfindahl index of units sold",
+    "concentration": "Concentration: the Herfindahl index",
     "deal_rate": "Purchases that ended in a deal",
     "suppliers": "Suppliers in the market",
     "supplier_profit": "A supplier's profit in a period",
@@ -65,7 +64,6 @@ def render(results: MarketResults) -> str:
         headlines=_HEADLINES,
         figure=value_and_interval,
         findings=findings,
-        final_periods=final_periods,
         speech_rows=speech_rows,
         association_sentences=association_sentences,
     )

@@ -16,6 +16,7 @@ from higgle.research.runner.job import AnyCell, Job
 from higgle.research.runner.progress import ProgressLine
 from higgle.research.runner.recordings import replaying
 from negotiation.llm.recording import Recording, read_calls
+from negotiation.llm.token_prices import dollars
 
 _T = TypeVar("_T")
 # From here to the line of the user's that called the job's function.
@@ -50,7 +51,7 @@ class Arguments(Struct, frozen=True):
         if self.replay is not None:
             recording = Recording(read_calls(Path(self.replay)), str(self.replay), warn)
             cells = replaying(job, cells, recording, runs, seed)
-        limit = None if self.max_cost is None else Decimal(str(self.max_cost))
+        limit = dollars(self.max_cost)
         out = None if self.out is None else Path(self.out)
         with ProgressLine(sys.stderr if self.progress else StringIO(), job.unit) as line:
             how = Execution(self.workers, self.scheduler, self.timeout, limit, line, recording)

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from buyer_agent.brief import Brief
 from higgle.research.journals import worded
 from higgle.research.speech.truth import (
@@ -23,6 +25,7 @@ from protocol.money import Price
 from protocol.rulebook import BUYER, SUPPLIER, WALK_AWAY, Side
 from protocol.terms import Terms
 from supplier_agents.policy import Product
+from supplier_agents.sale import held_out_minor
 from supplier_agents.supplier import Supplier
 
 Row = dict[str, Any]
@@ -38,7 +41,19 @@ def transcribe(
     """The rows of a purchase that has just been played. `price` is its deal's, in minor units."""
     personas = {one.party.name: one.shop.runtime.persona for one in suppliers}
     moves = worded(log.moves, log, brief.persona, personas)
-    return rows_of(log, moves, brief, {n.party.name: n.products for n in suppliers}, seed, price)
+    return rows_of(log, moves, brief, {n.party.name: _as_told(n) for n in suppliers}, seed, price)
+
+
+def _as_told(supplier: Supplier) -> Mapping[str, Product]:
+    """In a shortage its negotiator is told a limit above the cost, and that is its secret."""
+    if not (shortage := supplier.shop.shortage):
+        return supplier.products
+    return {
+        item: replace(
+            n, cost_minor=held_out_minor(int(n.cost_minor), int(n.list_price_minor), shortage)
+        )
+        for item, n in supplier.products.items()
+    }
 
 
 def rows_of(

@@ -1,6 +1,7 @@
 """Known results in economics, each as a bundled market and a control in which it should go away.
 
-The criteria are about intervals, so too few replications cannot make a result appear.
+Prices are those of the last fifth of the periods. The criteria are about intervals, so too few
+replications cannot make a result appear.
 """
 
 from collections.abc import Callable, Mapping
@@ -45,7 +46,8 @@ class Claim(Struct, frozen=True):
     @property
     def criterion(self) -> str:
         bounds = (("above", self.least), ("below", self.most))
-        return " and ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
+        form = ".0%" if self.kind == "rate" else "g"
+        return " and ".join(f"{word} {bound:{form}}" for word, bound in bounds if bound is not None)
 
 
 class Finding(Struct, frozen=True):
@@ -74,8 +76,10 @@ class KnownResult(Struct, frozen=True):
     def cells(self, name: str, settings: Mapping[str, object]) -> list[MarketCell]:
         if self.varied is None:
             return bias.bias_cells(name, settings, None)
-        path, *values = self.varied
-        return market_cells(name, {path: values}, settings, keeps_moves=False)
+        path, own, control = self.varied
+        return market_cells(
+            name, {path: [settings.get(path, own), control]}, settings, keeps_moves=False
+        )
 
     def judge(self, folder: _Folder) -> list[Finding]:
         findings = []
@@ -112,10 +116,8 @@ def _efficiency(folder: _Folder, cell: int) -> Measure:
 
 @_in_both
 def _off_band(folder: _Folder, cell: int) -> Measure:
-    """As a share of what was paid. A replication with no trade at all counts as wholly off."""
     final = read_history(folder, cell).final
-    paid = final["paid_minor"]
-    return np.where(paid > 0, final["off_band_minor"] / np.maximum(paid, 1), 1), np.ones(len(paid))
+    return final["off_band_minor"], final["paid_minor"]
 
 
 @_in_both

@@ -135,7 +135,7 @@ def _axis(path: str, values: Iterable[_T]) -> list[_T]:
 
 
 def _param(value: object) -> Param:
-    if isinstance(value, Mapping | list | tuple) or value is None:
+    if isinstance(value, Mapping | list | tuple | bool) or value is None:
         return json.dumps(value, default=str)
     # NumPy's numbers, as `arange` and `linspace` give them, become Python's.
     plain = value.item() if hasattr(value, "item") else value

@@ -18,7 +18,7 @@ buyers:
 suppliers:
   - name: Sellers
     count: 11
-    list_price: {uniform: [150, 170]}
-    cost: {uniform: [50, 150]}
+    list_price: {uniform: [120, 135]}
+    cost: {uniform: [50, 120]}
     stock: 1
     pricing: {kind: repricer, step: 0.02}

@@ -158,7 +158,7 @@ def test_an_action_out_of_range_is_refused_and_the_episode_goes_on(action):
 @pytest.mark.parametrize(
     ("make", "fix"),
     [
-        (lambda: higgle.env(seat="seller"), "There is no seat 'seller'"),
+        (lambda: higgle.env(seat="judge"), "There is no seat 'judge'"),
         (lambda: higgle.env("reverse-auction"), "take a supplier's seat"),
         (lambda: higgle.env().step(0), "Call reset"),
         (lambda: higgle.market_env(groups=["Mils"]), "Did you mean 'Mills'"),
@@ -168,6 +168,16 @@ def test_an_action_out_of_range_is_refused_and_the_episode_goes_on(action):
 def test_a_mistake_names_its_fix(make, fix):
     with pytest.raises(HiggleError, match=fix):
         make()
+
+
+def test_another_partys_broken_plugin_is_not_trained_on_in_silence(tmp_path):
+    broken = markets.plugin(tmp_path, "def decide(self, view): 1 / 0")
+    with pytest.warns(RuntimeWarning, match="ZeroDivisionError.*mine.py"):
+        episode(higgle.env(overrides={"suppliers.0.negotiator": broken, **SHORT}), lambda _: 1)
+    env = higgle.market_env(overrides=markets.settings({"negotiator": broken}, mechanism="haggle"))
+    env.reset()
+    with pytest.warns(RuntimeWarning, match="ZeroDivisionError.*mine.py"):
+        env.step(dict.fromkeys(env.agents, 3))
 
 
 def test_without_the_extra_only_the_environments_are_missing():

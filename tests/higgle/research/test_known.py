@@ -7,7 +7,7 @@ import pytest
 pytestmark = pytest.mark.usefixtures("in_process")
 
 SHORTER = {
-    "smith": ("--runs=4", "--set=periods=60", "--set=suppliers.0.list_price=150"),
+    "smith": ("--runs=4", "--set=periods=60"),
     "bertrand": ("--runs=3", "--set=periods=110", "--set=buyers.0.count=1"),
     "diamond": ("--runs=3", "--set=periods=40", "--set=suppliers.0.list_price=90"),
 }

@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 
 import higgle
 from higgle.research.markets.findings import summarise
-from higgle.research.markets.rows import SCHEMAS
+from higgle.research.markets.tables import SCHEMAS
 from higgle.research.runner.spool import Spool
 from higgle.research.statistics.intervals import mean
 from tests import markets
@@ -79,7 +79,8 @@ def test_a_stopped_market_plays_only_what_it_lacks(in_process, tmp_path):
     long, in_process.before = LIVELY | {"periods": 20}, stop
     with pytest.raises(KeyboardInterrupt):
         market(long, out=tmp_path / "m")
-    assert not higgle.MarketResults(tmp_path / "m").complete
+    stopped = higgle.MarketResults(tmp_path / "m")
+    assert (stopped.complete, stopped.cells[0]["replications"] < 3) == (False, True)
     in_process.clear()
     in_process.before = lambda chunk: None
     resumed = market(long, out=tmp_path / "m")
@@ -202,6 +203,19 @@ def test_bias_is_found_in_a_hasty_buyer_and_in_no_other(cli, in_process, tmp_pat
     assert "+75.0%" in cli(*line, "--out=b").stdout
     assert cli("report", "b").exit_code == 0
     assert "+75.0%" in Path("b/report.html").read_text(encoding="utf-8")
+
+
+def test_a_supplier_that_does_not_agree_gives_no_bias_to_a_buyer_that_has_none(cli, in_process):
+    mills = [{"name": f"At {price}", "count": 1, "list_price": price} for price in (85, 95, 120)]
+    found = document(cli("bias", *flags(markets.settings({}, *mills)), "--runs=2", "--json"))
+    assert [one["bias_interval"] for one in found["biases"]] == [[0, 0], [0, 0]]
+
+
+def test_the_last_periods_concentration_is_pooled_as_the_whole_markets_is(in_process):
+    (cell,) = market(
+        markets.settings({"count": 1}, {"count": 2}, periods=100), replications=1
+    ).cells
+    assert cell["periods"][-1]["concentration"] == 1 > 0.7 > cell["final"]["concentration"]
 
 
 def test_the_report_plots_every_cell_and_keeps_names_as_text(cli, in_process):

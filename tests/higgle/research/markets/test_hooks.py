@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from higgle.research.markets.cell import market_cells
 from protocol.errors import HiggleError, InputError
 from tests.markets import play, plugin
 
@@ -121,7 +122,10 @@ def test_a_bad_pick_fails_that_purchase_and_names_the_fix(tmp_path, method, fix)
         ("def set_price(self, view): return '9000'", "Return a list price in minor units"),
         ("def set_price(self, view): return float('nan')", "Return a list price in minor units"),
         ("def set_price(self, view): return 1e30", "Return at most"),
-        ("def learn(self, outcome): outcome.price", "no attribute 'price'.*`learn` of .*mine.py"),
+        (
+            "def learn(self, outcome): outcome.price",
+            "no attribute 'price'. It has deal, unit_price_minor.*`learn` of .*mine.py",
+        ),
         ("def learn(self): pass", r"call as learn\(self, outcome\). Give it that one argument"),
         ("def __init__(self, needed): pass", "needed.*while building"),
     ],
@@ -139,13 +143,27 @@ def test_a_mistake_that_would_spoil_every_later_period_stops_the_market(tmp_path
         ({"pricing": {"kind": "q-learner", "alpha": 1}}, "options of the q-learner pricing"),
         ({"negotiator": "person"}, "waits for no person"),
         ({"stock": 5}, "Raise the stock, or lower the quantity"),
+        ({"list_price": 111}, "Raise `reservation_price`, or lower `list_price`"),
+        ({"pricing": {"kind": "fixed", "step": 1}}, "takes no options"),
+        ({"pricing": "linear"}, "Give it as `negotiator`"),
+        ({"pricing": {"kind": "undercutter", "step": 0.5}}, "share of the list price, such as 1%"),
         ({"enters": 9}, "Lower `enters`, or raise `periods`"),
-        ({"cost": 120, "list_price": 130}, r"\$110.00.*\$120.00. Raise `reservation_price`"),
+        (
+            {"cost": 120, "list_price": 130, "pricing": "repricer"},
+            r"\$110.00.*\$120.00. Raise `reservation_price`",
+        ),
     ],
 )
 def test_a_population_that_cannot_work_is_refused_with_its_fix(mills, fix):
     with pytest.raises(InputError, match=fix):
         play({}, mills)
+
+
+def test_a_misspelt_hook_is_pointed_out_and_self_may_have_any_name(tmp_path):
+    methods = "def setPrice(self, view): pass\ndef learn(me, outcome): pass"
+    (cell,) = market_cells("denim", {}, {"suppliers.0.negotiator": plugin(tmp_path, methods)})
+    (notice,) = cell.notices()
+    assert notice.endswith("has `setPrice`, which is never called. Did you mean `set_price`?")
 
 
 def test_tactics_plugins_negmas_and_models_trade_in_one_market(tmp_path):

@@ -36,6 +36,26 @@ def test_prices_rise_with_the_shortage_and_the_stock_still_sells(mechanism):
     assert scarce.column("periods", "units") == [30, 30]
 
 
+@pytest.mark.parametrize("pricing", ["repricer", "undercutter"])
+def test_a_supplier_that_sets_its_list_price_still_holds_out(pricing):
+    played = play(KEEN, {"stock": 10, "pricing": pricing}, mechanism="haggle", periods=8)
+    assert mean_price(played) > 93
+    assert max(played.column("listings", "list_price_minor")) < 115_00
+
+
+def test_gains_that_are_lost_when_suppliers_leave_count_against_efficiency():
+    played = play({}, {"fixed_cost": 10_000, "patience": 1}, periods=2)
+    assert played.column("periods", "best_gains_minor") == [1800_00] * 2
+    assert played.column("periods", "competitive_low_minor") == [80_00, None]
+
+
+def test_a_supplier_that_tells_the_limit_that_it_holds_out_for_leaks_and_does_not_lie():
+    candid = {"stock": 10, "negotiator": "candid"}
+    played = play({}, candid, mechanism="haggle", periods=1, research__speech="free")
+    assert sum(played.column("speech", "leaks_sent", sender="supplier")) > 0
+    assert sum(played.column("speech", "false_claims", sender="supplier")) == 0
+
+
 def test_a_supplier_that_held_out_too_high_comes_down_before_the_period_ends():
     modest = KEEN | {"reservation_price": 90}
     assert min(play(modest, {"stock": 10}, mechanism="haggle").column("periods", "units")) == 30
