@@ -1,6 +1,6 @@
 """The tables of a sweep. docs/sweeps.md describes each column."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 
 import pyarrow as pa
@@ -135,11 +135,8 @@ def joined(pieces: Iterable[pa.Table]) -> pa.Table:
     return pa.concat_tables(pieces, promote_options="permissive")
 
 
-def to_parquet(pieces: Sequence[pa.Table]) -> bytes:
-    """One file, in the order of the runs."""
-    table, sink = joined(pieces), pa.BufferOutputStream()
-    if len(pieces) > 1:
-        table = table.sort_by("run")
+def to_parquet(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
     pq.write_table(table, sink, **PARQUET)
     return bytes(sink.getvalue().to_pybytes())
 

@@ -21,7 +21,7 @@ from higgle.research.inputs.fingerprint import references
 from higgle.research.runner.job import Chunk
 from higgle.research.runner.outages import CATALOGUE_ERROR, WORKER_DIED, Loss
 from higgle.research.runner.play import Played
-from higgle.research.tables import joined
+from higgle.research.runner.spool import merged
 from negotiation.llm.call import ModelFailure
 from protocol.errors import HiggleError
 
@@ -123,7 +123,7 @@ class Workers:
                 else:
                     waiting += _around(piece, death.run, _written_off(piece, death))
         return Played(
-            {n: joined(one.tables[n] for one in played) for n in played[0].tables},
+            {n: merged([one.tables[n] for one in played]) for n in played[0].tables},
             {seed: calls for one in played for seed, calls in one.calls.items()},
             sum((one.spent_usd for one in played), Decimal(0)),
             any(one.cut_short for one in played),

@@ -1,7 +1,7 @@
 """A table that is written as it grows, so that a long run's rows do not pile up in memory."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import Struct
 
-from higgle.research.tables import PARQUET, from_parquet
+from higgle.research.tables import PARQUET, from_parquet, joined
 from higgle.store.files import write_whole
 from protocol.errors import HiggleError
 
@@ -39,6 +39,14 @@ class Spooled(Struct, frozen=True):
         with self.content.open("rb") as file:
             os.fsync(file.fileno())
         self.content.replace(path)
+
+
+def merged(pieces: Sequence[pa.Table | Spooled]) -> pa.Table | Spooled:
+    """A spooled file stays as it is, unless other rows must join it."""
+    filled = [one for one in pieces if len(one)]
+    if len(filled) == 1 and isinstance(filled[0], Spooled):
+        return filled[0]
+    return joined(one.read() if isinstance(one, Spooled) else one for one in pieces)
 
 
 class Spool:

@@ -16,7 +16,7 @@ from higgle.research.runner.folder import MANIFEST, Folder
 from higgle.research.runner.job import AnyCell, Job
 from higgle.research.runner.manifest import FORMAT, Manifest
 from higgle.research.runner.play import Played
-from higgle.research.runner.spool import Spooled
+from higgle.research.runner.spool import Spooled, merged
 from higgle.research.tables import to_parquet
 from higgle.store.files import write_whole
 from negotiation.llm.recording import encode
@@ -93,11 +93,10 @@ def write_tables(
 
 
 def _as_one(pieces: list[Any]) -> bytes | Spooled:
-    """A spooled file is kept as it is, unless other rows must join it."""
-    filled = [one for one in pieces if len(one)]
-    if len(filled) == 1 and isinstance(filled[0], Spooled):
-        return filled[0]
-    return to_parquet([one.read() if isinstance(one, Spooled) else one for one in pieces])
+    """In the order of the runs."""
+    if isinstance(whole := merged(pieces), Spooled):
+        return whole
+    return to_parquet(whole.sort_by("run") if len(pieces) > 1 else whole)
 
 
 def _carry_on(folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files) -> None:

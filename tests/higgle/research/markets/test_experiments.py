@@ -42,9 +42,12 @@ def market(settings=LIVELY, **options):
 
 
 def test_the_tables_do_not_depend_on_the_number_of_workers():
-    one, three = (market(LIVELY | {"periods": 20}, workers=n) for n in (1, 3))
+    """The suppliers' listings are enough for a worker to spool them."""
+    long = LIVELY | {"periods": 21, "suppliers.0.count": 1000, "suppliers.0.pricing": "repricer"}
+    one, three = (market(long, workers=n) for n in (1, 3))
     assert all(one.table(name).equals(three.table(name)) for name in SCHEMAS)
-    assert one.cells == three.cells != market(LIVELY | {"periods": 20}, workers=1, seed=1).cells
+    assert (len(one.table("listings")), one.cells) == (63_000, three.cells)
+    assert len(set(one.table("runs")["concentration"].to_pylist())) == 3
 
 
 def test_the_folder_is_plain_parquet_and_its_figures_are_those_of_its_rows(in_process, tmp_path):
