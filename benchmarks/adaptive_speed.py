@@ -17,7 +17,7 @@ def seconds_per_offer(cell):
     start = process_time()
     played = play_chunk(Chunk(SweepJob, 0, cell, 0, range(RUNS)))
     for table in played.tables.values():
-        to_parquet([table])
+        to_parquet(table)
     return (process_time() - start) / len(played.tables["offers"])
 
 
