@@ -100,7 +100,7 @@ def higgle(*arguments: object, address: str = "") -> dict:
         place = ["--state", folder] if arguments[0] == "run" else ["--out", folder, "--workers=1"]
         line = [sys.executable, "-m", "higgle", *map(str, arguments), *place, "--json"]
         output = subprocess.run(line, env=own, stdout=subprocess.PIPE, check=False).stdout
-    document = json.loads(output)
+    document = json.loads(output) if output else {"error": "The command was stopped."}
     if "error" in document:
         sys.exit(document["error"])
     return document
