@@ -3,6 +3,7 @@ import json
 import pytest
 
 from higgle.research.studies.bundled import STUDIES
+from higgle.research.studies.known import KNOWN
 from higgle.research.sweeps.grid import build_cells
 
 
@@ -26,5 +27,5 @@ def test_a_study_is_one_command_and_a_key_that_is_set_is_not_varied(cli, in_proc
 
 
 def test_the_studies_are_listed_and_a_slip_gets_a_suggestion(cli):
-    assert [line.split()[0] for line in cli("study").stdout.splitlines()] == list(STUDIES)
+    assert [line.split()[0] for line in cli("study").stdout.splitlines()] == [*STUDIES, *KNOWN]
     assert "Did you mean 'ceiling'?" in cli("study", "cieling").stderr
