@@ -109,14 +109,10 @@ class Batch:
 
     def warn_if_incomplete(self) -> bool:
         """Whether the last job lost runs, or left some unplayed."""
-
-        from negotiation.llm.call import ModelFailure
-
         if self._folder is None or (done := self._folder.completion()).complete:
             return False
         again = "The same command plays them again." if self.out else "Run the command again."
-        cost = " It stopped at --max-cost, and may spend as much again."
-        lines = [f"{done.shortfall} {again}{cost * (ModelFailure.MAX_COST in done.losses)}"]
+        lines = [f"{done.shortfall} {again} {self._folder.advice_on_cost()}".strip()]
         lines += [f"  The first: {done.first_loss}"] * bool(done.first_loss)
         warn("\n".join(lines), "Incomplete")
         return True

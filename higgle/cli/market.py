@@ -126,4 +126,4 @@ def bias(
         head = {"seed": seed, "replications": replications}
         say_json({**head, **folder.completion().fields(), "biases": plain(found)})
     else:
-        say_biases(found, replications)
+        say_biases(found, folder)

@@ -6,6 +6,7 @@ from typing import Any
 from higgle.cli.output import say, say_table
 from higgle.research.markets.api import MarketResults
 from higgle.research.markets.bias import Bias
+from higgle.research.markets.cell import MarketCell
 from higgle.research.markets.findings import (
     BUYER_FIGURES,
     KINDS,
@@ -13,6 +14,7 @@ from higgle.research.markets.findings import (
     Findings,
     sample_size,
 )
+from higgle.research.runner.folder import Folder
 from higgle.research.runner.outages import by_cause
 from higgle.research.statistics.figures import with_interval
 from higgle.research.statistics.speech import association_sentences, speech_rows
@@ -28,7 +30,7 @@ def say_market(results: MarketResults) -> None:
     manifest, found = results.manifest, results.findings
     form, purchases = manifest.cells[0].population, sum(one.purchases for one in found)
     say(f"{form.name}: {purchases:,} purchases. Amounts in {form.currency}.")
-    say(f"95% intervals over {sample_size(found)}.")
+    say(_intervals(results))
     for cell, one in zip(manifest.cells, found, strict=True):
         say()
         if cell.params:
@@ -36,8 +38,8 @@ def say_market(results: MarketResults) -> None:
         _say_cell(one, cell.population)
 
 
-def say_biases(found: Sequence[Bias], replications: int) -> None:
-    say(f"Each purchase was made in every order. 95% intervals over {replications:,} replications.")
+def say_biases(found: Sequence[Bias], folder: Folder[MarketCell]) -> None:
+    say(f"Each purchase was made in every order. {_intervals(folder)}")
     rows = [["buyers", "test", "purchases", "took the first", "by chance", "bias", "changed pick"]]
     for one in found:
         chance = "-" if one.by_chance is None else f"{one.by_chance:.1%}"
@@ -51,8 +53,9 @@ def say_biases(found: Sequence[Bias], replications: int) -> None:
         say("Where no purchase is counted, the buyer never had two to pick from.")
 
 
-def say_known(known: KnownResult, found: Sequence[Finding], replications: int) -> None:
-    say(f"After {known.source}. 95% intervals over {replications:,} replications.")
+def say_known(known: KnownResult, folder: Folder[MarketCell]) -> None:
+    found = known.judge(folder)
+    say(f"After {known.source}. {_intervals(folder)}")
     say(f"The control: {known.control}.")
     rows = [["", "published", "measured", "control"]]
     for one in found:
@@ -62,9 +65,18 @@ def say_known(known: KnownResult, found: Sequence[Finding], replications: int) -
     say_table(rows)
     say()
     for one in found:
-        control = "goes away" if one.goes_away else "does NOT go away"
-        verdict = f"appears, and {control} in the control" if one.appears else "does NOT appear"
-        say(f"{one.figure}, {one.criterion}: it {verdict}.")
+        say(f"{one.figure}, {one.criterion}: {_verdict(one)}.")
+
+
+def _verdict(found: Finding) -> str:
+    if found.measured.low is None or (found.appears and found.control.low is None):
+        return "there are too few replications with deals to tell"
+    control = "goes away" if found.goes_away else "does NOT go away"
+    return f"it appears, and {control} in the control" if found.appears else "it does NOT appear"
+
+
+def _intervals(folder: Folder[MarketCell]) -> str:
+    return f"95% intervals over {sample_size(folder)}."
 
 
 def _say_cell(found: Findings, form: Population) -> None:

@@ -111,4 +111,4 @@ def _known(
         run = {"seed": seed, "replications": runs, **folder.completion().fields()}
         say_json({**about, **run, "findings": plain(known.judge(folder))})
     else:
-        say_known(known, known.judge(folder), runs)
+        say_known(known, folder)

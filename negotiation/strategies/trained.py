@@ -18,9 +18,9 @@ Observation = NDArray[np.float32]
 
 # Every number in an observation is cut to this range.
 LOWEST, HIGHEST = -4.0, 4.0
-# Of the room that is left before the limit. The two actions after these accept and walk away.
+# Of the room that is left before the limit. Three other actions follow these.
 _CONCESSIONS = (0.0, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
-_ACCEPT, _WALK_AWAY = len(_CONCESSIONS), len(_CONCESSIONS) + 1
+_ALL_BUT_MEET, _ACCEPT, _WALK_AWAY = range(len(_CONCESSIONS), len(_CONCESSIONS) + 3)
 
 
 class TrainedNegotiator(ABC):
@@ -63,9 +63,12 @@ class TrainedNegotiator(ABC):
         action, own = _checked(action, TrainedNegotiator.actions), position(view)
         if action == _WALK_AWAY:
             return Decision.walk_away()
-        if action != _ACCEPT:
+        if action < _ALL_BUT_MEET:
             return propose(view, own + round(_CONCESSIONS[action] * (view.limit_minor - own)))
         theirs = view.their_offers
+        if action == _ALL_BUT_MEET:
+            # This is how a supplier stays in a reverse auction.
+            return propose(view, theirs[-1].worth_minor - direction(view) if theirs else own)
         is_open = theirs and view.within_limit(theirs[-1].worth_minor)
         return Decision.accept() if is_open else propose(view, own)
 

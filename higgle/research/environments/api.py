@@ -22,12 +22,17 @@ def env(
     *,
     overrides: Mapping[str, object] | None = None,
     max_cost: Decimal | float | None = None,
+    render_mode: None = None,
 ) -> "PurchaseEnv":
     """A Gymnasium environment, in which an episode is a purchase and a step is a decision.
 
     `seat` is "buyer", "supplier" for the first one, or a supplier's name.
     """
     _require("gymnasium", "env")
+    if render_mode is not None:
+        raise InputError(
+            "This environment draws nothing. Leave out render_mode, and read env.view."
+        )
     from higgle.research.environments.purchase import PurchaseEnv
 
     return PurchaseEnv(scenario, seat, overrides, dollars(max_cost))

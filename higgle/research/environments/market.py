@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
+from gymnasium.utils import EzPickle
 from pettingzoo import ParallelEnv
 
 from higgle.research.environments.faults import tell_of_faults
@@ -36,7 +37,7 @@ class _Watch:
         """The agents' books are read afterwards."""
 
 
-class MarketEnv(ParallelEnv):  # type: ignore[misc]
+class MarketEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
     """An episode is a replication, and a step a period. A reward is that period's profit.
 
     An agent appears when its supplier enters, and is terminated when that leaves. Periods with no
@@ -54,6 +55,7 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         overrides: Mapping[str, object] | None,
         max_cost_usd: Decimal | None,
     ) -> None:
+        EzPickle.__init__(self, population, groups, prices, overrides, max_cost_usd)
         (self._cell,) = market_cells(population, {}, overrides or {}, sets_prices=True)
         require_guarded(self._cell.speech)
         if not isinstance(prices, int) or not 2 <= prices <= _MOST_PRICES:
@@ -109,12 +111,14 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         # If the period fails, the episode is over.
         self.agents = []
         self._play(market.trade(prices))
+        # Before any later period passes by itself.
+        last_seen = self._observe({name: one for name, one in acted.items() if one.left})
         self._open()
         stalls, per = acted | self._stalls, minor_per_unit(market.form.currency)
         books = {name: one.last or Book() for name, one in stalls.items()}
         left = {name: one.left is not None for name, one in stalls.items()}
         return (
-            self._observe(stalls),
+            self._observe({name: one for name, one in stalls.items() if not one.left}) | last_seen,
             {name: book.profit_minor / per for name, book in books.items()},
             left,
             {name: not (left[name] or name in self._stalls) for name in stalls},

@@ -9,7 +9,9 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Discrete
+from gymnasium.utils import EzPickle
 
+from buyer_agent.mechanisms.posted import PostedPrice
 from higgle.research.environments.faults import tell_of_faults
 from higgle.research.sweeps.grid import build_cells
 from higgle.store.log import PurchaseLog
@@ -31,7 +33,7 @@ _SEEDS = 2**48
 _Turns = Generator[View, object, None]
 
 
-class PurchaseEnv(gymnasium.Env[Observation, Any]):
+class PurchaseEnv(gymnasium.Env[Observation, Any], EzPickle):
     """The reward comes at the end: the seat's surplus, as a share of the list price.
 
     `view` is the `View` behind the last observation. `step` also takes a `Decision`. `reset` takes
@@ -47,6 +49,7 @@ class PurchaseEnv(gymnasium.Env[Observation, Any]):
         overrides: Mapping[str, object] | None,
         max_cost_usd: Decimal | None,
     ) -> None:
+        EzPickle.__init__(self, scenario, seat, overrides, max_cost_usd)
         (cell,) = build_cells(scenario, {}, overrides or {})
         require_guarded(cell.speech)
         self._simulation = Simulation(cell.scenario, model_client=cell.connect(max_cost_usd, None))
@@ -63,7 +66,7 @@ class PurchaseEnv(gymnasium.Env[Observation, Any]):
             "scenario": scenario,
             "seat": seat,
             "overrides": overrides,
-            "max_cost": max_cost_usd,
+            "max_cost": None if max_cost_usd is None else float(max_cost_usd),
         }
         self.spec = EnvSpec("higgle/Purchase-v0", "higgle:env", kwargs=arguments)
         self._turns: _Turns | None = None
@@ -136,6 +139,8 @@ def _supplier_at(seat: str, scenario: Scenario) -> str | None:
     """Its name, or None for the buyer's seat."""
     if scenario.buyer.max_suppliers > 1:
         raise InputError("An episode has one deal at most. Set `buyer.award.max_suppliers` to 1.")
+    if scenario.mechanism_type is PostedPrice:
+        raise InputError("At posted prices nobody haggles. To set them, use higgle.market_env.")
     if name_key(seat) == "buyer":
         if scenario.mechanism_type.is_auction:
             raise InputError(

@@ -70,7 +70,8 @@ def bias_cells(
             if orders[test] > 1
             else ()
         ):
-            cells.append(cell.reseated(partial(_asked_only, option), lambda spec: spec))
+            asked = cell.reseated(partial(_asked_only, option), lambda spec: spec)
+            cells.append(asked.model_copy(update={"bias_test": test}))
     return cells
 
 
@@ -82,8 +83,8 @@ def _asked_only(option: str, spec: NegotiatorSpec) -> NegotiatorSpec:
 
 def measure(folder: Folder[MarketCell]) -> Iterator[Bias]:
     cells = folder.manifest.cells
-    for test, (key, _) in _TESTS.items():
-        own = [n for n, cell in enumerate(cells) if f"directory.{key}" in cell.params]
+    for test in _TESTS:
+        own = [n for n, cell in enumerate(cells) if cell.bias_test == test]
         rows: defaultdict[tuple[str, int, str], list[Any]] = defaultdict(list)
         for cell in own:
             for row in folder.rows("purchases", cell):

@@ -26,10 +26,14 @@ _PURCHASES_A_CALL = 2
 
 
 class MarketCell(BaseCell):
-    """Unless it `keeps_moves`, the table `messages` has only those that have words."""
+    """Unless it `keeps_moves`, the table `messages` has only those that have words.
+
+    `bias_test` names the test of `higgle bias` in which it is one rotation.
+    """
 
     population: Population
     keeps_moves: bool = True
+    bias_test: str = ""
 
     @property
     def trade(self) -> Population:
@@ -55,10 +59,10 @@ class MarketCell(BaseCell):
     def notices(self) -> tuple[str, ...]:
         why = why_no_trade(self.population)
         notices = [f"There can be no deal where {self.label}. {why}"] * bool(why)
-        for kind in dict.fromkeys(reference_of(spec.kind) for spec, _ in self.seats()):
-            for name, hook in (
-                near_misses(load_class(kind, "decide", "view")) if ":" in kind else ()
-            ):
+        needs = dict.fromkeys(self.other_plugins(), "set_price")
+        needs |= {reference_of(spec.kind): "decide" for spec, _ in self.seats()}
+        for kind in (kind for kind in needs if ":" in kind):
+            for name, hook in near_misses(load_class(kind, needs[kind], "view")):
                 notices.append(
                     f"{kind} has `{name}`, which is never called. Did you mean `{hook}`?"
                 )

@@ -2,7 +2,7 @@
 over whole replications, which do not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -145,9 +145,11 @@ def summarise(folder: Folder[MarketCell], windows: int = MOST_WINDOWS) -> Iterat
         baseline = baseline or own
 
 
-def sample_size(cells: Sequence[Findings]) -> str:
+def sample_size(folder: Folder[MarketCell]) -> str:
     """The finished replications behind the intervals, in words."""
-    least, most = (end(one.replications for one in cells) for end in (min, max))
+    done = map(folder.completion, range(len(folder.manifest.cells)))
+    finished = [one.planned - one.lost - one.unplayed for one in done]
+    least, most = min(finished), max(finished)
     count = f"{most:,}" if least == most else f"{least:,} to {most:,}"
     return "1 replication" if count == "1" else f"{count} independent replications"
 

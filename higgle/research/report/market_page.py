@@ -55,6 +55,7 @@ def render(results: MarketResults) -> str:
         form=results.manifest.cells[0].population,
         completion=results.completion(),
         cells=cells,
+        sample_size=findings.sample_size(results),
         biases=list(measure(results)),
         prices={n: _prices(one, span) for n, one in drawn},
         trends=[Trend(caption, _trend(name, lines)) for name, caption in _CAPTIONS.items()],

@@ -61,5 +61,5 @@ class Arguments(Struct, frozen=True):
         if not (completion := folder.completion()).complete:
             again = "With `out`, the same call plays them again."
             lacks = f"The {job.command} is incomplete. {completion.shortfall} {again}"
-            warn(lacks, stacklevel=_CALLER)
+            warn(f"{lacks} {folder.advice_on_cost()}".strip(), stacklevel=_CALLER)
         return folder

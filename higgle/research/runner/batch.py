@@ -127,6 +127,8 @@ def _fill(folder: Folder[AnyCell], now: Manifest[AnyCell], files: Files, how: Ex
                 folder.manifest = folder.manifest.model_copy(update={"plugin_data": data})
                 write_manifest(folder.path, folder.manifest)
             write_chunk(folder, chunk.index, now.block_of(chunk.runs[0]), played)
+            folder.spent_usd += played.spent_usd
+            folder.added += len(played.tables["runs"])
             done += len(chunk.runs)
             how.progress(done, total)
 

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic
@@ -16,6 +17,8 @@ from higgle.research.runner.job import AnyCell, Job
 from higgle.research.runner.manifest import FORMAT, Manifest
 from higgle.research.runner.outages import by_cause
 from higgle.research.tables import SCHEMAS, from_parquet, joined, of_runs
+from negotiation.llm.call import ModelFailure
+from negotiation.llm.token_prices import format_usd
 from protocol.errors import HiggleError, InputError
 
 MANIFEST = "manifest.json"
@@ -52,7 +55,12 @@ class Completion(Struct, frozen=True, kw_only=True):
 
 
 class Folder(Generic[AnyCell]):
-    """The stored runs of a job, which may be unfinished or have lost some."""
+    """The stored runs of a job, which may be unfinished or have lost some.
+
+    If a job has just been run into it: what its models `spent_usd`, and the runs that it `added`.
+    """
+
+    spent_usd, added = Decimal(0), 0
 
     def __init__(self, place: str | PathLike[str], job: type[Job[AnyCell]]) -> None:
         # The place is kept, since a temporary folder lasts only while something refers to it.
@@ -99,6 +107,15 @@ class Folder(Generic[AnyCell]):
             losses=dict(losses.most_common()),
             first_loss=first,
         )
+
+    def advice_on_cost(self) -> str:
+        """For a job that has just stopped at its ceiling. Lost runs are in no figure of cost."""
+        if ModelFailure.MAX_COST not in self.completion().losses:
+            return ""
+        spent = f"It stopped at --max-cost, having spent up to {format_usd(self.spent_usd)}"
+        if self.added:
+            return f"{spent}, and may spend as much again."
+        return f"{spent}, and finished nothing. Raise that, or it will only spend as much again."
 
     def failures(self) -> str:
         """A sentence on the purchases in which something failed, if the job counts them."""

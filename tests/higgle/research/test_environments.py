@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 import warnings
@@ -84,7 +85,7 @@ def test_a_seed_gives_the_same_episodes_and_another_seed_others():
 
 
 @settings(max_examples=15)
-@given(st.lists(st.integers(0, 7), min_size=30, max_size=30), st.integers(0, 99))
+@given(st.lists(st.integers(0, 8), min_size=30, max_size=30), st.integers(0, 99))
 def test_a_buyer_observes_neither_its_cap_nor_a_cost(actions, seed):
     """These suppliers never move, so nothing that it may know differs between the two worlds."""
 
@@ -150,7 +151,7 @@ def test_the_hard_cap_stops_a_decision_that_is_stepped_by_hand():
 def test_an_action_out_of_range_is_refused_and_the_episode_goes_on(action):
     env = higgle.env()
     env.reset(seed=0)
-    with pytest.raises(InputError, match="from 0 to 8"):
+    with pytest.raises(InputError, match="from 0 to 9"):
         env.step(action)
     assert env.step(np.int64(1))[2] is False
 
@@ -160,6 +161,7 @@ def test_an_action_out_of_range_is_refused_and_the_episode_goes_on(action):
     [
         (lambda: higgle.env(seat="judge"), "There is no seat 'judge'"),
         (lambda: higgle.env("reverse-auction"), "take a supplier's seat"),
+        (lambda: higgle.env(overrides={"mechanism": "posted-price"}), "use higgle.market_env"),
         (lambda: higgle.env().step(0), "Call reset"),
         (lambda: higgle.market_env(groups=["Mils"]), "Did you mean 'Mills'"),
         (lambda: higgle.market_env(overrides={"research.speech": "free"}), "set it to `guarded`"),
@@ -168,6 +170,31 @@ def test_an_action_out_of_range_is_refused_and_the_episode_goes_on(action):
 def test_a_mistake_names_its_fix(make, fix):
     with pytest.raises(HiggleError, match=fix):
         make()
+
+
+def test_those_who_leave_see_the_period_that_they_left_in_though_the_market_goes_on():
+    env = higgle.market_env(overrides=markets.settings({}, {"fixed_cost": 10}, periods=10))
+    env.reset(seed=0)
+    while env.agents:
+        seen, _, left, _, _ = env.step(dict.fromkeys(env.agents, 0))
+    assert (set(left.values()), seen["Mills 1"][0]) == ({True}, pytest.approx(0.3))
+
+
+def test_a_supplier_can_stay_in_a_reverse_auction_and_win_it():
+    env = higgle.env(seat="supplier", overrides={"mechanism": "reverse-auction"})
+
+    def act(_):
+        mine, theirs = env.view.my_offers, env.view.their_offers
+        return 8 if mine and theirs[-1].worth_minor >= mine[-1].worth_minor else 7
+
+    assert max(episode(env, act, seed=seed)[1] for seed in range(10)) > 0
+
+
+@pytest.mark.parametrize("make", [higgle.env, higgle.market_env])
+def test_an_environment_in_use_can_be_pickled_into_a_new_one(make):
+    env = make(overrides=SHORT, max_cost=1)
+    first = env.reset(seed=1)
+    np.testing.assert_equal(pickle.loads(pickle.dumps(env)).reset(seed=1), first)
 
 
 def test_another_partys_broken_plugin_is_not_trained_on_in_silence(tmp_path):

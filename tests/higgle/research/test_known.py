@@ -41,6 +41,8 @@ def test_the_real_models_recorded_picks_replay_to_the_manuals_figure(cli):
 def test_a_result_that_does_not_appear_is_reported_so(cli):
     said = cli("study", "bertrand", "--runs=3", "--set=periods=5").stdout
     assert "it does NOT appear." in said
+    alone = cli("study", "bertrand", "--runs=1", "--set=periods=5", "--out=alone").stdout
+    assert ("over 1 replication." in alone, "too few replications" in alone) == (True, True)
 
 
 def test_a_setting_of_the_key_that_is_varied_replaces_the_markets_own_value(cli):

@@ -147,7 +147,10 @@ def test_the_cost_ceiling_holds_and_a_replication_that_it_cuts_is_not_counted(
 ):
     line = ("market", *flags(WITH_MODELS), "--replications=2", "--out=m", "--json")
     stopped = cli(*line, "--max-cost=0.002")
-    assert (document(stopped, 1)["cells"][0]["purchases"], "--max-cost" in stopped.stderr) == (
+    assert (
+        document(stopped, 1)["cells"][0]["purchases"],
+        "and finished nothing. Raise that" in stopped.stderr,
+    ) == (
         0,
         True,
     )
@@ -223,8 +226,19 @@ def test_the_last_periods_concentration_is_pooled_as_the_whole_markets_is(in_pro
 
 def test_the_report_plots_every_cell_and_keeps_names_as_text(cli, in_process):
     named = LIVELY | {"suppliers.0.name": "<script>x</script>", "item": "<b>Jeans</b>"}
-    assert cli("market", *flags(named), "--vary=periods=1,3", "--runs=2", "--out=m").exit_code == 0
+    assert (
+        cli(
+            "market",
+            *flags(named),
+            "--vary=periods=1,3",
+            "--vary=directory.rotate_results=1",
+            "--runs=2",
+            "--out=m",
+        ).exit_code
+        == 0
+    )
     assert cli("report", "m").exit_code == 0
     page = BeautifulSoup(Path("m/report.html").read_text(encoding="utf-8"), "html.parser")
     assert [len(page.select(f"#{name} svg")) for name in ("prices", "trends")] == [2, 6]
+    assert page.find(id="bias") is None
     assert (page.find("script"), "<script>x</script>" in page.text) == (None, True)
