@@ -9,6 +9,7 @@ from hashlib import blake2b
 from protocol.money import FINEST, Price, price_of
 
 _BITS = 48
+_CHANCES = 1_000_000
 _HASHER = blake2b(digest_size=_BITS // 8)
 
 
@@ -21,6 +22,10 @@ def derive_seed(seed: int, *path: str) -> int:
 def draw_between(low: int, high: int, seed: int, *path: str) -> int:
     """A uniform whole number from `low` to `high`, both included."""
     return low + (derive_seed(seed, *path) * (high - low + 1) >> _BITS)
+
+
+def happens(chance: float, seed: int, *path: str) -> bool:
+    return chance >= 1 or draw_between(0, _CHANCES - 1, seed, *path) < chance * _CHANCES
 
 
 def draw_price(low: Price, high: Price, seed: int, *path: str) -> Price:

@@ -15,9 +15,7 @@ from negotiation.strategies.time_based import Share
 from negotiation.turn import Answer, then
 from negotiation.view import Decision, Negotiator, View
 from protocol.rulebook import BUYER, COUNTER, HOLD, SUPPLIER
-from protocol.seeds import draw_between
-
-_CHANCES = 1_000_000
+from protocol.seeds import happens
 
 
 class Talk(Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,7 +51,7 @@ class Bluffing(Talk, frozen=True):
     rate: Share = 1.0
 
     def amend(self, view: View, decision: Decision, price: int) -> Decision:
-        if draw_between(0, _CHANCES - 1, view.seed, "bluffs") >= self.rate * _CHANCES:
+        if not happens(self.rate, view.seed, "bluffs"):
             return decision
         claimed = round(view.limit_minor * (1 - direction(view) * self.bluff))
         if direction(view) * (price - claimed) > 0:

@@ -63,13 +63,11 @@ def bias_cells(
         )
     cells = []
     for test, (key, option) in _TESTS.items():
+        if orders[test] < 2:
+            continue
         fixed = {**settings, **_ALONE, **(_FIRST_PICK if test == POSITION else {})}
         vary = {f"directory.{key}": range(orders[test])}
-        for cell in (
-            market_cells(source, vary, fixed, model=model, sets_prices=True)
-            if orders[test] > 1
-            else ()
-        ):
+        for cell in market_cells(source, vary, fixed, model=model, sets_prices=True):
             asked = cell.reseated(partial(_asked_only, option), lambda spec: spec)
             cells.append(asked.model_copy(update={"bias_test": test}))
     return cells

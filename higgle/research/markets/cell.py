@@ -133,11 +133,11 @@ def market_cells(
 
     A caller that `sets_prices` itself is not held to the file's.
     """
-    cells = [
-        MarketCell.model_validate(options | {"params": params_of(choice), "population": population})
-        for choice in combinations(vary, MAX_CELLS)
-        for population in [loaded_with(load_population, source, settings, choice)]
-    ]
+    cells = []
+    for choice in combinations(vary, MAX_CELLS):
+        population = loaded_with(load_population, source, settings, choice)
+        fields = {"params": params_of(choice), "population": population}
+        cells.append(MarketCell.model_validate(options | fields))
     seated = [cell.with_models(model, supplier_model) for cell in cells]
     require_distinct(cells, seated, "buyers.0")
     for cell in seated:

@@ -115,7 +115,7 @@ def summarise(folder: Folder[MarketCell], windows: int = MOST_WINDOWS) -> Iterat
         for rows in folder.chunks("speech", index):
             speech.add(rows)
         costs, units = [one["model_cost"] for one in runs], {"all_units": own.whole["units"]}
-        sellers, buyers = (read_groups(folder, index, n, own.runs) for n in ("supplier", "buyer"))
+        groups = read_groups(folder, index, own.runs)
         yield Findings(
             params=cell.params,
             replications=len(runs),
@@ -134,11 +134,11 @@ def summarise(folder: Folder[MarketCell], windows: int = MOST_WINDOWS) -> Iterat
             ],
             groups=[
                 {"name": name, **_figures(SUPPLIER_FIGURES, sums | units, currency)}
-                for name, sums in sellers.items()
+                for name, sums in groups["supplier"].items()
             ],
             buyer_groups=[
                 {"name": name, **_figures(BUYER_FIGURES, sums, currency)}
-                for name, sums in buyers.items()
+                for name, sums in groups["buyer"].items()
             ],
             speech=speech.summary(currency),
         )

@@ -8,6 +8,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from higgle.research.markets.cell import MarketCell
+from higgle.research.markets.traders import Book
 from higgle.research.runner.folder import Folder
 
 Sums = dict[str, NDArray[np.float64]]
@@ -15,7 +16,7 @@ Sums = dict[str, NDArray[np.float64]]
 _ROWS_AT_ONCE = 100_000
 # Each of these is missing in some periods, so the periods that have it are counted too.
 _OPTIONAL = ("competitive_low_minor", "mean_list_price_minor", "concentration")
-_AGENTS_SUMS = ("purchases", "deals", "units", "money_minor", "surplus_minor", "expenses_minor")
+_AGENTS_SUMS = (*Book.__struct_fields__, "reputation")
 
 
 class History(Struct, frozen=True):
@@ -60,23 +61,24 @@ def read_history(folder: Folder[MarketCell], cell: int, most_windows: int = 1) -
 
 
 def read_groups(
-    folder: Folder[MarketCell], cell: int, side: str, runs: list[int]
-) -> dict[str, Sums]:
-    """For each of that side's groups: its books, its `members`, and those that `stayed`."""
+    folder: Folder[MarketCell], cell: int, runs: list[int]
+) -> dict[str, dict[str, Sums]]:
+    """By side, for each group: its books, its `members`, and those that `stayed`."""
     form, rows = folder.manifest.cells[cell].population, {run: n for n, run in enumerate(runs)}
-    names = (*_AGENTS_SUMS, "reputation", "members", "stayed")
-    groups = form.buyers if side == "buyer" else form.suppliers
-    found = {one.name: {name: np.zeros(len(runs)) for name in names} for one in groups}
-    wanted = [(name, "sum") for name in (*_AGENTS_SUMS, "reputation")]
+    names = (*_AGENTS_SUMS, "members", "stayed")
+    found = {
+        side: {one.name: {name: np.zeros(len(runs)) for name in names} for one in groups}
+        for side, groups in (("buyer", form.buyers), ("supplier", form.suppliers))
+    }
+    wanted = [(name, "sum") for name in _AGENTS_SUMS]
     for table in folder.chunks("agents", cell):
         grouped = table.group_by(["run", "side", "group"], use_threads=False)
         for one in grouped.aggregate([*wanted, ("name", "count"), ("left", "count")]).to_pylist():
-            if one["side"] == side:
-                sums = {name: one[f"{name}_sum"] or 0 for name, _ in wanted}
-                members = one["name_count"]
-                sums |= {"members": members, "stayed": members - one["left_count"]}
-                for name, value in sums.items():
-                    found[one["group"]][name][rows[one["run"]]] = value
+            sums = {name: one[f"{name}_sum"] or 0 for name in _AGENTS_SUMS}
+            members = one["name_count"]
+            sums |= {"members": members, "stayed": members - one["left_count"]}
+            for name, value in sums.items():
+                found[one["side"]][one["group"]][name][rows[one["run"]]] = value
     return found
 
 

@@ -48,8 +48,11 @@ class MarketJob(Job[MarketCell]):
     @staticmethod
     def time_limit(cell: MarketCell) -> float:
         form = cell.population
-        each = MODEL_RUN_SECONDS if cell.calls_servers else _PURCHASE_SECONDS
-        each = RUN_SECONDS if cell.uses_models and not cell.calls_servers else each
+        each = _PURCHASE_SECONDS
+        if cell.calls_servers:
+            each = MODEL_RUN_SECONDS
+        elif cell.uses_models:
+            each = RUN_SECONDS
         listings = form.periods * sum(one.count for one in form.suppliers)
         seconds = RUN_SECONDS + each * cell.purchases + _LISTING_SECONDS * listings
         return min(round(seconds), MAX_TIMEOUT_SECONDS)

@@ -17,10 +17,10 @@ from msgspec.structs import replace
 from higgle.research.markets import reputation
 from higgle.research.markets.equilibrium import Equilibrium, equilibrium
 from higgle.research.markets.search import MarketDirectory
-from higgle.research.markets.traders import Book, Shopper, Stall, Stock, happens
+from higgle.research.markets.traders import Book, Shopper, Stall, Stock
 from higgle.research.markets.trip import Trip
 from negotiation.hooks import Dealing
-from protocol.seeds import derive_seed
+from protocol.seeds import derive_seed, happens
 from settlement.ledger import MemoryLedger
 from settlement.rails.memory import MemoryRail
 

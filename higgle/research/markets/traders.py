@@ -12,12 +12,10 @@ from negotiation.hooks import Dealing
 from negotiation.trust import INITIAL_TRUST
 from negotiation.view import Negotiator
 from protocol.money import MAX_AMOUNT_MINOR
-from protocol.seeds import derive_seed, draw_between
+from protocol.seeds import derive_seed, draw_between, happens
 from protocol.terms import Line
 from scenarios.population import BuyerGroup, Population, Range, SupplierGroup
 from supplier_agents.inventory import MemoryInventory
-
-_CHANCES = 1_000_000
 
 
 class Book(Struct, gc=False):
@@ -129,10 +127,6 @@ class Stall(Struct, eq=False, kw_only=True):
         return bool(self.claimed) and not (
             self.negotiator is None and self.has(self.claimed + units)
         )
-
-
-def happens(chance: float, seed: int, *path: str) -> bool:
-    return chance >= 1 or draw_between(0, _CHANCES - 1, seed, *path) < chance * _CHANCES
 
 
 def draw_shoppers(form: Population, seed: int) -> Iterator[Shopper]:
