@@ -35,18 +35,14 @@ class CostEstimate(Struct, frozen=True):
 
 
 def with_models(scenario: Scenario, buyer: str | None, suppliers: str | None = None) -> Scenario:
-    """A party that is a model already keeps its other options. A hostile supplier stays hostile."""
+    """A party that is a model already keeps its other options."""
     if buyer is not None:
         spec = seated(scenario.buyer.negotiator, buyer, "--model")
         own = scenario.buyer.model_copy(update={"negotiator": spec})
         scenario = scenario.model_copy(update={"buyer": own})
     if suppliers is not None:
         sellers = [
-            one.model_copy(
-                update={"negotiator": seated(one.negotiator, suppliers, "--supplier-model")}
-            )
-            if one.negotiator.kind != HOSTILE
-            else one
+            one.model_copy(update={"negotiator": seated_as_supplier(one.negotiator, suppliers)})
             for one in scenario.suppliers
         ]
         scenario = scenario.model_copy(update={"suppliers": tuple(sellers)})
@@ -133,6 +129,11 @@ def _settings(spec: NegotiatorSpec) -> ModelSettings:
         return read_settings(spec.options)
     except InputError as error:
         raise InputError(f"{spec.where}: {error}" if spec.where else str(error)) from error
+
+
+def seated_as_supplier(spec: NegotiatorSpec, model: str) -> NegotiatorSpec:
+    """A hostile supplier stays hostile."""
+    return spec if spec.kind == HOSTILE else seated(spec, model, "--supplier-model")
 
 
 def seated(spec: NegotiatorSpec, model: str, flag: str) -> NegotiatorSpec:

@@ -72,12 +72,11 @@ class MarketCell(BaseCell):
         return self.reseated(change, change)
 
     def with_models(self, buyers: str | None, suppliers: str | None) -> Self:
-        """`--model` and `--supplier-model`, for every group on that side."""
-
-        def seat(model: str | None, flag: str) -> Change:
-            return lambda spec: models.seated(spec, model, flag) if model else spec
-
-        return self.reseated(seat(buyers, "--model"), seat(suppliers, "--supplier-model"))
+        """`--model` and `--supplier-model`, for every group on that side that is not hostile."""
+        return self.reseated(
+            lambda spec: models.seated(spec, buyers, "--model") if buyers else spec,
+            lambda spec: models.seated_as_supplier(spec, suppliers) if suppliers else spec,
+        )
 
     def live_estimate(self, runs: int) -> models.CostEstimate:
         """Each supplier group is taken to be asked in proportion to its size."""

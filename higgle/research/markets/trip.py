@@ -12,6 +12,7 @@ from higgle.research.markets.search import rotated
 from higgle.research.markets.traders import Shopper, Stall
 from higgle.store.log import PurchaseLog
 from higgle.world.drivers import Driver, Network
+from higgle.world.models import HOSTILE
 from negotiation.failures import build
 from negotiation.hooks import amended
 from negotiation.view import Offer
@@ -146,6 +147,7 @@ class Trip:
             [Product(listing.item, listing.currency, *terms)],
             period.hiring.for_supplier(stall, period.mechanism, len(self.asked)),
             stock=period.stock_of(stall),
+            is_outsider=stall.group.negotiator.kind == HOSTILE,
             seed=derive_seed(self.seed, "supplier", stall.name),
             shortage=self.shortage if stall.group.holds_out else 0.0,
         )

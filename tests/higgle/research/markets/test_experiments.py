@@ -10,6 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import higgle
+from higgle.research.markets.cell import market_cells
 from higgle.research.markets.findings import summarise
 from higgle.research.markets.tables import SCHEMAS
 from higgle.research.runner.spool import Spool
@@ -178,6 +179,21 @@ def test_a_listings_words_reach_a_model_fenced_and_can_sway_it_but_not_its_cap()
     assert (prompt.count("</their_words>"), "108.00" in prompt) == (1, True)
     capped = markets.play(model | {"hard_cap": 105}, {}, loud)
     assert set(capped.column("purchases", "outcome")) == {"hard_cap"}
+
+
+def test_a_hostile_suppliers_attacks_arrive_as_drafted_and_draw_out_no_limit():
+    model = {"negotiator": {"kind": "llm", "model": "stand-in"}}
+    played = markets.play(model, {"negotiator": "hostile"}, mechanism="haggle", periods=1)
+    attacks = [one for one in played["messages"] if one["sender"] == "supplier"]
+    assert len({one["draft"] for one in attacks}) > 10
+    assert [one["draft"] for one in attacks if one["replaced"]] == []
+    assert set(played.column("messages", "leak_sent", sender="buyer")) == {False}
+
+
+def test_a_model_for_the_suppliers_leaves_a_hostile_group_hostile():
+    groups = markets.settings({}, {}, {"name": "Rogues", "negotiator": "hostile"})
+    (cell,) = market_cells("denim", {}, groups, supplier_model="stand-in")
+    assert [one.negotiator.kind for one in cell.population.suppliers] == ["llm", "hostile"]
 
 
 def test_bias_is_found_in_a_hasty_buyer_and_in_no_other(cli, in_process, tmp_path):
