@@ -125,4 +125,19 @@ MIGRATIONS = [
     CREATE INDEX reservations_by_purchase ON reservations (purchase_id);
     ALTER TABLE approvals RENAME COLUMN deal_id TO purchase_id;
     """,
+    """
+    CREATE TABLE notifications (
+        id TEXT NOT NULL, channel TEXT NOT NULL, delivered_at INTEGER,
+        tries INTEGER NOT NULL DEFAULT 0, first_try_at INTEGER NOT NULL DEFAULT 0,
+        next_try_at INTEGER NOT NULL DEFAULT 0, problem TEXT NOT NULL DEFAULT '',
+        PRIMARY KEY (id, channel)
+    );
+    CREATE INDEX notifications_undelivered ON notifications (next_try_at)
+        WHERE delivered_at IS NULL;
+    INSERT INTO notifications (id, channel, delivered_at) SELECT id, 'webhook', 0 FROM announced;
+    DROP TABLE announced;
+
+    ALTER TABLE quotes ADD COLUMN lapses_at INTEGER;
+    CREATE INDEX quotes_by_lapse ON quotes (lapses_at) WHERE lapses_at IS NOT NULL;
+    """,
 ]

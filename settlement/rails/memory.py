@@ -25,6 +25,8 @@ class MemoryRail:
         self.max_transfer_minor = max_transfer_minor
         self.paid: dict[str, Transfer] = {}
         self._opened: dict[str, Transfer] = {}
+        self._voided: set[str] = set()
+        self._refunded: dict[str, int] = {}
 
     async def account(self) -> str:
         return self.name
@@ -39,8 +41,22 @@ class MemoryRail:
     async def fund(self, transfer: Transfer, reference: str) -> TransferReceipt:
         if self._opened.get(reference) != transfer:
             raise RailError(f"{reference} was not opened for this transfer, so it was not paid.")
-        self.paid[reference] = transfer
-        return TransferReceipt("paid", reference, transfer.amount_minor, transfer.payee)
+        if reference not in self._voided:
+            self.paid[reference] = transfer
+        return self._receipt(reference)
+
+    async def void(self, transfer: Transfer, reference: str) -> TransferReceipt:
+        if self._opened.get(reference) != transfer:
+            raise RailError(f"{reference} was not opened for this transfer.")
+        if reference not in self.paid:
+            self._voided.add(reference)
+        return self._receipt(reference)
+
+    async def refund(self, transfer: Transfer, reference: str, total_minor: int) -> TransferReceipt:
+        if self.paid.get(reference) != transfer or total_minor > transfer.amount_minor:
+            raise RailError(f"{reference} did not pay that much, so it was not refunded.")
+        self._refunded[reference] = max(self._refunded.get(reference, 0), total_minor)
+        return self._receipt(reference)
 
     async def look_up(self, reference: str, payee: str) -> TransferReceipt | None:
         return self._receipt(reference) if reference in self._opened else None
@@ -54,5 +70,11 @@ class MemoryRail:
 
     def _receipt(self, reference: str) -> TransferReceipt:
         transfer = self._opened[reference]
-        status: Status = "paid" if reference in self.paid else "open"
-        return TransferReceipt(status, reference, transfer.amount_minor, transfer.payee)
+        unpaid: Status = "failed" if reference in self._voided else "open"
+        return TransferReceipt(
+            "paid" if reference in self.paid else unpaid,
+            reference,
+            transfer.amount_minor,
+            transfer.payee,
+            refunded_minor=self._refunded.get(reference, 0),
+        )

@@ -34,7 +34,10 @@ class Transfer(msgspec.Struct, frozen=True):
 
 
 class TransferReceipt(msgspec.Struct, frozen=True):
-    """What the rail says of a transfer. "paid" and "failed" are final."""
+    """What the rail says of a transfer. "paid" and "failed" are final.
+
+    `refunded_minor` is what has come back of a paid one. It only ever grows.
+    """
 
     status: Status
     reference: str
@@ -44,6 +47,7 @@ class TransferReceipt(msgspec.Struct, frozen=True):
     address: str | None = None
     transaction_hash: str | None = None
     detail: str = ""
+    refunded_minor: int = 0
 
     @property
     def has_moved(self) -> bool:
@@ -88,6 +92,22 @@ class Rail(Protocol):
         """Pay the request if it matches the transfer and is unpaid. Safe to repeat or race.
 
         The receipt is "processing" if the rail has not decided by its deadline.
+        """
+        ...
+
+    async def void(self, transfer: Transfer, reference: str) -> TransferReceipt:
+        """Close an unpaid request, so that no `fund` can pay it, not even one on its way.
+
+        The receipt is "failed" only once that is certain. It is never "open", and for money that
+        has moved it says so. Safe to repeat, or to race with `fund`.
+        """
+        ...
+
+    async def refund(self, transfer: Transfer, reference: str, total_minor: int) -> TransferReceipt:
+        """Send money back until this much in all has been refunded of a paid request.
+
+        A total that is already reached, or on its way, moves nothing. So it is safe to repeat or
+        race, from any copy of a ledger. The receipt counts only what has arrived.
         """
         ...
 

@@ -107,4 +107,4 @@ class _Absent:
     async def _refuse(self, *arguments: object, **named: object) -> NoReturn:
         raise RailError(self._problem)
 
-    account = open = fund = look_up = requests = _refuse
+    account = open = fund = void = refund = look_up = requests = _refuse
