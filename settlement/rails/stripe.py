@@ -1,15 +1,15 @@
 """Pay in USDC through Stripe's deposit flow."""
 
 import re
-import time
 from collections.abc import Collection
 from typing import Any
 
 import httpx
 import msgspec
+from msgspec.structs import replace
 
 from settlement.rails.rail import PaymentRequest, RailError, Transfer, TransferReceipt, check_amount
-from settlement.rails.stripe_api import ApiError, StripeApi
+from settlement.rails.stripe_api import KEYS_PER_REQUEST, ApiError, StripeApi
 from settlement.rails.stripe_intent import (
     NETWORK,
     TOKEN,
@@ -21,8 +21,8 @@ from settlement.rails.stripe_intent import (
     to_transfer,
 )
 from settlement.rails.stripe_kinds import SANDBOX, SERVED
+from settlement.rails.stripe_refunds import Refunds
 
-_KEYS_PER_REQUEST = 10
 _INTENTS = "/v1/payment_intents"
 _PAYEE = re.compile(r"acct_[A-Za-z0-9_]+|did:\S+")
 _SANDBOX_DEPOSIT = {
@@ -62,36 +62,54 @@ class StripeRail:
         check_amount(self, transfer)
         _check_payee(transfer)
         params = creation_params(transfer)
-        for attempt in range(_KEYS_PER_REQUEST):
+        for attempt in range(KEYS_PER_REQUEST):
             key = f"{transfer.key}-open-{attempt}"
             try:
                 return (await self._post(_INTENTS, transfer.payee, key, params)).id
             except ApiError as error:
                 if not error.key_is_spoiled:
                     raise
-        raise self._keeps_failing(transfer)
+        raise self._api.keeps_failing(f"deal {transfer.deal_id}")
 
     async def fund(self, transfer: Transfer, reference: str) -> TransferReceipt:
         _check_payee(transfer)
         receipt = await self._checked_receipt(transfer, reference)
         address = receipt.address
         if receipt.status == "open":
-            await self._deposit(transfer, reference)
-        give_up = time.monotonic() + self._deadline_seconds
-        pause_seconds = 1.0
-        while receipt.status in ("open", "processing"):
-            await self._api.pause(pause_seconds)
-            pause_seconds = min(pause_seconds * 1.5, 5)
-            receipt = await self._checked_receipt(transfer, reference)
-            if receipt.status in ("open", "processing") and time.monotonic() >= give_up:
+            path = f"/v1/test_helpers/payment_intents/{reference}/simulate_crypto_deposit"
+            await self._close(transfer, reference, "deposit", path, _SANDBOX_DEPOSIT)
+        if receipt.status in ("open", "processing"):
+            async for _ in self._api.polls(self._deadline_seconds):
+                receipt = await self._checked_receipt(transfer, reference)
+                if receipt.status not in ("open", "processing"):
+                    break
+            else:
                 detail = "The deposit was sent and is not settled yet."
-                receipt = msgspec.structs.replace(receipt, status="processing", detail=detail)
-                break
-        return msgspec.structs.replace(receipt, address=address)
+                receipt = replace(receipt, status="processing", detail=detail)
+        return replace(receipt, address=address)
+
+    async def void(self, transfer: Transfer, reference: str) -> TransferReceipt:
+        """Stripe takes a deposit or a cancellation, and refuses whichever comes second."""
+        receipt = await self._checked_receipt(transfer, reference)
+        if receipt.status == "open":
+            path, reason = f"{_INTENTS}/{reference}/cancel", {"cancellation_reason": "abandoned"}
+            await self._close(transfer, reference, "cancel", path, reason)
+            receipt = await self._checked_receipt(transfer, reference)
+        if receipt.status == "open":
+            raise RailError(f"{self._api.where} has not cancelled {reference} yet. Try again.")
+        return receipt
+
+    async def refund(self, transfer: Transfer, reference: str, total_minor: int) -> TransferReceipt:
+        receipt = await self._checked_receipt(transfer, reference)
+        if receipt.status != "paid" or total_minor > receipt.amount_minor:
+            raise RailError(f"{reference} did not pay that much, so it was not refunded.")
+        refunds = Refunds(self._api, reference, connected_account(transfer.payee))
+        arrived_minor = await refunds.raise_to(total_minor, self._deadline_seconds)
+        return replace(receipt, refunded_minor=arrived_minor)
 
     async def look_up(self, reference: str, payee: str) -> TransferReceipt | None:
         intent = await self._retrieve(reference, payee)
-        return to_receipt(intent, connected_account(payee)) if intent else None
+        return await self._receipt(intent, connected_account(payee)) if intent else None
 
     async def requests(
         self, since: int, payees: Collection[str] | None = None
@@ -103,7 +121,7 @@ class StripeRail:
         for account in dict.fromkeys(map(connected_account, payees)):
             async for intent in self._api.every(PaymentIntent, _INTENTS, account, **recent):
                 if (transfer := to_transfer(intent)) is not None:
-                    found.append(PaymentRequest(transfer, to_receipt(intent, account)))
+                    found.append(PaymentRequest(transfer, await self._receipt(intent, account)))
         return found[::-1]
 
     async def _checked_receipt(self, transfer: Transfer, reference: str) -> TransferReceipt:
@@ -115,22 +133,31 @@ class StripeRail:
                 "Use the key or the simulator's state with which this payment began."
             )
         check_intent(intent, transfer)
-        return to_receipt(intent, connected_account(transfer.payee))
+        return await self._receipt(intent, connected_account(transfer.payee))
 
-    async def _deposit(self, transfer: Transfer, reference: str) -> None:
-        path = f"/v1/test_helpers/payment_intents/{reference}/simulate_crypto_deposit"
-        for attempt in range(_KEYS_PER_REQUEST):
-            key = f"{transfer.key}-{reference}-deposit-{attempt}"
+    async def _receipt(self, intent: PaymentIntent, account: str | None) -> TransferReceipt:
+        receipt = to_receipt(intent, account)
+        if not (intent.latest_charge and intent.latest_charge.amount_refunded):
+            return receipt
+        arrived_minor = await Refunds(self._api, intent.id, account).arrived_minor()
+        return replace(receipt, refunded_minor=arrived_minor)
+
+    async def _close(
+        self, transfer: Transfer, reference: str, action: str, path: str, params: dict[str, Any]
+    ) -> None:
+        """Deposit or cancel, unless the intent has stopped waiting meanwhile."""
+        for attempt in range(KEYS_PER_REQUEST):
+            key = f"{transfer.key}-{reference}-{action}-{attempt}"
             try:
-                await self._post(path, transfer.payee, key, _SANDBOX_DEPOSIT)
+                await self._post(path, transfer.payee, key, params)
                 return
             except ApiError as error:
-                # The deposit may have landed all the same, or a rival's before it.
+                # The call may have landed all the same, or a rival's before it.
                 if (await self._checked_receipt(transfer, reference)).status != "open":
                     return
                 if not error.key_is_spoiled:
                     raise
-        raise self._keeps_failing(transfer)
+        raise self._api.keeps_failing(f"deal {transfer.deal_id}")
 
     async def _retrieve(self, reference: str, payee: str) -> PaymentIntent | None:
         if not re.fullmatch(r"pi_[A-Za-z0-9_]+", reference):
@@ -148,12 +175,6 @@ class StripeRail:
     async def _post(self, path: str, payee: str, key: str, params: dict[str, Any]) -> PaymentIntent:
         params = params | {"idempotency_key": key, "expand": ["latest_charge"]}
         return await self._api.call(PaymentIntent, "post", path, connected_account(payee), **params)
-
-    def _keeps_failing(self, transfer: Transfer) -> RailError:
-        return RailError(
-            f"{self._api.where} has failed {_KEYS_PER_REQUEST} times on deal {transfer.deal_id}, "
-            "and repeats those failures for 24 hours. It is safe to retry after that."
-        )
 
 
 def _check_payee(transfer: Transfer) -> None:

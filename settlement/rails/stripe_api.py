@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import AsyncIterator, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -15,6 +16,7 @@ from settlement.rails.rail import RailError
 
 # Later previews refuse `payment_method_types`.
 API_VERSION = "2026-07-29.preview"
+KEYS_PER_REQUEST = 10
 
 _T = TypeVar("_T")
 
@@ -68,6 +70,7 @@ class ApiError(RailError):
         replayed = (error.headers or {}).get("Idempotent-Replayed") == "true"
         # Stripe replays a key's first 500 for a day, so only the next key can get further.
         self.key_is_spoiled = replayed and (error.http_status or 0) >= 500
+        self.key_was_used = isinstance(error, stripe.IdempotencyError)
 
 
 class StripeApi:
@@ -88,6 +91,23 @@ class StripeApi:
 
     async def pause(self, seconds: float) -> None:
         await self._wire.sleep_async(seconds)
+
+    async def polls(self, deadline_seconds: float) -> AsyncIterator[None]:
+        """Yields at once, and then after growing pauses, the last of them past the deadline."""
+        give_up, pause_seconds = time.monotonic() + deadline_seconds, 1.0
+        yield
+        while True:
+            await self.pause(pause_seconds)
+            yield
+            if time.monotonic() >= give_up:
+                return
+            pause_seconds = min(pause_seconds * 1.5, 5)
+
+    def keeps_failing(self, what: str) -> RailError:
+        return RailError(
+            f"{self.where} has failed {KEYS_PER_REQUEST} times on {what}, "
+            "and repeats those failures for 24 hours. It is safe to retry after that."
+        )
 
     async def call(
         self, shape: type[_T], method: str, path: str, account: str | None = None, **params: Any

@@ -55,6 +55,7 @@ class _MethodDetails(msgspec.Struct):
 
 
 class _Charge(msgspec.Struct):
+    amount_refunded: int = 0
     payment_method_details: _MethodDetails | None = None
 
 

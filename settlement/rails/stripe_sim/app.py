@@ -22,6 +22,7 @@ from settlement.rails.stripe_sim.state import SimulatorState
 
 _ACCOUNTS = "/v1/accounts"
 _INTENTS = "/v1/payment_intents"
+_REFUNDS = "/v1/refunds"
 _DEPOSIT = "/v1/test_helpers/payment_intents/{intent}/simulate_crypto_deposit"
 
 
@@ -43,6 +44,9 @@ class Simulator:
             self._route("GET", _INTENTS, "list"),
             self._route("GET", _INTENTS + "/{intent}", "retrieve"),
             self._route("POST", _DEPOSIT, "deposit"),
+            self._route("POST", _INTENTS + "/{intent}/cancel", "cancel"),
+            self._route("POST", _REFUNDS, "refund"),
+            self._route("GET", _REFUNDS, "refunds"),
             self._route("GET", "/v1/account", "account"),
             self._route("GET", _ACCOUNTS, "accounts"),
         ]
@@ -110,6 +114,14 @@ class Simulator:
             limit, after = params.read_page(call.form)
             ids = self.state.connected_accounts(limit + 1, after)
             return objects.page(_ACCOUNTS, list(map(objects.account, ids)), limit)
+        if operation == "refund":
+            refund = params.read_refund(call.form)
+            will_fail = fault == "failed_refund"
+            return self.state.refund(call.account, refund, self.processing_seconds, will_fail)
+        if operation == "refunds":
+            limit, after = params.read_page(call.form, "payment_intent")
+            found = self.state.refunds(call.account, call.form.one("payment_intent"), after)
+            return objects.page(_REFUNDS, found, limit)
         expand = call.form.expands("latest_charge")
         if operation == "create":
             request = params.read_new_intent(call.form, call.version, self.faults.preview_access)
@@ -120,6 +132,8 @@ class Simulator:
             intent = self.state.deposit(
                 call.account, call.intent_id, deposit, self.processing_seconds, will_fail
             )
+        elif operation == "cancel":
+            intent = self.state.cancel(call.account, call.intent_id, params.read_reason(call.form))
         else:
             call.form.allow("expand")
             intent = self.state.retrieve(call.account, call.intent_id)

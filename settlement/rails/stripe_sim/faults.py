@@ -3,7 +3,9 @@
 from collections import defaultdict, deque
 from typing import Literal
 
-Operation = Literal["create", "retrieve", "list", "deposit", "account", "accounts"]
+Operation = Literal[
+    "create", "retrieve", "list", "deposit", "cancel", "refund", "refunds", "account", "accounts"
+]
 
 Fault = Literal[
     "lost_request",  # The connection drops, and nothing was done.
@@ -13,6 +15,7 @@ Fault = Literal[
     "rate_limit",  # A 429.
     "stall",  # The request stays in flight for `stall_seconds`.
     "failed_deposit",  # The deposit is taken, and then fails.
+    "failed_refund",  # The refund is taken, and then fails.
 ]
 
 

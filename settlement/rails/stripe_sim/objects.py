@@ -1,4 +1,4 @@
-"""The JSON of intents, charges and events, with the preview API's field names."""
+"""The JSON of intents, charges, refunds and events, with the preview API's field names."""
 
 import secrets
 
@@ -59,6 +59,7 @@ def new_charge(intent: Json, deposit: Deposit, now: float) -> Json:
         "object": "charge",
         "amount": intent["amount"],
         "amount_captured": 0,
+        "amount_refunded": 0,
         "captured": False,
         "created": int(now),
         "currency": intent["currency"],
@@ -76,6 +77,7 @@ def new_charge(intent: Json, deposit: Deposit, now: float) -> Json:
                 "transaction_hash": deposit.transaction_hash,
             },
         },
+        "refunded": False,
         "status": "pending",
     }
 
@@ -103,6 +105,32 @@ def failed(intent: Json) -> Json:
         "last_payment_error": error,
         "latest_charge": intent["latest_charge"] | charge,
     }
+
+
+def canceled(intent: Json, reason: str | None, now: float) -> Json:
+    ending = {"canceled_at": int(now), "cancellation_reason": reason}
+    return intent | ending | {"status": "canceled", "next_action": None}
+
+
+def new_refund(intent: Json, amount_minor: int, metadata: dict[str, str], now: float) -> Json:
+    return {
+        "id": new_id("pyr"),
+        "object": "refund",
+        "amount": amount_minor,
+        "charge": intent["latest_charge"]["id"],
+        "created": int(now),
+        "currency": intent["currency"],
+        "metadata": metadata,
+        "payment_intent": intent["id"],
+        "reason": None,
+        "status": "pending",
+    }
+
+
+def refunded(intent: Json, total_minor: int) -> Json:
+    """The total counts a refund from when it is asked for, and no longer once it has failed."""
+    charge = {"amount_refunded": total_minor, "refunded": total_minor == intent["amount"]}
+    return intent | {"latest_charge": intent["latest_charge"] | charge}
 
 
 def shown(intent: Json, expand: bool) -> Json:

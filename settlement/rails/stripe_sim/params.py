@@ -17,6 +17,7 @@ FAILS = "0x" + "testfailed".rjust(64, "0")
 _MODE = "payment_method_options[crypto][mode]"
 _NETWORKS = "payment_method_options[crypto][deposit_options][networks]"
 _TYPES_RENAMED_IN = "2026-08-26"
+_CANCELLATION_REASONS = ("abandoned", "duplicate", "fraudulent", "requested_by_customer")
 
 
 class Parameters:
@@ -77,6 +78,14 @@ class Deposit(Struct, frozen=True):
     transaction_hash: str
 
 
+class NewRefund(Struct, frozen=True):
+    """With no amount, it is for all that is left."""
+
+    intent_id: str
+    amount_minor: int | None
+    metadata: dict[str, str]
+
+
 def read_new_intent(form: Parameters, version: str, preview_access: bool) -> NewIntent:
     renamed = version >= _TYPES_RENAMED_IN
     types = "allowed_payment_method_types" if renamed else "payment_method_types"
@@ -104,6 +113,21 @@ def read_deposit(form: Parameters) -> Deposit:
         form.one("buyer_wallet"),
         form.one("transaction_hash", [SUCCEEDS, FAILS]),
     )
+
+
+def read_reason(form: Parameters) -> str | None:
+    """Why an intent is cancelled, if the call says."""
+    name = "cancellation_reason"
+    form.allow(name, "expand")
+    return form.one(name, _CANCELLATION_REASONS) if name in form.values else None
+
+
+def read_refund(form: Parameters) -> NewRefund:
+    form.allow("payment_intent", "amount", "metadata")
+    amount_minor = form.integer("amount") if "amount" in form.values else None
+    if amount_minor is not None and amount_minor < 1:
+        raise TurnedDown("Invalid amount: must be at least 1", param="amount")
+    return NewRefund(form.one("payment_intent"), amount_minor, _metadata(form))
 
 
 def read_page(form: Parameters, *others: str) -> tuple[int, str | None]:

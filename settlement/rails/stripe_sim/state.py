@@ -9,7 +9,7 @@ from protocol.storage import FileKind, SqliteFile
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects
 from settlement.rails.stripe_sim.api_replies import ApiReply, Json, TurnedDown
-from settlement.rails.stripe_sim.params import Deposit, NewIntent
+from settlement.rails.stripe_sim.params import Deposit, NewIntent, NewRefund
 
 KEY_LIFETIME_SECONDS = 24 * 60 * 60
 
@@ -30,7 +30,17 @@ CREATE TABLE IF NOT EXISTS own_account (id TEXT NOT NULL);
 INSERT INTO own_account SELECT 'acct_' || lower(hex(randomblob(8)))
     WHERE NOT EXISTS (SELECT 1 FROM own_account);
 """
-_STATE_FILE = FileKind("Stripe simulator's file", [_FORMAT_1], RailError)
+_FORMAT_2 = """
+CREATE TABLE refunds (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, account TEXT NOT NULL,
+    intent TEXT NOT NULL, body TEXT NOT NULL, settles_at REAL, will_fail INTEGER);
+CREATE INDEX refunds_by_intent ON refunds (intent, number);
+CREATE INDEX refunds_due ON refunds (settles_at) WHERE settles_at IS NOT NULL;
+UPDATE intents SET body = json_set(
+    body, '$.latest_charge.amount_refunded', 0, '$.latest_charge.refunded', json('false'))
+    WHERE json_type(body, '$.latest_charge') = 'object';
+"""
+_STATE_FILE = FileKind("Stripe simulator's file", [_FORMAT_1, _FORMAT_2], RailError)
 
 
 class SimulatorState:
@@ -98,6 +108,45 @@ class SimulatorState:
         self._announce("processing", intent, account)
         return intent
 
+    def cancel(self, account: str, intent_id: str, reason: str | None) -> Json:
+        intent = self.retrieve(account, intent_id)
+        if intent["status"] not in ("requires_action", "requires_payment_method"):
+            message = f"This PaymentIntent cannot be canceled: its status is {intent['status']}."
+            raise TurnedDown(message, code="payment_intent_unexpected_state")
+        intent = objects.canceled(intent, reason, self._clock())
+        self._update(intent, None, False)
+        self._announce("canceled", intent, account)
+        return intent
+
+    def refund(
+        self, account: str, request: NewRefund, delay_seconds: float, will_fail: bool
+    ) -> Json:
+        intent = self.retrieve(account, request.intent_id)
+        if intent["status"] != "succeeded":
+            raise TurnedDown("This PaymentIntent has no successful charge to refund.")
+        left_minor = intent["amount"] - intent["latest_charge"]["amount_refunded"]
+        if not left_minor:
+            raise TurnedDown("This charge is refunded already.", code="charge_already_refunded")
+        amount_minor, now = request.amount_minor or left_minor, self._clock()
+        if amount_minor > left_minor:
+            message = f"The refund is more than the {left_minor} cents left on the charge."
+            raise TurnedDown(message, code="amount_too_large", param="amount")
+        refund = objects.new_refund(intent, amount_minor, request.metadata, now)
+        row = (refund["id"], account, intent["id"], json.dumps(refund), now + delay_seconds)
+        self._db.run("INSERT INTO refunds VALUES (NULL, ?, ?, ?, ?, ?, ?)", *row, will_fail)
+        self._count_refunds(account, intent["id"])
+        return refund
+
+    def refunds(self, account: str, intent_id: str, after: str | None = None) -> list[Json]:
+        """An intent's refunds, newest first."""
+        self._find(account, intent_id)
+        query = "SELECT body FROM refunds WHERE intent = ? ORDER BY number DESC"
+        found = self._db.read(Json, query, intent_id)
+        ids = [one["id"] for one in found]
+        if after and after not in ids:
+            raise TurnedDown(f"No such refund: {after!r}", 404, code="resource_missing")
+        return found[ids.index(after) + 1 :] if after else found
+
     def recall(self, account: str, key: str, request: str) -> ApiReply | None:
         """The first reply given under an idempotency key."""
         query = "SELECT request, reply FROM replies WHERE account = ? AND key = ?"
@@ -138,6 +187,18 @@ class SimulatorState:
             intent = (objects.failed if will_fail else objects.succeeded)(json.loads(body))
             self._update(intent, None, will_fail)
             self._announce("payment_failed" if will_fail else "succeeded", intent, account)
+        due = "SELECT account, body, will_fail FROM refunds WHERE settles_at <= ?"
+        for account, body, will_fail in self._db.run(due, self._clock()):
+            ending = {"status": "failed", "failure_reason": "unknown"}
+            refund = json.loads(body) | (ending if will_fail else {"status": "succeeded"})
+            update = "UPDATE refunds SET body = ?, settles_at = NULL WHERE id = ?"
+            self._db.run(update, json.dumps(refund), refund["id"])
+            self._count_refunds(account, refund["payment_intent"])
+
+    def _count_refunds(self, account: str, intent_id: str) -> None:
+        refunds = self.refunds(account, intent_id)
+        total_minor = sum(one["amount"] for one in refunds if one["status"] != "failed")
+        self._update(objects.refunded(self.retrieve(account, intent_id), total_minor), None, False)
 
     def _announce(self, happening: str, intent: Json, account: str) -> None:
         event = objects.new_event(happening, intent, account, self._clock())

@@ -136,7 +136,7 @@ async def test_money_moves_once_under_faults_races_and_expiring_keys(
 ):
     draw = random.Random(seed)
     simulator.faults.stall_seconds = 0.02
-    faults = [fault for fault in get_args(Fault) if fault != "failed_deposit"]
+    faults = [fault for fault in get_args(Fault) if not fault.startswith("failed")]
     for operation in ("create", "retrieve", "deposit"):
         for fault in draw.choices(faults, k=3):
             simulator.faults.add(operation, fault)
@@ -149,6 +149,52 @@ async def test_money_moves_once_under_faults_races_and_expiring_keys(
     receipts = await asyncio.gather(*(persist(fund_days_later) for _ in range(3)))
     assert {receipt.status for receipt in receipts} == {"paid"}
     assert deposits() == 1
+
+
+@pytest.fixture
+async def paid(rail, transfer):
+    reference = await rail.open(transfer)
+    await rail.fund(transfer, reference)
+    return reference
+
+
+@pytest.mark.parametrize("fault", ["lost_reply", "error_before", "error_after", "stall"])
+async def test_refunds_that_race_through_a_fault_do_not_overshoot(
+    rail, simulator, transfer, paid, fault
+):
+    simulator.faults.add("refund", fault)
+    await asyncio.gather(*(persist(rail.refund, transfer, paid, total) for total in (300, 500)))
+    assert sum(one["amount"] for one in simulator.state.refunds("", paid)) == 500
+
+
+async def test_a_refund_on_its_way_is_neither_counted_nor_repeated(
+    http, url, simulator, clock, transfer, paid
+):
+    simulator.processing_seconds = 15
+    rail = StripeRail(http, SIMULATOR_KEY, url, deadline_seconds=0)
+    for _ in range(2):
+        assert (await rail.refund(transfer, paid, 300)).refunded_minor == 0
+    assert (await rail.look_up(paid, transfer.payee)).refunded_minor == 0
+    clock.now += TWO_DAYS
+    assert (await rail.refund(transfer, paid, 300)).refunded_minor == 300
+    assert len(simulator.state.refunds("", paid)) == 1
+
+
+async def test_a_failed_refund_is_reported_and_can_be_asked_for_again(
+    rail, simulator, transfer, paid
+):
+    simulator.faults.add("refund", "failed_refund")
+    with pytest.raises(RailError, match=r"Refund pyr_\w+ of pi_\w+ failed"):
+        await rail.refund(transfer, paid, 300)
+    assert (await rail.refund(transfer, paid, 300)).refunded_minor == 300
+
+
+async def test_a_replayed_500_does_not_block_a_void(rail, simulator, transfer):
+    simulator.faults.add("cancel", "error_before")
+    reference = await rail.open(transfer)
+    with pytest.raises(RailError, match="outcome is unknown"):
+        await rail.void(transfer, reference)
+    assert (await rail.void(transfer, reference)).status == "failed"
 
 
 async def test_lasting_rate_limits_are_reported(rail, simulator, transfer):

@@ -32,6 +32,7 @@ async def test_a_file_of_format_0_keeps_its_intents_keys_and_events(old_file, ht
             assert (paid.transfer, paid.receipt.status) == (transfer, "paid")
             assert await rail.open(second) == opened.receipt.reference
             assert (await rail.fund(second, opened.receipt.reference)).status == "paid"
+            assert (await rail.refund(transfer, paid.receipt.reference, 7)).refunded_minor == 7
             assert (await rail.account()).startswith("acct_")
     assert stat.S_IMODE(old_file.stat().st_mode) == 0o600
 
