@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from higgle.cli import options
+from higgle.cli.notifying import notifying
 from higgle.cli.output import quietly, say, say_json, say_list, say_result
 from protocol.errors import HiggleError
 from protocol.money import format_money
@@ -82,7 +83,7 @@ def _ruling_command(choice: str, summary: str) -> None:
         from higgle.cli import receipt
         from higgle.cli.approval_sheet import describe
 
-        with options.open_store(state) as store:
+        with options.open_store(state) as store, notifying(store):
             approval = _rule(store, id, Ruling(choice, options.actor(by), (role,), reason, digest))
             if (result := _carry_on(store, approval)) is not None:
                 receipt.finish(store, result, json)

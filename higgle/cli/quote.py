@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from textwrap import wrap
@@ -10,11 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from higgle.cli import options
+from higgle.cli.notifying import notifying
 from higgle.cli.output import say, say_fields, say_json, say_list, say_table, warn
 from protocol.errors import InputError
 from settlement.rulings import Ruling, RulingRefused
 
 if TYPE_CHECKING:
+    from higgle.store.audit import AuditEntry
     from higgle.world.desk.desk_runner import DeskRunner
     from supplier_agents.quote_desk.desk import DeskPolicy
     from supplier_agents.quote_desk.quote import Quote
@@ -119,7 +122,7 @@ def show(id: _Id, state: options.State = options.DEFAULT_STATE, json: options.Js
     async def read(runner: "DeskRunner") -> "Quote":
         return runner.quotes.get(id)
 
-    _act(state, json, options.login(), read)
+    _act(state, json, options.login(), read, only_reads=True)
 
 
 @app.command()
@@ -192,23 +195,31 @@ def _act(
     reader: str,
     act: Callable[["DeskRunner"], Awaitable["Quote"]],
     create: bool = False,
+    only_reads: bool = False,
 ) -> None:
     """Do it, and show `reader` the quote as it then stands."""
     import anyio
 
-    from higgle.operations.quotes import fields, heading
     from higgle.store.store import Store
     from higgle.world.desk.desk_runner import DeskRunner
-    from supplier_agents.quote_desk.letter import letter
 
-    with (Store if create else Store.existing)(state) as store:
+    with (
+        (Store if create else Store.existing)(state) as store,
+        nullcontext() if only_reads else notifying(store),
+    ):
         runner = DeskRunner(store)
         try:
             quote = anyio.run(act, runner)
         except RulingRefused as refusal:
             raise InputError(str(refusal)) from refusal
         runner.quotes.note_shown([quote], reader)
-        trail = store.audit.page(subject=quote.id, limit=-1)[::-1]
+        _say_quote(quote, store.audit.page(subject=quote.id, limit=-1)[::-1], state, json)
+
+
+def _say_quote(quote: "Quote", trail: list["AuditEntry"], state: Path, json: bool) -> None:
+    from higgle.operations.quotes import fields, heading
+    from supplier_agents.quote_desk.letter import letter
+
     if json:
         steps = [{"at": one.at, "actor": one.actor, "detail": one.detail} for one in trail]
         say_json(fields(quote) | {"letter": "\n".join(letter(quote)), "steps": steps})

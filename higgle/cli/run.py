@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from higgle.cli import approvals, models, options
+from higgle.cli.notifying import notify_now, notifying
 from higgle.cli.output import is_terminal, quietly, warn
 from protocol.errors import InputError
 
@@ -77,7 +78,7 @@ def run(
     for notice in scenario.notices:
         warn(notice)
     connection = models.connected(scenario, 1, max_cost, recording, record)
-    with connection as model_client, Store(state) as store:
+    with connection as model_client, Store(state) as store, notifying(store):
         watching = nullcontext() if json else watcher(scenario, pace, transcript)
         with _resumable(state), watching as watch, quietly() if json else nullcontext():
             result = asyncio.run(
@@ -88,6 +89,8 @@ def run(
         model_client.raise_on_miss()
         attended = not json and is_terminal() and sys.stdin.isatty()
         while attended and result.outcome == "awaiting_approval":
+            # Whoever is at the terminal may not be the approver, or may have left.
+            notify_now(store)
             ruled = approvals.ask(store, result)
             if ruled is None:
                 break

@@ -1,6 +1,5 @@
 """`higgle serve`: one party as a service of its own."""
 
-import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -54,10 +53,10 @@ def console(
     json: options.Json = False,
 ) -> None:
     """Let operators inspect, approve and reject deals in a browser."""
+    from higgle.operations import notifications
     from higgle.store.store import Store
     from higgle.web.console.app import console_service
     from higgle.web.console.operators import Operators
-    from higgle.web.console.webhooks import Receiver
 
     endpoint = Endpoint(host, port, public_url, tls_cert, tls_key)
     if endpoint.is_nameless:
@@ -65,17 +64,14 @@ def console(
             f"With --host {host}, give the address that operators will type as --public-url. "
             "The console answers to that name alone."
         )
-    if webhook_all and not webhook:
-        raise InputError("--webhook-all needs --webhook URL, or HIGGLE_WEBHOOK_URL.")
-    secret = os.environ.get("HIGGLE_WEBHOOK_SECRET", "")
-    receiver = Receiver(webhook, secret, webhook_all) if webhook else None
+    notifier = notifications.configured(webhook, webhook_all)
     options.warn_of_new_store(state)
     with Store(state) as store:
         if not Operators(store).all():
             command = f"higgle operators add NAME --role approver{options.state_flag(state)}"
             warn(f"Nobody can sign in yet. In another terminal, run: {command}")
     runner = ServiceRunner("console", endpoint, log_level, json)
-    runner.run(lambda url: console_service(state, url, receiver))
+    runner.run(lambda url: console_service(state, url, notifier))
 
 
 @app.command()

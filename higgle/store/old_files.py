@@ -13,6 +13,7 @@ from msgspec import DecodeError, Struct, field, json
 from higgle.store import conversations
 from higgle.store.conversations import ChatLink, Place
 from higgle.store.database import StoreError
+from higgle.store.notifications import WEBHOOK, note_delivered
 from higgle.store.store import OLD_FILES, Store
 from higgle.store.upgrade import in_lines
 from negotiation.people.conversation import Conversation
@@ -62,7 +63,7 @@ def _take(store: Store, path: Path) -> None:
         row = (name_key(str(operator.get("name"))), json.encode(operator).decode())
         run("INSERT OR IGNORE INTO operators VALUES (?, ?)", *row)
     for id in file.ids:
-        run("INSERT OR IGNORE INTO announced VALUES (?)", id)
+        note_delivered(store, id, WEBHOOK)
     if (place := file.place) is not None:
         query = "SELECT json_extract(scenario, '$.item') FROM purchases WHERE id = ?"
         # The file of a purchase that this store does not have could never be opened.

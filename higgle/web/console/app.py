@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
+from higgle.operations.notifications.notifier import Notifier, note_console_url
 from higgle.services.json_logging import log_event
 from higgle.store.database import wall_clock
 from higgle.web.console.context import ConsoleSite
@@ -27,7 +28,6 @@ from higgle.web.console.pages import (
     stripe,
 )
 from higgle.web.console.visit import render, status_of
-from higgle.web.console.webhooks import Receiver, announcing
 from higgle.web.site import require_https
 from protocol.errors import InputError
 from protocol.http.limits import RequestLimits
@@ -41,7 +41,7 @@ ROUTES = [route for module in _PAGES for route in module.ROUTES]
 
 @asynccontextmanager
 async def console_service(
-    folder: Path, url: str, receiver: Receiver | None = None, clock: Callable[[], int] = wall_clock
+    folder: Path, url: str, notifier: Notifier | None = None, clock: Callable[[], int] = wall_clock
 ) -> AsyncIterator[ASGIApp]:
     """`url` is where operators reach it."""
     require_https(url, "passwords")
@@ -54,7 +54,8 @@ async def console_service(
         Middleware(RequestLimits, MAX_BODY_BYTES, body_seconds=None),
     )
     with context.app(ROUTES, _explain, *guards) as app:
-        async with announcing(context, receiver) if receiver else nullcontext():
+        note_console_url(folder, url)
+        async with notifier.in_background(context.with_store) if notifier else nullcontext():
             yield app
 
 

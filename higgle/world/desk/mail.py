@@ -1,8 +1,9 @@
-"""The dispatcher's means: an `.eml` file in the outbox, or an SMTP server."""
+"""Plain mail, and its ways out: an `.eml` file in the outbox, or an SMTP server."""
 
 import os
 import smtplib
 import ssl
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from email.headerregistry import Address
@@ -26,13 +27,21 @@ _TIMEOUT_SECONDS = 30
 
 def compose(quote: Quote, now: int) -> EmailMessage:
     """Of the customer's words, only the checked address goes into a header."""
-    head, message = envelope(quote), EmailMessage(SMTP)
-    message["From"] = Address(head.sender_name, addr_spec=head.sender)
-    message["To"] = Address(addr_spec=head.recipient)
-    message["Subject"] = head.subject
+    head = envelope(quote)
+    sender, to = Address(head.sender_name, addr_spec=head.sender), Address(addr_spec=head.recipient)
+    return plain(sender, to, head.subject, f"{quote.id}.{quote.sends}", now, letter(quote))
+
+
+def plain(
+    sender: Address, recipient: Address, subject: str, id: str, now: int, lines: Iterable[str]
+) -> EmailMessage:
+    message = EmailMessage(SMTP)
+    message["From"] = sender
+    message["To"] = recipient
+    message["Subject"] = subject
     message["Date"] = datetime.fromtimestamp(now, UTC)
-    message["Message-ID"] = f"<{quote.id}.{quote.sends}@{head.sender.rpartition('@')[2]}>"
-    message.set_content("\n".join(letter(quote)), cte="quoted-printable")
+    message["Message-ID"] = f"<{id}@{sender.domain}>"
+    message.set_content("\n".join(lines), cte="quoted-printable")
     return message
 
 
@@ -92,6 +101,6 @@ def configured_relay() -> Relay | None:
             return Relay(host, port, parts.scheme == "smtps", user, password)
     # The value is not repeated, since it may hold a password.
     raise InputError(
-        f"Write {SMTP_VARIABLE} as smtp://user:password@host:587 or smtps://..., in ASCII, "
-        "or unset it to get .eml files."
+        f"Write {SMTP_VARIABLE} as smtp://user:password@host:587 or smtps://..., in ASCII. "
+        "Without it, quotes are written as .eml files."
     )

@@ -3,6 +3,8 @@ from email import message_from_bytes, policy
 
 import pytest
 
+from tests.receivers import smtp  # noqa: F401
+
 
 class Terminal:
     """The desk's commands, in a folder that holds the example's request and desk."""

@@ -1,6 +1,4 @@
 import asyncio
-import socketserver
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from email import message_from_bytes, policy
 from functools import partial
@@ -26,31 +24,6 @@ APPROVE = partial(rule, ruling=Ruling("approve", "someone", ("sales-owner",)))
 
 class Crash(BaseException):
     pass
-
-
-class SmtpSession(socketserver.StreamRequestHandler):
-    def handle(self):
-        self.wfile.write(b"220 loopback\r\n")
-        for line in self.rfile:
-            self.server.commands.append(line.strip().lower())
-            if line.upper().startswith(b"DATA"):
-                self.wfile.write(b"354 go on\r\n")
-                self.server.messages.append(b"".join(iter(self.rfile.readline, b".\r\n")))
-                if self.server.hangs_up:
-                    return
-            replies = {b"EHLO": b"250-loopback\r\n250 AUTH PLAIN", b"AUTH": b"235 ok"}
-            self.wfile.write(replies.get(line[:4].upper(), b"250 ok") + b"\r\n")
-
-
-@pytest.fixture
-def smtp(monkeypatch):
-    with socketserver.TCPServer(("127.0.0.1", 0), SmtpSession) as server:
-        server.commands, server.messages, server.hangs_up = [], [], False
-        url = f"smtp://desk:dummy@127.0.0.1:{server.server_address[1]}"
-        monkeypatch.setenv("HIGGLE_SMTP_URL", url)
-        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def do(folder, act, *arguments):

@@ -159,7 +159,8 @@ def check_taken_in_once(folder):
         assert found.needs_operator
         assert found.conversation.stake.valuation.list_terms == found.table.opening.list_terms
         assert authenticate(Operators(store).find("Purchasing"), PASSWORD).roles == ("approver",)
-        announced = {id for (id,) in store.database.run("SELECT id FROM announced")}
+        delivered = "SELECT id FROM notifications WHERE channel = 'webhook' AND delivered_at >= 0"
+        announced = {id for (id,) in store.database.run(delivered)}
         assert announced == {one.id for one in store.ledger.approvals()}
         assert sum(one.detail.startswith("Took ") for one in store.audit.entries()) == 3
     assert not [*folder.glob("*.json"), *folder.glob("conversations")]
