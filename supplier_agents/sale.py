@@ -1,6 +1,6 @@
 """The supplier's side of one negotiation."""
 
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from types import CoroutineType
 from typing import Any
 
@@ -46,6 +46,8 @@ class Shop(Struct):
 
     A seed may be guessed, so a supplier that strangers can call also has a lasting `secret`.
     In a `shortage`, its negotiator holds out for that share of the way up to the list price.
+    `stands` says whether the quote behind a session's offers is still valid. It is asked again once
+    the buyer has accepted or left, so that the desk can record that.
     """
 
     make_negotiator: Factory
@@ -58,6 +60,7 @@ class Shop(Struct):
     recall: Recall | None = None
     catalogue: Catalogue | None = None
     shortage: float = 0.0
+    stands: Callable[[str], bool] | None = None
 
 
 class Sale:
@@ -143,13 +146,21 @@ class Sale:
         """Answer an accept or a withdrawal. No negotiator is asked, since it could renege."""
         session = self.seat.session
         if session.state is CONFIRMING:
+            if not self._stands():
+                return self._leave("offer_expired")
             return self._offer(Choice(ACCEPT, session.acts[-1].terms))
-        if session.state is COMMITTED:
-            if is_short:
-                return self._leave("out_of_stock")
-            return None if self._sell() else self._leave("offer_expired")
-        self._stock.release()
+        if session.state is not COMMITTED:
+            self._stock.release()
+        elif is_short:
+            return self._leave("out_of_stock")
+        elif not self._sell():
+            return self._leave("offer_expired")
+        self._stands()
         return None
+
+    def _stands(self) -> bool:
+        stands = self._shop.stands
+        return stands is None or stands(self.seat.session_id)
 
     def _offer(self, choice: Choice) -> Act:
         seat, terms = self.seat, choice.terms

@@ -98,6 +98,9 @@ def book(
 @app.command("list")
 def list_(
     all: Annotated[bool, typer.Option("--all", help="Include the closed ones.")] = False,
+    status: Annotated[
+        str, typer.Option(metavar="NAME", help="Only those, such as sent, accepted or lapsed.")
+    ] = "",
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
@@ -106,12 +109,17 @@ def list_(
     from higgle.store.quotes import StoredQuotes
     from supplier_agents.quote_desk.quote import OPEN, Status
 
+    wanted = [one for one in Status if one == status.casefold()]
+    if status and not wanted:
+        raise InputError(f"--status must be one of {', '.join(Status)}.")
     with options.open_store(state) as store:
         book = StoredQuotes(store)
-        found = book.page(Status if all else OPEN)[::-1]
+        found = book.page(wanted or (Status if all else OPEN))[::-1]
         book.note_shown(found, options.login())
     columns = ("id", "status", "waits_for", "customer", "email", "total", "currency")
-    empty = f"There are no quotes in {state}." if all else f"No quote is open in {state}."
+    empty = f"No quote is {wanted[0] if wanted else 'open'} in {state}."
+    if all and not wanted:
+        empty = f"There are no quotes in {state}."
     say_list(json, [fields(one) for one in found], columns, empty)
 
 
@@ -177,6 +185,28 @@ def counter(
     _act(state, json, name, lambda runner: runner.carry_on(id, act))
 
 
+def _answer_command(choice: str, summary: str) -> None:
+    @app.command(choice, help=summary)
+    def command(
+        id: _Id,
+        revision: Annotated[
+            int | None, typer.Option(metavar="N", help="The revision that the customer answers.")
+        ] = None,
+        by: options.By = "",
+        reason: options.Reason = "",
+        state: options.State = options.DEFAULT_STATE,
+        json: options.Json = False,
+    ) -> None:
+        from scenarios.quotes.values import read_reason
+
+        ruling = Ruling(choice, options.actor(by), (), read_reason(reason), revision=revision)
+        _act(state, json, ruling.by, lambda runner: runner.answer(id, ruling))
+
+
+_answer_command("accept", "Record that the customer accepts the quote that was last sent.")
+_answer_command("decline", "Record that the customer declines a sent quote.")
+
+
 def _read_desk(named: Path | None, state: Path) -> "DeskPolicy":
     from scenarios.quotes.desk import EXAMPLE_DESK, desk_file, read_desk
 
@@ -237,7 +267,7 @@ def _say_quote(quote: "Quote", trail: list["AuditEntry"], state: Path, json: boo
 
 
 def _say_standing(quote: "Quote", state: Path) -> None:
-    from higgle.operations.quotes import labelled_choices, overview
+    from higgle.operations.quotes import labelled_answers, labelled_choices, overview
     from supplier_agents.quote_desk.quote import WORKING, Status
 
     say_fields(overview(quote))
@@ -250,5 +280,10 @@ def _say_standing(quote: "Quote", state: Path) -> None:
             say(f"  higgle quotes rule {quote.id} {ruling} --revision {quote.revision}{where}")
     elif quote.status in WORKING:
         say(f"Next: higgle resume{where}")
-    elif not quote.rfq.email and quote.status is not Status.WITHDRAWN:
+    elif not quote.rfq.email and quote.status in (Status.SENT, Status.REJECTED, Status.LAPSED):
         say(f"A purchase that waits for it goes on at: higgle resume{where}")
+    if answers := labelled_answers(quote):
+        say()
+        for choice, label in answers.items():
+            say(f"{label}:")
+            say(f"  higgle quotes {choice} {quote.id} --revision {quote.sent_revision}{where}")

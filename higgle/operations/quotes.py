@@ -6,11 +6,13 @@ from pathlib import Path
 
 from higgle.store.quotes import StoredQuotes
 from higgle.world.desk import mail
+from protocol.a2cn import timestamp
 from protocol.errors import InputError
 from protocol.money import format_money, to_decimal
 from settlement.rulings import RulingRefused
 from supplier_agents.quote_desk import keywords
 from supplier_agents.quote_desk.desk import percent
+from supplier_agents.quote_desk.endings import last_day, may_answer
 from supplier_agents.quote_desk.letter import envelope
 from supplier_agents.quote_desk.margins import critic_margin, pricer_margin, safe_band, under_cost
 from supplier_agents.quote_desk.orchestrator import describe
@@ -30,6 +32,9 @@ _STATUSES = {
     Status.SALES_APPROVAL: "Sales approval",
     Status.SEND_UNCONFIRMED: "Send unconfirmed",
     Status.SENT: "Sent",
+    Status.ACCEPTED: "Accepted",
+    Status.DECLINED: "Declined",
+    Status.LAPSED: "Lapsed",
     Status.REJECTED: "Rejected",
     Status.WITHDRAWN: "Withdrawn",
 }
@@ -66,6 +71,21 @@ def labelled_choices(quote: Quote) -> dict[str, str]:
     if quote.sent:
         labels["reject"] = "Reject the counter"
     return {one: labels[one] for one in choices(quote)}
+
+
+def labelled_answers(quote: Quote) -> dict[str, str]:
+    """They name the total that was sent, since a counter's may be on show beside them."""
+    if not may_answer(quote):
+        return {}
+    total = format_money(quote.sent[-1].price.total_minor, quote.desk.currency)
+    return {"accept": f"The customer accepts {total}", "decline": "The customer declines"}
+
+
+def validity(quote: Quote) -> str:
+    """Empty unless a letter that was sent awaits its answer."""
+    if not quote.sent or not (quote.owner or quote.status is Status.SENT):
+        return ""
+    return f"Revision {quote.sent_revision}, through {last_day(quote)} (UTC)"
 
 
 def heading(quote: Quote, state: Path) -> list[tuple[str, str]]:
@@ -165,6 +185,8 @@ def overview(quote: Quote) -> Iterator[tuple[str, str]]:
     yield from figures(quote)
     for sent in quote.sent:
         yield sent_verb(quote), f"{format_money(sent.price.total_minor, currency)}: {sent.where}"
+    if valid := validity(quote):
+        yield "Valid", valid
     yield from (("Note", one) for one in notes(quote))
 
 
@@ -193,6 +215,8 @@ def fields(quote: Quote) -> dict[str, object]:
             for name, amount in (price.surcharges if price else ())
         ],
         "sent": [{"total": money(s.price.total_minor), "where": s.where} for s in quote.sent],
+        "sent_revision": quote.sent_revision or None,
+        "lapses_at": quote.lapses_at and timestamp(quote.lapses_at),
     }
 
 

@@ -7,14 +7,24 @@ from msgspec import json
 from msgspec.structs import replace
 
 from higgle.store.database import StoreError
+from higgle.store.journal import StoredJournal
 from higgle.store.store import Store
+from negotiation.journal import Moved
+from protocol.acts import Act
 from protocol.errors import InputError
-from protocol.rulebook import WALK_AWAY
-from supplier_agents.quote_desk.orchestrator import withdraw
-from supplier_agents.quote_desk.quote import Change, MarketSession, Quote, Status, as_it_stands
+from supplier_agents.quote_desk import endings
+from supplier_agents.quote_desk.quote import OPEN, Change, Quote, Status, as_it_stands
 
 _ID = re.compile(r"quote_[0-9a-f]{12}")
 _BY_ID = "SELECT body FROM quotes WHERE id = ?"
+_DELIVERED = re.compile(r"As [\w-]+: delivered")
+# One that is stored as rejected after a send had only its counter rejected.
+_MAY_HAVE_ENDED = """
+    SELECT id FROM quotes WHERE position IN (
+        SELECT position FROM quotes WHERE status = 'sent'
+        EXCEPT SELECT position FROM quotes WHERE lapses_at > ?
+    ) OR (status = 'rejected' AND json_array_length(body, '$.sent'))
+"""
 
 
 class StoredQuotes:
@@ -39,6 +49,9 @@ class StoredQuotes:
     ) -> list[Quote]:
         """Newest first. `before` is the last id of the previous page."""
         wanted = [status.value for status in statuses]
+        # Those on a page are brought up to date below, but a filter must also find the newcomers.
+        if not set(wanted) <= set(OPEN) and set(wanted) != set(Status):
+            self.catch_up()
         query = (
             f"SELECT body FROM quotes WHERE position IN (SELECT position FROM quotes"
             f" WHERE status IN ({', '.join('?' * len(wanted))})"
@@ -48,7 +61,7 @@ class StoredQuotes:
         while True:
             stored = self._database.read(Quote, query, *wanted, before, limit)
             found = [self._up_to_date(quote) for quote in stored]
-            # One that has just been withdrawn makes room for the next.
+            # One that has just ended makes room for the next.
             if all(old.revision == new.revision for old, new in zip(stored, found, strict=True)):
                 return found
 
@@ -56,20 +69,11 @@ class StoredQuotes:
         """Refuses a change to any revision but the stored one."""
         quote = replace(change.quote, revision=change.quote.revision + 1)
         with self._database.transaction():
-            saved = self._database.run(
-                "INSERT INTO quotes (id, status, revision, body) VALUES (?, ?, ?, ?)"
-                " ON CONFLICT (id) DO UPDATE"
-                " SET status = excluded.status, revision = excluded.revision, body = excluded.body"
-                " WHERE revision = excluded.revision - 1 RETURNING id",
-                quote.id,
-                quote.status.value,
-                quote.revision,
-                json.encode(quote).decode(),
-            )
-            if not saved:
-                raise StoreError(f"Another process changed {quote.id} meanwhile. Try again.")
             detail = f"{change.detail} -> {quote.status}"
             self._store.audit.append(change.kind, quote.id, change.actor, detail)
+            if _is_undated(quote):
+                quote = self._dated(quote)
+            self._write(quote, change.quote.revision)
         return quote
 
     def has_rulings(self, id: str) -> bool:
@@ -82,20 +86,81 @@ class StoredQuotes:
                 continue
             with self._database.transaction():
                 stored = self.get(quote.id)
-                body = json.encode(replace(stored, shown=stored.shown | {name: quote.revision}))
-                self._database.run(
-                    "UPDATE quotes SET body = ? WHERE id = ?", body.decode(), quote.id
-                )
+                shown = stored.shown | {name: quote.revision}
+                self._write(replace(stored, shown=shown), stored.revision)
+
+    def catch_up(self) -> list[Quote]:
+        """Store the endings that time and buyers' agents have brought, and give those quotes."""
+        ids = self._database.run(_MAY_HAVE_ENDED, self._store.clock())
+        found = [self.get(id) for (id,) in ids]
+        return [quote for quote in found if quote.status is not Status.SENT]
 
     def _up_to_date(self, quote: Quote) -> Quote:
-        """A negotiator is not told when its buyer leaves, so a quote finds out as it is read."""
-        negotiation = quote.rfq.negotiation
-        if quote.owner is None or negotiation is None or not self._has_ended(negotiation):
+        """Nothing need run as a quote lapses or its buyer leaves, so it finds out as it is read."""
+        if not _is_undated(quote) and self._ending(as_it_stands(quote)) is None:
             return as_it_stands(quote)
         with self._database.transaction():
             (stored,) = self._database.read(Quote, _BY_ID, quote.id)
-            return self.save(withdraw(stored)) if stored.owner else stored
+            quote = as_it_stands(stored)
+            if _is_undated(quote):
+                self._write(quote := self._dated(quote), quote.revision)
+            return self.save(change) if (change := self._ending(quote)) else quote
 
-    def _has_ended(self, negotiation: MarketSession) -> bool:
-        query = "SELECT 1 FROM journal WHERE stream = ? AND json_extract(event, '$.act.move') = ?"
-        return bool(self._database.run(query, negotiation.session_id, WALK_AWAY))
+    def _ending(self, quote: Quote) -> Change | None:
+        return endings.by_itself(quote, self._acts(quote), self._store.clock())
+
+    def _acts(self, quote: Quote) -> list[Act]:
+        """Its negotiation, as the supplier's journal has it, while that can still end the quote."""
+        if (negotiation := quote.rfq.negotiation) is None:
+            return []
+        if not (quote.owner or quote.status in (Status.SENT, Status.ACCEPTED)):
+            return []
+        session_id = negotiation.session_id
+        query = "SELECT owner FROM journal WHERE stream = ? LIMIT 1"
+        return [
+            event.act
+            for (owner,) in self._database.run(query, session_id)
+            for event in StoredJournal(self._database, owner).read(session_id)
+            if isinstance(event, Moved)
+        ]
+
+    def _dated(self, quote: Quote) -> Quote:
+        """From its trail, which has an entry for each revision.
+
+        A letter is dated by its send, which may be long before a person confirms its delivery.
+        """
+        trail = self._store.audit.page(subject=quote.id, limit=-1)[::-1]
+        sent_at = began_at = self._store.clock()
+        sent_revision, before = quote.revision, ""
+        for revision, entry in enumerate(trail, 1):
+            after = entry.detail.rpartition(" -> ")[2]
+            if after == Status.SENDING:
+                began_at = entry.at
+            elif after == Status.SENT and (
+                before == Status.SENDING or _DELIVERED.match(entry.detail)
+            ):
+                sent_at, sent_revision = began_at, revision
+            before = after
+        lapses_at = endings.lapse_time(quote, sent_at)
+        return replace(quote, sent_revision=sent_revision, lapses_at=lapses_at)
+
+    def _write(self, quote: Quote, over_revision: int) -> None:
+        # A quote in a market can end at any moment, so it has no time until which to pass it over.
+        is_timed = quote.status is Status.SENT and quote.rfq.negotiation is None
+        if not self._database.run(
+            "INSERT INTO quotes (id, status, revision, body, lapses_at) VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET status = excluded.status,"
+            " revision = excluded.revision, body = excluded.body, lapses_at = excluded.lapses_at"
+            " WHERE revision = ? RETURNING id",
+            quote.id,
+            quote.status.value,
+            quote.revision,
+            json.encode(quote).decode(),
+            quote.lapses_at if is_timed else None,
+            over_revision,
+        ):
+            raise StoreError(f"Another process changed {quote.id} meanwhile. Try again.")
+
+
+def _is_undated(quote: Quote) -> bool:
+    return bool(quote.sent) and quote.lapses_at is None

@@ -9,7 +9,7 @@ from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.text import clean
 from supplier_agents.quote_desk.desk import percent, spoken
 from supplier_agents.quote_desk.matching import MatchedLine
-from supplier_agents.quote_desk.quote import Contract, Quote, QuotedPrice, Status
+from supplier_agents.quote_desk.quote import ISSUED, Contract, Quote, QuotedPrice
 
 
 class Letterhead(Struct, frozen=True):
@@ -20,7 +20,7 @@ class Letterhead(Struct, frozen=True):
 
 
 def envelope(quote: Quote) -> Letterhead:
-    earlier = quote.sent[:-1] if quote.status is Status.SENT else quote.sent
+    earlier = quote.sent[:-1] if quote.status in ISSUED else quote.sent
     # In a header `=?` opens an encoded word, which could decode to a line break.
     name = clean(quote.desk.name).replace("=?", "= ?")
     subject = f"{'Revised quote' if earlier else 'Quote'} from {name} ({quote.id})"

@@ -210,7 +210,7 @@ def withdraw(quote: Quote) -> Change:
 def with_sent(quote: Quote, where: str) -> Quote:
     if quote.price is None:
         raise LocalRuleError(f"{quote.id} has no price, so it cannot have been sent.")
-    return replace(quote, sent=(*quote.sent, Sent(quote.price, where)))
+    return replace(quote, sent=(*quote.sent, Sent(quote.price, where)), lapses_at=None)
 
 
 def describe(quote: Quote, price: QuotedPrice) -> str:

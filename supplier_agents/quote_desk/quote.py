@@ -28,6 +28,9 @@ class Status(StrEnum):
     SALES_APPROVAL = "pending_sales_approval"
     SEND_UNCONFIRMED = "send_unconfirmed"
     SENT = "sent"
+    ACCEPTED = "accepted"
+    DECLINED = "declined"
+    LAPSED = "lapsed"
     REJECTED = "rejected"
     WITHDRAWN = "withdrawn"
 
@@ -47,7 +50,10 @@ OWNERS = {
 
 COUNTER_DECLINED = "counter_declined"
 
-OPEN = tuple(one for one in Status if one not in (Status.SENT, Status.REJECTED, Status.WITHDRAWN))
+ISSUED = (Status.SENT, Status.ACCEPTED, Status.DECLINED, Status.LAPSED)
+"""A quote that the customer has had, and what became of it."""
+
+OPEN = tuple(one for one in Status if one not in (*ISSUED, Status.REJECTED, Status.WITHDRAWN))
 WORKING = tuple(one for one in OPEN if one not in OWNERS)
 
 
@@ -140,7 +146,8 @@ class Quote(Struct, frozen=True, kw_only=True):
     `approvals` counts the sales owner's approvals, and `sends` those that have been used.
     `repriced_to` is a sales owner's discount, which the pricer aims at in place of the customer's.
     `sent_draft` keeps the contract that stands while a counter is worked on. `shown` is the
-    revision that the command line last showed to each name.
+    revision that the command line last showed to each name. `sent_revision` and `lapses_at` are the
+    last letter's, and the store sets them.
     """
 
     id: str
@@ -161,6 +168,8 @@ class Quote(Struct, frozen=True, kw_only=True):
     repriced_to: Decimal | None = None
     sent_draft: Contract | None = None
     shown: dict[str, int] = {}
+    sent_revision: int = 0
+    lapses_at: int | None = None
 
     @property
     def owner(self) -> str | None:
@@ -197,14 +206,18 @@ def as_it_stands(quote: Quote) -> Quote:
     asked = percent(quote.rfq.discount or Decimal(0))
     reason, *others = quote.findings
     return replace(
-        quote,
+        as_sent(quote),
         status=Status.SENT,
         cause=COUNTER_DECLINED,
         findings=(f"The counter for {asked} off was declined: {reason}", *others),
-        price=quote.sent[-1].price,
-        draft=quote.sent_draft,
-        repriced_to=None,
     )
+
+
+def as_sent(quote: Quote) -> Quote:
+    """With the price and the contract that the customer holds, in place of a counter's."""
+    if quote.status in ISSUED:
+        return quote
+    return replace(quote, price=quote.sent[-1].price, draft=quote.sent_draft, repriced_to=None)
 
 
 class Change(Struct, frozen=True):

@@ -11,7 +11,8 @@ from higgle.world.desk import mail
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import read_settings
 from protocol.text import clean
-from supplier_agents.quote_desk import orchestrator, rulings
+from settlement.rulings import Ruling
+from supplier_agents.quote_desk import endings, orchestrator, rulings
 from supplier_agents.quote_desk.desk import DeskPolicy
 from supplier_agents.quote_desk.quote import WORKING, Change, Quote, Rfq, Status
 from supplier_agents.quote_desk.specialists import consult
@@ -47,10 +48,17 @@ class DeskRunner:
                     # A mistyped setting should not cost the approval.
                     mail.configured_relay()
                 quote = self.quotes.save(change)
-            return await self._run(quote)
+            await self._run(quote)
+            # The letter that a rejected counter goes back to may have lapsed meanwhile.
+            return self.quotes.get(id)
+
+    async def answer(self, id: str, ruling: Ruling) -> Quote:
+        """Record that the customer accepts or declines."""
+        return await self.carry_on(id, lambda one: endings.answer(one, ruling, self._store.clock()))
 
     async def resume_all(self) -> list[Quote]:
-        """Those that another process is working on are left to it."""
+        """Those that another process is working on are left to it. Lapses are stored too."""
+        self.quotes.catch_up()
         ids = [quote.id for quote in self.quotes.page(WORKING)[::-1]]
         return [await self.carry_on(id) for id in ids if not self._store.is_running(id)]
 

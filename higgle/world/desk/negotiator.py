@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from higgle.store.quotes import StoredQuotes
 from higgle.store.store import Store
 from higgle.world.desk.desk_runner import DeskRunner
 from negotiation.registry import Factory
@@ -26,7 +27,7 @@ from scenarios.schema import NegotiatorSpec
 from supplier_agents.quote_desk.book import Item
 from supplier_agents.quote_desk.desk import DeskPolicy
 from supplier_agents.quote_desk.matching import QuoteLine
-from supplier_agents.quote_desk.quote import MarketSession, Quote, Rfq
+from supplier_agents.quote_desk.quote import MarketSession, Quote, Rfq, Status
 from supplier_agents.quote_desk.rulings import counter
 
 
@@ -44,6 +45,16 @@ def desk_factory(spec: NegotiatorSpec, store: Store | None) -> Factory:
     except InputError as error:
         raise InputError(f"{spec.where}: {error}") from error
     return lambda: ThroughDesk(store, policy, settings.counters)
+
+
+def quote_stands(store: Store, supplier: str, session_id: str) -> bool:
+    """A desk's `Shop.stands`. Reading the quote also stores its ending, if it has come to one."""
+    quote = StoredQuotes(store).find(_id_of(supplier, session_id))
+    return quote is None or quote.status is not Status.LAPSED
+
+
+def _id_of(supplier: str, session_id: str) -> str:
+    return "quote_" + sha256(f"{supplier} {session_id}".encode()).hexdigest()[:12]
 
 
 def _read_settings(options: Mapping[str, Any]) -> DeskOptions:
@@ -78,16 +89,15 @@ class ThroughDesk:
             negotiation=_negotiation(view, session_id, listed),
         )
         # One quote a session, so that a repeated turn finds the quote that it began.
-        id = "quote_" + sha256(f"{turn.party} {session_id}".encode()).hexdigest()[:12]
-        quote = await runner.submit(desk, rfq, view.counterparty, id)
+        quote = await runner.submit(desk, rfq, view.counterparty, _id_of(turn.party, session_id))
         if rfq.discount is not None and self._takes_counter(view, quote):
             bid = partial(counter, discount=rfq.discount, by=rfq.customer, session=rfq.negotiation)
             quote = await runner.carry_on(quote.id, bid)
         if quote.owner is not None:
             waits = f"{desk.name}'s {quote.id} waits for its {quote.owner}."
             return Wait("awaiting_desk", f"{waits} See `higgle quotes show {quote.id}`.")
-        if not quote.sent:
-            return Decision.walk_away(why=f"{quote.id} was rejected.")
+        if quote.status is not Status.SENT:
+            return Decision.walk_away(why=f"{quote.id} is {quote.status}.")
         return Decision.counter(_approved_minor(quote), terms={}, why=f"Approved as {quote.id}.")
 
     def _desk(self, view: View, name: str, listed: Terms) -> DeskPolicy:
@@ -108,7 +118,7 @@ class ThroughDesk:
 
     def _takes_counter(self, view: View, quote: Quote) -> bool:
         """A bid is a counter once it answers the last approved price, and has moved towards it."""
-        if quote.owner or not quote.sent or not view.my_offers:
+        if quote.status is not Status.SENT or not view.my_offers:
             return False
         # A quote sent at the ceiling leaves nothing to ask for.
         if quote.sent[-1].price.discount >= quote.desk.guardrails.max_discount:

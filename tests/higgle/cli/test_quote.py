@@ -8,7 +8,7 @@ from tests.test_docs import commands
 
 def test_the_manuals_commands_take_a_quote_to_its_counter(cli, tmp_path):
     id, said = "", []
-    for line in commands("docs/quotes.md")[:6]:
+    for line in commands("docs/quotes.md")[:7]:
         done = cli(*(id if word == "ID" else word for word in line))
         assert done.exit_code == 0
         said.append(done.stdout)

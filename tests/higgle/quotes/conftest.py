@@ -1,8 +1,13 @@
 import json
+import sqlite3
+import time
+from contextlib import closing
 from email import message_from_bytes, policy
+from pathlib import Path
 
 import pytest
 
+from tests.higgle.operations.conftest import later  # noqa: F401
 from tests.receivers import smtp  # noqa: F401
 
 
@@ -38,6 +43,15 @@ class Terminal:
     def mail(self):
         files = sorted(self.folder.glob(".higgle/outbox/*.eml"))
         return [message_from_bytes(file.read_bytes(), policy=policy.default) for file in files]
+
+
+@pytest.fixture
+def first_release(tmp_path, later):  # noqa: F811
+    """A store of three quotes that the first release wrote, on the day that it did: 2026-12-29."""
+    (tmp_path / ".higgle").mkdir()
+    with closing(sqlite3.connect(tmp_path / ".higgle" / "higgle.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("first_release.sql").read_text())
+    later((1798588140 - time.time()) / 3600)
 
 
 @pytest.fixture

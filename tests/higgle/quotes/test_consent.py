@@ -1,10 +1,7 @@
 """At the command line, what is sent is what its approver saw, and never worse than before."""
 
 import random
-import sqlite3
-from contextlib import closing
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
@@ -174,10 +171,9 @@ def test_whatever_two_people_do_each_mail_is_what_its_approver_last_saw(terminal
     assert totals == sorted(totals, reverse=True)
 
 
-def test_quotes_stored_by_the_first_release_open_and_are_held_to_the_same_rules(terminal, tmp_path):
-    (tmp_path / ".higgle").mkdir()
-    with closing(sqlite3.connect(tmp_path / ".higgle" / "higgle.sqlite")) as database:
-        database.executescript(Path(__file__).with_name("first_release.sql").read_text())
+def test_quotes_stored_by_the_first_release_open_and_are_held_to_the_same_rules(
+    terminal, first_release
+):
     declined, worse, escalated = terminal.json("quotes", "list", "--all")
     assert (declined["status"], declined["total"]) == ("sent", "30800.00")
     assert len(terminal.json("quotes", "show", declined["id"])["steps"]) == declined["revision"]

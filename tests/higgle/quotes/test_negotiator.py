@@ -149,3 +149,29 @@ def test_the_desk_quotes_every_line_at_prices_finer_than_a_cent(ask, rule, tmp_p
     approved = rule("approve")
     assert [one["unit_price"] for one in approved["lines"]] == ["0.0329", "0.1175"]
     assert approved["total"] == ask("resume")[0]["total"] == "200.95"
+
+
+def test_an_agents_acceptance_is_recorded_and_nobody_can_answer_for_it(ask, rule):
+    start(ask)
+    id = rule("approve")["id"]
+    assert "agent answers it" in ask("quotes", "accept", id)["error"]
+    ask("resume")
+    [quote] = ask("quotes", "list", "--status", "accepted")
+    assert "accepted a signed offer of $7,800.00" in quote["findings"][0]
+
+
+def test_a_quote_that_loses_to_a_rival_is_declined(ask, rule):
+    start(ask, "suppliers.0.negotiator={kind: desk, counters: 0}")
+    rule("reprice", "--discount", "1%")
+    id = rule("approve")["id"]
+    assert ask("resume")[0]["total"] == "8400.00"
+    assert [one["id"] for one in ask("quotes", "list", "--status", "declined")] == [id]
+
+
+def test_a_lapsed_quote_is_not_offered(ask, rule, later, tmp_path):
+    (tmp_path / "desk.yaml").write_text("valid_days: 1")
+    start(ask, "suppliers.0.negotiator={kind: desk, file: desk.yaml}")
+    id = rule("approve")["id"]
+    later(48)
+    assert ask("resume")[0]["total"] == "8400.00"
+    assert ask("quotes", "show", id)["status"] == "lapsed"

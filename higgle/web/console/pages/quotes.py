@@ -16,8 +16,18 @@ from higgle.world.desk.desk_runner import DeskRunner
 from protocol.errors import InputError
 from scenarios.quotes.values import discount_at, read_percent_field, read_reason
 from settlement.rulings import Ruling, RulingRefused
+from supplier_agents.quote_desk.endings import ANSWERS, answer
 from supplier_agents.quote_desk.letter import digest, letter
-from supplier_agents.quote_desk.quote import OPEN, OWNERS, SALES, WORKING, Change, Quote, Status
+from supplier_agents.quote_desk.quote import (
+    ISSUED,
+    OPEN,
+    OWNERS,
+    SALES,
+    WORKING,
+    Change,
+    Quote,
+    Status,
+)
 from supplier_agents.quote_desk.rulings import WITH_DISCOUNT, counter, goods_asked, holds, rule
 
 _STEPS_SHOWN = 200
@@ -26,6 +36,7 @@ _STEPS_SHOWN = 200
 def quotes(visit: Visit) -> Response:
     mine = [status for status, role in OWNERS.items() if holds(visit.operator.roles, role)]
     views: dict[str, list[Status]] = {"open": list(OPEN), "mine": mine, "all": list(Status)}
+    views |= {status.value: [status] for status in ISSUED}
     view = visit.choice("show", views) or "open"
     found = StoredQuotes(visit.store).page(views[view], visit.query("before"), PAGE_ROWS + 1)
     shown, more = visit.paged(found, "before", lambda quote: quote.id)
@@ -34,6 +45,7 @@ def quotes(visit: Visit) -> Response:
         quotes=shown,
         more=more,
         view=view,
+        issued=ISSUED,
         wording=wording,
         sells=sells(visit),
         goods_asked=goods_asked,
@@ -53,7 +65,8 @@ def show(visit: Visit) -> Response:
         steps=visit.store.audit.page(subject=quote.id, limit=_STEPS_SHOWN),
         steps_shown=_STEPS_SHOWN,
         may_rule=holds(visit.operator.roles, quote.owner),
-        may_counter=sells(visit) and quote.status not in OPEN and quote.sent and quote.rfq.email,
+        may_counter=sells(visit) and quote.status is Status.SENT and quote.rfq.email,
+        answers=wording.labelled_answers(quote) if sells(visit) else {},
         may_resume=_is_of_the_desk(visit) and quote.status in WORKING,
     )
 
@@ -69,6 +82,10 @@ def _chosen(visit: Visit) -> Callable[[Quote], Change] | None:
         if not _is_of_the_desk(visit):
             raise RulingRefused("role", "Only someone with a role at the desk can resume a quote.")
         return None
+    if choice in ANSWERS:
+        check_sells(visit)
+        ruling = ruling_of(visit, choice, "note")
+        return lambda quote: answer(quote, ruling, visit.store.clock())
     if choice != "counter":
         return partial(rule, ruling=ruling_of(visit, choice), discount=typed_discount(visit.form))
     check_sells(visit)
@@ -77,9 +94,9 @@ def _chosen(visit: Visit) -> Callable[[Quote], Change] | None:
     return partial(counter, discount=asked, by=visit.operator.name, revision=_revision_seen(visit))
 
 
-def ruling_of(visit: Visit, choice: str) -> Ruling:
+def ruling_of(visit: Visit, choice: str, reason_field: str = "reason") -> Ruling:
     """It binds the revision and the letter that the operator's page showed."""
-    operator, reason = visit.operator, read_reason(visit.form.get("reason", ""))
+    operator, reason = visit.operator, read_reason(visit.form.get(reason_field, ""))
     seen = visit.form.get("digest"), _revision_seen(visit)
     return Ruling(choice, operator.name, operator.roles, reason, *seen)
 

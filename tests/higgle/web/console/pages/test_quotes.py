@@ -232,3 +232,29 @@ def test_the_form_follows_the_desk_and_a_correction_keeps_a_lines_unit(site, vis
     assert sales.read(f"{path}/correct").select_one("#quantity_1")["value"] == "300 each"
     sales.submit(f"{path}/correct", **asked, item_1="GL-L", quantity_1="300 each")
     assert "3 x Nitrile gloves, large (GL-L) at $8.40" in sales.words(path, "#letter")
+
+
+def test_only_sales_record_an_answer_and_only_to_the_letter_on_their_page(site, visitor, submit):
+    path, seller, owner = submit(), visitor("sales-user"), visitor("sales-owner")
+    owner.submit(path, choice="approve")
+    old_page = seller.hidden(path)
+    owner.submit(path, choice="counter", discount="5")
+    owner.submit(path, choice="approve")
+    assert seller.post(path, data=old_page | {"choice": "accept"}).status_code == 409
+    outsider = visitor("pricing-super-user")
+    forged = seller.hidden(path) | outsider.hidden("/quotes") | {"choice": "accept"}
+    assert outsider.post(path, data=forged).status_code == 403
+    assert "accepts $28,975.00" in seller.words(path, "#answer")
+    assert seller.submit(path, choice="accept", note="<b>By phone</b>").is_redirect
+    assert "($28,975.00, 5% off). <b>By phone</b>" in seller.words(path, "#request")
+    assert seller.read(path).select("main form") == []
+    assert FORM["customer"] in seller.words("/quotes?show=accepted")
+    assert FORM["customer"] not in seller.words("/quotes?show=sent")
+
+
+def test_a_lapse_shows_with_nothing_having_run(site, visitor, submit):
+    visitor("sales-owner").submit(path := submit(), choice="approve")
+    site.skipped_seconds = 32 * 86400
+    seller = visitor("sales-user")
+    assert FORM["customer"] in seller.words("/quotes?show=lapsed")
+    assert "Lapsed" in seller.words(path, "#heading")
