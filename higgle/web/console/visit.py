@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from secrets import compare_digest
-from typing import TypeVar
+from typing import ClassVar, Generic, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 from msgspec import Struct
@@ -32,6 +32,19 @@ _MAX_FIELDS = 100
 _REFUSAL_STATUSES = {"incomplete": 400, "role": 403, "changed": 409, "closed": 409}
 
 
+class Search(Struct, Generic[_Word], frozen=True):
+    """What the form in `search.html` asks of a list."""
+
+    MAX_LENGTH: ClassVar[int] = 200
+
+    text: str
+    status: _Word | None
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.text or self.status)
+
+
 class Visit(Struct, frozen=True):
     """One request by a signed-in operator. `form` is empty for a GET.
 
@@ -55,6 +68,7 @@ class Visit(Struct, frozen=True):
     def render(self, template: str, status: int | None = None, /, **values: object) -> Response:
         """Every template is also given `now`, `revision`, `problem` and the form, as `typed`."""
         usual = {"problem": self.problem, "typed": self.form, "now": self.store.clock()}
+        usual["is_refused"] = bool(self.form)
         status = status or self.status
         return render(self.request, template, status, revision=self.revision, **usual | values)
 
@@ -68,6 +82,12 @@ class Visit(Struct, frozen=True):
             problem = f"In this address, `{name}` must be one of {', '.join(choices)}."
             raise HTTPException(400, problem)
         return next((one for one in choices if one == text), None)
+
+    def search(self, statuses: Collection[_Word]) -> Search[_Word]:
+        text = (self.query("q") or "").strip()
+        if len(text) > Search.MAX_LENGTH:
+            raise HTTPException(400, f"Search for at most {Search.MAX_LENGTH} characters.")
+        return Search(text, self.choice("status", statuses))
 
     def paged(
         self, found: Sequence[_T], name: str, key: Callable[[_T], object]
@@ -94,7 +114,7 @@ def form_page(
 
     def submit(visit: Visit) -> Response:
         try:
-            return act(visit) or redirect(visit.request.url.path)
+            return act(visit) or redirect(_address_of(visit.request))
         except HiggleError as error:
             return show(replace(visit, status=status_of(error), problem=str(error)))
 
@@ -165,10 +185,15 @@ def _route(method: str, path: str, handler: Handler, role: Role) -> Route:
     return Route(path, endpoint, methods=[method], name=handler.__name__)
 
 
+def _address_of(request: Request) -> str:
+    url = request.url
+    return f"{url.path}?{url.query}" if url.query else url.path
+
+
 def _ask_to_sign_in(request: Request) -> Response:
     if _REFRESH_HEADER in request.headers:
         return Response(status_code=401)
     if request.method == "POST":
         raise HTTPException(401, "You are signed out, so nothing was done. Sign in, and try again.")
-    path = request.url.path
+    path = _address_of(request)
     return redirect("/sign-in" if path == "/" else f"/sign-in?{urlencode({'next': path})}")

@@ -9,13 +9,28 @@ const LOCAL_TIME = new Intl.DateTimeFormat(undefined, {
   hour: "numeric", minute: "2-digit", timeZoneName: "short",
 });
 
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-// Each live region's HTML as the server sent it, before anyone opened or typed anything.
-const served = new Map(all("[data-live]").map((region) => [region.id, region.outerHTML]));
+const main = document.querySelector("main");
+const DRAFT = `draft ${main.dataset.operator} ${location.pathname}`;
 let submitting = false;
 
-function localiseTimes() {
-  for (const time of all("time")) time.textContent = LOCAL_TIME.format(new Date(time.dateTime));
+function localiseTimes(root) {
+  for (const time of all("time", root)) time.textContent = LOCAL_TIME.format(new Date(time.dateTime));
+}
+
+// What was typed outlasts a sign-in, and a new reading of changed terms. It stays in this tab.
+function saveDraft() {
+  const fields = all(`:is(${FIELDS})[id]:not([type=password])`).filter((one) => edited.has(one));
+  if (fields.length) sessionStorage.setItem(DRAFT, JSON.stringify(fields.map((one) => [one.id, readField(one)])));
+}
+
+function restoreDraft() {
+  for (const [id, value] of JSON.parse(sessionStorage.getItem(DRAFT) ?? "[]")) {
+    const field = document.getElementById(id);
+    if (!field) continue;
+    writeField(field, value);
+    edited.add(field);
+  }
+  sessionStorage.removeItem(DRAFT);
 }
 
 function showConnection(state, words) {
@@ -36,20 +51,13 @@ function termsChanged(fresh) {
   return true;
 }
 
-function replaceRegion(region, fresh) {
-  served.set(region.id, fresh.outerHTML);
-  const focused = document.activeElement?.id;
-  const open = all("details[id]", region).map((one) => [one.id, one.open]);
-  const typed = all("textarea[id]", region).map((one) => [one.id, one.value]);
-  region.replaceWith(fresh);
-  for (const [id, was] of open) document.getElementById(id)?.toggleAttribute("open", was);
-  for (const [id, value] of typed) Object.assign(document.getElementById(id) ?? {}, { value });
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-}
-
 async function ask(address) {
   const response = await fetch(address, { headers: { "X-Refresh": "1" } });
-  if (response.status === 401) location.reload();
+  if (response.status === 401) {
+    saveDraft();
+    // Not a reload, which would send a refused form again.
+    location.replace(`/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`);
+  }
   if (!response.ok) throw new Error(`${address} answered ${response.status}`);
   return response.text();
 }
@@ -60,16 +68,19 @@ async function refresh() {
   if (submitting) return true;
   if (termsChanged(fresh)) return false;
   document.title = fresh.title;
+  localiseTimes(fresh);
+  // Signing in again in another tab changes the token.
+  const token = fresh.querySelector("[name=csrf]").value;
+  for (const field of all("[name=csrf]")) field.value = token;
   for (const region of all("[data-live]")) {
     const next = fresh.getElementById(region.id);
-    if (next && next.outerHTML !== served.get(region.id)) replaceRegion(region, next);
+    if (next) updateRegion(region, next);
   }
-  localiseTimes();
   return true;
 }
 
 async function watch() {
-  let seen = document.querySelector("main").dataset.revision;
+  let seen = main.dataset.revision;
   let refreshedAt = Date.now();
   showConnection("on", "Live");
   for (;;) {
@@ -90,13 +101,15 @@ async function watch() {
 // J and K move along a list. No key rules on a deal.
 document.addEventListener("keydown", (event) => {
   const step = { j: 1, k: -1 }[event.key];
-  const typing = event.target.matches("input, textarea");
+  const typing = event.target.matches(FIELDS);
   if (!step || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const rows = all("a.row-link");
   rows[Math.max(0, rows.indexOf(document.activeElement) + step)]?.focus();
 });
 
 document.addEventListener("submit", (event) => {
+  // A search or a download is safe to repeat, and a download never leaves the page.
+  if (event.target.getAttribute("method") !== "post") return;
   if (submitting) return event.preventDefault();
   submitting = true;
   if (event.submitter?.dataset.busy) event.submitter.textContent = event.submitter.dataset.busy;
@@ -106,5 +119,12 @@ document.addEventListener("submit", (event) => {
 // The Back button may bring a page back as it was left, in mid-submission.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-localiseTimes();
-if (served.size) watch();
+document.querySelector("#stale a")?.addEventListener("click", saveDraft);
+
+// A refused form comes back filled in, but a refresh asks for an empty one.
+if ("refused" in main.dataset) for (const field of all(FIELDS)) edited.add(field);
+localiseTimes(document);
+if (document.querySelector("[data-live]")) {
+  watch();
+  restoreDraft();
+}

@@ -15,7 +15,8 @@ from protocol.http.limits import address_of
 
 # Before there is a session, the form's CSRF token is kept in a cookie of its own.
 _CSRF_COOKIE = "sign-in"
-_OWN_PATH = re.compile(r"(/[A-Za-z0-9_-]+)+")
+# No `//` or `\` can begin it, which a browser would take for another site. A deal's id has a dot.
+_OWN_ADDRESS = re.compile(r"(/|(/[\w-][\w.-]*)+)(\?[ -~]*)?", re.ASCII)
 
 
 async def show(request: Request) -> Response:
@@ -70,7 +71,7 @@ def _form(request: Request, status: int = 200, name: str = "", problem: str = ""
 
 def _destination(request: Request) -> str:
     wanted = request.query_params.get("next", "")
-    return wanted if _OWN_PATH.fullmatch(wanted) else "/"
+    return wanted if _OWN_ADDRESS.fullmatch(wanted) else "/"
 
 
 ROUTES = [

@@ -24,7 +24,15 @@ def test_after_too_many_tries_even_the_right_password_waits(site, visitor):
 
 @pytest.mark.parametrize(
     ("wanted", "reached"),
-    [("/deals/deal_1", "/deals/deal_1"), ("//other.example", "/"), ("/%5Cother.example", "/")],
+    [
+        ("/deals/deal_1.2", "/deals/deal_1.2"),
+        ("/%3Fafter=7", "/?after=7"),
+        ("//other.example", "/"),
+        ("//other.example%3Fq=1", "/"),
+        ("/.//other.example", "/"),
+        ("/%5Cother.example", "/"),
+        ("/history%3Fq=%0D%0Ax", "/"),
+    ],
 )
 def test_sign_in_leads_only_to_the_consoles_own_pages(site, visitor, wanted, reached):
     reply = visitor().submit(f"/sign-in?next={wanted}", name="one", password=site.password)
