@@ -16,6 +16,7 @@ from protocol.exchange import describe_rate
 from protocol.money import format_money, to_decimal, to_total
 from protocol.terms import Line
 from protocol.text import clean
+from settlement.approvals import status_at
 from settlement.deal import Deal
 from settlement.rails.route import describe_rail
 
@@ -71,6 +72,7 @@ _TEMPLATES.filters.update(
     approved_goods=goods_of,
     suppliers=suppliers_of,
     page=page_of,
+    status_at=status_at,
     usdc=lambda cents: f"{to_decimal(cents, USD):,} USDC",
     coin=coin_of,
     at_rate=describe_rate,

@@ -6,19 +6,22 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from higgle.store import explanation
+from higgle.store.approval_search import approvals_of
 from higgle.store.comparison import compare, unbought
 from higgle.store.log import PurchaseLog
-from higgle.store.purchases import is_held_up, read_log
-from higgle.store.store import StoredPurchase
+from higgle.store.purchases import is_held_up, read_log, read_payment
+from higgle.store.store import Store, StoredPurchase
 from higgle.web.console import chart
 from higgle.web.console.deals import DealRow, read_deal
 from higgle.web.console.negotiations import read_negotiations
+from higgle.web.console.setbacks import describe_loss, read_request
 from higgle.web.console.visit import Visit
-from negotiation.journal import PARTLY_BOUGHT
+from negotiation.journal import ALREADY_PAID, PARTLY_BOUGHT
 from protocol.errors import InputError
 from protocol.terms import Line
 from scenarios.schema import Scenario
-from settlement.approvals import has_ruled, status_at
+from settlement.approvals import REFUSED, has_lapsed, has_ruled, status_at
+from settlement.ledger import Approval, Reservation
 
 # A longer order's lines are folded away, and its documents leave them out until they are asked for.
 _MOST_LINES_OPEN = 30
@@ -71,14 +74,52 @@ def _standing(visit: Visit, purchase: StoredPurchase, log: PurchaseLog) -> dict[
         "deals": rows[: len(deals)],
         "bought": rows[len(deals) :],
         "digest": approval.digest if approval else " ".join([deal.digest for deal in deals]),
-        "is_reserved": bool(held),
+        "next_step": _next_step(store, purchase, log, approval, held),
         "is_held_up": is_held_up(store, purchase.id, log.finished.cause),
         "approval": approval,
         "approval_status": status,
         "role": operator.role_for(approval) if approval else None,
         "has_ruled": approval is not None and has_ruled(approval, operator.name),
         "payment_status": _payment_status(rows),
+        **_requests(store, purchase, log, approval),
     }
+
+
+def _next_step(
+    store: Store,
+    purchase: StoredPurchase,
+    log: PurchaseLog,
+    approval: Approval | None,
+    held: Sequence[Reservation],
+) -> str | None:
+    """What carrying the purchase on would do, so that its button promises nothing else."""
+    if not store.is_unfinished(purchase.id) or log.finished.cause == ALREADY_PAID:
+        return None
+    bound = [id for id, one in log.sessions.items() if one.is_bound and one.cause == "won"]
+    closed = [one.deal for one in held if one.deal.opening.session_id in bound]
+    payments = [read_payment(store, deal.id) for deal in closed]
+    if approval and all(one and one.status == "paid" for one in payments):
+        if status_at(approval, store.clock()) in REFUSED:
+            return "close"
+        if has_lapsed(approval, store.clock()) and len(closed) < len(held):
+            return "ask_again"
+    return "resume" if held else None
+
+
+def _requests(
+    store: Store, purchase: StoredPurchase, log: PurchaseLog, shown: Approval | None
+) -> dict[str, object]:
+    """The request that is `shown`, the purchase's others, and those of sellers that we host."""
+    rows = {
+        approval.id: read_request(store, approval, log)
+        for id in (purchase.id, *log.sessions)
+        for approval in approvals_of(store.database, id)
+    }
+    request = rows.pop(shown.id) if shown else None
+    others = sorted(rows.values(), key=lambda one: one.approval.requested_at)
+    lost = [one for one in log.sessions.values() if one.was_awarded and one.cause != "won"]
+    causes = [(one.supplier, describe_loss(store, one)) for one in lost]
+    return {"asked": request, "other_requests": others, "lost_deals": causes}
 
 
 def _payment_status(deals: Sequence[DealRow]) -> str | None:

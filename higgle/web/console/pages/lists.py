@@ -5,13 +5,22 @@ from typing import get_args
 from starlette.responses import PlainTextResponse, Response
 
 from higgle.operations import waiting
+from higgle.store.approval_search import search_approvals
 from higgle.store.audit import Kind
 from higgle.store.purchases import read_payments
+from higgle.web.console.setbacks import read_request
 from higgle.web.console.visit import PAGE_ROWS, Visit, page
 from higgle.web.site import number_in
-from settlement.approvals import status_at
+from settlement.ledger import ApprovalStatus
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
+_STATUSES: dict[ApprovalStatus, str] = {
+    "pending": "Waiting",
+    "approved": "Approved",
+    "rejected": "Rejected",
+    "expired": "Expired",
+    "superseded": "Withdrawn",
+}
 
 
 def queue(visit: Visit) -> Response:
@@ -21,9 +30,17 @@ def queue(visit: Visit) -> Response:
 
 
 def history(visit: Visit) -> Response:
-    found = visit.store.ledger.approvals(before=visit.query("before"), limit=PAGE_ROWS + 1)
+    store, search = visit.store, visit.search(_STATUSES)
+    found = search_approvals(
+        store.database,
+        search.text,
+        search.status,
+        before=visit.query("before"),
+        limit=PAGE_ROWS + 1,
+    )
     approvals, more = visit.paged(found, "before", lambda approval: approval.id)
-    return visit.render("history.html", approvals=approvals, more=more, status_at=status_at)
+    rows = [read_request(store, approval) for approval in approvals]
+    return visit.render("history.html", rows=rows, more=more, search=search, statuses=_STATUSES)
 
 
 def payments(visit: Visit) -> Response:

@@ -10,6 +10,7 @@ from higgle.store.log import read_sale
 from higgle.store.purchases import suppliers_journal
 from higgle.web.console.pages import deal
 from higgle.web.console.roles import Role
+from higgle.web.console.setbacks import read_request
 from higgle.web.console.visit import Visit, form_page
 from protocol.rulebook import SUPPLIER
 from settlement.approvals import has_ruled, status_at
@@ -41,6 +42,8 @@ def show_sale(visit: Visit) -> Response:
         approval=approval,
         approval_status=status_at(approval, store.clock()),
         role=visit.operator.role_for(approval),
+        asked=read_request(store, approval),
+        purchase_id=store.purchase_of(approval),
         moves=sale.moves if sale else [],
     )
 

@@ -87,18 +87,23 @@ class Site:
             attempts = store.ledger.attempts(result.deal_id)
         return sum(one.transfer.amount_minor for one in attempts if one.status == "paid")
 
+    def rule(self, result, choice="approve", reason=""):
+        """Record a ruling, and do not act on it."""
+        rulings.rule(self.open_store, result.approval_id, Ruling(choice, "two", reason=reason))
+
+    def carry_on(self, result, cancel=None):
+        async def run():
+            with self.store() as store:
+                purchase = store.purchase(result.purchase_id)
+                return await purchases.run_purchase(store, purchase, MemoryRail(), cancel=cancel)
+
+        return block_on(run())
+
     def lose_the_winner(self, result):
         """Once Alder's offer has lapsed, sell its stock, so that approval brings Birch's terms."""
         assert self.buy(buyer__name="Eastgate", buyer__approval_threshold=20000).supplier == "Alder"
-
-        async def approve():
-            with self.store() as store:
-                rulings.rule(store, result.approval_id, Ruling("approve", "two"))
-                return await purchases.run_purchase(
-                    store, store.purchase(result.deal_id), MemoryRail()
-                )
-
-        changed = block_on(approve())
+        self.rule(result)
+        changed = self.carry_on(result)
         assert (changed.outcome, changed.supplier) == ("awaiting_approval", "Birch")
 
 

@@ -69,16 +69,20 @@ def test_a_stale_page_cannot_approve_changed_terms(site, url, signed_in):
     site.skipped_seconds += OFFER_LIFETIME_SECONDS + 60
     address = f"{url}/deals/{result.deal_id}"
     offline, live = signed_in(address, java_script_enabled=False), signed_in(address)
+    live.get_by_label("Reason").fill("Half a thou")
     site.lose_the_winner(result)
 
     expect(live.locator("#stale")).to_be_visible()
     expect(live.locator("#terms")).to_contain_text("Alder")
     expect(live.locator("#approve:enabled")).to_have_count(0)
+    live.get_by_role("link", name="Read the current terms").click()
+    expect(live.locator("#terms")).to_contain_text("$17,000.00")
+    expect(live.get_by_label("Reason")).to_have_value("Half a thou")
 
     offline.get_by_role("button", name="Approve and pay $16,000.00").click()
     expect(offline.get_by_role("alert")).to_contain_text("The terms changed")
     expect(offline.locator("#terms")).to_contain_text("$17,000.00")
-    expect(offline.locator("#terms")).to_contain_text("The deal with Alder fell through")
+    expect(offline.locator("#terms")).to_contain_text("Alder withdrew: out of stock.")
     assert (site.approval(result).rulings, site.paid_minor(result)) == ((), 0)
 
 
@@ -116,12 +120,88 @@ def test_a_deal_arrives_live_and_is_rejected_by_keyboard_alone(site, url, signed
     assert site.approval(result).reason == "Not this month, just keep looking."
 
 
-def test_a_live_update_keeps_what_is_being_typed(site, url, signed_in, visitor):
+def test_a_live_update_keeps_what_is_being_typed_and_the_caret(site, url, signed_in, visitor):
     path = f"/deals/{site.buy(buyer__second_approval_threshold=15000).deal_id}"
     page = signed_in(url + path)
-    page.get_by_label("Reason").fill("Half a thou")
+    page.get_by_label("Reason").fill("Too dear")
+    for key in ("Home", "ArrowRight", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+    page.evaluate("scrollTo(0, 400)")
     visitor("two").submit(path, choice="approve")
 
     expect(page.locator("#ruling")).to_contain_text("Approved by two")
-    expect(page.get_by_label("Reason")).to_have_value("Half a thou")
-    expect(page.get_by_label("Reason")).to_be_focused()
+    assert page.evaluate("scrollY") == 400
+    page.keyboard.type(" very")
+    assert page.get_by_label("Reason").input_value() == "Too very dear"
+
+
+def test_a_refused_form_keeps_its_text_through_an_update_and_a_new_sign_in(
+    site, url, signed_in, visitor
+):
+    path = f"/deals/{site.buy(buyer__second_approval_threshold=15000).deal_id}?lines=all"
+    page = signed_in(url + path)
+    page.get_by_label("Reason").fill("Too dear")
+    page.evaluate("document.querySelector('[name=digest]').value = 'older'")
+    page.get_by_role("button", name="Reject").click()
+    expect(page.get_by_role("alert")).to_contain_text("The terms changed")
+    visitor("two").submit(path, choice="approve")
+    expect(page.locator("#ruling")).to_contain_text("Approved by two")
+    assert page.get_by_label("Reason").input_value() == "Too dear"
+
+    site.skipped_seconds += 2 * 3600
+    page.get_by_label("Name").fill("one")
+    page.get_by_label("Password").fill(site.password)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Reason")).to_have_value("Too dear")
+    assert page.url == url + path
+
+
+def test_a_search_survives_signing_in_and_its_results_are_live(site, url, signed_in):
+    site.buy()
+    page = signed_in(f"{url}/history?q=wool+%26+silk&status=pending")
+    expect(page.get_by_label("Status")).to_have_value("pending")
+    expect(page.locator("#history")).to_contain_text("No request matches")
+    site.buy(item="Wool & silk")
+    expect(page.locator("tbody th")).to_contain_text("Wool & silk")
+    page.get_by_role("searchbox").fill("denim")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody th")).to_contain_text("Denim jeans")
+
+
+def rows(ids, news, wrapper):
+    forms = "".join(
+        f"""<li><form><input type="hidden" name="order" value="{id}"><b>{news}</b>
+        <input name="count" value="{news}"><input type="checkbox" name="whole">
+        <select name="why"><option>{news}</option><option>late</option></select>
+        <textarea name="note" rows="2"></textarea><details><summary>More</summary>Words</details>
+        </form></li>"""
+        for id in ids
+    )
+    return f'<div id="queue"><ul>{forms}</ul><{wrapper}><input id="moved"></{wrapper}></div>'
+
+
+def test_an_update_keeps_each_forms_state_with_its_own_row(url, signed_in):
+    page = signed_in(f"{url}/audit/verify")
+    page.evaluate("html => main.innerHTML = html", rows("abc", "old", "p"))
+    update = """html => updateRegion(
+        main.firstChild, new DOMParser().parseFromString(html, "text/html").body.firstChild
+    )"""
+    row, other = (page.locator(f"form:has([value={id}])") for id in "cb")
+    page.locator("#moved").fill("kept")
+    row.locator("[name=count]").fill("7")
+    row.locator("[name=whole]").check()
+    row.locator("select").select_option("late")
+    row.locator("summary").click()
+    note, text = row.locator("textarea"), "line\n" * 30
+    note.fill(text)
+    note.evaluate("note => { note.setSelectionRange(2, 4, 'backward'); note.scrollTop = 90 }")
+    page.evaluate(update, rows("cdb", "new", "section"))
+
+    assert page.locator("main b").all_inner_texts() == ["new"] * 3
+    assert page.locator("main form").first.locator("[name=order]").input_value() == "c"
+    values = "form => [...new FormData(form).values(), form.querySelector('details').open]"
+    assert row.evaluate(values) == ["c", "7", "on", "late", text, True]
+    assert other.evaluate(values) == ["b", "new", "new", "", False]
+    state = "n => [n === document.activeElement, n.selectionStart, n.selectionEnd, n.scrollTop]"
+    assert note.evaluate(state) == [True, 2, 4, 90]
+    assert page.locator("section #moved").input_value() == "kept"

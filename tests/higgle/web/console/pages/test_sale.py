@@ -81,3 +81,27 @@ def test_a_refused_ruling_keeps_its_reason(visitor, result):
     typed = {"choice": "reject", "reason": "Stock is short.", "digest": "other"}
     reply = visitor("director").submit(f"/sales/{result.approval_id}", **typed)
     assert ">Stock is short.</textarea>" in reply.text
+
+
+def test_a_sale_and_its_purchase_link_to_each_other(visitor, result):
+    client, sale, deal = (
+        visitor("guest"),
+        f"/sales/{result.approval_id}",
+        f"/deals/{result.purchase_id}",
+    )
+    assert client.read(sale).select_one("#purchase")["href"] == deal
+    assert client.read(deal).select_one("#requests a")["href"] == sale
+
+
+def test_an_approved_offer_that_the_buyer_left_says_so(site, visitor, result):
+    with site.store() as store:
+        rulings.rule(store, result.approval_id, Ruling("approve", "director", ("sales",)))
+    site.carry_on(result, cancel="Not needed")
+    words = visitor("guest").words(f"/sales/{result.approval_id}", "#setback")
+    assert words == "Fell through. <b>Maas</b> left without buying."
+
+
+def test_an_offer_that_was_sold_did_not_fall_through(visitor, result):
+    director = visitor("director")
+    director.submit(f"/sales/{result.approval_id}", choice="approve")
+    assert director.read("/history").select(".setback") == []

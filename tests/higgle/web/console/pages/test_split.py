@@ -47,6 +47,7 @@ def test_a_replacement_is_set_apart_from_what_is_bought(visitor, page, monkeypat
     assert shown.select_one("#heading .badge").text == "Waiting"
     assert "Approve and pay €900.00" in shown.select_one("#approve").text
     assert "Birch €460.00" in shown.select_one("#bought").text
+    assert "Partly fell through. Alder withdrew" in approver.words("/history")
     approver.submit(page, choice="reject", reason="Too dear.")
     words = approver.words(page)
     for fact in (
