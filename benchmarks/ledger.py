@@ -36,7 +36,7 @@ class Bookkeeper:
     def __init__(self, ledger: Ledger) -> None:
         self._numbers, self._now = count(), 0
         self._gate = Gate(MANDATE, ledger, TrustingNotary("shop"), lambda: self._now)
-        self._payer = Payer(ledger, MemoryRail())
+        self._payer = Payer(ledger, MemoryRail(), lambda: self._now)
 
     async def settle(self, deals: int) -> float:
         """CPU seconds a deal."""
@@ -45,7 +45,8 @@ class Bookkeeper:
             self._now += SECONDS_APART
             deal = Deal(f"deal_{next(self._numbers)}", OPENING, TERMS)
             self._gate.admit(deal)
-            await self._payer.pay(Clearance(deal, "hash"))
+            self._gate.place(clearance := Clearance(deal, "hash"))
+            await self._payer.pay(clearance)
         return (time.process_time() - started) / deals
 
 

@@ -1,6 +1,7 @@
-"""The stages from the agreed offers to binding acceptances, and from there to payment.
+"""The stages from the agreed offers to binding acceptances, and from there to orders.
 
-The deals of one purchase are admitted together, and then closed and paid one after another.
+The deals of one purchase are admitted together, and then closed one after another. Each becomes an
+order, and whatever of it is due at once is paid.
 
 Each stage is safe to repeat, so a later process can go through them again from the journal. The
 journal may also be an older copy, put back after a deal was closed or paid. So the rail is asked
@@ -11,6 +12,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from buyer_agent import endings
 from buyer_agent.allotter import Allotter, Plan, rank
@@ -36,6 +38,7 @@ from protocol.record import Record
 from protocol.rulebook import ACCEPT
 from settlement.deal import Deal, part_id
 from settlement.gate import Gate, Refusal
+from settlement.orders.order import Order
 from settlement.payer import Payer
 from settlement.rails.rail import RailError
 
@@ -49,6 +52,7 @@ class Settlement(Struct, frozen=True):
     gate: Gate
     payer: Payer
     exchange_rate: Decimal | None
+    pays_at_once: bool
 
 
 class Award:
@@ -72,6 +76,7 @@ class Award:
         self._allotter = allotter
         self._gate, self._payer = settlement.gate, settlement.payer
         self._exchange_rate = settlement.exchange_rate
+        self._pays_at_once = settlement.pays_at_once
         self._runtime = runtime
         # Once the records have matched, paying needs nothing more of the supplier.
         matches = (one for one in earlier if type(one) is Matched and one.match)
@@ -186,23 +191,34 @@ class Award:
             self._note_guard(self.winner, refusal)
             nothing = "That deal was not paid." if self.closed[1:] else "Nothing was paid."
             return Finished("failed", refusal.guard, f"{refusal} {nothing}")
+        self._gate.place(clearance, at_once=self._pays_at_once)
         (earlier_minor,) = yield Pay(self._payer, clearance)
         if isinstance(earlier_minor, RailError):
             return Finished("failed", "payment", str(earlier_minor))
         self._taken_over_minor += earlier_minor
         return "paid"
 
-    def finish(self) -> Finished:
+    def finish(self) -> StageSteps:
+        orders = self._orders()
+        if any(one.closed for one in orders):
+            # One that was written off in doubt never came as far as releasing the others.
+            yield from self.release_all(CANCELLED)
+        finished = endings.of_orders(orders)
         if not self._taken_over_minor:
-            return Finished("settled")
+            return finished
         news = f"Another copy of this store had paid {format_money(self._taken_over_minor, USD)}"
-        return Finished("settled", detail=f"{news}, which is now recorded and was not paid again.")
+        news += ", which is now recorded and was not paid again."
+        return replace(finished, detail=f"{finished.detail} {news}".strip())
 
     def end(self, ending: Finished) -> Finished:
         """How a purchase ends that can buy no more, given how it would with nothing bought."""
         if not (closed := self.closed):
             return ending
-        return endings.partly_bought(self._allotter.unbought(closed), ending)
+        if (finished := endings.of_orders(self._orders())).outcome == "no_deal":
+            return finished
+        live = [one for one in closed if not self._is_void(one)]
+        unbought = self._allotter.unbought(live)
+        return endings.partly_bought(finished, unbought, ending) if unbought else finished
 
     def disown(self) -> StageSteps:
         if not self._owed(self.closed):
@@ -213,8 +229,12 @@ class Award:
     def cancel(self, reason: str) -> StageSteps:
         """Withdraw from everyone, or raise if the buyer owes for a deal or has one to record."""
         resume, closed = f"`higgle resume {self._id}`", self.closed
-        if self._owed(closed) or (closed and not self._allotter.unbought(closed)):
-            raise HiggleError(f"The buyer has accepted an offer, and is bound by it. Run {resume}.")
+        live = [one for one in closed if not self._is_void(one)]
+        if self._owed(closed) or (live and not self._allotter.unbought(live)):
+            raise HiggleError(
+                f"The buyer has accepted an offer, and is bound by it. Run {resume}. If the "
+                f"supplier will never answer, `higgle orders write-off {self._id}` gives it up."
+            )
         yield from self.others.ask_rail()
         news = self.others.news
         if self._paid_for():
@@ -244,7 +264,13 @@ class Award:
             yield from self.release_all("outbid", kept=closed)
 
     def _owed(self, closed: Sequence[Negotiation]) -> list[Negotiation]:
-        return [one for one in closed if not self._payer.is_paid(self.deal(one))]
+        return [one for one in closed if self._payer.is_owed(self.deal(one))]
+
+    def _orders(self) -> list[Order]:
+        return [order for one in self.closed if (order := self._payer.order(self.deal(one)))]
+
+    def _is_void(self, one: Negotiation) -> bool:
+        return (order := self._payer.order(self.deal(one))) is not None and order.is_void
 
     def _drop_if_unfit(self, one: Negotiation) -> None:
         if (obstacle := self._payer.obstacle(self.deal(one).payable_minor)) is not None:

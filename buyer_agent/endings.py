@@ -1,4 +1,4 @@
-"""Why a purchase has no deal, or none yet, as a cause and a sentence."""
+"""How a purchase ends, and why it has no deal or none yet, as a cause and a sentence."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -23,6 +23,7 @@ from negotiation.journal import (
 from protocol.channel import CANNOT_SUPPLY, OUTAGES, PENDING, UNAVAILABLE
 from protocol.errors import PeerError
 from protocol.terms import Line, Opening
+from settlement.orders.order import Order
 
 # A supplier's own journal of a session. It is empty for a supplier that somebody else runs.
 SuppliersJournal = Callable[[Opening], Sequence[Event]]
@@ -106,10 +107,31 @@ def no_deal(
     return ending
 
 
-def partly_bought(unbought: Sequence[Line], ending: Finished) -> Finished:
-    return Finished(
-        "settled", PARTLY_BOUGHT, _after(f"Still unbought: {in_words(unbought)}.", ending)
-    )
+def of_orders(orders: Sequence[Order]) -> Finished:
+    """How a purchase stands whose deals are these orders."""
+    if unpaid := [one for one in orders if one.is_unpaid]:
+        return Finished("ordered", detail=" ".join(dict.fromkeys(map(_when_paid, unpaid))))
+    if not orders or not all(one.is_void for one in orders):
+        return Finished("settled")
+    last = orders[-1]
+    cause = "written_off" if last.written_off else "cancelled"
+    note = last.written_off or last.closed
+    assert note is not None
+    detail = f"{note.by} ended the order: {note.reason.rstrip('.')}."
+    return Finished("no_deal", cause, detail)
+
+
+def _when_paid(order: Order) -> str:
+    if order.dispute:
+        return "A payment is in dispute."
+    if (days := order.credit_days) is None:
+        return "`higgle orders pay` pays it, when its terms say so."
+    return f"Each delivery is paid for {f'{days} days after' if days else 'as'} it is received."
+
+
+def partly_bought(bought: Finished, unbought: Sequence[Line], ending: Finished) -> Finished:
+    detail = _after(f"Still unbought: {in_words(unbought)}.", ending)
+    return Finished(bought.outcome, PARTLY_BOUGHT, f"{detail} {bought.detail}".strip())
 
 
 def _after(headline: str, ending: Finished) -> str:

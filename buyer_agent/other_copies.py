@@ -54,8 +54,8 @@ class OtherCopies:
 
     def is_paid_in_full(self, deal: Deal) -> bool:
         moved = self._moved_for(deal.id)
-        parts = {one.transfer.part for one in moved if one.receipt.status == "paid"}
-        return bool(moved) and len(parts) == moved[0].transfer.parts
+        paid = [one.transfer.amount_minor for one in moved if one.receipt.status == "paid"]
+        return bool(paid) and sum(paid) >= deal.payable_minor
 
     def take_over(self, paid_for: Sequence[Deal], closed: Sequence[Deal]) -> bool:
         """Enter these deals, and say whether they can be closed. What is unpaid needs approval."""

@@ -5,10 +5,11 @@ plain loop, an event loop, or the caller by hand. A purchase writes only to the 
 ledger that it is given, and a new one with the same id carries on from those.
 
 Each stage ends in an event, and the table says where that leads. An event that is an outcome stops
-the purchase. Only `settled` and `no_deal` are final: after another, a new run begins at the top.
+the purchase. After one that is not `FINAL`, a new run begins at the top. What becomes of an order
+that is not yet due is `settlement.orders`' business.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -22,7 +23,7 @@ from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Decide, Need, Steps
 from buyer_agent.negotiation import exchange
 from buyer_agent.shortlist import Shortlist
-from negotiation.journal import NO_AWARD, NOT_CHOSEN, Ended, Finished
+from negotiation.journal import FINAL, NO_AWARD, NOT_CHOSEN, Ended, Finished
 from negotiation.seat import Runtime
 from negotiation.view import NegotiatorFailure
 from protocol.errors import LocalRuleError
@@ -59,20 +60,21 @@ def _stops(*outcomes: str) -> dict[str, Stage]:
 
 _LOST, _MATCHED = {"lost": Stage.FALLING_BACK}, {"matched": Stage.PAYING}
 _BOUND, _UNCLOSABLE = {"bound": Stage.CONFIRMING}, {"unclosable": Stage.DISOWNING}
-# A purchase that can buy no more is settled all the same, if it has paid for a part.
-_ENDS = _stops("no_deal", "settled")
+# A purchase that can buy no more has bought all the same, if it has an order for a part.
+_ENDS = _stops(*FINAL)
 
 TRANSITIONS: dict[Stage, dict[str, Stage]] = {
     Stage.SHORTLISTING: (
         {"seated": Stage.BARGAINING, "cancelled": Stage.CANCELLING} | _stops("no_deal", "failed")
     ),
-    Stage.BARGAINING: {"done": Stage.TRACING} | _stops("handed_off", "failed", "settled"),
+    Stage.BARGAINING: {"done": Stage.TRACING} | _stops("handed_off", "failed") | _ENDS,
     Stage.TRACING: {"clear": Stage.CHOOSING} | _UNCLOSABLE | _ENDS,
     Stage.CHOOSING: (
         {"picked": Stage.ADMITTING, "ask_again": Stage.ASKING_AGAIN}
         | {"bought": Stage.FINISHING, "none_left": Stage.GIVING_UP}
         | _BOUND
         | _MATCHED
+        | _ENDS
         | _stops("failed")
     ),
     Stage.ASKING_AGAIN: {"seated": Stage.BARGAINING},
@@ -86,7 +88,7 @@ TRANSITIONS: dict[Stage, dict[str, Stage]] = {
     Stage.CONFIRMING: {"acknowledged": Stage.MATCHING} | _LOST | _MATCHED | _stops("failed"),
     Stage.MATCHING: _MATCHED | _stops("failed"),
     Stage.PAYING: {"paid": Stage.CHOOSING} | _stops("failed"),
-    Stage.FINISHING: _stops("settled"),
+    Stage.FINISHING: _ENDS,
     Stage.FALLING_BACK: {"done": Stage.CHOOSING} | _UNCLOSABLE,
     Stage.GIVING_UP: _ENDS | _stops("failed"),
     Stage.DISOWNING: _stops("failed"),
@@ -98,6 +100,7 @@ class Buyer(Struct, frozen=True):
     """`suppliers_journal` is read only once a purchase has failed, to say why a supplier left.
 
     A purchase's id goes on its papers, so the ids of its sessions depend on the `secret` too.
+    Where nothing is ever delivered, as in a sweep, it `pays_at_once` whatever the terms.
     """
 
     brief: Brief
@@ -106,12 +109,14 @@ class Buyer(Struct, frozen=True):
     ledger: Ledger
     suppliers_journal: endings.SuppliersJournal = lambda opening: ()
     secret: str = ""
+    pays_at_once: bool = True
 
 
 class Purchase:
     """`id` names its journal stream and its deals. Run one purchase in one process at a time.
 
     `stored_at` is for a purchase that was stored before this run, and so may have been copied.
+    Such a one lets `ask_supplier` bring an order up to date before it is paid.
     Given a reason to `cancel`, it withdraws from everyone instead of going on.
     """
 
@@ -127,6 +132,7 @@ class Purchase:
         seed: int,
         *,
         stored_at: int | None = None,
+        ask_supplier: Callable[[str], Awaitable[object]] | None = None,
         cancel: str | None = None,
     ) -> None:
         self.id = id
@@ -139,6 +145,7 @@ class Purchase:
         self._buyer = buyer
         self._rail = rail
         self._stored_at = stored_at
+        self._ask_supplier = ask_supplier
         self._cancel = cancel
         self._steps = self._go_through_stages()
         self.need: Need | None = next(self._steps, None)
@@ -162,7 +169,7 @@ class Purchase:
     def _go_through_stages(self) -> Steps[None]:
         journal = self._buyer.runtime.journal
         ending = next(iter(journal.read(self.id)[-1:]), None)
-        if type(ending) is Finished and ending.outcome in ("settled", "no_deal"):
+        if type(ending) is Finished and ending.outcome in FINAL:
             self.stage, self.finished = Stage.STOPPED, ending
         while self.stage in _WORK:
             work = _WORK[self.stage](self)
@@ -186,10 +193,10 @@ class Purchase:
         if shortlist.picks.wants_nobody and not self.negotiations:
             return Finished("no_deal", NOT_CHOSEN, "The buyer's negotiator shortlisted nobody.")
         if self._stored_at is not None:
-            past = Past(self._stored_at, shortlist.payees())
+            past = Past(self._stored_at, shortlist.payees(), self._ask_supplier)
         gate = Gate(buyer.mandate, buyer.ledger, runtime.notary, runtime.clock)
-        payer = Payer(buyer.ledger, self._rail, past)
-        settlement = Settlement(gate, payer, buyer.mandate.exchange_rate)
+        payer = Payer(buyer.ledger, self._rail, runtime.clock, past)
+        settlement = Settlement(gate, payer, buyer.mandate.exchange_rate, buyer.pays_at_once)
         self._allotter = Allotter(buyer.brief, shortlist, runtime.journal.writer(self.id), events)
         self._award = Award(self.id, self.negotiations, self._allotter, settlement, runtime, events)
         return "seated" if self._cancel is None else "cancelled"

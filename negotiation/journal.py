@@ -15,7 +15,10 @@ from negotiation.view import Wording
 from protocol.acts import Act
 from protocol.terms import Line, Opening
 
-Outcome = Literal["settled", "awaiting_approval", "no_deal", "handed_off", "failed"]
+Outcome = Literal["settled", "ordered", "awaiting_approval", "no_deal", "handed_off", "failed"]
+# The outcomes of a purchase that bought something: all is paid, or a payment is not yet due.
+BOUGHT = ("settled", "ordered")
+FINAL = (*BOUGHT, "no_deal")
 
 # The cause of a purchase that another copy of its store paid for, and that this one cannot close.
 ALREADY_PAID = "already_paid"
@@ -153,7 +156,7 @@ class Matched(_Event, frozen=True):
 
 
 class Finished(_Event, frozen=True):
-    """Where the purchase stands. Only `settled` and `no_deal` are final."""
+    """Where the purchase stands. Only the outcomes in `FINAL` are for good."""
 
     outcome: Outcome
     cause: str = ""

@@ -2,7 +2,9 @@
 
 from typing import Protocol
 
+from protocol.a2cn import Message
 from protocol.acts import Act
+from protocol.fulfilment import Report
 from protocol.record import Record
 from protocol.terms import Enquiry, Opening
 
@@ -31,3 +33,10 @@ class Channel(Protocol):
 
     async def record(self, session_id: str) -> Record:
         """The record that the supplier derived for a committed session."""
+
+
+class RemoteChannel(Channel, Protocol):
+    """The way to a supplier that somebody else runs, which may keep its own book of orders."""
+
+    async def report(self, report: Report) -> Message:
+        """The supplier's signed statement, in answer to the buyer's report on an order."""

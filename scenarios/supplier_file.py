@@ -33,6 +33,7 @@ class ServiceLimits(FileSection):
     further_lines: _Limit = 20_000
     requests_per_second: _Limit = 1000
     idle_seconds: _Limit = 300
+    payment_hours: _Limit = 72
 
 
 class SupplierFile(FileSection):

@@ -14,6 +14,7 @@ from settlement import approvals
 from settlement.books import paying_account
 from settlement.deal import Deal, Limits
 from settlement.ledger import ApprovalStatus, Ledger, Reservation
+from settlement.orders.order import place
 
 _LAPSED = "It was approved before, but the deal could not be closed while that approval lasted."
 
@@ -84,7 +85,7 @@ class Gate:
         """Enter a deal that the rail has paid in full. No ruling or budget can change that."""
         ledger = self._ledger
         with ledger.transaction():
-            if (held := self._holding(deal)) and self._is_approved(held):
+            if ledger.order(deal.id) or ((held := self._holding(deal)) and self._is_approved(held)):
                 return
             self.release(deal.purchase_id, [one for one in others if one != deal])
             account = paying_account(deal, self._limits.policy.shared_budget)
@@ -116,12 +117,20 @@ class Gate:
     def clear(self, deal: Deal, ours: Record, theirs: Record) -> Clearance:
         """After both sides committed: check everything once more, or raise `Refusal`."""
         self._check_records(deal, ours, theirs)
-        # A payment that has begun was cleared, and stopping it would leave the deal half paid.
-        if not self._ledger.attempts(deal.id):
+        # An order was cleared as it was placed, and stopping it could leave the deal half paid.
+        if self._ledger.order(deal.id) is None:
             held = self._ledger.reservations(deal.purchase_id)
             self._check_limits(deal, *(one.deal for one in held if one.deal.id != deal.id))
         self._check_approval(deal)
         return Clearance(deal, ours["record_hash"])
+
+    def place(self, clearance: Clearance, *, at_once: bool = False) -> None:
+        """Make a cleared deal an order, unless it is one. `at_once` makes it all due now."""
+        ledger, deal = self._ledger, clearance.deal
+        with ledger.transaction():
+            if ledger.order(deal.id) is None and (held := ledger.reservation(deal.id)):
+                now, hash = self._clock(), clearance.record_hash
+                ledger.save_order(place(deal, hash, now, held.account, at_once=at_once))
 
     def is_signed(self, deal: Deal, record: Record) -> bool:
         """Whether a record bears this deal's two parties' signatures, on this deal's terms."""
@@ -152,8 +161,8 @@ class Gate:
     def _free(self, purchase_id: str, kept: Sequence[Deal]) -> None:
         for deal in [one.deal for one in self._ledger.reservations(purchase_id)]:
             if deal not in kept:
-                if self._ledger.attempts(deal.id):
-                    raise Refusal("payment_begun", f"The payment of {deal.id} has already begun.")
+                if self._ledger.order(deal.id):
+                    raise Refusal("ordered", f"{deal.id} is already an order.")
                 self._ledger.release(deal.id)
 
     def _is_asked(self, reservation: Reservation, deals: Sequence[Deal]) -> bool:

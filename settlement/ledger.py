@@ -1,4 +1,4 @@
-"""What settlement remembers: reservations and their books, approvals, and payments."""
+"""What settlement remembers: reservations, orders and their books, approvals, and payments."""
 
 from bisect import insort
 from collections import defaultdict
@@ -13,6 +13,7 @@ from protocol.rulebook import BUYER, Side
 from protocol.signing import hash_json
 from settlement.books import Balance, Phase, Posting, payee_account
 from settlement.deal import Deal, purchase_id_of
+from settlement.orders.order import Order
 from settlement.rails.rail import Status, Transfer, TransferReceipt
 
 ApprovalStatus = Literal["pending", "approved", "rejected", "expired", "superseded"]
@@ -28,9 +29,9 @@ class Reservation(Struct, frozen=True):
     account: str = ""
     policy_version: str = ""
 
-    def posting(self, phase: Phase, amount_minor: int) -> Posting:
+    def posting(self, phase: Phase) -> Posting:
         deal = self.deal
-        return Posting(deal.id, phase, self.account, payee_account(deal), amount_minor)
+        return Posting(deal.id, phase, self.account, payee_account(deal), deal.payable_minor)
 
 
 class Vote(Struct, frozen=True):
@@ -106,6 +107,14 @@ class Attempt(Struct, frozen=True):
     def status(self) -> Status:
         return self.receipt.status if self.receipt else "open"
 
+    @property
+    def is_final(self) -> bool:
+        return self.status in ("paid", "failed")
+
+    @property
+    def refunded_minor(self) -> int:
+        return self.receipt.refunded_minor if self.receipt else 0
+
 
 class Ledger(Protocol):
     """No method's cost grows with the number of past deals."""
@@ -128,7 +137,13 @@ class Ledger(Protocol):
     def release(self, deal_id: str) -> None:
         """Drop the deal's reservation, if it has one, and void its total."""
 
-    def enter(self, posting: Posting) -> None: ...
+    def order(self, deal_id: str) -> Order | None: ...
+
+    def save_order(self, order: Order) -> None:
+        """Keep it, and enter the postings that bring the books to its balance.
+
+        Once it costs nothing, it no longer counts as spend towards a threshold.
+        """
 
     def balance(self, account: str) -> Balance: ...
 
@@ -192,6 +207,7 @@ class MemoryLedger:
         self._last_approvals: dict[str, str] = {}
         self._expiries: list[tuple[int, str]] = []
         self._attempts: dict[str, dict[str, Attempt]] = {}
+        self._orders: dict[str, Order] = {}
 
     def transaction(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -204,18 +220,25 @@ class MemoryLedger:
 
     def reserve(self, reservation: Reservation) -> None:
         self._reservations[reservation.deal.purchase_id][reservation.deal.id] = reservation
-        self._count(reservation, "pending")
+        self._count(reservation, 1)
+        self._enter(reservation.posting("pending"))
 
     def release(self, deal_id: str) -> None:
         if (
             reservation := self._reservations[purchase_id_of(deal_id)].pop(deal_id, None)
         ) is not None:
-            self._count(reservation, "voided")
+            self._count(reservation, -1)
+            self._enter(reservation.posting("voided"))
 
-    def enter(self, posting: Posting) -> None:
-        self.postings.append(posting)
-        self._balances[posting.debit] = self.balance(posting.debit).after(posting, 1)
-        self._balances[posting.credit] = self.balance(posting.credit).after(posting, -1)
+    def order(self, deal_id: str) -> Order | None:
+        return self._orders.get(deal_id)
+
+    def save_order(self, order: Order) -> None:
+        before, self._orders[order.id] = self._orders.get(order.id), order
+        for posting in order.postings_since(before):
+            self._enter(posting)
+        if (change := order.is_spend - (before is None or before.is_spend)) != 0:
+            self._count(self._reservations[order.deal.purchase_id][order.id], change)
 
     def balance(self, account: str) -> Balance:
         return self._balances.get(account) or Balance()
@@ -255,9 +278,13 @@ class MemoryLedger:
     def save_attempt(self, attempt: Attempt) -> None:
         self._attempts.setdefault(attempt.transfer.deal_id, {})[attempt.transfer.key] = attempt
 
-    def _count(self, reservation: Reservation, phase: Phase) -> None:
-        deal, sign = reservation.deal, 1 if phase == "pending" else -1
+    def _count(self, reservation: Reservation, sign: int) -> None:
+        deal = reservation.deal
         for item, share in deal.shares_minor.items():
             key = (deal.opening.buyer.did, item, reservation.approvers)
             self._spend[key].add(reservation.at, sign * share)
-        self.enter(reservation.posting(phase, deal.payable_minor))
+
+    def _enter(self, posting: Posting) -> None:
+        self.postings.append(posting)
+        self._balances[posting.debit] = self.balance(posting.debit).after(posting, 1)
+        self._balances[posting.credit] = self.balance(posting.credit).after(posting, -1)

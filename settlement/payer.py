@@ -1,34 +1,35 @@
-"""Pay a cleared deal exactly once, in as many parts as the rail needs."""
+"""Bring the rail into line with an order: pay what is due, once, and void whatever is not."""
 
-from collections.abc import Collection, Sequence
-from itertools import count
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from protocol.currencies import USD
 from protocol.money import format_money
+from settlement.attempts import Attempts, key_stem, split
 from settlement.deal import Deal, purchase_id_of
 from settlement.gate import Clearance
 from settlement.ledger import Attempt, Ledger
+from settlement.orders.order import Order
 from settlement.rails.rail import PaymentRequest, Rail, RailError, Transfer, TransferReceipt
-
-PaymentStatus = Literal["paid", "partly_paid", "processing", "failed"]
 
 MAX_PARTS = 100
 
-_FINAL = ("paid", "failed")
-_PROGRESS = {"failed": 0, "open": 1, "processing": 2, "paid": 3}
 # How far this computer's clock may be ahead of the rail's.
-_CLOCK_SKEW_SECONDS = 24 * 3600
+CLOCK_SKEW_SECONDS = 24 * 3600
 
 
 class Past(Struct, frozen=True):
-    """Where another copy of the store may have paid for a purchase: since when, and to whom."""
+    """Where another copy of the store may have paid for a purchase: since when, and to whom.
+
+    `ask_supplier` is given an order's id before it is paid, since a supplier may have ended it.
+    """
 
     since: int
     payees: Collection[str]
+    ask_supplier: Callable[[str], Awaitable[object]] | None = None
 
 
 class Payer:
@@ -36,11 +37,16 @@ class Payer:
 
     The payer therefore asks the rail before it funds anything, and takes over what it finds.
     Only a purchase that began in this very run has no `past` to ask about.
+
+    After a `RailError`, call the same method again.
     """
 
-    def __init__(self, ledger: Ledger, rail: Rail, past: Past | None = None) -> None:
+    def __init__(
+        self, ledger: Ledger, rail: Rail, clock: Callable[[], int], past: Past | None = None
+    ) -> None:
         self._ledger = ledger
         self._rail = rail
+        self._clock = clock
         self._past = past
 
     def obstacle(self, total_minor: int) -> str | None:
@@ -53,43 +59,75 @@ class Payer:
             f"the rail takes from {format_money(least, USD)} to {format_money(most, USD)} a deal."
         )
 
-    async def pay(self, clearance: Clearance) -> int:
-        """Pay every part, and return how much of it another copy of the store had paid already.
+    def order(self, deal: Deal) -> Order | None:
+        return self._ledger.order(deal.id)
 
-        Call it again after a `RailError`.
-        """
-        deal, attempts = clearance.deal, self._ledger.attempts(clearance.deal.id)
-        if self.is_paid(deal):
-            return 0
-        await self._check_rail(attempts)
-        requests = await self._requests(deal.purchase_id)
-        taken_over_minor = self._take_over(
-            deal, [one for one in requests if one.transfer.deal_id == deal.id]
-        )
-        amounts = self._amounts(deal)
-        for part in range(1, len(amounts) + 1):
-            await self._complete(self._attempt(clearance, part, amounts))
-        return taken_over_minor
+    def is_owed(self, deal: Deal) -> bool:
+        """Whether a deal that binds the buyer has yet to become an order, or to be paid now."""
+        return (order := self.order(deal)) is None or order.needs_rail(self._clock())
+
+    async def pay(self, clearance: Clearance) -> int:
+        """Pay what is due, and return how much another copy of the store had paid already."""
+        if self._past and self._past.ask_supplier:
+            await self._past.ask_supplier(clearance.deal.id)
+        attempts = self._attempts(clearance.deal.id)
+        with _noting(attempts, "payment"):
+            return await self._align(attempts, may_pay=True)
+
+    async def withdraw(self, deal_id: str) -> None:
+        """Pay nothing. If it returns, the ledger has all that was paid, and no more can land."""
+        attempts = self._attempts(deal_id)
+        with _noting(attempts, "payment"):
+            await self._align(attempts, may_pay=False)
+
+    async def refund(self, deal_id: str) -> None:
+        """Have back what the supplier has agreed to."""
+        attempts = self._attempts(deal_id)
+        with _noting(attempts, "refund"):
+            await self._check_rail(attempts.all())
+            paid = [PaymentRequest(n.transfer, n.receipt) for n in attempts.all() if n.receipt]
+            for one, level in refunds_to_make(paid, attempts.order.granted_minor):
+                receipt = await self._rail.refund(one.transfer, one.receipt.reference, level)
+                if attempts.record(one.transfer, receipt).refunded_minor < level:
+                    raise RailError("The refund was sent, and the rail has yet to confirm it.")
+
+    async def refresh(self, attempt: Attempt) -> bool:
+        """Store what the rail now says of an attempt, and move nothing. True if newly paid."""
+        transfer, reference = attempt.transfer, attempt.reference
+        if reference is None or attempt.is_final or attempt.rail != self._rail.name:
+            return False
+        receipt = await self._rail.look_up(reference, transfer.payee)
+        if receipt is None or receipt.status == "open":
+            return False
+        receipt = await self._checked(transfer, receipt)
+        return self._attempts(transfer.deal_id).record(transfer, receipt).status == "paid"
 
     async def unrecorded(self, purchase_id: str) -> list[PaymentRequest]:
         """The money that the rail has moved for a purchase, and that the ledger does not know."""
         return self._unrecorded(await self._requests(purchase_id))
 
-    def is_paid(self, deal: Deal) -> bool:
-        attempts = self._ledger.attempts(deal.id)
-        return bool(attempts) and payment_status(attempts) == "paid"
-
     def is_for(self, request: PaymentRequest, deal: Deal) -> bool:
-        """Whether the request is for one of this deal's parts, to this deal's payee."""
-        transfer, amounts = request.transfer, self._amounts(deal)
-        return (
-            (transfer.payee, transfer.parts) == (deal.opening.payee, len(amounts))
-            and request.receipt.payee == transfer.payee
-            and (transfer.part, transfer.amount_minor) in enumerate(amounts, 1)
-        )
+        """Whether the request is for a part of this very deal, to this deal's payee."""
+        transfer = request.transfer
+        if not transfer.payee == request.receipt.payee == deal.opening.payee:
+            return False
+        if transfer.key.startswith(key_stem(deal)):
+            return transfer.amount_minor <= deal.payable_minor
+        # Format 1 drew its keys at random, and paid in one instalment.
+        amounts = split(deal.payable_minor, self._rail.max_transfer_minor)
+        is_a_part = (transfer.part, transfer.amount_minor) in enumerate(amounts, 1)
+        return is_a_part and transfer.parts == len(amounts)
 
-    def _amounts(self, deal: Deal) -> list[int]:
-        return split(deal.payable_minor, self._rail.max_transfer_minor)
+    def _attempts(self, deal_id: str) -> Attempts:
+        return Attempts(self._ledger, self._rail, deal_id, self._clock)
+
+    async def _align(self, attempts: Attempts, may_pay: bool) -> int:
+        await self._check_rail(attempts.all())
+        taken_over_minor = await self._take_over(attempts) if self._past else 0
+        while (step := attempts.next(may_pay)) is not None:
+            attempt, is_due = step
+            await (self._complete if is_due else self._void)(attempts, attempt)
+        return taken_over_minor
 
     async def _check_rail(self, attempts: Sequence[Attempt]) -> None:
         """A payment goes on only through a rail that knows how it began."""
@@ -109,7 +147,7 @@ class Payer:
     async def _requests(self, purchase_id: str) -> list[PaymentRequest]:
         if self._past is None:
             return []
-        since = max(self._past.since - _CLOCK_SKEW_SECONDS, 0)
+        since = max(self._past.since - CLOCK_SKEW_SECONDS, 0)
         found = await self._rail.requests(since, self._past.payees)
         return [one for one in found if purchase_id_of(one.transfer.deal_id) == purchase_id]
 
@@ -118,110 +156,80 @@ class Payer:
         known = {one.reference for id in deal_ids for one in self._ledger.attempts(id)}
         return [r for r in requests if r.receipt.has_moved and r.receipt.reference not in known]
 
-    def _take_over(self, deal: Deal, requests: Sequence[PaymentRequest]) -> int:
+    async def _take_over(self, attempts: Attempts) -> int:
         """Enter the rail's requests as this ledger's attempts, and return what they newly moved."""
-        if not requests:
-            return 0
-        with self._ledger.transaction():
-            moved = self._unrecorded(requests)
-            if not all(self.is_for(one, deal) for one in moved):
-                raise RailError(f"{describe_unrecorded(moved)} Nothing more was paid.")
-            # Failures first, so that a part's stale "processing" does not hide a later payment.
-            for request in sorted(requests, key=lambda one: one.receipt.has_moved):
-                if self.is_for(request, deal):
-                    self._enter(request)
+        deal = attempts.order.deal
+        found = await self._requests(deal.purchase_id)
+        requests = [one for one in found if one.transfer.deal_id == deal.id]
+        moved = self._unrecorded(requests)
+        if not all(self.is_for(one, deal) for one in moved):
+            raise RailError(f"{describe_unrecorded(moved)} Nothing more was paid.")
+        attempts.take_over(requests := [one for one in requests if self.is_for(one, deal)])
+        known = {one.reference for one in attempts.all()}
+        # One key may have opened several, and another copy's deposit may be on its way to any.
+        for one in requests:
+            if one.receipt.status == "open" and one.receipt.reference not in known:
+                receipt = await self._rail.void(one.transfer, one.receipt.reference)
+                if receipt.has_moved:
+                    attempts.take_over([late := PaymentRequest(one.transfer, receipt)])
+                    moved.append(late)
         return sum(one.transfer.amount_minor for one in moved)
 
-    def _enter(self, request: PaymentRequest) -> None:
-        transfer, receipt = request.transfer, request.receipt
-        attempts = self._ledger.attempts(transfer.deal_id)
-        own = [one for one in attempts if one.transfer.part == transfer.part]
-        if receipt.has_moved:
-            # It is posted only once `fund` has checked it against the transfer.
-            receipt = replace(receipt, status="processing")
-            is_news = not any(one.receipt and one.receipt.has_moved for one in own)
-        else:
-            # A key may have opened several requests, and the ledger keeps to the one that it has.
-            kept = next((one for one in own if one.transfer.key == transfer.key), None)
-            is_news = (
-                kept is None
-                or kept.reference is None
-                or (kept.reference == receipt.reference and receipt.status == "failed")
-            )
-        attempt = Attempt(transfer, self._rail.name, receipt.reference, receipt)
-        if is_news and attempt not in own:
-            self._ledger.save_attempt(attempt)
-
-    def _attempt(self, clearance: Clearance, part: int, amounts: Sequence[int]) -> Attempt:
-        """The part's standing attempt. A new one is made only once the last has failed for good."""
-        deal, ledger = clearance.deal, self._ledger
-        with ledger.transaction():
-            own = [one for one in ledger.attempts(deal.id) if one.transfer.part == part]
-            standing = max(own, key=lambda one: _PROGRESS[one.status], default=None)
-            if standing is not None and standing.status != "failed":
-                return standing
-            keys = (f"{deal.id}-{deal.digest[:12]}-{part}-{number}" for number in count(1))
-            transfer = Transfer(
-                next(key for key in keys if all(one.transfer.key != key for one in own)),
-                deal.id,
-                part,
-                len(amounts),
-                amounts[part - 1],
-                deal.opening.payee,
-                clearance.record_hash,
-                ledger.id,
-            )
-            attempt = Attempt(transfer, self._rail.name)
-            ledger.save_attempt(attempt)
-            return attempt
-
-    async def _complete(self, attempt: Attempt) -> None:
-        if attempt.status == "paid":
-            return
+    async def _complete(self, attempts: Attempts, attempt: Attempt) -> None:
         transfer = attempt.transfer
-        reference = attempt.reference or self._pin(transfer, await self._rail.open(transfer))
-        receipt = self._record(transfer, await self._rail.fund(transfer, reference))
-        if receipt.status != "paid":
-            part = f"Part {transfer.part} of {transfer.parts}"
-            problem = f"{part} is {receipt.status}. {receipt.detail}".strip()
-            raise RailError(f"{problem} Run `higgle resume` to carry on.")
+        if attempt.reference is None:
+            attempt = attempts.pin(transfer, await self._rail.open(transfer))
+        if attempt.reference is not None:
+            receipt = attempts.record(transfer, await self._rail.fund(transfer, attempt.reference))
+            if receipt.status != "paid":
+                raise _unfinished(transfer, receipt)
 
-    async def refresh(self, attempt: Attempt) -> bool:
-        """Store what the rail now says of an attempt, and move nothing. True if newly paid."""
-        transfer, reference = attempt.transfer, attempt.reference
-        if reference is None or attempt.status in _FINAL or attempt.rail != self._rail.name:
-            return False
-        receipt = await self._rail.look_up(reference, transfer.payee)
-        if receipt is None or receipt.status == "open":
-            return False
-        if receipt.status == "paid":
-            # For a paid request, `fund` only checks it against the transfer, as `look_up` cannot.
-            receipt = await self._rail.fund(transfer, reference)
-        return self._record(transfer, receipt).status == "paid"
+    async def _void(self, attempts: Attempts, attempt: Attempt) -> None:
+        transfer = attempt.transfer
+        if attempt.reference is None:
+            amount, why = transfer.amount_minor, "It was withdrawn before it began."
+            receipt = TransferReceipt("failed", "", amount, transfer.payee, detail=why)
+        else:
+            receipt = await self._rail.void(transfer, attempt.reference)
+        receipt = attempts.record(transfer, await self._checked(transfer, receipt))
+        if receipt.status not in ("paid", "failed"):
+            raise _unfinished(transfer, receipt)
 
-    def _pin(self, transfer: Transfer, reference: str) -> str:
-        """Store the reference before it is funded. If a racing payer stored one, use that."""
-        with self._ledger.transaction():
-            stored = self._stored(transfer)
-            if stored.reference is None:
-                self._ledger.save_attempt(replace(stored, reference=reference))
-            return stored.reference or reference
+    async def _checked(self, transfer: Transfer, receipt: TransferReceipt) -> TransferReceipt:
+        """For a paid request, `fund` only checks it against the transfer, as no other call does."""
+        is_paid = receipt.status == "paid"
+        return await self._rail.fund(transfer, receipt.reference) if is_paid else receipt
 
-    def _record(self, transfer: Transfer, receipt: TransferReceipt) -> TransferReceipt:
-        """A final receipt stands against late or repeated news, so a part is posted once."""
-        ledger = self._ledger
-        with ledger.transaction():
-            stored = self._stored(transfer)
-            if stored.receipt and (stored.status in _FINAL or stored.receipt == receipt):
-                return stored.receipt
-            ledger.save_attempt(replace(stored, receipt=receipt))
-            if receipt.status == "paid" and (held := ledger.reservation(transfer.deal_id)):
-                ledger.enter(held.posting("posted", transfer.amount_minor))
-            return receipt
 
-    def _stored(self, transfer: Transfer) -> Attempt:
-        attempts = self._ledger.attempts(transfer.deal_id)
-        return next(one for one in attempts if one.transfer.key == transfer.key)
+@contextmanager
+def _noting(attempts: Attempts, kind: Literal["payment", "refund"]) -> Iterator[None]:
+    try:
+        yield
+    except RailError as error:
+        attempts.note(kind, error)
+        raise
+    attempts.note(kind, None)
+
+
+def _unfinished(transfer: Transfer, receipt: TransferReceipt) -> RailError:
+    problem = f"Part {transfer.part} of {transfer.parts} is {receipt.status}. {receipt.detail}"
+    return RailError(f"{problem.strip()} Run `higgle resume` to carry on.")
+
+
+def refunds_to_make(
+    requests: Sequence[PaymentRequest], total_minor: int
+) -> Iterator[tuple[PaymentRequest, int]]:
+    """The paid parts that must give more back, each with its own total.
+
+    They fill in order, so that a buyer and a supplier who both ask the rail ask for the same.
+    """
+    paid = [one for one in requests if one.receipt.status == "paid"]
+    left = total_minor - sum([one.receipt.refunded_minor for one in paid])
+    for one in sorted(paid, key=lambda one: one.transfer.part):
+        back = one.receipt.refunded_minor
+        if (more := min(left, one.transfer.amount_minor - back)) > 0:
+            yield one, back + more
+            left -= more
 
 
 def describe_unrecorded(moved: Sequence[PaymentRequest]) -> str:
@@ -231,17 +239,3 @@ def describe_unrecorded(moved: Sequence[PaymentRequest]) -> str:
         f"Another copy of this store has paid {total} for this purchase, "
         f"to {moved[0].transfer.payee} ({references})."
     )
-
-
-def split(total_minor: int, most_minor: int) -> list[int]:
-    """The fewest parts, as equal as can be, so that no remainder falls under a rail's minimum."""
-    parts = -(-total_minor // most_minor)
-    each, extra = divmod(total_minor, parts)
-    return [each + (index < extra) for index in range(parts)]
-
-
-def payment_status(attempts: Sequence[Attempt]) -> PaymentStatus:
-    paid = {attempt.transfer.part for attempt in attempts if attempt.status == "paid"}
-    if paid:
-        return "paid" if len(paid) == attempts[0].transfer.parts else "partly_paid"
-    return "failed" if attempts[-1].status == "failed" else "processing"

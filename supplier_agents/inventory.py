@@ -91,13 +91,17 @@ class MemoryInventory:
         return held
 
 
+def reservation_ids(session_id: str, line_count: int) -> list[str]:
+    return [session_id, *[f"{session_id}/{n}" for n in range(line_count - 1)]]
+
+
 class StockHold:
     """One session's claim on stock, with a reservation for each line of its order."""
 
     def __init__(self, inventory: Inventory, session_id: str, lines: Sequence[Line]) -> None:
         self._inventory = inventory
         self._lines = lines
-        self._ids = [session_id, *[f"{session_id}/{n}" for n in range(len(lines) - 1)]]
+        self._ids = reservation_ids(session_id, len(lines))
 
     def make(self, basket: Basket, now: int) -> bool:
         """False if any line is short. The caller then releases the rest."""

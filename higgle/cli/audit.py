@@ -1,21 +1,18 @@
 """`higgle audit`: check and export the audit trail."""
 
-import csv
 import sys
-import unicodedata
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from higgle.cli import options
 from higgle.cli.output import say, say_json
-from protocol.errors import HiggleError, InputError
-from protocol.text import clean
 
 if TYPE_CHECKING:
-    from higgle.store.store import Store
+    pass
 
 app = typer.Typer(help="Check and export the audit trail.", no_args_is_help=True)
 
@@ -58,35 +55,13 @@ def export(
     state: options.State = options.DEFAULT_STATE,
 ) -> None:
     """Write the trail as CSV in which no cell can become a formula."""
-    with options.open_store(state) as store:
-        if out is None:
-            _write(store, sys.stdout)
-            return
-        try:
-            # Without the byte order mark, Excel misreads every name that is not ASCII.
-            with out.open("x", encoding="utf-8-sig", newline="") as file:
-                _write(store, file)
-        except FileExistsError as error:
-            raise InputError(f"{out} already exists. Name a new file.") from error
-        except OSError as error:
-            raise HiggleError(f"Cannot write {out}: {error.strerror}.") from error
-
-
-def _write(store: "Store", file: TextIO) -> None:
+    from higgle.operations.spreadsheets import new_file, write_csv
     from protocol.a2cn import timestamp
 
-    writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    writer.writerow(_COLUMNS)
-    for entry in store.audit.entries():
-        texts = (entry.kind, entry.subject, entry.actor, entry.detail, entry.hash)
-        writer.writerow((entry.number, timestamp(entry.at), *map(_as_text, texts)))
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet set to semicolons starts a new cell at each, whatever the quotes say."""
-    pieces = clean(cell, len(cell)).split(";")
-    return ";".join(f"'{piece}" if _starts_formula(piece) else piece for piece in pieces)
-
-
-def _starts_formula(text: str) -> bool:
-    return unicodedata.normalize("NFKC", text).lstrip(' "').startswith(_FORMULA_SIGNS)
+    with options.open_store(state) as store:
+        rows = (
+            (one.number, timestamp(one.at), one.kind, one.subject, one.actor, one.detail, one.hash)
+            for one in store.audit.entries()
+        )
+        with nullcontext(sys.stdout) if out is None else new_file(out) as file:
+            write_csv(file, _COLUMNS, rows)

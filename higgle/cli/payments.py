@@ -16,8 +16,20 @@ def payments(state: options.State = options.DEFAULT_STATE, json: options.Json = 
 
     with options.open_store(state) as store:
         found = read_payments(store, limit=-1)[::-1]
-    rows = [(p.deal_id, p.supplier, f"{p.total:,}", f"{p.paid:,}", p.status, p.rail) for p in found]
-    columns = ("deal", "supplier", "total USDC", "paid", "status", "rail")
+    rows = [
+        (
+            p.deal_id,
+            (p.paid_at or "")[:10],
+            p.supplier,
+            p.what,
+            f"{p.total:,}",
+            f"{p.paid:,}",
+            p.status,
+            p.rail,
+        )
+        for p in found
+    ]
+    columns = ("deal", "date", "supplier", "for", "total USDC", "paid", "status", "rail")
     say_list(json, found, columns, f"There are no payments in {state}.", rows)
 
 
@@ -28,17 +40,27 @@ def resume(
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
-    """Finish whatever was interrupted. Nothing is paid twice."""
+    """Finish whatever was interrupted, and pay what has fallen due. Nothing is paid twice."""
     import asyncio
 
+    from higgle.operations import notifications
     from higgle.operations.resume import resume_all
     from higgle.world.desk.desk_runner import DeskRunner
+    from settlement.orders.life import status
 
     with options.open_store(state) as store, quietly():
+        notifications.configured()
         quotes = asyncio.run(DeskRunner(store).resume_all()) if id is None else []
         for quote in quotes:
             warn(f"{quote.id} was interrupted, and is now {quote.status}.")
-        results = asyncio.run(resume_all(store, None if id is None else [id]))
+        results, sales = asyncio.run(resume_all(store, None if id is None else [id]))
+        for sale in sales:
+            trouble = sale.trouble.detail if sale.trouble else ""
+            warn(f"The sale {sale.id} is now {status(sale, store.clock())}. {trouble}".strip())
+        for warning in notifications.warnings(
+            asyncio.run(notifications.notify(store, at_once=True))
+        ):
+            warn(warning)
     if json:
         say_json([{field: getattr(one, field) for field in _RESUMED_FIELDS} for one in results])
     elif results:
@@ -47,9 +69,9 @@ def resume(
             for one in results
         ]
         say_table([("purchase", "outcome", "supplier", "detail"), *rows])
-    elif not quotes:
+    elif not (quotes or sales):
         say(f"There is nothing to resume in {state}.")
-    if any(one.outcome == "failed" for one in results):
+    if any(one.outcome == "failed" for one in results) or any(one.trouble for one in sales):
         raise typer.Exit(1)
 
 
@@ -67,8 +89,11 @@ def reconcile(state: options.State = options.DEFAULT_STATE, json: options.Json =
         for one in report.differences:
             say(f"{one.subject}: {one.detail}")
         if report.accounts:
-            rows = [(f"{a.pending:,}", f"{a.posted:,}", a.name) for a in report.accounts]
-            say_table([("pending", "posted", "account"), *rows])
+            rows = [
+                (f"{a.pending:,}", f"{a.payable:,}", f"{a.posted:,}", a.name)
+                for a in report.accounts
+            ]
+            say_table([("pending", "payable", "posted", "account"), *rows])
         checked = f"Deals checked: {report.deals:,}. Transfers checked: {report.transfers:,}."
         say(f"{checked} Differences: {len(report.differences) or 'none'}.")
     if report.differences:

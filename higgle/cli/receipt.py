@@ -14,7 +14,7 @@ from higgle.store.purchases import is_held_up
 from higgle.store.result import AwardedLine, DealResult, Payment, Result, describe, money
 from higgle.store.store import Store
 from higgle.world.seating import has_people
-from negotiation.journal import ALREADY_PAID, PARTLY_BOUGHT
+from negotiation.journal import ALREADY_PAID, BOUGHT, PARTLY_BOUGHT
 from negotiation.text.describe import describe_goods, describe_options
 from protocol.channel import OUTAGES
 from protocol.currencies import USD
@@ -26,6 +26,7 @@ from settlement.rails.route import Route, describe_rail
 _MOST_LINES = 20
 _HEADLINES = {
     "settled": "Settled.",
+    "ordered": "Ordered.",
     "awaiting_approval": "Awaiting approval.",
     "no_deal": "No deal.",
     "handed_off": "Handed to a person.",
@@ -78,11 +79,18 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
     kind = "Deal" if result.deal_id == result.purchase_id else "Purchase"
     yield kind, f"{result.purchase_id} (seed {result.seed})"
     if result.repeats is not None:
-        yield "Repeat", f"the same order as {result.repeats}, which is already paid"
+        yield "Repeat", f"the same order as {result.repeats}, which is already bought"
     if result.papers or result.deals:
         command = f"higgle orders papers {result.purchase_id}{state_flag(store.folder)}"
         yield from labelled("Papers", list(result.papers) or [command])
-    yield from labelled("Next", _next_steps(store, result))
+    yield from labelled("Next", [*_next_steps(store, result), *_deliveries(store, result)])
+
+
+def _deliveries(store: Store, result: Result) -> Iterator[str]:
+    for order in store.orders.of_purchase(result.purchase_id):
+        if result.outcome == "ordered" and order.is_unpaid and order.is_open:
+            command = f"higgle orders receive {order.id}{state_flag(store.folder)}"
+            yield f"when the goods arrive: {command}"
 
 
 def _next_steps(store: Store, result: Result) -> Iterator[str]:
@@ -97,7 +105,7 @@ def _next_steps(store: Store, result: Result) -> Iterator[str]:
             needs_person = True
             yield f"rule on the quote in `higgle quotes list{state}`, then higgle resume{state}"
     approval = store.ledger.approval(result.approval_id) if result.approval_id else None
-    if approval is not None and approval.status == "pending" and result.outcome != "settled":
+    if approval is not None and approval.status == "pending" and result.outcome not in BOUGHT:
         if approval.others or approval.deal.terms.lines[1:]:
             yield f"higgle approvals show {approval.id}{state}"
         yield f"higgle approvals approve {approval.id}{state}"

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from buyer_agent.purchase import Purchase
 from higgle.operations import twins
+from higgle.operations.orders.suppliers import Suppliers
 from higgle.store.purchases import summarise
 from higgle.store.result import Result
 from higgle.store.store import Store, StoredPurchase, Transport
@@ -21,7 +22,7 @@ from higgle.world.routing import purchase_rail, routes_of
 from higgle.world.stored import StoredWorld, Watcher
 from negotiation.llm.client import ModelClient
 from protocol.currencies import USD
-from protocol.errors import HiggleError, InputError
+from protocol.errors import InputError
 from protocol.exchange import NoRateError
 from protocol.money import Price
 from protocol.rulebook import BUYER, MAX_WIRE_ROUNDS
@@ -103,14 +104,6 @@ async def resume(store: Store, purchase_id: str) -> Result:
     return await run_purchase(store, store.purchase(purchase_id))
 
 
-async def cancel(store: Store, purchase_id: str, reason: str) -> Result:
-    """End an unfinished purchase that does not bind the buyer yet, and free what it held."""
-    stored = store.purchase(purchase_id)
-    if not store.is_unfinished(stored.id):
-        raise HiggleError(f"{stored.id} is over, so there is nothing to cancel.")
-    return await run_purchase(store, stored, cancel=reason)
-
-
 async def run_purchase(
     store: Store,
     stored: StoredPurchase,
@@ -138,10 +131,18 @@ async def run_purchase(
             for event in buyer.runtime.journal.read(stored.id):
                 watch(event)
         stored_at = None if is_new else stored.created_at
+        suppliers = Suppliers(store)
         purchase = Purchase(
-            stored.id, buyer, paying, stored.seed, stored_at=stored_at, cancel=cancel
+            stored.id,
+            buyer,
+            paying,
+            stored.seed,
+            stored_at=stored_at,
+            ask_supplier=suppliers.tell,
+            cancel=cancel,
         )
         await Driver(purchase, seating.buyers_negotiator(store, stored), network).run_async()
+        await suppliers.tell_news(stored.id)
         return summarise(store, stored)
 
 

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from decimal import Decimal
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from higgle.store.ledger import StoredLedger
 from higgle.store.purchases import read_log
@@ -14,6 +15,7 @@ from higgle.world.routing import routes_of
 from negotiation.journal import ALREADY_PAID
 from protocol.currencies import USD
 from protocol.money import format_money, to_decimal
+from settlement.attempts import with_sums
 from settlement.books import Balance
 from settlement.deal import purchase_id_of
 from settlement.ledger import Attempt
@@ -34,6 +36,7 @@ class Account(Struct, frozen=True):
     name: str
     pending: Decimal
     posted: Decimal
+    payable: Decimal
 
 
 class Reconciliation(Struct, frozen=True):
@@ -51,7 +54,7 @@ async def reconcile_store(store: Store) -> Reconciliation:
         rails: dict[Route | None, Rail] = {None: chosen, routes.chosen: chosen}
         rail_of = {}
         paying = map(purchase_id_of, store.ledger.deals_with_attempts(limit=-1))
-        for id in (*paying, *store.unfinished()):
+        for id in (*paying, *store.unfinished(), *dict(store.orders.live_purchases())):
             if (route := store.route(id)) not in rails and route is not None:
                 rails[route] = await stack.enter_async_context(
                     routes.open(await routes.located(route))
@@ -79,7 +82,7 @@ async def reconcile(store: Store, rail: Rail, rail_of: Mapping[str, Rail] = {}) 
         # One simulator can be reached by two routes.
         differences = list(dict.fromkeys([*differences, *await _unrecorded(store, one)]))
     accounts = [
-        Account(name, to_decimal(balance.pending_minor, USD), to_decimal(balance.posted_minor, USD))
+        Account(name, *[to_decimal(amount, USD) for amount in astuple(balance)])
         for name, balance in balances.items()
     ]
     return Reconciliation(len(deal_ids), transfers, differences, accounts)
@@ -103,11 +106,13 @@ def _in_books(
 
 
 def _in_deal(ledger: StoredLedger, deal_id: str, booked: Balance) -> Iterator[Discrepancy]:
-    reservation = ledger.reservation(deal_id)
-    paid = [one.transfer for one in ledger.attempts(deal_id) if one.status == "paid"]
-    paid_minor = sum(transfer.amount_minor for transfer in paid)
-    total_minor = reservation.deal.payable_minor if reservation else 0
-    if booked != (due := Balance(total_minor - paid_minor, paid_minor)):
+    reservation, order = ledger.reservation(deal_id), ledger.order(deal_id)
+    attempts = ledger.attempts(deal_id)
+    paid = [one.transfer for one in attempts if one.status == "paid"]
+    due = Balance(reservation.deal.payable_minor if reservation else 0)
+    if order is not None:
+        due = with_sums(order, attempts, 0).balance
+    if booked != due:
         detail = f"The books have {_say(booked)}, and its total and receipts give {_say(due)}."
         yield Discrepancy("books", deal_id, detail)
     for part, times in Counter(transfer.part for transfer in paid).items():
@@ -130,7 +135,8 @@ async def _against_rail(attempt: Attempt, reference: str, rail: Rail) -> list[Di
         return [differ("unchecked", f"could not be looked up. {error}")]
     if receipt is None:
         return [differ("missing", f"is {attempt.status} in the ledger, and unknown to the rail.")]
-    behind = " Run `higgle resume`." if attempt.status in ("open", "processing") else ""
+    behind = "" if attempt.is_final else " Run `higgle resume`."
+    refunds = [format_money(one.refunded_minor, USD) for one in (attempt, receipt)]
     amounts = format_money(transfer.amount_minor, USD), format_money(receipt.amount_minor, USD)
     return [
         differ(kind, f"has the {kind} {ours} in the ledger, and {theirs} on the rail.{advice}")
@@ -138,6 +144,7 @@ async def _against_rail(attempt: Attempt, reference: str, rail: Rail) -> list[Di
             ("status", attempt.status, receipt.status, behind),
             ("amount", *amounts, ""),
             ("payee", transfer.payee, receipt.payee, ""),
+            ("refund", *refunds, f" Run `higgle resume {purchase_id_of(transfer.deal_id)}`."),
         )
         if ours != theirs
     ]
@@ -151,7 +158,7 @@ async def _unrecorded(store: Store, rail: Rail) -> list[Discrepancy]:
         return [Discrepancy("unchecked", rail.name, f"Its payments could not be listed. {error}")]
     ledger_id = store.ledger.id
     return [
-        _difference(one, _may_close(store, id))
+        _difference(one, _may_close(store, one.transfer.deal_id))
         for one, id in ((one, purchase_id_of(one.transfer.deal_id)) for one in requests)
         if one.receipt.has_moved
         and (one.transfer.ledger_id == ledger_id or store.has_purchase(id))
@@ -159,7 +166,10 @@ async def _unrecorded(store: Store, rail: Rail) -> list[Discrepancy]:
     ]
 
 
-def _may_close(store: Store, purchase_id: str) -> bool:
+def _may_close(store: Store, deal_id: str) -> bool:
+    if store.orders.get(deal_id):
+        return True
+    purchase_id = purchase_id_of(deal_id)
     if not store.is_unfinished(purchase_id):
         return False
     return read_log(store, store.purchase(purchase_id)).finished.cause != ALREADY_PAID
@@ -172,7 +182,8 @@ def _difference(request: PaymentRequest, can_resume: bool) -> Discrepancy:
         f"Part {transfer.part} of {transfer.parts}, {receipt.reference}, is {receipt.status} on "
         f"the rail, {amount} to {receipt.payee}, and the ledger lacks it. "
     ) + (
-        "To record it, approve the purchase if it waits, or else resume it. Nothing is paid twice."
+        "To record it, approve the purchase if it waits, or else run `higgle resume "
+        f"{purchase_id_of(transfer.deal_id)}`. Nothing is paid twice."
         if can_resume
         else "A later copy of this store made it, and has its deal."
     )
@@ -180,5 +191,5 @@ def _difference(request: PaymentRequest, can_resume: bool) -> Discrepancy:
 
 
 def _say(balance: Balance) -> str:
-    pending, posted = to_decimal(balance.pending_minor, USD), to_decimal(balance.posted_minor, USD)
-    return f"{pending:,} pending and {posted:,} posted"
+    pending, posted, payable = [to_decimal(amount, USD) for amount in astuple(balance)]
+    return f"{pending:,} pending, {payable:,} payable and {posted:,} posted"

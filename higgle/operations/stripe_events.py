@@ -25,5 +25,5 @@ async def receive(store: Store, payload: bytes, signature: str | None, secret: s
         return None
     purchase_id = purchase_id_of(attempt.transfer.deal_id)
     async with purchase_rail(store, purchase_id) as rail:
-        paid = await Payer(store.ledger, rail).refresh(attempt)
+        paid = await Payer(store.ledger, rail, store.clock).refresh(attempt)
     return purchase_id if paid else None

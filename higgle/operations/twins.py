@@ -46,10 +46,14 @@ async def claim(
         elif twins and not again:
             raise InputError(_refusal(store, twins[0]))
         else:
-            repeated = _last_paid(store, scenario, need)
+            repeated = _last_bought(store, scenario, need)
             if repeated is not None:
                 began = timestamp(repeated.created_at)
-                tell(f"This buys the same order again: {repeated.id}, begun at {began}, is paid.")
+                is_unpaid = any(one.is_unpaid for one in store.orders.of_purchase(repeated.id))
+                state = "ordered" if is_unpaid else "paid"
+                tell(
+                    f"This buys the same order again: {repeated.id}, begun at {began}, is {state}."
+                )
             purchase = store.add_purchase(
                 scenario, seed, transport, repeated.id if repeated else None
             )
@@ -92,7 +96,7 @@ def _is_same_run(
     return stored == (substance(scenario), seed, transport)
 
 
-def _last_paid(store: Store, scenario: Scenario, need: str) -> StoredPurchase | None:
+def _last_bought(store: Store, scenario: Scenario, need: str) -> StoredPurchase | None:
     buyer, since = scenario.buyer, store.clock() - _RECENT_SECONDS
     paid = store.settled(buyer.name, scenario.item, buyer.quantity, since)
     return next((one for one in paid if _need(one.scenario) == need), None)

@@ -18,6 +18,8 @@ from starlette.types import ASGIApp
 from directory.client import DirectoryClient
 from directory.self_listing import self_listing_route
 from directory.supplier_record import supplier_record
+from higgle.operations.notifications import configured
+from higgle.operations.repeating import repeating
 from higgle.services.json_logging import log_event
 from higgle.services.publishing import published
 from higgle.services.serving import HEALTH_PATH
@@ -26,13 +28,15 @@ from higgle.store.log import service_entry
 from higgle.store.store import Store
 from higgle.world import parties
 from higgle.world.hosting import read_session
+from higgle.world.order_book import OrderBook, named_rail
 from higgle.world.stored import StoredWorld
 from negotiation.journal import Event
 from negotiation.llm.client import ModelClient
 from negotiation.llm.settings import KIND, read_settings
 from negotiation.llm.token_prices import list_price
-from protocol.a2cn import timestamp
+from protocol.a2cn import Message, timestamp
 from protocol.errors import HiggleError
+from protocol.fulfilment import Report, write_statement
 from protocol.http.client import http_client
 from protocol.http.limits import RequestLimits
 from protocol.http.replies import json_response
@@ -51,6 +55,7 @@ from scenarios.supplier_file import SupplierFile
 DEFAULT_MAX_COST_USD = Decimal(10)
 
 _DIRECTORY_TIMEOUT_SECONDS = 10
+_UPKEEP_SECONDS = 2
 
 
 @contextmanager
@@ -101,6 +106,7 @@ class SupplierService:
         max_cost_usd: Decimal | None = None,
     ) -> None:
         spec = file.supplier
+        self._notifier = configured()
         make_negotiator = parties.resolve(spec.negotiator, store)
         model_client = _model_client(spec.negotiator, max_cost_usd)
         self.identity = store.identity(SUPPLIER, spec.name)
@@ -111,8 +117,10 @@ class SupplierService:
         world.watchers[self.identity.did] = partial(_log_journal_entry, file.currency)
         self._journal = world.journal_of(self.identity.did)
         seed = int(_secret(self.identity, "seed"), 16) if seed is None else seed
+        self._store, self._order_book = store, OrderBook(store, named_rail(store))
+        stock = self._order_book.inventory(self.identity.did, file.limits.payment_hours * 3600)
         self._supplier = world.add_with_authority(
-            spec, file.currency, seed, make_negotiator, _secret(self.identity, "markup")
+            spec, file.currency, seed, make_negotiator, _secret(self.identity, "markup"), stock
         )
         self._session_limit = SessionLimit(self._supplier, file.limits)
 
@@ -123,7 +131,7 @@ class SupplierService:
         card = card_json(party.name, url, party.did)
         record = supplier_record(listings, card, timestamp(self._clock()))
         # One for every binding, since it makes a session's messages take turns.
-        responder = Responder(self._session_limit, party.did)
+        responder = Responder(self._session_limit, party.did, self._answer_report)
         routes = [
             *supplier_routes(responder, party, url, [one.item for one in listings]),
             *rest_routes(responder, partial(read_session, self._supplier), party, url, self._clock),
@@ -132,6 +140,9 @@ class SupplierService:
         ]
         async with AsyncExitStack() as stack:
             enter = stack.enter_async_context
+            await enter(repeating("upkeep", self.tend_sales, _UPKEEP_SECONDS))
+            if self._notifier is not None:
+                await enter(self._notifier.in_background(self._store))
             if self._broker is not None:
                 from protocol.transports.mqtt.server import serve_supplier
 
@@ -142,6 +153,13 @@ class SupplierService:
                 await enter(published(DirectoryClient(file.directory, http), record, self.identity))
             per_second = file.limits.requests_per_second
             yield RequestLimits(Starlette(routes=routes), MAX_MESSAGE_BYTES, per_second)
+
+    async def tend_sales(self) -> None:
+        for id in self._store.orders.with_work(patiently=True):
+            await self._order_book.tend(id)
+
+    async def _answer_report(self, report: Report, caller: str) -> Message:
+        return write_statement(await self._order_book.answer(report, caller), self.identity)
 
     async def _health(self, request: Request) -> Response:
         """Fails if the store does. It omits the load, which would tell a buyer how to bargain."""

@@ -8,7 +8,7 @@ from msgspec import Struct, json
 
 from higgle.store.database import Database
 
-Kind = Literal["transition", "guard", "approval", "ruling", "books", "payment", "operator"]
+Kind = Literal["transition", "guard", "approval", "ruling", "books", "payment", "order", "operator"]
 
 _LAST = 2**63 - 1
 

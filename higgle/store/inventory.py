@@ -1,15 +1,21 @@
 """One supplier's reservations and sales, in the store. A sale is a row with no `held_until`."""
 
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 
 from higgle.store.database import Database
 from protocol.names import name_key
-from supplier_agents.inventory import has
+from supplier_agents.inventory import has, reservation_ids
 from supplier_agents.policy import Product
 
 
 class StoredInventory:
-    def __init__(self, database: Database, supplier_did: str) -> None:
+    """`on_sale` is given each reservation's id as it is sold, in the same transaction."""
+
+    def __init__(
+        self, database: Database, supplier_did: str, on_sale: Callable[[str], None] | None = None
+    ) -> None:
+        self._on_sale = on_sale
         self._database = database
         self._supplier = supplier_did
 
@@ -51,8 +57,25 @@ class StoredInventory:
                     " ON CONFLICT DO UPDATE SET quantity = quantity + excluded.quantity",
                     *sale,
                 )
+                if self._on_sale is not None:
+                    self._on_sale(session_id)
             query = "SELECT 1 FROM stock WHERE session_id = ? AND held_until IS NULL"
             return bool(run(query, session_id))
+
+    def keep_sold(self, session_id: str, quantities: Sequence[int]) -> None:
+        """Let a session have taken just this much of each line. The rest goes back on sale."""
+        run, ids = self._database.run, reservation_ids(session_id, len(quantities))
+        query = "SELECT item, quantity FROM stock WHERE session_id = ? AND held_until IS NULL"
+        with self._database.transaction():
+            for id, kept in zip(ids, quantities, strict=True):
+                for item, taken in run(query, id):
+                    if taken != kept:
+                        run("UPDATE stock SET quantity = ? WHERE session_id = ?", kept, id)
+                        run(
+                            "UPDATE sold SET quantity = quantity + ?"
+                            " WHERE supplier = ? AND item = ?",
+                            *(kept - taken, self._supplier, item),
+                        )
 
     def together(self) -> AbstractContextManager[None]:
         return self._database.transaction()

@@ -10,7 +10,7 @@ from higgle.store.audit import Audit, hash_event
 from higgle.store.database import Database, StoreError
 from higgle.store.log import audit_entry
 from higgle.store.upgrade import in_lines
-from negotiation.journal import ALREADY_PAID, Event, Finished, Moved, Opened
+from negotiation.journal import ALREADY_PAID, FINAL, Event, Finished, Moved, Opened
 from protocol.money import Price
 from protocol.terms import Opening, same_order
 
@@ -93,8 +93,8 @@ class StoredJournal:
         """A failed purchase is over too, unless it holds money or has a payment to explain."""
         run, outcome = self._database.run, finished.outcome
         holds_money = run("SELECT 1 FROM reservations WHERE purchase_id = ?", purchase_id)
-        ended = outcome in ("no_deal", "failed") and finished.cause != ALREADY_PAID
-        over = outcome == "settled" or (ended and not holds_money)
+        failed = outcome == "failed" and finished.cause != ALREADY_PAID
+        over = outcome in FINAL or (failed and not holds_money)
         run("UPDATE purchases SET finished = ? WHERE id = ?", over, purchase_id)
 
     def _opening(self, stream: str, event: Event) -> tuple[Opening | None, bool]:

@@ -8,19 +8,23 @@ from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from msgspec import json
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from higgle.store.audit import Audit
 from higgle.store.database import Database
+from higgle.store.order_changes import changes
+from higgle.store.orders import StoredOrders
 from protocol.a2cn import timestamp
 from protocol.currencies import USD
 from protocol.exchange import describe_rate
 from protocol.money import format_money, to_decimal
 from protocol.names import name_key
+from protocol.rulebook import BUYER
 from protocol.signing import hash_bytes
 from settlement.books import Balance, Posting
 from settlement.deal import purchase_id_of
 from settlement.ledger import Approval, Attempt, Reservation, Vote
+from settlement.orders.order import Order
 
 _T = TypeVar("_T")
 
@@ -32,6 +36,7 @@ class StoredLedger:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._audit = Audit(database)
+        self._orders = StoredOrders(database)
 
     @property
     def id(self) -> str:
@@ -49,36 +54,70 @@ class StoredLedger:
 
     def reserve(self, reservation: Reservation) -> None:
         deal, run = reservation.deal, self._database.run
-        body, shares = json.encode(reservation).decode(), deal.shares_minor
-        whose = (deal.purchase_id, deal.opening.buyer.did, reservation.at, reservation.approvers)
+        body = json.encode(reservation).decode()
         with self.transaction():
             run("INSERT INTO reservations VALUES (?, ?, ?)", deal.id, deal.purchase_id, body)
-            for line in deal.terms.lines:
-                item = name_key(line.item)
-                row = (deal.id, item, *whose, line.quantity, shares[item])
-                run("INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+            self._count_as_spend(reservation)
             if deal.exchange_rate is not None:
                 total = format_money(deal.terms.total_minor, deal.opening.currency)
                 rate = describe_rate(deal.opening.currency, deal.exchange_rate)
                 self._audit.append(
                     "books", deal.purchase_id, "higgle", f"{total} is converted at {rate}."
                 )
-            self.enter(reservation.posting("pending", deal.payable_minor))
+            self._enter(reservation.posting("pending"))
 
     def release(self, deal_id: str) -> None:
         query = "DELETE FROM reservations WHERE deal_id = ? RETURNING body"
         with self.transaction():
             if (held := self._one(Reservation, query, deal_id)) is not None:
                 self._database.run("DELETE FROM spend WHERE deal_id = ?", deal_id)
-                self.enter(held.posting("voided", held.deal.payable_minor))
+                self._enter(held.posting("voided"))
 
-    def enter(self, posting: Posting) -> None:
+    def order(self, deal_id: str) -> Order | None:
+        return self._orders.get(deal_id)
+
+    def save_order(self, order: Order, by: str = "higgle") -> None:
+        """A sale is kept too, and has no postings: the books are the buyers'."""
+        with self.transaction():
+            before = self.order(order.id)
+            told = list(changes(before, order, by))
+            if before is not None:
+                order = replace(order, revision=before.revision + bool(told))
+            self._orders.put(order)
+            for actor, detail in told:
+                self._audit.append("order", order.deal.purchase_id, actor, detail)
+            if order.side is not BUYER:
+                return
+            for posting in order.postings_since(before):
+                self._enter(posting)
+            if order.is_spend != (before is None or before.is_spend):
+                self._database.run("DELETE FROM spend WHERE deal_id = ?", order.id)
+                if order.is_spend and (held := self.reservation(order.id)):
+                    self._count_as_spend(held)
+
+    def _count_as_spend(self, reservation: Reservation) -> None:
+        deal, shares = reservation.deal, reservation.deal.shares_minor
+        whose = (deal.purchase_id, deal.opening.buyer.did, reservation.at, reservation.approvers)
+        for line in deal.terms.lines:
+            item = name_key(line.item)
+            row = (deal.id, item, *whose, line.quantity, shares[item])
+            self._database.run("INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+
+    def _enter(self, posting: Posting) -> None:
         run = self._database.run
         with self.transaction():
             run("INSERT INTO postings VALUES (NULL, ?, ?, ?, ?, ?)", *astuple(posting))
-            for account, sign in ((posting.debit, 1), (posting.credit, -1)):
-                balance = self.balance(account).after(posting, sign)
-                run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?)", account, *astuple(balance))
+            for account, sign, last in (
+                (posting.debit, 1, posting.deal_id),
+                (posting.credit, -1, None),
+            ):
+                balance = astuple(self.balance(account).after(posting, sign))
+                run(
+                    "INSERT INTO accounts VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET"
+                    " pending_minor = ?2, posted_minor = ?3, payable_minor = ?4,"
+                    " last_deal_id = iif(?6 = 'pending', ?5, last_deal_id)",
+                    *(account, *balance, last, posting.phase),
+                )
             amount, route = (
                 to_decimal(posting.amount_minor, USD),
                 f"{posting.debit} to {posting.credit}",
@@ -87,13 +126,13 @@ class StoredLedger:
             self._audit.append("books", purchase_id_of(posting.deal_id), "higgle", detail)
 
     def balance(self, account: str) -> Balance:
-        query = "SELECT pending_minor, posted_minor FROM accounts WHERE name = ?"
+        query = "SELECT pending_minor, posted_minor, payable_minor FROM accounts WHERE name = ?"
         rows = self._database.run(query, account)
         return Balance(*rows[0]) if rows else Balance()
 
     def balances(self) -> dict[str, Balance]:
         rows = self._database.run("SELECT * FROM accounts ORDER BY name")
-        return {name: Balance(pending, posted) for name, pending, posted in rows}
+        return {name: Balance(*amounts) for name, *amounts, _ in rows}
 
     def postings(self, deal_id: str) -> list[Posting]:
         query = "SELECT * FROM postings WHERE deal_id = ? ORDER BY position"
@@ -208,7 +247,11 @@ def _of_ruling(approval: Approval, ruling: Vote) -> str:
 def _of_attempt(attempt: Attempt) -> str:
     transfer = attempt.transfer
     part = f"Part {transfer.part} of {transfer.parts}, {format_money(transfer.amount_minor, USD)}"
+    if attempt.reference is None and attempt.is_final:
+        return f"{part}, was withdrawn before it began."
     if attempt.reference is None:
         return f"{part}, is to go to {transfer.payee} under key {transfer.key}."
     detail = attempt.receipt.detail if attempt.receipt else ""
+    if attempt.refunded_minor:
+        detail = f"Of it, {format_money(attempt.refunded_minor, USD)} has come back."
     return f"{part}, is {attempt.status} as {attempt.reference}. {detail}".strip()

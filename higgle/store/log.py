@@ -32,6 +32,7 @@ class SessionLog(Struct):
     """
 
     opening: Opening
+    url: str = ""
     moves: list[Moved] = []
     notes: list[tuple[int, Event]] = []
     guards: list[Guarded] = []
@@ -250,7 +251,7 @@ class PurchaseLog:
     def _note(self, event: Event) -> None:
         self._notes.append(event)
         if type(event) is Opened:
-            self.sessions[event.opening.session_id] = SessionLog(event.opening)
+            self.sessions[event.opening.session_id] = SessionLog(event.opening, event.url)
         elif type(event) is journal.Declined:
             self.declined.append(Ending(event.supplier, event.cause))
         elif type(event) is journal.Matched:

@@ -139,5 +139,34 @@ MIGRATIONS = [
 
     ALTER TABLE quotes ADD COLUMN lapses_at INTEGER;
     CREATE INDEX quotes_by_lapse ON quotes (lapses_at) WHERE lapses_at IS NOT NULL;
+
+    CREATE TABLE orders (
+        position INTEGER PRIMARY KEY, deal_id TEXT NOT NULL UNIQUE, purchase_id TEXT NOT NULL,
+        side TEXT NOT NULL, account TEXT NOT NULL, placed_at INTEGER NOT NULL, words TEXT NOT NULL,
+        status TEXT NOT NULL, is_live INTEGER NOT NULL, payable_at INTEGER, due_minor INTEGER,
+        work_at INTEGER, retry_at INTEGER NOT NULL, waits_at INTEGER
+    );
+    CREATE TABLE order_bodies (position INTEGER PRIMARY KEY REFERENCES orders, body TEXT NOT NULL);
+    CREATE INDEX orders_by_purchase ON orders (purchase_id);
+    CREATE INDEX orders_by_status ON orders (status, payable_at);
+    CREATE INDEX orders_live ON orders (placed_at) WHERE is_live;
+    CREATE INDEX orders_payable ON orders (payable_at) WHERE payable_at IS NOT NULL;
+    CREATE INDEX orders_with_work ON orders (work_at) WHERE work_at IS NOT NULL;
+    CREATE INDEX orders_waiting ON orders (waits_at) WHERE waits_at IS NOT NULL;
+    CREATE INDEX sessions_by_stream ON sessions (stream);
+    CREATE INDEX conversations_by_purchase ON conversations (purchase_id);
+    CREATE INDEX stock_held ON stock (held_until) WHERE held_until IS NOT NULL;
+    ALTER TABLE accounts ADD COLUMN payable_minor INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE accounts ADD COLUMN last_deal_id TEXT;
+    UPDATE accounts SET last_deal_id = last.deal_id
+        FROM (SELECT debit, deal_id, max(position) FROM postings GROUP BY debit) AS last
+        WHERE last.debit = name;
+    CREATE TABLE orders_to_make (id TEXT PRIMARY KEY, side TEXT NOT NULL);
+    INSERT INTO orders_to_make SELECT deal_id, 'buyer' FROM payments
+        WHERE deal_id IN (SELECT deal_id FROM reservations) ORDER BY position;
+    INSERT INTO orders_to_make SELECT session_id, 'supplier' FROM stock
+        WHERE held_until IS NULL AND session_id NOT LIKE '%/%' AND NOT EXISTS (
+            SELECT 1 FROM sessions WHERE id = session_id AND owner != supplier
+        ) ORDER BY rowid;
     """,
 ]

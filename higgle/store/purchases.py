@@ -6,6 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from buyer_agent.endings import of_orders
 from buyer_agent.negotiation import AWAITING_REPLY
 from higgle.store import conversations
 from higgle.store.comparison import compare, unbought
@@ -13,24 +14,32 @@ from higgle.store.journal import StoredJournal
 from higgle.store.log import PurchaseLog, SessionLog
 from higgle.store.result import DealResult, OrderLine, Payment, Result
 from higgle.store.store import Store, StoredPurchase
-from negotiation.journal import Event
+from negotiation.journal import PARTLY_BOUGHT, Event
 from negotiation.llm.usage import itemise, tally
+from negotiation.text.describe import describe_goods
+from protocol.a2cn import timestamp
 from protocol.channel import OUTAGES
 from protocol.currencies import USD
 from protocol.money import to_decimal
 from protocol.names import name_key
 from protocol.rulebook import BUYER
 from protocol.terms import Line, Opening, Terms, remainder
+from settlement.attempts import payment_status
 from settlement.deal import part_id
 from settlement.ledger import Approval
-from settlement.payer import payment_status
 
 
 def read_log(store: Store, purchase: StoredPurchase, *, both_sides: bool = True) -> PurchaseLog:
     """Without `both_sides`, it has only what the buyer knows."""
     buyer = store.identity(BUYER, purchase.scenario.buyer.name)
     events = StoredJournal(store.database, buyer.did).read(purchase.id)
-    return PurchaseLog(events, partial(suppliers_journal, store) if both_sides else None)
+    log = PurchaseLog(events, partial(suppliers_journal, store) if both_sides else None)
+    if log.finished.outcome == "ordered":
+        # The journal ends with the purchase, and its orders have gone on since.
+        now = of_orders(store.orders.of_purchase(purchase.id))
+        is_partly = log.finished.cause == PARTLY_BOUGHT and now.outcome != "no_deal"
+        log.finished = replace(log.finished, outcome=now.outcome) if is_partly else now
+    return log
 
 
 def suppliers_journal(store: Store, opening: Opening) -> Sequence[Event]:
@@ -142,6 +151,9 @@ def _together(store: Store, purchase_id: str, deals: Sequence[DealResult]) -> Pa
         rail=begun[0].rail,
         parts=sum([one.parts for one in begun]),
         references=tuple([reference for one in begun for reference in one.references]),
+        refunded=sum([one.refunded for one in begun], Decimal(0)),
+        paid_at=max([one.paid_at for one in begun if one.paid_at], default=None),
+        what=describe_goods([line for deal in deals for line in deal.lines], named=True),
     )
 
 
@@ -159,15 +171,14 @@ def _sellers_request(store: Store, log: PurchaseLog) -> Approval | None:
 
 
 def last_paid_terms(store: Store, opening: Opening) -> Terms | None:
-    """The last paid deal of these two parties for this item and currency, with only that line."""
+    """The last order between these two parties for this item and currency, with only that line."""
     item = name_key(opening.item)
     query = "SELECT deal_id FROM spend WHERE buyer = ? AND item = ? ORDER BY at DESC, rowid DESC"
     for (id,) in store.database.run(query, opening.buyer.did, item):
-        if (held := store.ledger.reservation(id)) is None:
+        if (order := store.ledger.order(id)) is None or order.written_off:
             continue
-        then, terms = held.deal.opening, held.deal.terms
-        is_alike = (then.supplier.did, then.currency) == (opening.supplier.did, opening.currency)
-        if is_alike and (payment := read_payment(store, id)) and payment.status == "paid":
+        then, terms = order.deal.opening, order.deal.terms
+        if (then.supplier.did, then.currency) == (opening.supplier.did, opening.currency):
             return replace(terms, lines=tuple(n for n in terms.lines if name_key(n.item) == item))
     return None
 
@@ -179,17 +190,22 @@ def read_payments(store: Store, *, before: str | None = None, limit: int = 50) -
 
 
 def read_payment(store: Store, deal_id: str) -> Payment | None:
-    attempts, reservation = store.ledger.attempts(deal_id), store.ledger.reservation(deal_id)
-    if not attempts or reservation is None:
+    attempts, order = store.ledger.attempts(deal_id), store.ledger.order(deal_id)
+    if not attempts or order is None:
         return None
-    paid = [one.receipt for one in attempts if one.receipt and one.receipt.status == "paid"]
     return Payment(
         deal_id=deal_id,
-        supplier=reservation.deal.opening.supplier.name,
-        total=to_decimal(reservation.deal.payable_minor, USD),
-        paid=to_decimal(sum(receipt.amount_minor for receipt in paid), USD),
-        status=payment_status(attempts),
+        supplier=order.deal.opening.supplier.name,
+        total=to_decimal(order.deal.payable_minor, USD),
+        paid=to_decimal(order.paid_minor, USD),
+        status=payment_status(order, attempts),
         rail=attempts[0].rail,
-        parts=attempts[0].transfer.parts,
+        parts=max(
+            [one.transfer.parts for one in attempts if one.status != "failed"],
+            default=attempts[-1].transfer.parts,
+        ),
         references=tuple(one.reference for one in attempts if one.reference),
+        refunded=to_decimal(order.refunded_minor, USD),
+        paid_at=None if order.paid_at is None else timestamp(order.paid_at),
+        what=describe_goods(order.deal.terms.lines, named=True),
     )

@@ -10,7 +10,7 @@ from negotiation.journal import Outcome
 from negotiation.llm.usage import CallUsage, Usage
 from protocol.money import format_money, minor_per_unit
 from protocol.rulebook import Move, Side
-from settlement.payer import PaymentStatus
+from settlement.attempts import PaymentStatus
 
 _CAUSES = {
     "open": "bargaining",
@@ -133,6 +133,9 @@ class Payment(Struct, frozen=True):
     rail: str
     parts: int
     references: tuple[str, ...]
+    refunded: Decimal = Decimal(0)
+    paid_at: str | None = None
+    what: str = ""
 
 
 class DealResult(Struct, frozen=True):

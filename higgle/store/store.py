@@ -15,6 +15,7 @@ from higgle.store.audit import Audit
 from higgle.store.backup import unpack
 from higgle.store.database import DATABASE_FILE, Database, StoreError, wall_clock
 from higgle.store.ledger import StoredLedger
+from higgle.store.orders import StoredOrders
 from protocol.errors import InputError
 from protocol.names import name_key
 from protocol.rulebook import BUYER, Side
@@ -69,15 +70,24 @@ class Store:
         # Drawn now, so that even the earliest copy of the store knows its own payments.
         self.database.secret()
         self.ledger = StoredLedger(self.database)
+        self.orders = StoredOrders(self.database)
         self.audit = Audit(self.database)
-        if not in_memory and any((folder / name).exists() for name in OLD_FILES):
+        try:
+            self._finish_upgrade(in_memory)
+        except BaseException:
+            self.database.close()
+            raise
+
+    def _finish_upgrade(self, in_memory: bool) -> None:
+        """The steps of a migration that SQL cannot take. Each is one transaction."""
+        if not in_memory and any((self.folder / name).exists() for name in OLD_FILES):
             from higgle.store.old_files import take_in
 
-            try:
-                take_in(self)
-            except BaseException:
-                self.database.close()
-                raise
+            take_in(self)
+        if self.database.run("SELECT 1 FROM orders_to_make LIMIT 1"):
+            from higgle.store.order_upgrade import make_orders
+
+            make_orders(self.database)
 
     @classmethod
     def existing(cls, folder: Path) -> Self:
@@ -143,7 +153,7 @@ class Store:
         self.database.run(query, json.encode(route).decode(), purchase_id)
 
     def settled(self, buyer: str, item: str, quantity: int, since: int) -> Iterator[StoredPurchase]:
-        """A buyer's paid purchases of this main line, awarded since then. Newest first."""
+        """A buyer's finished purchases of this main line, awarded since then. Newest first."""
         rows = self.database.run(
             "SELECT id FROM spend JOIN purchases ON id = purchase_id"
             " WHERE buyer = ? AND item = ? AND at >= ? AND finished"
@@ -164,7 +174,7 @@ class Store:
         return str(rows[0][0]) if rows else None
 
     def unfinished(self) -> list[str]:
-        """The purchases that were cut short, wait for a person, or hold unpaid money."""
+        """The purchases that were cut short, wait for a person, or failed to pay."""
         rows = self.database.run("SELECT id FROM purchases WHERE NOT finished ORDER BY created_at")
         return [id for (id,) in rows]
 
@@ -194,8 +204,11 @@ class Store:
         """One process at a time works on a purchase."""
         async with self.holding(purchase.id):
             yield
-        # Removing a lock's file can let two holders in, which is safe once nothing is left to do.
-        if not self.is_unfinished(purchase.id):
+        # Removing a lock's file can let two holders in, which is safe once nothing is left to pay.
+        is_owing = self.database.run(
+            "SELECT 1 FROM orders WHERE purchase_id = ? AND is_live", purchase.id
+        )
+        if not is_owing and not self.is_unfinished(purchase.id):
             with suppress(OSError):
                 self._lock_file(purchase.id).unlink()
 

@@ -1,7 +1,7 @@
 """The buyer's way to suppliers that others run: through a directory, by their URLs, or both."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from itertools import chain
 
@@ -14,7 +14,7 @@ from directory.nearest import MAX_NEAREST
 from higgle.store.database import wall_clock
 from higgle.store.store import Transport
 from higgle.world.drivers import Network
-from protocol.channel import Channel
+from protocol.channel import RemoteChannel
 from protocol.errors import PeerError
 from protocol.http.client import http_client
 from protocol.signing import Identity
@@ -117,7 +117,7 @@ async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], lis
     for listing in listings:
         if listing.did in directory.failures:
             continue
-        if (objection := _objection(policy, listing)) is not None:
+        if (objection := _objection(policy, listing.url)) is not None:
             notices.append(f"{listing.supplier!r} is left out: {objection}")
         else:
             reachable.append(listing)
@@ -128,33 +128,45 @@ async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], lis
 async def remote_network(
     remote: Remote, buyer: Identity, transport: Transport = "a2a"
 ) -> AsyncIterator[Network]:
-    async with http_client(remote.timeout_seconds) as searching, http_client() as bargaining:
+    async with (
+        http_client(remote.timeout_seconds) as searching,
+        remote_channels(remote, buyer, transport) as channel_to,
+    ):
         directory = RemoteDirectory(remote, searching)
-        policy, timeout = host_policy(remote), remote.timeout_seconds
-        connector = (
-            RestConnector(bargaining, buyer, wall_clock, timeout)
-            if transport == "a2cn"
-            else A2AConnector(bargaining, buyer, policy, timeout)
+        yield Network(
+            lambda need: directory.find(need.items[0], need.currency, need.items[1:]),
+            lambda one: channel_to(one.did, one.url, directory.failures.get(one.did)),
         )
 
-        def connect(listing: Listing) -> Channel:
-            failure = directory.failures.get(listing.did) or _objection(policy, listing)
-            if failure is None:
-                return connector.connect(listing.did, listing.url)
+
+@asynccontextmanager
+async def remote_channels(
+    remote: Remote, buyer: Identity, transport: Transport
+) -> AsyncIterator[Callable[[str, str, PeerError | None], RemoteChannel]]:
+    """Gives the channel to a DID at a URL. One that is known to fail, or not allowed, says so."""
+    async with http_client() as http:
+        policy, timeout = host_policy(remote), remote.timeout_seconds
+        connector = (
+            RestConnector(http, buyer, wall_clock, timeout)
+            if transport == "a2cn"
+            else A2AConnector(http, buyer, policy, timeout)
+        )
+
+        def channel_to(did: str, url: str, known: PeerError | None) -> RemoteChannel:
+            if (failure := known or _objection(policy, url)) is None:
+                return connector.connect(did, url)
 
             async def fail(envelope: Envelope) -> Envelope:
                 raise failure
 
-            return MessageChannel(fail, buyer, listing.did)
+            return MessageChannel(fail, buyer, did)
 
-        yield Network(
-            lambda need: directory.find(need.items[0], need.currency, need.items[1:]), connect
-        )
+        yield channel_to
 
 
-def _objection(policy: HostPolicy, listing: Listing) -> PeerError | None:
+def _objection(policy: HostPolicy, url: str) -> PeerError | None:
     try:
-        policy.check(listing.url)
+        policy.check(url)
     except PeerError as error:
         return error
     return None

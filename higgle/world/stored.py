@@ -23,6 +23,8 @@ Watcher = Callable[[Event], None]
 class StoredWorld(World):
     """`watchers` are shown, by DID, each event that a party has stored."""
 
+    pays_at_once = False
+
     def __init__(self, store: Store, model_client: ModelClient | None = None) -> None:
         super().__init__(model_client, clock=store.clock, ledger=store.ledger)
         self.store = store
@@ -45,8 +47,16 @@ class StoredWorld(World):
         seed: int,
         make_negotiator: Factory,
         secret: str = "",
+        stock: Inventory | None = None,
     ) -> Supplier:
         """Its mandates and its queue are the store's. One with a `secret` is served to others."""
         did = self.store.identity(SUPPLIER, spec.name).did
         authority = stored_authority(self.store, spec, currency, did, served=bool(secret))
-        return self.add_from_file(spec, currency, seed, make_negotiator, authority, secret)
+        supplier = self.add_from_file(
+            spec, currency, seed, make_negotiator, authority, secret, stock
+        )
+        if spec.negotiator.kind == "desk":
+            from higgle.world.desk.negotiator import quote_stands
+
+            supplier.shop.stands = lambda session: quote_stands(self.store, spec.name, session)
+        return supplier

@@ -43,6 +43,9 @@ class World:
     elsewhere overrides `notary`, `journal_of` and `stock_of`, and offers no `free_speech`.
     """
 
+    # Nobody records a delivery here, so terms that count from one would never fall due.
+    pays_at_once = True
+
     def __init__(
         self,
         model_client: ModelClient | None = None,
@@ -78,7 +81,8 @@ class World:
 
     def buyer(self, brief: Brief, mandate: Mandate) -> Buyer:
         runtime = self.runtime(BUYER, brief.buyer, brief.persona)
-        return Buyer(brief, mandate, runtime, self.ledger, self.suppliers_journal, self.secret)
+        kept = (self.ledger, self.suppliers_journal, self.secret, self.pays_at_once)
+        return Buyer(brief, mandate, runtime, *kept)
 
     def supplier(
         self,
@@ -121,6 +125,7 @@ class World:
         make_negotiator: Factory,
         authority: Authority | None = None,
         secret: str = "",
+        stock: Inventory | None = None,
     ) -> Supplier:
         """A supplier as a scenario or its own file has it, with its costs drawn from the seed."""
         return self.add_supplier(
@@ -128,6 +133,7 @@ class World:
             [parties.product_of(spec, listing, currency, seed) for listing in spec.listings],
             make_negotiator,
             payee=spec.stripe_account or "",
+            stock=stock,
             authority=authority,
             is_outsider=spec.negotiator.kind == HOSTILE,
             persona=parties.persona_of(spec),

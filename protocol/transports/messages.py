@@ -13,6 +13,7 @@ from protocol.a2cn import Id, Message, parse
 from protocol.acts import Act
 from protocol.channel import Channel
 from protocol.errors import HiggleError, PeerError
+from protocol.fulfilment import REPORT, Report, write_report
 from protocol.http.client import Peer
 from protocol.http.limits import TOO_MANY_REQUESTS
 from protocol.record import Record
@@ -104,6 +105,9 @@ class MessageChannel:
         request = {"message_type": "record_request", "session_id": session_id}
         return (await self._ask(self._sign(request))).message
 
+    async def report(self, report: Report) -> Message:
+        return (await self._ask(self._sign(write_report(report)))).message
+
     def _sign(self, request: Message) -> Envelope:
         request = request | {"sender_did": self._buyer.did, "recipient_did": self._supplier_did}
         return Envelope(request | {"request_signature": self._buyer.sign(hash_json(request))})
@@ -118,9 +122,18 @@ class MessageChannel:
 
 
 class Responder:
-    """The supplier's end. `answer` is for a transport that cannot tell who is calling."""
+    """The supplier's end. `answer` is for a transport that cannot tell who is calling.
 
-    def __init__(self, supplier: Channel, did: str) -> None:
+    `order_book` answers a report from the caller with that DID. A hosted supplier has none.
+    """
+
+    def __init__(
+        self,
+        supplier: Channel,
+        did: str,
+        order_book: Callable[[Report, str], Awaitable[Message]] | None = None,
+    ) -> None:
+        self._order_book = order_book
         self._supplier = supplier
         self._did = did
         # A retry can arrive while a slow negotiator still thinks about the first copy.
@@ -150,6 +163,11 @@ class Responder:
             raise PeerError("no_record")
         return record
 
+    async def report(self, message: Message, caller: str) -> Message:
+        if self._order_book is None:
+            raise PeerError("no_record")
+        return await self._order_book(parse(message, Report), caller)
+
     async def _dispatch(self, request: Envelope) -> Envelope:
         routing = parse(request.message, _Routing)
         if routing.message_type == "session_init":
@@ -159,6 +177,8 @@ class Responder:
             return Envelope(await self.open(enquiry))
         if routing.message_type == "record_request":
             return Envelope(await self.record(routing.session_id, self._signer(request.message)))
+        if routing.message_type == REPORT:
+            return Envelope(await self.report(request.message, self._signer(request.message)))
         act = a2cn.read_act(request.message, BUYER, request.text)
         if (reply := await self.send(routing.session_id, act)) is None:
             return Envelope({"message_type": "ack", "in_reply_to": act.reference.id})

@@ -133,6 +133,15 @@ class Bank:
 
         return await self._faults.carry(reference, request, RailError("No answer."))
 
+    async def void(self, transfer, reference):
+        async def request():
+            if self.statuses[reference] == "open":
+                self.statuses[reference] = "failed"
+            self.settle(reference)
+            return await self.look_up(reference, transfer.payee)
+
+        return await self._faults.carry(("void", reference), request, RailError("No answer."))
+
     def settle(self, reference):
         if self.statuses[reference] == "processing":
             failed = self._faults.strikes(["failed deposit"], scale=3)
@@ -293,7 +302,7 @@ class Schedule:
             if attempt.reference and draw.random() < 0.5:
                 self.bank.settle(attempt.reference)
                 with suppress(RailError):
-                    await Payer(ledger, self.bank).refresh(attempt)
+                    await Payer(ledger, self.bank, self.clock).refresh(attempt)
 
     def _purchase(self):
         spec, lines = self.order.scenario, self.lines

@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from settlement.attempts import payment_status, split
 from settlement.books import Balance
 from settlement.gate import Clearance, Refusal
-from settlement.payer import MAX_PARTS, Payer, payment_status, split
+from settlement.payer import MAX_PARTS, Payer
 from settlement.rails.memory import MemoryRail
 from settlement.rails.rail import RailError, TransferReceipt
-from tests.settlement.shop import deal
+from tests.settlement.shop import Clock, deal
 
 BUYER = "USD buyer did:key:zShop"
 
@@ -42,7 +43,8 @@ class Forgetful(MemoryRail):
 @pytest.fixture
 def clearance(gate):
     gate().admit(deal(total=300_00))
-    return Clearance(deal(total=300_00), "hash")
+    gate().place(clearance := Clearance(deal(total=300_00), "hash"))
+    return clearance
 
 
 @given(st.integers(50, 10**8))
@@ -53,7 +55,7 @@ def test_parts_add_up_and_each_fits_the_rail(total):
 
 
 def test_a_total_beyond_the_most_parts_is_known_beforehand(ledger):
-    payer = Payer(ledger, MemoryRail(50, 100_00))
+    payer = Payer(ledger, MemoryRail(50, 100_00), Clock())
     assert payer.obstacle(100_00 * MAX_PARTS) is None
     assert "cannot be paid" in payer.obstacle(100_00 * MAX_PARTS + 1)
 
@@ -64,12 +66,12 @@ async def test_a_failed_part_leaves_a_partly_paid_deal_that_can_be_finished(
 ):
     rail = FailsPartTwoOnce(1, 100_00)
     with pytest.raises(RailError, match="Part 2 of 3 is failed"):
-        await Payer(ledger, rail).pay(clearance)
-    assert payment_status(ledger.attempts("deal_1")) == "partly_paid"
+        await Payer(ledger, rail, Clock()).pay(clearance)
+    assert payment_status(ledger.order("deal_1"), ledger.attempts("deal_1")) == "partly_paid"
     assert ledger.balance(BUYER) == Balance(200_00, 100_00)
-    with pytest.raises(Refusal, match="already begun"):
+    with pytest.raises(Refusal, match="already an order"):
         gate().release("deal_1")
-    await Payer(ledger, rail).pay(clearance)
+    await Payer(ledger, rail, Clock()).pay(clearance)
     assert [one.part for one in rail.paid.values()] == [1, 2, 3]
     assert ledger.balance(BUYER) == Balance(0, 300_00)
 
@@ -77,7 +79,7 @@ async def test_a_failed_part_leaves_a_partly_paid_deal_that_can_be_finished(
 @pytest.mark.anyio
 async def test_payers_that_race_with_no_lock_pay_and_post_each_part_once(ledger, clearance):
     rail = Forgetful(1, 100_00)
-    await asyncio.gather(*(Payer(ledger, rail).pay(clearance) for _ in range(5)))
+    await asyncio.gather(*(Payer(ledger, rail, Clock()).pay(clearance) for _ in range(5)))
     assert [one.part for one in rail.paid.values()] == [1, 2, 3]
     assert ledger.balance(BUYER) == Balance(0, 300_00)
 
@@ -85,18 +87,18 @@ async def test_payers_that_race_with_no_lock_pay_and_post_each_part_once(ledger,
 @pytest.mark.anyio
 async def test_a_payment_does_not_move_to_another_rail(ledger, clearance):
     with pytest.raises(RailError):
-        await Payer(ledger, FailsPartTwoOnce(1, 100_00)).pay(clearance)
+        await Payer(ledger, FailsPartTwoOnce(1, 100_00), Clock()).pay(clearance)
     other = MemoryRail()
     other.name = "other"
     with pytest.raises(RailError, match="began on memory"):
-        await Payer(ledger, other).pay(clearance)
+        await Payer(ledger, other, Clock()).pay(clearance)
 
 
 @pytest.mark.anyio
 async def test_refreshing_an_unfunded_attempt_moves_nothing(ledger, clearance):
     rail = FailsPartTwoOnce(1, 100_00)
     with pytest.raises(RailError):
-        await Payer(ledger, rail).pay(clearance)
+        await Payer(ledger, rail, Clock()).pay(clearance)
     unfunded = replace(ledger.attempts("deal_1")[1], receipt=None)
-    assert not await Payer(ledger, rail).refresh(unfunded)
+    assert not await Payer(ledger, rail, Clock()).refresh(unfunded)
     assert len(rail.paid) == 1

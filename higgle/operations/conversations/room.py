@@ -123,6 +123,9 @@ def _table_of(log: PurchaseLog, session: SessionLog, side: Side) -> Table:
     return Table(opening, side, tuple(offers), _stage_of(log, session))
 
 
+_STAGES: dict[str, TableStage] = {"settled": "paid", "ordered": "ordered", "no_deal": "ended"}
+
+
 def _stage_of(log: PurchaseLog, session: SessionLog) -> TableStage:
     if session.ends or any(move.act.move is WALK_AWAY for move in session.moves):
         return "ended"
@@ -130,4 +133,4 @@ def _stage_of(log: PurchaseLog, session: SessionLog) -> TableStage:
         return "agreed" if session.agreed else "bargaining"
     if not log.has_stopped:
         return "ordered"
-    return "paid" if log.finished.outcome == "settled" else "stalled"
+    return _STAGES.get(log.finished.outcome, "stalled")

@@ -28,7 +28,7 @@ QUESTIONS = {
     WALK_AWAY: "End this negotiation for good?",
 }
 _STAGES = {
-    "ordered": "The order is placed, and payment is on its way.",
+    "ordered": "The order is placed, and will be paid on its terms.",
     "stalled": "The order was sent, but a fault has held it up. It has not been paid yet.",
     "paid": "The deal is done and paid.",
 }

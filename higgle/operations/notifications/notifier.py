@@ -3,23 +3,22 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from higgle.operations.notifications.channel import ANNOUNCED, Channel, DeliveryFailed, Notification
+from higgle.operations.repeating import repeating
 from higgle.operations.waiting import waiting
 from higgle.store import notifications as stored
 from higgle.store.notifications import Undelivered
 from higgle.store.store import Store
-from protocol.errors import HiggleError
 
 _T = TypeVar("_T")
 
 _POLL_SECONDS = 1
-_PAUSE_AFTER_ERROR_SECONDS = 30
 _TIMEOUT_SECONDS = 10
 
 _CONSOLE_FILE = "console-url"
@@ -52,26 +51,15 @@ class Notifier:
         ]
         return [one for failures in await asyncio.gather(*passes) for one in failures]
 
-    @asynccontextmanager
-    async def in_background(self, store: Store | WithStore) -> AsyncIterator[None]:
+    def in_background(self, store: Store | WithStore) -> AbstractAsyncContextManager[None]:
         """For a service: deliver whatever falls due, and log each failure."""
-        task = asyncio.create_task(self._keep_delivering(store))
-        try:
-            yield
-        finally:
-            task.cancel()
-            await asyncio.wait([task])
 
-    async def _keep_delivering(self, store: Store | WithStore) -> None:
-        while True:
-            try:
-                for one in await self.deliver(store):
-                    fields = {"id": one.wait_id, "problem": one.problem}
-                    _log.warning("%s failed", one.channel, extra={"fields": fields})
-            except HiggleError as error:
-                _log.warning("notifications failed", extra={"fields": {"problem": str(error)}})
-                await asyncio.sleep(_PAUSE_AFTER_ERROR_SECONDS)
-            await asyncio.sleep(_POLL_SECONDS)
+        async def deliver() -> None:
+            for one in await self.deliver(store):
+                fields = {"id": one.wait_id, "problem": one.problem}
+                _log.warning("%s failed", one.channel, extra={"fields": fields})
+
+        return repeating("notifications", deliver, _POLL_SECONDS)
 
     def _due(self, store: Store, at_once: bool) -> list[list[Notification]]:
         """What each channel is to try. Failures whose wait is over are dropped."""

@@ -37,8 +37,8 @@ _TITLE_ROW, _NAME_ROW, _HEADER_ROW = 1, 2, 3
 
 def _standing(result: Result) -> str:
     """How the purchase stands, in a few words."""
-    if result.outcome == "settled":
-        return "partly bought" if result.cause == PARTLY_BOUGHT else "settled"
+    if result.cause == PARTLY_BOUGHT:
+        return "partly bought"
     return describe(result.outcome) if result.outcome != "handed_off" else "waiting"
 
 

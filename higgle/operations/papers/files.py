@@ -16,6 +16,7 @@ from higgle.store.log import PurchaseLog
 from higgle.store.purchases import read_log, summarise
 from higgle.store.result import Result
 from higgle.store.store import Store, StoredPurchase
+from negotiation.journal import BOUGHT
 from protocol.errors import InputError
 
 # Of each name in a file's name, which may have 255 bytes in all.
@@ -49,7 +50,7 @@ def papers_of(store: Store, purchase: StoredPurchase) -> list[Paper]:
         for order in orders
     ]
     # An early comparison has a name of its own, so that it is never taken for the final one.
-    stage = "" if result.outcome == "settled" else _safe(result.outcome)
+    stage = "" if result.outcome in BOUGHT else _safe(result.outcome)
     name = _name("bids", reference, stage) + ".xlsx"
     return [*papers, Paper("comparison", name, partial(_comparison, purchase, result, log))]
 

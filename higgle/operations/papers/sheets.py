@@ -1,6 +1,5 @@
 """Worksheets in which text stays text, and an amount is a number in its currency's format."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
@@ -11,8 +10,8 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
+from higgle.operations.spreadsheets import FORMULA_SIGNS, for_xlsx
 from protocol.currencies import currency_of
-from protocol.text import clean
 
 Value = str | int | float | Decimal | date | None
 """An `int` is a count, a `float` a share, and a `Decimal` an amount."""
@@ -28,8 +27,6 @@ _TOP = Alignment(vertical="top")
 _RIGHT = Alignment(horizontal="right", vertical="top", wrap_text=True)
 _NARROWEST, _WIDEST = 9, 48
 _MOST_COLUMNS_PRINTED = 24
-# A spreadsheet reads _x001B_ as the control character with that code.
-_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
 
 class Sheet:
@@ -46,9 +43,9 @@ class Sheet:
         cell = self.cells.cell(row, column)
         assert isinstance(cell, Cell)
         if isinstance(value, str):
-            cell.value = _ESCAPE.sub("_x005F_", shown := clean(value))
+            cell.value = shown = for_xlsx(value)
             # The prefix keeps a leading = from becoming a formula when someone edits the cell.
-            cell.data_type, cell.quotePrefix = "s", shown.startswith(("=", "+", "-", "@"))
+            cell.data_type, cell.quotePrefix = "s", shown.startswith(FORMULA_SIGNS)
             if fit:
                 cell.alignment = WORDS
         elif value is None:

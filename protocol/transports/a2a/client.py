@@ -8,7 +8,7 @@ from a2a.client import A2ACardResolver, Client, ClientCallContext, ClientConfig,
 from a2a.types import AgentCard, AgentInterface, SendMessageRequest
 
 from protocol.a2cn import EXTENSION_URI
-from protocol.channel import Channel
+from protocol.channel import RemoteChannel
 from protocol.errors import PeerError
 from protocol.http.client import UNCOMPRESSED, retry
 from protocol.signing import Identity
@@ -69,7 +69,7 @@ class A2AConnector:
         )
         self._context = ClientCallContext(timeout=timeout_seconds, service_parameters=_EXTENSIONS)
 
-    def connect(self, did: str, url: str) -> Channel:
+    def connect(self, did: str, url: str) -> RemoteChannel:
         """Nothing is sent, or looked up, until the channel is used."""
         return MessageChannel(partial(self._carry, url), self._buyer, did)
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from urllib.parse import quote
+from uuid import uuid4
 
 import httpx
 import msgspec
@@ -10,8 +11,9 @@ import msgspec
 from protocol import handshake
 from protocol.a2cn import PROTOCOL_VERSION, Message, parse
 from protocol.acts import Act
-from protocol.channel import Channel
+from protocol.channel import RemoteChannel
 from protocol.errors import PeerError
+from protocol.fulfilment import Report, write_report
 from protocol.http.client import retry
 from protocol.record import Record
 from protocol.rulebook import SUPPLIER
@@ -43,7 +45,7 @@ class RestConnector(msgspec.Struct, frozen=True):
     clock: Callable[[], int]
     timeout_seconds: float = REPLY_TIMEOUT_SECONDS
 
-    def connect(self, did: str, url: str) -> Channel:
+    def connect(self, did: str, url: str) -> RemoteChannel:
         """`url` is the base of the discovery document, which must name `did`."""
         return _RestChannel(self, did, url.rstrip("/"))
 
@@ -91,6 +93,11 @@ class _RestChannel:
     async def record(self, session_id: str) -> Record:
         async with SUPPLIER_PEER.deadline(self._connector.timeout_seconds):
             return await self._call(session_id, "/record")
+
+    async def report(self, report: Report) -> Message:
+        message = write_report(report) | {"message_id": str(uuid4())}
+        async with SUPPLIER_PEER.deadline(self._connector.timeout_seconds):
+            return await self._call(report.session_id, "/order", message)
 
     async def _reply_to(self, sent: Message) -> Act | None:
         """The reply follows the act, or took its place if the supplier withdrew first."""

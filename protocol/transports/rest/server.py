@@ -92,6 +92,12 @@ class _Endpoints:
     async def record(self, request: Request) -> Message:
         return await self._record(self._authorised(request))
 
+    async def order(self, request: Request) -> Message:
+        opening, message = self._authorised(request).opening, await _posted(request)
+        if message.get("session_id") != opening.session_id:
+            raise PeerError("wrong_session")
+        return await self._responder.report(message, opening.buyer.did)
+
     async def audit(self, request: Request) -> Message:
         session = self._authorised(request)
         state = resources.state_of(session.acts)
@@ -131,6 +137,7 @@ def rest_routes(
         ("GET", f"{session}/messages", endpoints.messages, 200),
         ("GET", f"{session}/record", endpoints.record, 200),
         ("GET", f"{session}/audit", endpoints.audit, 200),
+        ("POST", f"{session}/order", endpoints.order, 200),
     )
     return [
         Route(path, partial(_answer, handle, status, clock), methods=[method])

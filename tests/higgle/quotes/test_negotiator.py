@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from higgle.store.store import Store
+
 
 @pytest.fixture
 def ask(cli):
@@ -175,3 +177,22 @@ def test_a_lapsed_quote_is_not_offered(ask, rule, later, tmp_path):
     later(48)
     assert ask("resume")[0]["total"] == "8400.00"
     assert ask("quotes", "show", id)["status"] == "lapsed"
+
+
+def test_a_firm_offer_is_not_renewed_once_its_quote_has_lapsed(ask, rule, later, tmp_path):
+    (tmp_path / "desk.yaml").write_text("valid_days: 1")
+    start(ask, "suppliers.0.negotiator={kind: desk, file: desk.yaml}", "buyer.approval_threshold=1")
+    id = rule("approve")["id"]
+    assert ask("resume")[0]["outcome"] == "awaiting_approval"
+    later(49)
+    [request] = ask("approvals", "list")
+    assert ask("approvals", "approve", request["id"])["total"] == "8400.00"
+    assert ask("quotes", "show", id)["status"] == "lapsed"
+
+
+def test_an_agents_answer_is_in_the_audit_trail_before_anyone_reads_the_quote(ask, rule, tmp_path):
+    start(ask, transport="a2a")
+    id = rule("approve")["id"]
+    ask("resume")
+    with Store(tmp_path / ".higgle") as store:
+        assert store.audit.page(subject=id)[0].detail.endswith("-> accepted")

@@ -100,12 +100,12 @@ async def test_a_process_killed_while_its_deposit_is_on_the_way_is_resumed(tmp_p
             process = await asyncio.create_subprocess_exec(sys.executable, *line)
             while process.returncode is None and not deposits(tmp_path / SIMULATOR_FILE):  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
-            assert await resume_all(store) == [], "a running purchase was not left alone"
+            assert await resume_all(store) == ([], []), "a running purchase was not left alone"
             process.kill()
             assert await process.wait() == -9
             assert [(one.status, one.paid) for one in read_payments(store)] == [("processing", 0)]
             now[0], stripe.processing_seconds = now[0] + 1, 0
-            (resumed,) = await resume_all(store)
+            (resumed,), _ = await resume_all(store)
     assert (resumed.outcome, resumed.payment.parts) == ("settled", 3)
     assert sum(deposits(tmp_path / SIMULATOR_FILE)) == waiting.total * 100
 

@@ -1,0 +1,154 @@
+"""Orders and sales, in the store. The columns only find and count them: the body is the order."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct, json
+
+from higgle.store.database import Database
+from protocol.names import name_key
+from protocol.rulebook import BUYER
+from settlement.orders import life, waits
+from settlement.orders.order import Order
+
+_BODIES = "SELECT body FROM orders JOIN order_bodies USING (position)"
+_LAST = 2**63 - 1
+_MOST_WORDS = 10
+
+
+class OrderFilter(Struct, frozen=True):
+    """Each word of `search` must be in an id, a party's name, an item or the PO number."""
+
+    search: str = ""
+    status: life.Status | None = None
+    placed_from: int | None = None
+    placed_before: int | None = None
+    having: Literal["payments"] | None = None
+
+
+class StoredOrders:
+    """To change a buyer's order, use the ledger, which keeps the books with it."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, deal_id: str) -> Order | None:
+        return next(iter(self._read("deal_id = ?", deal_id)), None)
+
+    def of_purchase(self, purchase_id: str) -> list[Order]:
+        return self._read("purchase_id = ? ORDER BY position", purchase_id)
+
+    def page(
+        self, wanted: OrderFilter, *, before: str | None = None, limit: int = 50
+    ) -> list[Order]:
+        """Newest first. `before` is the last id of the previous page."""
+        where, values = self._where(wanted)
+        start = "position < coalesce((SELECT position FROM orders WHERE deal_id = ?), ?)"
+        chosen = f"SELECT position FROM orders WHERE {where} AND {start} ORDER BY position DESC"
+        query = f"SELECT body FROM order_bodies WHERE position IN ({chosen} LIMIT ?)"
+        return self._database.read(
+            Order, f"{query} ORDER BY position DESC", *values, before, _LAST, limit
+        )
+
+    def every(self, wanted: OrderFilter) -> Iterator[Order]:
+        """Oldest first, one at a time."""
+        where, values = self._where(wanted)
+        rows = self._database.scan(f"{_BODIES} WHERE {where} ORDER BY position", *values)
+        return (self._database.decode(Order, body) for (body,) in rows)
+
+    def count(self, wanted: OrderFilter) -> int:
+        where, values = self._where(wanted)
+        return int(self._database.run(f"SELECT count(*) FROM orders WHERE {where}", *values)[0][0])
+
+    def counts(self) -> dict[life.Status, int]:
+        """How many are in each state now."""
+        counts = dict.fromkeys(life.STATUSES, 0)
+        for status, all, due in self._database.run(
+            "SELECT status, count(*), count(*) FILTER (WHERE payable_at <= ?)"
+            " FROM orders GROUP BY status",
+            self._database.clock(),
+        ):
+            counts[status] += all - due
+            counts["due"] += due
+        return counts
+
+    def due_minor(self, by: int) -> dict[str, int]:
+        """What the buyers' accounts will have to have paid by then, beyond what they have."""
+        due: dict[str, int] = {}
+        query = "SELECT account, sum(due_minor) FROM orders WHERE payable_at <= ? AND side = ?"
+        for account, amount in self._database.run(f"{query} GROUP BY account", by, BUYER):
+            due[account] = amount or 0
+        for order in self._read("payable_at <= ? AND side = ? AND due_minor IS NULL", by, BUYER):
+            due[order.account] += order.due_minor(by)
+        return due
+
+    def with_work(self, *, patiently: bool) -> list[str]:
+        """Those that need no person just now. `patiently` leaves out what was tried just before."""
+        now = self._database.clock()
+        query = "SELECT deal_id FROM orders WHERE work_at <= ? AND retry_at <= ? ORDER BY work_at"
+        return [id for (id,) in self._database.run(query, now, now if patiently else _LAST)]
+
+    def live_purchases(self) -> list[tuple[str, int]]:
+        """For each route, one purchase with an unpaid order, and when the oldest such began."""
+        return self._database.run(
+            "SELECT id, min(created_at) FROM orders JOIN purchases ON id = purchase_id"
+            " WHERE is_live GROUP BY route"
+        )
+
+    def put(self, order: Order) -> None:
+        payable_at = order.payable_at
+        due_minor = order.due_minor(_LAST)
+        # Where several instalments are to come, only the body can say what is due on a date.
+        is_single = payable_at is not None and order.due_minor(payable_at) == due_minor
+        changing = {
+            "status": life.status(order, -1),
+            "is_live": order.side is BUYER and order.is_unpaid,
+            "payable_at": payable_at,
+            "due_minor": due_minor if is_single else None,
+            "work_at": waits.work_at(order),
+            "retry_at": waits.retry_at(order),
+            "waits_at": min((one.since for one in waits.waits(order)), default=None),
+        }
+        row = changing | {
+            "deal_id": order.id,
+            "purchase_id": order.deal.purchase_id,
+            "side": order.side,
+            "account": order.account,
+            "placed_at": order.placed_at,
+            "words": _words(order),
+        }
+        with self._database.transaction():
+            ((position,),) = self._database.run(
+                f"INSERT INTO orders ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+                " ON CONFLICT (deal_id) DO UPDATE SET "
+                + ", ".join([f"{name} = excluded.{name}" for name in changing])
+                + " RETURNING position",
+                *row.values(),
+            )
+            body = json.encode(order).decode()
+            self._database.run("INSERT OR REPLACE INTO order_bodies VALUES (?, ?)", position, body)
+
+    def _read(self, where: str, *values: object) -> list[Order]:
+        return self._database.read(Order, f"{_BODIES} WHERE {where}", *values)
+
+    def _where(self, wanted: OrderFilter) -> tuple[str, list[object]]:
+        now, words = self._database.clock(), name_key(wanted.search).split()[:_MOST_WORDS]
+        tests: list[tuple[str, object]] = [("instr(words, ?)", word) for word in words]
+        if wanted.status == "due":
+            tests.append(("payable_at <= ?", now))
+        elif wanted.status is not None:
+            tests += [("+status = ?", wanted.status), ("coalesce(payable_at > ?, 1)", now)]
+        if wanted.placed_from is not None:
+            tests.append(("placed_at >= ?", wanted.placed_from))
+        if wanted.placed_before is not None:
+            tests.append(("placed_at < ?", wanted.placed_before))
+        where = ["1", *[test for test, _ in tests]]
+        if wanted.having == "payments":
+            where.append("deal_id IN (SELECT deal_id FROM payments)")
+        return " AND ".join(where), [value for _, value in tests]
+
+
+def _words(order: Order) -> str:
+    opening, terms = order.deal.opening, order.deal.terms
+    names = (order.id, opening.supplier.name, opening.buyer.name, terms.po_number)
+    return name_key(" ".join([*names, *[line.item for line in terms.lines]]))

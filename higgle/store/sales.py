@@ -1,0 +1,20 @@
+"""A served supplier's deals, read from its journal."""
+
+from higgle.store.database import Database
+from higgle.store.journal import StoredJournal
+from higgle.store.log import read_sale
+from protocol.a2cn import message_of
+from protocol.record import derive_record
+from settlement.deal import Deal
+
+
+def deal_in(database: Database, supplier_did: str, session_id: str) -> tuple[Deal, str, int] | None:
+    """The deal that a session ended in, with its record's hash and the time of the acceptance."""
+    sale = read_sale(StoredJournal(database, supplier_did).read(session_id))
+    if sale is None or sale.ask is None or not sale.is_bound:
+        return None
+    acts = [move.act for move in sale.moves]
+    *offers, acceptance = acts[: next(n for n, act in enumerate(acts, 1) if act.accepts)]
+    messages = [act.proof.message for act in offers[:-1] if act.proof]
+    record = derive_record(sale.opening, [*messages, *map(message_of, (offers[-1], acceptance))])
+    return Deal(session_id, sale.opening, sale.ask), record["record_hash"], acceptance.at
