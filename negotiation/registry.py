@@ -30,6 +30,7 @@ from negotiation.view import Negotiator, NegotiatorFailure
 from protocol.entry_points import Installed, find_installed, plain_name
 from protocol.errors import InputError
 from protocol.signing import hash_bytes
+from protocol.withheld import withhold
 
 Factory = Callable[[], Negotiator]
 _T = TypeVar("_T")
@@ -162,6 +163,7 @@ def load_class(reference: str, method: str, argument: str) -> Callable[..., Any]
     source, _, name = reference.rpartition(":")
     if not source:
         raise InputError(f"Cannot load {reference}: name it as package.module:Class.")
+    withhold()
     try:
         if source.endswith(".py"):
             code = _given_files.get({}).get(source) or Path(source).read_bytes()

@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from protocol import withheld
+
 ROOT = Path(__file__).resolve().parents[1]
 IN_MEMORY = "/dev/shm"
 
@@ -57,6 +59,7 @@ def _forget_settings():
     for name in list(os.environ):
         if name.startswith(("STRIPE_", "ANTHROPIC_", "OPENAI_", "HIGGLE_")):
             del os.environ[name]
+    withheld._withheld.clear()
 
 
 @pytest.fixture(scope="session", autouse=True)

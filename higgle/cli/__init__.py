@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from higgle.cli.commands import PLAIN, Commands
+from protocol.withheld import withhold
 
 app = typer.Typer(
     cls=Commands,
@@ -35,6 +36,7 @@ def _options(
 
 
 def main() -> None:
+    withhold()
     # At Python's 700, start-up is spent searching freshly imported modules for garbage.
     gc.set_threshold(20_000)
     if isinstance(sys.stdout, io.TextIOWrapper):

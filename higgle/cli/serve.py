@@ -1,18 +1,25 @@
 """`higgle serve`: one party as a service of its own."""
 
-from contextlib import nullcontext
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, suppress
+from json import dumps
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from starlette.types import ASGIApp
 
 from higgle.cli import models, options
 from higgle.cli.conversations import CHAT_PORT
-from higgle.cli.output import quietly, warn
+from higgle.cli.output import quietly, say, warn
 from higgle.services.serving import ServiceRunner
 from protocol.errors import InputError
 from protocol.http.endpoint import Endpoint
 from protocol.urls import LOOPBACK, check_url
+from protocol.withheld import CHAIN_URL, WALLET_KEY, whole_environment
+
+_LOCAL_BALANCE_MINOR = 1_000_000_00
 
 app = typer.Typer(help="Run one service, on loopback by default.", no_args_is_help=True)
 
@@ -162,10 +169,46 @@ def stripe_sim(
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
-    """Stand in for Stripe, for buyers that set HIGGLE_STRIPE_URL. Loopback only."""
+    """Stand in for Stripe, for buyers that set HIGGLE_STRIPE_URL. Loopback only.
+
+    With HIGGLE_CHAIN_URL, it takes payments from wallets on that chain, and no others.
+    """
     from settlement.rails.stripe_kinds import SIMULATOR_FILE
     from settlement.rails.stripe_sim.app import Simulator
+    from settlement.rails.wallet import settings
+
+    if chain_url := settings.chain_url(whole_environment()):
+        settings.check_installed()
+
+    @asynccontextmanager
+    async def service(url: str) -> AsyncIterator[ASGIApp]:
+        async with simulator.watching(chain_url):
+            if simulator.watcher is not None:
+                await simulator.watcher.usdc()
+            yield simulator.app
 
     runner = ServiceRunner("stripe-sim", Endpoint(port=port), log_level, json)
     with Simulator(state / SIMULATOR_FILE) as simulator:
-        runner.run(lambda url: nullcontext(simulator.app))
+        runner.run(service)
+
+
+@app.command()
+def chain(port: _Port = 8705, json: options.Json = False) -> None:
+    """Run a local chain with USDC and a funded wallet, and print the variables that use it."""
+    from settlement.rails.wallet import chain_tools, settings
+
+    settings.check_installed()
+    from settlement.rails.wallet.local_chain import local_chain
+
+    if chain_tools.anvil() is None:
+        warn(f"Installing anvil and USDC's contracts with npm, into {chain_tools.folder()}.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), local_chain(chain_tools.install(), port) as running:
+        address, key = running.new_wallet(_LOCAL_BALANCE_MINOR)
+        if json:
+            say(dumps({"service": "chain", "url": running.url, "wallet": address, "key": key}))
+        else:
+            say(f"# {address} holds {_LOCAL_BALANCE_MINOR // 100:,} test USDC, until this stops.")
+            say(f"export {CHAIN_URL}={running.url}")
+            say(f"export {WALLET_KEY}={key}")
+        running.wait()

@@ -1,17 +1,17 @@
 """Keep each stored purchase on the rail that it began on, whatever the environment says later."""
 
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from higgle.store.store import Store
+from protocol.withheld import whole_environment
 from settlement.rails.rail import Rail
-from settlement.rails.route import DEFAULT_ROUTE, Route, Routes
+from settlement.rails.route import DEFAULT_ROUTE, RAILS, Route, Routes
 
 
 def routes_of(store: Store) -> Routes:
     """Raises `InputError` if the environment's key or URL cannot be used."""
-    return Routes(store.folder, os.environ)
+    return Routes(store.folder, whole_environment())
 
 
 @asynccontextmanager
@@ -25,7 +25,10 @@ async def purchase_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
         route = routes.chosen
     elif (route := await _settle_on(routes, stored, has_begun)) != stored:
         store.save_route(purchase_id, route)
-    async with routes.open(route) as rail:
+    async with routes.open(route, to_pay=True) as rail:
+        if stored is None and not route.account and RAILS[route.kind].must_answer:
+            # It raises, with the reason, before any supplier is spoken to.
+            await rail.account()
         yield rail
 
 

@@ -144,6 +144,10 @@ class RailKind(msgspec.Struct, frozen=True, kw_only=True):
     """Its address, "" if it has none, or None if it is not asked for. May raise `InputError`."""
     can_connect: Callable[[Environment], bool] = lambda environment: True
     """Whether the environment has the key that it needs."""
+    recall: Callable[[Environment, str], Environment] = lambda environment, account: environment
+    """The environment to connect with, for a purchase that is known to be on this account."""
+    must_answer: bool = False
+    """Whether a purchase may go no further than its rail has answered."""
     on_receipt: str
     place: str
     remedy: str

@@ -11,20 +11,22 @@ from msgspec.structs import replace
 from settlement.rails.rail import PaymentRequest, RailError, Transfer, TransferReceipt, check_amount
 from settlement.rails.stripe_api import KEYS_PER_REQUEST, ApiError, StripeApi
 from settlement.rails.stripe_intent import (
+    INTENTS,
     NETWORK,
     TOKEN,
     PaymentIntent,
     check_intent,
+    check_payee,
     connected_account,
     creation_params,
     to_receipt,
     to_transfer,
 )
-from settlement.rails.stripe_kinds import SANDBOX, SERVED
+from settlement.rails.stripe_kinds import SANDBOX, SERVED, is_live
 from settlement.rails.stripe_refunds import Refunds
+from settlement.rails.stripe_transactions import Transactions
+from settlement.rails.wallet.references import read_reference
 
-_INTENTS = "/v1/payment_intents"
-_PAYEE = re.compile(r"acct_[A-Za-z0-9_]+|did:\S+")
 _SANDBOX_DEPOSIT = {
     "network": NETWORK,
     "token_currency": TOKEN,
@@ -42,6 +44,8 @@ class StripeRail:
 
     An intent takes one deposit, and that is what makes money move once. Idempotency keys only
     cover the moments in which two requests both saw it unpaid, so their expiry does no harm.
+
+    It also reads and refunds what a wallet has paid, under the wallet's reference.
     """
 
     min_transfer_minor = SANDBOX.min_transfer_minor
@@ -52,6 +56,8 @@ class StripeRail:
     ) -> None:
         self.name = SERVED.name if url else SANDBOX.name
         self._api = StripeApi(http, key, url)
+        self.is_live = is_live(key)
+        self.transactions = Transactions(self._api)
         self._deadline_seconds = deadline_seconds
 
     async def account(self) -> str:
@@ -60,19 +66,19 @@ class StripeRail:
 
     async def open(self, transfer: Transfer) -> str:
         check_amount(self, transfer)
-        _check_payee(transfer)
+        check_payee(transfer)
         params = creation_params(transfer)
         for attempt in range(KEYS_PER_REQUEST):
             key = f"{transfer.key}-open-{attempt}"
             try:
-                return (await self._post(_INTENTS, transfer.payee, key, params)).id
+                return (await self._post(INTENTS, transfer.payee, key, params)).id
             except ApiError as error:
                 if not error.key_is_spoiled:
                     raise
         raise self._api.keeps_failing(f"deal {transfer.deal_id}")
 
     async def fund(self, transfer: Transfer, reference: str) -> TransferReceipt:
-        _check_payee(transfer)
+        check_payee(transfer)
         receipt = await self._checked_receipt(transfer, reference)
         address = receipt.address
         if receipt.status == "open":
@@ -92,7 +98,7 @@ class StripeRail:
         """Stripe takes a deposit or a cancellation, and refuses whichever comes second."""
         receipt = await self._checked_receipt(transfer, reference)
         if receipt.status == "open":
-            path, reason = f"{_INTENTS}/{reference}/cancel", {"cancellation_reason": "abandoned"}
+            path, reason = f"{INTENTS}/{reference}/cancel", {"cancellation_reason": "abandoned"}
             await self._close(transfer, reference, "cancel", path, reason)
             receipt = await self._checked_receipt(transfer, reference)
         if receipt.status == "open":
@@ -100,10 +106,14 @@ class StripeRail:
         return receipt
 
     async def refund(self, transfer: Transfer, reference: str, total_minor: int) -> TransferReceipt:
-        receipt = await self._checked_receipt(transfer, reference)
+        intent, account = (
+            await self._checked(transfer, reference),
+            connected_account(transfer.payee),
+        )
+        receipt = to_receipt(intent, account)
         if receipt.status != "paid" or total_minor > receipt.amount_minor:
             raise RailError(f"{reference} did not pay that much, so it was not refunded.")
-        refunds = Refunds(self._api, reference, connected_account(transfer.payee))
+        refunds = Refunds(self._api, intent.id, account)
         arrived_minor = await refunds.raise_to(total_minor, self._deadline_seconds)
         return replace(receipt, refunded_minor=arrived_minor)
 
@@ -119,12 +129,17 @@ class StripeRail:
             payees = ["", *[one.id async for one in self._api.every(_Account, "/v1/accounts")]]
         found, recent = [], {"created": {"gte": since}, "expand": ["data.latest_charge"]}
         for account in dict.fromkeys(map(connected_account, payees)):
-            async for intent in self._api.every(PaymentIntent, _INTENTS, account, **recent):
+            async for intent in self._api.every(PaymentIntent, INTENTS, account, **recent):
+                self.transactions.note(intent.id, intent.metadata, account)
                 if (transfer := to_transfer(intent)) is not None:
                     found.append(PaymentRequest(transfer, await self._receipt(intent, account)))
         return found[::-1]
 
     async def _checked_receipt(self, transfer: Transfer, reference: str) -> TransferReceipt:
+        intent = await self._checked(transfer, reference)
+        return await self._receipt(intent, connected_account(transfer.payee))
+
+    async def _checked(self, transfer: Transfer, reference: str) -> PaymentIntent:
         # Asking as the payee is what proves that the intent, and so its address, is the payee's.
         intent = await self._retrieve(reference, transfer.payee)
         if intent is None:
@@ -132,8 +147,8 @@ class StripeRail:
                 f"{self._api.where} has no PaymentIntent {reference} for {transfer.payee}. "
                 "Use the key or the simulator's state with which this payment began."
             )
-        check_intent(intent, transfer)
-        return await self._receipt(intent, connected_account(transfer.payee))
+        check_intent(intent, transfer, self.is_live)
+        return intent
 
     async def _receipt(self, intent: PaymentIntent, account: str | None) -> TransferReceipt:
         receipt = to_receipt(intent, account)
@@ -160,9 +175,12 @@ class StripeRail:
         raise self._api.keeps_failing(f"deal {transfer.deal_id}")
 
     async def _retrieve(self, reference: str, payee: str) -> PaymentIntent | None:
+        account = connected_account(payee)
+        if read_reference(reference) is not None:
+            reference = await self.transactions.intent_id(reference, account) or ""
         if not re.fullmatch(r"pi_[A-Za-z0-9_]+", reference):
             return None
-        path, account = f"{_INTENTS}/{reference}", connected_account(payee)
+        path = f"{INTENTS}/{reference}"
         try:
             return await self._api.call(
                 PaymentIntent, "get", path, account, expand=["latest_charge"]
@@ -175,11 +193,3 @@ class StripeRail:
     async def _post(self, path: str, payee: str, key: str, params: dict[str, Any]) -> PaymentIntent:
         params = params | {"idempotency_key": key, "expand": ["latest_charge"]}
         return await self._api.call(PaymentIntent, "post", path, connected_account(payee), **params)
-
-
-def _check_payee(transfer: Transfer) -> None:
-    if not _PAYEE.fullmatch(transfer.payee):
-        raise RailError(
-            f"Deal {transfer.deal_id}: the payee {transfer.payee!r} is neither a connected "
-            "account (acct_...) nor a DID (did:...)."
-        )

@@ -157,7 +157,7 @@ class StripeApi:
             )
         elif _lacks_preview(error):
             problem = (
-                "does not offer deposit-mode stablecoin payments to this account. They are a "
+                "does not offer these stablecoin payments to this account. Deposit mode is a "
                 "private preview for US businesses: ask Stripe for access, or unset "
                 "STRIPE_SECRET_KEY to use the bundled simulator."
             )
@@ -185,5 +185,7 @@ def read_event(payload: bytes, signature: str | None, secret: str) -> str | None
 
 
 def _lacks_preview(error: stripe.StripeError) -> bool:
-    # The wording is what users report; Stripe documents no code for this case.
-    return re.search(r"unknown parameters?: payment_method_options\[crypto", str(error)) is not None
+    # Several unknown parameters come back in one error, by their bare names.
+    param = getattr(error, "param", None) or ""
+    names = ("payment_method_options[crypto", "mode", "deposit_options", "transaction_verification")
+    return error.code == "parameter_unknown" and param.startswith(names)

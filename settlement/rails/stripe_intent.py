@@ -9,6 +9,10 @@ from settlement.rails.rail import RailError, Status, Transfer, TransferReceipt
 
 NETWORK = "base"
 TOKEN = "usdc"
+INTENTS = "/v1/payment_intents"
+
+_PAYEE = re.compile(r"acct_[A-Za-z0-9_]+|did:\S+")
+_ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
 
 # USDC on Base's test network, which a sandbox might name, and on Base, which Stripe documents.
 _USDC_CONTRACTS = {
@@ -31,13 +35,22 @@ class _Token(msgspec.Struct):
     token_contract_address: str
 
 
-class _DepositAddress(msgspec.Struct):
+class DepositAddress(msgspec.Struct):
     address: str
     supported_tokens: list[_Token]
 
+    @property
+    def contracts(self) -> set[str]:
+        """Those that it names for USDC, in lower case."""
+        usdc = (one for one in self.supported_tokens if one.token_currency == TOKEN)
+        return {one.token_contract_address.lower() for one in usdc}
+
+    def takes(self, contract: str) -> bool:
+        return bool(_ADDRESS.fullmatch(self.address)) and contract.lower() in self.contracts
+
 
 class _DisplayDetails(msgspec.Struct):
-    deposit_addresses: dict[str, _DepositAddress | None]
+    deposit_addresses: dict[str, DepositAddress | None]
 
 
 class _NextAction(msgspec.Struct):
@@ -78,7 +91,7 @@ class PaymentIntent(msgspec.Struct):
     last_payment_error: _PaymentError | None = None
 
     @property
-    def deposit_address(self) -> _DepositAddress | None:
+    def deposit_address(self) -> DepositAddress | None:
         """Where to pay. Stripe shows it only while it waits for the deposit."""
         details = self.next_action.crypto_display_details if self.next_action else None
         return details.deposit_addresses.get(NETWORK) if details else None
@@ -92,6 +105,14 @@ class PaymentIntent(msgspec.Struct):
 def connected_account(payee: str | None) -> str | None:
     """The account to act as, or None for the key's own."""
     return payee if payee and payee.startswith("acct_") else None
+
+
+def check_payee(transfer: Transfer) -> None:
+    if not _PAYEE.fullmatch(transfer.payee):
+        raise RailError(
+            f"Deal {transfer.deal_id}: the payee {transfer.payee!r} is neither a connected "
+            "account (acct_...) nor a DID (did:...)."
+        )
 
 
 def creation_params(transfer: Transfer) -> dict[str, Any]:
@@ -108,12 +129,24 @@ def creation_params(transfer: Transfer) -> dict[str, Any]:
     }
 
 
-def check_intent(intent: PaymentIntent, transfer: Transfer) -> None:
+def verification_params(
+    transfer: Transfer, reference: str, transaction_hash: str
+) -> dict[str, Any]:
+    """For money that is on the chain already."""
+    sent = {"network": NETWORK, "transaction_hash": transaction_hash}
+    crypto = {"mode": "transaction_verification", "transaction_verification_options": sent}
+    return creation_params(transfer) | {
+        "payment_method_options": {"crypto": crypto},
+        "metadata": _metadata(transfer) | {"reference": reference},
+    }
+
+
+def check_intent(intent: PaymentIntent, transfer: Transfer, is_live: bool = False) -> None:
     """Refuse an intent that differs from the transfer in anything that Stripe shows."""
     matches = {
         "amount": intent.amount == transfer.amount_minor,
         "currency": intent.currency == "usd",
-        "mode": not intent.livemode,
+        "mode": intent.livemode == is_live,
         **{name: intent.metadata.get(name) == value for name, value in _metadata(transfer).items()},
     }
     if intent.status == "requires_action":
@@ -140,7 +173,7 @@ def to_receipt(intent: PaymentIntent, account: str | None) -> TransferReceipt:
     failure = error.message if error and error.message else f"The intent is {intent.status}."
     return TransferReceipt(
         status=status,
-        reference=intent.id,
+        reference=intent.metadata.get("reference", intent.id),
         amount_minor=intent.amount_received if status == "paid" else intent.amount,
         payee=account or intent.metadata.get("payee", ""),
         network=intent.deposit.network or NETWORK,
@@ -182,16 +215,11 @@ def _metadata(transfer: Transfer) -> dict[str, str]:
     return {name: value for name, value in named.items() if value}
 
 
-def _address_matches(target: _DepositAddress | None) -> dict[str, bool]:
+def _address_matches(target: DepositAddress | None) -> dict[str, bool]:
     if target is None:
         return {"network": False}
-    contracts = {
-        token.token_contract_address.lower()
-        for token in target.supported_tokens
-        if token.token_currency == TOKEN
-    }
     return {
-        "deposit address": re.fullmatch(r"0x[0-9a-fA-F]{40}", target.address) is not None,
-        "token": bool(contracts),
-        "token contract": contracts <= _USDC_CONTRACTS,
+        "deposit address": _ADDRESS.fullmatch(target.address) is not None,
+        "token": bool(target.contracts),
+        "token contract": target.contracts <= _USDC_CONTRACTS,
     }

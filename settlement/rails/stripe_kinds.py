@@ -4,11 +4,16 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from protocol.errors import InputError
-from settlement.rails.rail import Environment, Rail, RailKind
+from protocol.withheld import CHAIN_URL
+from settlement.rails.rail import Environment, RailKind
+
+if TYPE_CHECKING:
+    from settlement.rails.stripe import StripeRail
 
 SIMULATOR_KEY = "sk_test_simulator"
 SIMULATOR_FILE = "stripe-simulator.sqlite"
@@ -16,22 +21,26 @@ SIMULATOR_FILE = "stripe-simulator.sqlite"
 _LOOPBACK_URL = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):([0-9]{1,5})/?", re.IGNORECASE)
 
 
-def _sandbox_key(environment: Environment) -> str | None:
+def is_live(key: str | None) -> bool:
+    return key is not None and key.startswith(("sk_live_", "rk_live_"))
+
+
+def secret_key(environment: Environment) -> str | None:
     """The key, without the spaces around it, if one is set. No message repeats it."""
     if not (key := environment.get("STRIPE_SECRET_KEY")):
         return None
     key = key.strip()
-    if re.match(r"[srp]k_live_", key):
+    if is_live(key) and not environment.get(CHAIN_URL, "").strip():
         raise InputError(
-            "STRIPE_SECRET_KEY is a live key. Live payment needs a wallet to send the USDC, and "
-            "none is wired in. Use a sandbox key (sk_test_...), or unset it to use the simulator."
+            "STRIPE_SECRET_KEY is a live key. Live payment needs a wallet to send the USDC: see "
+            "docs/wallet.md. Or use a sandbox key (sk_test_...), or unset it to use the simulator."
         )
     if key.startswith("pk_"):
         raise InputError(
             "STRIPE_SECRET_KEY is a publishable key, which cannot take payments. "
             "Use the sandbox's secret key (sk_test_...)."
         )
-    if not re.fullmatch(r"[sr]k_test_[A-Za-z0-9_]{1,247}", key):
+    if not re.fullmatch(r"[sr]k_(test|live)_[A-Za-z0-9_]{1,247}", key):
         raise InputError(
             "STRIPE_SECRET_KEY is not a sandbox key: sk_test_ or rk_test_, then letters and "
             "digits, with no quotes. Copy it again, or unset it to use the simulator."
@@ -39,7 +48,11 @@ def _sandbox_key(environment: Environment) -> str | None:
     return key
 
 
-def _simulator_url(environment: Environment) -> str | None:
+def _sandbox_key(environment: Environment) -> str | None:
+    return None if is_live(key := secret_key(environment)) else key
+
+
+def simulator_url(environment: Environment) -> str | None:
     """A served simulator's base URL, if one is set. It must be on loopback."""
     if not (url := environment.get("HIGGLE_STRIPE_URL")):
         return None
@@ -53,17 +66,21 @@ def _simulator_url(environment: Environment) -> str | None:
 
 
 @asynccontextmanager
-async def _open_sandbox(state_dir: Path, environment: Environment, url: str) -> AsyncIterator[Rail]:
+async def open_stripe(
+    state_dir: Path, environment: Environment, url: str
+) -> AsyncIterator["StripeRail"]:
     import httpx
 
     from settlement.rails.stripe import StripeRail
 
     async with httpx.AsyncClient(timeout=30) as http:
-        yield StripeRail(http, _sandbox_key(environment) or "", None)
+        yield StripeRail(http, secret_key(environment) or "", None)
 
 
 @asynccontextmanager
-async def _open_served(state_dir: Path, environment: Environment, url: str) -> AsyncIterator[Rail]:
+async def open_served(
+    state_dir: Path, environment: Environment, url: str
+) -> AsyncIterator["StripeRail"]:
     """A user's key is for Stripe alone, so no simulator is ever sent it."""
     from protocol.http.client import http_client
     from settlement.rails.stripe import StripeRail
@@ -73,12 +90,18 @@ async def _open_served(state_dir: Path, environment: Environment, url: str) -> A
 
 
 @asynccontextmanager
-async def _open_bundled(state_dir: Path, environment: Environment, url: str) -> AsyncIterator[Rail]:
+async def open_bundled(
+    state_dir: Path, environment: Environment, url: str, chain_url: str | None = None
+) -> AsyncIterator["StripeRail"]:
     from protocol.http.server import serve
     from settlement.rails.stripe_sim.app import Simulator
 
     with Simulator(state_dir / SIMULATOR_FILE) as simulator:
-        async with serve(simulator.app) as url, _open_served(state_dir, environment, url) as rail:
+        async with (
+            simulator.watching(chain_url),
+            serve(simulator.app) as url,
+            open_served(state_dir, environment, url) as rail,
+        ):
             yield rail
 
 
@@ -86,7 +109,7 @@ BUNDLED = RailKind(
     name="stripe-simulator",
     min_transfer_minor=50,
     max_transfer_minor=1_000_000,
-    connect=_open_bundled,
+    connect=open_bundled,
     on_receipt="the bundled Stripe simulator (no real money moved)",
     place="the state folder's own Stripe simulator",
     remedy="That simulator does not answer there. Serve it again with the state that it had, "
@@ -94,15 +117,15 @@ BUNDLED = RailKind(
 )
 SERVED = replace(
     BUNDLED,
-    connect=_open_served,
-    asked_for=_simulator_url,
+    connect=open_served,
+    asked_for=simulator_url,
     on_receipt="the Stripe simulator at {url} (no real money moved)",
     place="the Stripe simulator at {url}",
 )
 SANDBOX = replace(
     BUNDLED,
     name="stripe-sandbox",
-    connect=_open_sandbox,
+    connect=open_stripe,
     asked_for=lambda environment: "" if _sandbox_key(environment) else None,
     can_connect=lambda environment: _sandbox_key(environment) is not None,
     on_receipt="a Stripe sandbox (test funds)",

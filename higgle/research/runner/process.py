@@ -24,6 +24,7 @@ from higgle.research.runner.play import Played
 from higgle.research.runner.spool import merged
 from negotiation.llm.call import ModelFailure
 from protocol.errors import HiggleError
+from protocol.withheld import withhold
 
 PULSE = Layout("q")
 IDLE = -1
@@ -50,6 +51,7 @@ class _Process:
     def __init__(self) -> None:
         self._pulse = TemporaryFile(buffering=0)  # noqa: SIM115 (it lasts as long as the process)
         self._pulse.write(PULSE.pack(IDLE))
+        withhold()
         environment = {
             # There is a worker for each core already.
             "OMP_NUM_THREADS": "1",

@@ -20,6 +20,7 @@ from msgspec import Struct
 
 from protocol.errors import HiggleError, InputError
 from protocol.urls import LOOPBACK
+from protocol.withheld import withhold
 
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 # Debian and Homebrew put it in folders that are often not on a user's PATH.
@@ -102,6 +103,7 @@ async def run_mosquitto(broker: Broker) -> AsyncIterator[None]:
             "-c",
             _configure(broker, Path(path)),
         )
+        withhold()
         # In a session of its own it does not see Ctrl-C, so the agents can still sign off.
         process = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, start_new_session=True

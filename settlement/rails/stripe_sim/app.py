@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -12,6 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from protocol.http.client import http_client
 from protocol.http.replies import HttpError, json_response
 from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects, params
@@ -20,6 +22,10 @@ from settlement.rails.stripe_sim.api_replies import ApiReply, Json, TurnedDown, 
 from settlement.rails.stripe_sim.faults import Fault, Faults, Operation
 from settlement.rails.stripe_sim.state import SimulatorState
 
+if TYPE_CHECKING:
+    from settlement.rails.stripe_sim.chain_watcher import ChainWatcher
+
+_ADDRESSES = "/v1/crypto/deposit_addresses"
 _ACCOUNTS = "/v1/accounts"
 _INTENTS = "/v1/payment_intents"
 _REFUNDS = "/v1/refunds"
@@ -36,6 +42,7 @@ class Simulator:
         self.processing_seconds = processing_seconds
         self.clock = clock
         self.faults = Faults()
+        self.watcher: ChainWatcher | None = None
         # Not stored, or a killed process would hold its keys for ever. Between processes the
         # database's lock does the job: the later request waits, and gets the replay.
         self._in_flight: set[tuple[str, str]] = set()
@@ -47,6 +54,8 @@ class Simulator:
             self._route("POST", _INTENTS + "/{intent}/cancel", "cancel"),
             self._route("POST", _REFUNDS, "refund"),
             self._route("GET", _REFUNDS, "refunds"),
+            self._route("POST", _ADDRESSES, "address"),
+            self._route("GET", _ADDRESSES, "addresses"),
             self._route("GET", "/v1/account", "account"),
             self._route("GET", _ACCOUNTS, "accounts"),
         ]
@@ -57,6 +66,22 @@ class Simulator:
 
     def __exit__(self, *_: object) -> None:
         self.state.close()
+
+    @asynccontextmanager
+    async def watching(self, chain_url: str | None) -> AsyncIterator[None]:
+        """With a chain, it takes payments from wallets, and no others."""
+        if chain_url is None:
+            yield
+            return
+        from settlement.rails.stripe_sim.chain_watcher import ChainWatcher
+        from settlement.rails.wallet.node import Node
+
+        async with http_client() as http:
+            self.watcher = ChainWatcher(self.state, Node(http, chain_url))
+            try:
+                yield
+            finally:
+                self.watcher = None
 
     def _route(self, method: str, path: str, operation: Operation) -> Route:
         async def endpoint(request: Request) -> Response:
@@ -86,10 +111,31 @@ class Simulator:
         try:
             if fault == "stall":
                 await asyncio.sleep(self.faults.stall_seconds)
+            await self._ask_chain(operation, call)
             with self.state.transaction():
                 return self._answer_once(operation, call, fault)
         finally:
             self._in_flight.remove(claim)
+
+    async def _ask_chain(self, operation: Operation, call: ApiCall) -> None:
+        """This comes first, since a transaction on the file must not span an `await`."""
+        if self.watcher is None:
+            return
+        if operation in ("address", "addresses"):
+            await self.watcher.usdc()
+        elif operation == "refund":
+            await self.watcher.prepare_refund(call.account)
+        elif operation in ("retrieve", "list", "refunds"):
+            # Never before a refund is made, which would put it on top of some that it has not seen.
+            await self.watcher.catch_up(call.account)
+
+    def _need_chain(self) -> "ChainWatcher":
+        if self.watcher is None:
+            raise TurnedDown(
+                "This simulator has no chain, so it cannot take or refund a wallet's payment. "
+                "Run it with HIGGLE_CHAIN_URL set."
+            )
+        return self.watcher
 
     def _answer_once(self, operation: Operation, call: ApiCall, fault: Fault | None) -> ApiReply:
         key = call.idempotency_key
@@ -114,30 +160,63 @@ class Simulator:
             limit, after = params.read_page(call.form)
             ids = self.state.connected_accounts(limit + 1, after)
             return objects.page(_ACCOUNTS, list(map(objects.account, ids)), limit)
+        if operation in ("address", "addresses"):
+            return self._addresses(call, is_new=operation == "address")
         if operation == "refund":
-            refund = params.read_refund(call.form)
-            will_fail = fault == "failed_refund"
-            return self.state.refund(call.account, refund, self.processing_seconds, will_fail)
+            return self._refund(call, will_fail=fault == "failed_refund")
         if operation == "refunds":
             limit, after = params.read_page(call.form, "payment_intent")
             found = self.state.refunds(call.account, call.form.one("payment_intent"), after)
             return objects.page(_REFUNDS, found, limit)
         expand = call.form.expands("latest_charge")
-        if operation == "create":
-            request = params.read_new_intent(call.form, call.version, self.faults.preview_access)
-            intent = self.state.create(call.account, request)
-        elif operation == "deposit":
-            deposit = params.read_deposit(call.form)
-            will_fail = deposit.transaction_hash == params.FAILS or fault == "failed_deposit"
-            intent = self.state.deposit(
-                call.account, call.intent_id, deposit, self.processing_seconds, will_fail
+        return objects.shown(self._intent(operation, call, fault), expand)
+
+    def _intent(self, operation: Operation, call: ApiCall, fault: Fault | None) -> Json:
+        if operation in ("create", "deposit"):
+            return self._create(call) if operation == "create" else self._deposit(call, fault)
+        if operation == "cancel":
+            return self.state.cancel(call.account, call.intent_id, params.read_reason(call.form))
+        call.form.allow("expand")
+        return self.state.retrieve(call.account, call.intent_id)
+
+    def _create(self, call: ApiCall) -> Json:
+        request = params.read_new_intent(call.form, call.version, self.faults.preview_access)
+        if request.transaction_hash is not None:
+            self._need_chain()
+        return self.state.create(call.account, request)
+
+    def _deposit(self, call: ApiCall, fault: Fault | None) -> Json:
+        if self.watcher is not None:
+            raise TurnedDown(
+                "This simulator believes only its chain, and takes no simulated deposit. "
+                "Pay from a wallet, with HIGGLE_CHAIN_URL and HIGGLE_WALLET_KEY."
             )
-        elif operation == "cancel":
-            intent = self.state.cancel(call.account, call.intent_id, params.read_reason(call.form))
-        else:
-            call.form.allow("expand")
-            intent = self.state.retrieve(call.account, call.intent_id)
-        return objects.shown(intent, expand)
+        deposit = params.read_deposit(call.form)
+        will_fail = deposit.transaction_hash == params.FAILS or fault == "failed_deposit"
+        return self.state.deposit(
+            call.account, call.intent_id, deposit, self.processing_seconds, will_fail
+        )
+
+    def _refund(self, call: ApiCall, will_fail: bool) -> Json:
+        refund = params.read_refund(call.form)
+        if objects.is_from_wallet(self.state.retrieve(call.account, refund.intent_id)):
+            self._need_chain()
+        return self.state.refund(call.account, refund, self.processing_seconds, will_fail)
+
+    def _addresses(self, call: ApiCall, is_new: bool) -> Json:
+        """An account has one, however often it asks."""
+        watcher, tables = self._need_chain(), self.state.transactions
+        if is_new:
+            call.form.allow("network")
+            call.form.one("network", ["base"])
+            tables.add_address(call.account, self.clock())
+        created = tables.address_created(call.account)
+        found = [] if created is None else [watcher.deposit_address(call.account, created)]
+        if is_new:
+            return found[0]
+        limit, after = params.read_page(call.form, "network")
+        is_wanted = call.form.optional("network") in (None, "base") and after is None
+        return objects.page(_ADDRESSES, found if is_wanted else [], limit)
 
     def _list(self, call: ApiCall) -> Json:
         form = call.form

@@ -4,7 +4,17 @@ from collections import defaultdict, deque
 from typing import Literal
 
 Operation = Literal[
-    "create", "retrieve", "list", "deposit", "cancel", "refund", "refunds", "account", "accounts"
+    "create",
+    "retrieve",
+    "list",
+    "deposit",
+    "cancel",
+    "refund",
+    "refunds",
+    "address",
+    "addresses",
+    "account",
+    "accounts",
 ]
 
 Fault = Literal[

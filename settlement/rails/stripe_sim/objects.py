@@ -13,8 +13,11 @@ _USDC_CONTRACTS = {
     "solana": "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",
     "tempo": "0x20c000000000000000000000b9537d11c60e8b50",
 }
-_FAILURE_CODE = "payment_intent_payment_attempt_failed"
-_FAILURE_MESSAGE = "The crypto deposit failed."
+DEPOSIT_FAILED = ("payment_intent_payment_attempt_failed", "The crypto deposit failed.")
+DECLINED = (
+    "payment_method_provider_decline",
+    "The transaction did not send this amount of USDC to this account's deposit address.",
+)
 
 
 def new_id(prefix: str) -> str:
@@ -50,6 +53,46 @@ def new_intent(request: NewIntent, now: float) -> Json:
         },
         "payment_method_types": ["crypto"],
         "status": "requires_action",
+    }
+
+
+def verifying(intent: Json, transaction_hash: str, now: float) -> Json:
+    """A new intent, turned to money that is said to be on the chain."""
+    sent = {"network": "base", "transaction_hash": transaction_hash}
+    crypto = {"mode": "transaction_verification", "transaction_verification_options": sent}
+    return intent | {
+        "status": "processing",
+        "next_action": None,
+        "payment_method_options": {"crypto": crypto},
+        "latest_charge": new_charge(intent, Deposit("base", None, transaction_hash), now),
+    }
+
+
+def is_from_wallet(intent: Json) -> bool:
+    return bool(intent["payment_method_options"]["crypto"]["mode"] == "transaction_verification")
+
+
+def deposit_of(intent: Json) -> Json:
+    deposit: Json = intent["latest_charge"]["payment_method_details"]["crypto"]
+    return deposit
+
+
+def transaction_of(intent: Json) -> str:
+    return str(deposit_of(intent)["transaction_hash"])
+
+
+def standing_address(address: str, contract: str, chain: str, now: float) -> Json:
+    """Its metadata lets a buyer see, before it pays, which chain the simulator would look at."""
+    return {
+        "id": f"cda_{address[2:26].lower()}",
+        "object": "crypto.deposit_address",
+        "address": address,
+        "created": int(now),
+        "customer": None,
+        "livemode": False,
+        "metadata": {"simulator_chain": chain},
+        "network": "base",
+        "supported_tokens": [{"token_currency": "usdc", "token_contract_address": contract}],
     }
 
 
@@ -92,13 +135,10 @@ def succeeded(intent: Json) -> Json:
     }
 
 
-def failed(intent: Json) -> Json:
-    error = {"type": "invalid_request_error", "code": _FAILURE_CODE, "message": _FAILURE_MESSAGE}
-    charge = {
-        "status": "failed",
-        "failure_code": _FAILURE_CODE,
-        "failure_message": _FAILURE_MESSAGE,
-    }
+def failed(intent: Json, why: tuple[str, str] = DEPOSIT_FAILED) -> Json:
+    code, message = why
+    error = {"type": "invalid_request_error", "code": code, "message": message}
+    charge = {"status": "failed", "failure_code": code, "failure_message": message}
     return intent | {
         "status": "requires_payment_method",
         "payment_method": None,

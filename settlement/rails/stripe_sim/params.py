@@ -16,6 +16,8 @@ FAILS = "0x" + "testfailed".rjust(64, "0")
 
 _MODE = "payment_method_options[crypto][mode]"
 _NETWORKS = "payment_method_options[crypto][deposit_options][networks]"
+_VERIFICATION = "payment_method_options[crypto][transaction_verification_options]"
+_SENT_ON, _SENT_IN = f"{_VERIFICATION}[network]", f"{_VERIFICATION}[transaction_hash]"
 _TYPES_RENAMED_IN = "2026-08-26"
 _CANCELLATION_REASONS = ("abandoned", "duplicate", "fraudulent", "requested_by_customer")
 
@@ -66,15 +68,18 @@ class Parameters:
 
 
 class NewIntent(Struct, frozen=True):
+    """With a `transaction_hash` it is to verify that, and without one it waits for a deposit."""
+
     amount_minor: int
     networks: list[str]
     description: str | None
     metadata: dict[str, str]
+    transaction_hash: str | None = None
 
 
 class Deposit(Struct, frozen=True):
     network: str
-    buyer_wallet: str
+    buyer_wallet: str | None
     transaction_hash: str
 
 
@@ -89,19 +94,22 @@ class NewRefund(Struct, frozen=True):
 def read_new_intent(form: Parameters, version: str, preview_access: bool) -> NewIntent:
     renamed = version >= _TYPES_RENAMED_IN
     types = "allowed_payment_method_types" if renamed else "payment_method_types"
-    preview = (_MODE, _NETWORKS) if preview_access and version.endswith(".preview") else ()
+    is_verifying = form.optional(_MODE) == "transaction_verification"
+    options = (_MODE, _SENT_ON, _SENT_IN) if is_verifying else (_MODE, _NETWORKS)
+    preview = options if preview_access and version.endswith(".preview") else ()
     general = ("amount", "currency", "confirm", "description", "expand", "metadata")
     form.allow(*general, types, "payment_method_data[type]", *preview)
     form.one("currency", ["usd"])
     form.one("confirm", ["true"])
     form.several(types, ["crypto"])
     form.one("payment_method_data[type]", ["crypto"])
-    form.one(_MODE, ["deposit"])
+    form.one(_MODE, ["deposit", "transaction_verification"])
     return NewIntent(
         _amount(form),
-        form.several(_NETWORKS, NETWORKS),
+        form.several(_SENT_ON, ["base"]) if is_verifying else form.several(_NETWORKS, NETWORKS),
         form.optional("description"),
         _metadata(form),
+        _transaction_hash(form) if is_verifying else None,
     )
 
 
@@ -148,6 +156,12 @@ def _amount(form: Parameters) -> int:
         message = "Amount must be no more than $10,000.00 usd"
         raise TurnedDown(message, code="amount_too_large", param="amount")
     return amount_minor
+
+
+def _transaction_hash(form: Parameters) -> str:
+    if not re.fullmatch(r"0x[0-9a-f]{64}", text := form.one(_SENT_IN).lower()):
+        raise TurnedDown("Invalid transaction hash.", param=_SENT_IN)
+    return text
 
 
 def _metadata(form: Parameters) -> dict[str, str]:

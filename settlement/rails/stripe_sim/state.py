@@ -10,6 +10,7 @@ from settlement.rails.rail import RailError
 from settlement.rails.stripe_sim import objects
 from settlement.rails.stripe_sim.api_replies import ApiReply, Json, TurnedDown
 from settlement.rails.stripe_sim.params import Deposit, NewIntent, NewRefund
+from settlement.rails.stripe_sim.transaction_tables import TransactionTables
 
 KEY_LIFETIME_SECONDS = 24 * 60 * 60
 
@@ -40,7 +41,16 @@ UPDATE intents SET body = json_set(
     body, '$.latest_charge.amount_refunded', 0, '$.latest_charge.refunded', json('false'))
     WHERE json_type(body, '$.latest_charge') = 'object';
 """
-_STATE_FILE = FileKind("Stripe simulator's file", [_FORMAT_1, _FORMAT_2], RailError)
+_FORMAT_3 = """
+CREATE TABLE transactions (
+    hash TEXT PRIMARY KEY, account TEXT NOT NULL, intent TEXT NOT NULL,
+    is_decided INTEGER NOT NULL);
+CREATE INDEX transactions_by_account ON transactions (account, is_decided);
+CREATE INDEX transactions_by_intent ON transactions (intent);
+CREATE INDEX refunds_unsent ON refunds (account) WHERE json_extract(body, '$.status') = 'pending';
+CREATE TABLE deposit_addresses (account TEXT PRIMARY KEY, created INTEGER NOT NULL);
+"""
+_STATE_FILE = FileKind("Stripe simulator's file", [_FORMAT_1, _FORMAT_2, _FORMAT_3], RailError)
 
 
 class SimulatorState:
@@ -49,6 +59,7 @@ class SimulatorState:
     def __init__(self, path: Path, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._db = SqliteFile(path, _STATE_FILE)
+        self.transactions = TransactionTables(self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -64,10 +75,13 @@ class SimulatorState:
 
     def create(self, account: str, request: NewIntent) -> Json:
         intent = objects.new_intent(request, self._clock())
+        if (sent := request.transaction_hash) is not None:
+            intent = objects.verifying(intent, sent, self._clock())
+            self.transactions.claim(account, intent["id"], sent)
         row = (intent["id"], account, json.dumps(intent))
         self._db.run("INSERT INTO intents (id, account, body) VALUES (?, ?, ?)", *row)
         self._announce("created", intent, account)
-        self._announce("requires_action", intent, account)
+        self._announce(intent["status"], intent, account)
         return intent
 
     def retrieve(self, account: str, intent_id: str) -> Json:
@@ -132,10 +146,30 @@ class SimulatorState:
             message = f"The refund is more than the {left_minor} cents left on the charge."
             raise TurnedDown(message, code="amount_too_large", param="amount")
         refund = objects.new_refund(intent, amount_minor, request.metadata, now)
-        row = (refund["id"], account, intent["id"], json.dumps(refund), now + delay_seconds)
-        self._db.run("INSERT INTO refunds VALUES (NULL, ?, ?, ?, ?, ?, ?)", *row, will_fail)
-        self._count_refunds(account, intent["id"])
+        # No clock settles a wallet's refund: only the chain does.
+        settles_at = None if objects.is_from_wallet(intent) else now + delay_seconds
+        self._save_refund(account, refund, settles_at, will_fail)
         return refund
+
+    def verify(self, account: str, intent_id: str, payer: str | None) -> None:
+        """Enter who paid an intent's transaction, or None if the chain shows no such payment."""
+        if not self.transactions.decide(intent_id):
+            return
+        intent = self.retrieve(account, intent_id)
+        objects.deposit_of(intent)["buyer_address"] = payer
+        intent = objects.succeeded(intent) if payer else objects.failed(intent, objects.DECLINED)
+        self._update(intent, None, False)
+        self._announce("succeeded" if payer else "payment_failed", intent, account)
+
+    def enter_refund(
+        self, account: str, intent_id: str, place: int, amount_minor: int, transaction_hash: str
+    ) -> None:
+        """Enter an intent's refund as the chain shows it, whether or not this file asked for it."""
+        asked = self.refunds(account, intent_id)[::-1][place : place + 1]
+        intent, sent = self.retrieve(account, intent_id), {"reference": transaction_hash}
+        refund = asked[0] if asked else objects.new_refund(intent, 0, {}, self._clock())
+        refund["destination_details"] = {"type": "crypto", "crypto": sent}
+        self._save_refund(account, refund | {"amount": amount_minor, "status": "succeeded"})
 
     def refunds(self, account: str, intent_id: str, after: str | None = None) -> list[Json]:
         """An intent's refunds, newest first."""
@@ -191,11 +225,17 @@ class SimulatorState:
         for account, body, will_fail in self._db.run(due, self._clock()):
             ending = {"status": "failed", "failure_reason": "unknown"}
             refund = json.loads(body) | (ending if will_fail else {"status": "succeeded"})
-            update = "UPDATE refunds SET body = ?, settles_at = NULL WHERE id = ?"
-            self._db.run(update, json.dumps(refund), refund["id"])
-            self._count_refunds(account, refund["payment_intent"])
+            self._save_refund(account, refund)
 
-    def _count_refunds(self, account: str, intent_id: str) -> None:
+    def _save_refund(
+        self, account: str, refund: Json, settles_at: float | None = None, will_fail: bool = False
+    ) -> None:
+        intent_id = refund["payment_intent"]
+        self._db.run(
+            "INSERT INTO refunds VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET body = excluded.body, settles_at = NULL",
+            *(refund["id"], account, intent_id, json.dumps(refund), settles_at, will_fail),
+        )
         refunds = self.refunds(account, intent_id)
         total_minor = sum(one["amount"] for one in refunds if one["status"] != "failed")
         self._update(objects.refunded(self.retrieve(account, intent_id), total_minor), None, False)

@@ -42,7 +42,7 @@ def open_rail(folder, key, url=""):
 @pytest.mark.parametrize(
     ("key", "told"),
     [
-        ("sk_live_hush", "needs a wallet .* none is wired in"),
+        ("sk_live_hush", "needs a wallet .* docs.wallet.md"),
         (" rk_live_hush\n", "needs a wallet"),
         ("pk_test_hush", "publishable"),
         ("whsec_hush", "not a sandbox key"),

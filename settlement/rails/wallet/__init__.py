@@ -1,0 +1,1 @@
+"""Pay in USDC from the buyer's own wallet. Most modules here need the extra `wallet`."""
