@@ -83,11 +83,36 @@ def program():
     def find(name, hint):
         path = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
         if path is None:
-            missing = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
-            missing(f"{name} is not installed: {hint}")
+            _missing(name, hint)
         return path
 
     return find
+
+
+def _missing(name, hint):
+    missing = pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip
+    missing(f"{name} is not installed: {hint}")
+
+
+@pytest.fixture(scope="session")
+def chain():
+    """One local chain for all the tests of a process. Each leaves its settings as it found them."""
+    from settlement.rails.wallet import chain_tools
+
+    if (anvil := chain_tools.anvil()) is None:
+        _missing("anvil", "run `make chain-tools`")
+    from settlement.rails.wallet.local_chain import local_chain
+
+    with local_chain(anvil) as running:
+        yield running
+
+
+@pytest.fixture
+def wallet(chain):
+    """A new one, with 100,000 USDC."""
+    from tests.wallets import FundedWallet
+
+    return FundedWallet(chain, 100_000_00)
 
 
 @pytest.fixture
@@ -141,3 +166,11 @@ def in_process(monkeypatch):
     pool = nullcontext(Pool(submit, lambda: 1))
     monkeypatch.setattr("higgle.research.runner.batch.local_pool", lambda workers: pool)
     return chunks
+
+
+@pytest.fixture
+def provider(chain):
+    from tests.wallets import Provider
+
+    with Provider(chain.url) as relay:
+        yield relay

@@ -7,6 +7,7 @@ from higgle.store.store import Store
 from protocol.withheld import whole_environment
 from settlement.rails.rail import Rail
 from settlement.rails.route import DEFAULT_ROUTE, RAILS, Route, Routes
+from settlement.rails.wallet.kinds import check_can_pay
 
 
 def routes_of(store: Store) -> Routes:
@@ -20,6 +21,8 @@ async def purchase_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
     routes, stored = routes_of(store), store.route(purchase_id)
     deal_ids = [one.deal.id for one in store.ledger.reservations(purchase_id)]
     has_begun = any(one.reference for id in deal_ids for one in store.ledger.attempts(id))
+    if stored is None and not has_begun:
+        check_can_pay(whole_environment())
     if stored is None and has_begun:
         # Format 1 kept no route. The payer goes on only if this rail knows the payment.
         route = routes.chosen

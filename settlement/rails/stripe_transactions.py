@@ -38,10 +38,13 @@ class Transactions:
 
     async def deposit_address(self, account: str | None) -> StandingAddress:
         """The account's oldest, so that it stays the same. One is made if there is none."""
-        every = self._api.every(StandingAddress, _ADDRESSES, account, network=NETWORK)
-        if open_to_all := [one async for one in every if one.customer is None]:
+        if open_to_all := await self._addresses(account):
             return open_to_all[-1]
         return await self._api.call(StandingAddress, "post", _ADDRESSES, account, network=NETWORK)
+
+    async def owns(self, account: str | None, address: str) -> bool:
+        known = await self._addresses(account) or [await self.deposit_address(account)]
+        return address.lower() in {one.address.lower() for one in known}
 
     async def record(self, transfer: Transfer, reference: str, transaction_hash: str) -> None:
         """Ask Stripe to verify a transaction. It takes each once, so this is safe to repeat."""
@@ -73,3 +76,7 @@ class Transactions:
     def note(self, intent_id: str, metadata: dict[str, str], account: str | None) -> None:
         if reference := metadata.get("reference"):
             self._intent_ids.setdefault((account, reference), intent_id)
+
+    async def _addresses(self, account: str | None) -> list[StandingAddress]:
+        every = self._api.every(StandingAddress, _ADDRESSES, account, network=NETWORK)
+        return [one async for one in every if one.customer is None]

@@ -30,8 +30,18 @@ _NAMES = {
     "sandbox": "wallet-sandbox",
     "live": "wallet-live",
 }
+_NO_KEY = (
+    f"{CHAIN_URL} is set, and {WALLET_KEY} is not. Set the wallet's key to pay from it, "
+    f"or unset {CHAIN_URL} to pay without a wallet."
+)
 # Not a variable's name, so only `_recall` can set it.
 _ADDRESS = "the wallet=that the purchase began with"
+
+
+def check_can_pay(environment: Environment) -> None:
+    """A chain with no key is right for a supplier or an auditor, and wrong for a new purchase."""
+    if settings.chain_url(environment) and not settings.wallet_key(environment):
+        raise InputError(_NO_KEY)
 
 
 def _stripe_asked_for(environment: Environment) -> str | None:
@@ -49,7 +59,8 @@ def _stripe_asked_for(environment: Environment) -> str | None:
     stripe_key, served = secret_key(environment), simulator_url(environment)
     ceiling_minor = settings.ceiling_minor(environment)
     if not is_live(stripe_key):
-        return "served" if served else "sandbox" if stripe_key else "bundled"
+        # With no key, a simulator of one's own has nothing to show of a wallet.
+        return "served" if served else "sandbox" if stripe_key else "bundled" if key else None
     if served:
         raise InputError(
             "STRIPE_SECRET_KEY is a live key, and HIGGLE_STRIPE_URL names a simulator. Unset one."
@@ -137,10 +148,7 @@ class _WithoutWallet:
         return await self._stripe.requests(since, payees)
 
     async def _refuse(self, *arguments: object, **named: object) -> NoReturn:
-        raise RailError(
-            f"{CHAIN_URL} is set, and {WALLET_KEY} is not. Set the wallet's key to pay from it, "
-            f"or unset {CHAIN_URL} to pay without a wallet."
-        )
+        raise RailError(_NO_KEY)
 
     account = open = fund = void = _refuse
 

@@ -5,6 +5,7 @@ a store and a simulator can be turned back, and Stripe may never have been told.
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -106,27 +107,34 @@ class WalletRail:
     async def requests(
         self, since: int, payees: Collection[str] | None = None
     ) -> list[PaymentRequest]:
-        """Stripe's list, put right by the chain. A request that was never signed is in neither."""
+        """Stripe's list, put right by the chain. A request that was never signed is in neither.
+
+        Stripe is told of any payment to one of the `payees` that it has not heard of.
+        """
+        uses = await self._uses_since(since)
+        listed = await self._stripe.requests(since, payees)
+        told = {(one.receipt.transaction_hash, nonce_of(one.transfer)): one for one in listed}
+        found = []
+        for use in uses:
+            known = told.get((use.transaction_hash, use.nonce))
+            transfer = known.transfer if known else await self._memo(use)
+            if transfer is None or (payees is not None and transfer.payee not in payees):
+                continue
+            receipt = _standing(_unpaid(transfer), use, known.receipt if known else None)
+            if payees and use.has_paid and not known:
+                with suppress(RailError):
+                    receipt = await self._conclude(transfer, receipt.reference, use)
+            found.append(PaymentRequest(transfer, receipt))
+        shown = {one.receipt.reference for one in found}
+        return [one for one in listed if one.receipt.reference not in shown] + found
+
+    async def _uses_since(self, since: int) -> list[Use]:
         usdc = await self._usdc()
         await await_pending(usdc, self._address, self._deadline_seconds)
         head = await self._node.block()
-        uses = await usdc.uses(
-            self._address, await self._node.block_before(since, head), head.number
-        )
-        accounts = None if payees is None else set(map(connected_account, payees))
-        listed = await self._stripe.requests(since, payees)
-        told = {one.receipt.transaction_hash: one for one in listed}
-        found = []
-        for use in (one for one in uses if is_ours(one.nonce)):
-            known = told.get(use.transaction_hash)
-            if known and nonce_of(known.transfer) != use.nonce:
-                known = None
-            transfer = known.transfer if known else await self._memo(use)
-            if transfer and (accounts is None or connected_account(transfer.payee) in accounts):
-                receipt = _standing(_unpaid(transfer), use, known.receipt if known else None)
-                found.append(PaymentRequest(transfer, receipt))
-        shown = {one.receipt.reference for one in found}
-        return [one for one in listed if one.receipt.reference not in shown] + found
+        first = await self._node.block_before(since, head)
+        uses = await usdc.uses(self._address, first, head.number)
+        return [one for one in uses if is_ours(one.nonce)]
 
     async def _usdc(self) -> Usdc:
         self._found = self._found or await Usdc.find(self._node, is_live=self._stripe.is_live)
@@ -200,6 +208,11 @@ class WalletRail:
             return _standing(_unpaid(transfer), use, None)
         recipient = (await (await self._usdc()).movement(use)).recipient
         try:
+            # Stripe takes a transaction once, so the wrong account must not use up that chance.
+            if not await self._stripe.transactions.owns(
+                connected_account(transfer.payee), recipient
+            ):
+                raise RailError(f"It went to {recipient}, which is another Stripe account's.")
             await self._stripe.transactions.record(transfer, reference, use.transaction_hash)
             verdict = await self._stripe.fund(transfer, reference)
         except RailError as error:

@@ -54,6 +54,27 @@ def rail(http, url):
 
 
 @pytest.fixture
+def make_wallet_rail(chain, wallet, simulator, http, url):
+    """Each is as a new process would have it. They share a wallet, and a simulator with a chain."""
+    from settlement.rails.stripe_sim.chain_watcher import ChainWatcher
+    from settlement.rails.wallet.node import Node
+    from settlement.rails.wallet.rail import WalletRail
+
+    simulator.watcher = ChainWatcher(simulator.state, Node(http, chain.url))
+
+    def make(chain_url=chain.url, key=bytes.fromhex(wallet.key[2:]), **options):  # noqa: B008
+        stripe, node = StripeRail(http, SIMULATOR_KEY, url), Node(http, chain_url)
+        return WalletRail("wallet-simulator", stripe, node, wallet.address, key, **options)
+
+    return make
+
+
+@pytest.fixture
+def wallet_rail(make_wallet_rail):
+    return make_wallet_rail()
+
+
+@pytest.fixture
 def deposits(simulator):
     """How many deposits the simulator has taken, by its own events."""
 

@@ -11,8 +11,10 @@ from settlement.rails.rail import RailError
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture(params=["memory", "stripe"])
+@pytest.fixture(params=["memory", "stripe", "wallet"])
 def any_rail(request, rail):
+    if request.param == "wallet":
+        return request.getfixturevalue("wallet_rail")
     return rail if request.param == "stripe" else MemoryRail(50, 1_000_000)
 
 
@@ -50,9 +52,10 @@ async def test_a_reference_pays_only_the_transfer_it_was_opened_for(any_rail, tr
 
 
 async def test_a_key_cannot_be_used_for_another_amount(any_rail, transfer):
-    await any_rail.open(transfer)
+    await any_rail.fund(transfer, await any_rail.open(transfer))
+    other = replace(transfer, amount_minor=100)
     with pytest.raises(RailError, match="used"):
-        await any_rail.open(replace(transfer, amount_minor=100))
+        await any_rail.fund(other, await any_rail.open(other))
 
 
 async def test_the_limits_are_inclusive(any_rail, transfer):
