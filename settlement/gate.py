@@ -81,16 +81,18 @@ class Gate:
         with self._ledger.transaction():
             self._reserve(deals, closed, why)
 
-    def admit_paid(self, deal: Deal, others: Sequence[Deal] = ()) -> None:
-        """Enter a deal that the rail has paid in full. No ruling or budget can change that."""
+    def admit_paid(self, deal: Deal, others: Sequence[Deal] = ()) -> Reservation:
+        """Enter a deal that the rail has paid for. No ruling or budget can change that."""
         ledger = self._ledger
         with ledger.transaction():
-            if ledger.order(deal.id) or ((held := self._holding(deal)) and self._is_approved(held)):
-                return
+            held = ledger.reservation(deal.id) if ledger.order(deal.id) else self._holding(deal)
+            if held and self._is_approved(held):
+                return held
             self.release(deal.purchase_id, [one for one in others if one != deal])
             account = paying_account(deal, self._limits.policy.shared_budget)
             version = approvals.policy_version(self._limits)
-            ledger.reserve(Reservation(deal, self._clock(), None, 0, account, version))
+            ledger.reserve(held := Reservation(deal, self._clock(), None, 0, account, version))
+            return held
 
     def refusal(self, purchase_id: str, closed: Sequence[Deal] = ()) -> ApprovalStatus | None:
         """`rejected` or `expired`, if that is what became of the purchase's last request."""
@@ -160,9 +162,8 @@ class Gate:
 
     def _free(self, purchase_id: str, kept: Sequence[Deal]) -> None:
         for deal in [one.deal for one in self._ledger.reservations(purchase_id)]:
-            if deal not in kept:
-                if self._ledger.order(deal.id):
-                    raise Refusal("ordered", f"{deal.id} is already an order.")
+            # An order's money is freed only as the order ends.
+            if deal not in kept and self._ledger.order(deal.id) is None:
                 self._ledger.release(deal.id)
 
     def _is_asked(self, reservation: Reservation, deals: Sequence[Deal]) -> bool:

@@ -29,9 +29,8 @@ def notifying(store: "Store") -> Iterator[None]:
 
 
 def notify_now(store: "Store") -> None:
-    import asyncio
-
     from higgle.operations.notifications import notify_briefly
+    from higgle.world.drivers import block_on
 
-    for warning in asyncio.run(notify_briefly(store)):
+    for warning in block_on(notify_briefly(store)):
         warn(warning)

@@ -110,7 +110,7 @@ def _next_steps(store: Store, result: Result) -> Iterator[str]:
             yield f"higgle approvals show {approval.id}{state}"
         yield f"higgle approvals approve {approval.id}{state}"
     elif result.cause == ALREADY_PAID:
-        yield f"higgle orders cancel {result.purchase_id} --reason TEXT{state}"
+        yield f"higgle orders write-off {result.purchase_id} --reason TEXT{state}"
     elif store.is_unfinished(result.purchase_id) and not needs_person:
         yield f"higgle resume {result.purchase_id}{state}"
 

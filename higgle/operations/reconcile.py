@@ -110,7 +110,7 @@ def _in_deal(ledger: StoredLedger, deal_id: str, booked: Balance) -> Iterator[Di
     attempts = ledger.attempts(deal_id)
     paid = [one.transfer for one in attempts if one.status == "paid"]
     due = Balance(reservation.deal.payable_minor if reservation else 0)
-    if order is not None:
+    if order is not None and reservation is not None:
         due = with_sums(order, attempts, 0).balance
     if booked != due:
         detail = f"The books have {_say(booked)}, and its total and receipts give {_say(due)}."
@@ -158,7 +158,7 @@ async def _unrecorded(store: Store, rail: Rail) -> list[Discrepancy]:
         return [Discrepancy("unchecked", rail.name, f"Its payments could not be listed. {error}")]
     ledger_id = store.ledger.id
     return [
-        _difference(one, _may_close(store, one.transfer.deal_id))
+        _difference(store, one)
         for one, id in ((one, purchase_id_of(one.transfer.deal_id)) for one in requests)
         if one.receipt.has_moved
         and (one.transfer.ledger_id == ledger_id or store.has_purchase(id))
@@ -175,17 +175,19 @@ def _may_close(store: Store, deal_id: str) -> bool:
     return read_log(store, store.purchase(purchase_id)).finished.cause != ALREADY_PAID
 
 
-def _difference(request: PaymentRequest, can_resume: bool) -> Discrepancy:
+def _difference(store: Store, request: PaymentRequest) -> Discrepancy:
     transfer, receipt = request.transfer, request.receipt
+    can_resume, id = _may_close(store, transfer.deal_id), purchase_id_of(transfer.deal_id)
+    advice = f" `higgle orders write-off {id}` enters it here." if store.has_purchase(id) else ""
     amount = format_money(receipt.amount_minor, USD)
     detail = (
         f"Part {transfer.part} of {transfer.parts}, {receipt.reference}, is {receipt.status} on "
         f"the rail, {amount} to {receipt.payee}, and the ledger lacks it. "
     ) + (
-        "To record it, approve the purchase if it waits, or else run `higgle resume "
-        f"{purchase_id_of(transfer.deal_id)}`. Nothing is paid twice."
+        f"To record it, approve the purchase if it waits, or else run `higgle resume {id}`. "
+        "Nothing is paid twice."
         if can_resume
-        else "A later copy of this store made it, and has its deal."
+        else "A later copy of this store made it, and has its deal." + advice
     )
     return Discrepancy("unrecorded", transfer.deal_id, detail, receipt.reference)
 

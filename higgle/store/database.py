@@ -8,6 +8,7 @@ from pathlib import Path
 from higgle.store.migrations import MIGRATIONS
 from higgle.store.quote_upgrade import in_a_book
 from higgle.store.upgrade import in_lines
+from higgle.store.words import approval_words
 from negotiation.journal import Event
 from protocol.errors import HiggleError
 from protocol.storage import FileKind, SqliteFile
@@ -31,7 +32,12 @@ class Database(SqliteFile):
 
     def __init__(self, path: Path | None, clock: Callable[[], int] = wall_clock) -> None:
         kind = FileKind(
-            "store", MIGRATIONS, StoreError, 0, "run `higgle resume`", [in_lines, in_a_book]
+            "store",
+            MIGRATIONS,
+            StoreError,
+            0,
+            "run `higgle resume`",
+            [in_lines, in_a_book, approval_words],
         )
         super().__init__(path, kind, any_thread=True)
         self.clock = clock

@@ -14,6 +14,7 @@ from higgle.store.audit import Audit
 from higgle.store.database import Database
 from higgle.store.order_changes import changes
 from higgle.store.orders import StoredOrders
+from higgle.store.words import words_of
 from protocol.a2cn import timestamp
 from protocol.currencies import USD
 from protocol.exchange import describe_rate
@@ -180,15 +181,18 @@ class StoredLedger:
         purchase_id, append = approval.deal.purchase_id, self._audit.append
         with self.transaction():
             old = self.approval(approval.id)
-            self._database.run(
+            ((position,),) = self._database.run(
                 "INSERT INTO approvals VALUES (NULL, ?, ?, ?, ?, ?)"
-                " ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body",
+                " ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body"
+                " RETURNING position",
                 approval.id,
                 purchase_id,
                 approval.status,
                 approval.expires_at,
                 json.encode(approval).decode(),
             )
+            row = (position, approval.status, words_of(approval.id, approval.deals))
+            self._database.run("INSERT OR REPLACE INTO approval_words VALUES (?, ?, ?)", *row)
             for ruling in approval.rulings[len(old.rulings) if old else 0 :]:
                 append("ruling", purchase_id, ruling.by, _of_ruling(approval, ruling))
             if old is None or old.status != approval.status:

@@ -140,6 +140,11 @@ MIGRATIONS = [
     ALTER TABLE quotes ADD COLUMN lapses_at INTEGER;
     CREATE INDEX quotes_by_lapse ON quotes (lapses_at) WHERE lapses_at IS NOT NULL;
 
+    CREATE TABLE approval_words (
+        position INTEGER PRIMARY KEY, last_status TEXT NOT NULL, words TEXT NOT NULL
+    );
+    INSERT INTO approval_words SELECT position, status, approval_words(body) FROM approvals;
+
     CREATE TABLE orders (
         position INTEGER PRIMARY KEY, deal_id TEXT NOT NULL UNIQUE, purchase_id TEXT NOT NULL,
         side TEXT NOT NULL, account TEXT NOT NULL, placed_at INTEGER NOT NULL, words TEXT NOT NULL,

@@ -19,11 +19,12 @@ from protocol.rulebook import SUPPLIER
 from settlement.orders.order import Order, Trouble
 from settlement.payer import CLOCK_SKEW_SECONDS, refunds_to_make
 from settlement.rails.rail import PaymentRequest, Rail, RailError
-from settlement.rails.route import DEFAULT_ROUTE
 from supplier_agents import order_book
 
 RailOpener = Callable[[], AbstractAsyncContextManager[Rail]]
 
+# The rails whose Stripe is the state folder's own, and so has no buyer's payments.
+_IN_THE_FOLDER = ("bundled", "wallet")
 _NO_RAIL = (
     "This sale was made with a rail to check its payment, and none is named now. "
     "Set HIGGLE_STRIPE_URL or STRIPE_SECRET_KEY as the supplier's service had them."
@@ -32,7 +33,7 @@ _NO_RAIL = (
 
 def named_rail(store: Store) -> RailOpener | None:
     routes = routes_of(store)
-    return None if routes.chosen == DEFAULT_ROUTE else lambda: routes.open(routes.chosen)
+    return None if routes.chosen.kind in _IN_THE_FOLDER else lambda: routes.open(routes.chosen)
 
 
 def keep_stock(store: Store, order: Order) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from settlement.attempts import payment_status, split
 from settlement.books import Balance
-from settlement.gate import Clearance, Refusal
+from settlement.gate import Clearance
 from settlement.payer import MAX_PARTS, Payer
 from settlement.rails.memory import MemoryRail
 from settlement.rails.rail import RailError, TransferReceipt
@@ -69,8 +69,8 @@ async def test_a_failed_part_leaves_a_partly_paid_deal_that_can_be_finished(
         await Payer(ledger, rail, Clock()).pay(clearance)
     assert payment_status(ledger.order("deal_1"), ledger.attempts("deal_1")) == "partly_paid"
     assert ledger.balance(BUYER) == Balance(200_00, 100_00)
-    with pytest.raises(Refusal, match="already an order"):
-        gate().release("deal_1")
+    gate().release("deal_1")
+    assert ledger.balance(BUYER) == Balance(200_00, 100_00)
     await Payer(ledger, rail, Clock()).pay(clearance)
     assert [one.part for one in rail.paid.values()] == [1, 2, 3]
     assert ledger.balance(BUYER) == Balance(0, 300_00)

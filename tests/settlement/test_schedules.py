@@ -4,7 +4,8 @@ import pytest
 
 from settlement.gate import Gate
 from settlement.payer import Payer
-from tests.settlement.schedules import NETWORK_FAULTS, Faults, Schedule, run_seeds
+from tests.settlement.faults import NETWORK_FAULTS, Faults
+from tests.settlement.schedules import Schedule, run_seeds
 from tests.settlement.shop import HOUR
 
 pytestmark = pytest.mark.anyio

@@ -1,7 +1,7 @@
 """What higgle does for an order with no person: pay what is due, refund, and tell the supplier."""
 
 import logging
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
 
@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from higgle.operations.orders.suppliers import Suppliers
 from higgle.store.database import StoreError
-from higgle.store.journal import StoredJournal
-from higgle.store.log import PurchaseLog
+from higgle.store.purchases import read_log
 from higgle.store.store import Store, StoredPurchase
 from higgle.world.order_book import OrderBook, named_rail
 from higgle.world.parties import mandate_of
@@ -18,6 +17,7 @@ from higgle.world.routing import purchase_rail
 from higgle.world.stored import StoredWorld
 from protocol.errors import HiggleError, InputError
 from protocol.rulebook import BUYER
+from settlement.approvals import expire_overdue
 from settlement.deal import purchase_id_of
 from settlement.gate import Clearance, Gate
 from settlement.orders import waits
@@ -66,11 +66,13 @@ class Upkeep:
     async def tend_all(
         self, *, patiently: bool = False, but_for: Container[str] = ()
     ) -> list[Order]:
-        """Each order that had work. One's trouble holds up no other.
+        """Free what expired requests held, and tend each order that has work, whatever befalls one.
 
         The purchases in `but_for` are left alone, as are those that another process has.
         """
         done = []
+        if self.store.ledger.overdue(now := self.store.clock()):
+            expire_overdue(self.store.ledger, now)
         for id in self.store.orders.with_work(patiently=patiently):
             purchase_id = purchase_id_of(id)
             is_taken = self.store.has_purchase(purchase_id) and self.store.is_running(purchase_id)
@@ -128,7 +130,7 @@ class Upkeep:
     async def withdraw(self, purchase: StoredPurchase, order: Order) -> None:
         """Have the rail say what is paid, and stop whatever is not yet. Raises `RailError`."""
         async with self.rail_of(purchase.id) as rail:
-            await self.payer(purchase, order.deal.opening.payee, rail).withdraw(order.id)
+            await self.payer(purchase, [order.deal.opening.payee], rail).withdraw(order.id)
 
     async def behind_the_rail(self) -> list[str]:
         """The orders that another copy of this store has paid or refunded more of.
@@ -147,12 +149,17 @@ class Upkeep:
                         found[one.transfer.deal_id] = None
         return list(found)
 
-    def payer(self, purchase: StoredPurchase, payee: str, rail: Rail) -> Payer:
-        return Payer(self.store.ledger, rail, self.store.clock, Past(purchase.created_at, [payee]))
+    def gate(self, purchase: StoredPurchase) -> Gate:
+        store, scenario = self.store, purchase.scenario
+        notary = StoredWorld(store).notary(BUYER, scenario.buyer.name)
+        return Gate(mandate_of(scenario), store.ledger, notary, store.clock)
+
+    def payer(self, purchase: StoredPurchase, payees: Collection[str], rail: Rail) -> Payer:
+        return Payer(self.store.ledger, rail, self.store.clock, Past(purchase.created_at, payees))
 
     async def _move_money(self, purchase: StoredPurchase, order: Order) -> None:
         async with self.rail_of(purchase.id) as rail:
-            payer = self.payer(purchase, order.deal.opening.payee, rail)
+            payer = self.payer(purchase, [order.deal.opening.payee], rail)
             if order.due_minor(self.store.clock()):
                 await payer.pay(self._clearance(purchase, order))
             else:
@@ -163,11 +170,8 @@ class Upkeep:
 
     def _clearance(self, purchase: StoredPurchase, order: Order) -> Clearance:
         """The gate checks the records and the approval again before every payment."""
-        store, opening = self.store, order.deal.opening
-        events = StoredJournal(store.database, opening.buyer.did).read(purchase.id)
-        matched = PurchaseLog(events).sessions[opening.session_id].matched
+        log = read_log(self.store, purchase, both_sides=False)
+        matched = log.sessions[order.deal.opening.session_id].matched
         if matched is None:
             raise HiggleError(f"{order.id} has no matching records, so it was not paid.")
-        notary = StoredWorld(store).notary(BUYER, opening.buyer.name)
-        gate = Gate(mandate_of(purchase.scenario), store.ledger, notary, store.clock)
-        return gate.clear(order.deal, matched.ours, matched.theirs)
+        return self.gate(purchase).clear(order.deal, matched.ours, matched.theirs)

@@ -1,6 +1,6 @@
 """What waits for higgle, a rail or another party: purchases, orders, payments and holds."""
 
-from higgle.operations.orders.ways_out import deals_in_doubt
+from higgle.operations.orders.in_doubt import accepted_deals
 from higgle.operations.waiting.entry import Holdings, Waiting, cancelling, holdings
 from higgle.store.holds import hold_of
 from higgle.store.purchases import read_log
@@ -26,9 +26,9 @@ def purchase_wait(store: Store, id: str, place: str) -> Waiting:
         status = last_status(store.ledger, id, store.clock())
         next_step = "ends it" if status in REFUSED else "carries it on"
         why = f"Its request for approval is {status}, and `higgle resume` {next_step}."
-    if deals_in_doubt(store, id):
+    if log.finished.cause == ALREADY_PAID or accepted_deals(store, id):
         commands[1] = f"higgle orders write-off {id} --reason TEXT"
-    elif log.finished.cause == ALREADY_PAID:
+    if log.finished.cause == ALREADY_PAID and log.has_stopped:
         del commands[0]
     return Waiting(
         kind="purchase",

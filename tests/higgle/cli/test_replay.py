@@ -91,6 +91,9 @@ def test_a_run_is_shown_as_the_stored_purchase_with_its_seed_is(cli, tmp_path, i
     if stored["award"]:
         # A sweep does not work these out.
         stored["award"]["constraint_costs"] = {}
+    if stored["outcome"] == "ordered":
+        # A sweep has no deliveries to wait for, and pays at once.
+        stored |= {"outcome": "settled", "detail": ""}
     assert swept | {"title": ""} == stored | {"title": ""}
 
 

@@ -134,9 +134,3 @@ def test_cancelling_frees_the_budget_and_the_stock_and_closes_the_request(ask, b
     assert "superseded" in ask("approvals", "approve", first["approval_id"], status=1)["error"]
     second = buy("large-order", *scarce)
     assert (second["outcome"], second["supplier"]) == ("awaiting_approval", first["supplier"])
-
-
-def test_an_accepted_deal_cannot_be_cancelled(ask, buy, stripe):
-    waiting, stripe.room = buy("large-order"), 0
-    ask("approvals", "approve", waiting["approval_id"], status=1)
-    assert "is bound" in ask("orders", "cancel", "--reason", "Too late", status=1)["error"]

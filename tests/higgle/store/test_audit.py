@@ -26,7 +26,8 @@ def tamper(store, *statements):
 
 def test_the_trail_tells_of_moves_rulings_books_and_payments(store, paid, cli):
     entries = store.audit.page(subject=paid.deal_id, limit=-1)
-    assert {one.kind for one in entries} == {"transition", "approval", "ruling", "books", "payment"}
+    kinds = {"transition", "approval", "ruling", "books", "order", "payment"}
+    assert {one.kind for one in entries} == kinds
     (ruling,) = store.audit.page(kind="ruling")
     assert ruling.actor == "first"
     assert ruling.detail.endswith(

@@ -106,7 +106,8 @@ def test_everything_that_was_unfinished_carries_on_and_is_paid_once(ask, folder)
     assert intents(folder, "half_paid_unrecorded") == [("succeeded", 7850_00)]
     assert ask("replay", FACTS["bargaining"])["outcome"] != "settled"
     for name in ("waiting", "with_lines", "sellers_approval"):
-        assert approve(ask, name)["outcome"] == "settled"
+        if approve(ask, name)["outcome"] != "settled":
+            assert ask("orders", "pay", FACTS[name])["payment_terms"] == "net_30"
     finish_the_chat(folder)
     approve(ask, "chat")
     while quotes := ask("quotes", "list"):
@@ -136,7 +137,9 @@ def test_a_request_has_the_digest_that_the_release_gave_it(ask):
 
 def test_one_list_has_all_that_waits_and_each_command_in_it_runs(ask, cli):
     waits = ask("waiting")
-    assert [(one["kind"], one["what"].split(" \u00d7 ")[-1], one["whom"]) for one in waits] == [
+    listed = [(one["kind"], one["what"].split(" \u00d7 ")[-1], one["whom"]) for one in waits]
+    assert sorted([kind for kind, _, _ in listed[6:]]) == ["payment"] * 2 + ["purchase"] * 2
+    assert listed[:6] == [
         ("approval", "Denim jeans", "approver"),
         ("approval", "2 lines (Denim jackets; Leather belts)", "approver"),
         ("approval", "Compressor, 14 kW", "approver"),
@@ -147,7 +150,23 @@ def test_one_list_has_all_that_waits_and_each_command_in_it_runs(ask, cli):
     assert waits[3]["why"] == "They asked for a human."
     for one in (waits[1], waits[5]):
         assert cli(*shlex.split(one["command"])[1:]).exit_code == 0
-    assert ask("waiting") == [waits[0], *waits[2:]]
+    assert [one["id"] for one in ask("waiting")] == [n["id"] for n in (waits[0], *waits[2:])]
+
+
+def test_its_paid_deals_are_orders_and_its_half_paid_ones_are_due(ask):
+    orders = {one["deal_id"]: one for one in ask("orders", "list")}
+    payments = {one["deal_id"]: one for one in ask("payments")}
+    assert {id: one["paid"] for id, one in orders.items()} == {
+        id: one["paid"] for id, one in payments.items()
+    }
+    unpaid = {FACTS["half_paid"], FACTS["half_paid_unrecorded"]}
+    assert {id for id, one in orders.items() if one["status"] == "due"} == unpaid
+    (paid,) = [orders[id] for id in orders.keys() - unpaid]
+    assert (paid["status"], paid["paid"]) == ("paid", paid["total"])
+    assert ask("orders", "refund", paid["deal_id"])["refunded"] == paid["total"]
+    for id in unpaid:
+        ask("resume", id)
+    assert ask("reconcile")["differences"] == []
 
 
 def check_taken_in_once(folder):

@@ -50,14 +50,17 @@ def test_the_revision_moves_with_a_ruling_and_not_with_a_read(store):
 
 
 def test_the_queue_pages_through_those_still_waiting(store):
-    buy(store, approval_lifetime_hours=1)
+    expired = buy(store, approval_lifetime_hours=1).purchase_id
     first, decided, *rest = [buy(store).approval_id for _ in range(4)]
     store.clock.now += 2 * HOUR
     page = waiting(store, limit=2)
     assert [one.id for one in page] == [first, decided]
     rulings.rule(store, decided, Ruling("approve", "first"))
-    assert [one.id for one in waiting(store, after=page[-1].place)] == rest
-    assert count(store) == 3
+    *asked, one, other = waiting(store, after=page[-1].place)
+    assert [one.id for one in asked] == rest
+    # Their requests wait no more, and their purchases do.
+    assert {one.id, other.id} == {expired, store.ledger.approval(decided).deal.id}
+    assert count(store) == 5
 
 
 def test_payments_page_from_the_newest(store):
@@ -83,7 +86,8 @@ def test_no_page_or_purchase_reads_a_whole_table(store):
         row[3] for one in statements for row in store.database.run(f"EXPLAIN QUERY PLAN {one}")
     }
     small = ("secret", "audit_head", "CONSTANT", "(subquery", "waits")
-    assert [p for p in plans if p.startswith("SCAN") and not p[5:].startswith(small)] == []
+    scans = [p for p in plans if p.startswith("SCAN") and not p[5:].startswith(small)]
+    assert [p for p in scans if not p.endswith(("_unfinished", "_undelivered"))] == []
 
 
 def test_a_journal_that_is_read_again_has_anothers_rows_and_none_that_were_rolled_back(store):

@@ -76,7 +76,7 @@ def test_eleven_percent_prepaid_is_paid_once_a_person_approves(cli):
 
 def test_after_a_rejection_the_agent_offers_only_its_own_eight_percent(store):
     done = rule(store, buy(store, load_scenario("compressor")), False)
-    assert (done.outcome, done.unit_price) == ("settled", 3680)
+    assert (done.outcome, done.unit_price) == ("ordered", 3680)
     assert store.ledger.reservation(done.deal_id).deal.terms.payment_terms == "net_30"
 
 
@@ -92,7 +92,7 @@ def test_a_mandates_uses_run_out_across_purchases(store, under):
     scenario = under("uses: 1, max_discount: 8%, buyers: MAAS cold storage")
     buyer = scenario.buyer.model_copy(update={"quantity": 2})
     first, second = (buy(store, scenario.model_copy(update={"buyer": buyer})) for _ in range(2))
-    assert (first.outcome, second.negotiations[0].cause) == ("settled", "mandate_uses")
+    assert (first.outcome, second.negotiations[0].cause) == ("ordered", "mandate_uses")
 
 
 def test_a_simulated_supplier_keeps_to_its_narrowest_mandate(under):
