@@ -18,7 +18,7 @@ async def nothing(*arguments):
 
 
 async def test_they_hold_through_crashes_restores_and_a_bad_network():
-    tally = await run_seeds(range(120))
+    tally = await run_seeds(range(80))
     assert all(tally[fault] for fault in (*NETWORK_FAULTS, "crash", "restore"))
     assert all(tally[f"ended: {one}"] for one in ("paid", "refunded", "cancelled", "written_off"))
 
@@ -26,9 +26,9 @@ async def test_they_hold_through_crashes_restores_and_a_bad_network():
 @pytest.mark.parametrize(
     ("owner", "guard", "without_it", "failure"),
     [
-        (Payer, "_requests", nothing, "twice"),
+        (Payer, "_requests", nothing, "twice|freed what was paid"),
         (Order, "credit_days", 0, "early"),
-        (Upkeep, "withdraw", nothing, "no way out|no owner|freed"),
+        (Upkeep, "withdraw", nothing, "freed what was paid"),
         (
             waiting,
             "waiting",

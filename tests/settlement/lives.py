@@ -226,6 +226,9 @@ class Life:
     async def _act(self, store, id, action, **more):
         await carry_out(upkeep.Upkeep(store), id, Instruction(action, "person", "Why", **more))
         self.done[action if store is self.store else f"supplier's {action}"] += 1
+        if store is self.store and action in ("cancel", "write-off") and (order := self._order()):
+            moved = sum([one.amount_minor for one in self.bank.moved().values()])
+            assert moved <= order.paid_minor + order.underway_minor, "freed what was paid"
 
     def _order(self):
         return self.store.orders.get(self.id)
@@ -245,8 +248,8 @@ class Life:
             self.wrongs.append("paid after it was stopped")
 
     def _check_holdings(self):
-        """Every cent that is held belongs to something in the queue, or to an order in good time."""
-        assert self.wrongs == []
+        """Every cent that is held is for something in the queue, or an order in good time."""
+        assert not self.wrongs, self.wrongs[0]
         armed, self.faults.armed = self.faults.armed, False
         held = sum([max(n.pending_minor + n.payable_minor, 0) for n in self._balances()])
         listed = {one.id: one.holds.budget_minor for one in waiting.waiting(self.store)}
@@ -299,7 +302,7 @@ class Life:
         store, bank, order = self.store, self.bank, self._order()
         moved = bank.moved().values()
         paid, refunded = sum([one.amount_minor for one in moved]), bank.refunded.total()
-        assert self.wrongs == []
+        assert not self.wrongs, self.wrongs[0]
         assert len({one.part for one in moved}) == len(moved), "a part was paid twice"
         assert len({one.payee for one in moved}) <= 1, "two suppliers were paid"
         assert (await reconcile(store, bank)).differences == []

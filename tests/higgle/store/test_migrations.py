@@ -5,9 +5,11 @@ from contextlib import closing
 import pytest
 
 from higgle.operations import rulings
+from higgle.operations.orders.fields import summary
 from higgle.operations.reconcile import reconcile
 from higgle.store.database import DATABASE_FILE
 from higgle.store.migrations import MIGRATIONS
+from higgle.store.orders import OrderFilter
 from higgle.store.purchases import summarise
 from higgle.store.store import Store
 from protocol.record import verify_record
@@ -30,6 +32,13 @@ def test_a_store_of_every_format_opens_whole_and_its_waiting_deal_can_be_paid(
         paid, rejected, waiting = [summarise(old, old.purchase(one.deal.id)) for one in asked]
         assert (paid.payment.status, rejected.cause) == ("paid", "approval_rejected")
         verify_record(paid.record)
+        (order,) = [summary(one, old.clock()) for one in old.orders.page(OrderFilter())]
+        assert (order["deal_id"], order["status"], order["paid"]) == (
+            paid.deal_id,
+            "paid",
+            paid.total,
+        )
+        assert old.orders.with_work(patiently=False) == []
         assert old.unfinished() == [waiting.purchase_id]
 
         rulings.rule(old, waiting.approval_id, Ruling("approve", "second", ("finance",)))

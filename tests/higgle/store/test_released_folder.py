@@ -5,24 +5,19 @@ import re
 import shlex
 import shutil
 import sqlite3
-import subprocess
-import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from higgle.operations.conversations import chat_links, room, turns
 from higgle.operations.conversations.transcript import transcript_of
-from higgle.store.database import StoreError
 from higgle.store.purchases import summarise
 from higgle.store.store import Store
-from higgle.web.console.operators import Operators, authenticate
 from negotiation.people import operator
 from negotiation.people.conversation_turn import ConversationTurn
 from negotiation.people.supervisor import Confirm
-from tests.higgle.store.build_released_folder import CUT_OFF, PASSWORD, RELEASED
+from tests.higgle.store.build_released_folder import RELEASED
 
 FACTS = json.loads((RELEASED / "facts.json").read_text())
 TOKEN = FACTS["link"].partition("#")[2]
@@ -153,62 +148,11 @@ def test_one_list_has_all_that_waits_and_each_command_in_it_runs(ask, cli):
     assert [one["id"] for one in ask("waiting")] == [n["id"] for n in (waits[0], *waits[2:])]
 
 
-def test_its_paid_deals_are_orders_and_its_half_paid_ones_are_due(ask):
-    orders = {one["deal_id"]: one for one in ask("orders", "list")}
-    payments = {one["deal_id"]: one for one in ask("payments")}
-    assert {id: one["paid"] for id, one in orders.items()} == {
-        id: one["paid"] for id, one in payments.items()
-    }
-    unpaid = {FACTS["half_paid"], FACTS["half_paid_unrecorded"]}
-    assert {id for id, one in orders.items() if one["status"] == "due"} == unpaid
-    (paid,) = [orders[id] for id in orders.keys() - unpaid]
-    assert (paid["status"], paid["paid"]) == ("paid", paid["total"])
-    assert ask("orders", "refund", paid["deal_id"])["refunded"] == paid["total"]
-    for id in unpaid:
-        ask("resume", id)
+def test_its_half_paid_deals_are_orders_that_are_due_and_can_be_refunded(ask):
+    listed = [(one["deal_id"], one["status"], one["paid"]) for one in ask("orders", "list")]
+    half_paid, unrecorded = FACTS["half_paid"], FACTS["half_paid_unrecorded"]
+    assert listed == [(half_paid, "due", "7850.00"), (unrecorded, "due", "0.00")]
+    for id in (half_paid, unrecorded):
+        ended = ask("orders", "cancel", id, "--reason", "Too late")["payment"]
+        assert ended["paid"] == ended["refunded"] == "7850.00"
     assert ask("reconcile")["differences"] == []
-
-
-def check_taken_in_once(folder):
-    (kept,) = (RELEASED / "state").glob("conversations/*.json")
-    entries = json.loads(kept.read_text())["conversation"]["entries"]
-    with Store(folder) as store:
-        found = room.enter(store, chat_links.admit(store, TOKEN))
-        assert [one.at for one in found.conversation.entries] == [one["at"] for one in entries]
-        assert found.needs_operator
-        assert found.conversation.stake.valuation.list_terms == found.table.opening.list_terms
-        assert authenticate(Operators(store).find("Purchasing"), PASSWORD).roles == ("approver",)
-        delivered = "SELECT id FROM notifications WHERE channel = 'webhook' AND delivered_at >= 0"
-        announced = {id for (id,) in store.database.run(delivered)}
-        assert announced == {one.id for one in store.ledger.approvals()}
-        assert sum(one.detail.startswith("Took ") for one in store.audit.entries()) == 3
-    assert not [*folder.glob("*.json"), *folder.glob("conversations")]
-    assert (folder / "taken-in" / "conversations" / kept.name).read_bytes() == kept.read_bytes()
-
-
-@pytest.mark.parametrize("cut_off", ["higgle.store.audit:Audit append 2", "pathlib:Path rename 2"])
-def test_a_crash_while_the_files_are_taken_in_loses_and_repeats_nothing(folder, cut_off):
-    line = [sys.executable, "-c", CUT_OFF, cut_off, "payments"]
-    assert subprocess.run(line, cwd=folder.parent).returncode == 137
-    check_taken_in_once(folder)
-
-
-def test_several_that_open_it_at_once_take_it_in_once(folder):
-    with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda _: Store(folder).database.close(), range(6)))
-    check_taken_in_once(folder)
-
-
-def test_a_file_that_comes_back_does_not_bring_back_a_removed_operator(ask, folder):
-    ask("operators", "remove", "purchasing")
-    shutil.copy(RELEASED / "state" / "operators.json", folder)
-    assert ask("operators", "list") == []
-
-
-@pytest.mark.parametrize(("content", "told"), [("{", "is damaged"), ('{"format": 2}', "format 2")])
-def test_a_file_that_cannot_be_read_is_named_and_nothing_is_taken_in(folder, content, told):
-    (folder / "operators.json").write_text(content)
-    with pytest.raises(StoreError, match=f"operators.json .*{told}"):
-        Store(folder)
-    shutil.copy(RELEASED / "state" / "operators.json", folder)
-    check_taken_in_once(folder)

@@ -128,6 +128,7 @@ currency: EUR
 exchange_rates: {EUR: 1.5}
 buyer:
   name: Shop
+  approval_threshold: 5000
   terms: {payment_terms: cod}
   lines:
     - {item: Bolts, quantity: 2000, reservation_price: 1.00, hard_cap: 1.00}
