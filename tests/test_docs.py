@@ -165,3 +165,16 @@ def test_the_environments_examples_run_and_their_page_names_each_feature(capsys)
     assert "'Mills 8'" in capsys.readouterr().out
     for policy in (higgle.TrainedNegotiator, higgle.TrainedPricing):
         assert ", ".join(f"`{name}`" for name in policy.features) in (ROOT / page).read_text()
+
+
+def test_the_operators_day_runs_from_its_first_command_to_a_restore(cli):
+    ids, printed = {}, {}
+    for command in commands("docs/operating.md"):
+        done = cli(*[ids.get(word, word) for word in command], "--json")
+        assert done.exit_code == 0, (command, done.output)
+        printed[" ".join(command[:2])] = result = json.loads(done.stdout)
+        if command[0] == "run":
+            ids |= {"ORDER": result["deal_id"]} if ids else {"REQUEST": result["approval_id"]}
+    assert printed["orders refund"]["refunded"] == "500.00"
+    page, (listed,) = (ROOT / "docs/orders.md").read_text(), printed["orders list"]
+    assert [n for n in listed if f"`{n.removesuffix('_usdc')}`" not in page] == []

@@ -152,6 +152,11 @@ class Order(Struct, frozen=True, omit_defaults=True):
         return Balance(pending, paid - self.refunded_minor, payable)
 
     @property
+    def is_untracked(self) -> bool:
+        """A sale from before its store kept a book, of whose payment nothing is known."""
+        return self.side is not BUYER and self.lapses_at is None and not self.heard_at
+
+    @property
     def is_spend(self) -> bool:
         return self.closed is None or self.balance.committed_minor > 0
 
@@ -167,7 +172,7 @@ class Order(Struct, frozen=True, omit_defaults=True):
     @property
     def due_at(self) -> int | None:
         """The date to show: of its next payment, or else the soonest or last that it can have."""
-        if self.written_off or self.is_void:
+        if self.written_off or self.is_void or self.is_untracked:
             return None
         if (payable_at := self.payable_at) is not None:
             return payable_at

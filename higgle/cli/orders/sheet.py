@@ -70,6 +70,8 @@ def _fields(order: Order, one: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if order.paid_minor:
         word = "" if order.is_verified else ", on the buyer's word"
         yield "Paid", f"{amount('paid')}, on {one['paid_at'][:10]}{word}"
+    elif order.is_untracked:
+        yield "Paid", "not known: it was sold before this store kept orders"
     transfers = [
         f"{n['amount']:,} USDC, {n['status']}: {n['reference']}"
         for n in one["transfers"]

@@ -27,7 +27,7 @@ def summary(order: Order, now: int) -> dict[str, Any]:
         "total": deal.payable_minor,
         "paid": order.paid_minor,
         "refunded": order.refunded_minor,
-        "owed": 0 if order.written_off else order.owed_minor,
+        "owed": 0 if order.written_off or order.is_untracked else order.owed_minor,
     }
     in_usdc = deal.paid_in == USD
     return {
