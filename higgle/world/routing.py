@@ -23,6 +23,9 @@ async def purchase_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
     has_begun = any(one.reference for id in deal_ids for one in store.ledger.attempts(id))
     if stored is None and not has_begun:
         check_can_pay(whole_environment())
+        if RAILS[routes.chosen.kind].must_answer:
+            # Asking takes a while, and a purchase that dies with no route could go on without one.
+            store.save_route(purchase_id, routes.chosen)
     if stored is None and has_begun:
         # Format 1 kept no route. The payer goes on only if this rail knows the payment.
         route = routes.chosen

@@ -30,6 +30,7 @@ class ChainWatcher:
         self._node = node
         self._found: Usdc | None = None
         self._one_at_a_time = asyncio.Lock()
+        self._logged: set[str] = set()
         self._next_block: defaultdict[str, int] = defaultdict(int)
         self._unentered: defaultdict[str, list[Use]] = defaultdict(list)
 
@@ -65,7 +66,9 @@ class ChainWatcher:
                 try:
                     await step(account)
                 except RailError as error:
-                    _log.warning("The Stripe simulator cannot follow the chain. %s", error)
+                    if str(error) not in self._logged:
+                        self._logged.add(str(error))
+                        _log.warning("The Stripe simulator cannot follow the chain. %s", error)
 
     async def _verify(self, account: str) -> None:
         for intent in self._state.transactions.undecided(account):
