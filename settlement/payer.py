@@ -25,11 +25,13 @@ class Past(Struct, frozen=True):
     """Where another copy of the store may have paid for a purchase: since when, and to whom.
 
     `ask_supplier` is given an order's id before it is paid, since a supplier may have ended it.
+    `listed` gives the rail's requests for the purchase, where a batch has one list for all.
     """
 
     since: int
     payees: Collection[str]
     ask_supplier: Callable[[str], Awaitable[object]] | None = None
+    listed: Callable[[], Awaitable[list[PaymentRequest]]] | None = None
 
 
 class Payer:
@@ -147,6 +149,8 @@ class Payer:
     async def _requests(self, purchase_id: str) -> list[PaymentRequest]:
         if self._past is None:
             return []
+        if self._past.listed is not None:
+            return await self._past.listed()
         since = max(self._past.since - CLOCK_SKEW_SECONDS, 0)
         found = await self._rail.requests(since, self._past.payees)
         return [one for one in found if purchase_id_of(one.transfer.deal_id) == purchase_id]

@@ -45,11 +45,8 @@ async def resume_all(
         asked = await upkeep.behind_the_rail()
     # One that has just failed to pay has had its try.
     failed = {id for id, result in results.items() if result.outcome == "failed"}
-    tended = [
-        await upkeep.tend_safely(id, thoroughly=True)
-        for id in asked
-        if purchase_id_of(id) not in failed
-    ]
+    asked = [id for id in asked if purchase_id_of(id) not in failed]
+    tended = await upkeep.tend_each(asked, thoroughly=True)
     if not is_named:
         tended += await upkeep.tend_all(but_for=failed)
     for id in dict.fromkeys(one.deal.purchase_id for one in tended if one.side is BUYER):

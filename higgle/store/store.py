@@ -144,6 +144,10 @@ class Store:
     def has_purchase(self, id: str) -> bool:
         return bool(self.database.run("SELECT 1 FROM purchases WHERE id = ?", id))
 
+    def began(self, purchase_id: str) -> int | None:
+        rows = self.database.run("SELECT created_at FROM purchases WHERE id = ?", purchase_id)
+        return int(rows[0][0]) if rows else None
+
     def route(self, purchase_id: str) -> Route | None:
         query = "SELECT route FROM purchases WHERE id = ? AND route IS NOT NULL"
         return next(iter(self.database.read(Route, query, purchase_id)), None)

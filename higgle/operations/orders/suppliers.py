@@ -1,8 +1,5 @@
 """Tell an order's supplier how it stands, and take in the answer."""
 
-from collections.abc import Awaitable, Callable
-from functools import partial
-
 from msgspec.structs import replace
 
 from higgle.store.purchases import read_log
@@ -15,8 +12,6 @@ from protocol.rulebook import BUYER
 from settlement.orders.order import Order, Trouble
 from settlement.orders.reports import after_statement, has_news, report_of
 
-Ask = Callable[[Order, Report], Awaitable[Statement]]
-
 # How an agent that keeps no book of orders answers a report.
 _TAKES_NO_REPORTS = ("malformed", "wrong_type", "no_record", "unknown_session")
 
@@ -24,9 +19,8 @@ _TAKES_NO_REPORTS = ("malformed", "wrong_type", "no_record", "unknown_session")
 class Suppliers:
     """One that could not be reached is not called again by the same object."""
 
-    def __init__(self, store: Store, ask: Ask | None = None) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._ask = ask or partial(_ask, store)
         self._down: dict[str, PeerError] = {}
 
     async def tell_news(self, purchase_id: str) -> None:
@@ -40,8 +34,8 @@ class Suppliers:
         report, did = report_of(order), order.deal.opening.supplier.did
         answer: Statement | PeerError
         try:
-            answer = self._down.get(did) or await self._ask(
-                order, replace(report, sent_at=store.clock())
+            answer = self._down.get(did) or await _ask(
+                store, order, replace(report, sent_at=store.clock())
             )
         except PeerError as error:
             answer = error

@@ -1,12 +1,12 @@
 """What higgle does for an order with no person: pay what is due, refund, and tell the supplier."""
 
 import logging
-from collections.abc import Callable, Collection, Container
+from collections.abc import Collection, Container, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
-from functools import partial
 
 from msgspec.structs import replace
 
+from higgle.operations.orders.rail_lists import RailLists
 from higgle.operations.orders.suppliers import Suppliers
 from higgle.store.database import StoreError
 from higgle.store.purchases import read_log
@@ -23,10 +23,8 @@ from settlement.gate import Clearance, Gate
 from settlement.orders import waits
 from settlement.orders.order import Order, Trouble
 from settlement.orders.reports import has_news
-from settlement.payer import CLOCK_SKEW_SECONDS, Past, Payer
-from settlement.rails.rail import Rail, RailError
-
-RailOf = Callable[[str], AbstractAsyncContextManager[Rail]]
+from settlement.payer import Past, Payer
+from settlement.rails.rail import PaymentRequest, Rail, RailError
 
 # A payment is news to the supplier, whose answer may bring a refund, which is news again.
 _MOST_ROUNDS = 3
@@ -35,14 +33,17 @@ _log = logging.getLogger(__name__)
 
 
 class Upkeep:
-    """Make one for each batch of work. `rail_of` opens a purchase's rail, given its id."""
+    """Make one for each batch of work, since it remembers what rails and suppliers have said."""
 
-    def __init__(
-        self, store: Store, rail_of: RailOf | None = None, suppliers: Suppliers | None = None
-    ) -> None:
+    def __init__(self, store: Store) -> None:
         self.store = store
-        self.rail_of = rail_of or partial(purchase_rail, store)
-        self.suppliers = suppliers or Suppliers(store)
+        self.suppliers = Suppliers(store)
+        self._lists = RailLists(store)
+        # When the oldest purchase of the batch began, once there is a batch.
+        self._batch_since: int | None = None
+
+    def rail_of(self, purchase_id: str) -> AbstractAsyncContextManager[Rail]:
+        return purchase_rail(self.store, purchase_id)
 
     @property
     def order_book(self) -> OrderBook:
@@ -70,14 +71,20 @@ class Upkeep:
 
         The purchases in `but_for` are left alone, as are those that another process has.
         """
-        done = []
-        if self.store.ledger.overdue(now := self.store.clock()):
-            expire_overdue(self.store.ledger, now)
-        for id in self.store.orders.with_work(patiently=patiently):
-            purchase_id = purchase_id_of(id)
-            is_taken = self.store.has_purchase(purchase_id) and self.store.is_running(purchase_id)
-            if purchase_id not in but_for and not is_taken:
-                done.append(await self.tend_safely(id))
+        store = self.store
+        if store.ledger.overdue(now := store.clock()):
+            expire_overdue(store.ledger, now)
+        ids = store.orders.with_work(patiently=patiently)
+        return await self.tend_each([id for id in ids if purchase_id_of(id) not in but_for])
+
+    async def tend_each(self, ids: Sequence[str], *, thoroughly: bool = False) -> list[Order]:
+        store, done = self.store, []
+        began = {id: store.began(purchase_id_of(id)) for id in ids}
+        if ids[1:]:
+            self._batch_since = min([at for at in began.values() if at is not None], default=None)
+        for id, at in began.items():
+            if thoroughly or at is None or not store.is_running(purchase_id_of(id)):
+                done.append(await self.tend_safely(id, thoroughly=thoroughly))
         return done
 
     async def tend_safely(self, id: str, *, thoroughly: bool = False) -> Order:
@@ -141,8 +148,8 @@ class Upkeep:
         for purchase_id, since in store.orders.live_purchases():
             with suppress(RailError):
                 async with self.rail_of(purchase_id) as rail:
-                    requests = await rail.requests(max(since - CLOCK_SKEW_SECONDS, 0))
-                for one in [one for one in requests if one.receipt.has_moved]:
+                    lists = await self._lists.since(since, rail, purchase_id)
+                for one in [n for own in lists.values() for n in own if n.receipt.has_moved]:
                     known = store.ledger.attempt_with(one.receipt.reference)
                     is_known = known and known.refunded_minor >= one.receipt.refunded_minor
                     if not is_known and store.orders.get(one.transfer.deal_id):
@@ -155,7 +162,13 @@ class Upkeep:
         return Gate(mandate_of(scenario), store.ledger, notary, store.clock)
 
     def payer(self, purchase: StoredPurchase, payees: Collection[str], rail: Rail) -> Payer:
-        return Payer(self.store.ledger, rail, self.store.clock, Past(purchase.created_at, payees))
+        since = min(self._batch_since or purchase.created_at, purchase.created_at)
+
+        async def listed() -> list[PaymentRequest]:
+            return (await self._lists.since(since, rail, purchase.id)).get(purchase.id, [])
+
+        past = Past(purchase.created_at, payees, listed=listed if self._batch_since else None)
+        return Payer(self.store.ledger, rail, self.store.clock, past)
 
     async def _move_money(self, purchase: StoredPurchase, order: Order) -> None:
         async with self.rail_of(purchase.id) as rail:
