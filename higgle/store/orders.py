@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from higgle.store.database import Database
 from protocol.names import name_key
@@ -12,18 +13,22 @@ from settlement.orders import life, waits
 from settlement.orders.order import Order
 
 _BODIES = "SELECT body FROM orders JOIN order_bodies USING (position)"
+_IN_BODY = "(SELECT json_extract(body, '$.{}') FROM order_bodies WHERE position = orders.position)"
 _LAST = 2**63 - 1
 _MOST_WORDS = 10
 
 
 class OrderFilter(Struct, frozen=True):
-    """Each word of `search` must be in an id, a party's name, an item or the PO number."""
+    """Each word of `search` must be in an id, a party's name, an item or the PO number.
+
+    `having` keeps those whose payment has begun, or those whose payment or refund has stopped.
+    """
 
     search: str = ""
     status: life.Status | None = None
     placed_from: int | None = None
     placed_before: int | None = None
-    having: Literal["payments"] | None = None
+    having: Literal["payments", "stoppage"] | None = None
 
 
 class StoredOrders:
@@ -41,14 +46,36 @@ class StoredOrders:
     def page(
         self, wanted: OrderFilter, *, before: str | None = None, limit: int = 50
     ) -> list[Order]:
-        """Newest first. `before` is the last id of the previous page."""
+        """Newest first. `before` is the last id of the previous page.
+
+        A buyer's payments are by when they began, which on credit is long after the order.
+        """
+        table, source = "orders", "orders"
+        if wanted.having == "payments" and not self.are_sales():
+            table, source = "payments", "payments CROSS JOIN orders USING (deal_id)"
+            wanted = replace(wanted, having=None)
         where, values = self._where(wanted)
-        start = "position < coalesce((SELECT position FROM orders WHERE deal_id = ?), ?)"
-        chosen = f"SELECT position FROM orders WHERE {where} AND {start} ORDER BY position DESC"
-        query = f"SELECT body FROM order_bodies WHERE position IN ({chosen} LIMIT ?)"
-        return self._database.read(
-            Order, f"{query} ORDER BY position DESC", *values, before, _LAST, limit
+        chosen = (
+            f"SELECT orders.position, {table}.position AS place FROM {source} WHERE {where}"
+            f" AND place < coalesce((SELECT position FROM {table} WHERE deal_id = ?), ?)"
+            " ORDER BY place DESC LIMIT ?"
         )
+        query = f"SELECT body FROM ({chosen}) JOIN order_bodies USING (position)"
+        return self._database.read(
+            Order, f"{query} ORDER BY place DESC", *values, before, _LAST, limit
+        )
+
+    def next_due(self, limit: int) -> list[Order]:
+        """Those with a payment that has a date, the soonest first."""
+        return self._read("payable_at IS NOT NULL ORDER BY payable_at LIMIT ?", limit)
+
+    def are_sales(self) -> bool:
+        """Whether the store is a supplier's: it has bargained or quoted, and has never bought."""
+        query = (
+            "SELECT NOT EXISTS (SELECT 1 FROM purchases)"
+            " AND (EXISTS (SELECT 1 FROM sessions) OR EXISTS (SELECT 1 FROM quotes))"
+        )
+        return bool(self._database.run(query)[0][0])
 
     def every(self, wanted: OrderFilter) -> Iterator[Order]:
         """Oldest first, one at a time."""
@@ -143,7 +170,12 @@ class StoredOrders:
         if wanted.placed_before is not None:
             tests.append(("placed_at < ?", wanted.placed_before))
         where = ["1", *[test for test, _ in tests]]
-        if wanted.having == "payments":
+        if wanted.having == "stoppage":
+            # Such an order always has work at once, which keeps the search to a few bodies.
+            where.append(f"work_at = 0 AND {_IN_BODY.format('trouble.kind')} != 'supplier'")
+        elif wanted.having == "payments" and self.are_sales():
+            where.append(f"{_IN_BODY.format('paid_minor')} > 0")
+        elif wanted.having == "payments":
             where.append("deal_id IN (SELECT deal_id FROM payments)")
         return " AND ".join(where), [value for _, value in tests]
 

@@ -31,6 +31,11 @@ def _moment(seconds: int) -> Markup:
     return Markup('<time datetime="{}">{}</time>').format(timestamp(seconds), text)
 
 
+def describe_day(seconds: int) -> str:
+    """In UTC, as the filters and the export have it."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%d %b %Y")
+
+
 def _duration(seconds: int) -> str:
     """Rounded down, since it may tell how long is left."""
     for unit, length, least in (("days", 86400, 4), ("hours", 3600, 2), ("minutes", 60, 2)):
@@ -78,6 +83,7 @@ _TEMPLATES.filters.update(
     at_rate=describe_rate,
     grouped="{:,}".format,
     moment=_moment,
+    day=describe_day,
     duration=_duration,
     words=describe,
     rail=describe_rail,

@@ -18,15 +18,19 @@ from higgle.services.json_logging import log_event
 from higgle.store.database import wall_clock
 from higgle.web.console.context import ConsoleSite
 from higgle.web.console.pages import (
+    acting,
     conversations,
     lists,
+    orders,
     papers,
+    queue,
     quotes,
     rfq,
     ruling,
     sign_in,
     stripe,
 )
+from higgle.web.console.upkeep import keeping_up
 from higgle.web.console.visit import render, status_of
 from higgle.web.site import require_https
 from protocol.errors import InputError
@@ -35,7 +39,8 @@ from protocol.urls import LOOPBACK_NAMES, host_of, is_loopback
 
 MAX_BODY_BYTES = 256 * 1024
 
-_PAGES = (sign_in, lists, ruling, papers, conversations, quotes, rfq, stripe)
+# `papers` has addresses that `acting` would take for actions, so it comes before it.
+_PAGES = (sign_in, queue, lists, orders, ruling, papers, acting, conversations, quotes, rfq, stripe)
 ROUTES = [route for module in _PAGES for route in module.ROUTES]
 
 
@@ -47,13 +52,13 @@ async def console_service(
     require_https(url, "passwords")
     if path := urlsplit(url).path:
         raise InputError(f"--public-url: the console needs a host to itself. Drop {path}.")
-    context, host = ConsoleSite(folder, url, clock), host_of(url)
+    context, host = ConsoleSite(folder, url, clock, notifier), host_of(url)
     hosts = [host, *LOOPBACK_NAMES] if is_loopback(host) else [host]
     guards = (
         Middleware(TrustedHostMiddleware, hosts, www_redirect=False),
         Middleware(RequestLimits, MAX_BODY_BYTES, body_seconds=None),
     )
-    with context.app(ROUTES, _explain, *guards) as app:
+    with context.app(ROUTES, _explain, *guards) as app, keeping_up(folder, clock):
         note_console_url(folder, url)
         async with notifier.in_background(context.with_store) if notifier else nullcontext():
             yield app

@@ -8,6 +8,7 @@ from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 
+from higgle.operations.notifications.notifier import Notifier
 from higgle.web.console.operators import Operator, Operators, authenticate
 from higgle.web.console.signed_in import Sessions, SignInLimit
 from higgle.web.site import Site
@@ -17,9 +18,12 @@ _HASHES_AT_ONCE = 2
 
 
 class ConsoleSite(Site):
-    def __init__(self, folder: Path, url: str, clock: Callable[[], int]) -> None:
+    def __init__(
+        self, folder: Path, url: str, clock: Callable[[], int], notifier: Notifier | None
+    ) -> None:
         super().__init__(folder, clock)
         self.url = url
+        self.notifier = notifier
         self.sessions = Sessions(lambda name: self.operators.find(name), clock)
         self.sign_in_limit = SignInLimit(clock)
         self._hashing = CapacityLimiter(_HASHES_AT_ONCE)

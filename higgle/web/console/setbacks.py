@@ -6,9 +6,10 @@ from buyer_agent.award import CANCELLED
 from higgle.store.approval_search import approvals_of
 from higgle.store.journal import StoredJournal
 from higgle.store.log import PurchaseLog, SessionLog, read_sale
-from higgle.store.purchases import suppliers_journal
+from higgle.store.purchases import read_log, suppliers_journal
 from higgle.store.result import describe
 from higgle.store.store import Store
+from higgle.web.console.orders import OrderRow
 from negotiation.journal import ALREADY_PAID, NO_AWARD, SUPERSEDED
 from protocol.rulebook import BUYER, WALK_AWAY
 from settlement.approvals import has_lapsed
@@ -31,11 +32,15 @@ _TOLD = ("out_of_stock", "delisted", "cost_rose", "delivery_slipped")
 
 
 class RequestRow(Struct, frozen=True):
-    """`setback` is empty unless the request was withdrawn, or was approved and fell through."""
+    """`setback` is empty unless the request was withdrawn, or was approved and fell through.
+
+    `holdup` is why one that was approved, and stands, has yet to be closed or paid.
+    """
 
     approval: Approval
     setback: str
     stands_in_part: bool = False
+    holdup: str = ""
 
 
 def read_request(store: Store, approval: Approval, log: PurchaseLog | None = None) -> RequestRow:
@@ -46,7 +51,19 @@ def read_request(store: Store, approval: Approval, log: PurchaseLog | None = Non
         return RequestRow(approval, _of_sale(store, approval))
     lost = [deal for deal in approval.deals if not _is_held_for(store, approval, deal)]
     setback = _of_purchase(store, approval, lost, log) if lost else ""
-    return RequestRow(approval, setback, len(lost) < len(approval.deals))
+    stands = len(lost) < len(approval.deals)
+    return RequestRow(approval, setback, stands, _holdup(store, approval) if stands else "")
+
+
+def _holdup(store: Store, approval: Approval) -> str:
+    orders = [store.orders.get(deal.id) for deal in approval.deals]
+    for row in [OrderRow(one, store.clock()) for one in orders if one]:
+        if row.stoppage:
+            return f"{describe(row.state).capitalize()}. {row.stoppage}"
+    if all(orders) or not store.is_unfinished(purchase_id := approval.deal.purchase_id):
+        return ""
+    ending = read_log(store, store.purchase(purchase_id), both_sides=False).finished
+    return f"Not closed yet. {ending.detail if ending.outcome == 'failed' else ''}".strip()
 
 
 def _of_purchase(

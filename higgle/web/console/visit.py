@@ -19,6 +19,9 @@ from higgle.web.console.roles import Role
 from higgle.web.console.signed_in import SignIn
 from higgle.web.rendering import render_page
 from protocol.errors import HiggleError, InputError
+from protocol.options import MAX_LINES
+from settlement.orders.life import NotNow
+from settlement.rails.rail import RailError
 from settlement.rulings import RulingRefused
 
 _T = TypeVar("_T")
@@ -28,7 +31,10 @@ PAGE_ROWS = 50
 SESSION_COOKIE = "session"
 # The script sends this header when it, and not a person, asks for a page.
 _REFRESH_HEADER = "x-refresh"
-_MAX_FIELDS = 100
+# A delivery has a field for each line.
+_MAX_FIELDS = MAX_LINES + 100
+# Time alone makes an order fall due or a request expire, so live pages are redrawn this often.
+_TICK_SECONDS = 30
 _REFUSAL_STATUSES = {"incomplete": 400, "role": 403, "changed": 409, "closed": 409}
 
 
@@ -39,16 +45,18 @@ class Search(Struct, Generic[_Word], frozen=True):
 
     text: str
     status: _Word | None
+    first: str
+    last: str
 
     @property
     def is_set(self) -> bool:
-        return bool(self.text or self.status)
+        return bool(self.text or self.status or self.first or self.last)
 
 
 class Visit(Struct, frozen=True):
     """One request by a signed-in operator. `form` is empty for a GET.
 
-    `revision` is the store's before anything was read, so that a live page misses no change.
+    `revision` is the store's and the clock's before any read, so that a live page misses no change.
     `problem` is why the form was not acted on, when its page is shown again with that `status`.
     """
 
@@ -56,7 +64,7 @@ class Visit(Struct, frozen=True):
     operator: Operator
     store: Store
     form: Mapping[str, str]
-    revision: int
+    revision: str
     status: int = 200
     problem: str = ""
 
@@ -64,6 +72,11 @@ class Visit(Struct, frozen=True):
     def id(self) -> str:
         """The `{id}` in the page's path."""
         return str(self.request.path_params["id"])
+
+    @property
+    def is_seller(self) -> bool:
+        """Whether the store is a supplier's, so that its orders are sales."""
+        return bool(self.request.state.is_seller)
 
     def render(self, template: str, status: int | None = None, /, **values: object) -> Response:
         """Every template is also given `now`, `revision`, `problem` and the form, as `typed`."""
@@ -87,7 +100,8 @@ class Visit(Struct, frozen=True):
         text = (self.query("q") or "").strip()
         if len(text) > Search.MAX_LENGTH:
             raise HTTPException(400, f"Search for at most {Search.MAX_LENGTH} characters.")
-        return Search(text, self.choice("status", statuses))
+        first, last = self.query("from") or "", self.query("to") or ""
+        return Search(text, self.choice("status", statuses), first, last)
 
     def paged(
         self, found: Sequence[_T], name: str, key: Callable[[_T], object]
@@ -103,8 +117,8 @@ Handler = Callable[[Visit], Response]
 """It runs on a thread of its own, so it may block."""
 
 
-def page(path: str, handler: Handler) -> Route:
-    return _route("GET", path, handler, Role.VIEWER)
+def page(path: str, handler: Handler, role: Role = Role.VIEWER) -> Route:
+    return _route("GET", path, handler, role)
 
 
 def form_page(
@@ -128,12 +142,14 @@ def action(path: str, handler: Handler, role: Role) -> Route:
 def status_of(error: Exception) -> int:
     if isinstance(error, RulingRefused):
         return _REFUSAL_STATUSES[error.cause]
-    return 400 if isinstance(error, InputError) else 500
+    statuses = ((InputError, 400), (NotNow, 409), (RailError, 502))
+    return next((status for kind, status in statuses if isinstance(error, kind)), 500)
 
 
 def render(request: Request, template: str, status: int = 200, **values: object) -> Response:
     session = getattr(request.state, "session", None)
-    return render_page(template, status, path=request.url.path, session=session, **values)
+    usual = {"path": request.url.path, "is_seller": getattr(request.state, "is_seller", False)}
+    return render_page(template, status, session=session, **usual, **values)
 
 
 def redirect(path: str) -> Response:
@@ -178,11 +194,15 @@ def _route(method: str, path: str, handler: Handler, role: Role) -> Route:
         form = await read_form(request, session.csrf) if method == "POST" else {}
         if not operator.role.covers(role):
             raise HTTPException(403, f"This needs the {role} role, and yours is {operator.role}.")
-        return await context_of(request).with_store(
-            lambda store: handler(Visit(request, operator, store, form, store.revision()))
-        )
 
-    return Route(path, endpoint, methods=[method], name=handler.__name__)
+        def handle(store: Store) -> Response:
+            revision = f"{store.revision()}.{store.clock() // _TICK_SECONDS}"
+            request.state.is_seller = store.orders.are_sales()
+            return handler(Visit(request, operator, store, form, revision))
+
+        return await context_of(request).with_store(handle)
+
+    return Route(path, endpoint, methods=[method])
 
 
 def _address_of(request: Request) -> str:

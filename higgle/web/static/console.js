@@ -2,8 +2,6 @@
 "use strict";
 
 const POLL_MS = 1000;
-// Time passes without a change in the store, and requests expire.
-const REFRESH_ANYWAY_MS = 60_000;
 const LOCAL_TIME = new Intl.DateTimeFormat(undefined, {
   day: "numeric", month: "short", year: "numeric",
   hour: "numeric", minute: "2-digit", timeZoneName: "short",
@@ -81,15 +79,14 @@ async function refresh() {
 
 async function watch() {
   let seen = main.dataset.revision;
-  let refreshedAt = Date.now();
   showConnection("on", "Live");
   for (;;) {
     await new Promise((wake) => setTimeout(wake, POLL_MS));
     try {
       const changes = await ask("/changes");
-      if (changes !== seen || Date.now() - refreshedAt > REFRESH_ANYWAY_MS) {
+      if (changes !== seen) {
         if (!(await refresh())) return;
-        [seen, refreshedAt] = [changes, Date.now()];
+        seen = changes;
       }
       showConnection("on", "Live");
     } catch {

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from higgle.operations.orders.ways_out import deals_in_doubt
 from higgle.store import explanation
 from higgle.store.approval_search import approvals_of
 from higgle.store.comparison import compare, unbought
 from higgle.store.log import PurchaseLog
-from higgle.store.purchases import is_held_up, read_log, read_payment
+from higgle.store.purchases import is_held_up, read_log
 from higgle.store.store import Store, StoredPurchase
 from higgle.web.console import chart
-from higgle.web.console.deals import DealRow, read_deal
+from higgle.web.console.deals import read_deal
 from higgle.web.console.negotiations import read_negotiations
+from higgle.web.console.orders import OrderRow
 from higgle.web.console.setbacks import describe_loss, read_request
 from higgle.web.console.visit import Visit
 from negotiation.journal import ALREADY_PAID, PARTLY_BOUGHT
@@ -22,6 +24,7 @@ from protocol.terms import Line
 from scenarios.schema import Scenario
 from settlement.approvals import REFUSED, has_lapsed, has_ruled, status_at
 from settlement.ledger import Approval, Reservation
+from settlement.orders.payment_terms import is_prepaid
 
 # A longer order's lines are folded away, and its documents leave them out until they are asked for.
 _MOST_LINES_OPEN = 30
@@ -70,6 +73,7 @@ def _standing(visit: Visit, purchase: StoredPurchase, log: PurchaseLog) -> dict[
     if approval and (approval.status == "pending" or not held):
         deals, bought = list(approval.deals), [one for one in deals if one not in approval.deals]
     rows = [read_deal(store, log, deal) for deal in (*deals, *bought)]
+    orders = [OrderRow(one, store.clock()) for one in store.orders.of_purchase(purchase.id)]
     return {
         "deals": rows[: len(deals)],
         "bought": rows[len(deals) :],
@@ -80,7 +84,11 @@ def _standing(visit: Visit, purchase: StoredPurchase, log: PurchaseLog) -> dict[
         "approval_status": status,
         "role": operator.role_for(approval) if approval else None,
         "has_ruled": approval is not None and has_ruled(approval, operator.name),
-        "payment_status": _payment_status(rows),
+        "orders": orders,
+        "order_state": _order_state(orders, len(rows)),
+        "stoppages": {one.order.id: one.stoppage for one in orders if one.stoppage},
+        "pays_at_once": all(is_prepaid(deal.terms.payment_terms) for deal in deals),
+        "way_out": _way_out(store, purchase.id),
         **_requests(store, purchase, log, approval),
     }
 
@@ -97,13 +105,20 @@ def _next_step(
         return None
     bound = [id for id, one in log.sessions.items() if one.is_bound and one.cause == "won"]
     closed = [one.deal for one in held if one.deal.opening.session_id in bound]
-    payments = [read_payment(store, deal.id) for deal in closed]
-    if approval and all(one and one.status == "paid" for one in payments):
+    orders = [store.orders.get(deal.id) for deal in closed]
+    if approval and all(one and not one.needs_rail(store.clock()) for one in orders):
         if status_at(approval, store.clock()) in REFUSED:
             return "close"
         if has_lapsed(approval, store.clock()) and len(closed) < len(held):
             return "ask_again"
-    return "resume" if held else None
+    return "resume"
+
+
+def _way_out(store: Store, purchase_id: str) -> str | None:
+    """The action that ends an unfinished purchase. One that is bound cannot be cancelled."""
+    if not store.is_unfinished(purchase_id):
+        return None
+    return "write-off" if deals_in_doubt(store, purchase_id) else "cancel"
 
 
 def _requests(
@@ -122,11 +137,16 @@ def _requests(
     return {"asked": request, "other_requests": others, "lost_deals": causes}
 
 
-def _payment_status(deals: Sequence[DealRow]) -> str | None:
-    statuses = [one.payment.status for one in deals if one.payment]
-    if 0 < statuses.count("paid") < len(deals):
+def _order_state(orders: Sequence[OrderRow], deals: int) -> str | None:
+    """One word for all of a purchase's orders. Trouble with any of them comes first."""
+    states = [one.state for one in orders]
+    if troubled := [one.state for one in orders if one.stoppage or one.state == "disputed"]:
+        return troubled[0]
+    if len(states) == deals and len(set(states)) == 1:
+        return states[0]
+    if "paid" in states:
         return "partly_paid"
-    return statuses[-1] if statuses else None
+    return "ordered" if states and len(states) == deals else None
 
 
 def _award(scenario: Scenario, log: PurchaseLog) -> dict[str, object]:

@@ -1,13 +1,11 @@
-"""The pages that only list: the queue, the history, the payments and the audit trail."""
+"""The pages that only list: the history and the audit trail."""
 
 from typing import get_args
 
 from starlette.responses import PlainTextResponse, Response
 
-from higgle.operations import waiting
 from higgle.store.approval_search import search_approvals
 from higgle.store.audit import Kind
-from higgle.store.purchases import read_payments
 from higgle.web.console.setbacks import read_request
 from higgle.web.console.visit import PAGE_ROWS, Visit, page
 from higgle.web.site import number_in
@@ -23,12 +21,6 @@ _STATUSES: dict[ApprovalStatus, str] = {
 }
 
 
-def queue(visit: Visit) -> Response:
-    found = waiting.waiting(visit.store, after=visit.query("after") or "", limit=PAGE_ROWS + 1)
-    waits, more = visit.paged(found, "after", lambda one: one.place)
-    return visit.render("queue.html", waits=waits, more=more, count=waiting.count(visit.store))
-
-
 def history(visit: Visit) -> Response:
     store, search = visit.store, visit.search(_STATUSES)
     found = search_approvals(
@@ -41,12 +33,6 @@ def history(visit: Visit) -> Response:
     approvals, more = visit.paged(found, "before", lambda approval: approval.id)
     rows = [read_request(store, approval) for approval in approvals]
     return visit.render("history.html", rows=rows, more=more, search=search, statuses=_STATUSES)
-
-
-def payments(visit: Visit) -> Response:
-    found = read_payments(visit.store, before=visit.query("before"), limit=PAGE_ROWS + 1)
-    shown, more = visit.paged(found, "before", lambda payment: payment.deal_id)
-    return visit.render("payments.html", payments=shown, more=more)
 
 
 def audit(visit: Visit) -> Response:
@@ -70,13 +56,11 @@ def verify(visit: Visit) -> Response:
 
 def changes(visit: Visit) -> Response:
     """What open pages poll. Unlike a stream, it holds none of a browser's six connections."""
-    return PlainTextResponse(str(visit.revision))
+    return PlainTextResponse(visit.revision)
 
 
 ROUTES = [
-    page("/", queue),
     page("/history", history),
-    page("/payments", payments),
     page("/audit", audit),
     page("/audit/verify", verify),
     page("/changes", changes),

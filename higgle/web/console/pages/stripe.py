@@ -9,7 +9,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from higgle.operations import purchases, stripe_events
+from higgle.operations import stripe_events
+from higgle.operations.resume import resume_all
 from higgle.services.json_logging import log_event
 from higgle.web.console.context import ConsoleSite, context_of
 from protocol.errors import HiggleError, InputError
@@ -32,10 +33,16 @@ async def receive(request: Request) -> Response:
 
 
 async def _resume(context: ConsoleSite, deal_id: str) -> None:
+    """The purchase, and each of its orders: one on credit outlasts its purchase."""
     try:
-        await context.with_store(lambda store: asyncio.run(purchases.resume(store, deal_id)))
+        results, _ = await context.with_store(
+            lambda store: asyncio.run(resume_all(store, [deal_id]))
+        )
+        problems = [one.detail for one in results if one.outcome == "failed"]
     except HiggleError as error:
-        log_event("resume failed", logging.ERROR, deal_id=deal_id, problem=str(error))
+        problems = [str(error)]
+    for problem in problems:
+        log_event("resume failed", logging.ERROR, deal_id=deal_id, problem=problem)
 
 
 ROUTES = [Route("/webhooks/stripe", receive, methods=["POST"])]

@@ -110,7 +110,7 @@ def test_a_deal_arrives_live_and_is_rejected_by_keyboard_alone(site, url, signed
     page.keyboard.press("j")
     page.keyboard.press("Enter")
     page.wait_for_url(f"{url}/deals/{result.deal_id}")
-    for _ in range(12):
+    for _ in range(16):
         if page.evaluate("document.activeElement.id") != "reason":
             page.keyboard.press("Tab")
     page.keyboard.type("Not this month, just keep looking.")

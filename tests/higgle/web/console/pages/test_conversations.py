@@ -200,9 +200,9 @@ def test_a_hand_off_is_in_the_queue_until_it_is_handed_back(site, visitor):
     path = f"/conversations/{vendor_says(site, 'Let me speak to a human').place.id}"
     client = visitor("one")
     assert client.read("/").select_one(".row-link")["href"] == path
-    assert "approverThey asked for a human." in client.words("/")
+    assert "They asked for a human. 200 of stock Answer itapprover" in client.words("/")
     client.submit(path, choice="take_over")
-    assert "oneIt was taken over." in client.words("/")
+    assert "It was taken over. 200 of stock Answer itone" in client.words("/")
     client.submit(path, choice="hand_back")
     assert "Nothing is waiting" in client.words("/")
 

@@ -84,6 +84,8 @@ def test_an_expired_request_cannot_be_approved(site, visitor, result, path):
     client = visitor("one")
     assert client.post(path, data=form | client.hidden("/")).status_code == 409
     assert "Nobody answered" in client.words(path)
+    assert "$16,000.00 of budget" in client.words("/", f"#purchase-{result.purchase_id}")
+    client.submit(path, choice="resume")
     assert "Nothing is waiting" in client.words("/")
 
 

@@ -21,7 +21,7 @@ def page(site, monkeypatch):
 def test_an_approver_sees_and_pays_every_deal_of_a_split(visitor, page, monkeypatch):
     monkeypatch.setattr(deal, "_MOST_LINES_OPEN", 2)
     approver = visitor("one")
-    assert "Birch and Alder €1,260.00 2 deals" in approver.words("/", "tbody")
+    assert "€1,260.00 in 2 deals, from Birch and Alder" in approver.words("/", "tbody")
     shown = approver.words(page)
     for fact in (
         "€1,260.00 to 2 suppliers, for 3 lines",
