@@ -7,6 +7,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from higgle.store.database import Database
+from higgle.store.words import words_of
 from protocol.names import name_key
 from protocol.rulebook import BUYER
 from settlement.orders import life, waits
@@ -142,7 +143,7 @@ class StoredOrders:
             "side": order.side,
             "account": order.account,
             "placed_at": order.placed_at,
-            "words": _words(order),
+            "words": words_of(order.id, [order.deal]),
         }
         with self._database.transaction():
             ((position,),) = self._database.run(
@@ -178,9 +179,3 @@ class StoredOrders:
         elif wanted.having == "payments":
             where.append("deal_id IN (SELECT deal_id FROM payments)")
         return " AND ".join(where), [value for _, value in tests]
-
-
-def _words(order: Order) -> str:
-    opening, terms = order.deal.opening, order.deal.terms
-    names = (order.id, opening.supplier.name, opening.buyer.name, terms.po_number)
-    return name_key(" ".join([*names, *[line.item for line in terms.lines]]))

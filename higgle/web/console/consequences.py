@@ -90,6 +90,11 @@ def _of_money(row: OrderRow, after: Order) -> Iterator[str]:
     freed = before.balance.committed_minor - after.balance.committed_minor
     if freed > 0 and not row.is_sale:
         yield f"{format_money(freed, USD)} of budget is freed."
+    if before.underway_minor and (after.written_off or after.closed != before.closed):
+        yield (
+            f"A transfer of {row.amount(before.underway_minor)} has begun. It is stopped if the "
+            "rail can stop it, and counts as paid if it has gone through."
+        )
 
 
 def _goods(order: Order, quantities: tuple[int, ...]) -> str:

@@ -5,7 +5,7 @@ done unless they are still what it would do. So a typed quantity or amount is re
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from hashlib import sha256
 from urllib.parse import quote
@@ -17,18 +17,24 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from higgle.operations.orders.actions import Instruction, _changed, note_of
+from higgle.operations.orders.in_doubt import accepted_deals
 from higgle.operations.orders.typed import read_quantity, read_refund
 from higgle.operations.orders.upkeep import Upkeep
-from higgle.operations.orders.ways_out import carry_out, deals_in_doubt
+from higgle.operations.orders.ways_out import carry_out
 from higgle.operations.waiting.entry import holdings
 from higgle.store.holds import hold_of
+from higgle.store.log import PurchaseLog
+from higgle.store.purchases import read_log
+from higgle.store.store import Store
 from higgle.web.console.consequences import FINAL, consequences
 from higgle.web.console.orders import OrderRow
-from higgle.web.console.pages.deal import purchase_at
+from higgle.web.console.pages.deal import purchase_at, way_out
 from higgle.web.console.pages.orders import order_at
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, action, page, redirect, status_of
+from negotiation.journal import ALREADY_PAID
 from negotiation.text.describe import describe_goods
+from protocol.currencies import USD
 from protocol.errors import HiggleError, InputError
 from protocol.fulfilment import MAX_REASON_CHARACTERS
 from protocol.money import format_money
@@ -39,6 +45,11 @@ from settlement.orders.order import Note, Order
 # No order has it, so a hold that has just become a sale is not cancelled by mistake.
 _NO_REVISION = -1
 _CHANGED = "It has changed since you opened the page, so nothing was done. Read it again."
+_ONLY = {
+    None: "This purchase is over.",
+    "cancel": "This purchase has no deal in doubt. It can be cancelled.",
+    "write-off": "This purchase has a deal in doubt, so it can only be resumed or written off.",
+}
 
 
 class Step(Struct, frozen=True):
@@ -75,34 +86,40 @@ def _order_step(visit: Visit) -> Step:
 
 def _purchase_step(visit: Visit) -> Step:
     store, purchase = visit.store, purchase_at(visit)
-    action, now = _action_at(visit, ("cancel", "write-off")), store.clock()
+    action = _action_at(visit, ("cancel", "write-off"))
     if purchase.id != visit.id:
         raise HTTPException(404, "That is one order of a purchase. Act on it from its own page.")
-    in_doubt, problem = deals_in_doubt(store, purchase.id), None
-    if not store.is_unfinished(purchase.id):
-        problem = "This purchase is over."
-    elif in_doubt and action == "cancel":
-        problem = "The buyer is bound by an offer that it accepted. Resume it, or write it off."
-    elif not in_doubt and action == "write-off":
-        problem = "This purchase has no deal in doubt."
-    said = [
-        f"The deal with {one.deal.opening.supplier.name}, for "
-        f"{format_money(one.deal.terms.total_minor, one.deal.opening.currency)}, is given up and "
-        "not paid, though the supplier may hold you to it."
-        for one in in_doubt
-    ]
-    for row in [OrderRow(one, now) for one in store.orders.of_purchase(purchase.id)]:
-        if life.obstacle(row.order, action, now) is None:
-            said += [one for one in _preview(row, Instruction(action, "")) if one != FINAL]
-        else:
-            said.append(f"The order from {row.other} stands.")
-    said.append("The buyer withdraws from every open negotiation, and nothing more is bought.")
-    if (held := holdings(store, purchase.id)).budget_minor or held.stock:
-        said.append(f"This frees {held}.")
+    log = read_log(store, purchase, both_sides=False)
+    way = way_out(store, purchase.id, log)
     goods = describe_goods(purchase.scenario.order, named=True)
-    label = "Cancel the purchase" if action == "cancel" else "Write off the purchase"
-    about = f"{goods}, for {purchase.scenario.buyer.name}"
-    return Step(action, label, about, f"/deals/{purchase.id}", problem, said=(*said, FINAL))
+    return Step(
+        action,
+        "Cancel the purchase" if action == "cancel" else "Write off the purchase",
+        f"{goods}, for {purchase.scenario.buyer.name}",
+        f"/deals/{purchase.id}",
+        None if action == way else _ONLY[way],
+        said=tuple(_ending(store, purchase.id, log, action)),
+    )
+
+
+def _ending(store: Store, purchase_id: str, log: PurchaseLog, action: Action) -> Iterator[str]:
+    for deal in accepted_deals(store, purchase_id):
+        total = format_money(deal.terms.total_minor, deal.opening.currency)
+        yield (
+            f"The deal with {deal.opening.supplier.name}, for {total}, is given up and not paid, "
+            "though the supplier may hold you to it."
+        )
+    if log.finished.cause == ALREADY_PAID:
+        yield "What another copy of this store has paid is entered in the books as spent."
+    for row in [OrderRow(one, store.clock()) for one in store.orders.of_purchase(purchase_id)]:
+        if life.obstacle(row.order, action, row.now) is None:
+            yield from [one for one in _preview(row, Instruction(action, "")) if one != FINAL]
+        else:
+            yield f"The order from {row.other} stands."
+    yield "The buyer withdraws from every open negotiation, and nothing more is bought."
+    if (held := holdings(store, purchase_id)).budget_minor:
+        yield f"{format_money(held.budget_minor, USD)} of budget is freed."
+    yield FINAL
 
 
 def _hold_step(visit: Visit) -> Step:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from higgle.operations.orders.ways_out import deals_in_doubt
+from higgle.operations.orders.in_doubt import accepted_deals
 from higgle.store import explanation
 from higgle.store.approval_search import approvals_of
 from higgle.store.comparison import compare, unbought
@@ -88,7 +88,7 @@ def _standing(visit: Visit, purchase: StoredPurchase, log: PurchaseLog) -> dict[
         "order_state": _order_state(orders, len(rows)),
         "stoppages": {one.order.id: one.stoppage for one in orders if one.stoppage},
         "pays_at_once": all(is_prepaid(deal.terms.payment_terms) for deal in deals),
-        "way_out": _way_out(store, purchase.id),
+        "way_out": way_out(store, purchase.id, log),
         **_requests(store, purchase, log, approval),
     }
 
@@ -114,11 +114,12 @@ def _next_step(
     return "resume"
 
 
-def _way_out(store: Store, purchase_id: str) -> str | None:
-    """The action that ends an unfinished purchase. One that is bound cannot be cancelled."""
+def way_out(store: Store, purchase_id: str, log: PurchaseLog) -> str | None:
+    """The action that ends an unfinished purchase. One that is bound or paid is not cancelled."""
     if not store.is_unfinished(purchase_id):
         return None
-    return "write-off" if deals_in_doubt(store, purchase_id) else "cancel"
+    is_in_doubt = accepted_deals(store, purchase_id) or log.finished.cause == ALREADY_PAID
+    return "write-off" if is_in_doubt else "cancel"
 
 
 def _requests(

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from higgle.operations import waiting
 from higgle.operations.waiting import Waiting
 from higgle.store.notifications import undelivered
+from higgle.store.orders import OrderFilter
 from higgle.web.console.context import context_of
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import PAGE_ROWS, Visit, form_page
@@ -35,6 +36,7 @@ def queue(visit: Visit) -> Response:
         waits=[(one, _next_step(one)) for one in waits],
         more=more,
         count=waiting.count(store) if more or after or source else len(waits),
+        stopped=store.orders.count(OrderFilter(having="stoppage")),
         source=source,
         sources=_SOURCES,
     )

@@ -1,6 +1,6 @@
 import ssl
 import time
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 
 import httpx
 import pytest
@@ -17,6 +17,8 @@ from higgle.web.console.roles import Role
 from higgle.world.drivers import block_on
 from protocol.http.server import serve
 from settlement.rails.memory import MemoryRail
+from settlement.rails.rail import RailError
+from settlement.rails.stripe import StripeRail
 from settlement.rulings import Ruling
 from tests.browser import browser, open_page  # noqa: F401
 
@@ -66,7 +68,7 @@ class Site:
     def store(self):
         return Store(self.folder, self.clock)
 
-    def buy(self, **settings):
+    def buy(self, rail=MemoryRail, **settings):
         """By default Alder wins at $16,000.00, which waits for a person."""
         settings = {key.replace("__", "."): str(value) for key, value in settings.items()}
 
@@ -74,9 +76,18 @@ class Site:
             scenario = await purchases.prepare(load_scenario(self.file, settings), "local")
             with self.store() as store:
                 order = store.add_purchase(scenario, 0, "local")
-                return await purchases.run_purchase(store, order, MemoryRail())
+                return await purchases.run_purchase(store, order, rail and rail())
 
         return block_on(purchase())
+
+    def order(self, terms="net_30", **settings):
+        """The id of an order of 200 from Alder for $16,000.00, which needed no approval."""
+        usual = {f"{who}.terms.payment_terms": terms for who in ("buyer", "suppliers.*")}
+        usual |= {"buyer__approval_threshold": 10**6, "suppliers__0__stock": 10**6}
+        return self.buy(rail=None, **usual | settings).deal_id
+
+    def stored(self, id):
+        return self.open_store.orders.get(id)
 
     def approval(self, result):
         with self.store() as store:
@@ -122,6 +133,30 @@ class Client(httpx.Client):
     def submit(self, path, **fields):
         return self.post(path, data=self.hidden(path) | fields)
 
+    def confirm(self, path, **fields):
+        """Send an action's form, and again once it has been read back. Gives what that said."""
+        page = BeautifulSoup(self.submit(path, **fields).raise_for_status().text, "html.parser")
+        hidden = {one["name"]: one["value"] for one in page.select("[type=hidden]")}
+        assert self.post(path, data=fields | hidden).is_redirect
+        return " ".join(page.select_one("#consequences").get_text().split())
+
+
+@pytest.fixture
+def rail_down(monkeypatch):
+    """Inside it, Stripe opens a transfer and then does not answer."""
+
+    async def refuse(*arguments):
+        raise RailError("Stripe did not answer.")
+
+    @contextmanager
+    def down():
+        with monkeypatch.context() as patch:
+            patch.setattr(StripeRail, "fund", refuse)
+            patch.setattr(StripeRail, "void", refuse)
+            yield
+
+    return down
+
 
 @pytest.fixture
 def site(tmp_path):
@@ -161,7 +196,7 @@ def visitor(site, url):
     """Make a client, signed in if it is given a name."""
     with ExitStack() as stack:
 
-        def visit(name=None):
+        def visit(name=None, url=url):
             client = stack.enter_context(
                 Client(base_url=url, trust_env=False, verify=_NO_TLS, timeout=60)
             )

@@ -58,6 +58,11 @@ def test_a_huge_form_is_refused(visitor):
         ("/audit?kind=x", 400),
         ("/payments?before=x", 200),
         ("/?after=x", 200),
+        ("/?kind=x", 400),
+        ("/orders/deal_0", 404),
+        ("/orders?before=x", 200),
+        ("/orders?status=x", 400),
+        ("/orders.csv?from=soon", 400),
     ],
 )
 def test_a_mistyped_address_gets_a_page(visitor, path, status):

@@ -5,7 +5,10 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from higgle.web.console import signed_in as signed_in_module
+from higgle.web.console import upkeep
 from protocol.rulebook import OFFER_LIFETIME_SECONDS
+from settlement.orders.order import DAY
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 
@@ -64,6 +67,56 @@ def test_an_operator_signs_in_inspects_approves_and_sees_it_paid(
     expect(page.locator("tbody")).to_contain_text("Within the season's plan.")
 
 
+def test_an_operator_takes_a_short_delivery_disputes_it_sees_it_paid_and_exports_it(
+    site, signed_in, start_console, monkeypatch
+):
+    monkeypatch.setattr(upkeep, "_PAUSE_SECONDS", 0.05)
+    id = site.order(buyer__shared_budget="{name: Spring, limit: 20000}")
+    page = signed_in(start_console())
+
+    def press(*names):
+        for name in names:
+            page.get_by_role("link" if name.endswith("…") else "button", name=name).click()
+
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator(".account")).to_contain_text("$4,000.00 left of $20,000.00")
+    page.get_by_role("link", name="1 Ordered").click()
+    page.locator(f"#{id}").click()
+    press("Record a delivery…")
+    page.get_by_label("How many arrived").fill("150")
+    page.get_by_label("The rest will not come").check()
+    press("Record the delivery")
+    expect(page.get_by_role("alert")).to_contain_text("$12,000.00 falls due on")
+    press("Record the delivery", "Dispute…")
+    page.get_by_label("Reason (sent to Alder)").fill("Torn seams")
+    press("Dispute")
+    page.get_by_role("link", name="Queue").click()
+    page.locator("tr", has_text="Torn seams").click()
+    press("End the dispute…", "End the dispute")
+    expect(page.locator("#heading .badge")).to_have_text("Partly received")
+
+    monkeypatch.setattr(signed_in_module, "IDLE_SECONDS", 10**9)
+    monkeypatch.setattr(signed_in_module, "LIFETIME_SECONDS", 10**9)
+    site.skipped_seconds += 30 * DAY
+    expect(page.locator("#heading .badge")).to_have_text("Paid")
+    assert site.stored(id).paid_minor == 1_200_000
+    page.get_by_role("link", name="Orders").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    assert '"12000.00"' in download.value.path().read_text()
+
+
+def test_goods_that_become_late_by_time_alone_appear_in_an_open_queue(site, url, signed_in):
+    order = site.stored(site.order())
+    site.skipped_seconds += order.expected_at - site.clock() - 60
+    page, revision = signed_in(url), site.open_store.revision
+    expect(page.locator("main")).to_contain_text("Nothing is waiting")
+    before = revision()
+    site.skipped_seconds += 60
+    expect(page.locator("tbody")).to_contain_text("Record a delivery or cancel")
+    assert revision() == before
+
+
 def test_a_stale_page_cannot_approve_changed_terms(site, url, signed_in):
     result = site.buy()
     site.skipped_seconds += OFFER_LIFETIME_SECONDS + 60
@@ -94,7 +147,8 @@ def test_a_supplier_named_script_stays_text_and_every_page_fits_a_phone(site, ur
     page = signed_in(url, **PHONE)
 
     deals = [f"/deals/{one.deal_id}" for one in (waiting, paid)]
-    for path in ("/", "/history", "/payments", "/audit", *deals):
+    orders = ["/orders", f"/orders/{paid.deal_id}", f"/orders/{paid.deal_id}/refund"]
+    for path in ("/", "/history", "/payments", "/audit", *deals, *orders):
         page.goto(url + path)
         expect(page.locator("main")).to_contain_text(name)
         assert page.locator("main script, main img").count() == 0

@@ -204,7 +204,7 @@ def test_a_hand_off_is_in_the_queue_until_it_is_handed_back(site, visitor):
     client.submit(path, choice="take_over")
     assert "It was taken over. 200 of stock Answer itone" in client.words("/")
     client.submit(path, choice="hand_back")
-    assert "Nothing is waiting" in client.words("/")
+    assert client.words("/", "tbody .badge") == "Purchase"
 
 
 def test_an_operator_overrules_the_sanitizer_for_one_text_and_on_the_record(site, one, path):
