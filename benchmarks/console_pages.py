@@ -46,7 +46,13 @@ REPEATS = 50
 PATHS = (
     *("/", "/?kind=order", "/overview", "/orders", "/orders?status=paid"),
     *("/orders?status=written_off", "/orders?q=po-7", "/orders?q=nowhere"),
-    *("/orders?from=2001-01-01&to=2001-01-31", "/orders/{id}", "/payments", "/payments?q=nowhere"),
+    *(
+        "/orders?from=2001-01-01&to=2001-01-31",
+        "/orders/{id}",
+        "/payments",
+        "/payments?q=nowhere",
+        "/payments?status=cancelled",
+    ),
     *("/history", "/audit", "/changes"),
 )
 URL = "http://localhost"

@@ -16,7 +16,9 @@ from settlement.orders.order import Order
 _BODIES = "SELECT body FROM orders JOIN order_bodies USING (position)"
 _IN_BODY = "(SELECT json_extract(body, '$.{}') FROM order_bodies WHERE position = orders.position)"
 _LAST = 2**63 - 1
+_START = f"coalesce((SELECT position FROM {{}} WHERE deal_id = ?1), {_LAST})"
 _MOST_WORDS = 10
+_LATEST = 1000
 
 
 class OrderFilter(Struct, frozen=True):
@@ -51,20 +53,18 @@ class StoredOrders:
 
         A buyer's payments are by when they began, which on credit is long after the order.
         """
-        table, source = "orders", "orders"
-        if wanted.having == "payments" and not self.are_sales():
-            table, source = "payments", "payments CROSS JOIN orders USING (deal_id)"
-            wanted = replace(wanted, having=None)
-        where, values = self._where(wanted)
-        chosen = (
-            f"SELECT orders.position, {table}.position AS place FROM {source} WHERE {where}"
-            f" AND place < coalesce((SELECT position FROM {table} WHERE deal_id = ?), ?)"
-            " ORDER BY place DESC LIMIT ?"
-        )
-        query = f"SELECT body FROM ({chosen}) JOIN order_bodies USING (position)"
-        return self._database.read(
-            Order, f"{query} ORDER BY place DESC", *values, before, _LAST, limit
-        )
+        if wanted.having != "payments" or self.are_sales():
+            # The index would sort all of a common status, where a scan stops once the page is full.
+            source = "orders" if wanted.status in (None, "due") else "orders NOT INDEXED"
+            return self._page("orders", source, wanted, before, limit)
+        # A common word fills the page from the latest few. A rare one is found by reading orders.
+        wanted, start = replace(wanted, having=None), _START.format("payments")
+        latest = f"SELECT * FROM payments WHERE position < {start} ORDER BY position DESC"
+        source = f"({latest} LIMIT {_LATEST}) AS payments CROSS JOIN orders USING (deal_id)"
+        if len(found := self._page("payments", source, wanted, before, limit)) == limit:
+            return found
+        source = "orders CROSS JOIN payments USING (deal_id)"
+        return self._page("payments", source, wanted, before, limit)
 
     def next_due(self, limit: int) -> list[Order]:
         """Those with a payment that has a date, the soonest first."""
@@ -91,11 +91,12 @@ class StoredOrders:
     def counts(self) -> dict[life.Status, int]:
         """How many are in each state now."""
         counts = dict.fromkeys(life.STATUSES, 0)
-        for status, all, due in self._database.run(
-            "SELECT status, count(*), count(*) FILTER (WHERE payable_at <= ?)"
-            " FROM orders GROUP BY status",
-            self._database.clock(),
-        ):
+        query = (
+            "SELECT (SELECT count(*) FROM orders WHERE status = ?1),"
+            " (SELECT count(*) FROM orders WHERE status = ?1 AND payable_at <= ?2)"
+        )
+        for status in life.STATUSES:
+            ((all, due),) = self._database.run(query, status, self._database.clock())
             counts[status] += all - due
             counts["due"] += due
         return counts
@@ -156,6 +157,19 @@ class StoredOrders:
             body = json.encode(order).decode()
             self._database.run("INSERT OR REPLACE INTO order_bodies VALUES (?, ?)", position, body)
 
+    def _page(
+        self, table: str, source: str, wanted: OrderFilter, before: str | None, limit: int
+    ) -> list[Order]:
+        """In the order of `table`, which is a part of `source`."""
+        where, values = self._where(wanted)
+        query = (
+            "SELECT body FROM ("
+            f" SELECT orders.position, {table}.position AS place FROM {source}"
+            f" WHERE place < {_START.format(table)} AND {where} ORDER BY place DESC LIMIT ?"
+            ") JOIN order_bodies USING (position) ORDER BY place DESC"
+        )
+        return self._database.read(Order, query, before, *values, limit)
+
     def _read(self, where: str, *values: object) -> list[Order]:
         return self._database.read(Order, f"{_BODIES} WHERE {where}", *values)
 
@@ -165,7 +179,7 @@ class StoredOrders:
         if wanted.status == "due":
             tests.append(("payable_at <= ?", now))
         elif wanted.status is not None:
-            tests += [("+status = ?", wanted.status), ("coalesce(payable_at > ?, 1)", now)]
+            tests += [("status = ?", wanted.status), ("coalesce(payable_at > ?, 1)", now)]
         if wanted.placed_from is not None:
             tests.append(("placed_at >= ?", wanted.placed_from))
         if wanted.placed_before is not None:
