@@ -71,7 +71,8 @@ def _of_quarrels(row: OrderRow, after: Order) -> Iterator[str]:
 def _of_money(row: OrderRow, after: Order) -> Iterator[str]:
     before, other, now = row.order, row.other, row.now
     if granted := after.granted_minor - before.granted_minor:
-        yield f"{row.amount(granted)} is refunded to {other} now."
+        when = "now" if after.is_verified else "when its agent next asks"
+        yield f"{row.amount(granted)} is refunded to {other} {when}."
     if after.request and after.request != before.request:
         asked = row.amount(after.request.total_minor - after.granted_minor)
         yield f"{other} is asked for {asked} back."

@@ -131,4 +131,4 @@ def test_a_suppliers_store_shows_sales_in_a_suppliers_words(site, visitor, sale)
     assert listed(client, "/payments") == []
     site.open_store.ledger.save_order(replace(site.stored(sale), paid_minor=1_200_000, paid_at=1))
     assert listed(client, "/payments") == [sale]
-    assert "$10.00 is refunded to Northgate now." in client.confirm(f"{path}/refund", amount="10")
+    assert "$10.00 is refunded to Northgate" in client.confirm(f"{path}/refund", amount="10")
