@@ -232,8 +232,7 @@ class Award:
         live = [one for one in closed if not self._is_void(one)]
         if self._owed(closed) or (live and not self._allotter.unbought(live)):
             raise HiggleError(
-                f"The buyer has accepted an offer, and is bound by it. Run {resume}. If the "
-                f"supplier will never answer, `higgle orders write-off {self._id}` gives it up."
+                f"The buyer has an order that stands, and is bound by it. Run {resume}."
             )
         yield from self.others.ask_rail()
         news = self.others.news

@@ -15,6 +15,9 @@ from scenarios.document import Node, Unquoted, key_form, read_document
 from scenarios.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH
 from scenarios.problems import printable, quoted, suggest
 
+# The keys beside `from` that have keys or items of their own.
+_OF_A_PRICE_LIST = ("from", "columns", "negotiator", "terms", "exclude", "ignore", "statuses")
+
 
 def apply_overrides(root: Node, overrides: Mapping[str, object] | None) -> Node:
     """A new tree; `root` is untouched, so a value shared through an alias changes in one place."""
@@ -78,7 +81,7 @@ def _set(node: Node, steps: list[str], new: Node) -> Node:
     if node.key("from") and rest:
         if step == "*":
             return _set(node, rest, new)
-        if key_form(step) not in ("from", "columns", "negotiator", "exclude", "ignore", "statuses"):
+        if key_form(step) not in _OF_A_PRICE_LIST:
             raise InputError(
                 f"{new.where}: suppliers from a price list cannot be set one by one. "
                 "Edit the list, or set all of them, as in suppliers.*.negotiator."

@@ -15,7 +15,7 @@ from protocol.money import format_money
 from settlement.deal import Deal
 from settlement.ledger import Attempt, Ledger
 from settlement.orders import life
-from settlement.orders.order import Note, Order, Trouble
+from settlement.orders.order import Note, Order
 from settlement.rails.rail import PaymentRequest, Rail, RailError, Transfer, TransferReceipt
 
 PaymentStatus = Literal["paid", "partly_paid", "processing", "failed"]
@@ -53,9 +53,9 @@ class Attempts:
                 return None
             if due < (least := self._rail.min_transfer_minor):
                 amounts = format_money(due, USD), format_money(least, USD)
+                advice = "It is paid with the next delivery." if order.is_open else "Write it off."
                 raise RailError(
-                    f"{amounts[0]} is due, and the rail takes no less than {amounts[1]}. "
-                    "It is paid with the next delivery, if there is one."
+                    f"{amounts[0]} is due, and the rail takes no less than {amounts[1]}. {advice}"
                 )
             attempt = self._new(order, attempts, max(paid, default=0) + 1, due)
             self._ledger.save_attempt(attempt)
@@ -114,12 +114,10 @@ class Attempts:
     def note(self, kind: Literal["payment", "refund"], error: RailError | None) -> None:
         """Keep why the rail was no help, for the screens that list what waits."""
         with self._ledger.transaction():
-            order, now = self.order, self._clock()
-            was = order.trouble if order.trouble and order.trouble.kind == kind else None
-            if error is not None and not order.written_off:
-                trouble = Trouble(kind, was.since if was else now, str(error))
-                self._ledger.save_order(replace(order, trouble=trouble, tried_at=now))
-            elif was is not None:
+            order = self.order
+            if error is not None and (order.needs_rail(self._clock()) or not order.written_off):
+                self._ledger.save_order(order.in_trouble(kind, str(error), self._clock()))
+            elif order.trouble and order.trouble.kind == kind:
                 self._ledger.save_order(replace(order, trouble=None))
 
     def _new(self, order: Order, attempts: Sequence[Attempt], part: int, due: int) -> Attempt:

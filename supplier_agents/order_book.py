@@ -15,21 +15,15 @@ from protocol.rulebook import SUPPLIER
 from protocol.text import clean
 from settlement.deal import Deal
 from settlement.orders import life
-from settlement.orders.order import DAY, Delivery, Note, Order, RefundRequest, place
-from settlement.orders.payment_terms import is_prepaid
+from settlement.orders.order import Delivery, Note, Order, RefundRequest, place
 
-# For terms that name no number of days.
-_LONGEST_CREDIT_DAYS = 180
 _LAPSED = "It was not paid in time, and its stock has gone back on sale."
+_TAKEN_AGAIN = "Goods were received after its stock had gone back on sale. Check the stock."
+_SENT_BACK = "It has sent the goods back. Once they are here, cancel the sale."
 
 
 def new_sale(deal: Deal, record_hash: str, now: int, grace_seconds: int) -> Order:
-    """It lapses that long after the last day on which its terms would have it paid."""
-    sale = replace(place(deal, record_hash, now, ""), side=SUPPLIER)
-    if is_prepaid(deal.terms.payment_terms):
-        return replace(sale, lapses_at=now + grace_seconds)
-    days = _LONGEST_CREDIT_DAYS if sale.credit_days is None else sale.credit_days
-    return replace(sale, lapses_at=sale.expected_at + days * DAY + grace_seconds)
+    return replace(place(deal, record_hash, now, ""), side=SUPPLIER, grace_seconds=grace_seconds)
 
 
 def with_rate(sale: Order, report: Report, now: int) -> Order:
@@ -42,17 +36,24 @@ def with_rate(sale: Order, report: Report, now: int) -> Order:
         raise PeerError("invalid_terms")
     check = f"It is paid at the buyer's own rate, {describe_rate(currency, rate)}. Check that."
     advanced = deal.payable_minor if sale.advanced_minor else 0
-    return replace(sale, deal=deal, advanced_minor=advanced, dispute=Note(now, "higgle", check))
+    return replace(sale, deal=deal, advanced_minor=advanced, unrated_minor=0).with_check(check, now)
 
 
 def with_payments(sale: Order, paid_minor: int, refunded_minor: int, now: int) -> Order:
-    """Money that comes after the supplier itself has ended the sale is given back."""
-    paid = max(sale.paid_minor, paid_minor)
+    """The amounts are US cents. Prepayment of a sale that has ended is given back at once.
+
+    On credit the money may be for goods whose delivery is not known yet, so that takes a person.
+    """
+    if sale.deal.paid_in != USD:
+        return replace(sale, unrated_minor=max(paid_minor - refunded_minor, 0))
+    paid, is_more = max(sale.paid_minor, paid_minor), paid_minor > sale.paid_minor
     refunded = max(sale.refunded_minor, min(refunded_minor, paid))
-    paid_at = now if paid > sale.paid_minor else sale.paid_at
+    paid_at = now if is_more else sale.paid_at
     sale = replace(sale, paid_minor=paid, paid_at=paid_at, refunded_minor=refunded)
     sale = life.grant(sale, refunded, Note(now, "higgle", "Refunded."))
-    return life.close(sale, sale.closed) if sale.closed and not sale.closed.theirs else sale
+    if is_more and sale.closed and sale.advanced_minor and not sale.deliveries:
+        return life.close(sale, sale.closed)
+    return sale
 
 
 def after_report(sale: Order, report: Report, now: int) -> Order:
@@ -68,8 +69,10 @@ def after_report(sale: Order, report: Report, now: int) -> Order:
         return sale
     if report.closed is not None and sale.is_open:
         sale = replace(sale, closed=note(report.closed))
-    if sale.dispute is None or (sale.dispute.theirs and report.dispute is None):
-        sale = replace(sale, dispute=None if report.dispute is None else note(report.dispute))
+    is_sent_back = report.closed and sale.deliveries and not (report.received or sale.paid_minor)
+    why = _SENT_BACK if is_sent_back else report.dispute
+    if why is None or sale.dispute is None or sale.dispute.reason != clean(why):
+        sale = replace(sale, dispute=None if why is None else note(why))
     asked = report.refund
     total = min(asked.total_minor, sale.paid_minor) if asked else 0
     if asked is None or asked.id == sale.answered or total <= sale.granted_minor:
@@ -91,6 +94,8 @@ def _with_deliveries(sale: Order, report: Report, now: int) -> Order:
     more = tuple([max(a - b, 0) for a, b in zip(report.received, sale.received, strict=True)])
     if not any(more):
         return sale
+    if sale.closed and not (sale.advanced_minor and sale.overpaid_minor):
+        sale = sale.with_check(_TAKEN_AGAIN, now)
     earlier, at = sale.deliveries, now
     if len(earlier) >= life.MAX_DELIVERIES:
         more = tuple([a + b for a, b in zip(more, earlier[-1].quantities, strict=True)])
@@ -99,22 +104,29 @@ def _with_deliveries(sale: Order, report: Report, now: int) -> Order:
 
 
 def lapsed(sale: Order, now: int) -> Order:
-    if sale.lapses_at is None or now < sale.lapses_at or not (sale.is_open and sale.is_unpaid):
+    if sale.lapses_at is None or now < sale.lapses_at:
         return sale
     sale = replace(sale, dispute=sale.dispute if sale.deliveries else None)
     return life.close(sale, Note(now, "higgle", _LAPSED))
 
 
-def taken_from_stock(order: Order) -> tuple[int, ...]:
-    """Of each line. Goods that are paid for stay taken until their price is promised back."""
-    if order.closed is None or (order.overpaid_minor and not order.written_off):
-        return tuple([line.quantity for line in order.deal.terms.lines])
-    return order.received
+def taken_from_stock(order: Order) -> tuple[tuple[int, ...], bool]:
+    """How much of each line it must have taken, and whether any more than that goes back.
+
+    Goods that are paid for stay taken until their price is promised back.
+    """
+    if order.closed is None:
+        return tuple([line.quantity for line in order.deal.terms.lines]), False
+    return order.received, bool(order.written_off) or not order.overpaid_minor
 
 
 def statement_of(sale: Order) -> Statement:
-    """An operator's reason for ending a sale stays in the supplier's own store."""
+    """An operator's reason for ending a sale stays in the supplier's own store.
+
+    A buyer hears of its own ending too, since its store may have been put back since.
+    """
     closed = None
-    if sale.closed and not sale.closed.theirs:
-        closed = _LAPSED if sale.closed.reason == _LAPSED else "The supplier will deliver no more."
+    if sale.closed is not None:
+        ours = _LAPSED if sale.closed.reason == _LAPSED else "The supplier will deliver no more."
+        closed = "The buyer had ended it." if sale.closed.theirs else ours
     return Statement(sale.id, closed, sale.granted_minor, sale.answered)

@@ -62,14 +62,14 @@ class StoredInventory:
             query = "SELECT 1 FROM stock WHERE session_id = ? AND held_until IS NULL"
             return bool(run(query, session_id))
 
-    def keep_sold(self, session_id: str, quantities: Sequence[int]) -> None:
-        """Let a session have taken just this much of each line. The rest goes back on sale."""
+    def keep_sold(self, session_id: str, quantities: Sequence[int], gives_back: bool) -> None:
+        """Let a session have taken this much of each line. If it `gives_back`, then no more."""
         run, ids = self._database.run, reservation_ids(session_id, len(quantities))
         query = "SELECT item, quantity FROM stock WHERE session_id = ? AND held_until IS NULL"
         with self._database.transaction():
             for id, kept in zip(ids, quantities, strict=True):
                 for item, taken in run(query, id):
-                    if taken != kept:
+                    if taken < kept or (gives_back and taken > kept):
                         run("UPDATE stock SET quantity = ? WHERE session_id = ?", kept, id)
                         run(
                             "UPDATE sold SET quantity = quantity + ?"

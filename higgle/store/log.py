@@ -220,6 +220,11 @@ class PurchaseLog:
         bulky = (Called, journal.Consulted, journal.Matched)
         return [one for one in self._notes if type(one) not in bulky]
 
+    def drop_winner(self, session_id: str, cause: str) -> None:
+        """For a deal whose order came to nothing, after the journal had ended."""
+        self._winners.discard(session_id)
+        self.sessions[session_id].cause = cause
+
     def line(self, move: Moved) -> TranscriptLine:
         return self.sessions[move.session_id].line(move)
 

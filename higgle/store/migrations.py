@@ -155,6 +155,7 @@ MIGRATIONS = [
     CREATE INDEX orders_by_purchase ON orders (purchase_id);
     CREATE INDEX orders_by_status ON orders (status, payable_at);
     CREATE INDEX orders_live ON orders (placed_at) WHERE is_live;
+    CREATE INDEX orders_by_age ON orders (placed_at);
     CREATE INDEX orders_payable ON orders (payable_at) WHERE payable_at IS NOT NULL;
     CREATE INDEX orders_with_work ON orders (work_at) WHERE work_at IS NOT NULL;
     CREATE INDEX orders_waiting ON orders (waits_at) WHERE waits_at IS NOT NULL;

@@ -32,6 +32,9 @@ def changes(before: Order | None, order: Order, by: str = _HIGGLE) -> Iterator[t
             yield note.by, f"{order.id} is {what}. {note.reason}".strip()
     if before.dispute and not order.dispute:
         yield by, f"The dispute over {order.id} is ended."
+    for note in set(before.to_check) ^ set(order.to_check):
+        is_new = note in order.to_check
+        yield (_HIGGLE, f"{order.id}: {note.reason}") if is_new else (by, f"Checked: {note.reason}")
     yield from _of_money(before, order, by)
     if order.trouble and order.trouble.detail != (before.trouble and before.trouble.detail):
         yield _HIGGLE, f"{order.id} is held up. {order.trouble.detail}"

@@ -11,10 +11,13 @@ from higgle.store.words import words_of
 from protocol.names import name_key
 from protocol.rulebook import BUYER
 from settlement.orders import life, waits
-from settlement.orders.order import Order
+from settlement.orders.order import DAY, Order
 
 _BODIES = "SELECT body FROM orders JOIN order_bodies USING (position)"
 _IN_BODY = "(SELECT json_extract(body, '$.{}') FROM order_bodies WHERE position = orders.position)"
+# For so long, a paid order is still watched for a refund that nobody here asked for.
+RECENT_DAYS = 30
+
 _LAST = 2**63 - 1
 _START = f"coalesce((SELECT position FROM {{}} WHERE deal_id = ?1), {_LAST})"
 _MOST_WORDS = 10
@@ -118,10 +121,13 @@ class StoredOrders:
         return [id for (id,) in self._database.run(query, now, now if patiently else _LAST)]
 
     def live_purchases(self) -> list[tuple[str, int]]:
-        """For each route, one purchase with an unpaid order, and when the oldest such began."""
+        """For each route, a purchase with an unpaid or recent order, and when the oldest began."""
         return self._database.run(
-            "SELECT id, min(created_at) FROM orders JOIN purchases ON id = purchase_id"
-            " WHERE is_live GROUP BY route"
+            "SELECT id, min(created_at) FROM purchases WHERE id IN ("
+            " SELECT purchase_id FROM orders WHERE is_live"
+            " UNION ALL SELECT purchase_id FROM orders WHERE placed_at > ?"
+            ") GROUP BY route",
+            self._database.clock() - RECENT_DAYS * DAY,
         )
 
     def put(self, order: Order) -> None:

@@ -34,9 +34,14 @@ def read_log(store: Store, purchase: StoredPurchase, *, both_sides: bool = True)
     buyer = store.identity(BUYER, purchase.scenario.buyer.name)
     events = StoredJournal(store.database, buyer.did).read(purchase.id)
     log = PurchaseLog(events, partial(suppliers_journal, store) if both_sides else None)
+    # The journal ends with the purchase, and its orders have gone on since.
+    orders = store.orders.of_purchase(purchase.id) if log.winners else []
+    for order in orders:
+        if order.is_void and not order.paid_minor:
+            cause = "written_off" if order.written_off else "cancelled"
+            log.drop_winner(order.deal.opening.session_id, cause)
     if log.finished.outcome == "ordered":
-        # The journal ends with the purchase, and its orders have gone on since.
-        now = of_orders(store.orders.of_purchase(purchase.id))
+        now = of_orders(orders)
         is_partly = log.finished.cause == PARTLY_BOUGHT and now.outcome != "no_deal"
         log.finished = replace(log.finished, outcome=now.outcome) if is_partly else now
     return log

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, Response
 
 from higgle.operations.approvals import goods_of, page_of, suppliers_of
@@ -51,6 +51,17 @@ def _in_order(deal: Deal, items: Iterable[str] | None) -> list[tuple[Line, Line]
     return sorted(pairs, key=lambda pair: places.get(pair[0].item, 0))
 
 
+def _sentence(text: str) -> Markup:
+    """One of higgle's own, in which a command stands between backticks."""
+    pieces = clean(text, len(text)).split("`")
+    if not len(pieces) % 2:
+        return escape("`".join(pieces))
+    marked = [
+        Markup("<code>{}</code>").format(one) if n % 2 else one for n, one in enumerate(pieces)
+    ]
+    return Markup().join(marked)
+
+
 def _visible(value: object) -> object:
     """Escaping stops markup. This stops a name from reversing or hiding the figures beside it."""
     if isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable():
@@ -86,5 +97,6 @@ _TEMPLATES.filters.update(
     day=describe_day,
     duration=_duration,
     words=describe,
+    sentence=_sentence,
     rail=describe_rail,
 )

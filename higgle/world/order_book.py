@@ -16,7 +16,7 @@ from higgle.world.routing import routes_of
 from protocol.errors import PeerError
 from protocol.fulfilment import Report, Statement
 from protocol.rulebook import SUPPLIER
-from settlement.orders.order import Order, Trouble
+from settlement.orders.order import Order
 from settlement.payer import CLOCK_SKEW_SECONDS, refunds_to_make
 from settlement.rails.rail import PaymentRequest, Rail, RailError
 from supplier_agents import order_book
@@ -40,7 +40,7 @@ def keep_stock(store: Store, order: Order) -> None:
     """Let the order take from its supplier's stock, if that is in this store, only what it must."""
     opening = order.deal.opening
     inventory = StoredInventory(store.database, opening.supplier.did)
-    inventory.keep_sold(opening.session_id, order_book.taken_from_stock(order))
+    inventory.keep_sold(opening.session_id, *order_book.taken_from_stock(order))
 
 
 class OrderBook:
@@ -98,8 +98,8 @@ class OrderBook:
             async with self._rail() as rail:
                 await self._follow(rail, sale)
         except RailError as error:
-            trouble = Trouble("payment", sale.trouble.since if sale.trouble else now, str(error))
-            self.change(id, lambda sale: replace(sale, trouble=trouble, tried_at=now))
+            problem = str(error)
+            self.change(id, lambda sale: sale.in_trouble("payment", problem, now))
             raise
         self.change(id, lambda sale: replace(sale, trouble=None))
 

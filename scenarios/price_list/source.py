@@ -13,6 +13,7 @@ from scenarios.reader import FileValue, Reader, many, table
 from scenarios.references import FILE
 from scenarios.schema import DEFAULT_NEGOTIATOR, Currency, Negotiator
 from scenarios.sections import FileSection, section
+from scenarios.terms import TermOptions
 from scenarios.values import MARK, NAME, RATIO, count
 
 
@@ -130,6 +131,8 @@ class PriceList(_FileSettings):
     """How far back a history's purchases count."""
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
     """For all of them; adaptive if left out."""
+    terms: TermOptions = {}
+    """The options that all of them allow, such as payment_terms, and what each costs them."""
 
     @property
     def files(self) -> list[PriceFile]:

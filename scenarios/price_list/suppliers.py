@@ -41,7 +41,11 @@ def read_price_list(source: PriceList, scenario: Scenario) -> Scenario:
     for one in listed:
         by_firm[one.offers[0].entry.name].append(one)
     suppliers = tuple(
-        SupplierSpec(name=name, listings=_together(own, scenario), negotiator=source.negotiator)
+        SupplierSpec(
+            name=name,
+            listings=_on_terms(_together(own, scenario), source),
+            negotiator=source.negotiator,
+        )
         for name, own in by_firm.items()
     )
     scenario.origin.price_lists = tuple(reading.reports)
@@ -239,3 +243,9 @@ def _together(listed: list[Listed], scenario: Scenario) -> tuple[ListingSpec, ..
     if sum(one.price_for(wanted[one.item]) * wanted[one.item] for one in listings) < free_from:
         return tuple(listings)
     return tuple(one.model_copy(update={"shipping_minor": 0}) for one in listings)
+
+
+def _on_terms(listings: tuple[ListingSpec, ...], source: PriceList) -> tuple[ListingSpec, ...]:
+    if not source.terms:
+        return listings
+    return tuple([one.model_copy(update={"terms": source.terms}) for one in listings])

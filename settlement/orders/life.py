@@ -51,7 +51,7 @@ LIFE: dict[Status, State] = {
         lambda order, now: 0 < order.paid_minor == order.refunded_minor and not order.is_unpaid,
         ("resolve",),
     ),
-    "cancelled": State(lambda order, now: order.is_void, _ONCE_OVER),
+    "cancelled": State(lambda order, now: order.is_void, ("receive", *_ONCE_OVER)),
     "due": State(lambda order, now: order.due_minor(now), ACTIONS),
     "paid": State(lambda order, now: order.paid_minor >= max(order.received_minor, 1), ACTIONS),
     "received": State(lambda order, now: not any(order.outstanding), ACTIONS),
@@ -88,8 +88,16 @@ def check(order: Order, action: Action, now: int) -> None:
         raise NotNow(f"Nothing was done: {order.id} {problem}")
 
 
+def _may_receive(order: Order, now: int) -> bool:
+    """Goods that have come must be recorded, even if the other side has ended the order."""
+    is_ours_to_end = order.side is BUYER and order.closed is not None and not order.closed.theirs
+    return any(order.outstanding) and not is_ours_to_end
+
+
 def _may_cancel(order: Order, now: int) -> bool:
-    if order.dispute and not order.paid_minor and order.side is BUYER:
+    if order.unrated_minor:
+        return False
+    if order.dispute and not order.paid_minor:
         return True
     return order.is_open and (bool(order.deliveries) or order.is_unpaid)
 
@@ -97,27 +105,24 @@ def _may_cancel(order: Order, now: int) -> bool:
 def _is_in_doubt(order: Order, now: int) -> bool:
     if order.written_off:
         return order.underway_minor > 0
-    is_overdue = order.side is not BUYER and order.due_minor(now) > 0
-    return is_overdue or any((order.dispute, order.request, order.trouble, order.underway_minor))
+    if order.side is not BUYER and (order.due_minor(now) or order.unrated_minor):
+        return True
+    waits = (order.dispute, order.request, order.to_check, order.trouble)
+    return any((*waits, order.underway_minor, order.overpaid_minor))
 
 
 _CONDITIONS: dict[Action, tuple[Callable[[Order, int], object], str]] = {
-    "receive": (lambda order, now: order.is_open, "has nothing more to arrive."),
+    "receive": (_may_receive, "has nothing more to arrive."),
     "pay": (lambda order, now: order.owed_minor, "has nothing owing."),
     "dispute": (lambda order, now: True, ""),
-    "resolve": (
-        lambda order, now: (
-            order.dispute or order.request or (order.trouble and order.trouble.kind == "supplier")
-        ),
-        "has no dispute, request for a refund or unsent report.",
-    ),
+    "resolve": (lambda order, now: to_resolve(order), "has nothing to resolve."),
     "refund": (
         lambda order, now: order.paid_minor > order.granted_minor,
         "has no payment that is left to refund.",
     ),
     "cancel": (
         _may_cancel,
-        "is paid or delivered, so it cannot be cancelled. It can be disputed, or refunded.",
+        "is paid or delivered, so it cannot be cancelled. What is paid can be refunded.",
     ),
     "write-off": (
         _is_in_doubt,
@@ -145,6 +150,10 @@ def receive(order: Order, quantities: Sequence[int], note: Note, *, final: bool 
         )
     delivery = Delivery(note.at, note.by, tuple(quantities))
     order = replace(order, deliveries=(*order.deliveries, delivery))
+    if order.closed is not None:
+        # What it asked back as it was closed has now arrived, in part or whole.
+        is_stale = order.request is not None and order.request.note == order.closed
+        return close(replace(order, request=None), order.closed) if is_stale else order
     return close(order, note) if final and order.is_open else order
 
 
@@ -162,11 +171,29 @@ def dispute(order: Order, note: Note) -> Order:
     return replace(order, dispute=note)
 
 
-def resolve(order: Order, note: Note) -> Order:
-    """End a dispute, and a request for a refund: a buyer drops its own, and a supplier declines."""
+def to_resolve(order: Order) -> Literal["dispute", "request", "check", "report"] | None:
+    """The one thing that resolving would end, so that nobody declines a refund by the way."""
+    if order.dispute or order.request:
+        return "dispute" if order.dispute else "request"
+    if order.to_check:
+        return "check"
+    return "report" if order.trouble and order.trouble.kind == "supplier" else None
+
+
+def resolve(order: Order, note: Note, report_digest: str) -> Order:
+    """A buyer drops its request for a refund, and a supplier declines it.
+
+    `report_digest` is that of a buyer's report, which is given up if it could not be delivered.
+    """
     check(order, "resolve", note.at)
-    answered = order.request.id if order.request and order.side is not BUYER else order.answered
-    return replace(order, dispute=None, request=None, answered=answered)
+    match to_resolve(order):
+        case "dispute":
+            return replace(order, dispute=None)
+        case "request":
+            return _answered(order).without_request()
+        case "check":
+            return replace(order, to_check=order.to_check[1:])
+    return replace(order, trouble=None, told=report_digest)
 
 
 def refund(order: Order, amount_minor: int | None, note: Note) -> Order:
@@ -175,22 +202,30 @@ def refund(order: Order, amount_minor: int | None, note: Note) -> Order:
     By default it is what was asked for, or paid for goods that have not arrived, or else all.
     """
     check(order, "refund", note.at)
-    most = order.paid_minor - order.granted_minor
-    if amount_minor is None and order.request:
-        amount_minor = min(order.request.total_minor - order.granted_minor, most)
-    elif amount_minor is None and order.deliveries and most > order.received_minor:
-        amount_minor = most - order.received_minor
-        order = replace(order, closed=order.closed or note)
-    elif amount_minor is None:
-        amount_minor = most
-    elif not 0 < amount_minor <= most:
+    most, short = (
+        order.paid_minor - order.granted_minor,
+        replace(order, closed=order.closed or note),
+    )
+    if amount_minor is not None and not 0 < amount_minor <= most:
         limit = format_money(most, order.deal.paid_in)
         raise InputError(f"A refund of {order.id} must be above zero, and {limit} at most.")
-    total = order.granted_minor + amount_minor
+    if amount_minor is not None and not order.overpaid_minor:
+        credited = min(order.credited_minor, order.granted_minor) + amount_minor
+        order = replace(order, credited_minor=credited)
+    elif amount_minor is None and order.request:
+        amount_minor = min(order.request.total_minor - order.granted_minor, most)
+    elif amount_minor is None and order.deliveries and short.overpaid_minor:
+        order, amount_minor = short, short.overpaid_minor
+    total = order.granted_minor + (amount_minor or most)
     if order.side is BUYER:
         return _asking(order, total, note)
-    answered = order.request.id if order.request else order.answered
-    return grant(replace(order, request=None, answered=answered), total, note)
+    return grant(replace(_answered(order), request=None), total, note)
+
+
+def _answered(order: Order) -> Order:
+    if order.request is None or order.side is BUYER:
+        return order
+    return replace(order, answered=order.request.id)
 
 
 def grant(order: Order, total_minor: int, note: Note) -> Order:
@@ -208,7 +243,7 @@ def grant(order: Order, total_minor: int, note: Note) -> Order:
 def cancel(order: Order, note: Note) -> Order:
     """What has arrived is still owed for, unless it is in dispute: then it is sent back."""
     check(order, "cancel", note.at)
-    if order.dispute and not order.paid_minor and order.side is BUYER:
+    if order.dispute and not order.paid_minor:
         order = replace(order, deliveries=(), dispute=None)
     return close(order, note)
 
@@ -224,8 +259,8 @@ def close(order: Order, note: Note) -> Order:
 
 def written_off(order: Order, note: Note) -> Order:
     """Nothing more is paid, asked for or expected."""
-    closed = order.closed or note
-    return replace(order, written_off=note, closed=closed, dispute=None, request=None, trouble=None)
+    order = replace(order, dispute=None, request=None, to_check=(), trouble=None)
+    return replace(order, written_off=note, closed=order.closed or note)
 
 
 def _asking(order: Order, total_minor: int, note: Note) -> Order:

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from protocol.rulebook import BUYER, Side
 from settlement.books import Balance, Posting, entries_between, payee_account
@@ -16,6 +17,11 @@ from settlement.deal import Deal
 from settlement.orders.payment_terms import days_of_credit, is_prepaid
 
 DAY = 24 * 3600
+
+TroubleKind = Literal["payment", "refund", "supplier"]
+
+# A supplier allows this for terms that name no number of days.
+_LONGEST_CREDIT_DAYS = 180
 
 
 class Note(Struct, frozen=True):
@@ -46,7 +52,7 @@ class RefundRequest(Struct, frozen=True):
 class Trouble(Struct, frozen=True):
     """Why the last try at the rail, or at the supplier, did not get through."""
 
-    kind: Literal["payment", "refund", "supplier"]
+    kind: TroubleKind
     since: int
     detail: str
 
@@ -70,12 +76,18 @@ class Order(Struct, frozen=True, omit_defaults=True):
     """In transfers that the rail has yet to call paid or failed."""
     granted_minor: int = 0
     """What the supplier has agreed to refund."""
+    credited_minor: int = 0
+    """Of the refunds granted or asked for, those for a fault and not for goods that never came."""
     refunded_minor: int = 0
     dispute: Note | None = None
+    to_check: tuple[Note, ...] = ()
+    """What a person should know, though it stops nothing."""
     request: RefundRequest | None = None
     closed: Note | None = None
     """Nothing more is to be delivered."""
     written_off: Note | None = None
+    is_abandoned: bool = False
+    """Whether it was written off with no word from the rail, which is then not asked again."""
     trouble: Trouble | None = None
     tried_at: int = 0
     told: str = ""
@@ -84,8 +96,10 @@ class Order(Struct, frozen=True, omit_defaults=True):
     """A sale's: the id of the last request for a refund that it answered."""
     heard_at: int = 0
     """A sale's: when the buyer sent the last report that it took."""
-    lapses_at: int | None = None
-    """A sale's: when what is neither paid for nor delivered goes back into stock."""
+    grace_seconds: int | None = None
+    """A sale's: how late its buyer may pay."""
+    unrated_minor: int = 0
+    """A sale's in another currency: US cents that were paid before the buyer gave its rate."""
     is_verified: bool = True
     """Whether a rail, and not just the buyer, says what is paid."""
 
@@ -141,7 +155,9 @@ class Order(Struct, frozen=True, omit_defaults=True):
     @property
     def overpaid_minor(self) -> int:
         """Paid for what will never arrive, and not yet promised back."""
-        return max(self.paid_minor - self.granted_minor - self.worth_minor, 0)
+        kept = max(self.worth_minor - self.credited_minor, 0)
+        is_over = self.paid_minor > self.worth_minor
+        return max(self.paid_minor - self.granted_minor - kept, 0) if is_over else 0
 
     @property
     def balance(self) -> Balance:
@@ -154,7 +170,7 @@ class Order(Struct, frozen=True, omit_defaults=True):
     @property
     def is_untracked(self) -> bool:
         """A sale from before its store kept a book, of whose payment nothing is known."""
-        return self.side is not BUYER and self.lapses_at is None and not self.heard_at
+        return self.side is not BUYER and self.grace_seconds is None and not self.heard_at
 
     @property
     def is_spend(self) -> bool:
@@ -168,6 +184,27 @@ class Order(Struct, frozen=True, omit_defaults=True):
     def payable_at(self) -> int | None:
         """When its next payment falls due, unless something else happens first."""
         return min((at for at, level in self.schedule() if level > self.paid_minor), default=None)
+
+    @property
+    def lapses_at(self) -> int | None:
+        """When a sale's undelivered stock comes back, if its buyer does not pay before.
+
+        On credit, money beyond the known deliveries most likely means more have been made.
+        """
+        if (
+            self.grace_seconds is None
+            or self.unrated_minor
+            or not (self.is_open and self.is_unpaid)
+        ):
+            return None
+        if self.advanced_minor:
+            return self.placed_at + self.grace_seconds
+        days = _LONGEST_CREDIT_DAYS if self.credit_days is None else self.credit_days
+        last_day = self.expected_at + days * DAY
+        if not self.deliveries and not self.paid_minor:
+            return last_day + self.grace_seconds
+        overdue_at = self.payable_at
+        return None if overdue_at is None else max(overdue_at, last_day) + self.grace_seconds
 
     @property
     def due_at(self) -> int | None:
@@ -188,7 +225,7 @@ class Order(Struct, frozen=True, omit_defaults=True):
 
     def needs_rail(self, now: int) -> bool:
         """Whether a payment is to be made, or to be followed to its end."""
-        return self.due_minor(now) > 0 or (self.underway_minor > 0 and not self.written_off)
+        return self.due_minor(now) > 0 or (self.underway_minor > 0 and not self.is_abandoned)
 
     def schedule(self) -> Iterator[tuple[int, int]]:
         """Each date, with how much in all is to have been paid by then. A dispute suspends it."""
@@ -209,6 +246,21 @@ class Order(Struct, frozen=True, omit_defaults=True):
         goods = sum([line.unit_price_minor * quantity for line, quantity in lines])
         share = Fraction(goods) / Fraction(terms.goods_minor)
         return int(self.deal.payable_minor * share + Fraction(1, 2))
+
+    def in_trouble(self, kind: TroubleKind, detail: str, now: int) -> "Order":
+        """The same trouble again keeps its age."""
+        since = self.trouble.since if self.trouble and self.trouble.kind == kind else now
+        return replace(self, trouble=Trouble(kind, since, detail), tried_at=now)
+
+    def with_check(self, reason: str, now: int) -> "Order":
+        if any(one.reason == reason for one in self.to_check):
+            return self
+        return replace(self, to_check=(*self.to_check, Note(now, "higgle", reason)))
+
+    def without_request(self) -> "Order":
+        return replace(
+            self, request=None, credited_minor=min(self.credited_minor, self.granted_minor)
+        )
 
     def postings_since(self, before: "Order | None") -> list[Posting]:
         """Until it is placed, all of an order is pending under its reservation."""

@@ -21,7 +21,7 @@ def report_of(order: Order) -> Report:
         paid_minor=order.paid_minor,
         refunded_minor=order.refunded_minor,
         exchange_rate=f"{rate:f}" if rate and order.paid_minor else None,
-        dispute=_said(order.dispute) if order.dispute and not order.dispute.theirs else None,
+        dispute=_said(order.dispute) if order.dispute else None,
         closed="The buyer expects nothing more." if order.closed else None,
         refund=RefundAsked(request.id, request.total_minor, why) if request else None,
     )
@@ -43,8 +43,8 @@ def after_statement(order: Order, told: Report, statement: Statement, now: int) 
     if (request := order.request) and request.total_minor <= order.granted_minor:
         order = replace(order, request=None)
     elif request and request.id == statement.answered:
-        declined = Note(now, name, "The refund was declined, in whole or in part.", theirs=True)
-        order = replace(order, request=None, dispute=order.dispute or declined)
+        order = order.without_request()
+        order = order.with_check(f"{name} has declined a refund, in whole or in part.", now)
     if statement.closed is not None and order.is_open:
         order = life.close(order, Note(now, name, clean(statement.closed), theirs=True))
     return replace(order, told=digest_of(told))

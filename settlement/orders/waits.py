@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from protocol.a2cn import timestamp
+from protocol.currencies import USD
 from protocol.money import format_money
 from protocol.rulebook import BUYER
 from settlement.orders.life import Action
@@ -22,16 +23,16 @@ class Wait(Struct, frozen=True):
     kind: Literal["payment", "order"]
     since: int
     why: str
-    ways_out: tuple[Action | Literal["resume"], ...]
+    ways_out: tuple[Action | Literal["resume", "write-off --without-rail"], ...]
 
 
 def work_at(order: Order) -> int | None:
     """When higgle next has something to do for it with no person."""
-    is_stuck = order.trouble is not None and not order.written_off
+    is_stuck = order.trouble is not None
     if order.side is not BUYER:
         if is_stuck or (order.is_verified and _awaits_refund(order)):
             return 0
-        return order.lapses_at if order.is_open and order.is_unpaid else None
+        return order.lapses_at
     if is_stuck or order.request or has_news(order) or has_money_to_move(order, -1):
         return 0
     return order.payable_at
@@ -60,29 +61,43 @@ def retry_at(order: Order) -> int:
 def waits(order: Order) -> Iterator[Wait]:
     """Those that have begun and those that are to come, the most pressing first."""
     if order.written_off:
+        if order.needs_rail(order.placed_at):
+            yield _unconfirmed(order)
         return
     if (trouble := order.trouble) and trouble.kind != "supplier":
         last: Action = "cancel" if trouble.kind == "payment" and order.is_open else "write-off"
-        yield Wait("payment", trouble.since, trouble.detail, ("resume", last))
+        yield Wait(
+            "payment", trouble.since, trouble.detail, ("resume", last, "write-off --without-rail")
+        )
+    yield from _for_a_person(order)
     yield from _of_buyer(order) if order.side is BUYER else _of_supplier(order)
+
+
+def _for_a_person(order: Order) -> Iterator[Wait]:
+    """In the order in which they are resolved."""
+    if note := order.dispute:
+        why = f"{note.by} disputes it: {note.reason}"
+        yield Wait("order", note.at, why, ("resolve", "cancel", "refund", "write-off"))
+    if (request := order.request) and order.side is BUYER:
+        supplier = order.deal.opening.supplier.name
+        why = f"{supplier} has yet to answer a request for {_asked(order)} back."
+        yield Wait("order", request.note.at, why, ("resume", "resolve", "write-off"))
+    elif request:
+        why = f"{request.note.by} asks for {_asked(order)} back. {request.note.reason}".strip()
+        yield Wait("order", request.note.at, why, ("refund", "resolve"))
+    for note in order.to_check:
+        yield Wait("order", note.at, note.reason, ("resolve", "refund", "write-off"))
 
 
 def _of_buyer(order: Order) -> Iterator[Wait]:
     supplier, terms = order.deal.opening.supplier.name, order.deal.terms.payment_terms
-    if note := order.dispute:
-        why = note.reason if note.theirs else f"{note.by} disputed it: {note.reason}"
-        yield Wait("order", note.at, why, ("resolve", "cancel", "refund", "write-off"))
     if (due_at := order.payable_at) is not None:
         yield Wait("payment", due_at, "A payment is due.", ("resume", "dispute"))
     elif order.underway_minor:
-        why = "The rail has yet to say whether a payment went through."
-        yield Wait("payment", order.tried_at or order.placed_at, why, ("resume", "write-off"))
-    if trouble := order.trouble:
+        yield _unconfirmed(order)
+    if (trouble := order.trouble) and trouble.kind == "supplier":
         yield Wait("order", trouble.since, trouble.detail, ("resume", "resolve"))
-    if request := order.request:
-        why = f"{supplier} has yet to answer a request for {_asked(order)} back."
-        yield Wait("order", request.note.at, why, ("resume", "resolve", "write-off"))
-    elif _awaits_refund(order):
+    if _awaits_refund(order):
         why = f"{supplier} has agreed to a refund, which has yet to arrive."
         yield Wait("payment", order.tried_at or order.placed_at, why, ("resume",))
     if order.owed_minor and order.credit_days is None and not is_prepaid(terms):
@@ -95,21 +110,33 @@ def _of_buyer(order: Order) -> Iterator[Wait]:
 
 
 def _of_supplier(order: Order) -> Iterator[Wait]:
-    buyer = order.deal.opening.buyer.name
-    if request := order.request:
-        why = f"{buyer} asks for {_asked(order)} back. {request.note.reason}".strip()
-        yield Wait("order", request.note.at, why, ("refund", "resolve"))
-    if note := order.dispute:
-        why = f"{buyer} disputes it: {note.reason}" if note.theirs else note.reason
-        yield Wait("order", note.at, why, ("resolve", "refund", "write-off"))
-    if (due_at := order.payable_at) is not None:
-        why = f"{buyer} has not paid what is due."
-        if order.is_open and order.lapses_at is not None:
-            why += f" Undelivered stock comes back at {timestamp(order.lapses_at)}."
-        yield Wait("payment", due_at, why, ("cancel", "write-off"))
-    elif order.is_open and order.is_unpaid and order.lapses_at is not None:
-        why = f"Record what was delivered, or it is back in stock at {timestamp(order.lapses_at)}."
+    buyer, since = order.deal.opening.buyer.name, order.paid_at or order.placed_at
+    lapse = (
+        ""
+        if order.lapses_at is None
+        else f" Undelivered stock comes back at {timestamp(order.lapses_at)}."
+    )
+    if order.unrated_minor:
+        why = (
+            f"{buyer} has paid {format_money(order.unrated_minor, USD)}, and not said at what rate."
+        )
+        yield Wait("payment", since, why, ("receive", "write-off"))
+    elif (due_at := order.payable_at) is not None:
+        yield Wait(
+            "payment", due_at, f"{buyer} has not paid what is due.{lapse}", ("cancel", "write-off")
+        )
+    if order.overpaid_minor and order.request is None and not order.answered:
+        surplus = format_money(order.overpaid_minor, order.deal.paid_in)
+        why = f"It has ended, and {buyer} has paid {surplus} more than is recorded as delivered."
+        yield Wait("payment", since, why, ("receive", "refund", "write-off"))
+    if order.is_open and order.is_unpaid and not (order.advanced_minor or order.is_untracked):
+        why = f"The goods were to arrive by {timestamp(order.expected_at)[:10]}.{lapse}"
         yield Wait("order", order.expected_at, why, ("receive", "cancel"))
+
+
+def _unconfirmed(order: Order) -> Wait:
+    why = "The rail has yet to say whether a payment went through."
+    return Wait("payment", order.placed_at, why, ("resume", "write-off --without-rail"))
 
 
 def _asked(order: Order) -> str:

@@ -207,7 +207,7 @@ class Life:
         choices = [one for one in BUYERS_ACTS if one in possible] * 8 + [*BUYERS_ACTS]
         action = action or self.draw.choice(choices)
         recorded = order.received[0] if order else 0
-        if action == "receive" and order and order.is_open:
+        if action == "receive" and order:
             if recorded >= self._arrived(self.clock.now):
                 left = QUANTITY - self._arrived(self.clock.now)
                 self.arrivals.append((self.clock.now, self.draw.choice([left, -(-left // 3)])))

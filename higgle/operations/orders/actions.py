@@ -79,7 +79,7 @@ async def _apply(
             _check(order, instruction, note.at)
         elif order.underway_minor and not instruction.without_rail:
             raise life.NotNow(f"Nothing was done: a payment of {id} has just begun.")
-        store.ledger.save_order(order := _changed(order, instruction, note), note.by)
+        store.ledger.save_order(order := changed(order, instruction, note), note.by)
         keep_stock(store, order)
     return order
 
@@ -91,7 +91,8 @@ def _check(order: Order, instruction: Instruction, now: int) -> None:
     life.check(order, instruction.action, now)
 
 
-def _changed(order: Order, instruction: Instruction, note: Note) -> Order:
+def changed(order: Order, instruction: Instruction, note: Note) -> Order:
+    """The order as the instruction would leave it. Nothing is stored."""
     match instruction.action:
         case "receive":
             quantities = _by_line(order, instruction.quantities)
@@ -101,20 +102,15 @@ def _changed(order: Order, instruction: Instruction, note: Note) -> Order:
         case "dispute":
             return life.dispute(order, note)
         case "resolve":
-            if (
-                order.trouble
-                and order.trouble.kind == "supplier"
-                and not (order.dispute or order.request)
-            ):
-                return replace(order, trouble=None, told=digest_of(report_of(order)))
-            return life.resolve(order, note)
+            return life.resolve(order, note, digest_of(report_of(order)))
         case "refund":
             return life.refund(order, instruction.amount_minor, note)
         case "cancel":
             return life.cancel(order, note)
         case "write-off":
             # Asking the rail may have ended the very doubt, and the person's choice still stands.
-            return life.written_off(order, order.written_off or note)
+            order = life.written_off(order, order.written_off or note)
+            return replace(order, is_abandoned=instruction.without_rail)
 
 
 def _by_line(order: Order, quantities: Mapping[str, int] | None) -> tuple[int, ...]:

@@ -59,7 +59,7 @@ def details(store: Store, order: Order) -> dict[str, Any]:
         "exchange_rate": None if deal.exchange_rate is None else f"{deal.exchange_rate:f}",
         "shipping": to_decimal(deal.terms.shipping_minor, currency),
         "expected_at": timestamp(order.expected_at),
-        "lapses_at": _time(order.lapses_at if order.is_open and order.is_unpaid else None),
+        "lapses_at": _time(order.lapses_at),
         "record_hash": order.record_hash or None,
         "verified": order.is_verified,
         "lines": [

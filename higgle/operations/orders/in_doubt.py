@@ -6,13 +6,15 @@ from msgspec.structs import replace
 
 from higgle.operations.orders.actions import Instruction, note_of, unfreed
 from higgle.operations.orders.upkeep import Upkeep
+from higgle.store.log import PurchaseLog
 from higgle.store.purchases import read_log
 from higgle.store.store import Store, StoredPurchase
+from negotiation.journal import ALREADY_PAID
 from protocol.rulebook import BUYER, SUPPLIER
 from settlement.deal import Deal
 from settlement.orders import life
 from settlement.orders.order import place
-from settlement.payer import Payer
+from settlement.payer import Payer, describe_unrecorded
 from settlement.rails.rail import PaymentRequest, RailError
 
 
@@ -28,10 +30,19 @@ def accepted_deals(store: Store, purchase_id: str) -> list[Deal]:
     return [deal for deal in held if deal.opening.session_id in bound]
 
 
-async def write_off_deals(
+def ways_to_end(store: Store, purchase_id: str, log: PurchaseLog) -> tuple[life.Action, ...]:
+    """The actions that would end a purchase. What another copy has paid cannot be cancelled."""
+    if not store.is_unfinished(purchase_id):
+        return ()
+    if log.finished.cause == ALREADY_PAID:
+        return ("write-off",)
+    return ("cancel", "write-off") if accepted_deals(store, purchase_id) else ("cancel",)
+
+
+async def end_deals(
     upkeep: Upkeep, purchase: StoredPurchase, id: str, instruction: Instruction
 ) -> int:
-    """Make written-off orders of them, in which what the rail has paid is counted. Says how many.
+    """Make ended orders of them, and say how many. Only writing off takes in money that was paid.
 
     `id` is the purchase's, or that of one of its deals. The caller holds the purchase's lock.
     """
@@ -48,8 +59,12 @@ async def write_off_deals(
             deals |= _paid_for(payer, moved, offered)
     except RailError as error:
         if not instruction.without_rail:
-            raise unfreed(BUYER, "write-off", error) from error
+            raise unfreed(BUYER, instruction.action, error) from error
     wanted = [n for n in deals.values() if id in (n.id, purchase.id) and not store.orders.get(n.id)]
+    if instruction.action == "cancel" and moved:
+        advice = f"Run `higgle resume {purchase.id}`, or `higgle orders write-off {purchase.id}`."
+        raise life.NotNow(f"{describe_unrecorded(moved)} So it was not cancelled. {advice}")
+    end = life.close if instruction.action == "cancel" else life.written_off
     note, gate = note_of(instruction, store.clock()), upkeep.gate(purchase)
     for deal in wanted:
         paid = sum([one.transfer.amount_minor for one in moved if one.transfer.deal_id == deal.id])
@@ -58,7 +73,7 @@ async def write_off_deals(
                 n.deal for n in store.ledger.reservations(purchase.id) if n.deal.id != deal.id
             ]
             order = place(deal, "", note.at, gate.admit_paid(deal, others).account)
-            store.ledger.save_order(replace(life.written_off(order, note), underway_minor=paid))
+            store.ledger.save_order(replace(end(order, note), underway_minor=paid))
         await upkeep.tend_held(purchase, deal.id, thoroughly=not instruction.without_rail)
     return len(wanted)
 

@@ -9,7 +9,7 @@ from protocol.channel import OUTAGES
 from protocol.errors import PeerError
 from protocol.fulfilment import Report, Statement, read_statement
 from protocol.rulebook import BUYER
-from settlement.orders.order import Order, Trouble
+from settlement.orders.order import Order
 from settlement.orders.reports import after_statement, has_news, report_of
 
 # How an agent that keeps no book of orders answers a report.
@@ -65,8 +65,7 @@ def _after(order: Order, told: Report, answer: Statement | PeerError, now: int) 
     if not is_ours or not (has_news(order) or order.request):
         return order
     detail = f"{order.deal.opening.supplier.name} could not be told how the order stands. {answer}"
-    trouble = Trouble("supplier", trouble.since if trouble else now, detail)
-    return replace(order, trouble=trouble, tried_at=now)
+    return order.in_trouble("supplier", detail, now)
 
 
 async def _ask(store: Store, order: Order, report: Report) -> Statement:

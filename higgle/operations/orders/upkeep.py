@@ -4,8 +4,6 @@ import logging
 from collections.abc import Collection, Container, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 
-from msgspec.structs import replace
-
 from higgle.operations.orders.rail_lists import RailLists
 from higgle.operations.orders.suppliers import Suppliers
 from higgle.store.database import StoreError
@@ -21,7 +19,7 @@ from settlement.approvals import expire_overdue
 from settlement.deal import purchase_id_of
 from settlement.gate import Clearance, Gate
 from settlement.orders import waits
-from settlement.orders.order import Order, Trouble
+from settlement.orders.order import Order
 from settlement.orders.reports import has_news
 from settlement.payer import Past, Payer
 from settlement.rails.rail import PaymentRequest, Rail, RailError
@@ -96,10 +94,8 @@ class Upkeep:
             if not isinstance(error, HiggleError):
                 _log.exception("Could not carry on %s.", id)
             with self.store.database.transaction():
-                order, now = self.find(id), self.store.clock()
-                since = order.trouble.since if order.trouble else now
-                trouble = Trouble("payment", since, str(error) or repr(error))
-                self.store.ledger.save_order(replace(order, trouble=trouble, tried_at=now))
+                problem, now = str(error) or repr(error), self.store.clock()
+                self.store.ledger.save_order(self.find(id).in_trouble("payment", problem, now))
             return self.find(id)
 
     async def tend(self, id: str, *, thoroughly: bool = False) -> Order:
@@ -116,22 +112,20 @@ class Upkeep:
         self, purchase: StoredPurchase, id: str, *, thoroughly: bool = False
     ) -> Order:
         """As `tend`, for a caller that holds the purchase's lock."""
-        for round in range(_MOST_ROUNDS):
-            order, now = self.find(id), self.store.clock()
-            is_first = round == 0
-            if has_news(order) or (
-                is_first and (thoroughly or order.request or order.needs_rail(now))
-            ):
+        order, clock = self.find(id), self.store.clock
+        if thoroughly or has_news(order) or order.request or order.needs_rail(clock()):
+            await self.suppliers.tell(id)
+        order = self.find(id)
+        was_stuck = order.trouble is not None and order.trouble.kind != "supplier"
+        if thoroughly or was_stuck or waits.has_money_to_move(order, clock()):
+            await self._move_money(purchase, order)
+        for _ in range(_MOST_ROUNDS):
+            if has_news(self.find(id)):
                 await self.suppliers.tell(id)
             order = self.find(id)
-            is_stuck = order.trouble is not None and order.trouble.kind != "supplier"
-            if is_stuck and not is_first:
+            if order.trouble or not waits.has_money_to_move(order, clock()):
                 break
-            if (is_first and thoroughly) or is_stuck or waits.has_money_to_move(order, now):
-                with suppress(RailError):
-                    await self._move_money(purchase, order)
-            if not has_news(order := self.find(id)) or (order.trouble and not is_first):
-                break
+            await self._move_money(purchase, order)
         return self.find(id)
 
     async def withdraw(self, purchase: StoredPurchase, order: Order) -> None:
@@ -140,9 +134,9 @@ class Upkeep:
             await self.payer(purchase, [order.deal.opening.payee], rail).withdraw(order.id)
 
     async def behind_the_rail(self) -> list[str]:
-        """The orders that another copy of this store has paid or refunded more of.
+        """The orders that another copy of this store has paid more of, or anyone has refunded.
 
-        It costs one list from each rail that has an unpaid order. One that is down is passed over.
+        It costs one list from each rail with an unpaid or recent order. One that is down is skipped.
         """
         store, found = self.store, dict[str, None]()
         for purchase_id, since in store.orders.live_purchases():
@@ -171,15 +165,17 @@ class Upkeep:
         return Payer(self.store.ledger, rail, self.store.clock, past)
 
     async def _move_money(self, purchase: StoredPurchase, order: Order) -> None:
+        """The payer keeps a rail's error as the order's trouble."""
         async with self.rail_of(purchase.id) as rail:
             payer = self.payer(purchase, [order.deal.opening.payee], rail)
-            if order.due_minor(self.store.clock()):
-                await payer.pay(self._clearance(purchase, order))
-            else:
-                await payer.withdraw(order.id)
-            order = self.find(order.id)
-            if order.granted_minor > order.refunded_minor or order.trouble:
-                await payer.refund(order.id)
+            with suppress(RailError):
+                if order.due_minor(self.store.clock()):
+                    await payer.pay(self._clearance(purchase, order))
+                else:
+                    await payer.withdraw(order.id)
+                order = self.find(order.id)
+                if order.granted_minor > order.refunded_minor or order.trouble:
+                    await payer.refund(order.id)
 
     def _clearance(self, purchase: StoredPurchase, order: Order) -> Clearance:
         """The gate checks the records and the approval again before every payment."""

@@ -2,7 +2,7 @@
 
 from higgle.operations import purchases
 from higgle.operations.orders.actions import Instruction, act, note_of
-from higgle.operations.orders.in_doubt import write_off_deals
+from higgle.operations.orders.in_doubt import accepted_deals, end_deals
 from higgle.operations.orders.upkeep import Upkeep
 from higgle.store.holds import release_hold
 from higgle.store.result import Result
@@ -20,12 +20,14 @@ async def carry_out(upkeep: Upkeep, id: str, instruction: Instruction) -> Order 
     if action == "cancel" and release_hold(store, id, note):
         return None
     if ends and store.is_unfinished(purchase_id):
-        await _end_deals(upkeep, purchase := store.purchase(purchase_id), id, instruction)
-        return await purchases.run_purchase(store, purchase, cancel=note.reason)
+        await _unbind(upkeep, purchase := store.purchase(purchase_id), id, instruction)
+        result = await purchases.run_purchase(store, purchase, cancel=note.reason)
+        store.audit.append("operator", purchase_id, note.by, f"Ended the purchase. {note.reason}")
+        return result
     is_order = store.orders.get(id) or store.orders.of_purchase(id)
     if ends and not is_order and store.has_purchase(purchase_id):
         # A purchase that ended with no deal may have been paid by a copy that it could not ask.
-        if action == "cancel" or not await _write_off(upkeep, id, instruction):
+        if action == "cancel" or not await _end_in_doubt(upkeep, id, instruction):
             raise HiggleError(f"{id} is over, so there is nothing to {action.replace('-', ' ')}.")
         return upkeep.find(id)
     order = await act(upkeep, id, instruction)
@@ -34,7 +36,7 @@ async def carry_out(upkeep: Upkeep, id: str, instruction: Instruction) -> Order 
     return order
 
 
-async def _end_deals(
+async def _unbind(
     upkeep: Upkeep, purchase: StoredPurchase, id: str, instruction: Instruction
 ) -> None:
     """End what binds an unfinished purchase: the deal that is named, or all that can be ended."""
@@ -43,12 +45,12 @@ async def _end_deals(
     able = [one for one in named if life.obstacle(one, action, store.clock()) is None]
     for order in named if id != purchase.id else able:
         await act(upkeep, order.id, instruction)
-    if action == "write-off":
-        count = await _write_off(upkeep, id, instruction)
-        if not (able or count or any(one.written_off for one in named)):
+    if action == "write-off" or accepted_deals(store, purchase.id):
+        count = await _end_in_doubt(upkeep, id, instruction)
+        if action == "write-off" and not (able or count or any(one.written_off for one in named)):
             raise life.NotNow(f"{id} has no deal in doubt. `higgle orders cancel {id}` ends it.")
 
 
-async def _write_off(upkeep: Upkeep, id: str, instruction: Instruction) -> int:
+async def _end_in_doubt(upkeep: Upkeep, id: str, instruction: Instruction) -> int:
     async with upkeep.store.lock(purchase := upkeep.store.purchase(id)):
-        return await write_off_deals(upkeep, purchase, id, instruction)
+        return await end_deals(upkeep, purchase, id, instruction)

@@ -24,7 +24,11 @@ _UNEXPLAINED = f"""NOT finished
         WHERE stream = purchases.id AND {_ASKED})
     AND NOT EXISTS (SELECT 1 FROM conversations
         WHERE purchase_id = purchases.id AND handed_off_at >= 0)
-    AND NOT EXISTS (SELECT 1 FROM orders WHERE purchase_id = purchases.id AND waits_at <= ?1)"""
+    AND (
+        NOT EXISTS (SELECT 1 FROM orders WHERE purchase_id = purchases.id AND waits_at <= ?1)
+        OR EXISTS (SELECT 1 FROM reservations WHERE purchase_id = purchases.id
+            AND NOT EXISTS (SELECT 1 FROM orders WHERE deal_id = reservations.deal_id))
+    )"""
 
 _Reader = Callable[[Store, str, str], Waiting | None]
 
@@ -53,7 +57,9 @@ _SOURCES: dict[str, tuple[str, _Reader]] = {
         people.notification_wait,
     ),
     "order": (
-        "deal_id, printf('f%012d-%012d', waits_at, position) FROM orders WHERE waits_at <= ?1",
+        # Money that has stopped or is due comes before the rest.
+        "deal_id, printf('f%d%012d-%012d', coalesce(work_at > ?1, 1), waits_at, position)"
+        " FROM orders WHERE waits_at <= ?1",
         work.order_wait,
     ),
     "hold": (f"id, printf('g%012d-%s', held_until, id) {HOLDS}", work.hold_wait),

@@ -1,6 +1,6 @@
 """What waits for higgle, a rail or another party: purchases, orders, payments and holds."""
 
-from higgle.operations.orders.in_doubt import accepted_deals
+from higgle.operations.orders.in_doubt import ways_to_end
 from higgle.operations.waiting.entry import Holdings, Waiting, cancelling, holdings
 from higgle.store.holds import hold_of
 from higgle.store.purchases import read_log
@@ -17,7 +17,7 @@ from settlement.orders.order import Order
 def purchase_wait(store: Store, id: str, place: str) -> Waiting:
     purchase = store.purchase(id)
     log, scenario = read_log(store, purchase, both_sides=False), purchase.scenario
-    why, commands = log.finished.detail, [f"higgle resume {id}", cancelling(id)]
+    why = log.finished.detail
     if store.is_running(id):
         why = "A process is working on it now."
     elif not log.has_stopped:
@@ -25,11 +25,13 @@ def purchase_wait(store: Store, id: str, place: str) -> Waiting:
     elif log.finished.outcome == "awaiting_approval":
         status = last_status(store.ledger, id, store.clock())
         next_step = "ends it" if status in REFUSED else "carries it on"
-        why = f"Its request for approval is {status}, and `higgle resume` {next_step}."
-    if log.finished.cause == ALREADY_PAID or accepted_deals(store, id):
-        commands[1] = f"higgle orders write-off {id} --reason TEXT"
-    if log.finished.cause == ALREADY_PAID and log.has_stopped:
-        del commands[0]
+        said = "has expired" if status == "expired" else f"is {status}"
+        why = f"Its request for approval {said}, and `higgle resume` {next_step}."
+    if unpaid := sum([one.is_unpaid for one in store.orders.of_purchase(id)]):
+        why += f" Cancelling it also cancels its unpaid orders: {unpaid}."
+    commands = [f"higgle orders {one} {id} --reason TEXT" for one in ways_to_end(store, id, log)]
+    if log.finished.cause != ALREADY_PAID or not log.has_stopped:
+        commands.insert(0, f"higgle resume {id}")
     return Waiting(
         kind="purchase",
         id=id,
@@ -58,7 +60,7 @@ def order_wait(store: Store, id: str, place: str) -> Waiting | None:
         buyer=opening.buyer.name,
         supplier=opening.supplier.name,
         whom="operator",
-        since=min([one.since for one in begun]),
+        since=begun[0].since,
         why=begun[0].why,
         holds=_held_by(order),
         commands=tuple(commands_for(order, begun[0], now)),
@@ -70,13 +72,15 @@ def order_wait(store: Store, id: str, place: str) -> Waiting | None:
 def commands_for(order: Order, wait: waits.Wait, now: int) -> list[str]:
     """The ways out that the order's state allows just now."""
     resume = f"higgle resume {order.deal.purchase_id}" if order.side is BUYER else "higgle resume"
-    return [
-        resume
-        if way == "resume"
-        else f"higgle orders {way} {order.id}" + " --reason TEXT" * (way in life.NEEDS_REASON)
-        for way in wait.ways_out
-        if way == "resume" or life.obstacle(order, way, now) is None
-    ]
+    commands = []
+    for way in wait.ways_out:
+        action = "write-off" if way == "write-off --without-rail" else way
+        if action == "resume":
+            commands.append(resume)
+        elif life.obstacle(order, action, now) is None:
+            reason = " --reason TEXT" * (action in life.NEEDS_REASON)
+            commands.append(f"higgle orders {action} {order.id}{way.removeprefix(action)}{reason}")
+    return commands
 
 
 def hold_wait(store: Store, id: str, place: str) -> Waiting | None:

@@ -17,7 +17,8 @@ FINAL = "This cannot be undone."
 
 def consequences(row: OrderRow, after: Order) -> list[str]:
     before = row.order
-    said = [*_of_goods(row, after), *_of_quarrels(row, after), *_of_money(row, after)]
+    of_quarrels = _of_writing_off if after.written_off else _of_quarrels
+    said = [*_of_goods(row, after), *of_quarrels(row, after), *_of_money(row, after)]
     is_final = (
         (after.deliveries, after.closed) != (before.deliveries, before.closed)
         or after.written_off
@@ -39,19 +40,22 @@ def _of_goods(row: OrderRow, after: Order) -> Iterator[str]:
         yield f"Recorded as sent back, and never paid for: {_goods(before, before.received)}."
     if before.is_open and after.closed and any(after.outstanding):
         yield f"No longer to be delivered: {_goods(after, after.outstanding)}."
-    if row.is_sale and (back := sum(taken_from_stock(before)) - sum(taken_from_stock(after))) > 0:
+    goes_back = [taken_from_stock(one)[1] for one in (before, after)]
+    was_taken = sum(before.received) + (0 if goes_back[0] else sum(before.outstanding))
+    if row.is_sale and goes_back[1] and (back := was_taken - sum(after.received)) > 0:
         yield f"Back in stock: {back:,}."
+
+
+def _of_writing_off(row: OrderRow, after: Order) -> Iterator[str]:
+    yield "Nothing more is paid, asked for or expected."
+    if owed := row.order.balance.payable_minor:
+        yield f"{row.amount(owed)} for goods that were delivered stays unpaid."
+    if kept := after.paid_minor - after.refunded_minor:
+        yield f"{row.amount(kept)} stays paid."
 
 
 def _of_quarrels(row: OrderRow, after: Order) -> Iterator[str]:
     before, other = row.order, row.other
-    if after.written_off:
-        yield "Nothing more is paid, asked for or expected."
-        if owed := before.balance.payable_minor:
-            yield f"{row.amount(owed)} for goods that were delivered stays unpaid."
-        if kept := after.paid_minor - after.refunded_minor:
-            yield f"{row.amount(kept)} stays paid."
-        return
     if after.dispute and not before.dispute:
         unpaid = max(after.worth_minor - after.paid_minor, 0)
         yield f"{other} is told that you dispute the order."
@@ -64,6 +68,8 @@ def _of_quarrels(row: OrderRow, after: Order) -> Iterator[str]:
     if before.request and not after.request and after.granted_minor == before.granted_minor:
         asked = row.amount(before.request.total_minor - before.granted_minor)
         yield f"The request for {asked} back is {'declined' if row.is_sale else 'dropped'}."
+    if len(after.to_check) < len(before.to_check):
+        yield f"Marked as checked: {before.to_check[0].reason}"
     if before.trouble and not after.trouble:
         yield f"higgle stops trying to tell {other} how the order stands. Tell them yourself."
 

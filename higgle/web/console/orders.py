@@ -61,18 +61,23 @@ class OrderRow(Struct, frozen=True):
     def actions(self) -> dict[Action, str]:
         """Those that can work now, with their labels. The ways out of its waits come first."""
         able = life.actions(self.order, self.now)
-        ways = [way for one in self.waits for way in one.ways_out if way != "resume"]
-        return {one: self.label(one) for one in (*ways, *able) if one in able}
+        ways = [way for one in self.waits for way in one.ways_out]
+        first = [one for way in ways for one in able if way.split()[0] == one]
+        return {one: self.label(one) for one in (*first, *able)}
 
     def label(self, action: Action) -> str:
         order, noun = self.order, "sale" if self.is_sale else "order"
-        request = "Decline the refund" if self.is_sale else "Drop the request for a refund"
-        resolve = request if order.request else "Stop trying to tell the supplier"
+        resolve = {
+            "dispute": "End the dispute",
+            "request": "Decline the refund" if self.is_sale else "Drop the request for a refund",
+            "check": "Mark as checked",
+            "report": "Stop trying to tell the supplier",
+        }[life.to_resolve(order) or "dispute"]
         return {
             "receive": "Record a delivery",
             "pay": "Pay now",
             "dispute": "Dispute",
-            "resolve": "End the dispute" if order.dispute else resolve,
+            "resolve": resolve,
             "refund": "Give a refund" if self.is_sale else "Ask for a refund",
             "cancel": "Cancel the rest"
             if order.deliveries and not order.dispute

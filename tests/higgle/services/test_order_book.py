@@ -59,6 +59,10 @@ class Trade:
         return self.buyer.orders.page(OrderFilter())[-1]
 
     @property
+    def sold(self):
+        return self.seller.database.run("SELECT quantity FROM sold")[0][0]
+
+    @property
     def statuses(self):
         return tuple([status(one, self.buyer.clock()) for one in (self.order, self.sale)])
 
@@ -76,6 +80,15 @@ class Trade:
         report = Report(self.sale.id, self.buyer.clock(), **fields)
         async with remote_channels(purchase.scenario.remote, signer, "a2a") as channel_to:
             await channel_to(self.sale.deal.opening.supplier.did, self.url, None).report(report)
+
+    @contextmanager
+    def out_of_reach(self):
+        async def fail(*arguments):
+            raise PeerError("unreachable")
+
+        with self._monkeypatch.context() as patch:
+            patch.setattr("higgle.operations.orders.suppliers._ask", fail)
+            yield
 
     @contextmanager
     def unable_to_pay(self):
@@ -118,13 +131,13 @@ async def test_a_paid_sale_keeps_its_stock_until_its_operator_refunds_it(
     assert (await trade.buy()).outcome == "settled"
 
 
-async def test_a_declined_refund_comes_back_to_the_buyer_as_a_dispute(trade):
+async def test_a_buyer_is_told_that_its_refund_is_declined(trade):
     trade = await trade()
     await trade.buy()
     await trade.act(trade.buyer, "refund", amount_minor=5_00)
     await trade.act(trade.seller, "resolve")
     await resume_all(trade.buyer)
-    assert trade.statuses == ("disputed", "paid")
+    assert trade.statuses == ("paid", "paid")
     assert "declined" in waiting(trade.buyer)[0].why
 
 
@@ -170,7 +183,7 @@ async def test_on_credit_only_what_was_not_delivered_comes_back(trade):
     assert (await trade.buy(**{"buyer.terms.payment_terms": "net_30"})).outcome == "ordered"
     await trade.act(trade.buyer, "receive", quantities={"": 60})
     await trade.after(hours=24 * (14 + 30 + 3) + 1)
-    assert trade.seller.database.run("SELECT quantity FROM sold") == [(60,)]
+    assert trade.sold == 60
     assert "has not paid" in waiting(trade.seller)[0].why
     await resume_all(trade.buyer)
     assert trade.statuses == ("paid", "paid")
@@ -181,8 +194,61 @@ async def test_a_rate_that_the_buyer_chose_waits_for_the_suppliers_operator(trad
     trade = await trade(currency="EUR")
     await trade.buy(currency="EUR", **{"exchange_rates.EUR": "0.5"})
     assert "1 EUR = 0.5 USD" in waiting(trade.seller)[0].why
+    await trade.act(trade.buyer, "dispute")
     await trade.act(trade.seller, "resolve")
-    assert trade.statuses == ("paid", "paid")
+    assert "1 EUR" in waiting(trade.seller)[0].why
+    await trade.act(trade.seller, "resolve")
+    assert (trade.statuses, waiting(trade.seller)) == (("disputed", "paid"), [])
+
+
+@pytest.mark.parametrize("currency", ["USD", "JPY"])
+@pytest.mark.parametrize("shares_a_rail", [True, False])
+async def test_goods_that_were_paid_for_unheard_are_never_refunded(
+    trade, stripe, monkeypatch, currency, shares_a_rail
+):
+    if not shares_a_rail:
+        monkeypatch.delenv("HIGGLE_STRIPE_URL")
+    trade = await trade(terms={"payment_terms": "cod"}, currency=currency)
+    rate = {"exchange_rates.JPY": "0.0066"} if currency == "JPY" else {}
+    await trade.buy(currency=currency, **{"buyer.terms.payment_terms": "cod"}, **rate)
+    with trade.out_of_reach():
+        await trade.act(trade.buyer, "receive", quantities={"": 90})
+    await trade.after(hours=24 * 18)
+    await resume_all(trade.buyer)
+    assert (trade.order.refunded_minor, trade.sale.granted_minor) == (0, 0)
+    assert (trade.sale.paid_minor, trade.sold) == (
+        trade.order.paid_minor,
+        100 if shares_a_rail else 90,
+    )
+    assert shares_a_rail or any("Check the stock" in one.reason for one in trade.sale.to_check)
+
+
+async def test_a_restored_buyer_does_not_pay_for_what_it_had_cancelled(trade, stripe):
+    trade = await trade(**ON_CREDIT)
+    await trade.buy(**{"buyer.terms.payment_terms": "net_30"})
+    before = trade.order
+    await trade.act(trade.buyer, "cancel")
+    trade.buyer.ledger.save_order(before)
+    await trade.act(trade.buyer, "pay")
+    assert (trade.statuses, stripe.paid_minor(), trade.sold) == (("cancelled",) * 2, 0, 0)
+
+
+async def test_goods_that_are_sent_back_return_to_stock_once_the_supplier_has_them(trade):
+    trade = await trade(**ON_CREDIT)
+    await trade.buy(**{"buyer.terms.payment_terms": "net_30"})
+    for action in ("receive", "dispute", "cancel"):
+        await trade.act(trade.buyer, action)
+    assert ("sent the goods back" in waiting(trade.seller)[0].why, trade.sold) == (True, 100)
+    await trade.act(trade.seller, "cancel")
+    assert (trade.statuses, trade.sold) == (("cancelled",) * 2, 0)
+
+
+async def test_resume_learns_of_a_refund_that_nobody_asked_for(trade, stripe):
+    trade = await trade()
+    await trade.buy()
+    await trade.act(trade.seller, "refund")
+    await resume_all(trade.buyer)
+    assert (trade.statuses, trade.order.balance.committed_minor) == (("refunded",) * 2, 0)
 
 
 async def test_a_firm_offer_is_listed_as_a_hold_which_can_be_released(trade):

@@ -85,7 +85,7 @@ STEPS = {
     "receive": lambda order, note, n: life.receive(order, (n, n // 3), note, final=n % 5 == 0),
     "pay": lambda order, note, n: life.advance(order, note),
     "dispute": lambda order, note, n: life.dispute(order, note),
-    "resolve": lambda order, note, n: life.resolve(order, note),
+    "resolve": lambda order, note, n: life.resolve(order, note, ""),
     "cancel": lambda order, note, n: life.cancel(order, note),
     "write off": lambda order, note, n: life.written_off(order, note),
     "rail pays": lambda order, note, n: paid(order, (note.at - START) // DAY),

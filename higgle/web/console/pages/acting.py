@@ -16,8 +16,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.routing import Route
 
-from higgle.operations.orders.actions import Instruction, _changed, note_of
-from higgle.operations.orders.in_doubt import accepted_deals
+from higgle.operations.orders.actions import Instruction, changed, note_of
+from higgle.operations.orders.in_doubt import accepted_deals, ways_to_end
 from higgle.operations.orders.typed import read_quantity, read_refund
 from higgle.operations.orders.upkeep import Upkeep
 from higgle.operations.orders.ways_out import carry_out
@@ -28,7 +28,7 @@ from higgle.store.purchases import read_log
 from higgle.store.store import Store
 from higgle.web.console.consequences import FINAL, consequences
 from higgle.web.console.orders import OrderRow
-from higgle.web.console.pages.deal import purchase_at, way_out
+from higgle.web.console.pages.deal import purchase_at
 from higgle.web.console.pages.orders import order_at
 from higgle.web.console.roles import Role
 from higgle.web.console.visit import Visit, action, page, redirect, status_of
@@ -45,10 +45,10 @@ from settlement.orders.order import Note, Order
 # No order has it, so a hold that has just become a sale is not cancelled by mistake.
 _NO_REVISION = -1
 _CHANGED = "It has changed since you opened the page, so nothing was done. Read it again."
-_ONLY = {
-    None: "This purchase is over.",
-    "cancel": "This purchase has no deal in doubt. It can be cancelled.",
-    "write-off": "This purchase has a deal in doubt, so it can only be resumed or written off.",
+_ONLY: dict[tuple[Action, ...], str] = {
+    (): "This purchase is over.",
+    ("cancel",): "This purchase has no deal in doubt. It can be cancelled.",
+    ("write-off",): "Another copy of this store has paid for it, so it can only be written off.",
 }
 
 
@@ -90,14 +90,14 @@ def _purchase_step(visit: Visit) -> Step:
     if purchase.id != visit.id:
         raise HTTPException(404, "That is one order of a purchase. Act on it from its own page.")
     log = read_log(store, purchase, both_sides=False)
-    way = way_out(store, purchase.id, log)
+    ways = ways_to_end(store, purchase.id, log)
     goods = describe_goods(purchase.scenario.order, named=True)
     return Step(
         action,
         "Cancel the purchase" if action == "cancel" else "Write off the purchase",
         f"{goods}, for {purchase.scenario.buyer.name}",
         f"/deals/{purchase.id}",
-        None if action == way else _ONLY[way],
+        None if action in ways else _ONLY[ways],
         said=tuple(_ending(store, purchase.id, log, action)),
     )
 
@@ -168,7 +168,7 @@ def _quantities(visit: Visit, order: Order) -> dict[str, int]:
 
 def _preview(row: OrderRow, instruction: Instruction) -> list[str]:
     note = Note(row.now, instruction.by, instruction.reason)
-    return consequences(row, _changed(row.order, instruction, note))
+    return consequences(row, changed(row.order, instruction, note))
 
 
 def _said(step: Step, instruction: Instruction) -> list[str]:

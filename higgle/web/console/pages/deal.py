@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from higgle.operations.orders.in_doubt import accepted_deals
+from higgle.operations.orders.in_doubt import ways_to_end
 from higgle.store import explanation
 from higgle.store.approval_search import approvals_of
 from higgle.store.comparison import compare, unbought
@@ -88,7 +88,7 @@ def _standing(visit: Visit, purchase: StoredPurchase, log: PurchaseLog) -> dict[
         "order_state": _order_state(orders, len(rows)),
         "stoppages": {one.order.id: one.stoppage for one in orders if one.stoppage},
         "pays_at_once": all(is_prepaid(deal.terms.payment_terms) for deal in deals),
-        "way_out": way_out(store, purchase.id, log),
+        "ways_out": ways_to_end(store, purchase.id, log),
         **_requests(store, purchase, log, approval),
     }
 
@@ -112,14 +112,6 @@ def _next_step(
         if has_lapsed(approval, store.clock()) and len(closed) < len(held):
             return "ask_again"
     return "resume"
-
-
-def way_out(store: Store, purchase_id: str, log: PurchaseLog) -> str | None:
-    """The action that ends an unfinished purchase. One that is bound or paid is not cancelled."""
-    if not store.is_unfinished(purchase_id):
-        return None
-    is_in_doubt = accepted_deals(store, purchase_id) or log.finished.cause == ALREADY_PAID
-    return "write-off" if is_in_doubt else "cancel"
 
 
 def _requests(

@@ -63,7 +63,7 @@ def _next_step(one: Waiting) -> str:
     commands = [command.split() for command in one.commands]
     verbs = [words[1] if words[1] == "resume" else words[2] for words in commands]
     spelled = _VERBS | {"resume": "carry it on"} if one.kind == "purchase" else _VERBS
-    *others, last = [spelled.get(verb, verb) for verb in verbs] or ["open it"]
+    *others, last = [spelled.get(verb, verb) for verb in dict.fromkeys(verbs)] or ["open it"]
     return (f"{', '.join(others)} or {last}" if others else last).capitalize()
 
 

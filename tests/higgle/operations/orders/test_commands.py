@@ -107,17 +107,18 @@ def test_nothing_is_freed_while_the_rail_cannot_be_asked(stripe, order, ask, ord
     assert (orders("overview")[0]["committed"], ask("waiting")) == ("0.00", [])
 
 
-def test_a_deal_in_doubt_is_written_off_and_not_cancelled(buy, ask, orders, monkeypatch):
+@pytest.mark.parametrize(("way", "ending"), [(1, "cancelled"), (2, "written_off")])
+def test_a_deal_in_doubt_can_be_given_up(buy, ask, orders, monkeypatch, way, ending):
     def unanswered(negotiation):
         return PeerError("unreachable")
         yield
 
     monkeypatch.setattr(award, "have_acknowledged", unanswered)
-    id = buy("demo", *SCARCE, status=1)["purchase_id"]
-    assert "is bound" in orders("cancel", id, "--reason", "x", status=1)["error"]
+    buy("demo", *SCARCE, status=1)
     (wait,) = ask("waiting")
-    assert ask(*shlex.split(wait["commands"][1])[1:])["cause"] == "written_off"
-    assert [one["status"] for one in orders("list")] == ["written_off"]
+    ended = ask(*shlex.split(wait["commands"][way])[1:])
+    assert (ended["cause"], ended["deals"]) == (ending, [])
+    assert [one["status"] for one in orders("list")] == [ending]
     assert (orders("overview")[0]["left"], ask("waiting")) == ("12000.00", [])
 
 
@@ -161,3 +162,30 @@ def test_bad_input_is_named_and_changes_nothing(order, orders, arguments, proble
     before = orders("show", order["deal_id"])
     assert problem in orders(arguments[0], order["deal_id"], *arguments[1:], status=2)["error"]
     assert orders("show", order["deal_id"]) == before
+
+
+def test_a_refund_for_a_fault_is_not_taken_out_of_that_for_a_shortfall(buy, orders):
+    bought = buy("demo")
+    orders("receive", bought["deal_id"], "--quantity", 50)
+    orders("refund", bought["deal_id"], "--amount", 500)
+    ended = orders("cancel", bought["deal_id"], "--reason", "The rest is not coming")
+    assert cents(ended["refunded"]) == 500_00 + 50 * cents(bought["unit_price"])
+
+
+def test_price_lists_can_be_on_credit_and_each_part_of_a_split_is_an_order(buy, ask, orders):
+    split = buy("requisition", *ON_CREDIT, "--set", "buyer.approval_threshold=1000000")
+    first, *others = [deal["deal_id"] for deal in split["deals"]]
+    assert (split["outcome"], [one["deal_id"] for one in orders("list")][1:]) == ("ordered", others)
+    assert first in orders("pay", split["purchase_id"], status=2)["error"]
+    orders("cancel", first, "--reason", "Too slow")
+    for id in others:
+        orders("pay", id)
+    assert ask("replay", split["purchase_id"])["outcome"] == "settled"
+    assert ask("reconcile")["differences"] == []
+
+
+def test_a_split_that_stops_half_way_lists_all_that_it_holds(stripe, buy, ask, orders):
+    stripe.room = 0
+    stopped = buy("requisition", "--set", "buyer.approval_threshold=1000000", status=1)
+    held = {one["kind"]: Decimal(one["holds"]["budget_usdc"]) for one in ask("waiting")}
+    assert held["payment"] + held["purchase"] == Decimal(stopped["total"])

@@ -139,7 +139,7 @@ def test_a_purchase_that_waits_is_cancelled_but_not_once_it_has_become_an_order(
     assert (one.post(path, data=form).status_code, site.stored(second).closed) == (409, None)
 
 
-def test_a_deal_in_doubt_is_written_off_and_not_cancelled(site, one, monkeypatch):
+def test_a_deal_in_doubt_can_be_written_off(site, one, monkeypatch):
     def unanswered(negotiation):
         return PeerError("unreachable")
         yield
@@ -147,9 +147,9 @@ def test_a_deal_in_doubt_is_written_off_and_not_cancelled(site, one, monkeypatch
     monkeypatch.setattr(award, "have_acknowledged", unanswered)
     path = f"/deals/{site.buy().purchase_id}"
     one.submit(path, choice="approve")
-    assert "Carry it on or write off" in one.words("/")
+    assert "Carry it on, cancel or write off" in one.words("/")
     assert "Not closed yet. Alder has not acknowledged" in one.words("/history")
-    assert (offered(one, path), one.get(f"{path}/cancel").status_code) == (["write-off"], 409)
+    assert offered(one, path) == ["cancel", "write-off"]
     assert "for $16,000.00, is given up" in one.words(f"{path}/write-off")
     assert one.submit(f"{path}/write-off", reason="Gone").is_redirect
     assert one.words(path, "#heading .badge") == "Written off"

@@ -86,7 +86,9 @@ def test_a_stopped_payment_shows_its_cause_everywhere_until_it_is_tried_again(
     ):
         assert "Stripe did not answer." in client.words(path), path
         assert "Processing" not in client.words(path), path
-    assert "$16,000.00 of budget and 200 of stock Try again or cancel" in client.words("/")
+    assert "$16,000.00 of budget and 200 of stock Try again, cancel or write off" in client.words(
+        "/"
+    )
     assert visitor("guest").submit(f"/orders/{id}").status_code == 403
     assert client.submit(f"/orders/{id}").is_redirect
     assert client.words(f"/deals/{id}", "#heading .badge") == "Paid"
