@@ -136,7 +136,7 @@ class Upkeep:
     async def behind_the_rail(self) -> list[str]:
         """The orders that another copy of this store has paid more of, or anyone has refunded.
 
-        It costs one list from each rail with an unpaid or recent order. One that is down is skipped.
+        It costs one list from each rail with an unpaid or recent order, unless that is down.
         """
         store, found = self.store, dict[str, None]()
         for purchase_id, since in store.orders.live_purchases():
