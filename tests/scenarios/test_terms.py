@@ -116,7 +116,10 @@ def test_the_compressor_sells_at_11_off_prepaid_if_approved_and_else_8_off_on_ne
     assert (asked["unit_price"], asked["terms"]) == ("3280.00", {"payment_terms": "net_45"})
     (approval,) = call("approvals", "list")
     deal = call("approvals", ruling, approval["id"])
-    assert (deal["outcome"], deal["unit_price"]) == ("settled", price)
+    assert (deal["outcome"], deal["unit_price"]) == (
+        "settled" if ruling == "approve" else "ordered",
+        price,
+    )
     assert deal["terms"]["payment_terms"] == payment
 
 
