@@ -28,6 +28,7 @@ class RefundAsked(Struct, frozen=True):
     id: _Name
     total_minor: _Amount
     reason: _Reason = ""
+    credit: bool = False
 
 
 class Report(Struct, frozen=True, omit_defaults=True):

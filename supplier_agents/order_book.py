@@ -66,7 +66,7 @@ def after_report(sale: Order, report: Report, now: int) -> Order:
 
     sale = _with_deliveries(replace(sale, heard_at=report.sent_at), report, now)
     if sale.written_off:
-        return sale
+        return replace(sale, answered=report.refund.id) if report.refund else sale
     if report.closed is not None and sale.is_open:
         sale = replace(sale, closed=note(report.closed))
     is_sent_back = report.closed and sale.deliveries and not (report.received or sale.paid_minor)
@@ -79,7 +79,7 @@ def after_report(sale: Order, report: Report, now: int) -> Order:
         return replace(sale, request=None)
     if sale.request and (sale.request.id, sale.request.total_minor) == (asked.id, total):
         return sale
-    return replace(sale, request=RefundRequest(asked.id, total, note(asked.reason)))
+    return replace(sale, request=RefundRequest(asked.id, total, note(asked.reason), asked.credit))
 
 
 def _with_deliveries(sale: Order, report: Report, now: int) -> Order:
@@ -117,7 +117,8 @@ def taken_from_stock(order: Order) -> tuple[tuple[int, ...], bool]:
     """
     if order.closed is None:
         return tuple([line.quantity for line in order.deal.terms.lines]), False
-    return order.received, bool(order.written_off) or not order.overpaid_minor
+    is_given_up = order.written_off is not None and order.side is not SUPPLIER
+    return order.received, is_given_up or not order.overpaid_minor
 
 
 def statement_of(sale: Order) -> Statement:

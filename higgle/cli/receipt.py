@@ -200,10 +200,13 @@ def _exchange(result: Result, rate: Decimal) -> str:
 
 
 def _payment(payment: Payment, route: Route | None) -> list[str]:
-    parts = f" in {payment.parts} parts" if payment.parts > 1 else ""
+    parts = (
+        f" in {payment.parts} parts" if payment.parts > 1 and payment.paid == payment.total else ""
+    )
     status = "" if payment.status == "paid" else f" so far ({describe(payment.status)})"
     return [
         f"{payment.paid:,} USDC paid{parts}{status}: {', '.join(payment.references[:3])}"
         + (", ..." if len(payment.references) > 3 else ""),
+        *([f"{payment.refunded:,} USDC refunded"] if payment.refunded else []),
         f"through {describe_rail(payment.rail, route)}",
     ]

@@ -18,7 +18,7 @@ from higgle.world.checks import check, require_guarded
 from higgle.world.drivers import Driver, Network
 from higgle.world.hosting import check_mqtt, hosted_network
 from higgle.world.models import connect
-from higgle.world.routing import purchase_rail, routes_of
+from higgle.world.routing import purchase_rail, require_rail
 from higgle.world.stored import StoredWorld, Watcher
 from negotiation.llm.client import ModelClient
 from protocol.currencies import USD
@@ -87,7 +87,7 @@ async def start(
     """
     require_guarded(scenario.speech)
     model_client, notices = model_client or connect(scenario), []
-    routes_of(store)
+    await require_rail(store)
 
     def note(notice: str) -> None:
         notices.append(notice)

@@ -25,6 +25,7 @@ def changes(before: Order | None, order: Order, by: str = _HIGGLE) -> Iterator[t
         yield by, f"The goods of {order.id} are sent back."
     for name, what in (
         ("dispute", "disputed"),
+        ("paused", "not to be paid meanwhile"),
         ("closed", "closed"),
         ("written_off", "written off"),
     ):

@@ -161,6 +161,8 @@ class Store:
         rows = self.database.run(
             "SELECT id FROM spend JOIN purchases ON id = purchase_id"
             " WHERE buyer = ? AND item = ? AND at >= ? AND finished"
+            " AND NOT EXISTS (SELECT 1 FROM orders WHERE orders.deal_id = spend.deal_id"
+            "  AND status = 'written_off')"
             " GROUP BY id HAVING sum(quantity) = ? ORDER BY max(at) DESC, purchases.rowid DESC",
             self.identity(BUYER, buyer).did,
             name_key(item),

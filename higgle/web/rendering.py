@@ -18,7 +18,6 @@ from protocol.terms import Line
 from protocol.text import clean
 from settlement.approvals import status_at
 from settlement.deal import Deal
-from settlement.rails.route import describe_rail
 
 
 def render_page(template: str, status: int = 200, /, **values: object) -> Response:
@@ -98,5 +97,4 @@ _TEMPLATES.filters.update(
     duration=_duration,
     words=describe,
     sentence=_sentence,
-    rail=describe_rail,
 )

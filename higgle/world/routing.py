@@ -15,6 +15,14 @@ def routes_of(store: Store) -> Routes:
     return Routes(store.folder, whole_environment())
 
 
+async def require_rail(store: Store) -> None:
+    """Fail before a purchase is stored, or a later `resume` would make it."""
+    routes = routes_of(store)
+    if RAILS[routes.chosen.kind].must_answer:
+        async with routes.open(routes.chosen, to_pay=True) as rail:
+            await rail.account()
+
+
 @asynccontextmanager
 async def purchase_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
     """The rail that the purchase is on. Its route is stored before anything is asked of it."""
@@ -32,9 +40,6 @@ async def purchase_rail(store: Store, purchase_id: str) -> AsyncIterator[Rail]:
     elif (route := await _settle_on(routes, stored, has_begun)) != stored:
         store.save_route(purchase_id, route)
     async with routes.open(route, to_pay=True) as rail:
-        if stored is None and not route.account and RAILS[route.kind].must_answer:
-            # It raises, with the reason, before any supplier is spoken to.
-            await rail.account()
         yield rail
 
 

@@ -107,7 +107,7 @@ def _is_in_doubt(order: Order, now: int) -> bool:
         return order.underway_minor > 0
     if order.side is not BUYER and (order.due_minor(now) or order.unrated_minor):
         return True
-    waits = (order.dispute, order.request, order.to_check, order.trouble)
+    waits = (order.dispute, order.paused, order.request, order.trouble)
     return any((*waits, order.underway_minor, order.overpaid_minor))
 
 
@@ -162,7 +162,10 @@ def advance(order: Order, note: Note) -> Order:
     check(order, "pay", note.at)
     level = order.paid_minor + order.owed_minor
     return replace(
-        order, advanced_minor=level, advanced_at=min(order.payable_at or note.at, note.at)
+        order,
+        paused=None,
+        advanced_minor=level,
+        advanced_at=min(order.payable_at or note.at, note.at),
     )
 
 
@@ -171,8 +174,10 @@ def dispute(order: Order, note: Note) -> Order:
     return replace(order, dispute=note)
 
 
-def to_resolve(order: Order) -> Literal["dispute", "request", "check", "report"] | None:
+def to_resolve(order: Order) -> Literal["pause", "dispute", "request", "check", "report"] | None:
     """The one thing that resolving would end, so that nobody declines a refund by the way."""
+    if order.paused:
+        return "pause"
     if order.dispute or order.request:
         return "dispute" if order.dispute else "request"
     if order.to_check:
@@ -187,6 +192,8 @@ def resolve(order: Order, note: Note, report_digest: str) -> Order:
     """
     check(order, "resolve", note.at)
     match to_resolve(order):
+        case "pause":
+            return replace(order, paused=None)
         case "dispute":
             return replace(order, dispute=None)
         case "request":
@@ -209,16 +216,19 @@ def refund(order: Order, amount_minor: int | None, note: Note) -> Order:
     if amount_minor is not None and not 0 < amount_minor <= most:
         limit = format_money(most, order.deal.paid_in)
         raise InputError(f"A refund of {order.id} must be above zero, and {limit} at most.")
-    if amount_minor is not None and not order.overpaid_minor:
-        credited = min(order.credited_minor, order.granted_minor) + amount_minor
-        order = replace(order, credited_minor=credited)
-    elif amount_minor is None and order.request:
+    is_credit = amount_minor is not None and not order.overpaid_minor
+    if amount_minor is None and order.request:
         amount_minor = min(order.request.total_minor - order.granted_minor, most)
+        is_credit = order.request.is_credit
     elif amount_minor is None and order.deliveries and short.overpaid_minor:
         order, amount_minor = short, short.overpaid_minor
-    total = order.granted_minor + (amount_minor or most)
+    amount_minor = amount_minor or most
+    if is_credit:
+        credited = min(order.credited_minor, order.granted_minor) + amount_minor
+        order = replace(order, credited_minor=credited)
+    total = order.granted_minor + amount_minor
     if order.side is BUYER:
-        return _asking(order, total, note)
+        return _asking(order, total, note, is_credit)
     return grant(replace(_answered(order), request=None), total, note)
 
 
@@ -250,7 +260,7 @@ def cancel(order: Order, note: Note) -> Order:
 
 def close(order: Order, note: Note) -> Order:
     """Expect no more goods, and have back what was paid for them."""
-    order = replace(order, closed=note)
+    order = replace(order, closed=note, paused=None)
     if not order.overpaid_minor:
         return order
     total = order.granted_minor + order.overpaid_minor
@@ -259,9 +269,10 @@ def close(order: Order, note: Note) -> Order:
 
 def written_off(order: Order, note: Note) -> Order:
     """Nothing more is paid, asked for or expected."""
-    order = replace(order, dispute=None, request=None, to_check=(), trouble=None)
+    order = replace(order, dispute=None, paused=None, request=None, to_check=(), trouble=None)
     return replace(order, written_off=note, closed=order.closed or note)
 
 
-def _asking(order: Order, total_minor: int, note: Note) -> Order:
-    return replace(order, request=RefundRequest(f"{note.at}-{order.revision}", total_minor, note))
+def _asking(order: Order, total_minor: int, note: Note, is_credit: bool = False) -> Order:
+    id = f"{note.at}-{order.revision}"
+    return replace(order, request=RefundRequest(id, total_minor, note, is_credit))

@@ -42,11 +42,12 @@ class Delivery(Struct, frozen=True):
 
 
 class RefundRequest(Struct, frozen=True):
-    """`total_minor` includes any earlier refunds."""
+    """`total_minor` includes any earlier refunds. A credit is for a fault, not for a shortfall."""
 
     id: str
     total_minor: int
     note: Note
+    is_credit: bool = False
 
 
 class Trouble(Struct, frozen=True):
@@ -80,6 +81,8 @@ class Order(Struct, frozen=True, omit_defaults=True):
     """Of the refunds granted or asked for, those for a fault and not for goods that never came."""
     refunded_minor: int = 0
     dispute: Note | None = None
+    paused: Note | None = None
+    """Somebody tried to end it while the rail could not be asked, so nothing is paid meanwhile."""
     to_check: tuple[Note, ...] = ()
     """What a person should know, though it stops nothing."""
     request: RefundRequest | None = None
@@ -229,7 +232,7 @@ class Order(Struct, frozen=True, omit_defaults=True):
 
     def schedule(self) -> Iterator[tuple[int, int]]:
         """Each date, with how much in all is to have been paid by then. A dispute suspends it."""
-        if self.dispute or self.written_off:
+        if self.dispute or self.paused or self.written_off:
             return
         if self.advanced_minor:
             yield self.advanced_at, min(self.advanced_minor, self.worth_minor)

@@ -23,7 +23,9 @@ def report_of(order: Order) -> Report:
         exchange_rate=f"{rate:f}" if rate and order.paid_minor else None,
         dispute=_said(order.dispute) if order.dispute else None,
         closed="The buyer expects nothing more." if order.closed else None,
-        refund=RefundAsked(request.id, request.total_minor, why) if request else None,
+        refund=RefundAsked(request.id, request.total_minor, why, request.is_credit)
+        if request
+        else None,
     )
 
 

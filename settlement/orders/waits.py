@@ -63,7 +63,14 @@ def waits(order: Order) -> Iterator[Wait]:
     if order.written_off:
         if order.needs_rail(order.placed_at):
             yield _unconfirmed(order)
+        for note in order.to_check:
+            yield Wait("payment", note.at, note.reason, ("write-off", "resolve"))
         return
+    if paused := order.paused:
+        why = f"{paused.by} tried to end it, and the rail could not follow. Nothing more is paid."
+        yield Wait(
+            "order", paused.at, why, ("cancel", "write-off", "write-off --without-rail", "resolve")
+        )
     if (trouble := order.trouble) and trouble.kind != "supplier":
         last: Action = "cancel" if trouble.kind == "payment" and order.is_open else "write-off"
         yield Wait(
@@ -86,7 +93,7 @@ def _for_a_person(order: Order) -> Iterator[Wait]:
         why = f"{request.note.by} asks for {_asked(order)} back. {request.note.reason}".strip()
         yield Wait("order", request.note.at, why, ("refund", "resolve"))
     for note in order.to_check:
-        yield Wait("order", note.at, note.reason, ("resolve", "refund", "write-off"))
+        yield Wait("order", note.at, note.reason, ("resolve", "refund"))
 
 
 def _of_buyer(order: Order) -> Iterator[Wait]:

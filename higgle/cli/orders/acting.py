@@ -178,5 +178,6 @@ def _do(upkeep: "Upkeep", id: str, action: "Action", by: str, json: bool, **more
         receipt.finish(upkeep.store, done, json)
     else:
         say_order(upkeep.store, done, json)
-        if done.trouble and done.trouble.kind != "supplier":
+        is_unpaid = action == "pay" and done.is_void
+        if is_unpaid or (done.trouble and done.trouble.kind != "supplier"):
             raise typer.Exit(1)

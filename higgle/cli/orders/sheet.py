@@ -14,7 +14,7 @@ from protocol.rulebook import BUYER
 from settlement.orders.order import Order
 from settlement.orders.waits import waits
 
-COLUMNS = ("deal", "ordered", "with", "for", "received", "total", "paid", "status", "due")
+COLUMNS = ("deal", "ordered", "with", "for", "received", "total", "net paid", "status", "due")
 
 
 def row_of(one: Mapping[str, Any]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """What a person does to a stored order. The change is stored first, and then acted on."""
 
+import re
 import shlex
 from collections.abc import Awaitable, Callable, Mapping
 
@@ -8,9 +9,11 @@ from msgspec.structs import replace
 
 from higgle.operations.orders.upkeep import Upkeep
 from higgle.world.order_book import keep_stock
+from protocol.currencies import USD
 from protocol.errors import InputError
+from protocol.money import format_money
 from protocol.names import name_key
-from protocol.rulebook import BUYER, Side
+from protocol.rulebook import BUYER
 from protocol.text import clean
 from settlement.orders import life, waits
 from settlement.orders.order import Note, Order
@@ -72,7 +75,7 @@ async def _apply(
             await ask_rail()
         except RailError as error:
             if not instruction.without_rail:
-                raise unfreed(order.side, action, error) from error
+                raise unfreed(action, error, _pause(upkeep, id, note)) from error
     with store.database.transaction():
         order = upkeep.find(id)
         if action not in _FREES:
@@ -82,6 +85,15 @@ async def _apply(
         store.ledger.save_order(order := changed(order, instruction, note), note.by)
         keep_stock(store, order)
     return order
+
+
+def _pause(upkeep: Upkeep, id: str, note: Note) -> bool:
+    """Whoever tried to end an order does not want it paid as soon as the rail is back."""
+    with upkeep.store.database.transaction():
+        order = upkeep.find(id)
+        if is_ours_to_pay := order.side is BUYER and order.is_unpaid:
+            upkeep.store.ledger.save_order(replace(order, paused=order.paused or note), note.by)
+    return is_ours_to_pay
 
 
 def _check(order: Order, instruction: Instruction, now: int) -> None:
@@ -110,7 +122,13 @@ def changed(order: Order, instruction: Instruction, note: Note) -> Order:
         case "write-off":
             # Asking the rail may have ended the very doubt, and the person's choice still stands.
             order = life.written_off(order, order.written_off or note)
-            return replace(order, is_abandoned=instruction.without_rail)
+            order = replace(order, is_abandoned=instruction.without_rail)
+            if not (order.is_abandoned and order.underway_minor):
+                return order
+            doubt = (
+                f"{format_money(order.underway_minor, USD)} may have been paid, and stays counted."
+            )
+            return order.with_check(f"{doubt} Write it off again once the rail answers.", note.at)
 
 
 def _by_line(order: Order, quantities: Mapping[str, int] | None) -> tuple[int, ...]:
@@ -132,10 +150,13 @@ def _by_line(order: Order, quantities: Mapping[str, int] | None) -> tuple[int, .
     return tuple(by_line)
 
 
-def unfreed(side: Side, action: life.Action, error: RailError) -> RailError:
-    advice = "If it never will, `higgle orders write-off --without-rail` closes the order."
-    if action == "cancel" and side is BUYER:
-        advice = f"Meanwhile `higgle orders dispute` stops any new payment. {advice}"
+def unfreed(action: life.Action, error: RailError, is_paused: bool) -> RailError:
+    """The rail's own advice is for paying, so it is left out."""
+    cause = " ".join(
+        [one for one in re.split(r"(?<=\.) ", str(error)) if "higgle resume" not in one]
+    )
+    then = "Nothing more is paid meanwhile." if is_paused else "It stands meanwhile."
     return RailError(
-        f"Nothing was freed, since the rail must first say what is paid. {error} {advice}"
+        f"Nothing was freed, since the rail must first settle what is paid. {cause} {then} "
+        f"Run `higgle orders {action}` again, or if the rail is gone, `write-off --without-rail`."
     )

@@ -10,7 +10,7 @@ from higgle.store.log import PurchaseLog
 from higgle.store.purchases import read_log
 from higgle.store.store import Store, StoredPurchase
 from negotiation.journal import ALREADY_PAID
-from protocol.rulebook import BUYER, SUPPLIER
+from protocol.rulebook import SUPPLIER
 from settlement.deal import Deal
 from settlement.orders import life
 from settlement.orders.order import place
@@ -59,7 +59,7 @@ async def end_deals(
             deals |= _paid_for(payer, moved, offered)
     except RailError as error:
         if not instruction.without_rail:
-            raise unfreed(BUYER, instruction.action, error) from error
+            raise unfreed(instruction.action, error, False) from error
     wanted = [n for n in deals.values() if id in (n.id, purchase.id) and not store.orders.get(n.id)]
     if instruction.action == "cancel" and moved:
         advice = f"Run `higgle resume {purchase.id}`, or `higgle orders write-off {purchase.id}`."

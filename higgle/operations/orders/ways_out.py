@@ -1,5 +1,7 @@
 """Act on an id, whatever it names: an order, a purchase that is unfinished, or a hold on stock."""
 
+from contextlib import nullcontext, suppress
+
 from higgle.operations import purchases
 from higgle.operations.orders.actions import Instruction, act, note_of
 from higgle.operations.orders.in_doubt import accepted_deals, end_deals
@@ -42,9 +44,12 @@ async def _unbind(
     """End what binds an unfinished purchase: the deal that is named, or all that can be ended."""
     store, action = upkeep.store, instruction.action
     named = [one for one in store.orders.of_purchase(purchase.id) if id in (one.id, purchase.id)]
+    is_split = len(store.ledger.reservations(purchase.id)) > 1
     able = [one for one in named if life.obstacle(one, action, store.clock()) is None]
     for order in named if id != purchase.id else able:
-        await act(upkeep, order.id, instruction)
+        # The rail may say that it is paid after all, which must not keep the others from ending.
+        with suppress(life.NotNow) if id == purchase.id and is_split else nullcontext():
+            await act(upkeep, order.id, instruction)
     if action == "write-off" or accepted_deals(store, purchase.id):
         count = await _end_in_doubt(upkeep, id, instruction)
         if action == "write-off" and not (able or count or any(one.written_off for one in named)):

@@ -68,6 +68,8 @@ def _of_quarrels(row: OrderRow, after: Order) -> Iterator[str]:
     if before.request and not after.request and after.granted_minor == before.granted_minor:
         asked = row.amount(before.request.total_minor - before.granted_minor)
         yield f"The request for {asked} back is {'declined' if row.is_sale else 'dropped'}."
+    if before.paused and not after.paused and not after.closed:
+        yield "Payment goes on."
     if len(after.to_check) < len(before.to_check):
         yield f"Marked as checked: {before.to_check[0].reason}"
     if before.trouble and not after.trouble:

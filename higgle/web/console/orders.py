@@ -68,6 +68,7 @@ class OrderRow(Struct, frozen=True):
     def label(self, action: Action) -> str:
         order, noun = self.order, "sale" if self.is_sale else "order"
         resolve = {
+            "pause": "Let it be paid after all",
             "dispute": "End the dispute",
             "request": "Decline the refund" if self.is_sale else "Drop the request for a refund",
             "check": "Mark as checked",

@@ -20,8 +20,10 @@ from higgle.web.console.signed_in import SignIn
 from higgle.web.rendering import render_page
 from protocol.errors import HiggleError, InputError
 from protocol.options import MAX_LINES
+from settlement.deal import purchase_id_of
 from settlement.orders.life import NotNow
 from settlement.rails.rail import RailError
+from settlement.rails.route import describe_rail
 from settlement.rulings import RulingRefused
 
 _T = TypeVar("_T")
@@ -82,8 +84,12 @@ class Visit(Struct, frozen=True):
         """Every template is also given `now`, `revision`, `problem` and the form, as `typed`."""
         usual = {"problem": self.problem, "typed": self.form, "now": self.store.clock()}
         usual["is_refused"] = bool(self.form)
+        usual["rail_of"] = self._rail_of
         status = status or self.status
         return render(self.request, template, status, revision=self.revision, **usual | values)
+
+    def _rail_of(self, name: str, deal_id: str) -> str:
+        return describe_rail(name, self.store.route(purchase_id_of(deal_id)))
 
     def query(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None

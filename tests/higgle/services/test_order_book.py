@@ -243,6 +243,18 @@ async def test_goods_that_are_sent_back_return_to_stock_once_the_supplier_has_th
     assert (trade.statuses, trade.sold) == (("cancelled",) * 2, 0)
 
 
+async def test_a_credit_that_was_asked_for_is_not_taken_out_of_a_shortfall(trade):
+    trade = await trade()
+    await trade.buy()
+    await trade.act(trade.buyer, "receive", quantities={"": 50})
+    await trade.act(trade.buyer, "refund", amount_minor=500_00)
+    for action in ("refund", "cancel"):
+        await trade.act(trade.seller, action)
+    await resume_all(trade.buyer)
+    assert trade.order.refunded_minor == 500_00 + trade.order.paid_minor // 2
+    assert waiting(trade.buyer) == waiting(trade.seller) == []
+
+
 async def test_resume_learns_of_a_refund_that_nobody_asked_for(trade, stripe):
     trade = await trade()
     await trade.buy()

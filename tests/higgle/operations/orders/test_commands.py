@@ -5,6 +5,8 @@ import pytest
 
 from buyer_agent import award
 from protocol.errors import PeerError
+from settlement.rails.rail import RailError
+from settlement.rails.stripe import StripeRail
 from tests.higgle.operations.orders.conftest import ON_CREDIT, SCARCE
 
 DAYS = 24
@@ -189,3 +191,39 @@ def test_a_split_that_stops_half_way_lists_all_that_it_holds(stripe, buy, ask, o
     stopped = buy("requisition", "--set", "buyer.approval_threshold=1000000", status=1)
     held = {one["kind"]: Decimal(one["holds"]["budget_usdc"]) for one in ask("waiting")}
     assert held["payment"] + held["purchase"] == Decimal(stopped["total"])
+
+
+def test_a_cancel_that_the_rail_holds_up_never_ends_in_payment(
+    stripe, buy, ask, orders, monkeypatch
+):
+    async def refuse(*arguments):
+        raise RailError("It is paused. Run `higgle resume` later.")
+
+    with monkeypatch.context() as broken:
+        broken.setattr(StripeRail, "fund", refuse)
+        broken.setattr(StripeRail, "void", refuse)
+        id = buy("demo", *SCARCE, status=1)["deal_id"]
+        assert "resume" not in orders("cancel", id, "--reason", "x", status=1)["error"]
+    ask("resume")
+    (wait,) = ask("waiting")
+    assert (ask(*shlex.split(wait["command"])[1:])["status"], stripe.paid_minor()) == (
+        "cancelled",
+        0,
+    )
+
+
+def test_what_is_written_off_in_doubt_stays_listed_until_the_rail_answers(
+    buy, ask, orders, monkeypatch
+):
+    async def refuse(*arguments):
+        raise RailError("No answer.")
+
+    with monkeypatch.context() as broken:
+        broken.setattr(StripeRail, "fund", refuse)
+        broken.setattr(StripeRail, "void", refuse)
+        stopped = buy("demo", *SCARCE, status=1)
+        orders("write-off", stopped["deal_id"], "--reason", "x", "--without-rail")
+    (wait,) = ask("waiting")
+    assert wait["holds"]["budget_usdc"] == stopped["total"]
+    ask(*shlex.split(wait["command"])[1:])
+    assert (orders("overview")[0]["left"], ask("waiting")) == ("12000.00", [])
