@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
 from directory.client import DirectoryClient
@@ -20,6 +20,8 @@ from directory.self_listing import self_listing_route
 from directory.supplier_record import supplier_record
 from higgle.operations.notifications import configured
 from higgle.operations.repeating import repeating
+from higgle.services.bindings import a2a, a2cn, mqtt
+from higgle.services.bindings.served import Served
 from higgle.services.json_logging import log_event
 from higgle.services.publishing import published
 from higgle.services.serving import HEALTH_PATH
@@ -27,7 +29,6 @@ from higgle.services.session_limit import SessionLimit
 from higgle.store.log import service_entry
 from higgle.store.store import Store
 from higgle.world import parties
-from higgle.world.hosting import read_session
 from higgle.world.order_book import OrderBook, named_rail
 from higgle.world.stored import StoredWorld
 from negotiation.journal import Event
@@ -44,11 +45,8 @@ from protocol.names import name_key
 from protocol.rulebook import SUPPLIER
 from protocol.signing import Identity, hash_bytes
 from protocol.transports.a2a.card import card_json
-from protocol.transports.a2a.server import supplier_routes
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder
 from protocol.transports.mqtt.broker import Broker
-from protocol.transports.mqtt.topics import Address
-from protocol.transports.rest.server import rest_routes
 from scenarios.schema import NegotiatorSpec
 from scenarios.supplier_file import SupplierFile
 
@@ -130,11 +128,19 @@ class SupplierService:
         listings = parties.listings_of(self._supplier, url)
         card = card_json(party.name, url, party.did)
         record = supplier_record(listings, card, timestamp(self._clock()))
-        # One for every binding, since it makes a session's messages take turns.
-        responder = Responder(self._session_limit, party.did, self._answer_report)
-        routes = [
-            *supplier_routes(responder, party, url, [one.item for one in listings]),
-            *rest_routes(responder, partial(read_session, self._supplier), party, url, self._clock),
+        served = Served(
+            url,
+            file,
+            self._store,
+            self.identity,
+            self._supplier,
+            listings,
+            self._session_limit,
+            Responder(self._session_limit, party.did, self._answer_report),
+            self._order_book,
+            self._broker,
+        )
+        routes: list[BaseRoute] = [
             self_listing_route(record, self.identity),
             Route(HEALTH_PATH, self._health),
         ]
@@ -143,11 +149,8 @@ class SupplierService:
             await enter(repeating("upkeep", self.tend_sales, _UPKEEP_SECONDS))
             if self._notifier is not None:
                 await enter(self._notifier.in_background(self._store))
-            if self._broker is not None:
-                from protocol.transports.mqtt.server import serve_supplier
-
-                address = Address.of("higgle", "suppliers", party.did)
-                await enter(serve_supplier(self._broker, address, party, responder))
+            for binding in (a2a, a2cn, mqtt):
+                routes += await enter(binding.serve(served))
             if file.directory is not None:
                 http = await enter(http_client(_DIRECTORY_TIMEOUT_SECONDS))
                 await enter(published(DirectoryClient(file.directory, http), record, self.identity))
