@@ -146,7 +146,9 @@ class Award:
             self._awarded.add(one)
             one.seat.note(Awarded(one.seat.session_id))
         if admission.status == "pending":
-            return Finished("awaiting_approval", "approval_threshold", admission.why)
+            is_plain = any(one.opening.is_plain for one in deals)
+            cause = "approval_unsigned" if is_plain else "approval_threshold"
+            return Finished("awaiting_approval", cause, admission.why)
         if admission.status != "approved":
             return (yield from self._give_up(admission.status))
         if self.others.error is not None:

@@ -62,6 +62,17 @@ _WHAT_HAPPENED = {
     "internal_error": "could not handle the message",
     "busy": "had no room for another session",
     "rate_limited": "refused the request as one too many",
+    "unclear": "named no price that could be read",
+    "unconfirmed": "did not confirm the terms",
+    "changed_price": "changed the price after agreeing to one",
+    "one_line_only": "speaks only words, and can be asked for only one item",
+    "needs_login": "wants a login that was not given",
+    "no_card": "has no agent card",
+    "no_interface": "offers neither JSON-RPC nor REST",
+    "task_failed": "failed at its task",
+    "refused": "refused the message",
+    "oversized": "sent too much",
+    "malformed": "sent something that could not be read",
     PENDING: "put off the answer",
     UNAVAILABLE: "could not reach the catalogue",
 }
@@ -93,7 +104,9 @@ def no_deal(
     over = (one for one in reversed(events) if type(one) is Ended and one.cause == ending.cause)
     if may_split and ending.cause in ("budget", "shared_budget") and (refusal := next(over).detail):
         return replace(ending, detail=refusal)
-    if ending.outcome != "no_deal":
+    # A plain agent that could not be asked has no listing, so the solver thinks that nobody sells.
+    faults = [one.cause for one in events if type(one) is Declined and one.detail]
+    if ending.outcome != "no_deal" or ending.cause in faults:
         return ending
     if obstacle is not None:
         is_price = obstacle.constraint in ("reservation", "agreement")

@@ -23,6 +23,7 @@ from protocol.rulebook import BUYER
 from protocol.seeds import derive_seed
 from protocol.signing import hash_bytes
 from protocol.terms import Enquiry, Opening, Party, answers, unpriced
+from protocol.text import clean
 
 # Of the suppliers that would have been asked but for their listings, so many are named.
 _MOST_LEFT_OUT = 10
@@ -151,6 +152,8 @@ class Shortlist:
             size = max(size, len(first))
         else:
             ranked = yield from self.picks.shortlist(self.sellers)
+        # These are asked first, having no price to rank by, and must not take the others' places.
+        size += sum([one.contact.is_plain for one in ranked])
         tried = {one.opening.supplier.did for one in self._opened.values()}
         untried = (one for one in ranked if one.contact.did not in tried)
         while (room := size - len(self._opened)) > 0:
@@ -182,7 +185,8 @@ class Shortlist:
             elif cause == "out_of_stock" and self._brief.may_split and not partial:
                 short.append(ask)
             else:
-                self._note(Declined(listing.supplier, cause, listing.did))
+                detail = str(reply) if listing.is_plain and isinstance(reply, PeerError) else ""
+                self._note(Declined(listing.supplier, cause, listing.did, clean(detail)))
         return short
 
     def _request(self, part: Part) -> Request:

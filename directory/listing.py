@@ -31,6 +31,7 @@ class Listing(msgspec.Struct, frozen=True):
     reputation: float | None = None
     sponsored: bool = False
     claim: str = ""
+    is_plain: bool = False  # It speaks only words, and has no price until it is asked.
 
 
 class NoSuchItem(InputError):

@@ -13,6 +13,7 @@ from msgspec import Struct
 from negotiation.llm.call import Call
 from negotiation.view import Wording
 from protocol.acts import Act
+from protocol.talk import Thread
 from protocol.terms import Line, Opening
 
 Outcome = Literal["settled", "ordered", "awaiting_approval", "no_deal", "handed_off", "failed"]
@@ -56,6 +57,20 @@ class Moved(_Event, frozen=True):
     why: str = ""
     reason: Wording = ""
     draft: str = ""
+
+
+class Spoke(_Event, frozen=True):
+    """An interpreter's exchange with a plain agent. It `closes` the deal if it placed the order.
+
+    `conditions` are the agent's sentences that no term of the deal can hold.
+    """
+
+    session_id: str
+    said: str
+    heard: str
+    thread: Thread
+    conditions: tuple[str, ...] = ()
+    closes: bool = False
 
 
 class Called(_Event, frozen=True):
@@ -108,6 +123,7 @@ class Declined(_Event, frozen=True):
     supplier: str
     cause: str
     did: str = ""
+    detail: str = ""
 
 
 class Request(Struct, frozen=True, gc=False):
@@ -166,6 +182,7 @@ class Finished(_Event, frozen=True):
 Event = (
     Opened
     | Moved
+    | Spoke
     | Called
     | Consulted
     | Guarded

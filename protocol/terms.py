@@ -245,7 +245,10 @@ class Enquiry(Struct, frozen=True, gc=False, omit_defaults=True):
 
 
 class Opening(Struct, frozen=True, gc=False, omit_defaults=True):
-    """The supplier's answer to an enquiry: what stays fixed for the whole session."""
+    """The supplier's answer to an enquiry: what stays fixed for the whole session.
+
+    A supplier that `is_plain` speaks only words, and signs nothing: its acts are an interpreter's.
+    """
 
     session_id: str
     created_at: int
@@ -256,6 +259,7 @@ class Opening(Struct, frozen=True, gc=False, omit_defaults=True):
     rounds: int
     list_terms: Terms
     negotiable: tuple[Negotiable, ...] = ()
+    is_plain: bool = False
 
     @property
     def item(self) -> str:

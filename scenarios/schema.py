@@ -26,7 +26,7 @@ from scenarios import limits, values
 from scenarios.exchange_rates import EXCHANGE_RATES
 from scenarios.mandates import MANDATES, MandateSpec
 from scenarios.price_list.report import Report
-from scenarios.reader import FileValue, many, table
+from scenarios.reader import FileValue, Reader, many, table
 from scenarios.references import CATALOGUE, NEGOTIATOR
 from scenarios.sections import DERIVED, STRUCT, FileSection, section
 from scenarios.terms import TermOptions, priorities_of
@@ -193,17 +193,43 @@ class SupplierSpec(FileSection):
         return [{key: value for key, value in one.items() if key != "lines"} for one in flat]
 
 
+class PeerSpec(FileSection):
+    """An agent to ask directly, with what the buyer knows of it."""
+
+    url: Annotated[str, values.URL]
+    """The agent's address, or its card's."""
+    payee: Annotated[str | None, values.ACCOUNT] = None
+    """For an agent that signs nothing, the Stripe account that is paid."""
+    name: str | None = None
+    """For such an agent, what to call it; the name on its card if left out."""
+    token_env: Annotated[str | None, values.VARIABLE] = None
+    """The environment variable with the key or token that its card asks for."""
+
+
+_DESCRIBED_PEER = section(PeerSpec)
+_PEER = Reader(
+    lambda entry: (values.URL if isinstance(entry.node.value, str) else _DESCRIBED_PEER).read(
+        entry
+    ),
+    lambda: {"anyOf": [values.URL.schema(), _DESCRIBED_PEER.schema()]},
+)
+
+
 class Remote(FileSection):
     """Suppliers that others run. It has a directory, URLs or both."""
 
     directory: Annotated[str | None, values.URL] = None
     """A directory to search for the item."""
-    urls: Annotated[tuple[str, ...], many(values.URL, limits.MAX_URLS)] = ()
-    """Suppliers to ask directly."""
+    urls: Annotated[tuple[str | PeerSpec, ...], many(_PEER, limits.MAX_URLS)] = ()
+    """Suppliers to ask directly: any A2A agent's address, or its card's."""
     allowed_hosts: Annotated[tuple[str, ...], many(values.HOST, limits.MAX_URLS)] = ()
     """Where a directory's records may lead; its own host if left out."""
     timeout_seconds: Annotated[int, count(1, limits.MAX_TIMEOUT_SECONDS)] = 120
     """How long to wait for each reply."""
+
+    @property
+    def peers(self) -> list[PeerSpec]:
+        return [PeerSpec(url=one) if isinstance(one, str) else one for one in self.urls]
 
 
 class BuyerLine(FileSection):

@@ -173,6 +173,15 @@ def _read_account(text: str) -> str:
     return str(account)
 
 
+def _read_variable(text: str) -> str:
+    # The value is not repeated, since it may be the secret itself.
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", name := text.strip().removeprefix("$")):
+        raise ValueError(
+            "give a variable's name in capitals, such as ALDER_TOKEN, and not its value."
+        )
+    return name
+
+
 def _read_mechanism(text: str) -> str:
     try:
         mechanisms.find_mechanism(text)
@@ -201,6 +210,7 @@ CODE = scalar(option_form)
 CURRENCY = scalar(_read_currency, type="string", examples=list(COMMON))
 ACCOUNT = scalar(_read_account, type="string", pattern="^acct_")
 URL = scalar(read_url)
+VARIABLE = scalar(_read_variable)
 HOST = scalar(read_host)
 RATIO = scalar(parse_ratio, type=["number", "string"])
 MECHANISM = scalar(_read_mechanism, type="string", examples=list(mechanisms.BUILT_IN))

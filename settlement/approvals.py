@@ -42,15 +42,17 @@ def request_if_needed(
 ) -> Approval | None:
     """A threshold is for the whole purchase: these deals, and those that it has `closed`."""
     policy, whole = limits.policy, [*closed, *deals]
+    unsigned = [_unsigned(deal) for deal in deals if deal.opening.is_plain]
     for needed, threshold in (
         (2, policy.second_threshold_minor),
         (1, limits.approval_threshold_minor),
     ):
-        if threshold is not None and (why := _why(ledger, whole, limits, now, needed, threshold)):
+        over = None if threshold is None else _why(ledger, whole, limits, now, needed, threshold)
+        if over or (needed == 1 and unsigned):
             approval = Approval(
                 f"apr_{secrets.token_hex(6)}",
                 deals[0],
-                " ".join(filter(None, [why, _closed_already(closed), why_again])),
+                " ".join(filter(None, [over, *unsigned, _closed_already(closed), why_again])),
                 now,
                 now + policy.lifetime_seconds,
                 needed=needed,
@@ -61,6 +63,22 @@ def request_if_needed(
             ledger.save_approval(approval)
             return approval
     return None
+
+
+def _unsigned(deal: Deal) -> str:
+    name = deal.opening.supplier.name
+    why = f"{name} is a plain A2A agent, which signs no record, so its deal always needs a person."
+    return f"{why} {no_payee(deal)}".strip()
+
+
+def no_payee(deal: Deal) -> str:
+    """Why a deal cannot be approved, if it cannot. A plain agent's word names no account."""
+    if deal.opening.payee:
+        return ""
+    return (
+        f"It cannot be approved, since the scenario has no payee for {deal.opening.supplier.name}. "
+        "Reject it, list that supplier as `{url: URL, payee: acct_...}`, and buy again."
+    )
 
 
 def _closed_already(closed: Sequence[Deal]) -> str:
@@ -148,11 +166,16 @@ def find(ledger: Ledger, approval_id: str) -> Approval:
 
 
 def question(approval: Approval, now: int, needs_reason: bool = False) -> Question:
-    status = status_at(approval, now)
+    status, obstacle = (
+        status_at(approval, now),
+        " ".join(filter(None, map(no_payee, approval.deals))),
+    )
+    choices = ("reject",) if obstacle else tuple(_OUTCOMES)
     return Question(
         name=approval.id,
         status=status,
-        choices=tuple(_OUTCOMES) if status == "pending" else (),
+        choices=choices if status == "pending" else (),
+        obstacle=obstacle,
         digest=approval.digest,
         roles=approval.roles,
         approvers=tuple(vote.by for vote in approval.rulings),

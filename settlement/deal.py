@@ -92,8 +92,9 @@ class Deal(Struct, frozen=True):
         """Covers the session, both parties, the payee, the currency, its rate and every term."""
         opening, item = self.opening, self.opening.item
         fixed = asdict(opening) | {"item": item, "list_terms": _hashed(opening.list_terms, item)}
-        if not opening.negotiable:
-            del fixed["negotiable"]
+        for name in ("negotiable", "is_plain"):
+            if not fixed[name]:
+                del fixed[name]
         whole = {"id": self.id, "opening": fixed, "terms": _hashed(self.terms, item)}
         if self.exchange_rate is not None:
             whole["exchange_rate"] = f"{self.exchange_rate.normalize():f}"

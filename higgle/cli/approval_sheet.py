@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from higgle.cli.award import explanation, last_ask, losers, runner_up
 from higgle.cli.output import say, say_fields, say_table
 from higgle.operations.approvals import amounts_of, deal_fields, goods_of
-from higgle.store import conversations
+from higgle.store.purchases import conditions_of
 from higgle.store.result import Result
 from higgle.store.result import describe as words
 from higgle.store.store import Store
@@ -77,7 +77,7 @@ def _terms(store: Store, purchase_id: str | None, deal: Deal) -> dict[str, Any]:
         "destination": terms.destination or None,
         "promotions": terms.promotions,
         "custom_terms": dict(terms.custom),
-        "conditions": conversations.conditions(store, purchase_id or "", opening.supplier.name),
+        "conditions": conditions_of(store, purchase_id or "", opening),
         "shipping": to_decimal(terms.shipping_minor, opening.currency),
     }
 

@@ -39,7 +39,10 @@ def document(scenario: Scenario, sellers: list[tuple[str, Price]]) -> dict[str, 
         for line in scenario.order
     ]
     if scenario.remote:
-        found = [{"name": name, "list_price": to_decimal(at, currency)} for name, at in sellers]
+        found = [
+            {"name": name, "list_price": to_decimal(at, currency) if at else None}
+            for name, at in sellers
+        ]
         lines = [lines[0] | {"suppliers": found}]
     first = [{key: one[key] for key in ("name", "list_price")} for one in lines[0]["suppliers"]]
     return {
@@ -59,13 +62,14 @@ def show(file: str, currency: str, document: dict[str, Any]) -> None:
     for line in document["lines"]:
         say(f"{opening}Suppliers of {line['item']}, with list prices in {currency}:")
         opening = ""
-        for one in sorted(line["suppliers"], key=lambda one: one["list_price"]):
+        for one in sorted(line["suppliers"], key=lambda one: one["list_price"] or 0):
             told = [
                 text.format(one[key])
                 for key, text, usual in _CONDITIONS
                 if one.get(key, usual) != usual
             ]
-            say(f"  {one['name']}: " + "; ".join([f"{one['list_price']:,}", *told]))
+            price = f"{one['list_price']:,}" if one["list_price"] else "to be asked in words"
+            say(f"  {one['name']}: " + "; ".join([price, *told]))
         if not line["suppliers"]:
             say("  none")
 

@@ -21,6 +21,7 @@ from protocol.currencies import USD
 from protocol.exchange import convert_total, describe_rate
 from protocol.money import minor_per_unit, to_decimal
 from protocol.rulebook import BUYER
+from settlement.approvals import no_payee
 from settlement.rails.route import Route, describe_rail
 
 _MOST_LINES = 20
@@ -74,6 +75,7 @@ def _fields(store: Store, result: Result) -> Iterator[tuple[str, str]]:
     yield from labelled("Models", usage_lines(result.models))
     if result.records_match is not None:
         yield "Records", _records(result)
+    yield from labelled("Unsigned", [_unsigned(one) for one in result.deals if not one.signed])
     if result.payment is not None:
         yield from labelled("Payment", _payment(result.payment, store.route(result.purchase_id)))
     kind = "Deal" if result.deal_id == result.purchase_id else "Purchase"
@@ -108,7 +110,8 @@ def _next_steps(store: Store, result: Result) -> Iterator[str]:
     if approval is not None and approval.status == "pending" and result.outcome not in BOUGHT:
         if approval.others or approval.deal.terms.lines[1:]:
             yield f"higgle approvals show {approval.id}{state}"
-        yield f"higgle approvals approve {approval.id}{state}"
+        ruling = "reject" if any(map(no_payee, approval.deals)) else "approve"
+        yield f"higgle approvals {ruling} {approval.id}{state}"
     elif result.cause == ALREADY_PAID:
         yield f"higgle orders write-off {result.purchase_id} --reason TEXT{state}"
     elif store.is_unfinished(result.purchase_id) and not needs_person:
@@ -161,6 +164,14 @@ def _shipping(result: Result) -> str:
     return f", with {money(result.shipping, result.currency)} shipping" if result.shipping else ""
 
 
+def _unsigned(deal: DealResult) -> str:
+    payee = f"Its payee, {deal.payee}, is from your scenario" if deal.payee else "It has no payee"
+    return (
+        f"{deal.supplier} signs no record, and confirmed the terms only in words, so a person must "
+        f"approve the deal. {payee}."
+    )
+
+
 def _records(result: Result) -> str:
     if not result.deals[1:]:
         verdict = "both sides match" if result.records_match else "THE TWO SIDES DIFFER"
@@ -187,7 +198,10 @@ def _guards(store: Store, result: Result) -> Iterator[str]:
     if approval is not None:
         by = f" by {approval.decided_by}" if approval.decided_by else ""
         seller = approval.deal.opening.supplier.name
-        name = "approval threshold" if approval.side is BUYER else f"{seller}'s authority"
+        ours = (
+            "approval" if any(n.opening.is_plain for n in approval.deals) else "approval threshold"
+        )
+        name = ours if approval.side is BUYER else f"{seller}'s authority"
         yield f"{name}: {approval.id} is {approval.status}{by}"
 
 

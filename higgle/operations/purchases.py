@@ -153,4 +153,4 @@ def _network(
         return hosted_network(world, stored, buyer)
     from higgle.world.remote import remote_network
 
-    return remote_network(stored.scenario.remote, buyer, stored.transport)
+    return remote_network(world, stored.scenario.remote, buyer, stored.transport)

@@ -95,6 +95,11 @@ class SessionLog(Struct):
         """This party's calls to models: all, or those that led to the move in that place."""
         return [e.call for at, e in self.notes if type(e) is Called and place in (None, at)]
 
+    @property
+    def spoken(self) -> list[journal.Spoke]:
+        """In an interpreter's journal, all that was said to a plain agent and by it."""
+        return [one for _, one in self.notes if type(one) is journal.Spoke]
+
     def why(self, move: Moved) -> str:
         """The mover's private reason. A supplier's is in its own journal, and not the buyer's."""
         act = move.act
@@ -258,7 +263,7 @@ class PurchaseLog:
         if type(event) is Opened:
             self.sessions[event.opening.session_id] = SessionLog(event.opening, event.url)
         elif type(event) is journal.Declined:
-            self.declined.append(Ending(event.supplier, event.cause))
+            self.declined.append(Ending(event.supplier, event.cause, event.detail))
         elif type(event) is journal.Matched:
             self.matched = self.sessions[str(event.ours["session_id"])].matched = event
         elif type(event) is journal.Allotted:
@@ -303,6 +308,8 @@ def audit_entry(event: Event, owner: str, opening: Opening | None) -> tuple[Kind
     us, them = opening.buyer, opening.supplier
     if owner != us.did:
         us, them = them, us
+    if type(event) is journal.Spoke:
+        return kind, "interpreter", f"To {us.name}: {event.said} It answered: {event.heard}"
     if type(event) is not Moved:
         return kind, us.name, f"With {them.name}: {_in_words(event)}".strip()
     act = event.act

@@ -11,7 +11,7 @@ from buyer_agent.negotiation import AWAITING_REPLY
 from higgle.store import conversations
 from higgle.store.comparison import compare, unbought
 from higgle.store.journal import StoredJournal
-from higgle.store.log import PurchaseLog, SessionLog
+from higgle.store.log import PurchaseLog, SessionLog, read_sale
 from higgle.store.result import DealResult, OrderLine, Payment, Result
 from higgle.store.store import Store, StoredPurchase
 from negotiation.journal import PARTLY_BOUGHT, Event
@@ -27,6 +27,8 @@ from protocol.terms import Line, Opening, Terms, remainder
 from settlement.attempts import payment_status
 from settlement.deal import part_id
 from settlement.ledger import Approval
+
+_MOST_CONDITIONS = 20
 
 
 def read_log(store: Store, purchase: StoredPurchase, *, both_sides: bool = True) -> PurchaseLog:
@@ -118,7 +120,8 @@ def _deal(
     store: Store, purchase_id: str, order: Sequence[Line], log: PurchaseLog, session: SessionLog
 ) -> DealResult:
     terms, currency = session.ask or session.opening.list_terms, session.opening.currency
-    id, matched = purchase_id, session.matched
+    # An interpreter's record is the buyer's own, and is not shown as the supplier's.
+    id, matched = purchase_id, None if session.opening.is_plain else session.matched
     if any(line.quantity for line in remainder(order, [terms])):
         id = part_id(id, list(log.sessions).index(session.opening.session_id) + 1)
     own = {line.item: line for line in terms.lines}
@@ -132,12 +135,23 @@ def _deal(
         ),
         to_decimal(terms.shipping_minor, currency),
         terms.options,
-        conversations.conditions(store, purchase_id, session.supplier),
+        conditions_of(store, purchase_id, session.opening),
         matched.match if matched else None,
         str(matched.ours["record_hash"]) if matched else None,
         read_payment(store, id),
         matched.ours if matched else None,
+        signed=not session.opening.is_plain,
+        payee=session.opening.payee or None,
     )
+
+
+def conditions_of(store: Store, purchase_id: str, opening: Opening) -> tuple[str, ...]:
+    """What a person or a plain agent made a deal depend on, in their words. No term holds it."""
+    if not opening.is_plain:
+        return conversations.conditions(store, purchase_id, opening.supplier.name)
+    sale = read_sale(suppliers_journal(store, opening))
+    said = [one for spoke in (sale.spoken if sale else ()) for one in spoke.conditions]
+    return tuple(dict.fromkeys(reversed(said)))[:_MOST_CONDITIONS][::-1]
 
 
 def _together(store: Store, purchase_id: str, deals: Sequence[DealResult]) -> Payment | None:

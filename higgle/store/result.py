@@ -28,6 +28,11 @@ _CAUSES = {
     "no_award": "agreed, but the order could not be made up",
     "not_chosen": "passed over by the buyer's negotiator",
     "superseded": "asked again for a part",
+    "unclear": "named no clear price",
+    "unconfirmed": "did not confirm the terms",
+    "changed_price": "changed its price after agreeing",
+    "one_line_only": "can be asked for only one item",
+    "needs_login": "wants a login",
     "terms": "stopped by the buyer's terms",
 }
 
@@ -142,6 +147,7 @@ class DealResult(Struct, frozen=True):
     """One supplier's part of a purchase, with its lines in the order's order.
 
     `total` includes shipping. The records and the payment are None until there are any.
+    A deal with a plain agent is not `signed`, and never has a record.
     """
 
     deal_id: str
@@ -155,6 +161,8 @@ class DealResult(Struct, frozen=True):
     record_hash: str | None = None
     payment: Payment | None = None
     record: dict[str, Any] | None = None
+    signed: bool = True
+    payee: str | None = None
 
 
 class Result(Struct, frozen=True, kw_only=True):

@@ -14,20 +14,34 @@ from directory.nearest import MAX_NEAREST
 from higgle.store.database import wall_clock
 from higgle.store.store import Transport
 from higgle.world.drivers import Network
+from higgle.world.plain import Interpreters, plain_listing, secret_of
+from higgle.world.world import World
 from protocol.channel import RemoteChannel
 from protocol.errors import PeerError
 from protocol.http.client import http_client
+from protocol.names import name_key
 from protocol.signing import Identity
 from protocol.transports.a2a.client import A2AConnector
+from protocol.transports.a2a.peer_card import (
+    base_of,
+    fetch_card,
+    is_card_url,
+    signs_offers,
+    usable_interface,
+)
 from protocol.transports.messages import Envelope, MessageChannel
 from protocol.transports.rest.client import RestConnector
 from protocol.urls import LOOPBACK_NAMES, HostPolicy, host_of, is_loopback
-from scenarios.schema import Remote, Scenario
+from scenarios.schema import PeerSpec, Remote, Scenario
+
+_SEVERAL = "wrong_identity"
+# Asking for the agent's card would end in the same way, or the answer was a record's.
+_NOT_ABOUT_THE_PATH = ("unreachable", "timeout", "bad_signature", _SEVERAL)
 
 
 def host_policy(remote: Remote) -> HostPolicy:
     """The hosts of the suppliers that the user named, and `allowed_hosts` or the directory's."""
-    named = list(remote.urls)
+    named = [one.url for one in remote.peers]
     if remote.directory and not remote.allowed_hosts:
         named.append(remote.directory)
     hosts = [host_of(url) for url in named]
@@ -37,9 +51,19 @@ def host_policy(remote: Remote) -> HostPolicy:
 
 
 class RemoteDirectory:
-    """Asks every source at once. One that fails costs only its own listings."""
+    """Asks every source at once. One that fails costs only its own listings.
 
-    def __init__(self, remote: Remote, http: httpx.AsyncClient) -> None:
+    `did_of` gives the DID under which the plain agent at a URL is listed.
+    """
+
+    def __init__(
+        self,
+        remote: Remote,
+        http: httpx.AsyncClient,
+        did_of: Callable[[str], str] = "plain {}".format,
+    ) -> None:
+        self._did_of = did_of
+        self._peers = {one.url: one for one in remote.peers}
         self._remote = remote
         self._http = http
         self.other_currencies: dict[str, tuple[str, ...]] = {}
@@ -51,7 +75,7 @@ class RemoteDirectory:
         """A failed source is listed under its URL, so that the purchase's outcome names it."""
         remote = self._remote
         # Last, so that a supplier's own answer replaces the directory's.
-        urls = [*filter(None, [remote.directory]), *remote.urls]
+        urls = [*filter(None, [remote.directory]), *self._peers]
         answers = await asyncio.gather(*(self._ask(url, item, currency, also) for url in urls))
         self.failures = {
             url: one for url, one in zip(urls, answers, strict=True) if isinstance(one, PeerError)
@@ -69,7 +93,7 @@ class RemoteDirectory:
             for url in self.failures
             for one in (item, *also)
         ]
-        return cheapest_first([*chain.from_iterable(found.values()), *silent])
+        return cheapest_first([*_named_apart([*chain.from_iterable(found.values())]), *silent])
 
     async def _ask(
         self, url: str, item: str, currency: str, also: Sequence[str]
@@ -78,18 +102,44 @@ class RemoteDirectory:
         role = "supplier" if is_supplier else "directory"
         try:
             async with asyncio.timeout(self._remote.timeout_seconds):
-                client = DirectoryClient(url, self._http, role=role)
-                listings = await client.find(item, currency, also)
+                if is_supplier:
+                    return await self._ask_agent(self._peers[url], item, currency, also)
+                return await DirectoryClient(url, self._http).find(item, currency, also)
         except TimeoutError:
             return PeerError("timeout", f"The {role} at {url} did not answer in time.")
         except (NoSuchItem, PeerError) as error:
             if isinstance(error, NoSuchItem) and error.currencies:
                 self.other_currencies[url] = error.currencies
             return error
-        if not is_supplier:
-            return listings
+
+    async def _ask_agent(
+        self, peer: PeerSpec, item: str, currency: str, also: Sequence[str]
+    ) -> list[Listing]:
+        """One of ours lists what it sells. Any other has only a card, and is asked in words."""
+        url, http = base_of(peer.url), self._http
+        if not is_card_url(url):
+            try:
+                return await self._own_listings(url, item, currency, also)
+            except PeerError as error:
+                if error.code in _NOT_ABOUT_THE_PATH:
+                    raise
+                failure = error
+        card = await fetch_card(http, peer.url, secret_of(peer))
+        if not signs_offers(card):
+            wanted = (item, *also)
+            return [plain_listing(peer, card, self._did_of(peer.url), n, currency) for n in wanted]
+        if not is_card_url(url):
+            raise failure
+        url = usable_interface(card, host_policy(self._remote)).url.rstrip("/")
+        return await self._own_listings(url, item, currency, also)
+
+    async def _own_listings(
+        self, url: str, item: str, currency: str, also: Sequence[str]
+    ) -> list[Listing]:
+        client = DirectoryClient(url, self._http, role="supplier")
+        listings = await client.find(item, currency, also)
         if len({one.did for one in listings}) > 1:
-            return PeerError("malformed", f"{url} lists several suppliers. Name it as `directory`.")
+            raise PeerError(_SEVERAL, f"{url} lists several suppliers. Name it as `directory`.")
         # The user's URL reaches the supplier, whatever it believes its address to be.
         return [replace(one, url=url) for one in listings]
 
@@ -100,6 +150,19 @@ class RemoteDirectory:
         nearest = list(dict.fromkeys(name for miss in misses for name in miss.nearest))
         currencies = sorted({currency for miss in misses for currency in miss.currencies})
         return NoSuchItem(misses[0].item, misses[0].currency, nearest[:MAX_NEAREST], currencies)
+
+
+def _named_apart(listings: list[Listing]) -> list[Listing]:
+    """A card may bear any name, so a plain agent that shares one is known by its address too."""
+    owners: dict[str, set[str]] = {}
+    for one in listings:
+        owners.setdefault(name_key(one.supplier), set()).add(one.did)
+    return [
+        replace(one, supplier=f"{one.supplier} ({one.url})")
+        if one.is_plain and len(owners[name_key(one.supplier)]) > 1
+        else one
+        for one in listings
+    ]
 
 
 async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], list[str]]:
@@ -121,21 +184,30 @@ async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], lis
             notices.append(f"{listing.supplier!r} is left out: {objection}")
         else:
             reachable.append(listing)
+        if listing.is_plain and not listing.payee:
+            notices.append(
+                f"{listing.supplier!r} is a plain A2A agent, and can be paid only at an account "
+                f"that you name. List it as {{url: {listing.url}, payee: acct_...}}."
+            )
     return reachable, list(dict.fromkeys(notices))
 
 
 @asynccontextmanager
 async def remote_network(
-    remote: Remote, buyer: Identity, transport: Transport = "a2a"
+    world: World, remote: Remote, buyer: Identity, transport: Transport = "a2a"
 ) -> AsyncIterator[Network]:
+    interpreters = Interpreters(world, remote, host_policy(remote))
     async with (
         http_client(remote.timeout_seconds) as searching,
         remote_channels(remote, buyer, transport) as channel_to,
     ):
-        directory = RemoteDirectory(remote, searching)
+        directory = RemoteDirectory(remote, searching, interpreters.did_of)
         yield Network(
             lambda need: directory.find(need.items[0], need.currency, need.items[1:]),
-            lambda one: channel_to(one.did, one.url, directory.failures.get(one.did)),
+            lambda one: (
+                interpreters.of(one)
+                or channel_to(one.did, one.url, directory.failures.get(one.did))
+            ),
         )
 
 

@@ -74,6 +74,10 @@ async def _ask(store: Store, order: Order, report: Report) -> Statement:
         # This store holds a hosted supplier's key and speaks for it, and it agrees to everything.
         asked = report.refund
         return Statement(report.session_id, granted_minor=asked.total_minor if asked else 0)
+    if opening.is_plain:
+        if report.closed or report.dispute or report.refund:
+            raise PeerError("plain", "It is a plain A2A agent, so tell its people yourself.")
+        return Statement(report.session_id)
     from higgle.world.remote import remote_channels
 
     url = read_log(store, purchase, both_sides=False).sessions[opening.session_id].url

@@ -87,16 +87,16 @@ def purchase_orders(
     Parts are numbered as they were accepted, so a later deal never renumbers a paper that is sent.
     """
     closed = [
-        (datetime.fromisoformat(deal.record["generated_at"]), deal, session.ask)
+        (datetime.fromisoformat(str(session.matched.ours["generated_at"])), deal, session.ask)
         for deal, session in zip(result.deals, log.winners, strict=True)
-        if deal.records_match and deal.record and session.ask
+        if session.matched and session.matched.match and session.ask
     ]
     return [
         PurchaseOrder(
             reference=result.po_number or purchase.id,
             part=0 if deal.deal_id == purchase.id else part,
             deal_id=deal.deal_id,
-            record_hash=str(deal.record_hash),
+            record_hash=deal.record_hash or "None: the terms were confirmed in words",
             buyer=purchase.scenario.buyer.name,
             supplier=deal.supplier,
             day=accepted_at.astimezone().date(),

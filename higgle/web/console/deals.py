@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from higgle.store import conversations
 from higgle.store.log import PurchaseLog
-from higgle.store.purchases import read_payment
+from higgle.store.purchases import conditions_of, read_payment
 from higgle.store.result import Payment
 from higgle.store.store import Store
 from higgle.web.console import record_rows
@@ -36,14 +35,14 @@ class DealRow(Struct, frozen=True):
 
     def records(self, with_lines: bool) -> list[record_rows.RecordRow]:
         """Where the two sides differ, the lines are never left out."""
-        if (matched := self.matched) is None:
+        if (matched := self.matched) is None or self.deal.opening.is_plain:
             return []
         if matched.match and not with_lines:
             return record_rows.compare(_lineless(matched.ours), _lineless(matched.theirs))
         return record_rows.compare(matched.ours, matched.theirs)
 
     def signed_offer(self, with_lines: bool) -> list[tuple[str, str]]:
-        if not (self.offer and self.offer.proof):
+        if not (self.offer and self.offer.proof) or self.deal.opening.is_plain:
             return []
         message = message_of(self.offer)
         return record_rows.flatten(message if with_lines else _lineless(message))
@@ -54,7 +53,7 @@ def read_deal(store: Store, log: PurchaseLog, deal: Deal) -> DealRow:
     offers = session.offers(SUPPLIER) if session.cause == "won" else []
     return DealRow(
         deal,
-        conversations.conditions(store, deal.purchase_id, session.supplier),
+        conditions_of(store, deal.purchase_id, deal.opening),
         read_payment(store, deal.id),
         store.ledger.attempts(deal.id),
         offers[-1][0].act if offers else None,

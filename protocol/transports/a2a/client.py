@@ -15,6 +15,7 @@ from protocol.signing import Identity
 from protocol.transports.a2a import rpc
 from protocol.transports.a2a.card import negotiates
 from protocol.transports.a2a.parts import from_protobuf, pack, to_protobuf, unpack
+from protocol.transports.a2a.peer_card import BINDINGS, usable_interface
 from protocol.transports.messages import (
     REPLY_TIMEOUT_SECONDS,
     SUPPLIER_PEER,
@@ -25,7 +26,6 @@ from protocol.urls import HostPolicy
 
 RETRY_PAUSES_SECONDS = (0.2, 0.8, 2.0)
 
-_BINDINGS = ["JSONRPC", "HTTP+JSON"]
 _EXTENSIONS = {"A2A-Extensions": EXTENSION_URI}
 _HEADERS = {"content-type": "application/json", rpc.VERSION_HEADER: rpc.VERSION, **_EXTENSIONS}
 
@@ -65,7 +65,7 @@ class A2AConnector:
         self._pauses_seconds = pauses_seconds
         self._carriers: dict[str, _Carrier] = {}
         self._factory = ClientFactory(
-            ClientConfig(streaming=False, httpx_client=http, supported_protocol_bindings=_BINDINGS)
+            ClientConfig(streaming=False, httpx_client=http, supported_protocol_bindings=BINDINGS)
         )
         self._context = ClientCallContext(timeout=timeout_seconds, service_parameters=_EXTENSIONS)
 
@@ -118,14 +118,4 @@ class A2AConnector:
         card = await resolver.get_agent_card(http_kwargs={"timeout": self._timeout_seconds})
         if not negotiates(card):
             raise PeerError("not_a2cn", "The agent's card does not declare the A2CN extension.")
-        refusal = PeerError("not_a2cn", "The agent's card offers neither JSON-RPC nor REST.")
-        for interface in card.supported_interfaces:
-            if interface.protocol_binding not in _BINDINGS:
-                continue
-            try:
-                self._policy.check(interface.url)
-            except PeerError as error:
-                refusal = error
-            else:
-                return interface
-        raise refusal
+        return usable_interface(card, self._policy)
