@@ -50,14 +50,14 @@ def check(
     import asyncio
 
     from higgle.cli import checked
-    from higgle.operations import purchases
+    from higgle.operations import preparing
     from higgle.world.checks import check
     from scenarios.load import load_scenario
 
     with quietly():
         scenario = check(load_scenario(file, options.overrides(settings)))
-    sellers, missing = asyncio.run(purchases.sellers(scenario))
-    notices = list(filter(None, [*scenario.notices, *missing, purchases.obstacle(scenario, "a2a")]))
+    sellers, missing = asyncio.run(preparing.sellers(scenario))
+    notices = list(filter(None, [*scenario.notices, *missing, preparing.obstacle(scenario, "a2a")]))
     document = checked.document(scenario, sellers)
     if json:
         say_json(document | {"notices": notices})
