@@ -6,13 +6,14 @@ from functools import cached_property
 from math import inf
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from buyer_agent.brief import Brief
 from directory.listing import Listing
 from protocol.money import MAX_AMOUNT_MINOR, Price
 from protocol.names import name_key
 from protocol.seeds import derive_seed
-from protocol.terms import Line, stays_whole
+from protocol.terms import Line, Opening, stays_whole
 
 
 class Seller(Struct, eq=False):
@@ -81,6 +82,20 @@ class Sellers:
         for seller in self.all:
             if not seller.contact.did:
                 seller.contact = met.get(seller.contact.supplier, seller.contact)
+
+    def price(self, opening: Opening) -> None:
+        """A plain agent lists no price, so its first quote stands for one."""
+        (line,) = (terms := opening.list_terms).lines
+        for seller in self.all:
+            if seller.contact.did == opening.supplier.did:
+                seller.listings[line.item] = replace(
+                    seller.contact,
+                    list_price_minor=line.unit_price_minor,
+                    shipping_minor=terms.shipping_minor,
+                    delivery_days=terms.delivery_days,
+                )
+        if self._brief.may_split:
+            self.lowest_minor = self._lowest()
 
     def led_well(self, lines: Sequence[Line]) -> tuple[Line, ...]:
         """The lines, in the order in which to haggle over them.

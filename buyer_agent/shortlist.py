@@ -88,6 +88,9 @@ class Shortlist:
         yield from self._meet([one for one in self.sellers.all if one.contact.supplier in names])
         if may_open and not any(type(event) is Moved for event in events) and not self.waves:
             yield from self._fill()
+        quotes = [one.opening for one in self._opened.values() if one.opening.is_plain]
+        for opening in {one.supplier.did: one for one in reversed(quotes)}.values():
+            self.sellers.price(opening)
         self._seat_the_new()
         if events:
             _restore({one.seat.session_id: one for one in self.negotiations}, events)
