@@ -318,11 +318,13 @@ class Life:
         return life.status(order, self.clock.now) if order else "no order"
 
     def _check_stock(self, order):
-        """All that has left a supplier's stock was delivered, or is paid for and still to be."""
+        """All that has left a supplier's stock was delivered, or is paid for and still to be.
+
+        A credit for a fault gives back nothing of the price of goods that are still to come.
+        """
         owners = self.sellers.orders.page(OrderFilter())
-        owed = [
-            QUANTITY if n.paid_minor - n.refunded_minor > n.received_minor else 0 for n in owners
-        ]
+        kept = [n.paid_minor - max(n.refunded_minor - n.credited_minor, 0) for n in owners]
+        owed = [QUANTITY * (paid > n.received_minor) for paid, n in zip(kept, owners, strict=True)]
         least = sum([one.received[0] for one in owners])
         most = sum([max(units, one.received[0]) for units, one in zip(owed, owners, strict=True)])
         ((sold,),) = self.sellers.database.run("SELECT coalesce(sum(quantity), 0) FROM sold")
