@@ -75,7 +75,8 @@ def _news(session: SessionLog, moves: list[Moved], leads: bool) -> Iterator[str]
             yield f"{name} is out: {describe(session.cause)}."
         return
     if last.move is ACCEPT and last.sender is SUPPLIER:
-        yield f"{name} agrees a price, and sets the stock aside."
+        promise = "confirms it in words" if session.opening.is_plain else "sets the stock aside"
+        yield f"{name} agrees a price, and {promise}."
     elif last.firm:
         yield f"{name} makes its last offer."
     if first.act.move is OFFER:

@@ -1,6 +1,8 @@
 from higgle.store.journal import StoredJournal
 from negotiation.journal import Matched
 from protocol.rulebook import BUYER
+from tests.higgle.services.test_plain_sellers import started
+from tests.serving import EXAMPLES
 
 EXPLAINER = """
 from higgle import Decision
@@ -24,6 +26,17 @@ def test_before_acceptance_there_is_a_signed_offer_and_no_record(site, visitor):
     words = visitor("guest").words(f"/deals/{site.buy().deal_id}", "#records")
     assert "There are none yet" in words
     assert "terms.total_value1600000" in words
+
+
+def test_a_plain_agents_deal_does_not_pass_for_a_signed_one(site, visitor, cli):
+    for url in started(EXAMPLES / "peers/a2a_seller.py", "0"):
+        file, at = EXAMPLES / "peers/plain-buyer.yaml", f"--set=suppliers.urls.0.url={url}"
+        told = cli("run", file, at, "--state", site.folder).stdout
+    assert "agrees a price, and confirms it in words" in told
+    guest = visitor("guest")
+    page = guest.read("/").select_one("a.row-link")["href"]
+    assert "prices were read from its words" in guest.words(page, "#transcript")
+    assert "signs no record" in guest.words(page, "#records")
 
 
 def test_an_approver_sees_the_rate_and_what_would_be_paid(site, visitor):
