@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from negotiation.client_seat import CLIENT, ClientSeat
 from negotiation.failures import failure_from
 from negotiation.isolation import Isolated, PluginThread, time_limit
 from negotiation.people.advised import Advised
@@ -83,6 +84,8 @@ def find_negotiator(
 
     An `isolated` plugin runs off the event loop, under a time limit. A batch job has its own.
     """
+    if kind == CLIENT:
+        return ClientSeat
     prefix = f"{where}: " if where else ""
     try:
         if ":" in kind:

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 
 from higgle.cli import models, options
 from higgle.cli.conversations import CHAT_PORT
-from higgle.cli.output import quietly, say, warn
+from higgle.cli.output import quietly, say, say_result, warn
 from higgle.services.serving import ServiceRunner
 from protocol.errors import InputError
 from protocol.http.endpoint import Endpoint
@@ -160,6 +160,43 @@ def supplier(
     with quietly(), own_store(state, loaded.supplier.name) as store:
         service = SupplierService(loaded, store, seed, mqtt, max_cost)
         runner.run(service.serve, has_health=True, did=service.identity.did)
+
+
+@app.command()
+def mcp(
+    file: options.ScenarioFile = "demo",
+    seed: options.Seed = 0,
+    settings: options.Overrides = None,
+    transport: Annotated[
+        Literal["a2a", "mqtt", "a2cn", "local"],
+        typer.Option(help="How suppliers are reached, as for `higgle run`."),
+    ] = "a2a",
+    allow_again: Annotated[
+        bool,
+        typer.Option("--allow-again", help="Serve nothing, and allow a client one more purchase."),
+    ] = False,
+    by: options.By = "",
+    state: options.State = options.DEFAULT_STATE,
+    json: options.Json = False,
+) -> None:
+    """Seat an MCP client, on standard input and output, as the buyer's negotiator."""
+    from higgle.operations.client_purchases import allow_again as allow
+    from higgle.services.mcp import NEEDS_EXTRA, is_installed
+    from scenarios.load import load_scenario
+
+    if allow_again:
+        scenario = load_scenario(file, options.overrides(settings))
+        with options.open_store(state) as store:
+            ids = allow(store, scenario, options.actor(by))
+        news = f"After {', '.join(ids)}, a client may" if ids else "A client already may"
+        say_result(json, {"allowed_after": ids}, f"{news} make one purchase of these items.")
+        return
+    if not is_installed():
+        raise InputError(NEEDS_EXTRA)
+    from higgle.services.mcp.server import own_stdout, serve_stdio
+
+    with own_stdout() as wire:
+        serve_stdio(wire, load_scenario(file, options.overrides(settings)), seed, transport, state)
 
 
 @app.command("stripe-sim")

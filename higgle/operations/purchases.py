@@ -22,6 +22,7 @@ from higgle.world.models import connect
 from higgle.world.routing import purchase_rail, require_rail
 from higgle.world.stored import StoredWorld, Watcher
 from negotiation.llm.client import ModelClient
+from negotiation.registry import Factory
 from protocol.rulebook import BUYER
 from protocol.signing import Identity
 from scenarios.schema import Scenario
@@ -71,8 +72,12 @@ async def run_purchase(
     *,
     is_new: bool = False,
     cancel: str | None = None,
+    agent: Factory | None = None,
 ) -> Result:
-    """Without a `rail`, it pays through the one that it began on."""
+    """Without a `rail`, it pays through the one that it began on.
+
+    An `agent` is the buyer's negotiator for this run, as when it bears an MCP client's move.
+    """
     if cancel is None:
         require_guarded(stored.scenario.speech)
     scenario, world = stored.scenario, StoredWorld(store, model_client)
@@ -99,7 +104,8 @@ async def run_purchase(
             ask_supplier=suppliers.tell,
             cancel=cancel,
         )
-        await Driver(purchase, seating.buyers_negotiator(store, stored), network).run_async()
+        negotiator = seating.buyers_negotiator(store, stored, agent)
+        await Driver(purchase, negotiator, network).run_async()
         await suppliers.tell_news(stored.id)
         return summarise(store, stored)
 

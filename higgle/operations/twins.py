@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 
 from higgle.store.purchases import read_log
 from higgle.store.store import Store, StoredPurchase, Transport
+from negotiation.client_seat import AWAITING_CLIENT
 from protocol.a2cn import timestamp
 from protocol.errors import InputError
 from protocol.names import name_key
@@ -17,6 +18,10 @@ from scenarios.schema import Scenario, substance
 from settlement.approvals import REFUSED, last_status, status_at
 
 _RECENT_SECONDS = 7 * 24 * 3600
+
+
+class TwinInTheWay(InputError):
+    """The same order is unfinished, and cannot be carried on."""
 
 
 @asynccontextmanager
@@ -29,22 +34,22 @@ async def claim(
     tell: Callable[[str], None],
     finish: Callable[[StoredPurchase], Awaitable[object]],
 ) -> AsyncIterator[tuple[StoredPurchase, bool]]:
-    """The purchase to run, and whether it is new. Raises `InputError` if a twin is in the way.
+    """The purchase to run, and whether it is new. Raises `TwinInTheWay`.
 
     Twins take turns, so two commands at once end as they would one after the other. `finish` is
     called for a twin that was refused and not yet closed, which may turn out to have been paid.
     """
-    need = _need(scenario)
+    need = need_of(scenario)
     if store.is_running(name := f"order-{need}"):
         tell("The same order is being bought by another process. Waiting for that one to end.")
     async with store.holding(name):
         twins = await _unfinished_twins(store, need, finish)
-        same = [one for one in twins if _is_same_run(one, scenario, seed, transport)]
+        same = [one for one in twins if is_same_run(one, scenario, seed, transport)]
         if (earlier := _to_carry_on(store, same, again)) is not None:
             tell(f"Carrying on {earlier.id}, which is this same purchase and did not finish.")
             yield earlier, False
         elif twins and not again:
-            raise InputError(_refusal(store, twins[0]))
+            raise TwinInTheWay(_refusal(store, twins[0]))
         else:
             repeated = _last_bought(store, scenario, need)
             if repeated is not None:
@@ -60,7 +65,8 @@ async def claim(
             yield purchase, True
 
 
-def _need(scenario: Scenario) -> str:
+def need_of(scenario: Scenario) -> str:
+    """What twins have in common."""
     buyer = scenario.buyer
     lines = sorted((name_key(line.item), line.quantity) for line in scenario.order)
     return hash_json([name_key(buyer.name), name_key(buyer.destination), lines])[:22]
@@ -70,7 +76,9 @@ async def _unfinished_twins(
     store: Store, need: str, finish: Callable[[StoredPurchase], Awaitable[object]]
 ) -> list[StoredPurchase]:
     """Those that are left once refusals are acted on, and other processes have stopped."""
-    twins = [one for one in map(store.purchase, store.unfinished()) if _need(one.scenario) == need]
+    twins = [
+        one for one in map(store.purchase, store.unfinished()) if need_of(one.scenario) == need
+    ]
     for twin in twins:
         async with store.lock(twin):
             is_refused = last_status(store.ledger, twin.id, store.clock()) in REFUSED
@@ -88,7 +96,7 @@ def _to_carry_on(store: Store, same: list[StoredPurchase], again: bool) -> Store
     return None
 
 
-def _is_same_run(
+def is_same_run(
     purchase: StoredPurchase, scenario: Scenario, seed: int, transport: Transport
 ) -> bool:
     """A purchase is never carried on under limits that the buyer has since changed."""
@@ -99,13 +107,17 @@ def _is_same_run(
 def _last_bought(store: Store, scenario: Scenario, need: str) -> StoredPurchase | None:
     buyer, since = scenario.buyer, store.clock() - _RECENT_SECONDS
     paid = store.settled(buyer.name, scenario.item, buyer.quantity, since)
-    return next((one for one in paid if _need(one.scenario) == need), None)
+    return next((one for one in paid if need_of(one.scenario) == need), None)
 
 
 def _refusal(store: Store, twin: StoredPurchase) -> str:
     approval = store.ledger.last_approval(twin.id)
     if approval is not None and status_at(approval, store.clock()) == "pending":
         state = f"waits for approval as {approval.id}. Rule on it with `higgle approvals`"
+    elif AWAITING_CLIENT.detail in read_log(store, twin).finished.detail:
+        state = (
+            f"waits for an MCP client. End it with `higgle orders cancel {twin.id} --reason TEXT`"
+        )
     else:
         state = (
             f"is unfinished, and was begun with other settings. Finish it with `higgle resume "

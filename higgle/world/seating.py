@@ -27,10 +27,12 @@ def has_people(scenario: Scenario) -> bool:
     return any(spec.kind == PERSON for spec in specs)
 
 
-def buyers_negotiator(store: Store, purchase: StoredPurchase) -> Factory:
-    return _negotiator(
-        store, purchase, purchase.scenario.buyer.negotiator, BUYER, lambda other: other
-    )
+def buyers_negotiator(
+    store: Store, purchase: StoredPurchase, agent: Factory | None = None
+) -> Factory:
+    """An `agent` sits in the place of the one that the scenario would build."""
+    spec = purchase.scenario.buyer.negotiator
+    return _negotiator(store, purchase, spec, BUYER, lambda other: other, agent)
 
 
 def suppliers_negotiator(store: Store, purchase: StoredPurchase, spec: SupplierSpec) -> Factory:
@@ -43,6 +45,7 @@ def _negotiator(
     spec: NegotiatorSpec,
     side: Side,
     supplier_of: Callable[[str], str],
+    given: Factory | None = None,
 ) -> Factory:
     def finder(persons_side: Side) -> Find:
         def find(counterparty: str) -> AbstractContextManager[Conversation | None]:
@@ -53,7 +56,7 @@ def _negotiator(
 
         return find
 
-    agent = parties.on_demand(spec, store)
+    agent = given or parties.on_demand(spec, store)
     if not has_people(purchase.scenario):
         return agent
     if spec.kind == PERSON:

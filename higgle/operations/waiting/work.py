@@ -5,6 +5,7 @@ from higgle.operations.waiting.entry import Holdings, Waiting, cancelling, holdi
 from higgle.store.holds import hold_of
 from higgle.store.purchases import read_log
 from higgle.store.store import Store
+from negotiation.client_seat import AWAITING_CLIENT
 from negotiation.journal import ALREADY_PAID
 from negotiation.text.describe import describe_goods
 from protocol.a2cn import timestamp
@@ -27,10 +28,11 @@ def purchase_wait(store: Store, id: str, place: str) -> Waiting:
         next_step = "ends it" if status in REFUSED else "carries it on"
         said = "has expired" if status == "expired" else f"is {status}"
         why = f"Its request for approval {said}, and `higgle resume` {next_step}."
+    is_clients = why == AWAITING_CLIENT.detail
     if unpaid := sum([one.is_unpaid for one in store.orders.of_purchase(id)]):
         why += f" Cancelling it also cancels its unpaid orders: {unpaid}."
     commands = [f"higgle orders {one} {id} --reason TEXT" for one in ways_to_end(store, id, log)]
-    if log.finished.cause != ALREADY_PAID or not log.has_stopped:
+    if not is_clients and (log.finished.cause != ALREADY_PAID or not log.has_stopped):
         commands.insert(0, f"higgle resume {id}")
     return Waiting(
         kind="purchase",
@@ -38,7 +40,7 @@ def purchase_wait(store: Store, id: str, place: str) -> Waiting:
         what=describe_goods(scenario.order, named=True),
         buyer=scenario.buyer.name,
         supplier=", ".join([one.supplier for one in log.winners]),
-        whom="operator",
+        whom="MCP client" if is_clients else "operator",
         since=purchase.created_at,
         why=why or log.finished.cause,
         holds=holdings(store, id),
