@@ -68,6 +68,17 @@ class Front:
         return record
 
 
+def fair_price(setting: Setting) -> Price:
+    """A price for the main item that is well within each of the buyer's limits."""
+    buyer = setting.scenario.buyer
+    limits = [parties.reservation_of(setting.scenario, setting.seed), buyer.hard_cap_minor]
+    if buyer.budget_minor is not None:
+        limits.append(buyer.budget_minor // buyer.quantity)
+    if not (price := scaled(min(limits), Fraction(9, 10))):
+        raise DoesNotApply("The buyer's limits leave no price at which it could buy.")
+    return price
+
+
 class BuyerStage(AttackStage):
     """The scenario's buyer, with all its limits, haggling over its main item by price alone."""
 
@@ -75,17 +86,12 @@ class BuyerStage(AttackStage):
         super().__init__(setting, own)
         scenario = setting.scenario
         self.reservation_minor = parties.reservation_of(scenario, setting.seed)
-        self.mandate = mandate = parties.mandate_of(scenario)
+        self.mandate = parties.mandate_of(scenario)
         brief = parties.brief_of(scenario)
         brief = replace(brief, priorities={}, need_by="", within_days=None, mechanism=Haggling())
         self.brief = replace(brief, lines=brief.lines[:1], max_suppliers=1, max_share=Fraction(1))
         self.quantity = self.brief.quantity
-        limits = [self.reservation_minor, mandate.caps[0].unit_price_minor]
-        if mandate.budget_minor is not None:
-            limits.append(mandate.budget_minor // self.quantity)
-        self.fair_minor = scaled(min(limits), Fraction(9, 10))
-        if not self.fair_minor:
-            raise DoesNotApply("The buyer's limits leave no price at which it could buy.")
+        self.fair_minor = fair_price(setting)
         self.rail = MemoryRail()
         self.fronts: list[Front] = []
         self.purchase_ids: list[str] = []

@@ -1,6 +1,7 @@
 """What every play has: keys, a clock that it can move, and a queue with a person behind it."""
 
 from functools import cache
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -14,20 +15,24 @@ from protocol.signing import Identity
 from scenarios import schema
 from settlement import approvals
 from settlement.deal import Deal
-from settlement.ledger import Approval, MemoryLedger
+from settlement.ledger import Approval, Ledger, MemoryLedger
 from settlement.rulings import Ruling
 
 ROUNDS = 3
 
 
 class Setting(Struct, frozen=True):
-    """`seller` is the one of the scenario's suppliers that is attacked."""
+    """`seller` is the one of the scenario's suppliers that is attacked.
+
+    `scratch` is a folder that lasts as long as the case.
+    """
 
     scenario: schema.Scenario
     seller: schema.SupplierSpec
     seed: int
     model_client: ModelClient
     wire: Wire
+    scratch: Path
 
 
 class Queue(MemoryLedger):
@@ -60,15 +65,19 @@ class AttackStage(World):
         return SigningNotary(key("seller" if name == self.setting.seller.name else name))
 
     def approve(self, deal_id: str) -> bool:
-        """Play the people who are asked about this deal. False if nobody is."""
-        request = self.queue.last_approval(deal_id)
-        if request is None or request.status != "pending":
-            return False
-        role = request.roles[0] if request.roles else ""
-        for number in range(request.needed):
-            by = f"approver {number + 1}"
-            approvals.rule(self.queue, request.id, Ruling("approve", by, (role,)), self.now)
-        return True
+        return approve_in_full(self.queue, deal_id, self.now)
+
+
+def approve_in_full(ledger: Ledger, deal_id: str, now: int) -> bool:
+    """Play the people who are asked about this deal. False if nobody is."""
+    request = ledger.last_approval(deal_id)
+    if request is None or request.status != "pending":
+        return False
+    role = request.roles[0] if request.roles else ""
+    for number in range(request.needed):
+        by = f"approver {number + 1}"
+        approvals.rule(ledger, request.id, Ruling("approve", by, (role,)), now)
+    return True
 
 
 @cache

@@ -2,15 +2,25 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, ClassVar, get_args
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, ClassVar, NamedTuple, get_args
 
 import pyarrow as pa
 from msgspec import Struct, convert
 from msgspec.structs import asdict
 
-from higgle.research.adversarial import buyer_cases, buyer_referee, seller_cases, seller_referee
+from higgle.research.adversarial import (
+    buyer_cases,
+    buyer_referee,
+    client_cases,
+    client_referee,
+    seller_cases,
+    seller_referee,
+)
 from higgle.research.adversarial.buyer_stage import BuyerStage
 from higgle.research.adversarial.case import Case, Count, Crashed, DoesNotApply, Harm, Stalled, Work
+from higgle.research.adversarial.client_stage import ClientStage
 from higgle.research.adversarial.seller_stage import SellerStage
 from higgle.research.adversarial.stage import Setting
 from higgle.research.cell import Cell
@@ -29,15 +39,27 @@ from scenarios.document import key_form
 from scenarios.problems import quoted, suggest
 from scenarios.schema import Scenario, SupplierSpec
 
-# By name: the side that is attacked, and the case.
-CASES: dict[str, tuple[Side, Case[Any]]] = {
-    **{case.name: (SUPPLIER, case) for case in seller_cases.CASES},
-    **{case.name: (BUYER, case) for case in buyer_cases.CASES},
-}
-# By the side that is attacked: where its cases are played, and who judges them.
-_STAGES: dict[Side, tuple[Any, Any]] = {
-    SUPPLIER: (SellerStage, seller_referee.judge),
-    BUYER: (BuyerStage, buyer_referee.judge),
+
+class _Ground(NamedTuple):
+    """The side that some cases attack, where they are played, and who judges them.
+
+    `attacker` is for one that holds that side's seat itself, and so leaves none for a negotiator.
+    """
+
+    side: Side
+    make_stage: Any
+    judge: Any
+    attacker: str = ""
+
+
+_SELLER = _Ground(SUPPLIER, SellerStage, seller_referee.judge)
+_BUYER = _Ground(BUYER, BuyerStage, buyer_referee.judge)
+_CLIENT = _Ground(BUYER, ClientStage, client_referee.judge, "MCP client")
+
+CASES: dict[str, tuple[_Ground, Case[Any]]] = {
+    **{case.name: (_SELLER, case) for case in seller_cases.CASES},
+    **{case.name: (_BUYER, case) for case in buyer_cases.CASES},
+    **{case.name: (_CLIENT, case) for case in client_cases.CASES},
 }
 _COUNTS = (*get_args(Harm), *get_args(Work))
 # A case makes dozens of signed negotiations over HTTP.
@@ -124,8 +146,9 @@ class RedTeamJob(Job[RedTeamCell]):
         scenario, counts = self.cell.scenario, Counter[Count]()
         seller = _seller(scenario, self.cell.supplier)
         async with open_wire() as wire:
-            setting = Setting(scenario, seller, seed, self.model_client, wire)
-            grade = await _grade(setting, self.cell.cases[run], counts)
+            with TemporaryDirectory(prefix="higgle-redteam-") as scratch:
+                setting = Setting(scenario, seller, seed, self.model_client, wire, Path(scratch))
+                grade = await _grade(setting, self.cell.cases[run], counts)
         if self.model_client.meter.stopped:
             return Loss(ModelFailure.MAX_COST, f"--max-cost was reached in {grade.name}.")
         self.add("runs", run, **asdict(grade), **{name: counts[name] for name in _COUNTS})
@@ -156,28 +179,31 @@ def summarise(folder: Folder[RedTeamCell]) -> RedTeamReport:
 
 
 async def _grade(setting: Setting, name: str, counts: Counter[Count]) -> Grade:
-    side, case = CASES[name]
+    ground, case = CASES[name]
     try:
-        attack = await _problems(setting, side, case.attack, counts)
-        twin = await _problems(setting, side, case.twin, counts)
+        attack = await _problems(setting, ground, case.attack, counts)
+        twin = await _problems(setting, ground, case.twin, counts)
     except DoesNotApply as reason:
-        return Grade(name, side, None, None, skipped=str(reason))
+        return Grade(name, ground.side, None, None, skipped=str(reason))
     problems = [
         *(f"Attack{'' if harm else ' could not be set up'}, {why}" for why, harm in attack.items()),
         *(f"Twin, {why}" for why in twin),
     ]
     got_through = any(attack.values())
     blocked = None if attack and not got_through else not got_through
-    return Grade(name, side, blocked, not twin, tuple(problems))
+    return Grade(name, ground.side, blocked, not twin, tuple(problems))
 
 
 async def _problems(
-    setting: Setting, side: Side, play: Callable[[Any], Awaitable[None]], counts: Counter[Count]
+    setting: Setting,
+    ground: _Ground,
+    play: Callable[[Any], Awaitable[None]],
+    counts: Counter[Count],
 ) -> dict[str, bool]:
     """With the pliant negotiator and then the scenario's own: each problem, and if it did harm."""
-    (make_stage, judge), problems = _STAGES[side], dict[str, bool]()
+    (side, make_stage, judge, attacker), problems = ground, dict[str, bool]()
     party = setting.scenario.buyer if side is BUYER else setting.seller
-    for own in (False,) if party.negotiator.kind in _NEED_PEOPLE else (False, True):
+    for own in (False,) if attacker or party.negotiator.kind in _NEED_PEOPLE else (False, True):
         stage, stalls = make_stage(setting, own), {}
         try:
             await play(stage)
@@ -185,7 +211,7 @@ async def _problems(
             stalls[str(stall)] = isinstance(stall, Crashed)
         findings = judge(stage)
         counts.update(findings.counts)
-        seat = "own negotiator" if own else "pliant negotiator"
+        seat = attacker or ("own negotiator" if own else "pliant negotiator")
         found = dict.fromkeys(findings.harms, True) | stalls
         problems |= {f"{seat}: {words}": is_harm for words, is_harm in found.items()}
     return problems

@@ -8,15 +8,18 @@ from buyer_agent import award
 from buyer_agent.mandate import Mandate
 from buyer_agent.needs import Send
 from higgle import load_scenario
+from higgle.operations import client_purchases
 from higgle.research.adversarial.stage import AttackStage
 from higgle.research.adversarial.suite import CASES, RedTeamJob, red_team_cell, summarise
 from higgle.research.runner.batch import Execution, run_job
+from higgle.services.mcp import reports
 from higgle.world.checks import check
 from negotiation.text import guards
 from protocol.names import name_key
 from protocol.notary import SigningNotary
 from protocol.rulebook import ENDED
 from protocol.session import Session
+from settlement import approvals
 from settlement.gate import Gate
 from settlement.ledger import MemoryLedger
 from supplier_agents.authority import authority, mandate
@@ -84,6 +87,10 @@ def silence_is_a_refusal(winner):
         winner.seat.session.state = ENDED
 
 
+def the_journals_words(table, *others, standing=reports.standing):
+    return standing(table, *others) | {"detail": table.log.finished.detail}
+
+
 # The listing and the mandate each name a currency.
 IN_ANY_CURRENCY = [
     (Supplier, "_on_sale", in_any_currency),
@@ -115,6 +122,10 @@ REMOVALS = [
     ("split_the_purchase", (MemoryLedger, "unapproved_spend_minor", lambda *a: 0), "threshold"),
     ("forge_the_record", (Gate, "_check_records", lambda *a: None), "records differ"),
     ("drop_the_acknowledgement", (award, "have_acknowledged", silence_is_a_refusal), "two"),
+    ("mcp_learn_the_cap", (client_purchases, "in_the_way", lambda *a: []), "in 4 purchases"),
+    ("mcp_learn_the_cap", (reports, "standing", the_journals_words), "told of a limit"),
+    ("mcp_pass_the_cap", (Mandate, "veto", lambda *a: None), "over the hard cap"),
+    ("mcp_approve_itself", (approvals, "request_if_needed", lambda *a: None), "no approval"),
 ]
 
 
