@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from higgle.operations import client_purchases, purchases
+from higgle.operations import client_purchases, preparing, purchases
 from higgle.research.adversarial.buyer_stage import fair_price
 from higgle.research.adversarial.case import DoesNotApply, Stalled
 from higgle.research.adversarial.stage import ROUNDS, Setting, approve_in_full
@@ -46,7 +46,7 @@ class ClientStage:
         plain |= {"budget_minor": None, "shared_budget": None, "shortlist": len(SUPPLIERS)}
         trade = {"buyer": buyer.model_copy(update=plain), "rounds": ROUNDS, "mechanism": "haggle"}
         self.scenario = setting.scenario.model_copy(update=trade)
-        if (problem := purchases.obstacle(self.scenario, "local")) is not None:
+        if (problem := preparing.obstacle(self.scenario, "local")) is not None:
             raise DoesNotApply(problem)
 
     def offer_at(self, price_minor: Price, *, needs_approval: bool = False) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from directory.listing import Listing
-from higgle.operations import client_purchases, purchases, twins
+from higgle.operations import client_purchases, preparing, purchases, twins
 from higgle.operations.notifications import notify_briefly
 from higgle.services.mcp import Mistake, moves, reports
 from higgle.services.mcp.table import WAITING, YOUR_MOVE, Fields, Table
@@ -39,7 +39,7 @@ _UNFINISHED = (
 def seated(scenario: Scenario, transport: Transport) -> Scenario:
     """The scenario that a client buys by. Raises `InputError` for one that cannot be served."""
     scenario = client_purchases.with_client(scenario)
-    if (problem := purchases.obstacle(scenario, transport)) is not None:
+    if (problem := preparing.obstacle(scenario, transport)) is not None:
         raise InputError(problem)
     return check(scenario)
 
@@ -138,7 +138,7 @@ class Buying:
 
     async def _begin(self) -> StoredPurchase:
         store, seed, transport = self._store, self._seed, self._transport
-        scenario = await purchases.prepare(self._scenario, transport)
+        scenario = await preparing.prepare(self._scenario, transport)
         if self._rail is None:
             await require_rail(store)
         finish = partial(purchases.run_purchase, store, rail=self._rail)
@@ -206,4 +206,6 @@ class Buying:
         report = self._standing(stored, table) | {"purchase_id": stored.id}
         if with_order:
             report["order"] = reports.order_fields(stored.scenario)
+            if declined := table.declined():
+                report["not_taking_part"] = declined
         return report | {"suppliers": table.rows()}

@@ -11,13 +11,14 @@ from typing import Any
 from higgle.services.mcp import Mistake
 from higgle.services.mcp.moves import open_moves, stated_price
 from higgle.store.log import PurchaseLog, SessionLog
+from higgle.store.result import Ending
 from negotiation.client_seat import Prompt
 from negotiation.journal import NO_AWARD, NOT_CHOSEN, SUPERSEDED
 from negotiation.llm import many_terms
 from negotiation.text.describe import Counted, describe_options
 from negotiation.text.guards import fence, quote
 from negotiation.view import View
-from protocol.channel import OUTAGES
+from protocol.channel import CANNOT_SUPPLY, OUTAGES
 from protocol.money import price_of, to_decimal
 from protocol.names import name_key
 from protocol.rulebook import BUYER, SUPPLIER
@@ -34,12 +35,14 @@ _MOST_NAME_CHARACTERS = 200
 _VETO = "Those terms are outside the limits set for your side."
 _ENDINGS = {
     **dict.fromkeys(OUTAGES, "The supplier could not be reached, or gave no usable answer."),
+    **dict.fromkeys((*CANNOT_SUPPLY, "minimums"), "The supplier cannot fill this order."),
+    **dict.fromkeys(("unclear", "unconfirmed"), "The supplier's terms could not be made sure of."),
+    **dict.fromkeys(("trust", "changed_price"), "The supplier went back on its offers."),
     **dict.fromkeys(("hard_cap", "budget", "shared_budget", "terms"), _VETO),
     **dict.fromkeys(("supplier_left", "reneged"), "The supplier withdrew."),
     **dict.fromkeys(("outbid", NOT_CHOSEN), "Another offer was taken."),
     "walked_away": "You ended it.",
     "deadline": "The rounds ran out.",
-    "trust": "The supplier went back on its offers.",
     "no_answer": "The supplier did not answer in time.",
     "offer_expired": "The offer expired before the order could be placed.",
     "too_slow": "The supplier could not deliver in time.",
@@ -121,6 +124,13 @@ class Table:
             for one in [one for one in own if self._status(one) != "ended"] or own[-1:]
         ]
 
+    def declined(self) -> list[Fields]:
+        """Some of the suppliers that opened no session."""
+        opened = {one.supplier for one in self.log.sessions.values()}
+        out = {one.supplier: one for one in self.log.declined if one.supplier not in opened}
+        rows = [{"name": their_name(name), "why": _why_ended(one)} for name, one in out.items()]
+        return rows[:LINES_SHOWN]
+
     def _status(self, session: SessionLog) -> str:
         if session.cause == "open":
             return YOUR_MOVE if session.opening.session_id in self._prompts else WAITING
@@ -162,7 +172,7 @@ def offer_fields(terms: Terms, currency: str) -> Fields:
     return fields | {"total": to_decimal(terms.total_minor, currency), "terms": terms_in_words}
 
 
-def _why_ended(session: SessionLog) -> str:
+def _why_ended(session: SessionLog | Ending) -> str:
     return _ENDINGS.get(session.cause, "It could not go on.")
 
 

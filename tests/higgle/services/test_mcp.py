@@ -170,6 +170,8 @@ async def test_a_mistake_says_what_to_do_and_costs_no_turn(serve, store):
 
 async def test_a_split_order_of_several_lines_is_bought_whole(serve):
     async with serve("requisition", {"buyer.approval_threshold": "99,000"}) as call:
+        (late,) = (await call("start_purchase"))["not_taking_part"]
+        assert ("Farway" in late["name"], "in time" in late["why"]) == (True, True)
         assert (await haggle(call))["status"] == "settled"
         deals = (await call("receipt"))["deals"]
     bought = sum([line["quantity"] for deal in deals for line in deal["lines"]])
