@@ -16,7 +16,7 @@ def agent_card(name: str, url: str, did: str = "") -> AgentCard:
     base = url.rstrip("/")
     return AgentCard(
         name=name,
-        description="A supplier's agent that negotiates signed offers.",
+        description="A supplier's sales agent. Ask what it sells, and for a price.",
         version="1.0.0",
         supported_interfaces=[
             AgentInterface(url=base + path, protocol_binding=binding, protocol_version=version)
@@ -24,7 +24,7 @@ def agent_card(name: str, url: str, did: str = "") -> AgentCard:
             for binding, path in (("JSONRPC", "/"), ("HTTP+JSON", REST_PATH))
         ],
         capabilities=AgentCapabilities(
-            streaming=False,
+            streaming=True,
             extensions=[
                 AgentExtension(
                     uri=EXTENSION_URI,
@@ -41,6 +41,7 @@ def agent_card(name: str, url: str, did: str = "") -> AgentCard:
                 name="Negotiate a purchase",
                 description="Offer, counter, hold, accept or walk away.",
                 tags=["negotiation", "procurement", "a2cn"],
+                examples=["What do you sell?"],
             )
         ],
     )

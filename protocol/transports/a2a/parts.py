@@ -32,6 +32,11 @@ class A2AMessage(Struct, rename="camel", omit_defaults=True):
     role: str | int | None = None
     parts: list[Part] = []
     extensions: list[str] | None = None
+    task_id: str | None = None
+
+    @property
+    def text(self) -> str:
+        return " ".join(part.text for part in self.parts if part.text)
 
     @property
     def data(self) -> list[Any]:
@@ -54,14 +59,14 @@ def pack(envelope: Envelope, role: Role) -> A2AMessage:
     return A2AMessage(str(uuid4()), session_id, role, parts, [EXTENSION_URI])
 
 
-def words_in_reply(request: A2AMessage, text: str) -> A2AMessage:
-    return A2AMessage(str(uuid4()), request.context_id or None, "ROLE_AGENT", [Part(text)])
+def in_words(context_id: str, text: str) -> A2AMessage:
+    return A2AMessage(str(uuid4()), context_id, "ROLE_AGENT", [Part(text)])
 
 
 def unpack(message: A2AMessage) -> Envelope:
     if len(data := message.data) != 1 or not isinstance(data[0], dict):
         raise PeerError("malformed", "A message needs exactly one data part, with a JSON object.")
-    return Envelope(data[0], " ".join(part.text for part in message.parts if part.text))
+    return Envelope(data[0], message.text)
 
 
 def to_protobuf(message: A2AMessage) -> Message:

@@ -26,7 +26,7 @@ class Error(Struct, frozen=True, omit_defaults=True):
     data: object = None
 
 
-_PARSE_ERROR = Error(-32700, "The payload is not JSON.")
+PARSE_ERROR = Error(-32700, "The payload is not JSON.")
 _INVALID_REQUEST = Error(-32600, "The payload is not a JSON-RPC request with an id.")
 _OVERSIZED = Error(-32600, f"The payload is over {MAX_MESSAGE_BYTES} bytes.")
 _NO_SUCH_METHOD = Error(-32601, f"This agent answers only {_METHOD}.")
@@ -72,13 +72,15 @@ def read_request(payload: bytes) -> Call:
     except msgspec.ValidationError:
         return Call(None, _INVALID_REQUEST)
     except _UNREADABLE:
-        return Call(None, _PARSE_ERROR)
+        return Call(None, PARSE_ERROR)
     if request.method != _METHOD:
         return Call(request.id, _NO_SUCH_METHOD)
     try:
-        return Call(request.id, _BODY.decode(request.params).message)
+        message = _BODY.decode(request.params).message
     except _UNREADABLE:
         return Call(request.id, _INVALID_PARAMS)
+    is_whole = message.message_id and message.role and message.parts
+    return Call(request.id, message if is_whole else _INVALID_PARAMS)
 
 
 async def answer(agent: Agent, call: Call) -> bytes:

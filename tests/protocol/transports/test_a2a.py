@@ -10,6 +10,7 @@ from a2a.client.card_resolver import parse_agent_card
 from a2a.compat.v0_3.types import AgentCard as OldCard
 from a2a.types import AgentCard, SendMessageRequest
 from a2a.utils.proto_utils import validate_proto_required_fields
+from google.protobuf.json_format import ParseDict
 from msgspec.structs import replace
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, Response
@@ -260,3 +261,64 @@ async def test_a_failing_store_gets_a_fixed_error_and_loses_nothing(agent, monke
         reply = await agent.responder.answer(Envelope(act.proof.message))
     assert reply.message["error"]["message"] == ERRORS["internal_error"]
     assert (await channel.send(seat.session_id, act)).firm
+
+
+WORDS = {"messageId": "1", "role": "ROLE_USER", "parts": [{"text": "hi"}]}
+NEW_VERSION = {"a2a-version": "1.0"}
+
+
+async def on_both_bindings(agent, params):
+    call = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": params}
+    by_rpc = await agent.http.post("/", json=call, headers=NEW_VERSION)
+    by_rest = await agent.http.post("/rest/message:send", json=params, headers=NEW_VERSION)
+    assert by_rest.headers["content-type"] == "application/json"
+    return by_rpc.json(), by_rest
+
+
+@pytest.mark.parametrize(
+    ("params", "code", "status"),
+    [
+        ({}, -32602, 400),
+        *[({"message": WORDS | {key: None}}, -32602, 400) for key in ("messageId", "role")],
+        ({"message": WORDS | {"parts": []}}, -32602, 400),
+        ({"message": WORDS | {"taskId": "unknown"}}, -32001, 404),
+    ],
+)
+async def test_an_incomplete_message_or_an_unknown_task_is_an_error(agent, params, code, status):
+    by_rpc, by_rest = await on_both_bindings(agent, params)
+    assert (by_rpc["error"]["code"], by_rest.status_code) == (code, status)
+
+
+@pytest.mark.parametrize("parts", [WORDS["parts"], [{"data": {}}]])
+async def test_every_reply_has_a_context_id_which_is_the_clients_if_it_gave_one(agent, parts):
+    async def contexts(**more):
+        by_rpc, by_rest = await on_both_bindings(agent, {"message": WORDS | more})
+        return {one["message"]["contextId"] for one in (by_rpc["result"], by_rest.json())}
+
+    assert len(await contexts(parts=parts)) == 2
+    assert await contexts(parts=parts, contextId="mine") == {"mine"}
+
+
+async def test_a_body_of_another_media_type_is_refused_as_such(agent):
+    for media_type, code in (("text/plain", -32005), ("application/json", -32700)):
+        headers = NEW_VERSION | {"content-type": media_type}
+        reply = await agent.http.post("/", content=b"hi", headers=headers)
+        assert reply.json()["error"]["code"] == code
+
+
+async def test_rest_streams_its_one_message_and_uses_a2as_media_type_on_request(agent):
+    body, headers = {"message": WORDS}, NEW_VERSION | {"accept": "application/a2a+json"}
+    reply = await agent.http.post("/rest/message:send", json=body, headers=headers)
+    assert reply.headers["content-type"] == "application/a2a+json"
+    stream = await agent.http.post("/rest/message:stream", json=body, headers=NEW_VERSION)
+    assert "text/event-stream" in stream.headers["content-type"]
+    assert stream.text.count('"ROLE_AGENT"') == 1
+
+
+async def test_the_card_may_be_cached_and_has_a_form_with_only_the_fields_of_1_0(agent):
+    headers = (await agent.http.get(CARD_PATH)).headers
+    assert ("max-age" in headers["cache-control"], "last-modified" in headers) == (True, True)
+    again = await agent.http.get(CARD_PATH, headers={"if-none-match": headers["etag"]})
+    assert again.status_code == 304
+    strict = ParseDict((await agent.http.get(f"/1.0{CARD_PATH}")).json(), AgentCard())
+    assert [one.protocol_version for one in strict.supported_interfaces] == ["1.0", "1.0"]
