@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and none should compile what an earlier one has.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench benchmarks speech real-model chain-tools
+.PHONY: demo test lint bench benchmarks speech real-model chain-tools tck
 
 demo: .venv/installed
 	@$(BIN)/higgle run demo
@@ -36,6 +36,24 @@ benchmarks: .venv/installed-dev
 # Needs a corpus that is not in the repository: see docs/speech-rates.md.
 speech: .venv/installed
 	@$(BIN)/python benchmarks/speech.py
+
+# A2A's compatibility kit, against a served supplier. TCK=DIR names a copy that you have.
+TCK_COMMIT := 357c4a87afa2818731590647cccbea31c31733a2
+TCK ?= .venv/tck-$(TCK_COMMIT)
+tck: .venv/installed .venv/installed-tck | $(TCK)
+	@$(BIN)/python benchmarks/a2a_tck.py $(TCK) .venv/tck/bin/python
+
+.venv/tck-$(TCK_COMMIT): | $(BIN)/pip
+	rm -rf $@.part
+	git clone --quiet --no-checkout https://github.com/a2aproject/a2a-tck $@.part
+	git -C $@.part checkout --quiet $(TCK_COMMIT)
+	mv $@.part $@
+
+.venv/installed-tck: | $(BIN)/pip
+	$(PYTHON) -m venv .venv/tck
+	.venv/tck/bin/pip install --quiet pytest pytest-asyncio httpx grpcio protobuf \
+		googleapis-common-protos jsonschema
+	@touch $@
 
 # Opt-in: downloads a 3.4 GB model, and Ollama if it is not on the PATH. See docs/real-model.md.
 real-model: .venv/installed-real-model
