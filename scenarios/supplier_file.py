@@ -16,7 +16,7 @@ from scenarios.reader import FileValue, Reader, dashed, many
 from scenarios.schema import SHARED_FIELDS, Currency, ListingSpec, SupplierSpec
 from scenarios.sections import DERIVED, FileSection, Key, keys_of, mapping
 from scenarios.talking_points import unsayable
-from scenarios.values import URL, count, root_entry
+from scenarios.values import URL, count, root_entry, text
 
 MAX_ITEMS = 10_000
 
@@ -34,6 +34,7 @@ class ServiceLimits(FileSection):
     requests_per_second: _Limit = 1000
     idle_seconds: _Limit = 300
     payment_hours: _Limit = 72
+    conversations: _Limit = 10_000
 
 
 class SupplierFile(FileSection):
@@ -43,6 +44,10 @@ class SupplierFile(FileSection):
     currency: Currency = "USD"
     directory: Annotated[str | None, URL] = None
     limits: ServiceLimits = ServiceLimits()
+    plain_text: bool = True
+    """Whether it also sells to clients that write in words, and sign nothing."""
+    how_to_pay: Annotated[str, text(500, may_be_empty=True)] = ""
+    """What such a client is told once it has ordered."""
 
 
 def load_supplier(path: Path) -> SupplierFile:

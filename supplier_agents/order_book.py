@@ -20,10 +20,19 @@ from settlement.orders.order import Delivery, Note, Order, RefundRequest, place
 _LAPSED = "It was not paid in time, and its stock has gone back on sale."
 _TAKEN_AGAIN = "Goods were received after its stock had gone back on sale. Check the stock."
 _SENT_BACK = "It has sent the goods back. Once they are here, cancel the sale."
+_CONTACT = "Its buyer gives this contact, which nothing has checked: "
+_MAX_CONTACT_CHARACTERS = 400
 
 
 def new_sale(deal: Deal, record_hash: str, now: int, grace_seconds: int) -> Order:
     return replace(place(deal, record_hash, now, ""), side=SUPPLIER, grace_seconds=grace_seconds)
+
+
+def with_contact(sale: Order, words: str, now: int) -> Order:
+    """A later contact takes the place of one that nobody has looked at."""
+    others = tuple([one for one in sale.to_check if not one.reason.startswith(_CONTACT)])
+    contact = _CONTACT + clean(words, _MAX_CONTACT_CHARACTERS)
+    return replace(sale, to_check=others).with_check(contact, now)
 
 
 def with_rate(sale: Order, report: Report, now: int) -> Order:

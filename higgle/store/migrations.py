@@ -174,5 +174,11 @@ MIGRATIONS = [
         WHERE held_until IS NULL AND session_id NOT LIKE '%/%' AND NOT EXISTS (
             SELECT 1 FROM sessions WHERE id = session_id AND owner != supplier
         ) ORDER BY rowid;
+
+    CREATE TABLE plain_conversations (
+        buyer TEXT PRIMARY KEY, has_session INTEGER NOT NULL, at INTEGER NOT NULL,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX plain_conversations_by_age ON plain_conversations (has_session, at);
     """,
 ]

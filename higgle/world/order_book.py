@@ -2,6 +2,7 @@
 
 With a rail named in its environment, it believes only that rail about money. With none, payments
 happen in each buyer's own simulator, where no money is real, and it takes the buyer's signed word.
+A buyer that signed nothing pays outside higgle, and only an operator says that it has.
 """
 
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from contextlib import AbstractAsyncContextManager
 from msgspec.structs import replace
 
 from higgle.store.inventory import StoredInventory
+from higgle.store.plain_conversations import is_stand_in
 from higgle.store.sales import deal_in
 from higgle.store.store import Store
 from higgle.world.routing import routes_of
@@ -55,7 +57,10 @@ class OrderBook:
             if (found := deal_in(self._store.database, supplier_did, session_id)) is not None:
                 deal, record_hash, _ = found
                 sale = order_book.new_sale(deal, record_hash, self._store.clock(), grace_seconds)
-                self._store.ledger.save_order(replace(sale, is_verified=self._rail is not None))
+                is_unsigned = is_stand_in(self._store.database, deal.opening.buyer.did)
+                is_verified = self._rail is not None and not is_unsigned
+                sale = replace(sale, is_verified=is_verified, is_unsigned=is_unsigned)
+                self._store.ledger.save_order(sale)
 
         return StoredInventory(self._store.database, supplier_did, enter)
 
@@ -78,6 +83,9 @@ class OrderBook:
         return order_book.statement_of(
             self.change(id, lambda sale: order_book.after_report(sale, report, now))
         )
+
+    def note_contact(self, id: str, words: str) -> None:
+        self.change(id, lambda sale: order_book.with_contact(sale, words, self._store.clock()))
 
     async def tend(self, id: str) -> Order:
         """Make the refunds that are granted, and end a sale that was not paid in time."""

@@ -74,7 +74,8 @@ def actions(order: Order, now: int) -> list[Action]:
 
 def obstacle(order: Order, action: Action, now: int) -> str | None:
     """Why the action cannot be taken now, as the end of a sentence about the order."""
-    if order.side is not BUYER and action in ("pay", "dispute"):
+    is_for_its_buyer = action == "dispute" or (action == "pay" and not order.is_unsigned)
+    if order.side is not BUYER and is_for_its_buyer:
         return f"is a sale, and only its buyer can {action} it."
     if action not in LIFE[state := status(order, now)].actions:
         advice = " `higgle orders resolve` ends the dispute." if state == "disputed" else ""
@@ -158,9 +159,11 @@ def receive(order: Order, quantities: Sequence[int], note: Note, *, final: bool 
 
 
 def advance(order: Order, note: Note) -> Order:
-    """Make what is owed due now."""
+    """Make what is owed due now. For an unsigned sale, record that it has been paid."""
     check(order, "pay", note.at)
     level = order.paid_minor + order.owed_minor
+    if order.is_unsigned:
+        return replace(order, paid_minor=level, paid_at=note.at)
     return replace(
         order,
         paused=None,
@@ -242,6 +245,10 @@ def grant(order: Order, total_minor: int, note: Note) -> Order:
     """The supplier agrees to refund this much in all. Refunding everything ends the order."""
     if (total_minor := min(total_minor, order.paid_minor)) <= order.granted_minor:
         return order
+    if order.is_unsigned:
+        amount = format_money(total_minor, order.deal.paid_in)
+        by_hand = f"Its refunds come to {amount}. Pay that back yourself, since higgle cannot."
+        order = replace(order, refunded_minor=total_minor).with_check(by_hand, note.at)
     order = replace(order, granted_minor=total_minor)
     if total_minor < order.paid_minor:
         return order

@@ -1,0 +1,1 @@
+"""Selling to a client that signs nothing: its words become signed acts, and replies words."""
