@@ -148,9 +148,12 @@ async def test_our_client_uses_rest_when_the_card_offers_nothing_else(agent):
     assert (await agent.deal(agent.channel(app=app))).session.state == "committed"
 
 
-@pytest.mark.parametrize("changes", [{"capabilities": {}}, {"supportedInterfaces": []}])
-async def test_an_agent_that_cannot_negotiate_is_not_sent_an_enquiry(agent, changes):
-    assert await refusal(agent.channel(app=with_card(agent, **changes)).open(ENQUIRY)) == "not_a2cn"
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [({"capabilities": {}}, "not_a2cn"), ({"supportedInterfaces": []}, "no_interface")],
+)
+async def test_an_agent_that_cannot_negotiate_is_not_sent_an_enquiry(agent, changes, code):
+    assert await refusal(agent.channel(app=with_card(agent, **changes)).open(ENQUIRY)) == code
 
 
 async def test_a_supplier_that_restarts_under_every_request_still_makes_one_deal(agent):
