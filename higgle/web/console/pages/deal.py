@@ -18,6 +18,7 @@ from higgle.web.console.negotiations import read_negotiations
 from higgle.web.console.orders import OrderRow
 from higgle.web.console.setbacks import describe_loss, read_request
 from higgle.web.console.visit import Visit
+from negotiation.client_seat import AWAITING_CLIENT
 from negotiation.journal import ALREADY_PAID, PARTLY_BOUGHT
 from protocol.errors import InputError
 from protocol.terms import Line
@@ -30,6 +31,7 @@ from settlement.orders.payment_terms import is_prepaid
 _MOST_LINES_OPEN = 30
 # As many as there are colours.
 _MOST_PATHS = 6
+_NOT_OURS_TO_MOVE = (ALREADY_PAID, AWAITING_CLIENT.cause)
 
 
 def show(visit: Visit) -> Response:
@@ -101,7 +103,7 @@ def _next_step(
     held: Sequence[Reservation],
 ) -> str | None:
     """What carrying the purchase on would do, so that its button promises nothing else."""
-    if not store.is_unfinished(purchase.id) or log.finished.cause == ALREADY_PAID:
+    if not store.is_unfinished(purchase.id) or log.finished.cause in _NOT_OURS_TO_MOVE:
         return None
     bound = [id for id, one in log.sessions.items() if one.is_bound and one.cause == "won"]
     closed = [one.deal for one in held if one.deal.opening.session_id in bound]
