@@ -56,7 +56,10 @@ def pay(
     state: options.State = options.DEFAULT_STATE,
     json: options.Json = False,
 ) -> None:
-    """Pay what is owed, before it is due: for what has arrived, or if none has, for it all."""
+    """Pay what is owed, before it is due: for what has arrived, or if none has, for it all.
+
+    On a supplier's store, record that an unsigned buyer has paid.
+    """
     from higgle.cli.orders.sheet import say_order
     from settlement.orders.life import status
 

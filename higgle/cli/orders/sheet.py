@@ -68,7 +68,8 @@ def _fields(order: Order, one: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     ]
     yield from labelled("Received", deliveries)
     if order.paid_minor:
-        word = "" if order.is_verified else ", on the buyer's word"
+        whose = "an operator's" if order.is_unsigned else "the buyer's"
+        word = "" if order.is_verified else f", on {whose} word"
         yield "Paid", f"{amount('paid')}, on {one['paid_at'][:10]}{word}"
     elif order.is_untracked:
         yield "Paid", "not known: it was sold before this store kept orders"

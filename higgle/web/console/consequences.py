@@ -19,10 +19,12 @@ def consequences(row: OrderRow, after: Order) -> list[str]:
     before = row.order
     of_quarrels = _of_writing_off if after.written_off else _of_quarrels
     said = [*_of_goods(row, after), *of_quarrels(row, after), *_of_money(row, after)]
+    said += _of_money_by_hand(row, after) if after.is_unsigned else ()
     is_final = (
         (after.deliveries, after.closed) != (before.deliveries, before.closed)
         or after.written_off
         or after.granted_minor > before.granted_minor
+        or after.paid_minor > before.paid_minor
         or (not row.is_sale and after.due_minor(row.now))
     )
     return [*said, FINAL] if is_final else said
@@ -78,7 +80,7 @@ def _of_quarrels(row: OrderRow, after: Order) -> Iterator[str]:
 
 def _of_money(row: OrderRow, after: Order) -> Iterator[str]:
     before, other, now = row.order, row.other, row.now
-    if granted := after.granted_minor - before.granted_minor:
+    if (granted := after.granted_minor - before.granted_minor) and not after.is_unsigned:
         when = "now" if after.is_verified else "when its agent next asks"
         yield f"{row.amount(granted)} is refunded to {other} {when}."
     if after.request and after.request != before.request:
@@ -104,6 +106,13 @@ def _of_money(row: OrderRow, after: Order) -> Iterator[str]:
             f"A transfer of {row.amount(before.underway_minor)} has begun. It is stopped if the "
             "rail can stop it, and counts as paid if it has gone through."
         )
+
+
+def _of_money_by_hand(row: OrderRow, after: Order) -> Iterator[str]:
+    if paid := after.paid_minor - row.order.paid_minor:
+        yield f"{row.amount(paid)} is recorded as paid by {row.other}."
+    if granted := after.granted_minor - row.order.granted_minor:
+        yield f"{row.amount(granted)} is recorded as refunded. Send it to {row.other} yourself."
 
 
 def _goods(order: Order, quantities: tuple[int, ...]) -> str:

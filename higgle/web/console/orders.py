@@ -76,7 +76,7 @@ class OrderRow(Struct, frozen=True):
         }[life.to_resolve(order) or "dispute"]
         return {
             "receive": "Record a delivery",
-            "pay": "Pay now",
+            "pay": "Record the payment" if self.is_sale else "Pay now",
             "dispute": "Dispute",
             "resolve": resolve,
             "refund": "Give a refund" if self.is_sale else "Ask for a refund",
