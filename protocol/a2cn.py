@@ -5,6 +5,7 @@ and provisional accepts is an A2CN offer whose signed `custom_terms` name the mo
 it binds. The item and the payee are in the terms too, because no other field is signed.
 """
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -39,8 +40,9 @@ AGENT_ID = "higgle"
 EXTENSION_URI = "https://a2cn.io/extensions/commercial-negotiation/v1"
 
 # Every withdrawal gives this reason, so that a veto cannot be told from a negotiator's choice.
-_WITHDRAWAL_REASON = "STRATEGY_DECISION"
+WITHDRAWAL_REASON = "STRATEGY_DECISION"
 
+OFFER_TYPES = ("offer", "counteroffer")
 SIGNED_BY_ALL = (
     "session_id",
     "round_number",
@@ -54,6 +56,7 @@ SIGNED_FIELDS = {
     "offer": (("expires_at", "terms"), "protocol_act_signature"),
     "counteroffer": (("expires_at", "terms"), "protocol_act_signature"),
     "acceptance": (("accepted_offer_id", "accepted_protocol_act_hash"), "acceptance_signature"),
+    "rejection": (("rejected_offer_id", "reason_code"), "rejection_signature"),
     "withdrawal": (("reason_code",), "withdrawal_signature"),
 }
 
@@ -250,16 +253,18 @@ def signed_content(opening: Opening, act: Act) -> Message:
         content["accepted_protocol_act_hash"] = act.accepts.digest
     else:
         content["message_type"] = "withdrawal"
-        content["reason_code"] = _WITHDRAWAL_REASON
+        content["reason_code"] = WITHDRAWAL_REASON
     return content
 
 
-def write_act(content: Message, reference: Reference, signature: str, reply_to: str) -> Message:
+def write_act(
+    content: Message, reference: Reference, signature: str, reply_to: str, method: str = ""
+) -> Message:
     """The message as sent: the signed content, its signature and the unsigned routing fields."""
     message = content | {
         "message_id": reference.id,
         "sender_agent_id": AGENT_ID,
-        "sender_verification_method": key_id(content["sender_did"]),
+        "sender_verification_method": method or key_id(content["sender_did"]),
         SIGNED_FIELDS[content["message_type"]][1]: signature,
     }
     del message["protocol_version"]
@@ -288,6 +293,10 @@ def message_of(act: Act) -> Message:
     if act.terms is None or "terms" not in message or "line_items" in message["terms"]:
         return message
     return message | {"terms": message["terms"] | {"line_items": _write_lines(act.terms)}}
+
+
+def offers_in(messages: Iterable[Message]) -> list[Message]:
+    return [one for one in messages if one["message_type"] in OFFER_TYPES]
 
 
 def digest_of(message: Message) -> str:

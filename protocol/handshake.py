@@ -32,7 +32,7 @@ from protocol.rulebook import MAX_WIRE_OFFERS, MAX_WIRE_ROUNDS, OFFER_LIFETIME_S
 from protocol.signing import key_id
 from protocol.terms import Enquiry, Line, Negotiable, Opening, Party
 
-_SESSION_TIMEOUT_SECONDS = 24 * 3600  # The longest that A2CN allows.
+SESSION_TIMEOUT_SECONDS = 24 * 3600  # The longest that A2CN allows.
 
 
 class _Party(Struct):
@@ -120,9 +120,9 @@ def write_enquiry(enquiry: Enquiry) -> Message:
         "message_type": "session_init",
         "message_id": enquiry.id,
         "protocol_version": PROTOCOL_VERSION,
-        "session_params": _parameters(enquiry.currency) | {"subject": first.item},
+        "session_params": parameters(enquiry.currency) | {"subject": first.item},
         "initiator": write_party(enquiry.buyer),
-        "initiator_mandate": _declared_mandate(enquiry.buyer, enquiry.currency),
+        "initiator_mandate": declared_mandate(enquiry.buyer, enquiry.currency),
         "metadata": {"quantity": first.quantity, "rounds": enquiry.rounds} | in_use(details),
     }
 
@@ -154,9 +154,9 @@ def write_opening(opening: Opening, enquiry: Enquiry) -> Message:
         "session_id": opening.session_id,
         "in_reply_to": enquiry.id,
         "protocol_version": PROTOCOL_VERSION,
-        "session_params_accepted": _parameters(opening.currency),
+        "session_params_accepted": parameters(opening.currency),
         "responder": write_party(opening.supplier),
-        "responder_mandate": _declared_mandate(opening.supplier, opening.currency),
+        "responder_mandate": declared_mandate(opening.supplier, opening.currency),
         "session_created_at": timestamp(opening.created_at),
         "current_turn": "initiator",
         "metadata": {
@@ -194,17 +194,17 @@ def _write_negotiable(term: Negotiable) -> Message:
     return {"name": term.name} | in_use(lists)
 
 
-def _parameters(currency: str) -> Message:
+def parameters(currency: str) -> Message:
     return {
         "deal_type": DEAL_TYPE,
         "currency": currency,
         "max_rounds": MAX_WIRE_OFFERS,
-        "session_timeout_seconds": _SESSION_TIMEOUT_SECONDS,
+        "session_timeout_seconds": SESSION_TIMEOUT_SECONDS,
         "round_timeout_seconds": OFFER_LIFETIME_SECONDS,
     }
 
 
-def _declared_mandate(party: Party, currency: str) -> Message:
+def declared_mandate(party: Party, currency: str) -> Message:
     """The other side reads this, so every party declares the same ceiling: the protocol's own."""
     return {
         "mandate_type": "declared",

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from protocol import a2cn
 from protocol.acts import Act, Proof, Reference
 from protocol.errors import PeerError
-from protocol.record import Record, derive_record, verify_record
+from protocol.record import Record, record_of, verify_record
+from protocol.relay import check_relayed, is_relayed
 from protocol.session import Session
 from protocol.signing import Identity, check_signature, hash_bytes, hash_json, public_key
 
@@ -44,6 +45,10 @@ class SigningNotary:
     def verify(self, session: Session, act: Act) -> None:
         if act.proof is None:
             raise PeerError("bad_signature", "The message is not signed.")
+        # A session's first act settles whether the buyer speaks for itself in it.
+        if is_relayed(session.acts[0] if session.acts else act):
+            check_relayed(session.opening, act)
+            return
         message, digest = a2cn.message_of(act), act.proof.reference.digest
         if message is not act.proof.message:
             # The act came in memory, and its lines were put back from terms that are unproven.
@@ -62,9 +67,7 @@ class SigningNotary:
             raise PeerError("bad_signature", "protocol_act_hash does not match the offer.")
 
     def record(self, session: Session) -> Record:
-        # Of the offers before the last, it reads no terms.
-        earlier = [act.proof.message for act in session.acts[:-2] if act.proof]
-        return derive_record(session.opening, [*earlier, *map(a2cn.message_of, session.acts[-2:])])
+        return record_of(session.opening, session.acts)
 
     def verify_record(self, record: Record) -> None:
         verify_record(record)

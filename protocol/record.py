@@ -6,16 +6,24 @@ from operator import getitem
 from typing import Any
 from uuid import UUID, uuid5
 
+from msgspec import Struct
+
 from protocol.a2cn import (
     DEAL_TYPE,
+    OFFER_TYPES,
     PROTOCOL_VERSION,
     Message,
     digest_of,
+    in_use,
+    message_of,
+    offers_in,
     signature_of,
     timestamp,
 )
+from protocol.acts import Act
 from protocol.errors import PeerError
 from protocol.handshake import write_party
+from protocol.relay import closing_of
 from protocol.signing import PublicKey, check_signature, hash_json, public_key
 from protocol.terms import Opening
 
@@ -44,31 +52,60 @@ _ACCEPTANCE_FIELDS = (
 )
 
 
-def derive_record(opening: Opening, messages: Sequence[Message]) -> Record:
+class Heading(Struct, frozen=True):
+    """What a record takes from a session's opening. Each party is as the record shows it."""
+
+    session_id: str
+    created_at: int
+    initiator: Message
+    responder: Message
+    currency: str
+    subject: str
+    subject_reference: str | None = None
+    basis: str = ""
+
+
+def heading_of(opening: Opening) -> Heading:
+    buyer, supplier = (
+        write_party(party) | {"mandate_type": "declared"}
+        for party in (opening.buyer, opening.supplier)
+    )
+    session = (opening.session_id, opening.created_at)
+    return Heading(*session, buyer, supplier, opening.currency, opening.item)
+
+
+def record_of(opening: Opening, acts: Sequence[Act]) -> Record:
+    """The record of signed acts that end in an acceptance."""
+    if (closing := closing_of(acts[-1])) is not None:
+        return dict(closing["record"])
+    # Of the offers before the last, it reads no terms.
+    earlier = [act.proof.message for act in acts[:-2] if act.proof]
+    return derive_record(heading_of(opening), [*earlier, *map(message_of, acts[-2:])])
+
+
+def derive_record(heading: Heading, messages: Sequence[Message]) -> Record:
     """The record of a session whose last message is the acceptance. It reads no clock."""
-    *offers, acceptance = messages
+    offers, acceptance = offers_in(messages), messages[-1]
     record = {
         "record_type": _RECORD_TYPE,
         "record_version": RECORD_VERSION,
-        "record_id": str(uuid5(_RECORD_NAMESPACE, opening.session_id)),
-        "session_id": opening.session_id,
+        "record_id": str(uuid5(_RECORD_NAMESPACE, heading.session_id)),
+        "session_id": heading.session_id,
         "generated_at": acceptance["timestamp"],
-        "parties": {
-            "initiator": write_party(opening.buyer) | {"mandate_type": "declared"},
-            "responder": write_party(opening.supplier) | {"mandate_type": "declared"},
-        },
+        "parties": {"initiator": heading.initiator, "responder": heading.responder},
         "deal_type": DEAL_TYPE,
-        "currency": opening.currency,
-        "subject": opening.item,
-        "subject_reference": None,
+        "currency": heading.currency,
+        **in_use({"basis": heading.basis}),
+        "subject": heading.subject,
+        "subject_reference": heading.subject_reference,
         "agreed_terms": offers[-1]["terms"],
         "negotiation_summary": {
             "total_rounds": acceptance["round_number"],
             "total_messages": len(messages),
-            "session_created_at": timestamp(opening.created_at),
+            "session_created_at": timestamp(heading.created_at),
             "first_offer_at": offers[0]["timestamp"],
             "accepted_at": acceptance["timestamp"],
-            "initiating_party_did": opening.buyer.did,
+            "initiating_party_did": heading.initiator["did"],
             "accepting_party_did": acceptance["sender_did"],
         },
         "final_offer": _stored(offers[-1], _OFFER_FIELDS),
@@ -101,8 +138,7 @@ def _verify(record: Record, find_key: KeyFinder) -> None:
     offer = record["final_offer"] | {"session_id": record["session_id"], "terms": terms}
     acceptance = record["final_acceptance"] | {"session_id": record["session_id"]}
     _require(
-        offer["message_type"] in ("offer", "counteroffer")
-        and acceptance["message_type"] == "acceptance",
+        offer["message_type"] in OFFER_TYPES and acceptance["message_type"] == "acceptance",
         "its final acts are not an offer and an acceptance",
     )
     parties = [record["parties"][role] for role in ("initiator", "responder")]

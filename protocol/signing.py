@@ -10,6 +10,7 @@ import warnings
 from base64 import urlsafe_b64encode
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from functools import lru_cache
 from typing import Any, Self
 
@@ -102,10 +103,19 @@ class Identity:
 
     def __init__(self, key: ec.EllipticCurvePrivateKey) -> None:
         point = key.public_key().public_bytes(Encoding.X962, PublicFormat.CompressedPoint)
-        self.did = _DID_KEY + base58.b58encode(_P256_MULTICODEC + point).decode()
-        self.key_id = key_id(self.did)
+        did = _DID_KEY + base58.b58encode(_P256_MULTICODEC + point).decode()
         self.key = ECKey.import_key(key)
-        self._header = _base64url(_encode_sorted({"alg": "ES256", "kid": self.key_id}))
+        self._name(did, key_id(did))
+
+    def _name(self, did: str, method: str) -> None:
+        self.did, self.key_id = did, method
+        self._header = _base64url(_encode_sorted({"alg": "ES256", "kid": method}))
+
+    def known_as(self, did: str, method: str) -> Self:
+        """The same key, under another DID whose document lists it."""
+        other = copy(self)
+        other._name(did, method)
+        return other
 
     @classmethod
     def generate(cls) -> Self:

@@ -17,6 +17,7 @@ from protocol.acts import Act
 from protocol.channel import PENDING
 from protocol.errors import PeerError
 from protocol.record import Record
+from protocol.relay import is_relayed
 from protocol.rulebook import (
     ACCEPT,
     COMMITTED,
@@ -146,9 +147,13 @@ class Sale:
         """Answer an accept or a withdrawal. No negotiator is asked, since it could renege."""
         session = self.seat.session
         if session.state is CONFIRMING:
+            asked = session.acts[-1]
+            if asked.move is ACCEPT and is_relayed(asked):
+                # The counter that it takes was firm already: permitted, and its stock reserved.
+                return self.seat.say(Choice(ACCEPT, asked.terms))
             if not self._stands():
                 return self._leave("offer_expired")
-            return self._offer(Choice(ACCEPT, session.acts[-1].terms))
+            return self._offer(Choice(ACCEPT, asked.terms))
         if session.state is not COMMITTED:
             self._stock.release()
         elif is_short:
@@ -166,7 +171,9 @@ class Sale:
         seat, terms = self.seat, choice.terms
         if terms is None:
             return self._leave("walked_away", choice)
-        firm, basket, shop = seat.session.is_firm(choice.move), self._basket, self._shop
+        session, basket, shop = seat.session, self._basket, self._shop
+        # A buyer in plain A2CN can bind any offer that it is sent.
+        firm = session.is_firm(choice.move) or is_relayed(session.acts[0])
         if firm and shop.catalogue is not None:
             live = self._live(shop.catalogue)
             if live is None:

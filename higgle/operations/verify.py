@@ -39,9 +39,7 @@ class Verification(Struct, frozen=True):
 
 
 def verify_file(path: Path, dids: Path | None = None) -> Verification:
-    document, documents = _read(path), _read(dids) if dids else {}
-    if not isinstance(documents, dict):
-        raise InputError(f"{dids}: it must be a JSON object that maps each DID to its document.")
+    document, documents = _read(path), read_dids(dids) if dids else {}
     kind = _kind_of(document, path)
     try:
         # The library warns that EdDSA has a newer name. A2CN uses the old one.
@@ -53,6 +51,12 @@ def verify_file(path: Path, dids: Path | None = None) -> Verification:
         return Verification(False, kind, f"It is malformed: check {error}.")
     except RecursionError as error:
         raise InputError(f"{path}: it is nested too deeply.") from error
+
+
+def read_dids(path: Path) -> dict[str, Any]:
+    if not isinstance(documents := _read(path), dict):
+        raise InputError(f"{path}: it must be a JSON object that maps each DID to its document.")
+    return documents
 
 
 def _read(path: Path) -> Any:

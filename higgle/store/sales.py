@@ -3,8 +3,7 @@
 from higgle.store.database import Database
 from higgle.store.journal import StoredJournal
 from higgle.store.log import read_sale
-from protocol.a2cn import message_of
-from protocol.record import derive_record
+from protocol.record import record_of
 from settlement.deal import Deal
 
 
@@ -14,7 +13,6 @@ def deal_in(database: Database, supplier_did: str, session_id: str) -> tuple[Dea
     if sale is None or sale.ask is None or not sale.is_bound:
         return None
     acts = [move.act for move in sale.moves]
-    *offers, acceptance = acts[: next(n for n, act in enumerate(acts, 1) if act.accepts)]
-    messages = [act.proof.message for act in offers[:-1] if act.proof]
-    record = derive_record(sale.opening, [*messages, *map(message_of, (offers[-1], acceptance))])
-    return Deal(session_id, sale.opening, sale.ask), record["record_hash"], acceptance.at
+    acts = acts[: next(n for n, act in enumerate(acts, 1) if act.accepts)]
+    record = record_of(sale.opening, acts)
+    return Deal(session_id, sale.opening, sale.ask), record["record_hash"], acts[-1].at

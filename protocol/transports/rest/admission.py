@@ -13,18 +13,29 @@ _FIXED_PARAMETERS = ("max_rounds", "session_timeout_seconds", "round_timeout_sec
 class _Init(Struct):
     protocol_version: str
     session_params: Message
-    initiator_mandate: object = None
-    metadata: Message | None = None
 
 
-class _Mandate(Struct):
+class Mandate(Struct, frozen=True):
+    """What an initiator says of its own authority. No negotiator is shown it."""
+
     mandate_type: str
     authorized_deal_types: list[str]
     valid_until: Time | None = None
+    max_commitment_value: int | None = None
+    max_commitment_currency: str | None = None
+    requires_human_approval_above: int | None = None
+
+    def has_lapsed(self, now: int) -> bool:
+        return self.valid_until is not None and self.valid_until.timestamp() <= now
 
 
-def admit(message: Message, issuer: str, now: int) -> Enquiry:
-    """The enquiry. Raises `PeerError` unless this initiator may open this session."""
+def has_extension(message: Message) -> bool:
+    """Whether a `session_init` comes from an initiator that honours the firm-offers extension."""
+    metadata = message.get("metadata")
+    return isinstance(metadata, dict) and {"quantity", "rounds"} <= metadata.keys()
+
+
+def check_init(message: Message) -> None:
     if message.get("message_type") != "session_init":
         raise PeerError("wrong_type")
     init = parse(message, _Init)
@@ -32,26 +43,31 @@ def admit(message: Message, issuer: str, now: int) -> Enquiry:
         raise PeerError("wrong_version")
     if init.session_params.get("deal_type") != DEAL_TYPE:
         raise PeerError("wrong_deal_type")
+
+
+def admit(message: Message, issuer: str, now: int) -> Enquiry:
+    """The enquiry. Raises `PeerError` unless this initiator may open this session."""
+    check_init(message)
     # A plain initiator would take each of our counters as one that it can bind.
-    if not {"quantity", "rounds"} <= (init.metadata or {}).keys():
+    if not has_extension(message):
         raise PeerError("no_extension")
     enquiry = handshake.read_enquiry(message)
     if enquiry.buyer.did != issuer:
         raise PeerError("wrong_sender")
     # A responder may not change the timeouts, and the rulebook knows only one set.
-    ours = handshake.write_enquiry(enquiry)["session_params"]
-    if any(init.session_params.get(name) != ours[name] for name in _FIXED_PARAMETERS):
+    ours, theirs = handshake.parameters(enquiry.currency), message["session_params"]
+    if any(theirs.get(name) != ours[name] for name in _FIXED_PARAMETERS):
         raise PeerError("wrong_parameters")
-    _check_mandate(init.initiator_mandate, now)
+    read_mandate(message, now)
     return enquiry
 
 
-def _check_mandate(value: object, now: int) -> None:
+def read_mandate(init: Message, now: int) -> Mandate:
     try:
-        mandate = parse(value, _Mandate)
+        mandate = parse(init.get("initiator_mandate"), Mandate)
     except PeerError as error:
         raise PeerError("bad_mandate") from error
-    lapsed = mandate.valid_until is not None and mandate.valid_until.timestamp() <= now
     covers = mandate.mandate_type == "declared" and DEAL_TYPE in mandate.authorized_deal_types
-    if lapsed or not covers:
+    if mandate.has_lapsed(now) or not covers:
         raise PeerError("bad_mandate")
+    return mandate

@@ -10,19 +10,19 @@ from protocol.rulebook import Side
 from protocol.transports.messages import read_number
 
 # A2CN's unsigned field for the words that go with an act.
-_TEXT_FIELD = "rationale"
+TEXT_FIELD = "rationale"
 
 # It refuses what could never be journalled or sent on: NaN, and half a character.
 _decode = msgspec.json.Decoder(float_hook=read_number).decode
 
 
 def write_act(act: Act) -> Message:
-    return a2cn.message_of(act) | ({_TEXT_FIELD: act.text} if act.text else {})
+    return a2cn.message_of(act) | ({TEXT_FIELD: act.text} if act.text else {})
 
 
 def read_act(body: Message, sender: Side) -> Act:
     message = dict(body)
-    text = message.pop(_TEXT_FIELD, "")
+    text = message.pop(TEXT_FIELD, "")
     return a2cn.read_act(message, sender, text if isinstance(text, str) else "")
 
 

@@ -3,7 +3,7 @@
 import httpx
 from msgspec import Struct
 
-from protocol.a2cn import DEAL_TYPE, PROTOCOL_VERSION, Message, Name, parse, timestamp
+from protocol.a2cn import AGENT_ID, DEAL_TYPE, PROTOCOL_VERSION, Message, Name, parse, timestamp
 from protocol.errors import PeerError
 from protocol.rulebook import MAX_WIRE_OFFERS
 from protocol.signing import key_id
@@ -30,12 +30,15 @@ class _Discovery(Struct):
     deal_types: tuple[str, ...]
 
 
-def write_discovery(party: Party, url: str, now: int) -> Message:
+def write_discovery(party: Party, url: str, now: int, agent_did: str = "") -> Message:
+    """A2CN's reference client reads `agent_did`, where the specification has `organization`."""
     return {
         "a2cn_version": PROTOCOL_VERSION,
         # The field is required, and this is its lowest value.
         "conformance_level": 1,
         "organization": {"name": party.name, "did": party.did},
+        "agent_did": agent_did or party.did,
+        "agent_id": AGENT_ID,
         "endpoint": url.rstrip("/"),
         "deal_types": [DEAL_TYPE],
         "mandate_methods": ["declared"],

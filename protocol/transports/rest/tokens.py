@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from uuid import uuid4
 
 import msgspec
@@ -11,7 +12,7 @@ from joserfc.errors import JoseError
 
 from protocol.a2cn import Id
 from protocol.errors import PeerError
-from protocol.signing import Identity, key_id, public_key
+from protocol.signing import Identity, PublicKey, key_id, public_key
 
 INIT_LIFETIME_SECONDS = 300
 SESSION_LIFETIME_SECONDS = 60
@@ -43,29 +44,70 @@ def write_token(identity: Identity, audience: str, session_id: str | None, now: 
     return jwt.encode({"alg": "ES256", "kid": identity.key_id}, claims, identity.key)
 
 
+class Signer(msgspec.Struct, frozen=True):
+    """A DID, with the one key that speaks for it in a session."""
+
+    did: str
+    method: str
+    key: PublicKey
+
+
+class Token:
+    """A bearer token as it was sent. Its claims name its key, so they are read unchecked."""
+
+    def __init__(self, authorization: str) -> None:
+        scheme, _, self._text = authorization.partition(" ")
+        if scheme.lower() != "bearer" or len(self._text) > _MAX_HEADER_CHARACTERS:
+            raise PeerError("bad_token")
+        with _unreadable():
+            payload = jws.extract_compact(self._text.encode()).payload
+            self.claims = claims = msgspec.json.decode(payload, type=_Claims)
+        self.audiences = [claims.aud] if isinstance(claims.aud, str) else claims.aud
+
+    def check_signature(self, signer: Signer | None) -> None:
+        """With no signer, the issuer is a `did:key`."""
+        issuer = self.claims.iss
+        with _unreadable():
+            signer = signer or Signer(issuer, key_id(issuer), public_key(issuer))
+            signed = jws.deserialize_compact(self._text, signer.key, ["ES256", "EdDSA"])
+        name = signer.method.rpartition("#")[2]
+        kid = signed.headers().get("kid", name)
+        if issuer != signer.did or kid not in (signer.method, name, f"#{name}"):
+            raise PeerError("bad_token")
+
+
 class TokenChecker:
-    def __init__(self, audience: str, clock: Callable[[], int]) -> None:
-        self._audience = audience
+    """`audiences` are the responder's DIDs."""
+
+    def __init__(self, audiences: Sequence[str], clock: Callable[[], int]) -> None:
+        self._audiences = audiences
         self._clock = clock
         self._started_at = clock()
         self._used: OrderedDict[bytes, int] = OrderedDict()
 
-    def issuer(self, authorization: str, session_id: str | None) -> str:
-        """The DID that the header proves. Raises `PeerError` unless its token is good and new."""
-        claims, now = _verified(authorization), self._clock()
+    def issuer(self, token: Token, session_id: str | None, plain: Signer | None = None) -> str:
+        """The DID that the token proves. Raises `PeerError` unless it is good and new."""
+        token.check_signature(plain)
+        self.check_claims(token, session_id, plain is not None)
+        self._spend(token.claims, self._clock())
+        return token.claims.iss
+
+    def check_claims(self, token: Token, session_id: str | None, is_plain: bool) -> None:
+        """A2CN's reference client names no purpose or session, and gives every token 300 s."""
+        claims, now = token.claims, self._clock()
         if session_id is None:
             lifetime, in_scope = INIT_LIFETIME_SECONDS, claims.purpose == _INIT_PURPOSE
         else:
             lifetime, in_scope = SESSION_LIFETIME_SECONDS, claims.session_id == session_id
-        audiences = [claims.aud] if isinstance(claims.aud, str) else claims.aud
-        if not in_scope or self._audience not in audiences:
+        if is_plain:
+            lifetime = INIT_LIFETIME_SECONDS
+            in_scope = in_scope or not (claims.purpose or claims.session_id)
+        if not in_scope or not any(did in token.audiences for did in self._audiences):
             raise PeerError("misdirected_token")
         # An earlier process may have seen a token from before this one started.
         issued_in_time = self._started_at <= claims.iat <= now + CLOCK_SKEW_SECONDS
         if not (issued_in_time and now < claims.exp <= claims.iat + lifetime):
             raise PeerError("stale_token")
-        self._spend(claims, now)
-        return claims.iss
 
     def _spend(self, claims: _Claims, now: int) -> None:
         used = self._used
@@ -80,16 +122,9 @@ class TokenChecker:
         used[key] = now
 
 
-def _verified(authorization: str) -> _Claims:
-    scheme, _, token = authorization.partition(" ")
-    if scheme.lower() != "bearer" or len(token) > _MAX_HEADER_CHARACTERS:
-        raise PeerError("bad_token")
+@contextmanager
+def _unreadable() -> Iterator[None]:
     try:
-        # The issuer's DID is its key, so the claims are read before they can be checked.
-        claims = msgspec.json.decode(jws.extract_compact(token.encode()).payload, type=_Claims)
-        signed = jws.deserialize_compact(token, public_key(claims.iss), ["ES256", "EdDSA"])
+        yield
     except (JoseError, PeerError, msgspec.DecodeError, ValueError, TypeError) as error:
         raise PeerError("bad_token") from error
-    if signed.headers().get("kid", key_id(claims.iss)) != key_id(claims.iss):
-        raise PeerError("bad_token")
-    return claims
