@@ -95,7 +95,7 @@ def test_a_runs_deals_must_be_those_of_its_record(check, result):
     assert unsigned == {
         f"deals.{field}"
         for field in ("deal_id", "supplier", "conditions", "records_match", "payment")
-    }
+    } | {"deals.payee", "deals.signed"}
     for field in ("total", "shipping", "lines", "terms", "record_hash", "record"):
         changed = result | {"deals": [result["deals"][0] | {field: []}]}
         assert "Its deals are not the record's" in check(changed).problem, field
