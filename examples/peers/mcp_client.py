@@ -33,15 +33,22 @@ def choose(seat):
     return {"move": "counter", "unit_price": str(price), "text": "We can order today."}
 
 
+async def buy(client):
+    view = await call(client, "start_purchase")
+    while view["status"] == "your_move":
+        seat = next(one for one in view["suppliers"] if one["status"] == "your_move")
+        view = await call(client, "move", supplier=seat["supplier"], **choose(seat))
+    print(json.dumps(await call(client, "receipt"), indent=2))
+
+
 async def main(command, *arguments):
     server = StdioServerParameters(command=command, args=list(arguments), env=dict(os.environ))
     async with Client(server) as client:
-        view = await call(client, "start_purchase")
-        while view["status"] == "your_move":
-            seat = next(one for one in view["suppliers"] if one["status"] == "your_move")
-            view = await call(client, "move", supplier=seat["supplier"], **choose(seat))
-        print(json.dumps(await call(client, "receipt"), indent=2))
+        try:
+            await buy(client)
+        except RuntimeError as refusal:
+            return str(refusal)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    sys.exit(asyncio.run(main(*sys.argv[1:])))
