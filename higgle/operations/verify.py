@@ -166,6 +166,7 @@ def _as_shown(record: Record) -> dict[str, Any]:
         "shipping": str(to_decimal(terms.shipping_minor, currency)),
         "lines": _by_item(lines),
         "terms": terms.options,
+        "payee": written["custom_terms"]["payee"] or None,
         "record_hash": record["record_hash"],
         "record": record,
     }

@@ -94,9 +94,9 @@ def test_a_runs_deals_must_be_those_of_its_record(check, result):
     unsigned = {path for path in check(result).unsigned if path.startswith("deals.")}
     assert unsigned == {
         f"deals.{field}"
-        for field in ("deal_id", "supplier", "conditions", "records_match", "payment")
-    } | {"deals.payee", "deals.signed"}
-    for field in ("total", "shipping", "lines", "terms", "record_hash", "record"):
+        for field in ("deal_id", "supplier", "conditions", "records_match", "payment", "signed")
+    }
+    for field in ("total", "shipping", "lines", "terms", "payee", "record_hash", "record"):
         changed = result | {"deals": [result["deals"][0] | {field: []}]}
         assert "Its deals are not the record's" in check(changed).problem, field
     assert not check(result | {"deals": result["deals"] * 2}).valid
