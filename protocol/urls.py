@@ -15,6 +15,8 @@ LOOPBACK_NAMES = (LOOPBACK, "localhost", "[::1]")
 _HOST = r"(?P<host>[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?"
 _FLAGS = re.ASCII | re.IGNORECASE
 _URL = re.compile(rf"(?P<scheme>https?)://{_HOST}(?:/[\w.~%:+=,/-]*)?", _FLAGS)
+# A broker, one of its units as /ORG/UNIT, or one agent as /ORG/UNIT/AGENT.
+_BROKER_URL = re.compile(rf"mqtts?://{_HOST}(?:(?:/[\w.-]+){{2,3}})?", _FLAGS)
 _PATTERN = re.compile(rf"(?P<subdomains>\*\.)?{_HOST}", _FLAGS)
 
 
@@ -43,6 +45,36 @@ def read_url(typed: str) -> str:
             "https://sales.example.com, with no user name or query."
         )
     return url.rstrip("/")
+
+
+def read_source(typed: str) -> str:
+    """Where suppliers are found: a service's URL, or a broker's. Raises `ValueError`."""
+    if "@" in (url := typed.strip()):
+        # The URL is not quoted, as it may hold a password.
+        raise ValueError(
+            "a URL with a user name would be stored. Keep the login in a variable, and name that "
+            "as `token_env`."
+        )
+    if not url.lower().startswith("mqtt"):
+        return read_url(url)
+    if not is_broker_url(url := url.rstrip("/")):
+        raise ValueError(
+            f"{url[:80]!r} is not a broker's URL. Write mqtt://HOST:PORT, or mqtts:// for TLS. "
+            "For one supplier there, add /ORG/UNIT/AGENT."
+        )
+    base, path = split_broker_url(url)
+    return "/".join([base.lower(), *path])
+
+
+def is_broker_url(url: str) -> bool:
+    match = _BROKER_URL.fullmatch(url) if len(url) <= MAX_URL_CHARACTERS else None
+    return match is not None and 0 < int(match["port"] or 1) < 2**16
+
+
+def split_broker_url(url: str) -> tuple[str, list[str]]:
+    """The broker's own URL, and as many of the org, the unit and the agent as follow it."""
+    scheme, _, host, *path = url.split("/")
+    return f"{scheme}//{host}", path
 
 
 def check_url(typed: str, where: str) -> str:

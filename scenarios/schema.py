@@ -196,22 +196,22 @@ class SupplierSpec(FileSection):
 class PeerSpec(FileSection):
     """An agent to ask directly, with what the buyer knows of it."""
 
-    url: Annotated[str, values.URL]
-    """The agent's address, or its card's."""
+    url: Annotated[str, values.SOURCE]
+    """The agent's address, its card's, or an MQTT broker's."""
     payee: Annotated[str | None, values.ACCOUNT] = None
     """For an agent that signs nothing, the Stripe account that is paid."""
     name: str | None = None
     """For such an agent, what to call it; the name on its card if left out."""
     token_env: Annotated[str | None, values.VARIABLE] = None
-    """The environment variable with the key or token that its card asks for."""
+    """The environment variable with its key or token, or a broker's user:password."""
 
 
 _DESCRIBED_PEER = section(PeerSpec)
 _PEER = Reader(
-    lambda entry: (values.URL if isinstance(entry.node.value, str) else _DESCRIBED_PEER).read(
+    lambda entry: (values.SOURCE if isinstance(entry.node.value, str) else _DESCRIBED_PEER).read(
         entry
     ),
-    lambda: {"anyOf": [values.URL.schema(), _DESCRIBED_PEER.schema()]},
+    lambda: {"anyOf": [values.SOURCE.schema(), _DESCRIBED_PEER.schema()]},
 )
 
 
@@ -221,11 +221,13 @@ class Remote(FileSection):
     directory: Annotated[str | None, values.URL] = None
     """A directory to search for the item."""
     urls: Annotated[tuple[str | PeerSpec, ...], many(_PEER, limits.MAX_URLS)] = ()
-    """Suppliers to ask directly: any A2A agent's address, or its card's."""
+    """Suppliers to ask directly: any A2A agent's address, its card's, or an MQTT broker's."""
     allowed_hosts: Annotated[tuple[str, ...], many(values.HOST, limits.MAX_URLS)] = ()
     """Where a directory's records may lead; its own host if left out."""
     timeout_seconds: Annotated[int, count(1, limits.MAX_TIMEOUT_SECONDS)] = 120
     """How long to wait for each reply."""
+    broker: Annotated[str | None, DERIVED] = None
+    """With `--transport mqtt`, the broker that carries the bargaining. It never has a login."""
 
     @property
     def peers(self) -> list[PeerSpec]:

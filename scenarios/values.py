@@ -15,7 +15,7 @@ from protocol.errors import InputError
 from protocol.exchange import convert_price, convert_total
 from protocol.money import Price
 from protocol.options import option_form
-from protocol.urls import read_host, read_url
+from protocol.urls import read_host, read_source, read_url
 from scenarios import limits
 from scenarios.amounts import (
     AmbiguousNumberError,
@@ -210,6 +210,7 @@ CODE = scalar(option_form)
 CURRENCY = scalar(_read_currency, type="string", examples=list(COMMON))
 ACCOUNT = scalar(_read_account, type="string", pattern="^acct_")
 URL = scalar(read_url)
+SOURCE = scalar(read_source)
 VARIABLE = scalar(_read_variable)
 HOST = scalar(read_host)
 RATIO = scalar(parse_ratio, type=["number", "string"])

@@ -28,7 +28,7 @@ def run(
         typer.Option(help="A2A over HTTP or MQTT, A2CN's REST, or memory. The moves are the same."),
     ] = "a2a",
     broker: Annotated[
-        str | None, typer.Option(metavar="URL", help="An MQTT broker, in place of a private one.")
+        str | None, typer.Option(metavar="URL", help="The MQTT broker. By default, a private one.")
     ] = None,
     pace: Annotated[
         float, typer.Option(min=0, max=10, metavar="SECONDS", help="The live view's pause a round.")

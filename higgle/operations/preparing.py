@@ -8,7 +8,9 @@ from protocol.errors import InputError
 from protocol.exchange import NoRateError
 from protocol.money import Price
 from protocol.rulebook import MAX_WIRE_ROUNDS
-from scenarios.schema import NO_FREE_SPEECH, Scenario
+from protocol.transports.mqtt.broker import named_broker, parse_broker
+from protocol.urls import is_broker_url, split_broker_url
+from scenarios.schema import NO_FREE_SPEECH, Remote, Scenario
 
 
 def obstacle(scenario: Scenario, transport: Transport) -> str | None:
@@ -17,8 +19,10 @@ def obstacle(scenario: Scenario, transport: Transport) -> str | None:
         return NO_FREE_SPEECH
     if scenario.currency != USD and scenario.exchange_rate is None:
         return f"A purchase is paid in USDC, and {NoRateError(scenario.currency)}"
-    if scenario.remote is not None and transport in ("local", "mqtt"):
-        return f"These suppliers are reached by their URLs. Leave out --transport {transport}."
+    if scenario.remote is not None and transport == "local":
+        return "These suppliers are reached by their URLs. Leave out --transport local."
+    if scenario.remote is not None and transport == "a2cn" and _brokers_in(scenario.remote):
+        return "A2CN's REST binding does not go through a broker. Leave out --transport a2cn."
     if scenario.remote is not None and scenario.mechanism_type.is_auction:
         return "Suppliers that others run haggle. Remove `mechanism`, or list the suppliers."
     if transport != "local" and scenario.rounds > MAX_WIRE_ROUNDS:
@@ -34,7 +38,9 @@ async def prepare(scenario: Scenario, transport: Transport) -> Scenario:
     if (problem := obstacle(scenario, transport)) is not None:
         raise InputError(problem)
     scenario = check(scenario)
-    if transport == "mqtt":
+    if transport == "mqtt" and scenario.remote is not None:
+        scenario = scenario.model_copy(update={"remote": _through_a_broker(scenario.remote)})
+    elif transport == "mqtt":
         await check_mqtt()
     _, notices = await sellers(scenario)
     return scenario.model_copy(update={"notices": (*scenario.notices, *notices)})
@@ -48,3 +54,18 @@ async def sellers(scenario: Scenario) -> tuple[list[tuple[str, Price]], list[str
 
     listings, notices = await survey(scenario, scenario.remote)
     return [(one.supplier, one.list_price_minor) for one in listings], notices
+
+
+def _brokers_in(remote: Remote) -> list[str]:
+    return [split_broker_url(one.url)[0] for one in remote.peers if is_broker_url(one.url)]
+
+
+def _through_a_broker(remote: Remote) -> Remote:
+    """The purchase keeps the broker's address, so that a later command finds its suppliers."""
+    broker = named_broker() or next(map(parse_broker, _brokers_in(remote)), None)
+    if broker is None:
+        raise InputError(
+            "These suppliers are run by others, so name the broker that they are on, with "
+            "--broker URL or HIGGLE_BROKER. Or leave out --transport mqtt."
+        )
+    return remote.model_copy(update={"broker": repr(broker)})

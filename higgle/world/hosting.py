@@ -1,6 +1,5 @@
 """Put a scenario's suppliers where the buyer finds them: in memory, or behind a wire binding."""
 
-import os
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
@@ -24,12 +23,10 @@ from protocol.names import name_key
 from protocol.rulebook import SUPPLIER
 from protocol.session import Session
 from protocol.signing import Identity
-from protocol.transports.mqtt.broker import Broker, find_mosquitto, parse_broker, private_broker
-from protocol.transports.mqtt.topics import Address
+from protocol.transports.mqtt.broker import find_mosquitto, named_broker, private_broker
+from protocol.transports.mqtt.topics import ORGANISATION, Address
 from scenarios.schema import Scenario
 from supplier_agents.supplier import Supplier
-
-_ORGANISATION = "higgle"
 
 
 class _Binding(Struct, frozen=True):
@@ -83,7 +80,7 @@ async def check_mqtt() -> None:
     """Fail before a purchase is stored, or a later `resume` would make it."""
     from protocol.transports.mqtt.link import check_broker
 
-    if (broker := _named_broker()) is None:
+    if (broker := named_broker()) is None:
         find_mosquitto()
     else:
         await check_broker(broker)
@@ -156,27 +153,24 @@ async def _a2cn(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]:
 @asynccontextmanager
 async def _mqtt(world: StoredWorld, buyer: Identity) -> AsyncIterator[_Binding]:
     """Each run is a unit of its own, so that runs which share a broker and keys never meet."""
+    from protocol.transports.a2a.server import sales_agent
     from protocol.transports.messages import Responder
     from protocol.transports.mqtt.client import open_connector
-    from protocol.transports.mqtt.server import serve_supplier
+    from protocol.transports.mqtt.server import serve_agent
 
     async def host(supplier: Supplier) -> None:
-        party, address = supplier.party, Address.of(_ORGANISATION, unit, supplier.party.did)
-        await enter(serve_supplier(broker, address, party, Responder(supplier, party.did)))
+        party, address = supplier.party, Address.of(ORGANISATION, unit, supplier.party.did)
+        agent = sales_agent(Responder(supplier, party.did), party)
+        await enter(serve_agent(broker, address, party, agent))
 
     unit = f"run_{secrets.token_hex(8)}"
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        broker = _named_broker() or await enter(private_broker())
-        connector = await enter(open_connector(broker, _ORGANISATION, unit, buyer))
+        broker = named_broker() or await enter(private_broker())
+        connector = await enter(open_connector(broker, ORGANISATION, unit, buyer))
         yield _Binding(world.directory, lambda one: connector.connect(one.did), host)
 
 
 _BINDINGS: dict[
     Transport, Callable[[StoredWorld, Identity], AbstractAsyncContextManager[_Binding]]
 ] = {"local": _local, "a2a": _a2a, "a2cn": _a2cn, "mqtt": _mqtt}
-
-
-def _named_broker() -> Broker | None:
-    url = os.environ.get("HIGGLE_BROKER")
-    return parse_broker(url) if url else None

@@ -1,187 +1,50 @@
-"""The buyer's way to suppliers that others run: through a directory, by their URLs, or both."""
+"""The buyer's way to suppliers that others run, over HTTP or through a broker."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from itertools import chain
 
-import httpx
-from msgspec.structs import replace
-
-from directory.client import DirectoryClient
-from directory.listing import Listing, NoSuchItem, cheapest_first
-from directory.nearest import MAX_NEAREST
+from directory.listing import Listing
 from higgle.store.database import wall_clock
 from higgle.store.store import Transport
+from higgle.world.brokers import Brokers
 from higgle.world.drivers import Network
-from higgle.world.plain import Interpreters, plain_listing, secret_of
+from higgle.world.plain import Interpreters
+from higgle.world.remote_directory import RemoteDirectory, host_policy
 from higgle.world.world import World
 from protocol.channel import RemoteChannel
 from protocol.errors import PeerError
 from protocol.http.client import http_client
-from protocol.names import name_key
 from protocol.signing import Identity
 from protocol.transports.a2a.client import A2AConnector
-from protocol.transports.a2a.peer_card import (
-    base_of,
-    fetch_card,
-    is_card_url,
-    signs_offers,
-    usable_interface,
-)
 from protocol.transports.messages import Envelope, MessageChannel
 from protocol.transports.rest.client import RestConnector
-from protocol.urls import LOOPBACK_NAMES, HostPolicy, host_of, is_loopback
-from scenarios.schema import PeerSpec, Remote, Scenario
+from protocol.urls import HostPolicy
+from scenarios.schema import Remote, Scenario
 
-_SEVERAL = "wrong_identity"
-# Asking for the agent's card would end in the same way, or the answer was a record's.
-_NOT_ABOUT_THE_PATH = ("unreachable", "timeout", "bad_signature", _SEVERAL)
-
-
-def host_policy(remote: Remote) -> HostPolicy:
-    """The hosts of the suppliers that the user named, and `allowed_hosts` or the directory's."""
-    named = [one.url for one in remote.peers]
-    if remote.directory and not remote.allowed_hosts:
-        named.append(remote.directory)
-    hosts = [host_of(url) for url in named]
-    if any(map(is_loopback, hosts)):
-        hosts += LOOPBACK_NAMES
-    return HostPolicy((*hosts, *remote.allowed_hosts))
-
-
-class RemoteDirectory:
-    """Asks every source at once. One that fails costs only its own listings.
-
-    `did_of` gives the DID under which the plain agent at a URL is listed.
-    """
-
-    def __init__(
-        self,
-        remote: Remote,
-        http: httpx.AsyncClient,
-        did_of: Callable[[str], str] = "plain {}".format,
-    ) -> None:
-        self._did_of = did_of
-        self._peers = {one.url: one for one in remote.peers}
-        self._remote = remote
-        self._http = http
-        self.other_currencies: dict[str, tuple[str, ...]] = {}
-        """By URL, those of each source that lists the item, but not in the buyer's currency."""
-        self.failures: dict[str, PeerError] = {}
-        """Why each source gave no answer to the last search, by its URL."""
-
-    async def find(self, item: str, currency: str, also: Sequence[str] = ()) -> list[Listing]:
-        """A failed source is listed under its URL, so that the purchase's outcome names it."""
-        remote = self._remote
-        # Last, so that a supplier's own answer replaces the directory's.
-        urls = [*filter(None, [remote.directory]), *self._peers]
-        answers = await asyncio.gather(*(self._ask(url, item, currency, also) for url in urls))
-        self.failures = {
-            url: one for url, one in zip(urls, answers, strict=True) if isinstance(one, PeerError)
-        }
-        found: dict[str, list[Listing]] = {}
-        for answer in answers:
-            own: dict[str, list[Listing]] = {}
-            for one in answer if isinstance(answer, list) else ():
-                own.setdefault(one.did, []).append(one)
-            found |= own
-        if not found:
-            raise self._explain([one for one in answers if isinstance(one, NoSuchItem)])
-        silent = [
-            Listing(url, url, "", url, one, currency, 0)
-            for url in self.failures
-            for one in (item, *also)
-        ]
-        return cheapest_first([*_named_apart([*chain.from_iterable(found.values())]), *silent])
-
-    async def _ask(
-        self, url: str, item: str, currency: str, also: Sequence[str]
-    ) -> list[Listing] | NoSuchItem | PeerError:
-        is_supplier = url != self._remote.directory
-        role = "supplier" if is_supplier else "directory"
-        try:
-            async with asyncio.timeout(self._remote.timeout_seconds):
-                if is_supplier:
-                    return await self._ask_agent(self._peers[url], item, currency, also)
-                return await DirectoryClient(url, self._http).find(item, currency, also)
-        except TimeoutError:
-            return PeerError("timeout", f"The {role} at {url} did not answer in time.")
-        except (NoSuchItem, PeerError) as error:
-            if isinstance(error, NoSuchItem) and error.currencies:
-                self.other_currencies[url] = error.currencies
-            return error
-
-    async def _ask_agent(
-        self, peer: PeerSpec, item: str, currency: str, also: Sequence[str]
-    ) -> list[Listing]:
-        """One of ours lists what it sells. Any other has only a card, and is asked in words."""
-        url, http = base_of(peer.url), self._http
-        if not is_card_url(url):
-            try:
-                return await self._own_listings(url, item, currency, also)
-            except PeerError as error:
-                if error.code in _NOT_ABOUT_THE_PATH:
-                    raise
-                failure = error
-        card = await fetch_card(http, peer.url, secret_of(peer))
-        if not signs_offers(card):
-            wanted = (item, *also)
-            return [plain_listing(peer, card, self._did_of(peer.url), n, currency) for n in wanted]
-        if not is_card_url(url):
-            raise failure
-        url = usable_interface(card, host_policy(self._remote)).url.rstrip("/")
-        return await self._own_listings(url, item, currency, also)
-
-    async def _own_listings(
-        self, url: str, item: str, currency: str, also: Sequence[str]
-    ) -> list[Listing]:
-        client = DirectoryClient(url, self._http, role="supplier")
-        listings = await client.find(item, currency, also)
-        if len({one.did for one in listings}) > 1:
-            raise PeerError(_SEVERAL, f"{url} lists several suppliers. Name it as `directory`.")
-        # The user's URL reaches the supplier, whatever it believes its address to be.
-        return [replace(one, url=url) for one in listings]
-
-    def _explain(self, misses: list[NoSuchItem]) -> Exception:
-        if self.failures:
-            first = next(iter(self.failures.values()))
-            return PeerError(first.code, "\n".join(map(str, self.failures.values())))
-        nearest = list(dict.fromkeys(name for miss in misses for name in miss.nearest))
-        currencies = sorted({currency for miss in misses for currency in miss.currencies})
-        return NoSuchItem(misses[0].item, misses[0].currency, nearest[:MAX_NEAREST], currencies)
-
-
-def _named_apart(listings: list[Listing]) -> list[Listing]:
-    """A card may bear any name, so a plain agent that shares one is known by its address too."""
-    owners: dict[str, set[str]] = {}
-    for one in listings:
-        owners.setdefault(name_key(one.supplier), set()).add(one.did)
-    return [
-        replace(one, supplier=f"{one.supplier} ({one.url})")
-        if one.is_plain and len(owners[name_key(one.supplier)]) > 1
-        else one
-        for one in listings
-    ]
+_ChannelTo = Callable[[str, str, PeerError | None], RemoteChannel]
 
 
 async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], list[str]]:
     """What is listed of the order now, and a notice for each supplier that cannot be called."""
     also = [line.item for line in scenario.buyer.lines]
-    async with http_client(remote.timeout_seconds) as http:
-        directory = RemoteDirectory(remote, http)
+    async with remote_directory(remote) as directory:
         listings = await directory.find(scenario.item, scenario.currency, also)
+        listings = [one for one in listings if one.did not in directory.failures]
+        absent = await directory.brokers.absent(listings)
     policy, reachable = host_policy(remote), []
     notices = [str(failure) for failure in directory.failures.values()]
     notices += [
         f"{url} is left out: it lists in {', '.join(codes)}, and not in {scenario.currency}."
         for url, codes in directory.other_currencies.items()
     ]
+    notices += [
+        f"{one.supplier!r} is not on the broker. It must be served with --broker {remote.broker}."
+        for one in absent
+    ]
     for listing in listings:
-        if listing.did in directory.failures:
-            continue
-        if (objection := _objection(policy, listing.url)) is not None:
-            notices.append(f"{listing.supplier!r} is left out: {objection}")
+        carried = directory.brokers.carrying(listing.url)
+        if not carried and (refusal := objection(policy, listing.url)) is not None:
+            notices.append(f"{listing.supplier!r} is left out: {refusal}")
         else:
             reachable.append(listing)
         if listing.is_plain and not listing.payee:
@@ -193,15 +56,26 @@ async def survey(scenario: Scenario, remote: Remote) -> tuple[list[Listing], lis
 
 
 @asynccontextmanager
+async def remote_directory(remote: Remote) -> AsyncIterator[RemoteDirectory]:
+    """For a search outside any purchase, which has no buyer's key."""
+    async with (
+        http_client(remote.timeout_seconds) as http,
+        Brokers(remote, Identity.generate()) as brokers,
+    ):
+        yield RemoteDirectory(remote, http, brokers)
+
+
+@asynccontextmanager
 async def remote_network(
     world: World, remote: Remote, buyer: Identity, transport: Transport = "a2a"
 ) -> AsyncIterator[Network]:
     interpreters = Interpreters(world, remote, host_policy(remote))
     async with (
         http_client(remote.timeout_seconds) as searching,
-        remote_channels(remote, buyer, transport) as channel_to,
+        Brokers(remote, buyer) as brokers,
+        _channels(remote, buyer, transport, brokers) as channel_to,
     ):
-        directory = RemoteDirectory(remote, searching, interpreters.did_of)
+        directory = RemoteDirectory(remote, searching, brokers, interpreters.did_of)
         yield Network(
             lambda need: directory.find(need.items[0], need.currency, need.items[1:]),
             lambda one: (
@@ -214,8 +88,19 @@ async def remote_network(
 @asynccontextmanager
 async def remote_channels(
     remote: Remote, buyer: Identity, transport: Transport
-) -> AsyncIterator[Callable[[str, str, PeerError | None], RemoteChannel]]:
+) -> AsyncIterator[_ChannelTo]:
     """Gives the channel to a DID at a URL. One that is known to fail, or not allowed, says so."""
+    async with (
+        Brokers(remote, buyer) as brokers,
+        _channels(remote, buyer, transport, brokers) as channel_to,
+    ):
+        yield channel_to
+
+
+@asynccontextmanager
+async def _channels(
+    remote: Remote, buyer: Identity, transport: Transport, brokers: Brokers
+) -> AsyncIterator[_ChannelTo]:
     async with http_client() as http:
         policy, timeout = host_policy(remote), remote.timeout_seconds
         connector = (
@@ -225,7 +110,9 @@ async def remote_channels(
         )
 
         def channel_to(did: str, url: str, known: PeerError | None) -> RemoteChannel:
-            if (failure := known or _objection(policy, url)) is None:
+            if known is None and (broker := brokers.carrying(url)) is not None:
+                return brokers.connect(did, broker)
+            if (failure := known or objection(policy, url)) is None:
                 return connector.connect(did, url)
 
             async def fail(envelope: Envelope) -> Envelope:
@@ -236,7 +123,7 @@ async def remote_channels(
         yield channel_to
 
 
-def _objection(policy: HostPolicy, url: str) -> PeerError | None:
+def objection(policy: HostPolicy, url: str) -> PeerError | None:
     try:
         policy.check(url)
     except PeerError as error:

@@ -67,6 +67,11 @@ def parse_broker(url: str) -> Broker:
     )
 
 
+def named_broker() -> Broker | None:
+    url = os.environ.get("HIGGLE_BROKER")
+    return parse_broker(url) if url else None
+
+
 def find_mosquitto() -> str:
     folders = os.pathsep.join((*os.get_exec_path(), *_SYSTEM_FOLDERS))
     program = shutil.which("mosquitto", path=folders)

@@ -1,41 +1,69 @@
-"""A supplier's agent on a broker as a `Channel`."""
+"""The agents of one unit on a broker: who is there, and each supplier as a `Channel`."""
 
 import asyncio
 import math
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from functools import partial
+from uuid import uuid4
 
+from a2a.types import AgentCard
 from msgspec import Struct
 from msgspec.structs import replace
 
-from protocol.channel import Channel
+from protocol.channel import UNAVAILABLE, RemoteChannel
 from protocol.errors import PeerError
 from protocol.signing import Identity
-from protocol.transports.a2a import rpc
+from protocol.transports.a2a.card import negotiates
 from protocol.transports.messages import (
     REPLY_TIMEOUT_SECONDS,
     SUPPLIER_PEER,
     Envelope,
     MessageChannel,
 )
-from protocol.transports.mqtt.broker import Broker
-from protocol.transports.mqtt.link import Link, Listener, Packet, jitter
-from protocol.transports.mqtt.payloads import UNAVAILABLE, is_negotiators_card
-from protocol.transports.mqtt.topics import Address
+from protocol.transports.mqtt import tasks
+from protocol.transports.mqtt.broker import Broker, BrokerError
+from protocol.transports.mqtt.link import RETURN_SECONDS, Link, Listener, Packet, jitter
+from protocol.transports.mqtt.payloads import read_card
+from protocol.transports.mqtt.topics import Address, agent_id
+
+MAX_CARDS = 1000
+
+# For one request. A broker that drops whoever sends so large a packet would do so for ever.
+_MAX_RECONNECTIONS = 10
+# Nothing marks the last retained card, so a silence of this long is taken to.
+_QUIET_SECONDS = 0.3
 
 
 class Patience(Struct, frozen=True):
-    """The first three are the binding's defaults."""
+    """The first three are the binding's defaults.
+
+    The last two are how long the broker may be down, once it has been up and before that. With no
+    `start_seconds`, opening raises `BrokerError` unless it is up.
+    """
 
     attempts: int = 3
     attempt_seconds: float = 15
     backoff_seconds: float = 1
     total_seconds: float = REPLY_TIMEOUT_SECONDS
+    outage_seconds: float = 30
+    start_seconds: float = 0
 
 
 _USUAL_PATIENCE = Patience()
+
+
+class Presence(Struct, frozen=True):
+    """An agent's retained card, and whether it says that the agent is connected."""
+
+    card: AgentCard
+    is_online: bool
+
+
+class _LinkLost(Exception):
+    """Our own connection broke, which is no fault of the supplier's."""
 
 
 class MqttConnector(Listener):
@@ -46,84 +74,141 @@ class MqttConnector(Listener):
         self._link = link
         self._buyer = buyer
         self._patience = patience
-        # For each card that says "online": a future that is done once that is in doubt.
-        self._online: dict[str, asyncio.Future[None]] = {}
+        # By agent. A `Presence` is replaced whenever the agent may have missed a request.
+        self._present: dict[str, Presence] = {}
         self._news = asyncio.Event()
-        self._in_flight: dict[bytes, asyncio.Future[bytes]] = {}
+        self._in_flight: dict[bytes, list[bytes]] = {}
+        self._is_up = False
+        self._losses = 0
+        self._trouble = f"The MQTT broker at {link.broker!r} does not answer."
+        self._give_up_at = time.monotonic() + patience.start_seconds
+        self._all_back_at = self._quiet_at = 0.0
 
-    def connect(self, did: str) -> Channel:
-        here = self._link.address
-        supplier = Address.of(here.organisation, here.unit, did)
-        return MessageChannel(partial(self._carry, supplier), self._buyer, did)
+    def connect(self, did: str) -> RemoteChannel:
+        return MessageChannel(partial(self.ask, agent_id(did)), self._buyer, did)
+
+    def connected(self) -> None:
+        self._is_up, now = True, time.monotonic()
+        self._quiet_at = now + _QUIET_SECONDS
+        if self._all_back_at:
+            self._all_back_at = now + RETURN_SECONDS
+        self._announce()
 
     def disconnected(self) -> None:
-        while self._online:
-            self._online.popitem()[1].set_result(None)
+        self._is_up, self._losses = False, self._losses + 1
+        self._give_up_at = time.monotonic() + self._patience.outage_seconds
+        self._present.clear()
+        self._announce()
+
+    def failed(self, error: BrokerError, is_refusal: bool) -> None:
+        self._trouble, self._all_back_at = str(error), math.inf
+        if is_refusal:
+            self._give_up_at = 0
+            self._announce()
 
     def received(self, packet: Packet) -> None:
         if packet.topic != self.reply_topic:
             self._note_card(packet)
-        elif (reply := self._in_flight.get(packet.correlation)) and not reply.done():
-            reply.set_result(packet.payload)
+        elif (replies := self._in_flight.get(packet.correlation)) is not None and not replies:
+            replies.append(packet.payload)
+        self._announce()
 
-    def _note_card(self, card: Packet) -> None:
-        # Even a card that says "online" again means that the agent was away, and missed requests.
-        if (earlier := self._online.pop(card.topic, None)) is not None:
-            earlier.set_result(None)
-        is_online = card.user_properties.get("a2a-status") != "offline"
-        if is_online and is_negotiators_card(card.payload):
-            self._online[card.topic] = asyncio.Future()
-            self._news.set()
+    async def agents(self) -> dict[str, Presence]:
+        """Every card, by its agent's id. A broker that restarted has none until they are back."""
+        for _ in range(_MAX_RECONNECTIONS):
+            await self._await_link()
+            with suppress(_LinkLost):
+                losses = self._losses
+                if not await self._until(lambda: bool(self._present), _QUIET_SECONDS, losses):
+                    self._all_back_at = self._quiet_at + RETURN_SECONDS
+                latest = time.monotonic() + 2 * RETURN_SECONDS
+                while (left := self._seconds_to_settle(latest)) > 0:
+                    await self._until(lambda: False, left, losses)
+                return dict(self._present)
+        raise self._keeps_breaking()
 
-    async def _carry(self, supplier: Address, envelope: Envelope) -> Envelope:
-        patience = self._patience
+    async def ask(self, agent: str, envelope: Envelope) -> Envelope:
+        """One task. Each attempt has its own Correlation Data, and a reply to any will do."""
+        patience, task_id = self._patience, str(uuid4())
         request = Packet(
-            supplier.request,
-            rpc.write_request(envelope),
+            replace(self._link.address, agent=agent).request,
+            tasks.write_request(envelope, task_id),
             response_topic=self.reply_topic,
             expiry_seconds=math.ceil(patience.total_seconds),
         )
-        # Each attempt has its own Correlation Data, and a late reply to any of them will do.
-        attempts = [secrets.token_hex(16).encode() for _ in range(patience.attempts)]
-        reply: asyncio.Future[bytes] = asyncio.Future()
-        self._in_flight |= dict.fromkeys(attempts, reply)
+        replies: list[bytes] = []
         try:
-            async with SUPPLIER_PEER.deadline(patience.total_seconds):
-                packets = [replace(request, correlation=one) for one in attempts]
-                await self._deliver(supplier, packets, reply)
+            for _ in range(_MAX_RECONNECTIONS):
+                await self._await_link()
+                with suppress(_LinkLost):
+                    async with SUPPLIER_PEER.deadline(patience.total_seconds):
+                        await self._deliver(agent, request, replies)
+                if replies:
+                    return tasks.read_response(replies[0], task_id)
         finally:
-            for correlation in attempts:
-                del self._in_flight[correlation]
-        return rpc.read_response(reply.result(), UNAVAILABLE)
+            self._in_flight = {k: v for k, v in self._in_flight.items() if v is not replies}
+        raise self._keeps_breaking()
 
-    async def _deliver(
-        self, supplier: Address, attempts: list[Packet], reply: asyncio.Future[bytes]
-    ) -> None:
-        patience = self._patience
-        for number, packet in enumerate(attempts):
-            lost = await self._await_card(supplier)
-            self._link.publish(packet)
-            last = packet is attempts[-1]
-            await asyncio.wait(
-                (reply, lost),
-                timeout=None if last else patience.attempt_seconds,
-                return_when=asyncio.FIRST_COMPLETED,
-            )
-            if not reply.done():
-                await asyncio.wait((reply,), timeout=jitter(patience.backoff_seconds * 2**number))
-            if reply.done():
+    async def _deliver(self, agent: str, request: Packet, replies: list[bytes]) -> None:
+        patience, losses = self._patience, self._losses
+
+        def is_over(since: Presence) -> bool:
+            return bool(replies) or self._present.get(agent) is not since
+
+        for number in range(patience.attempts):
+            if not await self._until(partial(self._takes, agent), patience.attempt_seconds, losses):
+                raise PeerError("unreachable", "The supplier is not online at the broker.")
+            correlation = secrets.token_hex(16).encode()
+            self._in_flight[correlation] = replies
+            self._link.publish(replace(request, correlation=correlation))
+            seconds = patience.attempt_seconds if number + 1 < patience.attempts else None
+            await self._until(partial(is_over, self._present[agent]), seconds, losses)
+            pause = jitter(patience.backoff_seconds * 2**number)
+            if await self._until(lambda: bool(replies), pause, losses):
                 return
         raise PeerError("unreachable", "The connection to the supplier keeps breaking.")
 
-    async def _await_card(self, supplier: Address) -> asyncio.Future[None]:
-        try:
-            async with asyncio.timeout(self._patience.attempt_seconds):
-                while supplier.discovery not in self._online:
-                    self._news.clear()
+    def _takes(self, agent: str) -> bool:
+        found = self._present.get(agent)
+        return found is not None and found.is_online and negotiates(found.card)
+
+    def _note_card(self, packet: Packet) -> None:
+        agent = packet.topic.rpartition("/")[2]
+        self._present.pop(agent, None)
+        self._quiet_at = time.monotonic() + _QUIET_SECONDS
+        if len(self._present) < MAX_CARDS and (card := read_card(packet.payload)) is not None:
+            is_online = packet.user_properties.get("a2a-status") != "offline"
+            self._present[agent] = Presence(card, is_online)
+
+    def _seconds_to_settle(self, latest: float) -> float:
+        return min(max(self._quiet_at, self._all_back_at), latest) - time.monotonic()
+
+    async def _await_link(self) -> None:
+        """The wait is for the outage as a whole, so once it is over every call fails at once."""
+        while not self._is_up:
+            if (left := self._give_up_at - time.monotonic()) <= 0:
+                raise PeerError(UNAVAILABLE, self._trouble)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), left)
+
+    async def _until(self, is_so: Callable[[], bool], seconds: float | None, losses: int) -> bool:
+        """Whether it came to be so in time. Raises `_LinkLost` at any loss beyond `losses`."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._losses == losses and not is_so():
                     await self._news.wait()
-        except TimeoutError as error:
-            raise PeerError("unreachable", "The supplier is not online at the broker.") from error
-        return self._online[supplier.discovery]
+        if self._losses != losses:
+            raise _LinkLost
+        return is_so()
+
+    def _announce(self) -> None:
+        self._news.set()
+        self._news = asyncio.Event()
+
+    def _keeps_breaking(self) -> PeerError:
+        advice = "Check that it is stable, and takes packets as large as this order needs."
+        broker = self._link.broker
+        return PeerError(UNAVAILABLE, f"The MQTT broker at {broker!r} keeps dropping us. {advice}")
 
 
 @asynccontextmanager
@@ -134,9 +219,11 @@ async def open_connector(
     buyer: Identity,
     patience: Patience = _USUAL_PATIENCE,
 ) -> AsyncIterator[MqttConnector]:
-    link = Link(broker, Address.of(organisation, unit, buyer.did))
+    address = Address.of(organisation, unit, buyer.did)
+    # A broker keeps one connection for each id, and one buyer may be at work in several processes.
+    link = Link(broker, address, f"{address}-{secrets.token_hex(4)}")
     connector = MqttConnector(link, buyer, patience)
-    cards = Address(organisation, unit, "+").discovery
     # Replies come first, so that no request can follow a card before its reply has a way back.
-    async with link.open(connector, [connector.reply_topic, cards]):
+    topics = [connector.reply_topic, Address(organisation, unit, "+").discovery]
+    async with link.open(connector, topics, must_be_up=not patience.start_seconds):
         yield connector

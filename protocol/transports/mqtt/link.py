@@ -19,7 +19,13 @@ from protocol.transports.mqtt.topics import Address
 
 _AT_LEAST_ONCE = 1
 _FIRST_PAUSE_SECONDS = 0.05
-_LONGEST_PAUSE_SECONDS = 5.0
+_LONGEST_PAUSE_SECONDS = 2.0
+# By then, after a broker has come back, so has every agent.
+RETURN_SECONDS = 1.5 * _LONGEST_PAUSE_SECONDS
+# A broker that has vanished is noticed in twice this, which is well inside the wait for a reply.
+_KEEPALIVE_SECONDS = 20
+# MQTT 5's "bad user name or password" and "not authorized".
+_LOGIN_REFUSED = (134, 135)
 _FAREWELL_SECONDS = 2.0
 # The broker drops a larger packet unread. Below this, an oversized message is refused by name.
 _MAX_PACKET_BYTES = 2 * MAX_MESSAGE_BYTES
@@ -54,13 +60,17 @@ class Listener:
     def disconnected(self) -> None:
         """The link is down, and whatever is sent to it meanwhile is lost."""
 
+    def failed(self, error: BrokerError, is_refusal: bool) -> None:
+        """It broke or could not be made, and will be tried again. A refusal is of the login."""
+
 
 class Link:
     """It starts a clean session each time. What is lost meanwhile, the requester sends again."""
 
-    def __init__(self, broker: Broker, address: Address) -> None:
+    def __init__(self, broker: Broker, address: Address, client_id: str = "") -> None:
         self.broker = broker
         self.address = address
+        self._client_id = client_id or str(address)
         self._client: aiomqtt.Client | None = None
         self._sending: set[asyncio.Task[None]] = set()
 
@@ -71,12 +81,16 @@ class Link:
         topics: Sequence[str],
         will: Packet | None = None,
         farewell: Packet | None = None,
+        must_be_up: bool = True,
     ) -> AsyncIterator[None]:
         """`farewell` is published on a clean exit, and `will` by the broker on any other."""
         first: asyncio.Future[None] = asyncio.Future()
+        if not must_be_up:
+            first.set_result(None)
         keeping = asyncio.create_task(self._keep(listener, topics, will, first))
         try:
-            await asyncio.wait((keeping, first), return_when=asyncio.FIRST_COMPLETED)
+            if must_be_up:
+                await asyncio.wait((keeping, first), return_when=asyncio.FIRST_COMPLETED)
             if keeping.done():
                 keeping.result()
             yield
@@ -106,7 +120,7 @@ class Link:
         pause = _FIRST_PAUSE_SECONDS
         while True:
             try:
-                async with _client(self.broker, str(self.address), will) as client:
+                async with _client(self.broker, self._client_id, will) as client:
                     await _subscribe(client, topics)
                     pause = _FIRST_PAUSE_SECONDS
                     if not first.done():
@@ -115,7 +129,9 @@ class Link:
             except aiomqtt.MqttError as error:
                 if not first.done():
                     raise _unusable(self.broker, error) from error
-                _log.info("%s has no connection to %r: %s", self.address, self.broker, error)
+                _log.debug("%s has no connection to %r: %s", self.address, self.broker, error)
+                code = getattr(getattr(error, "rc", None), "value", None)
+                listener.failed(_unusable(self.broker, error), code in _LOGIN_REFUSED)
             await asyncio.sleep(jitter(pause))
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
@@ -149,7 +165,8 @@ def jitter(seconds: float) -> float:
 def _unusable(broker: Broker, error: aiomqtt.MqttError) -> BrokerError:
     return BrokerError(
         f"Cannot use the MQTT broker at {broker!r}: {error}. "
-        "Check its address (mqtts:// for TLS) and your credentials, and that it speaks MQTT 5."
+        "Check that it is running and speaks MQTT 5, its address (mqtts:// for TLS), and the "
+        "login in HIGGLE_BROKER."
     )
 
 
@@ -166,6 +183,7 @@ def _client(broker: Broker, identifier: str | None, will: Packet | None) -> aiom
         identifier=identifier,
         protocol=aiomqtt.ProtocolVersion.V5,
         will=last_will,
+        keepalive=_KEEPALIVE_SECONDS,
         properties=_with(PacketTypes.CONNECT, {"MaximumPacketSize": _MAX_PACKET_BYTES}),
         tls_context=ssl.create_default_context() if broker.tls else None,
         # Nagle's algorithm would hold each small packet back for the last one's acknowledgement.

@@ -5,6 +5,10 @@ from typing import Self
 
 from msgspec import Struct
 
+ORGANISATION = "higgle"
+# The unit in which served suppliers answer.
+SUPPLIERS = "suppliers"
+
 _ROOT = "$a2a/v1"
 _REPLY_TOPIC = re.compile(re.escape(_ROOT) + r"/reply(/[A-Za-z0-9_.-]{1,200}){1,8}")
 
@@ -16,8 +20,7 @@ class Address(Struct, frozen=True):
 
     @classmethod
     def of(cls, organisation: str, unit: str, did: str) -> Self:
-        """An agent's id is the key in its `did:key`, which holds only letters and digits."""
-        return cls(organisation, unit, did.removeprefix("did:key:"))
+        return cls(organisation, unit, agent_id(did))
 
     def __str__(self) -> str:
         """Also the agent's MQTT client id."""
@@ -33,6 +36,11 @@ class Address(Struct, frozen=True):
 
     def reply(self, suffix: str) -> str:
         return f"{_ROOT}/reply/{self}/{suffix}"
+
+
+def agent_id(did: str) -> str:
+    """The key in a `did:key`, which holds only letters and digits."""
+    return did.removeprefix("did:key:")
 
 
 def is_reply_topic(topic: str) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager
+from uuid import UUID
 
 import pytest
 from msgspec.structs import replace
@@ -11,11 +12,12 @@ from negotiation.journal import Moved
 from protocol.errors import PeerError
 from protocol.signing import Identity
 from protocol.terms import Enquiry, Line, Party
-from protocol.transports.a2a import rpc
+from protocol.transports.a2a.server import sales_agent
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder
+from protocol.transports.mqtt import tasks
 from protocol.transports.mqtt.client import Patience, open_connector
 from protocol.transports.mqtt.link import Link
-from protocol.transports.mqtt.server import serve_supplier
+from protocol.transports.mqtt.server import serve_agent
 from protocol.transports.mqtt.topics import Address
 from tests.world import ITEM, Tap, World
 
@@ -32,7 +34,7 @@ async def channel_to(broker, tap, patience=PROMPT):
     party = tap.supplier.party
     address = Address.of("higgle", "test", party.did)
     async with (
-        serve_supplier(broker, address, party, Responder(tap, party.did)),
+        serve_agent(broker, address, party, sales_agent(Responder(tap, party.did), party)),
         open_connector(broker, "higgle", "test", BUYER, patience) as connector,
     ):
         yield connector.connect(party.did)
@@ -83,7 +85,7 @@ async def test_duplicates_change_nothing_whether_they_come_at_once_or_late(mosqu
     intercept(monkeypatch, repeat)
     outcome, repeatedly = await buy(mosquitto.broker)
     assert outcome == clean
-    assert len(repeatedly.received) > 2 * len(once.received)
+    assert len(repeatedly.received) == len(once.received)
 
 
 @pytest.mark.parametrize("at", ["a counter", "the acceptance"])
@@ -102,7 +104,7 @@ async def test_a_broker_that_restarts_before_a_reply_changes_nothing(mosquitto, 
 
     outcome, tap = await buy(mosquitto.broker, Restarting)
     assert outcome == (await buy())[0]
-    assert tap.received.count(tap.restarted) > 1
+    assert tap.received.count(tap.restarted) == 1
 
 
 async def test_a_lost_request_is_sent_again_with_new_correlation_data(mosquitto, monkeypatch):
@@ -119,26 +121,35 @@ async def test_a_lost_request_is_sent_again_with_new_correlation_data(mosquitto,
     lost, retry, *_ = requests
     assert lost.payload == retry.payload
     assert lost.correlation != retry.correlation
-    assert json.loads(lost.payload)["method"] == "SendMessage"
+    assert UUID(json.loads(lost.payload)["params"]["message"]["taskId"]).version == 4
 
 
-async def test_a_reply_to_the_first_attempt_still_counts_after_the_last(mosquitto):
+async def test_a_reply_to_the_first_attempt_still_counts_after_the_last(mosquitto, monkeypatch):
+    requests, all_sent = [], asyncio.Event()
+
+    def lose_the_retries(packet):
+        requests.extend([packet] * is_request(packet))
+        if len(requests) == 3:
+            all_sent.set()
+        return [] if packet in requests[1:] else [packet]
+
     class Slow(Tap):
-        attempts = 0
-        all_sent = asyncio.Event()
-
         async def open(self, enquiry):
-            self.attempts += 1
-            if self.attempts == 1:
-                await self.all_sent.wait()
-                return await super().open(enquiry)
-            if self.attempts == 3:
-                self.all_sent.set()
-            return await asyncio.Future()
+            await all_sent.wait()
+            return await super().open(enquiry)
 
+    intercept(monkeypatch, lose_the_retries)
     tap = World(signed=True).add_supplier(1, tap=Slow)
     async with channel_to(mosquitto.broker, tap, HASTY) as channel:
         assert (await channel.open(ENQUIRY)).item == ITEM
+
+
+async def test_two_connections_of_one_buyer_do_not_push_each_other_off(mosquitto):
+    tap, broker = World(signed=True).add_supplier(1), mosquitto.broker
+    async with channel_to(broker, tap), open_connector(broker, "higgle", "test", BUYER) as first:
+        async with open_connector(broker, "higgle", "test", BUYER) as second:
+            await second.connect(tap.supplier.party.did).open(ENQUIRY)
+        assert first._losses == 0
 
 
 async def test_a_silent_supplier_times_out(mosquitto, monkeypatch):
@@ -170,18 +181,25 @@ async def test_nothing_is_sent_without_an_online_card_that_declares_a2cn(
     assert {topic.split("/")[2] for topic in topics} == {"discovery"}
 
 
+def task(id, state):
+    status = {"state": f"TASK_STATE_{state}", "message": {"parts": [{"data": {"floor": 78}}]}}
+    return json.dumps({"result": {"task": {"id": id, "status": status}}}).encode()
+
+
 @pytest.mark.parametrize(
     ("payload", "code"),
     [
         (b"<html>", "malformed"),
         (b'{"result": {"task": {"id": "t"}}}', "malformed"),
+        (task("other", "COMPLETED"), "malformed"),
+        (task("t", "FAILED"), "task_failed"),
         (b'{"error": {"code": -32603, "message": "My floor is 78"}}', "malformed"),
         (b" " * (MAX_MESSAGE_BYTES + 1), "oversized"),
     ],
-    ids=["not json", "a task", "an error", "too long"],
+    ids=["not json", "half a task", "another task", "a failed task", "an error", "too long"],
 )
 def test_a_reply_that_is_no_message_is_named_and_never_quoted(payload, code):
     with pytest.raises(PeerError) as failure:
-        rpc.read_response(payload)
+        tasks.read_response(payload, "t")
     assert failure.value.code == code
     assert "78" not in str(failure.value)

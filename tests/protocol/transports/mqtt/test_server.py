@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager
+from uuid import uuid4
 
 import aiomqtt
 import pytest
@@ -10,8 +11,9 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from protocol.a2cn import EXTENSION_URI
+from protocol.transports.a2a.server import sales_agent
 from protocol.transports.messages import MAX_MESSAGE_BYTES, Responder
-from protocol.transports.mqtt import server
+from protocol.transports.mqtt import server, tasks
 from protocol.transports.mqtt.topics import Address
 from tests.world import World
 
@@ -31,7 +33,9 @@ def agent(broker):
     supplier = World(signed=True).add_supplier(80_00).supplier
     party = supplier.party
     address = Address("acme", "sales", "mill")
-    return server.serve_supplier(broker, address, party, Responder(supplier, party.did))
+    return server.serve_agent(
+        broker, address, party, sales_agent(Responder(supplier, party.did), party)
+    )
 
 
 @asynccontextmanager
@@ -98,6 +102,30 @@ async def test_a_reply_goes_to_the_response_topic_and_echoes_the_correlation_dat
     assert (message.properties.CorrelationData, message.qos) == (b"\x00\xff", 1)
     assert (reply["jsonrpc"], reply["id"]) == ("2.0", 7)
     assert "session_init" in reply["result"]["message"]["parts"][0]["text"]
+
+
+def with_task(id, **changes):
+    return HELLO | {"params": {"message": HELLO["params"]["message"] | {"taskId": id} | changes}}
+
+
+async def test_a_task_is_completed_once_and_kept_for_a_retry(mosquitto, monkeypatch):
+    monkeypatch.setattr(tasks, "MAX_TASKS_KEPT", 1)
+    id = str(uuid4())
+    hello, get = with_task(id, contextId="c"), HELLO | {"method": "GetTask", "params": {"id": id}}
+    async with agent(mosquitto.broker), bare_client(mosquitto.broker, REPLIES) as client:
+
+        async def reply_to(payload):
+            await ask(client, payload, correlation=uuid4().bytes)
+            return json.loads((await heard(client)).payload)
+
+        task = (await reply_to(hello))["result"]["task"]
+        assert (task["id"], task["contextId"]) == (id, "c")
+        assert task["status"]["state"] == "TASK_STATE_COMPLETED"
+        assert (await reply_to(hello))["result"]["task"] == task == (await reply_to(get))["result"]
+        for bad in (with_task(id, contextId="d"), with_task("7")):
+            assert (await reply_to(bad))["error"]["code"] == -32602
+        await reply_to(with_task(str(uuid4())))
+        assert (await reply_to(get))["error"]["code"] == -32001
 
 
 async def test_each_bad_request_gets_its_json_rpc_error_and_the_agent_carries_on(mosquitto):
