@@ -17,6 +17,7 @@ ROLES = {
         "run": ("run.run", "Find suppliers, haggle, and pay the winner."),
         "init": ("scenario.init", "Write a commented scenario to start from."),
         "check": ("scenario.check", "Check a scenario."),
+        "peer": ("peer.peer", "Check somebody else's agent, directory or broker."),
         "schema": ("scenario.schema", "Print the JSON Schema of a scenario."),
         "orders": ("orders.app", "Receive, pay, dispute, cancel and export orders."),
         "chat": ("conversations.chat", "Take a person's seat in this terminal."),

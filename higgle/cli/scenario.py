@@ -46,7 +46,19 @@ def init(
 def check(
     file: options.ScenarioFile, settings: options.Overrides = None, json: options.Json = False
 ) -> None:
-    """Check a scenario, say who sells its items, and show how its price lists were read."""
+    """Check a scenario, say who sells its items, and show how its price lists were read.
+
+    Given a URL in place of a file, it checks the agent there, as `higgle peer` does.
+    """
+    if "://" in file:
+        from higgle.cli.peer import peer
+
+        if settings:
+            raise InputError(
+                "--set is for a scenario. `higgle peer --help` has an agent's options."
+            )
+        peer(file, json=json)
+        return
     import asyncio
 
     from higgle.cli import checked
