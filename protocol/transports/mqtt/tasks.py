@@ -3,11 +3,12 @@
 import asyncio
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from protocol.errors import PeerError
 from protocol.signing import hash_bytes
@@ -29,18 +30,13 @@ _REUSED_ID = rpc.Error(-32602, "That task had another message or contextId. Use 
 _NO_SUCH_TASK = rpc.Error(-32001, "This agent does not have that task.")
 
 
-class _Named(Struct, rename="camel"):
-    task_id: str | None = None
+class _Query(Struct):
+    id: str
 
 
-class _Params(Struct):
-    id: str = ""
-    message: _Named = msgspec.field(default_factory=_Named)
-
-
-class _Request(Struct):
-    method: str = ""
-    params: _Params = msgspec.field(default_factory=_Params)
+class _GetTask(Struct):
+    method: Literal["GetTask"]
+    params: _Query
 
 
 class _Status(Struct):
@@ -83,10 +79,13 @@ class Tasks:
 
     async def answer(self, call: rpc.Call, payload: bytes) -> bytes:
         """`call` was read from the `payload`."""
-        request, message = _read_ids(payload), call.content
-        if request.method == "GetTask" and call.id is not None:
-            return self._look_up(call, request.params.id)
-        if isinstance(message, rpc.Error) or not (id := request.params.message.task_id):
+        if isinstance(message := call.content, rpc.Error):
+            if call.id is not None:
+                with suppress(*_UNREADABLE):
+                    asked = msgspec.json.decode(payload, type=_GetTask)
+                    return self._look_up(call, asked.params.id)
+            return rpc.refuse(call, message)
+        if not (id := message.task_id):
             return await rpc.answer(self._agent, call)
         if not _UUID.fullmatch(id):
             return rpc.refuse(call, _BAD_ID)
@@ -105,7 +104,7 @@ class Tasks:
             self._kept.pop(id).reply.cancel()
             raise
         context_id = message.context_id or reply.context_id or str(uuid4())
-        said = msgspec.to_builtins(reply) | {"taskId": id, "contextId": context_id}
+        said = replace(reply, task_id=id, context_id=context_id)
         task = {"id": id, "contextId": context_id, "status": {"state": _COMPLETED, "message": said}}
         kept.reply.set_result(encoded := msgspec.json.encode(task))
         sizes = self._sizes
@@ -124,7 +123,7 @@ class Tasks:
 
 
 def write_request(envelope: Envelope, task_id: str) -> bytes:
-    message = msgspec.to_builtins(pack(envelope, "ROLE_USER")) | {"taskId": task_id}
+    message = replace(pack(envelope, "ROLE_USER"), task_id=task_id)
     call = {"jsonrpc": "2.0", "id": str(uuid4()), "method": "SendMessage"}
     return msgspec.json.encode(call | {"params": {"message": message}})
 
@@ -142,12 +141,6 @@ def read_response(payload: bytes, task_id: str) -> Envelope:
     if task.status.state != _COMPLETED:
         raise PeerError("task_failed", "The supplier did not complete the task.")
     return unpack(next(iter(task.artifacts), task.status.message or A2AMessage()))
-
-
-def _read_ids(payload: bytes) -> _Request:
-    with suppress(*_UNREADABLE):
-        return msgspec.json.decode(payload, type=_Request)
-    return _Request()
 
 
 def _result(call: rpc.Call, result: Any) -> bytes:
