@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import sqlite3
 import threading
 from contextlib import closing
 
@@ -110,9 +109,10 @@ def test_a_broker_alone_carries_the_search_an_approval_and_a_refund(ask, market,
     assert {one["supplier"] for one in waiting["negotiations"]} == {"Alder", "Birch"}
     ask("approvals", "approve", waiting["approval_id"])
     ask("orders", "refund", waiting["purchase_id"], "--amount=5", "--reason=Torn seam")
-    (book,) = market.folder.glob("services/suppliers/birch-*/higgle.sqlite")
-    with closing(sqlite3.connect(book)) as database:
-        assert "Torn seam" in "".join(map(str, database.execute("SELECT * FROM orders")))
+    (book,) = market.folder.glob("services/suppliers/birch-*")
+    sales = [one["deal_id"] for one in ask("orders", "list", "--state", book)]
+    asked = [ask("orders", "show", id, "--state", book)["refund_asked"] for id in sales]
+    assert "5.00" in asked
 
 
 def test_a_restart_at_each_kind_of_request_changes_nothing(ask, market, monkeypatch):
