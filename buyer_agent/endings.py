@@ -20,7 +20,7 @@ from negotiation.journal import (
     Finished,
     Opened,
 )
-from protocol.channel import CANNOT_SUPPLY, OUTAGES, PENDING, UNAVAILABLE
+from protocol.channel import BROKER_DOWN, CANNOT_SUPPLY, OUTAGES, PENDING, UNAVAILABLE
 from protocol.errors import PeerError
 from protocol.terms import Line, Opening
 from settlement.orders.order import Order
@@ -74,6 +74,7 @@ _WHAT_HAPPENED = {
     "oversized": "sent too much",
     "malformed": "sent something that could not be read",
     PENDING: "put off the answer",
+    BROKER_DOWN: "could not be reached through the MQTT broker",
     UNAVAILABLE: "could not reach the catalogue",
 }
 

@@ -12,7 +12,7 @@ from negotiation.journal import Agreed, Breached, Ended, Event, Moved
 from negotiation.seat import LEAVE, Choice, Seat
 from negotiation.view import NegotiatorFailure, Wait
 from protocol.acts import Act
-from protocol.channel import PENDING, UNAVAILABLE
+from protocol.channel import BROKER_DOWN, PENDING, UNAVAILABLE
 from protocol.errors import PeerError
 from protocol.money import format_money
 from protocol.rulebook import ACCEPT, BUYER, COMMITTED, COUNTER, ENDED, FIRM, SUPPLIER, WALK_AWAY
@@ -169,8 +169,8 @@ class Negotiation:
             self._hear(reply)
         elif not isinstance(reply, PeerError):
             self.leave("malformed", "The supplier answered an offer with no move.")
-        elif reply.code in (PENDING, UNAVAILABLE):
-            self._wait_for_supplier(reply.code)
+        elif reply.code in (PENDING, UNAVAILABLE, BROKER_DOWN):
+            self._wait_for_supplier(reply)
         else:
             self.leave(reply.code, str(reply))
             if reply.code in _SILENCES:
@@ -180,8 +180,8 @@ class Negotiation:
     def stop_waiting(self, why: str) -> None:
         """Leave, if it is the supplier that has yet to answer."""
         wait = self.wait
-        if wait is not None and wait.cause in (AWAITING_REPLY, UNAVAILABLE):
-            cause = UNAVAILABLE if wait.cause == UNAVAILABLE else "no_answer"
+        if wait is not None and wait.cause in (AWAITING_REPLY, UNAVAILABLE, BROKER_DOWN):
+            cause = "no_answer" if wait.cause == AWAITING_REPLY else wait.cause
             self.leave(cause, f"{wait.detail} {why}")
 
     def breach(self, breach: str) -> None:
@@ -210,10 +210,12 @@ class Negotiation:
         self.wait = wait
         self.mark("waited")
 
-    def _wait_for_supplier(self, code: str) -> None:
-        seat, patience = self.seat, self._wait_seconds
+    def _wait_for_supplier(self, error: PeerError) -> None:
+        seat, patience, code = self.seat, self._wait_seconds, error.code
         if code == PENDING:
             self._hold_for(Wait(AWAITING_REPLY, f"{seat.counterparty} has yet to answer."))
+        elif code == BROKER_DOWN:
+            self._hold_for(Wait(code, str(error)))
         else:
             self._hold_for(Wait(code, f"{seat.counterparty} cannot reach its catalogue."))
         if patience is not None and seat.now() - seat.session.acts[-1].at >= patience:

@@ -12,9 +12,11 @@ from protocol.terms import Enquiry, Opening
 PENDING = "pending"
 # The same, when it is the supplier's catalogue that has yet to answer.
 UNAVAILABLE = "unavailable"
+# The same, when it is the broker between the two that is down. No peer sends this code.
+BROKER_DOWN = "broker_down"
 # The codes that say nothing of what the supplier would have answered.
 OUTAGES = frozenset(
-    {"unreachable", "timeout", "internal_error", "busy", "rate_limited", UNAVAILABLE}
+    {"unreachable", "timeout", "internal_error", "busy", "rate_limited", UNAVAILABLE, BROKER_DOWN}
 )
 # How a supplier turns down an enquiry when it does know its stock.
 CANNOT_SUPPLY = ("not_sold", "out_of_stock")

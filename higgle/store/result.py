@@ -21,6 +21,7 @@ _CAUSES = {
     "budget": "stopped by the budget",
     "floor": "stopped by its floor",
     "trust": "trust was lost",
+    "broker_down": "the MQTT broker could not be used",
     "unavailable": "its catalogue could not be reached",
     "negotiator_error": "a negotiator crashed",
     "too_slow": "could not deliver in time",

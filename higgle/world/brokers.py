@@ -14,7 +14,7 @@ from directory.listing import Listing
 from directory.oasf import JSON_ERRORS, fault
 from directory.proof import MICROSECONDS, Entry, verified_listings
 from higgle.world.plain import secret_of
-from protocol.channel import UNAVAILABLE, RemoteChannel
+from protocol.channel import BROKER_DOWN, RemoteChannel
 from protocol.errors import PeerError
 from protocol.signing import Identity
 from protocol.transports.a2a.peer_card import signs_offers
@@ -126,7 +126,7 @@ class Brokers(AsyncExitStack):
             if peer.token_env and is_broker_url(peer.url) and split_broker_url(peer.url)[0] == base:
                 if not (broker.tls or is_loopback(broker.host)):
                     problem = f"No secret is sent to {base}, since that is not mqtts://."
-                    raise PeerError(UNAVAILABLE, problem)
+                    raise PeerError(BROKER_DOWN, problem)
                 username, _, password = secret_of(peer).partition(":")
                 if username:
                     return replace(broker, username=username, password=password or None)

@@ -21,7 +21,7 @@ _MAX_CHARACTERS = 200
 _ITS_FAULT = "Ask whoever runs it to mend that."
 _FIXES = {
     "unreachable": "Start it, or correct the address.",
-    "unavailable": "Start it, or correct the address or the login.",
+    "broker_down": "Start it, or correct the address or the login.",
     "timeout": "Try a longer --timeout, and give the scenario as much in `timeout_seconds`.",
     "no_card": "Give the agent's base address, or the full address of its card.",
     "no_interface": "Ask whoever runs it to offer JSON-RPC or HTTP+JSON as well.",

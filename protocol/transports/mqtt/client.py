@@ -13,7 +13,7 @@ from a2a.types import AgentCard
 from msgspec import Struct
 from msgspec.structs import replace
 
-from protocol.channel import UNAVAILABLE, RemoteChannel
+from protocol.channel import BROKER_DOWN, RemoteChannel
 from protocol.errors import PeerError
 from protocol.signing import Identity
 from protocol.transports.a2a.card import negotiates
@@ -187,7 +187,7 @@ class MqttConnector(Listener):
         """The wait is for the outage as a whole, so once it is over every call fails at once."""
         while not self._is_up:
             if (left := self._give_up_at - time.monotonic()) <= 0:
-                raise PeerError(UNAVAILABLE, self._trouble)
+                raise PeerError(BROKER_DOWN, self._trouble)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), left)
 
@@ -208,7 +208,7 @@ class MqttConnector(Listener):
     def _keeps_breaking(self) -> PeerError:
         advice = "Check that it is stable, and takes packets as large as this order needs."
         broker = self._link.broker
-        return PeerError(UNAVAILABLE, f"The MQTT broker at {broker!r} keeps dropping us. {advice}")
+        return PeerError(BROKER_DOWN, f"The MQTT broker at {broker!r} keeps dropping us. {advice}")
 
 
 @asynccontextmanager

@@ -136,9 +136,11 @@ def test_a_purchase_waits_for_a_broker_that_stays_down_and_then_resumes(ask, mar
     with monkeypatch.context() as patch:
         at_requests(patch, lambda kind: kind == "counteroffer" and market.stop())
         try:
-            assert ask(*purchase(market.url))["outcome"] == "handed_off"
+            result = ask(*purchase(market.url))
         finally:
             market.start()
+    assert (result["outcome"], result["cause"]) == ("handed_off", "broker_down")
+    assert market.url in result["detail"]
     ask("resume")
     assert [one["status"] for one in ask("payments")] == ["paid"]
 
