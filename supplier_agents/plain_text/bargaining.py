@@ -63,12 +63,11 @@ class Bargaining:
     async def take(self, words: str, asked: Question) -> None:
         """Act on words that leave the item and the quantity as they are."""
         answer = wording.answer_to(words, self.ask, self.session.opening.currency)
-        if answer in _YESES and self.session.state is FIRM:
+        was_firm = self.session.state is FIRM
+        if answer in _YESES and was_firm:
             is_clear = asked == "yes" and answer is not Answer.PRAISE
             if is_clear or (answer is Answer.CONFIRM and asked in ("yes", "confirm")):
                 await self._place_order()
-            else:
-                self._said.append(replies.SAY_CONFIRM)
         elif answer in _YESES:
             await self._accept()
         elif answer is Answer.CANCEL:
@@ -77,6 +76,8 @@ class Bargaining:
             await self._bid(None)
         else:
             await self._read(words)
+        if was_firm and self.session.state is FIRM and not self.waits_for:
+            self._said.append(replies.SAY_CONFIRM)
 
     async def take_bid(self, words: str) -> None:
         """Act on words that came with the order. They can accept nothing: no price was shown."""
@@ -149,7 +150,9 @@ class Bargaining:
             theirs=self.ask,
             list_terms=opening.list_terms,
         )
-        return coded.read(words, context)
+        bid = wording.without_own_approval(words)
+        self._conversation.has_remarks |= bid != words
+        return coded.read(bid, context)
 
     async def _follow(self, reading: Reading) -> None:
         self._conversation.has_remarks |= bool(
@@ -186,9 +189,7 @@ class Bargaining:
 
     async def _accept(self) -> None:
         """Ask for a firm offer, which binds the client to nothing."""
-        if self.session.state is FIRM:
-            self._said.append(replies.SAY_CONFIRM)
-        else:
+        if self.session.state is not FIRM:
             await self._send(OFFER if self.session.state is NEW else ACCEPT, self.ask)
 
     async def _place_order(self) -> None:

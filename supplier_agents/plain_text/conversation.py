@@ -14,6 +14,9 @@ plain yes will take, or only the word "confirm"."""
 class Conversation(Struct, omit_defaults=True):
     session_id: str = ""
     sessions: int = 0
+    begun_at: int = 0
+    earlier_sale: str = ""
+    """The session of its last order, once it has opened another."""
     asked: Question = ""
     items: tuple[str, ...] = ()
     """The first few that the client may want, while no session is open for it yet."""

@@ -22,6 +22,8 @@ MAX_MESSAGES = 500
 _UNIQUE_CHARACTERS = 32
 _GUESSABLE_CHARACTERS = 16
 _DIGEST_CHARACTERS = 12
+# Any later, the same id and words are more likely another client's, copied from one example.
+_RETRY_SECONDS = 120
 
 # By the stand-in's DID, so that a conversation takes turns whichever binding brings its messages.
 _turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -53,11 +55,12 @@ class Interpreter(Struct, frozen=True):
         return Identity.derive(self.secret, f"stand-in {hash_bytes(_bytes(context_id))}")
 
     def _new_context(self, message_id: str, message: bytes) -> str:
-        """A first message that is sent again joins its conversation, until that has gone on."""
+        """A first message that is sent again joins its conversation, if that has just begun."""
         if len(message_id) >= _UNIQUE_CHARACTERS:
             context_id = hmac.digest(self.secret, b"context " + message, "sha256")[:16].hex()
-            begun = self.conversations.get(self._identity(context_id).did)
-            if begun is None or len(begun.heard) <= 1:
+            identity = self._identity(context_id)
+            begun, now = self.conversations.get(identity.did), self.stand_in(identity).clock()
+            if begun is None or (len(begun.heard) <= 1 and now - begun.begun_at <= _RETRY_SECONDS):
                 return context_id
         return secrets.token_hex(16)
 
@@ -79,8 +82,10 @@ class Interpreter(Struct, frozen=True):
         if is_new and not (waits and wording.bare(text) == "status"):
             heard.append(digest)
         conversation.reply = ""
+        stand_in = self.stand_in(identity)
+        conversation.begun_at = conversation.begun_at or stand_in.clock()
         keep = partial(self.conversations.put, identity.did, conversation)
-        turn = Turn(self.front, conversation, self.stand_in(identity), keep)
+        turn = Turn(self.front, conversation, stand_in, keep)
         reply = await turn.answer(text if is_new and not problem else "")
         conversation.reply = f"{problem} {reply}".strip()
         keep()

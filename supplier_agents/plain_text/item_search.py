@@ -25,7 +25,7 @@ _ORDINARY = frozenset(
     shipped shipping some still stock take than thanks that the them these they this those thousand
     to total unit units us usd want we what which will with would x yes you your two three four five
     six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty sixty seventy eighty
-    ninety
+    ninety actually add maybe mean meant rather sorry then
     """.split()  # noqa: SIM905
 )
 _ENDING = re.compile(r"(?<=[a-z]{2})(ies?)$|(?:(?<=[xz])|(?<=ss|[cs]h))es?$|(?<=[a-z][a-rt-z])s$")

@@ -27,6 +27,7 @@ KEEP_CONTEXT = "Send this reply's contextId with each further message."
 TOO_MANY = "This conversation has reached its limit. Begin another, with no contextId."
 REPEATED = "I have answered that message before, and did nothing more."
 ONE_AT_A_TIME = "I take one item and one quantity at a time. Which shall we begin with?"
+NO_ADDING = "An order is for one item. Finish this one, or walk away, and then ask for the next."
 WHOLE_NUMBER = "Give the quantity as a whole number, from 1 to 1,000,000,000."
 WHERE_TO = "Where is it to be delivered? Name the country or region."
 NOT_THERE = "I know of no such place among those that we deliver to."
@@ -52,6 +53,9 @@ WAITING = (
     'We cannot answer that yet: {}. Write "status" later, in this conversation, or "walk away".'
 )
 WAITS_FOR = {"pending": "a person has to approve it", "unavailable": "our catalogue is down"}
+NO_FURTHER_ORDER = "That negotiation has ended, with no further order."
+EARLIER_STANDS = "Your earlier order, {}, stands."
+CONTACT_LATER = "I take a contact only once there is an order."
 CONTACT_KEPT = "I have put that with your order."
 CANNOT_CANCEL = "It is paid for or delivered, so I cannot cancel it."
 NOT_OPENED = {

@@ -10,7 +10,7 @@ from negotiation.reading.wording import own_words, plain
 from protocol.errors import PeerError
 from protocol.money import MAX_QUANTITY
 from protocol.names import name_key
-from protocol.rulebook import COMMITTED, FIRM
+from protocol.rulebook import COMMITTED, ENDED, FIRM
 from protocol.terms import Line
 from settlement.orders.order import Order
 from supplier_agents.plain_text import replies, wording
@@ -68,21 +68,28 @@ class Turn:
 
     async def answer(self, text: str) -> str:
         """With no text, it only says how things stand."""
-        bargaining, question, text = self._bargaining, "", own_words(text)
-        if wording.leaves(text) and not self._is_a_deal:
+        bargaining, question, text = self._bargaining, "", wording.unmarked(own_words(text))
+        is_over = bargaining is not None and not bargaining.is_live
+        if wording.leaves(text) and not (is_over and self._sale_id):
             self._drop_wishes()
             if bargaining and bargaining.is_live:
                 await bargaining.leave()
         elif bargaining and self._conversation.unanswered is not None:
             # The client has yet to see the answer, so its words cannot be a reply to it.
             await bargaining.send_again()
-        elif text and not (self._is_a_deal and await self._after_deal(text)):
+        elif text and not await self._about_the_sale(text):
             question = await self._hear(text)
         return " ".join(dict.fromkeys(filter(None, [*self._said, question or self._standing()])))
 
     @property
     def _is_a_deal(self) -> bool:
         return self._bargaining is not None and self._bargaining.session.state is COMMITTED
+
+    @property
+    def _sale_id(self) -> str:
+        """The session of the client's last order, if it has placed one."""
+        conversation = self._conversation
+        return conversation.session_id if self._is_a_deal else conversation.earlier_sale
 
     def _resume(self) -> Bargaining:
         return Bargaining(self._conversation, self._stand_in, self._keep, self._said)
@@ -97,6 +104,11 @@ class Turn:
         found, counted = self._read(text)
         if counted.quantities[1:]:
             return replies.ONE_AT_A_TIME
+        line = self._live_line()
+        if line and found.is_sure and found.items != (line.item,) and wording.adds(text):
+            self._said.append(replies.NO_ADDING)
+            conversation.has_remarks = True
+            return ""
         if self._changes_order(text, found, counted):
             return await self._settle()
         if not found.items and wording.browses(text):
@@ -126,6 +138,8 @@ class Turn:
     def _read(self, text: str) -> tuple[Found, wording.Counted]:
         conversation, search, line = self._conversation, self._front.search, self._live_line()
         among = conversation.items or ((line.item,) if line else ())
+        if line and (bargaining := self._bargaining):
+            text = wording.as_quantity(text, bargaining.ask, bargaining.session.opening.currency)
         found = search.find(text, among)
         if self._asked == "item":
             narrowed = search.find(" ".join((*conversation.named, text)), among)
@@ -214,26 +228,31 @@ class Turn:
     async def _open(self, listing: Listing, destination: str) -> None:
         """The session in hand ends only once there is another, unless it holds the very stock."""
         conversation, old = self._conversation, self._bargaining
-        if old and old.session.state is FIRM:
+        if old and old.session.state is FIRM and old.session.opening.item == listing.item:
             await old.leave()
             self._said.append(replies.WITHDRAWN)
         line, bid = Line(listing.item, conversation.quantity), conversation.bid
         session_id = await self._stand_in.open(line, listing.currency, destination)
         if old and old.is_live:
+            self._said += [replies.WITHDRAWN] * bool(old.session.acts)
             await old.leave()
         self._drop_wishes()
+        conversation.earlier_sale = self._sale_id
         conversation.session_id, conversation.has_remarks = session_id, False
         conversation.asked = ""
         conversation.sessions += 1
         self._bargaining = self._resume()
         await self._bargaining.take_bid(bid)
 
-    async def _after_deal(self, text: str) -> bool:
-        """Whether the message is about the sale, and not the start of another."""
-        session_id = self._conversation.session_id
+    async def _about_the_sale(self, text: str) -> bool:
+        """Whether the message is about the last order, and not about another."""
+        session_id = self._sale_id
         if contact := wording.contact_in(text):
-            self._front.note(session_id, contact)
-            self._said.append(replies.CONTACT_KEPT)
+            if session_id:
+                self._front.note(session_id, contact)
+            self._said.append(replies.CONTACT_KEPT if session_id else replies.CONTACT_LATER)
+        elif not session_id or self._live_line():
+            return False
         elif wording.cancels_the_order(text) and (sale := self._front.sale(session_id)):
             if sale.paid_minor or sale.deliveries:
                 self._said.append(replies.CANNOT_CANCEL)
@@ -241,16 +260,30 @@ class Turn:
                 await self._stand_in.cancel(session_id)
         else:
             # A confirmation that is said twice, figures and all, is no second order.
-            return wording.speaks_of_the_order(text)
+            return wording.speaks_of_the_order(text) or self._names_what_was_sold(text)
         return True
+
+    def _names_what_was_sold(self, text: str) -> bool:
+        """As "send the 100 jeans to our depot" does."""
+        if self._asked or not self._is_a_deal or wording.wants_more(text):
+            return False
+        sold = self._stand_in.session(self._sale_id).opening.list_terms.lines[0]
+        found, counted = self._read(text)
+        is_same = set(found.items) <= {sold.item} and set(counted.quantities) <= {sold.quantity}
+        return is_same and bool(found.items or counted.quantities)
 
     def _standing(self) -> str:
         if (bargaining := self._bargaining) is None:
             return self._welcome()
-        session, sale = bargaining.session, self._front.sale(self._conversation.session_id)
+        sale = self._front.sale(self._sale_id) if self._sale_id else None
         if sale is None:
             return bargaining.how_it_stands()
-        return replies.order(session, sale, self._front.how_to_pay)
+        if bargaining.is_live:
+            stands = [replies.EARLIER_STANDS.format(sale.id)] * (sale.closed is None)
+            return " ".join([bargaining.how_it_stands(), *stands])
+        ended = [replies.NO_FURTHER_ORDER] * (bargaining.session.state is ENDED)
+        session = self._stand_in.session(self._sale_id)
+        return " ".join([*ended, replies.order(session, sale, self._front.how_to_pay)])
 
     def _live_line(self) -> Line | None:
         bargaining = self._bargaining

@@ -8,6 +8,7 @@ from negotiation.people import answers
 from negotiation.people.answers import Answer
 from negotiation.reading.patterns import either, phrases
 from negotiation.reading.wording import plain
+from protocol.money import minor_per_unit
 from protocol.names import name_key
 from protocol.terms import Terms
 from supplier_agents.plain_text.item_search import GOODS, is_ordinary
@@ -34,6 +35,10 @@ _QUANTITIES = [
     )
 ]
 _BARE = re.compile(rf"{_COUNT}(?: (?P<next>[a-z]+))?(?![\w%])")
+_LEADS_TO_A_COUNT = phrases(
+    "just; only; say; around; roughly; approx; approximately; try; quantity; okay; so; well; be"
+)
+_MAKE_IT = re.compile(rf"\b(?:make (?:it|that)|change (?:it |that |the order )?to) {_COUNT}{_ENDS}")
 # In a longer message, a lone figure is more often a price or part of a name.
 _MOST_WORDS = 6
 _ORDER = "\ue001"
@@ -55,8 +60,31 @@ _THE_TERMS = phrases(
     r"(?:(?:to|of|with) )?(?:the|this|these|those|that|your|my|our) "
     r"(?:order|terms|deal|purchase|offer)(?: above| as stated| as shown)?"
 )
-_PLACE_IT = re.compile(r"\b(?:place|go ahead with|proceed with)(?= (?:the|this|my|our) order)")
-_LEAVES = re.compile(r"(?:no,? |ok,? |thanks,? )*(?:(?:good ?)?bye|stop|cancel\b[a-z ]{0,20})\W*")
+_PLACE_IT = re.compile(
+    r"\b(?:go ahead and )?(?:confirm\b|(?:place|go ahead with|proceed with)"
+    r"(?= (?:the|this|my|our) order))"
+)
+_LEAVES = re.compile(
+    r"(?:(?:no|ok|thanks|sorry|wait|actually|please|never ?mind)[,.]? )*"
+    r"(?:(?:good ?)?bye|stop|cancel\b[a-z ]{0,20})\W*"
+)
+_NOT_BUYING = re.compile(
+    r"(?:i|we) will not be (?:buying|ordering)(?: this time| today| after all)?"
+    r"(?:,? and have placed no order)?(?:[.,!] ?(?:thanks|thank you|sorry))*[.!]?"
+)
+_HEARD = phrases("o ?k(?:ay|ey)?; kk?; alright; all right; right; fine")
+_ADDS = phrases(r"add; also; as well; too(?= ?(?:[.,!?]|$)); plus; in addition")
+_WANTS_MORE = phrases(
+    "another; more; again; second; further; how much; price; quote; buy; need; want; like"
+)
+# No bid binds a client, so its own side's approval is no condition on the supplier.
+_OWN_APPROVAL = re.compile(
+    r"(?:our offer is per unit)?,? (?:and |but )?(?:subject to|pending) "
+    r"(?:(?:our|my|internal|final|management|manager(?:'s)?|budget) )*(?:approval|sign-?off)"
+    r"(?= ?(?:[.,;!?]|$))"
+)
+_EMPHASIS = re.compile(r"\*\*|`|^[ \t]*(?:#+|[-*\u2022]) +", re.MULTILINE)
+_LABEL = re.compile(r'"(\w+)" ?: ?')
 _AGAIN = re.compile(r"(?:let us |please |can we )?(?:start (?:again|over|afresh)|restart)\W*")
 _CANCELS = re.compile(r"(?:please )?cancel (?:the|my|our|this|that) order(?:,? please)?[.!]*")
 _CONTACT = re.compile(r"\s*contact\s*:\s*(\S.*)", re.IGNORECASE | re.DOTALL)
@@ -73,13 +101,35 @@ class Counted(Struct, frozen=True):
     has_other_figures: bool
 
 
+def unmarked(text: str) -> str:
+    """Without Markdown's marks, or the quotes round JSON's names. Each bullet is a sentence."""
+    marked = re.sub(r"(?<=[\w*])[ \t]*(?=\n\s*[-*\u2022] )", ".", text)
+    return _LABEL.sub(r" \1: ", _EMPHASIS.sub("", marked))
+
+
+def as_quantity(text: str, ask: Terms, currency: str) -> str:
+    """In "make it 150" the figure is a quantity, unless it is near the price or the total."""
+
+    def spelt_out(match: re.Match[str]) -> str:
+        minor = _count(match) * minor_per_unit(currency)
+        amounts = (ask.unit_price_minor, ask.total_minor)
+        is_a_price = any(one / 2 <= minor <= one * 6 / 5 for one in amounts)
+        return match[0] if is_a_price else f"{_count(match)} units"
+
+    said = _MAKE_IT.sub(spelt_out, typed := plain(text))
+    return text if said == typed else said
+
+
+def _count(match: re.Match[str]) -> int:
+    return int(re.sub(r"\D", "", match["count"])) * _SCALES.get(match["scale"], 1)
+
+
 def counted(rest: str, *, is_expected: bool) -> Counted:
     """`rest` has `GOODS` for the item. If a quantity `is_expected`, a lone figure is one."""
     said, found = plain(rest.replace(_ORDER, "")), list[int]()
 
     def take(match: re.Match[str]) -> str:
-        count = int(re.sub(r"\D", "", match["count"]))
-        found.append(count * _SCALES.get(match["scale"], 1))
+        found.append(_count(match))
         return (match.groupdict().get("lead") or "") + _ORDER
 
     said = re.sub(r"\ba dozen\b", "12", said)
@@ -88,7 +138,7 @@ def counted(rest: str, *, is_expected: bool) -> Counted:
     lone = list(_BARE.finditer(said)) if is_expected and not found else []
     if len(lone) == 1 and len(said.split()) <= _MOST_WORDS and _is_a_count(lone[0]):
         said = _BARE.sub(take, said)
-    said = _PER.sub("each", said)
+    said = re.sub(r"(?<=[^a-z] )for both\b", "for the lot", _PER.sub("each", said))
     if not _AGREES.search(said):
         # The reader knows "I offer 85", and not "100 jeans at 85".
         said = _AT_A_PRICE.sub("i offer ", _FOR_A_SUM.sub(rf"i offer \1 for {_ORDER}", said))
@@ -100,27 +150,46 @@ def counted(rest: str, *, is_expected: bool) -> Counted:
 
 
 def _is_a_count(figure: re.Match[str]) -> bool:
-    """Not so in "85 each", "for 85" or "100 laptops"."""
+    """Not so in "85 each", "for 85", "100 laptops" or "size 32"."""
     after, before = figure["next"] or "please", figure.string[: figure.start()]
     is_a_price = after in ("each", "per", "usd", "total") or re.search(
         r"\b(?:at|pay|offer|do|accept|give you|budget\b.*) $", before
     )
-    return is_ordinary(after) and not is_a_price
+    label = re.search(r"([a-z]+):? $", before)
+    is_labelled = label and not (is_ordinary(label[1]) or _LEADS_TO_A_COUNT.fullmatch(label[1]))
+    return is_ordinary(after) and not (is_a_price or is_labelled)
 
 
 def answer_to(rest: str, shown: Terms | None, currency: str) -> Answer | None:
     """The yes or no that a message is, if it says nothing else but to repeat what was `shown`."""
     said = _THE_TERMS.sub(" ", _PLACE_IT.sub("confirm", answers.respelt(rest)))
     if (answer := answers.answer_in(said)) is not None or shown is None:
-        return answer
+        # "Ok, thanks" may only mean that the terms were heard.
+        is_weak = answer in (Answer.YES, Answer.DEAL) and (
+            answers.answer_in(_HEARD.sub(" ", plain(said))) in (None, Answer.PRAISE)
+        )
+        return Answer.PRAISE if is_weak else answer
     said = re.sub(r"\b(?:per unit|of the goods|in all|for an? total of|of)\b|:", " ", said)
     if not answers.repeats(said, shown, currency):
         return None
     return Answer.CONFIRM if re.search(r"\bconfirm", said) else Answer.PRAISE
 
 
+def without_own_approval(rest: str) -> str:
+    return re.sub(r"(?<=[.!?]) ?\.$", "", _OWN_APPROVAL.sub("", rest))
+
+
+def adds(text: str) -> bool:
+    return bool(_ADDS.search(plain(text)))
+
+
+def wants_more(text: str) -> bool:
+    return bool(_WANTS_MORE.search(plain(text)))
+
+
 def leaves(text: str) -> bool:
-    return answers.is_leaving(text) or bool(_LEAVES.fullmatch(plain(text).strip()))
+    said = plain(text).strip()
+    return answers.is_leaving(text) or bool(_LEAVES.fullmatch(said) or _NOT_BUYING.fullmatch(said))
 
 
 def starts_again(text: str) -> bool:

@@ -136,7 +136,24 @@ def test_the_sdks_client_buys_in_words_on_every_interface(tmp_path):
             ["100 jeans", "I accept your offer of $100 per pair for 100 pairs, total $10,000"],
             "firm",
         ),
-        (["100 jeans", "make it 200"], replies.OVER_THE_ASK),
+        (["100 jeans", "I can do 200"], replies.OVER_THE_ASK),
+        (["100 jeans", "actually make it 150"], "150 \u00d7 Selvedge"),
+        (["100 jeans", "make it 90"], "You offered $90.00 each"),
+        (["2 jeans", "$170 for both"], "You offered $85.00 each"),
+        (["## RFQ\n- **Item:** denim jeans\n- **Quantity:** 250"], "250 \u00d7 Selvedge"),
+        (['{"item":"Denim jacket","quantity":40}'], "40 \u00d7 Denim jacket"),
+        (["jeans", "PO 447: we offer 88.50"], "How many"),
+        (["jeans", "size 32"], "How many"),
+        (["jeans", "ok just 40 then"], "40 \u00d7 Selvedge"),
+        (["100 jeans", "We offer $85 each, subject to approval."], "You offered $85.00"),
+        (["100 jeans", "85 each, subject to approval of samples"], replies.NO_CONDITIONS),
+        (["100 jeans", "sorry I meant socks", "6"], "6 \u00d7 Wool socks"),
+        (["100 jeans", "85", "20 jackets"], replies.WITHDRAWN),
+        (["100 jeans", "accept", "We won't be buying this time. Thank you."], replies.LEFT),
+        (["100 jeans", "accept", "never mind, cancel that"], replies.LEFT),
+        (["100 jeans", "accept", "Yes, and add 20 jackets"], "firm offer: 100"),
+        (["100 jeans", "accept", "confirm at $90 each"], replies.SAY_CONFIRM),
+        (["100 jeans", "contact: 20 Jacket Street"], replies.CONTACT_LATER),
         (["100 jeans", "80 EUR"], "This deal is in USD"),
         (["100 jeans", "90 with net 30"], replies.NO_CONDITIONS),
         (["100 jeans", "when can you deliver?"], "delivery is within 14 days"),
@@ -177,6 +194,9 @@ async def test_a_shop_of_one_item_needs_only_the_quantity(mill):
     [
         ["yes"],
         ["Yes, I confirm the order."],
+        ["ok, go ahead"],
+        ["go ahead and confirm"],
+        ["**Confirm**"],
         ["I confirm: 100 jeans at $100.00 each, total $10,000"],
         ["when can you deliver?", "confirm"],
         ["how much for 100 units?", "confirm"],
@@ -205,6 +225,9 @@ async def test_a_clear_yes_to_all_the_terms_places_the_order(mill, texts):
         ["100 jeans", "accept", "I do not confirm"],
         ["100 jeans", "accept", "confirm?"],
         ["100 jeans", "accept", "sounds good"],
+        ["100 jeans", "accept", "ok thanks"],
+        ["100 jeans", "accept", "Confirm, subject to approval"],
+        ["100 jeans", "I accept, subject to approval", "yes"],
         ["100 jeans", "accept", "when can you deliver?", "ok"],
         ["100 jeans", "accept", "how much is a jacket?", "confirm"],
         ["100 jeans", "accept", "walk away", "confirm"],
@@ -215,6 +238,37 @@ async def test_nothing_less_places_it(mill, texts):
     say = await mill.start(items=[{"item": "Jacket", "list_price": 9, "cost": 1}])
     assert PLACED not in await say(*texts)
     assert mill.sales == []
+
+
+@pytest.mark.parametrize("text", ["Please send the 100 jeans to our depot", "Do the jeans shrink?"])
+async def test_talk_of_what_was_sold_begins_no_second_order(mill, text):
+    say = await mill.start()
+    assert PLACED in await say("100 jeans", "accept", "confirm", text)
+    assert "Our list price" in await say("I need another 100 jeans")
+
+
+async def test_an_order_is_still_in_reach_once_another_is_asked_about(mill):
+    say = await mill.start()
+    reply = await say("100 jeans", "accept", "confirm", "how much for 20 jeans?")
+    assert replies.EARLIER_STANDS.format(mill.sales[0].id) in reply
+    assert replies.CONTACT_KEPT in await say("contact: 1 Mill Lane")
+    left = await say("cancel the order")
+    assert (PLACED in left, "nothing is ordered" in left) == (True, False)
+    assert "Your order has ended" in await say("cancel the order")
+
+
+async def test_a_firm_offer_outlasts_an_enquiry_for_an_item_that_is_short(mill):
+    say = await mill.start(items=[{"item": "Jacket", "list_price": 9, "cost": 1, "stock": 5}])
+    assert "cannot fill" in await say("100 jeans", "accept", "6 jackets")
+    assert "firm offer: 100" in await say("status")
+
+
+async def test_a_first_message_copied_later_joins_nobodys_conversation(mill):
+    first, second, id = await mill.start(), mill.client(), str(uuid4())
+    await first("100 jeans", id=id)
+    mill.now += 600
+    await second("100 jeans", id=id)
+    assert first.context_id != second.context_id
 
 
 async def test_it_is_told_the_prices_that_a_signed_buyer_is_and_no_lower(mill):
