@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from buyer_agent import endings
 from buyer_agent.allotter import Allotter, Plan, rank
-from buyer_agent.closing import REFUSALS, fetch_record, have_acknowledged, renew
+from buyer_agent.closing import REFUSALS, fetch_record, have_acknowledged, is_unsure, renew
 from buyer_agent.needs import Pay, Steps
 from buyer_agent.negotiation import Negotiation, exchange
 from buyer_agent.other_copies import OtherCopies
@@ -43,6 +43,12 @@ from settlement.payer import Payer
 from settlement.rails.rail import RailError
 
 CANCELLED = "cancelled"
+
+_UNSURE = "unsure_order"
+_NO_CLEAR_ANSWER = (
+    "was sent the order, and has neither clearly taken nor refused it. Ask its people, and then "
+    "resolve this to pay, or cancel."
+)
 
 # A stage ends in an event of the purchase's table, or in the outcome that the purchase stops at.
 StageSteps = Steps[str | Finished]
@@ -81,6 +87,8 @@ class Award:
         # Once the records have matched, paying needs nothing more of the supplier.
         matches = (one for one in earlier if type(one) is Matched and one.match)
         self._matches = {str(one.ours["session_id"]): one for one in matches}
+        guards = (one for one in earlier if type(one) is Guarded and one.guard == _UNSURE)
+        self._doubts = {one.session_id: one.detail for one in guards}
         self._awarded: set[Negotiation] = set()
         self._taken_over: list[Negotiation] = []
         self._taken_over_minor = 0
@@ -175,6 +183,12 @@ class Award:
         winner = self.winner
         if (error := (yield from have_acknowledged(winner))) is None:
             return "lost" if winner.is_over else "acknowledged"
+        if is_unsure(winner, error):
+            # Only a person can find out, and the order's own ways out then serve either answer.
+            if (id := winner.seat.session_id) not in self._doubts:
+                self._doubts[id] = f"{winner.seat.counterparty} {_NO_CLEAR_ANSWER} {error}"
+                self._note_guard(winner, Refusal(_UNSURE, self._doubts[id]))
+            return "acknowledged"
         closed = (yield from self._closed_before()) if error.code in REFUSALS else None
         return closed or endings.in_doubt(winner.seat.counterparty, error)
 
@@ -193,7 +207,8 @@ class Award:
             self._note_guard(self.winner, refusal)
             nothing = "That deal was not paid." if self.closed[1:] else "Nothing was paid."
             return Finished("failed", refusal.guard, f"{refusal} {nothing}")
-        self._gate.place(clearance, at_once=self._pays_at_once)
+        doubt = self._doubts.get(self.winner.seat.session_id, "")
+        self._gate.place(clearance, at_once=self._pays_at_once, doubt=doubt)
         (earlier_minor,) = yield Pay(self._payer, clearance)
         if isinstance(earlier_minor, RailError):
             return Finished("failed", "payment", str(earlier_minor))

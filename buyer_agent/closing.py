@@ -7,6 +7,7 @@ from buyer_agent.needs import Fetch, Send, Steps
 from buyer_agent.negotiation import AGREED, Negotiation, Reply
 from negotiation.seat import Choice
 from protocol.acts import Act
+from protocol.channel import UNSURE
 from protocol.errors import LocalRuleError, PeerError
 from protocol.record import Record
 from protocol.rulebook import HOLD
@@ -70,6 +71,9 @@ def have_acknowledged(one: Negotiation) -> Steps[PeerError | None]:
         (reply,) = yield Send([one])
         if isinstance(reply, PeerError):
             error = reply
+            if is_unsure(one, error):
+                one.mark("answered")
+                break
             continue
         if reply is None:
             one.mark("answered")
@@ -84,6 +88,10 @@ def have_acknowledged(one: Negotiation) -> Steps[PeerError | None]:
         one.leave("reneged" if in_time else "offer_expired")
         return None
     return error
+
+
+def is_unsure(one: Negotiation, error: PeerError) -> bool:
+    return error.code == UNSURE and one.seat.session.opening.is_plain
 
 
 def fetch_record(one: Negotiation) -> Steps[Record | PeerError]:

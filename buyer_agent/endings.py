@@ -137,7 +137,7 @@ def of_orders(orders: Sequence[Order]) -> Finished:
 
 def _when_paid(order: Order) -> str:
     if order.dispute:
-        return "A payment is in dispute."
+        return "A payment is in dispute, and `higgle waiting` shows the ways out."
     if (days := order.credit_days) is None:
         return "`higgle orders pay` pays it, when its terms say so."
     return f"Each delivery is paid for {f'{days} days after' if days else 'as'} it is received."

@@ -60,9 +60,10 @@ class Moved(_Event, frozen=True):
 
 
 class Spoke(_Event, frozen=True):
-    """An interpreter's exchange with a plain agent. It `closes` the deal if it placed the order.
+    """An interpreter's exchange with a plain agent.
 
-    `conditions` are the agent's sentences that no term of the deal can hold.
+    `conditions` are the agent's sentences that no term of the deal can hold. `order` says how far
+    the order has come: it is noted as `sent` before it goes, with nothing heard.
     """
 
     session_id: str
@@ -70,7 +71,7 @@ class Spoke(_Event, frozen=True):
     heard: str
     thread: Thread
     conditions: tuple[str, ...] = ()
-    closes: bool = False
+    order: Literal["", "sent", "placed"] = ""
 
 
 class Called(_Event, frozen=True):

@@ -14,6 +14,8 @@ PENDING = "pending"
 UNAVAILABLE = "unavailable"
 # The same, when it is the broker between the two that is down. No peer sends this code.
 BROKER_DOWN = "broker_down"
+# An interpreter's, for an order that a plain agent has had, and has neither taken nor refused.
+UNSURE = "unsure"
 # The codes that say nothing of what the supplier would have answered.
 OUTAGES = frozenset(
     {"unreachable", "timeout", "internal_error", "busy", "rate_limited", UNAVAILABLE, BROKER_DOWN}

@@ -21,5 +21,10 @@ class Answer(Struct, frozen=True):
 
 
 class Talker(Protocol):
-    async def say(self, text: str, thread: Thread, message_id: str) -> Answer:
-        """Raises `PeerError`."""
+    """Every call raises `PeerError` when it fails."""
+
+    async def reach(self) -> None:
+        """Make sure that the agent is there, and say nothing to it."""
+
+    async def say(self, text: str, thread: Thread, message_id: str, once: bool = False) -> Answer:
+        """With `once`, a message that may have been lost is not sent again."""

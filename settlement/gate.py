@@ -14,7 +14,7 @@ from settlement import approvals
 from settlement.books import paying_account
 from settlement.deal import Deal, Limits
 from settlement.ledger import ApprovalStatus, Ledger, Reservation
-from settlement.orders.order import place
+from settlement.orders.order import Note, place
 
 _LAPSED = "It was approved before, but the deal could not be closed while that approval lasted."
 
@@ -126,13 +126,18 @@ class Gate:
         self._check_approval(deal)
         return Clearance(deal, ours["record_hash"])
 
-    def place(self, clearance: Clearance, *, at_once: bool = False) -> None:
-        """Make a cleared deal an order, unless it is one. `at_once` makes it all due now."""
+    def place(self, clearance: Clearance, *, at_once: bool = False, doubt: str = "") -> None:
+        """Make a cleared deal an order, unless it is one.
+
+        `at_once` makes it all due now. With a `doubt` it begins in dispute, so nothing is paid.
+        """
         ledger, deal = self._ledger, clearance.deal
         with ledger.transaction():
             if ledger.order(deal.id) is None and (held := ledger.reservation(deal.id)):
                 now, hash = self._clock(), clearance.record_hash
-                ledger.save_order(place(deal, hash, now, held.account, at_once=at_once))
+                order = place(deal, hash, now, held.account, at_once=at_once)
+                dispute = Note(now, "higgle", doubt) if doubt else None
+                ledger.save_order(replace(order, dispute=dispute))
 
     def is_signed(self, deal: Deal, record: Record) -> bool:
         """Whether a record bears this deal's two parties' signatures, on this deal's terms."""

@@ -15,9 +15,10 @@ from buyer_agent.plain.talk import Talk
 from directory.listing import Listing
 from negotiation.journal import Ended, Moved, Opened, Spoke
 from negotiation.reading.reading import Context, Intent
-from negotiation.reading.statements import Verdict, read_verdict
+from negotiation.reading.verdicts import Verdict, read_verdict
 from negotiation.seat import Runtime
 from protocol.acts import Act
+from protocol.channel import UNSURE
 from protocol.errors import PeerError
 from protocol.options import DELIVERY_DAYS, PAYMENT_TERMS
 from protocol.record import Record
@@ -35,7 +36,6 @@ from protocol.rulebook import (
 from protocol.session import Session
 from protocol.talk import Talker
 from protocol.terms import Enquiry, Line, Opening, Party, Terms
-from protocol.text import clean
 
 _NAMESPACE = UUID("b5e0c1de-7a43-4f0e-8d2b-1c9a6f3e5d70")
 _ENDINGS = {
@@ -89,8 +89,7 @@ class Interpreter:
             is_plain=True,
         )
         journal.append(session_id, Opened(opening))
-        for event in talk.spoken:
-            journal.append(session_id, event)
+        talk.keep(journal)
         return opening
 
     async def send(self, session_id: str, act: Act) -> Act | None:
@@ -100,17 +99,15 @@ class Interpreter:
             return last if last.sender is SUPPLIER else None
         if act.sequence > len(session.acts):
             self._note(session, act)
-        elif session.state is COMMITTED and talk.has_ordered:
+        elif session.state is COMMITTED and talk.order == "placed":
             return None
-        known = len(talk.spoken)
         try:
             move, terms, ending = await self._answer(session, talk, act)
         except PeerError as error:
             self._has_failed = error.code != "unclear"
             raise
         finally:
-            for event in talk.spoken[known:]:
-                self._runtime.journal.append(session_id, event)
+            talk.keep(self._runtime.journal)
         if move is None:
             return None
         if ending is not None:
@@ -160,18 +157,28 @@ class Interpreter:
         return self._withdrawal(session, talk, Verdict.NO if talk.is_refused else verdict)
 
     async def _order(self, session: Session, talk: Talk) -> _Move:
-        """The terms were confirmed before, so an answer that does not go back on them will do."""
+        """Raises `UNSURE` unless it clearly takes the order, or clearly goes back on its terms."""
         opening, terms = session.opening, session.acts[-2].terms
         assert terms is not None
-        heard = await talk.say(wording.order(opening, terms))
-        verdict = Verdict.NO if talk.is_refused else read_verdict(heard, terms, _context(opening))
-        if verdict in (Verdict.YES, Verdict.UNCLEAR):
-            talk.spoken[-1] = replace(talk.spoken[-1], closes=True)
+
+        if talk.order:
+            raise PeerError(UNSURE, talk.last_words if talk.heard else "Its answer was lost.")
+        try:
+            answer = await talk.send_order(wording.order(opening, terms), self._runtime.journal)
+        except PeerError as error:
+            raise PeerError(UNSURE, str(error)) if talk.order else error from None
+        verdict = read_verdict(answer, terms, _context(opening), of_order=True)
+        verdict = Verdict.NO if talk.is_refused else verdict
+        if verdict is Verdict.YES:
+            talk.spoken[-1] = replace(talk.spoken[-1], order="placed")
             return None, None, None
+        if verdict is Verdict.UNCLEAR:
+            raise PeerError(UNSURE, talk.last_words)
+        heard = talk.heard
         withdrawal = self._withdrawal(session, talk, verdict)
         with suppress(PeerError):
             await talk.say(wording.CALLED_OFF)
-        talk.heard = clean(heard)
+        talk.heard = heard
         return withdrawal
 
     def _withdrawal(self, session: Session, talk: Talk, verdict: Verdict) -> _Move:
@@ -188,13 +195,11 @@ class Interpreter:
         events = self._runtime.journal.read(session_id)
         if not events or type(opened := events[0]) is not Opened:
             raise PeerError("unknown_session")
-        session, talk = Session(opened.opening, SUPPLIER), Talk(self._talker, session_id)
+        session = Session(opened.opening, SUPPLIER)
         for event in events:
             if type(event) is Moved:
                 session.apply(event.act)
-            elif type(event) is Spoke:
-                talk.spoken.append(event)
-        return session, talk
+        return session, Talk(self._talker, session_id, [n for n in events if type(n) is Spoke])
 
 
 def _context(opening: Opening) -> Context:

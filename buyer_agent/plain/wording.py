@@ -60,8 +60,7 @@ def order(opening: Opening, terms: Terms) -> str:
     reference = terms.po_number or opening.session_id.partition("-")[0]
     return (
         f"We accept, and place our order at {_terms(opening, terms)}. "
-        f"Our reference is {reference}, and a repeat of this message is not a second order. "
-        "Please confirm it."
+        f"Our reference is {reference}. Please confirm it."
     )
 
 

@@ -84,6 +84,8 @@ def _kind_of(document: Any, path: Path) -> Kind:
         if document.keys() & {"record_type", "final_offer"}:
             return "record"
         if document.keys() >= {"outcome", "record"}:
+            if _is_unsigned(document) and not _deals_of(document):
+                raise InputError(f"{path}: its supplier is a plain A2A agent, and signs no record.")
             if not _deals_of(document):
                 raise InputError(f"{path}: this purchase has no record, as no deal was closed.")
             return "run"
@@ -93,6 +95,11 @@ def _kind_of(document: Any, path: Path) -> Kind:
         f"{path}: it is not a transaction record, a signed offer, a list of signed messages, "
         "or the output of `higgle run --json`."
     )
+
+
+def _is_unsigned(result: dict[str, Any]) -> bool:
+    deals = result["deals"] if isinstance(result.get("deals"), list) else ()
+    return any(isinstance(one, dict) and one.get("signed") is False for one in deals)
 
 
 def _is_message(document: Any) -> bool:
@@ -127,6 +134,8 @@ def _check_run(result: dict[str, Any], keys: KeyFinder) -> Verification:
     verdicts = [_check_record(record, keys) for record in records]
     deals = [_as_shown(record) for record in records]
     shown = result.get("deals", deals)
+    if _is_unsigned(result):
+        raise PeerError("bad_record", "One of its suppliers is a plain agent, and signs no record.")
     if len(shown) > len(deals):
         raise PeerError("bad_record", "One of its deals has no record. Is the purchase finished?")
     if len({record["session_id"] for record in records}) < len(records) or not (

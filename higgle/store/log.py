@@ -309,7 +309,8 @@ def audit_entry(event: Event, owner: str, opening: Opening | None) -> tuple[Kind
     if owner != us.did:
         us, them = them, us
     if type(event) is journal.Spoke:
-        return kind, "interpreter", f"To {us.name}: {event.said} It answered: {event.heard}"
+        answer = "" if event.order == "sent" else f" It answered: {event.heard}"
+        return kind, "interpreter", f"To {us.name}: {event.said}{answer}"
     if type(event) is not Moved:
         return kind, us.name, f"With {them.name}: {_in_words(event)}".strip()
     act = event.act

@@ -132,6 +132,8 @@ class RemoteDirectory:
                 failure = error
         card = await fetch_card(http, peer.url, secret_of(peer))
         if not signs_offers(card):
+            if peer.token_env and not secret_of(peer):
+                raise PeerError("needs_login", f"{peer.token_env}, for {peer.url}, is not set.")
             wanted = (item, *also)
             return [plain_listing(peer, card, self._did_of(peer.url), n, currency) for n in wanted]
         if not is_card_url(url):

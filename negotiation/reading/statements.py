@@ -1,4 +1,4 @@
-"""What a selling agent's message comes to: a price, or a yes or no to terms that were put to it.
+"""The price that a selling agent's message comes to.
 
 The reader asks a person about any doubt. An agent's answers are fuller, and asking it again tends
 to bring the same one. So where the reader is unsure, figures that agree with each other settle it.
@@ -7,118 +7,105 @@ That is safe only because the terms are then confirmed, and approved by a person
 
 import re
 from decimal import Decimal
-from enum import Enum, auto
 
 from msgspec.structs import replace
 
 from negotiation.reading import extras, intents
 from negotiation.reading.coded import read
-from negotiation.reading.numerals import Unit, clauses_of
+from negotiation.reading.numerals import Unit
 from negotiation.reading.patterns import phrases
 from negotiation.reading.reading import Context, Intent, Reading
-from negotiation.reading.wording import own_words, plain
-from protocol.money import minor_per_unit
-from protocol.terms import Terms
-from protocol.text import clean
+from negotiation.reading.sums import figures_of, names_another_currency, sums_in
+from negotiation.reading.verdicts import CANNOT, Verdict, read_verdict
+from negotiation.reading.wording import own_words, plain, sentences_of
 
 _EACH = phrases(r"each; per; apiece; a (?:unit|piece|pair); unit price; /\w+")
 _TOTAL = phrases("total; in all; altogether; for the lot")
-_YES = phrases(r"""
-    yes; yep; confirm(?:ed|s)?; correct; right; agreed?; accept(?:ed)?; deal; ok(?:ay)?; sold
-    placed; booked; sure; certainly; absolutely; indeed
-""")
-_CANNOT = phrases(r"""
-    out of stock; sold out; no longer; unavailable; not available; unable; cancell?ed; declined?
-    (?:can|will|do) not (?:confirm|accept|agree|honou?r)
-    (?:can|will|do) not (?:fulfill?|fill|supply|sell|stock|carry|deliver)
-""")
-_HARMLESS_NO = re.compile(
-    r"\b(?:no (?:problem|extra|additional|hidden|other|further|added)|nothing (?:is )?added"
-    r"|not (?:yet )?an order)\b"
-)
-_CONDITION = phrases(r"""
-    provided; as long as; on condition; only if; unless; must; requires?; minimum; deposit; plus
-    exclud\w+; not includ\w+; surcharge; non-?refundable; no (?:returns|refunds|warranty); as.is
-    refurbished; seconds; [a-d].grade; used; substitut\w+; back.?order\w*
-    net \d+; \d+ (?:\w+ )?(?:days|weeks)
-""")
-_MORE = phrases(
-    r"extra; plus; on top; surcharge; exclud\w+; not includ\w+; additional (?:fee|charge)s?"
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
-
-
-class Verdict(Enum):
-    YES = auto()
-    NO = auto()
-    OTHER_PRICE = auto()
-    UNCLEAR = auto()
+_GRAND_TOTAL = re.compile(r"\b(?:grand|all.in|order|final) total\b")
+_IN_ALL = re.compile(r"in (?:all|total)\b")
+_STOCK = phrases("stock; available; have; inventory")
+_SAMPLES = phrases("samples?")
+_RANGE = re.compile(r"(?<![\w$.])(\d+) ?(?:-|to) ?(\d+) (?:units|pieces|pairs|pcs|items)\b")
+_FROM = re.compile(r"(?<![\w$.])(\d+)(?:\+| more) (?:units|pieces|pairs|pcs|items)\b")
+_STRUCK_OUT = re.compile(r"~~[^~\n]{1,40}~~")
 
 
 def read_statement(text: str, context: Context) -> Reading:
-    """The reader's reading, unless it is unsure and the figures are not."""
+    """The reader's reading of what is said of this order, unless the figures say otherwise."""
+    sentences = sentences_of(own_words(_STRUCK_OUT.sub("", text)))
+    kept = [one for one in sentences if not _is_of_another_order(plain(one), context)]
+    text = "\n".join(kept) if kept != sentences else _STRUCK_OUT.sub("", text)
     reading, said = read(text, context), plain(own_words(text))
-    if reading.unit_price_minor is not None or reading.intent in (Intent.ACCEPT, Intent.LEAVE):
+    unsure = replace(reading, intent=Intent.NONE, unit_price_minor=None)
+    if reading.intent is Intent.LEAVE:
         return reading
-    amounts = _amounts(said, context.counted_in)
+    if names_another_currency(text, context.counted_in):
+        return unsure
+    sums = sums_in(said, context.counted_in)
+    # With no price to go by, the reader cannot tell a total from the price of one.
+    is_blind = context.list_terms is None and _TOTAL.search(said) and not _EACH.search(said)
+    if reading.intent is Intent.ACCEPT or (reading.unit_price_minor is not None and not is_blind):
+        return reading
     # Once there is a price on the table, "we cannot accept" is of our offer, and not of the order.
-    if (
-        not amounts
-        and _CANNOT.search(said)
-        and not (context.prices_minor and intents.refuses(said))
-    ):
+    if not sums and CANNOT.search(said) and not (context.prices_minor and intents.refuses(said)):
         return replace(reading, intent=Intent.LEAVE, question=None)
-    if reading.question == extras.ALL_IN or (price := _one_price(said, amounts, context)) is None:
-        return reading
+    if context.theirs and _takes_our_offer(text, said, context):
+        return replace(reading, intent=Intent.ACCEPT, question=None)
+    price = _grand_total(said, sums, context)
+    if price is None and reading.question != extras.ALL_IN:
+        price = _one_price(said, sums, context)
+    if price is None or price != int(price):
+        return unsure if is_blind else reading
     terms = reading.terms or reading.partial.terms
-    return replace(reading, intent=Intent.OFFER, unit_price_minor=price, terms=terms, question=None)
+    return replace(
+        reading, intent=Intent.OFFER, unit_price_minor=int(price), terms=terms, question=None
+    )
 
 
-def read_verdict(text: str, terms: Terms, context: Context) -> Verdict:
-    """Whether it stands by these terms. Any other sum of money in it means that it does not."""
-    said, agreed = plain(own_words(text)), {terms.unit_price_minor, terms.total_minor}
-    reading = read(text, replace(context, mine=None, theirs=terms))
-    amounts = _amounts(said, context.counted_in)
-    if amounts - agreed - {0} or reading.unit_price_minor not in (None, *agreed):
-        return Verdict.OTHER_PRICE
-    first = _SENTENCE_END.split(_HARMLESS_NO.sub("", said), 1)[0]
-    if intents.NEGATION.search(first) or _CANNOT.search(said) or reading.intent is Intent.LEAVE:
-        return Verdict.NO
-    figures = [one for clause in clauses_of(said) for one in clause.figures]
-    counts = {one.value for one in figures if one.unit is Unit.COUNT} - {terms.quantity}
-    if counts or _MORE.search(_HARMLESS_NO.sub("", said)) or first.endswith("?"):
-        return Verdict.UNCLEAR
-    repeats = terms.unit_price_minor in [one.minor(context.counted_in) for one in figures]
-    is_yes = reading.intent is Intent.ACCEPT or amounts or repeats or _YES.search(first)
-    return Verdict.YES if is_yes else Verdict.UNCLEAR
+def _is_of_another_order(said: str, context: Context) -> bool:
+    """Whether a sentence prices a sample, another tier, or more than is wanted."""
+    quantity, figures = context.quantity or 1, list(figures_of(said))
+    if not any(one.unit is Unit.MONEY for one in figures):
+        return False
+    if tier := _RANGE.search(said):
+        return not Decimal(tier[1]) <= quantity <= Decimal(tier[2])
+    if least := _FROM.search(said):
+        return "more" in least[0] or Decimal(least[1]) > quantity
+    counts = [one.value for one in figures if one.unit is Unit.COUNT and one.value]
+    is_for_more = counts and min(counts) > quantity and not _STOCK.search(said)
+    return bool(is_for_more or (_SAMPLES.search(said) and "sample" not in context.item.lower()))
 
 
-def conditions_in(text: str) -> tuple[str, ...]:
-    """The sentences that set a condition, or add a charge, for whoever approves the deal."""
-    sentences = re.split(r"(?<=[.!?])\s+|\n+", text)
-    return tuple([clean(one, 300) for one in sentences if _CONDITION.search(plain(one))])[:5]
+def _takes_our_offer(text: str, said: str, context: Context) -> bool:
+    assert context.theirs is not None
+    is_taken = re.search(r"\b(?:accept|agree)", said)
+    return bool(is_taken) and read_verdict(text, context.theirs, context) is Verdict.YES
 
 
-def _amounts(said: str, currency: str) -> set[Decimal]:
-    """In minor units. A sum in another currency is negative, so that it agrees with nothing."""
-    figures = [one for clause in clauses_of(said) for one in clause.figures]
-    return {
-        one.value * minor_per_unit(currency) * (1 if currency in one.currencies else -1)
-        for one in figures
-        if one.unit is Unit.MONEY and one.value is not None
-    }
+def _grand_total(said: str, sums: set[Decimal], context: Context) -> Decimal | None:
+    """The last line of a breakdown, which has any shipping in it."""
+    figures = [one for one in figures_of(said) if one.unit is Unit.MONEY]
+    named = [n for n in figures if _GRAND_TOTAL.search(n.before) or _IN_ALL.match(n.after)]
+    if len(named) == 1 and len(sums) > 1 and named[0].minor(context.counted_in) == max(sums) > 0:
+        return max(sums) / (context.quantity or 1)
+    return None
 
 
-def _one_price(said: str, amounts: set[Decimal], context: Context) -> int | None:
-    """A price for one, a total, or the two together."""
-    quantity, least = context.quantity or 1, min(amounts, default=Decimal(0))
-    if least <= 0 or (context.theirs and least == context.theirs.unit_price_minor):
+def _one_price(said: str, sums: set[Decimal], context: Context) -> Decimal | None:
+    """A price for one, a total, or the two together. Our own offer may be repeated beside it."""
+    quantity, offer = context.quantity or 1, context.theirs
+    sums = sums - {offer.unit_price_minor, offer.total_minor} if offer else sums
+    if (least := min(sums, default=Decimal(0))) <= 0:
         return None
+    if sums == {least, least * quantity} and (len(sums) == 2 or quantity == 1):
+        return least
+    if len(sums) > 1:
+        return None
+    if context.mine and least == context.mine.unit_price_minor:
+        return least
     is_each, is_total = _EACH.search(said), _TOTAL.search(said)
-    if amounts == {least, least * quantity} and (len(amounts) == 2 or quantity == 1):
-        price = least
-    elif len(amounts) == 1 and bool(is_each) != bool(is_total):
-        price = least if is_each else least / quantity
-    else:
-        return None
-    return int(price) if price == int(price) else None
+    if is_total and not is_each:
+        return least / quantity if any(n.value == quantity for n in figures_of(said)) else None
+    # Beside our own offer, a smaller sum is some charge.
+    is_a_price = offer is None or least > offer.unit_price_minor
+    return least if is_each and not is_total and is_a_price else None

@@ -36,9 +36,12 @@ class _Overheard(Struct):
     agent: PlainAgent
     last: Answer | None = None
 
-    async def say(self, text: str, thread: Thread, message_id: str) -> Answer:
+    async def reach(self) -> None:
+        await self.agent.reach()
+
+    async def say(self, text: str, thread: Thread, message_id: str, once: bool = False) -> Answer:
         self.last = None
-        self.last = await self.agent.say(text, thread, message_id)
+        self.last = await self.agent.say(text, thread, message_id, once)
         return self.last
 
 

@@ -57,11 +57,11 @@ async def log_in(
     if wanted is None and not secret:
         return Login()
     if not secret and wanted:
-        problem = f"It wants {describe(wanted[0])}. Name the variable that has it as `token_env`."
+        problem = (
+            f"It wants {describe(wanted[0])}. Set a variable to it, and name that as `token_env`."
+        )
         raise PeerError("needs_login", problem)
-    _require_private(url)
-    if not (secret.isascii() and secret.isprintable()):
-        raise PeerError("needs_login", "The secret in `token_env` must be one line of ASCII.")
+    require_private(url, secret)
     # Some agents ask for a token, and do not say so on their card.
     scheme, scopes = wanted or (SecurityScheme(), [])
     key, flows = scheme.api_key_security_scheme, scheme.oauth2_security_scheme.flows
@@ -81,7 +81,7 @@ async def _token(
     http: httpx.AsyncClient, url: str, secret: str, scopes: list[str], policy: HostPolicy
 ) -> str:
     policy.check(url)
-    _require_private(url)
+    require_private(url, secret)
     form = {"grant_type": "client_credentials"} | ({"scope": " ".join(scopes)} if scopes else {})
     reply = await _TOKEN_SERVER.fetch(http, "POST", url, _basic(secret), data=form)
     try:
@@ -92,7 +92,10 @@ async def _token(
         ) from None
 
 
-def _require_private(url: str) -> None:
+def require_private(url: str, secret: str) -> None:
+    """Raise unless this secret may be sent there."""
+    if not (secret.isascii() and secret.isprintable()):
+        raise PeerError("needs_login", "The secret in `token_env` must be one line of ASCII.")
     parts = urlsplit(url)
     if parts.scheme != "https" and not is_loopback(parts.hostname or ""):
         raise PeerError("needs_login", f"No secret is sent to {url}, since that is not HTTPS.")

@@ -10,6 +10,7 @@ from google.protobuf.json_format import ParseError
 from protocol.a2cn import EXTENSION_URI
 from protocol.errors import PeerError
 from protocol.http.client import Peer
+from protocol.transports.a2a.logins import require_private
 from protocol.urls import HostPolicy
 
 BINDINGS = ["JSONRPC", "HTTP+JSON"]
@@ -34,6 +35,7 @@ async def fetch_card(http: httpx.AsyncClient, url: str, token: str = "") -> Agen
     for place in [url] if is_card_url(url) else [*[url + one for one in _WELL_KNOWN], url]:
         reply = await peer.fetch(http, "GET", place, {})
         if reply.status_code in (401, 403) and token:
+            require_private(place, token)
             reply = await peer.fetch(http, "GET", place, {"authorization": f"Bearer {token}"})
         if reply.status_code in (401, 403):
             raise peer.error("needs_login", "shows its card only to those who log in.")

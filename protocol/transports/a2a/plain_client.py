@@ -1,7 +1,8 @@
 """Say something to any A2A agent, and get its words back, however it chooses to send them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Sequence
+import re
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -19,7 +20,7 @@ from a2a.types import (
     TaskState,
 )
 from a2a.utils.errors import A2AError
-from google.protobuf.json_format import MessageToDict
+from msgspec.structs import replace
 
 from protocol.errors import PeerError
 from protocol.http.client import UNCOMPRESSED, Peer, http_client, retry
@@ -27,12 +28,14 @@ from protocol.talk import Answer, Thread
 from protocol.text import clean
 from protocol.transports.a2a.logins import log_in
 from protocol.transports.a2a.peer_card import BINDINGS, fetch_card, usable_interface
+from protocol.transports.a2a.words import unpacked, words_of
 from protocol.urls import HostPolicy
 
 RETRY_PAUSES_SECONDS = (0.2, 0.8)
 
 # For one reply, with all the events of its stream.
 _MAX_REPLY_BYTES = 2**20
+_PASSING = ("unreachable", "rate_limited")
 _POLL_SECONDS = (0.05, 2.0)
 _AT_WORK = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 _REFUSED = (TaskState.TASK_STATE_REJECTED, TaskState.TASK_STATE_CANCELED)
@@ -48,9 +51,18 @@ class PlainAgent:
         self._timeout_seconds = timeout_seconds
         self._peer = Peer("It", _MAX_REPLY_BYTES, if_slow="Raise `timeout_seconds` to wait longer.")
         self._card: AgentCard | None = None
+        self._secrets = {secret, secret.partition(":")[2]} - {""}
 
-    async def say(self, text: str, thread: Thread, message_id: str) -> Answer:
-        """Raises `PeerError`. A repeat has the same `message_id`, for an agent that looks at it."""
+    async def reach(self) -> None:
+        async def read_its_card() -> None:
+            self._card = None
+            async with self._peer.deadline(self._timeout_seconds), self._client():
+                pass
+
+        await retry(read_its_card, _PASSING, RETRY_PAUSES_SECONDS)
+
+    async def say(self, text: str, thread: Thread, message_id: str, once: bool = False) -> Answer:
+        """A repeat has the same `message_id`, for an agent that looks at it."""
         message = Message(
             message_id=message_id,
             role=Role.ROLE_USER,
@@ -58,9 +70,8 @@ class PlainAgent:
             task_id=thread.task_id,
             parts=[Part(text=text)],
         )
-        return await retry(
-            partial(self._try, message), ("unreachable", "rate_limited"), RETRY_PAUSES_SECONDS
-        )
+        pauses = () if once else RETRY_PAUSES_SECONDS
+        return await retry(partial(self._try, message), _PASSING, pauses)
 
     async def _try(self, message: Message) -> Answer:
         try:
@@ -78,6 +89,7 @@ class PlainAgent:
             self._card = card = self._card or await fetch_card(http, self._url, self._secret)
             interface = usable_interface(card, self._policy)
             login = await log_in(http, card, self._secret, interface.url, self._policy)
+            self._secrets.update([one.split()[-1] for one in login.headers.values()])
             http.headers.update(UNCOMPRESSED | login.headers)
             http.params, http.event_hooks["response"] = (
                 httpx.QueryParams(login.query),
@@ -111,7 +123,7 @@ class PlainAgent:
             pause = min(2 * pause, longest)
             task = await client.get_task(GetTaskRequest(id=reply.task_id), context=context)
             reply.take(StreamResponse(task=task))
-        answer = reply.answer()
+        answer = self._without_secrets(reply.answer())
         if reply.state == TaskState.TASK_STATE_AUTH_REQUIRED:
             raise self._peer.error(
                 "needs_login", f"asks for a further login. {_quoted(answer.text)}"
@@ -119,6 +131,13 @@ class PlainAgent:
         if reply.state == TaskState.TASK_STATE_FAILED:
             raise self._peer.error("task_failed", f"failed at its task. {_quoted(answer.text)}")
         return answer
+
+    def _without_secrets(self, answer: Answer) -> Answer:
+        """An agent may quote the key that it turns down, and its words are stored and shown."""
+        text = answer.text
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "[secret]", text)
+        return replace(answer, text=text)
 
     def _explain(self, error: Exception) -> PeerError:
         """The SDK wraps what httpx raises, and lets many kinds through if a reply is not A2A.
@@ -156,15 +175,15 @@ class _Reply:
         if event.HasField("artifact_update"):
             id = update.artifact.artifact_id
             earlier = self._artifacts.get(id, "") if update.append else ""
-            self._artifacts[id] = earlier + _words(update.artifact.parts, "")
+            self._artifacts[id] = earlier + words_of(update.artifact.parts, "")
             return False
         if not (event.HasField("task") or event.HasField("status_update")):
-            self._said, self.state = _words(update.parts), TaskState.TASK_STATE_COMPLETED
+            self._said, self.state = words_of(update.parts), TaskState.TASK_STATE_COMPLETED
             return True
         self.state, is_task = update.status.state, event.HasField("task")
         self.task_id = update.id if is_task else update.task_id
         # Words of progress are no answer.
-        self._said = "" if self.state in _AT_WORK else _words(update.status.message.parts)
+        self._said = "" if self.state in _AT_WORK else words_of(update.status.message.parts)
         if is_task:
             self._take_task(update)
         # A stream may begin with the task as our message found it.
@@ -177,31 +196,16 @@ class _Reply:
             self._said if goes_on and self._said else " ".join(dict.fromkeys([*made, self._said]))
         )
         thread = Thread(self.context_id, self.task_id if goes_on else "")
-        return Answer(text.strip(), thread, self.state in _REFUSED)
+        return Answer(unpacked(text).strip(), thread, self.state in _REFUSED)
 
     def _take_task(self, task: Task) -> None:
         is_ongoing = bool(self._sent.task_id)
         made = task.artifacts[-1:] if is_ongoing else task.artifacts
         if not (is_ongoing and (self._said or self.state in _AT_WORK)):
-            self._artifacts = {one.artifact_id: _words(one.parts, "") for one in made}
+            self._artifacts = {one.artifact_id: words_of(one.parts, "") for one in made}
         last = task.history[-1:]
         if not (self._said or self._artifacts) and last and last[0].role == Role.ROLE_AGENT:
-            self._said = "" if self.state in _AT_WORK else _words(last[0].parts)
-
-
-def _words(parts: Sequence[Part], between: str = " ") -> str:
-    """Its text, or with none its data, spelt out."""
-    if text := between.join([one.text for one in parts if one.text]):
-        return text
-    data = [MessageToDict(one.data) for one in parts if one.HasField("data")]
-    return " ".join(_spelt([pair for one in data if isinstance(one, dict) for pair in one.items()]))
-
-
-def _spelt(pairs: Iterable[tuple[str, object]]) -> Iterable[str]:
-    for name, value in pairs:
-        if isinstance(value, str | float):
-            shown = f"{value:.6f}".rstrip("0").rstrip(".") if isinstance(value, float) else value
-            yield f"{name.replace('_', ' ')}: {shown}."
+            self._said = "" if self.state in _AT_WORK else words_of(last[0].parts)
 
 
 def _quoted(text: str) -> str:

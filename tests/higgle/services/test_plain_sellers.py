@@ -10,6 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from protocol.errors import PeerError
+from protocol.transports.a2a.peer_card import fetch_card
 from settlement import approvals
 from tests.serving import EXAMPLES, Processes, supplier_file
 from tests.stripe_server import intents
@@ -117,9 +119,10 @@ def test_with_no_payee_it_cannot_be_approved(buy, ask, sellers, tmp_path):
 def test_it_logs_in_as_the_card_asks_and_keeps_no_secret(
     buy, monkeypatch, tmp_path, manner, secret
 ):
-    for wrong in ("", "id:other"):
-        monkeypatch.setenv("SELLER_TOKEN", wrong)
-        assert buy(manner, token_env="SELLER_TOKEN")["cause"] == "needs_login"
+    assert "SELLER_TOKEN, for" in buy(manner, token_env="SELLER_TOKEN", status=1)["error"]
+    assert buy(manner)["cause"] == "needs_login"
+    monkeypatch.setenv("SELLER_TOKEN", "id:other")
+    assert buy(manner, token_env="SELLER_TOKEN")["cause"] == "needs_login"
     monkeypatch.setenv("SELLER_TOKEN", secret)
     assert buy(manner, token_env="SELLER_TOKEN")["outcome"] == "awaiting_approval"
     assert not any(b"s3cret" in one.read_bytes() for one in tmp_path.rglob("*") if one.is_file())
@@ -131,6 +134,7 @@ def test_it_logs_in_as_the_card_asks_and_keeps_no_secret(
         ("slow", "timeout", "in time"),
         ("silent", "unclear", "said nothing"),
         ("greets", "unclear", "Hello World"),
+        ("echoes", "unclear", "received your request"),
         ("wordy", "oversized", "20,000 characters"),
         ("huge", "oversized", "bytes"),
         ("garbled", "malformed", "not A2A"),
@@ -157,6 +161,41 @@ def test_one_that_changes_its_price_at_the_order_is_not_paid(buy, ask, native, s
     assert (result["outcome"], result["supplier"]) == ("settled", "Native")
     assert "changed_price" in [one["cause"] for one in result["negotiations"]]
     assert "please cancel it" in heard(sellers, "adds-a-fee")[-1]
+
+
+@pytest.mark.parametrize(
+    ("manner", "way_out", "payments"), [("queries-it", "resolve", 1), ("breaks-on-it", "cancel", 0)]
+)
+def test_an_order_with_no_clear_answer_is_sent_once_and_waits_unpaid_for_a_person(
+    buy, ask, sellers, tmp_path, manner, way_out, payments
+):
+    result = ask("approvals", "approve", buy(manner)["approval_id"])
+    ask("resume")
+    assert (result["outcome"], len(paid(tmp_path))) == ("ordered", 0)
+    assert "neither clearly taken nor refused" in ask("waiting")[0]["why"]
+    ask("orders", way_out, result["deal_id"], *["--reason=We rang"] * (way_out == "cancel"))
+    assert len(paid(tmp_path)) == payments
+    assert sum(["place our order" in one for one in heard(sellers, manner)]) == 1
+
+
+def test_a_secret_that_it_quotes_is_neither_shown_nor_stored(buy, monkeypatch, tmp_path):
+    monkeypatch.setenv("SELLER_TOKEN", "s3cret")
+    assert "The key [secret] is" in json.dumps(buy("blabs", token_env="SELLER_TOKEN"))
+    assert not any(b"s3cret" in one.read_bytes() for one in tmp_path.rglob("*") if one.is_file())
+
+
+@pytest.mark.anyio
+async def test_a_card_behind_a_login_gets_no_secret_without_tls():
+    sent = []
+
+    def refuse(request):
+        sent.append(request.headers.get("authorization"))
+        return httpx.Response(401, stream=httpx.ByteStream(b""))
+
+    async with httpx.AsyncClient(transport=httpx.MockTransport(refuse)) as http:
+        with pytest.raises(PeerError, match="not HTTPS"):
+            await fetch_card(http, "http://seller.invalid", "s3cret")
+    assert sent == [None]
 
 
 def test_the_approver_is_shown_its_conditions(buy, ask):
