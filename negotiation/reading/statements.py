@@ -23,10 +23,12 @@ _EACH = phrases(r"each; per; apiece; a (?:unit|piece|pair); unit price; /\w+")
 _TOTAL = phrases("total; in all; altogether; for the lot")
 _GRAND_TOTAL = re.compile(r"\b(?:grand|all.in|order|final) total\b")
 _IN_ALL = re.compile(r"in (?:all|total)\b")
-_STOCK = phrases("stock; available; have; inventory")
+_STOCK = phrases("stock; available; have; inventory; on hand")
+_STANDS = phrases("fixed; non-?negotiable; not negotiable; no (?:more )?room; at a loss; rejected")
 _SAMPLES = phrases("samples?")
 _RANGE = re.compile(r"(?<![\w$.])(\d+) ?(?:-|to) ?(\d+) (?:units|pieces|pairs|pcs|items)\b")
 _FROM = re.compile(r"(?<![\w$.])(\d+)(?:\+| more) (?:units|pieces|pairs|pcs|items)\b")
+_PER_PACK = re.compile(r"\bper (pallet|carton|case|crate|dozen|bundle|container)\b")
 _STRUCK_OUT = re.compile(r"~~[^~\n]{1,40}~~")
 
 
@@ -39,8 +41,10 @@ def read_statement(text: str, context: Context) -> Reading:
     unsure = replace(reading, intent=Intent.NONE, unit_price_minor=None)
     if reading.intent is Intent.LEAVE:
         return reading
-    if names_another_currency(text, context.counted_in):
+    if names_another_currency(text, context.counted_in) or _is_by_the_pack(said, context):
         return unsure
+    if reading.intent is Intent.ACCEPT and "answer is no" in said:
+        return replace(unsure, intent=Intent.HOLD)
     sums = sums_in(said, context.counted_in)
     # With no price to go by, the reader cannot tell a total from the price of one.
     is_blind = context.list_terms is None and _TOTAL.search(said) and not _EACH.search(said)
@@ -49,6 +53,8 @@ def read_statement(text: str, context: Context) -> Reading:
     # Once there is a price on the table, "we cannot accept" is of our offer, and not of the order.
     if not sums and CANNOT.search(said) and not (context.prices_minor and intents.refuses(said)):
         return replace(reading, intent=Intent.LEAVE, question=None)
+    if context.theirs and not sums and _STANDS.search(said):
+        return replace(reading, intent=Intent.HOLD, question=None)
     if context.theirs and _takes_our_offer(text, said, context):
         return replace(reading, intent=Intent.ACCEPT, question=None)
     price = _grand_total(said, sums, context)
@@ -76,9 +82,14 @@ def _is_of_another_order(said: str, context: Context) -> bool:
     return bool(is_for_more or (_SAMPLES.search(said) and "sample" not in context.item.lower()))
 
 
+def _is_by_the_pack(said: str, context: Context) -> bool:
+    pack = _PER_PACK.search(said)
+    return pack is not None and pack[1] not in context.item.lower()
+
+
 def _takes_our_offer(text: str, said: str, context: Context) -> bool:
     assert context.theirs is not None
-    is_taken = re.search(r"\b(?:accept|agree)", said)
+    is_taken = re.search(r"\b(?:accept|agree|approved|go ahead)", said)
     return bool(is_taken) and read_verdict(text, context.theirs, context) is Verdict.YES
 
 

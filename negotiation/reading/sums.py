@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from negotiation.reading.numerals import Numeral, Unit, clauses_of
-from negotiation.reading.patterns import phrases
 from protocol.currencies import COMMON, with_plurals
 
 # What comes just before a sum that is neither asked nor added.
 _ASIDE = re.compile(
     r"(?:\b(?:list(?:ed)?|base|regular|usual|original|previous|retail|standard) price(?: is| of)?"
-    r"|\b(?:(?:down|reduced|off) from|was|instead of|normally|usually|originally"
+    r"|\b(?:(?:down|reduced|off) from|was|instead of|usual(?:ly)?|normally|originally"
     r"|sav(?:e|es|ings?)(?: you| of)?)"
     r"|\borders? (?:over|above)|\b(?:deposit|balance|discount)\b[^.]{0,20}?)[\s:|(-]*$"
 )
-_PART_PAID = phrases("deposit; off; discount; savings?")
+_PART_PAID = re.compile(r"(?:deposit|off|discount|savings?)\b|\($")
+_DOLLARS = {"CAD": "canadian", "AUD": "australian", "NZD": "new zealand", "SGD": "singapore"}
 
 
 def figures_of(said: str) -> Iterator[Numeral]:
@@ -42,4 +42,5 @@ def names_another_currency(text: str, currency: str) -> bool:
     own = set(with_plurals(*COMMON[currency].names)) if currency in COMMON else set()
     names = {name for one in others for name in with_plurals(*one.names)} - own
     codes = "|".join(COMMON.keys() - {currency})
+    names |= {rf"{whose} \w+" for code, whose in _DOLLARS.items() if code != currency}
     return bool(re.search(rf"\b(?:{codes}|(?i:in (?:{'|'.join(names)})))\b", text))

@@ -21,7 +21,7 @@ from protocol.text import clean
 
 CANNOT = phrases(r"""
     out of stock; sold out; no longer; unavailable; not available; unable; declined?; expired
-    (?<!be )cancell?ed; (?:has been|is|are) closed
+    (?<!be )cancell?ed; (?:has been|is|are) closed; discontinued
     (?:can|will|do) not (?:confirm|accept|agree|honou?r)
     (?:can|will|do) not (?:fulfill?|fill|supply|sell|stock|carry|deliver)
 """)
@@ -29,10 +29,12 @@ CANNOT = phrases(r"""
 _YES = phrases(r"""
     yes; yep; confirm(?:ed|s|ing)?; correct; right; agreed?; accept(?:ed)?; deal; ok(?:ay)?; sold
     placed; booked; sure; certainly; absolutely; indeed; exactly; accurate; works for (?:us|me)
+    affirmative; definitely; looks good; approved; happy to
 """)
 _RECEIVED = phrases("thanks?; received; pleasure; noted; great; excellent; will ship; on its way")
 _REFUSES = phrases(r"""
     reject(?:ed|ing)?; refused?; incorrect; answer is no; back(?:ing)? out; withdrawn?
+    (?:is|called|calling it) off; overruled
     (?:not|never)(?: been)? (?:confirmed|accepted|agreed|placed|correct|right); no such order
 """)
 _HARMLESS = re.compile(

@@ -27,6 +27,7 @@ CLOSING = Context(**ASKED, list_terms=priced(100_00, 100, item="Jeans"))
         ("They are $88.00 each. For 200 units, I can do $82.00 each.", 88_00),
         ("We have 5,000 units in stock at $80.00 each.", 80_00),
         ("Our minimum order is 500 units at $68.00 each.", None),
+        ("We sell by the pallet of 240, at $17,760 per pallet.", None),
         ("Samples are $25 each.", None),
         ("Prices range from $75 to $110 per pair.", None),
         ("~~$96.00~~ $82.00 per unit", 82_00),
@@ -47,6 +48,8 @@ def test_a_refusal_of_the_enquiry_is_leaving(text):
 def test_refusing_an_offer_is_not_leaving():
     context = Context(**ASKED, mine=CLOSING.list_terms, theirs=AGREED)
     assert read_statement("We cannot accept that.", context).intent is Intent.HOLD
+    for text in ("accepted: the answer is no.", "Prices are fixed."):
+        assert read_statement(text, context).intent is Intent.HOLD
 
 
 @pytest.mark.parametrize(
@@ -75,6 +78,10 @@ def test_refusing_an_offer_is_not_leaving():
         ("I'll need to verify stock before I can confirm.", Verdict.UNCLEAR),
         ("The price is right. Tax and freight will be added.", Verdict.UNCLEAR),
         ("Yes, 80.00 per unit, in euros.", Verdict.UNCLEAR),
+        ("Right, 80.00 a unit in Canadian dollars.", Verdict.UNCLEAR),
+        ("Yes, $80.00 instead of the usual $98.00.", Verdict.YES),
+        ("Yes. We take $2,400.00 (30%) first.", Verdict.YES),
+        ("My supervisor has overruled me, so the deal is off.", Verdict.NO),
         ("Thank you.", Verdict.UNCLEAR),
     ],
 )
