@@ -26,6 +26,15 @@ def supplier_file(folder, name, **keys):
     return path
 
 
+def started(*arguments):
+    """Yields the first line that this Python program prints, such as its address, while it runs."""
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as one:
+        try:
+            yield one.stdout.readline().strip()
+        finally:
+            one.kill()
+
+
 class Hosts(AsyncExitStack):
     def __init__(self, folder):
         super().__init__()

@@ -1,5 +1,6 @@
 """Read a purchase's result, or its payment, out of the store."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
@@ -151,7 +152,9 @@ def conditions_of(store: Store, purchase_id: str, opening: Opening) -> tuple[str
         return conversations.conditions(store, purchase_id, opening.supplier.name)
     sale = read_sale(suppliers_journal(store, opening))
     said = [one for spoke in (sale.spoken if sale else ()) for one in spoke.conditions]
-    return tuple(dict.fromkeys(reversed(said)))[:_MOST_CONDITIONS][::-1]
+    # A sentence that is said again with other figures replaces the earlier one.
+    latest = {re.sub(r"[\d.,]+", "", one): one for one in said}
+    return tuple(latest.values())[-_MOST_CONDITIONS:]
 
 
 def _together(store: Store, purchase_id: str, deals: Sequence[DealResult]) -> Payment | None:

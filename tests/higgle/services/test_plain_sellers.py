@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -13,16 +11,10 @@ import pytest
 from protocol.errors import PeerError
 from protocol.transports.a2a.peer_card import fetch_card
 from settlement import approvals
-from tests.serving import EXAMPLES, Processes, supplier_file
+from tests.serving import EXAMPLES, Processes, started, supplier_file
 from tests.stripe_server import intents
 
 PAYEE = "acct_Plain"
-
-
-def started(*arguments):
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as one:
-        yield one.stdout.readline().strip()
-        one.kill()
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,7 @@
 from higgle.store.journal import StoredJournal
 from negotiation.journal import Matched
 from protocol.rulebook import BUYER
-from tests.higgle.services.test_plain_sellers import started
-from tests.serving import EXAMPLES
+from tests.serving import EXAMPLES, started
 
 EXPLAINER = """
 from higgle import Decision
