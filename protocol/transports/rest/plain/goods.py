@@ -59,15 +59,22 @@ def _named(text: str, items: Mapping[str, str]) -> tuple[str, int | None, bool] 
     key = name_key(text)
     if key in items:
         return items[key], None, True
-    for name in sorted([name for name in items if name in key], key=len, reverse=True):
-        if found := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", key):
+    near = [name for name in items if name[:-1] in key]
+    for name in sorted(near, key=lambda name: (len(name), name in key), reverse=True):
+        if found := re.search(rf"(?<!\w)(?:{_with_plural(name)})(?!\w)", key):
             before, after = key[: found.start()], key[found.end() :]
             number = _BEFORE.search(before) or _AFTER.search(after)
             if number is None:
                 return items[name], None, False
             quantity = int(next(filter(None, number.groups())).replace(",", ""))
-            return items[name], quantity, number[0] == before + after
+            return items[name], quantity, number[0] == before + after and found[0] == name
     return None
+
+
+def _with_plural(name: str) -> str:
+    """A pattern. A plural is only a guess at the item, since glasses are not glass."""
+    forms = [name, f"{name}s", f"{name}es", re.sub("y$", "ies", name)]
+    return "|".join(map(re.escape, forms))
 
 
 def _not_sold() -> NoReturn:

@@ -17,7 +17,18 @@ from protocol.acts import Act, Reference
 from protocol.errors import PeerError
 from protocol.record import derive_record
 from protocol.relay import closing_of, relayed
-from protocol.rulebook import ACCEPT, BUYER, COUNTER, ENDED, FIRM, HOLD, OFFER, WALK_AWAY, Move
+from protocol.rulebook import (
+    ACCEPT,
+    BUYER,
+    CONFIRMING,
+    COUNTER,
+    ENDED,
+    FIRM,
+    HOLD,
+    OFFER,
+    WALK_AWAY,
+    Move,
+)
 from protocol.session import Session
 from protocol.signing import Identity, hash_json
 from protocol.terms import Enquiry, Party, Terms
@@ -30,6 +41,7 @@ from protocol.transports.rest.plain.store import SessionStore
 
 # One more than a buyer's own enquiry may have, so that it can open no plain session's sale itself.
 _ENQUIRY_ID_LENGTH = 201
+_NOT_AS_ASKED = "We cannot sign your terms as they stand. Only those in this counteroffer apply."
 
 
 class Seller(Struct, frozen=True):
@@ -96,11 +108,14 @@ class Interpreter:
                 await self._relay("end", WALK_AWAY)
 
     async def recover(self) -> None:
-        """Finish a deal that the journal has, and that a crash kept from the plain messages."""
+        """Finish what a crash left of an acceptance: half a step, or a deal in the journal."""
         session = self._session
         # Judged at no time, since a deal stands though the session has since run out of time.
         if session.offers and session.is_open(0):
-            for act in self._sale().acts:
+            sale = self._sale()
+            if sale.state is CONFIRMING and sale.acts[-1].move is ACCEPT:
+                await self._seller.responder.send(session.id, sale.acts[-1])
+            for act in sale.acts:
                 if closing_of(act) is not None:
                     await self._close(act)
 
@@ -125,21 +140,19 @@ class Interpreter:
             named["accepted_protocol_act_hash"] = offer["protocol_act_hash"]
             await self._commit(self._signed("acceptance", named, self._now()))
         elif len(session.offers) < session.max_rounds:
-            self._counter(reply, reply.terms)
+            self._counter(reply, reply.terms, _words_for(reply, reading))
         else:
             named = {"rejected_offer_id": offer["message_id"], "reason_code": "NO_REASON_GIVEN"}
             self._keep(self._signed("rejection", named, self._now()))
 
-    def _counter(self, reply: Act, terms: Terms) -> None:
+    def _counter(self, reply: Act, terms: Terms, words: str) -> None:
         """It is dated when its stock was reserved, so that it cannot outlive the reservation."""
         parameters = self._session.parameters
         fields = {
             "expires_at": timestamp(reply.at + parameters.round_timeout_seconds),
             "terms": plain_terms.write_terms(self._sale().opening, terms, parameters.basis),
         }
-        self._keep(
-            self._signed("counteroffer", fields, reply.at) | in_use({TEXT_FIELD: reply.text})
-        )
+        self._keep(self._signed("counteroffer", fields, reply.at) | in_use({TEXT_FIELD: words}))
 
     async def _take_acceptance(self, acceptance: Message) -> None:
         # From here a crash may leave a deal in the journal alone.
@@ -156,6 +169,11 @@ class Interpreter:
     async def _commit(self, acceptance: Message) -> None:
         session = self._session
         record = derive_record(session.charter.heading, [*session.messages, acceptance])
+        sold = self._sale().acts[-1].terms
+        # A backup may catch the two logs at different rounds.
+        if sold is None or sold.total_minor != record["agreed_terms"]["total_value"]:
+            self._withdraw()
+            return
         await self._close(
             self._act("close", ACCEPT, closing={"message": acceptance, "record": record})
         )
@@ -215,6 +233,13 @@ class Interpreter:
         theirs = [one for one in offers if one["sender_did"] != identity.did]
         signature, reply_to = identity.sign(reference.digest), theirs[-1]["message_id"]
         return a2cn.write_act(content, reference, signature, reply_to, identity.key_id)
+
+
+def _words_for(reply: Act, reading: plain_terms.Reading) -> str:
+    """The negotiator saw only what was read, so it must not be heard to agree to the rest."""
+    if reading.is_whole:
+        return reply.text
+    return _NOT_AS_ASKED if reply.move is ACCEPT else f"{reply.text} {_NOT_AS_ASKED}".lstrip()
 
 
 def _move_for(sale: Session, terms: Terms) -> tuple[Move, Terms | None]:

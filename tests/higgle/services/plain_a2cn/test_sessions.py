@@ -1,6 +1,8 @@
 """A2CN's own rules, as an initiator with no extension meets them."""
 
+import asyncio
 import json
+import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -8,7 +10,8 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from protocol.transports.rest.plain.store import SessionStore
+from protocol.transports.rest.plain.store import FILE_NAME, SessionStore
+from supplier_agents.sale import Sale
 from tests.higgle.services.plain_a2cn.rig import MARKS, PEER, bid, refusal, terms, until
 from tests.serving import ITEM, Processes, supplier_file
 
@@ -165,6 +168,32 @@ async def test_a_deal_that_a_crash_left_in_the_journal_alone_is_finished(mill, m
     buyer.log = (await buyer.call("/messages"))["messages"]
     await mill.sale(buyer)
     assert mill.stock() == [(100, True)]
+
+
+async def test_bargaining_goes_on_after_a_crash_in_the_middle_of_an_acceptance(mill, monkeypatch):
+    buyer = await mill.buyer()
+    await bid(buyer, terms(70_00))
+    with monkeypatch.context() as patch:
+        patch.delattr(Sale, "_close")
+        assert await refusal(buyer.accept()) == (500, "INTERNAL_ERROR")
+        await mill.aclose()
+    await mill.start(stock=150)
+    await asyncio.wait_for(bid(buyer, terms(71_00)), 20)
+    await buyer.accept()
+    await mill.sale(buyer)
+
+
+async def test_messages_restored_a_round_behind_the_journal_sell_at_no_other_total(mill):
+    buyer = await mill.buyer()
+    await bid(buyer, terms(70_00))
+    await bid(buyer, terms(71_00))
+    await mill.aclose()
+    with closing(sqlite3.connect(mill.store.folder / FILE_NAME)) as older, older:
+        older.execute("DELETE FROM messages WHERE place > 2")
+    del buyer.log[2:]
+    await mill.start(stock=150)
+    assert await refusal(buyer.accept()) == (409, "SESSION_WRONG_STATE")
+    await until(lambda: not mill.stock())
 
 
 async def test_sessions_that_say_nothing_and_those_that_bargain_are_both_bounded(unstarted):

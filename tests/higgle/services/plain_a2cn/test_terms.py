@@ -45,6 +45,7 @@ async def test_a_good_price_with_a_clause_that_is_not_met_is_countered_without_i
     buyer = await mill.buyer()
     counter = await bid(buyer, terms(100_00, **clause))
     assert counter["message_type"] == "counteroffer"
+    assert counter["rationale"].startswith("We cannot sign your terms")
     assert counter["terms"].keys() == {*terms(1), "payment_terms", "custom_terms"}
     assert counter["terms"]["line_items"] == [{k: v for k, v in LINE.items() if k != "unit"}]
     assert (await bid(buyer, terms(100_00, **clause)))["terms"] == counter["terms"]
@@ -97,3 +98,14 @@ async def test_an_order_of_two_lines_is_sold_on_the_credit_that_the_supplier_giv
     lines[0] = terms(101_00)["line_items"][0]
     assert (await bid(buyer, offer | {"total_value": 10_200_00}))["message_type"] == "acceptance"
     assert (await unstarted.sale(buyer)).deal.terms.payment_terms == "net_30"
+
+
+@pytest.mark.parametrize(
+    ("item", "plural"), [("Denim jacket", "denim jackets"), ("Battery", "Batteries")]
+)
+async def test_goods_named_in_the_plural_are_countered_by_their_own_name(unstarted, item, plural):
+    await unstarted.start(item=item)
+    listed = terms(100_00, line_items=[LINE | {"description": plural}])
+    for subject, offer in [(f"100 {plural}", TOTAL), ("Restock", listed)]:
+        (line,) = (await bid(await unstarted.buyer(subject), offer))["terms"]["line_items"]
+        assert (line["description"], line["quantity"]) == (item, 100)
