@@ -59,13 +59,14 @@ def peer(
 
     from higgle.operations.peers.checking import Order, check_peer
     from protocol.money import MAX_QUANTITY
+    from protocol.transports.rest.discovery import DISCOVERY_PATH
     from scenarios import values
     from scenarios.schema import PeerSpec, Remote
 
     if quantity is not None and item is None:
         raise InputError("--quantity is for an enquiry. Add --item.")
     spec = PeerSpec(
-        url=_read(values.SOURCE, "ADDRESS", _without_login(address)),
+        url=_read(values.SOURCE, "ADDRESS", _without_login(address).removesuffix(DISCOVERY_PATH)),
         payee=_read(values.ACCOUNT, "--payee", payee),
         token_env=_read(values.VARIABLE, "--token-env", token_env),
     )
@@ -91,8 +92,10 @@ def _without_login(address: str) -> str:
 
     if not (address.lower().startswith("mqtt") and "@" in address):
         return address
-    os.environ["HIGGLE_BROKER"] = address
-    return repr(parse_broker(address))
+    login, _, place = address.rpartition("@")
+    host, slash, path = place.partition("/")
+    os.environ["HIGGLE_BROKER"] = broker = f"{login}@{host}"
+    return f"{parse_broker(broker)!r}{slash}{path}"
 
 
 def _read(reader: "Reader", option: str, typed: str | None) -> Any:

@@ -51,6 +51,9 @@ class Brokers(AsyncExitStack):
             return None
         return repr(named_broker() or parse_broker(self._remote.broker))
 
+    def logs_in(self, url: str) -> bool:
+        return bool(self._with_login(split_broker_url(url)[0]).username)
+
     def connect(self, did: str, url: str) -> RemoteChannel:
         carry = partial(self._ask, url, agent_id(did))
         return MessageChannel(carry, self._buyer, did)

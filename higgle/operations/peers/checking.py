@@ -101,6 +101,11 @@ class _Check:
     async def _broker(self) -> list[Listing]:
         found, agents = self._found, await self._brokers.agents(self._peer.url)
         found.kind = "broker"
+        if not self._peer.token_env and self._brokers.logs_in(self._peer.url):
+            found.note(
+                "These lines leave out the login. Set HIGGLE_BROKER wherever the purchase runs, "
+                "or name a variable with user:password as `token_env` (here, --token-env)."
+            )
         for url, one in agents.items():
             if url == self._peer.url:
                 found.take_card(one.card)

@@ -20,8 +20,10 @@ _MOST_SHOWN = 20
 _MAX_CHARACTERS = 200
 _ITS_FAULT = "Ask whoever runs it to mend that."
 _FIXES = {
-    "unreachable": "Start it, or correct the address.",
-    "broker_down": "Start it, or correct the address or the login.",
+    "unreachable": "If it is running, check the port and the scheme: http, https, mqtt or mqtts.",
+    "broker_down": "If it is running, check the login, the port and the scheme: mqtt or mqtts. "
+    "An agent's is http or https.",
+    "redirect": "Give the address that it leads to, since no redirect is followed.",
     "timeout": "Try a longer --timeout, and give the scenario as much in `timeout_seconds`.",
     "no_card": "Give the agent's base address, or the full address of its card.",
     "no_interface": "Ask whoever runs it to offer JSON-RPC or HTTP+JSON as well.",

@@ -130,8 +130,7 @@ class Link:
                 if not first.done():
                     raise _unusable(self.broker, error) from error
                 _log.debug("%s has no connection to %r: %s", self.address, self.broker, error)
-                code = getattr(getattr(error, "rc", None), "value", None)
-                listener.failed(_unusable(self.broker, error), code in _LOGIN_REFUSED)
+                listener.failed(_unusable(self.broker, error), _is_refusal(error))
             await asyncio.sleep(jitter(pause))
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
@@ -162,12 +161,19 @@ def jitter(seconds: float) -> float:
     return seconds * random.SystemRandom().uniform(0.8, 1.2)
 
 
+def _is_refusal(error: aiomqtt.MqttError) -> bool:
+    return getattr(getattr(error, "rc", None), "value", None) in _LOGIN_REFUSED
+
+
 def _unusable(broker: Broker, error: aiomqtt.MqttError) -> BrokerError:
-    return BrokerError(
-        f"Cannot use the MQTT broker at {broker!r}: {error}. "
-        "Check that it is running and speaks MQTT 5, its address (mqtts:// for TLS), and the "
-        "login in HIGGLE_BROKER."
-    )
+    if not _is_refusal(error):
+        advice = "Check that it is running and speaks MQTT 5, and its address (mqtts:// for TLS)."
+    elif broker.username:
+        advice = "It refused the login. Check the user and the password."
+    else:
+        with_login = repr(broker).replace("://", "://USER:PASSWORD@")
+        advice = f"It wants a login, and none was given. Set HIGGLE_BROKER to {with_login}."
+    return BrokerError(f"Cannot use the MQTT broker at {broker!r}: {error}. {advice}")
 
 
 def _client(broker: Broker, identifier: str | None, will: Packet | None) -> aiomqtt.Client:

@@ -151,8 +151,18 @@ def test_a_check_of_a_broker_lists_its_suppliers_and_keeps_the_login_out(ask, ma
     assert [one["unit_price"] for one in found["enquiries"]] == ["100.00", "100.00"]
     del os.environ["HIGGLE_BROKER"]
     refused = cli("peer", market.with_login.replace("hunter2", "hunter3"))
-    assert (refused.exit_code, "Not authorized" in refused.stdout) == (1, True)
+    assert (refused.exit_code, "It refused the login" in refused.stdout) == (1, True)
     assert "hunter" not in refused.output
+
+
+def test_a_check_says_that_a_broker_wants_a_login_and_where_to_put_it(
+    ask, market, cli, monkeypatch
+):
+    monkeypatch.delenv("HIGGLE_BROKER")
+    assert "It wants a login" in cli("peer", market.url).stdout
+    found = ask("peer", f"{market.with_login}/higgle/suppliers")
+    assert found["address"] == f"{market.url}/higgle/suppliers"
+    assert ["HIGGLE_BROKER" in note for note in found["notes"]] == [True]
 
 
 @pytest.mark.anyio

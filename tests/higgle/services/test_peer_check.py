@@ -107,6 +107,13 @@ async def test_what_cannot_be_bought_from_is_told_apart(hosts, check):
 
 
 @pytest.mark.anyio
+async def test_the_address_of_an_a2cn_discovery_document_is_taken_for_its_agents(hosts, check):
+    url = await hosts.app(serving("a2cn-agent", {"a2cn_version": "0.3"}))
+    found = await asyncio.to_thread(check, f"{url}/.well-known/a2cn-agent")
+    assert (found["address"], found["kind"]) == (url, "a2cn")
+
+
+@pytest.mark.anyio
 async def test_check_takes_an_address_too_and_a_cards_words_stay_text(hosts, cli):
     url = await hosts.app(serving("agent-card.json", card("http://127.0.0.1:1/")))
     done = await asyncio.to_thread(cli, "check", url)
