@@ -89,6 +89,8 @@ class Sale:
         acts = session.acts
         if session.state is ENDED:
             self._runtime.notary.verify(session, act)
+            # A crash may have come between the withdrawal and this.
+            self._stock.release()
             return acts[-1] if acts[-1].sender is SUPPLIER else None
         is_new = act.sequence > len(acts) or not self._is_repeat(act)
         if not is_new and act.sequence < len(acts):

@@ -59,5 +59,5 @@ def _of_money(before: Order, order: Order, by: str) -> Iterator[tuple[str, str]]
     # A buyer's books tell of its own payments.
     now = (order.paid_minor, order.refunded_minor)
     if order.side is not BUYER and now != (before.paid_minor, before.refunded_minor):
-        actor = by if order.is_unsigned else _HIGGLE
+        actor = by if order.is_by_hand else _HIGGLE
         yield actor, f"Paid for {order.id}: {money(now[0])}. Refunded: {money(now[1])}."

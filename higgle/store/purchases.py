@@ -14,7 +14,7 @@ from higgle.store.comparison import compare, unbought
 from higgle.store.journal import StoredJournal
 from higgle.store.log import PurchaseLog, SessionLog, read_sale
 from higgle.store.result import DealResult, OrderLine, Payment, Result
-from higgle.store.store import Store, StoredPurchase
+from higgle.store.store import Store, StoredPurchase, Transport
 from negotiation.journal import PARTLY_BOUGHT, Event
 from negotiation.llm.usage import itemise, tally
 from negotiation.text.describe import describe_goods
@@ -25,6 +25,7 @@ from protocol.money import to_decimal
 from protocol.names import name_key
 from protocol.rulebook import BUYER
 from protocol.terms import Line, Opening, Terms, remainder
+from protocol.urls import is_broker_url
 from settlement.attempts import payment_status
 from settlement.deal import part_id
 from settlement.ledger import Approval
@@ -67,7 +68,7 @@ def summarise(store: Store, purchase: StoredPurchase) -> Result:
         repeats=purchase.repeats,
         scenario=scenario.name,
         seed=purchase.seed,
-        transport=purchase.transport,
+        transport=_transport_of(purchase),
         item=scenario.item,
         quantity=scenario.buyer.quantity,
         currency=currency,
@@ -155,6 +156,14 @@ def conditions_of(store: Store, purchase_id: str, opening: Opening) -> tuple[str
     # A sentence that is said again with other figures replaces the earlier one.
     latest = {re.sub(r"[\d.,]+", "", one): one for one in said}
     return tuple(latest.values())[-_MOST_CONDITIONS:]
+
+
+def _transport_of(purchase: StoredPurchase) -> Transport:
+    """A broker's address needs no flag, so the stored one may be just the default."""
+    remote = purchase.scenario.remote
+    if remote and not remote.directory and all(is_broker_url(one.url) for one in remote.peers):
+        return "mqtt"
+    return purchase.transport
 
 
 def _together(store: Store, purchase_id: str, deals: Sequence[DealResult]) -> Payment | None:

@@ -3,7 +3,10 @@
 from higgle.store.database import Database
 from higgle.store.journal import StoredJournal
 from higgle.store.log import read_sale
+from higgle.store.plain_conversations import is_stand_in
+from negotiation.journal import Moved
 from protocol.record import record_of
+from protocol.relay import is_relayed
 from settlement.deal import Deal
 
 
@@ -16,3 +19,10 @@ def deal_in(database: Database, supplier_did: str, session_id: str) -> tuple[Dea
     acts = acts[: next(n for n, act in enumerate(acts, 1) if act.accepts)]
     record = record_of(sale.opening, acts)
     return Deal(session_id, sale.opening, sale.ask), record["record_hash"], acts[-1].at
+
+
+def is_to_a_stranger(database: Database, deal: Deal) -> bool:
+    """Whether its buyer spoke plain text or plain A2CN, and so pays by no rail of ours."""
+    events = StoredJournal(database, deal.opening.supplier.did).read(deal.id)
+    first = next(one.act for one in events if type(one) is Moved)
+    return is_relayed(first) or is_stand_in(database, deal.opening.buyer.did)

@@ -11,8 +11,7 @@ from contextlib import AbstractAsyncContextManager
 from msgspec.structs import replace
 
 from higgle.store.inventory import StoredInventory
-from higgle.store.plain_conversations import is_stand_in
-from higgle.store.sales import deal_in
+from higgle.store.sales import deal_in, is_to_a_stranger
 from higgle.store.store import Store
 from higgle.world.routing import routes_of
 from protocol.errors import PeerError
@@ -57,9 +56,9 @@ class OrderBook:
             if (found := deal_in(self._store.database, supplier_did, session_id)) is not None:
                 deal, record_hash, _ = found
                 sale = order_book.new_sale(deal, record_hash, self._store.clock(), grace_seconds)
-                is_unsigned = is_stand_in(self._store.database, deal.opening.buyer.did)
-                is_verified = self._rail is not None and not is_unsigned
-                sale = replace(sale, is_verified=is_verified, is_unsigned=is_unsigned)
+                is_by_hand = is_to_a_stranger(self._store.database, deal)
+                is_verified = self._rail is not None and not is_by_hand
+                sale = replace(sale, is_verified=is_verified, is_by_hand=is_by_hand)
                 self._store.ledger.save_order(sale)
 
         return StoredInventory(self._store.database, supplier_did, enter)
@@ -72,7 +71,7 @@ class OrderBook:
             raise PeerError("no_record")
         sale = self.change(id, lambda sale: order_book.with_rate(sale, report, now))
         claimed = (report.paid_minor, report.refunded_minor)
-        if not sale.is_verified:
+        if not (sale.is_verified or sale.is_by_hand):
             paid, refunded = min(claimed[0], sale.deal.payable_minor), claimed[1]
             self.change(id, lambda sale: order_book.with_payments(sale, paid, refunded, now))
         elif claimed[0] > sale.paid_minor or claimed[1] > sale.refunded_minor:

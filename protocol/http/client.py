@@ -66,7 +66,7 @@ class Peer(Struct, frozen=True):
     def screen(self, response: httpx.Response) -> None:
         """Refuse a reply by its headers, and bound its body, which must not have been read."""
         if response.is_redirect:
-            raise self.error("malformed", "sent a redirect. Give its final URL instead.")
+            raise self.error("redirect", "sent a redirect. Give its final URL instead.")
         if response.headers.get("content-encoding", "identity") != "identity":
             raise self.error("malformed", "compressed its reply, though asked not to.")
         if isinstance(response.stream, httpx.AsyncByteStream):

@@ -74,7 +74,7 @@ def actions(order: Order, now: int) -> list[Action]:
 
 def obstacle(order: Order, action: Action, now: int) -> str | None:
     """Why the action cannot be taken now, as the end of a sentence about the order."""
-    is_for_its_buyer = action == "dispute" or (action == "pay" and not order.is_unsigned)
+    is_for_its_buyer = action == "dispute" or (action == "pay" and not order.is_by_hand)
     if order.side is not BUYER and is_for_its_buyer:
         return f"is a sale, and only its buyer can {action} it."
     if action not in LIFE[state := status(order, now)].actions:
@@ -162,7 +162,7 @@ def advance(order: Order, note: Note) -> Order:
     """Make what is owed due now. For an unsigned sale, record that it has been paid."""
     check(order, "pay", note.at)
     level = order.paid_minor + order.owed_minor
-    if order.is_unsigned:
+    if order.is_by_hand:
         return replace(order, paid_minor=level, paid_at=note.at)
     return replace(
         order,
@@ -245,7 +245,7 @@ def grant(order: Order, total_minor: int, note: Note) -> Order:
     """The supplier agrees to refund this much in all. Refunding everything ends the order."""
     if (total_minor := min(total_minor, order.paid_minor)) <= order.granted_minor:
         return order
-    if order.is_unsigned:
+    if order.is_by_hand:
         amount = format_money(total_minor, order.deal.paid_in)
         by_hand = f"Its refunds come to {amount}. Pay that back yourself, since higgle cannot."
         order = replace(order, refunded_minor=total_minor).with_check(by_hand, note.at)

@@ -105,8 +105,8 @@ class Order(Struct, frozen=True, omit_defaults=True):
     """A sale's in another currency: US cents that were paid before the buyer gave its rate."""
     is_verified: bool = True
     """Whether a rail, and not just the buyer, says what is paid."""
-    is_unsigned: bool = False
-    """A sale's: its buyer agreed in words, and pays outside higgle, as an operator records."""
+    is_by_hand: bool = False
+    """A sale's: its buyer knows nothing of higgle, and pays outside it, as an operator records."""
 
     @property
     def id(self) -> str:

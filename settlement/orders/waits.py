@@ -128,8 +128,8 @@ def _of_supplier(order: Order) -> Iterator[Wait]:
             f"{buyer} has paid {format_money(order.unrated_minor, USD)}, and not said at what rate."
         )
         yield Wait("payment", since, why, ("receive", "write-off"))
-    elif order.is_unsigned and (due_at := order.payable_at) is not None:
-        why = f"{buyer} signed nothing, and pays outside higgle. Record it once it has.{lapse}"
+    elif order.is_by_hand and (due_at := order.payable_at) is not None:
+        why = f"{buyer} pays outside higgle. Record it once it has.{lapse}"
         yield Wait("payment", due_at, why, ("pay", "cancel", "write-off"))
     elif (due_at := order.payable_at) is not None:
         yield Wait(

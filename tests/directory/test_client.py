@@ -103,7 +103,7 @@ async def test_only_a_suppliers_newest_record_counts(ask, alder, birch):
 async def test_a_strange_reply_is_named(ask, answer, words):
     with pytest.raises(PeerError) as error:
         await ask(answer)
-    assert error.value.code == "malformed"
+    assert error.value.code == ("redirect" if "redirect" in words else "malformed")
     assert words in str(error.value)
 
 

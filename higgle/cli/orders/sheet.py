@@ -68,7 +68,7 @@ def _fields(order: Order, one: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     ]
     yield from labelled("Received", deliveries)
     if order.paid_minor:
-        whose = "an operator's" if order.is_unsigned else "the buyer's"
+        whose = "an operator's" if order.is_by_hand else "the buyer's"
         word = "" if order.is_verified else f", on {whose} word"
         yield "Paid", f"{amount('paid')}, on {one['paid_at'][:10]}{word}"
     elif order.is_untracked:

@@ -62,7 +62,7 @@ def details(store: Store, order: Order) -> dict[str, Any]:
         "lapses_at": _time(order.lapses_at),
         "record_hash": order.record_hash or None,
         "verified": order.is_verified,
-        "unsigned": order.is_unsigned,
+        "paid_by_hand": order.is_by_hand,
         "lines": [
             {
                 "item": line.item,

@@ -19,7 +19,7 @@ def consequences(row: OrderRow, after: Order) -> list[str]:
     before = row.order
     of_quarrels = _of_writing_off if after.written_off else _of_quarrels
     said = [*_of_goods(row, after), *of_quarrels(row, after), *_of_money(row, after)]
-    said += _of_money_by_hand(row, after) if after.is_unsigned else ()
+    said += _of_money_by_hand(row, after) if after.is_by_hand else ()
     is_final = (
         (after.deliveries, after.closed) != (before.deliveries, before.closed)
         or after.written_off
@@ -80,7 +80,7 @@ def _of_quarrels(row: OrderRow, after: Order) -> Iterator[str]:
 
 def _of_money(row: OrderRow, after: Order) -> Iterator[str]:
     before, other, now = row.order, row.other, row.now
-    if (granted := after.granted_minor - before.granted_minor) and not after.is_unsigned:
+    if (granted := after.granted_minor - before.granted_minor) and not after.is_by_hand:
         when = "now" if after.is_verified else "when its agent next asks"
         yield f"{row.amount(granted)} is refunded to {other} {when}."
     if after.request and after.request != before.request:

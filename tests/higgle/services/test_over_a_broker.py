@@ -128,6 +128,7 @@ def test_a_restart_at_each_kind_of_request_changes_nothing(ask, market, monkeypa
     shaken = ask(*purchase(market.url))
     assert kinds >= {"listing_request", "session_init", "counteroffer", "acceptance"}
     assert (shaken["outcome"], shaken["total"]) == ("settled", calm["total"])
+    assert calm["transport"] == "mqtt"
     assert shaken["negotiations"] == calm["negotiations"]
 
 

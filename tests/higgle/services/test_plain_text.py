@@ -113,7 +113,7 @@ def test_the_sdks_client_buys_in_words_on_every_interface(tmp_path):
         hello, quote, _, firm, placed = said[start : start + 5]
         assert (ITEM in hello, "$10,000.00 in all" in quote) == (True, True)
         assert 80_00 < sale.deal.terms.unit_price_minor == ask_in(firm) * 100 < 100_00
-        assert (sale.id in placed, sale.is_unsigned) == (True, True)
+        assert (sale.id in placed, sale.is_by_hand) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -425,7 +425,7 @@ async def test_an_operator_sees_an_unsigned_sale_and_records_its_payment(mill, c
     await say("I have paid", "I confirm 100 jeans")
     contact, payment = waits(mill.sales[0])
     assert contact.why.endswith(": 1 Mill")
-    assert ("signed nothing" in payment.why, payment.ways_out[0]) == (True, "pay")
+    assert ("pays outside higgle" in payment.why, payment.ways_out[0]) == (True, "pay")
     assert (await mill.operator("pay")).paid_minor == 10_000_00
     mill.now += 100 * 3600
     await mill.service.tend_sales()

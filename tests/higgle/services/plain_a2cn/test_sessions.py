@@ -10,6 +10,9 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
+from higgle.operations.orders.actions import Instruction
+from higgle.operations.orders.upkeep import Upkeep
+from higgle.operations.orders.ways_out import carry_out
 from protocol.transports.rest.plain.store import FILE_NAME, SessionStore
 from supplier_agents.sale import Sale
 from tests.higgle.services.plain_a2cn.rig import MARKS, PEER, bid, refusal, terms, until
@@ -46,6 +49,14 @@ async def test_the_supplier_accepts_the_buyers_own_offer(mill):
     assert (await bid(buyer, terms(100_00)))["message_type"] == "acceptance"
     await mill.sale(buyer)
     assert (buyer.record()["agreed_terms"], mill.stock()) == (terms(100_00), [(100, True)])
+
+
+async def test_an_operator_records_its_payment_so_that_the_sale_does_not_lapse(mill):
+    buyer = await mill.buyer()
+    await bid(buyer, terms(100_00))
+    sale = await mill.sale(buyer)
+    paid = await carry_out(Upkeep(mill.store), sale.id, Instruction("pay", "clerk"))
+    assert (bool(sale.lapses_at), paid.paid_minor, paid.lapses_at) == (True, 10_000_00, None)
 
 
 async def test_a_rejection_is_counted_in_the_record_and_kills_the_offer(mill):
