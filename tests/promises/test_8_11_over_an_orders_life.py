@@ -8,7 +8,7 @@ from higgle.operations.orders.upkeep import Upkeep
 from settlement.orders.order import Order
 from settlement.payer import Payer
 from tests.settlement.faults import NETWORK_FAULTS
-from tests.settlement.lives import run_seeds
+from tests.settlement.lives import Life, run_seeds
 
 pytestmark = pytest.mark.anyio
 
@@ -28,7 +28,6 @@ async def test_they_hold_through_crashes_restores_and_a_bad_network():
     [
         (Payer, "_requests", nothing, "twice|freed what was paid"),
         (Order, "credit_days", 0, "early"),
-        (Upkeep, "withdraw", nothing, "freed what was paid"),
         (
             waiting,
             "waiting",
@@ -36,12 +35,19 @@ async def test_they_hold_through_crashes_restores_and_a_bad_network():
             "no owner",
         ),
     ],
-    ids=["asking the rail", "the due date", "asking before freeing", "listing purchases"],
+    ids=["asking the rail", "the due date", "listing purchases"],
 )
 async def test_without_a_guard_they_fail(monkeypatch, owner, guard, without_it, failure):
     monkeypatch.setattr(owner, guard, without_it)
     with pytest.raises(AssertionError, match=failure):
         await run_seeds(range(400))
+
+
+async def test_nothing_is_freed_before_the_rail_is_asked(monkeypatch):
+    await Life(0).cancel_what_a_lost_copy_paid()
+    monkeypatch.setattr(Upkeep, "withdraw", nothing)
+    with pytest.raises(AssertionError, match="freed what was paid"):
+        await Life(0).cancel_what_a_lost_copy_paid()
 
 
 async def test_without_restocking_stock_is_held_with_no_owner(monkeypatch):

@@ -115,6 +115,17 @@ class Life:
             await self._clear_the_queues()
             return await self._check_the_end()
 
+    async def cancel_what_a_lost_copy_paid(self):
+        """Too few random lives come to this."""
+        self.faults.budget = 0
+        with self.store, self.sellers, self._played_edges():
+            await self._buy()
+            copy = self.store.database._connection.serialize()
+            await self._buyer_acts("pay")
+            assert self.bank.moved()
+            self.store.database._connection.deserialize(copy)
+            await self._surviving(self._buyer_acts("cancel"))
+
     def _played_edges(self):
         def rail(store, purchase_id):
             return nullcontext(self.bank)

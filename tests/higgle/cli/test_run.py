@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 import os
 import pty
@@ -152,6 +153,8 @@ def test_an_interrupted_purchase_says_so_and_survives_its_plugin_going_missing(c
         CREEP.replace("async ", "").replace('print("thinking")', "raise KeyboardInterrupt")
     )
     assert "higgle resume" in cli("run", *LOCAL, "--set", "buyer.negotiator=creep.py:Creep").stderr
+    # The dead task logs as it is collected, which breaks Python 3.11 if that is inside `ast.parse`.
+    gc.collect()
     plugin.unlink()
     assert "Cannot load" in cli("resume").stdout
     plugin.write_text(CREEP)

@@ -181,7 +181,7 @@ def refuse_to_connect(*_):
 @pytest.mark.parametrize(
     ("alter", "cause"),
     [
-        (always(307, headers={"location": f"{URL}/elsewhere"}), "malformed"),
+        (always(307, headers={"location": f"{URL}/elsewhere"}), "redirect"),
         (always(404, text="<html>"), "malformed"),
         (always(200, text=" " * (MAX_MESSAGE_BYTES + 1)), "oversized"),
         (always(429, json={"error": {"code": "RATE_LIMITED", "detail": "Slow down"}}), "busy"),
