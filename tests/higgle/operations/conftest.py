@@ -1,4 +1,3 @@
-import json
 import shutil
 import time
 
@@ -17,18 +16,6 @@ def stripe(tmp_path, monkeypatch):
     monkeypatch.setenv("HIGGLE_STRIPE_URL", server.url)
     yield server
     server.stop()
-
-
-@pytest.fixture
-def ask(cli):
-    """A command's JSON. It must exit with `status`."""
-
-    def run(*arguments, status=0):
-        done = cli(*arguments, "--json")
-        assert done.exit_code == status, done.output
-        return json.loads(done.stdout)
-
-    return run
 
 
 @pytest.fixture

@@ -60,16 +60,10 @@ def market(tmp_path_factory, program):
 
 
 @pytest.fixture
-def ask(cli, market, monkeypatch):
+def ask(ask, market, monkeypatch):
     monkeypatch.setenv("HIGGLE_BROKER", market.with_login)
     monkeypatch.setattr(client, "_QUIET_SECONDS", 0.1)
-
-    def run(*arguments, status=0):
-        done = cli(*arguments, "--json")
-        assert done.exit_code == status, done.output
-        return json.loads(done.stdout)
-
-    return run
+    return ask
 
 
 def purchase(*urls, **keys):

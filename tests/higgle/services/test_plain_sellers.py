@@ -31,16 +31,6 @@ def native(tmp_path_factory):
 
 
 @pytest.fixture
-def ask(cli):
-    def run(*arguments, status=0):
-        done = cli(*arguments, "--json")
-        assert done.exit_code == status, done.output
-        return json.loads(done.stdout)
-
-    return run
-
-
-@pytest.fixture
 def buy(ask, sellers):
     def run(*peers, settings=(), status=0, **keys):
         urls = [
