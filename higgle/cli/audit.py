@@ -4,21 +4,17 @@ import sys
 from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from higgle.cli import options
 from higgle.cli.output import say, say_json
 
-if TYPE_CHECKING:
-    pass
-
 app = typer.Typer(help="Check and export the audit trail.", no_args_is_help=True)
 
 _MAX_PROBLEMS = 100
 _COLUMNS = ("number", "time", "kind", "subject", "actor", "detail", "hash")
-_FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 @app.command()

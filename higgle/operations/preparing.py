@@ -33,11 +33,16 @@ def obstacle(scenario: Scenario, transport: Transport) -> str | None:
     return None
 
 
-async def prepare(scenario: Scenario, transport: Transport) -> Scenario:
-    """Refuse bad input before anything is stored or served."""
+def checked(scenario: Scenario, transport: Transport) -> Scenario:
+    """As far as can be told without asking anybody. Raises `InputError`."""
     if (problem := obstacle(scenario, transport)) is not None:
         raise InputError(problem)
-    scenario = check(scenario)
+    return check(scenario)
+
+
+async def prepare(scenario: Scenario, transport: Transport) -> Scenario:
+    """Refuse bad input before anything is stored or served."""
+    scenario = checked(scenario, transport)
     if transport == "mqtt" and scenario.remote is not None:
         scenario = scenario.model_copy(update={"remote": _through_a_broker(scenario.remote)})
     elif transport == "mqtt":

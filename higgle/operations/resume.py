@@ -18,7 +18,7 @@ from protocol.rulebook import BUYER
 from settlement.approvals import expire_overdue
 from settlement.deal import purchase_id_of
 from settlement.orders.order import Order
-from settlement.orders.waits import waits
+from settlement.orders.waits import begun
 
 _log = logging.getLogger(__name__)
 
@@ -56,10 +56,10 @@ async def resume_all(
 
 def _with_trouble(store: Store, result: Result) -> Result:
     for order in store.orders.of_purchase(result.purchase_id):
-        if order.trouble and order.trouble.kind != "supplier":
-            return replace(result, outcome="failed", cause="payment", detail=order.trouble.detail)
-        if wait := next((n for n in waits(order) if n.since <= store.clock()), None):
-            result = replace(result, detail=wait.why)
+        if stoppage := order.stoppage:
+            return replace(result, outcome="failed", cause="payment", detail=stoppage.detail)
+        if waits := begun(order, store.clock()):
+            result = replace(result, detail=waits[0].why)
     return result
 
 

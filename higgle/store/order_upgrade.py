@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from higgle.store.database import Database
 from higgle.store.ledger import StoredLedger
 from higgle.store.orders import StoredOrders
-from higgle.store.sales import deal_in
+from higgle.store.sales import deal_of, sale_in
 from protocol.rulebook import BUYER, SUPPLIER
 from settlement.attempts import with_sums
 from settlement.orders.order import Order, place
@@ -38,6 +38,6 @@ def _order(database: Database, deal_id: str) -> Order | None:
 def _sale(database: Database, session_id: str) -> Order | None:
     """Whether it was paid is not known, so it is not due, and never lapses."""
     ((supplier,),) = database.run("SELECT supplier FROM stock WHERE session_id = ?", session_id)
-    if (found := deal_in(database, supplier, session_id)) is None:
+    if (found := sale_in(database, supplier, session_id)) is None:
         return None
-    return Order(*found, side=SUPPLIER, is_verified=False)
+    return Order(*deal_of(found), side=SUPPLIER, is_verified=False)

@@ -2,7 +2,7 @@
 
 With a rail named in its environment, it believes only that rail about money. With none, payments
 happen in each buyer's own simulator, where no money is real, and it takes the buyer's signed word.
-A buyer that signed nothing pays outside higgle, and only an operator says that it has.
+A buyer that knows nothing of higgle pays outside it, and only an operator says that it has.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from contextlib import AbstractAsyncContextManager
 from msgspec.structs import replace
 
 from higgle.store.inventory import StoredInventory
-from higgle.store.sales import deal_in, is_to_a_stranger
+from higgle.store.sales import deal_of, is_to_a_stranger, sale_in
 from higgle.store.store import Store
 from higgle.world.routing import routes_of
 from protocol.errors import PeerError
@@ -53,10 +53,10 @@ class OrderBook:
         """The supplier's stock, in which each sale enters this book as it is made."""
 
         def enter(session_id: str) -> None:
-            if (found := deal_in(self._store.database, supplier_did, session_id)) is not None:
-                deal, record_hash, _ = found
+            if (found := sale_in(self._store.database, supplier_did, session_id)) is not None:
+                deal, record_hash, _ = deal_of(found)
                 sale = order_book.new_sale(deal, record_hash, self._store.clock(), grace_seconds)
-                is_by_hand = is_to_a_stranger(self._store.database, deal)
+                is_by_hand = is_to_a_stranger(self._store.database, found)
                 is_verified = self._rail is not None and not is_by_hand
                 sale = replace(sale, is_verified=is_verified, is_by_hand=is_by_hand)
                 self._store.ledger.save_order(sale)

@@ -34,9 +34,10 @@ _STRUCK_OUT = re.compile(r"~~[^~\n]{1,40}~~")
 
 def read_statement(text: str, context: Context) -> Reading:
     """The reader's reading of what is said of this order, unless the figures say otherwise."""
-    sentences = sentences_of(own_words(_STRUCK_OUT.sub("", text)))
+    text = _STRUCK_OUT.sub("", text)
+    sentences = sentences_of(own_words(text))
     kept = [one for one in sentences if not _is_of_another_order(plain(one), context)]
-    text = "\n".join(kept) if kept != sentences else _STRUCK_OUT.sub("", text)
+    text = "\n".join(kept) if kept != sentences else text
     reading, said = read(text, context), plain(own_words(text))
     unsure = replace(reading, intent=Intent.NONE, unit_price_minor=None)
     if reading.intent is Intent.LEAVE:

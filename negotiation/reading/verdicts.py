@@ -78,9 +78,10 @@ def read_verdict(text: str, terms: Terms, context: Context, *, of_order: bool = 
     """Whether it stands by these terms. Thanks will do for an order, on terms that it confirmed."""
     said, currency = plain(own_words(text)), context.counted_in
     agreed = {terms.unit_price_minor, terms.total_minor}
-    figures = [one for one in figures_of(said) if not is_aside(one)]
+    named = list(figures_of(said))
+    figures = [one for one in named if not is_aside(one)]
     reading = read(text, replace(context, mine=None, theirs=terms))
-    asides = [one.minor(currency) for one in figures_of(said) if is_aside(one)]
+    asides = [one.minor(currency) for one in named if is_aside(one)]
     if (sums_in(said, currency) - {*asides}) - agreed:
         return Verdict.OTHER_PRICE
     if reading.unit_price_minor not in (None, *agreed, *asides):

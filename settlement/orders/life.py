@@ -159,7 +159,7 @@ def receive(order: Order, quantities: Sequence[int], note: Note, *, final: bool 
 
 
 def advance(order: Order, note: Note) -> Order:
-    """Make what is owed due now. For an unsigned sale, record that it has been paid."""
+    """Make what is owed due now. For a sale that is paid by hand, record that it has been."""
     check(order, "pay", note.at)
     level = order.paid_minor + order.owed_minor
     if order.is_by_hand:

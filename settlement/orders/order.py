@@ -178,6 +178,11 @@ class Order(Struct, frozen=True, omit_defaults=True):
         return self.side is not BUYER and self.grace_seconds is None and not self.heard_at
 
     @property
+    def stoppage(self) -> Trouble | None:
+        """Its trouble, if that is with a payment or a refund."""
+        return self.trouble if self.trouble and self.trouble.kind != "supplier" else None
+
+    @property
     def is_spend(self) -> bool:
         return self.closed is None or self.balance.committed_minor > 0
 

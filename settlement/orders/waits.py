@@ -58,6 +58,10 @@ def retry_at(order: Order) -> int:
     return order.tried_at + pause
 
 
+def begun(order: Order, now: int) -> list[Wait]:
+    return [one for one in waits(order) if one.since <= now]
+
+
 def waits(order: Order) -> Iterator[Wait]:
     """Those that have begun and those that are to come, the most pressing first."""
     if order.written_off:
@@ -71,7 +75,7 @@ def waits(order: Order) -> Iterator[Wait]:
         yield Wait(
             "order", paused.at, why, ("cancel", "write-off", "write-off --without-rail", "resolve")
         )
-    if (trouble := order.trouble) and trouble.kind != "supplier":
+    if trouble := order.stoppage:
         last: Action = "cancel" if trouble.kind == "payment" and order.is_open else "write-off"
         yield Wait(
             "payment", trouble.since, trouble.detail, ("resume", last, "write-off --without-rail")

@@ -182,5 +182,5 @@ def _do(upkeep: "Upkeep", id: str, action: "Action", by: str, json: bool, **more
     else:
         say_order(upkeep.store, done, json)
         is_unpaid = action == "pay" and done.is_void
-        if is_unpaid or (done.trouble and done.trouble.kind != "supplier"):
+        if is_unpaid or done.stoppage:
             raise typer.Exit(1)

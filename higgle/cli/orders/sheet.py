@@ -12,7 +12,7 @@ from higgle.store.result import describe, money
 from higgle.store.store import Store
 from protocol.rulebook import BUYER
 from settlement.orders.order import Order
-from settlement.orders.waits import waits
+from settlement.orders.waits import begun
 
 COLUMNS = ("deal", "ordered", "with", "for", "received", "total", "net paid", "status", "due")
 
@@ -98,7 +98,7 @@ def _when(order: Order, one: Mapping[str, Any]) -> str:
 
 def _next(store: Store, order: Order) -> Iterator[tuple[str, str]]:
     now, flag = store.clock(), state_flag(store.folder)
-    wait = next((one for one in waits(order) if one.since <= now), None)
+    wait = next(iter(begun(order, now)), None)
     commands = commands_for(order, wait, now) if wait else []
     if not commands and order.is_open:
         commands = [f"higgle orders receive {order.id}"]

@@ -13,6 +13,7 @@ from higgle.operations.notifications.channel import ANNOUNCED, Channel, Delivery
 from higgle.operations.repeating import repeating
 from higgle.operations.waiting import waiting
 from higgle.store import notifications as stored
+from higgle.store.files import write_whole
 from higgle.store.notifications import Undelivered
 from higgle.store.store import Store
 
@@ -144,10 +145,8 @@ def _on_this_thread(store: Store) -> WithStore:
 
 def note_console_url(folder: Path, url: str) -> None:
     """Leave the console's address where every process that notifies will find it for its links."""
-    unfinished = folder / f"{_CONSOLE_FILE}.part"
     with suppress(OSError):
-        unfinished.write_text(url, encoding="utf-8")
-        unfinished.replace(folder / _CONSOLE_FILE)
+        write_whole(folder / _CONSOLE_FILE, url.encode(), 0o666)
 
 
 def _console_url(folder: Path) -> str:

@@ -94,7 +94,7 @@ def details(store: Store, order: Order) -> dict[str, Any]:
         "closed": _note(order.closed),
         "written_off": _note(order.written_off),
         "refund_asked": request and _asked(order, request.total_minor),
-        "waits_for": [one.why for one in waits.waits(order) if one.since <= now],
+        "waits_for": [one.why for one in waits.begun(order, now)],
         "actions": life.actions(order, now),
     }
 

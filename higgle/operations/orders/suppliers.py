@@ -56,13 +56,12 @@ class Suppliers:
 
 
 def _after(order: Order, told: Report, answer: Statement | PeerError, now: int) -> Order:
-    trouble = order.trouble
-    is_ours = trouble is None or trouble.kind == "supplier"
+    stoppage = order.stoppage
     if isinstance(answer, Statement):
         order = after_statement(order, told, answer, now)
         tried_at = now if order.request else order.tried_at
-        return replace(order, trouble=None if is_ours else trouble, tried_at=tried_at)
-    if not is_ours or not (has_news(order) or order.request):
+        return replace(order, trouble=stoppage, tried_at=tried_at)
+    if stoppage or not (has_news(order) or order.request):
         return order
     detail = f"{order.deal.opening.supplier.name} could not be told how the order stands. {answer}"
     return order.in_trouble("supplier", detail, now)

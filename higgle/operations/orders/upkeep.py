@@ -116,8 +116,7 @@ class Upkeep:
         if thoroughly or has_news(order) or order.request or order.needs_rail(clock()):
             await self.suppliers.tell(id)
         order = self.find(id)
-        was_stuck = order.trouble is not None and order.trouble.kind != "supplier"
-        if thoroughly or was_stuck or waits.has_money_to_move(order, clock()):
+        if thoroughly or order.stoppage or waits.has_money_to_move(order, clock()):
             await self._move_money(purchase, order)
         for _ in range(_MOST_ROUNDS):
             if has_news(self.find(id)):

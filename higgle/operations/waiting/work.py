@@ -52,7 +52,7 @@ def purchase_wait(store: Store, id: str, place: str) -> Waiting:
 
 def order_wait(store: Store, id: str, place: str) -> Waiting | None:
     now, order = store.clock(), store.orders.get(id)
-    if order is None or not (begun := [one for one in waits.waits(order) if one.since <= now]):
+    if order is None or not (begun := waits.begun(order, now)):
         return None
     opening = order.deal.opening
     return Waiting(

@@ -15,11 +15,9 @@ from higgle.services.mcp.table import WAITING, YOUR_MOVE, Fields, Table
 from higgle.store.purchases import read_log, summarise
 from higgle.store.store import Store, StoredPurchase, Transport
 from higgle.world import parties
-from higgle.world.checks import check
 from higgle.world.models import connect
 from higgle.world.routing import require_rail
 from negotiation.client_seat import ClientSeat, Prompt
-from protocol.errors import InputError
 from scenarios.schema import Scenario
 from settlement.approvals import last_status
 from settlement.rails.rail import Rail
@@ -38,10 +36,7 @@ _UNFINISHED = (
 
 def seated(scenario: Scenario, transport: Transport) -> Scenario:
     """The scenario that a client buys by. Raises `InputError` for one that cannot be served."""
-    scenario = client_purchases.with_client(scenario)
-    if (problem := preparing.obstacle(scenario, transport)) is not None:
-        raise InputError(problem)
-    return check(scenario)
+    return preparing.checked(client_purchases.with_client(scenario), transport)
 
 
 class Buying:

@@ -35,8 +35,7 @@ class OrderRow(Struct, frozen=True):
     @property
     def stoppage(self) -> str:
         """Why a payment or a refund has stopped, if one has."""
-        trouble = self.order.trouble
-        return trouble.detail if trouble and trouble.kind != "supplier" else ""
+        return trouble.detail if (trouble := self.order.stoppage) else ""
 
     @property
     def state(self) -> str:
@@ -48,7 +47,7 @@ class OrderRow(Struct, frozen=True):
     @property
     def waits(self) -> list[waits.Wait]:
         """Those that have begun. That a payment is due goes without saying once it has stopped."""
-        begun = [one for one in waits.waits(self.order) if one.since <= self.now]
+        begun = waits.begun(self.order, self.now)
         if not self.stoppage or self.is_sale:
             return begun
         return [one for one in begun if one.kind != "payment" or one.why == self.stoppage]
