@@ -72,6 +72,12 @@ $(BIN)/pip:
 	@touch $@
 
 # Most of these packages' modules are never imported, so each is compiled on first use.
+# INSTALLER=uv is several times as quick, but reads none of pip's settings, such as a mirror.
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
+ifeq ($(INSTALLER),uv)
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
+else
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
+endif
 	@touch $@ .venv/installed
