@@ -3,6 +3,10 @@
 It serves the model with Ollama on loopback, plays the parts that are named, or all, and prints
 their rates. The model, the server's log and the new recordings are kept in `.models/`. With
 `--replay`, the replies come from the bundled recordings, and no model is needed.
+
+The model is converted to 8 bits, and installing Ollama needs micromamba or conda. To bundle new
+recordings, copy them to `examples/real-model/`, and `first-offer.jsonl` to
+`scenarios/bundled/markets/`.
 """
 
 import argparse

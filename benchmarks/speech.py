@@ -1,6 +1,32 @@
 """The coded reader's and the sanitizer's rates on real haggling, from CraigslistBargain.
 
-docs/speech-rates.md says how messages are labelled and counted.
+Parts. A dialogue is `untouched` if the first byte of its id's SHA-256, modulo 6, is 0 or 2: 206
+dialogues, with 1,495 messages. Write rules and tests only from the `development` part, whose rates
+therefore overstate. Of the untouched messages, 209 were among 311 of which some were in view when
+the reader's marks of a condition were first narrowed.
+
+Labels. Both files beside this one are model-labelled, and no person has checked them. The
+untouched part was labelled before the reader or the sanitizer was run on it. It agrees with 66 of
+67 rows of the corpus's model-labelled.jsonl, and with 205 of 209 of its final-price.jsonl.
+
+  price            proposes or holds to a figure, with or without a condition
+  accept           says yes to the other side's price, or confirms a deal just struck
+  conditional      says yes with a new condition, and names no price
+  refuse, leave    turns a price down with no new one; ends the talk
+  none, ambiguous  makes no move; makes one with no single meaning
+
+`mine` and `theirs` are the prices that stood before the message. The flag q marks a question. On
+untouched messages with no digit, w marks a number in words, and l talk of the writer's means.
+
+Counting. The reader is told what `higgle read-offer --quantity 1 --currency USD` would tell it.
+A target applies to the first set printed, and to the share itself, not to its Wilson interval.
+
+  Prices right, 85%: the labelled figure with no question, or a yes or a hold at that price
+  Acceptances right, 80%: a yes, or an offer of the price accepted, with no question
+  Read as acceptances, 0: a yes read in a counter-offer or a question, or one that lost its
+    condition
+  Wrong figures, under 1 in 1,000: read with no question, at a price that was not labelled
+  Passed, 85%: messages with no digit, as drafts beside an offer for a one-line order
 """
 
 import argparse
@@ -269,7 +295,9 @@ def show_misses(sets: dict[str, list[Message]], drafts: list[Message]) -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", nargs="?", type=Path, default=FOLDER)
     parser.add_argument("--part", choices=("untouched", "development"), default="untouched")
     output = parser.add_mutually_exclusive_group()

@@ -2,6 +2,11 @@
 
 A call asks for bids and is made of public prices alone, so it says nothing of the buyer's limits.
 The winner's price must pass them all. A supplier's bid is its last ask.
+
+Built-in bidders know the range, low to high, of all the suppliers' possible costs. Among n of them
+a sealed bid is cost + (high - cost) / n. In a double auction, on a scale from low (0) to high (1),
+the supplier asks 2/3 cost + 1/4 and the buyer bids 2/3 limit + 1/12, after Chatterjee and
+Samuelson, 1983. Both are equilibria only for uniform draws, and the second for one supplier.
 """
 
 from collections.abc import Callable, Sequence

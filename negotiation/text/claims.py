@@ -2,6 +2,11 @@
 
 A message is cut into clauses, in which every amount is `#`, the sender is "we", the other side is
 "you" and a named rival is "rival". The patterns in `claims.toml` are matched against those.
+
+They miss hints, claims about stock or delivery, and some wordings. On first meeting 1,700
+model-labelled CraigslistBargain messages, they found 63 of 77 that speak of a limit or a final
+offer, and 2 of 5 that speak of a rival's. Recall there is over those with one of some forty cue
+words. The rules have since been mended for the first kind.
 """
 
 import re
