@@ -1,6 +1,7 @@
 """The examples for researchers run."""
 
 import json
+import re
 
 import higgle
 from higgle.research.markets.tables import SCHEMAS
@@ -12,19 +13,33 @@ from tests.docs.pages import ROOT, blocks, commands
 
 def test_the_researchers_guide_goes_from_its_question_to_a_plot(cli, in_process, tmp_path, capsys):
     page = "docs/guides/researcher.md"
-    sweep, report, control, with_models = commands(page)
+    sweep, control, report, replay = commands(page)
     answer, said = blocks(page, "text")
-    assert cli(*sweep).stdout.endswith(answer)
+    assert set(answer.splitlines()) - set(cli(*sweep).stdout.splitlines()) == {"..."}
     assert cli(*report).exit_code == 0
     plotted = (tmp_path / "bluffing/report.html").read_text(encoding="utf-8")
     assert "free less guarded (cells 1 and 0)</text>" in plotted
     assert "<q>Our limit is $78.20." in plotted
+    assert "reservation price $92.00" in cli(*replay).stdout
     exec(blocks(page, "python")[0], {})
     assert capsys.readouterr().out == said
     unheard = cli(*control, "--runs=3", "--assert=change.mean_unit_price==0")
     assert (unheard.exit_code, "made a false claim" in unheard.stdout) == (0, True)
+
+
+def test_models_speak_freely_and_the_pages_name_all_that_a_sweep_gives(cli, in_process, tmp_path):
+    (sweep,) = commands("docs/speech.md")
     small = ("--runs=1", "--set=rounds=2", "--assert=buyer.valid_move_rate==1")
-    assert cli(*with_models, *small).exit_code == 0
+    done = cli(*sweep, *small, "--json")
+    assert done.exit_code == 0
+    result, stored = json.loads(done.stdout), higgle.Sweep("models")
+    names = [*result, *result["cells"][1], *result["cells"][1]["speech"]["buyer"]]
+    names += json.loads((tmp_path / "models/manifest.json").read_text())
+    for table in ("runs", "negotiations", "offers", "messages"):
+        names += stored.table(table).column_names
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("sweeps.md", "speech.md"))
+    patterned = re.compile(r".*_interval|(true|false)_(limit|rival|final|price)")
+    assert [one for one in names if f"`{one}`" not in text and not patterned.fullmatch(one)] == []
 
 
 def test_the_market_guide_runs_and_names_every_key_column_and_figure(cli, in_process, tmp_path):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.docs.pages import commands
 from tests.model_server import KEY, Fails, model_server
 from tests.scenarios.test_fine_prices import WASHERS
-from tests.test_docs import commands
 
 SHORT = ("--set", "rounds=3", "--transport", "local")
 HAIKU = ("--model", "claude-haiku-5-5")
