@@ -3,7 +3,7 @@ import json
 import pytest
 
 from higgle.world.desk import desk_runner
-from tests.test_docs import commands
+from tests.docs.pages import commands
 
 
 def test_the_manuals_commands_take_a_quote_to_its_counter(cli, tmp_path):

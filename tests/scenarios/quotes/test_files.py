@@ -6,8 +6,8 @@ from protocol.errors import InputError
 from scenarios.quotes.desk import EXAMPLE_DESK, read_desk
 from scenarios.quotes.rfq import open_rfq, read_rfq
 from supplier_agents.quote_desk.desk import Guardrails, MarginBand
+from tests.docs.pages import blocks
 from tests.quote_desk import desk, rfq
-from tests.test_docs import blocks
 
 RFQ = EXAMPLE_DESK.with_stem("rfq").read_text().replace("desk: desk.yaml", "")
 DESK = EXAMPLE_DESK.read_text()

@@ -7,7 +7,7 @@ from openpyxl import Workbook
 from protocol.errors import InputError
 from scenarios.quotes import book_columns
 from scenarios.quotes.desk import read_desk
-from tests.test_docs import blocks
+from tests.docs.pages import blocks
 
 
 @pytest.fixture
