@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.docs.pages import ROOT, blocks
+from tests.docs.pages import ROOT, blocks, commands
 from tests.serving import Processes, started
 
 
@@ -34,3 +34,17 @@ def test_the_guide_to_other_agents_runs_each_of_its_three_ways_in(cli, tmp_path)
     assert "Your order is placed" in heard.splitlines()[-2]
     receipt = python(mcp[0], sys.executable, "-m", *mcp[1:], "--state", tmp_path / "mcp")
     assert json.loads(receipt)["status"] == "settled"
+
+
+def test_the_suppliers_walkthrough_ends_with_a_paid_sale_in_its_own_book(cli, tmp_path):
+    page = "docs/guides/supplier.md"
+    shop, order = blocks(page, "yaml")
+    serve, run, sales = commands(page)
+    (tmp_path / serve[-1]).write_text(shop)
+    for announced in started("-m", "higgle", *serve, "--port", "0", "--json"):
+        url = json.loads(announced)["url"]
+        (tmp_path / run[-1]).write_text(order.replace("http://127.0.0.1:8701", url))
+        assert "Settled." in cli(*run).stdout
+    (sale,) = json.loads(cli(*sales[:-1], *tmp_path.glob(sales[-1]), "--json").stdout)
+    assert sale["paid"] == sale["total"]
+    assert 965 <= float(sale["total"]) <= 1350
