@@ -4,7 +4,15 @@
 
 KIT is a copy of github.com/a2aproject/a2a-tck, which is left as it is, and PYTHON has the kit's
 dependencies. `make tck` gets both. The kit runs once for each of the supplier's two cards, and this
-fails unless its failures are exactly those that docs/protocol.md explains.
+fails unless its failures are exactly those in `EXPLAINED`:
+
+- DM-ART-001 (8 tests) and DM-MSG-001 (2) need the kit's scripted agent, which answers a certain
+  message id with a set task or set words.
+- CARD-STRUCT-001 forbids the card's fields that 0.3 clients need, such as `url`.
+
+The skips are mostly for gRPC, tasks and push notifications. The kit's own report counts those that
+need a task as failed. CORE-SEND-003 passes because a part of an unknown media type is answered in
+words, though the specification asks for `ContentTypeNotSupportedError`.
 """
 
 import json

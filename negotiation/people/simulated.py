@@ -1,6 +1,8 @@
 """A stand-in for a vendor, who writes in words and is heard only through the supervisor.
 
-Its habits are guesses, chosen to reach every route. They were not fitted to real people.
+Its habits are guesses, chosen to reach every route. They were not fitted to real people. It
+does not react to how it is treated, and no operator answers it, so its figures are not comparable
+with those of a pilot with real vendors.
 """
 
 from collections.abc import Callable

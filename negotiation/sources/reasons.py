@@ -1,4 +1,9 @@
-"""The answer to "why?": one shareable passage, quoted whole, or nothing."""
+"""The answer to "why?": one shareable passage, quoted whole, or nothing.
+
+Confidence is the share of the question's subject words that a passage holds, with rare words and
+the names of disputed terms weighing more. Below `THRESHOLD`, nothing is cited. Private passages
+never enter the index, so they sway no answer.
+"""
 
 import re
 import threading
