@@ -3,6 +3,10 @@
 Each field is a key, under its own name less any `_minor` or `_at`. It is required unless it has a
 default, and its docstring is its description in `higgle schema`. Its type says how it is read,
 unless a `Reader` is annotated on it. The class is a `FileSection`, or a struct of the engine's.
+
+An `int` named `..._minor` is an amount, any other `int` a whole number, and a `Decimal` a
+percentage. A tuple takes one value or a list. Give a new field a default, so that stored scenarios
+still open.
 """
 
 import ast

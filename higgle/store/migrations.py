@@ -1,4 +1,8 @@
-"""The store's tables, as the migrations that make them."""
+"""The store's tables, as the migrations that make them.
+
+To change the format, add to `MIGRATIONS` and run `python -m tests.higgle.store.build_fixture`.
+The tests open every format's fixture, and pay its waiting deal.
+"""
 
 # Entry n takes a store from format n to format n + 1. Never edit one that has been released.
 MIGRATIONS = [

@@ -1,4 +1,9 @@
-"""Columns that are not understood, and the question to ask of one that could change a price."""
+"""Columns that are not understood, and the question to ask of one that could change a price.
+
+A column could if its header speaks of money, quantities or validity, if its cells look like
+amounts or conditions, or if it tells two offers apart. Codes, ratings, contacts and payment terms
+never do. Only the rows of what is bought can raise a question.
+"""
 
 import re
 from datetime import date

@@ -1,4 +1,9 @@
-"""Pay in USDC through Stripe's deposit flow."""
+"""Pay in USDC through Stripe's deposit flow.
+
+Money moves once because the ledger stores an intent's id before it is funded, and an intent takes
+one deposit. Idempotency keys cover races, but nothing relies on their lasting. Intents whose ids
+were lost are found in Stripe's list, since its search can lag by an hour.
+"""
 
 import re
 from collections.abc import Collection
