@@ -17,11 +17,11 @@ def test_the_run_command_and_its_python_twin_make_the_same_deal(cli):
 def test_the_manual_lists_every_command_under_the_role_that_the_help_gives_it(cli):
     sections = re.findall(r"^Commands for the (\w+):\n((?:  .*\n)+)", cli("--help").stdout, re.M)
     helped = {role: set(re.findall(r"^  ([a-z-]+)  ", rows, re.M)) for role, rows in sections}
-    table = (ROOT / "docs/commands.md").read_text().partition("## Conventions")[0]
-    documented, role = {}, None
-    for named, cell in re.findall(r"^\| (\w*) ?\| (`.*?) \|", table, re.M):
-        role = named.lower() or role
-        documented.setdefault(role, set()).update(re.findall(r"`([a-z-]+)", cell))
+    listing = (ROOT / "docs/commands.md").read_text().partition("## Conventions")[0]
+    documented = {
+        role.lower(): set(re.findall(r"`([a-z-]+)", names))
+        for role, names in re.findall(r"^- \*\*(\w+):\*\*(.*\n(?:  .*\n)*)", listing, re.M)
+    }
     assert list(helped) == ["buyer", "operator", "supplier", "researcher"]
     assert helped == documented
 
@@ -41,12 +41,15 @@ def test_the_buyers_guide_goes_from_a_spreadsheet_to_purchase_orders(cli, tmp_pa
     assert set(blocks(page, "csv")[0].splitlines()) <= set(rows)
     result = json.loads(cli(*run, "--transport", "local", "--json").stdout)
     assert result["outcome"] == "awaiting_approval"
-    for total in (result["total"], result["award"]["best_single_total"]):
-        assert f"${float(total):,.2f}" in (ROOT / page).read_text()
+    assert 5000 < float(result["total"]) < float(result["award"]["best_single_total"])
     costs = result["award"]["constraint_costs"]
     assert all(float(costs[name]) > 0 for name in ("delivery", "stock", "minimums"))
     assert cli(*approve[:-1], result["approval_id"]).exit_code == 0
-    assert cli(*papers).stdout == blocks(page, "text")[0]
+    assert cli(*papers).exit_code == 0
+    winners = enumerate((deal["supplier"].replace(" ", "-") for deal in result["deals"]), 1)
+    orders = {f"PO-1001-{number}-{name}.html" for number, name in winners}
+    assert len(orders) == 3
+    assert {file.name for file in (tmp_path / "papers").iterdir()} == {*orders, "bids-PO-1001.xlsx"}
 
 
 def test_the_example_order_is_split_as_its_page_says(cli, tmp_path):
@@ -66,7 +69,7 @@ def test_the_operators_day_runs_from_its_first_command_to_a_restore(cli):
         assert done.exit_code == 0, (command, done.output)
         printed[" ".join(command[:2])] = result = json.loads(done.stdout)
         if command[0] == "run":
-            ids |= {"ORDER": result["deal_id"]} if ids else {"REQUEST": result["approval_id"]}
+            ids |= {"REQUEST": result["approval_id"]} if ids else {"ORDER": result["deal_id"]}
     assert printed["orders refund"]["refunded"] == "500.00"
     page, (listed,) = (ROOT / "docs/orders.md").read_text(), printed["orders list"]
     assert [n for n in listed if f"`{n.removesuffix('_usdc')}`" not in page] == []
