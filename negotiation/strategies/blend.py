@@ -2,15 +2,19 @@
 
 from functools import lru_cache
 from random import Random
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
-from negotiation.strategies.tactic import direction, position, progress, propose
+from negotiation.strategies.tactic import direction, position, progress, propose, their_concession
 from negotiation.strategies.time_based import Beta, Share
 from negotiation.view import Decision, View
 from protocol.seeds import derive_seed, draw_between
 
 _THOUSAND = 1000
+
+OfList = Annotated[float, Meta(gt=0, le=2)]
 
 
 class Blend(Struct, forbid_unknown_fields=True):
@@ -33,8 +37,20 @@ class Blend(Struct, forbid_unknown_fields=True):
     """It leaves when three concessions add up to less than this share of the list price."""
     hazard: Share = 0.0
     """About the chance that it leaves for no reason, over the whole negotiation."""
+    opening: OfList | None = None
+    """Where it opens, as a share of the list price, in place of the scenario's opening."""
+    stop: OfList | None = None
+    """The share of the list price that its own offers never pass."""
+    ultimatum: Share | None = None
+    """Its last offer is their latest, moved its own way by this share of the list price."""
+    trend: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    """How many more concessions like their latest the ultimatum counts on."""
+    shade: Share = 0.0
+    """The share of the way from its stop, or its ultimatum, to its limit that it also gives."""
 
     def decide(self, view: View) -> Decision:
+        if self.opening or self.stop:
+            view = replace(view, opening_minor=self._opening_minor(view))
         if not view.their_offers or view.closing:
             return propose(view, view.opening_minor)
         if self._leaves(view):
@@ -44,6 +60,12 @@ class Blend(Struct, forbid_unknown_fields=True):
         received = sign * (view.their_offers[0].worth_minor - theirs)
         given = self.clock * room * progress(view) ** (1 / self.beta) + self.mirror * received
         given += self.noise * room * (2 * _chance(view, "noise") - 1)
+        if self.ultimatum is not None and view.round == view.rounds:
+            expected = self.trend * max(their_concession(view) or 0, 0)
+            demand = expected + self.ultimatum * view.list_price_minor
+            given = self._given_at(view, theirs - sign * demand)
+        if self.stop:
+            given = min(given, self._given_at(view, self.stop * view.list_price_minor))
         given = max(
             min(given, (1 - self.keep) * room), sign * (position(view) - view.opening_minor)
         )
@@ -51,6 +73,17 @@ class Blend(Struct, forbid_unknown_fields=True):
         if sign * (theirs - view.opening_minor) <= acceptable and view.within_limit(theirs):
             return Decision.accept()
         return propose(view, view.opening_minor + sign * round(given))
+
+    def _opening_minor(self, view: View) -> int:
+        listed, tougher = view.list_price_minor, min if direction(view) > 0 else max
+        opening = self.opening * listed if self.opening else view.opening_minor
+        return max(round(tougher(opening, self.stop * listed) if self.stop else opening), 1)
+
+    def _given_at(self, view: View, price: float) -> float:
+        """How far from its opening that price is, once it is shaded."""
+        sign = direction(view)
+        spare = max(sign * (view.limit_minor - price), 0)
+        return sign * (price - view.opening_minor) + self.shade * spare
 
     def _leaves(self, view: View) -> bool:
         sign, offers = direction(view), view.their_offers
