@@ -1,4 +1,4 @@
-"""A sweep's and a tournament's findings on a terminal."""
+"""A sweep's findings on a terminal."""
 
 import shlex
 from collections import Counter
@@ -9,11 +9,9 @@ from higgle.cli.output import say, say_table
 from higgle.research.statistics.assertions import Verdict
 from higgle.research.statistics.cell_summary import CellSummary
 from higgle.research.statistics.figures import KINDS, with_interval
-from higgle.research.statistics.intervals import Estimate
 from higgle.research.statistics.speech import speech_rows
 from higgle.research.statistics.sweep_findings import Finding, findings_of
 from higgle.research.statistics.sweep_summary import Summary
-from higgle.research.studies.tournament import Ranking
 
 _HEADLINES = ("deal_rate", "mean_unit_price", "surplus_share", "efficiency")
 # More cells than this do not fit side by side, so each gets a row with the headline figures.
@@ -70,31 +68,6 @@ def say_verdicts(verdicts: Sequence[Verdict]) -> None:
         for one in failed:
             found = "the runs do not give it" if one.value is None else f"it is {one.value:.8g}"
             say(f"  In cell {one.cell}, {found}.")
-
-
-def say_standings(
-    standings: Sequence[Ranking], summary: Summary, names: list[str], mixes: list[str]
-) -> None:
-    say("Buyers by surplus_share over all mixes, with 95% intervals. Ties share a rank.")
-    rows = [["rank", "buyer", "surplus_share", "lead over the next (* if sure)"]]
-    by_mix = [["buyer", *mixes]]
-    for one in standings:
-        lead = with_interval(one.lead, "share", signed=True)
-        share = with_interval(one.surplus_share, "share")
-        rows.append([str(one.rank or "-"), one.buyer, share, lead])
-        own = summary.cells[names.index(one.buyer) * len(mixes) :][: len(mixes)]
-        shares = [cell.figures["surplus_share"] for cell in own]
-        by_mix.append([one.buyer, *map(_briefly, shares)])
-    say_table(rows)
-    say()
-    say("surplus_share against each mix")
-    say_table(by_mix)
-
-
-def _briefly(share: Estimate) -> str:
-    if share.value is None or share.high is None:
-        return "-" if share.value is None else f"{share.value:.2f}"
-    return f"{share.value:.2f} ±{share.high - share.value:.2f}"
 
 
 def _columns(cells: Sequence[CellSummary]) -> list[list[str]]:

@@ -34,23 +34,34 @@ def tournament(
     json: options.Json = False,
 ) -> None:
     """Play every buyer against every mix of suppliers, and rank the buyers."""
-    from higgle.cli.figures import say_notes, say_standings
+    from higgle.cli.figures import say_notes
+    from higgle.cli.standings import say_standings
     from higgle.research.statistics.json_fields import document, plain
     from higgle.research.statistics.sweep_summary import summarise
     from higgle.research.studies.tournament import rank, tournament_cells
-    from higgle.research.sweeps.values import read_values
-
-    def named(typed: list[str], option: str) -> list[str]:
-        return list(dict.fromkeys(name for text in typed for name in read_values(text, option)))
+    from higgle.research.sweeps.values import split
+    from protocol.rulebook import BUYER
 
     names = named(buyers or [_BUYERS], "--buyers")
     mixes = named(suppliers or [_MIXES], "--suppliers")
     with quietly():
-        cells = tournament_cells(file, names, mixes, options.overrides(settings))
+        dealt = {mix: split(mix, "+") for mix in mixes}
+        cells = tournament_cells(file, names, dealt, options.overrides(settings))
     results = sweep.play(batch, cells, runs, seed, out, max_cost)
-    standings, summary = rank(results), summarise(results)
+    standings, summary = rank(results, BUYER), summarise(results)
     if json:
-        say_json({"out": str(out), "ranking": plain(standings), **document(summary)})
+        ranking = [
+            {"rank": n.rank, "buyer": n.negotiator, "surplus_share": n.share, "lead": n.lead}
+            for n in standings
+        ]
+        say_json({"out": str(out), "ranking": plain(ranking), **document(summary)})
     else:
         say_standings(standings, summary, names, mixes)
         say_notes(summary, out)
+
+
+def named(typed: list[str] | None, option: str) -> list[str]:
+    """The negotiators in a repeatable option, each once."""
+    from higgle.research.sweeps.values import read_values
+
+    return list(dict.fromkeys(name for text in typed or () for name in read_values(text, option)))
