@@ -1,5 +1,6 @@
 """Real Chromium for tests. To use it, import `browser` and `open_page` into a conftest.py."""
 
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
@@ -17,13 +18,19 @@ _FLAGS = [
 _PATIENCE_MS = 30_000
 
 
+def launch(playwright, program):
+    # The whole browser draws an address bar for each context, at three times the cost of a page.
+    shell = shutil.which("chromium-headless-shell")
+    path = shell or program("chromium", "install the chromium-headless-shell or chromium package")
+    return playwright.chromium.launch(executable_path=path, args=_FLAGS)
+
+
 @pytest.fixture(scope="module")
 def browser(program):
     """One for each module: while Playwright runs, this thread cannot call `asyncio.run`."""
-    path = program("chromium", "install the chromium package")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=_FLAGS)
+        chromium = launch(playwright, program)
         yield chromium
         chromium.close()
 

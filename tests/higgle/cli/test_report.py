@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import higgle
+from tests.browser import launch
 
 HOSTILE = "<img src=x onerror=alert(1)> $\\frac$ 布"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
@@ -20,10 +20,9 @@ def swept():
 
 
 def test_the_page_works_alone_in_a_browser_and_users_text_stays_text(cli, swept, program, tmp_path):
-    chromium = program("chromium", "apt-get install chromium")
     assert cli("report", swept.path, "--out", "page.html").exit_code == 0
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+        page = launch(playwright, program).new_page()
         requests, messages = [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: messages.append(message.text))
