@@ -71,5 +71,6 @@ def test_the_environments_examples_run_and_their_page_names_each_feature(capsys)
     page = "docs/environments.md"
     exec("".join(blocks(page, "python")), {})
     assert "'Mills 8'" in capsys.readouterr().out
+    unwrapped = " ".join((ROOT / page).read_text().split())
     for policy in (higgle.TrainedNegotiator, higgle.TrainedPricing):
-        assert ", ".join(f"`{name}`" for name in policy.features) in (ROOT / page).read_text()
+        assert ", ".join(f"`{name}`" for name in policy.features) in unwrapped
