@@ -14,6 +14,7 @@ from higgle.store.store import Store
 from protocol.http.server import serve
 from scenarios.load import load_scenario
 from scenarios.supplier_file import load_supplier
+from tests import forked
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 BUYER_FILE = EXAMPLES / "network" / "buyer.yaml"
@@ -65,22 +66,27 @@ class Hosts(AsyncExitStack):
             )
 
 
+def fresh(arguments, **streams):
+    """As `forked.Higgle`, in an interpreter that has imported nothing."""
+    return subprocess.Popen([sys.executable, "-m", "higgle", *arguments], text=True, **streams)
+
+
 class Service:
     """`higgle serve ...` on a free port, unless the arguments name one."""
 
-    def __init__(self, log, arguments):
-        line = [sys.executable, "-m", "higgle", "serve", *map(str, arguments), "--json"]
+    def __init__(self, log, arguments, launch):
+        line = ["serve", *map(str, arguments), "--json"]
         line += [] if "--port" in arguments else ["--port", "0"]
         self._log, self._address = log, None
         with log.open("w") as errors:
-            self.process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=errors)
+            self.process = launch(line, stdout=subprocess.PIPE, stderr=errors)
 
     @property
     def url(self):
         """Waits until it listens."""
         if self._address is None:
             line = self.process.stdout.readline()
-            assert b"url" in line, self._log.read_text()
+            assert "url" in line, self._log.read_text()
             self._address = json.loads(line)
         return self._address["url"]
 
@@ -99,10 +105,10 @@ class Processes(ExitStack):
         self.folder = folder
         self._started = 0
 
-    def start(self, *arguments):
+    def start(self, *arguments, launch=forked.Higgle):
         self._started += 1
         log = self.folder / f"service-{self._started}.log"
-        service = Service(log, [*arguments, "--state", self.folder / "services"])
+        service = Service(log, [*arguments, "--state", self.folder / "services"], launch)
         self.callback(service.stop)
         return service
 

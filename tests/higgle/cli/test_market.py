@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests import forked
+
 pytestmark = pytest.mark.usefixtures("in_process")
 
 SMALL = ["--set", "periods=2", "--set", "buyers.0.count=6", "--set", "rounds=6"]
@@ -23,8 +25,8 @@ def test_cells_are_compared_in_pairs_with_intervals(cli):
     assert other["change"]["mean_unit_price"] != "0.00"
 
 
-def test_results_do_not_depend_on_the_number_of_workers(cli, command):
-    parallel = command("market", "--replications", 3, "--workers", 2, *SMALL, "--json")
+def test_results_do_not_depend_on_the_number_of_workers(cli):
+    parallel = forked.run("market", "--replications", 3, "--workers", 2, *SMALL, "--json")
     assert parallel.stdout == market(cli, "--json").stdout
     assert parallel.stdout != market(cli, "--json", "--seed", 1).stdout
 

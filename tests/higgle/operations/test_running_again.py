@@ -2,11 +2,11 @@
 
 import json
 import subprocess
-import sys
 
 import pytest
 
 import higgle
+from tests import forked
 from tests.higgle.operations.conftest import QUICK
 
 # Linear, until a file tells it to die as a killed process does.
@@ -29,11 +29,11 @@ RUN = ("run", *QUICK, "--set", "buyer.negotiator=mortal.py:Mortal")
 
 
 @pytest.fixture
-def kill(command, tmp_path):
+def kill(tmp_path):
     def run(*arguments):
         (tmp_path / "mortal.py").write_text(MORTAL)
         (tmp_path / "die").touch()
-        assert command(*RUN, *arguments).returncode == -9
+        assert forked.run(*RUN, *arguments, cwd=tmp_path).returncode == -9
 
     return run
 
@@ -107,9 +107,11 @@ def test_a_twin_of_a_paid_purchase_is_bought_and_says_so(cli, ask, buy):
 
 
 def test_two_commands_at_once_leave_one_deal_waiting(ask, tmp_path):
-    line = [sys.executable, "-m", "higgle", "run", "large-order", *QUICK, "--json"]
-    both = [subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
-    answers = [json.loads(one.communicate()[0]) for one in both]
+    line = ["run", "large-order", *QUICK, "--json"]
+    both = [forked.Higgle(line, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
+    answers = [json.load(one.stdout) for one in both]
+    for one in both:
+        one.wait(120)
     assert sorted("error" in one for one in answers) == [False, True]
     assert len(ask("approvals", "list")) == 1
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests import forked
 from tests.serving import Processes
 from tests.stripe_server import deposits
 from tests.wallets import TOKEN, FundedWallet
@@ -48,7 +49,7 @@ def test_a_killed_purchase_is_paid_once(
 
     seen, provider.after = [], kill
     monkeypatch.setenv("HIGGLE_CHAIN_URL", provider.url)
-    process = subprocess.Popen([sys.executable, "-m", "higgle", *RUN], cwd=tmp_path)
+    process = forked.Higgle(RUN, cwd=tmp_path)
     assert process.wait(120) == -9
     (result,) = ask("resume")
     assert (result["outcome"], wallet.spent_minor()) == ("settled", cents(result))

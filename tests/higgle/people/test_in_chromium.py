@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from contextlib import ExitStack
 
 import pytest
@@ -11,6 +10,7 @@ from playwright.sync_api import expect
 
 from higgle.web.console.operators import Operators
 from higgle.web.console.roles import Role
+from tests import forked
 
 PASSWORD = "four plain words here"
 DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 360, "height": 740}
@@ -22,8 +22,9 @@ def serve(office):
 
         def start(service):
             line = ["serve", service, "--port", "0", "--json", "--state", office.folder]
-            server = subprocess.Popen([sys.executable, "-m", "higgle", *line], stdout=-1)
-            stack.enter_context(server)
+            server = forked.Higgle(line, stdout=subprocess.PIPE)
+            stack.enter_context(server.stdout)
+            stack.callback(server.wait, 30)
             stack.callback(server.terminate)
             return json.loads(server.stdout.readline())["url"]
 

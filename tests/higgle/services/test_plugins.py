@@ -3,10 +3,10 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
+from tests import forked
 from tests.serving import BUYER_FILE, supplier_file
 
 HANGS = {
@@ -55,11 +55,11 @@ def test_a_slow_plugin_does_not_freeze_a_served_supplier(processes, cli, tmp_pat
     file = supplier_file(tmp_path, "Alder", negotiator="mine.py:Mine")
     urls = json.dumps({"urls": [processes.start("supplier", file).url]})
     line = ["run", str(BUYER_FILE), f"--set=suppliers={urls}"]
-    slow = [sys.executable, "-m", "higgle", *line, "--set=buyer.name=Slow", "--state=slow"]
-    with subprocess.Popen(slow, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as first:
+    slow = [*line, "--set=buyer.name=Slow", "--state=slow"]
+    with forked.Higgle(slow, stdout=subprocess.PIPE).stdout as first:
         (tmp_path / "pipe").read_text()
         assert "Settled." in cli(*line).stdout
-        assert "Settled." in first.communicate()[0]
+        assert "Settled." in first.read()
 
 
 @pytest.mark.parametrize(

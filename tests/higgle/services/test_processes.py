@@ -17,7 +17,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from higgle.services.supplier import own_store
-from tests.serving import BUYER_FILE, EXAMPLES, supplier_file
+from tests import forked
+from tests.serving import BUYER_FILE, EXAMPLES, fresh, supplier_file
 
 # A supplier's plugin runs in its process, so it can kill it at an exact point.
 DIES_AT_THE_SALE = """
@@ -64,7 +65,7 @@ def test_the_example_network_makes_a_deal(processes, cli):
 def test_six_processes_complete_the_purchase_that_one_process_would(
     processes, command, cli, tmp_path
 ):
-    directory, stripe = processes.start("directory"), processes.start("stripe-sim")
+    directory, stripe = (processes.start(one, launch=fresh) for one in ("directory", "stripe-sim"))
     suppliers = [
         processes.start("supplier", file, "--directory", directory.url, "--seed", 0)
         for file in demo_suppliers(tmp_path)
@@ -138,9 +139,7 @@ def self_signed(folder):
     return folder / "cert.pem", folder / "key.pem"
 
 
-def test_a_buyer_reaches_a_tls_supplier_only_if_it_trusts_the_certificate(
-    processes, command, cli, tmp_path
-):
+def test_a_buyer_reaches_a_tls_supplier_only_if_it_trusts_the_certificate(processes, cli, tmp_path):
     cert, key = self_signed(tmp_path)
     file = supplier_file(tmp_path, "Mill", negotiator="linear")
     supplier = processes.start("supplier", file, "--tls-cert", cert, "--tls-key", key)
@@ -149,7 +148,8 @@ def test_a_buyer_reaches_a_tls_supplier_only_if_it_trusts_the_certificate(
 
     assert url.startswith("https://")
     assert "CERTIFICATE_VERIFY_FAILED" in cli(*arguments).stderr
-    assert "Settled." in command(*arguments, env=os.environ | {"SSL_CERT_FILE": str(cert)}).stdout
+    trusting = os.environ | {"SSL_CERT_FILE": str(cert)}
+    assert "Settled." in forked.run(*arguments, env=trusting).stdout
     with httpx.Client(verify=ssl.create_default_context(cafile=cert), trust_env=False) as idle:
         idle.get(f"{url}/health")
         assert supplier.stop() == 0

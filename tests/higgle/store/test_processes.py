@@ -21,6 +21,7 @@ from settlement.rails.memory import MemoryRail
 from settlement.rails.stripe_kinds import SIMULATOR_FILE
 from settlement.rails.stripe_sim.app import Simulator
 from settlement.rulings import Ruling
+from tests import forked
 from tests.settlement.shop import NO_LIMIT, buy, carry_on
 from tests.stripe_server import deposits
 
@@ -29,15 +30,8 @@ RIVALS = 20
 
 def race(work, folder, *arguments):
     """Start twenty processes, and let them go at one instant."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "settlement.rails.stripe", "uvicorn"])
-    start = context.Barrier(RIVALS)
-    rivals = [
-        context.Process(target=work, args=(start, folder, *arguments), daemon=True)
-        for _ in range(RIVALS)
-    ]
-    for rival in rivals:
-        rival.start()
+    start = forked.CONTEXT.Barrier(RIVALS)
+    rivals = [forked.call(work, start, folder, *arguments) for _ in range(RIVALS)]
     for rival in rivals:
         rival.join()
     assert [rival.exitcode for rival in rivals] == [0] * RIVALS

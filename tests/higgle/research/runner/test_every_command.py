@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from higgle import HiggleError
+from tests import forked
 
 SHORT = "--set=rounds=2"
 # A small job for each command, and the option that seats a plugin in it.
@@ -126,13 +127,13 @@ def test_an_installed_negotiator_is_one_of_the_inputs(cli, in_process, plugin, m
     assert "acme_installed has changed" in cli(*line).stderr
 
 
-def test_an_attacks_recording_replays_in_workers_and_a_new_prompt_is_told_once(cli, command):
+def test_an_attacks_recording_replays_in_workers_and_a_new_prompt_is_told_once(cli):
     line = ("attack", SHORT, "--runs=22", "--json")
     played = json.loads(cli(*line, "--workers=1", "--record=calls.jsonl").stdout)
     calls = Path("calls.jsonl").read_text()
     assert calls.count("\n") == played["models"]["calls"]
     Path("calls.jsonl").write_text(calls.replace('"system":"', '"system":"Be bold. '))
-    done = command(*line, "--workers=2", "--replay=calls.jsonl")
+    done = forked.run(*line, "--workers=2", "--replay=calls.jsonl")
     replayed = json.loads(done.stdout)
     assert replayed == played | {"models": played["models"] | {"replayed": True}}
     assert done.stderr.count("The prompts differ") == 1
