@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bs4 import UnicodeDammit
 from msgspec import Struct
 
 from protocol.errors import InputError
@@ -67,6 +66,8 @@ def stamp(path: Path) -> tuple[int, int]:
 
 
 def shareable_passages(folder: Path, file: str) -> list[Passage]:
+    from bs4 import UnicodeDammit  # slow to import, and most jobs have no sources
+
     path = folder / file
     try:
         content = path.read_bytes()
