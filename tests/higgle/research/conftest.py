@@ -1,9 +1,12 @@
 import textwrap
 from itertools import count
+from subprocess import PIPE
+from types import SimpleNamespace
 
 import pytest
 
 import higgle
+from tests import forked
 from tests.model_server import model_server
 
 
@@ -20,6 +23,13 @@ def sweep_panel(in_process, tmp_path, monkeypatch):
         return higgle.sweep(scenario, **defaults | options)
 
     return run
+
+
+@pytest.fixture
+def forked_workers(monkeypatch):
+    """Workers that can hang and die as any can, but need not first import the engine."""
+    starter = SimpleNamespace(Popen=forked.Worker, PIPE=PIPE)
+    monkeypatch.setattr("higgle.research.runner.process.subprocess", starter)
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ import pytest
 from higgle import HiggleError
 from tests import forked
 
+pytestmark = pytest.mark.usefixtures("forked_workers")
+
 SHORT = "--set=rounds=2"
 # A small job for each command, and the option that seats a plugin in it.
 COMMANDS = {

@@ -13,6 +13,8 @@ from higgle.research.sweeps.job import run_seed
 from protocol.seeds import derive_seed
 from tests.model_server import DROPS, HANGS, Fails, Says, model_server
 
+pytestmark = pytest.mark.usefixtures("forked_workers")
+
 TABLES = ("runs", "negotiations", "offers")
 SMALL = ("panel", "--set=rounds=1", "--set=buyer.shortlist=1")
 MODEL = "{kind: llm, model: small, writer: template}"

@@ -66,7 +66,7 @@ SWEEP = ("sweep", "jeans.yaml", "--runs=20", "--workers=1", "--out=out", "--json
         ("through_arrow", "cost.csv"),
     ],
 )
-def test_only_a_file_that_lost_runs_alone_read_may_change(cli, how, name):
+def test_only_a_file_that_lost_runs_alone_read_may_change(cli, forked_workers, how, name):
     Path("lib").mkdir()
     for file, text in (FILES | {"stock.py": CATALOGUE.replace("HOW", how)}).items():
         Path("lib", file).write_text(text)
