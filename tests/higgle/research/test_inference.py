@@ -3,6 +3,8 @@ import pytest
 import higgle
 from higgle.research.statistics.leak_audit import audit
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 BUYERS = """
 from higgle import Decision
 

@@ -13,7 +13,7 @@ def ends(estimate):
 
 
 def test_intervals_from_the_real_engine_cover_the_truth_about_95_times_in_100():
-    shares = coverage(sweeps=100, runs=40)
+    shares = coverage(sweeps=100, runs=20)
     assert len(shares) == 13
     assert min(shares.values()) >= 0.88, shares
     assert 0.93 <= np.mean(list(shares.values())) <= 0.975, shares

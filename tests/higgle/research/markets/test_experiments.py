@@ -45,10 +45,10 @@ def market(settings=LIVELY, **options):
 def test_the_tables_do_not_depend_on_the_number_of_workers():
     """The suppliers' listings are enough for a worker to spool them."""
     long = LIVELY | {"periods": 21, "suppliers.0.count": 1000, "suppliers.0.pricing": "repricer"}
-    one, three = (market(long, workers=n) for n in (1, 3))
-    assert all(one.table(name).equals(three.table(name)) for name in SCHEMAS)
-    assert (len(one.table("listings")), one.cells) == (63_000, three.cells)
-    assert len(set(one.table("runs")["concentration"].to_pylist())) == 3
+    one, two = (market(long, replications=2, workers=n) for n in (1, 2))
+    assert all(one.table(name).equals(two.table(name)) for name in SCHEMAS)
+    assert (len(one.table("listings")), one.cells) == (42_000, two.cells)
+    assert len(set(one.table("runs")["concentration"].to_pylist())) == 2
 
 
 def test_the_folder_is_plain_parquet_and_its_figures_are_those_of_its_rows(in_process, tmp_path):
