@@ -1,7 +1,7 @@
 """The same order, asked for twice."""
 
 import json
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -108,10 +108,9 @@ def test_a_twin_of_a_paid_purchase_is_bought_and_says_so(cli, ask, buy):
 
 def test_two_commands_at_once_leave_one_deal_waiting(ask, tmp_path):
     line = ["run", "large-order", *QUICK, "--json"]
-    both = [forked.Higgle(line, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
-    answers = [json.load(one.stdout) for one in both]
-    for one in both:
-        one.wait(120)
+    with ThreadPoolExecutor() as threads:
+        both = [threads.submit(forked.run, *line, cwd=tmp_path) for _ in range(2)]
+    answers = [json.loads(one.result().stdout) for one in both]
     assert sorted("error" in one for one in answers) == [False, True]
     assert len(ask("approvals", "list")) == 1
 
