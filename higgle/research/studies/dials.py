@@ -48,15 +48,14 @@ def first_generation(
 
     `limits` has the ends of the other side's limit, as shares of the list price.
     """
-    known = list(map(_tidy, _known(side, *limits)))
-    return _filled(_distinct(known)[:size], size, random)
+    return _filled(list(map(_tidy, _known(side, *limits)))[:size], size, random)
 
 
 def breed(field: Sequence[Dials], scores: Sequence[float], random: Random) -> list[Dials]:
     """The survivors, best first, and then their children."""
     # Those with one score play alike, and would crowd out the rest. The simplest stands for all.
-    simplest_last = sorted(zip(scores, field, strict=True), key=lambda pair: -len(_used(pair[1])))
-    by_score = dict(simplest_last)
+    simplest_first = sorted(zip(scores, field, strict=True), key=lambda pair: len(_used(pair[1])))
+    by_score = dict(reversed(simplest_first))
     best = sorted(by_score, reverse=True)[: round(_SURVIVING_SHARE * len(field))]
     return _filled([by_score[score] for score in best], len(field), random)
 
@@ -80,7 +79,7 @@ def _known(side: Side, lowest: float, highest: float) -> list[Dials]:
         # Stand still, and then ask for a little more than their last offer.
         last | {"ultimatum": 0.02, "keep": 0.05},
         # Creep to a fixed share of the list price.
-        {"stop": best, "shade": shade},
+        {"stop": best if side is BUYER else middle, "shade": shade},
         # Split what lies between the best limit that they could have and our own.
         last | {"stop": best, "shade": 0.4},
         # Ask for where their concessions are heading.
@@ -143,7 +142,3 @@ def _tidy(dials: Dials) -> Dials:
 
 def _used(dials: Dials) -> Collection[str]:
     return [name for name, value in dials.items() if value != _PLAIN.get(name)]
-
-
-def _distinct(field: Sequence[Dials]) -> list[Dials]:
-    return [dials for place, dials in enumerate(field) if dials not in field[:place]]
