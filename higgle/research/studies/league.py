@@ -18,6 +18,7 @@ from higgle.research.runner.process import EXITED, TIMED_OUT
 from higgle.research.studies.seats import OTHER, require_haggling
 from higgle.research.studies.tournament import Ranking, rank, seated, tournament_cells
 from higgle.research.sweeps.results import Results
+from negotiation.people.seats import PERSON
 from protocol.errors import InputError
 from protocol.rulebook import BUYER, SUPPLIER, Side
 from scenarios.schema import NegotiatorSpec
@@ -58,6 +59,8 @@ def league_cells(
     options = ("A league's buyer", "A league's supplier")
     cells = tournament_cells(source, entrants[BUYER], suppliers, settings, options)
     require_haggling(cells[0].scenario, "rank")
+    if any(spec.kind == PERSON for cell in cells for spec, _ in cell.seats()):
+        raise InputError("A league cannot wait for a person. Enter code or a model.")
     return cells
 
 

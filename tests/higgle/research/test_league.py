@@ -92,6 +92,7 @@ def test_it_resumes_in_a_folder_and_keeps_nothing_without_one(cli, in_process):
     [
         ("--set=mechanism=sealed-bid", "no haggling"),
         ("--set=buyer.negotiator=linear", "Enter it with --with"),
+        ("--with=person", "cannot wait for a person"),
         ("--with=absent.py:Mine", "absent.py"),
     ],
 )
