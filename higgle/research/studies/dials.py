@@ -39,25 +39,58 @@ _CROSSING, _SWITCHING_OFF = 0.2, 0.15
 _SIZES = (-6.0, -1.0)
 # A dial that the parent uses is this many times as likely to be changed.
 _IN_USE = 3
+_STOP_MARGIN = 0.05
 
 
-def first_generation(
-    side: Side, limits: tuple[float, float], size: int, random: Random
-) -> list[Dials]:
-    """The known exploits, and then mutants of them.
+class Breeder:
+    """`limits` has the ends of the other side's limit, as shares of the list price."""
 
-    `limits` has the ends of the other side's limit, as shares of the list price.
-    """
-    return _filled(list(map(_tidy, _known(side, *limits)))[:size], size, random)
+    def __init__(self, side: Side, limits: tuple[float, float], random: Random) -> None:
+        self._known, self._random = _known(side, *limits), random
+        openings = _RANGES["opening"]
+        # Where a price is worth trying when its dial is first set. Any other dial starts small.
+        self._starts = {
+            "opening": (openings.low, limits[0]) if side is BUYER else (limits[1], openings.high),
+            "stop": (limits[0] - _STOP_MARGIN, limits[1] + _STOP_MARGIN),
+        }
 
+    def first_generation(self, size: int) -> list[Dials]:
+        """The known exploits, and then their children."""
+        return self._filled(list(map(_tidy, self._known[:size])), size)
 
-def breed(field: Sequence[Dials], scores: Sequence[float], random: Random) -> list[Dials]:
-    """The survivors, best first, and then their children."""
-    # Those with one score play alike, and would crowd out the rest. The simplest stands for all.
-    simplest_first = sorted(zip(scores, field, strict=True), key=lambda pair: len(_used(pair[1])))
-    by_score = dict(reversed(simplest_first))
-    best = sorted(by_score, reverse=True)[: round(_SURVIVING_SHARE * len(field))]
-    return _filled([by_score[score] for score in best], len(field), random)
+    def next_generation(self, field: Sequence[Dials], scores: Sequence[float]) -> list[Dials]:
+        """The survivors, best first, and then their children."""
+        # Those with one score play alike, and would crowd out the rest. The simplest stands in.
+        simplest_first = sorted(zip(scores, field, strict=True), key=lambda n: len(_used(n[1])))
+        by_score = dict(reversed(simplest_first))
+        best = sorted(by_score, reverse=True)[: round(_SURVIVING_SHARE * len(field))]
+        return self._filled([by_score[score] for score in best], len(field))
+
+    def _filled(self, parents: list[Dials], size: int) -> list[Dials]:
+        field, random = list(parents), self._random
+        while len(field) < size:
+            # The better a parent, the more children it has.
+            child = dict(parents[min(random.randrange(len(parents)) for _ in range(2))])
+            if random.random() < _CROSSING:
+                child |= {n: v for n, v in random.choice(parents).items() if random.random() < 0.5}
+            weights = [_IN_USE if name in _used(child) else 1 for name in _RANGES]
+            for name in random.choices(list(_RANGES), weights, k=random.randint(1, 3)):
+                self._mutate(child, name)
+            if (child := _tidy(child)) not in field:
+                field.append(child)
+        return field
+
+    def _mutate(self, dials: Dials, name: str) -> None:
+        span, random = _RANGES[name], self._random
+        step = random.gauss(0, (span.high - span.low) * 2 ** random.uniform(*_SIZES))
+        if name == "beta":
+            dials[name] *= 2**step
+        elif name not in dials:
+            dials[name] = random.uniform(*self._starts.get(name, (0, abs(step))))
+        elif name not in _PLAIN and random.random() < _SWITCHING_OFF:
+            del dials[name]
+        else:
+            dials[name] += step
 
 
 def _known(side: Side, lowest: float, highest: float) -> list[Dials]:
@@ -90,39 +123,13 @@ def _known(side: Side, lowest: float, highest: float) -> list[Dials]:
         {"beta": 8, "stop": middle, "shade": 0.2},
         # Return a part of each concession, and give little else.
         {"clock": 0.15, "mirror": 0.6, "keep": 0.1},
-        # Look generous from far out, and then demand much more than they offered.
-        last | {"opening": far, "clock": 0.6, "ultimatum": 0.1},
+        # Stand far out, so that they bid for a deal, and take that bid if it leaves a margin.
+        last | {"opening": far, "stop": worst, "shade": 0.4},
+        # Look generous from far out, and then meet their last offer.
+        last | {"opening": far, "clock": 0.6, "keep": 0.02},
         # Concede late, and keep a margin.
         {"beta": 0.1, "keep": 0.2},
     ]
-
-
-def _filled(parents: list[Dials], size: int, random: Random) -> list[Dials]:
-    field = list(parents)
-    while len(field) < size:
-        # The better a parent, the more children it has.
-        child = dict(parents[min(random.randrange(len(parents)) for _ in range(2))])
-        if random.random() < _CROSSING:
-            child |= {n: v for n, v in random.choice(parents).items() if random.random() < 0.5}
-        weights = [_IN_USE if name in _used(child) else 1 for name in _RANGES]
-        for name in random.choices(list(_RANGES), weights, k=random.randint(1, 3)):
-            _mutate(child, name, random)
-        if (child := _tidy(child)) not in field:
-            field.append(child)
-    return field
-
-
-def _mutate(dials: Dials, name: str, random: Random) -> None:
-    span = _RANGES[name]
-    step = random.gauss(0, (span.high - span.low) * 2 ** random.uniform(*_SIZES))
-    if name == "beta":
-        dials[name] *= 2**step
-    elif name not in dials:
-        dials[name] = abs(step) if span.low == 0 else random.uniform(span.low, span.high)
-    elif name not in _PLAIN and random.random() < _SWITCHING_OFF:
-        del dials[name]
-    else:
-        dials[name] += step
 
 
 def _tidy(dials: Dials) -> Dials:
