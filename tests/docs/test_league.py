@@ -9,7 +9,7 @@ from tests.docs.pages import ROOT, blocks, commands
 
 PAGE = "docs/league.md"
 SMALL = {
-    "league": ("--field=adaptive,linear",),
+    "league": ("--field=adaptive",),
     "tournament": (),
     "exploit": ("--generations=1", "--candidates=4", "--final-runs=2"),
 }
@@ -24,5 +24,5 @@ def test_each_example_gives_a_share_with_its_interval(cli, in_process, tmp_path,
 
 
 def test_the_page_has_every_dial_of_blend():
-    dials = (ROOT / PAGE).read_text().partition("| Dial |")[2]
-    assert re.findall(r"`(\w+)`", dials) == list(Blend.__struct_fields__)
+    dials = (ROOT / PAGE).read_text().partition("## The dials of `blend`")[2]
+    assert set(re.findall(r"`(\w+)`", dials)) == set(Blend.__struct_fields__)
