@@ -7,6 +7,7 @@ import sys
 import tempfile
 from concurrent.futures import Future
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -147,6 +148,8 @@ class Chunks(list):
 @pytest.fixture
 def in_process(monkeypatch):
     """A batch's chunks are played here, which saves starting workers. Gives those chunks."""
+    from higgle.research.inputs.fingerprint import fingerprint
+    from higgle.research.runner.changes import _loaded_code
     from higgle.research.runner.play import play_chunk
     from higgle.research.runner.pool import Pool
     from protocol.errors import HiggleError
@@ -165,6 +168,9 @@ def in_process(monkeypatch):
 
     pool = nullcontext(Pool(submit, lambda: 1))
     monkeypatch.setattr("higgle.research.runner.batch.local_pool", lambda workers: pool)
+    # To read all of higgle's source again takes longer than most of these jobs.
+    quick = partial(fingerprint, own=_loaded_code)
+    monkeypatch.setattr("higgle.research.runner.batch.fingerprint", quick)
     return chunks
 
 
