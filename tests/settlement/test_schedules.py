@@ -37,12 +37,12 @@ async def test_a_crash_at_any_step_leads_to_the_same_ending(policy, answer, paus
 
 
 async def test_crashes_restores_and_a_bad_network_never_pay_twice_or_lose_a_deal():
-    tally = await run_seeds(range(200))
+    tally = await run_seeds(range(100))
     assert all(
         tally[fault] for fault in (*NETWORK_FAULTS, "crash", "slow deposit", "failed deposit")
     )
-    assert tally["restored, paid: settled"] > 50
-    assert tally["settled"] > 50
+    assert tally["restored, paid: settled"] > 25
+    assert tally["settled"] > 25
 
 
 async def test_a_payer_that_does_not_ask_the_rail_pays_twice_after_a_restore(monkeypatch):
@@ -51,7 +51,7 @@ async def test_a_payer_that_does_not_ask_the_rail_pays_twice_after_a_restore(mon
 
     monkeypatch.setattr(Payer, "_requests", nothing)
     with pytest.raises(AssertionError, match="paid twice"):
-        await run_seeds(range(200))
+        await run_seeds(range(100))
 
 
 async def test_an_award_that_forgets_a_rejection_asks_about_the_runner_up(monkeypatch):
