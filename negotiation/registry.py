@@ -25,6 +25,7 @@ from negotiation.strategies.hostile import Hostile
 from negotiation.strategies.mixed import Mixed
 from negotiation.strategies.negmas_adapter import Negmas
 from negotiation.strategies.reciprocal import Micro, TitForTat
+from negotiation.strategies.strangers.stranger import Stranger
 from negotiation.strategies.talk import Bluffing, Candour, Listening, Talk, Talker
 from negotiation.strategies.time_based import Boulware, Conceder, Holder, TimeBased, Walker
 from negotiation.view import Negotiator, NegotiatorFailure
@@ -49,6 +50,7 @@ BUILT_IN: dict[str, type[Negotiator]] = {
     "micro": Micro,
     "mixed": Mixed,
     "negmas": Negmas,
+    "stranger": Stranger,
     "time-based": TimeBased,
     "tit-for-tat": TitForTat,
     "walker": Walker,

@@ -1,4 +1,4 @@
-"""How the bluffing, learning and haggling families turn a price that they want into a move."""
+"""How a stranger that thinks in prices turns the one that it wants into a move."""
 
 from negotiation.strategies.tactic import direction, position, propose
 from negotiation.view import Decision, View

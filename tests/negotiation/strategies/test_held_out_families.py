@@ -1,186 +1,131 @@
-"""The bluffing, learning and haggling strangers, each against prices that are fixed beforehand."""
-
-from itertools import pairwise, product
+from itertools import pairwise
 from random import Random
 
 import pytest
 from msgspec.structs import replace
 
-from negotiation.strategies.strangers import bluffing, haggling, learning
-from negotiation.strategies.time_based import TimeBased
+from negotiation.strategies.strangers import erratic, playbook, theorist
+from negotiation.strategies.tactic import direction
 from negotiation.view import Offer, View
 from protocol.rulebook import ACCEPT, BUYER, COUNTER, SUPPLIER, WALK_AWAY
-from tests.world import ITEM, World, causes, priced
 
-FAMILIES = pytest.mark.parametrize("family", [bluffing, learning, haggling])
-EAGER = {"pace": 1, "unit": 0.01, "near": 0.03, "keep": 0.1, "patience": 1}
-STEADY = {"most": 0.95, "beta": 1, "doubt": 0}
-
-
-def offers(prices):
-    return tuple(
-        Offer("", round, COUNTER, price, priced(price, 1), False, "")
-        for round, price in enumerate(prices, 1)
-    )
-
-
-def play(negotiator, theirs, side=SUPPLIER, seed=0, scale=1, limit=None):
-    """Its prices, and its last view and move, in as many rounds as `theirs` has prices."""
-    opening, usual = (62_00, 90_00) if side is BUYER else (104_00, 80_00)
-    opening, limit = int(opening * scale), int((limit or usual) * scale)
-    facts = "Them", ITEM, "USD", 1, int(104_00 * scale), opening, limit, limit, None, "", seed
-    theirs, mine, rounds = offers(int(price * scale) for price in theirs), [], len(theirs)
-    for turn in range(1, rounds + 1 + (side is BUYER)):
-        view = View(side, min(turn, rounds), rounds, turn > rounds, *facts)
-        view = replace(view, my_offers=offers(mine), their_offers=theirs[: turn - (side is BUYER)])
-        decision = negotiator.decide(view)
-        if decision.move is not COUNTER:
-            break
-        mine.append(decision.unit_price_minor)
-    return mine, view, decision.move
-
-
-def asks(negotiator, bids=(60_00,) * 20, **setting):
-    return play(negotiator, bids, **setting)[0]
-
-
-def steps(prices):
-    return [before - after for before, after in pairwise([104_00, *prices])]
-
-
-def line(start, end, rounds=20, power=1):
-    return [start + round((end - start) * (n / max(rounds - 1, 1)) ** power) for n in range(rounds)]
-
-
-def kinds(family):
-    return {type(one): one for one in (family.draw(Random(n)) for n in range(30))}.values()
-
-
-@FAMILIES
-def test_a_seed_draws_one_member_from_several_kinds(family):
-    assert family.draw(Random(1)) == family.draw(Random(1)) != family.draw(Random(2))
-    assert len(kinds(family)) >= 3
-
-
-@FAMILIES
-@pytest.mark.parametrize("side", [BUYER, SUPPLIER])
-def test_no_member_passes_its_limit_or_takes_back_a_concession(family, side):
-    settings = [(1, 1), (2, 1), (20, 0.001), (20, 1), (20, 10_000), (200, 1)]
-    ends = (104_00, 85_00) if side is BUYER else (60_00, 85_00)
-    for one, (rounds, scale), limit in product(kinds(family), settings, [61_00, 88_00, 105_00]):
-        if rounds == 200 and limit != 88_00:
-            continue
-        mine, view, move = play(one, line(*ends, rounds), side, scale=scale, limit=limit)
-        assert mine == sorted(mine, reverse=side is SUPPLIER)
-        assert all(type(price) is int and price > 0 and view.within_limit(price) for price in mine)
-        if move is ACCEPT or view.closing:
-            assert (move is ACCEPT) == view.within_limit(view.their_offers[-1].worth_minor)
-
-
-@FAMILIES
-def test_every_kind_closes_a_deal_on_either_side(family):
-    for one in kinds(family):
-        for buyer, supplier in [(lambda one=one: one, TimeBased), (TimeBased, lambda one=one: one)]:
-            world = World()
-            world.add_supplier(76_00, supplier)
-            log = world.buy(buyer, rounds=12, reservation=94_00)
-            assert log.winner, (one, causes(log))
-
-
-@FAMILIES
-def test_a_buyer_raises_no_bid_above_a_rivals_ask(family):
-    for one in kinds(family):
-        _, view, _ = play(one, [104_00], BUYER)
-        view = replace(view, closing=False, round=2, rounds=2, my_offers=offers([62_00]))
-        view = replace(view, their_offers=offers([91_00]), rival_offers=offers([63_00]))
-        assert one.decide(view).unit_price_minor == 63_00
-
-
-def test_a_false_limit_is_held_and_then_passed():
-    prices = asks(bluffing.FalseLimit(most=0.9, shown=0.5, until=0.75))
-    assert set(prices[9:15]) == {92_00}
-    assert prices[-1] == 82_40
-
-
-def test_a_false_deadline_brings_a_rush_and_then_a_lull():
-    given = steps(asks(bluffing.FalseDeadline(most=0.9, acts=2, shrink=0.5)))
-    assert given[9] == max(given) > 50 * given[10]
-    assert given[19] > 50 * given[10]
-
-
-def test_a_shader_takes_a_price_that_it_would_not_offer():
-    shader = bluffing.Shader(most=0.9, shown=0.5, beta=1)
-    prices, _, move = play(shader, [86_00] * 20)
-    assert move is ACCEPT
-    assert min(prices) > 92_00
-    assert asks(shader)[-1] == 82_40
-
-
-def test_false_patience_fails_at_a_seeded_time_and_less_while_they_concede():
-    poser = bluffing.FalsePatience(most=0.9, shown=0.25, nerve=0.4)
-    stood = {asks(poser, seed=seed).count(98_00) for seed in range(10)}
-    assert min(stood) >= 8
-    assert len(stood) > 2
-    assert asks(poser, line(60_00, 70_00))[-2] > asks(poser)[-2]
-
-
-@pytest.mark.parametrize("end", [85_00, 95_00])
-@pytest.mark.parametrize(
-    ("learner", "power"),
-    [
-        (learning.Bayesian(**STEADY, power=2, noise=0.002), 2),
-        (learning.CurveFitter(**STEADY, faith=1), 0.5),
-        (learning.CurveFitter(**STEADY, faith=1), 3),
-        (learning.ZoneSplitter(**STEADY, claim=1), 1),
-    ],
+SELLING = View(
+    SUPPLIER, 1, 20, False, "Them", "Jeans", "USD", 100, 100_00, 100_00, 80_00, 80_50, None, "", 0
 )
-def test_a_learner_finds_their_limit_from_half_of_a_curve(learner, power, end):
-    _, view, _ = play(learner, [60_00] * 20)
-    view = replace(view, round=10, their_offers=offers(line(60_00, end, power=power)[:10]))
-    assert learner.aim(view) == pytest.approx(end, abs=1_50)
-    richer, poorer = (asks(learner, line(60_00, end + more, power=power)) for more in (5_00, 0))
-    assert richer[12] > poorer[12]
+BUYING = replace(SELLING, side=BUYER, opening_minor=60_00, reserve_minor=79_50)
+FAMILIES = [playbook, theorist, erratic]
 
 
-def test_a_zone_splitter_claims_its_share_of_the_zone():
-    splitter = learning.ZoneSplitter(**STEADY, claim=0.75)
-    _, view, _ = play(splitter, line(60_00, 100_00))
-    assert splitter.aim(view) == pytest.approx(95_00, abs=10)
+def offer(price):
+    return Offer("Either", 1, COUNTER, price, None, False, "")
 
 
-def test_a_splitter_meets_halfway_once_the_gap_is_small():
-    splitter = haggling.Splitter(**EAGER, share=0.25)
-    assert asks(splitter, [88_00] * 20)[:4] == [100_00, 97_00, 95_00, 93_00]
-    assert play(splitter, [98_00] * 20)[::2] == ([101_00], ACCEPT)
+def prices(negotiator, start=60_00, step=0, view=SELLING, **changes):
+    """Its prices against a side that moves `step` a round. An acceptance is the last of them."""
+    view = replace(view, **changes)
+    for number in range(1, view.rounds + 1):
+        theirs = start + step * (number - 1)
+        if view.side is SUPPLIER or number > 1:
+            view = replace(view, their_offers=(*view.their_offers, offer(theirs)))
+        decision = negotiator.decide(replace(view, round=number))
+        price = theirs if decision.move is ACCEPT else decision.unit_price_minor
+        view = replace(view, my_offers=(*view.my_offers, offer(price)))
+        if decision.move is ACCEPT:
+            break
+    return [mine.worth_minor for mine in view.my_offers]
 
 
-def test_a_dwindlers_steps_shrink():
-    dwindler = haggling.Dwindler(**EAGER, first=8 / 104, shrink=0.5)
-    assert steps(asks(dwindler))[:4] == [8_00, 4_00, 2_00, 1_00]
+def cuts(asks):
+    return [before - after for before, after in pairwise([100_00, *asks]) if after != before]
 
 
-def test_a_matcher_moves_again_only_when_they_do():
-    matcher = haggling.Matcher(**EAGER, first=4 / 104, ratio=0.5)
-    assert steps(asks(matcher, [60_00] * 3 + [66_00] * 17))[:5] == [4_00, 0, 0, 3_00, 0]
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("rounds", [1, 2, 20, 200])
+@pytest.mark.parametrize("view", [SELLING, BUYING])
+def test_a_member_keeps_its_limit_and_its_concessions(family, rounds, view):
+    sign = direction(view)
+    for seed in range(15):
+        member = family.draw(Random(seed))
+        limit = (view.limit_minor, view.opening_minor, view.opening_minor - sign * 5_00)[seed % 3]
+        case = replace(view, rounds=rounds, seed=seed, limit_minor=limit)
+        named = prices(member, 80_00 + sign * 20_00, -sign * (25_00 // rounds), case)
+        assert all(map(case.within_limit, named))
+        assert all(sign * (after - before) >= 0 for before, after in pairwise(named[:-1]))
 
 
-def test_a_firm_haggler_moves_once_and_holds_until_the_last_round():
-    prices = asks(haggling.Firm(**EAGER, share=0.25, times=1))
-    assert set(prices[:-1]) == {93_00}
-    assert prices[-1] < 93_00
-
-
-def test_hagglers_name_a_few_round_prices():
-    for one in kinds(haggling):
-        prices = asks(one, line(60_00, 79_00))
-        assert all(price % 50 == 0 for price in prices)
-        assert 1 < len(set(prices)) < 10
-
-
-def test_hagglers_leave_a_wide_gap_more_often_than_a_narrow_one():
-    firm = haggling.Firm(**EAGER | {"patience": 0.5}, share=0.4, times=2)
-    wide, narrow, affordable = (
-        sum(play(firm, [bid] * 6, seed=seed)[2] is WALK_AWAY for seed in range(100))
-        for bid in (40_00, 79_00, 80_00)
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(("ask", "move"), [(80_00, ACCEPT), (80_01, WALK_AWAY)])
+def test_at_the_close_a_buyer_takes_only_what_is_within_its_limit(family, ask, move):
+    view = replace(
+        BUYING, round=20, closing=True, my_offers=(offer(70_00),), their_offers=(offer(ask),)
     )
-    assert wide > narrow > affordable == 0
+    assert {family.draw(Random(seed)).decide(view).move for seed in range(20)} == {move}
+
+
+def test_shrinking_concessions_shrink_by_their_ratio():
+    assert cuts(prices(playbook.Shrinking(0.7, 3, 0.5, 0.8))) == [8_00, 4_00, 2_00]
+
+
+def test_tiers_give_one_discount_a_level_and_do_not_escalate_a_small_gap():
+    tiers = playbook.Tiers(0.9, 3, 0.01)
+    assert cuts(prices(tiers)) == [6_00] * 3
+    assert prices(tiers, start=93_50) == [94_00, 93_50]
+
+
+def test_a_sweetener_comes_late_and_outweighs_the_trickle():
+    *trickle, sweetener = cuts(prices(playbook.Sweetener(0.9, 0.2, 0.9)))
+    assert len(trickle) == 17
+    assert sweetener > sum(trickle)
+
+
+def test_give_to_get_pays_for_movement_and_then_splits_the_difference():
+    script = playbook.GiveToGet(0.9, 0.5, 0.8)
+    assert prices(script, start=84_00)[:16] == [98_00] * 15 + [91_00]
+    assert cuts(prices(script, step=1_00))[1:10] == [50] * 9
+
+
+def test_rubinstein_asks_more_the_more_patient_it_is():
+    patient, even = (prices(theorist.Rubinstein(1, rate, 0.5))[0] for rate in (0.1, 0.5))
+    assert patient > even == pytest.approx(90_00, abs=20)
+
+
+def test_zeuthen_concedes_only_when_it_has_more_to_lose():
+    assert prices(theorist.Zeuthen(1, 2), start=90_00)[0] == 99_00
+    assert prices(theorist.Zeuthen(3, 2), start=90_00)[0] == 100_00
+
+
+def test_a_screener_cuts_its_margin_by_a_constant_factor():
+    assert prices(theorist.Screener(1 / 16), rounds=4) == [90_00, 85_00, 82_50, 81_25]
+
+
+@pytest.mark.parametrize("member", range(12))
+def test_an_erratic_path_varies_with_the_seed_and_repeats_with_it(member):
+    negotiator = erratic.draw(Random(member))
+    paths = [tuple(prices(negotiator, seed=seed % 8)) for seed in range(16)]
+    assert paths[:8] == paths[8:]
+    assert len(set(paths)) > 3
+
+
+def test_a_random_trader_quotes_all_over_its_room():
+    asks = [prices(erratic.RandomTrader(1, 200), rounds=50, seed=seed)[0] for seed in range(30)]
+    assert min(asks) < 83_00 < 97_00 < max(asks)
+
+
+def test_a_noisy_conceder_stays_within_its_noise_of_the_curve():
+    asks = prices(erratic.Noisy(1, 1, 0.1))
+    assert 50 < max(abs(ask - (99_00 - 1_00 * n)) for n, ask in enumerate(asks)) <= 2_00
+
+
+def test_a_moody_conceder_sulks_more_at_a_side_that_stands_still():
+    moody = erratic.Moody(0.9, 8, 0.7)
+    still, moving = (
+        sum(len(cuts(prices(moody, step=step, seed=seed))) for seed in range(10))
+        for step in (0, 10)
+    )
+    assert still < 0.75 * moving
+
+
+def test_an_impulsive_conceder_gives_everything_in_a_few_lurches():
+    lurches = cuts(prices(erratic.Impulsive(0.9, 3)))
+    assert len(lurches) <= 3
+    assert sum(lurches) == 18_00
