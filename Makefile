@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and none should compile what an earlier one has.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench benchmarks speech real-model chain-tools tck
+.PHONY: demo test lint bench benchmarks fit anl speech real-model chain-tools tck
 
 demo: .venv/installed
 	@$(BIN)/higgle run demo
@@ -32,6 +32,15 @@ benchmarks: .venv/installed-dev
 	$(BIN)/python benchmarks/wire_turn.py
 	$(BIN)/python benchmarks/sweep_workers.py
 	$(BIN)/python benchmarks/model_round.py
+
+# Rewrites the default negotiators' constants. See docs/adaptive.md.
+fit: .venv/installed-dev
+	$(BIN)/python benchmarks/fit.py
+
+# Their own requirements would bring in PyTorch and TensorFlow, which nine of the ten do without.
+anl: .venv/installed-dev
+	$(BIN)/pip install --quiet --no-deps --ignore-requires-python anl==0.1.13 anl-agents==0.2.0
+	@$(BIN)/python benchmarks/anl.py
 
 # Needs a corpus that is not in the repository: see docs/speech-rates.md.
 speech: .venv/installed

@@ -56,6 +56,7 @@ class Brief(Struct, frozen=True, dict=True):
     # Whether to work out what each constraint cost, which a simulation has no use for.
     explains: bool = False
     persona: Persona = Persona()
+    must_buy: bool = False
 
     @property
     def item(self) -> str:
@@ -166,12 +167,22 @@ class Brief(Struct, frozen=True, dict=True):
         aims = [limit, *map(worth, self._aims_minor(listed, drawn, room))]
         if bounds is not None and budget is not None:
             aims.append(_affordable(bounds.valuation, budget))
-        reserve = reserve_under(min(aims), seed)
+        # A reserve under the limit would lose the deals that lie between the two.
+        reserve = min(aims) if self.must_buy else reserve_under(min(aims), seed)
         if expected:
             # Its own earlier price is no secret, so the default negotiator holds out for just that.
             reserve = min(reserve, worth(expected))
         first = self._opening_minor(listed, lowest_list_minor, per)
-        return Stance(first, limit, reserve, seed, budget, is_part=not self.is_whole(listed.lines))
+        return Stance(
+            first,
+            limit,
+            reserve,
+            seed,
+            budget,
+            is_part=not self.is_whole(listed.lines),
+            must_buy=self.must_buy,
+            may_split=self.may_split,
+        )
 
     def _opening_minor(self, listed: Terms, lowest_list_minor: Price, per: int) -> int:
         if not self.target_price_minor:

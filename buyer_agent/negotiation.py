@@ -20,7 +20,7 @@ from protocol.terms import Terms
 
 Reply = Act | PeerError | None
 
-AWAITING_REPLY = "awaiting_reply"
+AWAITING_REPLY, SUPPLIER_LEFT = "awaiting_reply", "supplier_left"
 
 _SILENCES = frozenset({"unreachable", "timeout"})
 
@@ -237,7 +237,7 @@ class Negotiation:
 
     def _conclude(self, act: Act) -> None:
         if act.move is WALK_AWAY:
-            self.leave("supplier_left")
+            self.leave(SUPPLIER_LEFT)
         elif self.seat.trust <= trust.LEAVE_AT_TRUST:
             self.leave("trust")
         elif act.move is ACCEPT and not self.is_agreed:

@@ -11,9 +11,12 @@ from protocol.money import Price
 
 def best_rival_minor(view: View) -> int | None:
     """The price here that is as good as the best offer elsewhere, of those not ruled out."""
-    if not view.their_offers or not (costs := _costs(view, view.rival_offers)):
-        return None
-    return int((min(costs) - _carriage_minor(view)) * view.per) // view.quantity
+    return _best_minor(view, view.rival_offers)
+
+
+def best_agreed_minor(view: View) -> int | None:
+    """The same, of the offers that are agreed already, and so can be counted on."""
+    return _best_minor(view, [offer for offer in view.rival_offers if offer.firm])
 
 
 def is_beaten(view: View, now: int) -> bool:
@@ -27,6 +30,12 @@ def is_beaten(view: View, now: int) -> bool:
     valuation, terms = view.valuation, view.their_offers[-1].terms
     own = terms.total_minor if valuation is None else valuation.landed_minor(terms)
     return min(costs) < own
+
+
+def _best_minor(view: View, offers: Sequence[Offer]) -> int | None:
+    if not view.their_offers or not (costs := _costs(view, offers)):
+        return None
+    return int((min(costs) - _carriage_minor(view)) * view.per) // view.quantity
 
 
 def _costs(view: View, offers: Sequence[Offer]) -> list[Price]:

@@ -61,6 +61,8 @@ class Stance(Struct, frozen=True, gc=False):
     situation: str = ""
     they_set_rounds: bool = False
     is_part: bool = False
+    must_buy: bool = False
+    may_split: bool = False
 
 
 class Choice(Struct, frozen=True, gc=False):
@@ -132,6 +134,8 @@ class Seat:
             per=per,
             is_part=stance.is_part,
             free_speech=runtime.free_speech,
+            must_buy=stance.must_buy,
+            may_split=stance.may_split,
         )
 
     @cached_property
@@ -150,7 +154,7 @@ class Seat:
     def note_failure(self, failure: NegotiatorFailure) -> None:
         self.note(Ended(self.session_id, failure.cause, clean(str(failure)), failed=True))
 
-    def view(self, rival_offers: tuple[Offer, ...] = ()) -> View:
+    def view(self, rival_offers: tuple[Offer, ...] = (), rival_left_in: int = 0) -> View:
         first = self._first_view
         # The buyer's move begins a round.
         round = self.session.round + self._buying
@@ -162,6 +166,8 @@ class Seat:
             their_offers=self.their_offers,
             rival_offers=rival_offers,
         )
+        if rival_left_in:
+            view = self._shown = replace(view, rival_left_in=rival_left_in)
         if round > first.rounds:
             view = self._shown = replace(view, round=first.rounds, closing=True)
         return view if self._packager is None else self._packager.complete(view)

@@ -124,6 +124,9 @@ class View(Struct, frozen=True, gc=False):
     per: int = 1
     is_part: bool = False
     free_speech: bool = False
+    must_buy: bool = False
+    may_split: bool = False
+    rival_left_in: int = 0
 
     @property
     def lot(self) -> tuple[Line, ...]:

@@ -117,6 +117,8 @@ def warnings(scenario: Scenario) -> Iterator[str]:
                 f"The reservation price{of}, {format_money(reservation, currency)}, is "
                 f"above the hard cap, {format_money(line.hard_cap_minor, currency)}. The "
                 "negotiator does not know the cap, and a move above it ends that negotiation."
+                + " With must_buy it bids up to the reservation price."
+                * buyer.must_buy
             )
     if buyer.published_reserve_minor and not scenario.mechanism_type.publishes_reserve:
         yield "Only a reverse auction uses `published_reserve`, so nobody is told of it."

@@ -64,6 +64,7 @@ class BuyerGroup(FileSection):
     shortlist: Annotated[int, values.count(1, limits.MAX_SHORTLIST)] = 3
     caution: float = 0.5
     loyalty: float = 0.0
+    must_buy: bool = False
     negotiator: Negotiator = DEFAULT_NEGOTIATOR
 
 

@@ -317,6 +317,8 @@ class BuyerSpec(FileSection):
     """That of the order's first line."""
     need_by: date | None = None
     """The last day for delivery."""
+    must_buy: bool = False
+    """Close whenever a deal within the limits can be had, though that costs more on average."""
     po_number: str = ""
     """The buyer's own reference for the order."""
     award: AwardRules = AwardRules()

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from buyer_agent.mechanisms.mechanism import Mechanism
 from buyer_agent.needs import Decide, Steps
-from buyer_agent.negotiation import SENT, TO_MOVE, Negotiation, exchange
+from buyer_agent.negotiation import SENT, SUPPLIER_LEFT, TO_MOVE, Negotiation, exchange
 from negotiation.failures import CRASHED
 from negotiation.seat import Seat
 from negotiation.view import NegotiatorFailure, Offer
@@ -47,9 +47,13 @@ def _next_round(negotiations: Sequence[Negotiation], are_alike: bool) -> Decide:
     the whole purchase would let any supplier change the figures of every negotiation.
     """
     asks: dict[Negotiation, Offer] = {}
+    left_in: dict[object, int] = {}
     for one in negotiations:
-        if (offers := one.seat.their_offers) and not one.is_over:
-            asks[one] = offers[-1] if one.wait is None else _overtaken(one)
+        if not one.is_over:
+            if offers := one.seat.their_offers:
+                asks[one] = offers[-1] if one.wait is None else _overtaken(one)
+        elif one.cause == SUPPLIER_LEFT:
+            left_in[one.part] = max(one.seat.session.round, left_in.get(one.part, 0))
     playing, views = [], []
     for one in negotiations:
         if one.standing is TO_MOVE:
@@ -62,8 +66,16 @@ def _next_round(negotiations: Sequence[Negotiation], are_alike: bool) -> Decide:
                     if other.part == one.part and other.listing.did != one.listing.did
                 }
             playing.append(one)
-            views.append(seat.view(tuple(rivals.values())))
+            left = left_in.get(one.part, 0)
+            if left and _is_asked_again(one, negotiations):
+                left = 0
+            views.append(seat.view(tuple(rivals.values()), left))
     return Decide(playing, views)
+
+
+def _is_asked_again(one: Negotiation, negotiations: Sequence[Negotiation]) -> bool:
+    """Its rounds then begin anew, so those in which others left say nothing of it."""
+    return any(other is not one and other.listing.did == one.listing.did for other in negotiations)
 
 
 def _recounted(ask: Offer, seat: Seat, per: int) -> Offer:

@@ -16,6 +16,7 @@ buyer:
     kind: llm
     model: SmolLM2-1.7B-Instruct
     freedom: words
+    strategy: linear           # so that the recording outlives any change to the default
     max_tokens: 400
     temperature: 0.7
     concurrency: 1

@@ -30,6 +30,7 @@ buyers:
     reservation_price: {uniform: [94, 100]}
     target_price: 80.00
     shortlist: 2
+    negotiator: linear         # so that the recording outlives any change to the default
 
 suppliers:
   - name: Mills
@@ -38,3 +39,4 @@ suppliers:
     cost: {uniform: [74, 84]}
     stock: 300
     pricing: repricer
+    negotiator: linear

@@ -14,8 +14,8 @@ from protocol.errors import InputError
 def init(
     file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("scenario.yaml"),
     example: Annotated[
-        Literal["demo", "requisition"],
-        typer.Option("--from", help="One item, or a requisition and its suppliers' price lists."),
+        Literal["demo", "requisition", "panel", "bluffing"],
+        typer.Option("--from", help="One item, a requisition with price lists, or one for sweeps."),
     ] = "demo",
     json: options.Json = False,
 ) -> None:

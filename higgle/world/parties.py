@@ -53,6 +53,7 @@ def brief_of(scenario: Scenario, today: date | None = None, *, explains: bool = 
         max_share=Fraction(buyer.award.max_share),
         explains=explains,
         persona=persona_of(buyer),
+        must_buy=buyer.must_buy,
     )
 
 

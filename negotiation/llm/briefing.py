@@ -28,6 +28,7 @@ _PART = (
     "This is only a part of your order, which code may split between suppliers. Your budget has "
     "to cover the other parts too, and the only rival offers shown are for these same goods."
 )
+_MUST_BUY = "You cannot go without these goods: any deal within your limits is better than none."
 
 
 def legal_moves(view: View) -> tuple[Move, ...]:
@@ -116,6 +117,8 @@ def _standing(view: View) -> list[str]:
     rivals = [f"- {quote(offer.party)}: {_priced(offer, view)}" for offer in view.rival_offers]
     lines = ["Live rival offers:", *rivals] if rivals else ["There is no live rival offer."]
     lines.append(f"Your trust in this supplier is {view.trust}.")
+    if view.must_buy:
+        lines.append(_MUST_BUY)
     if view.closing:
         lines.append("The rounds are over, and this supplier's last price is final.")
     return lines

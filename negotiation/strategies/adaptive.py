@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from negotiation.strategies import adaptive_buyer, adaptive_supplier
+from negotiation.strategies.constants import FITTED, Buying, Selling
 from negotiation.view import Decision, View
 from protocol.rulebook import BUYER
 
@@ -13,7 +14,10 @@ class Adaptive(Struct, forbid_unknown_fields=True):
     It keeps no state, so a purchase that is resumed carries on with the same moves.
     """
 
+    buying: Buying = FITTED.buying
+    selling: Selling = FITTED.selling
+
     def decide(self, view: View) -> Decision:
         if view.side is BUYER:
-            return adaptive_buyer.decide(view)
-        return adaptive_supplier.decide(view)
+            return adaptive_buyer.decide(view, self.buying)
+        return adaptive_supplier.decide(view, self.selling)

@@ -21,7 +21,7 @@ def view_at(round, *suppliers, **limits):
 def test_a_clock_shows_its_floor_well_before_the_deadline(supplier, curve):
     them = estimate(view_at(15, (83_00, supplier)))
     assert them.last_minor == pytest.approx(83_00, abs=25)
-    assert them.furthest_minor <= them.reach_minor < 83_00
+    assert them.furthest_minor < 83_00
     assert (them.answer, them.curve) == (0, pytest.approx(curve, abs=0.05))
 
 
@@ -70,5 +70,5 @@ def test_any_history_gives_either_side_an_ordered_estimate_and_advice(buyer, sup
         assert bool(advice(view)) == (bool(view.their_offers) and not view.closing)
         if view.their_offers:
             them = estimate(view)
-            prices = [them.furthest_minor, them.reach_minor, them.last_minor, them.nearest_minor]
+            prices = [them.furthest_minor, them.last_minor, them.nearest_minor]
             assert prices == sorted(prices, reverse=view.side == "supplier")

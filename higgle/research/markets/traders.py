@@ -145,6 +145,7 @@ def draw_shoppers(form: Population, seed: int) -> Iterator[Shopper]:
                 target_price_minor=_draw(group.target_price, own, "target"),
                 budget_minor=_draw(group.budget, own, "budget"),
                 hold_trust_cost=form.research.hold_trust_cost,
+                must_buy=group.must_buy,
             )
             yield Shopper(
                 name=name,

@@ -9,6 +9,11 @@ def test_init_writes_a_scenario_that_checks_and_never_overwrites_one(cli, tmp_pa
     assert (tmp_path / "scenario.yaml").read_text() == "mine"
 
 
+def test_init_gives_a_researcher_a_scenario_to_sweep(cli):
+    assert cli("init", "mine.yaml", "--from=panel").exit_code == 0
+    assert "Alder Mills" in cli("check", "mine.yaml").stdout
+
+
 def test_init_copies_a_scenarios_files_beside_it_or_else_writes_nothing(cli, tmp_path):
     (tmp_path / "requisition.csv").write_text("mine")
     refused = cli("init", "--from", "requisition")

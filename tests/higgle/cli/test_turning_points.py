@@ -15,13 +15,13 @@ def test_the_demo_shows_what_decided_it(cli):
         "Round 7. Brightwater Denim hears that it is beaten.",
         "Round 7. Alder Mills hears that it is beaten.",
         "Round 8. Cinder Loom Works stops moving.",
-        "Round 11. Cinder Loom Works agrees a price, and sets the stock aside.",
+        "Round 10. Cinder Loom Works agrees a price, and sets the stock aside.",
         "Round 20. Brightwater Denim makes its last offer.",
         "Round 20. Alder Mills makes its last offer.",
         "The buyer orders from Cinder Loom Works.",
     ]
     messages = re.findall(r"^  [\w ]+, \$[\d.]+: ", shown, re.M)
-    assert f"These are {len(messages)} of 105 messages. --transcript shows them all." in shown
+    assert f"These are {len(messages)} of 103 messages. --transcript shows them all." in shown
 
 
 def test_the_flag_shows_every_message(cli):

@@ -95,7 +95,7 @@ def test_prices_finer_than_a_cent_are_swept_reported_and_replayed(cli, tmp_path,
 
 
 def test_differences_and_leaks_keep_the_places_of_a_fine_price(cli, tmp_path, in_process):
-    (tmp_path / "washers.yaml").write_text(WASHERS)
+    (tmp_path / "washers.yaml").write_text(WASHERS + "    negotiator: linear\n")
     line = ("sweep", "washers.yaml", "--runs=20", "--vary=suppliers.0.cost=0.025,0.027", "--out=o")
     found, text = json.loads(cli(*line, "--json").stdout), cli(*line).stdout
     cheap, dear = (float(cell["mean_unit_price"]) for cell in found["cells"])

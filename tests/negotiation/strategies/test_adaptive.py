@@ -9,6 +9,7 @@ from higgle import Decision
 from negotiation.strategies.adaptive import Adaptive
 from negotiation.strategies.blend import Blend
 from negotiation.strategies.reciprocal import Micro, TitForTat
+from negotiation.strategies.strangers.stranger import FITTED, Stranger
 from negotiation.strategies.time_based import Boulware, Holder, TimeBased, Walker
 from tests.negotiation.strategies.table import haggle, price_paid, watched
 from tests.world import World, causes, following, playing, winner
@@ -52,43 +53,66 @@ def test_an_opening_over_the_limit_falls_without_showing_the_limit():
     assert openings == {58_10}
 
 
-def test_it_bids_for_a_deal_when_no_ask_is_affordable():
-    log, _ = haggle(Adaptive, (86_00, stonewaller))
-    assert 86_00 <= price_paid(log) < 88_00
+@pytest.mark.parametrize("rounds", [3, 4])
+def test_it_meets_a_mirror_that_it_has_had_little_time_to_see(rounds):
+    assert price_paid(haggle(Adaptive, (76_00, TitForTat), rounds=rounds)[0]) == 86_00
 
 
-def test_stonewallers_get_a_ladder_of_bids_and_the_lowest_that_is_taken_wins():
-    log, turns = haggle(Adaptive, *[(76_00, stonewaller)] * 3)
-    last = {view.counterparty: one.unit_price_minor for view, one in turns if not view.closing}
-    assert len(set(last.values())) == 3
-    assert price_paid(log) == min(last.values()) < 83_00
+def test_standing_still_earns_a_supplier_one_bid_that_a_higher_limit_does_not_raise():
+    paid = {
+        price_paid(haggle(Adaptive, *[(76_00, stonewaller)] * 3, reservation=limit)[0])
+        for limit in (92_50, 93_00, 94_00)
+    }
+    assert len(paid) == 1
+    assert 80_00 < paid.pop() < 85_00
 
 
-def test_it_secures_the_only_affordable_offer_before_that_supplier_leaves():
-    def impatient(view):
-        return Decision.walk_away() if view.round > 17 else Holder().decide(view)
-
-    log, _ = haggle(Adaptive, (80_00, playing(impatient)), (95_00, TimeBased))
-    assert price_paid(log) == 82_00
+@pytest.mark.parametrize("limit", [104_00, 130_00])
+def test_a_generous_limit_bids_for_a_deal_and_does_not_pay_the_list_price(limit):
+    assert 87_00 <= price_paid(haggle(Adaptive, (87_00, stonewaller), reservation=limit)[0]) < 92_00
+    assert price_paid(haggle(Adaptive, (78_00, Boulware), reservation=limit)[0]) == 78_00
 
 
-def test_it_waits_out_a_false_floor_when_it_has_another_offer_to_fall_back_on():
-    bluffer = following([Decision.counter(85_00)] * 19 + [Decision.counter(80_00)])
-    log, _ = haggle(Adaptive, (80_00, bluffer), (84_00, Holder))
-    assert price_paid(log) == 80_00
+def test_it_finds_a_private_threshold_to_within_a_step():
+    def sealed(view):
+        is_enough = view.their_offers[-1].unit_price_minor >= 77_00
+        return Decision.accept() if is_enough else Decision.hold()
+
+    assert 77_00 <= price_paid(haggle(Adaptive, (70_00, playing(sealed)))[0]) < 78_20
+
+
+@pytest.mark.parametrize("bait", [{"mirror": 0.45}, {"mirror": 1, "opening": 1.15}])
+def test_small_answers_or_an_inflated_start_do_not_lead_it_up_to_its_reserve(bait):
+    supplier = partial(Blend, clock=0, bluff=1, **bait)
+    _, turns = haggle(Adaptive, (88_00, supplier), reservation=96_00)
+    assert max(bids(turns)) < 86_00
+
+
+def leaving_after(round, negotiator):
+    def decide(view):
+        return Decision.walk_away() if view.round > round else negotiator.decide(view)
+
+    return playing(decide)
+
+
+def test_it_secures_a_bargain_that_has_stopped_falling_before_that_supplier_leaves():
+    log, _ = haggle(Adaptive, (76_00, leaving_after(12, Holder())), (95_00, TimeBased))
+    assert price_paid(log) == 78_00
 
 
 def test_it_waits_out_a_false_floor_that_leaves_it_little_to_lose():
-    bluffer = following([Decision.counter(87_00)] * 19 + [Decision.counter(80_00)])
-    assert price_paid(haggle(Adaptive, (80_00, bluffer))[0]) == 80_00
+    bluffer = following([Decision.counter(86_00)] * 19 + [Decision.counter(80_00)])
+    assert price_paid(haggle(Adaptive, (80_00, bluffer))[0]) < 84_00
 
 
-def test_it_secures_a_bargain_that_a_dearer_rival_would_not_replace():
-    def impatient(view):
-        return Decision.walk_away() if view.round > 12 else Holder().decide(view)
+def test_one_supplier_that_leaves_late_makes_it_close_with_the_next():
+    def paid(first_leaves_after):
+        first = (95_00, leaving_after(first_leaves_after, TimeBased()))
+        return price_paid(haggle(Adaptive, first, (72_00, leaving_after(17, TimeBased())))[0])
 
-    log, _ = haggle(Adaptive, (76_00, playing(impatient)), (85_00, Holder))
-    assert price_paid(log) == 78_00
+    # One that leaves at once was only put off by the opening bid.
+    assert paid(1) is None
+    assert paid(12) < 86_00
 
 
 def test_it_barely_moves_for_a_supplier_that_hardens_when_it_concedes():
@@ -96,13 +120,42 @@ def test_it_barely_moves_for_a_supplier_that_hardens_when_it_concedes():
         received = view.their_offers[-1].unit_price_minor - view.their_offers[0].unit_price_minor
         return Decision.counter(104_00 - 1_20 * view.round + received)
 
-    hard, plain = (haggle(Adaptive, (76_00, one))[1] for one in (playing(hardening), TimeBased))
+    hard, plain = (haggle(Adaptive, (85_00, one))[1] for one in (playing(hardening), stonewaller))
     assert bids(hard)[13] - bids(hard)[5] < (bids(plain)[13] - bids(plain)[5]) / 2
 
 
-def test_it_keeps_moving_for_a_supplier_that_answers_but_would_leave_a_buyer_that_stalls():
-    log, _ = haggle(Adaptive, (78_00, partial(Blend, beta=0.13, mirror=0.8, token=0.005)))
-    assert causes(log) == {"Mill A": "won"}
+def test_a_target_over_the_list_price_is_not_bid():
+    log, _ = haggle(Adaptive, (80_00, TimeBased), target=110_00, reservation=120_00)
+    assert price_paid(log) == 104_00
+
+
+@settings(max_examples=60, deadline=None)
+@given(
+    st.lists(st.sampled_from(list(FITTED)), min_size=1, max_size=3),
+    st.sampled_from([1, 3, 100, 5000]),
+    st.integers(70, 130),
+    st.integers(1, 24),
+    st.booleans(),
+)
+def test_its_bids_rise_within_its_limit_and_each_reason_fits_its_move(
+    families, cent, limit, rounds, must_buy
+):
+    world, turns = World(), []
+    for place, family in enumerate(families):
+        world.add_supplier(
+            (76 + 5 * place) * cent, partial(Stranger, family), list_price=104 * cent
+        )
+    wants = {"reservation": limit * cent, "target": None, "must_buy": must_buy}
+    world.buy(watched(Adaptive, turns), rounds=rounds, **wants)
+    for view, decision in turns:
+        if view.my_offers and (bid := decision.unit_price_minor) is not None:
+            last, ask = view.my_offers[-1].worth_minor, view.their_offers[-1].worth_minor
+            assert last <= bid <= view.limit_minor
+            assert ("take it" in decision.why) == (bid >= ask)
+            if "hold" in decision.why or "Stay under the best rival" in decision.why:
+                assert bid == last or bid < min(one.worth_minor for one in view.rival_offers)
+            elif bid == last:
+                assert bid == view.reserve_minor or "take it" in decision.why
 
 
 def test_a_hold_never_makes_it_leave():
@@ -136,11 +189,18 @@ def test_each_move_has_a_reason_and_follows_from_its_view_whatever_the_supplier_
 
 def test_as_a_supplier_it_keeps_a_margin_that_a_clock_gives_away():
     stubborn = following([Decision.counter(70_00)] * 20 + [Decision.accept()])
-    assert price_paid(haggle(stubborn, (80_00, TimeBased))[0]) == 80_00
-    assert price_paid(haggle(stubborn, (80_00, Adaptive))[0]) == 84_20
+    paid = partial(haggle, stubborn, reservation=99_00)
+    assert price_paid(paid((86_00, TimeBased))[0]) == 86_00
+    assert 86_00 * 1.02 < price_paid(paid((86_00, Adaptive))[0]) < 86_00 * 1.1
 
 
-def test_as_a_supplier_it_waits_for_a_buyer_that_concedes_by_the_clock():
-    still = following([Decision.counter(70_00)] * 20 + [Decision.accept()])
-    paid = [price_paid(haggle(buyer, (76_00, Adaptive))[0]) for buyer in (still, Boulware)]
-    assert paid[1] > paid[0] + 5_00
+def test_as_a_supplier_a_low_cost_does_not_take_its_asks_far_down():
+    still = following([Decision.counter(40_00)] * 20 + [Decision.accept()])
+    assert price_paid(haggle(still, (50_00, Adaptive))[0]) > 70_00
+
+
+@pytest.mark.parametrize(("secret", "rounds"), [("", 5), ("", 20), ("served", 10)])
+def test_as_a_supplier_it_settles_for_a_good_bid_under_its_last_ask(secret, rounds):
+    world = World()
+    world.add_supplier(40_00, Adaptive, secret=secret)
+    assert price_paid(world.buy(Adaptive, rounds=rounds, reservation=70_00, target=None)) < 70_00

@@ -1,4 +1,4 @@
-"""The four simple buyers. Their prices are for a list price of 104, and scale with it."""
+"""Simple buyers. Their prices are for a list price of 104, and scale with it."""
 
 from higgle import Decision, View
 from negotiation.strategies.tactic import progress, propose
@@ -24,3 +24,11 @@ class Linear(Creep):
 
 class Boulware(Linear):
     power = 4
+
+
+class Eager(Linear):
+    power = 1 / 3
+
+
+class AtLimit(Linear):
+    power = 0
