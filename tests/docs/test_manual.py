@@ -1,10 +1,13 @@
-"""The README and the negotiators' examples run, and every link leads somewhere."""
+"""The manual is short and whole, every link leads somewhere, and the example plugin runs."""
 
 import re
-import shutil
 
 import pytest
 
+from higgle import View
+from negotiation.registry import BUILT_IN, TALKERS
+from negotiation.strategies.negmas_agents import FINALISTS
+from negotiation.strategies.strangers.stranger import FITTED, HELD_OUT
 from tests.docs.pages import PAGES, ROOT, blocks, commands
 
 
@@ -17,7 +20,7 @@ def test_the_example_plugin_makes_a_deal(cli, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_to_a_page_and_a_heading_that_exist(page):
-    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text()):
+    for target in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"\s]+)', page.read_text()):
         name, _, anchor = target.partition("#")
         path = page.parent / name if name else page
         assert path.exists(), target
@@ -27,14 +30,17 @@ def test_every_link_leads_to_a_page_and_a_heading_that_exist(page):
             assert anchor in slugs, target
 
 
-def test_the_readmes_examples_run_and_its_receipt_is_the_demos(cli, tmp_path):
-    (tmp_path / "gloves.yaml").write_text(blocks("README.md", "yaml")[0])
-    shutil.copy(ROOT / "scenarios/bundled/price-list.csv", tmp_path)
-    runs = [cli(*command) for command in commands("README.md")]
-    assert [done.exit_code for done in runs] == [0, 0, 0, 0]
-    assert "pending" in runs[1].stdout
-    receipt = re.findall(
-        r"^(?:Winner|Price|Total|Others|Round|  \w).*", blocks("README.md", "text")[0], re.M
-    )
-    assert len(receipt) == 10
-    assert set(receipt) <= set(cli("run", "demo").stdout.splitlines())
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\((docs/[^)#]+)", (ROOT / "README.md").read_text()))
+    assert linked == {page.relative_to(ROOT).as_posix() for page in PAGES[1:]}
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES) <= 35_000
+
+
+def test_the_negotiators_page_names_every_built_in_family_and_field():
+    page = (ROOT / "docs/negotiators.md").read_text()
+    names = [*BUILT_IN, *TALKERS, *FITTED, *HELD_OUT, *FINALISTS, *View.__struct_fields__]
+    names = [name for name in names if f"`{name}`" not in (ROOT / "docs/terms.md").read_text()]
+    assert [name for name in names if f"`{name}`" not in page] == []
