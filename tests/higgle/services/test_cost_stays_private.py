@@ -58,8 +58,7 @@ def test_it_accepts_nothing_under_what_it_asks(probe, url):
 
 def test_other_quantities_and_a_restart_at_a_new_list_price_teach_nothing(probe, tmp_path):
     lowest = set()
-    # At higher list prices its asks would stop short of its reserve, and show still less.
-    for list_price in (96, 97):
+    for list_price in (100, 120):
         keys = {"negotiator": "adaptive", "list_price": list_price, "quantity_breaks": {500: 95}}
         file = supplier_file(tmp_path, "Mill", **keys)
         with Processes(tmp_path) as processes:

@@ -200,7 +200,7 @@ def test_as_a_supplier_a_low_cost_does_not_take_its_asks_far_down():
 
 
 @pytest.mark.parametrize(("secret", "rounds"), [("", 5), ("", 20), ("served", 10)])
-def test_as_a_supplier_it_settles_for_a_good_bid_under_its_last_ask(secret, rounds):
+def test_as_a_supplier_with_a_low_cost_it_still_sells_to_a_buyer_with_a_low_limit(secret, rounds):
     world = World()
     world.add_supplier(40_00, Adaptive, secret=secret)
     assert price_paid(world.buy(Adaptive, rounds=rounds, reservation=70_00, target=None)) < 70_00
