@@ -27,13 +27,13 @@ from higgle.research.statistics.sample import Sample
 from higgle.research.sweeps.grid import build_cells
 from higgle.research.sweeps.job import SweepJob
 from negotiation.strategies.negmas_agents import FINALISTS, agent_class
-from negotiation.strategies.negmas_sessions import LOWEST_SHARE
+from negotiation.view import OPENING_SHARE
 
 DEFAULT = "adaptive"
 PANEL_BUYERS = (DEFAULT, "linear", "boulware")
 ROUNDS = 20
 HIGHEST = 104_00
-LOWEST = round(HIGHEST * LOWEST_SHARE)
+LOWEST = round(HIGHEST * OPENING_SHARE)
 MIDDLE = (LOWEST + HIGHEST) // 2
 # The league's own hidden limit on a negotiation.
 TIMEOUT_SECONDS = 180

@@ -15,13 +15,11 @@ from negotiation.reserve import TYPICAL_LIMIT, reserve_under
 from negotiation.seat import Stance
 from negotiation.text.voices import Persona
 from negotiation.valuation import Priorities, Valuation, Worth, per_for, worths_of
+from negotiation.view import OPENING_SHARE
 from protocol.money import Price
 from protocol.options import DELIVERY_DAYS
 from protocol.seeds import draw_price
 from protocol.terms import Enquiry, Line, Opening, Party, Terms, unpriced
-
-# With no target price, the buyer opens at this share of the lowest list price.
-_OPENING_SHARE = 0.6
 
 
 class Brief(Struct, frozen=True, dict=True):
@@ -186,7 +184,7 @@ class Brief(Struct, frozen=True, dict=True):
 
     def _opening_minor(self, listed: Terms, lowest_list_minor: Price, per: int) -> int:
         if not self.target_price_minor:
-            return max(round(int(lowest_list_minor * per) // listed.quantity * _OPENING_SHARE), 1)
+            return max(round(int(lowest_list_minor * per) // listed.quantity * OPENING_SHARE), 1)
         # Each line opens as far under its reservation price as the first does.
         highest = self.lines[0].unit_price_minor
         target = self.target_price_minor * per * self.most_minor(highest, listed.lines)

@@ -20,6 +20,9 @@ Reason = Literal["", "better_offer", "market", "volume", "costs", "goodwill"]
 # A move that a person made is worded "bare", since code must put no remark in their mouth.
 Wording = Reason | Literal["call", "bare"]
 
+# With no target price, a buyer opens at this share of the lowest list price.
+OPENING_SHARE = 0.6
+
 _MENU_SHARES_OF_GAP = (0.02, 0.1, 0.25, 0.5)
 
 

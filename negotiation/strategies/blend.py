@@ -7,7 +7,14 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from negotiation.strategies.tactic import direction, position, progress, propose, their_concession
+from negotiation.strategies.tactic import (
+    direction,
+    position,
+    progress,
+    propose,
+    sometimes,
+    their_concession,
+)
 from negotiation.strategies.time_based import Beta, Share
 from negotiation.view import Decision, View
 from protocol.seeds import derive_seed, draw_between
@@ -108,20 +115,17 @@ class Generated(Struct, forbid_unknown_fields=True):
 def _generate(seed: int) -> Blend:
     random = Random(derive_seed(seed, "blend"))
 
-    def sometimes(chance: float, low: float, high: float, otherwise: float = 0.0) -> float:
-        return random.uniform(low, high) if random.random() < chance else otherwise
-
-    mirror = sometimes(0.4, 0.3, 1.0)
+    mirror = sometimes(random, 0.4, 0.3, 1.0)
     return Blend(
         beta=2 ** random.uniform(-3, 2),
-        clock=sometimes(0.8 if mirror else 0.2, 0.0, 0.5, otherwise=1.0),
+        clock=sometimes(random, 0.8 if mirror else 0.2, 0.0, 0.5, otherwise=1.0),
         mirror=mirror,
-        keep=sometimes(0.5, 0.0, 0.3),
-        bluff=sometimes(0.4, 0.3, 1.0),
-        noise=sometimes(0.4, 0.0, 0.05),
-        insult=sometimes(0.3, 0.25, 0.4, otherwise=1.0),
-        token=sometimes(0.3, 0.002, 0.015),
-        hazard=sometimes(0.3, 0.0, 0.5),
+        keep=sometimes(random, 0.5, 0.0, 0.3),
+        bluff=sometimes(random, 0.4, 0.3, 1.0),
+        noise=sometimes(random, 0.4, 0.0, 0.05),
+        insult=sometimes(random, 0.3, 0.25, 0.4, otherwise=1.0),
+        token=sometimes(random, 0.3, 0.002, 0.015),
+        hazard=sometimes(random, 0.3, 0.0, 0.5),
     )
 
 

@@ -7,15 +7,13 @@ from typing import Any
 
 from negotiation.strategies.negmas_agents import agent_class, contained, load_negmas, new_finalist
 from negotiation.strategies.tactic import direction, position, propose
-from negotiation.view import Decision, View
+from negotiation.view import OPENING_SHARE, Decision, View
 from protocol.rulebook import BUYER
 from protocol.seeds import derive_seed
 
 # NegMAS wants a finite set of outcomes: this many steps, from one end to the other. The league's
 # scenarios have about 1,000, but usually at most 250 on the Pareto frontier. Here all are on it.
 _STEPS = 100
-# Of the list price: where a buyer with no target opens.
-LOWEST_SHARE = 0.6
 
 _OWN, _PUPPET = "own", "puppet"
 
@@ -177,7 +175,7 @@ def league_prices(view: View) -> list[int]:
     if view.side is BUYER:
         low, high = view.opening_minor, max(view.list_price_minor, view.limit_minor)
     else:
-        low = min(round(view.list_price_minor * LOWEST_SHARE), view.limit_minor)
+        low = min(round(view.list_price_minor * OPENING_SHARE), view.limit_minor)
         high = view.opening_minor
     steps = max(min(high - low, _STEPS), 1)
     return [low + max(high - low, 0) * step // steps for step in range(steps + 1)]

@@ -1,5 +1,7 @@
 """What the built-in negotiators share. Each of them plays either side."""
 
+from random import Random
+
 from negotiation.view import Decision, Reason, View
 from protocol.rulebook import BUYER, COUNTER
 
@@ -36,3 +38,10 @@ def propose(view: View, price: int, reason: Reason = "") -> Decision:
     limit = view.limit_minor
     is_beyond = price > limit if view.side is BUYER else price < limit
     return Decision(COUNTER, limit if is_beyond else price, "", reason)
+
+
+def sometimes(
+    random: Random, chance: float, low: float, high: float, otherwise: float = 0.0
+) -> float:
+    """With this chance, a draw between the two."""
+    return random.uniform(low, high) if random.random() < chance else otherwise

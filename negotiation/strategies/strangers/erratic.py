@@ -6,7 +6,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from negotiation.strategies.strangers.ratchet import concede_to, giving, is_offered
+from negotiation.strategies.strangers.ratchet import give_or_settle
 from negotiation.strategies.tactic import progress, their_concession
 from negotiation.view import Decision, Negotiator, View
 from protocol.seeds import draw_between
@@ -17,12 +17,6 @@ _FACES = 1_000_000
 def _roll(view: View, purpose: str, moment: int) -> float:
     """From 0 to 1, and the same whenever it is asked again."""
     return draw_between(0, _FACES - 1, view.seed, view.counterparty, purpose, str(moment)) / _FACES
-
-
-def _give(view: View, share: float) -> Decision:
-    """Whatever its whim, in the last round it takes a profit that is on the table."""
-    is_last = view.round >= view.rounds and is_offered(view, view.limit_minor)
-    return Decision.accept() if is_last else concede_to(view, giving(view, max(share, 0)))
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,7 @@ class RandomTrader:
         # The toughest prices drop out of the draw as time runs short.
         low = 0.7 * time
         share = low + (1 - low) * _roll(view, "price", view.round)
-        return _give(view, self.depth * share if is_awake else 0)
+        return give_or_settle(view, self.depth * share if is_awake else 0)
 
 
 @dataclass(frozen=True)
@@ -51,7 +45,8 @@ class Noisy:
 
     def decide(self, view: View) -> Decision:
         miss = self.noise * (2 * _roll(view, "miss", view.round) - 1)
-        return _give(view, min(self.depth * progress(view) ** self.power + miss, self.depth))
+        share = min(self.depth * progress(view) ** self.power + miss, self.depth)
+        return give_or_settle(view, max(share, 0))
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,7 @@ class Moody:
         time = progress(view)
         warmth = self.warmth / 2 if their_concession(view) == 0 else self.warmth
         is_warm = _roll(view, "mood", int(time * self.spells)) < warmth
-        return _give(view, self.depth * time if is_warm or time >= 1 else 0)
+        return give_or_settle(view, self.depth * time if is_warm or time >= 1 else 0)
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,7 @@ class Impulsive:
         time, lurches = progress(view), range(self.lurches)
         sizes = [0.2 + _roll(view, "size", lurch) for lurch in lurches]
         given = sum(sizes[lurch] for lurch in lurches if _roll(view, "when", lurch) < time)
-        return _give(view, self.depth * given / sum(sizes))
+        return give_or_settle(view, self.depth * given / sum(sizes))
 
 
 def draw(random: Random) -> Negotiator:

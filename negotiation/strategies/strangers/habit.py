@@ -4,8 +4,6 @@ Prices here are shares of the member's *room*: 0 is its opening price, and 1 is 
 other side's offers begin above 1, and fall as that side concedes.
 """
 
-from random import Random
-
 from msgspec import Struct
 
 from negotiation.strategies.tactic import direction, position, progress, propose
@@ -70,8 +68,3 @@ class Habit(Struct, frozen=True, kw_only=True):
         if self.leaves(spot):
             return Decision.walk_away()
         return propose(view, view.opening_minor + round(given * room))
-
-
-def sometimes(random: Random, chance: float, low: float, high: float) -> float:
-    """A draw between the two, or else none."""
-    return random.uniform(low, high) if random.random() < chance else 0.0

@@ -2,7 +2,8 @@
 
 from random import Random
 
-from negotiation.strategies.strangers.habit import Habit, Spot, sometimes
+from negotiation.strategies.strangers.habit import Habit, Spot
+from negotiation.strategies.tactic import sometimes
 
 
 class Mirror(Habit, frozen=True):

@@ -6,16 +6,9 @@
 from dataclasses import dataclass
 from random import Random
 
-from negotiation.strategies.strangers.ratchet import concede_to, giving, is_offered
+from negotiation.strategies.strangers.ratchet import give_or_settle, is_offered
 from negotiation.strategies.tactic import direction, position, progress
 from negotiation.view import Decision, Negotiator, View
-
-
-def _quote(view: View, share: float) -> Decision:
-    """The script's price. In the last round, any offer within the limit beats losing the order."""
-    if view.round >= view.rounds and is_offered(view, view.limit_minor):
-        return Decision.accept()
-    return concede_to(view, giving(view, share))
 
 
 @dataclass(frozen=True)
@@ -29,7 +22,9 @@ class Shrinking:
 
     def decide(self, view: View) -> Decision:
         made = min(int(self.steps * progress(view) / self.done_by), self.steps)
-        return _quote(view, self.depth * (1 - self.ratio**made) / (1 - self.ratio**self.steps))
+        return give_or_settle(
+            view, self.depth * (1 - self.ratio**made) / (1 - self.ratio**self.steps)
+        )
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ class Tiers:
         level = min(1 + int(self.levels * progress(view)), self.levels) if view.their_offers else 0
         if is_offered(view, position(view) + direction(view) * self.near * view.list_price_minor):
             return Decision.accept()
-        return _quote(view, self.depth * level / self.levels)
+        return give_or_settle(view, self.depth * level / self.levels)
 
 
 @dataclass(frozen=True)
@@ -57,7 +52,7 @@ class Sweetener:
 
     def decide(self, view: View) -> Decision:
         time = progress(view)
-        return _quote(view, self.depth if time >= self.closes_at else self.trickle * time)
+        return give_or_settle(view, self.depth if time >= self.closes_at else self.trickle * time)
 
 
 @dataclass(frozen=True)
@@ -71,12 +66,12 @@ class GiveToGet:
     def decide(self, view: View) -> Decision:
         room = view.limit_minor - view.opening_minor
         if not view.their_offers or direction(view) * room <= 0:
-            return _quote(view, 0)
+            return give_or_settle(view, 0)
         first, last = view.their_offers[0].worth_minor, view.their_offers[-1].worth_minor
         share = 0.1 + self.rate * (first - last) / room
         if progress(view) >= self.splits_at:
             share = max(share, (share + (last - view.opening_minor) / room) / 2)
-        return _quote(view, min(share, self.depth))
+        return give_or_settle(view, min(share, self.depth))
 
 
 def draw(random: Random) -> Negotiator:

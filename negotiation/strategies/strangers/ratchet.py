@@ -28,3 +28,10 @@ def concede_to(view: View, price: float) -> Decision:
     named = min([round(price), *(offer.worth_minor for offer in view.rival_offers)])
     named = (max if view.side is BUYER else min)(named, position(view))
     return Decision.accept() if is_offered(view, named) else propose(view, named)
+
+
+def give_or_settle(view: View, share: float) -> Decision:
+    """Give this share of the room. In the last round, any offer within the limit beats no deal."""
+    if view.round >= view.rounds and is_offered(view, view.limit_minor):
+        return Decision.accept()
+    return concede_to(view, giving(view, share))

@@ -3,7 +3,8 @@
 from math import ceil, exp, expm1
 from random import Random
 
-from negotiation.strategies.strangers.habit import Habit, Spot, sometimes
+from negotiation.strategies.strangers.habit import Habit, Spot
+from negotiation.strategies.tactic import sometimes
 
 
 class Power(Habit, frozen=True):

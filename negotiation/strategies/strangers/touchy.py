@@ -3,7 +3,7 @@
 from random import Random
 
 from negotiation.strategies.blend import Blend
-from negotiation.strategies.strangers.habit import sometimes
+from negotiation.strategies.tactic import sometimes
 
 
 def draw(random: Random) -> Blend:
